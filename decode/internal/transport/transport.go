@@ -1,0 +1,40 @@
+// Package transport turns the packets of one connection into the messages that the game sent.
+package transport
+
+import "github.com/pktool/pktool/captures"
+
+// Message is one whole message of the game.
+type Message struct {
+	Payload    []byte // valid only during the call that receives it
+	FromServer bool
+	Channel    int // -1 for a transport without channels
+	Missing    int // bytes of the message that were sent but not captured
+}
+
+// Sink receives what a connection yields.
+type Sink interface {
+	// Message receives each message once, in the order in which the receiving program got it.
+	Message(Message)
+	// Lost reports data that cannot be delivered: a gap, a malformed packet, an expired fragment.
+	Lost(fromServer bool, reason string)
+	// Control counts something that holds no message, such as an "ack", a "ping" or a "resend".
+	Control(kind string)
+	// Restart says that a new connection begins between the same addresses.
+	Restart()
+}
+
+// Connection holds the state of both directions between two addresses.
+type Connection interface {
+	// Packet takes the next packet. It keeps no reference to the packet or its payload.
+	Packet(packet *captures.Packet, fromServer bool, sink Sink)
+	// Close delivers what was waiting behind a gap, reports what is incomplete, and frees what is held.
+	Close(sink Sink)
+}
+
+// Transport makes the connections of one capture, which share one bounded pool of memory.
+type Transport interface {
+	// Protocol says which packets the transport takes.
+	Protocol() captures.Protocol
+	// Connect returns the state of a connection whose start may or may not be in the capture.
+	Connect() Connection
+}

@@ -1,0 +1,40 @@
+// Package decode is the one pipeline behind every command: inputs become
+// messages, a schema turns those into values, and a consumer takes them in order.
+package decode
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/pktool/pktool/schema/types"
+)
+
+// Message is one message of the game, with what is known of where it came from.
+type Message struct {
+	File     string    // the input's name; set only when there are several
+	Frame    int       // the frame that completes it, from 1; for text input, the line
+	Time     time.Time // zero when unknown
+	Src, Dst netip.AddrPort
+	From     types.Sender
+	Channel  int // -1 when there is none
+	Payload  []byte
+	Missing  int // bytes that were sent after Payload but not captured
+
+	// Connection numbers the connections from 1, over all inputs. Both directions
+	// share a number, and a restart takes a new one. Text without addresses is one connection.
+	Connection int
+	// FileOffset is where Payload lies in the input file, or -1 if it does not lie there in one piece.
+	FileOffset int64
+	// Record holds the other keys of an input record. It is nil for other input.
+	Record *Record
+}
+
+// Record is what an input record holds beside a message's envelope. The byte slices are JSON text, nil when absent.
+type Record struct {
+	Type       string
+	HasPayload bool
+	Value      []byte
+	Baseline   []byte
+	Variants   []byte
+	Error      []byte
+}
