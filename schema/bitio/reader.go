@@ -145,6 +145,25 @@ func (r *Reader) Varint() uint64 {
 // Svarint reads a zigzagged LEB128 number.
 func (r *Reader) Svarint() int64 { return Unzigzag(r.Varint()) }
 
+// Gamma reads a count in the form that [Writer.Gamma] writes.
+func (r *Reader) Gamma() uint32 {
+	at, zeros := r.pos, 0
+	for zeros <= 32 && !r.Bool() && r.err == nil {
+		zeros++
+	}
+	v := uint64(math.MaxUint64)
+	if zeros <= 32 {
+		v = 1<<zeros + r.Bits(zeros) - 1
+	}
+	if v > math.MaxUint32 {
+		r.Fail(Range, at, "the count does not fit in 32 bits")
+	}
+	if r.err != nil {
+		return 0
+	}
+	return uint32(v)
+}
+
 // Float32 reads an IEEE 754 single.
 func (r *Reader) Float32() float32 { return math.Float32frombits(uint32(r.Bits(32))) }
 

@@ -145,6 +145,15 @@ func (w *Writer) Varint(v uint64) {
 // Svarint writes v zigzagged, as a varint.
 func (w *Writer) Svarint(v int64) { w.Varint(Zigzag(v)) }
 
+// Gamma writes a count so that small ones are short: 0 takes one bit, 1 and 2 take three.
+// With v+1 = 2^k + rest, it writes k zeros, a one, and rest in k bits.
+func (w *Writer) Gamma(v uint32) {
+	k := RangeWidth(uint64(v)+1) - 1
+	w.Zeros(k)
+	w.Bool(true)
+	w.Bits(uint64(v)+1-1<<k, k)
+}
+
 // Float32 writes an IEEE 754 single.
 func (w *Writer) Float32(v float32) { w.Bits(uint64(math.Float32bits(v)), 32) }
 
