@@ -12,3 +12,79 @@ const (
 
 // String returns "client", "server", or "" when the sender is unknown.
 func (s Sender) String() string { return [...]string{"", "client", "server"}[s] }
+
+// Protocol is a schema's protocol block. Zero values stand for what it leaves out.
+type Protocol struct {
+	Port           uint16
+	MTU            int
+	Transport      string // such as "enet(crc32)"
+	Prefix         *Type  // the length prefix of a tcp transport
+	Client, Server *Type  // the same type when the block names one root
+}
+
+// Root returns the type of a sender's messages, or nil if the protocol does not say.
+func (p *Protocol) Root(from Sender) *Type {
+	switch {
+	case from == Client, from == UnknownSender && p.Server == nil:
+		return p.Client
+	case from == Server, p.Client == nil, p.Client == p.Server:
+		return p.Server
+	}
+	return nil
+}
+
+// Roots returns the distinct types of the protocol's messages.
+func (p *Protocol) Roots() []*Type {
+	if only := p.Root(UnknownSender); only != nil {
+		return []*Type{only}
+	}
+	if p.Client == nil {
+		return nil
+	}
+	return []*Type{p.Client, p.Server}
+}
+
+// Schema is everything that a schema file and its imports declare.
+type Schema struct {
+	Protocol   Protocol
+	Declared   []Declared       // the main file's types that take no parameters, in order
+	Named      map[string]*Type // those and the imports' ("unity.Bool"), and the roots by their names
+	Components []*Component
+	Libraries  []string // the built-in libraries that it uses
+
+	Types  []*Type  // indexed by Type.ID
+	Fields []*Field // indexed by Field.ID
+}
+
+// Declared is a type under the name that a declaration gives it, which may be an alias.
+type Declared struct {
+	Name string
+	Type *Type
+}
+
+// Component is a kind of data that an entity may have.
+type Component struct {
+	Name     string
+	Number   uint64
+	ByteSpan int // its fixed size in bytes, or -1
+	Type     *Type
+}
+
+// Scope says which messages share a table's entries.
+type Scope uint8
+
+// The scopes of a table.
+const (
+	PerDirection Scope = iota
+	PerConnection
+	PerCapture
+)
+
+// Table holds values from one message to the next.
+type Table struct {
+	ID    int
+	Name  string
+	Scope Scope
+	Keys  []*Type
+	Value *Type
+}

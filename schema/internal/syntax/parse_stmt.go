@@ -1,0 +1,170 @@
+package syntax
+
+func (p *parser) body() (body []*Stmt) {
+	p.block(false, func() { body = append(body, p.stmt()) })
+	return body
+}
+
+// stmt reads a statement. Keywords are contextual, so a line that starts with one may still be a field.
+func (p *parser) stmt() *Stmt {
+	start := p.token.Start
+	var stmt *Stmt
+	switch p.token.text {
+	case "if", "switch":
+		if stmt = p.fieldIfAny(); stmt == nil {
+			stmt = p.branch()
+		}
+	case "let", "check", "align", "pad", "store", "delete":
+		stmt = p.keywordOrField()
+	default:
+		stmt = p.field()
+	}
+	stmt.Span = Span{start, max(start, p.previous)}
+	return stmt
+}
+
+// fieldIfAny reads the line as a field if it is one, and else consumes nothing.
+func (p *parser) fieldIfAny() (field *Stmt) {
+	if !p.attempt(func() {
+		if field = p.field(); p.afterNewlines().text == "{" {
+			p.expected("a statement")
+		}
+	}) {
+		return nil
+	}
+	return field
+}
+
+func (p *parser) keywordOrField() *Stmt {
+	before := *p
+	field := p.fieldIfAny()
+	afterField := *p
+	*p = before
+	stmt := p.keywordStmt()
+	if p.fault != nil && field != nil {
+		*p = afterField
+		return field
+	}
+	stmt.AsField = field
+	return stmt
+}
+
+func (p *parser) keywordStmt() *Stmt {
+	stmt := &Stmt{}
+	if p.is("pad") && p.peek().text == "(" {
+		stmt.Kind, stmt.Type = PadStmt, p.typ()
+		p.expectLineEnd()
+		return stmt
+	}
+	switch p.name("").Text {
+	case "let":
+		stmt.Kind, stmt.Name = LetStmt, p.name("a name")
+		p.expect("=")
+		stmt.Value = p.expr()
+	case "check":
+		stmt.Kind, stmt.Value = CheckStmt, p.expr()
+	case "align":
+		stmt.Kind = AlignStmt
+	case "store":
+		stmt.Kind, stmt.Target = StoreStmt, p.tableEntry()
+		p.expect("=")
+		stmt.Value = p.expr()
+	case "delete":
+		stmt.Kind, stmt.Target = DeleteStmt, p.tableEntry()
+	default:
+		p.expected("(")
+	}
+	p.expectLineEnd()
+	return stmt
+}
+
+func (p *parser) field() *Stmt {
+	stmt := &Stmt{Kind: FieldStmt, Name: p.name("a field's name")}
+	stmt.Type = p.typ()
+	stmt.Attributes = p.attributes()
+	if p.accept("from") {
+		stmt.Target = p.tableEntry()
+	}
+	if p.accept("=") {
+		stmt.Value = p.expr()
+	}
+	stmt.Attributes = append(stmt.Attributes, p.attributes()...)
+	stmt.Span = Span{stmt.Name.Start, max(stmt.Name.Start, p.previous)}
+	p.expectLineEnd()
+	return stmt
+}
+
+// tableEntry reads an expression whose table may have type arguments, as in Values<T>[key].
+func (p *parser) tableEntry() *Expr {
+	if table := p.genericType(); table != nil {
+		return p.suffixes(table)
+	}
+	return p.expr()
+}
+
+func (p *parser) branch() *Stmt {
+	if p.accept("switch") {
+		stmt := &Stmt{Kind: SwitchStmt, Value: p.condition()}
+		p.block(false, func() { p.caseOrStmt(stmt) })
+		return stmt
+	}
+	start := p.token.Start
+	p.next()
+	stmt := &Stmt{Kind: IfStmt, Value: p.condition(), Arms: make([]Arm, 2)}
+	stmt.Arms[0].Body = p.body()
+	if after := p.afterNewlines(); after.text == "else" && p.opensElse(after) {
+		p.skipNewlines()
+		p.next()
+		if p.is("if") {
+			p.descend()
+			stmt.Arms[1].Body = []*Stmt{p.branch()}
+			p.depth--
+		} else {
+			stmt.Arms[1].Body = p.body()
+		}
+	}
+	stmt.Span = Span{start, max(start, p.previous)}
+	return stmt
+}
+
+func (p *parser) opensElse(keyword token) bool {
+	next := scan(p.source.Text, keyword.End)
+	return next.text == "{" || next.text == "if" || next.kind == newline
+}
+
+func (p *parser) condition() *Expr {
+	condition := p.expr()
+	if p.is("=") {
+		p.fail("unexpected = (did you mean ==?)")
+	}
+	return condition
+}
+
+func (p *parser) caseOrStmt(parent *Stmt) {
+	var stmt *Stmt
+	if p.is("case") || p.is("default") {
+		if stmt = p.fieldIfAny(); stmt == nil {
+			parent.Arms = append(parent.Arms, p.caseLabel())
+			return
+		}
+	}
+	if len(parent.Arms) == 0 {
+		p.expected("case or default")
+		return
+	}
+	if stmt == nil {
+		stmt = p.stmt()
+	}
+	arm := &parent.Arms[len(parent.Arms)-1]
+	arm.Body = append(arm.Body, stmt)
+}
+
+func (p *parser) caseLabel() Arm {
+	arm := Arm{Span: p.token.Span}
+	for more := p.name("").Text == "case"; more; more = p.accept(",") {
+		p.skipNewlines()
+		arm.Values = append(arm.Values, p.expr())
+	}
+	p.expect(":")
+	return arm
+}

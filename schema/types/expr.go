@@ -1,0 +1,193 @@
+package types
+
+import (
+	"cmp"
+	"errors"
+	"math"
+)
+
+// Class is the type of an expression.
+type Class uint8
+
+// The classes.
+const (
+	NodeClass Class = iota // a struct, a list or another value that is not a scalar
+	BoolClass
+	IntClass
+	FloatClass
+	TextClass // text or bytes
+)
+
+func (c Class) String() string {
+	return [...]string{"a compound value", "a bool", "an integer", "a number", "text"}[c]
+}
+
+// Op is the operation of an [Expr]. The comments name the fields that each uses.
+type Op uint8
+
+// The operations.
+const (
+	Const    Op = iota // Int (0 or 1 for a bool), Float or Text
+	Absent             // a field of a branch that constants rule out
+	FieldRef           // Owner, Slot; FromInput
+	Param              // Owner, Slot
+	Meta               // Text, such as "$channel"
+	Item               // a query's subject: Slot 0 is the message, and each Any or All adds one
+	Select             // X.Text
+	Index              // X[Y]
+	Lookup             // Table[Args]
+	Default            // X ?? Y
+	ToFloat            // X
+	Convert            // X as the integer type Types[0]
+
+	Not
+	Negate
+	Complement
+	And
+	Or
+	Add
+	Subtract
+	Multiply
+	Divide
+	Remainder
+	ShiftLeft
+	ShiftRight
+	BitAnd
+	BitOr
+	BitXor
+	BitClear
+	Minimum
+	Maximum
+	Equal
+	NotEqual
+	Less
+	LessOrEqual
+	Greater
+	GreaterOrEqual
+	Contains
+
+	Len     // X
+	Present // X
+	Tag     // X
+	Size    // X, a field or a Run
+	Bits    // X, a field or a Run
+	Offset  // X
+	Hash    // Text is the algorithm; Args
+	Run     // the statements of Owner from Slot to Last
+	Any     // Y for some item of X
+	All     // Y for every item of X
+)
+
+// Expr is a checked expression.
+type Expr struct {
+	Op     Op
+	Class  Class
+	Source string  // as written
+	Types  []*Type // the shapes that the value may have, where they are known
+	Cost   int     // the number of operations in it
+
+	X, Y *Expr
+	Args []*Expr
+
+	Int   Int
+	Float float64
+	Text  string
+
+	Owner      *Type
+	Slot, Last int
+	// FromInput says that the field comes later, so that an encoder reads it from its input.
+	FromInput bool
+	Table     *Table
+}
+
+// Walk calls visit for e and, while visit returns true, for the expressions in it.
+func (e *Expr) Walk(visit func(*Expr) bool) {
+	if e == nil || !visit(e) {
+		return
+	}
+	e.X.Walk(visit)
+	e.Y.Walk(visit)
+	for _, arg := range e.Args {
+		arg.Walk(visit)
+	}
+}
+
+// Uses reports whether e or an expression in it has one of the operations.
+func (e *Expr) Uses(ops ...Op) (found bool) {
+	e.Walk(func(inner *Expr) bool {
+		for _, op := range ops {
+			found = found || inner.Op == op
+		}
+		return !found
+	})
+	return found
+}
+
+// Compares reports whether op is a comparison.
+func (op Op) Compares() bool { return op >= Equal && op <= GreaterOrEqual }
+
+// Holds reports whether a comparison is true of two values that [cmp.Compare] orders so.
+func (op Op) Holds(order int) bool {
+	switch op {
+	case Equal:
+		return order == 0
+	case NotEqual:
+		return order != 0
+	case Less:
+		return order < 0
+	case LessOrEqual:
+		return order <= 0
+	case Greater:
+		return order > 0
+	}
+	return order >= 0
+}
+
+// HoldsForFloats reports whether a comparison is true of two floats. NaN differs from everything.
+func (op Op) HoldsForFloats(a, b float64) bool {
+	if math.IsNaN(a) || math.IsNaN(b) {
+		return op == NotEqual
+	}
+	return op.Holds(cmp.Compare(a, b))
+}
+
+var (
+	errOverflow = errors.New("overflow")
+	errDivision = errors.New("division by zero")
+	errShift    = errors.New("a negative shift")
+)
+
+// OnFloats applies an arithmetic operation.
+func (op Op) OnFloats(a, b float64) (float64, error) {
+	var result float64
+	switch op {
+	case Negate:
+		return -a, nil
+	case Minimum:
+		return min(a, b), nil
+	case Maximum:
+		return max(a, b), nil
+	case Add:
+		result = a + b
+	case Subtract:
+		result = a - b
+	case Multiply:
+		result = a * b
+	default:
+		if b == 0 {
+			return 0, errDivision
+		}
+		result = a / b
+	}
+	if math.IsInf(result, 0) && !math.IsInf(a, 0) && !math.IsInf(b, 0) {
+		return 0, errOverflow
+	}
+	return result, nil
+}
+
+// Query is a checked filter over the messages of a schema.
+type Query struct {
+	Each   *Expr    // the list, or lists, whose items are the subjects; nil for the message itself
+	Where  *Expr    // nil keeps everything
+	Fields []*Field // those that the query reads
+}
