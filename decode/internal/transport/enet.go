@@ -1,0 +1,206 @@
+package transport
+
+import "github.com/pktool/pktool/captures"
+
+var enetNumbering = numbering{bits: 16, window: 7 * 4096}
+
+// enet follows a connection of ENet 1.3.
+type enet struct {
+	format *enetFormat
+	sides  sides
+	enetSession
+	former [2]enetAddress // those of the connection before, whose datagrams may still be on their way
+}
+
+// enetSession is what a new connection starts afresh.
+type enetSession struct {
+	used, ended bool
+	fromStart   bool // the handshake was captured, so connectID is known and numbering starts at 1
+	connectID   uint32
+	addresses   [2]enetAddress
+	channels    [2]channels
+	groups      [2]history // of unsequenced commands
+}
+
+// enetAddress is the session and peer id that one side puts in its headers.
+type enetAddress struct {
+	known bool
+	word  uint16
+}
+
+func newENet(p *pool, format *enetFormat) *enet { return &enet{format: format, sides: newSides(p)} }
+
+func (c *enet) Packet(packet *captures.Packet, fromServer bool, sink Sink) {
+	from := c.sides.enter(sink, packet.Time, fromServer)
+	s, whole := &c.sides[from], chunk{packet.Payload, packet.Missing}
+	d, err := c.format.parse(whole)
+	if err != nil || !d.plausible() {
+		if advice := c.otherFormat(whole); advice != "" {
+			s.lost("%s", advice)
+			return
+		}
+	}
+	if len(d.commands) > 0 && c.admit(from, &d, packet.Missing > 0) {
+		for _, command := range d.commands {
+			c.command(from, command)
+		}
+	}
+	if err != nil {
+		s.malformed(whole, "%v", err)
+	}
+}
+
+// otherFormat returns advice if a doubtful datagram is sound with the opposite checksum setting.
+func (c *enet) otherFormat(packet chunk) string {
+	if packet.missing > 0 || len(packet.data) == 0 || packet.data[0]&(enetCompressed>>8) != 0 {
+		return ""
+	}
+	other := enetFormat{checksum: !c.format.checksum}
+	switch d, err := other.parse(packet); {
+	case err != nil || !d.plausible():
+		return ""
+	case other.checksum:
+		return "an ENet datagram seems to have a checksum; try the transport enet(crc32)"
+	}
+	return "an ENet datagram seems to have no checksum; try the transport enet"
+}
+
+// admit checks a datagram, and settles which connection it belongs to. It reports whether that is the current one.
+func (c *enet) admit(from int, d *enetDatagram, cutShort bool) bool {
+	s := &c.sides[from]
+	address := enetAddress{known: d.address&enetNoPeer != enetNoPeer, word: d.address}
+	connectID, handshake := d.handshake()
+	moved := handshake == 0 && address.known && c.addresses[from].known && address != c.addresses[from]
+	if moved && address == c.former[from] {
+		s.sink.Control("stale")
+		return false
+	}
+	if c.format.checksum && !cutShort && (handshake != 0 || (c.fromStart && !moved)) {
+		seed := c.connectID
+		if !address.known {
+			seed = 0
+		} else if handshake != 0 {
+			seed = connectID
+		}
+		if have, want := d.checksums(seed); have != want {
+			s.lost("an ENet datagram has the checksum %08x, and should have %08x", have, want)
+			return false
+		}
+	}
+	another := handshake != 0 && (!c.fromStart || connectID != c.connectID || (c.ended && handshake == enetConnect))
+	if c.used && (moved || another) {
+		c.Close(s.sink)
+		s.sink.Restart()
+	}
+	c.used = true
+	if handshake != 0 {
+		c.fromStart, c.connectID = true, connectID
+	}
+	if address.known {
+		c.addresses[from] = address
+	}
+	return true
+}
+
+func (c *enet) command(from int, command enetCommand) {
+	s := &c.sides[from]
+	switch command.kind() {
+	case enetReliable, enetFragment:
+		if ch := c.channel(from, command.channel()); ch != nil {
+			ch.reliable.push(command.sequence(), command.chunk)
+		}
+	case enetUnreliable, enetUnreliableFragment:
+		if ch := c.channel(from, command.channel()); ch != nil {
+			c.unreliable(s, ch, command)
+		}
+	case enetUnsequenced:
+		if groups := &c.groups[from]; groups.add(groups.unreliablePosition(command.u16(4), 16)) {
+			s.message(command.channel(), command.payload())
+		} else {
+			s.sink.Control("duplicate")
+		}
+	case enetAck:
+		s.sink.Control("ack")
+		if command.channel() != 0xff {
+			if ch := c.channel(1-from, command.channel()); ch != nil {
+				ch.reliable.acknowledge(command.u16(4))
+			}
+		}
+	default:
+		c.ended = c.ended || command.kind() == enetDisconnect
+		s.sink.Control(enetKinds[command.kind()].control)
+	}
+}
+
+// unreliable takes a command that names the reliable one before it, and is delivered after that.
+func (c *enet) unreliable(s *side, ch *channel, command enetCommand) {
+	ch.reliable.joinAt(int64(command.sequence()) + 1)
+	after := ch.reliable.locate(command.sequence())
+	position := after<<16 | int64(command.u16(4))
+	// The fragments of a message share its number, so the joiner tells which of them are new.
+	isNew := ch.unreliable.add(position)
+	if !isNew && command.kind() == enetUnreliableFragment {
+		if p := s.findPartial(enetFragmentKey(command, after)); p != nil {
+			_, repeated := p.pieces[int(command.u32(12))]
+			isNew = !repeated
+		} else {
+			isNew = after >= ch.reliable.next
+		}
+	}
+	if isNew {
+		ch.reliable.follow(after, command.chunk)
+	} else {
+		s.sink.Control("duplicate")
+	}
+}
+
+func (c *enet) channel(from, number int) *channel {
+	s := &c.sides[from]
+	return c.channels[from].open(s, number, func(ch *channel) {
+		ch.reliable = sequencer{numbering: enetNumbering, side: s, channel: number}
+		ch.reliable.deliver = func(command chunk, position int64, _ arrival) { deliverENet(s, enetCommand{command}, position) }
+		if c.fromStart {
+			ch.reliable.start(1)
+		}
+	})
+}
+
+// deliverENet takes a command whose turn has come. Its reliable sequence number is at position.
+func deliverENet(s *side, command enetCommand, position int64) {
+	if command.kind() == enetReliable || command.kind() == enetUnreliable {
+		s.message(command.channel(), command.payload())
+		return
+	}
+	count, number, total, offset := command.u32(8), command.u32(12), command.u32(16), command.u32(20)
+	payload := command.payload()
+	switch {
+	case count > enetMaxFragments || number >= count || offset >= total || uint64(offset)+uint64(payload.size()) > uint64(total):
+		s.lost("channel %d: ENet refuses fragment %d of %d, with %d bytes at offset %d of %d", command.channel(), number, count, payload.size(), offset, total)
+	case uint64(total) > uint64(s.pool.maxSize):
+		if number == 0 {
+			s.tooLarge(uint64(total))
+		}
+	default:
+		f := fragment{payload, enetFragmentKey(command, position), int(number), int(count), int(total), int(offset)}
+		if whole, done := s.join(f); done {
+			s.message(command.channel(), whole)
+		}
+	}
+}
+
+func enetFragmentKey(command enetCommand, position int64) fragmentKey {
+	start := command.u16(4)
+	if command.kind() == enetUnreliableFragment {
+		return fragmentKey{channel: command.channel(), id: position<<16 | int64(start), unreliable: true}
+	}
+	return fragmentKey{channel: command.channel(), id: position - int64(command.sequence()-start)}
+}
+
+func (c *enet) Close(sink Sink) {
+	c.sides.use(sink)
+	for i := range c.channels {
+		c.channels[i].close(c.sides[i].pool)
+	}
+	c.sides.close()
+	c.former, c.enetSession = c.addresses, enetSession{}
+}

@@ -1,0 +1,92 @@
+package transport
+
+import (
+	"math"
+	"slices"
+)
+
+// maxHoles bounds a history. A position in a hole that was forgotten counts as seen.
+const maxHoles = 16
+
+// history remembers which positions were seen. A position is a sequence number that does not wrap.
+type history struct {
+	started bool
+	next    int64  // one past the highest position
+	holes   []span // the unseen positions below next, ascending
+}
+
+// span is the positions from start up to, but not including, end.
+type span struct{ start, end int64 }
+
+// start says that the numbering begins at next, and nothing comes before.
+func (h *history) start(next int64) { *h = history{started: true, next: next} }
+
+// join says that the capture meets the numbering at next, so that anything earlier is unseen.
+func (h *history) join(next int64) {
+	*h = history{started: true, next: next, holes: []span{{math.MinInt64, next}}}
+}
+
+// position returns the position closest to next whose low bits are sequence.
+func (h *history) position(sequence uint16, bits int) int64 {
+	if !h.started {
+		return int64(sequence)
+	}
+	return h.next + (int64(sequence)-h.next)<<(64-bits)>>(64-bits)
+}
+
+// skipTo moves next forward over unseen positions.
+func (h *history) skipTo(next int64) {
+	if next > h.next {
+		h.holes = append(h.holes, span{h.next, next})
+		h.next = next
+		h.forgetOldest()
+	}
+}
+
+// add marks a position as seen, and reports whether it was new.
+func (h *history) add(position int64) bool {
+	if !h.started {
+		h.join(position)
+	}
+	if position >= h.next {
+		h.skipTo(position)
+		h.next++
+		return true
+	}
+	i := slices.IndexFunc(h.holes, func(s span) bool { return s.start <= position && position < s.end })
+	if i < 0 {
+		return false
+	}
+	halves := []span{{h.holes[i].start, position}, {position + 1, h.holes[i].end}}
+	h.holes = slices.Replace(h.holes, i, i+1, slices.DeleteFunc(halves, func(s span) bool { return s.start == s.end })...)
+	h.forgetOldest()
+	return true
+}
+
+func (h *history) forgetOldest() {
+	if len(h.holes) > maxHoles {
+		h.holes = slices.Delete(h.holes, 0, 1)
+	}
+}
+
+// maxLateness is how far an unreliable packet can fall behind. One that seems later follows a long pause in the capture.
+const maxLateness = 1024
+
+// unreliablePosition is position for packets that are never resent.
+func (h *history) unreliablePosition(sequence uint16, bits int) int64 {
+	position := h.position(sequence, bits)
+	if h.started && h.next-position > maxLateness {
+		position += 1 << bits
+	}
+	return position
+}
+
+// addNewest is add for a receiver that drops whatever is not newer than all before.
+func (h *history) addNewest(sequence uint16, bits int) bool {
+	position := h.unreliablePosition(sequence, bits)
+	if h.started && position < h.next {
+		return false
+	}
+	h.start(position + 1)
+	return true
+}

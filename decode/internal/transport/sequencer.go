@@ -1,0 +1,219 @@
+package transport
+
+import (
+	"bytes"
+	"slices"
+	"time"
+)
+
+const (
+	// ackedPatience is the wait for a packet whose acknowledgement was captured. Only disorder in the capture can still bring it.
+	ackedPatience = time.Second
+	// resendPatience is the wait for any other packet. By then each of the transports has given up the connection.
+	resendPatience = 30 * time.Second
+	// maxWaiting bounds the bytes behind the gaps of one channel.
+	maxWaiting = poolBytes / 4
+)
+
+// numbering is how a transport counts its reliable packets.
+type numbering struct {
+	bits   int
+	window int64 // no sender is further than this from its oldest unacknowledged packet
+}
+
+// arrival says how a delivered packet follows the one before.
+type arrival uint8
+
+const (
+	inOrder  arrival = iota
+	afterGap         // packets before it are missing, or were sent before the capture began
+	late             // it belongs before packets that are already delivered
+)
+
+// sequencer is the reorder buffer of a reliable channel. It delivers each packet once, and in order if it can.
+type sequencer struct {
+	history
+	numbering
+	side      *side
+	channel   int
+	unordered bool // deliver at once, and only watch for gaps
+	deliver   func(packet chunk, position int64, how arrival)
+
+	waiting []slot // ascending, and none below next
+	lease   lease
+	broken  bool // the next delivery is afterGap
+}
+
+// slot is what is known of one position that cannot be passed yet.
+type slot struct {
+	position  int64
+	since     time.Time
+	arrived   bool
+	acked     bool
+	packet    chunk
+	followers []chunk // unreliable packets that the receiver holds back until this one is delivered
+	cost      int
+}
+
+// joinAt starts a numbering whose beginning was not captured.
+func (q *sequencer) joinAt(next int64) {
+	if !q.started {
+		q.join(next)
+		q.broken = true
+	}
+}
+
+// locate returns the position of a sequence number. One outside the window follows a pause in the capture, and moves the window.
+func (q *sequencer) locate(sequence uint16) int64 {
+	position := q.position(sequence, q.bits)
+	if q.next-position > q.window {
+		position += 1 << q.bits
+	}
+	if position-q.next > q.window {
+		q.flush()
+		q.skip(position)
+	}
+	return position
+}
+
+// push takes a reliable packet.
+func (q *sequencer) push(sequence uint16, packet chunk) {
+	q.joinAt(int64(sequence))
+	position := q.locate(sequence)
+	switch {
+	case position < q.next:
+		if q.add(position) {
+			q.deliver(packet, position, late)
+		} else {
+			q.side.sink.Control("resend")
+		}
+	case position == q.next && len(q.waiting) == 0:
+		q.pass(packet)
+	case q.slot(position).arrived:
+		q.side.sink.Control("resend")
+	case q.unordered:
+		q.slot(position).arrived = true
+		q.deliver(packet, position, inOrder)
+	default:
+		s := q.slot(position)
+		s.arrived, s.packet = true, q.keep(s, packet)
+	}
+	q.drain(false)
+}
+
+// follow takes an unreliable packet that was sent after the reliable one at position.
+func (q *sequencer) follow(position int64, packet chunk) {
+	if position < q.next {
+		q.deliver(packet, position, inOrder)
+		return
+	}
+	s := q.slot(position)
+	s.followers = append(s.followers, q.keep(s, packet))
+	q.drain(false)
+}
+
+// acknowledge notes that the receiver has a packet, so that no resend will come if the capture missed it.
+func (q *sequencer) acknowledge(sequence uint16) {
+	position := q.position(sequence, q.bits)
+	if q.started && q.side.heard && position >= q.next && position-q.next < q.window {
+		q.slot(position).acked = true
+		q.drain(false)
+	}
+}
+
+// flush gives up on every gap.
+func (q *sequencer) flush() { q.drain(true) }
+
+// slot finds or makes the slot of a position. The pointer is good until the next call.
+func (q *sequencer) slot(position int64) *slot {
+	i, found := slices.BinarySearchFunc(q.waiting, position, func(s slot, p int64) int { return int(s.position - p) })
+	if !found {
+		q.waiting = slices.Insert(q.waiting, i, slot{position: position, since: q.side.now})
+		q.keep(&q.waiting[i], chunk{})
+	}
+	return &q.waiting[i]
+}
+
+// keep copies a packet at the expense of a slot.
+func (q *sequencer) keep(s *slot, packet chunk) chunk {
+	if q.lease.evict == nil {
+		q.lease.evict = q.evict
+	}
+	cost := entryOverhead + len(packet.data)
+	s.cost += cost
+	q.side.pool.grow(&q.lease, cost)
+	return chunk{bytes.Clone(packet.data), packet.missing}
+}
+
+func (q *sequencer) evict() {
+	for _, s := range q.waiting {
+		q.side.evicted += s.cost
+		if q.unordered && s.arrived {
+			q.add(s.position)
+		}
+	}
+	q.waiting = nil
+}
+
+// drain delivers what no longer waits for anything.
+func (q *sequencer) drain(force bool) {
+	for len(q.waiting) > 0 {
+		s := q.waiting[0]
+		if s.position > q.next || !s.arrived {
+			patience := resendPatience
+			if s.position == q.next && s.acked {
+				patience = ackedPatience
+			}
+			if !force && q.lease.size <= maxWaiting && !q.side.waited(s.since, patience) {
+				return
+			}
+		}
+		q.waiting[0] = slot{}
+		if q.waiting = q.waiting[1:]; len(q.waiting) == 0 {
+			q.waiting = nil
+		}
+		q.side.pool.shrink(&q.lease, s.cost)
+		q.release(s)
+	}
+}
+
+func (q *sequencer) release(s slot) {
+	switch {
+	case !s.arrived:
+		q.skip(s.position + 1)
+	case q.unordered:
+		q.skip(s.position)
+		q.next++
+	default:
+		q.skip(s.position)
+		q.pass(s.packet)
+	}
+	for _, follower := range s.followers {
+		q.deliver(follower, s.position, inOrder)
+	}
+}
+
+// pass delivers the packet at next.
+func (q *sequencer) pass(packet chunk) {
+	how := inOrder
+	if q.broken {
+		how, q.broken = afterGap, false
+	}
+	q.next++
+	q.deliver(packet, q.next-1, how)
+}
+
+// skip reports the packets before next as missing.
+func (q *sequencer) skip(next int64) {
+	if next <= q.next {
+		return
+	}
+	mask := int64(1)<<q.bits - 1
+	if next-q.next == 1 {
+		q.side.lost("channel %d: a gap: reliable packet %d is not in the capture", q.channel, q.next&mask)
+	} else {
+		q.side.lost("channel %d: a gap: reliable packets %d to %d are not in the capture", q.channel, q.next&mask, (next-1)&mask)
+	}
+	q.skipTo(next)
+	q.broken = true
+}
