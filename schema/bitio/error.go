@@ -9,6 +9,7 @@ package bitio
 
 import (
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -60,6 +61,9 @@ func (e *Error) Within(step string) {
 	}
 	e.Path = step + e.Path
 }
+
+// mostBytes keeps sizes in bits clear of overflow.
+const mostBytes = math.MaxInt / 16
 
 // cursor is what a Reader and a Writer share. Positions are in bits.
 type cursor struct {
@@ -121,7 +125,7 @@ func (c *cursor) changeOrder(order Order) {
 
 // Padding returns the number of bits up to the next multiple of size bytes, counted from the bit from.
 func (c *cursor) Padding(size, from int) int {
-	unit := 8 * max(size, 1)
+	unit := 8 * min(max(size, 1), mostBytes)
 	return (unit - (c.pos-from)%unit) % unit
 }
 

@@ -86,15 +86,23 @@ func FloatToHalf(v float64) uint16 {
 
 // PackQuaternion compresses x, y, z, w as the schema type quat(width) does. It returns the
 // index of the largest component and a code for each of the others, in order. The zero
-// quaternion packs as the identity; any other is normalized first.
+// quaternion packs as the identity; any other is normalized first. The components must be finite.
 func PackQuaternion(q [4]float64, width int) (largest int, codes [3]uint64) {
-	var squares float64
-	largest = 3
+	largest, smallest := 3, 0
 	for i := 3; i >= 0; i-- {
-		squares += float64(q[i] * q[i])
 		if math.Abs(q[i]) > math.Abs(q[largest]) {
 			largest = i
 		}
+		if math.Abs(q[i]) <= math.Abs(q[smallest]) {
+			smallest = i
+		}
+	}
+	// Scaling by a power of two is exact, and keeps the squares from overflowing or vanishing.
+	_, exponent := math.Frexp(q[largest])
+	var squares float64
+	for i := 3; i >= 0; i-- {
+		q[i] = math.Ldexp(q[i], -exponent)
+		squares += float64(q[i] * q[i])
 	}
 	scale, middle := 0.0, quaternionMiddle(width)
 	if squares > 0 {
@@ -106,6 +114,13 @@ func PackQuaternion(q [4]float64, width int) (largest int, codes [3]uint64) {
 			codes[next] = uint64(min(max(math.Round(component*scale), -middle), middle) + middle)
 			next++
 		}
+	}
+	// Two-bit codes are so coarse that three rounded up make more than a unit quaternion.
+	if width == 2 && codes[0] != 1 && codes[1] != 1 && codes[2] != 1 {
+		if smallest > largest {
+			smallest--
+		}
+		codes[min(smallest, 2)] = 1
 	}
 	return largest, codes
 }

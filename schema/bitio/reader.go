@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
 )
 
@@ -115,8 +116,10 @@ func (r *Reader) Signed(width int) int64 { return SignExtend(r.Bits(width), widt
 func (r *Reader) Ranged(lo, hi int64) int64 {
 	at, span := r.pos, uint64(hi-lo)
 	raw := r.Bits(RangeWidth(span))
-	if raw > span {
-		r.Fail(Range, at, fmt.Sprintf("%d is outside int(%d, %d)", lo+int64(raw), lo, hi))
+	if raw > span || lo > hi {
+		var v big.Int // the sum may not fit in 64 bits
+		v.Add(v.SetUint64(raw), big.NewInt(lo))
+		r.Fail(Range, at, fmt.Sprintf("%d is outside int(%d, %d)", &v, lo, hi))
 	}
 	if r.err != nil {
 		return 0

@@ -39,7 +39,7 @@ func (w *Writer) need(n int) bool {
 }
 
 func (w *Writer) grow(n int) {
-	limit := w.limit
+	limit := min(w.limit, mostBytes)
 	if limit <= 0 {
 		limit = DefaultLimit
 	}
@@ -217,8 +217,11 @@ func (w *Writer) Truncate(pos int, order Order) {
 // to fit. It fills in a length or a checksum after what it describes has been written.
 func (w *Writer) Replace(pos, width int, with *Writer) {
 	end, order, shift := w.pos, w.order, with.pos-width
-	if pos < 0 || width < 0 || pos+width > end {
+	if pos < 0 || width < 0 || width > end-pos {
 		w.Fail(Value, w.pos, fmt.Sprintf("cannot replace %d bits at bit %d of %d", width, pos, end))
+	}
+	if with.err != nil {
+		w.Fail(with.err.Kind, pos+with.err.Bit, with.err.Message)
 	}
 	if !w.need(max(shift, 0)) {
 		return
@@ -234,6 +237,7 @@ func (w *Writer) Replace(pos, width int, with *Writer) {
 	copy(kept[:], w.buf[after:])
 
 	w.pos, w.order = pos, with.order
+	w.put(0, 0) // clears the rest of the byte, even if nothing follows
 	w.overwrite(with.buf, with.pos)
 	w.overwrite(w.moved, tail)
 	if shift == 0 {
