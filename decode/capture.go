@@ -1,0 +1,93 @@
+package decode
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+
+	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/internal/terminal"
+)
+
+// readCapture yields the messages of a pcap or pcapng input.
+func (s *Source) readCapture(r io.Reader) error {
+	reader, err := captures.NewReader(r)
+	if errors.Is(err, captures.ErrNotCapture) {
+		return fmt.Errorf("%w. If it holds messages in another form, name that with --input hex, base64, jsonl or raw", err)
+	} else if err != nil {
+		return err
+	}
+	defer reader.Close()
+	protocol := captures.UDP
+	if s.transport != nil {
+		protocol = s.transport.Protocol()
+	}
+	if protocol == captures.TCP {
+		reader.Reassemble(s.onPort)
+	}
+
+	var seen survey
+	var packet captures.Packet
+	before := s.summary
+	for s.err == nil && err == nil {
+		if err = reader.Next(&packet); err == nil {
+			seen.add(&packet)
+			if packet.Protocol == protocol && s.onPort(packet.Src, packet.Dst) {
+				s.take(&packet)
+			}
+		} else if damage, ok := errors.AsType[*captures.Damage](err); ok {
+			// Damage to other traffic is of no concern.
+			if !damage.Src.IsValid() || damage.Protocol == protocol && s.onPort(damage.Src, damage.Dst) {
+				s.report(Problem{Frame: damage.Frame, Message: damage.Message})
+			}
+			err = nil
+		}
+	}
+	s.connections.closeAll()
+	contents := seen.contents(s.input.label(), reader.Census())
+	s.summary.Captures = append(s.summary.Captures, contents)
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	switch packets := s.summary.Packets - before.Packets; {
+	case packets == 0:
+		s.note(contents.whyNothing(protocol, s.options.Port))
+	case s.summary.Messages == before.Messages:
+		s.note(fmt.Sprintf("no message in the %s of %s, read as %s", terminal.Plural(packets, "packet"),
+			terminal.Escape(contents.Name), terminal.Escape(s.options.Transport)))
+	}
+	return nil
+}
+
+func (s *Source) onPort(src, dst netip.AddrPort) bool {
+	port := s.options.Port
+	return port == 0 || src.Port() == port || dst.Port() == port
+}
+
+// take hands a packet of the game to its connection.
+func (s *Source) take(p *captures.Packet) {
+	s.summary.Packets++
+	s.summary.PacketBytes += int64(len(p.Payload) + p.Missing)
+	s.summary.HeaderBytes += int64(p.Overhead)
+	c := s.connections.find(p.Src, p.Dst)
+	if c == nil {
+		c = s.connections.add(p.Src, p.Dst, p.Opens)
+		if s.transport != nil {
+			c.state = s.transport.Connect()
+			if !c.sided && c.number == 1 {
+				s.note(fmt.Sprintf("no port was given, so %s was taken for the server. Set it with --port", c.server))
+			}
+			c.sided = true
+		}
+	}
+	c.take(p)
+}
+
+func (s *Source) emitCaptured(m *Message) {
+	if len(m.Payload) > s.options.MaxSize {
+		s.report(Problem{Frame: m.Frame, Message: s.tooLarge().Error()})
+		return
+	}
+	s.emit(m)
+}

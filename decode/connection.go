@@ -1,0 +1,212 @@
+package decode
+
+import (
+	"container/list"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/decode/internal/transport"
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// MaxConnections is how many connections are followed at once. Beyond it, the one silent for longest is forgotten.
+const MaxConnections = 16384
+
+// firstEphemeralPort starts the range from which systems give clients their ports.
+const firstEphemeralPort = 32768
+
+// endpoint is an address and port in a form without pointers, which hashes fast.
+type endpoint struct {
+	address [16]byte
+	port    uint16
+}
+
+func endpointOf(a netip.AddrPort) endpoint { return endpoint{a.Addr().As16(), a.Port()} }
+
+// connection is the traffic between two addresses. It is the sink of its transport.
+type connection struct {
+	source         *Source
+	number         int
+	client, server netip.AddrPort
+	sided          bool                 // whether messages say which end sent them
+	state          transport.Connection // nil for plain UDP and for records
+	age            *list.Element
+
+	frame int // of its latest packet
+	time  time.Time
+}
+
+// connections numbers the connections of a source, and holds those of the current input.
+type connections struct {
+	source    *Source
+	byEnds    map[[2]endpoint]*connection // under both orders of its ends
+	servers   map[endpoint]int            // how many connections each server has
+	byAge     list.List                   // the most recently active first
+	count     int
+	ofText    int // the number of the connection that messages without addresses share
+	forgotten int
+}
+
+func (c *connections) nextNumber() int {
+	c.count++
+	return c.count
+}
+
+func (c *connections) unaddressed() int {
+	if c.ofText == 0 {
+		c.ofText = c.nextNumber()
+	}
+	return c.ofText
+}
+
+// place gives a message of text input its connection and, if its addresses show it, its sender.
+func (c *connections) place(m *Message) {
+	if !m.Src.IsValid() || !m.Dst.IsValid() {
+		m.Connection = c.unaddressed()
+		return
+	}
+	found := c.find(m.Src, m.Dst)
+	if found == nil {
+		found = c.add(m.Src, m.Dst, false)
+	}
+	if m.Connection = found.number; m.From == types.UnknownSender {
+		m.From = found.sender(m.Src)
+	}
+}
+
+func (c *connections) find(src, dst netip.AddrPort) *connection {
+	found := c.byEnds[[2]endpoint{endpointOf(src), endpointOf(dst)}]
+	if found != nil {
+		c.byAge.MoveToFront(found.age)
+	}
+	return found
+}
+
+// add starts a connection at its first packet, which opens it if it is a TCP SYN.
+func (c *connections) add(src, dst netip.AddrPort, opens bool) *connection {
+	if c.byEnds == nil {
+		c.byEnds, c.servers = map[[2]endpoint]*connection{}, map[endpoint]int{}
+	}
+	if c.byAge.Len() == MaxConnections {
+		c.close(c.byAge.Back().Value.(*connection))
+		c.forgotten++
+	}
+	port := c.source.options.Port
+	added := &connection{source: c.source, number: c.nextNumber(), client: src, server: dst}
+	added.sided = port != 0 && (src.Port() == port || dst.Port() == port)
+	if c.sentByServer(src, dst, opens) {
+		added.client, added.server = dst, src
+	}
+	added.age = c.byAge.PushFront(added)
+	c.byEnds[[2]endpoint{endpointOf(src), endpointOf(dst)}] = added
+	c.byEnds[[2]endpoint{endpointOf(dst), endpointOf(src)}] = added
+	c.servers[endpointOf(added.server)]++
+	return added
+}
+
+// sentByServer judges a connection's first packet by the best evidence that tells its ends apart:
+// the port, a handshake, a server already known, a port that a system gave out. Failing those, clients speak first.
+func (c *connections) sentByServer(src, dst netip.AddrPort, opens bool) bool {
+	port := c.source.options.Port
+	for _, isServer := range [...][2]bool{
+		{src.Port() == port, dst.Port() == port},
+		{false, opens},
+		{c.servers[endpointOf(src)] > 0, c.servers[endpointOf(dst)] > 0},
+		{src.Port() < firstEphemeralPort, dst.Port() < firstEphemeralPort},
+	} {
+		if isServer[0] != isServer[1] {
+			return isServer[0]
+		}
+	}
+	return false
+}
+
+func (c *connections) close(old *connection) {
+	if old.state != nil {
+		old.state.Close(old)
+	}
+	old.end()
+	client, server := endpointOf(old.client), endpointOf(old.server)
+	delete(c.byEnds, [2]endpoint{client, server})
+	delete(c.byEnds, [2]endpoint{server, client})
+	if c.servers[server]--; c.servers[server] == 0 {
+		delete(c.servers, server)
+	}
+	c.byAge.Remove(old.age)
+}
+
+// closeAll ends an input's connections: none goes on in the next input.
+func (c *connections) closeAll() {
+	for c.byAge.Len() > 0 {
+		c.close(c.byAge.Back().Value.(*connection))
+	}
+	if c.forgotten > 0 {
+		c.source.note(fmt.Sprintf("%s passed the limit of %s connections at once; the quietest were forgotten, and count as new if they came back",
+			terminal.Escape(c.source.input.label()), terminal.Count(MaxConnections)))
+		c.forgotten = 0
+	}
+}
+
+func (c *connection) sender(src netip.AddrPort) types.Sender {
+	switch {
+	case !c.sided:
+		return types.UnknownSender
+	case src == c.server:
+		return types.Server
+	}
+	return types.Client
+}
+
+func (c *connection) end() {
+	if c.source.ended != nil {
+		c.source.ended(c.number)
+	}
+}
+
+// take turns a packet into the messages that it completes.
+func (c *connection) take(p *captures.Packet) {
+	if c.state != nil {
+		c.frame, c.time = p.Frame, p.Time
+		c.state.Packet(p, p.Src == c.server, c)
+		return
+	}
+	m := c.source.start(p.Frame)
+	m.Time, m.Src, m.Dst, m.From, m.Connection = p.Time, p.Src, p.Dst, c.sender(p.Src), c.number
+	m.Payload, m.Missing, m.FileOffset = p.Payload, p.Missing, p.FileOffset
+	c.source.emitCaptured(m)
+}
+
+func (c *connection) ends(fromServer bool) (src, dst netip.AddrPort) {
+	if fromServer {
+		return c.server, c.client
+	}
+	return c.client, c.server
+}
+
+func (c *connection) Message(sent transport.Message) {
+	m := c.source.start(c.frame)
+	m.Src, m.Dst = c.ends(sent.FromServer)
+	m.Time, m.From, m.Connection = c.time, c.sender(m.Src), c.number
+	m.Payload, m.Missing, m.Channel = sent.Payload, sent.Missing, sent.Channel
+	c.source.emitCaptured(m)
+}
+
+func (c *connection) Lost(fromServer bool, reason string) {
+	src, dst := c.ends(fromServer)
+	c.source.report(Problem{Frame: c.frame, Message: fmt.Sprintf("%s → %s: %s", src, dst, reason)})
+}
+
+func (c *connection) Control(kind string) {
+	if c.source.summary.Control == nil {
+		c.source.summary.Control = map[string]int{}
+	}
+	c.source.summary.Control[kind]++
+}
+
+func (c *connection) Restart() {
+	c.end()
+	c.number = c.source.connections.nextNumber()
+}

@@ -1,0 +1,209 @@
+package decode
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Input is a capture or a text of messages.
+type Input struct {
+	Name   string    // "-" is shown as standard input
+	Reader io.Reader // if nil, the file called Name is opened when its turn comes
+}
+
+// Format says how an input holds its messages.
+type Format string
+
+// The formats. Text is UTF-8, or UTF-16 with a byte order mark.
+const (
+	Capture Format = "pcap"   // pcap or pcapng, plain or compressed
+	Hex     Format = "hex"    // a message a line
+	Base64  Format = "base64" // a message a line
+	Records Format = "jsonl"  // a record a line
+	Raw     Format = "raw"    // one message a file
+)
+
+// FormatOf returns the format that a file's name implies.
+func FormatOf(name string) Format {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".hex":
+		return Hex
+	case ".b64", ".base64":
+		return Base64
+	case ".jsonl", ".ndjson":
+		return Records
+	case ".bin":
+		return Raw
+	}
+	return Capture
+}
+
+func (f Format) check() error {
+	switch f {
+	case "", Capture, Hex, Base64, Records, Raw:
+		return nil
+	}
+	return fmt.Errorf("unknown input format %q; choose pcap, hex, base64, jsonl or raw", string(f))
+}
+
+func (in Input) label() string {
+	if in.Name == "-" {
+		return "standard input"
+	}
+	return in.Name
+}
+
+// size returns the input's length in bytes, or -1 for a pipe, which may have to be waited for.
+func (in Input) size() (int64, error) {
+	var info fs.FileInfo
+	var err error
+	switch reader := in.Reader.(type) {
+	case nil:
+		info, err = os.Stat(in.Name)
+	case *os.File:
+		info, err = reader.Stat()
+	case interface{ Size() int64 }:
+		return reader.Size(), nil
+	default:
+		return -1, nil
+	}
+	switch {
+	case err != nil:
+		return 0, in.cannotRead(err)
+	case info.IsDir():
+		return 0, in.cannotRead(errors.New("it is a folder; name the files in it"))
+	case !info.Mode().IsRegular():
+		return -1, nil
+	}
+	return info.Size(), nil
+}
+
+func (in Input) cannotRead(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", in.label(), err)
+}
+
+// inputReader reads the current input for a source: it counts progress, and a failed read ends the run.
+type inputReader struct {
+	source *Source
+	reader io.Reader
+	file   *os.File // if the source opened it
+	pipe   *pipe
+}
+
+func (s *Source) open() (*inputReader, error) {
+	size, err := s.input.size()
+	if err != nil {
+		return nil, err
+	}
+	r := &inputReader{source: s, reader: s.input.Reader}
+	if r.reader == nil {
+		if r.file, err = os.Open(s.input.Name); err != nil {
+			return nil, s.input.cannotRead(err)
+		}
+		r.reader = r.file
+	}
+	if size < 0 && s.options.Idle != nil {
+		r.pipe = newPipe(r.reader, func() error {
+			s.stop(s.options.Idle())
+			return s.err
+		})
+		r.reader = r.pipe
+	}
+	return r, nil
+}
+
+func (r *inputReader) Read(p []byte) (int, error) {
+	n, err := r.reader.Read(p)
+	r.source.bytesRead.Add(int64(n))
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.source.stop(r.source.input.cannotRead(err))
+	}
+	return n, err
+}
+
+func (r *inputReader) Close() {
+	if r.pipe != nil {
+		close(r.pipe.free)
+	}
+	if r.file != nil {
+		r.file.Close()
+	}
+}
+
+const (
+	// idleInterval is the least time between two calls of Idle, and so the most by which live output lags.
+	idleInterval = 20 * time.Millisecond
+	pipeChunks   = 8
+	chunkSize    = 64 << 10
+)
+
+// pipe reads ahead on a goroutine, so that it can tell when a Read would have to wait.
+type pipe struct {
+	idle func() error
+	due  *time.Timer
+	full chan chunk
+	free chan []byte // closing it ends the goroutine
+
+	current chunk
+	offset  int
+}
+
+type chunk struct {
+	bytes []byte
+	err   error
+}
+
+func newPipe(r io.Reader, idle func() error) *pipe {
+	p := &pipe{idle: idle, due: time.NewTimer(0), full: make(chan chunk, pipeChunks), free: make(chan []byte, pipeChunks)}
+	for range pipeChunks {
+		p.free <- make([]byte, chunkSize)
+	}
+	go func() {
+		for buffer := range p.free {
+			n, err := r.Read(buffer[:chunkSize])
+			if p.full <- (chunk{buffer[:n], err}); err != nil {
+				return
+			}
+		}
+	}()
+	return p
+}
+
+func (p *pipe) Read(into []byte) (int, error) {
+	for p.offset == len(p.current.bytes) {
+		if p.current.err != nil {
+			return 0, p.current.err
+		}
+		if p.current.bytes != nil {
+			p.free <- p.current.bytes
+		}
+		p.current, p.offset = p.next(), 0
+	}
+	n := copy(into, p.current.bytes[p.offset:])
+	p.offset += n
+	return n, nil
+}
+
+func (p *pipe) next() chunk {
+	if len(p.full) == 0 {
+		select {
+		case next := <-p.full:
+			return next
+		case <-p.due.C:
+		}
+		if err := p.idle(); err != nil {
+			return chunk{err: err}
+		}
+		p.due.Reset(idleInterval)
+	}
+	return <-p.full
+}

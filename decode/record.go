@@ -1,0 +1,133 @@
+package decode
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// recordParser reads input records. What it returns is valid until the next record.
+type recordParser struct {
+	json   jsontext.Scanner
+	record Record
+	err    error // the first key with a bad value
+}
+
+// parse fills m from one record, and appends the record's payload to payload. A null stands for an absent key.
+func (p *recordParser) parse(line []byte, m *Message, payload []byte) ([]byte, error) {
+	lastType := p.record.Type
+	p.record, p.err, m.Record = Record{}, nil, &p.record
+	p.json.Reset(line)
+	if !p.json.Consume('{') {
+		return payload, errors.New(`a record is a JSON object on one line, such as {"payload":"504b"} or {"value":{…}}`)
+	}
+	for more := p.json.Peek() != '}'; more; more = p.json.Consume(',') {
+		key := p.json.String()
+		p.json.Expect(':')
+		if string(key) != "value" && p.json.Literal("null") {
+			continue
+		}
+		switch string(key) {
+		case "value":
+			p.record.Value = p.json.Value()
+		case "baseline":
+			p.record.Baseline = p.json.Value()
+		case "variants":
+			p.record.Variants = p.json.Value()
+		case "error":
+			p.record.Error = p.json.Value()
+		case "payload":
+			var err error
+			if payload, err = appendHex(payload[:0], p.text("payload")); err != nil {
+				p.reject("payload", err.Error())
+			}
+			p.record.HasPayload = true
+		case "type":
+			if name := p.text("type"); string(name) != lastType {
+				lastType = string(name)
+			}
+			p.record.Type = lastType
+		case "time":
+			m.Time = p.time()
+		case "src":
+			m.Src = p.address("src")
+		case "dst":
+			m.Dst = p.address("dst")
+		case "from":
+			m.From = p.sender()
+		case "channel":
+			m.Channel = p.count("channel")
+		case "missing":
+			m.Missing = p.count("missing")
+		default:
+			p.json.Value()
+		}
+	}
+	if p.json.Expect('}'); !p.json.End() {
+		return payload, p.json.Err()
+	}
+	return payload, p.err
+}
+
+func (p *recordParser) reject(key, reason string) {
+	if p.err == nil {
+		p.err = fmt.Errorf("%s: %s", key, reason)
+	}
+}
+
+func (p *recordParser) text(key string) []byte {
+	if p.json.Peek() != '"' {
+		p.reject(key, fmt.Sprintf("expected a string, found %.40s", p.json.Value()))
+		return nil
+	}
+	return p.json.String()
+}
+
+func (p *recordParser) count(key string) int {
+	text := p.json.Value()
+	n, err := strconv.ParseUint(string(text), 10, 31)
+	if err != nil {
+		p.reject(key, fmt.Sprintf("expected a whole number from 0, found %.40s", text))
+	}
+	return int(n)
+}
+
+func (p *recordParser) time() time.Time {
+	text := p.text("time")
+	var t time.Time
+	if t.UnmarshalText(text) == nil {
+		return t
+	}
+	// RFC 3339 also allows lower case, and a space for the T.
+	t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(string(text)), " ", "T", 1))
+	if err != nil {
+		p.reject("time", fmt.Sprintf("%.40q is not a time with a zone, such as 2023-11-14T22:13:20.125Z", text))
+	}
+	return t
+}
+
+func (p *recordParser) address(key string) netip.AddrPort {
+	text := p.text(key)
+	address, err := netip.ParseAddrPort(string(text))
+	if err != nil || address.Addr().Zone() != "" {
+		p.reject(key, fmt.Sprintf("%.60q is not an address and port, such as 127.0.0.1:7777 or [::1]:7777", text))
+	}
+	return address
+}
+
+func (p *recordParser) sender() types.Sender {
+	text := p.text("from")
+	for _, sender := range [...]types.Sender{types.Client, types.Server} {
+		if strings.EqualFold(string(text), sender.String()) {
+			return sender
+		}
+	}
+	p.reject("from", fmt.Sprintf("%.40q is neither client nor server", text))
+	return types.UnknownSender
+}
