@@ -48,54 +48,57 @@ func (r *Reader) rejectPacket(ip *ipPacket, message string) bool {
 	return r.skip(because("damaged"))
 }
 
-func (r *Reader) readIP(s span, ip *ipPacket) bool {
-	if len(s.data) == 0 {
-		return r.short(s, "IP")
+func (r *Reader) readIP(ip *ipPacket) bool {
+	if len(ip.data) == 0 {
+		return r.short("IP")
 	}
-	switch version := s.data[0] >> 4; version {
+	switch version := ip.data[0] >> 4; version {
 	case 4:
-		return r.readIPv4(s, ip)
+		return r.readIPv4(ip)
 	case 6:
-		return r.readIPv6(s, ip)
+		return r.readIPv6(ip)
 	default:
 		return r.reject("its IP header has version %d", version)
 	}
 }
 
-func (r *Reader) readIPv4(s span, ip *ipPacket) bool {
+func (r *Reader) readIPv4(ip *ipPacket) bool {
 	const moreFragments, offsetMask = 0x2000, 0x1fff
-	h := s.data
+	h := ip.data
 	headerSize := int(h[0]&0x0f) * 4
 	if len(h) < ipv4HeaderSize || len(h) < headerSize {
-		return r.short(s, "IPv4")
+		return r.short("IPv4")
 	}
 	if ip.protocol = layers.IPProtocol(h[9]); ip.protocol != protocolUDP && ip.protocol != protocolTCP {
 		return r.skip(reason{otherProtocol, uint32(ip.protocol)})
 	}
 	size := int(be16(h[2:]))
 	if size == 0 { // segmentation offload leaves it to the network card
-		size = s.size
+		size = ip.size
 	}
 	if headerSize < ipv4HeaderSize || size < headerSize {
 		return r.reject("its IPv4 header claims %d bytes, in a packet of %d", headerSize, size)
 	}
 	ip.src, ip.dst = netip.AddrFrom4([4]byte(h[12:])), netip.AddrFrom4([4]byte(h[16:]))
-	ip.overhead, ip.span = headerSize, s.sized(size).from(headerSize)
+	ip.overhead = headerSize
+	ip.resize(size)
+	ip.advance(headerSize)
 	if place := be16(h[6:]); place&(moreFragments|offsetMask) != 0 {
 		return r.joinFragment(ip, uint32(be16(h[4:])), int(place&offsetMask)*8, place&moreFragments != 0)
 	}
 	return true
 }
 
-func (r *Reader) readIPv6(s span, ip *ipPacket) bool {
-	h := s.data
+func (r *Reader) readIPv6(ip *ipPacket) bool {
+	h := ip.data
 	if len(h) < ipv6HeaderSize {
-		return r.short(s, "IPv6")
+		return r.short("IPv6")
 	}
 	ip.src, ip.dst = netip.AddrFrom16([16]byte(h[8:])), netip.AddrFrom16([16]byte(h[24:]))
-	ip.protocol, ip.overhead, ip.span = layers.IPProtocol(h[6]), ipv6HeaderSize, s.from(ipv6HeaderSize)
+	ip.protocol, ip.overhead = layers.IPProtocol(h[6]), ipv6HeaderSize
+	ip.advance(ipv6HeaderSize)
 	if size := int(be16(h[4:])); size != 0 { // as for IPv4
-		ip.span = ip.sized(size)
+		ip.resize(size)
 	}
 	for joined := false; ip.protocol != protocolUDP && ip.protocol != protocolTCP; {
 		if !isExtension(ip.protocol) {
@@ -103,10 +106,11 @@ func (r *Reader) readIPv6(s span, ip *ipPacket) bool {
 		}
 		kind, h := ip.protocol, ip.data
 		if len(h) < 8 || len(h) < extensionSize(kind, h[1]) {
-			return r.short(ip.span, "IPv6 extension")
+			return r.short("IPv6 extension")
 		}
 		size := extensionSize(kind, h[1])
-		ip.protocol, ip.overhead, ip.span = layers.IPProtocol(h[0]), ip.overhead+size, ip.from(size)
+		ip.protocol, ip.overhead = layers.IPProtocol(h[0]), ip.overhead+size
+		ip.advance(size)
 		start, more := int(be16(h[2:])&^7), h[3]&1 != 0
 		if kind != layers.IPProtocolIPv6Fragment || start == 0 && !more {
 			continue

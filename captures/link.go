@@ -34,40 +34,41 @@ func be16(b []byte) uint16 { return binary.BigEndian.Uint16(b) }
 // readLink finds the UDP or TCP packet in the current frame. Like each function that it
 // calls, it returns false once it has counted, reported or held back a frame that gives none.
 func (r *Reader) readLink(ip *ipPacket) bool {
-	link, s := r.frame.link, r.frame.span
+	link := r.frame.link
 	if link == linkPktap {
-		if len(s.data) < 12 {
-			return r.short(s, "PKTAP")
+		if len(ip.data) < 12 {
+			return r.short("PKTAP")
 		}
-		size := binary.LittleEndian.Uint32(s.data)
-		if size > uint32(len(s.data)) {
-			return r.short(s, "PKTAP")
+		size := binary.LittleEndian.Uint32(ip.data)
+		if size > uint32(len(ip.data)) {
+			return r.short("PKTAP")
 		}
-		link, s = binary.LittleEndian.Uint32(s.data[8:]), s.from(int(size))
+		link = binary.LittleEndian.Uint32(ip.data[8:])
+		ip.advance(int(size))
 	}
 	switch link {
 	case linkEthernet:
-		return r.readTyped(s, "Ethernet", 14, 12, ip)
+		return r.readTyped("Ethernet", 14, 12, ip)
 	case linkCooked:
-		return r.readTyped(s, "Linux cooked", 16, 14, ip)
+		return r.readTyped("Linux cooked", 16, 14, ip)
 	case linkCooked2:
-		return r.readTyped(s, "Linux cooked", 20, 0, ip)
+		return r.readTyped("Linux cooked", 20, 0, ip)
 	case linkNull, linkLoop:
-		return r.readLoopback(s, ip)
+		return r.readLoopback(ip)
 	case linkRaw, linkRawBSD, linkRawOpenBSD, linkIPv4, linkIPv6:
-		return r.readIP(s, ip)
+		return r.readIP(ip)
 	case linkRadiotap:
-		return r.readRadiotap(s, ip)
+		return r.readRadiotap(ip)
 	case linkWiFi:
-		return r.readWiFi(s, false, ip)
+		return r.readWiFi(false, ip)
 	}
 	r.tally.unknownLinks++
 	return r.skip(reason{unknownLink, link})
 }
 
 // short reports a frame that ends inside a header.
-func (r *Reader) short(s span, header string) bool {
-	return r.reject("%s", shortMessage(s, header))
+func (r *Reader) short(header string) bool {
+	return r.reject("%s", shortMessage(r.ip.span, header))
 }
 
 func shortMessage(s span, header string) string {
@@ -78,20 +79,20 @@ func shortMessage(s span, header string) string {
 }
 
 // readTyped reads a header of size bytes that has an EtherType at typeAt, and any tags after it.
-func (r *Reader) readTyped(s span, header string, size, typeAt int, ip *ipPacket) bool {
+func (r *Reader) readTyped(header string, size, typeAt int, ip *ipPacket) bool {
 	for {
-		if len(s.data) < size {
-			return r.short(s, header)
+		if len(ip.data) < size {
+			return r.short(header)
 		}
-		etherType := layers.EthernetType(be16(s.data[typeAt:]))
-		s = s.from(size)
+		etherType := layers.EthernetType(be16(ip.data[typeAt:]))
+		ip.advance(size)
 		switch etherType {
 		case layers.EthernetTypeIPv4, layers.EthernetTypeIPv6:
-			return r.readIP(s, ip)
+			return r.readIP(ip)
 		case layers.EthernetTypeDot1Q, layers.EthernetTypeQinQ, etherTypeOldQinQ:
 			header, size, typeAt = "VLAN", 4, 2
 		case layers.EthernetTypePPPoESession:
-			return r.readPPPoE(s, ip)
+			return r.readPPPoE(ip)
 		default:
 			if etherType <= maxEtherLength {
 				return r.skip(because("LLC"))
@@ -101,66 +102,69 @@ func (r *Reader) readTyped(s span, header string, size, typeAt int, ip *ipPacket
 	}
 }
 
-func (r *Reader) readPPPoE(s span, ip *ipPacket) bool {
-	if len(s.data) < 8 {
-		return r.short(s, "PPPoE")
+func (r *Reader) readPPPoE(ip *ipPacket) bool {
+	if len(ip.data) < 8 {
+		return r.short("PPPoE")
 	}
-	if kind := layers.PPPType(be16(s.data[6:])); kind != layers.PPPTypeIPv4 && kind != layers.PPPTypeIPv6 {
+	if kind := layers.PPPType(be16(ip.data[6:])); kind != layers.PPPTypeIPv4 && kind != layers.PPPTypeIPv6 {
 		return r.skip(because("PPP"))
 	}
-	return r.readIP(s.from(8), ip)
+	ip.advance(8)
+	return r.readIP(ip)
 }
 
-func (r *Reader) readLoopback(s span, ip *ipPacket) bool {
-	if len(s.data) < 4 {
-		return r.short(s, "loopback")
+func (r *Reader) readLoopback(ip *ipPacket) bool {
+	if len(ip.data) < 4 {
+		return r.short("loopback")
 	}
 	// The family is in the capturing host's byte order, and each system has its own number for IPv6.
-	switch s.data[0] | s.data[3] {
+	switch ip.data[0] | ip.data[3] {
 	case 2, 10, 23, 24, 28, 30:
-		return r.readIP(s.from(4), ip)
+		ip.advance(4)
+		return r.readIP(ip)
 	}
 	return r.skip(because("not IP"))
 }
 
-func (r *Reader) readRadiotap(s span, ip *ipPacket) bool {
+func (r *Reader) readRadiotap(ip *ipPacket) bool {
 	const (
 		hasTimer, hasFlags, hasMoreWords = 1 << 0, 1 << 1, 1 << 7
 		flagPadded, flagBadFCS           = 0x20, 0x40
 	)
-	if len(s.data) < 8 {
-		return r.short(s, "radiotap")
+	if len(ip.data) < 8 {
+		return r.short("radiotap")
 	}
-	size := int(binary.LittleEndian.Uint16(s.data[2:]))
-	if size > len(s.data) {
-		return r.short(s, "radiotap")
+	size := int(binary.LittleEndian.Uint16(ip.data[2:]))
+	if size > len(ip.data) {
+		return r.short("radiotap")
 	}
 	at := 8
-	for at+4 <= size && s.data[at-1]&hasMoreWords != 0 {
+	for at+4 <= size && ip.data[at-1]&hasMoreWords != 0 {
 		at += 4
 	}
-	if s.data[4]&hasTimer != 0 {
+	if ip.data[4]&hasTimer != 0 {
 		at = (at+7)&^7 + 8
 	}
 	var flags byte
-	if s.data[4]&hasFlags != 0 && at < size {
-		flags = s.data[at]
+	if ip.data[4]&hasFlags != 0 && at < size {
+		flags = ip.data[at]
 	}
 	if flags&flagBadFCS != 0 {
 		return r.skip(because("Wi-Fi with a bad checksum"))
 	}
-	return r.readWiFi(s.from(size), flags&flagPadded != 0, ip)
+	ip.advance(size)
+	return r.readWiFi(flags&flagPadded != 0, ip)
 }
 
-func (r *Reader) readWiFi(s span, padded bool, ip *ipPacket) bool {
+func (r *Reader) readWiFi(padded bool, ip *ipPacket) bool {
 	const (
 		typeMask, typeData, noData, qos    = 0x0c, 0x08, 0x40, 0x80
 		fourAddresses, protected, extended = 0x03, 0x40, 0x80
 	)
-	if len(s.data) < 2 {
-		return r.short(s, "Wi-Fi")
+	if len(ip.data) < 2 {
+		return r.short("Wi-Fi")
 	}
-	control, flags := s.data[0], s.data[1]
+	control, flags := ip.data[0], ip.data[1]
 	if control&typeMask != typeData || control&noData != 0 {
 		return r.skip(because("Wi-Fi management"))
 	}
@@ -180,11 +184,11 @@ func (r *Reader) readWiFi(s span, padded bool, ip *ipPacket) bool {
 	if padded {
 		size = (size + 3) &^ 3
 	}
-	if len(s.data) < size+len(snapHeader) {
-		return r.short(s, "Wi-Fi")
+	if len(ip.data) < size+len(snapHeader) {
+		return r.short("Wi-Fi")
 	}
-	if s = s.from(size); string(s.data[:len(snapHeader)]) != snapHeader {
+	if ip.advance(size); string(ip.data[:len(snapHeader)]) != snapHeader {
 		return r.skip(because("aggregated or non-IP Wi-Fi"))
 	}
-	return r.readTyped(s, "LLC", 8, 6, ip)
+	return r.readTyped("LLC", 8, 6, ip)
 }

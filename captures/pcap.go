@@ -115,12 +115,12 @@ func (f *pcapFile) readFrame() bool {
 	}
 	r.frame.number, r.frame.link = number, f.link
 	r.frame.time = time.Unix(int64(f.order.uint32(record)), int64(f.order.uint32(record[4:]))*int64(f.tick)).UTC()
-	r.frame.span = frameSpan(record[pcapRecordHeaderSize:], f.order.uint32(record[12:]), in.fileOffset(pcapRecordHeaderSize))
+	r.ip.setFrame(record[pcapRecordHeaderSize:], f.order.uint32(record[12:]), in.fileOffset(pcapRecordHeaderSize))
 	in.consume(size)
 	return true
 }
 
-// frameSpan distrusts the recorded length on the wire, keeping it between the captured length and the limit.
-func frameSpan(data []byte, onWire uint32, offset int64) span {
-	return span{data, max(len(data), int(min(onWire, maxRecordSize))), offset}
+// setFrame distrusts the recorded length on the wire, keeping it between the captured length and the limit.
+func (s *span) setFrame(data []byte, onWire uint32, offset int64) {
+	s.data, s.size, s.offset = data, max(len(data), int(min(onWire, maxRecordSize))), offset
 }

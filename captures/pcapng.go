@@ -180,7 +180,7 @@ func (f *pcapngFile) readPacket(kind uint32, body []byte) bool {
 	iface := &f.interfaces[id]
 	r.frame.link = iface.link
 	r.frame.time = f.timeOf(iface, uint64(f.order.uint32(body[4:]))<<32|uint64(f.order.uint32(body[8:])))
-	r.frame.span = frameSpan(data[:captured], f.order.uint32(body[16:]), r.in.fileOffset(8+headerSize))
+	r.ip.setFrame(data[:captured], f.order.uint32(body[16:]), r.in.fileOffset(8+headerSize))
 	return true
 }
 
@@ -199,7 +199,7 @@ func (f *pcapngFile) readSimplePacket(body []byte) bool {
 		captured = min(captured, iface.snapLength)
 	}
 	r.frame.link, r.frame.time = iface.link, time.Time{}
-	r.frame.span = frameSpan(data[:captured], onWire, r.in.fileOffset(8+4))
+	r.ip.setFrame(data[:captured], onWire, r.in.fileOffset(8+4))
 	return true
 }
 

@@ -30,9 +30,10 @@ func (d *Damage) Error() string {
 // Reader yields the UDP datagrams of a capture, and the TCP streams chosen by [Reader.Reassemble].
 type Reader struct {
 	in        *input
-	readFrame func() bool // fills frame; false if the record held none
+	readFrame func() bool // fills frame and the span of ip; false if the record held none
 	ended     bool        // no more frames can be read
 	frame     frame
+	ip        ipPacket // what is left of the frame, as its headers are read
 
 	pool      pool
 	fragments fragments
@@ -49,7 +50,6 @@ type frame struct {
 	number int
 	time   time.Time
 	link   uint32
-	span
 }
 
 // span is a run of bytes that were sent, of which data is the captured start.
@@ -59,14 +59,14 @@ type span struct {
 	offset int64 // of data in the file; negative if it is not there
 }
 
-// from drops the first n bytes, which must have been captured.
-func (s span) from(n int) span {
-	return span{s.data[n:], s.size - n, s.offset + int64(n)}
+// advance drops the first n bytes, which must have been captured.
+func (s *span) advance(n int) {
+	s.data, s.size, s.offset = s.data[n:], s.size-n, s.offset+int64(n)
 }
 
-// sized sets the size to what a header declares, which drops any padding or trailer.
-func (s span) sized(n int) span {
-	return span{s.data[:min(n, len(s.data))], n, s.offset}
+// resize sets the size to what a header declares, which drops any padding or trailer.
+func (s *span) resize(n int) {
+	s.data, s.size = s.data[:min(n, len(s.data))], n
 }
 
 // nowhere is an offset that stays negative however far a span advances.
@@ -88,7 +88,7 @@ func NewReader(source io.Reader) (*Reader, error) {
 		return nil, err
 	}
 	switch {
-	case len(magic) == 0:
+	case len(magic) == 0, len(magic) < 4 && in.fault() != "":
 		r.endOfFile()
 	case isPcap(magic):
 		r.readFrame = (&pcapFile{r: r}).readFrame
@@ -151,15 +151,15 @@ func (r *Reader) takePending(p *Packet) error {
 // dissect takes the current frame apart, and reports whether it filled p. Other results go to pending.
 func (r *Reader) dissect(p *Packet) bool {
 	r.expireStale()
-	var ip ipPacket
-	if !r.readLink(&ip) {
+	ip := &r.ip
+	if !r.readLink(ip) {
 		return false
 	}
 	if ip.protocol == protocolTCP {
-		r.readTCP(&ip)
+		r.readTCP(ip)
 		return false
 	}
-	if !r.readUDP(&ip, p) {
+	if !r.readUDP(ip, p) {
 		return false
 	}
 	if len(r.pending) > 0 {

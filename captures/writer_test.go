@@ -1,0 +1,99 @@
+package captures
+
+import (
+	"bytes"
+	"encoding/hex"
+	"io"
+	"net/netip"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func write(t *testing.T, packets ...Packet) []byte {
+	t.Helper()
+	var file bytes.Buffer
+	w := NewWriter(&file)
+	for _, p := range packets {
+		require.NoError(t, w.Write(&p))
+	}
+	require.NoError(t, w.Flush())
+	return file.Bytes()
+}
+
+func wholePackets() []Packet {
+	return []Packet{
+		{Time: epoch.Add(1), Src: client, Dst: server, Payload: []byte("x")},
+		{Time: epoch.Add(2), Src: server6, Dst: client6, Payload: []byte("odd")},
+		{Time: epoch.Add(3), Src: client, Dst: server, Payload: []byte{}},
+		{Time: epoch.Add(4), Src: client, Dst: server, Payload: zeros(65507)},
+		{Time: epoch.Add(5), Src: client6, Dst: server6, Payload: zeros(65527)},
+		{Time: epoch.Add(6), Src: client, Dst: server, Payload: []byte{0x9a, 0x09}}, // sums to 0
+	}
+}
+
+func TestWhatIsWrittenReadsBack(t *testing.T) {
+	want := append(wholePackets(), Packet{Time: epoch, Src: client, Dst: server, Payload: []byte("cut"), Missing: 2})
+	got := read(t, write(t, want...))
+	for i := range got.packets {
+		got.packets[i].Frame, got.packets[i].Overhead, got.packets[i].FileOffset = 0, 0, 0
+	}
+	assert.Equal(t, want, got.packets)
+	assert.Empty(t, got.damage)
+	assert.Empty(t, read(t, write(t)).damage)
+}
+
+func TestAChecksumOfZeroIsWrittenAsAllOnes(t *testing.T) {
+	assert.Contains(t, hex.EncodeToString(write(t, wholePackets()[5])), "c3501e61000affff9a09")
+}
+
+func TestTsharkFindsNothingWrong(t *testing.T) {
+	if _, err := exec.LookPath("tshark"); err != nil {
+		t.Skip("tshark is not installed")
+	}
+	tshark := exec.Command("tshark", "-n", "-r", "-", "-o", "ip.check_checksum:TRUE", "-o", "udp.check_checksum:TRUE", "-T", "fields",
+		"-e", "frame.time_epoch", "-e", "udp.length", "-e", "udp.checksum.status", "-e", "_ws.expert")
+	tshark.Stdin = bytes.NewReader(write(t, wholePackets()...))
+	out, err := tshark.Output()
+	require.NoError(t, err)
+	assert.Equal(t, strings.Fields(`1700000000.000000001 9 1  1700000000.000000002 11 1  1700000000.000000003 8 1
+		1700000000.000000004 65515 1  1700000000.000000005 65535 1  1700000000.000000006 10 1`), strings.Fields(string(out)))
+}
+
+func TestWriterRefusesWhatNoCaptureHolds(t *testing.T) {
+	w := NewWriter(io.Discard)
+	for message, p := range map[string]Packet{
+		"65508 bytes is over the limit of 65507 for UDP over IPv4": {Src: client, Dst: server, Payload: zeros(65508)},
+		"65528 bytes is over the limit of 65527 for UDP over IPv6": {Src: client6, Dst: server6, Missing: 65528},
+		"one is IPv4 and the other IPv6":                           {Src: client, Dst: server6},
+		"needs a source and a destination":                         {Src: client},
+		"only UDP":                                                 {Protocol: TCP, Src: client, Dst: server},
+		"outside the years 1970 to 2262":                           {Src: client, Dst: server, Time: time.Unix(-1, 0)},
+	} {
+		assert.ErrorContains(t, w.Write(&p), message)
+	}
+	assert.NoError(t, w.Write(&Packet{Src: netip.MustParseAddrPort("[::ffff:192.0.2.20]:1"), Dst: server}))
+	assert.NoError(t, w.Flush())
+}
+
+func TestWriterKeepsAnIOFailure(t *testing.T) {
+	reader, closed := io.Pipe()
+	require.NoError(t, reader.Close())
+	w := NewWriter(closed)
+	assert.ErrorIs(t, w.Flush(), io.ErrClosedPipe)
+	assert.ErrorIs(t, w.Write(&wholePackets()[0]), io.ErrClosedPipe)
+}
+
+func BenchmarkWrite(b *testing.B) {
+	w, p := NewWriter(io.Discard), Packet{Time: epoch, Src: client, Dst: server, Payload: zeros(200)}
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := w.Write(&p); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
