@@ -107,6 +107,13 @@ func u16le(data []byte, at int) uint16 { return binary.LittleEndian.Uint16(data[
 type liteNet struct {
 	sides sides
 	liteSession
+	former liteNumber // that of the connection before, whose packets may still be on their way
+}
+
+// liteNumber is the connection number, which tells a connection's packets from those of the one before.
+type liteNumber struct {
+	known bool
+	value byte
 }
 
 // liteSession is what a new connection starts afresh.
@@ -114,8 +121,7 @@ type liteSession struct {
 	used, ended bool
 	fromStart   bool // the handshake was captured, so connectTime is known and numbering starts at 0
 	connectTime uint64
-	accepted    bool // number is known
-	number      byte // tells a connection's packets from those of the one before
+	number      liteNumber
 	channels    [2]channels
 }
 
@@ -146,7 +152,7 @@ func (c *liteNet) single(from int, packet chunk) {
 		s.malformed(packet, "%v", err)
 		return
 	}
-	if property <= liteAck && c.accepted && packet.data[0]>>5&3 != c.number {
+	if number := (liteNumber{true, packet.data[0] >> 5 & 3}); property <= liteAck && c.number.known && number != c.number && number == c.former {
 		s.sink.Control("stale")
 		return
 	}
@@ -173,10 +179,9 @@ func (c *liteNet) single(from int, packet chunk) {
 		c.handshake(s.sink, binary.LittleEndian.Uint64(packet.data[5:]), c.ended)
 	case liteConnectAccept:
 		c.handshake(s.sink, binary.LittleEndian.Uint64(packet.data[1:]), false)
-		c.accepted, c.number = true, packet.data[9]&3
+		c.number = liteNumber{true, packet.data[9] & 3}
 	case liteDisconnect:
-		// The next connection may have another number, even if the capture misses its handshake.
-		c.ended, c.accepted = true, false
+		c.ended = true
 	}
 	s.sink.Control(liteProperties[property].control)
 }
@@ -253,5 +258,5 @@ func (c *liteNet) Close(sink Sink) {
 		c.channels[i].close(c.sides[i].pool)
 	}
 	c.sides.close()
-	c.liteSession = liteSession{}
+	c.former, c.liteSession = c.number, liteSession{}
 }

@@ -39,7 +39,7 @@ type sequencer struct {
 	unordered bool // deliver at once, and only watch for gaps
 	deliver   func(packet chunk, position int64, how arrival)
 
-	waiting []slot // ascending, and none below next
+	waiting []*slot // ascending, and none below next
 	lease   lease
 	broken  bool // the next delivery is afterGap
 }
@@ -124,14 +124,14 @@ func (q *sequencer) acknowledge(sequence uint16) {
 // flush gives up on every gap.
 func (q *sequencer) flush() { q.drain(true) }
 
-// slot finds or makes the slot of a position. The pointer is good until the next call.
+// slot finds or makes the slot of a position.
 func (q *sequencer) slot(position int64) *slot {
-	i, found := slices.BinarySearchFunc(q.waiting, position, func(s slot, p int64) int { return int(s.position - p) })
+	i, found := slices.BinarySearchFunc(q.waiting, position, func(s *slot, p int64) int { return int(s.position - p) })
 	if !found {
-		q.waiting = slices.Insert(q.waiting, i, slot{position: position, since: q.side.now})
-		q.keep(&q.waiting[i], chunk{})
+		q.waiting = slices.Insert(q.waiting, i, &slot{position: position, since: q.side.now})
+		q.keep(q.waiting[i], chunk{})
 	}
-	return &q.waiting[i]
+	return q.waiting[i]
 }
 
 // keep copies a packet at the expense of a slot.
@@ -168,7 +168,7 @@ func (q *sequencer) drain(force bool) {
 				return
 			}
 		}
-		q.waiting[0] = slot{}
+		q.waiting[0] = nil
 		if q.waiting = q.waiting[1:]; len(q.waiting) == 0 {
 			q.waiting = nil
 		}
@@ -177,7 +177,7 @@ func (q *sequencer) drain(force bool) {
 	}
 }
 
-func (q *sequencer) release(s slot) {
+func (q *sequencer) release(s *slot) {
 	switch {
 	case !s.arrived:
 		q.skip(s.position + 1)
