@@ -1,0 +1,191 @@
+package transport
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pktool/pktool/captures"
+)
+
+// senders write messages as the packets of one reliable, ordered channel, in pieces of at most 16 bytes.
+var senders = map[string]struct {
+	channel int
+	send    func(sequence int, message []byte) [][]byte
+}{
+	"enet": {1, func(sequence int, message []byte) (packets [][]byte) {
+		pieces := slices.Collect(slices.Chunk(message, 16))
+		for i, piece := range pieces {
+			p := []byte{0x80, 0, 0, 0, 0x88, 1}
+			for _, n := range []int{sequence + i, sequence, len(piece)} {
+				p = binary.BigEndian.AppendUint16(p, uint16(n))
+			}
+			for _, n := range []int{len(pieces), i, len(message), 16 * i} {
+				p = binary.BigEndian.AppendUint32(p, uint32(n))
+			}
+			packets = append(packets, append(p, piece...))
+		}
+		return packets
+	}},
+	"litenetlib": {2, func(sequence int, message []byte) (packets [][]byte) {
+		pieces := slices.Collect(slices.Chunk(message, 16))
+		for i, piece := range pieces {
+			p := append(binary.LittleEndian.AppendUint16([]byte{0x81}, uint16(sequence+i)&0x7fff), 2)
+			for _, n := range []int{sequence, i, len(pieces)} {
+				p = binary.LittleEndian.AppendUint16(p, uint16(n))
+			}
+			packets = append(packets, append(p, piece...))
+		}
+		return packets
+	}},
+	"utp": {3, func(sequence int, message []byte) (packets [][]byte) {
+		for piece := range slices.Chunk(slices.Concat(message[4:8], message), 16) {
+			p := binary.LittleEndian.AppendUint16([]byte("\x01 a token\x03\x00\x00\x00\x00"), uint16(sequence+len(packets)))
+			packets = append(packets, slices.Concat(p, []byte{0xff, 0xff}, make([]byte, 8), piece))
+		}
+		return packets
+	}},
+}
+
+// randomBatch is a message that every transport can carry, as it starts like a batch of Netcode's.
+func randomBatch(random *rand.Rand) []byte {
+	size := 8 + random.IntN(60)
+	message := binary.LittleEndian.AppendUint32([]byte{0x60, 0x11, 1, 0}, uint32(size))
+	for len(message) < size {
+		message = append(message, byte(random.Uint32()))
+	}
+	return message
+}
+
+// conversation starts in mid-connection, and passes the wrap of the sequence numbers.
+func conversation(spec string, random *rand.Rand, messages int) (packets [][]byte, want []string) {
+	for range messages {
+		message := randomBatch(random)
+		packets = append(packets, senders[spec].send(65500+len(packets), message)...)
+		want = append(want, describe(false, senders[spec].channel, hex.EncodeToString(message)))
+	}
+	return packets, want
+}
+
+func receive(t *testing.T, spec string, packets [][]byte) *recorder {
+	connection, sink := mustNew(t, spec).Connect(), new(recorder)
+	for _, p := range packets {
+		connection.Packet(&captures.Packet{Payload: p}, false, sink)
+	}
+	connection.Close(sink)
+	return sink
+}
+
+func TestDisorderAndRepeatsChangeNothing(t *testing.T) {
+	for spec := range senders {
+		random := rand.New(rand.NewPCG(1, 2))
+		packets, want := conversation(spec, random, 30000)
+		require.Greater(t, len(packets), 1<<16, "the numbers must recur")
+		mixed := [][]byte{packets[0]}
+		for group := range slices.Chunk(packets[1:], 40) {
+			group = slices.Concat(group, group[:len(group)/4])
+			random.Shuffle(len(group), func(i, j int) { group[i], group[j] = group[j], group[i] })
+			mixed = append(mixed, group...)
+		}
+		assert.True(t, slices.Equal(want, receive(t, spec, mixed).events), spec)
+	}
+}
+
+func TestAMissingPacketCostsOneMessageAndIsReported(t *testing.T) {
+	for spec := range senders {
+		packets, want := conversation(spec, rand.New(rand.NewPCG(3, 4)), 30)
+		for i := 1; i < len(packets)-1; i++ {
+			got := receive(t, spec, slices.Delete(slices.Clone(packets), i, i+1))
+			assert.Len(t, got.messages, len(want)-1, "%s without packet %d", spec, i)
+			assert.Subset(t, want, got.messages)
+			assert.NotEmpty(t, got.losses)
+		}
+	}
+}
+
+func TestConnectionsShareOneBoundedPool(t *testing.T) {
+	for spec, sender := range senders {
+		transport, sink := mustNew(t, spec), new(recorder)
+		first := sender.send(0, randomBatch(rand.New(rand.NewPCG(5, 6))))[0]
+		waiting := append(sender.send(9, randomBatch(rand.New(rand.NewPCG(5, 6))))[0], make([]byte, 60000)...)
+		if spec == "enet" {
+			binary.BigEndian.PutUint16(waiting[10:], uint16(len(waiting)-28))
+		}
+		var connections []Connection
+		for range 2 * poolBytes / len(waiting) {
+			c := transport.Connect()
+			c.Packet(&captures.Packet{Payload: first}, false, sink)
+			c.Packet(&captures.Packet{Payload: waiting}, false, sink)
+			connections = append(connections, c)
+		}
+		p := poolOf(connections[0])
+		assert.InDelta(t, poolBytes, p.used, float64(2*len(waiting)), spec)
+		*sink = recorder{}
+		connections[0].Close(sink)
+		assert.Contains(t, sink.losses[len(sink.losses)-1], "all connections together may hold 16 MiB", spec)
+		for _, c := range connections[1:] {
+			c.Close(sink)
+		}
+		assert.Zero(t, p.used, spec)
+	}
+}
+
+func TestAMessageLargerThanThePoolIsJoined(t *testing.T) {
+	transport, err := New("tcp(u32)", Options{Prefix: utpPrefix})
+	require.NoError(t, err)
+	large, small, sink := transport.Connect(), transport.Connect(), new(counter)
+	large.Packet(&captures.Packet{Payload: binary.LittleEndian.AppendUint32(nil, 20<<20)}, false, sink)
+	for range 20 {
+		large.Packet(&captures.Packet{Payload: make([]byte, 1<<20)}, false, sink)
+		small.Packet(&captures.Packet{Payload: []byte{2, 0, 0, 0, 1}}, false, sink)
+		small.Packet(&captures.Packet{Payload: []byte{2}}, false, sink)
+	}
+	assert.Equal(t, counter{bytes: 20<<20 + 40}, *sink)
+}
+
+// counter is a sink that keeps nothing.
+type counter struct{ bytes, losses int }
+
+func (c *counter) Message(m Message) { c.bytes += len(m.Payload) }
+func (c *counter) Lost(bool, string) { c.losses++ }
+func (*counter) Control(string)      {}
+func (*counter) Restart()            {}
+
+func poolOf(c Connection) *pool {
+	switch c := c.(type) {
+	case *enet:
+		return c.sides[0].pool
+	case *liteNet:
+		return c.sides[0].pool
+	case *utp:
+		return c.sides[0].pool
+	}
+	return c.(*tcp).sides[0].pool
+}
+
+func BenchmarkInOrder(b *testing.B) {
+	for spec, packet := range map[string]struct {
+		header string
+		number func(packet []byte, n int)
+	}{
+		"enet":       {"8000 0000 86000000 0064", func(p []byte, n int) { binary.BigEndian.PutUint16(p[6:], uint16(n)) }},
+		"litenetlib": {"01000002", func(p []byte, n int) { binary.LittleEndian.PutUint16(p[1:], uint16(n)&0x7fff) }},
+		"utp":        {"01 1111111111111111 03 00000000 0000 ffff 0000000000000000 6c000000 6011 0100 6c000000", func(p []byte, n int) { binary.LittleEndian.PutUint16(p[14:], uint16(n)) }},
+	} {
+		b.Run(spec, func(b *testing.B) {
+			connection, sink := mustNew(b, spec).Connect(), new(counter)
+			p := &captures.Packet{Payload: append(unhex(b, packet.header), make([]byte, 100)...)}
+			b.ReportAllocs()
+			for n := 0; b.Loop(); n++ {
+				packet.number(p.Payload, n)
+				connection.Packet(p, false, sink)
+			}
+			require.Zero(b, sink.losses)
+		})
+	}
+}
