@@ -134,6 +134,7 @@ func FuzzReader(f *testing.F) {
 		for _, size := range []byte{0, 7, 23, 24, 25, 64} {
 			f.Add([]byte{0xa5, 0xff, 0x3c}, []byte{0, 1, call, size}, false)
 			f.Add([]byte("a region inside a packet"), []byte{4, 20, call, size}, true)
+			f.Add([]byte("8 bytes."), []byte{call, size}, false)
 		}
 	}
 	f.Fuzz(func(t *testing.T, packet, program []byte, msb bool) {

@@ -1,0 +1,248 @@
+package replicate
+
+import (
+	"fmt"
+	"hash/maphash"
+	"math/bits"
+	"slices"
+
+	"github.com/pktool/pktool/schema/bitio"
+)
+
+// List is the form of a list whose change is an edit script that matches item i with the baseline's item i.
+type List[T any] struct {
+	Item Codec[T]
+}
+
+// Codec returns the codec of the schema type [varint]T. It has Duplicate if the item's codec does.
+func (l List[T]) Codec() Codec[[]T] {
+	c := Codec[[]T]{
+		Write: func(v *[]T, w *Writer) {
+			w.Varint(uint64(len(*v)))
+			writeItems(w, *v, l.Item.Write)
+		},
+		Read: func(v *[]T, r *Reader) { readItems(r, v, 0, r.Varint(), l.Item.Read) },
+		Equal: func(a, b *[]T) bool {
+			same := len(*a) == len(*b)
+			for i := 0; same && i < len(*a); i++ {
+				same = l.Item.equal(&(*a)[i], &(*b)[i])
+			}
+			return same
+		},
+		WriteChange: l.WriteChange,
+		ReadChange:  l.ReadChange,
+	}
+	if l.Item.Duplicate != nil {
+		c.Duplicate = func(dst, src *[]T) {
+			*dst = Resize(*dst, len(*src))
+			for i := range *src {
+				l.Item.Duplicate(&(*dst)[i], &(*src)[i])
+			}
+		}
+	}
+	return c
+}
+
+// WriteChange writes the edit script that turns the baseline into v.
+func (l List[T]) WriteChange(v *[]T, w *Writer, baseline *[]T) {
+	items, shared := *v, min(len(*v), len(*baseline))
+	l.writeEdits(w, items, *baseline, func(old int) int {
+		if old < shared {
+			return old
+		}
+		return -1
+	})
+	w.Gamma(uint32(len(items) - shared))
+	for i := shared; i < len(items) && w.Failure() == nil; i++ {
+		l.Item.Write(&items[i], w)
+		w.FailedItem(i)
+	}
+}
+
+// writeEdits walks the baseline. successor gives the index in items of a baseline's item, or -1 if it was removed.
+func (l List[T]) writeEdits(w *Writer, items, baseline []T, successor func(old int) int) {
+	if !w.Items(len(items)) {
+		return
+	}
+	kept := uint32(0)
+	for old := range baseline {
+		i := successor(old)
+		if i >= 0 && l.Item.equal(&items[i], &baseline[old]) {
+			kept++
+			continue
+		}
+		w.Gamma(kept)
+		kept = 0
+		if w.Bool(i < 0); i >= 0 {
+			if l.Item.writeChange(&items[i], w, &baseline[old]); w.FailedItem(i) {
+				return
+			}
+		}
+	}
+	w.Gamma(kept)
+}
+
+// ReadChange applies an edit script to v, which holds the baseline.
+func (l List[T]) ReadChange(v *[]T, r *Reader) {
+	items, old, count := *v, 0, 0
+	// Items move by swapping, so that no two places share storage.
+	keep := func() {
+		if count != old {
+			items[count], items[old] = items[old], items[count]
+		}
+		count++
+		old++
+	}
+	for {
+		at := r.Pos()
+		kept := r.Gamma()
+		if uint64(kept) > uint64(len(items)-old) {
+			r.Fail(bitio.Range, at, fmt.Sprintf("the edit keeps %d items, and the baseline has %d left", kept, len(items)-old))
+		}
+		if r.Failure() != nil {
+			return
+		}
+		for range kept {
+			keep()
+		}
+		if old == len(items) {
+			break
+		}
+		if r.Bool() {
+			old++
+			continue
+		}
+		if r.Failure() != nil {
+			return
+		}
+		if l.Item.readChange(&items[old], r); r.FailedItem(count) {
+			return
+		}
+		keep()
+	}
+	// Kept items count too, or a run of deltas could grow a list without end.
+	r.Items(uint64(count), 0)
+	readItems(r, v, count, uint64(r.Gamma()), l.Item.Read)
+}
+
+// KeyedList is the form of a list whose change is an edit script that matches items by key. It sends
+// removed, changed and added items, and the order only when that has changed. A repeated key is an error.
+type KeyedList[T any, K comparable] struct {
+	Item Codec[T]
+	Key  func(*T) K
+}
+
+// Codec returns the codec of the schema type [varint]T, where T has a @key.
+func (l KeyedList[T, K]) Codec() Codec[[]T] {
+	c := List[T]{l.Item}.Codec()
+	c.WriteChange, c.ReadChange = l.WriteChange, l.ReadChange
+	return c
+}
+
+// WriteChange writes the edit script that turns the baseline into v.
+func (l KeyedList[T, K]) WriteChange(v *[]T, w *Writer, baseline *[]T) {
+	defer w.release(len(w.indexes))
+	items, olds := *v, *baseline
+	index, repeated := l.index(&w.state, items)
+	if repeated >= 0 {
+		w.Reject("the key %v is repeated", l.Key(&items[repeated]))
+		return
+	}
+	// places[i] is where items[i] stands before reordering, counted from 1.
+	places, placed := w.borrow(len(items)), int32(0)
+	List[T]{l.Item}.writeEdits(w, items, olds, func(old int) int {
+		i := int(*l.slot(index, items, l.Key(&olds[old]))) - 1
+		if i < 0 || places[i] != 0 {
+			return -1
+		}
+		placed++
+		places[i] = placed
+		return i
+	})
+	w.Gamma(uint32(len(items)) - uint32(placed))
+	for i := 0; i < len(items) && w.Failure() == nil; i++ {
+		if places[i] == 0 {
+			placed++
+			places[i] = placed
+			l.Item.Write(&items[i], w)
+			w.FailedItem(i)
+		}
+	}
+	reordered := !slices.IsSorted(places)
+	w.Bool(reordered)
+	for reordered && len(places) > 0 {
+		run := 1
+		for run < len(places) && places[run] == places[run-1]+1 {
+			run++
+		}
+		w.Gamma(uint32(places[0] - 1))
+		w.Gamma(uint32(run - 1))
+		places = places[run:]
+	}
+}
+
+// ReadChange applies an edit script to v, which holds the baseline.
+func (l KeyedList[T, K]) ReadChange(v *[]T, r *Reader) {
+	defer r.release(len(r.indexes))
+	at := r.Pos()
+	List[T]{l.Item}.ReadChange(v, r)
+	if r.Bool() {
+		reorder(r, *v)
+	}
+	if r.Failure() != nil {
+		return
+	}
+	if _, repeated := l.index(&r.state, *v); repeated >= 0 {
+		r.Fail(bitio.Range, at, fmt.Sprintf("the key %v is repeated", l.Key(&(*v)[repeated])))
+	}
+}
+
+func reorder[T any](r *Reader, items []T) {
+	// targets[i] is where items[i] goes, counted from 1.
+	targets := r.borrow(len(items))
+	for placed := int32(0); int(placed) < len(items); {
+		at := r.Pos()
+		first := uint64(r.Gamma())
+		end := first + uint64(r.Gamma()) + 1
+		if end > uint64(len(items)) || slices.Max(targets[first:end]) != 0 {
+			r.Fail(bitio.Range, at, "the new order names an item twice, or one that is not there")
+		}
+		if r.Failure() != nil {
+			return
+		}
+		for i := first; i < end; i++ {
+			placed++
+			targets[i] = placed
+		}
+	}
+	for i := range items {
+		for to := int(targets[i]) - 1; to != i; to = int(targets[i]) - 1 {
+			items[i], items[to] = items[to], items[i]
+			targets[i], targets[to] = targets[to], targets[i]
+		}
+	}
+}
+
+var keySeed = maphash.MakeSeed()
+
+// index returns a hash table of the items' indexes, counted from 1, and the first item whose key is repeated, or -1.
+// It is open addressing in borrowed space, because a map of a generic key could not be kept for reuse.
+func (l KeyedList[T, K]) index(s *state, items []T) (index []int32, repeated int) {
+	index = s.borrow(2 << bits.Len(uint(len(items))))
+	for i := range items {
+		slot := l.slot(index, items, l.Key(&items[i]))
+		if *slot != 0 {
+			return nil, i
+		}
+		*slot = int32(i + 1)
+	}
+	return index, -1
+}
+
+func (l KeyedList[T, K]) slot(index []int32, items []T, key K) *int32 {
+	for at := maphash.Comparable(keySeed, key); ; at++ {
+		if slot := &index[at&uint64(len(index)-1)]; *slot == 0 || l.Key(&items[*slot-1]) == key {
+			return slot
+		}
+	}
+}

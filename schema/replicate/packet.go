@@ -1,0 +1,275 @@
+// Package replicate serializes a game's state: calls, variables with deltas, and entities made of
+// components. It is what a game links, by hand or through the code that "pktool gen go" writes, and
+// it imports only the standard library and [bitio].
+//
+//   - A [Stream] lets one Serialize method both read and write a type.
+//   - A [Codec] is a type's wire form, and a [Registry] finds one by Go type.
+//   - A [Variable] sends changes over a reliable channel; a [Sender] and a [Receiver] survive loss.
+//   - [List] and [KeyedList] send edits in place of whole lists.
+//   - An [EntityPacket] carries an [Entity], and [Registry.Split] keeps packets within a [Budget].
+//   - A [Queue] runs the hooks of [Codec.Pack] and [Codec.Unpack] off the game loop.
+//
+// Failures in a packet or a value are [*bitio.Error] values, with a kind, a path and a bit.
+package replicate
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/pktool/pktool/schema/bitio"
+)
+
+// Limits on one message, so that a packet cannot claim more work or memory than it carries.
+const (
+	MaxDepth = 128     // levels of a recursive type
+	MaxItems = 1 << 20 // items in all its lists together
+)
+
+// Variant is a value that is not serialized. It rides beside the bytes, in a side table.
+type Variant any
+
+// Packet is a message's bytes and its side table.
+type Packet struct {
+	Bytes    []byte
+	Variants []Variant
+}
+
+// Writer writes one message at a time. The zero Writer is ready for use, and reusing one saves allocation.
+type Writer struct {
+	bitio.Writer
+	variants []Variant
+	state
+	inner *Writer
+}
+
+// Reset empties w and keeps its buffers.
+func (w *Writer) Reset() {
+	w.Writer.Reset()
+	clear(w.variants)
+	w.variants = w.variants[:0]
+	w.reset()
+}
+
+// Packet returns what was written. It is valid until the next write or Reset.
+func (w *Writer) Packet() Packet { return Packet{w.Bytes(), w.variants} }
+
+// Reject fails the write at this bit, for a value that the codec cannot carry.
+func (w *Writer) Reject(format string, args ...any) {
+	w.Fail(bitio.Value, w.Pos(), fmt.Sprintf(format, args...))
+}
+
+// Failed reports whether the write has failed, and if so puts step in front of the failure's path.
+func (w *Writer) Failed(step string) bool { return within(w.Failure(), step) }
+
+// FailedItem is [Writer.Failed] for an item of a list.
+func (w *Writer) FailedItem(index int) bool {
+	return w.Failure() != nil && withinItem(w.Failure(), index)
+}
+
+// Descend enters a recursive type, and fails past [MaxDepth]. If it succeeds, call Ascend on leaving.
+func (w *Writer) Descend() bool {
+	if !w.descend() {
+		w.Fail(bitio.Limit, w.Pos(), tooDeep)
+	}
+	return w.Failure() == nil
+}
+
+// Items counts a list's items against [MaxItems], so that nothing is sent that a reader would refuse.
+func (w *Writer) Items(count int) bool {
+	if !w.spend(uint64(count)) {
+		w.Fail(bitio.Limit, w.Pos(), tooMany)
+	}
+	return w.Failure() == nil
+}
+
+// Variant appends v to the side table and writes its index, or 0 for nil.
+func (w *Writer) Variant(v Variant) {
+	if v == nil {
+		w.Varint(0)
+		return
+	}
+	w.variants = append(w.variants, v)
+	w.Varint(uint64(len(w.variants)))
+}
+
+// Variants appends a run of values to the side table and writes its place. A nil run is null.
+func (w *Writer) Variants(run []Variant) {
+	if run == nil {
+		w.Varint(0)
+		return
+	}
+	w.Varint(uint64(len(w.variants) + 1))
+	w.Varint(uint64(len(run)))
+	w.variants = append(w.variants, run...)
+}
+
+// Aside returns an empty writer for a region whose size goes before it. The two share their
+// side table and limits. Write nothing to w until [Writer.Rejoin].
+func (w *Writer) Aside() *Writer {
+	if w.inner == nil {
+		w.inner = &Writer{}
+	}
+	w.inner.Writer.Reset()
+	w.inner.SetOrder(w.Order())
+	w.inner.variants, w.inner.state = w.variants, w.state
+	return w.inner
+}
+
+// Rejoin takes back the side table and any failure from the writer that [Writer.Aside] gave,
+// and returns its bytes and their number of bits, which are for the caller to write.
+func (w *Writer) Rejoin() (region []byte, bits int) {
+	w.variants, w.state = w.inner.variants, w.inner.state
+	if err := w.inner.Failure(); err != nil && w.Failure() == nil {
+		w.Fail(err.Kind, w.Pos()+err.Bit, err.Message)
+		w.Failure().Path = err.Path
+	}
+	return w.inner.Bytes(), w.inner.Pos()
+}
+
+// Reader reads one message at a time. Reusing one saves allocation.
+type Reader struct {
+	bitio.Reader
+	variants []Variant
+	state
+	text []byte
+}
+
+// NewReader returns a reader of p.
+func NewReader(p Packet) *Reader {
+	r := &Reader{}
+	r.Reset(p)
+	return r
+}
+
+// Reset makes r a new reader of p.
+func (r *Reader) Reset(p Packet) {
+	r.Reader.Reset(p.Bytes)
+	r.variants = p.Variants
+	r.reset()
+}
+
+// Reject fails the read at this bit, for a value that the codec forbids.
+func (r *Reader) Reject(format string, args ...any) {
+	r.Fail(bitio.Range, r.Pos(), fmt.Sprintf(format, args...))
+}
+
+// Failed reports whether the read has failed, and if so puts step in front of the failure's path.
+func (r *Reader) Failed(step string) bool { return within(r.Failure(), step) }
+
+// FailedItem is [Reader.Failed] for an item of a list.
+func (r *Reader) FailedItem(index int) bool {
+	return r.Failure() != nil && withinItem(r.Failure(), index)
+}
+
+// Descend enters a recursive type, and fails past [MaxDepth]. If it succeeds, call Ascend on leaving.
+func (r *Reader) Descend() bool {
+	if !r.descend() {
+		r.Fail(bitio.Limit, r.Pos(), tooDeep)
+	}
+	return r.Failure() == nil
+}
+
+// Items checks a count from the wire against the bits that are left and against [MaxItems].
+// Call it before allocating.
+func (r *Reader) Items(count uint64, leastItemBits int) bool {
+	if r.NeedItems(count, leastItemBits) && !r.spend(count) {
+		r.Fail(bitio.Limit, r.Pos(), tooMany)
+	}
+	return r.Failure() == nil
+}
+
+// Variant reads an index and returns that value of the side table, or nil for 0.
+func (r *Reader) Variant() Variant {
+	at := r.Pos()
+	if first := r.Varint(); first != 0 && r.hasVariants(at, first, 1) {
+		return r.variants[first-1]
+	}
+	return nil
+}
+
+// Variants reads what [Writer.Variants] wrote. The run is part of the packet's side table.
+func (r *Reader) Variants() []Variant {
+	at := r.Pos()
+	first := r.Varint()
+	if first == 0 {
+		return nil
+	}
+	count := r.Varint()
+	if !r.hasVariants(at, first, count) || count == 0 {
+		return []Variant{}
+	}
+	return slices.Clip(r.variants[first-1:][:count])
+}
+
+func (r *Reader) hasVariants(at int, first, count uint64) bool {
+	if have := uint64(len(r.variants)); first-1 > have || count > have-(first-1) {
+		r.Fail(bitio.State, at, fmt.Sprintf("variant %d is not in the side table, which has %d", max(first, have+1), have))
+	}
+	return r.Failure() == nil
+}
+
+var (
+	tooDeep = fmt.Sprintf("the value is nested deeper than the limit of %d", MaxDepth)
+	tooMany = fmt.Sprintf("the message has more than the limit of %d items", MaxItems)
+)
+
+// state is what a Reader and a Writer keep for the length of a message.
+type state struct {
+	depth, items int
+	indexes      []int32 // a stack of scratch space for list deltas
+}
+
+func (s *state) reset() { *s = state{indexes: s.indexes[:0]} }
+
+func (s *state) descend() bool {
+	s.depth++
+	return s.depth <= MaxDepth
+}
+
+// Ascend leaves what Descend entered.
+func (s *state) Ascend() { s.depth-- }
+
+func (s *state) spend(items uint64) bool {
+	if items > uint64(MaxItems-s.items) {
+		return false
+	}
+	s.items += int(items)
+	return true
+}
+
+// borrow returns n zeros, which are the caller's until it calls release with the stack's earlier length.
+func (s *state) borrow(n int) []int32 {
+	start := len(s.indexes)
+	s.indexes = slices.Grow(s.indexes, n)[:start+n]
+	clear(s.indexes[start:])
+	return s.indexes[start:]
+}
+
+func (s *state) release(length int) { s.indexes = s.indexes[:length] }
+
+func within(err *bitio.Error, step string) bool {
+	if err != nil {
+		err.Within(step)
+	}
+	return err != nil
+}
+
+func withinItem(err *bitio.Error, index int) bool { return within(err, "["+strconv.Itoa(index)+"]") }
+
+// Optional is a value that may be absent. The zero Optional is absent.
+type Optional[T any] struct {
+	Value   T
+	Present bool
+}
+
+// Some returns an Optional that holds v.
+func Some[T any](v T) Optional[T] { return Optional[T]{v, true} }
+
+// Resize returns s with n items. It reuses s's storage, and leaves old items there so that they can reuse theirs.
+func Resize[S ~[]T, T any](s S, n int) S {
+	if n > cap(s) {
+		s = slices.Grow(s[:cap(s)], n-cap(s))
+	}
+	return s[:n]
+}

@@ -1,0 +1,77 @@
+package replicate
+
+// DefaultTableSize is the number of entries that a [Table] keeps unless its Size says otherwise.
+const DefaultTableSize = 1024
+
+// Table remembers values from one message to the next, as a schema's table does. It is bounded: the entry
+// that was stored longest ago makes way for a new one, which reuses its storage. The zero Table is empty.
+type Table[K comparable, V any] struct {
+	Size int // the most entries; 0 means DefaultTableSize
+
+	entries        map[K]*entry[K, V]
+	oldest, newest *entry[K, V]
+}
+
+type entry[K comparable, V any] struct {
+	key          K
+	value        V
+	older, newer *entry[K, V]
+}
+
+// Get returns the value under key, or nil. It is valid until the next Put.
+func (t *Table[K, V]) Get(key K) *V {
+	if e := t.entries[key]; e != nil {
+		return &e.value
+	}
+	return nil
+}
+
+// Put makes key the newest entry and returns its value for the caller to overwrite.
+func (t *Table[K, V]) Put(key K) *V {
+	size := t.Size
+	if size <= 0 {
+		size = DefaultTableSize
+	}
+	e := t.entries[key]
+	if e == nil && len(t.entries) >= size {
+		e = t.oldest
+	}
+	if e == nil {
+		e = &entry[K, V]{}
+	} else {
+		t.Delete(e.key)
+	}
+	if t.entries == nil {
+		t.entries = map[K]*entry[K, V]{}
+	}
+	e.key, e.older, e.newer = key, t.newest, nil
+	if t.newest == nil {
+		t.oldest = e
+	} else {
+		t.newest.newer = e
+	}
+	t.entries[key], t.newest = e, e
+	return &e.value
+}
+
+// Delete forgets the entry under key, if there is one.
+func (t *Table[K, V]) Delete(key K) {
+	e := t.entries[key]
+	if e == nil {
+		return
+	}
+	delete(t.entries, key)
+	if e.older == nil {
+		t.oldest = e.newer
+	} else {
+		e.older.newer = e.newer
+	}
+	if e.newer == nil {
+		t.newest = e.older
+	} else {
+		e.newer.older = e.older
+	}
+}
+
+// Clear forgets every entry.
+func (t *Table[K, V]) Clear() { *t = Table[K, V]{Size: t.Size} }
