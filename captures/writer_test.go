@@ -64,6 +64,42 @@ func TestTsharkFindsNothingWrong(t *testing.T) {
 		1700000000.000000004 65515 1  1700000000.000000005 65535 1  1700000000.000000006 10 1`), strings.Fields(string(out)))
 }
 
+func conversation() []Packet {
+	from := func(src, dst netip.AddrPort, p Packet) Packet {
+		p.Protocol, p.Time, p.Src, p.Dst = TCP, epoch, src, dst
+		return p
+	}
+	once := []Packet{
+		from(client, server, Packet{Opens: true}),
+		from(server, client, Packet{Opens: true}),
+		from(client, server, Packet{Payload: bytes.Repeat([]byte("a"), 200000)}),
+		from(server, client, Packet{Payload: []byte("b")}),
+		from(client, server, Packet{Payload: []byte("c"), Closes: true}),
+		from(server, client, Packet{Closes: true}),
+	}
+	return append(once, once...)
+}
+
+func TestWrittenStreamsReadBack(t *testing.T) {
+	want := strings.Repeat("<<"+strings.Repeat("a", 200000)+"bc>>", 2)
+	assert.True(t, want == transcript(read(t, write(t, conversation()...))))
+
+	gap := []Packet{{Protocol: TCP, Src: client, Dst: server, Payload: []byte("a")}, {Protocol: TCP, Src: client, Dst: server, Missing: 3, Payload: []byte("b")}}
+	assert.Equal(t, "a(3)b", transcript(read(t, write(t, gap...))))
+}
+
+func TestTsharkHasNoWarningForStreams(t *testing.T) {
+	if _, err := exec.LookPath("tshark"); err != nil {
+		t.Skip("tshark is not installed")
+	}
+	tshark := exec.Command("tshark", "-n", "-r", "-", "-o", "tcp.check_checksum:TRUE", "-T", "fields", "-e", "tcp.len",
+		"-Y", "tcp.checksum.status != 1 || _ws.expert.severity >= warning || tcp.flags.fin == 1")
+	tshark.Stdin = bytes.NewReader(write(t, conversation()...))
+	out, err := tshark.Output()
+	require.NoError(t, err)
+	assert.Equal(t, "1\n0\n1\n0\n", string(out), "only the four FINs match")
+}
+
 func TestWriterRefusesWhatNoCaptureHolds(t *testing.T) {
 	w := NewWriter(io.Discard)
 	for message, p := range map[string]Packet{
@@ -71,7 +107,6 @@ func TestWriterRefusesWhatNoCaptureHolds(t *testing.T) {
 		"65528 bytes is over the limit of 65527 for UDP over IPv6": {Src: client6, Dst: server6, Missing: 65528},
 		"one is IPv4 and the other IPv6":                           {Src: client, Dst: server6},
 		"needs a source and a destination":                         {Src: client},
-		"only UDP":                                                 {Protocol: TCP, Src: client, Dst: server},
 		"outside the years 1970 to 2262":                           {Src: client, Dst: server, Time: time.Unix(-1, 0)},
 	} {
 		assert.ErrorContains(t, w.Write(&p), message)

@@ -1,0 +1,252 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/pktool/pktool/captures"
+)
+
+const (
+	// maxSockets bounds the sockets that a Player has open at once.
+	maxSockets = 4096
+	// socketIdle is the silence, on the recorded clock, after which a UDP client's socket may be closed to make room.
+	socketIdle = time.Minute
+)
+
+// PlayerOptions say how a recording is sent.
+type PlayerOptions struct {
+	To          Address
+	Protocol    captures.Protocol
+	Pace        Pace
+	Copies      int           // of each recorded client, each with its own socket; 0 means 1
+	Linger      time.Duration // how long Close waits for replies
+	Impairments Impairments   // of what is sent, over UDP only
+
+	// Rewrite, if set, returns what one copy sends in place of a step's payload. An error ends the run.
+	Rewrite func(copyNumber int, payload []byte) ([]byte, error)
+	// Observe, if set, sees both directions in order, one call at a time. An error ends the run.
+	Observe func(*Traffic) error
+}
+
+// Step is a datagram, or some bytes of a stream, that a recorded client sent.
+type Step struct {
+	Client  int       // any number that tells the recorded clients apart
+	Time    time.Time // when it was recorded; zero if unknown
+	Payload []byte
+	Closes  bool // it ends a TCP stream; the client's next step opens another
+}
+
+// Player sends steps to a server on schedule, from a socket for each copy of each client.
+// Its methods must be called from one goroutine.
+type Player struct {
+	session
+	options  PlayerOptions
+	schedule schedule
+	lateness histogram
+	began    time.Time
+	timer    *time.Timer
+
+	clients map[int][]*socket // the copies of each
+	open    map[*socket]bool  // those, and streams that the server has yet to close; under the lock
+}
+
+// socket is one copy of one client.
+type socket struct {
+	link
+	conn     net.Conn
+	lane     lane
+	lastUsed time.Duration // on the recorded clock
+
+	sentFIN, gotFIN bool
+}
+
+// NewPlayer checks the options, and opens no socket until the first step. Ending ctx interrupts the run.
+func NewPlayer(ctx context.Context, options PlayerOptions) (*Player, error) {
+	options.Copies = cmp.Or(options.Copies, 1)
+	if options.Copies < 0 || options.Copies > maxSockets {
+		return nil, fmt.Errorf("the number of copies must be from 1 to the limit of %d", maxSockets)
+	}
+	if options.Protocol == captures.TCP && options.Impairments.active() {
+		return nil, errors.New("loss, duplication, reordering and delay are for datagrams; TCP would hide them")
+	}
+	if err := options.Pace.check(); err != nil {
+		return nil, err
+	}
+	p := &Player{options: options, schedule: schedule{Pace: options.Pace}, timer: time.NewTimer(0),
+		clients: map[int][]*socket{}, open: map[*socket]bool{}}
+	if err := p.start(ctx, options.To, options.Impairments, options.Observe); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Send waits for a step's time, and sends it from each copy of its client.
+// After an error, which may be the context's, only Close is of use.
+func (p *Player) Send(step *Step) error {
+	p.schedule.advance(step.Time)
+	sockets := p.clients[step.Client]
+	if sockets == nil {
+		if sockets = p.connect(step); sockets == nil {
+			return p.err()
+		}
+	}
+	for _, s := range sockets {
+		payload := step.Payload
+		if p.options.Rewrite != nil {
+			var err error
+			if payload, err = p.options.Rewrite(s.copy, payload); err != nil {
+				p.fail(err)
+			}
+		}
+		p.awaitTurn()
+		if err := p.err(); err != nil {
+			return err
+		}
+		s.lastUsed = p.schedule.position
+		if s.protocol == captures.TCP {
+			p.writeStream(s, payload)
+			continue
+		}
+		p.mu.Lock()
+		p.delayer.waitWhile(p.delayer.full)
+		p.delayer.send(&s.lane, payload)
+		p.mu.Unlock()
+	}
+	if step.Closes {
+		p.endStreams(step.Client)
+	}
+	return p.err()
+}
+
+// Hold waits until a recorded time, as if a step were due then. At a fixed rate or flat out it does not wait.
+func (p *Player) Hold(recorded time.Time) {
+	p.schedule.advance(recorded)
+	p.awaitPosition()
+}
+
+func (p *Player) awaitPosition() {
+	if pace := p.options.Pace; !pace.Fast && pace.Rate == 0 && !p.began.IsZero() {
+		p.sleep(p.schedule.next() - time.Since(p.began))
+	}
+}
+
+// Rewind makes the next step the first of another pass. UDP clients keep their sockets, and TCP clients connect anew.
+func (p *Player) Rewind() {
+	p.schedule.rewind()
+	p.endAllStreams()
+}
+
+// Close sends what is still delayed, waits for replies and closes every socket.
+// It returns the failure that ended the run, if one did; an interruption is none.
+func (p *Player) Close() (Summary, error) {
+	p.mu.Lock()
+	p.delayer.waitWhile(func() bool { return len(p.delayer.queue) > 0 })
+	p.mu.Unlock()
+	var elapsed time.Duration
+	if !p.began.IsZero() {
+		elapsed = time.Since(p.began)
+		p.sleep(p.options.Linger)
+	}
+	p.fail(errFinished)
+	p.mu.Lock()
+	for s := range p.open {
+		p.closeSocket(s)
+	}
+	p.mu.Unlock()
+	summary, err := p.finish()
+	summary.Elapsed, summary.Lateness = elapsed, p.lateness.lateness()
+	return summary, err
+}
+
+func (p *Player) awaitTurn() {
+	if p.began.IsZero() {
+		p.began = time.Now()
+	}
+	if !p.options.Pace.Fast {
+		due := p.schedule.next()
+		if p.sleep(due - time.Since(p.began)); p.err() == nil {
+			p.lateness.add(time.Since(p.began) - due)
+		}
+	}
+}
+
+func (p *Player) sleep(d time.Duration) {
+	if d > 0 {
+		p.timer.Reset(d)
+		select {
+		case <-p.timer.C:
+		case <-p.ctx.Done():
+		}
+	}
+}
+
+// connect opens a socket for each copy of a new client. On a failure it ends the run, and returns nil.
+func (p *Player) connect(step *Step) []*socket {
+	if p.options.Protocol == captures.TCP {
+		p.awaitPosition() // the server sees a connection as soon as it is made
+	}
+	sockets := make([]*socket, p.options.Copies)
+	for i := range sockets {
+		if p.makeRoom(); p.err() != nil {
+			return nil
+		}
+		s := &socket{link: link{client: step.Client, copy: i, protocol: p.options.Protocol, serverAddr: p.server}}
+		open := p.openUDP
+		if s.protocol == captures.TCP {
+			open = p.openStream
+		}
+		if err := open(s); err != nil {
+			p.fail(err)
+			return nil
+		}
+		sockets[i] = s
+	}
+	p.clients[step.Client] = sockets
+	return sockets
+}
+
+func (p *Player) openUDP(s *socket) error {
+	conn, err := p.dialUDP()
+	if err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s.conn, s.clientAddr = conn, unmap(conn.LocalAddr().(*net.UDPAddr).AddrPort())
+	s.lane = p.delayer.newLane(p.summary.Clients, func(payload []byte) { p.sendUDP(&s.link, conn, payload) })
+	p.open[s] = true
+	p.summary.Clients++
+	p.readers.Go(func() { p.readUDP(conn, func(payload []byte) { p.passed(&s.link, true, payload) }) })
+	return nil
+}
+
+// makeRoom closes the sockets of clients that have left, if it must. If that is not enough, it ends the run.
+func (p *Player) makeRoom() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.open) < maxSockets {
+		return
+	}
+	for client, copies := range p.clients {
+		if p.options.Protocol == captures.UDP && p.schedule.position-copies[0].lastUsed > socketIdle {
+			for _, s := range copies {
+				p.closeSocket(s)
+			}
+			delete(p.clients, client)
+		}
+	}
+	if len(p.open) >= maxSockets {
+		p.fail(fmt.Errorf("the clients and their copies pass the limit of %d sockets at once", maxSockets))
+	}
+}
+
+// closeSocket needs the lock.
+func (p *Player) closeSocket(s *socket) {
+	s.conn.Close()
+	delete(p.open, s)
+}
