@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"time"
 )
 
 // Class is the type of an expression.
@@ -32,9 +33,9 @@ const (
 	FieldRef           // Owner, Slot; FromInput
 	Param              // Owner, Slot
 	Meta               // Text, such as "$channel"
-	Item               // a query's subject: Slot 0 is the message, and each Any or All adds one
+	Item               // a query's subject: Slot 0 is the message, and the others are items of an Any or an All
 	Select             // X.Text
-	Index              // X[Y]
+	Index              // X[Y]; by the key field named Text, if there is one
 	Lookup             // Table[Args]
 	Default            // X ?? Y
 	ToFloat            // X
@@ -74,7 +75,7 @@ const (
 	Offset  // X
 	Hash    // Text is the algorithm; Args
 	Run     // the statements of Owner from Slot to Last
-	Any     // Y for some item of X
+	Any     // Y for some item of X, which is the Item in Slot
 	All     // Y for every item of X
 )
 
@@ -82,9 +83,10 @@ const (
 type Expr struct {
 	Op     Op
 	Class  Class
-	Source string  // as written
-	Types  []*Type // the shapes that the value may have, where they are known
-	Cost   int     // the number of operations in it
+	Source string   // as written
+	Types  []*Type  // the shapes that the value may have, where they are known
+	Cost   int      // the number of operations in it
+	Fields []*Field // those that a reference, a selection or an item may mean
 
 	X, Y *Expr
 	Args []*Expr
@@ -185,9 +187,14 @@ func (op Op) OnFloats(a, b float64) (float64, error) {
 	return result, nil
 }
 
-// Query is a checked filter over the messages of a schema.
+// Query is a checked question about the messages of a schema. Each and Values are
+// wrapped in an Any for every list that their paths go through.
 type Query struct {
-	Each   *Expr    // the list, or lists, whose items are the subjects; nil for the message itself
-	Where  *Expr    // nil keeps everything
-	Fields []*Field // those that the query reads
+	Each   *Expr   // the subjects; nil for the message itself
+	Where  *Expr   // nil keeps everything
+	Values []*Expr // what to compute for each subject
+	Slots  int     // the number of Item slots
 }
+
+// Seconds returns a time as the value of $time.
+func Seconds(t time.Time) float64 { return float64(t.Unix()) + float64(t.Nanosecond())/1e9 }

@@ -53,6 +53,7 @@ var (
 	EditPart        = part("edit", Part)
 	OrderPart       = part("order", Part)
 	ComponentLength = part("length", Part)
+	NativePart      = part("", Part) // holds what a native wrote
 )
 
 func part(name string, role Role) *Field {

@@ -171,3 +171,14 @@ func shift(op Op, a, count Int) (Int, error) {
 	}
 	return Multiply.OnInts(a, Unsigned(1<<count.lo))
 }
+
+// WidthRange returns the least and the greatest number that 0 to 64 bits hold.
+func WidthRange(width int, signed bool) (lo, hi Int) {
+	switch {
+	case !signed:
+		return Int{}, Unsigned(1<<uint(width) - 1)
+	case width == 0:
+		return Int{}, Int{}
+	}
+	return Signed(-1 << uint(width-1)), Unsigned(1<<uint(width-1) - 1)
+}

@@ -121,7 +121,7 @@ const (
 	Pads                            // its bits depend on its position in the region
 	Dynamic                         // it mentions a value of an enclosing struct
 	Atomic                          // a struct that a delta sends whole; see docs/wire-formats.md
-	NeededWhole                     // a delta, a table, a native or a run depends on all its fields
+	LooksBack                       // reads $previous
 )
 
 // Has reports whether t has any of the traits.
@@ -166,6 +166,19 @@ func (t *Type) Class() Class {
 	return NodeClass
 }
 
+// UnitBits returns the bits in what the length of a string, some bytes or a region counts.
+func (t *Type) UnitBits() int {
+	switch {
+	case t.Kind == Sized:
+		return t.Width
+	case t.Kind == Bitstring:
+		return 1
+	case t.Encoding == UTF16:
+		return 16
+	}
+	return 8
+}
+
 // Member returns the index of the member with that value, or -1.
 func (t *Type) Member(value Int) int {
 	if value.hi == 0 && value.lo < uint64(len(t.Members)) && t.Members[value.lo].Value == value {
@@ -199,19 +212,28 @@ func (t *Type) Field(name string) *Field {
 // Types that every schema has, under the first IDs. Values whose own type cannot hold them,
 // such as JSON input that is out of range, and the results of expressions, have these types.
 var (
-	InvalidType = builtin(&Type{Kind: Invalid, Name: "invalid"})
-	NullType    = builtin(&Type{Kind: Null, Name: "null"})
-	OpaqueType  = builtin(&Type{Kind: Opaque, Name: "bytes"})
-	JSONType    = builtin(&Type{Kind: JSON, Name: "JSON"})
-	BoolType    = builtin(&Type{Kind: Bool, Name: "bool", MinBits: 1, MaxBits: 1})
-	IntType     = builtin(&Type{Kind: Integer, Name: "i64", Width: 64, Signed: true, Min: MinInt, Max: Signed(math.MaxInt64)})
-	UintType    = builtin(&Type{Kind: Integer, Name: "u64", Width: 64, Max: MaxInt})
-	FloatType   = builtin(&Type{Kind: Float, Name: "f64", Width: 64})
-	TextType    = builtin(&Type{Kind: String, Name: "string"})
-	BytesType   = builtin(&Type{Kind: Bytes, Name: "bytes"})
-	VariantType = builtin(&Type{Kind: Variant, Name: "variant"})
-	SenderType  = builtin(&Type{Kind: Enum, Name: "$from", Members: []Member{{"client", Signed(int64(Client))}, {"server", Signed(int64(Server))}}})
+	InvalidType   = builtin(&Type{Kind: Invalid, Name: "invalid"})
+	NullType      = builtin(&Type{Kind: Null, Name: "null"})
+	OpaqueType    = builtin(&Type{Kind: Opaque, Name: "bytes"})
+	JSONType      = builtin(&Type{Kind: JSON, Name: "JSON"})
+	BoolType      = builtin(&Type{Kind: Bool, Name: "bool", MinBits: 1, MaxBits: 1})
+	IntType       = builtin(&Type{Kind: Integer, Name: "i64", Width: 64, Signed: true, Min: MinInt, Max: Signed(math.MaxInt64)})
+	UintType      = builtin(&Type{Kind: Integer, Name: "u64", Width: 64, Max: MaxInt})
+	FloatType     = builtin(&Type{Kind: Float, Name: "f64", Width: 64})
+	TextType      = builtin(&Type{Kind: String, Name: "string"})
+	BytesType     = builtin(&Type{Kind: Bytes, Name: "bytes"})
+	VariantType   = builtin(&Type{Kind: Variant, Name: "variant"})
+	SenderType    = builtin(&Type{Kind: Enum, Name: "$from", Members: []Member{{"client", Signed(int64(Client))}, {"server", Signed(int64(Server))}}})
+	ErrorKindType = builtin(enumOf("$error", bitio.Truncated, bitio.Range, bitio.Constant, bitio.Checksum, bitio.Check, bitio.Trailing, bitio.Limit, bitio.State, bitio.Value))
 )
+
+func enumOf(name string, kinds ...bitio.Kind) *Type {
+	t := &Type{Kind: Enum, Name: name, Declaration: name}
+	for i, kind := range kinds {
+		t.Members = append(t.Members, Member{string(kind), Signed(int64(i))})
+	}
+	return t
+}
 
 var (
 	builtinTypes  []*Type

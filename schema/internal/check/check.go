@@ -1,0 +1,198 @@
+// Package check turns parsed schema files into checked types. It resolves names,
+// folds constants, instantiates generics, and orders each struct's derived fields.
+package check
+
+import (
+	"fmt"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/internal/syntax"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// Limits on a schema.
+const (
+	MaxSource    = 4 << 20 // bytes in all files
+	maxInstances = 16384
+	maxChain     = 256 // generics that instantiate each other
+	maxCost      = 4096
+	maxIDs       = 1 << 20 // what a value's node has room for
+	maxName      = 200
+)
+
+// Config is what the checker is handed.
+type Config struct {
+	Main      *syntax.Source
+	Prefix    string                            // "unity." when Main is that library
+	ReadFile  func(path string) (string, error) // for quoted imports
+	Libraries map[string]string                 // the source of each, by name
+	Natives   map[string]Native
+	Defines   map[string]string // -D
+	Root      string            // -t
+	Transport string            // --transport
+}
+
+// Native is what the checker needs to know of a native's Go side.
+type Native struct {
+	Parts            [][2]string // name and type
+	MinBits, MaxBits int64
+	Traits           types.Traits
+}
+
+// Checker holds a checked schema, and the names that queries may use.
+type Checker struct {
+	Schema *types.Schema
+
+	config     Config
+	errors     *syntax.Errors
+	main       *file
+	files      []*file // imports before their importers
+	byPath     map[string]*file
+	sourceSize int
+	overrides  map[string]override
+
+	interned  map[string]*types.Type
+	origins   map[*types.Type]place
+	waiting   map[*types.Type]func() // bodies that are not checked yet
+	queue     []*types.Type
+	later     []func() // checks that need sizes and traits
+	instances int
+	tables    int
+	depth     int // of aliases and constants being resolved
+}
+
+type file struct {
+	*syntax.File
+	prefix  string // of its names elsewhere: "" or "unity."
+	order   bitio.Order
+	decls   map[string]*decl
+	ordered []*decl
+	imports map[string]*file
+	loading bool
+}
+
+type decl struct {
+	*syntax.Decl
+	file      *file
+	name      string // with the file's prefix
+	resolving bool
+	constant  *types.Expr
+	instances map[string]*types.Type
+	tables    map[string]*types.Table
+}
+
+type place struct {
+	source *syntax.Source
+	offset int
+}
+
+// scope says what names mean at a place.
+type scope struct {
+	file     *file
+	source   *syntax.Source
+	typeArgs map[string]typeArg
+	values   map[string]*types.Expr // parameters
+	body     *body                  // of the enclosing struct
+	query    *query
+	chain    *link
+}
+
+// link is a step in a chain of generics that instantiate each other.
+type link struct {
+	decl   *decl
+	args   []*types.Expr
+	outer  *link
+	length int
+}
+
+func (f *file) scope() *scope { return &scope{file: f, source: f.Source} }
+
+// Schema checks a schema and what it imports. The error lists every fault found.
+func Schema(config Config) (*Checker, error) {
+	c := &Checker{
+		Schema: types.NewSchema(), config: config, errors: &syntax.Errors{},
+		byPath: map[string]*file{}, overrides: map[string]override{},
+		interned: map[string]*types.Type{}, origins: map[*types.Type]place{}, waiting: map[*types.Type]func(){},
+	}
+	c.main = c.load(config.Main, config.Prefix)
+	if !c.errors.Any() {
+		c.gatherOverrides()
+		c.numberComponents()
+		c.protocol()
+		c.declarations()
+		c.finish()
+	}
+	if err := c.errors.Err(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// declarations checks everything that takes no parameters.
+func (c *Checker) declarations() {
+	for _, f := range c.files {
+		for _, d := range f.ordered {
+			switch {
+			case d.Keyword == "const":
+				c.constant(d)
+			case len(d.TypeParams)+len(d.Params) > 0:
+			case d.Keyword == "table":
+				c.table(f.scope(), d, nil, d.Span)
+			default:
+				t := c.instantiate(f.scope(), d, nil, nil, d.Span)
+				c.Schema.Named[d.name] = t
+				if f == c.main {
+					c.Schema.Named[d.Text] = t
+					c.Schema.Declared = append(c.Schema.Declared, types.Declared{Name: d.Text, Type: t})
+				}
+			}
+		}
+	}
+	for next := 0; next < len(c.queue) && !c.errors.Full(); next++ {
+		c.force(c.queue[next])
+	}
+}
+
+func (c *Checker) fail(s *scope, at syntax.Span, message string) {
+	c.errors.Add(s.source, at.Start, message)
+}
+
+func (c *Checker) failType(s *scope, at syntax.Span, message string) *types.Type {
+	c.fail(s, at, message)
+	return types.InvalidType
+}
+
+// register gives a new type its ID.
+func (c *Checker) register(s *scope, at syntax.Span, t *types.Type) *types.Type {
+	if len(c.Schema.Types) >= maxIDs || len(c.Schema.Fields) >= maxIDs-1024 {
+		return c.failType(s, at, fmt.Sprintf("the schema passes the limit of %d types or fields", maxIDs))
+	}
+	if len(t.Name) > maxName {
+		t.Name = string([]rune(t.Name[:maxName])) + "…"
+	}
+	t.ID, t.Order, t.Inline = len(c.Schema.Types), s.file.order, -1
+	c.Schema.Types = append(c.Schema.Types, t)
+	c.origins[t] = place{s.source, at.Start}
+	return t
+}
+
+func (c *Checker) newField(f *types.Field) *types.Field {
+	f.ID = len(c.Schema.Fields)
+	c.Schema.Fields = append(c.Schema.Fields, f)
+	return f
+}
+
+// postpone leaves a type's body until something looks inside it, so that types may mention each other.
+func (c *Checker) postpone(t *types.Type, check func()) {
+	if t.Kind != types.Invalid {
+		c.waiting[t] = check
+		c.queue = append(c.queue, t)
+	}
+}
+
+func (c *Checker) force(t *types.Type) {
+	if check := c.waiting[t]; check != nil {
+		delete(c.waiting, t)
+		check()
+	}
+}

@@ -1,0 +1,149 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pktool/pktool/schema/internal/syntax"
+	"github.com/pktool/pktool/schema/types"
+)
+
+func intConstant(n types.Int) *types.Expr {
+	return &types.Expr{Op: types.Const, Class: types.IntClass, Int: n}
+}
+
+func boolConstant(v bool) *types.Expr {
+	return &types.Expr{Op: types.Const, Class: types.BoolClass, Int: types.Truth(v)}
+}
+
+func floatConstant(v float64) *types.Expr {
+	return &types.Expr{Op: types.Const, Class: types.FloatClass, Float: v, Source: strconv.FormatFloat(v, 'g', -1, 64)}
+}
+
+func textConstant(text string) *types.Expr {
+	return &types.Expr{Op: types.Const, Class: types.TextClass, Text: text}
+}
+
+func (c *Checker) literal(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr {
+	switch w.Kind {
+	case syntax.Char:
+		r, size := utf8.DecodeRuneInString(w.Text)
+		if size == 1 {
+			r = rune(w.Text[0])
+		}
+		return intConstant(types.Signed(int64(r)))
+	case syntax.Hex:
+		e := textConstant(w.Text)
+		e.Types = []*types.Type{types.BytesType}
+		return e
+	case syntax.String:
+		if member := c.member(hint, w.Text); member != nil {
+			return member
+		}
+		return textConstant(w.Text)
+	}
+	n, err := strconv.ParseUint(w.Text, 0, 64)
+	if err == nil {
+		return intConstant(types.Unsigned(n))
+	}
+	if errors.Is(err, strconv.ErrRange) {
+		return c.failExpr(s, w.Span, w.Text+" does not fit in 64 bits")
+	}
+	f, err := strconv.ParseFloat(w.Text, 64)
+	if err != nil || !strings.ContainsAny(w.Text, ".eEpP") {
+		return c.failExpr(s, w.Span, w.Text+" is not a number that fits in 64 bits")
+	}
+	return floatConstant(f)
+}
+
+// constantText writes a constant as a schema would.
+func constantText(e *types.Expr) string {
+	switch e.Class {
+	case types.BoolClass:
+		return strconv.FormatBool(e.Int == types.Truth(true))
+	case types.FloatClass:
+		return strconv.FormatFloat(e.Float, 'g', -1, 64)
+	case types.TextClass:
+		return strconv.Quote(e.Text)
+	}
+	if t := hintOf(e); t != nil && t.Member(e.Int) >= 0 {
+		return t.Members[t.Member(e.Int)].Name
+	}
+	return e.Int.String()
+}
+
+// shownText writes an argument in a type's name.
+func shownText(e *types.Expr) string {
+	if e.Op == types.Const {
+		return constantText(e)
+	}
+	return e.Source
+}
+
+func (c *Checker) needConstant(s *scope, w *syntax.Expr, e *types.Expr) *types.Expr {
+	if e != invalid && e.Op != types.Const {
+		return c.failExpr(s, w.Span, e.Source+" must be a constant here")
+	}
+	return e
+}
+
+func (c *Checker) intConstant(s *scope, w *syntax.Expr) *types.Expr {
+	return c.needConstant(s, w, c.typed(s, w, types.IntClass))
+}
+
+// smallConstant returns a constant from low to high, or low after reporting a fault.
+func (c *Checker) smallConstant(s *scope, w *syntax.Expr, what string, low, high int) int {
+	e := c.intConstant(s, w)
+	if e != invalid && e.Int.Within(types.Signed(int64(low)), types.Signed(int64(high))) {
+		return int(e.Int.Int64())
+	}
+	if e != invalid {
+		c.fail(s, w.Span, fmt.Sprintf("%s is from %d to %d, not %s", what, low, high, e.Int))
+	}
+	return low
+}
+
+// fold computes an operation whose operands are constants.
+func (c *Checker) fold(s *scope, at syntax.Span, e *types.Expr) *types.Expr {
+	x, y := e.X, e.Y
+	if y == nil {
+		y = x
+	}
+	if x == invalid || y == invalid {
+		return invalid
+	}
+	var result *types.Expr
+	var err error
+	switch {
+	case (e.Op == types.And || e.Op == types.Or) && x.Op == types.Const:
+		if x.Int == types.Truth(e.Op == types.Or) {
+			return clone(x)
+		}
+		return clone(y)
+	case (e.Op == types.Divide || e.Op == types.Remainder) && y.Op == types.Const && y.Int == (types.Int{}) && y.Float == 0:
+		return c.failExpr(s, at, "division by zero")
+	case x.Op != types.Const || y.Op != types.Const:
+		return e
+	case e.Op == types.Not:
+		return boolConstant(x.Int == types.Truth(false))
+	case e.Op == types.Contains:
+		return boolConstant(strings.Contains(x.Text, y.Text))
+	case e.Op.Compares() && x.Class == types.FloatClass:
+		return boolConstant(e.Op.HoldsForFloats(x.Float, y.Float))
+	case e.Op.Compares():
+		return boolConstant(e.Op.Holds(x.Int.Compare(y.Int) + strings.Compare(x.Text, y.Text)))
+	case e.Class == types.FloatClass:
+		result = &types.Expr{Op: types.Const, Class: types.FloatClass}
+		result.Float, err = e.Op.OnFloats(x.Float, y.Float)
+	default:
+		result = intConstant(types.Int{})
+		result.Int, err = e.Op.OnInts(x.Int, y.Int)
+	}
+	if err != nil {
+		return c.failExpr(s, at, err.Error()+" in "+s.source.Slice(at))
+	}
+	return result
+}

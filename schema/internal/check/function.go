@@ -1,0 +1,167 @@
+package check
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pktool/pktool/schema/internal/syntax"
+	"github.com/pktool/pktool/schema/types"
+)
+
+var (
+	hashes    = []string{"crc32", "crc32c", "xxh32", "xxh64"}
+	functions = append([]string{"len", "size", "bits", "offset", "present", "tag", "min", "max", "contains", "any", "all"}, hashes...)
+)
+
+// isConversion reports whether w is a call such as u32le(x).
+func (c *Checker) isConversion(s *scope, w *syntax.Expr) bool {
+	if w.Kind != syntax.Call || len(w.Args) != 1 {
+		return false
+	}
+	d := c.typeDecl(s, w.X.Path())
+	return fixedWidth.MatchString(w.X.Path()) || d != nil && d.Keyword == "enum"
+}
+
+func (c *Checker) call(s *scope, w *syntax.Expr) *types.Expr {
+	name, arity := w.X.Path(), 1
+	if name == "min" || name == "max" || name == "contains" || name == "any" || name == "all" {
+		arity = 2
+	}
+	switch {
+	case c.isConversion(s, w):
+		return c.conversion(s, w)
+	case !slices.Contains(functions, name):
+		return c.failExpr(s, w.Span, "unknown function "+s.source.Slice(w.X.Span)+suggest(name, functions))
+	case slices.Contains(hashes, name) && len(w.Args) > 0:
+		return c.hash(s, w, name)
+	case len(w.Args) != arity:
+		return c.failExpr(s, w.Span, name+[...]string{1: " takes one argument", 2: " takes two arguments"}[arity])
+	}
+	switch name {
+	case "min":
+		return c.arithmetic(s, w.Span, types.Minimum, w.Args[0], w.Args[1], nil)
+	case "max":
+		return c.arithmetic(s, w.Span, types.Maximum, w.Args[0], w.Args[1], nil)
+	case "contains":
+		text := c.want(s, w.Args[0].Span, c.throughLists(s, c.expr(s, w.Args[0], nil)), types.TextClass)
+		return c.fold(s, w.Span, &types.Expr{Op: types.Contains, Class: types.BoolClass, X: text, Y: c.typed(s, w.Args[1], types.TextClass)})
+	case "any", "all":
+		return c.quantifier(s, w, name)
+	case "size":
+		return &types.Expr{Op: types.Size, Class: types.IntClass, X: c.extent(s, w.Args[0])}
+	case "bits":
+		return &types.Expr{Op: types.Bits, Class: types.IntClass, X: c.extent(s, w.Args[0])}
+	case "offset":
+		if w.Args[0].Kind == syntax.Run {
+			return c.failExpr(s, w.Args[0].Span, "offset takes one field")
+		}
+		return &types.Expr{Op: types.Offset, Class: types.IntClass, X: c.extent(s, w.Args[0])}
+	}
+	return c.inspection(s, w, name)
+}
+
+// inspection checks len, present and tag, which an encoder answers from its input.
+func (c *Checker) inspection(s *scope, w *syntax.Expr, name string) *types.Expr {
+	x := c.expr(s, w.Args[0], nil)
+	if x == invalid {
+		return invalid
+	}
+	base := x
+	for base.Op == types.Select || base.Op == types.Index {
+		base = base.X
+	}
+	if s.body != nil && s.body.current != nil && base.Op == types.FieldRef && base.Owner == s.body.owner {
+		base.FromInput = !slices.ContainsFunc(base.Fields, func(f *types.Field) bool { return f.Seq <= s.body.current.Seq || f.Value != nil })
+	}
+	has := func(kinds ...types.Kind) bool {
+		return x.Op == types.Absent || slices.ContainsFunc(x.Types, func(t *types.Type) bool { return slices.Contains(kinds, t.Kind) })
+	}
+	switch {
+	case name == "present" && x.Op == types.Absent:
+		return boolConstant(false)
+	case name == "present":
+		return &types.Expr{Op: types.Present, Class: types.BoolClass, X: x}
+	case name == "tag" && has(types.Union):
+		return &types.Expr{Op: types.Tag, Class: types.IntClass, X: x, Types: x.Types}
+	case name == "tag":
+		return c.failExpr(s, w.Args[0].Span, x.Source+" is not a union, so it has no tag")
+	case x.Op == types.Const && x.Class == types.TextClass:
+		return intConstant(types.Unsigned(uint64(len(x.Text))))
+	case x.Class == types.TextClass || has(types.List, types.Bitstring, types.String, types.Bytes):
+		return &types.Expr{Op: types.Len, Class: types.IntClass, X: x}
+	}
+	return c.failExpr(s, w.Args[0].Span, x.Source+" is not a list or text, so it has no len; size gives its bytes")
+}
+
+// ownField checks the name of a field of the enclosing struct.
+func (c *Checker) ownField(s *scope, w *syntax.Expr) *types.Expr {
+	e := c.expr(s, w, nil)
+	if e.Op != types.FieldRef && e.Op != types.Absent {
+		return c.failExpr(s, w.Span, e.Source+" is not a field of this struct")
+	}
+	return e
+}
+
+// extent checks something that has a place on the wire: a field, a field inside one, or a run.
+func (c *Checker) extent(s *scope, w *syntax.Expr) *types.Expr {
+	if w.Kind != syntax.Run {
+		e := c.expr(s, w, nil)
+		if !onWire(e) {
+			return c.failExpr(s, w.Span, e.Source+" is not a field, so it has no place on the wire")
+		}
+		return e
+	}
+	if s.body == nil {
+		return c.failExpr(s, w.Span, "a run of fields has a meaning only inside their struct")
+	}
+	run := &types.Expr{Op: types.Run, Owner: s.body.owner, Last: math.MaxInt32, Source: s.source.Slice(w.Span), Cost: 1}
+	first := c.ownField(s, w.X)
+	if first.Op == types.Absent {
+		return first
+	}
+	if run.Slot = first.Fields[0].Seq; w.Y != nil {
+		last := c.ownField(s, w.Y)
+		if last.Op == types.Absent {
+			return last
+		}
+		if run.Last = last.Fields[len(last.Fields)-1].Seq; run.Last < run.Slot {
+			return c.failExpr(s, w.Span, last.Source+" comes before "+first.Source)
+		}
+	}
+	return run
+}
+
+func onWire(e *types.Expr) bool {
+	for e.Op == types.Select || e.Op == types.Index {
+		e = e.X
+	}
+	return e.Op == types.FieldRef || e.Op == types.Item || e.Op == types.Absent
+}
+
+func (c *Checker) hash(s *scope, w *syntax.Expr, algorithm string) *types.Expr {
+	e := &types.Expr{Op: types.Hash, Class: types.IntClass, Text: algorithm}
+	for _, written := range w.Args {
+		var arg *types.Expr
+		if written.Kind == syntax.Run {
+			arg = c.extent(s, written)
+		} else if arg = c.expr(s, written, nil); !onWire(arg) && arg.Class != types.TextClass && (arg.Op != types.Convert || arg.Types[0].Kind != types.Integer || arg.Types[0].Width%8 != 0) {
+			arg = c.failExpr(s, written.Span, "a hash takes fields, text, or a number with a width in whole bytes, as in u32le("+arg.Source+")")
+		}
+		e.Args = append(e.Args, arg)
+	}
+	return e
+}
+
+func (c *Checker) conversion(s *scope, w *syntax.Expr) *types.Expr {
+	t, x := c.typ(s, w.X.AsType()), c.expr(s, w.Args[0], nil)
+	c.force(t)
+	switch {
+	case t.Kind == types.Invalid || x == invalid:
+		return invalid
+	case t.Kind == types.Float:
+		return c.want(s, w.Args[0].Span, x, types.FloatClass)
+	case x.Op != types.Absent && (x.Class == types.NodeClass || x.Class == types.TextClass):
+		return c.failExpr(s, w.Args[0].Span, x.Source+" is not a number or a bool")
+	}
+	return &types.Expr{Op: types.Convert, Class: types.IntClass, X: x, Types: []*types.Type{t}}
+}

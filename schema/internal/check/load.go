@@ -1,0 +1,230 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/internal/syntax"
+	"github.com/pktool/pktool/schema/types"
+)
+
+func (c *Checker) load(source *syntax.Source, prefix string) *file {
+	if c.sourceSize += len(source.Text); c.sourceSize > MaxSource {
+		c.errors.Add(source, 0, "the schema is larger than the limit of 4 MiB of source")
+		source = &syntax.Source{Name: source.Name}
+	}
+	f := &file{File: syntax.ParseFile(source, c.errors), prefix: prefix, decls: map[string]*decl{}, imports: map[string]*file{}, loading: true}
+	c.byPath[filepath.Clean(source.Name)] = f
+	if f.MSBFirst {
+		f.order = bitio.MSBFirst
+	}
+	if name := strings.TrimSuffix(prefix, "."); source.Name == libraryPath(name) {
+		c.Schema.Libraries = append(c.Schema.Libraries, name)
+	}
+	for _, imported := range f.Imports {
+		c.importFile(f, imported)
+	}
+	for _, d := range f.Decls {
+		switch {
+		case f.decls[d.Text] != nil:
+			c.fail(f.scope(), d.Span, d.Text+" is declared twice")
+		case d.Keyword != "const" && isBuiltin(d.Text):
+			c.fail(f.scope(), d.Span, d.Text+" is a built-in type")
+		case d.Keyword != "const" || !strings.Contains(d.Text, "."):
+			f.decls[d.Text] = &decl{Decl: d, file: f, name: prefix + d.Text, instances: map[string]*types.Type{}, tables: map[string]*types.Table{}}
+			f.ordered = append(f.ordered, f.decls[d.Text])
+		}
+	}
+	f.loading = false
+	c.files = append(c.files, f)
+	return f
+}
+
+// libraryPath is the name under which a library's source appears in messages.
+func libraryPath(name string) string { return "<" + name + ">" }
+
+// LibrarySource returns a library's text as a source that imports of that library also find.
+func LibrarySource(name, text string) *syntax.Source {
+	return &syntax.Source{Name: libraryPath(name), Text: text}
+}
+
+func (c *Checker) library(name string) *file {
+	if f := c.byPath[libraryPath(name)]; f != nil {
+		return f
+	}
+	if text, found := c.config.Libraries[name]; found {
+		return c.load(LibrarySource(name, text), name+".")
+	}
+	return nil
+}
+
+func (c *Checker) importFile(into *file, imported syntax.Import) {
+	name, s := imported.Text, into.scope()
+	var f *file
+	if imported.Quoted {
+		path := filepath.FromSlash(strings.ReplaceAll(name, `\`, "/"))
+		name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(filepath.Dir(into.Source.Name), path)
+		}
+		if f = c.byPath[path]; f == nil {
+			text, err := c.config.ReadFile(path)
+			if err != nil {
+				c.fail(s, imported.Span, "cannot import: "+err.Error())
+				return
+			}
+			f = c.load(&syntax.Source{Name: path, Text: text}, name+".")
+		}
+	} else if f = c.library(name); f == nil {
+		known := slices.Sorted(maps.Keys(c.config.Libraries))
+		c.fail(s, imported.Span, fmt.Sprintf(`unknown library %s%s; the libraries are %s, and a file is imported as "%s.pks"`,
+			name, suggest(name, known), strings.Join(known, ", "), name))
+		return
+	}
+	switch old := into.imports[name]; {
+	case f.loading:
+		c.fail(s, imported.Span, "this import makes a cycle")
+	case old != nil && old != f:
+		c.fail(s, imported.Span, "another import is already called "+name)
+	default:
+		into.imports[name] = f
+	}
+}
+
+// lookup finds a declaration by its plain or qualified name. Flags may name any file or library.
+func (c *Checker) lookup(s *scope, name string) *decl {
+	if d := s.file.decls[name]; d != nil {
+		return d
+	}
+	qualifier, member, _ := strings.Cut(name, ".")
+	if f := c.imported(s, qualifier); f != nil {
+		return f.decls[member]
+	}
+	return nil
+}
+
+func (c *Checker) imported(s *scope, name string) *file {
+	if f := s.file.imports[name]; f != nil || s.source == s.file.Source {
+		return f
+	}
+	for _, f := range c.files {
+		if f.prefix == name+"." {
+			return f
+		}
+	}
+	if s.query != nil {
+		return nil
+	}
+	return c.library(name)
+}
+
+// names lists what a scope can name with one of the keywords, for suggestions.
+func (c *Checker) names(s *scope, keywords ...string) (names []string) {
+	add := func(prefix string, f *file) {
+		for _, d := range f.ordered {
+			if slices.Contains(keywords, d.Keyword) {
+				names = append(names, prefix+d.Text)
+			}
+		}
+	}
+	add("", s.file)
+	for _, name := range slices.Sorted(maps.Keys(s.file.imports)) {
+		add(name+".", s.file.imports[name])
+	}
+	return names
+}
+
+// override replaces a constant's value.
+type override struct {
+	scope *scope
+	value *syntax.Expr
+}
+
+// flagScope is the scope of text from the command line.
+func (c *Checker) flagScope(flag, text string) *scope {
+	return &scope{file: c.main, source: &syntax.Source{Name: flag, Text: text}}
+}
+
+// gatherOverrides takes `const unity.X = …` from the files, then -D, which wins.
+func (c *Checker) gatherOverrides() {
+	set := func(s *scope, name string, at syntax.Span, value override) {
+		d := c.lookup(s, name)
+		if d == nil || d.Keyword != "const" {
+			c.fail(s, at, "unknown constant "+name+suggest(name, c.names(s, "const")))
+		} else if value.value != nil {
+			c.overrides[d.name] = value
+		}
+	}
+	for _, f := range c.files {
+		for _, d := range f.Decls {
+			if d.Keyword == "const" && strings.Contains(d.Text, ".") {
+				set(f.scope(), d.Text, d.Span, override{f.scope(), d.Value})
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.config.Defines)) {
+		s := c.flagScope("-D "+name, c.config.Defines[name])
+		set(c.flagScope("-D", name), name, syntax.Span{}, override{s, syntax.ParseExpr(s.source, c.errors)})
+	}
+}
+
+func (c *Checker) protocol() {
+	protocol, s, seen := &c.Schema.Protocol, c.main.scope(), map[string]bool{}
+	for _, setting := range c.main.Settings {
+		if seen[setting.Text] || seen["root"] && (setting.Text == "client" || setting.Text == "server") ||
+			setting.Text == "root" && (seen["client"] || seen["server"]) {
+			c.fail(s, setting.Span, setting.Text+" repeats or contradicts an earlier setting")
+		}
+		seen[setting.Text] = true
+		switch setting.Text {
+		case "port":
+			protocol.Port = uint16(c.smallConstant(s, setting.Value, "a port", 1, 65535))
+		case "mtu":
+			protocol.MTU = c.smallConstant(s, setting.Value, "an MTU", 1, 1<<30)
+		case "transport":
+			c.transport(s, setting.Type)
+		case "client":
+			protocol.Client = c.root(s, setting.Type)
+		case "server":
+			protocol.Server = c.root(s, setting.Type)
+		default:
+			protocol.Client = c.root(s, setting.Type)
+			protocol.Server = protocol.Client
+		}
+	}
+	if flag := c.flagScope("--type", c.config.Root); c.config.Root != "" {
+		if parsed := syntax.ParseType(flag.source, c.errors); parsed != nil {
+			protocol.Client = c.root(flag, parsed)
+			protocol.Server = protocol.Client
+		}
+	}
+	if flag := c.flagScope("--transport", c.config.Transport); c.config.Transport != "" {
+		if parsed := syntax.ParseType(flag.source, c.errors); parsed != nil {
+			c.transport(flag, parsed)
+		}
+	}
+}
+
+func (c *Checker) root(s *scope, written *syntax.Type) *types.Type {
+	t := c.typ(s, written)
+	c.Schema.Named[t.Name] = t
+	return t
+}
+
+var transports = []string{"udp", "tcp(u16)", "enet", "enet(crc32)", "enet(zlib)", "enet(zstd)", "litenetlib", "utp"}
+
+func (c *Checker) transport(s *scope, written *syntax.Type) {
+	protocol := &c.Schema.Protocol
+	protocol.Transport, protocol.Prefix = strings.ToLower(strings.Join(strings.Fields(s.source.Slice(written.Span)), "")), nil
+	if strings.EqualFold(written.Name, "tcp") && len(written.Args) == 1 && written.Args[0].AsType() != nil {
+		protocol.Prefix = c.integerType(s, written.Args[0].AsType(), "a length prefix")
+		protocol.Transport = "tcp(" + protocol.Prefix.Name + ")"
+	} else if !slices.Contains(transports, protocol.Transport) {
+		c.fail(s, written.Span, fmt.Sprintf("unknown transport %s%s; the transports are %s",
+			protocol.Transport, suggest(protocol.Transport, transports), strings.Join(transports, ", ")))
+	}
+}

@@ -1,0 +1,137 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pktool/pktool/schema/internal/syntax"
+	"github.com/pktool/pktool/schema/types"
+)
+
+var operators = map[string]types.Op{
+	"||": types.Or, "&&": types.And, "??": types.Default,
+	"==": types.Equal, "!=": types.NotEqual, "<": types.Less, "<=": types.LessOrEqual, ">": types.Greater, ">=": types.GreaterOrEqual,
+	"+": types.Add, "-": types.Subtract, "*": types.Multiply, "/": types.Divide, "%": types.Remainder,
+	"<<": types.ShiftLeft, ">>": types.ShiftRight, "&": types.BitAnd, "|": types.BitOr, "^": types.BitXor, "&^": types.BitClear,
+}
+
+func (c *Checker) unary(s *scope, w *syntax.Expr) *types.Expr {
+	switch w.Text {
+	case "!":
+		return c.fold(s, w.Span, &types.Expr{Op: types.Not, Class: types.BoolClass, X: c.typed(s, w.X, types.BoolClass)})
+	case "^":
+		return c.fold(s, w.Span, &types.Expr{Op: types.Complement, Class: types.IntClass, X: c.typed(s, w.X, types.IntClass)})
+	}
+	x := c.throughLists(s, c.expr(s, w.X, nil))
+	if x.Class != types.FloatClass {
+		x = c.want(s, w.X.Span, x, types.IntClass)
+	}
+	if w.Text == "+" {
+		return x
+	}
+	return c.fold(s, w.Span, &types.Expr{Op: types.Negate, Class: x.Class, X: x})
+}
+
+func (c *Checker) binary(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr {
+	switch op := operators[w.Text]; {
+	case op == types.And || op == types.Or:
+		return c.fold(s, w.Span, &types.Expr{Op: op, Class: types.BoolClass, X: c.typed(s, w.X, types.BoolClass), Y: c.typed(s, w.Y, types.BoolClass)})
+	case op == types.Default:
+		return c.fallback(s, w, hint)
+	case op.Compares():
+		return c.comparison(s, w, op)
+	default:
+		return c.arithmetic(s, w.Span, op, w.X, w.Y, hint)
+	}
+}
+
+func (c *Checker) arithmetic(s *scope, at syntax.Span, op types.Op, left, right *syntax.Expr, hint *types.Type) *types.Expr {
+	x := c.throughLists(s, c.expr(s, left, hint))
+	if t := hintOf(x); t != nil {
+		hint = t
+	}
+	y := c.throughLists(s, c.expr(s, right, hint))
+	class := types.IntClass
+	if (x.Class == types.FloatClass || y.Class == types.FloatClass) && (op >= types.Add && op <= types.Divide || op == types.Minimum || op == types.Maximum) {
+		class = types.FloatClass
+	}
+	return c.fold(s, at, &types.Expr{Op: op, Class: class, X: c.want(s, left.Span, x, class), Y: c.want(s, right.Span, y, class)})
+}
+
+func (c *Checker) fallback(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr {
+	x := c.expr(s, w.X, hint)
+	if t := hintOf(x); t != nil {
+		hint = t
+	}
+	y := c.expr(s, w.Y, hint)
+	switch {
+	case x == invalid || y == invalid:
+		return invalid
+	case x.Op == types.Absent:
+		return y
+	}
+	x, y = c.agree(s, w, x, y)
+	e := &types.Expr{Op: types.Default, Class: x.Class, X: x, Y: y}
+	if x.Class == types.NodeClass || x.Class == types.TextClass || hintOf(x) != nil {
+		e.Types = slices.Clone(x.Types)
+		for _, t := range y.Types {
+			if !slices.Contains(e.Types, t) {
+				e.Types = append(e.Types, t)
+			}
+		}
+	}
+	return e
+}
+
+// agree brings two operands to one class.
+func (c *Checker) agree(s *scope, w *syntax.Expr, x, y *types.Expr) (*types.Expr, *types.Expr) {
+	if x.Op == types.Absent || x.Class == types.IntClass && y.Class == types.FloatClass {
+		return c.want(s, w.X.Span, x, y.Class), y
+	}
+	return x, c.want(s, w.Y.Span, y, x.Class)
+}
+
+func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr {
+	var x, y *types.Expr
+	if w.X.Kind == syntax.Ident && w.Y.Kind != syntax.Number && c.value(s, w.X) == nil {
+		y = c.throughLists(s, c.expr(s, w.Y, nil))
+		x = c.expr(s, w.X, hintOf(y))
+	} else {
+		if x = c.throughLists(s, c.expr(s, w.X, nil)); x == invalid {
+			return invalid
+		}
+		if w.Y.Path() == "null" && !s.hasValue("null") && (op == types.Equal || op == types.NotEqual) {
+			return isNull(x, op)
+		}
+		y = c.throughLists(s, c.expr(s, w.Y, hintOf(x)))
+	}
+	if x == invalid || y == invalid {
+		return invalid
+	}
+	if s.query != nil {
+		x, y = c.asShown(s, w.X.Span, x, y), c.asShown(s, w.Y.Span, y, x)
+	}
+	ordered := op != types.Equal && op != types.NotEqual
+	if a, b := hintOf(x), hintOf(y); a != nil && b != nil && a.Kind == b.Kind && a.Declaration != b.Declaration && len(x.Types)+len(y.Types) == 2 {
+		return c.failExpr(s, w.Span, fmt.Sprintf("cannot compare %s with %s", a.Name, b.Name))
+	} else if a != nil && y.Op == types.Const && y.Class == types.TextClass {
+		return c.failExpr(s, w.Y.Span, a.Name+" has no member "+y.Source+suggest(y.Text, memberNames(a)))
+	}
+	if x, y = c.agree(s, w, x, y); ordered && x.Op != types.Absent && (x.Class == types.BoolClass || x.Class == types.NodeClass) {
+		return c.failExpr(s, w.Span, fmt.Sprintf("%s is %s, which has no order", x.Source, x.Class))
+	}
+	if x.Class == types.NodeClass {
+		open(x)
+		open(y)
+	}
+	return c.fold(s, w.Span, &types.Expr{Op: op, Class: types.BoolClass, X: x, Y: y})
+}
+
+// isNull gives `x == null` and `x != null` the meaning of present.
+func isNull(x *types.Expr, op types.Op) *types.Expr {
+	present := &types.Expr{Op: types.Present, Class: types.BoolClass, X: x, Cost: x.Cost + 1}
+	if op == types.NotEqual {
+		return present
+	}
+	return &types.Expr{Op: types.Not, Class: types.BoolClass, X: present}
+}

@@ -1,0 +1,251 @@
+package check
+
+import (
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/internal/syntax"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// query is the state of a query that is being checked.
+type query struct {
+	subjects []*types.Expr // whose fields may be named bare, outermost first
+	crossed  []*types.Expr // an Any, still without its condition, for each list that a path went through
+	slots    int
+}
+
+// Query checks the parts of a query over messages of the root types. An empty part is left out.
+func (c *Checker) Query(roots []*types.Type, each, where string, values []string) (*types.Query, error) {
+	c.errors = &syntax.Errors{}
+	var rootFields []*types.Field
+	for _, root := range roots {
+		rootFields = append(rootFields, &types.Field{Type: root})
+	}
+	state := &query{subjects: []*types.Expr{c.ofFields(&types.Expr{Op: types.Item, Source: "the message"}, rootFields)}, slots: 1}
+	result := &types.Query{}
+	part := func(flag, text string, check func(*scope, *syntax.Expr) *types.Expr) *types.Expr {
+		s := c.flagScope(flag, text)
+		s.query = state
+		if written := syntax.ParseExpr(s.source, c.errors); written != nil {
+			return check(s, written)
+		}
+		return invalid
+	}
+	if each != "" {
+		result.Each = part("--each", each, func(s *scope, w *syntax.Expr) *types.Expr {
+			subject := c.expr(s, w, nil)
+			if items(subject) != nil {
+				subject = c.cross(s, subject)
+			}
+			if subject != invalid && !onWire(subject) {
+				return c.failExpr(s, w.Span, "--each takes the path of a list or a field")
+			}
+			state.subjects = append(state.subjects, subject)
+			return state.wrap(0, subject)
+		})
+	}
+	if where != "" && !c.errors.Any() {
+		result.Where = part("--where", where, c.condition)
+	}
+	for _, text := range values {
+		result.Values = append(result.Values, part("expression", text, func(s *scope, w *syntax.Expr) *types.Expr {
+			return state.wrap(0, c.expr(s, w, nil))
+		}))
+	}
+	result.Slots = state.slots
+	return result, c.errors.Err()
+}
+
+// wrap puts e inside an Any for each list that was crossed since mark.
+func (q *query) wrap(mark int, e *types.Expr) *types.Expr {
+	for _, some := range slices.Backward(q.crossed[mark:]) {
+		if e != invalid {
+			some.Y, some.Source, some.Cost = e, e.Source, some.X.Cost+e.Cost
+			e = some
+		}
+	}
+	q.crossed = q.crossed[:mark]
+	return e
+}
+
+// condition checks a bool in a query. It holds if it does for any item of the lists that its paths go through.
+func (c *Checker) condition(s *scope, w *syntax.Expr) *types.Expr {
+	outer := s.query.crossed
+	s.query.crossed = nil
+	e := c.throughLists(s, c.expr(s, w, nil))
+	if e != invalid && (e.Class == types.NodeClass || e.Op == types.Meta && e.Text == "$error") {
+		e = isNull(e, types.NotEqual)
+	}
+	e = s.query.wrap(0, c.want(s, w.Span, e, types.BoolClass))
+	s.query.crossed = outer
+	return e
+}
+
+// throughLists returns x or, if x is a list in a query, some item of it.
+func (c *Checker) throughLists(s *scope, x *types.Expr) *types.Expr {
+	for depth := 0; s.query != nil && items(x) != nil && depth < 8; depth++ {
+		x = c.cross(s, x)
+	}
+	return x
+}
+
+// cross returns an item of a list. Paths through the same list in one comparison mean the same item.
+func (c *Checker) cross(s *scope, list *types.Expr) *types.Expr {
+	q := s.query
+	at := slices.IndexFunc(q.crossed, func(some *types.Expr) bool {
+		return some.X.Source == list.Source && slices.Equal(some.X.Types, list.Types)
+	})
+	if at < 0 {
+		at, q.crossed = len(q.crossed), append(q.crossed, &types.Expr{Op: types.Any, Class: types.BoolClass, X: list, Slot: q.slots})
+		q.slots++
+	}
+	return c.ofFields(&types.Expr{Op: types.Item, Slot: q.crossed[at].Slot, Source: list.Source, Cost: 1}, items(list))
+}
+
+func (c *Checker) quantifier(s *scope, w *syntax.Expr, name string) *types.Expr {
+	q := s.query
+	if q == nil {
+		return c.failExpr(s, w.Span, name+" works in queries only")
+	}
+	outer := q.crossed
+	q.crossed = nil
+	defer func() { q.crossed = outer }()
+	item := c.expr(s, w.Args[0], nil)
+	if items(item) != nil {
+		item = c.cross(s, item)
+	}
+	if item == invalid {
+		return invalid
+	} else if q.crossed == nil {
+		return c.failExpr(s, w.Args[0].Span, item.Source+" is not a list")
+	}
+	for _, some := range q.crossed {
+		if name == "all" {
+			some.Op = types.All
+		}
+	}
+	q.subjects = append(q.subjects, item)
+	condition := c.condition(s, w.Args[1])
+	q.subjects = q.subjects[:len(q.subjects)-1]
+	return q.wrap(0, condition)
+}
+
+// subjectField returns the field of the innermost subject that has the name, or nil. `it` is the subject itself.
+func (c *Checker) subjectField(s *scope, w *syntax.Expr) *types.Expr {
+	subjects := s.query.subjects
+	for _, subject := range slices.Backward(subjects) {
+		if e := c.selectField(subject, w.Text); e != nil {
+			return e
+		}
+	}
+	if root := subjects[0]; items(root) != nil && len(subjects) == 1 {
+		if e := c.selectField(c.ofFields(&types.Expr{}, items(root)), w.Text); e != nil {
+			return c.selectField(c.cross(s, root), w.Text)
+		}
+	}
+	if w.Text == "it" {
+		return clone(subjects[len(subjects)-1])
+	}
+	return nil
+}
+
+func (c *Checker) subjectNames(s *scope) (names []string) {
+	for _, subject := range slices.Backward(s.query.subjects) {
+		names = append(names, c.fieldsIn(subject)...)
+	}
+	return names
+}
+
+// whereIs suggests the path of a field that a query names without one, unless there is a suggestion already.
+func (c *Checker) whereIs(s *scope, name, suggestion string) string {
+	if s.query == nil || suggestion != "" {
+		return ""
+	}
+	type step struct {
+		shape *types.Type
+		path  string
+	}
+	var queue []step
+	seen := map[*types.Type]bool{}
+	for _, shape := range s.query.subjects[len(s.query.subjects)-1].Types {
+		queue = append(queue, step{shape, ""})
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, f := range queue[0].shape.Fields {
+			path := strings.Trim(queue[0].path+"."+f.Name, ".")
+			if f.Name == name {
+				return " (did you mean " + path + "?)"
+			}
+			if shape := f.Type.Shape; shape != nil && !seen[shape] {
+				seen[shape], queue = true, append(queue, step{shape, path})
+			}
+		}
+	}
+	return ""
+}
+
+var metaClasses = map[string]types.Class{
+	"$frame": types.IntClass, "$size": types.IntClass, "$copy": types.IntClass, "$error": types.IntClass,
+	"$time": types.FloatClass, "$elapsed": types.FloatClass, "$type": types.TextClass, "$file": types.TextClass,
+	"$src": types.TextClass, "$src.ip": types.TextClass, "$src.port": types.IntClass,
+	"$dst": types.TextClass, "$dst.ip": types.TextClass, "$dst.port": types.IntClass,
+	"$error.kind": types.IntClass, "$error.path": types.TextClass, "$error.message": types.TextClass, "$error.bit": types.IntClass,
+}
+
+func (c *Checker) queryMeta(s *scope, w *syntax.Expr, e *types.Expr) *types.Expr {
+	if e.Text == "$root" {
+		root := clone(s.query.subjects[0])
+		root.Source = e.Text
+		return root
+	}
+	var known bool
+	if e.Class, known = metaClasses[e.Text]; !known {
+		names := []string{"$frame", "$time", "$elapsed", "$size", "$src", "$dst", "$from", "$channel", "$error", "$type", "$file", "$root"}
+		return c.failExpr(s, w.Span, "unknown name "+e.Text+suggest(e.Text, names)+"; a query can use "+strings.Join(names, ", "))
+	}
+	if e.Text == "$error" || e.Text == "$error.kind" {
+		e.Text, e.Types = "$error", []*types.Type{types.ErrorKindType}
+	}
+	return e
+}
+
+// metaPart returns a name such as $src.port, or nil if w is not one.
+func (c *Checker) metaPart(s *scope, w *syntax.Expr) *types.Expr {
+	if _, known := metaClasses[w.Path()]; !known || s.query == nil {
+		return nil
+	}
+	return c.queryMeta(s, w, &types.Expr{Op: types.Meta, Text: w.Path()})
+}
+
+// asShown lets a query compare other with a constant that is written the way records show it.
+func (c *Checker) asShown(s *scope, at syntax.Span, e, other *types.Expr) *types.Expr {
+	var shape *types.Type
+	if len(other.Types) > 0 {
+		shape = other.Types[0]
+	}
+	switch {
+	case shape != nil && other.Op == types.Const && hintOf(e) == shape && e.Class == types.NodeClass:
+		return &types.Expr{Op: types.Tag, Class: types.IntClass, X: e, Types: e.Types, Source: e.Source, Cost: e.Cost + 1}
+	case e.Op != types.Const:
+	case e.Class == types.TextClass && other.Op == types.Meta && other.Text == "$time":
+		moment, err := time.Parse(time.RFC3339Nano, e.Text)
+		if err != nil {
+			return c.failExpr(s, at, `write a time as "2023-11-14T22:13:20.125Z", or as seconds since 1970`)
+		}
+		return floatConstant(types.Seconds(moment))
+	case shape == nil:
+	case e.Class == types.TextClass && e.Types == nil && shape.Kind == types.Bytes:
+		if bytes, err := hex.DecodeString(e.Text); err == nil {
+			return textConstant(string(bytes))
+		}
+	case e.Class == types.FloatClass && shape.Kind == types.Float && shape.Width == 16:
+		return floatConstant(float64(bitio.HalfToFloat(bitio.FloatToHalf(e.Float))))
+	case e.Class == types.FloatClass && (shape.Kind == types.Quantized || shape.Kind == types.Float && shape.Width == 32):
+		return floatConstant(float64(float32(e.Float)))
+	}
+	return e
+}

@@ -1,0 +1,73 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/pktool/pktool/schema/types"
+)
+
+// shapes returns what a value of type t may be once its wrappers are taken off. Branches may give several.
+func (c *Checker) shapes(t *types.Type) []*types.Type {
+	found, _ := c.unwrap(t)
+	return found
+}
+
+func (c *Checker) shape(t *types.Type) *types.Type {
+	shape, _ := c.shapeOf(t)
+	return shape
+}
+
+// shapeOf returns t's only shape, or nil.
+func (c *Checker) shapeOf(t *types.Type) (shape *types.Type, nullable bool) {
+	found, nullable := c.unwrap(t)
+	if len(found) == 1 {
+		shape = found[0]
+	}
+	return shape, nullable
+}
+
+func (c *Checker) unwrap(t *types.Type) (found []*types.Type, nullable bool) {
+	queue := []*types.Type{t}
+	add := func(inner *types.Type) {
+		if inner != nil && !slices.Contains(queue, inner) {
+			queue = append(queue, inner)
+		}
+	}
+	for next := 0; next < len(queue); next++ {
+		switch t := queue[next]; t.Kind {
+		case types.Optional, types.Sized, types.Terminated, types.Compressed, types.Call, types.Delta, types.Native, types.Quat, types.Entity:
+			c.force(t)
+			nullable = nullable || t.Kind == types.Optional
+			add(t.Elem)
+		case types.Struct:
+			if t.Inline < 0 {
+				found = append(found, t)
+				continue
+			}
+			c.force(t)
+			nullable = nullable || t.Body != nil && !always(t.Body, t.Inline)
+			for _, f := range t.Fields {
+				if f.Slot == t.Inline {
+					add(f.Type)
+				}
+			}
+		case types.Enum:
+			c.force(t)
+			found = append(found, t)
+		default:
+			nullable = nullable || t.Kind == types.Variant || t.Kind == types.Variants
+			found = append(found, t)
+		}
+	}
+	return found, nullable
+}
+
+// always reports whether every way through a body has a field in the slot.
+func always(body []*types.Stmt, slot int) bool {
+	return slices.ContainsFunc(body, func(stmt *types.Stmt) bool {
+		if stmt.Field != nil {
+			return stmt.Field.Slot == slot
+		}
+		return stmt.Arms != nil && !slices.ContainsFunc(stmt.Arms, func(arm types.Arm) bool { return !always(arm.Body, slot) })
+	})
+}
