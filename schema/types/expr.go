@@ -77,6 +77,7 @@ const (
 	Run     // the statements of Owner from Slot to Last
 	Any     // Y for some item of X, which is the Item in Slot
 	All     // Y for every item of X
+	Each    // the values of Y, for each item of X
 )
 
 // Expr is a checked expression.
@@ -94,6 +95,7 @@ type Expr struct {
 	Int   Int
 	Float float64
 	Text  string
+	Bytes []byte // Text again, for a constant
 
 	Owner      *Type
 	Slot, Last int
@@ -188,7 +190,7 @@ func (op Op) OnFloats(a, b float64) (float64, error) {
 }
 
 // Query is a checked question about the messages of a schema. Each and Values are
-// wrapped in an Any for every list that their paths go through.
+// wrapped in an Each for every list that their paths go through.
 type Query struct {
 	Each   *Expr   // the subjects; nil for the message itself
 	Where  *Expr   // nil keeps everything

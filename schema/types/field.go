@@ -53,6 +53,8 @@ var (
 	EditPart        = part("edit", Part)
 	OrderPart       = part("order", Part)
 	ComponentLength = part("length", Part)
+	SparePart       = part("spare", Part) // the unused bits of a region's last byte
+	TaggingPart     = part("tagging", Part)
 	NativePart      = part("", Part) // holds what a native wrote
 )
 

@@ -24,7 +24,7 @@ func floatConstant(v float64) *types.Expr {
 }
 
 func textConstant(text string) *types.Expr {
-	return &types.Expr{Op: types.Const, Class: types.TextClass, Text: text}
+	return &types.Expr{Op: types.Const, Class: types.TextClass, Text: text, Bytes: []byte(text)}
 }
 
 func (c *Checker) literal(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr {

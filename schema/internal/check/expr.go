@@ -100,7 +100,7 @@ func (c *Checker) valueOf(s *scope, w *syntax.Expr, t *types.Type) *types.Expr {
 	if shape == nil {
 		return e
 	}
-	if e = c.want(s, w.Span, e, shape.Class()); len(e.Types) == 1 && !fits(e.Types[0], shape) {
+	if e = c.want(s, w.Span, e, shape.Class()); len(e.Types) == 1 && e.Types[0].Class() == e.Class && !fits(e.Types[0], shape) {
 		return c.failExpr(s, w.Span, fmt.Sprintf("%s is %s, not %s", e.Source, e.Types[0].Name, shape.Name))
 	}
 	return e

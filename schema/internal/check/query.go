@@ -45,7 +45,7 @@ func (c *Checker) Query(roots []*types.Type, each, where string, values []string
 				return c.failExpr(s, w.Span, "--each takes the path of a list or a field")
 			}
 			state.subjects = append(state.subjects, subject)
-			return state.wrap(0, subject)
+			return state.wrap(types.Each, subject)
 		})
 	}
 	if where != "" && !c.errors.Any() {
@@ -53,22 +53,22 @@ func (c *Checker) Query(roots []*types.Type, each, where string, values []string
 	}
 	for _, text := range values {
 		result.Values = append(result.Values, part("expression", text, func(s *scope, w *syntax.Expr) *types.Expr {
-			return state.wrap(0, c.expr(s, w, nil))
+			return state.wrap(types.Each, c.expr(s, w, nil))
 		}))
 	}
 	result.Slots = state.slots
 	return result, c.errors.Err()
 }
 
-// wrap puts e inside an Any for each list that was crossed since mark.
-func (q *query) wrap(mark int, e *types.Expr) *types.Expr {
-	for _, some := range slices.Backward(q.crossed[mark:]) {
+// wrap puts e inside an Any, an All or an Each for every list that has been crossed.
+func (q *query) wrap(op types.Op, e *types.Expr) *types.Expr {
+	for _, some := range slices.Backward(q.crossed) {
 		if e != invalid {
-			some.Y, some.Source, some.Cost = e, e.Source, some.X.Cost+e.Cost
+			some.Op, some.Y, some.Source, some.Cost = op, e, e.Source, some.X.Cost+e.Cost
 			e = some
 		}
 	}
-	q.crossed = q.crossed[:mark]
+	q.crossed = nil
 	return e
 }
 
@@ -80,7 +80,7 @@ func (c *Checker) condition(s *scope, w *syntax.Expr) *types.Expr {
 	if e != invalid && (e.Class == types.NodeClass || e.Op == types.Meta && e.Text == "$error") {
 		e = isNull(e, types.NotEqual)
 	}
-	e = s.query.wrap(0, c.want(s, w.Span, e, types.BoolClass))
+	e = s.query.wrap(types.Any, c.want(s, w.Span, e, types.BoolClass))
 	s.query.crossed = outer
 	return e
 }
@@ -123,15 +123,13 @@ func (c *Checker) quantifier(s *scope, w *syntax.Expr, name string) *types.Expr 
 	} else if q.crossed == nil {
 		return c.failExpr(s, w.Args[0].Span, item.Source+" is not a list")
 	}
-	for _, some := range q.crossed {
-		if name == "all" {
-			some.Op = types.All
-		}
-	}
 	q.subjects = append(q.subjects, item)
 	condition := c.condition(s, w.Args[1])
 	q.subjects = q.subjects[:len(q.subjects)-1]
-	return q.wrap(0, condition)
+	if name == "all" {
+		return q.wrap(types.All, condition)
+	}
+	return q.wrap(types.Any, condition)
 }
 
 // subjectField returns the field of the innermost subject that has the name, or nil. `it` is the subject itself.

@@ -1,0 +1,146 @@
+package codec
+
+import (
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// baseline is what the deltas in the current value are relative to.
+type baseline struct {
+	node Node
+	zero bool   // the zero value of whatever type asks
+	why  string // the reason that there is none, if a table was asked
+}
+
+// helpers are made when a message first needs them.
+type helpers struct {
+	encoder    *Encoder
+	decoder    *Decoder
+	generator  *Generator
+	parser     *Parser
+	outerDepth int // of the machine that this one helps
+	zeros      map[*types.Type]*Value
+	copied     Value
+	stored     int // bytes, by this message
+	reached    int // the Seq of the last statement begun in the current struct
+	lenient    bool
+	clamping   bool // inside a @clamp field
+	matched    []int32
+	seen       map[itemKey]int32
+}
+
+// baselineOf returns the baseline of a struct's field, given the struct's.
+func (m *machine) baselineOf(f *types.Field, outer baseline) baseline {
+	if f.From == nil {
+		if outer.node.Exists() {
+			outer.node = outer.node.Child(f.Name)
+		}
+		return outer
+	}
+	if n := m.operand(f.From); n.Exists() && (!n.Null() || f.From.Op == types.Lookup || f.Type.Nullable) {
+		m.steps += 2 * min(n.Descendants(), m.limits.Values) / (1 + m.list.index)
+		return baseline{node: n}
+	} else if !n.Exists() && m.missing != nil && m.missing.Op == types.Lookup {
+		return baseline{why: m.unknownEntry(m.missing)}
+	}
+	return baseline{zero: true}
+}
+
+// part returns the baseline of an item or a member, which is zero if the baseline has no such part.
+func (b baseline) part(n Node) baseline {
+	if !b.node.Exists() {
+		return b
+	}
+	return baseline{node: n, zero: !n.Exists()}
+}
+
+// orZeroIfNull returns the baseline of what an optional holds.
+func (b baseline) orZeroIfNull() baseline {
+	if b.node.Null() {
+		return baseline{zero: true}
+	}
+	return b
+}
+
+// resolveBaseline returns the baseline as a value of type t. It may be new in m.temp.
+func (m *machine) resolveBaseline(t *types.Type) Node {
+	switch b := m.base; {
+	case b.zero:
+		return m.zero(t)
+	case b.why != "":
+		m.fail(bitio.State, "the baseline "+b.why)
+	case !b.node.Exists():
+		m.fail(bitio.State, "the baseline is unknown: give the record a baseline, or name one with from")
+	case b.node.v.canonical && b.node.Type() == t.Shape:
+		return b.node
+	default:
+		n := m.canonical(t, b.node)
+		if err := m.at.Failure(); err != nil && err.Kind != bitio.Limit {
+			err.Kind, err.Message = bitio.State, "the baseline does not fit: "+err.Message
+		}
+		return n
+	}
+	return Node{}
+}
+
+// canonical returns a value as a reader of type t would get it, after clamping and quantizing. It is new in m.temp.
+func (m *machine) canonical(t *types.Type, n Node) Node {
+	if m.failed() {
+		return Node{}
+	}
+	if t.Has(types.Dynamic) {
+		m.fail(bitio.Check, t.Name+" depends on a value outside it, so it cannot be compared with a baseline")
+		return Node{}
+	}
+	if m.encoder == nil {
+		m.encoder, m.decoder = m.NewEncoder(m.limits), m.NewDecoder(m.limits)
+	}
+	m.encoder.outerDepth, m.decoder.outerDepth, m.encoder.clamping = m.depth, m.depth, m.clamping
+	ctx := Context{From: m.ctx.From, Channel: m.ctx.Channel}
+	if t.Has(types.UsesBaseline) {
+		ctx.Baseline = n
+	}
+	payload, err := m.encoder.Encode(t, n, &ctx)
+	if err == nil {
+		ctx.Variants = m.encoder.variants
+		err = m.decoder.decodeBits(&m.copied, t, payload, m.encoder.w.Pos(), &ctx)
+	}
+	if err != nil {
+		err.Bit = m.at.Pos()
+		m.refail(err)
+		return Node{}
+	}
+	result := m.scalar(types.NullType, 0)
+	m.steps -= 3 * m.temp.adopt(result.i, m.copied.Root(), 0, m.mostNodes())
+	m.temp.seal(result.i)
+	m.checkBudgets()
+	return result
+}
+
+// zero returns the zero value of a type.
+func (m *machine) zero(t *types.Type) Node {
+	if v := m.zeros[t]; v != nil {
+		return v.Root()
+	}
+	if m.generator == nil {
+		m.generator, m.zeros = m.NewGenerator(m.limits), map[*types.Type]*Value{}
+	}
+	v := &Value{}
+	if t.Has(types.Dynamic) {
+		m.fail(bitio.Check, t.Name+" depends on a value outside it, so it has no zero value")
+	} else if err := m.generator.Generate(v, t, nil, &Context{From: m.ctx.From, Channel: m.ctx.Channel}); err != nil {
+		m.fail(err.Kind, t.Name+" has no zero value: "+err.Message)
+	}
+	if m.failed() {
+		return Node{}
+	}
+	// A zero that a check forbids is still a baseline.
+	if n := m.canonical(t, v.Root()); n.Exists() {
+		v.reset(m.Codec)
+		v.adopt(v.add(types.RootField, 0, 0), n, 0, m.mostNodes())
+		v.seal(0)
+	}
+	m.at.Recover()
+	v.canonical, m.zeros[t] = true, v
+	return v.Root()
+}

@@ -1,0 +1,98 @@
+// Package codec decodes and encodes messages by their schema's types.
+//
+// A [Codec] is compiled once and may be shared. Each goroutine makes its own [Decoder] or
+// [Encoder] from it, which allocate nothing once they are warm. Both work on one form, the
+// [Value]: a flat array of nodes, each with its field, its value and its place on the wire.
+package codec
+
+import (
+	"cmp"
+
+	"github.com/pktool/pktool/schema/types"
+)
+
+// Limits bound the work on one message. A zero field means its default.
+type Limits struct {
+	Depth  int // structs and unions inside each other
+	Values int // values in a message
+	Size   int // bytes of a message, and of all that expands from it
+}
+
+// The default limits, and the most that they can be raised to.
+const (
+	DefaultDepth  = 128
+	DefaultValues = 1 << 20
+	DefaultSize   = 32 << 20
+
+	MostDepth  = 1 << 17
+	MostValues = 1 << 23
+	MostSize   = 128 << 20
+)
+
+func (l Limits) orDefault() Limits {
+	return Limits{
+		Depth:  min(cmp.Or(max(l.Depth, 0), DefaultDepth), MostDepth),
+		Values: min(cmp.Or(max(l.Values, 0), DefaultValues), MostValues),
+		Size:   min(cmp.Or(max(l.Size, 0), DefaultSize), MostSize),
+	}
+}
+
+// Context is what a message's bits do not say. A nil *Context is an unknown sender with no channel and no history.
+type Context struct {
+	From       types.Sender
+	Channel    int // -1 when there is none
+	Connection int // which connection's entries in Tables to use
+	Baseline   Node
+	Variants   [][]byte // the side table, as JSON texts; only decoding reads it
+	Tables     *Tables  // nil forgets everything after each message
+	DryRun     bool     // leave Tables as they were
+}
+
+// Codec is a compiled schema.
+type Codec struct {
+	schema  *types.Schema
+	types   []*types.Type
+	fields  []*types.Field
+	natives []*Native // by type ID
+	keys    []string  // by field ID: `,"name":`, or "" for a field that JSON leaves out
+	names   []map[string]*types.Field
+}
+
+// Compile prepares a checked schema. The natives must include all that it declares.
+func Compile(schema *types.Schema, natives []Native) *Codec {
+	c := &Codec{
+		schema: schema, types: schema.Types, fields: schema.Fields,
+		natives: make([]*Native, len(schema.Types)), keys: make([]string, len(schema.Fields)),
+		names: make([]map[string]*types.Field, len(schema.Types)),
+	}
+	byName := map[string]*Native{}
+	for i := range natives {
+		byName[natives[i].Name] = &natives[i]
+	}
+	for id, t := range c.types {
+		c.natives[id] = byName[t.Native]
+		if len(t.Fields) > 8 {
+			c.names[id] = map[string]*types.Field{}
+			for _, f := range t.Fields {
+				c.names[id][f.Name] = cmp.Or(c.names[id][f.Name], f)
+			}
+		}
+	}
+	for id, f := range c.fields {
+		c.keys[id] = jsonKey(f)
+	}
+	return c
+}
+
+// fieldNamed is [types.Type.Field] for a name that is still in its input.
+func (c *Codec) fieldNamed(t *types.Type, name []byte) *types.Field {
+	if names := c.names[t.ID]; names != nil {
+		return names[string(name)]
+	}
+	for _, f := range t.Fields {
+		if f.Name == string(name) {
+			return f
+		}
+	}
+	return nil
+}

@@ -1,0 +1,293 @@
+package codec
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// Decoder turns messages into values. It is not safe for concurrent use.
+type Decoder struct {
+	machine
+	r         bitio.Reader
+	buf       []byte // what r reads, followed by padding
+	exact     bool   // the region is measured in bits, so it has no spare ones
+	recovered *bitio.Error
+	recoverAt int32
+	expander  expander
+	reordered []node
+	native    NativeReader
+}
+
+// NewDecoder returns a decoder with limits.
+func (c *Codec) NewDecoder(limits Limits) *Decoder {
+	d := &Decoder{}
+	d.init(c, limits)
+	d.at, d.rangeKind, d.native.d = &d.r, bitio.Range, d
+	d.native.m = &d.machine
+	d.buffer = func() []byte { return d.buf }
+	return d
+}
+
+// Decode reads a message of type t into v, which keeps a copy of the payload. After an error, v holds what was
+// read before it; after an error that a @recover field contained, v holds everything else too.
+func (d *Decoder) Decode(v *Value, t *types.Type, payload []byte, ctx *Context) *bitio.Error {
+	return d.decodeBits(v, t, payload, -1, ctx)
+}
+
+// decodeBits is Decode for a message of some bits, or of all its bytes if that is negative.
+func (d *Decoder) decodeBits(v *Value, t *types.Type, payload []byte, bits int, ctx *Context) *bitio.Error {
+	d.begin(v, ctx, len(payload))
+	d.r.Reset(nil)
+	if len(payload) > d.limits.Size {
+		d.failSize()
+		return d.end()
+	}
+	v.arena, v.size, v.canonical = append(append(v.arena, payload...), make([]byte, padding)...), len(payload), true
+	if d.buf, d.exact, d.recovered = v.arena, bits >= 0, nil; !d.exact {
+		bits = 8 * len(payload)
+	}
+	d.r.Reset(d.buf)
+	d.r.Enter(bits)
+	d.field(types.RootField, t)
+	d.finishRegion()
+	if err := d.end(); err != nil || d.recovered == nil {
+		return err
+	}
+	d.recovered.Within(v.At(int(d.recoverAt)).Path())
+	return d.recovered
+}
+
+// field reads a node of type t. The node is gone if it failed before it had a value.
+func (d *Decoder) field(f *types.Field, t *types.Type) int32 {
+	i := d.add(f, d.r.Pos())
+	d.fill(t, i)
+	d.finish(i, d.r.Pos())
+	return i
+}
+
+// part reads a part of an integer type.
+func (d *Decoder) part(f *types.Field, t *types.Type) types.Int {
+	if i := d.field(f, t); d.r.Failure() == nil {
+		return Node{d.out, i}.Int()
+	}
+	return types.Int{}
+}
+
+// flag reads a part of one bit, in the bit order of t.
+func (d *Decoder) flag(f *types.Field, t *types.Type) bool {
+	d.r.SetOrder(t.Order)
+	i := d.add(f, d.r.Pos())
+	set := d.r.Bool()
+	d.set(i, types.BoolType, types.Truth(set).Uint64())
+	d.finish(i, d.r.Pos())
+	return set
+}
+
+// set gives a node its value, unless reading that failed.
+func (d *Decoder) set(i int32, shape *types.Type, bits uint64) {
+	if d.r.Failure() == nil {
+		d.out.set(i, shape, bits)
+	}
+}
+
+// bits reads the bits of a number of type t.
+func (d *Decoder) bits(t *types.Type, width int) uint64 {
+	if width > 0 {
+		d.r.SetOrder(t.Order)
+	}
+	raw := d.r.Bits(width)
+	if t.Swapped {
+		return bitio.SwapBytes(raw, width)
+	}
+	return raw
+}
+
+// fill reads a value of type t into node i. Wrappers add their parts and pass the node on.
+func (d *Decoder) fill(t *types.Type, i int32) {
+	if d.r.Failure() != nil {
+		return
+	}
+	switch t.Kind {
+	case types.Bool, types.Float:
+		d.set(i, t, d.bits(t, int(t.MinBits)))
+	case types.Integer:
+		d.ranged(t, i, t.Width, t.Min, t.Max)
+	case types.Sizable, types.Bounded:
+		width, low, high := d.dynamicRange(t)
+		d.ranged(t, i, width, low, high)
+	case types.Varint:
+		d.r.SetOrder(t.Order)
+		raw := d.r.Varint()
+		if t.Signed {
+			raw = uint64(bitio.Unzigzag(raw))
+		}
+		d.set(i, t, raw)
+	case types.Enum, types.Scaled:
+		d.overInteger(t, i)
+	case types.Quantized:
+		d.quantized(t, i)
+	case types.Quat:
+		d.quaternion(t, i)
+	case types.Bytes, types.Bitstring, types.String, types.CString, types.Pad:
+		d.textual(t, i)
+	case types.List:
+		d.listOf(t, i)
+	case types.Struct:
+		d.structure(t, i, Node{})
+	case types.Union:
+		d.union(t, i)
+	case types.Optional:
+		if d.flag(types.PresentPart, t) {
+			d.base = d.base.orZeroIfNull()
+			d.fill(t.Elem, i)
+		} else {
+			d.set(i, types.NullType, 0)
+		}
+	case types.Sized:
+		d.sized(t, i, false)
+	case types.Terminated:
+		d.terminated(t, i)
+	case types.Compressed:
+		d.compressed(t, i)
+	case types.Call:
+		outer := d.pass(t)
+		d.fill(t.Elem, i)
+		d.unpass(t, outer)
+	case types.Native:
+		d.native.run(t, i)
+	case types.Delta:
+		mark := d.temp.mark()
+		d.delta(t.Elem, i, d.resolveBaseline(t.Elem))
+		d.temp.cut(mark)
+	case types.Entity:
+		d.entity(t, i)
+	case types.Variant, types.Variants:
+		d.variant(t, i)
+	default:
+		d.set(i, types.NullType, 0)
+	}
+}
+
+// dynamicRange evaluates the arguments of uint(n), sint(n) or int(min, max).
+func (m *machine) dynamicRange(t *types.Type) (width int, low, high types.Int) {
+	low = m.needInt(t.Args[0])
+	if t.Kind == types.Sizable {
+		if !low.Within(types.Int{}, types.Signed(64)) {
+			m.fail(m.rangeKind, fmt.Sprintf("the width of %s is %s, which is outside 0 to 64", t.Name, low))
+			return 0, low, low
+		}
+		width = int(low.Int64())
+		low, high = types.WidthRange(width, t.Signed)
+		return width, low, high
+	}
+	if high = m.needInt(t.Args[1]); !high.Within(low, t.Max) {
+		m.fail(m.rangeKind, fmt.Sprintf("%s is int(%s, %s), which is not a range of i64", t.Name, low, high))
+		return 0, low, low
+	}
+	return bitio.RangeWidth(high.Uint64() - low.Uint64()), low, high
+}
+
+// rangeName names the range of an integer type, with the values of any arguments.
+func rangeName(t *types.Type, low, high types.Int) string {
+	if t.Kind == types.Sizable || t.Kind == types.Bounded {
+		return fmt.Sprintf("%s, which is %s to %s", t.Name, low, high)
+	}
+	return t.Name
+}
+
+func (d *Decoder) ranged(t *types.Type, i int32, width int, low, high types.Int) {
+	at, raw := d.r.Pos(), d.bits(t, width)
+	switch {
+	case t.Signed:
+		d.set(i, t, uint64(bitio.SignExtend(raw, width)))
+	case raw <= high.Uint64()-low.Uint64():
+		d.set(i, t, raw+low.Uint64())
+	default:
+		shown := "the value"
+		if n, err := types.Add.OnInts(low, types.Unsigned(raw)); err == nil {
+			shown = n.String()
+		}
+		d.r.Fail(bitio.Range, at, shown+" is outside "+rangeName(t, low, high))
+	}
+}
+
+// overInteger reads an enum or a scaled number.
+func (d *Decoder) overInteger(t *types.Type, i int32) {
+	at := d.r.Pos()
+	d.fill(t.Elem, i)
+	n := Node{d.out, i}.Int()
+	d.out.set(i, types.InvalidType, 0)
+	switch {
+	case t.Kind == types.Scaled:
+		d.set(i, t, math.Float64bits(scale(t, n)))
+	case t.Open || t.Member(n) >= 0:
+		d.set(i, t, n.Uint64())
+	case d.r.Failure() == nil:
+		d.r.Fail(bitio.Range, at, fmt.Sprintf("%s is not a member of %s", n, t.Name))
+	}
+}
+
+func (d *Decoder) quantized(t *types.Type, i int32) {
+	at, code := d.r.Pos(), uint32(d.bits(t, t.Width))
+	if code > t.Quantizer.Steps {
+		d.r.Fail(bitio.Range, at, fmt.Sprintf("step %d is past the last of %s, which is %d", code, t.Name, t.Quantizer.Steps))
+	}
+	d.set(i, t, uint64(math.Float32bits(t.Quantizer.Value(code))))
+}
+
+func (d *Decoder) quaternion(t *types.Type, i int32) {
+	at := d.r.Pos()
+	largest := int(d.bits(t, 2))
+	codes := [3]uint64{d.bits(t, t.Width), d.bits(t, t.Width), d.bits(t, t.Width)}
+	q, ok := bitio.UnpackQuaternion(largest, codes, t.Width)
+	if !ok {
+		d.r.Fail(bitio.Range, at, "no unit quaternion has these three components")
+	}
+	if d.r.Failure() == nil {
+		d.addQuaternion(t, i, at, largest, q)
+	}
+}
+
+// addQuaternion fills node i with a quaternion whose bits begin at a position.
+func (m *machine) addQuaternion(t *types.Type, i int32, pos, largest int, q [4]float64) {
+	m.out.set(i, t.Elem, 0)
+	index := m.add(types.IndexPart, pos)
+	m.out.set(index, types.UintType, uint64(largest))
+	pos += 2
+	m.finish(index, pos)
+	for axis, f := range t.Elem.Fields {
+		component := m.add(f, pos)
+		m.out.set(component, f.Type, floatBits(q[axis], f.Type.Width))
+		if axis != largest {
+			pos += t.Width
+		}
+		m.finish(component, pos)
+	}
+}
+
+func (d *Decoder) union(t *types.Type, i int32) {
+	at := d.r.Pos()
+	var tag types.Int
+	if t.Elem != nil {
+		tag = d.part(types.TagPart, t.Elem)
+	} else {
+		tag = d.needInt(t.Args[0])
+	}
+	member := t.Member(tag)
+	if member < 0 && d.r.Failure() == nil {
+		d.r.Fail(bitio.Range, at, fmt.Sprintf("%s is not a tag of %s", tag, t.Name))
+	}
+	if d.descend() && d.r.Failure() == nil {
+		f := t.Fields[member]
+		d.out.set(i, t, tag.Uint64())
+		if t.Has(types.UsesBaseline) {
+			d.base = d.base.part(d.base.node.Child(f.Name))
+		}
+		d.field(f, f.Type)
+		d.within(f.Name)
+	}
+	d.depth--
+}

@@ -1,0 +1,166 @@
+package codec
+
+import (
+	"fmt"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// count reads or evaluates a length in units of some bits.
+func (d *Decoder) count(length types.Length, unit int) uint64 {
+	at := d.r.Pos()
+	var n types.Int
+	switch {
+	case length.Kind == types.Prefixed:
+		n = d.part(types.LengthPart, length.Prefix)
+	case length.Count != nil:
+		n = d.needInt(length.Count)
+	}
+	switch {
+	case n.Negative():
+		d.r.Fail(bitio.Range, at, "the length "+n.String()+" is negative")
+		return 0
+	case length.Kind != types.ToEnd:
+		return n.Uint64()
+	case d.r.NeedItems(n.Uint64(), 8):
+		return uint64((d.r.Left() - 8*int(n.Uint64())) / unit)
+	}
+	return 0
+}
+
+// span is count for what has to fit in the region, and returns bits.
+func (d *Decoder) span(t *types.Type) int {
+	unit := t.UnitBits()
+	if count := d.count(t.Length, unit); d.r.NeedItems(count, unit) {
+		return int(count) * unit
+	}
+	return 0
+}
+
+// fewItems is the most items that are read until the input ends, so that a cut list shows what it has.
+// A larger count that cannot fit is refused at once.
+const fewItems = 1 << 16
+
+func (d *Decoder) listOf(t *types.Type, i int32) {
+	f, kind := t.Fields[0], t.Length.Kind
+	count, end := uint64(1<<64-1), 0
+	if kind == types.ToEnd {
+		end = int(d.count(t.Length, 1))
+		end += d.r.Pos()
+	} else if kind != types.Until {
+		count = d.count(t.Length, 1)
+		if count > fewItems && d.r.NeedItems(count, int(min(f.Type.MinBits, 1<<40))) && count > uint64(d.limits.Values) {
+			d.failValues()
+		}
+	}
+	d.set(i, t, 0)
+	outer, base := d.list, d.base
+	old, index := base.node.First(), 0
+	d.list = listPlace{inside: true}
+	for ; uint64(index) < count && d.r.Failure() == nil; index++ {
+		begin := d.r.Pos()
+		if left := end - begin; kind == types.ToEnd && (left <= 0 || left < 8 && !d.exact && int64(left) < f.Type.MinBits) ||
+			kind == types.Until && d.terminator(t.Length) {
+			break
+		}
+		if d.list.index = index; t.Has(types.UsesBaseline) {
+			d.base, old = base.part(old), base.node.After(old)
+		}
+		item := d.field(f, f.Type)
+		if int(item) < len(d.out.nodes) {
+			d.out.nodes[i].bits++
+		}
+		d.list.previous = Node{d.out, item}
+		if kind >= types.ToEnd && d.r.Pos() == begin {
+			d.fail(bitio.Limit, "the item takes no bits, so the list would never end")
+		} else if kind == types.ToEnd && d.r.Pos() > end && d.r.Failure() == nil {
+			d.r.Fail(bitio.Truncated, begin, fmt.Sprintf("need %d bits, have %d", d.r.Pos()-begin, end-begin))
+		}
+		d.withinItem(index)
+	}
+	d.list = outer
+}
+
+// terminator reads the value that ends an until list if it is next, and else reads nothing.
+func (d *Decoder) terminator(length types.Length) bool {
+	before, mark := d.r, d.out.mark()
+	i := d.field(types.TerminatorPart, length.Prefix)
+	if err := d.r.Failure(); err != nil && (err.Kind == bitio.Truncated || err.Kind == bitio.Limit) {
+		d.within(types.TerminatorPart.Name)
+		return true
+	} else if err == nil {
+		temp := d.temp.mark()
+		found := d.agrees(types.TerminatorPart, Node{d.out, i}, d.operand(length.Count))
+		if d.temp.cut(temp); found {
+			return true
+		}
+	}
+	d.r = before
+	d.out.cut(mark)
+	return false
+}
+
+// finishRegion fails if what was read does not fill the region.
+func (d *Decoder) finishRegion() {
+	if left := d.r.Left(); d.exact && left > 0 && d.r.Failure() == nil {
+		d.fail(bitio.Trailing, fmt.Sprintf("%d bits are left over", left))
+	}
+	_ = d.r.Finish() // the failure sticks
+}
+
+// region reads t from the next bits, which it must fill. Spare bits at the end become a part.
+func (d *Decoder) region(t *types.Type, i int32, bits int, exact bool) {
+	outer, wasExact := d.r.Enter(bits), d.exact
+	d.exact = exact
+	d.fill(t, i)
+	if d.finishRegion(); d.r.Left() > 0 && d.r.Failure() == nil {
+		spare := d.add(types.SparePart, d.r.Pos())
+		d.set(spare, types.UintType, d.r.Bits(d.r.Left()))
+		d.finish(spare, d.r.Pos())
+	}
+	d.r.Leave(outer)
+	d.exact = wasExact
+}
+
+func (d *Decoder) sized(t *types.Type, i int32, recovers bool) {
+	bits := d.span(t)
+	if d.r.Failure() != nil {
+		return
+	}
+	before, mark, journal, recovered := d.r, d.out.mark(), len(d.tables.journal), d.recovered
+	d.region(t.Elem, i, bits, t.Width == 1)
+	err := d.r.Failure()
+	if err == nil || !recovers || err.Kind == bitio.Limit {
+		return
+	}
+	if d.recovered = recovered; recovered == nil {
+		d.recovered, d.recoverAt = err, i
+	}
+	d.tables.forget(journal)
+	d.r = before
+	d.out.cut(mark)
+	d.out.arena = d.r.AppendBits(d.out.arena, bits)
+	d.out.setArena(i, types.OpaqueType, mark.arena)
+}
+
+func (d *Decoder) terminated(t *types.Type, i int32) {
+	begin, end := d.r.Pos(), d.r.Pos()+d.r.Left()
+	stop := end
+	for found := 0; found < t.Width; {
+		if stop--; stop < begin {
+			d.fail(bitio.Truncated, fmt.Sprintf("need %d terminating bits, have %d", t.Width, found))
+			return
+		}
+		if d.buf[stop/8]&bitMask(stop, t.Order) != 0 {
+			found++
+		}
+	}
+	d.steps -= (end - stop) / 8
+	if d.region(t.Elem, i, stop-begin, true); d.r.Failure() == nil {
+		part := d.add(types.TerminatorPart, stop)
+		d.r.Skip(end - stop)
+		d.set(part, types.UintType, 1<<t.Width-1)
+		d.finish(part, end)
+	}
+}

@@ -1,0 +1,208 @@
+package codec
+
+import (
+	"fmt"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// reading is a struct that is being decoded.
+type reading struct {
+	t    *types.Type
+	node int32
+	base baseline
+	// old is the struct that this one is a change of, if it is one, and next the first of its children not yet passed.
+	old  Node
+	next int32
+}
+
+func (d *Decoder) structure(t *types.Type, i int32, old Node) {
+	if d.descend() {
+		if t.Inline < 0 {
+			d.out.set(i, t, 0)
+		}
+		outer, first := d.enter(t), len(d.deferred)
+		s := reading{t: t, node: i, base: d.base, old: old, next: old.i + 1}
+		d.statements(&s, t.Body)
+		for at := first; at < len(d.deferred) && d.r.Failure() == nil; at++ {
+			d.settle(t, d.deferred[at].stmt, d.deferred[at].node)
+		}
+		if d.r.Failure() != nil && t.Has(types.UsesTables) {
+			d.forgetUnreached(t.Body)
+		} else if d.out.nodes[i].typeID() == types.InvalidType.ID {
+			d.set(i, types.NullType, 0)
+		}
+		d.deferred = d.deferred[:first]
+		d.leave(t, outer)
+	}
+	d.depth--
+}
+
+func (d *Decoder) statements(s *reading, body []*types.Stmt) {
+	for _, stmt := range body {
+		if d.r.Failure() != nil || !d.spend(1) {
+			return
+		}
+		if s.t.Has(types.Atomic) {
+			d.noteStart(s.t, stmt)
+		}
+		switch stmt.Kind {
+		case types.FieldStmt:
+			d.member(s, stmt)
+		case types.AlignStmt:
+			if !s.old.Exists() {
+				d.align(s.t, stmt.Field)
+			}
+		case types.IfStmt, types.SwitchStmt:
+			d.reached = stmt.Seq
+			d.statements(s, d.arm(stmt))
+			continue
+		case types.MoreStmt:
+			d.statements(s, stmt.Arms[1-types.Truth(d.r.Left() >= 8).Uint64()].Body)
+			continue
+		default:
+			d.settleOrDefer(s.t, stmt, 0)
+		}
+		d.reached = stmt.Seq
+	}
+}
+
+func (d *Decoder) align(t *types.Type, f *types.Field) {
+	at := d.r.Pos()
+	if width := d.r.Padding(1, d.r.RegionStart()); width > 0 {
+		i := d.add(f, at)
+		d.r.SetOrder(t.Order)
+		d.r.Align()
+		d.set(i, types.UintType, 0)
+		d.finish(i, d.r.Pos())
+	}
+}
+
+// member reads one field of a struct.
+func (d *Decoder) member(s *reading, stmt *types.Stmt) {
+	f, begin := stmt.Field, d.r.Pos()
+	if f.Local || s.old.Exists() && f.Role == types.Part && f.Reserved() {
+		return
+	}
+	i, inline := s.node, f.Slot >= 0 && f.Slot == s.t.Inline
+	if !inline {
+		i = d.add(f, begin)
+	}
+	first := int32(len(d.out.nodes))
+	if f.Type.Has(types.UsesBaseline) {
+		if d.base = s.base; !inline || f.From != nil {
+			d.base = d.baselineOf(f, s.base)
+		}
+	}
+	switch {
+	case f.Let && stmt.Ahead:
+		d.set(i, types.NullType, 0)
+	case f.Let:
+		d.let(f, i)
+	case s.old.Exists():
+		d.memberChange(s, f, i)
+	case f.Recover:
+		d.sized(f.Type, i, true)
+	default:
+		d.fill(f.Type, i)
+	}
+	if inline {
+		d.out.seal(i)
+	} else {
+		d.finish(i, d.r.Pos())
+	}
+	if d.r.Failure() != nil {
+		if !inline {
+			d.within(f.Name)
+		}
+		return
+	}
+	if f.Read && f.Slot >= 0 {
+		d.bind(s.t, f, i, first, begin)
+	}
+	if f.Value != nil && (!f.Let || stmt.Ahead) {
+		d.settleOrDefer(s.t, stmt, i)
+	}
+}
+
+func (d *Decoder) settleOrDefer(t *types.Type, stmt *types.Stmt, i int32) {
+	if stmt.Ahead {
+		d.deferred = append(d.deferred, deferred{stmt, i})
+	} else {
+		d.settle(t, stmt, i)
+	}
+}
+
+// settle runs a statement that reads no bits, or checks the derived field in node i.
+func (d *Decoder) settle(t *types.Type, stmt *types.Stmt, i int32) {
+	f := stmt.Field
+	switch {
+	case f == nil:
+		d.effect(stmt)
+		return
+	case f.Let:
+		d.lateLet(f, i)
+	default:
+		d.verify(f, Node{d.out, i})
+	}
+	if f.Slot < 0 || f.Slot != t.Inline {
+		d.within(f.Name)
+	}
+}
+
+// lateLet fills a let's node after others have followed it, so that it has no room for a compound value.
+func (m *machine) lateLet(f *types.Field, i int32) {
+	if f.Value.Class != types.NodeClass {
+		m.let(f, i)
+	}
+}
+
+func (d *Decoder) verify(f *types.Field, got Node) {
+	at, mark := int(got.raw().offset&^inExpanded), d.temp.mark()
+	d.own = [2]int{at, at + got.Width()}
+	want := d.operand(f.Value)
+	d.own = [2]int{}
+	if !want.Exists() {
+		d.failMissing()
+	} else if !d.agrees(f, got, want) {
+		kind, message := mismatch(f, got, want)
+		d.r.Fail(kind, at, message)
+	}
+	d.temp.cut(mark)
+}
+
+// agrees reports whether got is what a derived field holds when its expression gives want.
+func (m *machine) agrees(f *types.Field, got, want Node) bool {
+	shape := got.Type()
+	switch shape.Class() {
+	case types.IntClass:
+		if f.Clamp {
+			return got.Int() == want.Int().Clamp(shape.Min, shape.Max)
+		}
+	case types.FloatClass:
+		if shape.Kind == types.Float {
+			return got.raw().bits == floatBits(want.Float(), shape.Width)
+		}
+		outer := m.clamping
+		m.clamping = f.Clamp
+		want, m.clamping = m.canonical(shape, want), outer
+	case types.TextClass:
+		return string(got.Bytes()) == string(want.Bytes())
+	}
+	return got.Equal(want)
+}
+
+func mismatch(f *types.Field, got, want Node) (bitio.Kind, string) {
+	shown := func(n Node) string { return fmt.Sprintf("%.80s", n) }
+	if source := f.Value.Source; f.Value.Class == types.IntClass && (f.Value.Uses(types.Hash) || len(source) > 2 && source[:2] == "0x") {
+		shown = func(n Node) string { return fmt.Sprintf("%#x", n.Int().Uint64()) }
+	}
+	switch {
+	case f.Constant():
+		return bitio.Constant, fmt.Sprintf("is %s, but must be %s", shown(got), shown(want))
+	case f.Value.Uses(types.Hash):
+		return bitio.Checksum, fmt.Sprintf("is %s, but %s is %s", shown(got), f.Value.Source, shown(want))
+	}
+	return bitio.Check, fmt.Sprintf("is %s, but %s is %s", shown(got), f.Value.Source, shown(want))
+}

@@ -1,0 +1,194 @@
+package codec
+
+import (
+	"fmt"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// The layout of deltas is in docs/wire-formats.md.
+
+// changeKind returns the kind that decides how a change of t is sent, or Invalid if it is sent in its plain form.
+func changeKind(t *types.Type) types.Kind {
+	switch {
+	case t.Kind == types.Bool, t.Kind == types.Optional,
+		t.Kind == types.Struct && !t.Has(types.Atomic),
+		t.Kind == types.List && t.Length.Kind <= types.Counted:
+		return t.Kind
+	}
+	return types.Invalid
+}
+
+// delta reads a changed bit and, if it is set, a change of old.
+func (d *Decoder) delta(t *types.Type, i int32, old Node) {
+	if changed := d.flag(types.ChangedPart, t); d.r.Failure() != nil {
+		return
+	} else if changed {
+		d.change(t, i, old)
+	} else {
+		d.copyInto(i, old)
+	}
+}
+
+func (d *Decoder) change(t *types.Type, i int32, old Node) {
+	switch changeKind(t) {
+	case types.Bool:
+		d.set(i, t, old.raw().bits^1)
+	case types.Struct:
+		d.structure(t, i, old)
+	case types.List:
+		d.editScript(t, i, old)
+	case types.Optional:
+		if !d.flag(types.PresentPart, t) {
+			d.set(i, types.NullType, 0)
+		} else if old.Null() {
+			d.fill(t.Elem, i)
+		} else {
+			d.change(t.Elem, i, old)
+		}
+	default:
+		d.fill(t, i)
+	}
+}
+
+// sameField returns old's child for a field, searching from the node next. Fields are asked for in order.
+func sameField(old Node, next *int32, f *types.Field) Node {
+	for ; *next < old.end(); *next += 1 + old.v.nodes[*next].descendants() {
+		if child := (Node{old.v, *next}); child.Field() == f {
+			return child
+		} else if child.Field().Seq > f.Seq {
+			break
+		}
+	}
+	return Node{}
+}
+
+func (d *Decoder) memberChange(s *reading, f *types.Field, i int32) {
+	if f.Reserved() {
+		d.copyInto(i, d.zero(f.Type))
+	} else if old := sameField(s.old, &s.next, f); old.Exists() {
+		d.delta(f.Type, i, old)
+	} else {
+		d.fill(f.Type, i)
+	}
+}
+
+func (d *Decoder) gamma(f *types.Field, t *types.Type) int {
+	d.r.SetOrder(t.Order)
+	i := d.add(f, d.r.Pos())
+	count := d.r.Gamma()
+	d.set(i, types.UintType, uint64(count))
+	d.finish(i, d.r.Pos())
+	return int(count)
+}
+
+func (d *Decoder) editScript(t *types.Type, i int32, old Node) {
+	f, begin, outer := t.Fields[0], d.r.Pos(), d.list
+	d.set(i, t, 0)
+	first, count := int32(len(d.out.nodes)), 0
+	item := func(read func(int32)) {
+		d.list = listPlace{inside: true, index: count}
+		j := d.add(f, d.r.Pos())
+		read(j)
+		if d.finish(j, d.r.Pos()); int(j) < len(d.out.nodes) {
+			d.out.nodes[i].bits++
+		}
+		d.withinItem(count)
+		count++
+	}
+	for next, left := old.First(), old.Len(); d.r.Failure() == nil; next, left = old.After(next), left-1 {
+		at, kept := d.r.Pos(), d.gamma(types.EditPart, t)
+		if kept > left {
+			d.r.Fail(bitio.Range, at, fmt.Sprintf("the delta keeps %d items, but the baseline has %d left", kept, left))
+		}
+		for ; kept > 0 && d.r.Failure() == nil; kept, left, next = kept-1, left-1, old.After(next) {
+			item(func(j int32) { d.copyInto(j, next) })
+		}
+		if left == 0 {
+			break
+		}
+		if removed := d.flag(types.EditPart, t); !removed && d.r.Failure() == nil {
+			item(func(j int32) { d.change(f.Type, j, next) })
+		}
+	}
+	added := d.gamma(types.EditPart, t)
+	for d.r.NeedItems(uint64(added), int(min(f.Type.MinBits, 1<<40))); added > 0 && d.r.Failure() == nil; added-- {
+		item(func(j int32) { d.fill(f.Type, j) })
+	}
+	d.list = outer
+	if low, high := countRange(t); !types.Signed(int64(count)).Within(low, high) && d.r.Failure() == nil {
+		d.r.Fail(bitio.Range, begin, fmt.Sprintf("the delta gives %d items, which %s cannot hold", count, t.Name))
+	}
+	if key := keyField(t); key != nil && d.r.Failure() == nil {
+		d.out.seal(i)
+		d.indexItems(Node{d.out, i}, key)
+		if d.flag(types.OrderPart, t) {
+			d.reorder(t, first, count)
+		}
+	}
+}
+
+// countRange returns how many items a list with a prefix or a constant length may have.
+func countRange(t *types.Type) (low, high types.Int) {
+	if t.Length.Kind == types.Counted {
+		return t.Length.Count.Int, t.Length.Count.Int
+	}
+	return t.Length.Prefix.Shape.Min, t.Length.Prefix.Shape.Max
+}
+
+// indexItems fills m.seen with the place of each key in a list, and fails if one repeats.
+func (m *machine) indexItems(list Node, key *types.Field) {
+	if m.seen == nil || len(m.seen) > 1024 {
+		m.seen = map[itemKey]int32{}
+	}
+	clear(m.seen)
+	m.spend(list.Len())
+	for item := range list.Items() {
+		value, place := item.Child(key.Name), len(m.seen)
+		if m.seen[keyOf(value)] = int32(place); len(m.seen) == place {
+			m.fail(m.rangeKind, fmt.Sprintf("the key %.60s is repeated", value))
+			m.withinItem(place)
+			return
+		}
+	}
+}
+
+// reorder reads the runs that put a list's items, the nodes from first, in their order.
+func (d *Decoder) reorder(t *types.Type, first int32, count int) {
+	base := len(d.matched)
+	defer func() { d.matched = d.matched[:base] }()
+	for at := first; int(at) < len(d.out.nodes); at += 1 + d.out.nodes[at].descendants() {
+		if d.out.nodes[at].fieldID() == t.Fields[0].ID {
+			d.matched = append(d.matched, at)
+		}
+	}
+	items := d.matched[base:]
+	d.reordered = d.reordered[:0]
+	for placed := 0; placed < count && d.r.Failure() == nil; {
+		at := d.r.Pos()
+		start, length := d.gamma(types.OrderPart, t), d.gamma(types.OrderPart, t)+1
+		for place := start; place < start+length && d.r.Failure() == nil; place++ {
+			if place >= count || items[place] < 0 {
+				d.r.Fail(bitio.Range, at, fmt.Sprintf("the delta's order places item %d, which is missing or already placed", place))
+				break
+			}
+			d.reordered = append(d.reordered, d.out.nodes[items[place]:Node{d.out, items[place]}.end()]...)
+			items[place] = -1
+			placed++
+		}
+	}
+	if d.r.Failure() != nil {
+		return
+	}
+	kept := first // the parts move to the front
+	for at := first; int(at) < len(d.out.nodes); {
+		n := d.out.nodes[at]
+		if at += 1 + n.descendants(); n.fieldID() != t.Fields[0].ID {
+			d.out.nodes[kept] = n
+			kept++
+		}
+	}
+	d.out.nodes, d.out.keyed = append(d.out.nodes[:kept], d.reordered...), nil
+	d.spend(len(d.reordered))
+}

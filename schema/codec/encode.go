@@ -1,0 +1,362 @@
+package codec
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// Encoder turns values into messages. It is not safe for concurrent use.
+//
+// It writes down what it has written as nodes, as a decoder does, so that one evaluator serves both.
+type Encoder struct {
+	machine
+	w          *bitio.Writer
+	writers    []*bitio.Writer // w is the last in use
+	diverted   int
+	written    Value
+	variants   [][]byte
+	lengths    []lateLength
+	widths     []placeholderWidth
+	tampering  Tampering
+	cut        bool // a tamper has ended the message
+	compressor compressor
+	native     NativeWriter
+}
+
+// NewEncoder returns an encoder with limits.
+func (c *Codec) NewEncoder(limits Limits) *Encoder {
+	e := &Encoder{writers: []*bitio.Writer{{}}}
+	e.init(c, limits)
+	e.w, e.rangeKind, e.native.e = e.writers[0], bitio.Value, e
+	e.at, e.native.m = e.w, &e.machine
+	e.w.SetLimit(e.limits.Size)
+	e.buffer = func() []byte { return e.w.Bytes() }
+	return e
+}
+
+// Encode writes a value as a message of type t. The bytes are valid until the next call.
+// The value may come from a [Parser], a [Decoder] or a [Generator]; only what its JSON would carry is read.
+func (e *Encoder) Encode(t *types.Type, value Node, ctx *Context) ([]byte, *bitio.Error) {
+	size := value.Descendants()
+	if value.Exists() {
+		size += len(value.v.arena)
+	}
+	e.begin(&e.written, ctx, size)
+	e.w.Reset()
+	e.variants, e.lengths, e.widths, e.cut = e.variants[:0], e.lengths[:0], e.widths[:0], false
+	e.field(types.RootField, t, value)
+	if err := e.end(); err != nil {
+		return nil, err
+	}
+	return e.w.Bytes(), nil
+}
+
+// Bits returns the size of the last message, without the spare bits of its last byte.
+func (e *Encoder) Bits() int { return e.w.Pos() }
+
+// Variants returns the side table of the last message, as JSON texts. It is valid as long as that message's value.
+func (e *Encoder) Variants() [][]byte { return e.variants }
+
+// refuse fails because a value is not allowed, unless a fuzzer wants it written anyway.
+func (e *Encoder) refuse(message string) {
+	if !e.lenient {
+		e.fail(bitio.Value, message)
+	}
+}
+
+func (e *Encoder) failShape(t *types.Type, in Node) {
+	if !in.Exists() {
+		e.fail(bitio.Value, "is missing")
+		return
+	}
+	e.fail(bitio.Value, fmt.Sprintf("%.60s is not a value of %s", in, t.Name))
+}
+
+func (e *Encoder) field(f *types.Field, t *types.Type, in Node) int32 {
+	i := e.add(f, e.w.Pos())
+	e.fill(t, in, i)
+	e.close(i)
+	return i
+}
+
+// close ends node i.
+func (e *Encoder) close(i int32) {
+	if e.out.nodes[i].typeID() == types.InvalidType.ID {
+		e.out.set(i, types.NullType, 0)
+	}
+	if e.finish(i, e.w.Pos()); len(e.tampering.Tampers) > 0 {
+		e.tamperWith(i)
+	}
+}
+
+// part writes a part of an integer type.
+func (e *Encoder) part(f *types.Field, t *types.Type, n types.Int) {
+	mark, clamping := e.temp.mark(), e.clamping
+	e.clamping = false
+	e.field(f, t, e.scalarInt(n))
+	e.clamping = clamping
+	e.temp.cut(mark)
+}
+
+// rawPart writes a part of some bits, in the bit order of t.
+func (e *Encoder) rawPart(f *types.Field, t *types.Type, raw uint64, width int) {
+	i := e.add(f, e.w.Pos())
+	e.bits(t.Order, raw, width)
+	e.out.set(i, types.UintType, raw)
+	e.close(i)
+}
+
+func (e *Encoder) flag(f *types.Field, t *types.Type, set bool) bool {
+	e.rawPart(f, t, types.Truth(set).Uint64(), 1)
+	return set
+}
+
+func (e *Encoder) bits(order bitio.Order, raw uint64, width int) {
+	if width > 0 && !e.cut {
+		e.w.SetOrder(order)
+		e.w.Bits(raw, width)
+	}
+}
+
+// fill writes a value as type t, and gives node i the value as it was written.
+func (e *Encoder) fill(t *types.Type, in Node, i int32) {
+	if e.w.Failure() != nil || e.cut {
+		return
+	}
+	if in.raw().typeID() == types.JSONType.ID && t.Shape != nil {
+		mark := e.temp.mark()
+		e.fill(t, e.reparse(t, in), i)
+		e.temp.cut(mark)
+		return
+	}
+	switch t.Kind {
+	case types.Bool:
+		if in.Type().Kind != types.Bool {
+			e.failShape(t, in)
+		}
+		e.bits(t.Order, in.raw().bits&1, 1)
+		e.out.set(i, t, in.raw().bits)
+	case types.Integer, types.Varint:
+		e.ranged(t, in, i, t.Width, t.Min, t.Max)
+	case types.Sizable, types.Bounded:
+		width, low, high := e.dynamicRange(t)
+		e.ranged(t, in, i, width, low, high)
+	case types.Enum:
+		if in.Type().Class() == types.IntClass && !t.Open && t.Member(in.Int()) < 0 {
+			e.refuse(fmt.Sprintf("%s is not a member of %s", in.Int(), t.Name))
+		}
+		e.fill(t.Elem, in, i)
+		e.out.set(i, t, e.out.nodes[i].bits)
+	case types.Float, types.Quantized, types.Scaled:
+		e.number(t, in, i)
+	case types.Quat:
+		e.quaternion(t, in, i)
+	case types.Bytes, types.Bitstring, types.String, types.CString:
+		e.textual(t, in, i)
+	case types.Pad:
+		e.pad(t, in, i)
+	case types.List:
+		e.listOf(t, in, i)
+	case types.Struct:
+		e.structure(t, in, i)
+	case types.Union:
+		e.union(t, in, i)
+	case types.Optional:
+		if e.flag(types.PresentPart, t, !isNull(in)) {
+			e.base = e.base.orZeroIfNull()
+			e.fill(t.Elem, in, i)
+		} else {
+			e.out.set(i, types.NullType, 0)
+		}
+	case types.Sized:
+		e.sized(t, in, i)
+	case types.Terminated:
+		outer := e.w.Enter()
+		e.fill(t.Elem, in, i)
+		e.w.Leave(outer)
+		e.rawPart(types.TerminatorPart, t, 1<<t.Width-1, t.Width)
+	case types.Compressed:
+		e.compressed(t, in, i)
+	case types.Call:
+		outer := e.pass(t)
+		e.fill(t.Elem, in, i)
+		e.unpass(t, outer)
+	case types.Native:
+		e.native.run(t, in, i)
+	case types.Delta:
+		e.deltaField(t.Elem, in, i)
+	case types.Entity:
+		e.entity(t, in, i)
+	case types.Variant, types.Variants:
+		e.variant(t, in, i)
+	default:
+		if !isNull(in) {
+			e.fail(bitio.Value, "takes no value: write null")
+		}
+		e.out.set(i, types.NullType, 0)
+	}
+}
+
+func isNull(n Node) bool {
+	return n.Null() || n.raw().typeID() == types.JSONType.ID && string(n.Bytes()) == "null"
+}
+
+func (e *Encoder) ranged(t *types.Type, in Node, i int32, width int, low, high types.Int) {
+	if in.Type().Class() != types.IntClass {
+		e.failShape(t, in)
+		return
+	}
+	n := in.Int()
+	if e.clamping && !e.lenient {
+		n = n.Clamp(low, high)
+	} else if !n.Within(low, high) {
+		e.refuse(n.String() + " is outside " + rangeName(t, low, high))
+	}
+	e.out.setInt(i, t, n)
+	raw := n.Uint64()
+	switch {
+	case t.Kind == types.Varint && t.Signed:
+		raw = bitio.Zigzag(n.Int64())
+		fallthrough
+	case t.Kind == types.Varint:
+		e.w.SetOrder(t.Order)
+		e.w.Varint(raw)
+		return
+	case !t.Signed:
+		raw -= low.Uint64()
+	}
+	if raw &= 1<<uint(width) - 1; t.Swapped {
+		raw = bitio.SwapBytes(raw, width)
+	}
+	e.bits(t.Order, raw, width)
+}
+
+// number writes a float, a quantized float or a scaled number.
+func (e *Encoder) number(t *types.Type, in Node, i int32) {
+	if class := in.Type().Class(); class != types.FloatClass && class != types.IntClass {
+		e.failShape(t, in)
+		return
+	}
+	v := in.Float()
+	switch {
+	case t.Kind == types.Float:
+		raw := in.raw().bits
+		if floatWidth(in.Type()) != t.Width {
+			raw = floatBits(v, t.Width)
+		}
+		if e.out.set(i, t, raw); math.IsInf(Node{e.out, i}.Float(), 0) && !math.IsInf(v, 0) {
+			e.refuse(fmt.Sprintf("%s is outside %s", in, t.Name))
+		}
+		if t.Swapped {
+			raw = bitio.SwapBytes(raw, t.Width)
+		}
+		e.bits(t.Order, raw, t.Width)
+	case math.IsNaN(v):
+		e.fail(bitio.Value, t.Name+" cannot hold NaN")
+	case t.Kind == types.Quantized:
+		code := t.Quantizer.Code(float32(v))
+		e.bits(t.Order, uint64(code), t.Width)
+		e.out.set(i, t, uint64(math.Float32bits(t.Quantizer.Value(code))))
+	default:
+		e.scaled(t, in, i)
+	}
+}
+
+func (e *Encoder) scaled(t *types.Type, in Node, i int32) {
+	low, high := t.Elem.Shape.Min, t.Elem.Shape.Max
+	raw, fits := unscale(t, in.Float())
+	// Past 2^53 the ends of the range round to floats that lie just outside it.
+	if nearest := raw.Clamp(low, high); scale(t, nearest) == in.Float() {
+		raw, fits = nearest, true
+	}
+	if !e.clamping && (!fits || !raw.Within(low, high)) {
+		first, last := scale(t, low), scale(t, high)
+		e.refuse(fmt.Sprintf("%s is outside %s, which is %v to %v", in, t.Name, min(first, last), max(first, last)))
+	}
+	mark := e.temp.mark()
+	e.fill(t.Elem, e.scalarInt(raw), i)
+	e.temp.cut(mark)
+	e.out.set(i, t, math.Float64bits(scale(t, Node{e.out, i}.Int())))
+}
+
+func (e *Encoder) quaternion(t *types.Type, in Node, i int32) {
+	var q [4]float64
+	for axis, f := range t.Elem.Fields {
+		component := in.Child(f.Name)
+		if q[axis] = component.Float(); in.Type().Kind != types.Struct {
+			e.failShape(t, in)
+			return
+		}
+		if !component.Exists() || math.IsNaN(q[axis]) || math.IsInf(q[axis], 0) {
+			e.failShape(t, component)
+			e.within(f.Name)
+			return
+		}
+	}
+	at := e.w.Pos()
+	largest, codes := bitio.PackQuaternion(q, t.Width)
+	e.bits(t.Order, uint64(largest), 2)
+	for _, code := range codes {
+		e.bits(t.Order, code, t.Width)
+	}
+	q, _ = bitio.UnpackQuaternion(largest, codes, t.Width)
+	first := int32(len(e.out.nodes))
+	e.addQuaternion(t, i, at, largest, q)
+	for ; len(e.tampering.Tampers) > 0 && int(first) < len(e.out.nodes); first++ {
+		e.tamperWith(first)
+	}
+}
+
+func (e *Encoder) union(t *types.Type, in Node, i int32) {
+	payload := in.First()
+	f := payload.Field()
+	if in.Type() != t {
+		f = t.Field(f.Name)
+	}
+	if in.Type().Kind != types.Union || !payload.Exists() || f == nil {
+		e.failShape(t, in)
+		return
+	}
+	tag := t.Members[f.Slot].Value
+	if t.Elem != nil {
+		e.part(types.TagPart, t.Elem, tag)
+	} else if given := e.needInt(t.Args[0]); given != tag && !e.failed() {
+		e.refuse(fmt.Sprintf("%s has the tag %s, but the union is given %s", f.Name, tag, given))
+	}
+	if e.descend() && !e.failed() {
+		e.out.set(i, t, tag.Uint64())
+		if t.Has(types.UsesBaseline) {
+			e.base = e.base.part(e.base.node.Child(f.Name))
+		}
+		e.field(f, f.Type, payload)
+		e.within(f.Name)
+	}
+	e.depth--
+}
+
+// divert sends what follows to an empty writer, until resume.
+func (e *Encoder) divert(t *types.Type) (outer *bitio.Writer) {
+	if e.diverted++; e.diverted == len(e.writers) {
+		e.writers = append(e.writers, &bitio.Writer{})
+		e.writers[e.diverted].SetLimit(e.limits.Size)
+	}
+	outer, e.w = e.w, e.writers[e.diverted]
+	e.at = e.w
+	e.w.Reset()
+	e.w.SetOrder(t.Order)
+	return outer
+}
+
+// resume returns to the outer writer, which takes over any failure. The inner one is valid until the next divert.
+func (e *Encoder) resume(outer *bitio.Writer) (inner *bitio.Writer) {
+	e.diverted--
+	inner, e.w, e.at = e.w, outer, outer
+	if err := inner.Failure(); err != nil && !e.failed() {
+		err.Bit = outer.Pos()
+		e.refail(err)
+	}
+	return inner
+}

@@ -1,0 +1,202 @@
+package codec
+
+import (
+	"fmt"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// lateLength is a length to verify once the struct that derives it is complete.
+type lateLength struct {
+	t     *types.Type
+	owner *types.Type
+	count int
+	field *types.Field // of the owner, which holds the value
+}
+
+func unitName(t *types.Type) string {
+	switch {
+	case t.Kind == types.List:
+		return "items"
+	case t.UnitBits() == 1:
+		return "bits"
+	case t.UnitBits() == 16:
+		return "code units"
+	}
+	return "bytes"
+}
+
+// length writes or verifies a length that is known before what it measures.
+func (e *Encoder) length(t *types.Type, count int) {
+	switch t.Length.Kind {
+	case types.Prefixed:
+		if e.prefixHolds(t, count) {
+			e.part(types.LengthPart, t.Length.Prefix, types.Signed(int64(count)))
+		}
+	case types.Counted:
+		want, ok := e.integer(t.Length.Count)
+		switch {
+		case ok && want != types.Signed(int64(count)) && t.Length.Count.Op == types.Const:
+			e.refuse(fmt.Sprintf("has %d %s, but %s takes %s", count, unitName(t), t.Name, want))
+		case ok && want != types.Signed(int64(count)):
+			e.refuse(fmt.Sprintf("has %d %s, but %s is %s", count, unitName(t), t.Length.Count.Source, want))
+		case !ok && e.missing != notYet:
+			e.failMissing()
+		case !ok && e.waitsFor != nil && !t.Length.Count.Uses(types.Meta):
+			e.lengths = append(e.lengths, lateLength{t: t, owner: e.waitsFor, count: count})
+		}
+	}
+}
+
+func (e *Encoder) prefixHolds(t *types.Type, count int) bool {
+	if prefix := t.Length.Prefix; !types.Signed(int64(count)).Within(prefix.Shape.Min, prefix.Shape.Max) {
+		e.refuse(fmt.Sprintf("has %d %s, which is outside its length's %s", count, unitName(t), prefix.Name))
+	}
+	return !e.failed()
+}
+
+// startLength leaves room for a prefix whose value is known only after what it measures, and returns its node.
+func (e *Encoder) startLength(t *types.Type) int32 {
+	if t.Length.Kind != types.Prefixed {
+		return -1
+	}
+	return e.placeholder(types.LengthPart, t.Length.Prefix, int(t.Length.Prefix.MinBits))
+}
+
+func (e *Encoder) endLength(t *types.Type, prefix int32, count int) {
+	switch {
+	case e.failed():
+	case prefix < 0:
+		e.length(t, count)
+	case e.prefixHolds(t, count):
+		mark := e.temp.mark()
+		e.patch(prefix, t.Length.Prefix, e.scalarInt(types.Signed(int64(count))), false)
+		e.temp.cut(mark)
+	}
+}
+
+func (e *Encoder) placeholder(f *types.Field, t *types.Type, width int) int32 {
+	i := e.add(f, e.w.Pos())
+	if width > 0 {
+		e.w.SetOrder(t.Order)
+	}
+	e.w.Zeros(width)
+	e.out.set(i, types.NullType, 0)
+	e.finish(i, e.w.Pos())
+	return i
+}
+
+// patch writes a value in place of the placeholder in node i, and returns how far that moved what follows.
+func (e *Encoder) patch(i int32, t *types.Type, value Node, clamps bool) (shift int) {
+	first, cut, clamping, tampers := len(e.out.nodes), e.cut, e.clamping, e.tampering.Tampers
+	e.cut, e.clamping, e.tampering.Tampers = false, clamps, nil
+	outer := e.divert(t)
+	e.fill(t, value, i)
+	e.out.nodes, e.cut, e.clamping, e.tampering.Tampers = e.out.nodes[:first], cut, clamping, tampers
+	inner := e.resume(outer)
+	if err := e.w.Failure(); err != nil {
+		err.Bit = int(e.out.nodes[i].offset &^ inExpanded)
+		return 0
+	}
+	return e.replace(i, inner) + e.tamperWith(i)
+}
+
+// replace puts other bits in place of node i's, and returns how far that moved what follows.
+func (e *Encoder) replace(i int32, with *bitio.Writer) (shift int) {
+	n := &e.out.nodes[i]
+	e.w.Replace(int(n.offset&^inExpanded), int(n.width), with)
+	shift, n.width = with.Pos()-int(n.width), uint32(with.Pos())
+	if shift != 0 {
+		later := e.out.nodes[i+1+n.descendants():]
+		for j := range later {
+			if later[j].offset&inExpanded == e.origin {
+				later[j].offset += uint32(shift)
+			}
+		}
+		e.steps -= len(later) / 8
+	}
+	return shift
+}
+
+func (e *Encoder) sized(t *types.Type, in Node, i int32) {
+	prefix := e.startLength(t)
+	if in.Type().Kind != types.Opaque || !e.fields[e.out.nodes[i].fieldID()].Recover {
+		e.endLength(t, prefix, e.region(t.Elem, in, i, t.Width))
+		return
+	}
+	e.w.PutBytes(in.Bytes())
+	e.copyInto(i, in)
+	e.endLength(t, prefix, 8*in.Len()/t.Width)
+}
+
+// region writes a value as a region of whole units of 1 or 8 bits, and returns how many it takes.
+func (e *Encoder) region(t *types.Type, in Node, i int32, unit int) int {
+	outer, begin := e.w.Enter(), e.w.Pos()
+	e.fill(t, in, i)
+	if spare := e.w.Padding(1, begin); unit == 8 && spare > 0 {
+		part := e.add(types.SparePart, e.w.Pos())
+		e.w.Zeros(spare)
+		e.out.set(part, types.UintType, 0)
+		e.close(part)
+	}
+	e.w.Leave(outer)
+	return (e.w.Pos() - begin + unit - 1) / unit
+}
+
+func (e *Encoder) listOf(t *types.Type, in Node, i int32) {
+	if in.Type().Kind != types.List {
+		e.failShape(t, in)
+		return
+	}
+	e.length(t, in.Len())
+	e.out.set(i, t, uint64(in.Len()))
+	f, outer, base, first := t.Fields[0], e.list, e.base, int32(len(e.out.nodes))
+	old := base.node.First()
+	e.list = listPlace{inside: true}
+	for item := in.First(); item.Exists() && e.w.Failure() == nil && !e.cut; item = in.After(item) {
+		if t.Has(types.UsesBaseline) {
+			e.base, old = base.part(old), base.node.After(old)
+		}
+		e.list.previous = Node{e.out, e.field(f, f.Type, item)}
+		if t.Length.Kind >= types.ToEnd && e.list.previous.Width() == 0 {
+			e.refuse("the item takes no bits, so a reader could not count it")
+		}
+		e.withinItem(e.list.index)
+		e.list.index++
+	}
+	e.list = outer
+	if t.Length.Kind == types.Until && !e.failed() && !e.cut {
+		e.terminate(t.Length, first)
+	}
+}
+
+// terminate ends an until list whose items are the nodes from first, and refuses an item that looks like its end.
+func (e *Encoder) terminate(length types.Length, first int32) {
+	mark := e.temp.mark()
+	end := e.field(types.TerminatorPart, length.Prefix, e.operand(length.Count))
+	e.temp.cut(mark)
+	if e.failed() || e.lenient {
+		return
+	}
+	var a, b bitio.Reader
+	for index, item := 0, first; item < end; index, item = index+1, item+1+e.out.nodes[item].descendants() {
+		e.readerAt(&a, item, length.Prefix.Order)
+		e.readerAt(&b, end, length.Prefix.Order)
+		left := int(e.out.nodes[end].width)
+		for ; left > 0 && a.Bits(min(left, 64)) == b.Bits(min(left, 64)); left -= 64 {
+			e.steps--
+		}
+		if left <= 0 {
+			e.w.Fail(bitio.Value, int(e.out.nodes[item].offset&^inExpanded), "the item begins with "+length.Count.Source+", which would end the list")
+			e.withinItem(index)
+			return
+		}
+	}
+}
+
+func (e *Encoder) readerAt(r *bitio.Reader, i int32, order bitio.Order) {
+	r.Reset(e.w.Bytes())
+	r.SetOrder(order)
+	r.Skip(int(e.out.nodes[i].offset &^ inExpanded))
+}

@@ -1,0 +1,399 @@
+package codec
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// writing is a struct that is being encoded.
+type writing struct {
+	t        *types.Type
+	node     int32
+	base     baseline
+	slots    int // where its inputs begin
+	deferred int
+	widths   int
+	unused   int  // inputs that no statement has taken
+	redo     bool // a placeholder had the wrong width, and what follows depends on its position
+}
+
+// placeholderWidth is the width that a derived field turned out to have in an earlier attempt.
+type placeholderWidth struct {
+	stmt  *types.Stmt
+	width int
+}
+
+// mostAttempts bounds the search for widths at which padding and the sizes that count it agree.
+const mostAttempts = 8
+
+func (e *Encoder) structure(t *types.Type, in Node, i int32) {
+	if t.Inline < 0 && in.Type().Kind != types.Struct {
+		e.failShape(t, in)
+		return
+	}
+	if e.descend() {
+		s := writing{t: t, node: i, base: e.base, slots: len(e.slots), deferred: len(e.deferred), widths: len(e.widths)}
+		pos, order, mark, journal, variants := e.w.Pos(), e.w.Order(), e.out.mark(), len(e.tables.journal), len(e.variants)
+		for attempt := 1; e.attempt(&s, in) && !e.failed(); attempt++ {
+			if attempt == mostAttempts {
+				e.fail(bitio.Value, "its derived fields and its padding never agree on a size")
+				break
+			}
+			e.w.Truncate(pos, order)
+			e.out.cut(mark)
+			e.tables.undo(journal)
+			e.variants, e.cut = e.variants[:variants], false
+		}
+		e.widths = e.widths[:s.widths]
+	}
+	e.depth--
+}
+
+// attempt writes a struct, and reports whether it has to be written again.
+func (e *Encoder) attempt(s *writing, in Node) bool {
+	t, lengths, clamping := s.t, len(e.lengths), e.clamping
+	outer := e.enter(t)
+	e.inputs = append(e.inputs[:s.slots], make([]Node, len(t.Slots))...)
+	s.redo, s.unused = false, 0
+	if t.Inline >= 0 {
+		e.inputs[s.slots+t.Inline] = in
+		e.out.set(s.node, types.NullType, 0)
+	} else {
+		e.clamping = false
+		e.out.set(s.node, t, 0)
+		e.gatherInputs(s, in)
+	}
+	e.statements(s, t.Body)
+	e.settle(s, math.MaxInt)
+	if !s.redo && !e.failed() && !e.cut {
+		e.verifyLengths(t, lengths)
+		e.refuseUnused(s, in)
+	} else {
+		e.lengths = e.lengths[:lengths]
+	}
+	e.leave(t, outer)
+	e.inputs, e.deferred, e.clamping = e.inputs[:s.slots], e.deferred[:s.deferred], clamping
+	return s.redo
+}
+
+func (e *Encoder) gatherInputs(s *writing, in Node) {
+	foreign := in.Type() != s.t
+	for item := in.First(); item.Exists(); item = in.After(item) {
+		f := item.Field()
+		if foreign {
+			if f = s.t.Field(f.Name); f == nil && !item.Field().Let {
+				e.fail(bitio.Value, "is not a field of "+s.t.Name)
+				e.within(item.Field().Name)
+				return
+			}
+		}
+		if f != nil && (!f.Let || f.Shared) {
+			e.inputs[s.slots+f.Slot] = item
+			s.unused++
+		}
+	}
+}
+
+// refuseUnused fails if the input has a field of a branch that was not taken.
+func (e *Encoder) refuseUnused(s *writing, in Node) {
+	if e.lenient || e.failed() {
+		return
+	}
+	if s.t.Inline >= 0 && e.slots[s.slots+s.t.Inline].node == 0 && !isNull(in) {
+		e.fail(bitio.Value, "has no value in the branch that is taken: write null")
+	}
+	for at, name := range s.t.Slots {
+		if s.unused > 0 && e.inputs[s.slots+at].Exists() && e.slots[s.slots+at].node == 0 {
+			e.fail(bitio.Value, "is given, but belongs to a branch that is not taken")
+			e.within(name)
+			return
+		}
+	}
+}
+
+// input returns the input for a slot, which an expression reads before its field is written.
+func (m *machine) input(at int, ref *types.Expr) Node {
+	in := m.inputs[at]
+	if in.raw().typeID() != types.JSONType.ID {
+		return in
+	}
+	for _, f := range ref.Fields {
+		if parsed := m.reparse(f.Type, in); m.at.Recover() == nil {
+			return parsed
+		}
+	}
+	return in
+}
+
+func (e *Encoder) statements(s *writing, body []*types.Stmt) {
+	for _, stmt := range body {
+		if len(e.deferred) > s.deferred {
+			e.settle(s, stmt.Seq)
+		}
+		if e.w.Failure() != nil || !e.spend(1) {
+			return
+		}
+		if s.t.Has(types.Atomic) {
+			e.noteStart(s.t, stmt)
+		}
+		switch {
+		case e.cut:
+			e.afterCut(s, stmt)
+		case stmt.Kind == types.FieldStmt:
+			e.member(s, stmt)
+		case stmt.Kind == types.AlignStmt:
+			if width := e.w.Padding(1, e.w.RegionStart()); width > 0 {
+				e.rawPart(stmt.Field, s.t, 0, width)
+			}
+		case stmt.Kind == types.MoreStmt:
+			e.tail(s, stmt)
+		case stmt.Arms != nil:
+			body := e.arm(stmt)
+			e.tolerate()
+			e.statements(s, body)
+		case stmt.Late():
+			e.postpone(s, stmt, 0)
+		default:
+			e.effect(stmt)
+			e.tolerate()
+		}
+	}
+}
+
+// tail writes `if more`.
+func (e *Encoder) tail(s *writing, stmt *types.Stmt) {
+	given, begin := false, e.w.Pos()
+	types.Walk(stmt.Arms[0].Body, func(inner *types.Stmt) {
+		if f := inner.Field; f != nil && f.Slot >= 0 && !f.Let {
+			in := e.inputs[s.slots+f.Slot]
+			given = given || in.Exists() && (f.Slot != s.t.Inline || !isNull(in))
+		}
+	})
+	e.statements(s, stmt.Arms[1-types.Truth(given).Uint64()].Body)
+	// A reader takes the tail only if a whole byte remains.
+	if given && e.w.Pos()+e.w.Padding(1, e.w.RegionStart())-begin < 8 && !e.cut {
+		e.refuse("the optional tail ends in the byte where it begins, so a reader would not see it")
+	}
+}
+
+// postpone queues a statement, in order of rank.
+func (e *Encoder) postpone(s *writing, stmt *types.Stmt, i int32) {
+	at, _ := slices.BinarySearchFunc(e.deferred[s.deferred:], stmt.Rank, func(d deferred, rank int) int { return cmp.Compare(d.stmt.Rank, rank) })
+	e.deferred = slices.Insert(e.deferred, s.deferred+at, deferred{stmt, i})
+}
+
+func (e *Encoder) member(s *writing, stmt *types.Stmt) {
+	f, begin, lengths := stmt.Field, e.w.Pos(), len(e.lengths)
+	if f.Local {
+		return
+	}
+	var in Node
+	if f.Slot >= 0 {
+		in = e.inputs[s.slots+f.Slot]
+	}
+	i, first, inline := s.node, int32(len(e.out.nodes)), f.Slot >= 0 && f.Slot == s.t.Inline
+	if !inline {
+		first++
+		e.clamping = f.Clamp
+	} else {
+		e.clamping = e.clamping || f.Clamp
+	}
+	if f.Type.Has(types.UsesBaseline) {
+		if e.base = s.base; !inline || f.From != nil {
+			e.base = e.baselineOf(f, s.base)
+		}
+	}
+	switch {
+	case stmt.Late():
+		i = e.placeholder(f, f.Type, e.widthFor(s, stmt))
+		e.postpone(s, stmt, i)
+	case inline:
+		e.memberValue(f, in, i)
+		e.out.seal(i)
+	default:
+		i = e.add(f, begin)
+		e.memberValue(f, in, i)
+		e.close(i)
+	}
+	if e.w.Failure() != nil {
+		if !inline {
+			e.within(f.Name)
+		}
+		return
+	}
+	for at := lengths; at < len(e.lengths); at++ {
+		e.lengths[at].field = f
+	}
+	if f.Slot >= 0 {
+		e.bind(s.t, f, i, first, begin)
+		e.slots[s.slots+f.Slot].pending = stmt.Late()
+		if in.Exists() {
+			s.unused--
+		}
+	}
+}
+
+// memberValue writes a field from its input or its expression.
+func (e *Encoder) memberValue(f *types.Field, in Node, i int32) {
+	switch {
+	case f.Let:
+		e.let(f, i)
+		e.tolerate()
+	case f.Value != nil:
+		mark := e.temp.mark()
+		if value := e.derive(f, in); value.Exists() {
+			e.fill(f.Type, value, i)
+		}
+		if f.Constant() && in.Exists() && !e.failed() && !e.lenient {
+			e.verifyConstant(f, in, Node{e.out, i})
+		}
+		e.temp.cut(mark)
+	case f.Type.Kind == types.Pad:
+		e.fill(f.Type, in, i)
+	case f.Reserved():
+		e.reserved(f.Type, i)
+	case !in.Exists():
+		e.failShape(f.Type, in)
+	default:
+		e.fill(f.Type, in, i)
+	}
+}
+
+// derive computes a derived field. The result may be new in e.temp.
+func (e *Encoder) derive(f *types.Field, in Node) Node {
+	value := e.operand(f.Value)
+	switch {
+	case value.Exists():
+	case e.lenient && e.tolerate() && in.Exists():
+		return in
+	case e.lenient && !e.failed() && f.Value.Class == types.IntClass:
+		return e.scalarInt(types.Int{})
+	case e.missing != nil && e.missing.FromInput && !e.failed():
+		e.fail(bitio.Value, "is derived from "+e.missing.Source+", which is missing")
+	default:
+		e.failMissing()
+	}
+	return value
+}
+
+func (e *Encoder) verifyConstant(f *types.Field, given, written Node) {
+	if given.raw().typeID() == types.JSONType.ID {
+		given = e.reparse(f.Type, given)
+	}
+	if !e.failed() && !e.agrees(f, written, given) {
+		kind, message := mismatch(f, given, written)
+		e.w.Fail(kind, int(written.raw().offset&^inExpanded), message)
+	}
+}
+
+// reserved writes zero bits or, for a type whose size varies, its zero value.
+func (e *Encoder) reserved(t *types.Type, i int32) {
+	switch {
+	case t.MinBits == t.MaxBits && t.MinBits <= 8*int64(e.limits.Size):
+		if t.MinBits > 0 {
+			e.w.SetOrder(t.Order)
+		}
+		e.w.Zeros(int(t.MinBits))
+		if t.Kind == types.Bool || t.Kind == types.Integer {
+			e.out.setInt(i, t, t.Min.Clamp(types.Int{}, t.Max))
+		}
+	case t.Kind == types.Sizable:
+		e.fill(t, e.scalarInt(types.Int{}), i)
+	case t.Has(types.Dynamic) && t.Length.Kind == types.Counted && (t.Kind != types.List || t.Fields[0].Type.MinBits == t.Fields[0].Type.MaxBits):
+		unit := int64(t.UnitBits())
+		if t.Kind == types.List {
+			unit = min(t.Fields[0].Type.MinBits, 1<<31)
+		}
+		e.w.Zeros(int(unit * e.needInt(t.Length.Count).Clamp(types.Int{}, types.Signed(1<<31)).Int64()))
+	default:
+		mark := e.temp.mark()
+		e.fill(t, e.zero(t), i)
+		e.temp.cut(mark)
+	}
+}
+
+func (e *Encoder) widthFor(s *writing, stmt *types.Stmt) int {
+	if stmt.Field.Let {
+		return 0
+	}
+	for _, known := range slices.Backward(e.widths[s.widths:]) {
+		if known.stmt == stmt {
+			return known.width
+		}
+	}
+	return int(min(stmt.Field.Type.MinBits, 1<<31))
+}
+
+// settle computes the postponed statements that wait for nothing from seq on.
+func (e *Encoder) settle(s *writing, seq int) {
+	kept := s.deferred
+	e.steps -= (len(e.deferred) - kept) / 8
+	for at := kept; at < len(e.deferred) && e.w.Failure() == nil; at++ {
+		d := e.deferred[at]
+		switch f := d.stmt.Field; {
+		case d.stmt.Ready >= seq:
+			e.deferred[kept] = d
+			kept++
+		case f == nil:
+			if !s.redo {
+				e.effect(d.stmt)
+				e.tolerate()
+			}
+		default:
+			e.settleField(s, d)
+			e.within(f.Name)
+		}
+	}
+	e.deferred = e.deferred[:kept]
+}
+
+func (e *Encoder) settleField(s *writing, d deferred) {
+	f, mark, shift := d.stmt.Field, e.temp.mark(), 0
+	if f.Let {
+		e.lateLet(f, d.node)
+		e.tolerate()
+	} else if value := e.derive(f, Node{}); value.Exists() {
+		shift = e.patch(d.node, f.Type, value, f.Clamp)
+	}
+	e.temp.cut(mark)
+	slots := e.slots[s.slots : s.slots+len(s.t.Slots)]
+	if f.Slot >= 0 {
+		slots[f.Slot].pending = false
+		slots[f.Slot].end += int32(shift)
+	}
+	if shift == 0 {
+		return
+	}
+	for at := range slots {
+		if slots[at].node != 0 && int(slots[at].seq) > f.Seq {
+			slots[at].start, slots[at].end = slots[at].start+int32(shift), slots[at].end+int32(shift)
+		}
+	}
+	for at := e.frames[s.t.ID].starts; at < len(e.starts); at++ {
+		if e.starts[at].seq > f.Seq {
+			e.starts[at].pos += shift
+		}
+	}
+	e.widths = append(e.widths, placeholderWidth{d.stmt, int(e.out.nodes[d.node].width)})
+	s.redo = s.redo || s.t.Has(types.Pads) || s.t.Has(types.Aligns) && shift%8 != 0
+}
+
+// verifyLengths checks the lengths, from the first, that waited for a struct's derived fields.
+func (e *Encoder) verifyLengths(t *types.Type, first int) {
+	kept := first
+	for _, late := range e.lengths[first:] {
+		if late.owner != t {
+			e.lengths[kept] = late
+			kept++
+		} else if want := e.needInt(late.t.Length.Count); want != types.Signed(int64(late.count)) && !e.failed() {
+			e.refuse(fmt.Sprintf("has %d %s, but %s is %s", late.count, unitName(late.t), late.t.Length.Count.Source, want))
+			e.within(late.field.Name)
+		}
+	}
+	e.lengths = e.lengths[:kept]
+}

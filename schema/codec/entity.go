@@ -1,0 +1,221 @@
+package codec
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// The layout of entity packets is in docs/wire-formats.md.
+
+// entityForm names the pieces of an entity's shape.
+type entityForm struct {
+	static, id, components, unknown *types.Field
+	item, tag, bytes                *types.Field // of an unknown component
+	tagging                         uint64
+}
+
+func formOf(t *types.Type) entityForm {
+	fields := t.Elem.Fields
+	item := fields[3].Type.Fields[0]
+	return entityForm{
+		fields[0], fields[1], fields[2], fields[3], item, item.Type.Fields[0], item.Type.Fields[1],
+		1 + types.Truth(t.ByName).Uint64(),
+	}
+}
+
+// componentFor returns the index of the component with a tag, or -1.
+func (c *Codec) componentFor(tag Node) int {
+	return slices.IndexFunc(c.schema.Components, func(component *types.Component) bool {
+		if inArena(tag.Type().Kind) {
+			return component.Name == string(tag.Bytes())
+		}
+		return component.Number == tag.raw().bits
+	})
+}
+
+// tagSet finds tags that repeat.
+type tagSet struct {
+	few  [shortList]itemKey
+	size int
+	many map[itemKey]bool
+}
+
+func (m *machine) addTag(s *tagSet, tag Node) {
+	key := keyOf(tag)
+	if slices.Contains(s.few[:s.size], key) || s.many[key] {
+		m.fail(m.rangeKind, fmt.Sprintf("the component %.60s is repeated", tag))
+	} else if s.size < len(s.few) {
+		s.few[s.size] = key
+		s.size++
+	} else if s.many == nil {
+		s.many = map[itemKey]bool{key: true}
+	} else {
+		s.many[key] = true
+	}
+}
+
+func (d *Decoder) entity(t *types.Type, i int32) {
+	form, at := formOf(t), d.r.Pos()
+	tagging := d.add(types.TaggingPart, at)
+	mode := d.bits(t, 8)
+	d.set(tagging, types.UintType, mode)
+	if d.finish(tagging, d.r.Pos()); mode != form.tagging {
+		d.r.Fail(bitio.Constant, at, fmt.Sprintf("the tagging byte is %d, but %s has %d", mode, t.Name, form.tagging))
+	}
+	if d.set(i, t.Elem, 0); d.descend() {
+		for _, f := range [...]*types.Field{form.static, form.id} {
+			if d.r.Failure() == nil {
+				d.field(f, f.Type)
+				d.within(f.Name)
+			}
+		}
+		if d.r.Failure() == nil {
+			d.components(t, form)
+		}
+	}
+	d.depth--
+}
+
+func (d *Decoder) components(t *types.Type, form entityForm) {
+	i, base := d.add(form.components, d.r.Pos()), len(d.matched)
+	d.out.set(i, form.components.Type, 0)
+	var tags tagSet
+	count := d.varint(types.CountPart, t)
+	for d.r.NeedItems(count, 8); count > 0 && d.r.Failure() == nil; count-- {
+		begin, mark := d.r.Pos(), d.out.mark()
+		tag := Node{d.out, d.field(types.TagPart, form.tag.Type)}
+		if d.r.Failure() != nil {
+			break
+		}
+		d.addTag(&tags, tag)
+		d.steps -= len(d.schema.Components) / 8
+		if known := d.componentFor(tag); known >= 0 {
+			d.component(t, d.schema.Components[known], form.components.Type.Fields[known])
+			continue
+		}
+		if size := d.varint(types.ComponentLength, t); d.r.NeedItems(size, 8) {
+			d.r.Skip(8 * int(size))
+		} else if err := d.r.Failure(); !t.ByName && err.Kind == bitio.Truncated {
+			err.Message += fmt.Sprintf(" for the unknown component %s, which cannot be passed over if it has a @bytespan", tag)
+		}
+		d.out.cut(mark)
+		d.matched = append(d.matched, int32(begin))
+	}
+	d.finish(i, d.r.Pos())
+	if !d.within(form.components.Name) && len(d.matched) > base {
+		d.unknownComponents(form, i, d.matched[base:])
+	}
+	d.matched = d.matched[:base]
+}
+
+func (d *Decoder) component(t *types.Type, component *types.Component, f *types.Field) {
+	i, size := d.add(f, d.r.Pos()), uint64(component.ByteSpan)
+	if at := d.r.Pos(); t.ByName || component.ByteSpan < 0 {
+		if size = d.varint(types.ComponentLength, t); component.ByteSpan >= 0 && size != uint64(component.ByteSpan) {
+			d.r.Fail(bitio.Range, at, fmt.Sprintf("has %d bytes, but its bytespan is %d", size, component.ByteSpan))
+		}
+	}
+	if d.r.NeedItems(size, 8) {
+		d.region(f.Type, i, 8*int(size), false)
+	}
+	d.finish(i, d.r.Pos())
+	d.within(f.Name)
+}
+
+// unknownComponents goes back for the components that begin at some positions. Their bits move from the known ones' node to theirs.
+func (d *Decoder) unknownComponents(form entityForm, known int32, begins []int32) {
+	end, width := d.r.Pos(), 0
+	list := d.add(form.unknown, int(begins[0]))
+	d.out.set(list, form.unknown.Type, 0)
+	for _, begin := range begins {
+		if d.r.Seek(int(begin)); d.r.Failure() == nil {
+			d.field(form.item, form.item.Type)
+			d.out.nodes[list].bits++
+			width += d.r.Pos() - int(begin)
+		}
+	}
+	d.finish(list, int(begins[0])+width)
+	d.out.nodes[known].width -= uint32(width)
+	d.r.Seek(end)
+}
+
+func (e *Encoder) entity(t *types.Type, in Node, i int32) {
+	form := formOf(t)
+	if in.Type().Kind != types.Struct {
+		e.failShape(t, in)
+		return
+	}
+	e.out.set(i, t.Elem, 0)
+	e.rawPart(types.TaggingPart, t, form.tagging, 8)
+	for _, f := range [...]*types.Field{form.static, form.id} {
+		if e.field(f, f.Type, in.Child(f.Name)); e.within(f.Name) {
+			return
+		}
+	}
+	if e.descend() {
+		e.components(t, form, in.Child(form.components.Name), in.Child(form.unknown.Name))
+	}
+	e.depth--
+}
+
+func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node) {
+	i, count, mark := e.add(form.components, e.w.Pos()), unknown.Len(), e.temp.mark()
+	defer e.temp.cut(mark)
+	if e.out.set(i, form.components.Type, 0); known.Type().Kind != types.Struct {
+		e.failShape(form.components.Type, known)
+	}
+	for range known.Items() {
+		count++
+	}
+	e.varint(types.CountPart, t, uint64(count))
+	for value := known.First(); value.Exists() && !e.failed(); value = known.After(value) {
+		f := form.components.Type.Field(value.Field().Name)
+		if f == nil {
+			e.fail(bitio.Value, value.Field().Name+" is not a component")
+			break
+		}
+		component := e.schema.Components[f.Slot]
+		tag := e.scalar(types.UintType, component.Number)
+		if t.ByName {
+			e.temp.setText(tag.i, types.TextType, []byte(component.Name))
+		}
+		e.field(types.TagPart, form.tag.Type, tag)
+		e.component(t, component, f, value)
+	}
+	if e.close(i); e.within(form.components.Name) || unknown.Len() == 0 {
+		return
+	}
+	var tags tagSet
+	list := e.add(form.unknown, e.w.Pos())
+	e.out.set(list, form.unknown.Type, uint64(unknown.Len()))
+	for index, item := 0, unknown.First(); item.Exists() && !e.failed(); index, item = index+1, unknown.After(item) {
+		e.field(form.item, form.item.Type, item)
+		if tag := item.Child(form.tag.Name); !e.lenient && e.componentFor(tag) >= 0 {
+			e.fail(bitio.Value, fmt.Sprintf("%s is a known component, and belongs under components", tag))
+		} else if !e.lenient {
+			e.addTag(&tags, tag)
+		}
+		e.withinItem(index)
+	}
+	e.close(list)
+	e.within(form.unknown.Name)
+}
+
+func (e *Encoder) component(t *types.Type, component *types.Component, f *types.Field, value Node) {
+	i, length, varint := e.add(f, e.w.Pos()), int32(-1), formOf(t).id.Type
+	if t.ByName || component.ByteSpan < 0 {
+		length = e.placeholder(types.ComponentLength, varint, 8)
+	}
+	size := e.region(f.Type, value, i, 8)
+	if component.ByteSpan >= 0 && size != component.ByteSpan {
+		e.refuse(fmt.Sprintf("has %d bytes, but its bytespan is %d", size, component.ByteSpan))
+	}
+	if length >= 0 && !e.failed() {
+		e.patch(length, varint, e.scalarInt(types.Signed(int64(size))), false)
+	}
+	e.close(i)
+	e.within(f.Name)
+}

@@ -1,0 +1,411 @@
+package codec
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// evaluation is the state of expressions. Each way of evaluating reports whether there is a
+// value. If there is none and nothing has failed, missing is the operand that had none.
+type evaluation struct {
+	missing   *types.Expr
+	waitsFor  *types.Type // when missing is notYet: the struct whose field is still a placeholder
+	own       [2]int      // the bits of the field being checked, which a hash reads as zeros
+	hashed    []byte
+	rangeKind bitio.Kind // of a value that its type forbids: Range on decode, Value on encode
+	keyBytes  []byte
+	key       []string
+}
+
+// notYet is missing when an encoder meets a derived field that it has still to compute.
+var notYet = &types.Expr{Op: types.Absent, Source: "a field that is derived from later ones"}
+
+func (m *machine) failMissing() {
+	switch e := m.missing; {
+	case m.failed():
+	case e.Op == types.Lookup:
+		m.fail(bitio.State, m.unknownEntry(e))
+	case e.Op == types.Meta && e.Text == "$from":
+		m.fail(bitio.State, "$from is unknown: give the server's port, or --from")
+	case e.Op == types.Meta && e.Text == "$channel":
+		m.fail(bitio.State, "$channel is unknown: give a transport, or --channel")
+	default:
+		m.fail(bitio.Check, e.Source+" has no value here")
+	}
+}
+
+func (m *machine) needInt(e *types.Expr) types.Int {
+	n, ok := m.integer(e)
+	if !ok {
+		m.failMissing()
+		return types.Int{}
+	}
+	return n
+}
+
+func (m *machine) needText(e *types.Expr) []byte {
+	text, ok := m.text(e)
+	if !ok {
+		m.failMissing()
+	}
+	return text
+}
+
+// operandsOf lists the values of the fields in an expression, for a message.
+func (m *machine) operandsOf(e *types.Expr) string {
+	var list []string
+	e.Walk(func(x *types.Expr) bool {
+		named := x.Op == types.FieldRef || x.Op == types.Select || x.Op == types.Param || x.Op >= types.Len && x.Op <= types.Hash
+		if named && x.Class != types.NodeClass && len(list) < 4 {
+			if value := m.operand(x); value.Exists() {
+				list = append(list, fmt.Sprintf("%s is %.60s", x.Source, value))
+			}
+		}
+		return !named
+	})
+	if list == nil {
+		return ""
+	}
+	return " (" + strings.Join(list, ", ") + ")"
+}
+
+// operand returns the value of any expression as a node, which may be new in m.temp.
+func (m *machine) operand(e *types.Expr) Node {
+	if e.Class == types.NodeClass || e.Op == types.FieldRef || e.Op == types.Select || e.Op == types.Param || e.Op == types.Item || e.Op == types.Index || e.Op == types.Lookup {
+		return m.node(e)
+	}
+	switch e.Class {
+	case types.FloatClass:
+		if v, ok := m.float(e); ok {
+			return m.scalar(types.FloatType, math.Float64bits(v))
+		}
+	case types.TextClass:
+		if text, ok := m.text(e); ok {
+			n, shape := m.scalar(types.TextType, 0), types.TextType
+			if len(e.Types) > 0 && e.Types[0].Kind == types.Bytes || !utf8.Valid(text) {
+				shape = types.BytesType
+			}
+			m.temp.setText(n.i, shape, text)
+			return n
+		}
+	case types.BoolClass:
+		if n, ok := m.integer(e); ok {
+			return m.scalar(types.BoolType, n.Uint64())
+		}
+	default:
+		if n, ok := m.integer(e); ok {
+			result := m.scalarInt(n)
+			if len(e.Types) == 1 && e.Types[0].Kind == types.Enum && e.Types[0].ID < len(m.types) {
+				m.temp.setInt(result.i, e.Types[0], n)
+			}
+			return result
+		}
+	}
+	return Node{}
+}
+
+func (m *machine) scalar(shape *types.Type, bits uint64) Node {
+	i := m.temp.add(types.RootField, 0, 0)
+	m.temp.set(i, shape, bits)
+	return Node{&m.temp, i}
+}
+
+func (m *machine) scalarInt(n types.Int) Node {
+	if n.Negative() {
+		return m.scalar(types.IntType, n.Uint64())
+	}
+	return m.scalar(types.UintType, n.Uint64())
+}
+
+// node evaluates an expression that names a value. The value may be null.
+func (m *machine) node(e *types.Expr) (n Node) {
+	switch e.Op {
+	case types.FieldRef:
+		at := m.frames[e.Owner.ID].slots + e.Slot
+		switch s := &m.slots[at]; {
+		case e.FromInput && len(m.inputs) > 0:
+			n = m.input(at, e)
+		case s.pending:
+			m.missing, m.waitsFor = notYet, e.Owner
+			return Node{}
+		case s.node != 0:
+			n = Node{m.out, s.node - 1}
+		}
+	case types.Param:
+		arg := m.args[m.frames[e.Owner.ID].args+e.Slot]
+		if arg.missing == notYet {
+			m.missing, m.waitsFor = notYet, nil
+			return Node{}
+		}
+		if n = arg.node; arg.missing != nil && arg.missing.Op == types.Lookup {
+			m.missing = &types.Expr{Op: types.Lookup, Source: arg.missing.Source}
+			return Node{}
+		}
+	case types.Item:
+		n = m.query.subjects[e.Slot]
+	case types.Meta:
+		if n = m.list.previous; !n.Exists() {
+			n = m.scalar(types.NullType, 0)
+		}
+	case types.Select:
+		parent := m.node(e.X)
+		if !parent.Exists() {
+			return Node{}
+		}
+		n = parent.Child(e.Text)
+	case types.Index:
+		return m.index(e)
+	case types.Lookup:
+		return m.lookup(e)
+	case types.Default:
+		if n = m.node(e.X); (!n.Exists() || n.Null()) && m.missing != notYet {
+			return m.node(e.Y)
+		}
+		return n
+	}
+	if m.missing = nil; !n.Exists() {
+		m.missing = e
+	}
+	return n
+}
+
+// present evaluates an expression that names a value of a class.
+func (m *machine) present(e *types.Expr, class types.Class) (Node, bool) {
+	n := m.node(e)
+	if !n.Exists() {
+		return n, false
+	}
+	if got := n.Type().Class(); got != class && (got != types.IntClass || class != types.FloatClass) || n.Null() {
+		m.missing = e
+		return n, false
+	}
+	return n, true
+}
+
+// falls reports whether ?? takes its right side, given that its left side has no value.
+func (m *machine) falls() bool { return m.missing != notYet && !m.failed() }
+
+// integer evaluates an integer, or a bool as 0 or 1.
+func (m *machine) integer(e *types.Expr) (types.Int, bool) {
+	m.steps--
+	switch e.Op {
+	case types.Const:
+		return e.Int, true
+	case types.Absent, types.FieldRef, types.Param, types.Item, types.Select, types.Index, types.Lookup:
+		n, ok := m.present(e, e.Class)
+		return n.Int(), ok
+	case types.Meta:
+		return m.metaInt(e)
+	case types.Default:
+		if n, ok := m.integer(e.X); ok || !m.falls() {
+			return n, ok
+		}
+		return m.integer(e.Y)
+	case types.Convert:
+		return m.convert(e)
+	case types.Not, types.And, types.Or, types.Present, types.Contains, types.Any, types.All:
+		holds, ok := m.logic(e)
+		return types.Truth(holds), ok
+	case types.Len, types.Tag:
+		return m.inspect(e)
+	case types.Size, types.Bits, types.Offset:
+		return m.measure(e)
+	case types.Hash:
+		return m.hash(e)
+	}
+	if e.Op.Compares() {
+		holds, ok := m.compare(e)
+		return types.Truth(holds && ok), ok
+	}
+	x, ok := m.integer(e.X)
+	var y types.Int
+	if ok && e.Y != nil {
+		y, ok = m.integer(e.Y)
+	}
+	if !ok {
+		return x, false
+	}
+	result, err := e.Op.OnInts(x, y)
+	return result, m.arithmetic(e, err)
+}
+
+func (m *machine) arithmetic(e *types.Expr, err error) bool {
+	if err != nil {
+		m.fail(bitio.Check, err.Error()+" in "+e.Source)
+	}
+	return err == nil
+}
+
+func (m *machine) metaInt(e *types.Expr) (types.Int, bool) {
+	m.missing = e
+	switch e.Text {
+	case "$channel":
+		return types.Signed(int64(m.ctx.Channel)), m.ctx.Channel >= 0
+	case "$from":
+		return types.Signed(int64(m.ctx.From)), m.ctx.From != types.UnknownSender
+	case "$index":
+		return types.Signed(int64(m.list.index)), m.list.inside
+	}
+	return m.query.envelope.integer(e.Text)
+}
+
+// convert wraps a number to a width, as Go's conversions do.
+func (m *machine) convert(e *types.Expr) (n types.Int, ok bool) {
+	if e.X.Class == types.FloatClass {
+		v, present := m.float(e.X)
+		if n, ok = types.IntFromFloat(v); present && !ok {
+			m.fail(bitio.Check, "overflow in "+e.Source)
+		}
+		ok = ok && present
+	} else {
+		n, ok = m.integer(e.X)
+	}
+	switch t := e.Types[0]; {
+	case t.Kind != types.Integer:
+		return n, ok
+	case t.Signed:
+		return types.Signed(bitio.SignExtend(n.Uint64(), t.Width)), ok
+	default:
+		return types.Unsigned(n.Uint64() & t.Max.Uint64()), ok
+	}
+}
+
+// condition evaluates a bool. In a query, one without a value is false.
+func (m *machine) condition(e *types.Expr) (holds, ok bool) {
+	n, ok := m.integer(e)
+	return ok && n.Uint64() != 0, ok || m.query != nil && !m.failed()
+}
+
+func (m *machine) logic(e *types.Expr) (holds, ok bool) {
+	switch e.Op {
+	case types.Present:
+		mark := m.temp.mark()
+		n := m.operand(e.X)
+		holds = n.Exists() && (!n.Null() || e.X.Op == types.Select && n.Field().Type == types.NullType) || !n.Exists() && m.missing == notYet
+		if n.v == &m.temp && int(n.i) >= mark.nodes {
+			m.temp.cut(mark)
+		}
+		return holds, !m.failed()
+	case types.Contains:
+		whole, hasWhole := m.text(e.X)
+		part, hasPart := m.text(e.Y)
+		return bytes.Contains(whole, part), hasWhole && hasPart && m.spend(len(whole)/8)
+	case types.Any, types.All:
+		return m.query.quantify(e), !m.failed()
+	}
+	holds, ok = m.condition(e.X)
+	switch {
+	case e.Op == types.Not:
+		return !holds, ok
+	case !ok || holds == (e.Op == types.Or):
+		return holds, ok
+	}
+	return m.condition(e.Y)
+}
+
+func (m *machine) compare(e *types.Expr) (holds, ok bool) {
+	switch e.X.Class {
+	case types.FloatClass:
+		if x, ok := m.float(e.X); ok {
+			y, ok := m.float(e.Y)
+			return e.Op.HoldsForFloats(x, y), ok
+		}
+	case types.TextClass:
+		if x, ok := m.text(e.X); ok {
+			y, ok := m.text(e.Y)
+			return e.Op.Holds(bytes.Compare(x, y)), ok && m.spend(min(len(x), len(y))/16)
+		}
+	case types.NodeClass:
+		if x := m.node(e.X); x.Exists() {
+			y := m.node(e.Y)
+			return x.Equal(y) == (e.Op == types.Equal), y.Exists() && m.spend(x.Descendants())
+		}
+	default:
+		if x, ok := m.integer(e.X); ok {
+			y, ok := m.integer(e.Y)
+			return e.Op.Holds(x.Compare(y)), ok
+		}
+	}
+	return false, false
+}
+
+func (m *machine) float(e *types.Expr) (float64, bool) {
+	m.steps--
+	switch e.Op {
+	case types.Const:
+		return e.Float, true
+	case types.Absent, types.FieldRef, types.Param, types.Item, types.Select, types.Index, types.Lookup:
+		n, ok := m.present(e, types.FloatClass)
+		return n.Float(), ok
+	case types.Meta:
+		m.missing = e
+		return m.query.envelope.float(e.Text)
+	case types.ToFloat:
+		n, ok := m.integer(e.X)
+		return n.Float64(), ok
+	case types.Default:
+		if v, ok := m.float(e.X); ok || !m.falls() {
+			return v, ok
+		}
+		return m.float(e.Y)
+	}
+	x, ok := m.float(e.X)
+	var y float64
+	if ok && e.Y != nil {
+		y, ok = m.float(e.Y)
+	}
+	if !ok {
+		return 0, false
+	}
+	result, err := e.Op.OnFloats(x, y)
+	return result, m.arithmetic(e, err)
+}
+
+func (m *machine) text(e *types.Expr) ([]byte, bool) {
+	switch e.Op {
+	case types.Const:
+		return e.Bytes, true
+	case types.Meta:
+		m.missing = e
+		start, ok := len(m.temp.arena), false
+		m.temp.arena, ok = m.query.envelope.appendText(m.temp.arena, e.Text)
+		return m.temp.arena[start:], ok
+	case types.Default:
+		if text, ok := m.text(e.X); ok || !m.falls() {
+			return text, ok
+		}
+		return m.text(e.Y)
+	}
+	n, ok := m.present(e, types.TextClass)
+	return n.Bytes(), ok
+}
+
+// inspect evaluates len and tag.
+func (m *machine) inspect(e *types.Expr) (types.Int, bool) {
+	n := m.operand(e.X)
+	shape := n.Type()
+	switch {
+	case !n.Exists():
+		return types.Int{}, false
+	case e.Op == types.Tag && shape.Kind == types.Union:
+		return n.Int(), true
+	case e.Op == types.Len && (shape.Kind == types.List || shape.Kind == types.Bitstring):
+		return types.Signed(int64(n.Len())), true
+	case e.Op == types.Len && shape.Class() == types.TextClass:
+		if len(e.X.Types) == 1 {
+			shape = e.X.Types[0]
+		}
+		if shape.Encoding != types.UTF8 {
+			m.steps -= n.Len() / 8
+		}
+		return types.Signed(int64(codeUnits(n, shape))), true
+	}
+	m.missing = e.X
+	return types.Int{}, false
+}

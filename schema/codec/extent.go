@@ -1,0 +1,196 @@
+package codec
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"math/bits"
+	"sync"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// extent is a stretch of bits.
+type extent struct {
+	buffer     []byte
+	start, end int
+	prefix     int // the bits of a length prefix, which lies before start
+	region     int // where offsets count from
+	order      bitio.Order
+}
+
+// locate finds a field, a field inside one, or a run.
+func (m *machine) locate(e *types.Expr) (x extent, ok bool) {
+	if e.Op != types.Run && e.Op != types.FieldRef {
+		return m.locateNode(e)
+	}
+	f := &m.frames[e.Owner.ID]
+	x = extent{buffer: m.buffer(), region: f.region, order: e.Owner.Order}
+	if e.Op == types.FieldRef {
+		s := m.slots[f.slots+e.Slot]
+		x.start, x.end, x.prefix, m.missing = int(s.start), int(s.end), int(s.prefix), e
+		return x, s.node != 0
+	}
+	x.start, x.end = m.at.Pos(), m.at.Pos()
+	m.steps -= (f.started - f.starts) / 8
+	for at := f.started - 1; at >= f.starts && m.starts[at].seq >= e.Slot; at-- {
+		if x.start = m.starts[at].pos; m.starts[at].seq > e.Last {
+			x.end = x.start
+		}
+	}
+	return x, true
+}
+
+func (m *machine) locateNode(e *types.Expr) (x extent, ok bool) {
+	n := m.node(e)
+	if !n.Exists() {
+		return x, false
+	}
+	x = extent{buffer: n.Buffer(), start: n.Offset(), order: n.Type().Order}
+	if m.query == nil && n.v == m.out && n.raw().offset&inExpanded == m.origin {
+		x.buffer, x.start, x.region = m.buffer(), int(n.raw().offset&^inExpanded), m.at.RegionStart()
+	}
+	x.end = x.start + n.Width()
+	if first := n.v.At(n.Index() + 1); hasPrefix(n.Field().Type) && n.Descendants() > 0 && first.Field() == types.LengthPart {
+		x.start, x.prefix = x.start+first.Width(), first.Width()
+	}
+	return x, true
+}
+
+// measure evaluates size, bits and offset. An absent field has a size of zero.
+func (m *machine) measure(e *types.Expr) (types.Int, bool) {
+	x, ok := m.locate(e.X)
+	switch {
+	case !ok:
+		return types.Int{}, e.Op != types.Offset && m.query == nil && !m.failed()
+	case e.Op == types.Bits:
+		return types.Signed(int64(x.end - x.start)), true
+	case e.Op == types.Size:
+		return types.Signed(int64(x.end-x.start+7) / 8), true
+	}
+	return types.Signed(int64(x.start-x.prefix-x.region) / 8), true
+}
+
+var castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
+
+func (m *machine) hash(e *types.Expr) (types.Int, bool) {
+	first := len(m.hashed)
+	defer func() { m.hashed = m.hashed[:first] }()
+	for _, arg := range e.Args {
+		before := len(m.hashed)
+		if !m.gather(arg) || !m.spend((len(m.hashed)-before)/16) {
+			return types.Int{}, false
+		}
+		if len(m.hashed) > 2*m.limits.Size {
+			m.failSize()
+			return types.Int{}, false
+		}
+	}
+	data := m.hashed[first:]
+	switch e.Text {
+	case "crc32":
+		return types.Unsigned(uint64(crc32.ChecksumIEEE(data))), true
+	case "crc32c":
+		return types.Unsigned(uint64(crc32.Checksum(data, castagnoli()))), true
+	case "xxh32":
+		return types.Unsigned(uint64(xxh32(data))), true
+	}
+	return types.Unsigned(xxhash.Sum64(data)), true
+}
+
+// gather appends an argument of a hash to m.hashed. An absent field adds nothing.
+func (m *machine) gather(e *types.Expr) bool {
+	switch e.Op {
+	case types.Convert:
+		n, ok := m.integer(e)
+		t, raw := e.Types[0], n.Uint64()
+		if t.Swapped == (t.Order == bitio.LSBFirst) {
+			raw = bitio.SwapBytes(raw, t.Width)
+		}
+		m.hashed = binary.LittleEndian.AppendUint64(m.hashed, raw)[:len(m.hashed)+t.Width/8]
+		return ok
+	case types.Absent, types.Run, types.FieldRef, types.Select, types.Index, types.Item:
+		if e.Op != types.FieldRef || !e.Fields[0].Let {
+			x, ok := m.locate(e)
+			return !m.failed() && (!ok || m.gatherBits(e, x))
+		}
+	}
+	text, ok := m.text(e)
+	m.hashed = append(m.hashed, text...)
+	return ok
+}
+
+func (m *machine) gatherBits(e *types.Expr, x extent) bool {
+	if (x.end-x.start)%8 != 0 && !m.lenient {
+		m.fail(bitio.Check, fmt.Sprintf("cannot hash %s: its %d bits end inside a byte (add align)", e.Source, x.end-x.start))
+		return false
+	}
+	var r bitio.Reader
+	r.Reset(x.buffer)
+	r.SetOrder(x.order)
+	r.Skip(x.start)
+	first := len(m.hashed)
+	if m.hashed = r.AppendBits(m.hashed, x.end-x.start); r.Failure() != nil {
+		m.fail(bitio.Check, "cannot hash "+e.Source+", whose bits are not in this part of the message")
+		return false
+	}
+	for bit := max(m.own[0], x.start) - x.start; bit < min(m.own[1], x.end)-x.start; bit++ {
+		m.hashed[first+bit/8] &^= bitMask(bit, x.order)
+	}
+	return true
+}
+
+// bitMask selects the bit at a position within its byte.
+func bitMask(pos int, order bitio.Order) byte {
+	if order == bitio.MSBFirst {
+		return 0x80 >> (pos % 8)
+	}
+	return 1 << (pos % 8)
+}
+
+// xxh32 is XXH32 with a seed of zero.
+func xxh32(data []byte) uint32 {
+	const p1, p2, p3, p4, p5 uint32 = 2654435761, 2246822519, 3266489917, 668265263, 374761393
+	sum, size := p5, uint32(len(data))
+	if len(data) >= 16 {
+		lanes := [4]uint32{p1, p2, 0, 0}
+		lanes[0] += p2
+		lanes[3] -= p1
+		for ; len(data) >= 16; data = data[16:] {
+			for i := range lanes {
+				lanes[i] = bits.RotateLeft32(lanes[i]+binary.LittleEndian.Uint32(data[4*i:])*p2, 13) * p1
+			}
+		}
+		sum = bits.RotateLeft32(lanes[0], 1) + bits.RotateLeft32(lanes[1], 7) + bits.RotateLeft32(lanes[2], 12) + bits.RotateLeft32(lanes[3], 18)
+	}
+	for sum += size; len(data) >= 4; data = data[4:] {
+		sum = bits.RotateLeft32(sum+binary.LittleEndian.Uint32(data)*p3, 17) * p4
+	}
+	for _, b := range data {
+		sum = bits.RotateLeft32(sum+uint32(b)*p5, 11) * p1
+	}
+	sum = (sum ^ sum>>15) * p2
+	sum = (sum ^ sum>>13) * p3
+	return sum ^ sum>>16
+}
+
+// paddingOf returns the bits that a pad takes at the current position.
+func (m *machine) paddingOf(t *types.Type) int {
+	size, from := m.needInt(t.Args[0]), m.at.RegionStart()
+	if !size.Within(types.Signed(1), types.Signed(int64(m.limits.Size))) {
+		m.fail(m.rangeKind, "cannot pad to a multiple of "+size.String()+" bytes")
+		return 0
+	}
+	if len(t.Args) == 2 {
+		x, ok := m.locate(t.Args[1])
+		if from = x.start - x.prefix; !ok {
+			m.failMissing()
+			return 0
+		}
+	}
+	unit := 8 * int(size.Int64())
+	return ((from-m.at.Pos())%unit + unit) % unit
+}

@@ -1,0 +1,110 @@
+package codec
+
+import (
+	"encoding/hex"
+	"strconv"
+
+	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// jsonKey returns what comes before a field's value in JSON, or "" if JSON leaves the field out.
+func jsonKey(f *types.Field) string {
+	switch {
+	case f.Role != types.Visible:
+		return ""
+	case f.Name == "":
+		return ","
+	}
+	return string(jsontext.AppendString([]byte{','}, []byte(f.Name))) + ":"
+}
+
+// Printer writes values as JSON, which is safe to show on a terminal. The zero Printer is ready for use.
+type Printer struct {
+	// Int64Strings quotes the integers that a float64 cannot hold exactly.
+	Int64Strings bool
+	// SawLargeInt is set when such an integer has been written without quotes.
+	SawLargeInt bool
+	// Replace, if it is set, may return JSON to write in place of a node's. It returns nil for the others.
+	Replace func(Node) []byte
+}
+
+// AppendJSON appends n as JSON. A node that does not exist is null.
+func (n Node) AppendJSON(dst []byte) []byte {
+	var p Printer
+	return p.Append(dst, n)
+}
+
+// Append appends n as JSON. A node that does not exist is null.
+func (p *Printer) Append(dst []byte, n Node) []byte {
+	if p.Replace != nil && n.Exists() {
+		if text := p.Replace(n); text != nil {
+			return append(dst, text...)
+		}
+	}
+	t, bits := n.Type(), n.raw().bits
+	switch t.Kind {
+	case types.Struct, types.Union:
+		return append(p.appendItems(dst, n, '{'), '}')
+	case types.List:
+		return append(p.appendItems(dst, n, '['), ']')
+	case types.Bool:
+		return strconv.AppendBool(dst, bits != 0)
+	case types.Enum:
+		if member := t.Member(n.Int()); member >= 0 {
+			return append(append(append(dst, '"'), t.Members[member].Name...), '"')
+		}
+		return p.appendInt(dst, n.Int())
+	case types.Integer, types.Sizable, types.Bounded, types.Varint:
+		return p.appendInt(dst, n.Int())
+	case types.Float, types.Quantized, types.Scaled:
+		return appendFloat(dst, bits, floatWidth(t))
+	case types.String, types.CString:
+		return jsontext.AppendString(dst, n.Bytes())
+	case types.Bytes, types.Pad:
+		return append(hex.AppendEncode(append(dst, '"'), n.Bytes()), '"')
+	case types.Opaque:
+		return append(hex.AppendEncode(append(dst, `{"hex":"`...), n.Bytes()), `"}`...)
+	case types.Bitstring:
+		dst = strconv.AppendInt(append(dst, `{"bits":`...), int64(n.Len()), 10)
+		return append(hex.AppendEncode(append(dst, `,"hex":"`...), n.Bytes()), `"}`...)
+	case types.JSON, types.Variant, types.Variants:
+		return jsontext.AppendCompact(dst, n.Bytes())
+	}
+	return append(dst, "null"...)
+}
+
+func (p *Printer) appendItems(dst []byte, n Node, opener byte) []byte {
+	start, nodes, keys := len(dst), n.v.nodes, n.v.codec.keys
+	for at, end := n.i+1, n.end(); at < end; at += 1 + nodes[at].descendants() {
+		if key := keys[nodes[at].fieldID()]; key != "" {
+			dst = p.Append(append(dst, key...), Node{n.v, at})
+		}
+	}
+	if len(dst) == start {
+		return append(dst, opener)
+	}
+	dst[start] = opener // in place of the first comma
+	return dst
+}
+
+const mostExact = 1 << 53
+
+func (p *Printer) appendInt(dst []byte, n types.Int) []byte {
+	if n.Within(types.Signed(-mostExact), types.Signed(mostExact)) {
+		return strconv.AppendInt(dst, n.Int64(), 10)
+	}
+	if p.Int64Strings {
+		dst = append(dst, '"')
+	}
+	if n.Negative() {
+		dst = strconv.AppendInt(dst, n.Int64(), 10)
+	} else {
+		dst = strconv.AppendUint(dst, n.Uint64(), 10)
+	}
+	if p.Int64Strings {
+		return append(dst, '"')
+	}
+	p.SawLargeInt = true
+	return dst
+}

@@ -1,0 +1,88 @@
+package codec
+
+import "github.com/pktool/pktool/schema/types"
+
+// itemKey is the value of a @key field.
+type itemKey struct {
+	bits uint64
+	text string
+}
+
+func keyOf(n Node) itemKey {
+	if inArena(n.Type().Kind) {
+		return itemKey{text: string(n.Bytes())}
+	}
+	return itemKey{bits: n.raw().bits}
+}
+
+// keyField returns the @key of a list's items, or nil.
+func keyField(list *types.Type) *types.Field {
+	if list.Kind != types.List {
+		return nil
+	}
+	if item := list.Fields[0].Type; item.Shape != nil && !item.Nullable {
+		return item.Shape.Key
+	}
+	return nil
+}
+
+// shortList is the most items that are scanned for a key, rather than indexed.
+const shortList = 16
+
+// indexKeys returns the node of each key in a list. The first item with a key has it.
+func indexKeys(list Node, key string) map[itemKey]int32 {
+	if index := list.v.keyed[list.i]; index != nil {
+		return index
+	}
+	index := make(map[itemKey]int32, list.Len())
+	for item := range list.Items() {
+		if k := keyOf(item.Child(key)); index[k] == 0 {
+			index[k] = item.i
+		}
+	}
+	if list.v.keyed == nil {
+		list.v.keyed = map[int32]map[itemKey]int32{}
+	}
+	list.v.keyed[list.i] = index
+	return index
+}
+
+// index evaluates list[place], or list[key] for a keyed list.
+func (m *machine) index(e *types.Expr) Node {
+	list := m.node(e.X)
+	if !list.Exists() {
+		return Node{}
+	}
+	wanted := m.operand(e.Y)
+	if !wanted.Exists() {
+		return Node{}
+	}
+	m.missing = e
+	switch place := wanted.Int(); {
+	case list.Type().Kind != types.List || wanted.Null():
+	case e.Text != "" && list.Len() > shortList:
+		if list.v.keyed[list.i] == nil {
+			m.steps -= list.Len()
+		}
+		if at := indexKeys(list, e.Text)[keyOf(wanted)]; at != 0 {
+			return Node{list.v, at}
+		}
+	case e.Text != "":
+		for item := range list.Items() {
+			if item.Child(e.Text).Equal(wanted) {
+				return item
+			}
+		}
+	case place.Within(types.Int{}, types.Signed(int64(list.Len()-1))):
+		item := list.First()
+		if int(list.end()-item.i) == list.Len() {
+			return Node{list.v, item.i + int32(place.Int64())}
+		}
+		m.steps -= int(place.Int64())
+		for range place.Int64() {
+			item = list.After(item)
+		}
+		return item
+	}
+	return Node{}
+}

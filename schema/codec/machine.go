@@ -1,0 +1,326 @@
+package codec
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// cursor is what a machine needs of its reader or writer.
+type cursor interface {
+	Pos() int
+	RegionStart() int
+	Fail(kind bitio.Kind, bit int, message string)
+	Failure() *bitio.Error
+	Recover() *bitio.Error
+}
+
+// machine is what decoding, encoding and generating share: the nodes made
+// so far, the fields and parameters in scope, and the budgets.
+type machine struct {
+	*Codec
+	limits Limits
+	ctx    Context
+	at     cursor
+	buffer func() []byte // the bits that positions count in
+	origin uint32        // inExpanded while inside decompressed data
+	out    *Value
+	temp   Value // a stack of scalars, parsed input and canonical forms
+	depth  int
+	steps  int // left in the budget
+
+	frames   []frame // by type ID: the innermost use of that type
+	slots    []slot
+	starts   []start
+	args     []argument
+	deferred []deferred
+	list     listPlace
+	base     baseline
+	tables   *Tables
+	private  Tables
+
+	evaluation
+	helpers
+	inputs []Node   // an encoder's input for each slot
+	query  *Matcher // set while answering one
+}
+
+// frame locates the fields and parameters of a struct, a union or a native.
+type frame struct {
+	slots, args     int
+	starts, started int // the statements begun so far are starts[starts:started]
+	region          int // where the enclosing region began
+}
+
+// slot is a field that expressions read.
+type slot struct {
+	node       int32 // 0 while absent; else the index plus one
+	seq        int32
+	start, end int32 // in bits, without the field's own length prefix
+	prefix     int32 // the bits of that prefix
+	pending    bool  // written as a placeholder
+}
+
+// start is the position at which a statement began.
+type start struct{ seq, pos int }
+
+// argument is a parameter's value, or the expression that had none.
+type argument struct {
+	node    Node
+	missing *types.Expr
+}
+
+// deferred is a statement that waits for later ones.
+type deferred struct {
+	stmt *types.Stmt
+	node int32
+}
+
+// listPlace is $index and $previous.
+type listPlace struct {
+	inside   bool
+	index    int
+	previous Node
+}
+
+// The step budget of a message, beside what its baselines and decompressed data add.
+const (
+	baseSteps    = 4 << 20
+	stepsPerByte = 32
+)
+
+func (m *machine) init(c *Codec, limits Limits) {
+	m.Codec, m.limits, m.frames = c, limits.orDefault(), make([]frame, len(c.types))
+}
+
+func (m *machine) begin(out *Value, ctx *Context, size int) {
+	m.ctx = Context{Channel: -1}
+	if ctx != nil {
+		m.ctx = *ctx
+	}
+	out.reset(m.Codec)
+	m.temp.reset(m.Codec)
+	m.out, m.origin, m.depth, m.steps = out, 0, m.outerDepth, max(baseSteps, 4*m.limits.Values)+stepsPerByte*size
+	m.slots, m.starts, m.args, m.deferred, m.inputs = m.slots[:0], m.starts[:0], m.args[:0], m.deferred[:0], m.inputs[:0]
+	m.list, m.base = listPlace{}, baseline{node: m.ctx.Baseline}
+	m.steps += stepsPerByte * m.ctx.Baseline.Descendants()
+	if m.tables = m.ctx.Tables; m.tables == nil {
+		m.tables, m.ctx.DryRun = &m.private, true
+	}
+	m.tables.begin()
+}
+
+func (m *machine) failed() bool { return m.at.Failure() != nil }
+
+func (m *machine) fail(kind bitio.Kind, message string) { m.at.Fail(kind, m.at.Pos(), message) }
+
+// within names a step of the path of the failure, if there is one, and reports whether there is.
+func (m *machine) within(name string) bool {
+	const longest = 4096
+	err := m.at.Failure()
+	if err != nil && len(err.Path) < longest {
+		err.Within(name)
+	}
+	return err != nil
+}
+
+func (m *machine) withinItem(index int) bool {
+	return m.failed() && m.within("["+strconv.Itoa(index)+"]")
+}
+
+// spend takes steps from the budget, and reports whether there were enough.
+func (m *machine) spend(steps int) bool {
+	if m.steps -= steps; m.steps < 0 {
+		m.fail(bitio.Limit, "the message takes more work than the step limit allows for its size")
+	}
+	return m.steps >= 0
+}
+
+// mostNodes leaves room for parts beside the values.
+func (m *machine) mostNodes() int { return m.limits.Values + m.limits.Values/2 + 8 }
+
+// add starts a node at a position.
+func (m *machine) add(f *types.Field, pos int) int32 {
+	out := m.out
+	if f.Role > types.Hidden {
+		out.parts++
+	}
+	i := out.add(f, m.origin|uint32(pos), m.mostNodes())
+	if m.steps--; int(i) >= m.limits.Values || m.steps < 0 {
+		m.checkBudgets()
+	}
+	return i
+}
+
+func (m *machine) checkBudgets() {
+	if count := len(m.out.nodes); count-m.out.parts > m.limits.Values || count > m.mostNodes() || len(m.temp.nodes) > m.mostNodes() {
+		m.failValues()
+	}
+	if len(m.out.arena)+len(m.temp.arena) > 4*m.limits.Size {
+		m.failSize()
+	}
+	m.spend(0)
+}
+
+func (m *machine) failValues() {
+	m.fail(bitio.Limit, fmt.Sprintf("the message has more values than the limit of %d", m.limits.Values))
+}
+
+func (m *machine) failSize() {
+	m.fail(bitio.Limit, fmt.Sprintf("the message is larger than the size limit of %d bytes", m.limits.Size))
+}
+
+// finish ends node i at a position. A node that a failure left without a value is dropped.
+func (m *machine) finish(i int32, pos int) {
+	n := &m.out.nodes[i]
+	if n.typeID() == types.InvalidType.ID {
+		m.out.nodes = m.out.nodes[:i]
+		return
+	}
+	n.width = uint32(pos) - n.offset&^inExpanded
+	m.out.seal(i)
+}
+
+// copyInto gives node i of the output the value of from.
+func (m *machine) copyInto(i int32, from Node) {
+	m.steps -= m.out.adopt(i, from, m.origin|uint32(m.at.Pos()), m.mostNodes())
+	m.checkBudgets()
+}
+
+// descend counts a level of nesting, and reports whether it is allowed. The caller restores m.depth.
+func (m *machine) descend() bool {
+	if m.depth++; m.depth > m.limits.Depth {
+		m.fail(bitio.Limit, fmt.Sprintf("nesting is deeper than the limit of %d", m.limits.Depth))
+	}
+	return m.depth <= m.limits.Depth
+}
+
+// enter makes room for a struct's fields, and returns what leave needs.
+func (m *machine) enter(t *types.Type) (outer frame) {
+	f := &m.frames[t.ID]
+	outer = *f
+	f.slots, f.starts, f.started, f.region = len(m.slots), len(m.starts), len(m.starts), m.at.RegionStart()
+	m.slots = append(m.slots, make([]slot, len(t.Slots))...)
+	m.steps -= len(t.Slots) / 16
+	return outer
+}
+
+func (m *machine) leave(t *types.Type, outer frame) {
+	f := &m.frames[t.ID]
+	m.slots, m.starts = m.slots[:f.slots], m.starts[:f.starts]
+	*f = outer
+}
+
+// noteStart records where a statement begins, for the runs of its struct.
+func (m *machine) noteStart(t *types.Type, stmt *types.Stmt) {
+	m.starts = append(m.starts, start{stmt.Seq, m.at.Pos()})
+	m.frames[t.ID].started = len(m.starts)
+}
+
+// bind makes a field readable. It began at a position, and its first child would be node first.
+func (m *machine) bind(t *types.Type, f *types.Field, i, first int32, begin int) {
+	s := slot{node: i + 1, seq: int32(f.Seq), end: int32(m.at.Pos())}
+	if hasPrefix(f.Type) && int(first) < len(m.out.nodes) && m.out.nodes[first].fieldID() == types.LengthPart.ID {
+		s.prefix = int32(m.out.nodes[first].width)
+	}
+	s.start = int32(begin) + s.prefix
+	m.slots[m.frames[t.ID].slots+f.Slot] = s
+}
+
+func hasPrefix(t *types.Type) bool {
+	return t != nil && t.Length.Prefix != nil && t.Length.Kind == types.Prefixed
+}
+
+// call is the state to return to after a Call.
+type call struct {
+	args int
+	temp mark
+}
+
+// pass evaluates the arguments of a Call and puts them in scope. One that has no value fails only where it is needed.
+func (m *machine) pass(t *types.Type) call {
+	outer, first := call{m.frames[t.Elem.ID].args, m.temp.mark()}, len(m.args)
+	for _, e := range t.Args {
+		arg := argument{node: m.operand(e)}
+		if !arg.node.Exists() {
+			arg.missing = m.missing
+		}
+		m.args = append(m.args, arg)
+	}
+	m.frames[t.Elem.ID].args = first
+	return outer
+}
+
+func (m *machine) unpass(t *types.Type, outer call) {
+	f := &m.frames[t.Elem.ID]
+	m.args, f.args = m.args[:f.args], outer.args
+	m.temp.cut(outer.temp)
+}
+
+// arm returns the branch that an if or a switch takes.
+func (m *machine) arm(stmt *types.Stmt) []*types.Stmt {
+	if stmt.Kind == types.IfStmt {
+		return stmt.Arms[1-m.needInt(stmt.Expr).Uint64()].Body
+	}
+	var number types.Int
+	var text []byte
+	if stmt.Expr.Class == types.TextClass {
+		text = m.needText(stmt.Expr)
+	} else {
+		number = m.needInt(stmt.Expr)
+	}
+	var fallback *types.Arm
+	m.steps -= len(stmt.Arms) / 8
+	for i := range stmt.Arms {
+		arm := &stmt.Arms[i]
+		if arm.Values == nil {
+			fallback = arm
+		}
+		for _, value := range arm.Values {
+			if value.Int == number && value.Text == string(text) {
+				return arm.Body
+			}
+		}
+	}
+	if fallback != nil {
+		return fallback.Body
+	}
+	if !m.failed() {
+		m.fail(m.rangeKind, fmt.Sprintf("no case for %s = %s", stmt.Expr.Source, m.operand(stmt.Expr)))
+	}
+	return nil
+}
+
+// effect runs a check, a store or a delete.
+func (m *machine) effect(stmt *types.Stmt) {
+	switch stmt.Kind {
+	case types.CheckStmt:
+		if m.needInt(stmt.Expr) == types.Truth(false) && !m.failed() {
+			m.fail(bitio.Check, "check "+stmt.Expr.Source+" fails"+m.operandsOf(stmt.Expr))
+		}
+	case types.StoreStmt:
+		m.store(stmt)
+	default:
+		if key, ok := m.tableKey(stmt.Entry); ok {
+			m.tables.remove(key)
+		} else {
+			m.failMissing()
+		}
+	}
+}
+
+// let gives node i the value of a let.
+func (m *machine) let(f *types.Field, i int32) {
+	mark := m.temp.mark()
+	switch value := m.operand(f.Value); {
+	case !value.Exists():
+		m.failMissing()
+	case f.Value.Class == types.IntClass && !value.Null():
+		m.out.setInt(i, f.Type, value.Int())
+	default:
+		m.copyInto(i, value)
+	}
+	m.temp.cut(mark)
+}

@@ -1,0 +1,326 @@
+package codec
+
+import (
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// Native is the Go side of a `native` declaration.
+//
+// Its functions read and write only through parts and through other types' codecs, so the
+// bounds checks stay in one place, the tree shows what they read, and a fuzzer can change it.
+// After a failure every call does nothing and returns zero; a loop must test Failed.
+// The functions may run on several goroutines at once.
+type Native struct {
+	Name  string // as another file names it, such as "unity.PackedU32"; the main file's have no prefix
+	Parts []Part
+	// MinBits and MaxBits bound its size on the wire. A MaxBits of zero means that there is no bound.
+	MinBits, MaxBits int64
+	// Traits are those that its parts and type arguments do not show, such as [types.UsesBaseline].
+	Traits types.Traits
+
+	// Decode must give the reader's current value the native's shape, or fail.
+	Decode func(r *NativeReader)
+	// Encode is given a value of the native's shape; an integer is within that shape's range.
+	Encode func(w *NativeWriter, value Node)
+}
+
+// Part is a named piece of a native's wire form. Natives refer to their parts by index.
+type Part struct {
+	Name string
+	// Type is written as in the native's own file, and may use its parameters.
+	// It is empty for a part whose width or type the native gives with each call.
+	Type string
+}
+
+// nativeCall is what reading and writing natives share.
+type nativeCall struct {
+	m    *machine
+	t    *types.Type
+	node int32
+}
+
+// Type returns the native's instance, with its type arguments and, as Elem, its shape.
+func (c *nativeCall) Type() *types.Type { return c.t }
+
+// Arg returns the value of one of the native's parameters.
+func (c *nativeCall) Arg(index int) Node {
+	n := c.m.operand(c.t.Args[index])
+	if !n.Exists() {
+		c.m.failMissing()
+	}
+	return n
+}
+
+// Failed reports whether the message has failed.
+func (c *nativeCall) Failed() bool { return c.m.failed() }
+
+// Reject fails the message at the start of the current value.
+func (c *nativeCall) Reject(kind bitio.Kind, message string) {
+	c.m.at.Fail(kind, int(c.m.out.nodes[c.node].offset&^inExpanded), message)
+}
+
+// Spend takes steps from the message's budget for work that reads and writes nothing, and reports whether to go on.
+func (c *nativeCall) Spend(steps int) bool { return c.m.spend(steps) && !c.m.failed() }
+
+// Baseline returns the baseline as a value of type t, or fails with a state error.
+// The native's Traits must include [types.UsesBaseline] and [types.HasDelta].
+func (c *nativeCall) Baseline(t *types.Type) Node { return c.m.resolveBaseline(t) }
+
+// Zero returns the zero value of a type.
+func (c *nativeCall) Zero(t *types.Type) Node { return c.m.zero(t) }
+
+// Canonical returns a value as a reader of type t would get it, after clamping and quantizing.
+func (c *nativeCall) Canonical(t *types.Type, value Node) Node { return c.m.canonical(t, value) }
+
+// Int returns an integer as a value, for passing to another type's codec.
+func (c *nativeCall) Int(n types.Int) Node { return c.m.scalarInt(n) }
+
+// Float returns a number as a value, for passing to another type's codec.
+func (c *nativeCall) Float(v float64) Node { return c.m.scalar(types.FloatType, floatBits(v, 64)) }
+
+// Text returns bytes or UTF-8 as a value, for passing to another type's codec.
+func (c *nativeCall) Text(text []byte) Node {
+	n := c.m.scalar(types.BytesType, 0)
+	c.m.temp.setText(n.i, types.BytesType, text)
+	return n
+}
+
+// FloatBits returns the bits of an f16, an f32 or an f64, NaN payloads included.
+func (n Node) FloatBits() uint64 { return n.raw().bits }
+
+func isScalar(t *types.Type) bool { return t.Shape != nil && t.Shape.Class() != types.NodeClass }
+
+// child runs build with a new node as the current value.
+func (c *nativeCall) child(f *types.Field, build func()) (i int32) {
+	parent, out := c.node, c.m.out
+	index := int(out.nodes[parent].bits)
+	c.node = c.m.add(f, c.m.at.Pos())
+	build()
+	if i, c.node = c.node, parent; f.Name != "" {
+		c.m.within(f.Name)
+	} else {
+		c.m.withinItem(index)
+	}
+	if f.Name == "" && f.Role == types.Visible && out.nodes[i].typeID() != types.InvalidType.ID {
+		out.nodes[parent].bits++
+	}
+	return i
+}
+
+// NativeReader is what a native decodes with. It builds one value at a time, the current one.
+type NativeReader struct {
+	nativeCall
+	d *Decoder
+}
+
+func (r *NativeReader) run(t *types.Type, i int32) {
+	outer, mark := r.nativeCall, r.d.temp.mark()
+	r.t, r.node = t, i
+	depth := r.d.depth
+	if isScalar(t) || r.d.descend() {
+		r.d.natives[t.ID].Decode(r)
+	}
+	r.d.depth = depth
+	if r.d.out.nodes[i].typeID() == types.InvalidType.ID {
+		r.Reject(bitio.Check, "the native "+t.Native+" gave no value")
+	}
+	r.nativeCall = outer
+	r.d.temp.cut(mark)
+}
+
+// Left returns the unread bits of the region.
+func (r *NativeReader) Left() int { return r.d.r.Left() }
+
+// Bits reads a part as an unsigned number of 0 to 64 bits.
+func (r *NativeReader) Bits(part, width int) uint64 {
+	d := r.d
+	if d.r.Failure() != nil {
+		return 0
+	}
+	i := d.add(r.t.Parts[part], d.r.Pos())
+	raw := d.bits(r.t, width)
+	d.set(i, types.UintType, raw)
+	d.finish(i, d.r.Pos())
+	return raw
+}
+
+// Part reads a part of its declared type.
+func (r *NativeReader) Part(part int) Node { return r.PartOf(part, r.t.Parts[part].Type) }
+
+// PartOf reads a part as a value of type t.
+func (r *NativeReader) PartOf(part int, t *types.Type) Node {
+	if !r.Failed() {
+		if i := r.d.field(r.t.Parts[part], t); !r.Failed() {
+			return Node{r.d.out, i}
+		}
+	}
+	return Node{}
+}
+
+// Decode reads the current value with the codec of type t.
+func (r *NativeReader) Decode(t *types.Type) { r.d.fill(t, r.node) }
+
+// DecodeFrom is Decode for a type with deltas, which are read against a baseline.
+func (r *NativeReader) DecodeFrom(t *types.Type, old Node) {
+	outer := r.d.base
+	r.d.base = baseline{node: old}
+	r.d.fill(t, r.node)
+	r.d.base = outer
+}
+
+// SetInt makes the current value an integer, an enum, a bool (0 or 1) or a union (its tag) of type t.
+func (r *NativeReader) SetInt(t *types.Type, n types.Int) {
+	if !r.Failed() {
+		r.d.out.setInt(r.node, t.Shape, n)
+	}
+}
+
+// SetFloat makes the current value a number of type t.
+func (r *NativeReader) SetFloat(t *types.Type, v float64) {
+	r.SetFloatBits(t, floatBits(v, floatWidth(t.Shape)))
+}
+
+// SetFloatBits makes the current value the f16, f32 or f64 with some bits.
+func (r *NativeReader) SetFloatBits(t *types.Type, bits uint64) { r.d.set(r.node, t.Shape, bits) }
+
+// SetText makes the current value bytes, or text in UTF-8, of type t. Invalid text becomes {"hex":…}.
+func (r *NativeReader) SetText(t *types.Type, text []byte) {
+	if shape := t.Shape; !r.Failed() {
+		r.d.out.setText(r.node, textShape(shape, text), text)
+		r.d.steps -= len(text) / 8
+		r.d.checkBudgets()
+	}
+}
+
+// SetNull makes the current value null.
+func (r *NativeReader) SetNull() { r.d.set(r.node, types.NullType, 0) }
+
+// SetVariants makes the current value a variant, or a run of them, from the side table. It counts from 1, and 0 is null.
+func (r *NativeReader) SetVariants(t *types.Type, index, count uint64) {
+	r.d.setVariants(t.Shape, r.node, index, count)
+}
+
+// Copy makes the current value a copy of another, such as a part or a piece of the baseline.
+func (r *NativeReader) Copy(from Node) {
+	if !r.Failed() {
+		r.d.copyInto(r.node, from)
+	}
+}
+
+// Open makes the current value an empty struct or list of type t, to which Child adds.
+func (r *NativeReader) Open(t *types.Type) { r.d.set(r.node, t.Shape, 0) }
+
+// Child adds a field, a member or an item to the current value. Inside build, that child is the current value.
+func (r *NativeReader) Child(f *types.Field, build func()) Node {
+	if r.Failed() {
+		return Node{}
+	}
+	i := r.child(f, build)
+	if r.d.finish(i, r.d.r.Pos()); int(i) >= len(r.d.out.nodes) {
+		r.Reject(bitio.Check, "the native "+r.t.Native+" gave no value for "+f.Name)
+		return Node{}
+	}
+	return Node{r.d.out, i}
+}
+
+// NativeWriter is what a native encodes with.
+type NativeWriter struct {
+	nativeCall
+	e *Encoder
+}
+
+func (w *NativeWriter) run(t *types.Type, in Node, i int32) {
+	e := w.e
+	outer, mark := w.nativeCall, e.temp.mark()
+	w.t, w.node = t, e.add(types.NativePart, e.w.Pos())
+	depth := e.depth
+	if in = w.admit(t, in); !e.failed() && (isScalar(t) || e.descend()) {
+		e.natives[t.ID].Encode(w, in)
+	}
+	e.depth = depth
+	if e.close(w.node); !e.failed() {
+		e.copyInto(i, in)
+	}
+	w.nativeCall = outer
+	e.temp.cut(mark)
+}
+
+// admit checks that a value has a native's shape, as far as its top, and clamps an integer.
+func (w *NativeWriter) admit(t *types.Type, in Node) Node {
+	e, shape, got := w.e, t.Shape, in.Type()
+	switch {
+	case shape == nil || t.Nullable && in.Null() || got.Kind == types.Variant || got.Kind == types.Variants:
+	case shape.Class() == types.FloatClass && got.Class() == types.IntClass:
+		return w.Float(in.Float())
+	case got.Class() != shape.Class() || shape.Class() == types.NodeClass && got.Kind != shape.Kind:
+		e.failShape(t, in)
+	case shape.Class() == types.IntClass && !in.Int().Within(shape.Min, shape.Max):
+		if !e.clamping {
+			e.refuse(in.Int().String() + " is outside " + t.Name + ", which is " + shape.Min.String() + " to " + shape.Max.String())
+		}
+		return e.scalarInt(in.Int().Clamp(shape.Min, shape.Max))
+	}
+	return in
+}
+
+// Bits writes a part as an unsigned number of 0 to 64 bits.
+func (w *NativeWriter) Bits(part int, v uint64, width int) {
+	if !w.Failed() {
+		w.e.rawPart(w.t.Parts[part], w.t, v, width)
+	}
+}
+
+// Part writes a part of its declared type.
+func (w *NativeWriter) Part(part int, value Node) { w.PartOf(part, w.t.Parts[part].Type, value) }
+
+// PartOf writes a part as a value of type t.
+func (w *NativeWriter) PartOf(part int, t *types.Type, value Node) {
+	if !w.Failed() {
+		w.e.field(w.t.Parts[part], t, value)
+	}
+}
+
+// Encode writes a value with the codec of type t.
+func (w *NativeWriter) Encode(t *types.Type, value Node) { w.e.fill(t, value, w.node) }
+
+// EncodeFrom is Encode for a type with deltas, which are written against a baseline.
+func (w *NativeWriter) EncodeFrom(t *types.Type, value, old Node) {
+	outer := w.e.base
+	w.e.base = baseline{node: old}
+	w.e.fill(t, value, w.node)
+	w.e.base = outer
+}
+
+// Field returns a field of a struct that is being written, and fails if it is missing.
+func (w *NativeWriter) Field(value Node, name string) Node {
+	child := value.Child(name)
+	if !child.Exists() && !w.Failed() {
+		w.e.failShape(w.t, child)
+		w.e.within(name)
+	}
+	return child
+}
+
+// As returns a value whose shape the schema leaves open as a value of type t.
+func (w *NativeWriter) As(t *types.Type, value Node) Node {
+	if value.Type() == types.JSONType && t.Shape != nil {
+		return w.e.reparse(t, value)
+	}
+	return value
+}
+
+// AddVariants appends a variant, or a run of them, to the side table. It returns the first one's index from 1, or 0 for null.
+func (w *NativeWriter) AddVariants(t *types.Type, value Node) (index, count int) {
+	return w.e.addVariants(t.Shape, value)
+}
+
+// Child puts what write writes under a field, a member or an item, in the paths of errors and traces.
+func (w *NativeWriter) Child(f *types.Field, write func()) {
+	if !w.Failed() {
+		w.e.close(w.child(f, func() {
+			w.e.out.set(w.node, types.NullType, 0)
+			write()
+		}))
+	}
+}

@@ -1,0 +1,164 @@
+package codec
+
+import (
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// Envelope is what a query knows of a message beside its value. What is zero or invalid is absent.
+type Envelope struct {
+	File     string
+	Frame    int
+	Time     time.Time
+	Start    time.Time // of the first message, which $elapsed counts from
+	Src, Dst netip.AddrPort
+	From     types.Sender
+	Channel  int // -1 when there is none
+	Size     int // bytes
+	Type     string
+	Error    *bitio.Error
+	Copy     int // which copy of a client is being replayed, from 0
+}
+
+func (e *Envelope) integer(name string) (types.Int, bool) {
+	n, ok := 0, true
+	switch name {
+	case "$frame":
+		n = e.Frame
+	case "$size":
+		n = e.Size
+	case "$copy":
+		n = e.Copy
+	case "$src.port":
+		n, ok = int(e.Src.Port()), e.Src.IsValid()
+	case "$dst.port":
+		n, ok = int(e.Dst.Port()), e.Dst.IsValid()
+	default:
+		if ok = e.Error != nil; ok && name == "$error.bit" {
+			n = e.Error.Bit
+		} else if ok {
+			n = slices.IndexFunc(types.ErrorKindType.Members, func(m types.Member) bool { return m.Name == string(e.Error.Kind) })
+		}
+	}
+	return types.Signed(int64(n)), ok
+}
+
+func (e *Envelope) float(name string) (float64, bool) {
+	if name == "$elapsed" {
+		return e.Time.Sub(e.Start).Seconds(), !e.Time.IsZero() && !e.Start.IsZero()
+	}
+	return types.Seconds(e.Time), !e.Time.IsZero()
+}
+
+func (e *Envelope) appendText(dst []byte, name string) ([]byte, bool) {
+	switch name {
+	case "$src":
+		return e.Src.AppendTo(dst), e.Src.IsValid()
+	case "$dst":
+		return e.Dst.AppendTo(dst), e.Dst.IsValid()
+	case "$src.ip":
+		return e.Src.Addr().AppendTo(dst), e.Src.IsValid()
+	case "$dst.ip":
+		return e.Dst.Addr().AppendTo(dst), e.Dst.IsValid()
+	case "$type":
+		return append(dst, e.Type...), e.Type != ""
+	case "$file":
+		return append(dst, e.File...), e.File != ""
+	}
+	if e.Error == nil {
+		return dst, false
+	} else if name == "$error.path" {
+		return append(dst, e.Error.Path...), true
+	}
+	return append(dst, e.Error.Message...), true
+}
+
+// Matcher answers a query about one message after another. It is not safe for concurrent use.
+type Matcher struct {
+	machine
+	checked  *types.Query
+	faults   bitio.Writer // only its failure is used
+	nothing  Value
+	subjects []Node
+	envelope *Envelope
+}
+
+// NewMatcher returns a matcher for a query that was checked against the codec's schema.
+func (c *Codec) NewMatcher(query *types.Query) *Matcher {
+	q := &Matcher{checked: query, subjects: make([]Node, query.Slots)}
+	q.init(c, Limits{Values: MostValues})
+	q.at, q.query, q.rangeKind, q.buffer = &q.faults, q, bitio.Check, q.faults.Bytes
+	return q
+}
+
+// Each calls yield, while it returns true, for each subject of a message that the query keeps: the
+// root or, with --each, an item. The root may not exist. The error is that of an expression, such as an overflow.
+func (q *Matcher) Each(root Node, envelope *Envelope, yield func(subject Node) bool) *bitio.Error {
+	q.faults.Reset()
+	q.temp.reset(q.Codec)
+	q.out, q.envelope, q.subjects[0] = &q.nothing, envelope, root
+	q.ctx.From, q.ctx.Channel, q.steps = envelope.From, envelope.Channel, 4*baseSteps+64*root.Descendants()
+	keep := func(subject Node) bool {
+		if q.checked.Where != nil {
+			if holds, _ := q.condition(q.checked.Where); !holds {
+				return !q.failed()
+			}
+		}
+		return yield(subject)
+	}
+	if q.checked.Each == nil {
+		keep(root)
+	} else {
+		q.values(q.checked.Each, keep)
+	}
+	return q.faults.Failure()
+}
+
+// Match reports whether the query keeps any subject of a message.
+func (q *Matcher) Match(root Node, envelope *Envelope) (matched bool, err *bitio.Error) {
+	err = q.Each(root, envelope, func(Node) bool {
+		matched = true
+		return false
+	})
+	return matched, err
+}
+
+// Values calls yield, while it returns true, for each value of one of the query's expressions. There is
+// none if it is absent, and one for each item if its path goes through a list. Call it from within Each's yield.
+func (q *Matcher) Values(index int, yield func(Node) bool) { q.values(q.checked.Values[index], yield) }
+
+// values reports whether to go on.
+func (q *Matcher) values(e *types.Expr, yield func(Node) bool) bool {
+	if e.Op != types.Each {
+		n := q.operand(e)
+		return !q.failed() && (!n.Exists() || yield(n))
+	}
+	list := q.node(e.X)
+	for item := list.First(); item.Exists() && list.Type().Kind == types.List; item = list.After(item) {
+		if q.subjects[e.Slot] = item; !q.values(e.Y, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// quantify evaluates any or all. Both are false of a list that is absent.
+func (q *Matcher) quantify(e *types.Expr) bool {
+	list, all := q.node(e.X), e.Op == types.All
+	if list.Type().Kind != types.List {
+		return false
+	}
+	mark := q.temp.mark()
+	for item := list.First(); item.Exists() && q.spend(1); item = list.After(item) {
+		q.subjects[e.Slot] = item
+		holds, ok := q.condition(e.Y)
+		if q.temp.cut(mark); !ok || holds != all {
+			return holds
+		}
+	}
+	return all
+}

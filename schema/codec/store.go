@@ -1,0 +1,138 @@
+package codec
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// tableKey evaluates the keys of Table[…]. The result is valid until the next call.
+func (m *machine) tableKey(e *types.Expr) ([]string, bool) {
+	var inline [4]Node
+	values, mark := inline[:0], m.temp.mark()
+	defer m.temp.cut(mark)
+	for _, arg := range e.Args {
+		value := m.operand(arg)
+		if value.Null() {
+			m.missing = arg
+		}
+		if !value.Exists() || value.Null() {
+			return nil, false
+		}
+		values = append(values, value)
+	}
+	scope := binary.AppendUvarint(m.keyBytes[:0], uint64(e.Table.ID))
+	if e.Table.Scope != types.PerCapture {
+		scope = binary.AppendUvarint(scope, uint64(m.ctx.Connection))
+	}
+	if e.Table.Scope == types.PerDirection {
+		scope = append(scope, byte(m.ctx.From))
+	}
+	m.keyBytes, m.key = scope, append(m.key[:0], string(scope))
+	for _, value := range values {
+		if inArena(value.Type().Kind) {
+			m.key = append(m.key, string(value.Bytes()))
+			m.steps -= value.Len() / 8
+		} else {
+			m.key = append(m.key, string(binary.AppendVarint(scope[:0], value.Int().Int64())))
+		}
+	}
+	return m.key, true
+}
+
+func (m *machine) lookup(e *types.Expr) Node {
+	key, ok := m.tableKey(e)
+	if !ok {
+		return Node{}
+	}
+	if found := m.tables.find(key); found != nil && found.value != nil {
+		m.missing = nil
+		return found.value.Root()
+	}
+	m.missing = e
+	return Node{}
+}
+
+// unknownEntry words the failure to find Table[…].
+func (m *machine) unknownEntry(e *types.Expr) string {
+	name := e.Source
+	if e.Table != nil && len(e.Args) > 0 {
+		var keys []string
+		for _, arg := range e.Args {
+			keys = append(keys, fmt.Sprintf("%.60s", m.operand(arg)))
+		}
+		name = e.Table.Name + "[" + strings.Join(keys, ", ") + "]"
+	}
+	return name + " is unknown: no message that was read stored it, or it has been forgotten"
+}
+
+func (m *machine) store(stmt *types.Stmt) {
+	mark := m.temp.mark()
+	defer m.temp.cut(mark)
+	value := m.operand(stmt.Expr)
+	if !value.Exists() {
+		m.failMissing()
+		return
+	}
+	key, ok := m.tableKey(stmt.Entry)
+	if !ok {
+		m.failMissing()
+		return
+	}
+	// Values are copied twice so that what is kept has no spare room.
+	copied := &m.copied
+	copied.reset(m.Codec)
+	steps := copied.adopt(copied.add(types.RootField, 0, 0), value, 0, m.mostNodes())
+	copied.seal(0)
+	copied.canonical = value.v.canonical
+	stored := copied.Clone()
+	for i := range stored.nodes {
+		if list := stored.At(i); list.Len() > shortList && keyField(list.Type()) != nil && m.looksUp(list.Type()) {
+			indexKeys(list, keyField(list.Type()).Name)
+		}
+	}
+	m.tables.put(key, stored)
+	if m.stored += sizeOf(key, stored); m.stored > m.tables.limit() {
+		m.fail(bitio.Limit, fmt.Sprintf("the message stores more than the table limit of %d bytes", m.tables.limit()))
+	}
+	m.spend(steps)
+}
+
+// looksUp reports whether the schema may index a list by key. Stored lists are indexed ahead, since snapshots share them.
+func (m *machine) looksUp(list *types.Type) bool { return keyField(list).Read }
+
+// forgetUnreached makes unknown what a struct that failed would still have stored, so that no later message uses a stale entry.
+func (m *machine) forgetUnreached(body []*types.Stmt) {
+	err := m.at.Recover()
+	types.Walk(body, func(stmt *types.Stmt) {
+		if stmt.Kind == types.StoreStmt && stmt.Seq >= m.reached {
+			if key, ok := m.tableKey(stmt.Entry); ok {
+				m.tables.remove(key)
+			}
+			m.at.Recover()
+		}
+	})
+	m.refail(err)
+}
+
+// refail puts back a failure that was set aside.
+func (m *machine) refail(err *bitio.Error) {
+	m.at.Fail(err.Kind, err.Bit, err.Message)
+	m.at.Failure().Path = err.Path
+}
+
+// end settles the tables after a message, and returns its failure.
+func (m *machine) end() *bitio.Error {
+	err := m.at.Failure()
+	switch m.stored = 0; {
+	case len(m.tables.journal) == 0:
+	case m.ctx.DryRun || m.tables.frozen:
+		m.tables.undo(0)
+	case err != nil:
+		m.tables.forget(0)
+	}
+	return err
+}

@@ -1,0 +1,154 @@
+package codec
+
+import (
+	"slices"
+
+	"github.com/pktool/pktool/schema/types"
+)
+
+// node is one value or one part of a wire form. Its descendants follow it.
+type node struct {
+	// bits is an integer, a float's bits at its width (f32 if quantized, f64 if scaled),
+	// a list's count, a union's tag, or a text's place in the arena as offset<<32 | length.
+	bits   uint64
+	offset uint32 // in bits; with inExpanded set, it counts in Value.expanded
+	width  uint32
+	meta   uint64 // field ID<<44 | shape's ID<<24 | descendants
+}
+
+const (
+	fieldShift = 44
+	typeShift  = 24
+	idMask     = 1<<20 - 1
+	sizeMask   = 1<<typeShift - 1
+	inExpanded = 1 << 31
+	// padding follows every buffer, so that a word can be loaded at its last byte.
+	padding = 8
+)
+
+func (n *node) fieldID() int       { return int(n.meta >> fieldShift) }
+func (n *node) typeID() int        { return int(n.meta >> typeShift & idMask) }
+func (n *node) descendants() int32 { return int32(n.meta & sizeMask) }
+
+// Value is a message in memory. It is reused from one message to the next, and
+// the zero Value is ready to be filled. Its nodes are valid until it is filled again.
+type Value struct {
+	codec    *Codec
+	nodes    []node
+	arena    []byte   // the message, if it was decoded; then text
+	size     int      // bytes of the message
+	expanded []byte   // decompressed regions
+	regions  [][2]int // their bounds in expanded, in bytes
+	parts    int      // nodes that are not values
+	// canonical says that the values are as a decoder would give them.
+	canonical bool
+	keyed     map[int32]map[itemKey]int32 // for long keyed lists, the node of each key
+}
+
+func (v *Value) reset(c *Codec) {
+	*v = Value{codec: c, nodes: v.nodes[:0], arena: v.arena[:0], expanded: v.expanded[:0], regions: v.regions[:0]}
+}
+
+// Root returns the whole message. It does not exist if nothing could be read.
+func (v *Value) Root() Node { return v.At(0) }
+
+// Len returns the number of nodes.
+func (v *Value) Len() int { return len(v.nodes) }
+
+// At returns a node by its [Node.Index]. Each node comes before its descendants.
+func (v *Value) At(index int) Node {
+	if index < 0 || index >= len(v.nodes) {
+		return Node{}
+	}
+	return Node{v, int32(index)}
+}
+
+// Payload returns the bytes that the value was decoded from.
+func (v *Value) Payload() []byte { return v.arena[:v.size] }
+
+// Clone returns a copy that shares no memory with v.
+func (v *Value) Clone() *Value {
+	c := *v
+	c.nodes, c.arena, c.expanded, c.regions = slices.Clone(v.nodes), slices.Clone(v.arena), slices.Clone(v.expanded), slices.Clone(v.regions)
+	c.keyed = nil
+	return &c
+}
+
+// add appends a node without a shape. When the nodes get many, room is made for most at once,
+// since doubling would hold three times as much; untouched room costs no memory.
+func (v *Value) add(f *types.Field, offset uint32, most int) int32 {
+	if len(v.nodes) == cap(v.nodes) && len(v.nodes) >= 1<<16 && len(v.nodes) < most {
+		v.nodes = append(make([]node, 0, most+1<<10), v.nodes...)
+	}
+	v.nodes = append(v.nodes, node{offset: offset, meta: uint64(f.ID) << fieldShift})
+	return int32(len(v.nodes) - 1)
+}
+
+func (v *Value) set(i int32, shape *types.Type, bits uint64) {
+	n := &v.nodes[i]
+	n.bits, n.meta = bits, n.meta&^(idMask<<typeShift)|uint64(shape.ID)<<typeShift
+}
+
+// setInt stores n under a shape or, if that would misread its sign, under a 64-bit type.
+func (v *Value) setInt(i int32, shape *types.Type, n types.Int) {
+	if n.Negative() && !shape.Min.Negative() {
+		shape = types.IntType
+	} else if !n.Negative() && n.Int64() < 0 && shape.Min.Negative() {
+		shape = types.UintType
+	}
+	v.set(i, shape, n.Uint64())
+}
+
+func (v *Value) setText(i int32, shape *types.Type, text []byte) {
+	start := len(v.arena)
+	v.arena = append(v.arena, text...)
+	v.setArena(i, shape, start)
+}
+
+// setArena gives a node the text from start to the arena's end.
+func (v *Value) setArena(i int32, shape *types.Type, start int) {
+	v.set(i, shape, uint64(start)<<32|uint64(len(v.arena)-start))
+}
+
+// seal makes every node after i its descendant.
+func (v *Value) seal(i int32) {
+	n := &v.nodes[i]
+	n.meta = n.meta&^sizeMask | uint64(len(v.nodes)-1-int(i))
+}
+
+func inArena(kind types.Kind) bool {
+	switch kind {
+	case types.Bytes, types.Bitstring, types.String, types.CString, types.Pad, types.Opaque, types.JSON, types.Variant, types.Variants:
+		return true
+	}
+	return false
+}
+
+// adopt gives node i the value of from, with copies of the values in it that take no bits. It returns the work done.
+func (v *Value) adopt(i int32, from Node, offset uint32, most int) (steps int) {
+	shape, bits := from.Type(), from.raw().bits
+	if inArena(shape.Kind) && from.v != v {
+		text := from.Bytes()
+		bits = uint64(len(v.arena))<<32 | bits&(1<<32-1)
+		v.arena, steps = append(v.arena, text...), len(text)/8
+	}
+	v.set(i, shape, bits)
+	for at, end := from.i+1, from.end(); at < end && len(v.nodes) <= most; at += 1 + from.v.nodes[at].descendants() {
+		child := Node{from.v, at}
+		if f := child.Field(); f.Role <= types.Hidden {
+			j := v.add(f, offset, most)
+			steps += v.adopt(j, child, offset, most)
+			v.seal(j)
+		}
+	}
+	return steps + 1
+}
+
+// mark is a point to which a Value that serves as a stack can be cut back.
+type mark struct{ nodes, arena, parts int }
+
+func (v *Value) mark() mark { return mark{len(v.nodes), len(v.arena), v.parts} }
+
+func (v *Value) cut(to mark) {
+	v.nodes, v.arena, v.parts, v.keyed = v.nodes[:to.nodes], v.arena[:to.arena], to.parts, nil
+}

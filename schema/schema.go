@@ -1,0 +1,137 @@
+// Package schema loads schemas: descriptions of a protocol in the .pks language.
+//
+// A loaded [Schema] holds the checked types and a codec for them. It may be shared by goroutines.
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/internal/check"
+	"github.com/pktool/pktool/schema/internal/syntax"
+	"github.com/pktool/pktool/schema/lib"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// Options change how a schema is loaded.
+type Options struct {
+	Defines   map[string]string // new values for constants, as expressions: -D
+	Root      string            // the type of every message, in place of the protocol's: -t
+	Transport string            // in place of the protocol's: --transport
+	Natives   []codec.Native    // beside those of the built-in libraries
+}
+
+// Schema is a checked and compiled schema.
+type Schema struct {
+	*types.Schema
+	Codec *codec.Codec
+	Files []string // the files that were read, the main one first
+
+	queries sync.Mutex
+	checker *check.Checker
+}
+
+// Load reads a schema file or, if there is no such file, the built-in library of that name.
+// The error lists each fault with its position, its source line and a caret.
+func Load(path string, options Options) (*Schema, error) {
+	text, err := readFile(path)
+	if err == nil {
+		return compile(&syntax.Source{Name: path, Text: text}, "", []string{path}, options)
+	}
+	var names []string
+	for _, library := range lib.All() {
+		if names = append(names, library.Name); strings.EqualFold(library.Name, path) {
+			return compile(check.LibrarySource(library.Name, library.Source), library.Name+".", nil, options)
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no schema file or library %s%s", path, spelling.Suggest(path, names))
+	}
+	return nil, err
+}
+
+// Parse loads a schema from its text. The name appears in errors, and quoted imports are relative to it.
+func Parse(name, text string, options Options) (*Schema, error) {
+	return compile(&syntax.Source{Name: name, Text: strings.TrimPrefix(text, "\uFEFF")}, "", nil, options)
+}
+
+// readFile returns a file's text, or enough of it to pass the limit.
+func readFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), check.MaxSource+1))
+	return string(text), err
+}
+
+func compile(main *syntax.Source, prefix string, files []string, options Options) (*Schema, error) {
+	config := check.Config{
+		Main: main, Prefix: prefix, Defines: options.Defines, Root: options.Root, Transport: options.Transport,
+		Libraries: map[string]string{}, Natives: map[string]check.Native{},
+		ReadFile: func(path string) (string, error) {
+			files = append(files, path)
+			return readFile(path)
+		},
+	}
+	var natives []codec.Native
+	for _, library := range lib.All() {
+		config.Libraries[library.Name], natives = library.Source, append(natives, library.Natives...)
+	}
+	natives = append(natives, options.Natives...)
+	for _, native := range natives {
+		described := check.Native{MinBits: native.MinBits, MaxBits: native.MaxBits, Traits: native.Traits}
+		if native.MaxBits == 0 {
+			described.MaxBits = types.Unbounded
+		}
+		for _, part := range native.Parts {
+			described.Parts = append(described.Parts, [2]string{part.Name, part.Type})
+		}
+		config.Natives[native.Name] = described
+	}
+	checker, err := check.Schema(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Schema{Schema: checker.Schema, Codec: codec.Compile(checker.Schema, natives), Files: files, checker: checker}, nil
+}
+
+// Type returns a type that takes no parameters, or a root, by its name.
+func (s *Schema) Type(name string) (*types.Type, error) {
+	if t := s.Named[name]; t != nil {
+		return t, nil
+	}
+	return nil, fmt.Errorf("the schema has no type %.80q%s", name, spelling.Suggest(name, slices.Sorted(maps.Keys(s.Named))))
+}
+
+// Query is a question about messages, as a user writes it. An empty part is left out.
+type Query struct {
+	Each   string   // the path of the list whose items are the subjects; else the subject is the message
+	Where  string   // the condition that a subject must meet
+	Values []string // expressions to compute for each subject
+	// Roots are the types that a message may have. If there are none, they are the protocol's.
+	Roots []*types.Type
+}
+
+// Check type-checks a query, for [codec.Codec.NewMatcher].
+func (s *Schema) Check(query Query) (*types.Query, error) {
+	s.queries.Lock()
+	defer s.queries.Unlock()
+	if query.Roots == nil {
+		query.Roots = s.Protocol.Roots()
+	}
+	return s.checker.Query(query.Roots, query.Each, query.Where, query.Values)
+}
