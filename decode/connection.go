@@ -128,7 +128,6 @@ func (c *connections) close(old *connection) {
 	if old.state != nil {
 		old.state.Close(old)
 	}
-	old.end()
 	client, server := endpointOf(old.client), endpointOf(old.server)
 	delete(c.byEnds, [2]endpoint{client, server})
 	delete(c.byEnds, [2]endpoint{server, client})
@@ -158,12 +157,6 @@ func (c *connection) sender(src netip.AddrPort) types.Sender {
 		return types.Server
 	}
 	return types.Client
-}
-
-func (c *connection) end() {
-	if c.source.ended != nil {
-		c.source.ended(c.number)
-	}
 }
 
 // take turns a packet into the messages that it completes.
@@ -206,7 +199,4 @@ func (c *connection) Control(kind string) {
 	c.source.summary.Control[kind]++
 }
 
-func (c *connection) Restart() {
-	c.end()
-	c.number = c.source.connections.nextNumber()
-}
+func (c *connection) Restart() { c.number = c.source.connections.nextNumber() }

@@ -11,11 +11,9 @@ import (
 
 	"github.com/pktool/pktool/decode/internal/transport"
 	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
-
-// DefaultMaxSize is the size of the largest message, in bytes, unless an option says otherwise.
-const DefaultMaxSize = 32 << 20
 
 // SourceOptions say how inputs become messages. The zero value takes every UDP datagram of a capture.
 type SourceOptions struct {
@@ -27,7 +25,7 @@ type SourceOptions struct {
 
 	From    types.Sender // the sender of messages that do not show theirs
 	Channel *int         // the channel of messages that have none
-	MaxSize int          // 0 means DefaultMaxSize
+	MaxSize int          // 0 means codec.DefaultSize
 
 	// Problem is told of input that cannot become a message. Reading then goes on.
 	Problem func(Problem)
@@ -81,8 +79,6 @@ type Source struct {
 	summary    Summary
 
 	connections connections
-	// ended, if set, is told of each connection that will have no more messages.
-	ended func(connection int)
 
 	input   Input   // the one being read
 	message Message // reused
@@ -92,7 +88,7 @@ type Source struct {
 
 // OpenSource checks the options, and that every input exists. It reads nothing, and holds no file open.
 func OpenSource(inputs []Input, options SourceOptions) (*Source, error) {
-	options.MaxSize = cmp.Or(options.MaxSize, DefaultMaxSize)
+	options.MaxSize = cmp.Or(options.MaxSize, codec.DefaultSize)
 	if err := options.Format.check(); err != nil {
 		return nil, err
 	}
@@ -138,7 +134,7 @@ func (s *Source) readInput() error {
 		return err
 	}
 	defer reader.Close()
-	switch format := cmp.Or(s.options.Format, FormatOf(s.input.Name)); format {
+	switch format := s.formatOf(s.input); format {
 	case Capture:
 		err = s.readCapture(reader)
 	case Raw:
@@ -152,6 +148,8 @@ func (s *Source) readInput() error {
 	}
 	return s.err
 }
+
+func (s *Source) formatOf(input Input) Format { return cmp.Or(s.options.Format, FormatOf(input.Name)) }
 
 // Progress returns the bytes of input read so far, and the total, which is 0 if it is unknown.
 func (s *Source) Progress() (done, total int64) { return s.bytesRead.Load(), s.bytesTotal }

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pktool/pktool/decode/output"
+	"github.com/pktool/pktool/internal/terminal"
+)
+
+func decodeCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "decode [FILE...]",
+		Short: "Turn messages into values",
+		Long: `Decode the messages of captures, or of hex, base64, records or raw files, by a schema.
+With no schema, show them as bytes and say what the capture holds. FILE - is standard input.`,
+		Example: `  pktool decode --demo --limit 3
+  pktool decode match.pcapng -s game.pks
+  pktool decode match.pcapng -s game.pks --where 'entities.health < 5' --count
+  pktool decode -s game.pks -t Snapshot --hex '50 4b 01 00'
+  tcpdump -U -w - udp port 7777 | pktool decode -s game.pks -f line -`,
+	}
+	var options output.Options
+	var format string
+	var count bool
+	flags := cmd.Flags()
+	addFormat(cmd, &format, "tree", "line", "jsonl", "hex")
+	flags.BoolVar(&count, "count", false, "print only the number of messages")
+	addNumber(cmd, &options.Limit, "limit", "stop after N messages", 1, math.MaxInt)
+	flags.BoolVar(&options.Payload, "payload", false, "show every message's bytes too")
+	flags.BoolVar(&options.Int64Strings, "int64-strings", false, "in records, quote integers beyond 2^53, which JavaScript and jq 1.6 would round")
+	input := addInputFlags(a, cmd)
+
+	cmd.RunE = func(_ *cobra.Command, files []string) error {
+		run, err := input.open(files)
+		if err != nil {
+			return err
+		}
+		options.Format, options.Colour = output.Format(format), terminal.Colour(a.stdout)
+		if count {
+			options.Format = output.Count
+			run.showProgress()
+		}
+		report, err := output.Print(run.stream(), run.Pipeline, options)
+		if err == nil && report.BareLargeInt {
+			a.notef("warning: some integers are beyond 2^53, and JavaScript and jq 1.6 round them; --int64-strings quotes them")
+		}
+		if err == nil && !run.Typed() && report.Printed > 0 && (options.Format == output.Tree || options.Format == output.Line) {
+			describeCaptures(run, report.Printed == options.Limit)
+		}
+		if options.Format.ShowsErrors() {
+			return run.finish(err, countFailures)
+		}
+		return run.finish(err, listFailures)
+	}
+	return cmd
+}
+
+// describeCaptures tells a user without a schema what was read, and what to do next.
+func describeCaptures(run *run, partly bool) {
+	for _, contents := range run.Source().Summary().Captures {
+		if partly {
+			contents.Name = "the start of " + contents.Name
+		}
+		run.app.notef("%s", contents.String())
+	}
+	run.app.notef("messages are shown as bytes; to see their fields, name a schema with -s")
+}

@@ -1,0 +1,7 @@
+package cli
+
+// The sample game of --demo.
+var (
+	demoSchema  string
+	demoCapture []byte
+)

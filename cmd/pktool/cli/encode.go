@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/decode/output"
+	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/internal/terminal"
+)
+
+func encodeCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "encode [FILE...]",
+		Short: "Turn values into messages",
+		Long: `Encode the values of records, as decode -f jsonl prints them, from files or standard input.
+Lengths and checksums are computed. A record that has an error, or no value, passes on its payload.`,
+		Example: `  pktool encode -s game.pks -t Input --value '{"seq":1,"jump":true}'
+  pktool decode match.pcapng -s game.pks -f jsonl | jq -c '.value.seq += 1' |
+    pktool encode -s game.pks -w edited.pcapng`,
+	}
+	var format, value, capture string
+	flags := cmd.Flags()
+	addFormat(cmd, &format, "hex", "jsonl")
+	flags.StringVarP(&capture, "write", "w", "", "write a pcapng capture of UDP datagrams to `FILE`; - is standard output")
+	flags.StringVar(&value, "value", "", "encode one bare value, given as `JSON`")
+	input := addRecordFlags(a, cmd)
+	input.limitFlags = addLimitFlags(cmd)
+	addChoice(cmd, &input.format, "input", "", "the inputs' `FORMAT`, which is always", "jsonl")
+
+	cmd.RunE = func(_ *cobra.Command, files []string) error {
+		if flags.Changed("write") && flags.Changed("format") {
+			return usagef("-w writes a capture, so it cannot go with -f")
+		}
+		input.format = string(decode.Records)
+		inputs, err := valueInput(value, files)
+		if !flags.Changed("value") {
+			inputs, err = input.inputs(files)
+		}
+		if err != nil {
+			return err
+		}
+		options, err := input.options()
+		if err != nil {
+			return err
+		}
+		options.Encode = true
+		run, err := input.start(inputs, options)
+		switch {
+		case err != nil:
+			return err
+		case flags.Changed("value") && !run.Typed():
+			return errNoSchema
+		case flags.Changed("write"):
+			return encodeCapture(run, capture)
+		}
+		_, err = output.Print(run.stream(), run.Pipeline, output.Options{Format: output.Format(format)})
+		if output.Format(format).ShowsErrors() {
+			return run.finish(err, countFailures)
+		}
+		return run.finish(err, listFailures)
+	}
+	return cmd
+}
+
+// valueInput wraps the JSON of --value in a record.
+func valueInput(value string, files []string) ([]decode.Input, error) {
+	if len(files) > 0 {
+		return nil, usagef("--value gives the one value to encode, so it cannot go with files")
+	}
+	var json jsontext.Scanner
+	json.Reset([]byte(value))
+	text := json.Value()
+	if !json.End() {
+		return nil, usagef("--value: %w", json.Err())
+	}
+	record := append(jsontext.AppendCompact([]byte(`{"value":`), text), '}')
+	return []decode.Input{{Name: "--value", Reader: bytes.NewReader(record)}}, nil
+}
+
+// errNothingEncoded keeps an empty capture from replacing a good one.
+var errNothingEncoded = errors.New("nothing encoded")
+
+func encodeCapture(run *run, path string) error {
+	if transport := run.Options().Schema.Protocol.Transport; transport != "" && transport != "udp" {
+		return fmt.Errorf("-w writes plain UDP, and cannot wrap messages in %s. To write each as a bare datagram, add --transport udp, here and when decoding", transport)
+	}
+	if path == "" {
+		return usagef("-w needs a file's name")
+	}
+	if path != "-" {
+		run.showProgress()
+	} else if terminal.IsTerminal(run.stream()) {
+		return usagef("a capture is binary, so it is not written to a terminal: give -w a file, or pipe it")
+	}
+	err := writeFile(path, run.reads, func(file io.Writer) error {
+		written, err := output.WriteCapture(file, run.Pipeline, func(f decode.Failure) { run.problem(f.String()) })
+		if err == nil && written == 0 && run.problems+run.Totals().Failed.Count > 0 {
+			return errNothingEncoded
+		}
+		return err
+	})
+	if errors.Is(err, errNothingEncoded) {
+		defer run.app.notef("no message could be written, so %s was left as it was", terminal.Escape(path))
+		err = nil
+	}
+	return run.finish(err, listFailures)
+}

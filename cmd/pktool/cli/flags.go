@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pktool/pktool/internal/terminal"
+)
+
+// choice is a flag that takes one of a few words, in any letter case.
+type choice struct {
+	value   *string
+	allowed []string
+}
+
+// addChoice adds a flag whose default is *value, and lists its words in the help and for completion.
+func addChoice(cmd *cobra.Command, value *string, name, shorthand, usage string, allowed ...string) {
+	cmd.Flags().VarP(choice{value, allowed}, name, shorthand, usage+": "+terminal.List(allowed, "or"))
+	complete(cmd, name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// addFormat adds -f, whose default is the first of formats.
+func addFormat(cmd *cobra.Command, value *string, formats ...string) {
+	*value = formats[0]
+	addChoice(cmd, value, "format", "f", "output `FORMAT`", formats...)
+}
+
+func complete(cmd *cobra.Command, flag string, with cobra.CompletionFunc) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, with))
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return "WORD" }
+
+func (c choice) Set(text string) error {
+	word := strings.ToLower(text)
+	if !slices.Contains(c.allowed, word) {
+		return errors.New("choose " + terminal.List(c.allowed, "or"))
+	}
+	*c.value = word
+	return nil
+}
+
+// number is a flag that takes a whole decimal number within bounds.
+type number struct {
+	value     *int
+	low, high int
+}
+
+// addNumber adds a flag whose default is *value, which may lie outside the bounds to stand for "not given".
+func addNumber(cmd *cobra.Command, value *int, name, usage string, low, high int) {
+	cmd.Flags().Var(number{value, low, high}, name, usage)
+}
+
+func (n number) Type() string { return "N" }
+
+func (n number) String() string {
+	if *n.value < n.low {
+		return ""
+	}
+	return strconv.Itoa(*n.value)
+}
+
+func (n number) Set(text string) error {
+	value, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "").Replace(text))
+	if err != nil || value < n.low || value > n.high || strings.Contains(text, ",") && text != terminal.Count(value) {
+		if n.high == math.MaxInt {
+			return errors.New("expected a whole number from " + terminal.Count(n.low))
+		}
+		return errors.New("expected a whole number from " + terminal.Count(n.low) + " to " + terminal.Count(n.high))
+	}
+	*n.value = value
+	return nil
+}
+
+// sizeFlag is a flag that takes a size in bytes: 1200, 64K, 32MiB. Its units are powers of 1,024.
+type sizeFlag struct {
+	value *int
+	most  int
+}
+
+func (f sizeFlag) Type() string { return "SIZE" }
+
+func (f sizeFlag) String() string {
+	if *f.value == 0 {
+		return ""
+	}
+	return strings.ReplaceAll(terminal.Bytes(*f.value), " ", "")
+}
+
+var sizeUnits = map[string]int{
+	"": 1, "b": 1,
+	"k": 1 << 10, "kb": 1 << 10, "kib": 1 << 10,
+	"m": 1 << 20, "mb": 1 << 20, "mib": 1 << 20,
+	"g": 1 << 30, "gb": 1 << 30, "gib": 1 << 30,
+}
+
+func (f sizeFlag) Set(text string) error {
+	text = strings.ToLower(text)
+	digits := strings.TrimRight(text, "kmgib ")
+	unit := sizeUnits[strings.TrimSpace(text[len(digits):])]
+	n, err := strconv.Atoi(digits)
+	if err != nil || unit == 0 || n < 1 || n > f.most/unit {
+		return errors.New("expected a size such as 1200, 64KiB or 100MiB, of at most " + terminal.Bytes(f.most))
+	}
+	*f.value = n * unit
+	return nil
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"bytes"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// inputFlags are the same for every command that reads messages. A command uses them like this:
+//
+//	run, err := input.open(files)
+//	...
+//	err = run.Each(take) // or run.Run, on every core
+//	return run.finish(err, listFailures)
+type inputFlags struct {
+	*schemaFlags
+	*limitFlags
+	cmd *cobra.Command
+
+	demo          bool
+	format, hex   string
+	from, where   string
+	port, channel int
+}
+
+// addInputFlags adds the schema's flags and all that choose messages. Add the command's own first: they lead its help.
+func addInputFlags(a *app, cmd *cobra.Command) *inputFlags {
+	f := addRecordFlags(a, cmd)
+	addChoice(cmd, &f.format, "input", "", "the inputs' `FORMAT`, if their names do not imply it", "pcap", "hex", "base64", "jsonl", "raw")
+	cmd.Flags().StringVar(&f.hex, "hex", "", "read one message, given in `HEX`")
+	f.limitFlags = addLimitFlags(cmd)
+	return f
+}
+
+// addRecordFlags adds the part of the input flags that also serves encode. The caller adds the limits.
+func addRecordFlags(a *app, cmd *cobra.Command) *inputFlags {
+	f, flags := &inputFlags{schemaFlags: addSchemaFlags(a, cmd), cmd: cmd, channel: -1}, cmd.Flags()
+	flags.BoolVar(&f.demo, "demo", false, "use the built-in sample game: its schema and, without other input, its capture")
+	flags.StringVar(&f.where, "where", "", "keep the messages for which `EXPR` holds")
+	addNumber(cmd, &f.port, "port", "the server's port, in place of the protocol's", 1, math.MaxUint16)
+	flags.StringVar(&f.transport, "transport", "", "the `NAME` of the transport, in place of the protocol's: "+strings.Join(transports, ", "))
+	complete(cmd, "transport", cobra.FixedCompletions(transports, cobra.ShellCompDirectiveNoFileComp))
+	addChoice(cmd, &f.from, "from", "", "the `SENDER` of messages that do not show theirs", "client", "server")
+	addNumber(cmd, &f.channel, "channel", "the channel of messages that have none", 0, math.MaxInt32)
+	return f
+}
+
+var transports = []string{"udp", "tcp(u16)", "enet", "enet(crc32)", "enet(zlib)", "enet(zstd)", "litenetlib", "utp"}
+
+// hasSchema reports whether the flags name a schema.
+func (f *inputFlags) hasSchema() bool { return f.path != "" || f.demo }
+
+// sender returns the sender that --from names.
+func (f *inputFlags) sender() types.Sender {
+	return map[string]types.Sender{"client": types.Client, "server": types.Server}[f.from]
+}
+
+// load returns the schema of -s or --demo, or else one that declares nothing.
+func (f *inputFlags) load() (*schema.Schema, error) {
+	if !f.demo || f.path != "" {
+		return f.schemaFlags.load()
+	}
+	options, err := f.schemaFlags.options()
+	if err != nil {
+		return nil, err
+	}
+	return schema.Parse("demo.pks", demoSchema, options)
+}
+
+// require is load for a command that cannot do without a schema.
+func (f *inputFlags) require() (*schema.Schema, error) {
+	if !f.hasSchema() {
+		return nil, errNoSchema
+	}
+	return f.load()
+}
+
+// inputs returns what the arguments and flags name. With none, it is standard input, unless that is a terminal.
+func (f *inputFlags) inputs(files []string) ([]decode.Input, error) {
+	switch given := f.cmd.Flags().Changed("hex"); {
+	case given && (len(files) > 0 || f.format != ""):
+		return nil, usagef("--hex gives the one message to read, so it cannot go with files or --input")
+	case given:
+		payload, err := decode.ParseHex(f.hex)
+		if err != nil {
+			return nil, usagef("--hex: %w", err)
+		}
+		f.format = string(decode.Raw)
+		return []decode.Input{{Name: "--hex", Reader: bytes.NewReader(payload)}}, nil
+	case len(files) == 0 && f.demo && f.format == "":
+		return []decode.Input{{Name: "demo.pcapng", Reader: bytes.NewReader(demoCapture)}}, nil
+	case len(files) == 0 && terminal.IsTerminal(f.app.stdin):
+		return nil, usagef("there is nothing to read: name a file, or - for standard input")
+	case len(files) == 0:
+		files = []string{"-"}
+	}
+	inputs := make([]decode.Input, len(files))
+	for i, name := range files {
+		if inputs[i].Name = name; name == "-" {
+			inputs[i].Reader = f.app.stdin
+		} else if strings.HasSuffix(strings.ToLower(name), ".pks") {
+			return nil, usagef("%s is a schema, not an input: write -s %[1]s", terminal.ShellWord(name))
+		}
+	}
+	return inputs, nil
+}
+
+// options loads the schema, and returns the pipeline's options for a command to adjust before [inputFlags.start].
+func (f *inputFlags) options() (decode.Options, error) {
+	loaded, err := f.load()
+	options := decode.Options{
+		Schema: loaded, Where: f.where, Limits: f.limits(), TableSize: f.tables,
+		Source: decode.SourceOptions{Format: decode.Format(f.format), Port: uint16(f.port), From: f.sender()},
+	}
+	if f.channel >= 0 {
+		options.Source.Channel = &f.channel
+	}
+	return options, err
+}
+
+// open makes the pipeline that the flags and the file arguments describe.
+func (f *inputFlags) open(files []string) (*run, error) {
+	inputs, err := f.inputs(files)
+	if err != nil {
+		return nil, err
+	}
+	options, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	return f.start(inputs, options)
+}
+
+// start is the second half of open. Unless the options have their own callback, problems go to standard error.
+func (f *inputFlags) start(inputs []decode.Input, options decode.Options) (*run, error) {
+	r := &run{app: f.app, reads: append([]string(nil), options.Schema.Files...)}
+	for _, input := range inputs {
+		if input.Reader == nil || input.Name == "-" {
+			r.reads = append(r.reads, input.Name)
+		}
+	}
+	if options.Source.Problem == nil {
+		options.Source.Problem = func(p decode.Problem) { r.problem(p.String()) }
+	}
+	var err error
+	r.Pipeline, err = decode.Open(inputs, options)
+	return r, err
+}

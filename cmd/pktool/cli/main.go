@@ -1,0 +1,134 @@
+// Package cli is the pktool command line: a file for each command, which turns flags into one call.
+//
+// A game with natives of its own makes its own pktool in a few lines:
+//
+//	func main() { os.Exit(cli.Main(game.Natives()...)) }
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/codec"
+)
+
+// commands lists every command under its heading, in the order of the help. A new command is a file and a line here.
+var commands = []struct {
+	group string
+	make  func(*app) *cobra.Command
+}{
+	{captureGroup, decodeCommand},
+	{captureGroup, encodeCommand},
+
+	{schemaGroup, checkCommand},
+	{schemaGroup, libCommand},
+
+	{otherGroup, versionCommand},
+}
+
+// The headings of the help. One without commands is left out.
+const (
+	captureGroup = "Read and edit captures:"
+	testGroup    = "Test a protocol:"
+	networkGroup = "Use the network:"
+	schemaGroup  = "Work with schemas:"
+	otherGroup   = "Other commands:"
+)
+
+// The exit codes.
+const (
+	exitOK        = 0
+	exitFound     = 1 // the run finished and found something
+	exitCannotRun = 2
+)
+
+// errFound is returned by a command that finished, and has already reported what it found.
+// Any other error is printed, and means that the command could not run.
+var errFound = errors.New("found something")
+
+// usageError is a mistake in the command line. Its report points to the command's help.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// app is what every command is given.
+type app struct {
+	stdin, stdout *os.File
+	stderr        *terminal.Progress // keeps what is written clear of the progress bar
+	natives       []codec.Native
+}
+
+// notef writes a line for the user to standard error.
+func (a *app) notef(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
+
+// Main runs pktool on the arguments and streams of the process, and returns its exit code.
+// Schemas may declare the given natives beside those of the built-in libraries.
+func Main(natives ...codec.Native) int {
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: terminal.NewProgress(os.Stderr), natives: natives}
+	cmd, err := rootCommand(a).ExecuteC()
+	a.stderr.Stop()
+	switch _, usage := errors.AsType[usageError](err); {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errFound):
+		return exitFound
+	case usage:
+		a.notef("%s\nSee '%s --help'.", safeLines(err), cmd.CommandPath())
+	default:
+		a.notef("%s", safeLines(err))
+	}
+	return exitCannotRun
+}
+
+// safeLines returns an error's text, with nothing in it that could command a terminal. Lines and tabs stay.
+func safeLines(err error) string {
+	var text strings.Builder
+	rest := strings.TrimRight(err.Error(), "\n")
+	for end := strings.IndexAny(rest, "\n\t"); end >= 0; end = strings.IndexAny(rest, "\n\t") {
+		text.WriteString(terminal.Escape(rest[:end]) + rest[end:end+1])
+		rest = rest[end+1:]
+	}
+	return text.String() + terminal.Escape(rest)
+}
+
+// Command returns the tree of commands, from which man pages and completions are generated.
+func Command() *cobra.Command {
+	return rootCommand(&app{stdin: os.Stdin, stdout: os.Stdout, stderr: terminal.NewProgress(os.Stderr)})
+}
+
+func rootCommand(a *app) *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "pktool",
+		Short: "Decode, encode and test bit-packed game protocols",
+		Long: `Describe a bit-packed game protocol once, in a schema, then decode, encode and test it.
+
+Exit codes: 0, all is well. 1, the run finished and found something, such as a message that
+does not decode. 2, it could not run.`,
+		Example: `  pktool decode --demo --limit 3             see it work on the built-in capture
+  pktool decode match.pcapng --limit 3       see what a capture holds, as bytes
+  pktool decode match.pcapng -s game.pks     see every field`,
+		Version:           describeBuild(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		DisableAutoGenTag: true,
+	}
+	root.SetVersionTemplate("pktool {{.Version}}\n")
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	for _, command := range commands {
+		if !root.ContainsGroup(command.group) {
+			root.AddGroup(&cobra.Group{ID: command.group, Title: command.group})
+		}
+		cmd := command.make(a)
+		cmd.GroupID, cmd.Flags().SortFlags = command.group, false
+		root.AddCommand(cmd)
+	}
+	root.SetHelpCommandGroupID(otherGroup)
+	root.SetCompletionCommandGroupID(otherGroup)
+	return root
+}

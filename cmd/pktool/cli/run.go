@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"syscall"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/outfile"
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/bitio"
+)
+
+// shownProblems is how many problems of the input are printed. The rest are counted.
+const shownProblems = 100
+
+// run is a pipeline that reports to the user.
+type run struct {
+	*decode.Pipeline
+	app      *app
+	reads    []string // the files that it reads, with the schema's, which no output may replace
+	problems int
+}
+
+// problem reports damage in the input, which makes the exit code 1.
+func (r *run) problem(text string) {
+	if r.problems++; r.problems <= shownProblems {
+		r.app.notef("%s", text)
+	}
+}
+
+// showProgress draws a bar on standard error, if that is a terminal and the run is long, until finish.
+func (r *run) showProgress() { r.app.stderr.Start(r.Source().Progress) }
+
+// stream prepares for output that is written as the run goes, and returns standard output.
+// A reader that stops early, such as head, then ends the run quietly, with the exit code of what was read.
+func (r *run) stream() io.Writer {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if info, err := r.app.stdout.Stat(); err == nil && info.Mode().IsRegular() {
+		r.showProgress() // a terminal, or a pipe that may lead to one, shows progress by itself
+	}
+	return r.app.stdout
+}
+
+func isClosedPipe(err error) bool {
+	const windowsBrokenPipe, windowsNoData = syscall.Errno(109), syscall.Errno(232)
+	return errors.Is(err, syscall.EPIPE) || runtime.GOOS == "windows" && (errors.Is(err, windowsBrokenPipe) || errors.Is(err, windowsNoData))
+}
+
+// failureReport says how finish reports the messages that did not decode or encode.
+type failureReport int
+
+const (
+	listFailures  failureReport = iota // list the first few, and count them
+	countFailures                      // the output shows each, so only count them and name the first
+	skipFailures                       // the command has its own report of them
+)
+
+// finish takes the error of the run, tells the user what the run met, and returns the command's error.
+func (r *run) finish(err error, report failureReport) error {
+	r.app.stderr.Stop()
+	switch {
+	case isClosedPipe(err):
+	case err != nil:
+		return err
+	default:
+		r.summarize(report)
+	}
+	if totals := r.Totals(); totals.Failed.Count+totals.Unjudged.Count+r.problems+r.Source().Summary().Problems > 0 {
+		return errFound
+	}
+	return nil
+}
+
+func (r *run) summarize(report failureReport) {
+	totals, summary := r.Totals(), r.Source().Summary()
+	if more := r.problems - shownProblems; more > 0 {
+		r.app.notef("and %s in the input", terminal.Plural(more, "more problem"))
+	}
+	if totals.Failed.Count > 0 && report != skipFailures {
+		r.reportFailures(totals, report)
+	}
+	if unjudged := totals.Unjudged; unjudged.Count > 0 {
+		first := unjudged.First[0]
+		r.app.notef("--where failed on %s, which it left out; the first is frame %d: %s",
+			terminal.Plural(unjudged.Count, "message"), first.Frame, terminal.Escape(first.Err.Message))
+	}
+	for _, note := range summary.Notes {
+		r.app.notef("%s", note)
+	}
+	// A wrong transport shows as messages that are absent, or mostly do not decode.
+	if lost := !r.Typed() || 2*totals.Failed.Count >= totals.Messages; lost {
+		for _, contents := range summary.Captures {
+			if contents.Transport != "" && contents.Transport != r.Options().Schema.Protocol.Transport {
+				r.app.notef("%s", contents.Hint())
+				break
+			}
+		}
+	}
+}
+
+func (r *run) reportFailures(totals decode.Totals, report failureReport) {
+	failed, verb := totals.Failed, "decode"
+	if r.Options().Encode {
+		verb = "encode"
+	}
+	count := terminal.Count(failed.Count) + " of " + terminal.Plural(totals.Messages, "message") + " did not " + verb
+	if report == listFailures {
+		for _, failure := range failed.First {
+			r.app.notef("%s", failure)
+		}
+	}
+	switch {
+	case totals.Messages == 1 && (report == listFailures || totals.Kept == 1):
+	case report == countFailures:
+		r.app.notef("%s; the first is %s", count, failed.First[0])
+	case failed.Count > len(failed.First):
+		r.app.notef("%s; pktool %s -f jsonl shows every error", count, verb)
+	default:
+		r.app.notef("%s", count)
+	}
+	if slices.ContainsFunc(failed.First, func(f decode.Failure) bool { return f.Err.Kind == bitio.Limit }) {
+		r.app.notef("--max-message-size, --max-values, --max-depth and --max-table-size raise the limits")
+	}
+}
+
+// writeFile calls write with the output at path, which appears only if write succeeds.
+// An interrupt leaves what was there before. The output may not be one of reads.
+func writeFile(path string, reads []string, write func(io.Writer) error) error {
+	file, err := outfile.Create(path, reads)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	defer close(interrupts)
+	defer signal.Stop(interrupts)
+	go func() {
+		if number, interrupted := (<-interrupts).(syscall.Signal); interrupted {
+			file.Abort()
+			os.Exit(128 + int(number))
+		}
+	}()
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.Commit()
+}

@@ -1,0 +1,102 @@
+package output
+
+import (
+	"cmp"
+	"io"
+	"net/netip"
+	"time"
+
+	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// The ports of a message that has no addresses, unless the server's is known.
+const (
+	defaultServerPort = 7777
+	defaultClientPort = 50000
+)
+
+// WriteCapture runs a pipeline and writes its messages to w as the UDP datagrams of a pcapng file.
+// It leaves out those that did not encode, and calls refused with those that no datagram can hold.
+// A message without addresses goes between two loopback ports; one without a time takes the time before it.
+func WriteCapture(w io.Writer, pipeline *decode.Pipeline, refused func(decode.Failure)) (written int, err error) {
+	file := &captureFile{writer: captures.NewWriter(w), refused: refused}
+	options := pipeline.Options()
+	err = pipeline.Run(func() decode.Consumer {
+		return &datagrams{
+			file: file, encoding: options.Encode, port: cmp.Or(pipeline.Port(), defaultServerPort),
+			onlyServer: options.Schema.Protocol.Client == nil && options.Schema.Protocol.Server != nil,
+		}
+	})
+	return file.written, cmp.Or(err, file.writer.Flush())
+}
+
+// captureFile is what the consumers of a capture share.
+type captureFile struct {
+	writer  *captures.Writer
+	refused func(decode.Failure)
+	time    time.Time // of the last datagram
+	written int
+}
+
+// datagrams holds a batch until it can be written in order.
+type datagrams struct {
+	file       *captureFile
+	encoding   bool
+	port       uint16
+	onlyServer bool // the protocol has no client messages
+
+	messages []decode.Message
+	bytes    []byte
+}
+
+func (d *datagrams) Take(r *decode.Result) bool {
+	if d.encoding && r.Err != nil {
+		return false
+	}
+	m, start := r.Message, len(d.bytes)
+	d.bytes = append(d.bytes, r.Payload...)
+	m.Payload = d.bytes[start:]
+	if !m.Src.IsValid() || !m.Dst.IsValid() {
+		d.address(&m)
+	}
+	d.messages = append(d.messages, m)
+	return len(d.bytes) >= fullSize || len(d.messages) >= 1024
+}
+
+// address fills in the addresses that a message lacks.
+func (d *datagrams) address(m *decode.Message) {
+	loopback := netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	if m.Src.Addr().Is6() || m.Dst.Addr().Is6() {
+		loopback = netip.IPv6Loopback()
+	}
+	src, dst := netip.AddrPortFrom(loopback, defaultClientPort), netip.AddrPortFrom(loopback, d.port)
+	if d.port == defaultClientPort {
+		src = netip.AddrPortFrom(loopback, defaultClientPort+1)
+	}
+	if m.From == types.Server || m.From == types.UnknownSender && (d.onlyServer || m.Src.Port() == d.port) {
+		src, dst = dst, src
+	}
+	m.Src, m.Dst = cmp.Or(m.Src, src), cmp.Or(m.Dst, dst)
+}
+
+func (d *datagrams) Commit() error {
+	file := d.file
+	for i := range d.messages {
+		m := &d.messages[i]
+		packet := captures.Packet{Time: cmp.Or(m.Time, file.time), Src: m.Src, Dst: m.Dst, Payload: m.Payload, Missing: m.Missing}
+		refusal := file.writer.Write(&packet)
+		if refusal == nil {
+			file.time = packet.Time
+			file.written++
+		} else if err := file.writer.Flush(); err != nil {
+			return err
+		} else {
+			file.refused(decode.Failure{File: m.File, Frame: m.Frame, Record: m.Record != nil, Err: &bitio.Error{Kind: bitio.Value, Message: refusal.Error()}})
+		}
+	}
+	d.messages, d.bytes = d.messages[:0], d.bytes[:0]
+	return file.writer.Flush()
+}

@@ -1,0 +1,67 @@
+package output
+
+import (
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/jsontext"
+)
+
+// record prints a message as a line of JSON. It carries on all that the next command in a pipe would need.
+func (p *printer) record(r *decode.Result) {
+	p.buffer = p.appendRecordStart(p.buffer, &r.Message)
+	if r.Type != nil {
+		p.stringKey(`,"type":`, r.Type.Name)
+	}
+	if p.encoding && r.Err != nil {
+		p.rawKey(`,"value":`, r.Record.Value)
+	} else {
+		p.contents(r)
+	}
+	if r.Record != nil {
+		p.rawKey(`,"baseline":`, r.Record.Baseline)
+	}
+	if r.Err != nil {
+		p.stringKey(`,"error":{"kind":`, string(r.Err.Kind))
+		p.stringKey(`,"path":`, r.Err.Path)
+		p.write(`,"bit":`)
+		p.writeInt(r.Err.Bit)
+		p.stringKey(`,"message":`, r.Err.Message)
+		p.write("}")
+	}
+	p.write("}\n")
+}
+
+// contents prints the keys from "size" to "value".
+func (p *printer) contents(r *decode.Result) {
+	p.write(`,"size":`)
+	p.writeInt(len(r.Payload))
+	if r.Missing > 0 {
+		p.write(`,"missing":`)
+		p.writeInt(r.Missing)
+	}
+	if p.encoding || p.wantsPayload(r) {
+		p.write(`,"payload":"`)
+		p.writeHex(r.Payload)
+		p.write(`"`)
+	}
+	if variants := r.Context.Variants; len(variants) > 0 {
+		p.rawKey(`,"variants":[`, variants[0])
+		for _, variant := range variants[1:] {
+			p.rawKey(",", variant)
+		}
+		p.write("]")
+	}
+	if root := r.Root(); root.Exists() && !p.encoding {
+		p.write(`,"value":`)
+		p.buffer = p.json.Append(p.buffer, root)
+	}
+}
+
+func (p *printer) stringKey(key, text string) {
+	p.buffer = jsontext.AppendString(append(p.buffer, key...), []byte(text))
+}
+
+func (p *printer) rawKey(key string, json []byte) {
+	if json != nil {
+		p.buffer = jsontext.AppendCompact(append(p.buffer, key...), json)
+	}
+}

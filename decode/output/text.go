@@ -1,0 +1,151 @@
+package output
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strconv"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// palette holds the styles of the formats for people. Without colour they are all empty.
+type palette struct {
+	heading, aside, name, number, text, symbol, failure terminal.Style
+}
+
+var colours = palette{
+	heading: terminal.Bold, aside: terminal.Faint, name: terminal.Blue,
+	number: terminal.Cyan, text: terminal.Green, symbol: terminal.Yellow, failure: terminal.Red,
+}
+
+func (p *printer) write(text string) { p.buffer = append(p.buffer, text...) }
+
+func (p *printer) paint(style terminal.Style, text string) {
+	p.buffer = append(append(append(p.buffer, style...), text...), style.End()...)
+}
+
+func (p *printer) writeInt(n int) { p.buffer = strconv.AppendInt(p.buffer, int64(n), 10) }
+
+// heading writes "frame 12  2023-11-14T22:13:20.125000Z  127.0.0.1:7777 → 127.0.0.1:50000  server  Snapshot  419 bytes".
+func (p *printer) heading(r *decode.Result) {
+	p.write(string(p.style.heading))
+	if r.File != "" {
+		p.write(terminal.Escape(r.File) + "  ")
+	}
+	p.write("frame ")
+	p.writeInt(r.Frame)
+	if !r.Time.IsZero() {
+		p.write("  ")
+		p.buffer = p.appendFixedTime(p.buffer, r.Time)
+		p.buffer = append(p.buffer[:len(p.buffer)-3], 'Z') // microseconds keep the columns in line
+	}
+	if r.Src.IsValid() && r.Dst.IsValid() {
+		p.buffer = append(append(p.buffer, "  "...), p.address(r.Src)...)
+		p.buffer = append(append(p.buffer, " → "...), p.address(r.Dst)...)
+	}
+	if r.From != types.UnknownSender {
+		p.write("  " + r.From.String())
+	}
+	if r.Channel >= 0 {
+		p.write("  channel ")
+		p.writeInt(r.Channel)
+	}
+	if r.Type != nil {
+		p.write("  " + terminal.Escape(r.Type.Name))
+	}
+	p.write("  " + terminal.Plural(len(r.Payload), "byte") + p.style.heading.End())
+}
+
+// isLeaf reports whether a node's value is shown as one word, not through its items.
+func isLeaf(n codec.Node) bool {
+	kind := n.Type().Kind
+	return kind != types.Struct && kind != types.List && kind != types.Union
+}
+
+// leaf writes a value as a schema would: an enum's bare name, hex"00ff" for bytes, otherwise its JSON.
+func (p *printer) leaf(n codec.Node) {
+	t, style := n.Type(), p.style.number
+	switch {
+	case t.Kind == types.Enum && t.Member(n.Int()) >= 0:
+		p.paint(p.style.symbol, terminal.Escape(t.Members[t.Member(n.Int())].Name))
+		return
+	case t.Kind == types.Bytes || t.Kind == types.Pad || t.Kind == types.Opaque:
+		p.write(string(p.style.text) + `hex"`)
+		p.writeHex(n.Bytes())
+		p.write(`"` + p.style.text.End())
+		return
+	case t.Class() == types.TextClass:
+		style = p.style.text
+	case t.Kind == types.Bool || n.Null():
+		style = p.style.symbol
+	}
+	p.write(string(style))
+	p.buffer = n.AppendJSON(p.buffer)
+	p.write(style.End())
+}
+
+// writeHex writes bytes in pieces, so that a large message is never held twice over.
+func (p *printer) writeHex(bytes []byte) {
+	for len(bytes) > 0 {
+		piece := bytes[:min(len(bytes), fullSize/2)]
+		p.buffer, bytes = hex.AppendEncode(p.buffer, piece), bytes[len(piece):]
+		p.spill()
+	}
+}
+
+func (p *printer) failure(r *decode.Result) {
+	p.paint(p.style.failure, terminal.Escape(fmt.Sprintf("error (%s): %s", r.Err.Kind, r.Err)))
+}
+
+// line prints a message on one line: its heading, then `seq=3 entities=[{id=65 kind=npc} …]`.
+func (p *printer) line(r *decode.Result) {
+	p.heading(r)
+	switch root := r.Root(); {
+	case root.Type().Kind == types.Struct:
+		p.write("  ")
+		p.inlineItems(root)
+	case root.Exists():
+		p.write("  ")
+		p.inline(root)
+	}
+	if p.wantsPayload(r) {
+		p.write("  ")
+		p.writeHex(r.Payload)
+	}
+	if r.Err != nil {
+		p.write("  ")
+		p.failure(r)
+	}
+	p.write("\n")
+}
+
+func (p *printer) inline(n codec.Node) {
+	if isLeaf(n) {
+		p.leaf(n)
+		return
+	}
+	brackets := "{}"
+	if n.Type().Kind == types.List {
+		brackets = "[]"
+	}
+	p.write(brackets[:1])
+	p.inlineItems(n)
+	p.write(brackets[1:])
+}
+
+func (p *printer) inlineItems(n codec.Node) {
+	separator := ""
+	for item := range n.Items() {
+		p.write(separator)
+		if name := item.Field().Name; name != "" {
+			p.paint(p.style.name, terminal.Escape(name))
+			p.write("=")
+		}
+		p.inline(item)
+		p.spill()
+		separator = " "
+	}
+}

@@ -1,0 +1,190 @@
+package decode
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// The limits of a worker. A message that passes one runs again, alone, so the cores do not multiply the worst case.
+const (
+	workerValues = 1 << 15
+	workerSize   = 256 << 10
+)
+
+// stage turns one message after another into a result. Each goroutine has its own.
+type stage struct {
+	pipeline *Pipeline
+	decoder  *codec.Decoder
+	encoder  *codec.Encoder
+	parser   *codec.Parser
+	matcher  *codec.Matcher
+	tables   *codec.Tables // nil in a worker
+
+	worker     bool
+	overflowed bool // a worker met a limit in the last message
+
+	result          Result
+	value, baseline codec.Value
+	variants        [][]byte
+	envelope        codec.Envelope
+}
+
+func (p *Pipeline) newStage(limits codec.Limits) *stage {
+	c := p.options.Schema.Codec
+	s := &stage{pipeline: p, decoder: c.NewDecoder(limits), parser: c.NewParser(limits)}
+	if p.options.Encode {
+		s.encoder = c.NewEncoder(limits)
+	}
+	if p.query != nil {
+		s.matcher = c.NewMatcher(p.query)
+	}
+	return s
+}
+
+func (p *Pipeline) workerStage() *stage {
+	limits := p.options.Limits
+	limits.Values = min(cmp.Or(limits.Values, workerValues), workerValues)
+	limits.Size = min(cmp.Or(limits.Size, workerSize), workerSize)
+	s := p.newStage(limits)
+	s.worker = true
+	return s
+}
+
+// run returns a message's result, or nil if the query drops it or the stage has overflowed.
+func (s *stage) run(m *Message, totals *Totals) *Result {
+	r := &s.result
+	r.Message, r.Type, r.Value, r.Alone = *m, nil, nil, !s.worker
+	r.Context = codec.Context{From: m.From, Channel: m.Channel, Connection: m.Connection, Tables: s.tables}
+	if s.encoder != nil {
+		r.Err = s.encode(r)
+	} else {
+		r.Err = s.decode(r)
+	}
+	if s.overflowed = s.worker && r.Err != nil && r.Err.Kind == bitio.Limit; s.overflowed {
+		return nil
+	}
+	if totals.Messages++; r.Err != nil {
+		totals.Failed.note(m, r.Err)
+	}
+	if s.matcher != nil {
+		matched, err := s.matcher.Match(r.Root(), s.envelopeOf(r))
+		if err != nil {
+			totals.Unjudged.note(m, err)
+		}
+		if !matched || err != nil {
+			return nil
+		}
+	}
+	totals.Kept++
+	return r
+}
+
+func (s *stage) envelopeOf(r *Result) *codec.Envelope {
+	s.envelope = codec.Envelope{
+		File: r.File, Frame: r.Frame, Time: r.Time, Start: s.pipeline.start, Src: r.Src, Dst: r.Dst,
+		From: r.From, Channel: r.Channel, Size: len(r.Payload), Error: r.Err,
+	}
+	if r.Type != nil {
+		s.envelope.Type = r.Type.Name
+	}
+	return &s.envelope
+}
+
+func (s *stage) decode(r *Result) *bitio.Error {
+	err := s.prepare(r)
+	if err == nil && r.Type != nil {
+		r.Value = &s.value
+		err = s.decoder.Decode(r.Value, r.Type, r.Payload, &r.Context)
+	}
+	if r.Missing == 0 || err != nil && err.Kind == bitio.Limit {
+		return err
+	}
+	// A cut explains whatever else went wrong, and a message that still decodes is not the one that was sent.
+	cut := &bitio.Error{Kind: bitio.Truncated, Bit: 8 * len(r.Payload),
+		Message: fmt.Sprintf("only %d of the message's %d bytes were captured", len(r.Payload), len(r.Payload)+r.Missing)}
+	if err != nil && err.Kind == bitio.Truncated {
+		cut.Path, cut.Bit = err.Path, err.Bit
+	}
+	return cut
+}
+
+func (s *stage) encode(r *Result) *bitio.Error {
+	record := r.Record
+	if record.HasPayload && (record.Value == nil || record.Error != nil) {
+		// The payload is passed on as it is, but the receiver's tables would still see it.
+		if s.prepare(r) == nil && r.Type != nil && r.Type.Has(types.UsesTables) {
+			_ = s.decoder.Decode(&s.value, r.Type, r.Payload, &r.Context)
+		}
+		return nil
+	}
+	r.Payload, r.Missing = nil, 0
+	switch err := s.prepare(r); {
+	case record.Error != nil:
+		return unusable("the record has an error and no payload to pass on; remove its error to encode its value")
+	case record.Value == nil:
+		return unusable(`the record has no value; write one as {"value":{…}}, or give a bare value with --value`)
+	case err != nil:
+		return err
+	case r.Type == nil && s.pipeline.Typed():
+		return unusable("the schema has no type for messages from the " + r.From.String())
+	case r.Type == nil:
+		return unusable("a value needs a schema: name it with --schema")
+	}
+	if err := s.parser.Parse(&s.value, r.Type, record.Value); err != nil {
+		return err
+	}
+	payload, err := s.encoder.Encode(r.Type, s.value.Root(), &r.Context)
+	r.Value, r.Payload, r.Context.Variants = &s.value, payload, s.encoder.Variants()
+	return err
+}
+
+func unusable(why string) *bitio.Error { return &bitio.Error{Kind: bitio.Value, Message: why} }
+
+// prepare finds a message's type, and the baseline and variants that its record gives.
+func (s *stage) prepare(r *Result) *bitio.Error {
+	loaded, record := s.pipeline.options.Schema, r.Record
+	if !s.pipeline.Typed() {
+		return nil
+	}
+	if record != nil && record.Type != "" {
+		var err error
+		if r.Type, err = loaded.Type(record.Type); err != nil {
+			return unusable(err.Error())
+		}
+	} else if r.Type = loaded.Protocol.Root(r.From); r.Type == nil {
+		switch {
+		case loaded.Protocol.Client == nil && loaded.Protocol.Server == nil:
+			return unusable(s.pipeline.noRoot())
+		case r.From == types.UnknownSender:
+			return unusable(`the schema has a type for each sender: give the record a "from", or add --from`)
+		}
+		return nil // the protocol describes only the other side
+	}
+	if record == nil {
+		return nil
+	}
+	if record.Baseline != nil {
+		if err := s.parser.Parse(&s.baseline, r.Type, record.Baseline); err != nil {
+			err.Within("baseline")
+			return err
+		}
+		r.Context.Baseline = s.baseline.Root()
+	}
+	if record.Variants != nil {
+		var json jsontext.Scanner
+		if json.Reset(record.Variants); !json.Consume('[') {
+			return unusable("variants is not a list")
+		}
+		s.variants = s.variants[:0]
+		for more := json.Peek() != ']'; more; more = json.Consume(',') {
+			s.variants = append(s.variants, json.Value())
+		}
+		r.Context.Variants = s.variants
+	}
+	return nil
+}
