@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pktool/pktool/captures/samples"
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema"
@@ -71,7 +72,7 @@ func (f *inputFlags) load() (*schema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return schema.Parse("demo.pks", demoSchema, options)
+	return schema.Parse("demo.pks", samples.DemoSchema, options)
 }
 
 // require is load for a command that cannot do without a schema.
@@ -95,7 +96,7 @@ func (f *inputFlags) inputs(files []string) ([]decode.Input, error) {
 		f.format = string(decode.Raw)
 		return []decode.Input{{Name: "--hex", Reader: bytes.NewReader(payload)}}, nil
 	case len(files) == 0 && f.demo && f.format == "":
-		return []decode.Input{{Name: "demo.pcapng", Reader: bytes.NewReader(demoCapture)}}, nil
+		return []decode.Input{{Name: "demo.pcapng", Reader: strings.NewReader(samples.DemoCapture)}}, nil
 	case len(files) == 0 && terminal.IsTerminal(f.app.stdin):
 		return nil, usagef("there is nothing to read: name a file, or - for standard input")
 	case len(files) == 0:

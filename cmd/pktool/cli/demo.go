@@ -1,7 +1,0 @@
-package cli
-
-// The sample game of --demo.
-var (
-	demoSchema  string
-	demoCapture []byte
-)
