@@ -45,7 +45,7 @@ func (s *Source) readCapture(r io.Reader) error {
 		}
 	}
 	s.connections.closeAll()
-	contents := seen.contents(s.input.label(), reader.Census())
+	contents := seen.contents(s.input.Name, reader.Census())
 	s.summary.Captures = append(s.summary.Captures, contents)
 	if !errors.Is(err, io.EOF) {
 		return err
@@ -55,7 +55,7 @@ func (s *Source) readCapture(r io.Reader) error {
 		s.note(contents.whyNothing(protocol, s.options.Port))
 	case s.summary.Messages == before.Messages:
 		s.note(fmt.Sprintf("no message in the %s of %s, read as %s", terminal.Plural(packets, "packet"),
-			terminal.Escape(contents.Name), terminal.Escape(s.options.Transport)))
+			contents.label(), terminal.Escape(s.options.Transport)))
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ const (
 
 // Contents says what a capture holds, on every port.
 type Contents struct {
-	Name string
+	Name string // the input's
 	captures.Census
 	// UDPPorts are the busiest ports, from the top. A datagram counts for the likelier server of its two.
 	UDPPorts []PortCount
@@ -99,9 +99,11 @@ func (c *Contents) tcpPorts() []PortCount {
 	return busiest(servers)
 }
 
+func (c *Contents) label() string { return terminal.Escape(Input{Name: c.Name}.label()) }
+
 // String describes the capture in a sentence.
 func (c *Contents) String() string {
-	text := terminal.Escape(c.Name) + " holds " + c.frames()
+	text := c.label() + " holds " + c.frames()
 	if len(c.UDPPorts) > 0 {
 		text += "; " + describePorts("UDP port", c.UDPPorts, "datagram")
 	}
@@ -145,7 +147,7 @@ func (c *Contents) whyNothing(protocol captures.Protocol, port uint16) string {
 	if port != 0 {
 		wanted += fmt.Sprintf(" on port %d", port)
 	}
-	wanted += " in " + terminal.Escape(c.Name) + "; "
+	wanted += " in " + c.label() + "; "
 
 	udp, tcp := c.UDPPorts, c.tcpPorts()
 	const tryTCP = "--transport 'tcp(u16)', with the type of its length prefix"

@@ -33,9 +33,10 @@ type Options struct {
 // Result is a message and its value. It is reused: to keep the value, clone it.
 type Result struct {
 	Message
-	Type  *types.Type  // nil if the message stays bytes
-	Value *codec.Value // nil if there is none. After an error it holds what was read before
-	Err   *bitio.Error
+	Type     *types.Type  // nil if the message stays bytes
+	TypeName string       // as records give it: see [types.Schema.NameOf]
+	Value    *codec.Value // nil if there is none. After an error it holds what was read before
+	Err      *bitio.Error
 	// Context is what the message was decoded with; its Tables are as the message left them.
 	// After encoding, its Variants are the side table that was made.
 	Context codec.Context

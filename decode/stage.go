@@ -31,12 +31,13 @@ type stage struct {
 	result          Result
 	value, baseline codec.Value
 	variants        [][]byte
+	names           map[*types.Type]string
 	envelope        codec.Envelope
 }
 
 func (p *Pipeline) newStage(limits codec.Limits) *stage {
 	c := p.options.Schema.Codec
-	s := &stage{pipeline: p, decoder: c.NewDecoder(limits), parser: c.NewParser(limits)}
+	s := &stage{pipeline: p, decoder: c.NewDecoder(limits), parser: c.NewParser(limits), names: map[*types.Type]string{}}
 	if p.options.Encode {
 		s.encoder = c.NewEncoder(limits)
 	}
@@ -65,6 +66,7 @@ func (s *stage) run(m *Message, totals *Totals) *Result {
 	} else {
 		r.Err = s.decode(r)
 	}
+	r.TypeName = s.nameOf(r.Type)
 	if s.overflowed = s.worker && r.Err != nil && r.Err.Kind == bitio.Limit; s.overflowed {
 		return nil
 	}
@@ -84,13 +86,17 @@ func (s *stage) run(m *Message, totals *Totals) *Result {
 	return r
 }
 
+func (s *stage) nameOf(t *types.Type) string {
+	if t != nil && s.names[t] == "" {
+		s.names[t] = s.pipeline.options.Schema.NameOf(t)
+	}
+	return s.names[t]
+}
+
 func (s *stage) envelopeOf(r *Result) *codec.Envelope {
 	s.envelope = codec.Envelope{
 		File: r.File, Frame: r.Frame, Time: r.Time, Start: s.pipeline.start, Src: r.Src, Dst: r.Dst,
-		From: r.From, Channel: r.Channel, Size: len(r.Payload), Error: r.Err,
-	}
-	if r.Type != nil {
-		s.envelope.Type = r.Type.Name
+		From: r.From, Channel: r.Channel, Size: len(r.Payload), Type: r.TypeName, Error: r.Err,
 	}
 	return &s.envelope
 }

@@ -9,7 +9,7 @@ import (
 func (p *printer) record(r *decode.Result) {
 	p.buffer = p.appendRecordStart(p.buffer, &r.Message)
 	if r.Type != nil {
-		p.stringKey(`,"type":`, r.Type.Name)
+		p.stringKey(`,"type":`, r.TypeName)
 	}
 	if p.encoding && r.Err != nil {
 		p.rawKey(`,"value":`, r.Record.Value)

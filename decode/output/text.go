@@ -54,7 +54,7 @@ func (p *printer) heading(r *decode.Result) {
 		p.writeInt(r.Channel)
 	}
 	if r.Type != nil {
-		p.write("  " + terminal.Escape(r.Type.Name))
+		p.write("  " + terminal.Escape(r.TypeName))
 	}
 	p.write("  " + terminal.Plural(len(r.Payload), "byte") + p.style.heading.End())
 }

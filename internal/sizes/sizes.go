@@ -44,7 +44,7 @@ func Of(schema *types.Schema, mtu int) Report {
 		report.Types = append(report.Types, sizeOf(declared.Name, declared.Type))
 	}
 	for _, root := range protocol.Roots() {
-		message := Message{Size: sizeOf(root.Name, root)}
+		message := Message{Size: sizeOf(schema.NameOf(root), root)}
 		if root != protocol.Server {
 			message.From = types.Client.String()
 		} else if root != protocol.Client {

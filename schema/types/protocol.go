@@ -1,5 +1,7 @@
 package types
 
+import "strings"
+
 // Sender says which end of a connection sent a message.
 type Sender uint8
 
@@ -54,6 +56,20 @@ type Schema struct {
 
 	Types  []*Type  // indexed by Type.ID
 	Fields []*Field // indexed by Field.ID
+}
+
+// NameOf returns the name that a user knows a type by: for one with arguments, its alias if it has just one.
+func (s *Schema) NameOf(t *Type) string {
+	name, aliases := t.Name, 0
+	for _, declared := range s.Declared {
+		if declared.Type == t {
+			name, aliases = declared.Name, aliases+1
+		}
+	}
+	if aliases != 1 || !strings.ContainsAny(t.Name, "<([") {
+		return t.Name
+	}
+	return name
 }
 
 // Declared is a type under the name that a declaration gives it, which may be an alias.

@@ -61,9 +61,10 @@ With no schema, show them as bytes and say what the capture holds. FILE - is sta
 func describeCaptures(run *run, partly bool) {
 	for _, contents := range run.Source().Summary().Captures {
 		if partly {
-			contents.Name = "the start of " + contents.Name
+			run.app.notef("the start of %s", contents.String())
+		} else {
+			run.app.notef("%s", contents.String())
 		}
-		run.app.notef("%s", contents.String())
 	}
 	run.app.notef("messages are shown as bytes; to see their fields, name a schema with -s")
 }
