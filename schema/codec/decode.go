@@ -56,6 +56,7 @@ func (d *Decoder) decodeBits(v *Value, t *types.Type, payload []byte, bits int, 
 	if err := d.end(); err != nil || d.recovered == nil {
 		return err
 	}
+	v.recovered = true
 	d.recovered.Within(v.At(int(d.recoverAt)).Path())
 	return d.recovered
 }

@@ -42,6 +42,7 @@ type Value struct {
 	parts    int      // nodes that are not values
 	// canonical says that the values are as a decoder would give them.
 	canonical bool
+	recovered bool                        // the message was read to its end, past an error that a @recover field contained
 	keyed     map[int32]map[itemKey]int32 // for long keyed lists, the node of each key
 }
 
@@ -65,6 +66,9 @@ func (v *Value) At(index int) Node {
 
 // Payload returns the bytes that the value was decoded from.
 func (v *Value) Payload() []byte { return v.arena[:v.size] }
+
+// Recovered reports whether the message was read to its end although it failed, because a @recover field contained the error.
+func (v *Value) Recovered() bool { return v.recovered }
 
 // Clone returns a copy that shares no memory with v.
 func (v *Value) Clone() *Value {

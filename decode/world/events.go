@@ -1,0 +1,165 @@
+package world
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pktool/pktool/schema/types"
+)
+
+// ChangeKind says what happened to an entity.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	Spawn   ChangeKind = "spawn"
+	Despawn ChangeKind = "despawn"
+	Set     ChangeKind = "set"     // a component has a new value
+	Unknown ChangeKind = "unknown" // a component has a value that the capture does not show
+	Tag     ChangeKind = "tag"
+	Remove  ChangeKind = "remove" // a component or a tag
+	Relate  ChangeKind = "pair"   // a pair is new, or has a new value
+	Unpair  ChangeKind = "unpair"
+)
+
+// Change is one thing that happened to an entity. A value that is sent again is no change.
+type Change struct {
+	Kind       ChangeKind
+	Entity     string
+	Name       string // of the component, the tag or the relation
+	Target     string // of a pair
+	Old, Value []byte // JSON; empty where there is none
+}
+
+// events is a world as an engine's rules see it. The methods are those of the engine package's World.
+type events World
+
+func (w *events) report(c Change) {
+	if w.Watch != nil {
+		w.Watch(c)
+	}
+}
+
+func (w *events) Sender() types.Sender { return w.message.from }
+
+func (w *events) Exists(id string) bool { return w.entities[id] != nil }
+
+func (w *events) Component(id, name string) []byte {
+	if e := w.entities[id]; e != nil {
+		if held := e.slots[slot{name: name}]; held != nil && held.kind == Set {
+			return held.value
+		}
+	}
+	return nil
+}
+
+func (w *events) Sources(relation, target string) (ids []string) {
+	for l := range w.sources[target] {
+		if l.relation == relation {
+			ids = append(ids, l.source)
+		}
+	}
+	slices.SortFunc(ids, compareIDs)
+	return ids
+}
+
+func (w *events) Targets(id, relation string) (targets []string) {
+	if e := w.entities[id]; e != nil {
+		for s := range e.slots {
+			if s.pair && s.name == relation {
+				targets = append(targets, s.target)
+			}
+		}
+	}
+	slices.SortFunc(targets, compareIDs)
+	return targets
+}
+
+func (w *events) Spawn(id string) { w.spawn(id) }
+
+func (w *events) spawn(id string) *entity {
+	e := w.entities[id]
+	if e == nil {
+		e = &entity{id, map[slot]*content{}}
+		w.entities[id] = e
+		w.report(Change{Kind: Spawn, Entity: id})
+	}
+	return e
+}
+
+func (w *events) Despawn(id string) {
+	e := w.entities[id]
+	if e == nil {
+		return
+	}
+	for s := range e.slots {
+		if s.pair {
+			w.unlink(id, s)
+		}
+	}
+	clear(e.slots)
+	w.Prune(id)
+	inOrder := func(a, b link) int {
+		return cmp.Or(compareIDs(a.source, b.source), strings.Compare(a.relation, b.relation))
+	}
+	for _, l := range slices.SortedFunc(maps.Keys(w.sources[id]), inOrder) {
+		w.RemovePair(l.source, l.relation, id)
+	}
+}
+
+func (w *events) Prune(id string) {
+	if e := w.entities[id]; e != nil && len(e.slots) == 0 {
+		delete(w.entities, id)
+		w.report(Change{Kind: Despawn, Entity: id})
+	}
+}
+
+func (w *events) put(e *entity, s slot, kind ChangeKind, value []byte) {
+	held := e.slots[s]
+	if held == nil {
+		held = &content{}
+		e.slots[s] = held
+	} else if held.kind == kind && bytes.Equal(held.value, value) {
+		return
+	}
+	w.report(Change{Kind: kind, Entity: e.id, Name: s.name, Target: s.target, Old: held.value, Value: value})
+	held.kind, held.value = kind, append(held.value[:0], value...)
+}
+
+func (w *events) Set(id, name string, value []byte) { w.put(w.spawn(id), slot{name: name}, Set, value) }
+
+func (w *events) SetUnknown(id, name string) { w.put(w.spawn(id), slot{name: name}, Unknown, nil) }
+
+func (w *events) AddTag(id, name string) { w.put(w.spawn(id), slot{name: name}, Tag, nil) }
+
+func (w *events) SetPair(id, relation, target string, value []byte) {
+	w.put(w.spawn(id), slot{relation, target, true}, Relate, value)
+	if w.sources[target] == nil {
+		w.sources[target] = map[link]bool{}
+	}
+	w.sources[target][link{id, relation}] = true
+}
+
+func (w *events) Remove(id, name string) { w.take(id, slot{name: name}, Remove) }
+
+func (w *events) RemovePair(id, relation, target string) {
+	s := slot{relation, target, true}
+	w.unlink(id, s)
+	w.take(id, s, Unpair)
+}
+
+func (w *events) take(id string, s slot, kind ChangeKind) {
+	if e := w.entities[id]; e != nil && e.slots[s] != nil {
+		w.report(Change{Kind: kind, Entity: id, Name: s.name, Target: s.target, Old: e.slots[s].value})
+		delete(e.slots, s)
+	}
+}
+
+func (w *events) unlink(id string, s slot) {
+	if delete(w.sources[s.target], link{id, s.name}); len(w.sources[s.target]) == 0 {
+		delete(w.sources, s.target)
+	}
+}
