@@ -31,7 +31,7 @@ func (d *Decoder) structure(t *types.Type, i int32, old Node) {
 		if d.r.Failure() != nil && t.Has(types.UsesTables) {
 			d.forgetUnreached(t.Body)
 		} else if d.out.nodes[i].typeID() == types.InvalidType.ID {
-			d.set(i, types.NullType, 0)
+			d.set(i, types.NullType, emptyValue(t))
 		}
 		d.deferred = d.deferred[:first]
 		d.leave(t, outer)
@@ -109,8 +109,8 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 	}
 	if inline {
 		d.out.seal(i)
-	} else {
-		d.finish(i, d.r.Pos())
+	} else if d.finish(i, d.r.Pos()); d.omit(f, i) {
+		return
 	}
 	if d.r.Failure() != nil {
 		if !inline {

@@ -104,7 +104,7 @@ func (e *Encoder) refuseUnused(s *writing, in Node) {
 	if e.lenient || e.failed() {
 		return
 	}
-	if s.t.Inline >= 0 && e.slots[s.slots+s.t.Inline].node == 0 && !isNull(in) {
+	if s.t.Inline >= 0 && e.slots[s.slots+s.t.Inline].node == 0 && in.Exists() && !isNull(in) {
 		e.fail(bitio.Value, "has no value in the branch that is taken: write null")
 	}
 	for at, name := range s.t.Slots {
@@ -229,7 +229,7 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 	for at := lengths; at < len(e.lengths); at++ {
 		e.lengths[at].field = f
 	}
-	if f.Slot >= 0 {
+	if f.Slot >= 0 && (f.Omitted == nil || in.Exists()) {
 		e.bind(s.t, f, i, first, begin)
 		e.slots[s.slots+f.Slot].pending = stmt.Late()
 		if in.Exists() {
@@ -255,9 +255,11 @@ func (e *Encoder) memberValue(f *types.Field, in Node, i int32) {
 		e.temp.cut(mark)
 	case f.Type.Kind == types.Pad:
 		e.fill(f.Type, in, i)
+	case f.Reserved() && f.Type.MaxBits == 0 && f.Type.Shape != nil && f.Type.Shape.Kind == types.Struct:
+		e.fill(f.Type, e.scalar(f.Type.Shape, 0), i) // it may have lets, which later fields read
 	case f.Reserved():
 		e.reserved(f.Type, i)
-	case !in.Exists():
+	case !in.Exists() && f.Omitted == nil:
 		e.failShape(f.Type, in)
 	default:
 		e.fill(f.Type, in, i)

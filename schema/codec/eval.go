@@ -287,7 +287,7 @@ func (m *machine) logic(e *types.Expr) (holds, ok bool) {
 	case types.Present:
 		mark := m.temp.mark()
 		n := m.operand(e.X)
-		holds = n.Exists() && (!n.Null() || e.X.Op == types.Select && n.Field().Type == types.NullType) || !n.Exists() && m.missing == notYet
+		holds = n.Exists() && (!n.Null() || nullIsPresent(e.X) || e.X.Op == types.Select && n.Field().Type == types.NullType) || !n.Exists() && m.missing == notYet
 		if n.v == &m.temp && int(n.i) >= mark.nodes {
 			m.temp.cut(mark)
 		}

@@ -273,6 +273,8 @@ func (g *Generator) entity(t *types.Type, i int32) {
 func (g *Generator) structure(t *types.Type, i int32) {
 	if t.Inline < 0 {
 		g.out.set(i, t, 0)
+	} else {
+		g.out.set(i, types.NullType, emptyValue(t))
 	}
 	if g.descend() {
 		outer := g.enter(t)
@@ -303,8 +305,8 @@ func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
 	f := stmt.Field
 	if f.Slot != t.Inline {
 		i = g.add(f, 0)
-		g.out.set(i, types.NullType, 0)
 	}
+	g.out.set(i, types.NullType, 0)
 	var value Node
 	mark := g.temp.mark()
 	if f.Value != nil && !stmt.Ahead && !f.Value.Uses(types.Hash) {
@@ -322,6 +324,7 @@ func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
 		g.fill(f.Type, i, ChooseNumber)
 	}
 	g.temp.cut(mark)
-	g.out.seal(i)
-	g.bind(t, f, i, math.MaxInt32, 0)
+	if g.out.seal(i); f.Slot == t.Inline || !g.omit(f, i) {
+		g.bind(t, f, i, math.MaxInt32, 0)
+	}
 }

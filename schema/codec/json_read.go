@@ -87,6 +87,8 @@ func (p *Parser) value(f *types.Field, t *types.Type) {
 		return
 	}
 	switch shape, next := t.Shape, p.s.Peek(); {
+	case shape == nil && f.Recover && p.startsOpaque(types.OpaqueType):
+		p.hexObject(types.OpaqueType, i)
 	case shape == nil || f.Shared:
 		out.setText(i, types.JSONType, p.s.Value())
 	case next == 'n' && (t.Nullable || shape.Kind == types.Null) && p.s.Literal("null"):

@@ -67,6 +67,9 @@ func (c *nativeCall) Spend(steps int) bool { return c.m.spend(steps) && !c.m.fai
 // The native's Traits must include [types.UsesBaseline] and [types.HasDelta].
 func (c *nativeCall) Baseline(t *types.Type) Node { return c.m.resolveBaseline(t) }
 
+// HasBaseline reports whether there is a baseline for Baseline to return.
+func (c *nativeCall) HasBaseline() bool { return c.m.base.zero || c.m.base.node.Exists() }
+
 // Zero returns the zero value of a type.
 func (c *nativeCall) Zero(t *types.Type) Node { return c.m.zero(t) }
 
@@ -131,6 +134,32 @@ func (r *NativeReader) run(t *types.Type, i int32) {
 
 // Left returns the unread bits of the region.
 func (r *NativeReader) Left() int { return r.d.r.Left() }
+
+// Peek returns the next 0 to 64 bits without reading them, or zero if the region has fewer.
+func (r *NativeReader) Peek(width int) uint64 {
+	probe := r.d.r
+	probe.SetOrder(r.t.Order)
+	return probe.Bits(width)
+}
+
+// Fits reports whether the rest of the region is a value of type t. It reads and stores nothing.
+func (r *NativeReader) Fits(t *types.Type) bool {
+	d := r.d
+	if r.Failed() {
+		return false
+	}
+	before, mark, journal, recovered, base := d.r, d.out.mark(), len(d.tables.journal), d.recovered, d.base
+	d.field(types.NativePart, t)
+	d.finishRegion()
+	err := d.r.Failure()
+	d.r, d.recovered, d.base = before, recovered, base
+	d.out.cut(mark)
+	d.tables.undo(journal)
+	if err != nil && d.steps < 0 {
+		d.spend(0)
+	}
+	return err == nil
+}
 
 // Bits reads a part as an unsigned number of 0 to 64 bits.
 func (r *NativeReader) Bits(part, width int) uint64 {

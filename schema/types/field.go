@@ -24,6 +24,9 @@ type Field struct {
 	Value *Expr // of a constant, a derived field or a let
 	From  *Expr // the baseline of the deltas in it
 
+	// Omitted is the part that holds the bits of a field whose type Omits it.
+	Omitted *Field
+
 	Let, Clamp, Local, Recover bool
 	// Despawn marks the hidden let of `delete $world[key]`.
 	Despawn bool

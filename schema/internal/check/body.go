@@ -218,6 +218,9 @@ func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 	attributes := c.attributes(s, w.Attributes, "clamp", "key", "local", "recover")
 	f := &types.Field{Type: c.typ(s, w.Type), Clamp: attributes["clamp"] != nil, Local: attributes["local"] != nil, Recover: attributes["recover"] != nil}
 	c.declare(s, w.Name, stmt, f)
+	if f.Type.Omits || f.Type.Kind == types.Call && f.Type.Elem.Omits {
+		f.Omitted = c.newField(&types.Field{Name: f.Name, Role: types.Part, Slot: -1, Seq: -1, Type: types.NullType})
+	}
 	if w.Target != nil {
 		f.From = c.expr(s, w.Target, nil)
 		open(f.From)

@@ -255,6 +255,7 @@ func (c *Checker) define(s *scope, d *decl, name string, typeArgs []typeArg, arg
 	default:
 		if d.Inline != nil {
 			t.Inline = 0 // until the body says which slot
+			t.Omits = c.attributes(s, d.Attributes, "omit")["omit"] != nil
 		}
 		c.postpone(t, func() { c.structBody(s, d, t) })
 	}

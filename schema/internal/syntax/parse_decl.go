@@ -98,7 +98,7 @@ func (p *parser) definition(decl *Decl) {
 	case "struct":
 		if p.accept("=") {
 			inline := p.name("a field's name")
-			decl.Inline = &inline
+			decl.Inline, decl.Attributes = &inline, p.attributes()
 		}
 		decl.Body = p.body()
 	case "table":

@@ -1,0 +1,33 @@
+package codec
+
+import "github.com/pktool/pktool/schema/types"
+
+// omitted is the bits of the null that an @omit struct gives when its field is absent.
+const omitted = 1
+
+// emptyValue returns the bits of the null that an inline struct gives when its field is absent.
+func emptyValue(t *types.Type) uint64 { return omitted * types.Truth(t.Omits).Uint64() }
+
+// omit takes the finished node i out of the JSON if field f has turned out to be absent, and reports whether it has.
+// Bits that it took stay, as a part.
+func (m *machine) omit(f *types.Field, i int32) bool {
+	if f.Omitted == nil || m.failed() {
+		return false
+	}
+	n := &m.out.nodes[i]
+	if n.typeID() != types.NullType.ID || n.bits != omitted {
+		return false
+	}
+	if n.width == 0 {
+		m.out.nodes = m.out.nodes[:i]
+		return true
+	}
+	n.meta = n.meta&(1<<fieldShift-1) | uint64(f.Omitted.ID)<<fieldShift
+	m.out.parts++
+	return true
+}
+
+// nullIsPresent reports whether e names the field of an @omit struct, for which null is a value like any other.
+func nullIsPresent(e *types.Expr) bool {
+	return e.Op == types.FieldRef && e.Owner.Omits && e.Slot == e.Owner.Inline
+}
