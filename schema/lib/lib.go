@@ -1,7 +1,11 @@
 // Package lib lists the built-in libraries, which a schema imports by name.
 package lib
 
-import "github.com/pktool/pktool/schema/codec"
+import (
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/lib/godot"
+	"github.com/pktool/pktool/schema/lib/unity"
+)
 
 // Library is the types of one engine.
 type Library struct {
@@ -13,5 +17,8 @@ type Library struct {
 
 // All returns the built-in libraries in order of name.
 func All() []Library {
-	return []Library{}
+	return []Library{
+		{"godot", "Godot 3 (3.2.3): Variants and high-level multiplayer over ENet", godot.Source(), godot.Natives()},
+		{"unity", "Unity Netcode for GameObjects 2.x, client-server, over Unity Transport 2.x", unity.Source(), unity.Natives()},
+	}
 }

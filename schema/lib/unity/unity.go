@@ -1,0 +1,28 @@
+// Package unity is the built-in library for Unity's Netcode for GameObjects.
+package unity
+
+import (
+	_ "embed" // for the library's source
+	"slices"
+
+	"github.com/pktool/pktool/schema/codec"
+)
+
+var (
+	//go:embed types.pks
+	typesSource string
+	//go:embed messages.pks
+	messagesSource string
+	//go:embed objects.pks
+	objectsSource string
+)
+
+// Source returns the library in the schema language.
+func Source() string { return typesSource + messagesSource + objectsSource }
+
+// Natives returns the Go side of the library's natives.
+func Natives() []codec.Native {
+	return slices.Concat(packedNatives(), lookaheadNatives(), []codec.Native{
+		boolNative, halfNative, quaternionNative, oneByteStringNative, packedStringNative, deltaNative,
+	})
+}
