@@ -37,4 +37,6 @@ type Record struct {
 	Baseline   []byte
 	Variants   []byte
 	Error      []byte
+
+	valueOffset int // in its line
 }

@@ -137,6 +137,7 @@ func Open(inputs []Input, options Options) (*Pipeline, error) {
 	if p.source, err = OpenSource(inputs, p.sourceOptions()); err != nil {
 		return nil, err
 	}
+	p.source.skimValues = options.Encode
 	if err := p.checkRoots(); err != nil {
 		return nil, err
 	}
@@ -288,6 +289,9 @@ func (p *Pipeline) add(m *Message) error {
 	if m.Record != nil && !m.Record.HasPayload && !p.options.Encode {
 		p.source.report(Problem{Line: m.Frame, Message: "the record has no payload; decode --payload and encode -f jsonl write one"})
 		return nil
+	}
+	if p.options.Encode && !p.Typed() && m.Record.Value != nil && m.Record.Error == nil {
+		return errors.New("a record's value can only be encoded with a schema: name one with -s FILE")
 	}
 	if p.start.IsZero() && !m.Time.IsZero() {
 		// The workers read start, so they must be at rest.

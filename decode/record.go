@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -15,6 +16,7 @@ import (
 // recordParser reads input records. What it returns is valid until the next record.
 type recordParser struct {
 	json   jsontext.Scanner
+	skim   bool
 	record Record
 	err    error // the first key with a bad value
 }
@@ -30,12 +32,17 @@ func (p *recordParser) parse(line []byte, m *Message, payload []byte) ([]byte, e
 	for more := p.json.Peek() != '}'; more; more = p.json.Consume(',') {
 		key := p.json.String()
 		p.json.Expect(':')
+		p.json.Peek()
 		if string(key) != "value" && p.json.Literal("null") {
 			continue
 		}
 		switch string(key) {
 		case "value":
-			p.record.Value = p.json.Value()
+			if p.record.valueOffset = p.json.Pos(); p.skim {
+				p.record.Value = p.json.Skim()
+			} else {
+				p.record.Value = p.json.Value()
+			}
 		case "baseline":
 			p.record.Baseline = p.json.Value()
 		case "variants":
@@ -69,10 +76,26 @@ func (p *recordParser) parse(line []byte, m *Message, payload []byte) ([]byte, e
 			p.json.Value()
 		}
 	}
-	if p.json.Expect('}'); !p.json.End() {
-		return payload, p.json.Err()
+	p.json.Expect('}')
+	if !p.json.End() {
+		// A fault inside a skimmed value may show only after it.
+		return payload, cmp.Or(p.record.malformedValue(), p.json.Err())
 	}
 	return payload, p.err
+}
+
+// malformedValue returns the syntax error in a value that was skimmed, if it has one.
+func (r *Record) malformedValue() error {
+	if r.Value == nil {
+		return nil
+	}
+	var json jsontext.Scanner
+	json.Reset(r.Value)
+	json.Value()
+	if err, ok := errors.AsType[*jsontext.SyntaxError](json.Err()); ok {
+		err.Column += r.valueOffset
+	}
+	return json.Err()
 }
 
 func (p *recordParser) reject(key, reason string) {

@@ -74,6 +74,9 @@ type Source struct {
 	options   SourceOptions
 	transport transport.Transport // nil for plain UDP
 
+	// skimValues leaves the inside of a record's value unchecked, for a reader that parses it anyway.
+	skimValues bool
+
 	bytesRead  atomic.Int64
 	bytesTotal int64
 	summary    Summary

@@ -62,7 +62,9 @@ func (s *stage) run(m *Message, totals *Totals) *Result {
 	r.Message, r.Type, r.Value, r.Alone = *m, nil, nil, !s.worker
 	r.Context = codec.Context{From: m.From, Channel: m.Channel, Connection: m.Connection, Tables: s.tables}
 	if s.encoder != nil {
-		r.Err = s.encode(r)
+		if r.Err = s.encode(r); r.Err != nil {
+			blameSyntax(r)
+		}
 	} else {
 		r.Err = s.decode(r)
 	}
@@ -136,10 +138,8 @@ func (s *stage) encode(r *Result) *bitio.Error {
 		return unusable(`the record has no value; write one as {"value":{…}}, or give a bare value with --value`)
 	case err != nil:
 		return err
-	case r.Type == nil && s.pipeline.Typed():
-		return unusable("the schema has no type for messages from the " + r.From.String())
 	case r.Type == nil:
-		return unusable("a value needs a schema: name it with --schema")
+		return unusable("the schema has no type for messages from the " + r.From.String())
 	}
 	if err := s.parser.Parse(&s.value, r.Type, record.Value); err != nil {
 		return err
@@ -147,6 +147,16 @@ func (s *stage) encode(r *Result) *bitio.Error {
 	payload, err := s.encoder.Encode(r.Type, s.value.Root(), &r.Context)
 	r.Value, r.Payload, r.Context.Variants = &s.value, payload, s.encoder.Variants()
 	return err
+}
+
+// blameSyntax makes malformed JSON the error of a record that has it, and keeps that text from being printed.
+func blameSyntax(r *Result) {
+	if err := r.Record.malformedValue(); err != nil {
+		r.Record.Value = nil
+		if r.Err.Kind != bitio.Limit {
+			r.Err = unusable(err.Error())
+		}
+	}
 }
 
 func unusable(why string) *bitio.Error { return &bitio.Error{Kind: bitio.Value, Message: why} }

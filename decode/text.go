@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -21,7 +22,7 @@ func (s *Source) readLines(r io.Reader, format Format) error {
 	// A line has room for the largest message in hex, and for a record's other keys.
 	lines := newLineReader(r, 2*s.options.MaxSize+1<<20)
 	var payload []byte
-	var records recordParser
+	records := recordParser{skim: s.skimValues}
 	for s.err == nil {
 		line, err := lines.next()
 		number := lines.number
@@ -40,6 +41,9 @@ func (s *Source) readLines(r io.Reader, format Format) error {
 			continue
 		}
 		m := s.start(number)
+		if format != Records {
+			payload = slices.Grow(payload[:0], min(len(line), s.options.MaxSize))
+		}
 		switch format {
 		case Hex:
 			payload, err = appendHex(payload[:0], line)
@@ -75,6 +79,7 @@ var errLongLine = errors.New("line too long")
 type lineReader struct {
 	text   *bufio.Reader
 	limit  int
+	line   []byte
 	number int // of the last line returned
 
 	afterCR  bool // so an LF that comes next belongs to the last line
@@ -88,7 +93,9 @@ func newLineReader(r io.Reader, limit int) *lineReader {
 
 // next returns a line without its ending, valid until the next call.
 func (l *lineReader) next() ([]byte, error) {
-	var long [][]byte
+	// A long line is gathered in parts and joined once, since a growing slice would leave several times its size behind.
+	var parts [][]byte
+	l.line = l.line[:0]
 	size := 0
 	for {
 		piece, whole, err := l.piece()
@@ -104,14 +111,16 @@ func (l *lineReader) next() ([]byte, error) {
 			l.skipping = !whole
 			return nil, errLongLine
 		}
-		if !whole && err == nil {
-			long = append(long, bytes.Clone(piece))
+		if len(l.line) >= chunkSize {
+			parts, l.line = append(parts, bytes.Clone(l.line)), l.line[:0]
+		}
+		if l.line = append(l.line, piece...); !whole && err == nil {
 			continue
 		}
-		if l.number++; long != nil {
-			piece = bytes.Join(append(long, piece), nil)
+		if l.number++; parts != nil {
+			return bytes.Join(append(parts, l.line), nil), nil
 		}
-		return piece, nil
+		return l.line, nil
 	}
 }
 

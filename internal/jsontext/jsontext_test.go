@@ -59,7 +59,8 @@ func TestScanningDoesNotAllocate(t *testing.T) {
 }
 
 func FuzzAgreesWithEncodingJSON(f *testing.F) {
-	for _, seed := range []string{`{"a": [1, -0.5E+3, true, false, null, {}], "b": []}`, `"\u00e9\ud83d\ude00\/\b é"`, `-`, `nul`} {
+	for _, seed := range []string{`{"a": [1, -0.5E+3, true, false, null, {}], "b": []}`, `"\u00e9\ud83d\ude00\/\b é"`, `-`, `nul`,
+		`{"a long key }":["\\",{"\"]":"ۼ|ݢ{"}],"another long key":12345678}`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
@@ -69,10 +70,15 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 
 		value, err := scan(text)
 		if err != nil {
+			require.LessOrEqual(t, bracketed(text), len(text))
 			stricter := !utf8.Valid(text) || strings.Contains(err.Error(), "surrogate") || strings.Contains(err.Error(), "limit")
 			require.True(t, stricter || !json.Valid(text), err)
 			return
 		}
+		var skimmer Scanner
+		skimmer.Reset(append(bytes.Clone(text), `,"next":{"key":[]}}`...))
+		require.Equal(t, value, skimmer.Skim())
+
 		var want bytes.Buffer
 		require.NoError(t, json.Compact(&want, text))
 		if !bytes.ContainsFunc(want.Bytes(), Unsafe) {

@@ -64,7 +64,11 @@ func (s Style) Paint(text string) string { return string(s) + text + s.End() }
 // Escape makes text safe to show on one line: control characters, bidirectional
 // controls and invalid bytes become escapes such as \n, \x1b and \u202e.
 func Escape(text string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, jsontext.Unsafe) {
+	plain := 0
+	for plain < len(text) && ' ' <= text[plain] && text[plain] <= '~' {
+		plain++
+	}
+	if plain == len(text) {
 		return text
 	}
 	var safe strings.Builder

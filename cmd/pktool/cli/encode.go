@@ -54,8 +54,6 @@ Lengths and checksums are computed. A record that has an error, or no value, pas
 		switch {
 		case err != nil:
 			return err
-		case flags.Changed("value") && !run.Typed():
-			return errNoSchema
 		case flags.Changed("write"):
 			return encodeCapture(run, capture)
 		}
