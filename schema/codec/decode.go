@@ -19,6 +19,7 @@ type Decoder struct {
 	expander  expander
 	reordered []node
 	native    NativeReader
+	pruned    programs
 }
 
 // NewDecoder returns a decoder with limits.
@@ -135,11 +136,17 @@ func (d *Decoder) fill(t *types.Type, i int32) {
 	case types.Bytes, types.Bitstring, types.String, types.CString, types.Pad:
 		d.textual(t, i)
 	case types.List:
-		d.listOf(t, i)
+		if !d.flat(t, i) {
+			d.listOf(t, i)
+		}
 	case types.Struct:
-		d.structure(t, i, Node{})
+		if !d.flat(t, i) {
+			d.structure(t, i, Node{})
+		}
 	case types.Union:
-		d.union(t, i)
+		if !d.flat(t, i) {
+			d.union(t, i)
+		}
 	case types.Optional:
 		if d.flag(types.PresentPart, t) {
 			d.base = d.base.orZeroIfNull()

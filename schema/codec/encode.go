@@ -24,6 +24,8 @@ type Encoder struct {
 	cut        bool // a tamper has ended the message
 	compressor compressor
 	native     NativeWriter
+	opened     int // enclosing values that expressions look inside
+	unnoted    int // values that flat programs wrote
 }
 
 // NewEncoder returns an encoder with limits.
@@ -46,6 +48,7 @@ func (e *Encoder) Encode(t *types.Type, value Node, ctx *Context) ([]byte, *biti
 	}
 	e.begin(&e.written, ctx, size)
 	e.w.Reset()
+	e.opened, e.unnoted = int(types.Truth(t.Has(types.LooksBack)).Int64()), 0
 	e.variants, e.lengths, e.widths, e.cut = e.variants[:0], e.lengths[:0], e.widths[:0], false
 	e.field(types.RootField, t, value)
 	if err := e.end(); err != nil {
@@ -159,11 +162,17 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 	case types.Pad:
 		e.pad(t, in, i)
 	case types.List:
-		e.listOf(t, in, i)
+		if !e.flat(t, in, i) {
+			e.listOf(t, in, i)
+		}
 	case types.Struct:
-		e.structure(t, in, i)
+		if !e.flat(t, in, i) {
+			e.structure(t, in, i)
+		}
 	case types.Union:
-		e.union(t, in, i)
+		if !e.flat(t, in, i) {
+			e.union(t, in, i)
+		}
 	case types.Optional:
 		if e.flag(types.PresentPart, t, !isNull(in)) {
 			e.base = e.base.orZeroIfNull()

@@ -208,6 +208,10 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 			e.base = e.baselineOf(f, s.base)
 		}
 	}
+	if f.Opened {
+		e.opened++
+		defer func() { e.opened-- }()
+	}
 	switch {
 	case stmt.Late():
 		i = e.placeholder(f, f.Type, e.widthFor(s, stmt))

@@ -40,6 +40,8 @@ type machine struct {
 	base     baseline
 	tables   *Tables
 	private  Tables
+	complete programs
+	plain    bool // never use flat programs
 
 	evaluation
 	helpers

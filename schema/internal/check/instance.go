@@ -88,7 +88,10 @@ func (c *Checker) typeArguments(s *scope, of *syntax.Type) (args []typeArg) {
 
 func (c *Checker) arguments(s *scope, written []*syntax.Expr) (args []*types.Expr) {
 	for _, arg := range written {
-		args = append(args, c.expr(s, arg, nil))
+		e := c.expr(s, arg, nil)
+		if args = append(args, e); e.Class == types.NodeClass {
+			open(e)
+		}
 	}
 	return args
 }

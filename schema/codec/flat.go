@@ -1,0 +1,252 @@
+package codec
+
+import (
+	"math"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// A flat program is the fast path for a struct, a list or a union that needs no evaluator: one of
+// numbers, text, optionals, and branches on its own fields. Its nested types are inlined, and fields
+// that lie together are read and written as one word. A program reports no errors. On anything
+// unusual it gives up, and the plain path, which is the reference, does that value again.
+type program struct {
+	steps   []step
+	order   bitio.Order
+	nodes   int // the most that it makes between two items of a list
+	depth   int
+	density int // the most nodes for each bit of a list's items, if none were pruned
+}
+
+type opcode uint8
+
+const (
+	opWord   opcode = iota // lanes: whole leaves, from one word
+	opNumber               // one number of any width or a varint: a part, or the value of the open node
+	opText                 // the bytes of the open node
+	opOpen                 // starts a node with children; register holds it
+	opShape                // gives the open node its shape and the value in source
+	opClose                // ends the node in register
+	opTest                 // jumps unless source passes the lane's test
+	opSwitch               // jumps by source
+	opJump
+	opFirst // jumps if source is zero
+	opNext  // counts source down, and jumps unless it reaches zero
+	opAlign
+	opEnd
+	opGiveUp
+)
+
+// origin says where an encoder finds the number for an opNumber.
+type origin uint8
+
+const (
+	ownValue origin = iota // the open node is the number
+	ownCount               // a list's count or a union's tag
+	ownLength
+	ownPresence
+)
+
+type step struct {
+	code             opcode
+	register, source uint8
+	origin           origin
+	varint, stored   bool
+	target           int
+	// A word's lanes lie in the bits from lead on, and the step passes over advance bits in all.
+	lead, advance int
+	parts         int
+	lanes, checks []lane
+	lane          lane // whose value goes to register, or the one number, or a test
+	targets       []int
+}
+
+const (
+	registers = 32
+	spare     = registers - 1 // takes what nothing reads
+	wordBits  = 57            // what one load holds at any bit offset
+)
+
+type laneForm uint8
+
+const (
+	plainLane laneForm = iota
+	scaledLane
+	quantizedLane
+	otherLane // swapped, or an enum with gaps
+)
+
+// lane is a number in a word. With biased = raw ^ flip, it is valid if biased - low <= span, and its value is biased + add.
+type lane struct {
+	shift         uint8
+	form          laneForm
+	supplied      bool // an encoder's input may leave it out, and then it is fixed
+	offset, width uint32
+	mask, flip    uint64
+	add           uint64
+	meta          uint64
+	step, base    float64
+	low, span     uint64
+	accept, fixed uint64 // the meta of an input node that gives its value; else its raw bits
+	inverse       float64
+	shape         *types.Type
+	integer       *types.Type // what the wire holds, if it is an integer or a float
+}
+
+// laneFor describes a type that is one number, if it is one.
+func laneFor(t *types.Type) (l lane, varint, ok bool) {
+	l = lane{shape: t, integer: t, width: uint32(t.MinBits)}
+	switch t.Kind {
+	case types.Enum, types.Scaled:
+		l.integer = t.Elem
+		if t.Elem.Kind != types.Integer && t.Elem.Kind != types.Varint {
+			return l, false, false
+		}
+	case types.Bool, types.Integer, types.Float, types.Quantized, types.Varint:
+	default:
+		return l, false, false
+	}
+	wire := l.integer
+	if varint = wire.Kind == types.Varint; varint {
+		l.width = 64
+	}
+	l.mask = 1<<l.width - 1
+	switch l.span = l.mask; {
+	case wire.Kind == types.Integer && wire.Signed && l.width > 0:
+		l.flip, l.add = 1<<(l.width-1), wire.Min.Uint64()
+	case wire.Kind == types.Integer:
+		l.add, l.span = wire.Min.Uint64(), wire.Max.Uint64()-wire.Min.Uint64()
+	case wire.Kind == types.Quantized:
+		l.form, l.span = quantizedLane, uint64(t.Quantizer.Steps)
+	}
+	switch first, count := 0, len(t.Members); {
+	case t.Kind == types.Scaled:
+		const exact = 1 << 40 // within this, the raw integer can be found by multiplying
+		l.form, l.step, l.base, l.inverse = scaledLane, t.Step, t.Offset, 1/t.Step
+		return l, varint, !wire.Swapped && math.Abs(t.Offset/t.Step) < exact && (wire.Max.Int64() >= 0 || varint)
+	case wire.Swapped:
+		l.form = otherLane
+	case t.Kind != types.Enum || t.Open:
+	case t.Members[count-1].Value.Uint64()-t.Members[first].Value.Uint64() == uint64(count-1):
+		l.low, l.span = t.Members[first].Value.Uint64()-l.add, uint64(count-1)
+	default:
+		l.form = otherLane
+	}
+	return l, varint, true
+}
+
+// value turns a lane's raw bits into a node's.
+func (l *lane) value(raw uint64) (bits uint64, ok bool) {
+	if l.integer.Swapped {
+		raw = bitio.SwapBytes(raw, int(l.width))
+	}
+	biased := raw ^ l.flip
+	bits, ok = biased+l.add, biased-l.low <= l.span
+	switch l.form {
+	case scaledLane:
+		return math.Float64bits(float64(float64(int64(bits))*l.step) + l.base), ok && (int64(bits) >= 0 || l.integer.Min.Negative())
+	case quantizedLane:
+		return uint64(math.Float32bits(l.shape.Quantizer.Value(uint32(raw)))), ok
+	}
+	return bits, ok && l.named(bits)
+}
+
+// named reports whether an enum with gaps has a member for a value. It is true of any other lane.
+func (l *lane) named(bits uint64) bool {
+	if l.form != otherLane || l.shape.Kind != types.Enum || l.shape.Open {
+		return true
+	}
+	if l.shape.Min.Negative() {
+		return l.shape.Member(types.Signed(int64(bits))) >= 0
+	}
+	return l.shape.Member(types.Unsigned(bits)) >= 0
+}
+
+// raw undoes value.
+func (l *lane) raw(bits uint64) (raw uint64, ok bool) {
+	switch l.form {
+	case scaledLane:
+		v := math.Float64frombits(bits)
+		steps := math.Round((v - l.base) / l.step)
+		if !(math.Abs(steps) < 1<<40) || steps < 0 && !l.integer.Min.Negative() {
+			return 0, false
+		}
+		bits = uint64(int64(steps))
+	case quantizedLane:
+		v := math.Float32frombits(uint32(bits))
+		return uint64(l.shape.Quantizer.Code(v)), !math.IsNaN(float64(v))
+	}
+	biased := bits - l.add
+	if raw = biased ^ l.flip; l.integer.Swapped {
+		raw = bitio.SwapBytes(raw, int(l.width))
+	}
+	return raw, biased-l.low <= l.span && l.named(bits)
+}
+
+// programs are compiled when a type is first met.
+type programs struct {
+	byType []*program
+	keep   []bool // by field ID, if values that a query does not read are left out
+	steps  int    // compiled so far
+}
+
+var notFlat = &program{}
+
+// of returns a type's program, or notFlat.
+func (p *programs) of(c *Codec, t *types.Type) *program {
+	if p.byType == nil {
+		p.byType = make([]*program, len(c.types))
+	}
+	if p.byType[t.ID] == nil {
+		p.byType[t.ID] = p.compile(t)
+	}
+	return p.byType[t.ID]
+}
+
+// Only lets the decoder leave out of its values what a query does not read, which is faster.
+// Every message is still checked in full. A nil query restores whole values.
+func (d *Decoder) Only(query *types.Query) {
+	d.pruned = programs{}
+	if query == nil {
+		return
+	}
+	keep, prunable := make([]bool, len(d.fields)), true
+	var keepAll func(f *types.Field)
+	whole := map[*types.Type]bool{}
+	keepInside := func(t *types.Type) {
+		for ; t != nil && !whole[t]; t = t.Elem {
+			whole[t] = true
+			for _, inner := range t.Fields {
+				keepAll(inner)
+			}
+		}
+	}
+	keepAll = func(f *types.Field) {
+		keep[f.ID] = true
+		keepInside(f.Type)
+	}
+	for _, f := range d.fields {
+		if f.Opened {
+			keepAll(f)
+		}
+	}
+	for _, t := range d.types {
+		if t.Kind == types.Native || t.Has(types.LooksBack) {
+			keepInside(t)
+		}
+		prunable = prunable && (t.Kind != types.Native || len(t.TypeArgs) == 0) && t.Kind != types.Delta
+	}
+	for _, e := range append([]*types.Expr{query.Each, query.Where}, query.Values...) {
+		e.Walk(func(x *types.Expr) bool {
+			for _, f := range x.Fields {
+				keep[f.ID] = true
+			}
+			prunable = prunable && x.Op != types.Hash && (!x.Op.Compares() || x.X.Class != types.NodeClass)
+			return true
+		})
+	}
+	if prunable && len(query.Values) == 0 {
+		d.pruned.keep = keep
+	}
+}
