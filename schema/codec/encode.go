@@ -24,6 +24,8 @@ type Encoder struct {
 	cut        bool // a tamper has ended the message
 	compressor compressor
 	native     NativeWriter
+	last       Node // the last message, for Trace
+	lastType   *types.Type
 	opened     int // enclosing values that expressions look inside
 	unnoted    int // values that flat programs wrote
 }
@@ -50,6 +52,7 @@ func (e *Encoder) Encode(t *types.Type, value Node, ctx *Context) ([]byte, *biti
 	e.w.Reset()
 	e.opened, e.unnoted = int(types.Truth(t.Has(types.LooksBack)).Int64()), 0
 	e.variants, e.lengths, e.widths, e.cut = e.variants[:0], e.lengths[:0], e.widths[:0], false
+	e.last, e.lastType = value, t
 	e.field(types.RootField, t, value)
 	if err := e.end(); err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 // It notes no nodes inside node i, so it serves only where no expression and no trace will read them.
 func (e *Encoder) flat(t *types.Type, in Node, i int32) bool {
 	p := e.complete.of(e.Codec, t)
-	if p == notFlat || e.plain || e.opened > 0 || in.Type() != t || in.v.codec != e.Codec || e.depth+p.depth > e.limits.Depth ||
+	if p == notFlat || e.plain || e.opened > 0 || len(e.tampering.Tampers) > 0 || in.Type() != t || in.v.codec != e.Codec || e.depth+p.depth > e.limits.Depth ||
 		p.order != e.w.Order() && e.w.Pos()%8 != 0 || len(e.out.nodes)+e.unnoted+in.Descendants()+p.nodes >= e.limits.Values {
 		return false
 	}
@@ -27,7 +27,7 @@ func (e *Encoder) flat(t *types.Type, in Node, i int32) bool {
 		e.out.set(length, types.UintType, in.raw().bits)
 		e.finish(length, pos+prefix)
 	}
-	e.unnoted += in.Descendants()
+	e.unnoted += in.Descendants() + 1
 	e.spend(2 * in.Descendants())
 	return true
 }

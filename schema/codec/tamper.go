@@ -26,7 +26,20 @@ func (e *Encoder) Tamper(tampering Tampering) { e.tampering, e.lenient = tamperi
 
 // Trace returns what the last message was written as: a node for each value and part, with its place.
 // What a native or a delta wrote lies under a part without a name, beside a copy of its value that takes no bits.
-func (e *Encoder) Trace() *Value { return &e.written }
+// The value that was encoded must still be valid.
+func (e *Encoder) Trace() *Value {
+	if e.unnoted > 0 {
+		ctx, plain := e.ctx, e.plain
+		again := func() { e.Encode(e.lastType, e.last, &ctx) }
+		if e.plain = true; len(e.tables.journal) > 0 {
+			e.tables.Before(again)
+		} else {
+			again()
+		}
+		e.plain = plain
+	}
+	return &e.written
+}
 
 // tolerate clears a failure that a lenient encoder passes over, and reports whether none remains.
 func (e *Encoder) tolerate() bool {
