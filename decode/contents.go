@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/decode/internal/engine"
 	"github.com/pktool/pktool/decode/internal/transport"
 	"github.com/pktool/pktool/internal/terminal"
 )
@@ -26,6 +27,9 @@ type Contents struct {
 	// Transport is what the traffic on TransportPort looks like, such as "enet", or "".
 	Transport     string
 	TransportPort uint16
+	// Engine is the built-in library whose traffic that on EnginePort looks like, or "".
+	Engine     string
+	EnginePort uint16
 }
 
 // PortCount is the number of datagrams or segments on a port.
@@ -38,6 +42,7 @@ type PortCount struct {
 type survey struct {
 	flows   map[[2]uint16]int // by source and destination port
 	guesser transport.Guesser
+	sampler engine.Sampler
 	packets int
 }
 
@@ -56,6 +61,7 @@ func (v *survey) add(p *captures.Packet) {
 	v.flows[ports]++
 	if v.packets++; v.packets <= guessedPackets {
 		v.guesser.Packet(p)
+		v.sampler.Packet(p)
 	}
 }
 
@@ -76,6 +82,10 @@ func (v *survey) contents(name string, census captures.Census) Contents {
 		c.UDPPorts = append(c.UDPPorts, top)
 		maps.DeleteFunc(v.flows, func(ports [2]uint16, _ int) bool { return ports[0] == top.Port || ports[1] == top.Port })
 	}
+	if c.EnginePort = c.TransportPort; c.Transport == "" && len(c.UDPPorts) > 0 {
+		c.EnginePort = c.UDPPorts[0].Port
+	}
+	c.Engine = v.sampler.Recognize(c.Transport, c.EnginePort)
 	return c
 }
 
@@ -117,6 +127,16 @@ func (c *Contents) Hint() string {
 	}
 	return fmt.Sprintf("the traffic on port %d looks like %s. Try --transport %s --port %[1]d",
 		c.TransportPort, c.Transport, terminal.ShellWord(c.Transport))
+}
+
+// EngineHint gives the command for the engine that the capture looks like, or returns "".
+func (c *Contents) EngineHint() string {
+	if c.Engine == "" {
+		return ""
+	}
+	spec := cmp.Or(c.Transport, "udp")
+	return fmt.Sprintf("the traffic on port %d looks like %s over %s. Try pktool decode %s -s %[2]s --transport %[5]s --port %[1]d",
+		c.EnginePort, c.Engine, spec, terminal.ShellWord(c.Name), terminal.ShellWord(spec))
 }
 
 // frames counts the capture's frames by what they carry.

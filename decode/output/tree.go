@@ -44,6 +44,9 @@ func (p *printer) tree(r *decode.Result) {
 func (p *printer) rows(parent codec.Node, depth int) {
 	index := 0
 	for child := range parent.Children() {
+		if child.Field().Role == types.Hidden && child.Width() == 0 {
+			continue // it is neither on the wire nor in the value
+		}
 		p.row(child, index, depth)
 		if child.Field().Role == types.Visible {
 			index++
@@ -73,6 +76,7 @@ func (p *printer) row(n codec.Node, index, depth int) {
 		p.write("]")
 	}
 	switch {
+	case n.Null() && n.Field().Role == types.Part: // the bits of a field that is left out
 	case isLeaf(n):
 		p.write(" = ")
 		p.leaf(n)

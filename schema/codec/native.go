@@ -161,6 +161,9 @@ func (r *NativeReader) Fits(t *types.Type) bool {
 	return err == nil
 }
 
+// OwnBits reads 0 to 64 bits that belong to the current value itself, for a scalar whose pieces are not worth showing.
+func (r *NativeReader) OwnBits(width int) uint64 { return r.d.bits(r.t, width) }
+
 // Bits reads a part as an unsigned number of 0 to 64 bits.
 func (r *NativeReader) Bits(part, width int) uint64 {
 	d := r.d
@@ -292,6 +295,9 @@ func (w *NativeWriter) admit(t *types.Type, in Node) Node {
 	}
 	return in
 }
+
+// OwnBits writes what [NativeReader.OwnBits] reads.
+func (w *NativeWriter) OwnBits(v uint64, width int) { w.e.bits(w.t.Order, v, width) }
 
 // Bits writes a part as an unsigned number of 0 to 64 bits.
 func (w *NativeWriter) Bits(part int, v uint64, width int) {

@@ -7,13 +7,11 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/outfile"
 	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
 )
 
@@ -97,26 +95,14 @@ func (r *run) summarize(report failureReport) {
 	// A wrong transport shows as messages that are absent, or mostly do not decode.
 	if lost := !r.Typed() || 2*totals.Failed.Count >= totals.Messages; lost {
 		for _, contents := range summary.Captures {
-			if contents.Transport != "" && contents.Transport != r.Options().Schema.Protocol.Transport {
-				r.app.notef("%s", contents.Hint())
-				r.suggestLibraries(&contents)
+			if contents.Engine != "" && !r.Typed() {
+				r.app.notef("%s", contents.EngineHint())
 				break
 			}
-		}
-	}
-}
-
-// suggestLibraries gives a user without a schema the command for each library whose own protocol has a capture's transport.
-func (r *run) suggestLibraries(contents *decode.Contents) {
-	if r.Typed() {
-		return
-	}
-	family, _, _ := strings.Cut(contents.Transport, "(")
-	for _, name := range libraryNames() {
-		library, err := schema.Load(name, schema.Options{})
-		if err == nil && library.Protocol.Roots() != nil && strings.HasPrefix(library.Protocol.Transport, family) {
-			r.app.notef("the %s library describes traffic of that kind. Try pktool decode %s -s %[1]s --transport %[3]s --port %d",
-				name, terminal.ShellWord(contents.Name), terminal.ShellWord(contents.Transport), contents.TransportPort)
+			if contents.Transport != "" && contents.Transport != r.Options().Schema.Protocol.Transport {
+				r.app.notef("%s", contents.Hint())
+				break
+			}
 		}
 	}
 }

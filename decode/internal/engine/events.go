@@ -10,7 +10,9 @@ import (
 // rules by the [types.Type.Declaration] of the struct or union that each reads, such as "unity.DestroyObject".
 //
 // `struct Name = field` has no node of its own, so it cannot have a rule: give one to what holds it.
-var translators = map[string]func(*types.Schema) map[string]Rule{}
+var translators = map[string]func(*types.Schema) map[string]Rule{
+	"unity": unityRules,
+}
 
 // Rule turns a value into events. It is called in the order of the message, for values that were read to their end,
 // and answers for everything inside its value. It keeps no state of its own, since worlds are cloned.

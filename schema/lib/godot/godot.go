@@ -28,25 +28,17 @@ var hasPathID = codec.Native{
 	Encode: func(*codec.NativeWriter, codec.Node) {},
 }
 
-// The parts of an Int or a Float.
-const (
-	numberWide = iota
-	numberSpare
-	numberValue
-)
-
-var numberParts = []codec.Part{numberWide: {Name: "wide"}, numberSpare: {Name: "spare"}, numberValue: {Name: "value"}}
+// numberParts is the one part of an Int or a Float: the header's flags, whose lowest bit says that 64 bits follow.
+var numberParts = []codec.Part{{Name: "flags"}}
 
 func readNumber(r *codec.NativeReader) (bits uint64, width int) {
-	width = 32 << r.Bits(numberWide, 1)
-	r.Bits(numberSpare, 15)
-	return r.Bits(numberValue, width), width
+	width = 32 << (r.Bits(0, 16) & 1)
+	return r.OwnBits(width), width
 }
 
 func writeNumber(w *codec.NativeWriter, bits uint64, width int) {
-	w.Bits(numberWide, uint64(width/64), 1)
-	w.Bits(numberSpare, 0, 15)
-	w.Bits(numberValue, bits, width)
+	w.Bits(0, uint64(width/64), 16)
+	w.OwnBits(bits, width)
 }
 
 var intNative = codec.Native{

@@ -28,14 +28,14 @@ const (
 )
 
 var halfNative = codec.Native{
-	Name: "unity.Half", Parts: []codec.Part{{Name: "half"}}, MinBits: 16, MaxBits: 16,
-	Decode: func(r *codec.NativeReader) { r.SetFloatBits(r.Type(), uint64(widenHalf(uint32(r.Bits(0, 16))))) },
+	Name: "unity.Half", MinBits: 16, MaxBits: 16,
+	Decode: func(r *codec.NativeReader) { r.SetFloatBits(r.Type(), uint64(widenHalf(uint32(r.OwnBits(16))))) },
 	Encode: func(w *codec.NativeWriter, value codec.Node) {
 		half, fits := narrowToHalf(uint32(floatBits(value, 32)))
 		if !fits {
 			w.Reject(bitio.Value, value.String()+" is outside unity.Half, which ends at 65504")
 		}
-		w.Bits(0, uint64(half), 16)
+		w.OwnBits(uint64(half), 16)
 	},
 }
 

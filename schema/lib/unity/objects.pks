@@ -2,6 +2,7 @@
 // ---- Objects
 
 table Prefabs [u64]u32 @connection
+table Destroyed [u64]bool @connection   // a message that was already on its way may still name such an object
 table HasLengths bool @connection   // the project's EnsureNetworkVariableLengthSafety
 
 // Flags: 0 player, 1 has a parent, 2 placed in a scene, 3 has a transform, 4 latest parent set, 5 keep world position,
@@ -27,6 +28,7 @@ type Object<Variables>(widths) = ObjectOf<Contents<Variables>>(widths)
 
 struct Contents<Variables>(widths, flags, prefab, objectId, ownerId) {
     store Prefabs[objectId] = prefab
+    delete Destroyed[objectId]
     if flags & 0x800 != 0 { instantiationData Bytes }
     _lengths NeedsLengths<Variables>(widths, prefab, objectId, ownerId) = present(lengthSafety)
     if _lengths { lengthSafety True }
@@ -58,6 +60,7 @@ struct CreateObject<Variables> {
 
 struct DestroyObject {
     objectId PackedU64
+    store Destroyed[objectId] = true
     if more {
         if min(Versions[true, DestroyObjectHash] ?? 2, Versions[false, DestroyObjectHash] ?? 2) == 0 {
             destroy Bool
@@ -83,6 +86,7 @@ struct ParentSync {
 
 struct NetworkVariableDelta<Variables> {
     objectId  PackedU64
+    let _destroyed = present(Destroyed[objectId])
     behaviour PackedU16
     if min(Versions[true, NetworkVariableDeltaHash] ?? 1, Versions[false, NetworkVariableDeltaHash] ?? 1) > 0 { delivery i32 }
     _c        Context(false, HasLengths ?? false, Widths.size16, objectId, behaviour, 0)
@@ -129,7 +133,12 @@ struct Variable<T>(c, behaviour, index, ownerOnly) = value @omit {
 
 // ---- Transforms
 
-struct NetworkTransform { objectId PackedU64; behaviour PackedI32; transform Transform }
+struct NetworkTransform {
+    objectId  PackedU64
+    let _destroyed = present(Destroyed[objectId])
+    behaviour PackedI32
+    transform Transform
+}
 
 // Flags: 0 local space, 1-3 position x, y, z, 4-6 rotation, 7-9 scale, 10 teleport, 11 interpolate, 12 quaternion,
 // 13 compress, 14 half, 15 initial sync, 16 slerp, 17 parented, 18 base, 19 sent reliably, 20 unreliable deltas,

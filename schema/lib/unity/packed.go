@@ -9,13 +9,6 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// The parts of a packed integer.
-const (
-	packedSize = iota
-	packedValue
-	packedSpare
-)
-
 // packed is the width, in bits, of an integer whose first byte starts with its size.
 type packed int
 
@@ -26,34 +19,33 @@ func (p packed) sizeBits() int { return bits.Len(uint(p)) - 3 }
 func (p packed) escape() int { return int(p)/8 + 1 }
 
 func (p packed) read(r *codec.NativeReader) uint64 {
-	switch size := int(r.Bits(packedSize, p.sizeBits())); {
+	switch size := int(r.OwnBits(p.sizeBits())); {
 	case r.Failed():
 	case size == p.escape():
-		r.Bits(packedSpare, 8-p.sizeBits())
-		return r.Bits(packedValue, int(p))
+		r.OwnBits(8 - p.sizeBits())
+		return r.OwnBits(int(p))
 	case size == 0 || size > p.escape():
 		r.Reject(bitio.Range, fmt.Sprintf("a packed number of %d bits takes 1 to %d bytes, not %d", p, p.escape(), size))
 	default:
-		return r.Bits(packedValue, 8*size-p.sizeBits())
+		return r.OwnBits(8*size - p.sizeBits())
 	}
 	return 0
 }
 
 func (p packed) write(w *codec.NativeWriter, v uint64) {
 	size := min((bits.Len64(v)+p.sizeBits()+7)/8, p.escape())
-	w.Bits(packedSize, uint64(size), p.sizeBits())
+	w.OwnBits(uint64(size), p.sizeBits())
 	if size == p.escape() {
-		w.Bits(packedSpare, 0, 8-p.sizeBits())
-		w.Bits(packedValue, v, int(p))
+		w.OwnBits(0, 8-p.sizeBits())
+		w.OwnBits(v, int(p))
 		return
 	}
-	w.Bits(packedValue, v, 8*size-p.sizeBits())
+	w.OwnBits(v, 8*size-p.sizeBits())
 }
 
 func (p packed) native(kind string, set func(*codec.NativeReader, uint64), get func(codec.Node) uint64) codec.Native {
 	return codec.Native{
 		Name:    fmt.Sprintf("unity.Packed%s%d", kind, p),
-		Parts:   []codec.Part{packedSize: {Name: "size"}, packedValue: {Name: "value"}, packedSpare: {Name: "spare"}},
 		MinBits: 8, MaxBits: 8 * int64(p.escape()),
 		Decode: func(r *codec.NativeReader) { set(r, p.read(r)) },
 		Encode: func(w *codec.NativeWriter, value codec.Node) { p.write(w, get(value)) },
@@ -79,7 +71,7 @@ func packedNatives() (natives []codec.Native) {
 }
 
 var boolNative = codec.Native{
-	Name: "unity.Bool", Parts: []codec.Part{{Name: "byte"}}, MinBits: 8, MaxBits: 8,
-	Decode: func(r *codec.NativeReader) { r.SetInt(r.Type(), types.Truth(r.Bits(0, 8) != 0)) },
-	Encode: func(w *codec.NativeWriter, value codec.Node) { w.Bits(0, types.Truth(value.Bool()).Uint64(), 8) },
+	Name: "unity.Bool", MinBits: 8, MaxBits: 8,
+	Decode: func(r *codec.NativeReader) { r.SetInt(r.Type(), types.Truth(r.OwnBits(8) != 0)) },
+	Encode: func(w *codec.NativeWriter, value codec.Node) { w.OwnBits(types.Truth(value.Bool()).Uint64(), 8) },
 }

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"net/netip"
+
+	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/decode/internal/transport"
+)
+
+// recognizers has a line for each library that can decode a capture by itself. The first that accepts a sample wins.
+var recognizers = []struct {
+	library   string
+	transport string // its name, without options
+	accepts   func(*sample) bool
+}{
+	{"godot", "enet", looksLikeGodot},
+	{"unity", "utp", looksLikeUnity},
+}
+
+const (
+	sampledPerFlow = 64      // datagrams, in each direction
+	sampledBytes   = 2 << 20 // in all
+	packetOverhead = 256     // what keeping a datagram is charged beside its bytes
+)
+
+// Sampler keeps the first datagrams of each flow, to tell which engine sent them. The zero value is ready for use.
+type Sampler struct {
+	packets []captures.Packet
+	counts  map[[2]netip.AddrPort]int
+	size    int
+}
+
+// Packet takes the next datagram of a capture.
+func (s *Sampler) Packet(p *captures.Packet) {
+	flow := [2]netip.AddrPort{p.Src, p.Dst}
+	if s.size >= sampledBytes || s.counts[flow] == sampledPerFlow {
+		return
+	}
+	if s.counts == nil {
+		s.counts = map[[2]netip.AddrPort]int{}
+	}
+	s.counts[flow]++
+	s.size += packetOverhead + len(p.Payload)
+	kept := *p
+	kept.Payload = bytes.Clone(p.Payload)
+	s.packets = append(s.packets, kept)
+}
+
+// Recognize returns the library whose traffic that of a server's port looks like, or "". An empty spec is plain UDP.
+func (s *Sampler) Recognize(spec string, port uint16) string {
+	spec = cmp.Or(spec, "udp")
+	name, _ := transport.Split(spec)
+	var taken *sample
+	for _, r := range recognizers {
+		if r.transport != name {
+			continue
+		}
+		if taken == nil {
+			taken = s.take(spec, port)
+		}
+		if r.accepts(taken) {
+			return r.library
+		}
+	}
+	return ""
+}
+
+// sample is the start of a port's traffic. It is a [transport.Sink].
+type sample struct {
+	datagrams [][]byte
+	messages  []transport.Message
+}
+
+func (s *Sampler) take(spec string, port uint16) *sample {
+	taken := new(sample)
+	carrier, err := transport.New(spec, transport.Options{})
+	if err != nil {
+		return taken
+	}
+	connections := map[netip.AddrPort]transport.Connection{}
+	for i := range s.packets {
+		p := &s.packets[i]
+		client, fromServer := p.Src, p.Src.Port() == port
+		if fromServer {
+			client = p.Dst
+		} else if p.Dst.Port() != port {
+			continue
+		}
+		if connections[client] == nil {
+			connections[client] = carrier.Connect()
+		}
+		taken.datagrams = append(taken.datagrams, p.Payload)
+		connections[client].Packet(p, fromServer, taken)
+	}
+	return taken
+}
+
+// sampledMessages bounds a sample of datagrams that hold many messages each.
+const sampledMessages = 1024
+
+func (s *sample) Message(m transport.Message) {
+	if len(s.messages) < sampledMessages {
+		m.Payload = bytes.Clone(m.Payload)
+		s.messages = append(s.messages, m)
+	}
+}
+
+func (*sample) Lost(bool, string) {}
+func (*sample) Control(string)    {}
+func (*sample) Restart()          {}
+
+// mostly reports whether there are messages, and three quarters of them pass a test.
+func (s *sample) mostly(test func(transport.Message) bool) bool {
+	passed := 0
+	for _, m := range s.messages {
+		if test(m) {
+			passed++
+		}
+	}
+	return passed > 0 && 4*passed >= 3*len(s.messages)
+}
