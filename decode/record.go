@@ -127,12 +127,14 @@ func (p *recordParser) time() time.Time {
 	if t.UnmarshalText(text) == nil {
 		return t
 	}
-	// RFC 3339 also allows lower case, and a space for the T.
-	t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(string(text)), " ", "T", 1))
-	if err != nil {
-		p.reject("time", fmt.Sprintf("%.40q is not a time with a zone, such as 2023-11-14T22:13:20.125Z", text))
+	// Other tools write lower case, a space for the T, or a zone without its colon.
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if t, err := time.Parse(layout, strings.Replace(strings.ToUpper(string(text)), " ", "T", 1)); err == nil {
+			return t
+		}
 	}
-	return t
+	p.reject("time", fmt.Sprintf("%.40q is not a time with a zone, such as 2023-11-14T22:13:20.125Z", text))
+	return time.Time{}
 }
 
 func (p *recordParser) address(key string) netip.AddrPort {

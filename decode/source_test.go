@@ -110,7 +110,7 @@ func TestABadLineDoesNotStopTheRest(t *testing.T) {
 		"a.hex:1: invalid hex at column 1: 'z' is not a hex digit",
 		"a.hex:2: the message is larger than the limit of 2 B (raise it with --max-message-size)",
 		"a.hex:3: the line is longer than the limit of 1 MiB (raise it with --max-message-size)",
-		`a.hex:4: invalid hex at column 2: '\x00' is not a hex digit (the input is binary, or UTF-16 without a byte order mark; save it as UTF-8)`,
+		`a.hex:4: invalid hex at column 2: '\x00' is not a hex digit`,
 		"5 04",
 	}, got)
 	require.Equal(t, 4, summary.Problems)
@@ -203,6 +203,7 @@ func FuzzTextInput(f *testing.F) {
 	f.Add(`0x1,\x02 # c` + "\r\n" + `{"payload":"01","src":"1.2.3.4:5","dst":"1.2.3.4:6"}` + "\n{\n \"a\":1\n}\nAf8=")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, format := range []Format{Hex, Base64, Records} {
+			text := "00\n" + text // a first line may have the whole input refused
 			whole, _ := read(t, SourceOptions{Format: format}, framed, textInput("-", text))
 			slow, _ := read(t, SourceOptions{Format: format}, framed, Input{"-", iotest.OneByteReader(strings.NewReader(text))})
 			require.Equal(t, whole, slow)

@@ -3,15 +3,11 @@ package decode
 import (
 	"bufio"
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"unicode"
-	"unicode/utf8"
 
-	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/pktool/pktool/internal/terminal"
@@ -23,7 +19,7 @@ func (s *Source) readLines(r io.Reader, format Format) error {
 	lines := newLineReader(r, 2*s.options.MaxSize+1<<20)
 	var payload []byte
 	records := recordParser{skim: s.skimValues}
-	for s.err == nil {
+	for first := true; s.err == nil; {
 		line, err := lines.next()
 		number := lines.number
 		if err == nil && format == Records && string(line) == "{" {
@@ -40,10 +36,13 @@ func (s *Source) readLines(r io.Reader, format Format) error {
 		case len(text) == 0 || text[0] == '#':
 			continue
 		}
-		m := s.start(number)
-		if format != Records {
-			payload = slices.Grow(payload[:0], min(len(line), s.options.MaxSize))
+		if first {
+			if err := checkFirstLine(line, format); err != nil {
+				return err
+			}
+			first = false
 		}
+		m := s.start(number)
 		switch format {
 		case Hex:
 			payload, err = appendHex(payload[:0], line)
@@ -56,7 +55,7 @@ func (s *Source) readLines(r io.Reader, format Format) error {
 			err = s.tooLarge()
 		}
 		if err != nil {
-			s.report(Problem{Line: number, Message: err.Error() + encodingAdvice(line)})
+			s.report(Problem{Line: number, Message: err.Error()})
 		} else if len(payload) > 0 || format == Records {
 			m.Payload = payload
 			s.connections.place(m)
@@ -66,11 +65,15 @@ func (s *Source) readLines(r io.Reader, format Format) error {
 	return nil
 }
 
-func encodingAdvice(line []byte) string {
-	if bytes.IndexByte(line, 0) >= 0 {
-		return " (the input is binary, or UTF-16 without a byte order mark; save it as UTF-8)"
+// checkFirstLine refuses, once, an input in which every line would be a problem.
+func checkFirstLine(line []byte, format Format) error {
+	switch {
+	case bytes.IndexByte(line, 0) >= 0:
+		return fmt.Errorf("it should be %s text, but is binary, or UTF-16 without a byte order mark", format)
+	case format == Records && bytes.TrimSpace(line)[0] == '[':
+		return errors.New("it is a JSON array, not a record a line; jq -c '.[]' turns one into the other")
 	}
-	return ""
+	return nil
 }
 
 var errLongLine = errors.New("line too long")
@@ -87,14 +90,12 @@ type lineReader struct {
 }
 
 func newLineReader(r io.Reader, limit int) *lineReader {
-	text := transform.NewReader(bufio.NewReaderSize(r, chunkSize), textunicode.BOMOverride(transform.Nop))
+	text := transform.NewReader(bufio.NewReaderSize(r, chunkSize), unicode.BOMOverride(transform.Nop))
 	return &lineReader{text: bufio.NewReader(text), limit: limit}
 }
 
 // next returns a line without its ending, valid until the next call.
 func (l *lineReader) next() ([]byte, error) {
-	// A long line is gathered in parts and joined once, since a growing slice would leave several times its size behind.
-	var parts [][]byte
 	l.line = l.line[:0]
 	size := 0
 	for {
@@ -111,17 +112,20 @@ func (l *lineReader) next() ([]byte, error) {
 			l.skipping = !whole
 			return nil, errLongLine
 		}
-		if len(l.line) >= chunkSize {
-			parts, l.line = append(parts, bytes.Clone(l.line)), l.line[:0]
+		if l.line = append(roomFor(l.line, size, l.limit), piece...); whole || err != nil {
+			l.number++
+			return l.line, nil
 		}
-		if l.line = append(l.line, piece...); !whole && err == nil {
-			continue
-		}
-		if l.number++; parts != nil {
-			return bytes.Join(append(parts, l.line), nil), nil
-		}
-		return l.line, nil
 	}
+}
+
+// roomFor makes room for a buffer to reach size. Past a few mebibytes it makes room for limit at once:
+// growing by steps would leave several times as much behind, and untouched room costs no memory.
+func roomFor(buffer []byte, size, limit int) []byte {
+	if size > cap(buffer) && size > 4<<20 {
+		return append(make([]byte, 0, limit), buffer...)
+	}
+	return buffer
 }
 
 // piece returns as much of the current line as has arrived, and whether that ends it.
@@ -161,7 +165,7 @@ func (l *lineReader) indentedObject() ([]byte, error) {
 		}
 		text := bytes.TrimLeft(line, " \t")
 		if size += len(text) + 1; size <= l.limit {
-			lines = append(append(lines, ' '), text...)
+			lines = append(append(roomFor(lines, size+1, l.limit+1), ' '), text...)
 		}
 		if len(text) == len(line) && len(line) > 0 {
 			break
@@ -171,84 +175,4 @@ func (l *lineReader) indentedObject() ([]byte, error) {
 		return nil, errLongLine
 	}
 	return lines, nil
-}
-
-// ParseHex reads bytes written as pairs of hex digits in either case. White space, colons, dashes,
-// commas, 0x and \x may come between bytes, and # starts a comment. After 0x, one digit makes a byte too.
-func ParseHex(text string) ([]byte, error) { return appendHex([]byte{}, []byte(text)) }
-
-const notHex = 0xff
-
-var hexValues = func() (values [256]byte) {
-	for c := range values {
-		values[c] = notHex
-	}
-	for i := range byte(16) {
-		values["0123456789abcdef"[i]], values["0123456789ABCDEF"[i]] = i, i
-	}
-	return values
-}()
-
-func appendHex(dst, text []byte) ([]byte, error) {
-	column := func(i int) int { return utf8.RuneCount(text[:i]) + 1 }
-	for i := 0; i < len(text); {
-		prefixed := i+2 < len(text) && (text[i] == '0' || text[i] == '\\') && text[i+1]|0x20 == 'x' && hexValues[text[i+2]] != notHex
-		if prefixed {
-			i += 2
-		}
-		start := i
-		for ; i+1 < len(text) && hexValues[text[i]]|hexValues[text[i+1]] != notHex; i += 2 {
-			dst = append(dst, hexValues[text[i]]<<4|hexValues[text[i+1]])
-		}
-		if i < len(text) && hexValues[text[i]] != notHex {
-			switch {
-			case prefixed && i == start:
-				dst = append(dst, hexValues[text[i]])
-			case i > start && text[i] == '0' && i+1 < len(text) && text[i+1]|0x20 == 'x':
-				continue
-			case i+1 == len(text) || text[i+1] == '#' || text[i+1] == '\\' || separatorSize(text[i+1:]) > 0:
-				return dst, fmt.Errorf("invalid hex at column %d: an odd number of digits (%d)", column(start), i+1-start)
-			}
-			i++
-		}
-		switch size := separatorSize(text[i:]); {
-		case size > 0:
-			i += size
-		case i == len(text):
-		case text[i] == '#':
-			end := bytes.IndexByte(text[i:], '\n')
-			if end < 0 {
-				return dst, nil
-			}
-			i += end
-		case text[i] != '\\' || i == start:
-			r, _ := utf8.DecodeRune(text[i:])
-			return dst, fmt.Errorf("invalid hex at column %d: %q is not a hex digit", column(i), r)
-		}
-	}
-	return dst, nil
-}
-
-// separatorSize returns the size of the separator of hex bytes that text starts with, or 0.
-func separatorSize(text []byte) int {
-	if r, size := utf8.DecodeRune(text); r == ':' || r == '-' || r == ',' || unicode.IsSpace(r) {
-		return size
-	}
-	return 0
-}
-
-// appendBase64 reads a line in the standard or the URL alphabet, with or without padding.
-func appendBase64(dst, line []byte) ([]byte, error) {
-	uncommented, _, _ := bytes.Cut(line, []byte("#"))
-	text := bytes.TrimLeftFunc(uncommented, unicode.IsSpace)
-	indent := utf8.RuneCount(uncommented[:len(uncommented)-len(text)])
-	encoding := base64.RawStdEncoding
-	if bytes.ContainsAny(text, "-_") {
-		encoding = base64.RawURLEncoding
-	}
-	dst, err := encoding.AppendDecode(dst, bytes.TrimRight(bytes.TrimSpace(text), "="))
-	if offset, ok := errors.AsType[base64.CorruptInputError](err); ok {
-		return dst, fmt.Errorf("invalid base64 at column %d", indent+int(offset)+1)
-	}
-	return dst, err
 }

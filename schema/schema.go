@@ -75,7 +75,7 @@ func readFile(path string) (string, error) {
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), check.MaxSource+1))
-	return string(text), err
+	return strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(string(text)), err // a lone CR ends a line too
 }
 
 func compile(main *syntax.Source, prefix string, files []string, options Options) (*Schema, error) {

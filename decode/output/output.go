@@ -49,7 +49,7 @@ func Print(w io.Writer, pipeline *decode.Pipeline, options Options) (Report, err
 	}
 	newPrinter := func() decode.Consumer {
 		p := &printer{Options: options, out: w, report: &report, format: format, encoding: pipeline.Options().Encode}
-		if p.json.Int64Strings = options.Int64Strings; options.Colour {
+		if p.json.Int64Strings = options.Int64Strings && options.Format == JSONL; options.Colour {
 			p.style = colours
 		}
 		return p
@@ -108,7 +108,7 @@ func (p *printer) reachedLimit() bool { return p.Limit > 0 && p.report.Printed+p
 func (p *printer) Commit() error {
 	p.flush()
 	p.report.Printed, p.taken = p.report.Printed+p.taken, 0
-	p.report.BareLargeInt = p.report.BareLargeInt || p.json.SawLargeInt
+	p.report.BareLargeInt = p.report.BareLargeInt || p.json.SawLargeInt && p.Format == JSONL
 	if p.err == nil && p.reachedLimit() {
 		return decode.ErrStop
 	}

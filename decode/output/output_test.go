@@ -14,6 +14,7 @@ import (
 	"github.com/pktool/pktool/captures/samples"
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/schema"
+	"github.com/pktool/pktool/schema/codec"
 )
 
 func printed(t *testing.T, schemaText, hex string, options Options) string {
@@ -81,6 +82,20 @@ func TestALargeMessageIsPrintedInPieces(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, 16<<20+1, w.total)
 	require.LessOrEqual(t, w.largest, 3*fullSize)
+}
+
+func TestALargeValueHasTheSameJSONAsASmallOne(t *testing.T) {
+	loaded, err := schema.Parse("game.pks", `
+		union U u8 { none; some [2]u8 }
+		struct M { u [2]U; _ u8; text string(100001); bad string(70000); raw bytes(70000); bits bitstring(559999); empty [0]u8 }`,
+		schema.Options{Root: "M"})
+	require.NoError(t, err)
+	payload := "\x00\x01\x02\x03\x04" + "\x1b" + strings.Repeat("é\"x", 25000) + strings.Repeat("\xff", 3*70000)
+	var value codec.Value
+	require.Nil(t, loaded.Codec.NewDecoder(codec.Limits{}).Decode(&value, loaded.Protocol.Server, []byte(payload), nil))
+	p := printer{}
+	p.spillingValue(value.Root())
+	require.Equal(t, value.Root().String(), string(p.buffer))
 }
 
 func BenchmarkDemo(b *testing.B) {

@@ -52,7 +52,7 @@ func (p *printer) contents(r *decode.Result) {
 	}
 	if root := r.Root(); root.Exists() && !p.encoding {
 		p.write(`,"value":`)
-		p.buffer = p.json.Append(p.buffer, root)
+		p.value(r, root)
 	}
 }
 

@@ -73,9 +73,7 @@ func (p *printer) leaf(n codec.Node) {
 		p.paint(p.style.symbol, terminal.Escape(t.Members[t.Member(n.Int())].Name))
 		return
 	case t.Kind == types.Bytes || t.Kind == types.Pad || t.Kind == types.Opaque:
-		p.write(string(p.style.text) + `hex"`)
-		p.writeHex(n.Bytes())
-		p.write(`"` + p.style.text.End())
+		p.quotedHex(string(p.style.text)+"hex", n.Bytes(), p.style.text.End())
 		return
 	case t.Class() == types.TextClass:
 		style = p.style.text
@@ -83,14 +81,14 @@ func (p *printer) leaf(n codec.Node) {
 		style = p.style.symbol
 	}
 	p.write(string(style))
-	p.buffer = n.AppendJSON(p.buffer)
+	p.spillingValue(n)
 	p.write(style.End())
 }
 
 // writeHex writes bytes in pieces, so that a large message is never held twice over.
 func (p *printer) writeHex(bytes []byte) {
 	for len(bytes) > 0 {
-		piece := bytes[:min(len(bytes), fullSize/2)]
+		piece := bytes[:min(len(bytes), pieceSize)]
 		p.buffer, bytes = hex.AppendEncode(p.buffer, piece), bytes[len(piece):]
 		p.spill()
 	}
@@ -127,10 +125,7 @@ func (p *printer) inline(n codec.Node) {
 		p.leaf(n)
 		return
 	}
-	brackets := "{}"
-	if n.Type().Kind == types.List {
-		brackets = "[]"
-	}
+	brackets := bracketsOf(n)
 	p.write(brackets[:1])
 	p.inlineItems(n)
 	p.write(brackets[1:])

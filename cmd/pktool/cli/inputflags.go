@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"strings"
 
@@ -151,6 +152,8 @@ func (f *inputFlags) start(inputs []decode.Input, options decode.Options) (*run,
 		options.Source.Problem = func(p decode.Problem) { r.problem(p.String()) }
 	}
 	var err error
-	r.Pipeline, err = decode.Open(inputs, options)
+	if r.Pipeline, err = decode.Open(inputs, options); err == nil && f.path != "" && !r.Typed() && options.Schema.Protocol == (types.Protocol{}) {
+		err = fmt.Errorf("the schema %s is empty", f.path)
+	}
 	return r, err
 }

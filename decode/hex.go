@@ -1,0 +1,92 @@
+package decode
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+)
+
+// ParseHex reads bytes written as pairs of hex digits in either case. White space, colons, dashes,
+// commas, 0x and \x may come between bytes, and # starts a comment. After 0x, one digit makes a byte too.
+func ParseHex(text string) ([]byte, error) { return appendHex([]byte{}, []byte(text)) }
+
+const notHex = 0xff
+
+var hexValues = func() (values [256]byte) {
+	for c := range values {
+		values[c] = notHex
+	}
+	for i := range byte(16) {
+		values["0123456789abcdef"[i]], values["0123456789ABCDEF"[i]] = i, i
+	}
+	return values
+}()
+
+func appendHex(dst, text []byte) ([]byte, error) {
+	dst = slices.Grow(dst, len(text)/2)
+	column := func(i int) int { return utf8.RuneCount(text[:i]) + 1 }
+	for i := 0; i < len(text); {
+		prefixed := i+2 < len(text) && (text[i] == '0' || text[i] == '\\') && text[i+1]|0x20 == 'x' && hexValues[text[i+2]] != notHex
+		if prefixed {
+			i += 2
+		}
+		start := i
+		for ; i+1 < len(text) && hexValues[text[i]]|hexValues[text[i+1]] != notHex; i += 2 {
+			dst = append(dst, hexValues[text[i]]<<4|hexValues[text[i+1]])
+		}
+		if i < len(text) && hexValues[text[i]] != notHex {
+			switch {
+			case prefixed && i == start:
+				dst = append(dst, hexValues[text[i]])
+			case i > start && text[i] == '0' && i+1 < len(text) && text[i+1]|0x20 == 'x':
+				continue
+			case i+1 == len(text) || text[i+1] == '#' || text[i+1] == '\\' || separatorSize(text[i+1:]) > 0:
+				return dst, fmt.Errorf("invalid hex at column %d: an odd number of digits (%d)", column(start), i+1-start)
+			}
+			i++
+		}
+		switch size := separatorSize(text[i:]); {
+		case size > 0:
+			i += size
+		case i == len(text):
+		case text[i] == '#':
+			end := bytes.IndexByte(text[i:], '\n')
+			if end < 0 {
+				return dst, nil
+			}
+			i += end
+		case text[i] != '\\' || i == start:
+			r, _ := utf8.DecodeRune(text[i:])
+			return dst, fmt.Errorf("invalid hex at column %d: %q is not a hex digit", column(i), r)
+		}
+	}
+	return dst, nil
+}
+
+// separatorSize returns the size of the separator of hex bytes that text starts with, or 0.
+func separatorSize(text []byte) int {
+	if r, size := utf8.DecodeRune(text); r == ':' || r == '-' || r == ',' || unicode.IsSpace(r) {
+		return size
+	}
+	return 0
+}
+
+// appendBase64 reads a line in the standard or the URL alphabet, with or without padding.
+func appendBase64(dst, line []byte) ([]byte, error) {
+	uncommented, _, _ := bytes.Cut(line, []byte("#"))
+	text := bytes.TrimLeftFunc(uncommented, unicode.IsSpace)
+	indent := utf8.RuneCount(uncommented[:len(uncommented)-len(text)])
+	encoding := base64.RawStdEncoding
+	if bytes.ContainsAny(text, "-_") {
+		encoding = base64.RawURLEncoding
+	}
+	dst, err := encoding.AppendDecode(dst, bytes.TrimRight(bytes.TrimSpace(text), "="))
+	if offset, ok := errors.AsType[base64.CorruptInputError](err); ok {
+		return dst, fmt.Errorf("invalid base64 at column %d", indent+int(offset)+1)
+	}
+	return dst, err
+}

@@ -1,0 +1,90 @@
+package output
+
+import (
+	"slices"
+	"unicode/utf8"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// pieceSize is how many bytes of a long text are printed between two chances to spill.
+const pieceSize = 64 << 10
+
+// value prints a node of a result as JSON. That of a large message is written out as it is made, not held.
+func (p *printer) value(r *decode.Result, n codec.Node) {
+	const manyBytes, manyNodes = 2 << 10, 4 << 10 // few enough bytes that what they expand to is small too
+	if r.Alone && (len(r.Payload) > manyBytes || n.Descendants() > manyNodes) {
+		p.spillingValue(n)
+	} else {
+		p.buffer = p.json.Append(p.buffer, n)
+	}
+}
+
+func (p *printer) spillingValue(n codec.Node) {
+	switch kind := n.Type().Kind; {
+	case !isLeaf(n):
+		p.spillingItems(n)
+	case len(n.Bytes()) <= pieceSize:
+		p.buffer = p.json.Append(p.buffer, n)
+	case kind == types.String || kind == types.CString:
+		p.writeString(n.Bytes())
+	case kind == types.Bytes || kind == types.Pad:
+		p.quotedHex("", n.Bytes(), "")
+	case kind == types.Opaque:
+		p.quotedHex(`{"hex":`, n.Bytes(), "}")
+	case kind == types.Bitstring:
+		p.write(`{"bits":`)
+		p.writeInt(n.Len())
+		p.quotedHex(`,"hex":`, n.Bytes(), "}")
+	default:
+		p.buffer = p.json.Append(p.buffer, n)
+	}
+	p.spill()
+}
+
+func (p *printer) spillingItems(n codec.Node) {
+	brackets, separator := bracketsOf(n), ""
+	p.write(brackets[:1])
+	for item := range n.Items() {
+		if name := item.Field().Name; name != "" {
+			p.stringKey(separator, name)
+			separator = ":"
+		}
+		p.write(separator)
+		p.spillingValue(item)
+		separator = ","
+	}
+	p.write(brackets[1:])
+}
+
+func bracketsOf(n codec.Node) string {
+	if n.Type().Kind == types.List {
+		return "[]"
+	}
+	return "{}"
+}
+
+func (p *printer) quotedHex(before string, bytes []byte, after string) {
+	p.write(before + `"`)
+	p.writeHex(bytes)
+	p.write(`"` + after)
+}
+
+// writeString prints valid UTF-8 as a JSON string, a piece at a time.
+func (p *printer) writeString(text []byte) {
+	p.write(`"`)
+	for len(text) > 0 {
+		size := min(len(text), pieceSize)
+		for size < len(text) && !utf8.RuneStart(text[size]) {
+			size++
+		}
+		start := len(p.buffer)
+		quoted := jsontext.AppendString(p.buffer, text[:size])
+		p.buffer, text = slices.Delete(quoted[:len(quoted)-1], start, start+1), text[size:]
+		p.spill()
+	}
+	p.write(`"`)
+}
