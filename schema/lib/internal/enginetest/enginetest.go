@@ -1,0 +1,148 @@
+// Package enginetest compares a library's values with those that an engine logged.
+package enginetest
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pktool/pktool/schema"
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// Reference returns the path of a file in the reference folder, and skips the test if there is none.
+func Reference(t *testing.T, name string) string {
+	folder := os.Getenv("PKTOOL_REFERENCE")
+	if folder == "" {
+		t.Skip("PKTOOL_REFERENCE is not set")
+	}
+	return filepath.Join(folder, name)
+}
+
+// Lines reads a file of JSON lines.
+func Lines[T any](t testing.TB, path string) (lines []T) {
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	for line := range bytes.Lines(text) {
+		var item T
+		require.NoError(t, json.Unmarshal(line, &item))
+		lines = append(lines, item)
+	}
+	require.NotEmpty(t, lines)
+	return lines
+}
+
+// Unhex reads hex, which may have spaces.
+func Unhex(t testing.TB, text string) []byte {
+	data, err := hex.DecodeString(strings.ReplaceAll(text, " ", ""))
+	require.NoError(t, err)
+	return data
+}
+
+// Differs says where a node lacks something that the JSON has, or returns "". Numbers are compared at the node's own width.
+// A field of the JSON may lie in the node's field called through, which the engine's log has no level for.
+func Differs(got codec.Node, want json.RawMessage, through string) string {
+	var fields map[string]json.RawMessage
+	var items []json.RawMessage
+	switch kind := got.Type().Kind; {
+	case kind == types.Struct && json.Unmarshal(want, &fields) == nil && fields != nil:
+		for name, value := range fields {
+			child := got.Child(name)
+			if !child.Exists() {
+				child = got.Child(through).Child(name)
+			}
+			if why := Differs(child, value, through); why != "" {
+				return "." + name + why
+			}
+		}
+		return ""
+	case kind == types.List && json.Unmarshal(want, &items) == nil && items != nil && len(items) == got.Len():
+		for i, item := 0, got.First(); i < len(items); i, item = i+1, got.After(item) {
+			if why := Differs(item, items[i], through); why != "" {
+				return fmt.Sprintf("[%d]%s", i, why)
+			}
+		}
+		return ""
+	case kind == types.Float:
+		if v, err := strconv.ParseFloat(string(want), got.Type().Width); err == nil && v == got.Float() {
+			return ""
+		}
+	case kind == types.String || kind == types.CString:
+		var text string
+		if json.Unmarshal(want, &text) == nil && text == string(got.Bytes()) {
+			return ""
+		}
+	}
+	if got.String() == string(want) {
+		return ""
+	}
+	return fmt.Sprintf(" is %s, not %s", got, want)
+}
+
+// Wire is one connection of a schema's root type.
+type Wire struct {
+	Context codec.Context
+
+	schema  *schema.Schema
+	decoder *codec.Decoder
+	encoder *codec.Encoder
+}
+
+// NewWire returns a connection on which nothing has been said.
+func NewWire(s *schema.Schema) *Wire {
+	return &Wire{
+		Context: codec.Context{Channel: -1, Tables: new(codec.Tables)},
+		schema:  s, decoder: s.Codec.NewDecoder(codec.Limits{}), encoder: s.Codec.NewEncoder(codec.Limits{}),
+	}
+}
+
+// Decode reads the next message.
+func (w *Wire) Decode(payload []byte) (codec.Node, *bitio.Error) {
+	value := new(codec.Value)
+	err := w.decoder.Decode(value, w.schema.Protocol.Client, payload, &w.Context)
+	return value.Root(), err
+}
+
+// Parse reads JSON as a value of the root type.
+func (w *Wire) Parse(t testing.TB, text []byte) codec.Node {
+	value := new(codec.Value)
+	require.Nil(t, w.schema.Codec.NewParser(codec.Limits{}).Parse(value, w.schema.Protocol.Client, text), "%s", text)
+	return value.Root()
+}
+
+// Encode writes the next message.
+func (w *Wire) Encode(value codec.Node) ([]byte, *bitio.Error) {
+	payload, err := w.encoder.Encode(w.schema.Protocol.Client, value, &w.Context)
+	return bytes.Clone(payload), err
+}
+
+// RoundTrip requires that the JSON of the last message encodes to bytes with the same value, and returns those.
+func (w *Wire) RoundTrip(t testing.TB, value codec.Node) (payload []byte) {
+	var again codec.Node
+	var err *bitio.Error
+	input := w.Parse(t, value.AppendJSON(nil))
+	w.Context.Tables.Before(func() {
+		if payload, err = w.Encode(input); err == nil {
+			again, err = w.Decode(payload)
+		}
+	})
+	require.Nil(t, err, "%s", value)
+	withoutPadding := codec.Printer{Replace: func(n codec.Node) []byte {
+		if n.Type().Kind == types.Pad {
+			return []byte(`""`)
+		}
+		return nil
+	}}
+	require.Equal(t, string(withoutPadding.Append(nil, value)), string(withoutPadding.Append(nil, again)))
+	return payload
+}
