@@ -7,6 +7,7 @@ package codec
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/pktool/pktool/schema/types"
 )
@@ -55,8 +56,12 @@ type Codec struct {
 	fields  []*types.Field
 	natives []*Native // by type ID
 	keys    []string  // by field ID: `,"name":`, or "" for a field that JSON leaves out
+	leaves  []leaf    // by field ID
 	names   []map[string]*types.Field
 }
+
+// mostLeaves bounds the work of preparing JSON for a huge schema.
+const mostLeaves = 1 << 14
 
 // Compile prepares a checked schema. The natives must include all that it declares.
 func Compile(schema *types.Schema, natives []Native) *Codec {
@@ -78,8 +83,12 @@ func Compile(schema *types.Schema, natives []Native) *Codec {
 			}
 		}
 	}
+	c.leaves = make([]leaf, len(c.fields))
 	for id, f := range c.fields {
-		c.keys[id] = jsonKey(f)
+		c.keys[id], c.leaves[id].meta = jsonKey(f), math.MaxUint64
+		if id < mostLeaves {
+			c.leaves[id] = leafOf(f)
+		}
 	}
 	return c
 }

@@ -75,10 +75,15 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 }
 
 func (p *Printer) appendItems(dst []byte, n Node, opener byte) []byte {
-	start, nodes, keys := len(dst), n.v.nodes, n.v.codec.keys
-	for at, end := n.i+1, n.end(); at < end; at += 1 + nodes[at].descendants() {
-		if key := keys[nodes[at].fieldID()]; key != "" {
-			dst = p.Append(append(dst, key...), Node{n.v, at})
+	start, nodes, c := len(dst), n.v.nodes[:n.end()], n.v.codec
+	for at := int(n.i) + 1; at < len(nodes); at += 1 + int(nodes[at].descendants()) {
+		if p.Replace == nil {
+			if dst, at = appendLeaves(dst, c.leaves, nodes, at); at == len(nodes) {
+				break
+			}
+		}
+		if key := c.keys[nodes[at].fieldID()]; key != "" {
+			dst = p.Append(append(dst, key...), Node{n.v, int32(at)})
 		}
 	}
 	if len(dst) == start {

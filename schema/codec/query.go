@@ -85,6 +85,7 @@ type Matcher struct {
 	nothing  Value
 	subjects []Node
 	envelope *Envelope
+	where    func() bool
 }
 
 // NewMatcher returns a matcher for a query that was checked against the codec's schema.
@@ -92,6 +93,9 @@ func (c *Codec) NewMatcher(query *types.Query) *Matcher {
 	q := &Matcher{checked: query, subjects: make([]Node, query.Slots)}
 	q.init(c, Limits{Values: MostValues})
 	q.at, q.query, q.rangeKind, q.buffer = &q.faults, q, bitio.Check, q.faults.Bytes
+	if query.Where != nil {
+		q.where = q.compile(query.Where)
+	}
 	return q
 }
 
@@ -103,12 +107,10 @@ func (q *Matcher) Each(root Node, envelope *Envelope, yield func(subject Node) b
 	q.out, q.envelope, q.subjects[0] = &q.nothing, envelope, root
 	q.ctx.From, q.ctx.Channel, q.steps = envelope.From, envelope.Channel, 4*baseSteps+64*root.Descendants()
 	keep := func(subject Node) bool {
-		if q.checked.Where != nil {
-			if holds, _ := q.condition(q.checked.Where); !holds {
-				return !q.failed()
-			}
+		if q.where != nil && !q.where() {
+			return q.faults.Failure() == nil
 		}
-		return yield(subject)
+		return q.faults.Failure() == nil && yield(subject)
 	}
 	if q.checked.Each == nil {
 		keep(root)

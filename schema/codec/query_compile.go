@@ -1,0 +1,138 @@
+package codec
+
+import (
+	"math"
+
+	"github.com/pktool/pktool/schema/types"
+)
+
+// compile turns a condition into a function. It is the fast path for what most filters are made of:
+// logic, lists, and a field compared with a constant. Anything else goes to the evaluator, which is the reference.
+func (q *Matcher) compile(e *types.Expr) func() bool {
+	switch e.Op {
+	case types.Not:
+		x := q.compile(e.X)
+		return func() bool { return !x() }
+	case types.And:
+		x, y := q.compile(e.X), q.compile(e.Y)
+		return func() bool { return x() && y() }
+	case types.Or:
+		x, y := q.compile(e.X), q.compile(e.Y)
+		return func() bool { return x() || y() }
+	case types.Any, types.All:
+		return q.compileQuantifier(e)
+	}
+	evaluate := func() bool {
+		mark := q.temp.mark()
+		holds, _ := q.condition(e)
+		q.temp.cut(mark)
+		return holds
+	}
+	test, ok := rangeTestOf(e)
+	if !ok {
+		return evaluate
+	}
+	return func() bool {
+		if subject := q.subjects[test.slot]; subject.v != nil {
+			if holds, sure := test.on(subject.v.nodes, subject.i); sure {
+				return holds
+			}
+		}
+		return evaluate()
+	}
+}
+
+func (q *Matcher) compileQuantifier(e *types.Expr) func() bool {
+	condition, all := q.compile(e.Y), e.Op == types.All
+	test, direct := rangeTestOf(e.Y)
+	direct = direct && test.slot == e.Slot
+	return func() bool {
+		list := q.node(e.X)
+		if list.Type().Kind != types.List || !q.spend(list.Len()) {
+			return false
+		}
+		nodes := list.v.nodes[:list.end()]
+		for at := list.i + 1; int(at) < len(nodes); at += 1 + nodes[at].descendants() {
+			if q.keys[nodes[at].fieldID()] == "" {
+				continue
+			}
+			holds, sure := false, false
+			if direct {
+				holds, sure = test.on(nodes, at)
+			}
+			if !sure {
+				q.subjects[e.Slot] = Node{list.v, at}
+				holds = condition()
+			}
+			if holds != all {
+				return holds
+			}
+		}
+		return all
+	}
+}
+
+// rangeTest asks whether a number, which a path of fields leads to from a subject, lies in a range.
+type rangeTest struct {
+	slot            int
+	path            []pathStep
+	shape           int // the number's type ID
+	width           int // if it is a float
+	outside         bool
+	low, span       uint64
+	least, greatest float64
+}
+
+type pathStep struct{ parent, field int } // a type ID and a field ID
+
+func rangeTestOf(e *types.Expr) (test rangeTest, ok bool) {
+	op, x, constant := types.NotEqual, e, &types.Expr{}
+	if e.Op.Compares() && e.Y.Op == types.Const {
+		op, x, constant = e.Op, e.X, e.Y
+	}
+	if len(x.Types) != 1 || x.Types[0].Class() != x.Class || x.Class == types.NodeClass || x.Class == types.TextClass {
+		return test, false
+	}
+	t := x.Types[0]
+	for ; x.Op == types.Select && len(x.Fields) == 1 && len(x.X.Types) == 1; x = x.X {
+		test.path = append([]pathStep{{x.X.Types[0].ID, x.Fields[0].ID}}, test.path...)
+	}
+	test.slot, test.shape, test.width = x.Slot, t.ID, floatWidth(t)
+	test.outside = op == types.NotEqual || op == types.Less || op == types.Greater
+	low, high, n := t.Min, t.Max, constant.Int
+	if t.Kind == types.Bool {
+		high = types.Truth(true)
+	}
+	ok = x.Op == types.Item && (test.width != 0 || n.Within(low, high))
+	test.least, test.greatest = math.Inf(-1), math.Inf(1)
+	if op != types.LessOrEqual && op != types.Greater {
+		low, test.least = n, constant.Float
+	}
+	if op != types.GreaterOrEqual && op != types.Less {
+		high, test.greatest = n, constant.Float
+	}
+	test.low, test.span = low.Uint64(), high.Uint64()-low.Uint64()
+	return test, ok
+}
+
+// on tests the subject at a node. It is not sure of a value whose shape is not the expected one.
+func (t *rangeTest) on(nodes []node, at int32) (holds, sure bool) {
+	for _, step := range t.path {
+		if nodes[at].typeID() != step.parent {
+			return false, false
+		}
+		end := at + nodes[at].descendants()
+		for at++; at <= end && nodes[at].fieldID() != step.field; {
+			at += 1 + nodes[at].descendants()
+		}
+		if at > end {
+			return false, true
+		}
+	}
+	n := &nodes[at]
+	if t.width == 0 {
+		return (n.bits-t.low <= t.span) != t.outside, n.typeID() == t.shape
+	}
+	v := floatOf(n.bits, t.width)
+	return (v >= t.least && v <= t.greatest) != t.outside, n.typeID() == t.shape && !math.IsNaN(v)
+}
