@@ -1,7 +1,7 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build test lint
+.PHONY: build test lint bench dist
 
 build:
 	$(GO) build -o pktool ./cmd/pktool
@@ -12,3 +12,10 @@ test:
 lint:
 	$(GO) vet ./...
 	$(GOLANGCI_LINT) run ./...
+
+bench:
+	$(GO) run ./internal/bench $(BENCHFLAGS)
+
+dist:
+	$(GO) run ./internal/dist -version "$$(git describe --tags 2>/dev/null || echo devel)" \
+		-commit "$$(git describe --always --dirty --abbrev=12 --exclude '*')" $(DISTFLAGS)

@@ -23,6 +23,8 @@ type Options struct {
 	Source SourceOptions
 	// Where keeps only the messages that meet a condition. The others still change the tables.
 	Where string
+	// CountOnly says that nothing but Where looks at the values, so the rest of them may be left out.
+	CountOnly bool
 	// Encode reads records, and turns their values into payloads instead of decoding.
 	Encode bool
 

@@ -44,6 +44,9 @@ func (p *Pipeline) newStage(limits codec.Limits) *stage {
 	if p.query != nil {
 		s.matcher = c.NewMatcher(p.query)
 	}
+	if p.options.CountOnly {
+		s.decoder.Only(cmp.Or(p.query, &types.Query{}))
+	}
 	return s
 }
 

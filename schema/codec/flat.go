@@ -16,7 +16,7 @@ type program struct {
 	order   bitio.Order
 	nodes   int // the most that it makes between two items of a list
 	depth   int
-	density int // the most nodes for each bit of a list's items, if none were pruned
+	density int // the most nodes for every 16 bits
 }
 
 type opcode uint8

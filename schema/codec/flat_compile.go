@@ -34,6 +34,7 @@ func (p *programs) compile(t *types.Type) *program {
 	c := &compiler{program: &program{order: t.Order}, keep: p.keep, ok: true, free: 1, known: map[*types.Field]uint8{}}
 	c.value(t, 0, true)
 	c.emit(step{code: opEnd})
+	c.density += int(16*int64(c.nodes)/t.MinBits) + 1
 	if p.steps += c.size; !c.ok {
 		return notFlat
 	}
@@ -269,7 +270,7 @@ func (c *compiler) list(item *types.Field, count uint8, stored bool) {
 	c.field(item, stored)
 	c.emit(step{code: opNext, source: count, target: first})
 	c.land(empty)
-	c.density += int(int64(c.nodes-nodes)/item.Type.MinBits) + 1
+	c.density += int(16*int64(c.nodes-nodes)/item.Type.MinBits) + 1
 }
 
 func (c *compiler) union(t *types.Type, tag uint8, stored bool) {

@@ -15,7 +15,7 @@ func (d *Decoder) flat(t *types.Type, i int32) bool {
 		return false
 	}
 	// Values that are left out still count towards the limit, so a message that might pass it is read whole.
-	if d.pruned.keep != nil && d.origin == 0 && d.out.size < d.limits.Values/(16*(p.density+1)) {
+	if d.pruned.keep != nil && d.origin == 0 && d.out.size*p.density < d.limits.Values {
 		if pruned := d.pruned.of(d.Codec, t); pruned != notFlat {
 			p = pruned
 		}

@@ -33,6 +33,7 @@ With no schema, show them as bytes and say what the capture holds. FILE - is sta
 	input := addInputFlags(a, cmd)
 
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
+		input.countOnly = count
 		run, err := input.open(files)
 		if err != nil {
 			return err

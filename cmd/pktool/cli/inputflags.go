@@ -27,6 +27,7 @@ type inputFlags struct {
 	cmd *cobra.Command
 
 	demo          bool
+	countOnly     bool
 	format, hex   string
 	from, where   string
 	port, channel int
@@ -118,7 +119,7 @@ func (f *inputFlags) inputs(files []string) ([]decode.Input, error) {
 func (f *inputFlags) options() (decode.Options, error) {
 	loaded, err := f.load()
 	options := decode.Options{
-		Schema: loaded, Where: f.where, Limits: f.limits(), TableSize: f.tables,
+		Schema: loaded, Where: f.where, CountOnly: f.countOnly, Limits: f.limits(), TableSize: f.tables,
 		Source: decode.SourceOptions{Format: decode.Format(f.format), Port: uint16(f.port), From: f.sender()},
 	}
 	if f.channel >= 0 {

@@ -172,7 +172,7 @@ func (c *Checker) stmt(s *scope, w *syntax.Stmt) []*types.Stmt {
 		stmt.Kind, stmt.Entry, stmt.Expr = types.StoreStmt, c.entry(s, w.Target, false), invalid
 		if stmt.Entry != invalid {
 			stmt.Expr = c.valueOf(s, w.Value, stmt.Entry.Table.Value)
-			open(stmt.Expr)
+			c.open(stmt.Expr)
 		}
 	default:
 		c.deleteStmt(s, w, stmt)
@@ -223,7 +223,7 @@ func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 	}
 	if w.Target != nil {
 		f.From = c.expr(s, w.Target, nil)
-		open(f.From)
+		c.open(f.From)
 	}
 	if w.Value != nil {
 		f.Value = invalid
@@ -278,7 +278,7 @@ func (c *Checker) derive(s *scope, d derived) {
 
 func (c *Checker) let(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 	value := c.expr(s, w.Value, nil)
-	open(value)
+	c.open(value)
 	c.declare(s, w.Name, stmt, &types.Field{Let: true, Value: value, Type: resultType(value)})
 }
 

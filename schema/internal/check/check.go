@@ -58,7 +58,8 @@ type Checker struct {
 	later     []func() // checks that need sizes and traits
 	instances int
 	tables    int
-	depth     int // of aliases and constants being resolved
+	sealed    bool // the schema is in use, so a query must not change its fields
+	depth     int  // of aliases and constants being resolved
 }
 
 type file struct {
@@ -125,6 +126,7 @@ func Schema(config Config) (*Checker, error) {
 	if err := c.errors.Err(); err != nil {
 		return nil, err
 	}
+	c.sealed = true
 	return c, nil
 }
 

@@ -267,7 +267,9 @@ func (c *Checker) ofFields(e *types.Expr, fields []*types.Field) *types.Expr {
 		if f.Type == types.InvalidType {
 			return invalid
 		}
-		f.Read = true
+		if !c.sealed {
+			f.Read = true
+		}
 		for _, shape := range c.shapes(f.Type) {
 			if !slices.Contains(e.Types, shape) {
 				e.Types, classes = append(e.Types, shape), append(classes, shape.Class())
@@ -284,7 +286,10 @@ func (c *Checker) ofFields(e *types.Expr, fields []*types.Field) *types.Expr {
 }
 
 // open marks the fields whose whole value an expression takes.
-func open(e *types.Expr) {
+func (c *Checker) open(e *types.Expr) {
+	if c.sealed {
+		return
+	}
 	e.Walk(func(x *types.Expr) bool {
 		for _, f := range x.Fields {
 			f.Opened = true
@@ -351,7 +356,7 @@ func (c *Checker) selectField(x *types.Expr, name string) *types.Expr {
 	if fields == nil {
 		return nil
 	}
-	open(x)
+	c.open(x)
 	return c.ofFields(&types.Expr{Op: types.Select, X: x, Text: fields[0].Name}, fields)
 }
 
@@ -391,7 +396,7 @@ func (c *Checker) index(s *scope, w *syntax.Expr) *types.Expr {
 	if items(x) == nil || len(w.Args) != 1 {
 		return c.failExpr(s, w.Span, "only a list takes an index, and it takes one")
 	}
-	open(x)
+	c.open(x)
 	e := c.ofFields(&types.Expr{Op: types.Index, X: x}, items(x))
 	if e == invalid {
 		return e

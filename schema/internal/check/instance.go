@@ -90,7 +90,7 @@ func (c *Checker) arguments(s *scope, written []*syntax.Expr) (args []*types.Exp
 	for _, arg := range written {
 		e := c.expr(s, arg, nil)
 		if args = append(args, e); e.Class == types.NodeClass {
-			open(e)
+			c.open(e)
 		}
 	}
 	return args

@@ -121,8 +121,8 @@ func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr 
 		return c.failExpr(s, w.Span, fmt.Sprintf("%s is %s, which has no order", x.Source, x.Class))
 	}
 	if x.Class == types.NodeClass {
-		open(x)
-		open(y)
+		c.open(x)
+		c.open(y)
 	}
 	return c.fold(s, w.Span, &types.Expr{Op: op, Class: types.BoolClass, X: x, Y: y})
 }
