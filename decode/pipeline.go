@@ -111,7 +111,7 @@ func (t *Totals) add(later *Totals) {
 	t.Unjudged.add(&later.Unjudged)
 }
 
-// ErrStop, returned by a consumer, ends a run early without an error.
+// ErrStop is what a consumer returns to end a run early without an error.
 var ErrStop = errors.New("stop")
 
 // Pipeline takes the messages of some inputs through a schema and a query to a consumer. It runs once.
