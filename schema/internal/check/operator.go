@@ -109,6 +109,7 @@ func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr 
 		return invalid
 	}
 	if s.query != nil {
+		x, y = narrowed(x, y), narrowed(y, x)
 		x, y = c.asShown(s, w.X.Span, x, y), c.asShown(s, w.Y.Span, y, x)
 	}
 	ordered := op != types.Equal && op != types.NotEqual
@@ -125,6 +126,24 @@ func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr 
 		c.open(y)
 	}
 	return c.fold(s, w.Span, &types.Expr{Op: op, Class: types.BoolClass, X: x, Y: y})
+}
+
+// narrowed returns a field whose type depends on a branch as the kind of scalar that it is compared with.
+// Where it has another type, it then counts as absent.
+func narrowed(e, other *types.Expr) *types.Expr {
+	may := func(class types.Class) bool {
+		return slices.ContainsFunc(e.Types, func(t *types.Type) bool { return t.Class() == class })
+	}
+	class := other.Class
+	if class == types.IntClass && may(types.FloatClass) && other.Int.Within(types.Signed(-1<<53), types.Signed(1<<53)) {
+		class = types.FloatClass
+	}
+	if e.Class != types.NodeClass || e.Op == types.Default || !may(class) {
+		return e
+	}
+	e = clone(e)
+	e.Class = class
+	return e
 }
 
 // isNull gives `x == null` and `x != null` the meaning of present.

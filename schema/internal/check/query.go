@@ -87,7 +87,7 @@ func (c *Checker) condition(s *scope, w *syntax.Expr) *types.Expr {
 
 // throughLists returns x or, if x is a list in a query, some item of it.
 func (c *Checker) throughLists(s *scope, x *types.Expr) *types.Expr {
-	for depth := 0; s.query != nil && items(x) != nil && depth < 8; depth++ {
+	for depth := 0; s.query != nil && items(x) != nil && len(items(x)) == len(x.Types) && depth < 8; depth++ {
 		x = c.cross(s, x)
 	}
 	return x

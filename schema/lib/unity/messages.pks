@@ -15,7 +15,7 @@ struct Batch<Args, Variables> {
 }
 
 // Unknown stands for what only the game knows.
-type Unknown = bytes(...)
+struct Unknown = data { data bytes(...) }
 
 enum MessageType PackedU32 @open {
     ConnectionApproved, ConnectionRequest, ChangeOwnership, ClientConnected, ClientDisconnected, ClientRpc,
