@@ -65,7 +65,7 @@ func (b baseline) orZeroIfNull() baseline {
 // resolveBaseline returns the baseline as a value of type t. It may be new in m.temp.
 func (m *machine) resolveBaseline(t *types.Type) Node {
 	switch b := m.base; {
-	case b.zero:
+	case b.zero, m.lenient && !b.node.Exists():
 		return m.zero(t)
 	case b.why != "":
 		m.fail(bitio.State, "the baseline "+b.why)

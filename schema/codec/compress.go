@@ -17,7 +17,10 @@ import (
 
 const zstdWindow = 8 << 20
 
-var errTooLarge = errors.New("too large")
+var (
+	errTooLarge = errors.New("too large")
+	errLeftOver = errors.New("bytes follow its end")
+)
 
 // expander keeps decompressors from one message to the next.
 type expander struct {
@@ -59,7 +62,7 @@ func (x *expander) expand(dst, data []byte, algorithm string, most int) (_ []byt
 	case !errors.Is(err, io.EOF):
 		return dst, err
 	case x.input.Len() > 0:
-		return dst, fmt.Errorf("%d bytes follow its end", x.input.Len())
+		return dst, fmt.Errorf("%d %w", x.input.Len(), errLeftOver)
 	}
 	return dst, nil
 }
@@ -113,6 +116,8 @@ func (d *Decoder) compressed(t *types.Type, i int32) {
 	expanded, err := d.expander.expand(out.expanded, out.arena[start:], t.Algorithm, most+padding*len(out.regions))
 	if errors.Is(err, errTooLarge) {
 		d.r.Fail(bitio.Limit, at, fmt.Sprintf("the %s data passes this message's decompression limit of %d bytes, or a window of 8 MiB", t.Algorithm, most))
+	} else if errors.Is(err, errLeftOver) {
+		d.r.Fail(bitio.Trailing, at, fmt.Sprintf("the %s data is whole, but %v", t.Algorithm, err))
 	} else if err != nil {
 		d.r.Fail(bitio.Range, at, fmt.Sprintf("the %s data is damaged: %v", t.Algorithm, err))
 	}

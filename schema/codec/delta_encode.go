@@ -67,7 +67,7 @@ func (e *Encoder) gamma(f *types.Field, t *types.Type, count int) {
 	i := e.add(f, e.w.Pos())
 	if !e.cut {
 		e.w.SetOrder(t.Order)
-		e.w.Gamma(uint32(count))
+		e.w.Gamma(uint32(e.lie(i, types.Signed(int64(count))).Uint64()))
 	}
 	e.out.set(i, types.UintType, uint64(count))
 	e.close(i)

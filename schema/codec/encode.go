@@ -22,6 +22,7 @@ type Encoder struct {
 	widths     []placeholderWidth
 	tampering  Tampering
 	cut        bool // a tamper has ended the message
+	breaches   int
 	compressor compressor
 	native     NativeWriter
 	last       Node // the last message, for Trace
@@ -52,7 +53,7 @@ func (e *Encoder) Encode(t *types.Type, value Node, ctx *Context) ([]byte, *biti
 	e.w.Reset()
 	e.opened, e.unnoted = int(types.Truth(t.Has(types.LooksBack)).Int64()), 0
 	e.variants, e.lengths, e.widths, e.cut = e.variants[:0], e.lengths[:0], e.widths[:0], false
-	e.last, e.lastType = value, t
+	e.last, e.lastType, e.breaches = value, t, 0
 	e.field(types.RootField, t, value)
 	if err := e.end(); err != nil {
 		return nil, err
@@ -68,7 +69,7 @@ func (e *Encoder) Variants() [][]byte { return e.variants }
 
 // refuse fails because a value is not allowed, unless a fuzzer wants it written anyway.
 func (e *Encoder) refuse(message string) {
-	if !e.lenient {
+	if e.breaches++; !e.lenient {
 		e.fail(bitio.Value, message)
 	}
 }
@@ -110,7 +111,11 @@ func (e *Encoder) part(f *types.Field, t *types.Type, n types.Int) {
 // rawPart writes a part of some bits, in the bit order of t.
 func (e *Encoder) rawPart(f *types.Field, t *types.Type, raw uint64, width int) {
 	i := e.add(f, e.w.Pos())
-	e.bits(t.Order, raw, width)
+	written := raw
+	if lie := e.lie(i, types.Unsigned(raw)).Uint64(); lie != raw {
+		written = lie & (1<<uint(width) - 1)
+	}
+	e.bits(t.Order, written, width)
 	e.out.set(i, types.UintType, raw)
 	e.close(i)
 }
@@ -228,6 +233,7 @@ func (e *Encoder) ranged(t *types.Type, in Node, i int32, width int, low, high t
 		e.refuse(n.String() + " is outside " + rangeName(t, low, high))
 	}
 	e.out.setInt(i, t, n)
+	n = e.lie(i, n)
 	raw := n.Uint64()
 	switch {
 	case t.Kind == types.Varint && t.Signed:

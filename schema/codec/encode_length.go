@@ -37,6 +37,7 @@ func (e *Encoder) length(t *types.Type, count int) {
 	case types.Counted:
 		want, ok := e.integer(t.Length.Count)
 		switch {
+		case ok && want != types.Signed(int64(count)) && e.lenient && e.correctSize(t, want, count):
 		case ok && want != types.Signed(int64(count)) && t.Length.Count.Op == types.Const:
 			e.refuse(fmt.Sprintf("has %d %s, but %s takes %s", count, unitName(t), t.Name, want))
 		case ok && want != types.Signed(int64(count)):
@@ -90,6 +91,7 @@ func (e *Encoder) placeholder(f *types.Field, t *types.Type, width int) int32 {
 // patch writes a value in place of the placeholder in node i, and returns how far that moved what follows.
 func (e *Encoder) patch(i int32, t *types.Type, value Node, clamps bool) (shift int) {
 	first, cut, clamping, tampers := len(e.out.nodes), e.cut, e.clamping, e.tampering.Tampers
+	value = e.lieAs(i, t, value)
 	e.cut, e.clamping, e.tampering.Tampers = false, clamps, nil
 	outer := e.divert(t)
 	e.fill(t, value, i)
@@ -104,9 +106,15 @@ func (e *Encoder) patch(i int32, t *types.Type, value Node, clamps bool) (shift 
 
 // replace puts other bits in place of node i's, and returns how far that moved what follows.
 func (e *Encoder) replace(i int32, with *bitio.Writer) (shift int) {
+	return e.replaceWithin(i, 0, int(e.out.nodes[i].width), with)
+}
+
+// replaceWithin is replace for drop bits that lie skip bits into the node.
+func (e *Encoder) replaceWithin(i int32, skip, drop int, with *bitio.Writer) (shift int) {
 	n := &e.out.nodes[i]
-	e.w.Replace(int(n.offset&^inExpanded), int(n.width), with)
-	shift, n.width = with.Pos()-int(n.width), uint32(with.Pos())
+	e.w.Replace(int(n.offset&^inExpanded)+skip, drop, with)
+	shift = with.Pos() - drop
+	n.width += uint32(shift)
 	if shift != 0 {
 		later := e.out.nodes[i+1+n.descendants():]
 		for j := range later {
@@ -176,7 +184,7 @@ func (e *Encoder) terminate(length types.Length, first int32) {
 	mark := e.temp.mark()
 	end := e.field(types.TerminatorPart, length.Prefix, e.operand(length.Count))
 	e.temp.cut(mark)
-	if e.failed() || e.lenient {
+	if e.failed() || len(e.tampering.Tampers) > 0 {
 		return
 	}
 	var a, b bitio.Reader
@@ -190,6 +198,7 @@ func (e *Encoder) terminate(length types.Length, first int32) {
 		if left <= 0 {
 			e.w.Fail(bitio.Value, int(e.out.nodes[item].offset&^inExpanded), "the item begins with "+length.Count.Source+", which would end the list")
 			e.withinItem(index)
+			e.tolerate()
 			return
 		}
 	}

@@ -3,7 +3,6 @@ package codec
 import (
 	"math"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
@@ -20,6 +19,7 @@ const (
 	ChoosePresence                   // 1 if an optional, an optional tail or a component is there
 	ChooseLength                     // a length, or a derived field that later ones may take their length from
 	ChooseUnit                       // a byte, or a character of text
+	ChooseText                       // all the bytes or characters at once: see [Generator.Text]
 )
 
 // Choice is one decision in making a value.
@@ -28,16 +28,38 @@ type Choice struct {
 	Field    *types.Field
 	Type     *types.Type
 	Min, Max types.Int
-	Zero     types.Int // the answer that gives the type's zero value
+	Zero     types.Int // the answer that gives the type's zero value or, if there is a Model, the model's
+	Model    Node      // the part of [Generator.Model] that is in this place, if there is one
 	Depth    int       // of structs and unions
-	Nodes    int       // made so far
+	Node     int       // the index of the node that is being made
+
+	// These name the decision, and are the same on every machine and whatever the other decisions were.
+	// Site is its place in the schema, Setting that with the two fields around it, and Place its whole path with list indexes.
+	Site, Setting, Place uint64
 }
 
 // Generator makes values from a schema. It is not safe for concurrent use.
 type Generator struct {
+	// Lenient takes an integer or a length outside a choice's Min and Max as it is, for a lenient [Encoder].
+	Lenient bool
+	// Text, if it is set, is asked once for each text in place of a ChooseUnit for each character. The pattern is
+	// repeated to fill the length, so that it ends the text, unless whole says that it is the text.
+	// A pattern that is not UTF-8 gives the bytes on the wire.
+	Text func(Choice) (pattern []byte, whole bool)
+	// Model, if it exists, is a value that the choices' Zero answers lead to.
+	Model Node
+
 	machine
 	faults bitio.Writer // only its failure is used
 	choose func(Choice) types.Int
+	spot   spot
+}
+
+// spot is where a generator is in the value.
+type spot struct {
+	place uint64
+	sites [3]uint64 // of the field, and of the two around it
+	model Node
 }
 
 // NewGenerator returns a generator with limits.
@@ -48,26 +70,62 @@ func (c *Codec) NewGenerator(limits Limits) *Generator {
 	return g
 }
 
-// Generate fills v with a value of type t, asking choose for each decision; a nil choose gives the zero value.
+// Generate fills v with a value of type t, asking choose for each decision; a nil choose answers Zero to each.
 // The value follows its own branches and lengths. Checks are not looked at, so encoding it may still fail.
+// The context's tables are left as they were.
 func (g *Generator) Generate(v *Value, t *types.Type, choose func(Choice) types.Int, ctx *Context) *bitio.Error {
 	g.begin(v, ctx, 0)
 	g.faults.Reset()
-	g.choose = choose
-	g.field(types.RootField, t)
+	g.choose, g.spot, g.ctx.DryRun = choose, spot{}, true
+	g.field(types.RootField, t, 0, g.Model)
 	return g.end()
 }
 
-func (g *Generator) ask(kind ChoiceKind, i int32, t *types.Type, low, high, zero types.Int) types.Int {
-	if zero = zero.Clamp(low, high); g.choose == nil || low == high {
-		return zero
+func mix(hash, word uint64) uint64 {
+	hash = (hash ^ word + 0x9e3779b97f4a7c15) * 0xbf58476d1ce4e5b9
+	return hash ^ hash>>29
+}
+
+// within returns the spot of a field or, with an index, of a list's item.
+func (s *spot) within(f *types.Field, index int, model Node) spot {
+	site := mix(0, uint64(f.ID))
+	if f.Name == "" {
+		site = mix(s.sites[0], site)
 	}
-	return g.choose(Choice{kind, Node{g.out, i}.Field(), t, low, high, zero, g.depth, len(g.out.nodes)}).Clamp(low, high)
+	return spot{mix(s.place, uint64(f.ID)<<32|uint64(index)), [3]uint64{site, s.sites[0], s.sites[1]}, model}
+}
+
+// choice describes a decision about node i. The salt tells apart several of one kind.
+func (g *Generator) choice(kind ChoiceKind, i int32, t *types.Type, salt int) Choice {
+	s, word := &g.spot, uint64(salt)<<32|uint64(t.ID)<<8|uint64(kind)
+	site := mix(s.sites[0], word)
+	return Choice{
+		Kind: kind, Field: Node{g.out, i}.Field(), Type: t, Model: s.model, Depth: g.depth, Node: int(i),
+		Site: site, Setting: mix(mix(site, s.sites[1]), s.sites[2]), Place: mix(s.place, word),
+	}
+}
+
+// ask has a choice answered, from low to high. Like is the answer that gives the model, and is zero if there is none.
+func (g *Generator) ask(c Choice, low, high, like types.Int) types.Int {
+	c.Min, c.Max, c.Zero = low, high, like.Clamp(low, high)
+	unbounded := g.Lenient && (c.Kind == ChooseLength || c.Kind == ChooseNumber && c.Type.Class() == types.IntClass)
+	switch {
+	case g.choose == nil || low == high && !unbounded:
+		return c.Zero
+	case unbounded:
+		return g.choose(c)
+	}
+	return g.choose(c).Clamp(low, high)
 }
 
 // below asks for a number from 0 to n-1.
-func (g *Generator) below(kind ChoiceKind, i int32, t *types.Type, n int) int {
-	return int(g.ask(kind, i, t, types.Int{}, types.Signed(int64(n-1)), types.Int{}).Int64())
+func (g *Generator) below(c Choice, n, like int) int {
+	high := types.Signed(int64(n - 1))
+	return int(g.ask(c, types.Int{}, high, types.Signed(int64(like))).Clamp(types.Int{}, high).Int64())
+}
+
+func (g *Generator) whether(kind ChoiceKind, i int32, t *types.Type, salt int, like bool) bool {
+	return g.below(g.choice(kind, i, t, salt), 2, int(types.Truth(like).Int64())) == 1
 }
 
 // tolerate passes over the failure of an expression, and reports whether there was none.
@@ -79,11 +137,13 @@ func (g *Generator) tolerate() bool {
 	return err == nil
 }
 
-func (g *Generator) field(f *types.Field, t *types.Type) int32 {
-	i := g.add(f, 0)
+func (g *Generator) field(f *types.Field, t *types.Type, index int, model Node) int32 {
+	i, outer := g.add(f, 0), g.spot
+	g.spot = outer.within(f, index, model)
 	g.out.set(i, types.NullType, 0)
 	g.fill(t, i, ChooseNumber)
 	g.out.seal(i)
+	g.spot = outer
 	return i
 }
 
@@ -93,16 +153,8 @@ func (g *Generator) fill(t *types.Type, i int32, kind ChoiceKind) {
 		return
 	}
 	switch t.Kind {
-	case types.Bool:
-		g.out.set(i, t, uint64(g.below(ChooseNumber, i, t, 2)))
-	case types.Integer, types.Varint:
-		g.out.setInt(i, t, g.ask(kind, i, t, t.Min, t.Max, types.Int{}))
-	case types.Sizable, types.Bounded:
-		_, low, high := g.dynamicRange(t)
-		g.tolerate()
-		g.out.setInt(i, t, g.ask(kind, i, t, low, high, types.Int{}))
-	case types.Enum:
-		g.out.setInt(i, t, t.Members[g.below(ChooseMember, i, t, len(t.Members))].Value)
+	case types.Bool, types.Integer, types.Varint, types.Sizable, types.Bounded, types.Enum:
+		g.whole(t, i, kind)
 	case types.Float, types.Quantized, types.Scaled:
 		g.number(t, i)
 	case types.Quat:
@@ -116,7 +168,7 @@ func (g *Generator) fill(t *types.Type, i int32, kind ChoiceKind) {
 	case types.Union:
 		g.union(t, i)
 	case types.Optional:
-		if g.below(ChoosePresence, i, t, 2) == 1 {
+		if g.whether(ChoosePresence, i, t, 0, g.spot.model.Exists() && !g.spot.model.Null()) {
 			g.fill(t.Elem, i, kind)
 		}
 	case types.Call:
@@ -127,111 +179,112 @@ func (g *Generator) fill(t *types.Type, i int32, kind ChoiceKind) {
 	case types.Entity:
 		g.entity(t, i)
 	case types.Variant, types.Variants:
-		if n := g.below(ChooseLength, i, t, 4); n > 0 && t.Kind == types.Variant {
-			g.out.setText(i, t, []byte(strconv.Itoa(n)))
-		} else if n > 0 {
-			g.out.setText(i, t, []byte("["+strconv.Itoa(n)+"]"))
-		}
+		g.variant(t, i)
 	case types.Null:
 	default:
 		g.fill(t.Elem, i, kind)
 	}
 }
 
+func (g *Generator) whole(t *types.Type, i int32, kind ChoiceKind) {
+	low, high, like := t.Min, t.Max, g.spot.model.Int()
+	switch t.Kind {
+	case types.Bool:
+		g.out.set(i, t, types.Truth(g.whether(ChooseNumber, i, t, 0, g.spot.model.Bool())).Uint64())
+		return
+	case types.Enum:
+		if g.spot.model.Exists() && t.Member(like) < 0 || len(t.Members) == 0 {
+			g.out.setInt(i, t, like)
+		} else {
+			g.out.setInt(i, t, t.Members[g.memberOf(t, i, g.spot.model)].Value)
+		}
+		return
+	case types.Sizable, types.Bounded:
+		_, low, high = g.dynamicRange(t)
+		g.tolerate()
+	}
+	g.out.setInt(i, t, g.ask(g.choice(kind, i, t, 0), low, high, like))
+}
+
+// memberOf chooses a member of an enum or a union. The model may be one of those, or a tag.
+func (g *Generator) memberOf(t *types.Type, i int32, model Node) int {
+	like := 0
+	if model.Exists() {
+		like = t.Member(model.Int())
+	}
+	return g.below(g.choice(ChooseMember, i, t, 0), len(t.Members), like)
+}
+
 func (g *Generator) number(t *types.Type, i int32) {
+	model := g.spot.model
 	switch t.Kind {
 	case types.Float:
 		_, most := types.WidthRange(t.Width, false)
-		g.out.set(i, t, g.ask(ChooseFloat, i, t, types.Int{}, most, types.Int{}).Uint64())
+		g.out.set(i, t, g.ask(g.choice(ChooseFloat, i, t, 0), types.Int{}, most, types.Unsigned(model.FloatBits())).Uint64())
 	case types.Quantized:
 		q := t.Quantizer
-		code := g.ask(ChooseNumber, i, t, types.Int{}, types.Unsigned(uint64(q.Steps)), types.Unsigned(uint64(q.Code(0))))
+		code := g.ask(g.choice(ChooseNumber, i, t, 0), types.Int{}, types.Unsigned(uint64(q.Steps)), types.Unsigned(uint64(q.Code(float32(model.Float())))))
 		g.out.set(i, t, uint64(math.Float32bits(q.Value(uint32(code.Uint64())))))
 	default:
-		zero, _ := unscale(t, 0)
-		g.out.set(i, t, math.Float64bits(scale(t, g.ask(ChooseNumber, i, t, t.Elem.Shape.Min, t.Elem.Shape.Max, zero))))
+		like, _ := unscale(t, model.Float())
+		g.out.set(i, t, math.Float64bits(scale(t, g.ask(g.choice(ChooseNumber, i, t, 0), t.Elem.Shape.Min, t.Elem.Shape.Max, like))))
 	}
 }
 
 func (g *Generator) quaternion(t *types.Type, i int32) {
+	const unit = 1 << 20
 	var q [4]float64
-	for axis := range q {
-		q[axis] = g.ask(ChooseNumber, i, t, types.Signed(-1000), types.Signed(1000), types.Int{}).Float64()
+	for axis, f := range t.Elem.Fields {
+		like := types.Signed(int64(unit * g.spot.model.Child(f.Name).Float()))
+		q[axis] = g.ask(g.choice(ChooseNumber, i, t, axis), types.Signed(-unit), types.Signed(unit), like).Float64()
 	}
 	largest, codes := bitio.PackQuaternion(q, t.Width)
 	q, _ = bitio.UnpackQuaternion(largest, codes, t.Width)
 	g.addQuaternion(t, i, 0, largest, q)
 }
 
-// length decides how many units a value has.
-func (g *Generator) length(t *types.Type, i int32) int {
-	low, high := types.Int{}, types.Signed(int64(g.limits.Values))
+// variant makes null, or a small number in the place of what only the game could make.
+func (g *Generator) variant(t *types.Type, i int32) {
+	if n := g.below(g.choice(ChooseLength, i, t, 0), 4, min(g.spot.model.Len(), 1)); n > 0 && t.Kind == types.Variant {
+		g.out.setText(i, t, []byte(strconv.Itoa(n)))
+	} else if n > 0 {
+		g.out.setText(i, t, []byte("["+strconv.Itoa(n)+"]"))
+	}
+}
+
+// length decides how many units a value has, each of at least some bits. More than a message could hold is a failure.
+func (g *Generator) length(t *types.Type, i int32, like int, unit int64) int {
+	most := types.Signed(int64(g.limits.Values))
+	low, high := types.Int{}, most
+	var n types.Int
+	var counted bool
 	switch {
 	case t.Kind == types.Pad:
-		return 0
+		return like
 	case t.Kind == types.CString:
 	case t.Length.Kind == types.Prefixed:
 		low, high = t.Length.Prefix.Shape.Min.Clamp(low, high), t.Length.Prefix.Shape.Max.Clamp(low, high)
 	case t.Length.Kind == types.Counted:
-		if n, ok := g.integer(t.Length.Count); g.tolerate() && ok {
-			return int(n.Clamp(low, high).Int64())
-		}
+		n, counted = g.integer(t.Length.Count)
+		counted = g.tolerate() && counted
 	}
-	return int(g.ask(ChooseLength, i, t, low, high, low).Int64())
-}
-
-func (g *Generator) textual(t *types.Type, i int32) {
-	count, out := g.length(t, i), g.out
-	start := len(out.arena)
-	if !g.spend(count / 4) {
-		return
+	if !counted {
+		n = g.ask(g.choice(ChooseLength, i, t, 0), low, high, types.Signed(int64(like)))
 	}
-	for left := count; left > 0; {
-		units := 1
-		switch t.Kind {
-		case types.Bytes:
-			out.arena = append(out.arena, byte(g.below(ChooseUnit, i, t, 256)))
-		case types.Bitstring:
-			units = min(left, 8)
-			b := byte(g.below(ChooseUnit, i, t, 1<<units))
-			if t.Order == bitio.MSBFirst {
-				b <<= 8 - units
-			}
-			out.arena = append(out.arena, b)
-		default:
-			var r rune
-			r, units = g.character(t, i, left)
-			out.arena = utf8.AppendRune(out.arena, r)
-		}
-		left -= units
+	count := n.Clamp(types.Int{}, most).Int64()
+	if n.Compare(most) > 0 || count*min(unit, 1<<32) > 8*int64(g.limits.Size) {
+		g.failSize()
+		return 0
 	}
-	if out.setArena(i, t, start); t.Kind == types.Bitstring {
-		out.set(i, t, uint64(start)<<32|uint64(count))
-	}
-}
-
-// character chooses a character that takes at most left code units.
-func (g *Generator) character(t *types.Type, i int32, left int) (r rune, units int) {
-	low, high := types.Truth(t.Kind == types.CString), types.Signed(utf8.MaxRune)
-	if t.Encoding == types.Latin1 {
-		high = types.Signed(0xff)
-	}
-	r, units = rune(g.ask(ChooseUnit, i, t, low, high, low).Int64()), 1
-	if t.Encoding == types.UTF8 {
-		units = utf8.RuneLen(r)
-	} else if r > 0xffff {
-		units = 2
-	}
-	if !utf8.ValidRune(r) || units > left {
-		return 'x', 1
-	}
-	return r, units
+	return int(count)
 }
 
 func (g *Generator) listOf(t *types.Type, i int32) {
-	f, count, outer := t.Fields[0], g.length(t, i), g.list
+	f, model, outer := t.Fields[0], g.spot.model, g.list
+	count, item := g.length(t, i, model.Len(), f.Type.MinBits), model.First()
 	for g.list = (listPlace{inside: true}); g.list.index < count && !g.failed(); g.list.index++ {
-		g.list.previous = Node{g.out, g.field(f, f.Type)}
+		g.list.previous = Node{g.out, g.field(f, f.Type, g.list.index, item)}
+		item = model.After(item)
 	}
 	g.out.set(i, t, uint64(g.list.index))
 	g.list = outer
@@ -245,24 +298,26 @@ func (g *Generator) union(t *types.Type, i int32) {
 		}
 	}
 	if member < 0 {
-		member = g.below(ChooseMember, i, t, len(t.Members))
+		member = g.memberOf(t, i, g.spot.model)
 	}
 	if g.out.set(i, t, t.Members[member].Value.Uint64()); g.descend() {
-		g.field(t.Fields[member], t.Fields[member].Type)
+		f := t.Fields[member]
+		g.field(f, f.Type, 0, g.spot.model.Child(f.Name))
 	}
 	g.depth--
 }
 
 func (g *Generator) entity(t *types.Type, i int32) {
-	form := formOf(t)
+	form, model := formOf(t), g.spot.model
 	g.out.set(i, t.Elem, 0)
-	g.field(form.static, form.static.Type)
-	g.field(form.id, form.id.Type)
-	components := g.add(form.components, 0)
+	for _, f := range [...]*types.Field{form.static, form.id} {
+		g.field(f, f.Type, 0, model.Child(f.Name))
+	}
+	components, model := g.add(form.components, 0), model.Child(form.components.Name)
 	if g.out.set(components, form.components.Type, 0); g.descend() {
 		for _, f := range form.components.Type.Fields {
-			if g.below(ChoosePresence, components, f.Type, 2) == 1 {
-				g.field(f, f.Type)
+			if like := model.Child(f.Name); g.whether(ChoosePresence, components, f.Type, f.ID, like.Exists()) {
+				g.field(f, f.Type, 0, like)
 			}
 		}
 	}
@@ -290,41 +345,72 @@ func (g *Generator) statements(t *types.Type, i int32, body []*types.Stmt) {
 		case g.failed() || !g.spend(1):
 			return
 		case stmt.Kind == types.MoreStmt:
-			g.statements(t, i, stmt.Arms[1-g.below(ChoosePresence, i, t, 2)].Body)
+			taken := g.whether(ChoosePresence, i, t, 1+stmt.Seq, g.modelHas(t, stmt.Arms[0].Body))
+			g.statements(t, i, stmt.Arms[1-types.Truth(taken).Uint64()].Body)
 		case stmt.Arms != nil:
 			taken := g.arm(stmt)
 			g.tolerate()
 			g.statements(t, i, taken)
 		case stmt.Kind == types.FieldStmt && f.Slot >= 0 && !f.Local:
 			g.member(t, i, stmt)
+		case (stmt.Kind == types.StoreStmt || stmt.Kind == types.DeleteStmt) && !stmt.Ahead && g.choose != nil:
+			g.effect(stmt) // what follows may read the table
+			g.tolerate()
 		}
 	}
 }
 
+// modelHas reports whether the model has one of the fields of a branch.
+func (g *Generator) modelHas(t *types.Type, body []*types.Stmt) (has bool) {
+	if model := g.spot.model; model.Exists() {
+		types.Walk(body, func(stmt *types.Stmt) {
+			f := stmt.Field
+			has = has || f != nil && f.Slot >= 0 && (model.Child(f.Name).Exists() || f.Slot == t.Inline && !model.Null())
+		})
+	}
+	return has
+}
+
 func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
-	f := stmt.Field
+	f, outer := stmt.Field, g.spot
 	if f.Slot != t.Inline {
-		i = g.add(f, 0)
+		i, g.spot = g.add(f, 0), outer.within(f, 0, outer.model.Child(f.Name))
 	}
 	g.out.set(i, types.NullType, 0)
+	if f.Value == nil {
+		g.fill(f.Type, i, ChooseNumber)
+	} else {
+		g.derived(stmt, i)
+	}
+	g.spot = outer
+	if g.out.seal(i); f.Slot == t.Inline || !g.omit(f, i) {
+		g.bind(t, f, i, math.MaxInt32, 0)
+	}
+}
+
+// derived makes a field that has an expression. If that cannot be computed yet, the field is chosen, and what it describes follows it.
+func (g *Generator) derived(stmt *types.Stmt, i int32) {
+	f, mark := stmt.Field, g.temp.mark()
+	integer := f.Type.Shape != nil && f.Type.Shape.Class() == types.IntClass
 	var value Node
-	mark := g.temp.mark()
-	if f.Value != nil && !stmt.Ahead && !f.Value.Uses(types.Hash) {
+	if !stmt.Ahead && !f.Value.Uses(types.Hash) {
 		value = g.operand(f.Value)
 	}
 	switch g.tolerate(); {
-	case value.Exists() && value.Type().Class() == types.IntClass && f.Type.Shape != nil && f.Type.Shape.Class() == types.IntClass:
+	case value.Exists() && value.Type().Class() == types.IntClass && integer:
 		g.out.setInt(i, f.Type.Shape, value.Int())
 	case value.Exists():
 		g.copyInto(i, value)
 	case f.Let:
-	case f.Value != nil && f.Value.Uses(types.Len, types.Size, types.Bits):
+	case integer && (!f.Read || f.Value.Uses(types.Hash)):
+		g.out.setInt(i, f.Type.Shape, types.Int{}.Clamp(f.Type.Shape.Min, f.Type.Shape.Max))
+	case integer && f.Value.Op == types.Tag && len(f.Value.X.Types) == 1:
+		union := f.Value.X.Types[0]
+		g.out.setInt(i, f.Type.Shape, union.Members[g.memberOf(union, i, g.spot.model)].Value)
+	case f.Value.Uses(types.Len, types.Size, types.Bits):
 		g.fill(f.Type, i, ChooseLength)
 	default:
 		g.fill(f.Type, i, ChooseNumber)
 	}
 	g.temp.cut(mark)
-	if g.out.seal(i); f.Slot == t.Inline || !g.omit(f, i) {
-		g.bind(t, f, i, math.MaxInt32, 0)
-	}
 }

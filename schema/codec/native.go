@@ -268,7 +268,7 @@ func (w *NativeWriter) run(t *types.Type, in Node, i int32) {
 	w.t, w.node = t, e.add(types.NativePart, e.w.Pos())
 	depth := e.depth
 	if in = w.admit(t, in); !e.failed() && (isScalar(t) || e.descend()) {
-		e.natives[t.ID].Encode(w, in)
+		e.natives[t.ID].Encode(w, e.lieAs(i, t, in))
 	}
 	e.depth = depth
 	if e.close(w.node); !e.failed() {

@@ -8,17 +8,30 @@ import (
 // Tampering makes an [Encoder] write messages that the schema forbids, for a fuzzer.
 // The lengths and checksums around what it changes are still computed.
 type Tampering struct {
-	// Lenient writes the low bits of a value that is out of range, and ignores checks and lengths that do not agree.
+	// Lenient writes the low bits of a value that is out of range, ignores checks and lengths that do not agree, and
+	// takes an unknown baseline for zero. A plain field that gives a region its size is corrected. See [Encoder.Breaches].
 	Lenient bool
 	Tampers []Tamper
 }
 
-// Tamper replaces the bits of one node.
+// TamperKind says what a [Tamper] does.
+type TamperKind uint8
+
+// The kinds of tamper.
+const (
+	Splice TamperKind = iota // write Width of Bits in place of Drop bits, Skip bits into the node
+	Cut                      // end the message Skip bits into the node; checksums still follow
+	Lie                      // write Number in the node's own integer form, and go on as if its true value had been written
+)
+
+// Tamper changes the bits of one node.
 type Tamper struct {
-	Node  int    // its index in [Encoder.Trace], when the same value is encoded
-	Bits  []byte // in the bit order in force at the node
-	Width int    // of Bits; it may differ from the node's
-	Cut   bool   // write nothing after the node but checksums
+	Kind       TamperKind
+	Node       int // its index in [Encoder.Trace], when the same value is encoded
+	Skip, Drop int
+	Bits       []byte // in the bit order of [Node.Order]
+	Width      int
+	Number     types.Int
 }
 
 // Tamper applies to the messages that follow. The zero Tampering restores honest encoding.
@@ -41,41 +54,110 @@ func (e *Encoder) Trace() *Value {
 	return &e.written
 }
 
+// Breaches returns how many of the schema's rules a lenient encoder passed over in the last message.
+func (e *Encoder) Breaches() int { return e.breaches }
+
+// Order returns the bit order of n's own bits, which is that of the nearest type around it that the schema declares.
+func (n Node) Order() (order bitio.Order) {
+	for at := n.i; n.v != nil && at >= 0; at-- {
+		// A node that is still being written has no descendants yet, and no width.
+		outer := Node{n.v, at}
+		if encloses := outer.end() > n.i || outer.Width() == 0; !encloses {
+			continue
+		}
+		for _, t := range [...]*types.Type{outer.Type(), outer.Field().Type} {
+			if t != nil && t.ID > types.ErrorKindType.ID {
+				return t.Order
+			}
+		}
+	}
+	return order
+}
+
 // tolerate clears a failure that a lenient encoder passes over, and reports whether none remains.
 func (e *Encoder) tolerate() bool {
 	if err := e.w.Failure(); err != nil && e.lenient && err.Kind != bitio.Limit {
 		e.w.Recover()
+		e.breaches++
 	}
 	return !e.failed()
 }
 
-// tamperWith applies any tamper to node i, and returns how far that moved what follows.
+// lie returns the number to write for node i, whose true value is n.
+func (e *Encoder) lie(i int32, n types.Int) types.Int {
+	for at := range e.tampering.Tampers {
+		if tamper := &e.tampering.Tampers[at]; tamper.Node == int(i) && tamper.Kind == Lie {
+			n = tamper.Number
+		}
+	}
+	return n
+}
+
+// lieAs is lie for a value that is about to be written as type t. A native is given no number outside its shape.
+func (e *Encoder) lieAs(i int32, t *types.Type, in Node) Node {
+	if len(e.tampering.Tampers) == 0 || in.Type().Class() != types.IntClass || t.Shape == nil {
+		return in
+	}
+	n := e.lie(i, in.Int())
+	if t.Kind == types.Native {
+		n = n.Clamp(t.Shape.Min, t.Shape.Max)
+	}
+	if n == in.Int() {
+		return in
+	}
+	return e.scalarInt(n)
+}
+
+// tamperWith applies any splice or cut to node i, which is complete, and returns how far that moved what follows.
 func (e *Encoder) tamperWith(i int32) (shift int) {
 	for _, tamper := range e.tampering.Tampers {
-		if tamper.Node != int(i) || e.failed() || e.cut && e.out.nodes[i].width == 0 {
+		if tamper.Node != int(i) || tamper.Kind == Lie || e.failed() || e.cut {
 			continue
 		}
-		order := e.w.Order()
-		if t := (Node{e.out, i}).Type(); t.Class() != types.NodeClass && t.ID > types.ErrorKindType.ID {
-			order = t.Order
+		n := Node{e.out, i}
+		skip := min(max(tamper.Skip, 0), n.Width())
+		drop := min(max(tamper.Drop, 0), n.Width()-skip)
+		if tamper.Kind == Cut {
+			drop, tamper.Width, e.cut = n.Width()-skip, 0, true
 		}
 		outer := e.divert(types.UintType)
-		e.w.SetOrder(order)
+		e.w.SetOrder(n.Order())
 		e.w.PutBits(tamper.Bits, tamper.Width)
-		shift += e.replace(i, e.resume(outer))
-		e.cut = e.cut || tamper.Cut
+		shift += e.replaceWithin(i, skip, drop, e.resume(outer))
 	}
 	return shift
 }
 
 // afterCut writes a statement that follows a cut if it is a checksum, so that a reader gets as far as the cut.
 func (e *Encoder) afterCut(s *writing, stmt *types.Stmt) {
-	if f := stmt.Field; stmt.Kind == types.AlignStmt || f != nil && !f.Let && f.Value.Uses(types.Hash) {
-		if e.cut = false; stmt.Kind == types.AlignStmt {
-			e.w.Align()
-		} else {
-			e.member(s, stmt)
-		}
+	if f := stmt.Field; stmt.Kind == types.FieldStmt && !f.Let && f.Value.Uses(types.Hash) {
+		e.cut = false
+		e.w.Align()
+		e.member(s, stmt)
 		e.cut = true
 	}
+}
+
+// correctSize makes the plain field that a region takes its size from agree with the region, which a generator
+// cannot do, and reports whether it does. It solves for a field plus or minus a constant.
+func (e *Encoder) correctSize(t *types.Type, want types.Int, count int) bool {
+	var ref *types.Expr
+	t.Length.Count.Walk(func(x *types.Expr) bool {
+		if x.Op == types.FieldRef && len(x.Fields) == 1 && x.Fields[0].Value == nil && !x.FromInput {
+			ref = x
+		}
+		return x.Op == types.Add || x.Op == types.Subtract
+	})
+	if ref == nil || t.Kind != types.Sized && t.Kind != types.Compressed {
+		return false
+	}
+	field, wire := e.node(ref), ref.Fields[0].Type
+	if field.v != e.out || field.raw().offset&inExpanded != e.origin || wire.MinBits != wire.MaxBits {
+		return false
+	}
+	mark, corrected := e.temp.mark(), types.Signed(field.Int().Int64()+int64(count)-want.Int64())
+	e.patch(field.i, wire, e.scalarInt(corrected), false)
+	e.temp.cut(mark)
+	now, ok := e.integer(t.Length.Count)
+	return ok && now == types.Signed(int64(count))
 }

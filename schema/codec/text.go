@@ -147,6 +147,9 @@ func (e *Encoder) textual(t *types.Type, in Node, i int32) {
 	case t.Kind != types.CString:
 		e.length(t, bits/t.UnitBits())
 	}
+	if e.cut {
+		return
+	}
 	if bits > 0 || t.Kind == types.CString {
 		e.w.SetOrder(t.Order)
 	}

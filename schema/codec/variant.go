@@ -22,7 +22,7 @@ func (e *Encoder) varint(f *types.Field, t *types.Type, n uint64) {
 	i := e.add(f, e.w.Pos())
 	if !e.cut {
 		e.w.SetOrder(t.Order)
-		e.w.Varint(n)
+		e.w.Varint(e.lie(i, types.Unsigned(n)).Uint64())
 	}
 	e.out.set(i, types.UintType, n)
 	e.close(i)

@@ -1,0 +1,113 @@
+package codec
+
+import (
+	"unicode/utf8"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// textual makes bytes, a bitstring, a string or padding.
+func (g *Generator) textual(t *types.Type, i int32) {
+	out, model := g.out, g.spot.model
+	like, start := model.Len(), len(out.arena)
+	if t.Kind == types.String {
+		like = codeUnits(model, t)
+	}
+	count, shape := g.length(t, i, like, int64(t.UnitBits())), t
+	if !g.spend(count / 4) {
+		return
+	}
+	if g.Text == nil {
+		g.units(t, i, count)
+	} else if pattern, whole := g.Text(g.choice(ChooseText, i, t, 0)); whole && t.Kind != types.Bitstring {
+		out.arena, shape = append(out.arena, pattern...), textShape(t, pattern)
+	} else if t.Kind != types.String && t.Kind != types.CString || !utf8.Valid(pattern) {
+		out.arena, shape = appendRepeated(out.arena, pattern, (count*t.UnitBits()+7)/8), textShape(t, pattern)
+	} else {
+		out.arena = appendCharacters(out.arena, pattern, count, t.Encoding)
+	}
+	if out.setArena(i, shape, start); t.Kind == types.Bitstring {
+		for bit := count; bit%8 != 0; bit++ {
+			out.arena[start+bit/8] &^= bitMask(bit, t.Order)
+		}
+		out.set(i, t, uint64(start)<<32|uint64(count))
+	}
+	if len(out.arena) > 4*g.limits.Size {
+		g.failSize()
+	}
+}
+
+// appendRepeated appends size bytes that end with a pattern, or zeros if that is empty.
+func appendRepeated(dst, pattern []byte, size int) []byte {
+	if len(pattern) == 0 {
+		return append(dst, make([]byte, size)...)
+	}
+	dst = append(dst, pattern[len(pattern)-size%len(pattern):]...)
+	for range size / len(pattern) {
+		dst = append(dst, pattern...)
+	}
+	return dst
+}
+
+// appendCharacters is appendRepeated for valid text of some code units. An x takes the place of a character that does not fit.
+func appendCharacters(dst, pattern []byte, count int, encoding types.Encoding) []byte {
+	if utf8.RuneCount(pattern) == len(pattern) {
+		return appendRepeated(dst, pattern, count)
+	}
+	var reversed []rune
+	for rest := pattern; count > 0; {
+		r, size := utf8.DecodeLastRune(rest)
+		if rest = rest[:len(rest)-size]; len(rest) == 0 {
+			rest = pattern
+		}
+		r, units := fitCharacter(r, count, encoding)
+		reversed, count = append(reversed, r), count-units
+	}
+	for at := range reversed {
+		dst = utf8.AppendRune(dst, reversed[len(reversed)-1-at])
+	}
+	return dst
+}
+
+// fitCharacter returns r, or x if the encoding cannot hold r in the code units that are left.
+func fitCharacter(r rune, left int, encoding types.Encoding) (_ rune, units int) {
+	units = 1
+	if encoding == types.UTF8 {
+		units = utf8.RuneLen(r)
+	} else if r > 0xffff {
+		units = 2
+	}
+	if !utf8.ValidRune(r) || units > left || encoding == types.Latin1 && r > 0xff {
+		return 'x', 1
+	}
+	return r, units
+}
+
+// units asks for each byte or character of a text.
+func (g *Generator) units(t *types.Type, i int32, count int) {
+	out, c := g.out, g.choice(ChooseUnit, i, t, 0)
+	for left := count; left > 0; {
+		var r rune
+		units := 1
+		switch t.Kind {
+		case types.Bytes, types.Pad:
+			out.arena = append(out.arena, byte(g.below(c, 256, 0)))
+		case types.Bitstring:
+			units = min(left, 8)
+			b := byte(g.below(c, 1<<units, 0))
+			if t.Order == bitio.MSBFirst {
+				b <<= 8 - units
+			}
+			out.arena = append(out.arena, b)
+		default:
+			low, high := types.Truth(t.Kind == types.CString), types.Signed(utf8.MaxRune)
+			if t.Encoding == types.Latin1 {
+				high = types.Signed(0xff)
+			}
+			r, units = fitCharacter(rune(g.ask(c, low, high, low).Int64()), left, t.Encoding)
+			out.arena = utf8.AppendRune(out.arena, r)
+		}
+		left -= units
+	}
+}
