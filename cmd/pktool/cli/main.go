@@ -24,6 +24,7 @@ var commands = []struct {
 }{
 	{captureGroup, decodeCommand},
 	{captureGroup, encodeCommand},
+	{captureGroup, statsCommand},
 
 	{schemaGroup, checkCommand},
 	{schemaGroup, libCommand},

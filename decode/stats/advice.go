@@ -1,0 +1,301 @@
+package stats
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// AdviceKind says why a field could cost less.
+type AdviceKind string
+
+// The kinds of advice.
+const (
+	Narrow   AdviceKind = "range"    // its values need fewer bits
+	Constant AdviceKind = "constant" // it never changes
+	Rare     AdviceKind = "rare"     // it seldom changes
+	Quantize AdviceKind = "quantize" // it is a float within a range
+)
+
+// Advice is a way to make messages smaller. It rests on the values of one capture only.
+type Advice struct {
+	Kind  AdviceKind `json:"kind"`
+	Path  string     `json:"path"`           // the costliest of the field's paths
+	Field string     `json:"field"`          // its declaration, such as "Entity.yaw"; the saving covers all its paths
+	Type  string     `json:"type,omitempty"` // the type to give it, if that is the advice
+	// Message says what was seen, and what to do.
+	Message string `json:"message"`
+
+	SavedBytes          int64   `json:"saved_bytes"`
+	SavedBytesPerSecond float64 `json:"saved_bytes_per_second"`
+}
+
+// fewestValues is how many values or comparisons a piece of advice must rest on.
+const fewestValues = 16
+
+// declaration names what a user would edit. The instances of a generic struct share it.
+type declaration struct {
+	owner, name string
+	shape       *types.Type
+}
+
+func declarationOf(p *place) declaration {
+	d := declaration{shape: p.shape}
+	var steps []string
+	for ; p.parent != nil && d.owner == ""; p = p.parent {
+		steps = append(steps, p.step())
+		if p.field.Role <= types.Hidden && p.field.Name != "" {
+			d.owner = cmp.Or(p.parent.shape.Declaration, p.parent.shape.Name)
+		}
+	}
+	slices.Reverse(steps)
+	d.name = pathOf(steps)
+	return d
+}
+
+// evidence is what all the places of a declaration have shown.
+type evidence struct {
+	declaration
+	*place // the costliest
+	path   string
+	seen   history
+	count  int64
+	bits   int64
+	low    int64
+	high   int64
+	delta  bool // some delta already leaves out what did not change
+}
+
+// gather groups the places whose type a user could change.
+func (c *Collector) gather(own map[*place]int64) map[declaration]*evidence {
+	inDelta, fixed := map[*place]bool{}, map[*place]bool{}
+	for _, p := range c.fields.places {
+		inDelta[p.parent] = inDelta[p.parent] || p.field == types.ChangedPart
+	}
+	all := map[declaration]*evidence{}
+	for _, p := range c.fields.places {
+		inDelta[p] = inDelta[p] || inDelta[p.parent]
+		fixed[p] = fixed[p.parent] || p.field.Role == types.Part || p.field.Value != nil || p.field.Role == types.Hidden
+		if fixed[p] || p.expanded || isContainer(p.shape) || p.low > p.high || p.parent.shape.Name == "quaternion" {
+			continue
+		}
+		d := declarationOf(p)
+		if library, _, _ := strings.Cut(d.owner, "."); slices.Contains(c.schema.Libraries, library) {
+			continue
+		}
+		e, path := all[d], pathOf(p.steps())
+		if e == nil {
+			e = &evidence{declaration: d, place: p, path: path, low: p.low, high: p.high}
+			all[d] = e
+		} else if cmp.Or(cmp.Compare(own[p], own[e.place]), strings.Compare(e.path, path)) > 0 {
+			e.place, e.path = p, path
+		}
+		e.count, e.bits, e.low, e.high = e.count+p.count, e.bits+own[p], min(e.low, p.low), max(e.high, p.high)
+		e.delta = e.delta || inDelta[p]
+		h := &p.history
+		e.seen = history{
+			e.seen.compared + h.compared, e.seen.changed + h.changed, e.seen.rose + h.rose, e.seen.comparedBits + h.comparedBits,
+			e.seen.unchangedBits + h.unchangedBits, e.seen.keyed || h.keyed, cmp.Or(e.seen.rounding, h.rounding),
+		}
+	}
+	return all
+}
+
+func (c *Collector) advise(own map[*place]int64, seconds float64) []Advice {
+	all := []Advice{}
+	for _, e := range c.gather(own) {
+		if e.count < fewestValues || e.bits == 0 {
+			continue
+		}
+		found := []Advice{e.constant()}
+		if found[0].Kind == "" {
+			found = []Advice{e.narrower(), e.rare(c.changes.sampled)}
+		}
+		for _, a := range found {
+			if a.SavedBytes > 0 {
+				a.Path, a.Field = e.path, strings.TrimPrefix(e.owner+"."+e.name, ".")
+				a.SavedBytesPerSecond = perSecond(float64(a.SavedBytes), seconds)
+				all = append(all, a)
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b Advice) int {
+		return cmp.Or(cmp.Compare(b.SavedBytes, a.SavedBytes), strings.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind), strings.Compare(a.Message, b.Message))
+	})
+	return all
+}
+
+// fixedWidth returns the bits of a number whose values all take the same, or 0.
+func (e *evidence) fixedWidth() int {
+	switch t := e.declaration.shape; t.Kind {
+	case types.Bool, types.Integer, types.Enum, types.Float, types.Quantized, types.Scaled:
+		if t.MinBits == t.MaxBits {
+			return int(t.MinBits)
+		}
+	}
+	return 0
+}
+
+// saving returns the bytes that a new width would save.
+func (e *evidence) saving(width int) int64 {
+	old := e.fixedWidth()
+	if width >= old {
+		return 0
+	}
+	return int64(math.Round(e.seen.rounding.bytesSaved(e.bits/int64(old), old-width)))
+}
+
+// float undoes [place.rank] for a float.
+func (e *evidence) float(rank int64) float64 {
+	raw := uint64(rank^rank>>63&math.MaxInt64) >> e.shift
+	switch floatWidth(e.declaration.shape) {
+	case 16:
+		return float64(bitio.HalfToFloat(uint16(raw)))
+	case 32:
+		return float64(math.Float32frombits(uint32(raw)))
+	}
+	return math.Float64frombits(raw)
+}
+
+func number(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
+
+func (e *evidence) show(rank int64) string {
+	t, n := e.declaration.shape, types.Signed(rank)
+	if !t.Min.Negative() {
+		n = types.Unsigned(uint64(rank))
+	}
+	switch {
+	case floatWidth(t) > 0:
+		return strconv.FormatFloat(e.float(rank), 'g', 6, 64)
+	case t.Kind == types.Bool:
+		return strconv.FormatBool(rank != 0)
+	case t.Kind == types.Enum && t.Member(n) >= 0:
+		return t.Members[t.Member(n)].Name
+	}
+	return n.String()
+}
+
+func (e *evidence) constant() Advice {
+	if e.low != e.high || e.fixedWidth() == 0 || e.field.Role == types.Prefix {
+		return Advice{}
+	}
+	return Advice{Kind: Constant, SavedBytes: e.saving(0), Message: "is always " + e.show(e.low) + " in this capture: leave it out"}
+}
+
+// counts reports whether the values are integers that only rise, as a tick's do,
+// so that their range says nothing of a longer game. A few fall when packets are reordered.
+func (e *evidence) counts() bool {
+	return e.declaration.shape.Kind == types.Integer && e.seen.changed >= fewestValues/2 && 20*e.seen.rose >= 19*e.seen.changed
+}
+
+func (e *evidence) narrower() Advice {
+	if e.fixedWidth() == 0 || e.counts() {
+		return Advice{}
+	}
+	t, a, width := e.declaration.shape, Advice{Kind: Narrow}, 0
+	seen := fmt.Sprintf("is %s to %s in this capture", e.show(e.low), e.show(e.high))
+	switch t.Kind {
+	case types.Integer:
+		if e.low < 0 && !t.Min.Negative() {
+			return Advice{}
+		}
+		a.Type, width = integerType(e.low, e.high)
+	case types.Enum:
+		if t.Open || len(t.Members) == 0 || t.Members[0].Value.Negative() {
+			return Advice{}
+		}
+		width = max(1, bits.Len64(t.Members[len(t.Members)-1].Value.Uint64()))
+		a.SavedBytes = e.saving(width)
+		a.Message = fmt.Sprintf("is a %s, whose members fit u%d: %d bits, not %d", t.Name, width, width, e.fixedWidth())
+		return a
+	case types.Scaled:
+		a.Type, width = scaledType(t, e.float(e.low), e.float(e.high))
+	case types.Quantized:
+		step, _ := strconv.ParseFloat(strconv.FormatFloat(float64(t.Quantizer.Span)/float64(t.Quantizer.Steps), 'g', 3, 64), 64)
+		a.Type, width = quantizedType(e.float(e.low), e.float(e.high), step)
+	case types.Float:
+		low, high := e.float(e.low), e.float(e.high)
+		a.Kind = Quantize
+		a.Type, width = quantizedType(low, high, math.Pow10(int(math.Floor(math.Log10((high-low)/2000)))))
+	}
+	if a.Type == "" {
+		return Advice{}
+	}
+	a.SavedBytes, a.Message = e.saving(width), fmt.Sprintf("%s: %s takes %s, not %d", seen, a.Type, terminal.Plural(width, "bit"), e.fixedWidth())
+	return a
+}
+
+// integerType prefers a plain width, which leaves room, unless the exact range is much narrower.
+func integerType(low, high int64) (name string, width int) {
+	name, width = "u", max(1, bits.Len64(uint64(high)))
+	if low < 0 {
+		name, width = "i", max(2, 1+bits.Len64(uint64(max(^low, high))))
+	}
+	if exact := bits.Len64(uint64(high - low)); exact+3 <= width && low < high {
+		return fmt.Sprintf("int(%d, %d)", low, high), exact
+	}
+	return name + strconv.Itoa(width), width
+}
+
+// scaledType keeps the step and the grid, and takes the roundest offset with which the fewest bits hold the values.
+func scaledType(t *types.Type, low, high float64) (name string, width int) {
+	first, last := math.Round((low-t.Offset)/t.Step), math.Round((high-t.Offset)/t.Step)
+	if !(first < last && first > -1<<52 && last < 1<<52) {
+		return "", 0
+	}
+	width = bits.Len64(uint64(last - first))
+	var base int64
+	for zeros := width; zeros >= 0; zeros-- {
+		if base = int64(first) >> zeros << zeros; int64(last)-base < 1<<width {
+			break
+		}
+	}
+	offset, _ := strconv.ParseFloat(strconv.FormatFloat(t.Offset+float64(base)*t.Step, 'g', 15, 64), 64)
+	return fmt.Sprintf("scaled<u%d>(%s, %s)", width, number(t.Step), number(offset)), width
+}
+
+// quantizedType rounds a range outward. It gives none if the values are not finite, or a float32 is too coarse for the step.
+func quantizedType(low, high, step float64) (name string, width int) {
+	if largest := max(math.Abs(low), math.Abs(high)); !(low < high && step >= 1e-9 && largest < 1e15 && largest < step*(1<<20)) {
+		return "", 0
+	}
+	digits := 1 - int(math.Floor(math.Log10(high-low)))
+	outward := func(v float64, round func(float64) float64) float64 {
+		v, _ = strconv.ParseFloat(fmt.Sprintf("%.0fe%d", round(v*math.Pow10(digits)), -digits), 64)
+		return cmp.Or(v, 0) // never -0
+	}
+	low, high = outward(low, math.Floor), outward(high, math.Ceil)
+	width = bitio.NewQuantizer(float32(low), float32(high), float32(step)).Width()
+	return fmt.Sprintf("float(%s, %s, %s)", number(low), number(high), number(step)), width
+}
+
+func (e *evidence) rare(sampled bool) Advice {
+	h := &e.seen
+	if e.delta || e.field.Role == types.Prefix || e.parent.shape.Key == e.field || h.compared < fewestValues || 4*h.changed > h.compared {
+		return Advice{}
+	}
+	unchanged, whose := float64(h.unchangedBits), "flow"
+	if sampled {
+		unchanged *= float64(e.bits) / float64(h.comparedBits)
+	}
+	if h.keyed {
+		whose = "entity"
+	}
+	source := "this capture"
+	if sampled {
+		source = "a sample of this capture"
+	}
+	if h.changed == 0 {
+		return Advice{Kind: Constant, SavedBytes: int64(unchanged / 8), Message: fmt.Sprintf("never changes in %s: send it once for each %s", source, whose)}
+	}
+	return Advice{Kind: Rare, SavedBytes: int64(unchanged-float64(e.count)) / 8, Message: fmt.Sprintf(
+		"changes %s of the time in %s: send a changed bit, as delta<T> does", percent(h.changed, h.compared), source)}
+}

@@ -1,0 +1,121 @@
+package stats
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/terminal"
+)
+
+// Budget is the most that a measure may be, in bytes or in bytes a second.
+type Budget struct {
+	// Measure is one of these:
+	//
+	//	size        the largest message
+	//	mean        the mean message
+	//	rate        the mean rate of any one flow
+	//	peak        the busiest second of any one flow
+	//	total       the mean rate of all flows together
+	//	total:PATH  the part of that under a path of the report
+	Measure string `json:"measure"`
+	Limit   int64  `json:"limit"`
+}
+
+// Verdict is a budget, and what was measured.
+type Verdict struct {
+	Budget
+	Actual   float64 `json:"actual"`
+	Where    string  `json:"where,omitempty"` // the frame or the flow
+	Exceeded bool    `json:"exceeded"`
+}
+
+var measures = []string{"size", "mean", "rate", "peak", "total"}
+
+// Validate reports a measure that does not exist. A path is checked only against a report.
+func (b Budget) Validate() error {
+	for _, measure := range measures {
+		if b.Measure == measure || strings.HasPrefix(b.Measure, "total:") {
+			return nil
+		}
+	}
+	return fmt.Errorf("unknown measure %.40q%s; choose %s, or total:PATH", b.Measure, spelling.Suggest(b.Measure, measures), strings.Join(measures, ", "))
+}
+
+func (b Budget) isRate() bool { return b.Measure != "size" && b.Measure != "mean" }
+
+// Check judges a budget, and adds the verdict to the report. A budget that nothing could exceed is an error.
+func (r *Report) Check(b Budget) (Verdict, error) {
+	v := Verdict{Budget: b}
+	switch err := b.Validate(); {
+	case err != nil:
+		return v, err
+	case r.Messages == 0:
+		return v, errors.New("there is no message to measure")
+	case b.isRate() && r.Seconds == 0:
+		return v, errors.New("a rate needs messages with different times")
+	}
+	switch b.Measure {
+	case "size":
+		v.Actual, v.Where = float64(r.Sizes.Largest), fmt.Sprintf("frame %d", r.Sizes.LargestFrame)
+	case "mean":
+		v.Actual = r.Sizes.Mean
+	case "total":
+		v.Actual = r.BytesPerSecond
+	case "rate", "peak":
+		for _, f := range r.Flows {
+			actual := f.BytesPerSecond
+			if b.Measure == "peak" {
+				actual = float64(f.PeakBytes)
+			}
+			if actual > v.Actual {
+				v.Actual, v.Where = actual, f.name()
+			}
+		}
+	default:
+		bits, err := r.bitsUnder(strings.TrimPrefix(b.Measure, "total:"))
+		if err != nil {
+			return v, err
+		}
+		v.Actual = perSecond(float64(bits)/8, r.Seconds)
+	}
+	v.Exceeded = v.Actual > float64(b.Limit)
+	r.Budgets = append(r.Budgets, v)
+	return v, nil
+}
+
+// bitsUnder takes a path as the report or as a query writes it.
+func (r *Report) bitsUnder(path string) (int64, error) {
+	var found *branch
+	var paths []string
+	r.tree.walk(nil, func(b *branch, steps []string) {
+		own := pathOf(steps)
+		if paths = append(paths, own); found == nil && (own == path || strings.ReplaceAll(own, "[]", "") == path) {
+			found = b
+		}
+	})
+	if found == nil {
+		return 0, fmt.Errorf("no message has bits under %.80q%s", path, spelling.Suggest(path, paths))
+	}
+	return found.all, nil
+}
+
+// String gives "size: 1,312 B (frame 9) is over the budget of 1,200 B".
+func (v Verdict) String() string {
+	unit, verdict, where := " B", "within", ""
+	if v.isRate() {
+		unit = " B/s"
+	}
+	if v.Exceeded {
+		verdict = "over"
+	}
+	if v.Where != "" {
+		where = " (" + v.Where + ")"
+	}
+	actual := terminal.Count(int64(v.Actual))
+	if _, fraction, found := strings.Cut(number(v.Actual), "."); found {
+		actual += "." + fraction
+	}
+	return terminal.Escape(fmt.Sprintf("%s: %s%s%s is %s the budget of %s%[3]s", v.Measure, actual, unit, where, verdict, terminal.Count(v.Limit)))
+}

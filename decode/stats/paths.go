@@ -1,0 +1,122 @@
+package stats
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/pktool/pktool/schema/types"
+)
+
+// branch is a path, with all that lies under it. Places of different types share a branch if they share a path.
+type branch struct {
+	name     string // "[]" for a list's items
+	count    int64
+	own, all int64 // bits
+	children []*branch
+	byName   map[string]*branch
+}
+
+func (b *branch) child(name string) *branch {
+	if name == "" {
+		return b
+	}
+	if b.byName == nil {
+		b.byName = map[string]*branch{}
+	}
+	if b.byName[name] == nil {
+		b.byName[name] = &branch{name: name}
+		b.children = append(b.children, b.byName[name])
+	}
+	return b.byName[name]
+}
+
+// step returns the last step of a place's path. Where a branch of the schema picks the struct, it is named too.
+func (p *place) step() string {
+	name := p.field.Name
+	switch {
+	case p.parent.parent == nil && isContainer(p.shape):
+		return ""
+	case p.parent.parent == nil:
+		return "(value)"
+	case name == "_":
+		return "(reserved)"
+	case p.field.Role > types.Hidden:
+		return "(" + name + ")"
+	case name == "":
+		return "[]"
+	case p.field.Type.Shape == nil && p.shape.Kind == types.Struct && p.shape.Declaration != "":
+		return name + "(" + p.shape.Declaration[strings.LastIndex(p.shape.Declaration, ".")+1:] + ")"
+	}
+	return name
+}
+
+func (p *place) steps() []string {
+	if p.parent == nil {
+		return nil
+	}
+	if step := p.step(); step != "" {
+		return append(p.parent.steps(), step)
+	}
+	return p.parent.steps()
+}
+
+func pathOf(steps []string) string { return strings.ReplaceAll(strings.Join(steps, "."), ".[]", "[]") }
+
+// trees returns the branches of the bits on the wire, and of those in decompressed data.
+func (t *tally) trees(own map[*place]int64) (wire, expanded *branch) {
+	roots := map[bool]*branch{false: {}, true: {}}
+	for _, p := range t.places {
+		b := roots[p.expanded]
+		for _, step := range p.home.steps() {
+			b = b.child(step)
+		}
+		if p.shape.Kind != types.Null {
+			b.count += p.count
+		}
+		if p.home == p && isContainer(p.shape) && own[p] != 0 {
+			b = b.child("(other)")
+			b.count += p.count
+		}
+		if p.home == p {
+			b.own += own[p]
+		}
+	}
+	for i, r := range t.rests {
+		b := roots[false].child(restNames[i])
+		b.count, b.own = b.count+r.count, b.own+r.bits
+	}
+	roots[false].settle()
+	roots[true].settle()
+	return roots[false], roots[true]
+}
+
+// settle adds up the bits, drops the branches that have none, and puts the costliest first.
+func (b *branch) settle() {
+	b.all = b.own
+	for _, child := range b.children {
+		child.settle()
+		b.all += child.all
+	}
+	b.children = slices.DeleteFunc(b.children, func(child *branch) bool { return child.own == 0 && len(child.children) == 0 })
+	slices.SortFunc(b.children, func(x, y *branch) int { return cmp.Or(cmp.Compare(y.all, x.all), strings.Compare(x.name, y.name)) })
+}
+
+func (b *branch) walk(steps []string, visit func(b *branch, steps []string)) {
+	for _, child := range b.children {
+		inner := append(slices.Clip(steps), child.name)
+		visit(child, inner)
+		child.walk(inner, visit)
+	}
+}
+
+func (b *branch) leaves() []Field {
+	fields := []Field{}
+	b.walk(nil, func(leaf *branch, steps []string) {
+		if leaf.own != 0 {
+			fields = append(fields, Field{pathOf(steps), leaf.count, leaf.own, steps})
+		}
+	})
+	slices.SortStableFunc(fields, func(x, y Field) int { return cmp.Compare(y.Bits, x.Bits) })
+	return fields
+}

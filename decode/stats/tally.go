@@ -1,0 +1,257 @@
+package stats
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// maxPlaces bounds the places of a tally. Past it, the bits of a new place stay with the one that holds it.
+const maxPlaces = 16384
+
+// place counts the nodes of one field and shape under one parent. Its own bits, those that
+// no child takes, are worked out once at the end from the sums.
+type place struct {
+	key    uint64 // the parent's prefix | the nodes' Brief.Kind
+	prefix uint64 // of its children's keys
+	count  int64
+	width  int64
+	// The values seen lie between low and high, in the order that rank gives. Messages that failed are left out.
+	low, high   int64
+	shift, flip uint64
+
+	parent *place
+	// home is the place that holds its children: itself or, where a type recurs, the ancestor of the same shape.
+	home     *place
+	field    *types.Field
+	shape    *types.Type
+	expanded bool
+	merged   *place // its counterpart in the collector's tally
+	history  history
+}
+
+// rank maps a node's bits to an integer that orders as the value does. A u64 above 2^63 ranks below zero.
+func (p *place) rank(bits uint64) int64 {
+	n := int64(bits << (p.shift & 63))
+	return n ^ n>>63&int64(p.flip)
+}
+
+// floatWidth returns the width of the float that a node of some shape holds, or 0.
+func floatWidth(shape *types.Type) int {
+	switch shape.Kind {
+	case types.Float:
+		return shape.Width
+	case types.Quantized:
+		return 32
+	case types.Scaled:
+		return 64
+	}
+	return 0
+}
+
+// rest counts bits that belong to no node.
+type rest struct{ count, bits int64 }
+
+func (r *rest) add(bits int) {
+	if bits > 0 {
+		r.count, r.bits = r.count+1, r.bits+int64(bits)
+	}
+}
+
+// The kinds of rest, and their rows.
+const (
+	spareBits = iota
+	unreadBits
+	untypedBits
+	missingBits
+)
+
+var restNames = [...]string{"(padding)", "(unread)", "(undecoded)", "(not captured)"}
+
+// tally counts bits by place.
+type tally struct {
+	top    *place   // the parent of the roots
+	places []*place // each after its parent
+	table  []*place // by the hash of the key, with linear probing; at most a quarter full
+	rests  [len(restNames)]rest
+	stack  []level
+}
+
+type level struct {
+	parent *place
+	end    int
+}
+
+func newTally() *tally {
+	t := &tally{top: &place{shape: types.InvalidType, field: types.RootField}, table: make([]*place, 256)}
+	t.top.home = t.top
+	return t
+}
+
+// golden spreads keys over a table.
+const golden = 0x9e3779b97f4a7c15
+
+func slotOf(key uint64) int { return int(key * golden >> 40) }
+
+func (t *tally) add(r *decode.Result) {
+	left := 8 * len(r.Payload)
+	t.rests[missingBits].add(8 * r.Missing)
+	switch {
+	case r.Value == nil:
+		t.rests[untypedBits].add(left)
+	case r.Err != nil && !r.Value.Recovered():
+		t.rests[unreadBits].add(left - t.addPartial(t.top, r.Root()))
+	default:
+		t.rests[spareBits].add(left - t.addValue(r.Value))
+	}
+}
+
+// addValue counts a message that decoded, and returns its bits. It is the hot loop of stats.
+func (t *tally) addValue(v *codec.Value) int {
+	if t.placeOf(t.top, v.Root()) == nil {
+		return 0
+	}
+	at, stack, table := level{t.top, v.Len()}, t.stack[:0], t.table
+	prefix := at.parent.prefix
+	for i, n := range v.Briefs() {
+		for i >= at.end {
+			at, stack = stack[len(stack)-1], stack[:len(stack)-1]
+			prefix = at.parent.prefix
+		}
+		key := prefix | n.Kind
+		p := table[slotOf(key)&(len(table)-1)]
+		if p == nil || p.key != key {
+			p = t.placeOf(at.parent, v.At(i))
+			if table = t.table; p == nil {
+				at, stack, prefix = level{&nowhere, i + 1 + n.Descendants}, append(stack, at), nowhere.prefix
+				continue
+			}
+		}
+		p.count++
+		p.width += int64(n.Width)
+		if rank := p.rank(n.Bits); rank < p.low || rank > p.high {
+			p.low, p.high = min(p.low, rank), max(p.high, rank)
+		}
+		if n.Descendants > 0 {
+			at, stack, prefix = level{p, i + 1 + n.Descendants}, append(stack, at), p.prefix
+		}
+	}
+	t.stack = stack
+	return v.Root().Width()
+}
+
+// nowhere is the parent of the nodes inside one that found no place. No key has its prefix, and nothing changes it.
+var nowhere = place{prefix: math.MaxUint64 >> codec.BriefKindBits << codec.BriefKindBits}
+
+// addPartial counts what was read of a message that failed, and returns those bits.
+// The bits of the field that failed, which its parent's width includes, are left out.
+func (t *tally) addPartial(parent *place, n codec.Node) (width int) {
+	p := t.placeOf(parent, n)
+	if p == nil {
+		return n.Width()
+	}
+	compressed := false
+	for child := range n.Children() {
+		if childWidth := t.addPartial(p, child); !compressed || !child.Expanded() {
+			width += childWidth
+		}
+		compressed = compressed || child.Field() == types.CompressedPart
+	}
+	if !isContainer(p.shape) {
+		width = n.Width()
+	}
+	p.count, p.width = p.count+1, p.width+int64(width)
+	return width
+}
+
+func isContainer(shape *types.Type) bool {
+	return shape.Kind == types.Struct || shape.Kind == types.List || shape.Kind == types.Union
+}
+
+// placeOf returns the place of a node under a parent, or nil if there is no room for it or no such node.
+func (t *tally) placeOf(parent *place, n codec.Node) *place {
+	kind := n.Brief().Kind
+	if p := t.find(parent.prefix | kind); p != nil || len(t.places) >= maxPlaces || !n.Exists() {
+		return p
+	}
+	return t.insert(parent, kind, n.Field(), n.Type(), n.Expanded())
+}
+
+func (t *tally) find(key uint64) *place {
+	for i := slotOf(key); ; i++ {
+		if p := t.table[i&(len(t.table)-1)]; p == nil || p.key == key {
+			return p
+		}
+	}
+}
+
+func (t *tally) insert(parent *place, kind uint64, field *types.Field, shape *types.Type, expanded bool) *place {
+	p := &place{
+		key: parent.prefix | kind, prefix: uint64(len(t.places)+1) << codec.BriefKindBits, low: math.MaxInt64, high: math.MinInt64,
+		parent: parent.home, field: field, shape: shape, expanded: expanded,
+	}
+	if width := floatWidth(shape); width > 0 {
+		p.shift, p.flip = uint64(64-width), math.MaxInt64
+	}
+	p.home = p
+	for above := p.parent; above != t.top && (shape.Kind == types.Struct || shape.Kind == types.Union); above = above.parent {
+		if above.shape == shape && above.expanded == expanded {
+			p.home, p.prefix = above, above.prefix
+		}
+	}
+	t.places = append(t.places, p)
+	fresh := t.places[len(t.places)-1:]
+	// A small table is kept sparse, so that nearly every key is found at its first slot.
+	if size := 1 << bits.Len(uint(max(4*len(t.places), min(32*len(t.places), 4096)))); size > len(t.table) {
+		t.table, fresh = make([]*place, size), t.places
+	}
+	for _, p := range fresh {
+		i := slotOf(p.key)
+		for t.table[i&(len(t.table)-1)] != nil {
+			i++
+		}
+		t.table[i&(len(t.table)-1)] = p
+	}
+	return p
+}
+
+// take moves another tally's counts into t.
+func (t *tally) take(other *tally) {
+	other.top.merged = t.top
+	for _, p := range other.places {
+		if p.count == 0 {
+			continue
+		}
+		if parent, kind := p.parent.merged, p.key&(1<<codec.BriefKindBits-1); p.merged == nil {
+			if p.merged = t.find(parent.prefix | kind); p.merged == nil {
+				p.merged = t.insert(parent, kind, p.field, p.shape, p.expanded)
+			}
+		}
+		sum := p.merged
+		sum.count, sum.width, sum.low, sum.high = sum.count+p.count, sum.width+p.width, min(sum.low, p.low), max(sum.high, p.high)
+		p.count, p.width = 0, 0
+	}
+	for i, r := range other.rests {
+		t.rests[i], other.rests[i] = rest{t.rests[i].count + r.count, t.rests[i].bits + r.bits}, rest{}
+	}
+}
+
+// ownBits returns the bits of each home that none of its children in the same buffer take.
+func (t *tally) ownBits() map[*place]int64 {
+	own := make(map[*place]int64, len(t.places))
+	for _, p := range t.places {
+		if own[p.home] += p.width; p.expanded == p.parent.expanded {
+			own[p.parent] -= p.width
+		}
+	}
+	for p, bits := range own {
+		// Compression inside decompressed data: its children lie in yet another buffer.
+		if p.expanded && bits < 0 {
+			own[p] = 0
+		}
+	}
+	return own
+}

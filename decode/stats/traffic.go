@@ -1,0 +1,197 @@
+package stats
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// MaxFlows is how many flows are counted one by one. Later ones share a row.
+const MaxFlows = 16384
+
+// envelope is what is counted of a message beside its fields.
+type envelope struct {
+	ends
+	kind
+	file              string
+	frame, connection int
+	time              time.Time
+	size              int // bytes, captured or not
+	failed            bool
+}
+
+// ends names a flow.
+type ends struct {
+	src, dst netip.AddrPort
+	from     types.Sender
+}
+
+// kind names a message's type and, if that is or directly holds a union, its member.
+type kind struct {
+	typeName string
+	member   *types.Field
+}
+
+func envelopeOf(r *decode.Result) envelope {
+	e := envelope{
+		ends: ends{r.Src, r.Dst, r.From}, kind: kind{typeName: r.TypeName}, file: r.File, frame: r.Frame,
+		connection: r.Connection, time: r.Time, size: len(r.Payload) + r.Missing, failed: r.Err != nil,
+	}
+	union := r.Root()
+	if union.Type().Kind == types.Struct {
+		for child := range union.Items() {
+			if union = child; child.Type().Kind == types.Union {
+				break
+			}
+		}
+	}
+	if union.Type().Kind == types.Union && union.First().Exists() {
+		e.member = union.First().Field()
+	}
+	return e
+}
+
+// volume counts messages and their bytes.
+type volume struct {
+	messages, bytes int64
+	largest         int
+}
+
+func (v *volume) add(size int) {
+	v.messages, v.bytes, v.largest = v.messages+1, v.bytes+int64(size), max(v.largest, size)
+}
+
+// meter follows bytes over time. Seconds are counted from the first message of the capture.
+type meter struct {
+	timed       bool
+	first, last time.Duration
+	second      time.Duration
+	bytes, peak int64 // in that second, and in the busiest
+}
+
+// add counts a message that is late by its time in the second of those around it.
+func (m *meter) add(at time.Duration, size int) {
+	if !m.timed {
+		m.timed, m.first, m.last, m.second = true, at, at, at/time.Second
+	}
+	if second := at / time.Second; second > m.second || second < m.second-1 {
+		m.second, m.bytes = second, 0
+	}
+	m.bytes += int64(size)
+	m.first, m.last, m.peak = min(m.first, at), max(m.last, at), max(m.peak, m.bytes)
+}
+
+func (m *meter) seconds() float64 { return m.last.Seconds() - m.first.Seconds() }
+
+type flow struct {
+	ends
+	volume
+	meter
+}
+
+// traffic counts messages by flow, type, size and time.
+type traffic struct {
+	all          flow
+	failed       int64
+	largestFrame int
+
+	flows  map[ends]*flow
+	recent [256]*flow // by a hash of the ports
+	other  flow
+
+	kinds      map[kind]*volume
+	lastKind   kind
+	lastVolume *volume
+
+	small [2048]int64 // messages by size
+	large map[int]int64
+
+	file     string
+	origin   time.Time     // of the current input's first message
+	offset   time.Duration // of the current input: several are laid end to end
+	timeline timeline
+}
+
+func (t *traffic) add(e *envelope) {
+	if t.flows == nil {
+		t.flows, t.kinds, t.large = map[ends]*flow{}, map[kind]*volume{}, map[int]int64{}
+	}
+	if e.size > t.all.largest || t.all.messages == 0 {
+		t.largestFrame = e.frame
+	}
+	if e.failed {
+		t.failed++
+	}
+	if e.size < len(t.small) {
+		t.small[e.size]++
+	} else {
+		t.large[e.size]++
+	}
+	if t.lastVolume == nil || e.kind != t.lastKind {
+		if t.kinds[e.kind] == nil {
+			t.kinds[e.kind] = &volume{}
+		}
+		t.lastKind, t.lastVolume = e.kind, t.kinds[e.kind]
+	}
+	f := t.flowOf(&e.ends)
+	t.lastVolume.add(e.size)
+	t.all.volume.add(e.size)
+	f.volume.add(e.size)
+	if e.time.IsZero() {
+		return
+	}
+	if t.origin.IsZero() || e.file != t.file {
+		t.file, t.origin, t.offset = e.file, e.time, t.all.last
+	}
+	const longest = 100 * 365 * 24 * time.Hour // keeps sums and differences within a Duration
+	at := min(max(t.offset+min(e.time.Sub(t.origin), longest), -longest), longest)
+	t.all.meter.add(at, e.size)
+	f.meter.add(at, e.size)
+	t.timeline.add(at, e.size)
+}
+
+func (t *traffic) flowOf(key *ends) *flow {
+	slot := &t.recent[byte(key.src.Port()+31*key.dst.Port())]
+	if *slot != nil && (*slot).ends == *key {
+		return *slot
+	}
+	f := t.flows[*key]
+	if f == nil && len(t.flows) == MaxFlows {
+		return &t.other
+	} else if f == nil {
+		f = &flow{ends: *key}
+		t.flows[*key] = f
+	}
+	*slot = f
+	return f
+}
+
+// The timeline's steps start as short as shortestStep, and double whenever the capture outgrows them.
+const (
+	timelineSteps = 256
+	shortestStep  = 100 * time.Millisecond
+)
+
+// timeline holds the bytes of each step from first to last, in a ring. Step 0 begins at the first message.
+type timeline struct {
+	bytes       [timelineSteps]int64
+	first, last int64
+	doublings   int
+}
+
+func (t *timeline) at(step int64) *int64 { return &t.bytes[step&(timelineSteps-1)] }
+
+func (t *timeline) add(at time.Duration, size int) {
+	step := int64(at/shortestStep) >> t.doublings
+	for max(t.last, step)-min(t.first, step) >= timelineSteps {
+		wider := timeline{first: t.first >> 1, last: t.last >> 1, doublings: t.doublings + 1}
+		for old := t.first; old <= t.last; old++ {
+			*wider.at(old >> 1) += *t.at(old)
+		}
+		*t, step = wider, step>>1
+	}
+	t.first, t.last = min(t.first, step), max(t.last, step)
+	*t.at(step) += int64(size)
+}
