@@ -26,6 +26,8 @@ var commands = []struct {
 	{captureGroup, encodeCommand},
 	{captureGroup, statsCommand},
 
+	{testGroup, roundtripCommand},
+
 	{schemaGroup, checkCommand},
 	{schemaGroup, libCommand},
 
