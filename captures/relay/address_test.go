@@ -1,6 +1,8 @@
 package relay
 
 import (
+	"context"
+	"net"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,6 +21,12 @@ func TestLoopbackAddressesPass(t *testing.T) {
 }
 
 func TestOtherAddressesNeedPermission(t *testing.T) {
+	system := net.DefaultResolver
+	defer func() { net.DefaultResolver = system }()
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
+		t.Error("a name was looked up")
+		return nil, net.ErrClosed
+	}}
 	for _, text := range []string{"192.0.2.1:7777", "[2001:db8::1]:7777", "[::ffff:192.0.2.1]:1", "0.0.0.0:1", "[::]:1", ":7777",
 		"game.invalid:7777", "127.0.0.1.invalid:1", "localhost.invalid:1"} {
 		_, err := Resolve(t.Context(), text, false)

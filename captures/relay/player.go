@@ -38,7 +38,8 @@ type Step struct {
 	Client  int       // any number that tells the recorded clients apart
 	Time    time.Time // when it was recorded; zero if unknown
 	Payload []byte
-	Closes  bool // it ends a TCP stream; the client's next step opens another
+	// Opens starts a TCP stream, ending the client's earlier one. Closes ends one, and the next step opens another.
+	Opens, Closes bool
 }
 
 // Player sends steps to a server on schedule, from a socket for each copy of each client.
@@ -89,6 +90,9 @@ func NewPlayer(ctx context.Context, options PlayerOptions) (*Player, error) {
 // After an error, which may be the context's, only Close is of use.
 func (p *Player) Send(step *Step) error {
 	p.schedule.advance(step.Time)
+	if step.Opens {
+		p.endStreams(step.Client)
+	}
 	sockets := p.clients[step.Client]
 	if sockets == nil {
 		if sockets = p.connect(step); sockets == nil {

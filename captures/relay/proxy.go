@@ -120,7 +120,7 @@ func (p *Proxy) fromClient(from netip.AddrPort, payload []byte) {
 
 func (p *Proxy) admit(from netip.AddrPort) (*proxyClient, error) {
 	if len(p.clients) >= p.options.MaxClients {
-		return nil, fmt.Errorf("%v came past the limit of %d clients", from, p.options.MaxClients)
+		return nil, fmt.Errorf("%v is a client past the limit of %d", from, p.options.MaxClients)
 	}
 	upstream, err := p.dialUDP()
 	if err != nil {

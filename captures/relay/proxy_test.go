@@ -87,7 +87,7 @@ func TestProxyBoundsItsClients(t *testing.T) {
 	assert.Equal(t, "re c", ask(t, late, "c"))
 	summary, err := end(true)
 	require.NoError(t, err)
-	assert.ErrorContains(t, summary.FirstError, "past the limit of 1 clients")
+	assert.ErrorContains(t, summary.FirstError, "is a client past the limit of 1")
 }
 
 func TestProxyExpiresSilentClients(t *testing.T) {

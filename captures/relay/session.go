@@ -57,6 +57,7 @@ type Summary struct {
 type session struct {
 	ctx      context.Context
 	fail     context.CancelCauseFunc
+	unwatch  func() bool
 	server   netip.AddrPort
 	observer func(*Traffic) error
 	readers  sync.WaitGroup
@@ -73,7 +74,9 @@ func (s *session) start(ctx context.Context, to Address, impair Impairments, obs
 	if err := errors.Join(to.checkTarget(), impair.check()); err != nil {
 		return err
 	}
-	s.ctx, s.fail = context.WithCancelCause(ctx)
+	// Whatever cause the caller's context has, its end is an interruption.
+	s.ctx, s.fail = context.WithCancelCause(context.WithoutCancel(ctx))
+	s.unwatch = context.AfterFunc(ctx, func() { s.fail(context.Canceled) })
 	s.server, s.observer = to.addr, observer
 	s.delayer = delayer{session: s, Impairments: impair, room: make(chan struct{}, 1)}
 	return nil
@@ -89,12 +92,13 @@ func (s *session) err() error {
 
 // finish waits for the readers, whose sockets must be closed. An interruption is not a failure.
 func (s *session) finish() (Summary, error) {
+	s.unwatch()
 	s.readers.Wait()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.delayer.stop()
 	err := s.err()
-	if errors.Is(err, errFinished) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, errFinished) || errors.Is(err, context.Canceled) {
 		err = nil
 	}
 	return s.summary, err

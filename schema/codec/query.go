@@ -22,6 +22,7 @@ type Envelope struct {
 	Type     string
 	Error    *bitio.Error
 	Copy     int // which copy of a client is being replayed, from 0
+	Loop     int // which pass of a replay it is, from 0
 }
 
 func (e *Envelope) integer(name string) (types.Int, bool) {
@@ -33,6 +34,8 @@ func (e *Envelope) integer(name string) (types.Int, bool) {
 		n = e.Size
 	case "$copy":
 		n = e.Copy
+	case "$loop":
+		n = e.Loop
 	case "$src.port":
 		n, ok = int(e.Src.Port()), e.Src.IsValid()
 	case "$dst.port":

@@ -28,6 +28,9 @@ var commands = []struct {
 
 	{testGroup, roundtripCommand},
 
+	{networkGroup, replayCommand},
+	{networkGroup, recordCommand},
+
 	{schemaGroup, checkCommand},
 	{schemaGroup, libCommand},
 

@@ -187,7 +187,7 @@ func (c *Checker) whereIs(s *scope, name, suggestion string) string {
 }
 
 var metaClasses = map[string]types.Class{
-	"$frame": types.IntClass, "$size": types.IntClass, "$copy": types.IntClass, "$error": types.IntClass,
+	"$frame": types.IntClass, "$size": types.IntClass, "$copy": types.IntClass, "$loop": types.IntClass, "$error": types.IntClass,
 	"$time": types.FloatClass, "$elapsed": types.FloatClass, "$type": types.TextClass, "$file": types.TextClass,
 	"$src": types.TextClass, "$src.ip": types.TextClass, "$src.port": types.IntClass,
 	"$dst": types.TextClass, "$dst.ip": types.TextClass, "$dst.port": types.IntClass,

@@ -1,0 +1,172 @@
+package live
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// scratch is a temporary file.
+type scratch struct{ *os.File }
+
+func newScratch() (scratch, error) {
+	file, err := os.CreateTemp("", "pktool-")
+	if err == nil {
+		_ = os.Remove(file.Name()) // where an open file can be removed, even a killed run leaves nothing
+	}
+	return scratch{file}, err
+}
+
+func (s scratch) discard() {
+	s.Close()
+	os.Remove(s.Name())
+}
+
+type sizedReader interface {
+	io.ReaderAt
+	Size() int64
+}
+
+// keepInputs makes every input readable more than once, by copying pipes to scratch files.
+func (r *replay) keepInputs() error {
+	r.Inputs = slices.Clone(r.Inputs)
+	for i, input := range r.Inputs {
+		if _, ok := input.Reader.(sizedReader); ok {
+			continue
+		}
+		if input.Reader == nil {
+			if info, err := os.Stat(input.Name); err != nil || info.Mode().IsRegular() || info.IsDir() {
+				continue // the source words the error
+			}
+			pipe, err := os.Open(input.Name)
+			if err != nil {
+				return err
+			}
+			defer pipe.Close()
+			input.Reader = pipe
+		}
+		kept, err := r.scratch()
+		if err != nil {
+			return err
+		}
+		size, err := io.Copy(kept, input.Reader)
+		if err != nil {
+			return err
+		}
+		r.Inputs[i].Reader = io.NewSectionReader(kept, 0, size)
+	}
+	return nil
+}
+
+func (r *replay) scratch() (scratch, error) {
+	s, err := newScratch()
+	if err == nil {
+		r.scratches = append(r.scratches, s)
+	}
+	return s, err
+}
+
+// rewound returns the inputs, each at its start.
+func (r *replay) rewound() []decode.Input {
+	inputs := slices.Clone(r.Inputs)
+	for i, input := range inputs {
+		if kept, ok := input.Reader.(sizedReader); ok {
+			inputs[i].Reader = io.NewSectionReader(kept, 0, kept.Size())
+		}
+	}
+	return inputs
+}
+
+// surveyedPackets is how far into the input its port and its transport are looked for.
+const surveyedPackets = 20000
+
+// survey settles what the flags and the schema leave open: the port, UDP or TCP, and the transport to warn of.
+func (r *replay) survey() error {
+	source, protocol := &r.Decode.Source, &r.Decode.Schema.Protocol
+	source.Port, source.From = cmp.Or(source.Port, protocol.Port), types.UnknownSender
+	if format := cmp.Or(source.Format, decode.FormatOf(r.Inputs[0].Name)); format != decode.Capture && format != decode.Records {
+		source.From = r.From
+	}
+	if protocol.Prefix != nil {
+		r.Player.Protocol = captures.TCP
+	}
+	contents, found, err := r.sample()
+	if err != nil {
+		return err
+	}
+	if source.Port == 0 {
+		port := busiestPort(contents.TCPPorts)
+		if r.Player.Protocol == captures.UDP && len(contents.UDPPorts) > 0 {
+			port = contents.UDPPorts[0].Port
+		}
+		if source.Port = port; port != 0 {
+			r.Note(fmt.Sprintf("taking port %d, the busiest, for the server's; set another with --port", port))
+		}
+	}
+	if protocol.Transport == "" && found == 0 && contents.TCPPorts[source.Port] > 0 {
+		r.Player.Protocol = captures.TCP
+	}
+	transport := protocol.Transport
+	if transport == "" && contents.TransportPort == source.Port {
+		transport = contents.Transport
+	}
+	if caveat := decode.ReplayCaveat(transport); caveat != "" {
+		r.Note("warning: a recorded " + terminal.Escape(transport) + " connection may not replay as it is: " + caveat)
+	}
+	return nil
+}
+
+// sample reads the start of the inputs, and returns what the first capture holds and how many datagrams are on the port.
+func (r *replay) sample() (contents decode.Contents, found int, err error) {
+	options := r.Decode.Source
+	source, err := decode.OpenSource(r.rewound(), decode.SourceOptions{Format: options.Format, Port: options.Port})
+	if err != nil {
+		return contents, 0, err
+	}
+	err = source.Each(func(*decode.Message) error {
+		if found++; found == surveyedPackets {
+			return decode.ErrStop
+		}
+		return nil
+	})
+	if all := source.Summary().Captures; len(all) > 0 {
+		contents = all[0]
+	}
+	if errors.Is(err, decode.ErrStop) {
+		err = nil
+	}
+	return contents, found, err
+}
+
+// busiestPort returns 0 if there is none, and of two that tie the lower.
+func busiestPort(counts map[uint16]int) (busiest uint16) {
+	most := 0
+	for port, n := range counts {
+		if n > most || n == most && port < busiest {
+			busiest, most = port, n
+		}
+	}
+	return busiest
+}
+
+// clientOf numbers a message's recorded client by its file and addresses, so that every pass over the input agrees.
+func clientOf(m *decode.Message) int {
+	client, server := m.Src, m.Dst
+	if m.From == types.Server {
+		client, server = server, client
+	}
+	var room [64]byte
+	key, _ := client.AppendBinary(room[:0])
+	key, _ = server.AppendBinary(key)
+	return int(xxhash.Sum64(append(key, m.File...)))
+}
