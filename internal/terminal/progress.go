@@ -32,7 +32,7 @@ func NewProgress(out io.Writer) *Progress { return &Progress{out: out} }
 func (p *Progress) Start(measure func() (done, total int64)) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if takesEscapes(p.out) {
+	if p.timer == nil && takesEscapes(p.out) {
 		p.measure, p.timer = measure, time.AfterFunc(progressDelay, p.draw)
 	}
 }

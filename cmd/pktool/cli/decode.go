@@ -39,11 +39,12 @@ With no schema, show them as bytes and say what the capture holds. FILE - is sta
 			return err
 		}
 		options.Format, options.Colour = output.Format(format), terminal.Colour(a.stdout)
+		out := run.stream()
 		if count {
-			options.Format = output.Count
+			options.Format, out = output.Count, afterProgress{a}
 			run.showProgress()
 		}
-		report, err := output.Print(run.stream(), run.Pipeline, options)
+		report, err := output.Print(out, run.Pipeline, options)
 		if err == nil && report.BareLargeInt {
 			a.notef("warning: some integers are beyond 2^53, and JavaScript and jq 1.6 round them; --int64-strings quotes them")
 		}
@@ -56,6 +57,14 @@ With no schema, show them as bytes and say what the capture holds. FILE - is sta
 		return run.finish(err, listFailures)
 	}
 	return cmd
+}
+
+// afterProgress is standard output for what is written only at the end of a run, in place of the progress bar.
+type afterProgress struct{ *app }
+
+func (w afterProgress) Write(text []byte) (int, error) {
+	w.stderr.Stop()
+	return w.stdout.Write(text)
 }
 
 // describeCaptures tells a user without a schema what was read, and what to do next.

@@ -77,14 +77,6 @@ func (f *inputFlags) load() (*schema.Schema, error) {
 	return schema.Parse("demo.pks", samples.DemoSchema, options)
 }
 
-// require is load for a command that cannot do without a schema.
-func (f *inputFlags) require() (*schema.Schema, error) {
-	if !f.hasSchema() {
-		return nil, errNoSchema
-	}
-	return f.load()
-}
-
 // inputs returns what the arguments and flags name. With none, it is standard input, unless that is a terminal.
 func (f *inputFlags) inputs(files []string) ([]decode.Input, error) {
 	switch given := f.cmd.Flags().Changed("hex"); {

@@ -56,7 +56,7 @@ func (f *schemaFlags) load() (*schema.Schema, error) {
 	return schema.Parse("", "", options)
 }
 
-// require is load for a command that cannot do without a schema.
+// require is load for a command that has only these flags, and cannot do without a schema.
 func (f *schemaFlags) require() (*schema.Schema, error) {
 	if f.path == "" {
 		return nil, errNoSchema
