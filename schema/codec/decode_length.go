@@ -84,7 +84,7 @@ func (d *Decoder) listOf(t *types.Type, i int32) {
 
 // terminator reads the value that ends an until list if it is next, and else reads nothing.
 func (d *Decoder) terminator(length types.Length) bool {
-	before, mark := d.r, d.out.mark()
+	before, mark, detached := d.r, d.out.mark(), len(d.detached)
 	i := d.field(types.TerminatorPart, length.Prefix)
 	if err := d.r.Failure(); err != nil && (err.Kind == bitio.Truncated || err.Kind == bitio.Limit) {
 		d.within(types.TerminatorPart.Name)
@@ -97,6 +97,7 @@ func (d *Decoder) terminator(length types.Length) bool {
 		}
 	}
 	d.r = before
+	d.detached = d.detached[:detached]
 	d.out.cut(mark)
 	return false
 }
@@ -128,8 +129,12 @@ func (d *Decoder) sized(t *types.Type, i int32, recovers bool) {
 	if d.r.Failure() != nil {
 		return
 	}
-	before, mark, journal, recovered := d.r, d.out.mark(), len(d.tables.journal), d.recovered
-	d.region(t.Elem, i, bits, t.Width == 1)
+	before, mark, journal, recovered, detached := d.r, d.out.mark(), len(d.tables.journal), d.recovered, len(d.detached)
+	if t.Reversed {
+		d.reversed(t.Elem, i, bits)
+	} else {
+		d.region(t.Elem, i, bits, t.Width == 1)
+	}
 	err := d.r.Failure()
 	if err == nil || !recovers || err.Kind == bitio.Limit {
 		return
@@ -138,6 +143,7 @@ func (d *Decoder) sized(t *types.Type, i int32, recovers bool) {
 		d.recovered, d.recoverAt = err, i
 	}
 	d.tables.forget(journal)
+	d.detached = d.detached[:detached]
 	d.r = before
 	d.out.cut(mark)
 	d.out.arena = d.r.AppendBits(d.out.arena, bits)

@@ -130,7 +130,12 @@ func (e *Encoder) replaceWithin(i int32, skip, drop int, with *bitio.Writer) (sh
 func (e *Encoder) sized(t *types.Type, in Node, i int32) {
 	prefix := e.startLength(t)
 	if in.Type().Kind != types.Opaque || !e.fields[e.out.nodes[i].fieldID()].Recover {
-		e.endLength(t, prefix, e.region(t.Elem, in, i, t.Width))
+		begin, first := e.w.Pos(), len(e.out.nodes)
+		count := e.region(t.Elem, in, i, t.Width)
+		if t.Reversed {
+			e.reverse(begin, first)
+		}
+		e.endLength(t, prefix, count)
 		return
 	}
 	e.w.PutBytes(in.Bytes())

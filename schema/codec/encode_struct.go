@@ -38,20 +38,36 @@ func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 	}
 	if e.descend() {
 		s := writing{t: t, node: i, base: e.base, slots: len(e.slots), deferred: len(e.deferred), widths: len(e.widths)}
-		pos, order, mark, journal, variants := e.w.Pos(), e.w.Order(), e.out.mark(), len(e.tables.journal), len(e.variants)
+		before := e.checkpoint()
 		for attempt := 1; e.attempt(&s, in) && !e.failed(); attempt++ {
 			if attempt == mostAttempts {
 				e.fail(bitio.Value, "its derived fields and its padding never agree on a size")
 				break
 			}
-			e.w.Truncate(pos, order)
-			e.out.cut(mark)
-			e.tables.undo(journal)
-			e.variants, e.cut = e.variants[:variants], false
+			e.rewind(before)
 		}
 		e.widths = e.widths[:s.widths]
 	}
 	e.depth--
+}
+
+// checkpoint is a point that an encoder can go back to.
+type checkpoint struct {
+	pos                         int
+	order                       bitio.Order
+	nodes                       mark
+	journal, variants, detached int
+}
+
+func (e *Encoder) checkpoint() checkpoint {
+	return checkpoint{e.w.Pos(), e.w.Order(), e.out.mark(), len(e.tables.journal), len(e.variants), len(e.detached)}
+}
+
+func (e *Encoder) rewind(to checkpoint) {
+	e.w.Truncate(to.pos, to.order)
+	e.out.cut(to.nodes)
+	e.tables.undo(to.journal)
+	e.variants, e.detached, e.cut = e.variants[:to.variants], e.detached[:to.detached], false
 }
 
 // attempt writes a struct, and reports whether it has to be written again.

@@ -64,6 +64,12 @@ var vectors = []struct{ name, schema, hex, json string }{
 	{"padding after a wide field", "_n varint = size(b); pad(4); b bytes(_n)", "80010000" + strings.Repeat("ab", 128), `{"b":"` + strings.Repeat("ab", 128) + `"}`},
 	{"keyed lookup", "struct I { id u8 @key; v u8 }\nstruct M { l [u8]I; let v = l[7].v }", "02 0501 0702", `{"l":[{"id":5,"v":1},{"id":7,"v":2}],"v":2}`},
 	{"index and previous", "struct I { d u8; let i = $index; let was = $previous.d ?? 0 }\nstruct M { l [2]I }", "0506", `{"l":[{"d":5,"i":0,"was":0},{"d":6,"i":1,"was":5}]}`},
+	{"reversed", "struct R { n u8; l [n]u16be; s string(2) }\nstruct M { a u8; r reversed<R>(u8); b u8 }", "07 05 6968 0201 01 09", `{"a":7,"r":{"n":1,"l":[258],"s":"hi"},"b":9}`},
+	{"reversed twice", "struct F { a u3; s string(2) }\nstruct M { r reversed<[2]reversed<F>(u8)>(...) }", "0a1303 03 414b03 03", `{"r":[{"a":1,"s":"hi"},{"a":2,"s":"ab"}]}`},
+	{
+		"components by name", "component b u8\ncomponent \"Z.z\" @bytespan(2) u16\nstruct F<T>(span) { let span_ = span; v T }\nstruct M { c $components = tag(v); v component<F>(c); d $components }",
+		"01 0500 02", `{"c":"Z.z","v":{"Z.z":{"span_":2,"v":5}},"d":"b"}`,
+	},
 	{"local", "a u8; b u32 @local", "01", `{"a":1}`},
 	{
 		"entity by number", "component P = 3 @bytespan(1) { x u8 }\ncomponent Tag {}\nstruct M { e entity(ids) }",
@@ -125,6 +131,8 @@ func TestDecodeErrors(t *testing.T) {
 		{"enum E u8 { a }\nstruct M { e E }", "01", `{}`, "range: e: bit 0: 1 is not a member of E"},
 		{"k u8; switch k { case 0: a u8 }", "01", `{"k":1}`, "range: bit 8: no case for k = 1"},
 		{"n i8; b bytes(n)", "ff", `{"n":-1}`, "range: b: bit 8: the length -1 is negative"},
+		{"struct R { a u8; b int(0, 9) }\nstruct M { r reversed<R>(...) }", "00000f01", `{"r":{"a":1}}`, "range: r.b: bit 16: 15 is outside int(0, 9)"},
+		{"a bool; r reversed<u8>(1)", "0000", `{"a":false}`, "check: r: bit 1: a reversed region must begin on a byte boundary"},
 		{"s cstring", "6162", `{}`, "truncated: s: bit 0: no zero byte ends the string within the 2 bytes that are left"},
 		{"a u4; c u32 = crc32(a)", "0000000000", `{"a":0,"c":0}`, "check: c: bit 36: cannot hash a: its 4 bits end inside a byte (add align)"},
 		{"if $from == client { a u8 }", "00", `{}`, "state: bit 0: $from is unknown: give the server's port, or --from"},

@@ -43,6 +43,10 @@ type machine struct {
 	complete programs
 	plain    bool // never use flat programs
 
+	detaching bool // a native places the variants
+	detached  []Variant
+	scratch   []any // a pointer of each type that natives have asked for
+
 	evaluation
 	helpers
 	inputs []Node   // an encoder's input for each slot

@@ -149,9 +149,11 @@ func (r *NativeReader) Fits(t *types.Type) bool {
 		return false
 	}
 	before, mark, journal, recovered, base := d.r, d.out.mark(), len(d.tables.journal), d.recovered, d.base
+	detached := len(d.detached)
 	d.field(types.NativePart, t)
 	d.finishRegion()
 	err := d.r.Failure()
+	d.detached = d.detached[:detached]
 	d.r, d.recovered, d.base = before, recovered, base
 	d.out.cut(mark)
 	d.tables.undo(journal)
@@ -359,3 +361,28 @@ func (w *NativeWriter) Child(f *types.Field, write func()) {
 		}))
 	}
 }
+
+// Try runs write, and takes back all that it wrote unless it returns true or fails.
+func (w *NativeWriter) Try(write func() (keep bool)) {
+	before, cut := w.e.checkpoint(), w.e.cut
+	if !write() && !w.Failed() {
+		w.e.rewind(before)
+		w.e.cut = cut
+	}
+}
+
+// Scratch returns the one T of the decoder or encoder behind a [NativeReader] or a [NativeWriter].
+// A native passes state through it to the natives inside it. It is zero at first, and is never cleared.
+func Scratch[T any](native interface{ running() *machine }) *T {
+	m := native.running()
+	for _, kept := range m.scratch {
+		if found, ok := kept.(*T); ok {
+			return found
+		}
+	}
+	made := new(T)
+	m.scratch = append(m.scratch, made)
+	return made
+}
+
+func (c *nativeCall) running() *machine { return c.m }

@@ -34,7 +34,7 @@ func (d *Decoder) textual(t *types.Type, i int32) {
 		bits -= bits % 8
 	}
 	start := d.r.Pos() / 8
-	if d.origin == 0 && d.r.Pos()%8 == 0 && bits%8 == 0 {
+	if d.origin == 0 && !d.mirrored && d.r.Pos()%8 == 0 && bits%8 == 0 {
 		d.r.Skip(bits)
 	} else {
 		start = len(out.arena)

@@ -29,6 +29,11 @@ func (e *Encoder) varint(f *types.Field, t *types.Type, n uint64) {
 }
 
 func (d *Decoder) variant(t *types.Type, i int32) {
+	if d.detaching {
+		d.out.set(i, types.NullType, 0)
+		d.detached = append(d.detached, Variant{Run: t.Kind == types.Variants, shape: t, node: i})
+		return
+	}
 	index, count := d.varint(types.IndexPart, t), uint64(1)
 	if index != 0 && t.Kind == types.Variants {
 		count = d.varint(types.CountPart, t)
@@ -68,6 +73,11 @@ func (d *Decoder) setVariants(t *types.Type, i int32, index, count uint64) {
 }
 
 func (e *Encoder) variant(t *types.Type, in Node, i int32) {
+	if e.detaching {
+		e.detached = append(e.detached, Variant{Run: t.Kind == types.Variants, JSON: e.keepJSON(in)})
+		e.copyInto(i, in)
+		return
+	}
 	index, count := e.addVariants(t, in)
 	if e.varint(types.IndexPart, t, uint64(index)); index != 0 && t.Kind == types.Variants {
 		e.varint(types.CountPart, t, uint64(count))
@@ -80,10 +90,7 @@ func (e *Encoder) addVariants(t *types.Type, in Node) (index, count int) {
 	if isNull(in) {
 		return 0, 0
 	}
-	// The text is kept in the trace, which lives as long as the table does.
-	start, first := len(e.out.arena), len(e.variants)
-	e.out.arena = in.AppendJSON(e.out.arena)
-	text := e.out.arena[start:len(e.out.arena):len(e.out.arena)]
+	first, text := len(e.variants), e.keepJSON(in)
 	if t.Kind == types.Variant {
 		e.variants = append(e.variants, text)
 		return first + 1, 1
@@ -97,4 +104,55 @@ func (e *Encoder) addVariants(t *types.Type, in Node) (index, count int) {
 		e.variants = append(e.variants, s.Value())
 	}
 	return first + 1, len(e.variants) - first
+}
+
+// keepJSON returns a value's JSON. The text is kept in the trace, which lives as long as the side table does.
+func (e *Encoder) keepJSON(in Node) []byte {
+	start := len(e.out.arena)
+	e.out.arena = in.AppendJSON(e.out.arena)
+	return e.out.arena[start:len(e.out.arena):len(e.out.arena)]
+}
+
+// Variant is a `variant` or `variants` field whose place on the wire a native decides.
+type Variant struct {
+	Run  bool   // it is a `variants`
+	JSON []byte // its value, when encoding
+
+	shape *types.Type
+	node  int32
+}
+
+// Detach runs f, in which variants take no bits, and returns those that it met. When decoding they
+// are null until [NativeReader.SetVariant]. The result is valid until the next call.
+func (c *nativeCall) Detach(f func()) []Variant {
+	m, outer, first := c.m, c.m.detaching, len(c.m.detached)
+	m.detaching = true
+	f()
+	met := m.detached[first:]
+	if m.detaching, m.detached = outer, m.detached[:first]; m.failed() {
+		return nil
+	}
+	return met
+}
+
+// SideTable returns the message's variants as JSON texts, for a native that places them itself.
+func (r *NativeReader) SideTable() [][]byte { return r.d.ctx.Variants }
+
+// SetVariant gives a detached variant its value, which must be valid JSON.
+func (r *NativeReader) SetVariant(v Variant, json []byte) {
+	out := r.d.out
+	if start := len(out.arena); !r.Failed() && string(json) != "null" {
+		out.arena = jsontext.AppendCompact(out.arena, json)
+		out.setArena(v.node, v.shape, start)
+		r.d.steps -= len(json) / 32
+		r.d.checkBudgets()
+	}
+}
+
+// AppendSideTable adds a copy of a JSON text to the message's side table.
+func (w *NativeWriter) AppendSideTable(json []byte) {
+	out := w.e.out
+	start := len(out.arena)
+	out.arena = append(out.arena, json...)
+	w.e.variants = append(w.e.variants, out.arena[start:len(out.arena):len(out.arena)])
 }

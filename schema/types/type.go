@@ -37,7 +37,7 @@ const (
 	Union  // Fields and Members in step; the tag is Elem, or else Args[0]
 
 	Optional   // Elem
-	Sized      // Elem, Length in units of Width bits
+	Sized      // Elem, Length in units of Width bits; Reversed
 	Terminated // Elem, Width set bits
 	Compressed // Elem, Length, Algorithm
 	Call       // Elem given the run-time arguments Args
@@ -82,7 +82,8 @@ type Type struct {
 
 	Width           int
 	Signed, Swapped bool
-	Min, Max        Int // of every kind of integer
+	Reversed        bool // the region is read from its last byte to its first
+	Min, Max        Int  // of every kind of integer
 	Quantizer       bitio.Quantizer
 	Step, Offset    float64
 	Encoding        Encoding
@@ -123,6 +124,7 @@ const (
 	Dynamic                         // it mentions a value of an enclosing struct
 	Atomic                          // a struct that a delta sends whole; see docs/wire-formats.md
 	LooksBack                       // reads $previous
+	HasVariants                     // has a variant or a run of them
 )
 
 // Has reports whether t has any of the traits.

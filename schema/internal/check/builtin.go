@@ -21,7 +21,7 @@ type form struct {
 }
 
 var forms = map[string]form{
-	"bool": {}, "varint": {}, "svarint": {}, "cstring": {}, "variant": {}, "variants": {},
+	"bool": {}, "varint": {}, "svarint": {}, "cstring": {}, "variant": {}, "variants": {}, "$components": {},
 	"uint":       {0, 1, 1, "(width), or a fixed width such as u32"},
 	"sint":       {0, 1, 1, "(width), or a fixed width such as i32"},
 	"int":        {0, 2, 2, "(min, max), or a fixed width such as i32"},
@@ -35,6 +35,8 @@ var forms = map[string]form{
 	"optional":   {1, 0, 0, "<T>"},
 	"sized":      {1, 1, 1, "<T>(length)"},
 	"sized_bits": {1, 1, 1, "<T>(length)"},
+	"reversed":   {1, 1, 1, "<T>(length)"},
+	"component":  {1, 1, 1, "<Form>(name), where name is a $components"},
 	"terminated": {1, 1, 1, "<T>(bits)"},
 	"zlib":       {1, 1, 1, "<T>(length)"},
 	"zstd":       {1, 1, 1, "<T>(length)"},
@@ -91,6 +93,12 @@ func (c *Checker) builtin(s *scope, written *syntax.Type) *types.Type {
 	if len(written.TypeArgs) != form.typeArgs || len(args) < form.minArgs || len(args) > form.maxArgs {
 		return c.failType(s, written.Span, "wrong arguments: write "+name+form.usage)
 	}
+	switch name {
+	case "$components":
+		return c.componentNames(s, written.Span)
+	case "component":
+		return c.componentValue(s, written)
+	}
 	t := &types.Type{Name: name}
 	if form.typeArgs == 1 {
 		if t.Elem = c.typ(s, written.TypeArgs[0]); t.Elem.Kind == types.Invalid {
@@ -121,7 +129,7 @@ func (c *Checker) builtin(s *scope, written *syntax.Type) *types.Type {
 		shown = c.integer(s, written, t)
 	case "float", "scaled", "quat":
 		shown = c.quantized(s, written, t)
-	case "bytes", "bitstring", "string", "sized", "sized_bits", "zlib", "zstd", "lz4":
+	case "bytes", "bitstring", "string", "sized", "sized_bits", "reversed", "zlib", "zstd", "lz4":
 		shown = c.measured(s, written, t)
 	case "terminated":
 		t.Kind, t.Width = types.Terminated, c.smallConstant(s, args[0], "the number of terminating bits", 1, 64)
@@ -246,8 +254,8 @@ func (c *Checker) measured(s *scope, written *syntax.Type, t *types.Type) []stri
 		t.Kind = types.Bitstring
 	case "string":
 		t.Kind = types.String
-	case "sized":
-		t.Kind, t.Width = types.Sized, 8
+	case "sized", "reversed":
+		t.Kind, t.Width, t.Reversed = types.Sized, 8, written.Name == "reversed"
 	case "sized_bits":
 		t.Kind, t.Width = types.Sized, 1
 	default:

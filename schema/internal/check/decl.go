@@ -140,7 +140,7 @@ func (c *Checker) native(s *scope, d *decl, t *types.Type) {
 func (c *Checker) attributes(s *scope, list []syntax.Attribute, allowed ...string) map[string]*syntax.Attribute {
 	found := map[string]*syntax.Attribute{}
 	for i, attribute := range list {
-		switch takesArg := attribute.Text == "bytespan" || attribute.Text == "pair"; {
+		switch takesArg := attribute.Text == "bytespan"; {
 		case !slices.Contains(allowed, attribute.Text):
 			c.fail(s, attribute.Span, "@"+attribute.Text+" has no meaning here"+suggest(attribute.Text, allowed))
 		case takesArg && attribute.Arg == nil:
@@ -184,7 +184,7 @@ func (c *Checker) component(s *scope, d *decl, number uint64) *types.Component {
 	if span := c.attributes(s, d.Attributes, "bytespan")["bytespan"]; span != nil {
 		component.ByteSpan = c.smallConstant(s, span.Arg, "a bytespan", 0, 1<<25)
 		c.later = append(c.later, func() {
-			if t, bits := component.Type, 8*int64(component.ByteSpan); t.MinBits > bits || t.MaxBits <= bits-8 {
+			if t, bits := component.Type, 8*int64(component.ByteSpan); t.MinBits > bits && !t.Has(types.HasVariants) || t.MaxBits <= bits-8 {
 				c.fail(s, span.Span, fmt.Sprintf("%s never takes %d bytes", d.Text, component.ByteSpan))
 			}
 		})

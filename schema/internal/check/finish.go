@@ -57,7 +57,7 @@ type use struct {
 }
 
 func uses(t *types.Type) (list []use) {
-	passes := types.UsesBaseline | types.UsesTables | types.HasDelta | types.Greedy | types.Aligns | types.Pads | types.LooksBack
+	passes := types.UsesBaseline | types.UsesTables | types.HasDelta | types.Greedy | types.Aligns | types.Pads | types.LooksBack | types.HasVariants
 	if t.Declaration == "" {
 		passes |= types.Dynamic
 	}
@@ -125,6 +125,8 @@ func ownTraits(t *types.Type) (traits types.Traits) {
 	switch {
 	case t.Kind == types.Delta:
 		traits |= types.UsesBaseline | types.HasDelta
+	case t.Kind == types.Variant || t.Kind == types.Variants:
+		traits |= types.HasVariants
 	case t.Kind == types.Pad:
 		traits |= types.Aligns | types.Pads
 	case t.Kind == types.Terminated || t.Length.Kind == types.ToEnd:

@@ -1,0 +1,78 @@
+package codec
+
+import (
+	"slices"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+const unalignedReversal = "a reversed region must begin on a byte boundary"
+
+// mirror is a reversed region, in bits. It is read and written forwards with its bytes
+// turned round in place; afterwards, positions in it are moved to where those bytes lie.
+type mirror struct{ start, end int }
+
+func (x mirror) turn(buffer []byte) { slices.Reverse(buffer[x.start/8 : x.end/8]) }
+
+// bit returns where a bit lies once the bytes are turned. The region's end stands for its last byte.
+func (x mirror) bit(pos int) int {
+	if pos < x.start || pos > x.end {
+		return pos
+	}
+	return max(x.start+x.end-8-pos&^7+pos&7, x.start)
+}
+
+// reflect moves the nodes from first on. Doing it twice moves them back, so a reversed region inside another is exact.
+func (m *machine) reflect(x mirror, first int) {
+	nodes := m.out.nodes[min(first, len(m.out.nodes)):]
+	m.steps -= len(nodes)/8 + (x.end-x.start)/128
+	for i := range nodes {
+		n := &nodes[i]
+		switch pos, width := int(n.offset&^inExpanded), int(n.width); {
+		case n.offset&inExpanded != m.origin || pos < x.start || pos+width > x.end:
+		case width > 0 && pos%8+width <= 8:
+			n.offset = m.origin | uint32(x.bit(pos))
+		default:
+			n.offset = m.origin | uint32(x.start+x.end-pos-width)
+		}
+	}
+}
+
+// reversed reads t from the next bits, last byte first.
+func (d *Decoder) reversed(t *types.Type, i int32, bits int) {
+	x, first, outer, recovered := mirror{d.r.Pos(), d.r.Pos() + bits}, len(d.out.nodes), d.mirrored, d.recovered
+	if x.start%8 != 0 {
+		d.fail(bitio.Check, unalignedReversal)
+		return
+	}
+	x.turn(d.buf)
+	d.mirrored = true
+	d.region(t, i, bits, false)
+	d.mirrored = outer
+	x.turn(d.buf)
+	// The value's copy of the buffer may have moved while the bytes were turned.
+	kept := d.out.arena
+	if d.origin != 0 {
+		kept = d.out.expanded
+	}
+	copy(kept[x.start/8:], d.buf[x.start/8:x.end/8])
+	d.reflect(x, first)
+	if d.recovered != recovered {
+		d.recovered.Bit = x.bit(d.recovered.Bit)
+	}
+	if err := d.r.Failure(); err != nil {
+		err.Bit = x.bit(err.Bit)
+		d.r.Seek(x.end)
+	}
+}
+
+// reverse turns round the region that was written from a position, whose nodes begin at first.
+func (e *Encoder) reverse(begin, first int) {
+	if begin%8 != 0 {
+		e.refuse(unalignedReversal)
+	} else if x := (mirror{begin, e.w.Pos()}); !e.failed() {
+		x.turn(e.w.Bytes())
+		e.reflect(x, first)
+	}
+}
