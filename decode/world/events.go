@@ -47,6 +47,11 @@ func (w *events) Sender() types.Sender { return w.message.from }
 
 func (w *events) Exists(id string) bool { return w.entities[id] != nil }
 
+func (w *events) Has(id, name string) bool {
+	e := w.entities[id]
+	return e != nil && e.slots[slot{name: name}] != nil
+}
+
 func (w *events) Component(id, name string) []byte {
 	if e := w.entities[id]; e != nil {
 		if held := e.slots[slot{name: name}]; held != nil && held.kind == Set {

@@ -4,6 +4,7 @@ package lib
 import (
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/lib/godot"
+	"github.com/pktool/pktool/schema/lib/replecs"
 	"github.com/pktool/pktool/schema/lib/unity"
 )
 
@@ -19,6 +20,7 @@ type Library struct {
 func All() []Library {
 	return []Library{
 		{"godot", "Godot 3 (3.2.3): Variants and high-level multiplayer over ENet", godot.Source(), godot.Natives()},
+		{"replecs", "Replecs 0.3.1 for Roblox: the four packet kinds, serdes and variants", replecs.Source(), replecs.Natives()},
 		{"unity", "Unity Netcode for GameObjects 2.x, client-server, over Unity Transport 2.x", unity.Source(), unity.Natives()},
 	}
 }

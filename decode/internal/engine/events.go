@@ -11,7 +11,8 @@ import (
 //
 // `struct Name = field` has no node of its own, so it cannot have a rule: give one to what holds it.
 var translators = map[string]func(*types.Schema) map[string]Rule{
-	"unity": unityRules,
+	"unity":   unityRules,
+	"replecs": replecsRules,
 }
 
 // Rule turns a value into events. It is called in the order of the message, for values that were read to their end,
@@ -43,6 +44,8 @@ type World interface {
 	Sender() types.Sender
 	// Exists reports whether an entity is alive.
 	Exists(id string) bool
+	// Has reports whether an entity has a component, known or not, or a tag.
+	Has(id, name string) bool
 	// Component returns a component's value until the next event, or nil if it is absent or unknown.
 	Component(id, name string) []byte
 	// Sources returns the entities that have a pair of this relation and target, in order.

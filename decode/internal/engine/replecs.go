@@ -1,0 +1,197 @@
+package engine
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+const (
+	childOf      = "jecs.ChildOf"
+	sharedPrefix = "shared:"
+)
+
+func replecsRules(schema *types.Schema) map[string]Rule {
+	tags := map[string]bool{}
+	for _, c := range schema.Components {
+		tags[c.Name] = c.Type.Kind == types.Struct && len(c.Type.Body) == 0
+	}
+	return map[string]Rule{"replecs.Kinds": func(w World, n codec.Node) { replecsClient{w, tags}.packet(n.First()) }}
+}
+
+// replecsClient does to a world what Replecs's client does.
+type replecsClient struct {
+	World
+	tags map[string]bool // the components that hold no value
+}
+
+func (c replecsClient) packet(groups codec.Node) {
+	for group := range groups.Items() {
+		switch groups.Field().Name {
+		case "entity":
+			c.record(group)
+		case "full":
+			each(group, c.record)
+		case "unreliable":
+			each(group, c.overwrite)
+		default:
+			for section := range group.Items() {
+				if section.Field().Name == "deleted" {
+					each(section, c.delete)
+				} else {
+					each(section, c.record)
+				}
+			}
+		}
+	}
+}
+
+func each(list codec.Node, do func(codec.Node)) {
+	for item := range list.Items() {
+		do(item)
+	}
+}
+
+// record applies a Record, a Change or a Stop, whose lists of one name mean the same.
+func (c replecsClient) record(n codec.Node) {
+	id := c.mention(n.Child("entity"))
+	for list := range n.Items() {
+		if list.Type().Kind == types.List {
+			each(list, func(item codec.Node) { c.apply(id, list.Field().Name, item) })
+		}
+	}
+	if strings.HasPrefix(id, sharedPrefix) {
+		c.Prune(id)
+	}
+}
+
+func (c replecsClient) apply(id, list string, item codec.Node) {
+	relation, target := enumName(item.Child("relation")), item.Child("target")
+	switch list {
+	case "tags":
+		if name := enumName(item); !c.Has(id, name) {
+			c.set(id, name, codec.Node{})
+		}
+	case "components":
+		c.set(id, item.First().Field().Name, item.First())
+	case "removed":
+		c.Remove(id, enumName(item))
+	case "pairs", "pair_values":
+		c.relate(id, relation, target, item.Child("value"))
+	case "removed_pairs":
+		c.RemovePair(id, relation, c.mention(target))
+	case "relations":
+		each(item.Child("targets"), func(ref codec.Node) { c.relate(id, relation, ref, codec.Node{}) })
+	case "relation_values":
+		each(item.Child("targets"), func(n codec.Node) { c.relate(id, relation, n.Child("target"), n.Child("value").First()) })
+	case "removed_targets":
+		each(item.Child("targets"), func(ref codec.Node) { c.RemovePair(id, relation, c.mention(ref)) })
+	case "removed_relations":
+		c.unrelate(id, enumName(item), "")
+	}
+}
+
+// overwrite applies unreliable values, which are dropped unless the entity has their component.
+func (c replecsClient) overwrite(n codec.Node) {
+	id := entityID(n.Child("entity"))
+	for component := range n.Child("components").Items() {
+		if value := component.First(); c.Has(id, value.Field().Name) {
+			c.set(id, value.Field().Name, value)
+		}
+	}
+}
+
+// delete removes an entity and its descendants.
+func (c replecsClient) delete(ref codec.Node) {
+	for doomed := []string{entityID(ref)}; len(doomed) > 0; doomed = doomed[1:] {
+		if c.Exists(doomed[0]) {
+			doomed = append(doomed, c.Sources(childOf, doomed[0])...)
+			c.Despawn(doomed[0])
+		}
+	}
+}
+
+func (c replecsClient) set(id, name string, value codec.Node) {
+	switch text, known := luauValue(value); {
+	case c.tags[name]:
+		c.AddTag(id, name)
+	case known:
+		c.Set(id, name, text)
+	default:
+		c.SetUnknown(id, name)
+	}
+}
+
+func (c replecsClient) relate(id, relation string, ref, value codec.Node) {
+	target := c.mention(ref)
+	if relation == childOf {
+		c.unrelate(id, childOf, target)
+	}
+	var text []byte
+	if !c.tags[relation] {
+		text, _ = luauValue(value)
+	}
+	c.SetPair(id, relation, target, text)
+}
+
+// unrelate removes an entity's pairs of one relation, but for one target.
+func (c replecsClient) unrelate(id, relation, kept string) {
+	for _, target := range c.Targets(id, relation) {
+		if target != kept {
+			c.RemovePair(id, relation, target)
+		}
+	}
+}
+
+// mention returns the entity that a reference names, and makes it if it is new. A shared component is listed only while it holds something.
+func (c replecsClient) mention(ref codec.Node) string {
+	id := entityID(ref)
+	if !strings.HasPrefix(id, sharedPrefix) {
+		c.Spawn(id)
+	}
+	return id
+}
+
+func entityID(ref codec.Node) string {
+	switch form := ref.First(); form.Field().Name {
+	case "id":
+		return form.Int().String()
+	case "shared":
+		return sharedPrefix + enumName(form)
+	case "global":
+		return "global:" + form.Int().String()
+	default:
+		return form.Child("id").Int().String()
+	}
+}
+
+func enumName(n codec.Node) string {
+	if member := n.Type().Member(n.Int()); member >= 0 {
+		return n.Type().Members[member].Name
+	}
+	return ""
+}
+
+// luauValue returns a value as the client holds it, and whether the capture shows all of it.
+// Every Luau number is a double, and a wrongly numbered variant is what the client read in its place.
+func luauValue(n codec.Node) (text []byte, known bool) {
+	known = true
+	printer := codec.Printer{Replace: func(n codec.Node) []byte {
+		switch kind := n.Type().Kind; {
+		case kind == types.Float && !math.IsNaN(n.Float()) && !math.IsInf(n.Float(), 0):
+			return strconv.AppendFloat(nil, n.Float(), 'f', -1, 64)
+		case (kind == types.Variant || kind == types.Variants) && bytes.HasPrefix(n.Bytes(), []byte(`{"$variant":`)):
+			var raw struct{ Read json.RawMessage }
+			known = json.Unmarshal(n.Bytes(), &raw) == nil && raw.Read != nil && known
+			return raw.Read
+		}
+		return nil
+	}}
+	text = printer.Append(nil, n)
+	return text, known
+}

@@ -1,0 +1,93 @@
+package replecs
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// group is the variants of the group that is being read or written. The server numbers
+// them as it writes, which is against the order of reading: each run ends where the last one began.
+type group struct {
+	known  bool     // the values are at hand, not only their indexes
+	values [][]byte // the array when decoding; when encoding, what has been met, last first
+	left   int      // the values that no run has taken
+	arrays [][]byte // when encoding, the finished groups' arrays
+	run    [][]byte
+	text   []byte
+}
+
+func decodeGroups(r *codec.NativeReader) {
+	g, table, list := codec.Scratch[group](r), r.SideTable(), r.Type().Shape
+	count := r.Part(0).Len()
+	if len(table) > 0 && len(table) != count {
+		r.Reject(bitio.State, fmt.Sprintf("the packet has %d groups, but its variants have %d arrays", count, len(table)))
+	}
+	r.Open(list)
+	for i := 0; i < count && !r.Failed(); i++ {
+		if g.known, g.values = len(table) > 0, g.values[:0]; g.known {
+			var ok bool
+			if g.values, ok = appendItems(g.values, table[count-1-i]); !ok {
+				r.Reject(bitio.State, fmt.Sprintf("variants must hold an array for each group, not %.40s", jsontext.AppendCompact(nil, table[count-1-i])))
+			}
+		}
+		g.left = len(g.values)
+		r.Child(list.Fields[0], func() { r.Decode(list.Fields[0].Type) })
+	}
+	g.known, g.values, g.left = false, g.values[:0], 0
+}
+
+func encodeGroups(w *codec.NativeWriter, value codec.Node) {
+	g, item := codec.Scratch[group](w), w.Type().Shape.Fields[0]
+	w.Part(0, w.Int(types.Signed(int64(value.Len()))))
+	g.known, g.arrays = true, g.arrays[:0]
+	for each := range value.Items() {
+		w.Child(item, func() {
+			// The first index depends on how many variants follow, so a group that has any is written twice.
+			g.values, g.left = g.values[:0], 0
+			w.Try(func() bool {
+				w.Encode(item.Type, each)
+				return len(g.values) == 0
+			})
+			if len(g.values) > 0 {
+				g.values, g.left = g.values[:0], len(g.values)
+				w.Encode(item.Type, each)
+			}
+		})
+		slices.Reverse(g.values)
+		g.arrays = append(g.arrays, appendArray(nil, g.values))
+	}
+	if g.known {
+		for _, array := range slices.Backward(g.arrays) {
+			w.AppendSideTable(array)
+		}
+	}
+	g.values, g.left = g.values[:0], 0
+}
+
+// appendItems appends the items of a JSON array, and reports whether it is one.
+func appendItems(items [][]byte, array []byte) ([][]byte, bool) {
+	var s jsontext.Scanner
+	if s.Reset(array); !s.Consume('[') {
+		return items, false
+	}
+	for more := s.Peek() != ']'; more; more = s.Consume(',') {
+		items = append(items, s.Value())
+	}
+	return items, s.Expect(']')
+}
+
+func appendArray(dst []byte, items [][]byte) []byte {
+	dst = append(dst, '[')
+	for i, item := range items {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(dst, item...)
+	}
+	return append(dst, ']')
+}
