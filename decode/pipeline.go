@@ -287,9 +287,17 @@ func (p *Pipeline) run(newConsumer func() Consumer, parallel bool) error {
 	return nil
 }
 
-func (p *Pipeline) add(m *Message) error {
-	if m.Record != nil && !m.Record.HasPayload && !p.options.Encode {
+// lacksPayload reports, to the caller and as a problem, a record that has nothing to decode.
+func (p *Pipeline) lacksPayload(m *Message) bool {
+	lacks := m.Record != nil && !m.Record.HasPayload && !p.options.Encode
+	if lacks {
 		p.source.report(Problem{Line: m.Frame, Message: "the record has no payload; decode --payload and encode -f jsonl write one"})
+	}
+	return lacks
+}
+
+func (p *Pipeline) add(m *Message) error {
+	if p.lacksPayload(m) {
 		return nil
 	}
 	if p.options.Encode && !p.Typed() && m.Record.Value != nil && m.Record.Error == nil {

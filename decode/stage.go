@@ -99,10 +99,7 @@ func (s *stage) nameOf(t *types.Type) string {
 }
 
 func (s *stage) envelopeOf(r *Result) *codec.Envelope {
-	s.envelope = codec.Envelope{
-		File: r.File, Frame: r.Frame, Time: r.Time, Start: s.pipeline.start, Src: r.Src, Dst: r.Dst,
-		From: r.From, Channel: r.Channel, Size: len(r.Payload), Type: r.TypeName, Error: r.Err,
-	}
+	s.envelope = r.Envelope(s.pipeline.start)
 	return &s.envelope
 }
 

@@ -174,3 +174,6 @@ func (t *Tables) Clone() *Tables {
 
 // Len returns the number of entries.
 func (t *Tables) Len() int { return t.byAge.Len() }
+
+// Size returns the estimate of the entries' bytes that Limit bounds.
+func (t *Tables) Size() int { return t.size }
