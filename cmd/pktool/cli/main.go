@@ -23,6 +23,7 @@ var commands = []struct {
 	make  func(*app) *cobra.Command
 }{
 	{captureGroup, decodeCommand},
+	{captureGroup, tuiCommand},
 	{captureGroup, encodeCommand},
 	{captureGroup, statsCommand},
 

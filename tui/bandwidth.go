@@ -1,0 +1,98 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/decode/stats"
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/tui/internal/store"
+)
+
+// bandwidthPane shows where the bits of the listed messages go, as pktool stats counts them.
+type bandwidthPane struct {
+	table
+	capture *store.Capture
+	over    *store.List
+	scan    *store.Scan
+	report  *atomic.Pointer[stats.Report]
+}
+
+func (p *bandwidthPane) sync(m *model) {
+	if p.capture == m.capture && p.over == m.rows() {
+		return
+	}
+	p.scan.Stop()
+	if p.scan, p.report, p.capture = nil, nil, nil; m.view != bandwidthView {
+		return
+	}
+	collector, report := stats.New(m.capture.Schema().Schema), &atomic.Pointer[stats.Report]{}
+	p.capture, p.over, p.report = m.capture, m.rows(), report
+	p.scan = m.capture.Scan(p.over, func(_ int, r *decode.Result) { collector.Add(r) }, func(bool) { report.Store(collector.Report()) })
+}
+
+// bar returns a bar of up to some cells, to an eighth of one.
+func bar(share float64, cells int) string {
+	eighths := int(share*float64(8*cells) + 0.5)
+	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+}
+
+func (p *bandwidthPane) draw(m *model, width, height int) content {
+	t := m.theme
+	c := content{title: styled("", "Bandwidth"), aside: m.progressOf(p.scan)}
+	if p.report == nil || p.report.Load() == nil {
+		return c
+	}
+	r := p.report.Load()
+	c.aside = c.aside.add(t.faint, terminal.Plural(r.Messages, "message")+" · "+terminal.Bytes(r.Bits/8))
+	if r.BytesPerSecond > 0 {
+		c.aside = c.aside.add(t.faint, " · "+terminal.Bytes(int64(r.BytesPerSecond))+"/s")
+	}
+	if r.Bits == 0 {
+		c.rows = m.remark("The listed messages have no bits.", width)
+		return c
+	}
+
+	const share, total, count, each = 7, 11, 11, 10
+	names := len("field")
+	for _, f := range r.Fields {
+		names = max(names, len(f.Path))
+	}
+	names = min(names, max(width-share-total-count-each-14, width/2))
+	cells := clamp(width-names-share-total-count-each-4, 0, 50)
+	header := styled("", " ").left(t.faint, "field", names).right(t.faint, "share", share).pad(cells+2).
+		right(t.faint, "total", total).right(t.faint, "count", count).right(t.faint, "bits each", each)
+
+	var advice []line
+	if len(r.Advice) > 0 {
+		advice = []line{nil, styled(t.strong, " Advice")}
+	}
+	for _, a := range r.Advice {
+		advice = append(advice, styled("", " ").left(t.name, tail(a.Path, names), names).add(t.good, " saves "+terminal.Bytes(a.SavedBytes)))
+		for _, l := range wrapped(t.faint, a.Message, width-4) {
+			advice = append(advice, append(styled("", "   "), l...))
+		}
+	}
+	c.rows = p.rows(m, p, []line{header}, len(r.Fields)+len(advice), width, height, func(i int) line {
+		if i >= len(r.Fields) {
+			return advice[i-len(r.Fields)]
+		}
+		f := r.Fields[i]
+		return styled("", " ").left(t.name, tail(f.Path, names), names).
+			right("", fmt.Sprintf("%.1f%%", 100*float64(f.Bits)/float64(r.Bits)), share).pad(2).
+			left(t.number, bar(float64(f.Bits)/float64(r.Fields[0].Bits), cells), cells).
+			right("", terminal.Bytes((f.Bits+7)/8), total).right(t.faint, terminal.Count(f.Count), count).
+			right(t.faint, fmt.Sprintf("%.1f", float64(f.Bits)/float64(max(f.Count, 1))), each)
+	})
+	return c
+}
+
+// tail shortens a path from its start, as its end says the most.
+func tail(path string, width int) string {
+	if runes := []rune(path); len(runes) > width {
+		return "…" + string(runes[len(runes)-width+1:])
+	}
+	return path
+}

@@ -1,0 +1,148 @@
+package tui
+
+import (
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/pktool/pktool/internal/terminal"
+)
+
+// indexing reports whether files are still being read.
+func (m *model) indexing() bool {
+	_, closed := m.capture.All.State()
+	return !closed && !m.live()
+}
+
+func percent[N int | int64](done, total N) string {
+	return strconv.FormatInt(100*int64(done)/int64(max(total, 1)), 10) + "%"
+}
+
+// tabs returns a label for each view.
+func (m *model) tabs() (tabs []line) {
+	for v, name := range viewNames {
+		number := " " + strconv.Itoa(v+1) + " "
+		if m.width < 60 && view(v) != m.view {
+			name = ""
+		} else {
+			name += " "
+		}
+		tab := styled(m.theme.faint, number).add("", name)
+		if view(v) == m.view {
+			tab = tab.in(m.theme.tab)
+		}
+		tabs = append(tabs, tab)
+	}
+	return tabs
+}
+
+func (m *model) clickTitle(x int) {
+	for v, tab := range m.tabs() {
+		if x -= tab.width(); x < 0 {
+			m.help = nil
+			m.setView(view(v))
+			return
+		}
+	}
+}
+
+func (m *model) titleBar() line {
+	var tabs line
+	for _, tab := range m.tabs() {
+		tabs = append(tabs, tab...)
+	}
+	name := filepath.Base(m.config.Inputs[0].Name)
+	if name == "-" {
+		name = "standard input"
+	}
+	if more := len(m.config.Inputs) - 1; more > 0 {
+		name += " +" + strconv.Itoa(more)
+	}
+	about, room := styled(m.theme.strong, name), m.width-tabs.width()-2
+	if files := m.capture.Schema().Files; len(files) > 0 {
+		if longer := about.add(m.theme.faint, " · "+filepath.Base(files[0])); longer.width() <= room {
+			about = longer
+		}
+	}
+	return spread(tabs, about.cut(room).pad(1), m.width)
+}
+
+// statusBar has a notice or else the keys that matter most here, and the state of the input.
+func (m *model) statusBar() line {
+	state, left := m.state(), m.notice
+	if err := m.watcher.err; left == nil && err != nil {
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		for _, file := range m.capture.Schema().Files {
+			first = strings.TrimPrefix(first, filepath.Dir(file)+string(filepath.Separator))
+		}
+		left = styled(m.theme.failure, first).add(m.theme.faint, " · the last good schema stays; 5 shows more")
+	}
+	if left == nil {
+		return spread(m.hints(m.width-state.width()), state, m.width)
+	}
+	if left = append(styled("", " "), left...); left.width()+state.width() >= m.width {
+		return left.cut(m.width)
+	}
+	return spread(left, state, m.width)
+}
+
+func (m *model) hints(width int) (l line) {
+	hints := []string{"? help", "/ filter", "tab pane"}
+	if m.failures.Len() > 0 {
+		hints = append(hints, "n next error")
+	}
+	switch {
+	case m.view == worldView:
+		hints = append(hints, "f follow entity", "J next message")
+	case m.focus == &m.tree:
+		hints = append(hints, "= same value", "e edit", "p plot", "f follow entity", "y copy", "J next message")
+	case m.focus == &m.bytes:
+		hints = append(hints, "b binary", "e edit", "~ flip bit", "x copy hex")
+	case m.focus == &m.list:
+		hints = append(hints, ": go to frame", "w save")
+	}
+	for _, hint := range append(hints, "z zoom", "q quit") {
+		key, what, _ := strings.Cut(hint, " ")
+		longer := l.add(m.theme.strong, " "+key).add(m.theme.faint, " "+what+" ")
+		if longer.width() >= width {
+			break
+		}
+		l = longer
+	}
+	return l
+}
+
+func (m *model) state() (l line) {
+	t, report := m.theme, m.capture.Report()
+	add := func(s style, text string) {
+		if l != nil {
+			l = l.add(t.faint, "· ")
+		}
+		l = l.add(s, text+" ")
+	}
+	if m.editor.cancelSave != nil {
+		add(t.changed, "saving")
+	}
+	if edits := m.capture.Edits(); edits > 0 {
+		add(t.changed, terminal.Count(edits)+" edited")
+	}
+	if count := report.ProblemCount + len(m.readErrors()); count > 0 {
+		add(t.failure, terminal.Plural(count, "problem"))
+	}
+	if count := m.failures.Len(); count > 0 {
+		add(t.failure, terminal.Plural(count, "error"))
+	}
+	switch checked, checking := m.survey.Progress(); {
+	case m.live() && m.list.following:
+		add(t.good, "● live")
+	case m.live():
+		add(t.changed, "paused; space follows")
+	case m.indexing():
+		add(t.faint, "reading "+percent(m.capture.Progress()))
+	case checking:
+		add(t.faint, "checking "+percent(checked, m.capture.All.Len()))
+	default:
+		add(t.faint, terminal.Plural(m.capture.All.Len(), "message"))
+	}
+	return l
+}

@@ -1,0 +1,275 @@
+package tui
+
+import (
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+	"github.com/pktool/pktool/tui/internal/store"
+)
+
+const (
+	longestEdit = 4 << 10  // characters of JSON that a prompt takes
+	longestCopy = 64 << 10 // bytes; terminals drop a longer clipboard in silence
+)
+
+// editor is the state of changing and saving messages.
+type editor struct {
+	unsaved    map[int]bool // the messages whose edits no file has
+	cancelSave func()       // nil unless a save is running
+}
+
+// editable returns the shown message, unless a newer one is on its way.
+func (m *model) editable() *message {
+	if selected, _ := m.list.selection(m); m.shown == nil || m.shown.capture != m.capture || m.shown.number != selected {
+		return nil
+	}
+	m.list.pursue(nil)
+	return m.shown
+}
+
+func (m *model) askEdit() {
+	msg := m.editable()
+	if msg == nil {
+		return
+	}
+	row, _ := m.tree.current(m)
+	if m.setView(fieldsView); m.focus == &m.bytes || !row.node.Exists() {
+		m.askBytes(msg)
+		return
+	}
+	n := row.node
+	way, nodes := pathTo(msg.Root(), n)
+	text := n.String()
+	switch {
+	case msg.Err != nil:
+		m.complain("a message that fails cannot be re-encoded: edit it in the bytes pane")
+	case slices.ContainsFunc(nodes, func(n codec.Node) bool { return n.Field().Role != types.Visible || n.Field().Value != nil }):
+		m.complain("the encoder computes this: to force it, edit it in the bytes pane")
+	case len(text) > longestEdit:
+		m.complain("this value is longer than " + terminal.Count(longestEdit) + " characters: edit a part of it")
+	default:
+		if name, named := memberName(n); named {
+			text = name
+		}
+		var p *prompt
+		p = m.ask("set "+n.Path(), text, typeName(row)+" · enter re-encodes · ctrl+u clears · esc cancels", func(text string) error {
+			m.reencode(p, msg, n, asJSON(n, text))
+			return nil
+		})
+		p.complete = func(before string) (string, []string) {
+			words := valuesOf([]*types.Type{msg.Type}, way.expression())
+			if n.Type().Kind == types.Union || slices.Contains(words, before) {
+				before = ""
+			}
+			return before, slices.DeleteFunc(words, func(word string) bool { return isContainer(n) || !strings.HasPrefix(word, before) })
+		}
+	}
+}
+
+// asJSON lets the user leave out the quotes of a name, text or hex.
+func asJSON(n codec.Node, text string) []byte {
+	quoted := strings.HasPrefix(text, `"`) || strings.HasPrefix(text, "{") || text == "null"
+	if json.Valid([]byte(text)) && (quoted || n.Type().Class() != types.TextClass) || isContainer(n) {
+		return []byte(text)
+	}
+	encoded, _ := json.Marshal(text) // a string always marshals
+	return encoded
+}
+
+// reencode replaces a value in the background. If the encoder refuses, the prompt comes back with the reason.
+func (m *model) reencode(p *prompt, msg *message, n codec.Node, value []byte) {
+	m.tasks.start(func(ctx context.Context) func(*model) {
+		var edit *store.Edit
+		err := errors.New("this is not a JSON value")
+		if json.Valid(value) {
+			edit, err = msg.capture.Reencode(ctx, msg.number, n.Index(), value)
+		}
+		return func(m *model) {
+			if err == nil && m.capture != msg.capture {
+				m.complain("not edited: the schema or a message changed meanwhile")
+			} else if err == nil {
+				m.applyEdit(msg, edit)
+			} else {
+				p.err, m.prompt = err, p
+			}
+		}
+	})
+}
+
+func (m *model) askBytes(msg *message) {
+	if m.bytes.in.Expanded() {
+		m.complain("these bytes are decompressed: edit the value in the fields pane")
+		return
+	}
+	at := m.bytes.bit / 8
+	text := hex.EncodeToString(msg.Payload[at:min(at+1, len(msg.Payload))])
+	m.ask(fmt.Sprintf("write at byte %04x", at), text, "Bytes in hex. Lengths and checksums are left as they are", func(text string) error {
+		bytes, err := decode.ParseHex(text)
+		if err != nil {
+			return err
+		}
+		m.applyEdit(msg, &store.Edit{Payload: slices.Concat(msg.Payload[:at], bytes, msg.Payload[min(at+len(bytes), len(msg.Payload)):])})
+		return nil
+	})
+}
+
+func (m *model) flipBit() {
+	switch msg := m.editable(); {
+	case msg == nil || len(msg.Payload) == 0:
+	case m.focus != &m.bytes || m.bytes.in.Expanded():
+		m.complain("choose a bit of the message in the bytes pane first")
+	default:
+		at, payload := m.bytes.bit/8, slices.Clone(msg.Payload)
+		bits := msg.mapBits(codec.Node{}, at, at+1)
+		payload[at] ^= bits.mask(m.bytes.bit)
+		m.applyEdit(msg, &store.Edit{Payload: payload})
+	}
+}
+
+func (m *model) applyEdit(msg *message, edit *store.Edit) {
+	original := msg.Payload
+	if msg.original != nil {
+		original = msg.original
+	}
+	if edit.Variants == nil && slices.Equal(edit.Payload, original) {
+		m.replace(msg.number, nil)
+		m.say("the bytes are those of the input")
+		return
+	}
+	differ := max(len(original), len(edit.Payload))
+	for i := range min(len(original), len(edit.Payload)) {
+		if original[i] == edit.Payload[i] {
+			differ--
+		}
+	}
+	m.replace(msg.number, edit)
+	m.say(fmt.Sprintf("edited: %d of %s changed · u undoes · w saves", differ, terminal.Plural(len(edit.Payload), "byte")))
+}
+
+// replace changes a message. The filter's rows stay, so that the message does not vanish under the cursor.
+func (m *model) replace(number int, edit *store.Edit) {
+	if m.editor.unsaved == nil {
+		m.editor.unsaved = map[int]bool{}
+	}
+	if m.editor.unsaved[number] = true; edit == nil {
+		delete(m.editor.unsaved, number)
+	}
+	m.setCapture(m.capture.WithEdit(number, edit))
+}
+
+func (m *model) undo() {
+	if msg := m.editable(); msg == nil || msg.original == nil {
+		m.complain("this message has no edit")
+	} else {
+		m.replace(msg.number, nil)
+		m.say("restored from the input")
+	}
+}
+
+func (m *model) askSave() {
+	switch {
+	case m.editor.cancelSave != nil:
+		m.complain("a save is running")
+		return
+	case m.indexing() || m.filter != nil && m.filter.scan.Busy() && !m.live():
+		m.complain("the list is not complete yet: save when it is")
+		return
+	case m.shown == nil:
+		m.complain("there is no message to save")
+		return
+	}
+	name := "edited"
+	if m.capture.Edits() == 0 {
+		name = "messages"
+	}
+	if m.capture.Datagram(&m.shown.Message) == nil {
+		name += ".pcapng"
+	} else {
+		name += ".jsonl"
+	}
+	count, confirmed := m.rows().Len(), ""
+	m.ask("save "+terminal.Plural(count, "message")+" as", name, "A .pcapng capture, or .jsonl records", func(path string) error {
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+			path = filepath.Join(home, path[2:])
+		}
+		if _, err := os.Lstat(path); err == nil && path != confirmed {
+			confirmed = path
+			return errors.New("that file exists: enter again replaces it")
+		}
+		m.save(path, count)
+		return nil
+	})
+}
+
+func (m *model) save(path string, count int) {
+	capture, rows, p := m.capture, m.rows(), m.prompt
+	protected := slices.Clone(capture.Schema().Files)
+	for _, input := range m.config.Inputs {
+		if input.Reader == nil || input.Name == "-" {
+			protected = append(protected, input.Name)
+		}
+	}
+	count = min(count, rows.Len()) // a reloaded schema may have changed the rows under the prompt
+	m.editor.cancelSave = m.tasks.start(func(ctx context.Context) func(*model) {
+		err := capture.Save(ctx, path, rows, count, protected)
+		return func(m *model) {
+			switch m.editor.cancelSave = nil; {
+			case errors.Is(err, context.Canceled):
+				m.complain("not saved")
+			case err != nil:
+				p.err, m.prompt = err, p
+			default:
+				for number := range m.editor.unsaved {
+					if row, kept := rows.Find(number); kept && row < count && m.capture == capture {
+						delete(m.editor.unsaved, number)
+					}
+				}
+				m.say("saved " + terminal.Plural(count, "message") + " to " + path)
+			}
+		}
+	})
+}
+
+// copyText hands text to the terminal's clipboard.
+func (m *model) copyText(what, text string) {
+	if len(text) > longestCopy {
+		m.complain(what + " is longer than the " + terminal.Bytes(longestCopy) + " that a terminal's clipboard takes: w saves it")
+	} else if err := m.clipboard(text); err != nil {
+		m.complain("cannot copy: " + err.Error())
+	} else {
+		m.notice = styled(m.theme.good, "copied "+what+" ").add(m.theme.faint, text[:min(len(text), summaryCells)])
+	}
+}
+
+func (m *model) copyValue() {
+	if row, _ := m.tree.current(m); m.focus == &m.list && m.shown != nil && m.shown.Root().Exists() {
+		m.copyText("the message", m.shown.Root().String())
+	} else if row.node.Exists() {
+		m.copyText("the value", row.node.String())
+	} else {
+		m.copyHex()
+	}
+}
+
+func (m *model) copyPath() {
+	if row, _ := m.tree.current(m); row.node.Exists() {
+		m.copyText("the path", row.node.Path())
+	}
+}
+
+func (m *model) copyHex() {
+	if m.shown != nil {
+		m.copyText("the hex", hex.EncodeToString(m.shown.Payload))
+	}
+}

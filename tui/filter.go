@@ -1,0 +1,203 @@
+package tui
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/decode/world"
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/tui/internal/store"
+)
+
+// filter chooses the rows of the list: by a query, or as the messages that change an entity of the world.
+type filter struct {
+	query    string
+	entity   *followed
+	matches  *store.List
+	scan     *store.Scan
+	unjudged atomic.Int64 // messages on which the query failed, as by an overflow
+}
+
+type followed struct {
+	id         string
+	connection int
+}
+
+// queryFault finds the column and the cause in the first line of a query's error.
+var queryFault = regexp.MustCompile(`^--where:\d+:(\d+): (.*)`)
+
+func placeQueryError(err error) error {
+	if err == nil {
+		return nil
+	}
+	parts := queryFault.FindStringSubmatch(err.Error())
+	if parts == nil {
+		return err
+	}
+	column, _ := strconv.Atoi(parts[1])
+	return placedError{column - 1, parts[2]}
+}
+
+// setFilter shows the messages that match a query. The empty query shows all.
+func (m *model) setFilter(query string) error {
+	if query == "" {
+		m.useFilter(nil)
+		return nil
+	}
+	matcher, err := m.capture.Query(query)
+	if err != nil {
+		return placeQueryError(err)
+	}
+	f, capture := &filter{query: query}, m.capture
+	start := capture.Start()
+	f.matches, f.scan = capture.Select(func(r *decode.Result) bool {
+		if start.IsZero() && !r.Time.IsZero() {
+			start = capture.Start()
+		}
+		envelope := r.Envelope(start)
+		matched, err := matcher.Match(r.Root(), &envelope)
+		if err != nil {
+			f.unjudged.Add(1)
+		}
+		return matched && err == nil
+	})
+	m.history = append(slices.DeleteFunc(m.history, func(old string) bool { return old == query }), query)
+	m.useFilter(f)
+	return nil
+}
+
+// followInWorld shows the messages that change an entity.
+func (m *model) followInWorld(entity followed) {
+	f, state, touched := &filter{entity: &entity}, world.New(m.capture.Schema().Schema), false
+	state.Watch = func(c world.Change) { touched = touched || c.Entity == entity.id }
+	f.matches, f.scan = m.capture.Select(func(r *decode.Result) bool {
+		if touched = false; r.Connection == entity.connection {
+			state.Apply(r.Type, r.Value, r.From, r.Err)
+		}
+		return touched
+	})
+	m.useFilter(f)
+}
+
+func (m *model) useFilter(f *filter) {
+	if m.filter != nil {
+		m.filter.scan.Stop()
+	}
+	m.filter, m.tree.byKey = f, false
+	m.list.refind(m)
+}
+
+// refilter runs the filter again after the schema has changed. One that no longer fits is dropped.
+func (m *model) refilter() {
+	f, byKey := m.filter, m.tree.byKey
+	switch {
+	case f == nil:
+		m.list.refind(m)
+	case f.entity != nil:
+		m.followInWorld(*f.entity)
+	default:
+		if err := m.setFilter(f.query); err != nil {
+			m.useFilter(nil)
+			m.complain("schema reloaded, and the filter cleared: " + err.Error())
+			return
+		}
+	}
+	m.tree.byKey = byKey
+}
+
+func (m *model) query() string {
+	if m.filter == nil {
+		return ""
+	}
+	return m.filter.query
+}
+
+func (m *model) askFilter() {
+	p := m.ask("filter", m.query(), "enter applies · esc cancels · tab completes · ↑ recalls", m.setFilter)
+	p.history = m.history
+	p.complete = func(before string) (string, []string) { return complete(m.capture.Pipeline.Roots(), before) }
+	p.check = func(query string) error {
+		_, err := m.capture.Query(query)
+		return placeQueryError(err)
+	}
+}
+
+// filterOnValue keeps the messages that have the selected value, among all or among those now shown.
+func (m *model) filterOnValue(narrow bool) {
+	row, exists := m.tree.current(m)
+	if !exists {
+		return
+	}
+	condition := "$error"
+	if row.node.Exists() {
+		way, nodes := pathTo(m.shown.Root(), row.node)
+		for !way.isValue() {
+			way, nodes = way[:len(way)-1], nodes[:len(nodes)-1]
+		}
+		condition = way.condition(nodes[len(way)])
+	}
+	if old := m.query(); narrow && strings.Contains(old, "||") {
+		condition = "(" + old + ") && " + condition
+	} else if narrow && old != "" {
+		condition = old + " && " + condition
+	}
+	if err := m.setFilter(condition); err != nil {
+		m.complain("cannot filter on this value: " + err.Error())
+	}
+}
+
+// followEntity keeps the messages that have the selected entity, and keeps the cursor on it.
+func (m *model) followEntity() {
+	if m.view == worldView {
+		m.world.follow(m)
+		return
+	}
+	row, exists := m.tree.current(m)
+	if !exists {
+		return
+	}
+	_, nodes := pathTo(m.shown.Root(), row.node)
+	for _, n := range slices.Backward(nodes) {
+		if key := keyOf(n); key.Exists() {
+			way, _ := pathTo(m.shown.Root(), key)
+			if err := m.setFilter(way.condition(key)); err != nil {
+				m.complain("cannot follow this entity: " + err.Error())
+				return
+			}
+			m.tree.selectNode(row.node)
+			m.tree.byKey = true
+			return
+		}
+	}
+	m.complain("select a struct with a @key, or choose an entity in the world (3)")
+}
+
+func (m *model) filterBar() line {
+	t, f := m.theme, m.filter
+	if f == nil {
+		return styled(t.faint, " "+m.selectedPath()).cut(m.width)
+	}
+	left := styled(t.accent, " filter ").add("", f.query)
+	if f.entity != nil {
+		left = styled(t.accent, " following ").add("", "the changes of entity "+f.entity.id)
+	}
+	right := styled(t.faint, terminal.Count(f.matches.Len())+" of "+terminal.Count(m.capture.All.Len()))
+	if unjudged := f.unjudged.Load(); unjudged > 0 {
+		right = right.add(t.failure, " · failed on "+terminal.Count(unjudged))
+	}
+	if done, busy := f.scan.Progress(); busy && !m.live() {
+		right = right.add(t.changed, " · "+percent(done, m.capture.All.Len())+" · esc cancels")
+	}
+	return spread(left, right.pad(1), m.width)
+}
+
+func (m *model) selectedPath() string {
+	if row, exists := m.tree.current(m); exists && m.view == fieldsView {
+		return row.node.Path()
+	}
+	return ""
+}

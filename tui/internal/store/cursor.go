@@ -1,0 +1,186 @@
+package store
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/schema/codec"
+)
+
+const (
+	firstInterval    = 256
+	checkpointBudget = 48 << 20
+	// breath is how many messages a background goroutine decodes before it lets the screen have the core.
+	breath = 64
+)
+
+// A long replay leaves checkpoints this far before its goal, so that stepping back from there is quick.
+var nearDistances = [...]int{8192, 256}
+
+// checkpoint is the tables as they are before a message. They are only ever cloned.
+type checkpoint struct {
+	number int
+	tables *codec.Tables
+}
+
+// checkpoints lie at the multiples of an interval, which doubles whenever they outgrow their budget.
+type checkpoints struct {
+	mu       sync.Mutex
+	list     []checkpoint
+	interval int
+}
+
+func newCheckpoints() *checkpoints { return &checkpoints{interval: firstInterval} }
+
+// offer keeps a copy of the tables before a message, if a checkpoint is due there.
+func (c *checkpoints) offer(number int, tables *codec.Tables) {
+	due := func() bool {
+		return number%c.interval == 0 && (len(c.list) == 0 || c.list[len(c.list)-1].number < number)
+	}
+	c.mu.Lock()
+	wanted := due()
+	c.mu.Unlock()
+	if !wanted {
+		return
+	}
+	copied := tables.Clone() // slow, so not under the lock
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if due() {
+		c.list = append(c.list, checkpoint{number, copied})
+	}
+	for len(c.list) > 1 && c.size() > checkpointBudget {
+		c.interval *= 2
+		c.list = slices.DeleteFunc(c.list, func(p checkpoint) bool { return p.number%c.interval != 0 })
+	}
+}
+
+func (c *checkpoints) size() (bytes int) {
+	const overhead = 4096 // an estimate, which also keeps the list short
+	for _, p := range c.list {
+		bytes += overhead + p.tables.Size()
+	}
+	return bytes
+}
+
+// upTo returns the checkpoints that an edit of a message leaves true.
+func (c *checkpoints) upTo(number int) *checkpoints {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return &checkpoints{list: slices.Clone(c.list[:c.after(number)]), interval: c.interval}
+}
+
+func (c *checkpoints) after(number int) int {
+	at, _ := slices.BinarySearchFunc(c.list, number+1, func(p checkpoint, n int) int { return p.number - n })
+	return at
+}
+
+// before returns the last checkpoint that is not after a message. The one at the start has no tables.
+func (c *checkpoints) before(number int) checkpoint {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if at := c.after(number); at > 0 {
+		return c.list[at-1]
+	}
+	return checkpoint{}
+}
+
+// Cursor decodes the messages of a capture in any order. It is not safe for concurrent use.
+type Cursor struct {
+	capture *Capture
+	reader  reader
+	decoder *decode.Decoder
+
+	tables *codec.Tables // as they are before the message next
+	next   int
+	near   [len(nearDistances)]checkpoint
+	// forward says that the cursor never goes back, and so has no use for near checkpoints.
+	forward bool
+}
+
+// NewCursor returns a cursor on the capture.
+func (c *Capture) NewCursor() *Cursor {
+	cursor := &Cursor{capture: c, reader: reader{index: c.Index}, decoder: c.Pipeline.NewDecoder()}
+	cursor.restore(checkpoint{})
+	return cursor
+}
+
+// Original returns a message as the input has it. It is valid until the cursor's next use.
+func (c *Cursor) Original(number int) (*decode.Message, error) { return c.reader.read(number) }
+
+// Read returns a message, edited but not decoded. It is valid until the cursor's next use.
+func (c *Cursor) Read(number int) (*decode.Message, error) {
+	m, err := c.reader.read(number)
+	if edit, edited := c.capture.edits[number]; edited && err == nil {
+		if m.Payload = edit.Payload; m.Record != nil && edit.Variants != nil {
+			m.Record.Variants = edit.Variants
+		}
+	}
+	return m, err
+}
+
+// Decode returns a message's result, which is valid until the cursor's next use. If the schema has tables,
+// it first replays the messages since a checkpoint. The error is the context's or that of reading a file.
+func (c *Cursor) Decode(ctx context.Context, number int) (*decode.Result, error) {
+	if c.capture.Pipeline.Stateful() {
+		if err := c.seek(ctx, number); err != nil {
+			return nil, err
+		}
+	}
+	return c.step(number)
+}
+
+func (c *Cursor) step(number int) (*decode.Result, error) {
+	m, err := c.Read(number)
+	if err != nil {
+		return nil, err
+	}
+	if number%firstInterval == 0 && number > 0 && c.capture.Pipeline.Stateful() {
+		c.capture.checkpoints.offer(number, c.tables)
+	}
+	c.next = number + 1
+	return c.decoder.Decode(m, c.tables), nil
+}
+
+func (c *Cursor) seek(ctx context.Context, number int) error {
+	if number == c.next {
+		return nil
+	}
+	best := c.capture.checkpoints.before(number)
+	for _, near := range c.near {
+		if near.number > best.number && near.number <= number {
+			best = near
+		}
+	}
+	// Cloning costs about as much for an entry as decoding does for a message.
+	if number < c.next || best.tables != nil && best.number > c.next+best.tables.Len() {
+		c.restore(best)
+	}
+	for from := c.next; c.next < number; {
+		for i, distance := range nearDistances {
+			if number-c.next == distance && c.next-from >= distance && !c.forward {
+				c.near[i] = checkpoint{c.next, c.tables.Clone()}
+			}
+		}
+		if _, err := c.step(c.next); err != nil {
+			return err
+		}
+		if c.next%breath == 0 {
+			if runtime.Gosched(); ctx.Err() != nil {
+				return ctx.Err()
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Cursor) restore(p checkpoint) {
+	if c.next = p.number; p.tables == nil {
+		c.tables = &codec.Tables{Limit: c.capture.Pipeline.Options().TableSize}
+	} else {
+		c.tables = p.tables.Clone()
+	}
+}

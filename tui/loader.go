@@ -1,0 +1,137 @@
+package tui
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/tui/internal/store"
+)
+
+// mostDigests bounds the rows of the list that are remembered.
+const mostDigests = 2048
+
+// message is a decoded message that the model owns.
+type message struct {
+	decode.Result
+	capture  *store.Capture
+	number   int
+	original []byte // the payload in the input, if it has been edited
+}
+
+// digest is what the list shows of a message.
+type digest struct {
+	decode.Message // without its payload
+	size           int
+	summary        line
+	failed         bool
+}
+
+// loader decodes the selected message and the visible rows, one request at a time.
+type loader struct {
+	cursor  *store.Cursor // a request in flight has it
+	digests map[int]*digest
+	err     error // of reading the input again; nothing more is asked for until the selection moves
+
+	cancel   func() // nil unless a request is in flight
+	selected int    // of the last request
+}
+
+func (l *loader) reset(c *store.Capture) {
+	if l.cancel != nil {
+		l.cancel()
+	}
+	*l = loader{cursor: c.NewCursor(), digests: map[int]*digest{}}
+}
+
+func (l *loader) sync(m *model) {
+	selected, exists := m.list.selection(m)
+	if !exists {
+		m.shown = nil
+		return
+	}
+	// A list that moves by itself would never be shown if each move gave up the last request.
+	if l.cancel != nil && selected != l.selected && m.list.goal == nil {
+		l.cancel()
+	}
+	if l.cancel != nil || l.err != nil && selected == l.selected {
+		return
+	}
+	if len(l.digests) > mostDigests {
+		clear(l.digests)
+	}
+	stale := m.shown == nil || m.shown.number != selected || m.shown.capture != m.capture
+	wanted := slices.DeleteFunc(m.list.visible(m), func(n int) bool { return l.digests[n] != nil })
+	if at, found := slices.BinarySearch(wanted, selected); stale && !found {
+		wanted = slices.Insert(wanted, at, selected)
+	}
+	if len(wanted) > 0 {
+		l.request(m, wanted, selected, stale)
+	}
+}
+
+func (l *loader) request(m *model, wanted []int, selected int, whole bool) {
+	capture, cursor, theme := m.capture, l.cursor, m.theme
+	l.selected, l.err = selected, nil
+	l.cancel = m.tasks.start(func(ctx context.Context) func(*model) {
+		var loaded *message
+		var err error
+		digests := map[int]*digest{}
+		for _, number := range wanted {
+			var r *decode.Result
+			if r, err = cursor.Decode(ctx, number); err != nil {
+				break
+			}
+			if digests[number] = theme.digest(r); number == selected && whole {
+				if loaded, err = keep(capture, cursor, number, r); err != nil {
+					break
+				}
+			}
+		}
+		if ctx.Err() != nil {
+			err = nil
+		}
+		return func(m *model) {
+			if l.cursor != cursor {
+				return
+			}
+			l.cancel, l.err = nil, err
+			for number, d := range digests {
+				l.digests[number] = d
+			}
+			if loaded != nil {
+				m.show(loaded)
+			} else if err != nil {
+				m.shown = nil
+			}
+		}
+	})
+}
+
+// keep copies a result out of its cursor.
+func keep(capture *store.Capture, cursor *store.Cursor, number int, r *decode.Result) (*message, error) {
+	kept := &message{Result: *r, capture: capture, number: number}
+	kept.Payload, kept.Record, kept.Context = slices.Clone(r.Payload), nil, codec.Context{}
+	if r.Value != nil {
+		kept.Value = r.Value.Clone()
+	}
+	if r.Err != nil {
+		failure := *r.Err
+		kept.Err = &failure
+	}
+	if capture.Edited(number) {
+		original, err := cursor.Original(number)
+		if err != nil {
+			return nil, err
+		}
+		kept.original = append([]byte{}, original.Payload...)
+	}
+	return kept, nil
+}
+
+func (m *model) show(loaded *message) {
+	m.shown = loaded
+	m.tree.show(loaded)
+	m.bytes.followTree(m)
+}

@@ -1,0 +1,64 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pktool/pktool/internal/terminal"
+)
+
+// problemsPane tells what belongs to no message: the schema's errors, damage in the input, and notes on it.
+type problemsPane struct{ table }
+
+// readErrors returns the failures to read that have cut the index or a scan short.
+func (m *model) readErrors() (texts []string) {
+	errs := []error{m.capture.Report().Err}
+	for _, scan := range m.scans() {
+		errs = append(errs, scan.Err())
+	}
+	for _, err := range errs {
+		if err != nil && !slices.Contains(texts, err.Error()) {
+			texts = append(texts, err.Error())
+		}
+	}
+	return texts
+}
+
+func (p *problemsPane) draw(m *model, width, height int) content {
+	var rows []line
+	section := func(title string, look style, texts []string) {
+		if len(texts) > 0 {
+			rows = append(rows, styled(m.theme.strong, " "+title))
+		}
+		for _, text := range texts {
+			for _, l := range wrapped(look, text, width-4) {
+				rows = append(rows, append(styled("", "   "), l...))
+			}
+		}
+	}
+	if err := m.watcher.err; err != nil {
+		section("The schema was not reloaded", m.theme.failure, strings.Split(strings.ReplaceAll(err.Error(), "\t", "    "), "\n"))
+	}
+	report, damage := m.capture.Report(), m.readErrors()
+	for _, problem := range report.Problems {
+		damage = append(damage, problem.String())
+	}
+	if more := report.ProblemCount - len(report.Problems); more > 0 {
+		damage = append(damage, "and "+terminal.Plural(more, "more problem"))
+	}
+	section("Damage in the input", m.theme.failure, damage)
+	if count := m.failures.Len(); count > 0 {
+		section("Errors", "", []string{terminal.Plural(count, "message") + " did not decode. n goes to the next, and the filter $error lists them."})
+	}
+	if rows == nil {
+		rows = m.remark("No problem has been found.", width)
+	}
+	notes := slices.Clone(report.Summary.Notes)
+	for _, contents := range report.Summary.Captures {
+		if notes = append(notes, contents.String()); contents.Transport != "" && contents.Transport != m.capture.Schema().Protocol.Transport {
+			notes = append(notes, contents.Hint())
+		}
+	}
+	section("Notes", "", notes)
+	return content{title: styled("", "Problems"), rows: p.rows(m, p, nil, len(rows), width, height, func(i int) line { return rows[i] })}
+}

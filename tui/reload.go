@@ -1,0 +1,139 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/schema/types"
+	"github.com/pktool/pktool/tui/internal/store"
+)
+
+// pollInterval is how often the schema's files are looked at. Polling sees every way that an editor saves.
+const pollInterval = 100 * time.Millisecond
+
+// schemaWatcher reloads the schema when one of its files changes.
+type schemaWatcher struct {
+	loaded, seen stampsMsg // at the last load, and at the last look
+	loading      bool
+	err          error // why the files as they are now are not in use
+}
+
+// stampsMsg is the state of each file. One that is missing has the zero stamp.
+type stampsMsg map[string]stamp
+
+type stamp struct{ nanos, size int64 }
+
+func stampsOf(files []string) stampsMsg {
+	stamps := stampsMsg{}
+	for _, file := range files {
+		if info, err := os.Stat(file); err != nil {
+			stamps[file] = stamp{}
+		} else if info.Mode().IsRegular() {
+			stamps[file] = stamp{info.ModTime().UnixNano(), info.Size()}
+		}
+	}
+	return stamps
+}
+
+// watch starts to watch files. Those that were watched keep their stamps, so that no save is missed.
+func (w *schemaWatcher) watch(files []string) {
+	stamps := stampsOf(files)
+	maps.Copy(stamps, w.loaded)
+	w.loaded = stamps
+}
+
+// poll returns a command that waits for news of the files.
+func (w *schemaWatcher) poll(ctx context.Context) tea.Cmd {
+	if len(w.loaded) == 0 {
+		return nil
+	}
+	loaded := w.loaded
+	return func() tea.Msg {
+		for {
+			time.Sleep(pollInterval)
+			if now := stampsOf(slices.Collect(maps.Keys(loaded))); !maps.Equal(now, loaded) || ctx.Err() != nil {
+				return now
+			}
+		}
+	}
+}
+
+// compare reloads once the files have changed and then kept still for a look, as an editor may save in steps.
+func (w *schemaWatcher) compare(m *model, now stampsMsg) {
+	still := maps.Equal(now, w.seen)
+	if w.seen = now; !still || w.loading || maps.Equal(now, w.loaded) {
+		return
+	}
+	w.loaded, w.loading = now, true
+	config := m.config
+	m.tasks.start(func(context.Context) func(*model) {
+		var pipeline *decode.Pipeline
+		var err error
+		if config.Options.Schema, err = config.Reload(); err == nil {
+			pipeline, err = decode.Open(config.Inputs, config.Options)
+		}
+		return func(m *model) {
+			if w.loading, w.err = false, err; err == nil {
+				w.watch(config.Options.Schema.Files)
+				w.err = m.usePipeline(pipeline)
+			}
+			if w.err != nil {
+				m.notice = nil
+			}
+		}
+	})
+}
+
+// usePipeline shows the messages under a new schema. If that has another port or transport, they are found anew.
+func (m *model) usePipeline(p *decode.Pipeline) error {
+	capture := m.capture.WithPipeline(p)
+	if old := m.capture.Pipeline; p.Port() != old.Port() || transportOf(&capture.Schema().Protocol) != transportOf(&m.capture.Schema().Protocol) {
+		inputs, again := rewound(m.config.Inputs)
+		if !again {
+			return errors.New("the port or the transport has changed, but a pipe cannot be read again")
+		} else if m.capture.Edits() > 0 {
+			return errors.New("the port or the transport has changed, which would lose the edits: save them and start again")
+		}
+		index, err := store.Open(inputs, p.Options(), m.tasks.notify)
+		if err != nil {
+			return err
+		}
+		m.capture.Close()
+		capture, m.shown = store.NewCapture(index), nil
+	}
+	m.setCapture(capture)
+	m.say("schema reloaded")
+	m.refilter()
+	return nil
+}
+
+func transportOf(p *types.Protocol) string {
+	if p.Prefix != nil {
+		return p.Transport + " " + p.Prefix.Name + string(rune('0'+p.Prefix.Order))
+	}
+	return p.Transport
+}
+
+// rewound returns inputs that start at their beginnings again, if all can.
+func rewound(inputs []decode.Input) ([]decode.Input, bool) {
+	inputs = slices.Clone(inputs)
+	for i, input := range inputs {
+		if memory, ok := input.Reader.(interface {
+			io.ReaderAt
+			Size() int64
+		}); ok {
+			inputs[i].Reader = io.NewSectionReader(memory, 0, memory.Size())
+		} else if !store.IsFile(input) {
+			return nil, false
+		}
+	}
+	return inputs, true
+}

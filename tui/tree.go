@@ -1,0 +1,264 @@
+package tui
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+const (
+	// A list of more items than manyItems starts closed, and one of more than fewItems starts with its items closed.
+	manyItems, fewItems = 1000, 4
+)
+
+// treePane shows the fields of a message. What is open and where the cursor is are kept by path, so they hold for the next message.
+type treePane struct {
+	scroller
+	message *message
+	rows    []treeRow
+	seed    maphash.Seed
+
+	opened   map[uint64]bool         // what the user has opened or closed
+	openAll  *bool                   // the state of everything else, after + or -
+	cursors  map[string]*treeCursor  // for each root type
+	previous map[string]*codec.Value // of each root type, the last that was shown
+	against  codec.Node              // what changes are marked against
+	byKey    bool                    // the cursor stays with its entity, wherever that is in its list
+	wantEnd  bool                    // the next message that fails is shown at its failure
+}
+
+// treeCursor is where the user put the cursor. A message that lacks the place shows the nearest.
+type treeCursor struct {
+	path    path
+	failure bool
+}
+
+// treeRow is a node or, if it has none, the bits that a failed message left unread.
+type treeRow struct {
+	node, old codec.Node
+	id        uint64 // a hash of the path
+	depth     int32
+	index     int32 // of a list's item
+	open      bool
+}
+
+func newTreePane() treePane {
+	return treePane{seed: maphash.MakeSeed(), opened: map[uint64]bool{}, cursors: map[string]*treeCursor{}, previous: map[string]*codec.Value{}}
+}
+
+func (p *treePane) show(msg *message) {
+	if last := p.message; last != nil && last.capture.Pipeline != msg.capture.Pipeline {
+		clear(p.previous)
+	}
+	p.message, p.against = msg, codec.Node{}
+	if previous := p.previous[msg.TypeName]; previous != nil {
+		p.against = previous.Root()
+	}
+	if msg.Root().Exists() {
+		p.previous[msg.TypeName] = msg.Value
+	}
+	if p.cursors[msg.TypeName] == nil {
+		p.cursors[msg.TypeName] = &treeCursor{}
+	}
+	if p.wantEnd && msg.Err != nil {
+		p.place().failure = true
+	}
+	p.wantEnd = false
+	// The cursor keeps its line on the screen, if the rows above it allow.
+	line := p.cursor - p.top
+	p.build()
+	p.top = p.cursor - line
+}
+
+func (p *treePane) showFailure() { p.wantEnd = true }
+
+func (p *treePane) place() *treeCursor { return p.cursors[p.message.TypeName] }
+
+// current returns the row under the cursor, if there are rows.
+func (p *treePane) current(m *model) (treeRow, bool) {
+	if m.shown == nil || p.cursor >= len(p.rows) {
+		return treeRow{}, false
+	}
+	return p.rows[p.cursor], true
+}
+
+// build lists the rows, with everything open that leads to the cursor.
+func (p *treePane) build() {
+	root, place := p.message.Root(), p.place()
+	b := treeBuilder{treePane: p, target: place.path.nearest(root, p.byKey).Index()}
+	atFailure := place.failure && p.message.Err != nil
+	if atFailure {
+		b.target = root.Descendants()
+	}
+	p.rows, p.cursor = p.rows[:0], 0
+	switch id := maphash.String(p.seed, p.message.TypeName); {
+	case root.Type().Kind == types.Struct:
+		b.children(root, p.against, id, 0)
+	case root.Exists():
+		b.add(treeRow{node: root, old: p.against, id: id, index: -1}, 0)
+	}
+	if p.message.Err != nil {
+		if p.rows = append(p.rows, treeRow{}); atFailure {
+			p.cursor = len(p.rows) - 1
+		}
+	}
+}
+
+type treeBuilder struct {
+	*treePane
+	target int // the index of the cursor's node
+}
+
+// add appends a row and, if it is open, those inside it. Siblings counts the items of a list that it is in.
+func (b *treeBuilder) add(row treeRow, siblings int) {
+	n := row.node
+	if n.Index() == b.target {
+		b.cursor = len(b.rows)
+	}
+	if n.Descendants() > 0 {
+		open, chosen := b.opened[row.id]
+		if !chosen {
+			open = b.startsOpen(n, siblings)
+		}
+		row.open = open || n.Index() < b.target && b.target <= n.Index()+n.Descendants()
+	}
+	if b.rows = append(b.rows, row); row.open {
+		b.children(n, row.old, row.id, row.depth+1)
+	}
+}
+
+func (b *treeBuilder) startsOpen(n codec.Node, siblings int) bool {
+	switch kind := n.Type().Kind; {
+	case kind == types.List && n.Len() > manyItems:
+		return false
+	case b.openAll != nil:
+		return *b.openAll
+	case !isContainer(n), n.Type().Key != nil, siblings > fewItems:
+		return false
+	}
+	// A vector reads best on one line.
+	for item := range n.Items() {
+		if item.Type().Class() != types.FloatClass {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *treeBuilder) children(parent, old codec.Node, id uint64, depth int32) {
+	olds, siblings := map[step]codec.Node{}, 0
+	if parent.Type().Kind == types.List {
+		siblings = parent.Len()
+	}
+	// identity matches an entity with its earlier self, and anything else with what was in its place.
+	identity := func(s step, n codec.Node) step {
+		if s.isItem() && n.Type().Key != nil {
+			return step{key: keyText(n)}
+		}
+		return s
+	}
+	var before, now counter
+	for child := range old.Children() {
+		olds[identity(before.next(child), child)] = child
+	}
+	for child := range parent.Children() {
+		s := now.next(child)
+		b.add(treeRow{node: child, old: olds[identity(s, child)], id: id*31 + maphash.Comparable(b.seed, s), depth: depth, index: int32(s.index)}, siblings)
+	}
+}
+
+// changed reports whether a row's value differs from that in the last message of its type that was shown.
+func (p *treePane) changed(row treeRow) bool {
+	if !p.against.Exists() || !row.node.Exists() || row.open && isContainer(row.node) {
+		return false
+	}
+	return !row.old.Exists() || !row.node.Equal(row.old)
+}
+
+// selectNode puts the cursor on a node, or at the failure if the node does not exist.
+// What had to be opened to show it closes again when the cursor is put elsewhere this way.
+func (p *treePane) selectNode(n codec.Node) {
+	place := p.place()
+	if place.failure = !n.Exists(); n.Exists() {
+		place.path, _ = pathTo(p.message.Root(), n)
+	}
+	p.build()
+}
+
+// parent returns the row that holds a row, or -1.
+func (p *treePane) parent(row int) int {
+	for above, r := range slices.Backward(p.rows[:row]) {
+		if r.depth < p.rows[row].depth {
+			return above
+		}
+	}
+	return -1
+}
+
+func (p *treePane) move(m *model, rows int) {
+	if _, exists := p.current(m); !exists {
+		return
+	}
+	// What is open only for the cursor's sake must not close under it as it leaves.
+	from := p.cursor
+	if !p.rows[from].node.Exists() && from > 0 {
+		from--
+	}
+	for above := p.parent(from); above >= 0; above = p.parent(above) {
+		p.opened[p.rows[above].id] = true
+	}
+	p.selectNode(p.rows[clamp(p.cursor+rows, 0, len(p.rows)-1)].node)
+	m.bytes.followTree(m)
+}
+
+func (p *treePane) click(m *model, x, y int) {
+	row := p.top + y
+	if m.shown == nil || row >= len(p.rows) || y >= m.heightOf(p)-len(p.banner(m, m.width)) {
+		return
+	}
+	again, arrow := row == p.cursor, treeMargin+2*int(p.rows[row].depth)
+	if p.move(m, row-p.cursor); again || x == arrow || x == arrow+1 {
+		p.toggle(m)
+	}
+}
+
+func (p *treePane) setOpen(m *model, open bool) {
+	p.opened[p.rows[p.cursor].id] = open
+	p.move(m, 0)
+}
+
+func (p *treePane) toggle(m *model) {
+	if row, exists := p.current(m); exists && row.node.Descendants() > 0 {
+		p.setOpen(m, !row.open)
+	}
+}
+
+// sideways opens or enters the row under the cursor, or closes or leaves it.
+func (p *treePane) sideways(m *model, direction int) {
+	row, exists := p.current(m)
+	switch {
+	case !exists:
+	case row.node.Descendants() > 0 && row.open != (direction > 0):
+		p.setOpen(m, direction > 0)
+	case direction > 0 && row.open:
+		p.move(m, 1)
+	case direction < 0 && row.depth > 0:
+		p.move(m, p.parent(p.cursor)-p.cursor)
+	}
+}
+
+func (p *treePane) setAllOpen(m *model, open bool) {
+	row, exists := p.current(m)
+	if !exists {
+		return
+	}
+	for top := p.cursor; !open && top >= 0; top = p.parent(top) {
+		row = p.rows[top]
+	}
+	clear(p.opened)
+	p.openAll = &open
+	p.selectNode(row.node)
+	m.bytes.followTree(m)
+}
