@@ -7,7 +7,8 @@ package codec
 
 import (
 	"cmp"
-	"math"
+	"slices"
+	"sync"
 
 	"github.com/pktool/pktool/schema/types"
 )
@@ -51,13 +52,14 @@ type Context struct {
 
 // Codec is a compiled schema.
 type Codec struct {
-	schema  *types.Schema
-	types   []*types.Type
-	fields  []*types.Field
-	natives []*Native // by type ID
-	keys    []string  // by field ID: `,"name":`, or "" for a field that JSON leaves out
-	leaves  []leaf    // by field ID
-	names   []map[string]*types.Field
+	schema   *types.Schema
+	types    []*types.Type
+	fields   []*types.Field
+	natives  []*Native     // by type ID
+	keys     []string      // by field ID: `,"name":`, or "" for a field that JSON leaves out
+	leaves   []leaf        // by field ID
+	noLeaves func() []leaf // the same, with none prepared
+	names    []map[string]*types.Field
 }
 
 // mostLeaves bounds the work of preparing JSON for a huge schema.
@@ -83,10 +85,10 @@ func Compile(schema *types.Schema, natives []Native) *Codec {
 			}
 		}
 	}
-	c.leaves = make([]leaf, len(c.fields))
+	unprepared := func() []leaf { return slices.Repeat([]leaf{noLeaf}, len(c.fields)) }
+	c.leaves, c.noLeaves = unprepared(), sync.OnceValue(unprepared)
 	for id, f := range c.fields {
-		c.keys[id], c.leaves[id].meta = jsonKey(f), math.MaxUint64
-		if id < mostLeaves {
+		if c.keys[id] = jsonKey(f); id < mostLeaves {
 			c.leaves[id] = leafOf(f)
 		}
 	}

@@ -31,8 +31,9 @@ const (
 	opTest                 // jumps unless source passes the lane's test
 	opSwitch               // jumps by source
 	opJump
-	opFirst // jumps if source is zero
-	opNext  // counts source down, and jumps unless it reaches zero
+	opFirst   // jumps if source is zero
+	opNext    // counts source down, and jumps unless it reaches zero
+	opRecords // does as many of the items that source counts as it can, and jumps if that is all
 	opAlign
 	opEnd
 	opGiveUp
@@ -60,6 +61,9 @@ type step struct {
 	lanes, checks []lane
 	lane          lane // whose value goes to register, or the one number, or a test
 	targets       []int
+	special       []int // the lanes that are neither plain nor scaled
+	record        *record
+	ways          []*record // those of record that an encoder can use
 }
 
 const (
@@ -79,7 +83,8 @@ const (
 
 // lane is a number in a word. With biased = raw ^ flip, it is valid if biased - low <= span, and its value is biased + add.
 type lane struct {
-	shift         uint8
+	shift, word   uint8
+	lead          uint16
 	form          laneForm
 	supplied      bool // an encoder's input may leave it out, and then it is fixed
 	offset, width uint32
@@ -161,6 +166,14 @@ func (l *lane) named(bits uint64) bool {
 		return l.shape.Member(types.Signed(int64(bits))) >= 0
 	}
 	return l.shape.Member(types.Unsigned(bits)) >= 0
+}
+
+// onStep returns the integer of a scaled number that is exactly on a step, which needs no division.
+func (l *lane) onStep(bits uint64) (steps uint64, exact bool) {
+	const bias = 1 << 41 // makes truncating round
+	v := math.Float64frombits(bits)
+	n := int64((v-l.base)*l.inverse+(bias+0.5)) - bias
+	return uint64(n), l.form == scaledLane && float64(float64(n)*l.step)+l.base == v && uint64(n+bias/2) < bias
 }
 
 // raw undoes value.

@@ -170,6 +170,9 @@ func (c *compiler) addLane(l lane, stored, tested bool) *step {
 	}
 	word.advance += int(l.width)
 	if stored {
+		if l.form > scaledLane {
+			word.special = append(word.special, len(word.lanes))
+		}
 		word.lanes = append(word.lanes, l)
 	}
 	if checked {
@@ -198,7 +201,11 @@ func (c *compiler) value(t *types.Type, node uint8, stored bool) {
 	free := c.free
 	shape := func(shape *types.Type, source uint8) {
 		if stored {
-			c.emit(step{code: opShape, register: node, source: source, lane: lane{meta: uint64(shape.ID) << typeShift, mask: -types.Truth(source != spare).Uint64()}})
+			l := lane{meta: uint64(shape.ID) << typeShift}
+			if source != spare {
+				l.mask = math.MaxUint64
+			}
+			c.emit(step{code: opShape, register: node, source: source, lane: l})
 		}
 	}
 	switch l, varint, isNumber := laneFor(t); {
@@ -265,9 +272,16 @@ func (c *compiler) length(t *types.Type, node uint8, from origin, stored bool) u
 
 func (c *compiler) list(item *types.Field, count uint8, stored bool) {
 	empty, nodes := c.emit(step{code: opFirst, source: count}), c.nodes
+	records := c.emit(step{code: opJump, target: empty + 2})
 	c.land()
 	first := c.label
-	c.field(item, stored)
+	if c.field(item, stored); c.ok {
+		if r := fuse(c.steps, first, c.order); r != nil {
+			writable := slices.DeleteFunc(r.ways(), func(way *record) bool { return !way.writable || len(way.lanes) == 0 })
+			c.steps[records], first = step{code: opRecords, source: count, record: r, ways: writable}, records
+			defer c.land(records)
+		}
+	}
 	c.emit(step{code: opNext, source: count, target: first})
 	c.land(empty)
 	c.density += int(16*int64(c.nodes-nodes)/item.Type.MinBits) + 1

@@ -56,23 +56,50 @@ func load(buf []byte, pos int, order bitio.Order) uint64 {
 	return binary.LittleEndian.Uint64(buf[pos>>3:]) >> (pos & 7)
 }
 
-// unpack makes a node of each lane of a word that begins at an offset.
-func unpack(nodes []node, lanes []lane, word uint64, offset uint32) {
+func (l *lane) in(words *[mostWords]uint64) uint64 {
+	return words[l.word%mostWords] >> (l.shift & 63) & l.mask
+}
+
+// valid reports whether some lanes hold values that their types allow.
+func valid(checks []lane, words *[mostWords]uint64) bool {
+	for k := range checks {
+		l := &checks[k]
+		if l.form == otherLane {
+			if _, ok := l.value(l.in(words)); !ok {
+				return false
+			}
+		} else if (l.in(words)^l.flip)-l.low > l.span {
+			return false
+		}
+	}
+	return true
+}
+
+// unpack makes a node of each lane, counting offsets from a bit. It calls nothing, so that its loop stays in registers.
+//
+//go:noinline
+func unpack(nodes []node, lanes []lane, words *[mostWords]uint64, offset uint32) {
 	nodes = nodes[:len(lanes)]
 	for k := range lanes {
-		l := &lanes[k]
-		bits := (word>>(l.shift&63)&l.mask ^ l.flip) + l.add
+		l, n := &lanes[k], &nodes[k]
+		bits := (l.in(words) ^ l.flip) + l.add
 		if l.form == scaledLane {
 			bits = math.Float64bits(float64(float64(int64(bits))*l.step) + l.base)
-		} else if l.form != plainLane {
-			bits, _ = l.value(word >> (l.shift & 63) & l.mask)
 		}
-		nodes[k] = node{bits, offset + l.offset, l.width, l.meta}
+		n.bits, n.offset, n.width, n.meta = bits, offset+l.offset, l.width, l.meta
+	}
+}
+
+// convert gives their values to the nodes of the lanes that unpack cannot finish.
+func convert(nodes []node, lanes []lane, special []int, words *[mostWords]uint64) {
+	for _, k := range special {
+		nodes[k].bits, _ = lanes[k].value(lanes[k].in(words))
 	}
 }
 
 func (d *Decoder) run(p *program, i int32) (pos int, ok bool) {
 	var regs [registers]uint64
+	var words [mostWords]uint64
 	pos, n, steps := d.r.Pos(), len(d.out.nodes), p.steps
 	end, nodes := pos+d.r.Left(), d.room(n, p.nodes)
 	regs[0] = uint64(i)
@@ -82,22 +109,15 @@ func (d *Decoder) run(p *program, i int32) (pos int, ok bool) {
 			if pos+s.advance > end {
 				return 0, false
 			}
-			word := load(d.buf, pos+s.lead, p.order)
-			for k := range s.checks {
-				if l := &s.checks[k]; l.form == otherLane {
-					if _, ok := l.value(word >> (l.shift & 63) & l.mask); !ok {
-						return 0, false
-					}
-				} else if (word>>(l.shift&63)&l.mask^l.flip)-l.low > l.span {
-					return 0, false
-				}
+			if words[0] = load(d.buf, pos+s.lead, p.order); s.checks != nil && !valid(s.checks, &words) {
+				return 0, false
 			}
-			regs[s.register%registers] = (word>>(s.lane.shift&63)&s.lane.mask ^ s.lane.flip) + s.lane.add
-			if len(s.lanes) > 0 {
-				unpack(nodes[n:], s.lanes, word, d.origin|uint32(pos))
-				n += len(s.lanes)
-				d.out.parts += s.parts
+			regs[s.register%registers] = (s.lane.in(&words) ^ s.lane.flip) + s.lane.add
+			unpack(nodes[n:], s.lanes, &words, d.origin|uint32(pos))
+			if s.special != nil {
+				convert(nodes[n:], s.lanes, s.special, &words)
 			}
+			n, d.out.parts = n+len(s.lanes), d.out.parts+s.parts
 			pos += s.advance
 		case opOpen:
 			nodes[n] = node{offset: d.origin | uint32(pos), meta: s.lane.meta}
@@ -126,6 +146,14 @@ func (d *Decoder) run(p *program, i int32) (pos int, ok bool) {
 			}
 		case opNext:
 			if regs[s.source%registers]--; regs[s.source%registers] != 0 {
+				pc = s.target - 1
+			}
+			if n+p.nodes > len(nodes) {
+				nodes = d.room(n, p.nodes)
+			}
+		case opRecords:
+			count := &regs[s.source%registers]
+			if *count, n, pos = d.readRecords(s.record, p.order, *count, nodes, n, pos, end); *count == 0 {
 				pc = s.target - 1
 			}
 			if n+p.nodes > len(nodes) {

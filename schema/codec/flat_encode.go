@@ -1,8 +1,6 @@
 package codec
 
 import (
-	"math"
-
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -55,17 +53,15 @@ func (e *Encoder) pack(lanes []lane, nodes []node, n int) (word uint64, next int
 		bits := nodes[n].bits
 		n++
 		if l.form != plainLane {
-			// A value that is exactly on a step needs no division.
-			v := math.Float64frombits(bits)
-			steps := int64((v-l.base)*l.inverse + (1<<41 + 0.5))
-			if steps -= 1 << 41; l.form != scaledLane || float64(float64(steps)*l.step)+l.base != v || uint64(steps+1<<40) >= 1<<41 {
+			steps, exact := l.onStep(bits)
+			if !exact {
 				raw, ok := l.raw(bits)
 				if word |= raw << (l.shift & 63); !ok {
 					return 0, -1
 				}
 				continue
 			}
-			bits = uint64(steps)
+			bits = steps
 		}
 		if bits -= l.add; bits-l.low > l.span {
 			return 0, -1
@@ -129,6 +125,11 @@ func (e *Encoder) run(p *program, in Node) (prefix int, ok bool) {
 			}
 		case opNext:
 			if regs[s.source%registers]--; regs[s.source%registers] != 0 {
+				pc = s.target - 1
+			}
+		case opRecords:
+			count := &regs[s.source%registers]
+			if *count, n = writeRecords(w, s.ways, *count, nodes, e.skipUnseen(nodes, n, len(nodes))); *count == 0 {
 				pc = s.target - 1
 			}
 		case opNumber:

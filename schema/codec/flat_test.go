@@ -1,7 +1,10 @@
 package codec_test
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -19,6 +22,7 @@ type schemaMaker struct {
 	declared []string
 	text     strings.Builder
 	fields   int
+	fixed    bool // mostly fixed-width types, so that items are records
 }
 
 func (m *schemaMaker) pick(choices ...string) string { return choices[m.IntN(len(choices))] }
@@ -31,7 +35,7 @@ func (m *schemaMaker) integer() string {
 
 func (m *schemaMaker) typ(depth int) string {
 	switch n := m.IntN(12); {
-	case n < 3 || depth > 2:
+	case n < 3 || depth > 2 || m.fixed && n > 7:
 		return m.integer()
 	case n < 5:
 		return m.pick("bool", "f16", "f32", "f64", "f32be", "float(-3, 5, 0.01)", "scaled<u18>(1.0 / 256, -512)", "scaled<i12>(0.01)", "scaled<svarint>(0.5, 3)", "scaled<u7>(-0.1, 2)")
@@ -71,7 +75,7 @@ func (m *schemaMaker) body(depth int) string {
 }
 
 func randomSchema(random *rand.Rand) string {
-	m := &schemaMaker{Rand: random}
+	m := &schemaMaker{Rand: random, fixed: random.IntN(2) == 0}
 	m.text.WriteString(m.pick("", "", "bits msb\n") + "enum Dense u3 { a = 1, b, c }\nenum Sparse i4 { a = -1, b = 2, c = 7 }\nenum Open u2 @open { a }\n")
 	for n := range m.IntN(4) {
 		name := fmt.Sprint("T", n)
@@ -82,7 +86,7 @@ func randomSchema(random *rand.Rand) string {
 		}
 		m.declared = append(m.declared, name)
 	}
-	return m.text.String() + "struct M {\n" + m.body(0) + "\n}\n"
+	return m.text.String() + "struct Item {\n" + m.body(0) + "\n}\nstruct M { " + m.pick("item Item", "items [u3]Item") + " }\n"
 }
 
 func chooseWith(random *rand.Rand) func(codec.Choice) types.Int {
@@ -118,7 +122,7 @@ func dump(v *codec.Value) string {
 
 func TestFlatProgramsAgreeWithThePlainPath(t *testing.T) {
 	random, accepted := rand.New(rand.NewPCG(1, 2)), 0
-	for range 400 {
+	for range 1000 {
 		source := randomSchema(random)
 		fast := newRig(t, source)
 		c, root := fast.schema.Codec, fast.root
@@ -156,4 +160,37 @@ func TestFlatProgramsAgreeWithThePlainPath(t *testing.T) {
 		}
 	}
 	require.Greater(t, accepted, 2000)
+}
+
+// The printer's and the parser's prepared leaves are compared with their general ways: a Replace
+// function turns off the first, and white space the second.
+func TestPreparedJSONAgreesWithTheGeneralWay(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	general := codec.Printer{Replace: func(codec.Node) []byte { return nil }}
+	compare := func(r *rig, value codec.Node) {
+		text := value.String()
+		require.Equal(t, string(general.Append(nil, value)), text)
+		spaced := strings.ReplaceAll(text, `":`, `" :`)
+		require.True(t, r.parse(text+strings.Repeat(" ", 80)).Equal(r.parse(spaced)), text)
+		require.Equal(t, text, r.parse(text+strings.Repeat(" ", 80)).String())
+	}
+	for range 200 {
+		r := newRig(t, randomSchema(random))
+		for range 5 {
+			var made codec.Value
+			require.Nil(t, r.schema.Codec.NewGenerator(codec.Limits{}).Generate(&made, r.root, chooseWith(random), nil))
+			if payload, err := r.encoder.Encode(r.root, made.Root(), nil); err == nil && r.decoder.Decode(&r.value, r.root, payload, nil) == nil {
+				compare(r, r.value.Root())
+			}
+		}
+	}
+	r := newRig(t, "a f32; b f64; c scaled<i32>(0.01); d scaled<i32>(1.0 / 1024); e i32")
+	for range 5000 {
+		n := random.Int32() >> random.IntN(31) * int32(1-2*random.IntN(2))
+		v := float64(n) / math.Pow10(random.IntN(7))
+		payload := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(v))), math.Float64bits(v))
+		payload = append(payload, bytes.Repeat(binary.LittleEndian.AppendUint32(nil, uint32(n)), 3)...)
+		require.Nil(t, r.decoder.Decode(&r.value, r.root, payload, nil))
+		compare(r, r.value.Root())
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
 	"sync"
 
 	"github.com/pktool/pktool/schema/types"
@@ -16,9 +15,9 @@ import (
 type leafForm uint8
 
 const (
-	notLeaf leafForm = iota
-	unsignedLeaf
-	signedLeaf
+	notLeaf      leafForm = iota
+	compoundLeaf          // not a leaf, but a struct, a union or a list
+	integerLeaf
 	namedLeaf   // a bool, or an enum with few members
 	binaryLeaf  // a multiple of a power of two
 	decimalLeaf // any other f64
@@ -38,27 +37,36 @@ type leaf struct {
 	key       block
 	meta      uint64 // of such a node
 	form      leafForm
+	opener    byte    // of a compound; its closer is two further on in ASCII
+	sign      uint64  // the top bit, if an integer is signed
 	places    uint8   // binary or decimal
 	unit      float64 // 2 or 10 to the power of places
 	names     []block // by value
 	fractions []fraction
+	pattern   pattern // the key without its comma
 }
+
+// noLeaf matches no node and no key.
+var noLeaf = leaf{meta: math.MaxUint64, pattern: pattern{words: [3]uint64{1}}}
 
 func leafOf(f *types.Field) (l leaf) {
 	var fits bool
 	if l.key, fits = newBlock(jsonKey(f)); !fits || f.Role != types.Visible || f.Type == nil || f.Type.Shape == nil {
-		return leaf{meta: math.MaxUint64}
+		return noLeaf
 	}
 	t := f.Type.Shape
+	l.pattern = patternOf(jsonKey(f)[1:])
 	switch l.meta = metaOf(f, t); t.Kind {
 	case types.Bool:
 		l.form, l.names = namedLeaf, boolNames
 	case types.Enum:
 		l.form, l.names = namedLeaf, memberNames(t)
 	case types.Integer, types.Sizable, types.Bounded, types.Varint:
-		if l.form = unsignedLeaf; t.Min.Negative() {
-			l.form = signedLeaf
+		if l.form = integerLeaf; t.Min.Negative() {
+			l.sign = 1 << 63
 		}
+	case types.Struct, types.Union, types.List:
+		l.form, l.opener = compoundLeaf, openerOf(t)
 	case types.Scaled:
 		l.scale(t)
 	case types.Float, types.Quantized:
@@ -148,6 +156,12 @@ type leafRoom = [128]byte
 
 // putDigits writes a number below 10^8 at a place below 64, and returns the next place.
 func putDigits(room *leafRoom, at int, n uint32) int {
+	if n < 1e4 {
+		digits := quads[n]
+		zeros := bits.TrailingZeros32(digits^0x30303030|1<<24) &^ 7
+		binary.LittleEndian.PutUint32(room[at&63:], digits>>(zeros&31))
+		return at + 4 - zeros>>3
+	}
 	digits := eightDigits(n)
 	zeros := bits.TrailingZeros64(digits^zeroDigits|1<<56) &^ 7
 	binary.LittleEndian.PutUint64(room[at&63:], digits>>(zeros&63))
@@ -160,57 +174,75 @@ func putSign(room *leafRoom, at int, word uint64) int {
 	return at + int(word>>63)
 }
 
-// appendLeaves writes the nodes from at for as long as they are leaves of the usual kind. It returns the first that is not.
-func appendLeaves(dst []byte, leaves []leaf, nodes []node, at int) ([]byte, int) {
-	size := len(dst)
-	for ; at < len(nodes); at++ {
+// printing is a compound value that is being written.
+type printing struct {
+	at, size int // the next node, and the bytes written
+	depth    int
+	open     [8]compound // the innermost is at depth
+}
+
+type compound struct {
+	end, start int // the node after it, and the place of its opener
+	opener     byte
+}
+
+// advance writes nodes for as long as they are of the usual kinds and there is room.
+// It calls nothing, so that its loop stays in registers.
+func (p *printing) advance(out []byte, leaves []leaf, nodes []node) {
+	at, size, stop := p.at, p.size, p.open[p.depth&7].end
+nodes:
+	for ; len(out)-size >= len(leafRoom{}); at++ {
+		room := (*leafRoom)(out[size:])
+		if at >= stop {
+			// The opener takes the place of the first comma, if there is one.
+			c := &p.open[p.depth&7]
+			size = max(size, c.start+1) + 1
+			out[c.start], out[size-1] = c.opener, c.opener+2
+			if p.depth--; p.depth < 0 {
+				break
+			}
+			at, stop = at-1, p.open[p.depth&7].end
+			continue
+		}
 		n := &nodes[at]
-		l := &leaves[n.fieldID()]
-		if n.meta != l.meta {
-			break
-		}
-		if cap(dst)-size < len(leafRoom{}) {
-			dst = slices.Grow(dst[:size], 2*len(leafRoom{}))
-		}
-		room, value := (*leafRoom)(dst[size:size+len(leafRoom{})]), n.bits
+		l, value := &leaves[n.fieldID()], n.bits
 		*(*block)(room[:]) = l.key
 		end := int(l.key[len(block{})-1])
-		switch l.form {
-		case signedLeaf:
-			end = putSign(room, end, value)
-			value = (value ^ uint64(int64(value)>>63)) + value>>63
-			fallthrough
-		case unsignedLeaf:
-			if value >= 1e8 {
-				return dst[:size], at
+		switch form := l.form; {
+		case n.meta != l.meta || form == compoundLeaf:
+			if n.meta&^sizeMask != l.meta || form != compoundLeaf || p.depth == len(p.open)-1 {
+				break nodes
 			}
-			end = putDigits(room, end, uint32(value))
-		case namedLeaf:
-			if value >= uint64(len(l.names)) || l.names[value][0] == 0 {
-				return dst[:size], at
-			}
-			*(*block)(room[end&63:]) = l.names[value]
-			end += int(l.names[value][len(block{})-1])
-		case binaryLeaf:
+			p.depth++
+			stop = at + 1 + int(n.descendants())
+			p.open[p.depth&7] = compound{stop, size + end, l.opener}
+		case form == binaryLeaf:
 			// Up to 15 digits, the exact decimal is also the shortest.
 			magnitude := math.Float64frombits(value&^(1<<63)) * l.unit
 			steps := int64(magnitude)
 			whole := uint64(steps) >> (l.places & 63)
 			if float64(steps) != magnitude || whole >= 1e5 {
-				return dst[:size], at
+				break nodes
 			}
 			end = putDigits(room, putSign(room, end, value), uint32(whole))
 			rest := &l.fractions[int(steps)&(len(l.fractions)-1)]
 			*(*fraction)(room[end&63:]) = *rest
 			end += int(rest[len(fraction{})-1])
-		default:
-			if end = l.putFloat(room, end, value); end == 0 {
-				return dst[:size], at
+		case form == integerLeaf:
+			sign := value & l.sign
+			if value = (value ^ uint64(int64(sign)>>63)) + sign>>63; value >= 1e8 {
+				break nodes
 			}
+			end = putDigits(room, putSign(room, end, sign), uint32(value))
+		case form == namedLeaf && value < uint64(len(l.names)) && l.names[value][0] != 0:
+			*(*block)(room[end&63:]) = l.names[value]
+			end += int(l.names[value][len(block{})-1])
+		default:
+			break nodes
 		}
 		size += end
 	}
-	return dst[:size], at
+	p.at, p.size = at, size
 }
 
 // putFloat writes a float, and returns the next place, or 0 if it needs the general way.
@@ -242,55 +274,3 @@ func (l *leaf) putFloat(room *leafRoom, at int, value uint64) int {
 }
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
-// startsWith reports whether text, which is at least a block long, starts with the block's text from a place of 0 or 1.
-func (b *block) startsWith(text []byte, from int) bool {
-	size := int(b[len(b)-1]) - from
-	for at := 0; at < size; at += 8 {
-		differ := binary.LittleEndian.Uint64(text[at:]) ^ binary.LittleEndian.Uint64(b[min(from+at, len(b)-8):])>>(8*max(from+at+8-len(b), 0))
-		if differ<<(8*max(at+8-size, 0)) != 0 {
-			return false
-		}
-	}
-	return size > 0
-}
-
-// scan reads a usual value from the start of text, which is at least a block long. It returns its size, or 0.
-func (l *leaf) scan(text []byte) (value uint64, size int) {
-	if l.form == namedLeaf {
-		for i := range l.names {
-			if name := &l.names[i]; name[1] == text[1] && name.startsWith(text, 0) {
-				return uint64(i), int(name[len(name)-1])
-			}
-		}
-		return 0, 0
-	}
-	number := (*block)(text)
-	negative := types.Truth(number[0] == '-').Uint64()
-	first := int(negative)
-	for size = first; size < 16 && number[size]-'0' <= 9; size++ {
-		value = value*10 + uint64(number[size]-'0')
-	}
-	if size == first || number[first] == '0' && size > first+1 {
-		return 0, 0
-	}
-	point := size
-	if number[size&31] == '.' && l.form >= binaryLeaf {
-		for size++; size < 16 && number[size]-'0' <= 9; size++ {
-			value = value*10 + uint64(number[size]-'0')
-		}
-	}
-	if next := number[size&31]; next != ',' && next != '}' && next != ']' || size == point+1 {
-		return 0, 0
-	}
-	// Both sides of the division are exact, so it rounds as parsing would.
-	switch places := max(size-point-1, 0); {
-	case l.form == unsignedLeaf && negative == 0, l.form == signedLeaf:
-		return (value ^ -negative) + negative, size
-	case l.form == singleLeaf && value < 1<<24 && places <= 10:
-		return uint64(math.Float32bits(float32(value)/float32(powersOfTen[places]))) | negative<<31, size
-	case (l.form == binaryLeaf || l.form == decimalLeaf) && value < 1<<53:
-		return math.Float64bits(float64(int64(value))/powersOfTen[places]) | negative<<63, size
-	}
-	return 0, 0
-}

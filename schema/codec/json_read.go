@@ -361,32 +361,6 @@ func (p *Parser) object(t *types.Type, i int32) {
 	}
 }
 
-// leaves reads compact keys with usual values for as long as they come in the order of their
-// fields, from next on. It stops before a comma, and reports whether it read any.
-func (p *Parser) leaves(t *types.Type, next *int, given []bool) bool {
-	text, nodes, read := p.s.Rest(), p.out.nodes, 0
-	for at, from := *next, 1; at < min(len(t.Fields), *next+8) && len(text)-read >= 2*len(block{}) && len(nodes) < min(cap(nodes), p.limits.Values); at++ {
-		f := t.Fields[at]
-		l := &p.codec.leaves[f.ID]
-		if !l.key.startsWith(text[read:], from) {
-			continue
-		}
-		key := int(l.key[len(block{})-1]) - from
-		if l.form == notLeaf || given[f.Slot] || f.Let || f.Shared {
-			break
-		}
-		bits, size := l.scan(text[read+key:])
-		if size == 0 {
-			break
-		}
-		nodes, given[f.Slot] = append(nodes, node{bits: bits, meta: l.meta}), true
-		read, from, *next = read+key+size, 0, at+1
-	}
-	p.out.nodes = nodes
-	p.s.Advance(read)
-	return read > 0
-}
-
 // key reads a key and its colon. Keys usually come in the order of their fields, so the one at next is tried first.
 func (p *Parser) key(t *types.Type, next *int) *types.Field {
 	p.s.Peek()

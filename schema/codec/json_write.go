@@ -2,6 +2,7 @@ package codec
 
 import (
 	"encoding/hex"
+	"slices"
 	"strconv"
 
 	"github.com/pktool/pktool/internal/jsontext"
@@ -44,10 +45,8 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 	}
 	t, bits := n.Type(), n.raw().bits
 	switch t.Kind {
-	case types.Struct, types.Union:
-		return append(p.appendItems(dst, n, '{'), '}')
-	case types.List:
-		return append(p.appendItems(dst, n, '['), ']')
+	case types.Struct, types.Union, types.List:
+		return p.appendCompound(dst, n)
 	case types.Bool:
 		return strconv.AppendBool(dst, bits != 0)
 	case types.Enum:
@@ -74,23 +73,44 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 	return append(dst, "null"...)
 }
 
-func (p *Printer) appendItems(dst []byte, n Node, opener byte) []byte {
-	start, nodes, c := len(dst), n.v.nodes[:n.end()], n.v.codec
-	for at := int(n.i) + 1; at < len(nodes); at += 1 + int(nodes[at].descendants()) {
-		if p.Replace == nil {
-			if dst, at = appendLeaves(dst, c.leaves, nodes, at); at == len(nodes) {
-				break
+func openerOf(t *types.Type) byte {
+	if t.Kind == types.List {
+		return '['
+	}
+	return '{'
+}
+
+// appendCompound lets the prepared leaves write what they can, and writes each of the other nodes itself.
+func (p *Printer) appendCompound(dst []byte, n Node) []byte {
+	nodes, c := n.v.nodes, n.v.codec
+	leaves := c.leaves
+	if p.Replace != nil {
+		leaves = c.noLeaves()
+	}
+	state := printing{at: int(n.i) + 1}
+	state.open[0] = compound{int(n.end()), len(dst), openerOf(n.Type())}
+	for {
+		dst = slices.Grow(dst, 2*len(leafRoom{}))
+		state.size = len(dst)
+		state.advance(dst[:cap(dst)], leaves, nodes)
+		if dst = dst[:state.size]; state.depth < 0 {
+			return dst
+		} else if cap(dst)-len(dst) < len(leafRoom{}) {
+			continue
+		}
+		next := Node{n.v, int32(state.at)}
+		state.at = int(next.end())
+		if l := &leaves[next.raw().fieldID()]; next.raw().meta == l.meta && l.form >= decimalLeaf {
+			// The key is in place already.
+			if end := l.putFloat((*leafRoom)(dst[len(dst):cap(dst)]), int(l.key[len(block{})-1]), next.raw().bits); end > 0 {
+				dst = dst[:len(dst)+end]
+				continue
 			}
 		}
-		if key := c.keys[nodes[at].fieldID()]; key != "" {
-			dst = p.Append(append(dst, key...), Node{n.v, int32(at)})
+		if key := c.keys[next.raw().fieldID()]; key != "" {
+			dst = p.Append(append(dst, key...), next)
 		}
 	}
-	if len(dst) == start {
-		return append(dst, opener)
-	}
-	dst[start] = opener // in place of the first comma
-	return dst
 }
 
 const mostExact = 1 << 53
