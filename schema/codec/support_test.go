@@ -98,3 +98,9 @@ func failure(err *bitio.Error) string {
 	}
 	return string(err.Kind) + ": " + err.Error()
 }
+
+// decodeOnly is decode without the JSON, which may be huge.
+func (r *rig) decodeOnly(payload string) (codec.Node, *bitio.Error) {
+	err := r.decoder.Decode(&r.value, r.root, unhex(r.t, payload), &r.ctx)
+	return r.value.Root(), err
+}

@@ -219,7 +219,7 @@ func (c *Checker) ident(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr 
 	}
 	known := slices.Concat(memberNames(hint), slices.Sorted(maps.Keys(s.values)), c.names(s, "const", "table"))
 	if s.body != nil {
-		known = append(slices.Clone(s.body.added), known...)
+		known = append(slices.Sorted(maps.Keys(s.body.named)), known...)
 	} else if s.query != nil {
 		known = append(c.subjectNames(s), known...)
 	}

@@ -1,0 +1,98 @@
+package schema_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pktool/pktool/schema"
+)
+
+// firstLine returns the position and the message of a schema's first fault.
+func firstLine(source string) string {
+	_, err := schema.Parse("g.pks", source, schema.Options{})
+	if err == nil {
+		return "no error"
+	}
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return strings.TrimPrefix(line, "g.pks:")
+}
+
+func TestSeveralErrorsWithCarets(t *testing.T) {
+	_, err := schema.Parse("game.pks", "struct Vec3 { x f32 }\r\nstruct A {\r\n\tpos Vec4\r\n\tn u8 = len(itms)\r\n\titems [n]u8\r\n}", schema.Options{})
+	require.EqualError(t, err, `game.pks:3:6: unknown type Vec4 (did you mean Vec3?)
+	pos Vec4
+	    ^
+game.pks:4:13: unknown name itms (did you mean items?)
+	n u8 = len(itms)
+	           ^`)
+}
+
+func TestParserRecoversAtEachLine(t *testing.T) {
+	_, err := schema.Parse("g.pks", "struct A {\n  a []u8\n  b u8 u8\n  if a = 1 { c u8 }\n}\nstruct B {", schema.Options{})
+	for _, want := range []string{"2:6: a list needs a length", "3:8: expected a new line or ;, found u8", "4:8: unexpected = (did you mean ==?)", "6:10: this { is never closed"} {
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestFaults(t *testing.T) {
+	for source, want := range map[string]string{
+		"struct A { x uint32 }":                               "1:14: unknown type uint32 (did you mean u32?)",
+		"struct A { x u65 }":                                  "1:14: the integers are u1 to u64 and i2 to i64",
+		"struct A { x u12be }":                                "1:14: only whole bytes have a byte order",
+		"struct A { x string }":                               "1:14: wrong arguments: write string(length) or string(length, utf16), as in string(u8)",
+		"struct A { x int(5, 1) }":                            "1:14: the minimum 5 is above the maximum 1",
+		"struct A { x scaled<u8>(1 / 256) }":                  "1:25: the step is zero (integers divide as in Go: write 1.0 / 256, not 1 / 256)",
+		"struct A { x [f32]u8 }":                              "1:15: a length prefix needs an integer type, and f32 is not one",
+		"struct A { x unity.Bool }":                           "1:14: unknown type unity.Bool (add `import unity`)",
+		"struct A { x u8; x u8 }":                             "1:18: there is already a field x; only exclusive branches may reuse a name",
+		"struct A { x [n]u8; n u8 }":                          "1:15: n comes later or in another branch; only a derived field may name a later one",
+		"struct A { n u8; if n { x u8 } }":                    "1:21: n is an integer, not a bool (did you mean n != 0?)",
+		"struct A { x u4 = 16 }":                              "1:19: 16 is outside u4",
+		"struct A { x u8 @clmap }":                            "1:18: @clmap has no meaning here (did you mean clamp?)",
+		"struct A { x string(u8) @clamp }":                    "1:26: only numbers can be clamped",
+		"struct A { a u8 = b; b u8 = a }":                     "1:12: a depends on itself: derived fields may not form a cycle",
+		"struct A { a u32 = crc32(b); b u32 = crc32(a) }":     "1:12: a depends on itself: derived fields may not form a cycle",
+		"struct A { n u8 = size(b); if n > 0 { b u8 } }":      "1:31: this depends on n > 0, which is derived from what is written later: a cycle",
+		"struct A { a A }":                                    "1:8: A can never end: it contains itself, or something that does, outside any optional, list or branch",
+		"struct E {}\nstruct A { a [...]E }":                  "2:14: the items of [...]E take no bits, so the list would never end",
+		"type A = [u8]A":                                      "1:6: A is defined in terms of itself; recursion needs a struct or a union",
+		"const A = B\nconst B = A":                            "1:7: A is defined in terms of itself",
+		"const A = 1 << 64":                                   "1:11: overflow in 1 << 64",
+		"enum E u1 { a, b, c }":                               "1:19: c is 2, which is outside u1",
+		"enum E u8 { a = 1, b = 1 }":                          "1:20: a and b are both 1",
+		"enum E E { a }":                                      "1:8: E is defined in terms of itself",
+		"enum E u8 { red }\nstruct A { e E; check e == rde }": "2:28: unknown name rde (did you mean red?)",
+		"struct L<T>(n) { x [n]T }\nstruct A { l L<u8> }":     "2:14: wrong arguments: the declaration is L<T>(n)",
+		"struct N = a { a u8; b u8 }":                         "1:22: the JSON of N is only a, so b needs a value: write `= expression`",
+		"struct A { k u8; switch k { case 1: case 1: } }":     "1:42: there is already a case for 1",
+		"native N u8":                                         "1:8: no Go code is registered for the native N",
+		"component A = 2 {}\ncomponent B = 2 {}":              "2:11: A and B are both component 2",
+		"component A @bytespan(3) u8":                         "1:14: A never takes 3 bytes",
+		"struct A { d delta<bytes(...)> }":                    "1:14: delta<bytes(...)> reads to the end of its region, which a delta cannot do; give that part a length prefix",
+		"table T [u8]u8\nstruct A { a u8 from T[0] }":         "2:22: from names a baseline, but u8 has no delta that uses one",
+		"table T [u8]u8\nstruct A { store T[1, 2] = 3 }":      "2:18: T takes 1 keys, not 2",
+		"protocol { port 70000 }":                             "1:17: a port is from 1 to 65535, not 70000",
+		"protocol { transport enat }":                         "1:22: unknown transport enat (did you mean enet?); the transports are udp, tcp(u16), enet, enet(crc32), enet(zlib), enet(zstd), litenetlib, utp",
+	} {
+		assert.Equal(t, want, firstLine(source), source)
+	}
+}
+
+func TestLimitsOnASchema(t *testing.T) {
+	doubling := "struct T0<X> { x X }\n"
+	for i := 1; i < 20; i++ {
+		doubling += fmt.Sprintf("struct T%d<X> { a T%d<[1]X>; b T%[2]d<[2]X> }\n", i, i-1)
+	}
+	for want, source := range map[string]string{
+		"limit of 4 MiB":                   strings.Repeat(" ", 4<<20+1),
+		"deeper than the limit of 256":     "const A = " + strings.Repeat("(", 100000),
+		"generics deeper than the limit":   "struct G<T> { x optional<G<[1]T>> }\ntype A = G<u8>",
+		"limit of 16384 generic instances": doubling + "type A = T19<u8>",
+	} {
+		require.Contains(t, firstLine(source), want)
+	}
+}
