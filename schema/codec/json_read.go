@@ -199,8 +199,10 @@ func parseInt(text []byte) (types.Int, bool) {
 	case plain:
 		return types.Signed(magnitude), true
 	}
-	if n, err := strconv.ParseUint(string(text), 10, 64); err == nil {
+	if n, err := strconv.ParseUint(string(digits), 10, 64); err == nil && len(digits) == len(text) {
 		return types.Unsigned(n), true
+	} else if err == nil {
+		return types.Signed(-int64(n)), n <= 1<<63
 	}
 	// The rough value keeps a huge exponent from costing memory.
 	rough, err := strconv.ParseFloat(string(text), 64)

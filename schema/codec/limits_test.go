@@ -32,7 +32,7 @@ func TestBombsAreRefused(t *testing.T) {
 		{"a bytes(u64)", "ffffffffffffffff", "truncated: a: bit 64: need 18446744073709551615 times 8 bits, have 0"},
 		{"a [u32]int(0, 0)", "ffffff7f", "limit: a: bit 32: " + values},
 		{"a [u32][u32]u8", "ffff0000 ffffffff", "truncated: a[0]: bit 64: need 34359738360 bits, have 0"},
-		{"a [u16][65535]int(0, 0)", "ffff", "limit: a[15][65532]: bit 16: " + values},
+		{"a [u16][65535]int(0, 0)", "ffff", "limit: a[15][65533]: bit 16: " + values},
 		{"n u8; a [...]uint(n)", "0000", "limit: a[0]: bit 8: the item takes no bits, so the list would never end"},
 		{"struct M { m optional<M> }", strings.Repeat("ff", 17), "limit: " + strings.Repeat("m.", 127) + "m: bit 128: nesting is deeper than the limit of 128"},
 		{"struct E { " + strings.Repeat("check $index >= 0;", 50) + " }\nstruct M { a [u32]E }", "00000f00", "step limit"},
@@ -134,6 +134,7 @@ func FuzzDecodeThenEncode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, which uint8, payload []byte) {
 		v, r := vectors[int(which)%len(rigs)], rigs[int(which)%len(rigs)]
+		r.t = t
 		json, err := r.decode(hex.EncodeToString(payload))
 		if err != nil {
 			return

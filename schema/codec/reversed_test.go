@@ -38,7 +38,7 @@ func TestThePayloadSurvivesTextThatOutgrowsIt(t *testing.T) {
 func TestTamperingInsideAReversedRegion(t *testing.T) {
 	r := newRig(t, "struct R { a u8; b u8; c u8 }\nstruct M { r reversed<R>(u8) }")
 	const b = 4 // after the root, r, its length and a
-	r.encoder.Tamper(codec.Tampering{Tampers: []codec.Tamper{{Node: b, Bits: []byte{0xaa, 0xbb}, Width: 16, Cut: true}}})
+	r.encoder.Tamper(codec.Tampering{Tampers: []codec.Tamper{{Node: b, Drop: 8, Bits: []byte{0xaa, 0xbb}, Width: 16}, {Kind: codec.Cut, Node: b, Skip: 16}}})
 	got, err := r.encode(`{"r":{"a":1,"b":2,"c":3}}`)
 	require.Nil(t, err)
 	require.Equal(t, "03bbaa01", got)
