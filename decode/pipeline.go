@@ -23,6 +23,12 @@ type Options struct {
 	Source SourceOptions
 	// Where keeps only the messages that meet a condition. The others still change the tables.
 	Where string
+	// Each is the path of a list. Its items then are the subjects, which Where tests: see [Result.Subjects].
+	Each string
+	// Fields are expressions to compute for each subject: see [Result.Cells].
+	Fields []string
+	// LastFrame ends the run at the first message of a later frame. 0 reads everything.
+	LastFrame int
 	// CountOnly says that nothing but Where looks at the values, so the rest of them may be left out.
 	CountOnly bool
 	// Encode reads records, and turns their values into payloads instead of decoding.
@@ -44,6 +50,9 @@ type Result struct {
 	Context codec.Context
 	// Alone says that the result is taken on the goroutine of the run, after all earlier batches were committed.
 	Alone bool
+
+	stage    *stage
+	subjects int
 }
 
 // Root returns the message's value, which may not exist.
@@ -101,7 +110,7 @@ type Totals struct {
 	Messages int
 	Kept     int      // by Where
 	Failed   Failures // did not decode or encode, whether or not they were kept
-	Unjudged Failures // left out because Where failed on them, as by an overflow
+	Unjudged Failures // left out because the query failed on them, as by an overflow
 }
 
 func (t *Totals) add(later *Totals) {
@@ -144,11 +153,8 @@ func Open(inputs []Input, options Options) (*Pipeline, error) {
 		return nil, err
 	}
 	p.stateful = slices.ContainsFunc(p.possibleRoots(), func(t *types.Type) bool { return t.Has(types.UsesTables) })
-	if options.Where != "" {
-		query := schema.Query{Where: options.Where}
-		if options.Schema.Protocol.Roots() == nil {
-			query.Roots = p.possibleRoots()
-		}
+	if options.Where != "" || options.Each != "" || len(options.Fields) > 0 {
+		query := schema.Query{Where: options.Where, Each: options.Each, Values: options.Fields, Roots: p.queriedRoots()}
 		if p.query, err = options.Schema.Check(query); err != nil {
 			return nil, err
 		}
@@ -297,6 +303,9 @@ func (p *Pipeline) lacksPayload(m *Message) bool {
 }
 
 func (p *Pipeline) add(m *Message) error {
+	if last := p.options.LastFrame; last > 0 && m.Frame > last {
+		return ErrStop
+	}
 	if p.lacksPayload(m) {
 		return nil
 	}

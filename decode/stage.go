@@ -38,7 +38,7 @@ type stage struct {
 func (p *Pipeline) newStage(limits codec.Limits) *stage {
 	c := p.options.Schema.Codec
 	s := &stage{pipeline: p, decoder: c.NewDecoder(limits), parser: c.NewParser(limits), names: map[*types.Type]string{}}
-	if p.options.Encode {
+	if s.result.stage = s; p.options.Encode {
 		s.encoder = c.NewEncoder(limits)
 	}
 	if p.query != nil {
@@ -79,7 +79,7 @@ func (s *stage) run(m *Message, totals *Totals) *Result {
 		totals.Failed.note(m, r.Err)
 	}
 	if s.matcher != nil {
-		matched, err := s.matcher.Match(r.Root(), s.envelopeOf(r))
+		matched, err := s.match(r)
 		if err != nil {
 			totals.Unjudged.note(m, err)
 		}

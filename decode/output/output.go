@@ -17,6 +17,7 @@ const (
 	Tree  Format = "tree"  // a row for each field, with its bit offset and width
 	Line  Format = "line"  // a line for each message
 	JSONL Format = "jsonl" // a record for each message
+	CSV   Format = "csv"   // a row for each message, with a column for each leaf
 	Hex   Format = "hex"   // each whole payload
 	Count Format = "count" // only the number of messages
 )
@@ -27,7 +28,7 @@ func (f Format) ShowsErrors() bool { return f == Tree || f == Line || f == JSONL
 // Options say how to print.
 type Options struct {
 	Format       Format
-	Limit        int  // stop after this many messages; 0 means all
+	Limit        int  // stop after this many messages, or items of the pipeline's Each; 0 means all
 	Payload      bool // show the bytes of messages that decode, too
 	Int64Strings bool // quote the integers that a float64 would round
 	Colour       bool
@@ -47,8 +48,19 @@ func Print(w io.Writer, pipeline *decode.Pipeline, options Options) (Report, err
 	if !known {
 		return report, fmt.Errorf("unknown output format %q", options.Format)
 	}
+	selected := newSelection(pipeline, options)
+	if selected != nil {
+		if format, known = subjectFormats[options.Format]; !known {
+			return report, fmt.Errorf("the %s format shows whole messages, not items or fields", options.Format)
+		}
+	}
+	if options.Format == CSV {
+		if _, err := w.Write(selected.appendHeader(nil)); err != nil {
+			return report, err
+		}
+	}
 	newPrinter := func() decode.Consumer {
-		p := &printer{Options: options, out: w, report: &report, format: format, encoding: pipeline.Options().Encode}
+		p := &printer{Options: options, out: w, report: &report, format: format, encoding: pipeline.Options().Encode, selection: selected}
 		if p.json.Int64Strings = options.Int64Strings && options.Format == JSONL; options.Colour {
 			p.style = colours
 		}
@@ -70,6 +82,7 @@ var formats = map[Format]func(*printer, *decode.Result){
 	Tree:  (*printer).tree,
 	Line:  (*printer).line,
 	JSONL: (*printer).record,
+	CSV:   (*printer).csvRow,
 	Hex:   (*printer).hexLine,
 	Count: func(*printer, *decode.Result) {},
 }
@@ -86,6 +99,11 @@ type printer struct {
 	style    palette
 	json     codec.Printer
 
+	selection *selection // nil when whole messages are printed
+	subject   codec.Node // of the selection, which format prints
+	path      pathCursor
+	cell      []byte
+
 	buffer []byte
 	taken  int
 	alone  bool // nothing that comes before the buffer is still to be written
@@ -98,8 +116,12 @@ type printer struct {
 
 func (p *printer) Take(r *decode.Result) bool {
 	p.alone = r.Alone
-	p.format(p, r)
-	p.taken++
+	if p.selection == nil {
+		p.format(p, r)
+		p.taken++
+	} else {
+		p.takeSubjects(r)
+	}
 	return len(p.buffer) >= fullSize || p.err != nil || p.reachedLimit()
 }
 

@@ -19,6 +19,11 @@ func (p *printer) record(r *decode.Result) {
 	if r.Record != nil {
 		p.rawKey(`,"baseline":`, r.Record.Baseline)
 	}
+	p.endRecord(r)
+}
+
+// endRecord prints the error, if there is one, and closes the record.
+func (p *printer) endRecord(r *decode.Result) {
 	if r.Err != nil {
 		p.stringKey(`,"error":{"kind":`, string(r.Err.Kind))
 		p.stringKey(`,"path":`, r.Err.Path)

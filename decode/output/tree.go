@@ -20,8 +20,13 @@ const (
 // tree prints a message with a row for each value and each part of its wire form.
 func (p *printer) tree(r *decode.Result) {
 	p.heading(r)
+	p.treeOf(r, r.Root(), p.wantsPayload(r))
+}
+
+// treeOf ends a heading, and prints a node of the message under it.
+func (p *printer) treeOf(r *decode.Result, root codec.Node, payload bool) {
 	p.write("\n")
-	if root := r.Root(); root.Exists() {
+	if root.Exists() {
 		p.paint(p.style.aside, "    bit  width")
 		p.write("\n")
 		if root.Type().Kind == types.Struct {
@@ -35,7 +40,7 @@ func (p *printer) tree(r *decode.Result) {
 		p.failure(r)
 		p.write("\n")
 	}
-	if p.wantsPayload(r) {
+	if payload {
 		p.dump(r.Payload)
 	}
 	p.write("\n")

@@ -118,7 +118,7 @@ func (q *Matcher) Each(root Node, envelope *Envelope, yield func(subject Node) b
 	if q.checked.Each == nil {
 		keep(root)
 	} else {
-		q.values(q.checked.Each, keep)
+		q.values(q.checked.Each, false, keep)
 	}
 	return q.faults.Failure()
 }
@@ -134,17 +134,24 @@ func (q *Matcher) Match(root Node, envelope *Envelope) (matched bool, err *bitio
 
 // Values calls yield, while it returns true, for each value of one of the query's expressions. There is
 // none if it is absent, and one for each item if its path goes through a list. Call it from within Each's yield.
-func (q *Matcher) Values(index int, yield func(Node) bool) { q.values(q.checked.Values[index], yield) }
+func (q *Matcher) Values(index int, yield func(Node) bool) {
+	q.values(q.checked.Values[index], false, yield)
+}
+
+// Cells is Values with a node that does not exist wherever a value is absent, so that the values of one list's items line up.
+func (q *Matcher) Cells(index int, yield func(Node) bool) {
+	q.values(q.checked.Values[index], true, yield)
+}
 
 // values reports whether to go on.
-func (q *Matcher) values(e *types.Expr, yield func(Node) bool) bool {
+func (q *Matcher) values(e *types.Expr, absentToo bool, yield func(Node) bool) bool {
 	if e.Op != types.Each {
 		n := q.operand(e)
-		return !q.failed() && (!n.Exists() || yield(n))
+		return !q.failed() && (!n.Exists() && !absentToo || yield(n))
 	}
 	list := q.node(e.X)
 	for item := list.First(); item.Exists() && list.Type().Kind == types.List; item = list.After(item) {
-		if q.subjects[e.Slot] = item; !q.values(e.Y, yield) {
+		if q.subjects[e.Slot] = item; !q.values(e.Y, absentToo, yield) {
 			return false
 		}
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,7 @@ With no schema, show them as bytes and say what the capture holds. FILE - is sta
 		Example: `  pktool decode --demo --limit 3
   pktool decode match.pcapng -s game.pks
   pktool decode match.pcapng -s game.pks --where 'entities.health < 5' --count
+  pktool decode match.pcapng -s game.pks --each entities --where 'id == 65' --fields '$frame,x,y' -f csv
   pktool decode -s game.pks -t Snapshot --hex '50 4b 01 00'
   tcpdump -U -w - udp port 7777 | pktool decode -s game.pks -f line -`,
 	}
@@ -25,15 +27,25 @@ With no schema, show them as bytes and say what the capture holds. FILE - is sta
 	var format string
 	var count bool
 	flags := cmd.Flags()
-	addFormat(cmd, &format, "tree", "line", "jsonl", "hex")
-	flags.BoolVar(&count, "count", false, "print only the number of messages")
-	addNumber(cmd, &options.Limit, "limit", "stop after N messages", 1, math.MaxInt)
+	addFormat(cmd, &format, "tree", "line", "jsonl", "csv", "hex")
+	var each string
+	var fields []string
+	flags.StringVar(&each, "each", "", "give a record for each item of the list at `PATH`; --where then tests the item")
+	flags.StringArrayVar(&fields, "fields", nil, "print only these `EXPRS`, which commas separate")
+	flags.BoolVar(&count, "count", false, "print only the number of messages, or of items")
+	addNumber(cmd, &options.Limit, "limit", "stop after N messages, or items", 1, math.MaxInt)
 	flags.BoolVar(&options.Payload, "payload", false, "show every message's bytes too")
 	flags.BoolVar(&options.Int64Strings, "int64-strings", false, "in records, quote integers beyond 2^53, which JavaScript and jq 1.6 would round")
 	input := addInputFlags(a, cmd)
 
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
-		input.countOnly = count
+		input.countOnly, input.each = count, each
+		for _, list := range fields {
+			input.fields = append(input.fields, splitExpressions(list)...)
+		}
+		if format == "hex" && !count && (each != "" || fields != nil) {
+			return usagef("-f hex prints whole payloads, so it cannot go with --each or --fields")
+		}
 		run, err := input.open(files)
 		if err != nil {
 			return err
@@ -51,7 +63,7 @@ With no schema, show them as bytes and say what the capture holds. FILE - is sta
 		if err == nil && !run.Typed() && report.Printed > 0 && (options.Format == output.Tree || options.Format == output.Line) {
 			describeCaptures(run, report.Printed == options.Limit)
 		}
-		if options.Format.ShowsErrors() {
+		if options.Format.ShowsErrors() && each == "" {
 			return run.finish(err, countFailures)
 		}
 		return run.finish(err, listFailures)
@@ -65,6 +77,30 @@ type afterProgress struct{ *app }
 func (w afterProgress) Write(text []byte) (int, error) {
 	w.stderr.Stop()
 	return w.stdout.Write(text)
+}
+
+// splitExpressions splits a list at the commas that are outside brackets and quotes.
+func splitExpressions(list string) (expressions []string) {
+	start, depth, quote := 0, 0, byte(0)
+	for i := 0; i < len(list); i++ {
+		switch c := list[i]; {
+		case quote != 0 && quote != '`' && c == '\\':
+			i++
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '"' || c == '\'' || c == '`':
+			quote = c
+		case c == '(' || c == '[':
+			depth++
+		case c == ')' || c == ']':
+			depth--
+		case c == ',' && depth == 0:
+			expressions, start = append(expressions, strings.TrimSpace(list[start:i])), i+1
+		}
+	}
+	return append(expressions, strings.TrimSpace(list[start:]))
 }
 
 // describeCaptures tells a user without a schema what was read, and what to do next.

@@ -28,6 +28,9 @@ type inputFlags struct {
 
 	demo          bool
 	countOnly     bool
+	each          string
+	fields        []string
+	lastFrame     int
 	format, hex   string
 	from, where   string
 	port, channel int
@@ -112,6 +115,7 @@ func (f *inputFlags) options() (decode.Options, error) {
 	loaded, err := f.load()
 	options := decode.Options{
 		Schema: loaded, Where: f.where, CountOnly: f.countOnly, Limits: f.limits(), TableSize: f.tables,
+		Each: f.each, Fields: f.fields, LastFrame: f.lastFrame,
 		Source: decode.SourceOptions{Format: decode.Format(f.format), Port: uint16(f.port), From: f.sender()},
 	}
 	if f.channel >= 0 {

@@ -26,6 +26,7 @@ var commands = []struct {
 	{captureGroup, tuiCommand},
 	{captureGroup, encodeCommand},
 	{captureGroup, statsCommand},
+	{captureGroup, worldCommand},
 
 	{testGroup, roundtripCommand},
 

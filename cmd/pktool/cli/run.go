@@ -86,8 +86,12 @@ func (r *run) summarize(report failureReport) {
 	}
 	if unjudged := totals.Unjudged; unjudged.Count > 0 {
 		first := unjudged.First[0]
-		r.app.notef("--where failed on %s, which it left out; the first is frame %d: %s",
-			terminal.Plural(unjudged.Count, "message"), first.Frame, terminal.Escape(first.Err.Message))
+		flag := "--where"
+		if r.Options().Fields != nil {
+			flag = "the query"
+		}
+		r.app.notef("%s failed on %s, which it left out; the first is frame %d: %s",
+			flag, terminal.Plural(unjudged.Count, "message"), first.Frame, terminal.Escape(first.Err.Message))
 	}
 	for _, note := range summary.Notes {
 		r.app.notef("%s", note)

@@ -52,7 +52,7 @@ func (c *Checker) Query(roots []*types.Type, each, where string, values []string
 		result.Where = part("--where", where, c.condition)
 	}
 	for _, text := range values {
-		result.Values = append(result.Values, part("expression", text, func(s *scope, w *syntax.Expr) *types.Expr {
+		result.Values = append(result.Values, part("--fields", text, func(s *scope, w *syntax.Expr) *types.Expr {
 			return state.wrap(types.Each, c.expr(s, w, nil))
 		}))
 	}

@@ -1,0 +1,197 @@
+package output
+
+import (
+	"strconv"
+
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// selection says what is printed of a message when that is not simply all of it: its items, some fields, or CSV's columns.
+type selection struct {
+	each    bool
+	fields  []field
+	columns []column // for CSV without fields
+	// CSV has these columns only when they can hold something.
+	files, payload bool
+}
+
+// field is an expression of the pipeline's Fields.
+type field struct {
+	name string
+	many bool // its path goes through a list
+}
+
+func newSelection(pipeline *decode.Pipeline, options Options) *selection {
+	asked := pipeline.Options()
+	if asked.Each == "" && len(asked.Fields) == 0 && options.Format != CSV {
+		return nil
+	}
+	s := &selection{each: asked.Each != "", files: len(pipeline.Source().Inputs()) > 1, payload: options.Payload || !pipeline.Typed() && asked.Fields == nil}
+	for i, name := range asked.Fields {
+		s.fields = append(s.fields, field{name, pipeline.Query().Values[i].Op == types.Each})
+	}
+	if options.Format == CSV && s.fields == nil {
+		s.columns = columnsOf(pipeline.SubjectTypes())
+	}
+	return s
+}
+
+var subjectFormats = map[Format]func(*printer, *decode.Result){
+	Tree:  (*printer).subjectTree,
+	Line:  (*printer).subjectLine,
+	JSONL: (*printer).subjectRecord,
+	CSV:   (*printer).csvRow,
+	Count: nil,
+}
+
+func (p *printer) takeSubjects(r *decode.Result) {
+	if p.Format == Count {
+		if p.taken += r.CountSubjects(); p.Limit > 0 {
+			p.taken = min(p.taken, p.Limit-p.report.Printed)
+		}
+		return
+	}
+	p.path.reset(r.Root())
+	for p.subject = range r.Subjects() {
+		p.format(p, r)
+		p.spill()
+		if p.taken++; p.err != nil || p.reachedLimit() {
+			break
+		}
+	}
+}
+
+func (p *printer) subjectRecord(r *decode.Result) {
+	if p.buffer = p.appendRecordStart(p.buffer, &r.Message); r.Type != nil {
+		p.stringKey(`,"type":`, r.TypeName)
+	}
+	p.write(`,"size":`)
+	if p.writeInt(len(r.Payload)); p.Payload {
+		p.quotedHex(`,"payload":`, r.Payload, "")
+	}
+	if p.selection.each {
+		p.stringKey(`,"path":`, string(p.path.to(p.subject)))
+	}
+	if p.write(`,"value":`); p.selection.fields == nil {
+		p.value(r, p.subject)
+	} else {
+		separator := "{"
+		for i, f := range p.selection.fields {
+			p.stringKey(separator, f.name)
+			p.write(":")
+			p.fieldValue(r, i, ",", func(n codec.Node) { p.value(r, n) })
+			separator = ","
+		}
+		p.write("}")
+	}
+	p.endRecord(r)
+}
+
+// fieldValue prints a field's value, or a list of them if it has many.
+func (p *printer) fieldValue(r *decode.Result, index int, separator string, write func(codec.Node)) {
+	many, before := p.selection.fields[index].many, ""
+	if many {
+		p.write("[")
+	}
+	for n := range r.Cells(index) {
+		p.write(before)
+		write(n)
+		before = separator
+	}
+	if many {
+		p.write("]")
+	}
+}
+
+// subjectLine prints "frame 12  entities[3]  id=65 health=4".
+func (p *printer) subjectLine(r *decode.Result) {
+	p.write(string(p.style.heading))
+	if r.File != "" {
+		p.write(terminal.Escape(r.File) + "  ")
+	}
+	p.write("frame ")
+	if p.writeInt(r.Frame); p.selection.each {
+		p.write("  " + terminal.Escape(string(p.path.to(p.subject))))
+	}
+	p.write(p.style.heading.End() + " ")
+	for i, f := range p.selection.fields {
+		p.write(" ")
+		p.paint(p.style.name, terminal.Escape(f.name))
+		p.write("=")
+		p.fieldValue(r, i, " ", p.inline)
+	}
+	switch {
+	case p.selection.fields != nil:
+	case p.subject.Type().Kind == types.Struct:
+		p.write(" ")
+		p.inlineItems(p.subject)
+	default:
+		p.write(" ")
+		p.inline(p.subject)
+	}
+	if p.Payload {
+		p.write("  ")
+		p.writeHex(r.Payload)
+	}
+	if r.Err != nil {
+		p.write("  ")
+		p.failure(r)
+	}
+	p.write("\n")
+}
+
+func (p *printer) subjectTree(r *decode.Result) {
+	if p.selection.fields != nil {
+		p.subjectLine(r)
+		return
+	}
+	p.heading(r)
+	p.write("  ")
+	p.paint(p.style.name, terminal.Escape(string(p.path.to(p.subject))))
+	p.treeOf(r, p.subject, p.Payload)
+}
+
+// pathCursor gives the paths of a message's nodes. Each costs little if it comes after the one before.
+type pathCursor struct {
+	root   codec.Node
+	levels []pathLevel
+	text   []byte
+}
+
+// pathLevel is how far the cursor has come among the items of a node.
+type pathLevel struct {
+	parent, item codec.Node
+	index        int
+}
+
+func (c *pathCursor) reset(root codec.Node) { c.root, c.levels = root, c.levels[:0] }
+
+// to returns what [codec.Node.Path] would, until the next call.
+func (c *pathCursor) to(n codec.Node) []byte {
+	c.text = c.text[:0]
+	for depth, parent := 0, c.root; parent != n; depth++ {
+		if depth == len(c.levels) || c.levels[depth].parent != parent || c.levels[depth].item.Index() > n.Index() {
+			c.levels = append(c.levels[:depth], pathLevel{parent: parent, item: parent.First()})
+		}
+		level := &c.levels[depth]
+		for level.item.Exists() && level.item.Index()+level.item.Descendants() < n.Index() {
+			level.item, level.index = parent.After(level.item), level.index+1
+		}
+		if !level.item.Exists() || level.item.Index() > n.Index() {
+			c.levels = c.levels[:depth]
+			return append(c.text[:0], n.Path()...) // it lies in a hidden field
+		}
+		switch parent = level.item; {
+		case parent.Field().Name == "":
+			c.text = append(strconv.AppendInt(append(c.text, '['), int64(level.index), 10), ']')
+		case depth > 0:
+			c.text = append(append(c.text, '.'), parent.Field().Name...)
+		default:
+			c.text = append(c.text, parent.Field().Name...)
+		}
+	}
+	return c.text
+}
