@@ -265,3 +265,12 @@ func (r *Reader) Finish() error {
 	}
 	return r.Err()
 }
+
+// Advance passes over n bits if they are there, and reports whether it did. It records no failure.
+func (r *Reader) Advance(n int) bool {
+	if uint(n) > uint(r.end-r.pos) || r.err != nil {
+		return false
+	}
+	r.pos += n
+	return true
+}

@@ -129,7 +129,7 @@ func TestErrorPath(t *testing.T) {
 // FuzzReader runs a program of calls beside a model that knows only the position and the
 // region's end. A call must succeed exactly when its bits are there, so losing any bounds check fails it.
 func FuzzReader(f *testing.F) {
-	const calls = 8
+	const calls = 9
 	for call := range byte(calls) {
 		for _, size := range []byte{0, 7, 23, 24, 25, 64} {
 			f.Add([]byte{0xa5, 0xff, 0x3c}, []byte{0, 1, call, size}, false)
@@ -172,6 +172,10 @@ func FuzzReader(f *testing.F) {
 				r.Reserve(0)
 				r.UncheckedBits(n)
 				allowed = n == 0
+			case 8:
+				if !r.Advance(n) {
+					require.False(t, r.Need(n))
+				}
 			}
 			if !allowed || pos+n > end {
 				require.Error(t, r.Err())

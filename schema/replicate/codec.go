@@ -105,7 +105,7 @@ func runHook[T any](ctx context.Context, hook func(*T, context.Context) error, v
 
 // WriteDelta writes v as the schema type delta<T> does: a bit that says whether it differs from the baseline, then the change.
 func (c Codec[T]) WriteDelta(v *T, w *Writer, baseline *T) {
-	changed := !c.equal(v, baseline)
+	changed := !c.Same(v, baseline)
 	if w.Bool(changed); changed {
 		c.writeChange(v, w, baseline)
 	}
@@ -136,8 +136,9 @@ func (c Codec[T]) readChange(v *T, r *Reader) {
 	}
 }
 
-// equal counts a value that cannot be written as changed, so that writing it reports why.
-func (c Codec[T]) equal(a, b *T) bool {
+// Same reports whether two values are the same on the wire, by Equal if c has it. Otherwise
+// a value that cannot be written counts as changed, so that writing it reports why.
+func (c Codec[T]) Same(a, b *T) bool {
 	if c.Equal != nil {
 		return c.Equal(a, b)
 	}

@@ -33,7 +33,9 @@ type component struct {
 	index   int          // in the order of registration
 	goType  reflect.Type // of the pointer
 	write   func(Component, *Writer)
-	read    func(reuse Component, r *Reader) Component
+	read    func(Component, *Reader)
+	storage func(reuse Component) Component // returns a value to overwrite
+	same    func(a, b Component) bool
 	replace func(dst, src Component)
 }
 
@@ -51,15 +53,15 @@ func RegisterComponent[T any](reg *Registry, info ComponentInfo, c Codec[T]) err
 		ComponentInfo: info,
 		goType:        reflect.TypeFor[*T](),
 		write:         func(v Component, w *Writer) { c.Write(v.(*T), w) },
-		read: func(reuse Component, r *Reader) Component {
+		read:          func(v Component, r *Reader) { c.Read(v.(*T), r) },
+		storage: func(reuse Component) Component {
 			// Without Duplicate an entity may share the storage of an earlier value.
-			v, ok := reuse.(*T)
-			if !ok || v == nil || c.Duplicate == nil {
-				v = new(T)
+			if v, ok := reuse.(*T); ok && v != nil && c.Duplicate != nil {
+				return v
 			}
-			c.Read(v, r)
-			return v
+			return new(T)
 		},
+		same: func(a, b Component) bool { return c.Same(a.(*T), b.(*T)) },
 		replace: func(dst, src Component) {
 			if c.Duplicate == nil {
 				*dst.(*T) = *src.(*T)

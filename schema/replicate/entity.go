@@ -133,7 +133,7 @@ func (reg *Registry) writeComponent(w *Writer, named NamedComponent, tagging Tag
 		w.Reject("the component is not registered")
 	case seen[c.index] != 0:
 		w.Reject("the component is repeated")
-	case reflect.TypeOf(named.Value) != c.goType || absent(named.Value):
+	case !c.holds(named.Value):
 		w.Reject("the value is a %v, and must be a %v that is not nil", reflect.TypeOf(named.Value), c.goType)
 	}
 	if w.Failure() != nil {
@@ -141,8 +141,7 @@ func (reg *Registry) writeComponent(w *Writer, named NamedComponent, tagging Tag
 	}
 	seen[c.index] = 1
 	tag{c.Name, c.Number}.write(w, tagging)
-	c.write(named.Value, w.Aside())
-	data, _ := w.Rejoin()
+	data, _ := w.Aside(func(w *Writer) { c.write(named.Value, w) })
 	if c.ByteSpan.Present && len(data) != c.ByteSpan.Value {
 		w.Reject("the value takes %d bytes, and its bytespan is %d", len(data), c.ByteSpan.Value)
 	}
@@ -165,20 +164,29 @@ func (reg *Registry) readPacket(r *Reader, p *EntityPacket, tagging Tagging, tar
 	if got := Tagging(r.Bits(8)); r.Failure() == nil && (got != tagging || got != ByNumber && got != ByName) {
 		r.Fail(bitio.Constant, at, fmt.Sprintf("the packet is %v, and the reader expects %v", got, tagging))
 	}
-	p.StaticID, p.ID, p.Components, p.Unknown = r.Varint(), r.Varint(), p.Components[:0], p.Unknown[:0]
-	count := r.Varint()
-	if !r.Items(count, 8) || !r.Descend() {
+	p.Components, p.Unknown = p.Components[:0], p.Unknown[:0]
+	if r.Failure() != nil {
 		return
 	}
-	defer r.Ascend()
+	if p.StaticID = r.Varint(); r.Failed("static") {
+		return
+	}
+	if p.ID = r.Varint(); r.Failed("id") || !r.Descend() {
+		return
+	}
+	reg.readComponents(r, p, tagging, target)
+	r.Failed("components")
+	r.Ascend()
+}
+
+func (reg *Registry) readComponents(r *Reader, p *EntityPacket, tagging Tagging, target Entity) {
 	defer r.release(len(r.indexes))
-	seen := r.borrow(len(reg.components))
+	seen, count := r.borrow(len(reg.components)), r.Varint()
 	var unknown tagSet
-	for ; count > 0 && r.Failure() == nil; count-- {
-		at := r.Pos()
+	for r.Items(count, 8); count > 0 && r.Failure() == nil; count-- {
 		c, t := reg.readTag(r, tagging)
 		if c == nil && !unknown.add(t) || c != nil && seen[c.index] != 0 {
-			r.Fail(bitio.Range, at, fmt.Sprintf("component %s is repeated", t.text(tagging)))
+			r.Reject("component %s is repeated", t.text(tagging))
 		}
 		switch {
 		case r.Failure() != nil:
@@ -189,9 +197,8 @@ func (reg *Registry) readPacket(r *Reader, p *EntityPacket, tagging Tagging, tar
 			}
 		default:
 			seen[c.index] = 1
-			if c.readInto(r, p, tagging, target != nil && absent(target.Component(c.Name))); r.Failed(c.Name) {
-				r.Failed("components")
-			}
+			c.readInto(r, p, tagging, target != nil && absent(target.Component(c.Name)))
+			r.Failed(c.Name)
 		}
 	}
 }
@@ -208,16 +215,47 @@ func (c *component) readInto(r *Reader, p *EntityPacket, tagging Tagging, skip b
 		return
 	}
 	order := r.Order()
-	outer := r.Enter(8 * int(size))
-	if !skip {
-		p.Components = Resize(p.Components, len(p.Components)+1)
-		named := &p.Components[len(p.Components)-1]
-		*named = NamedComponent{c.Name, c.read(named.Value, r)}
-		_ = r.Finish() // the failure stays in r
+	if skip {
+		r.Skip(8 * int(size))
+		return
 	}
-	r.Leave(outer)
+	p.Components = Resize(p.Components, len(p.Components)+1)
+	named := &p.Components[len(p.Components)-1]
+	*named = NamedComponent{c.Name, c.storage(named.Value)}
+	r.Within(8*int(size), false, func() { c.read(named.Value, r) })
 	r.SetOrder(order)
 }
+
+// SamePacket reports whether two packets have the same components, in the same order, and the same on the wire.
+func (reg *Registry) SamePacket(a, b *EntityPacket) bool {
+	return a.StaticID == b.StaticID && a.ID == b.ID &&
+		slices.EqualFunc(a.Components, b.Components, func(x, y NamedComponent) bool {
+			c := reg.byName[x.Name]
+			return x.Name == y.Name && c != nil && c.holds(x.Value) && c.holds(y.Value) && c.same(x.Value, y.Value)
+		}) &&
+		slices.EqualFunc(a.Unknown, b.Unknown, func(x, y UnknownComponent) bool {
+			return x.Name == y.Name && x.Number == y.Number && slices.Equal(x.Bytes, y.Bytes)
+		})
+}
+
+// CopyPacket makes dst a copy of src, with values of its own for the registered components.
+func (reg *Registry) CopyPacket(dst, src *EntityPacket) {
+	dst.StaticID, dst.ID = src.StaticID, src.ID
+	dst.Components, dst.Unknown = Resize(dst.Components, len(src.Components)), Resize(dst.Unknown, len(src.Unknown))
+	for i, named := range src.Components {
+		if c := reg.byName[named.Name]; c != nil && c.holds(named.Value) {
+			named.Value = c.storage(dst.Components[i].Value)
+			c.replace(named.Value, src.Components[i].Value)
+		}
+		dst.Components[i] = named
+	}
+	for i, u := range src.Unknown {
+		dst.Unknown[i] = UnknownComponent{u.Name, u.Number, slices.Clone(u.Bytes)}
+	}
+}
+
+// holds reports whether v is a value of the component.
+func (c *component) holds(v Component) bool { return reflect.TypeOf(v) == c.goType && !absent(v) }
 
 // Apply reads a whole message that is one entity packet, and replaces those of e's components that it carries.
 // Components that are unknown, or that e lacks, are ignored. On failure e is as it was. An empty message succeeds.
@@ -238,7 +276,7 @@ func (reg *Registry) Apply(e Entity, message Packet, tagging Tagging) error {
 func (reg *Registry) ApplyPacket(e Entity, p *EntityPacket) error {
 	for _, named := range p.Components {
 		c, dst := reg.byName[named.Name], e.Component(named.Name)
-		if c != nil && !absent(dst) && (reflect.TypeOf(dst) != c.goType || reflect.TypeOf(named.Value) != c.goType || absent(named.Value)) {
+		if c != nil && !absent(dst) && (!c.holds(dst) || !c.holds(named.Value)) {
 			return fmt.Errorf("component %s is registered as %v, but is %T in the entity and %T in the packet", c.Name, c.goType, dst, named.Value)
 		}
 	}

@@ -122,7 +122,9 @@ func inventoryCodec() replicate.Codec[[]Item] {
 	item := replicate.Streamed((*Item).Serialize)
 	item.Duplicate = replicate.Assign[Item]
 	item.Equal = func(a, b *Item) bool { return *a == *b }
-	return replicate.KeyedList[Item, uint16]{Item: item, Key: func(it *Item) uint16 { return it.ID }}.Codec()
+	list := replicate.KeyedList[Item, uint16]{Key: func(it *Item) uint16 { return it.ID }}
+	list.Item = item
+	return list.Codec()
 }
 
 // The second update is lost. The third is a delta against the first, which was acknowledged.

@@ -12,20 +12,44 @@ import (
 // List is the form of a list whose change is an edit script that matches item i with the baseline's item i.
 type List[T any] struct {
 	Item Codec[T]
+	// LeastItemBits, if it is set, lets a reader refuse a false count of added items at once.
+	LeastItemBits int
+	// Holds, if it is set, says which lengths the list may have.
+	Holds func(length int) bool
+}
+
+func (l List[T]) holds(length int) bool { return l.Holds == nil || l.Holds(length) }
+
+func (l List[T]) mayWrite(w *Writer, length int) bool {
+	if !l.holds(length) {
+		w.Reject("has %d items, which the list cannot hold", length)
+	}
+	return w.Failure() == nil
+}
+
+func (l List[T]) checkRead(r *Reader, at, length int) {
+	if !l.holds(length) {
+		r.Fail(bitio.Range, at, fmt.Sprintf("has %d items, which the list cannot hold", length))
+	}
 }
 
 // Codec returns the codec of the schema type [varint]T. It has Duplicate if the item's codec does.
 func (l List[T]) Codec() Codec[[]T] {
 	c := Codec[[]T]{
 		Write: func(v *[]T, w *Writer) {
+			l.mayWrite(w, len(*v))
 			w.Varint(uint64(len(*v)))
 			writeItems(w, *v, l.Item.Write)
 		},
-		Read: func(v *[]T, r *Reader) { readItems(r, v, 0, r.Varint(), l.Item.Read) },
+		Read: func(v *[]T, r *Reader) {
+			at := r.Pos()
+			readItems(r, v, 0, r.Varint(), l.Item.Read)
+			l.checkRead(r, at, len(*v))
+		},
 		Equal: func(a, b *[]T) bool {
 			same := len(*a) == len(*b)
 			for i := 0; same && i < len(*a); i++ {
-				same = l.Item.equal(&(*a)[i], &(*b)[i])
+				same = l.Item.Same(&(*a)[i], &(*b)[i])
 			}
 			return same
 		},
@@ -55,26 +79,26 @@ func (l List[T]) WriteChange(v *[]T, w *Writer, baseline *[]T) {
 	w.Gamma(uint32(len(items) - shared))
 	for i := shared; i < len(items) && w.Failure() == nil; i++ {
 		l.Item.Write(&items[i], w)
-		w.FailedItem(i)
+		w.Failed("[]", i)
 	}
 }
 
 // writeEdits walks the baseline. successor gives the index in items of a baseline's item, or -1 if it was removed.
 func (l List[T]) writeEdits(w *Writer, items, baseline []T, successor func(old int) int) {
-	if !w.Items(len(items)) {
+	if !l.mayWrite(w, len(items)) || !w.Items(len(items)) {
 		return
 	}
 	kept := uint32(0)
 	for old := range baseline {
 		i := successor(old)
-		if i >= 0 && l.Item.equal(&items[i], &baseline[old]) {
+		if i >= 0 && l.Item.Same(&items[i], &baseline[old]) {
 			kept++
 			continue
 		}
 		w.Gamma(kept)
 		kept = 0
 		if w.Bool(i < 0); i >= 0 {
-			if l.Item.writeChange(&items[i], w, &baseline[old]); w.FailedItem(i) {
+			if l.Item.writeChange(&items[i], w, &baseline[old]); w.Failed("[]", i) {
 				return
 			}
 		}
@@ -84,7 +108,7 @@ func (l List[T]) writeEdits(w *Writer, items, baseline []T, successor func(old i
 
 // ReadChange applies an edit script to v, which holds the baseline.
 func (l List[T]) ReadChange(v *[]T, r *Reader) {
-	items, old, count := *v, 0, 0
+	items, old, count, begin := *v, 0, 0, r.Pos()
 	// Items move by swapping, so that no two places share storage.
 	keep := func() {
 		if count != old {
@@ -115,26 +139,29 @@ func (l List[T]) ReadChange(v *[]T, r *Reader) {
 		if r.Failure() != nil {
 			return
 		}
-		if l.Item.readChange(&items[old], r); r.FailedItem(count) {
+		if l.Item.readChange(&items[old], r); r.Failed("[]", count) {
 			return
 		}
 		keep()
 	}
 	// Kept items count too, or a run of deltas could grow a list without end.
 	r.Items(uint64(count), 0)
-	readItems(r, v, count, uint64(r.Gamma()), l.Item.Read)
+	added := uint64(r.Gamma())
+	r.NeedItems(added, l.LeastItemBits)
+	readItems(r, v, count, added, l.Item.Read)
+	l.checkRead(r, begin, len(*v))
 }
 
 // KeyedList is the form of a list whose change is an edit script that matches items by key. It sends
 // removed, changed and added items, and the order only when that has changed. A repeated key is an error.
 type KeyedList[T any, K comparable] struct {
-	Item Codec[T]
-	Key  func(*T) K
+	List[T]
+	Key func(*T) K
 }
 
 // Codec returns the codec of the schema type [varint]T, where T has a @key.
 func (l KeyedList[T, K]) Codec() Codec[[]T] {
-	c := List[T]{l.Item}.Codec()
+	c := l.List.Codec()
 	c.WriteChange, c.ReadChange = l.WriteChange, l.ReadChange
 	return c
 }
@@ -143,14 +170,18 @@ func (l KeyedList[T, K]) Codec() Codec[[]T] {
 func (l KeyedList[T, K]) WriteChange(v *[]T, w *Writer, baseline *[]T) {
 	defer w.release(len(w.indexes))
 	items, olds := *v, *baseline
+	if !l.mayWrite(w, len(items)) {
+		return
+	}
 	index, repeated := l.index(&w.state, items)
 	if repeated >= 0 {
 		w.Reject("the key %v is repeated", l.Key(&items[repeated]))
+		w.Failed("[]", repeated)
 		return
 	}
 	// places[i] is where items[i] stands before reordering, counted from 1.
 	places, placed := w.borrow(len(items)), int32(0)
-	List[T]{l.Item}.writeEdits(w, items, olds, func(old int) int {
+	l.writeEdits(w, items, olds, func(old int) int {
 		i := int(*l.slot(index, items, l.Key(&olds[old]))) - 1
 		if i < 0 || places[i] != 0 {
 			return -1
@@ -165,7 +196,7 @@ func (l KeyedList[T, K]) WriteChange(v *[]T, w *Writer, baseline *[]T) {
 			placed++
 			places[i] = placed
 			l.Item.Write(&items[i], w)
-			w.FailedItem(i)
+			w.Failed("[]", i)
 		}
 	}
 	reordered := !slices.IsSorted(places)
@@ -184,16 +215,15 @@ func (l KeyedList[T, K]) WriteChange(v *[]T, w *Writer, baseline *[]T) {
 // ReadChange applies an edit script to v, which holds the baseline.
 func (l KeyedList[T, K]) ReadChange(v *[]T, r *Reader) {
 	defer r.release(len(r.indexes))
-	at := r.Pos()
-	List[T]{l.Item}.ReadChange(v, r)
-	if r.Bool() {
-		reorder(r, *v)
-	}
-	if r.Failure() != nil {
+	if l.List.ReadChange(v, r); r.Failure() != nil {
 		return
 	}
 	if _, repeated := l.index(&r.state, *v); repeated >= 0 {
-		r.Fail(bitio.Range, at, fmt.Sprintf("the key %v is repeated", l.Key(&(*v)[repeated])))
+		r.Reject("the key %v is repeated", l.Key(&(*v)[repeated]))
+		r.Failed("[]", repeated)
+	}
+	if r.Bool() {
+		reorder(r, *v)
 	}
 }
 

@@ -99,7 +99,7 @@ func TestRepeatedKeyIsAValueErrorOnWrite(t *testing.T) {
 
 func TestEditedItemsShareNoStorage(t *testing.T) {
 	bytes := must(replicate.VariableCodec[[]byte](&replicate.Registry{}))
-	c := replicate.KeyedList[[]byte, byte]{Item: bytes, Key: func(b *[]byte) byte { return (*b)[0] }}.Codec()
+	c := replicate.KeyedList[[]byte, byte]{List: replicate.List[[]byte]{Item: bytes}, Key: func(b *[]byte) byte { return (*b)[0] }}.Codec()
 	baseline, want := [][]byte{{1}, {2}, {3}}, [][]byte{{4}, {3}, {2}}
 	var w replicate.Writer
 	c.WriteDelta(&want, &w, &baseline)

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pktool/pktool/schema/bitio"
 )
@@ -59,12 +60,9 @@ func (w *Writer) Reject(format string, args ...any) {
 	w.Fail(bitio.Value, w.Pos(), fmt.Sprintf(format, args...))
 }
 
-// Failed reports whether the write has failed, and if so puts step in front of the failure's path.
-func (w *Writer) Failed(step string) bool { return within(w.Failure(), step) }
-
-// FailedItem is [Writer.Failed] for an item of a list.
-func (w *Writer) FailedItem(index int) bool {
-	return w.Failure() != nil && withinItem(w.Failure(), index)
+// Failed is [Reader.Failed] for a write.
+func (w *Writer) Failed(path string, indexes ...int) bool {
+	return w.Failure() != nil && within(w.Failure(), path, indexes)
 }
 
 // Descend enters a recursive type, and fails past [MaxDepth]. If it succeeds, call Ascend on leaving.
@@ -104,35 +102,37 @@ func (w *Writer) Variants(run []Variant) {
 	w.variants = append(w.variants, run...)
 }
 
-// Aside returns an empty writer for a region whose size goes before it. The two share their
-// side table and limits. Write nothing to w until [Writer.Rejoin].
-func (w *Writer) Aside() *Writer {
+// Aside calls write with an empty writer, for a region whose size has to go before it. The two share their side table,
+// limits and failure. It returns the region, for the caller to write, and its size in bits. They are valid until the next Aside.
+func (w *Writer) Aside(write func(*Writer)) (region []byte, bits int) {
+	if w.Failure() != nil {
+		return nil, 0
+	}
 	if w.inner == nil {
 		w.inner = &Writer{}
 	}
-	w.inner.Writer.Reset()
-	w.inner.SetOrder(w.Order())
-	w.inner.variants, w.inner.state = w.variants, w.state
-	return w.inner
-}
-
-// Rejoin takes back the side table and any failure from the writer that [Writer.Aside] gave,
-// and returns its bytes and their number of bits, which are for the caller to write.
-func (w *Writer) Rejoin() (region []byte, bits int) {
-	w.variants, w.state = w.inner.variants, w.inner.state
-	if err := w.inner.Failure(); err != nil && w.Failure() == nil {
+	inner := w.inner
+	inner.Writer.Reset()
+	inner.SetOrder(w.Order())
+	inner.variants, inner.state = w.variants, w.state
+	write(inner)
+	w.variants, w.state = inner.variants, inner.state
+	if err := inner.Failure(); err != nil {
 		w.Fail(err.Kind, w.Pos()+err.Bit, err.Message)
 		w.Failure().Path = err.Path
 	}
-	return w.inner.Bytes(), w.inner.Pos()
+	return inner.Bytes(), inner.Pos()
 }
 
 // Reader reads one message at a time. Reusing one saves allocation.
 type Reader struct {
 	bitio.Reader
+	message  []byte
+	last     [8]byte // the message's last bytes, then zeros, so that a word can be loaded near its end
+	lastAt   int     // the bit at which last begins
+	exact    bool    // the region is measured in bits, so it has no spare ones
 	variants []Variant
 	state
-	text []byte
 }
 
 // NewReader returns a reader of p.
@@ -145,7 +145,10 @@ func NewReader(p Packet) *Reader {
 // Reset makes r a new reader of p.
 func (r *Reader) Reset(p Packet) {
 	r.Reader.Reset(p.Bytes)
-	r.variants = p.Variants
+	r.message, r.variants, r.exact = p.Bytes, p.Variants, false
+	from := max(len(p.Bytes)-8, 0)
+	r.last, r.lastAt = [8]byte{}, 8*from
+	copy(r.last[:], p.Bytes[from:])
 	r.reset()
 }
 
@@ -154,12 +157,10 @@ func (r *Reader) Reject(format string, args ...any) {
 	r.Fail(bitio.Range, r.Pos(), fmt.Sprintf(format, args...))
 }
 
-// Failed reports whether the read has failed, and if so puts step in front of the failure's path.
-func (r *Reader) Failed(step string) bool { return within(r.Failure(), step) }
-
-// FailedItem is [Reader.Failed] for an item of a list.
-func (r *Reader) FailedItem(index int) bool {
-	return r.Failure() != nil && withinItem(r.Failure(), index)
+// Failed reports whether the read has failed, and if so puts path in front of the failure's own.
+// The indexes go into the path's empty brackets, as in Failed("items[]", i).
+func (r *Reader) Failed(path string, indexes ...int) bool {
+	return r.Failure() != nil && within(r.Failure(), path, indexes)
 }
 
 // Descend enters a recursive type, and fails past [MaxDepth]. If it succeeds, call Ascend on leaving.
@@ -218,9 +219,10 @@ var (
 type state struct {
 	depth, items int
 	indexes      []int32 // a stack of scratch space for list deltas
+	text         []byte  // scratch space for one call
 }
 
-func (s *state) reset() { *s = state{indexes: s.indexes[:0]} }
+func (s *state) reset() { *s = state{indexes: s.indexes[:0], text: s.text} }
 
 func (s *state) descend() bool {
 	s.depth++
@@ -248,14 +250,13 @@ func (s *state) borrow(n int) []int32 {
 
 func (s *state) release(length int) { s.indexes = s.indexes[:length] }
 
-func within(err *bitio.Error, step string) bool {
-	if err != nil {
-		err.Within(step)
+func within(err *bitio.Error, path string, indexes []int) bool {
+	for _, index := range indexes {
+		path = strings.Replace(path, "[]", "["+strconv.Itoa(index)+"]", 1)
 	}
-	return err != nil
+	err.Within(path)
+	return true
 }
-
-func withinItem(err *bitio.Error, index int) bool { return within(err, "["+strconv.Itoa(index)+"]") }
 
 // Optional is a value that may be absent. The zero Optional is absent.
 type Optional[T any] struct {

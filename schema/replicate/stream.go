@@ -227,7 +227,7 @@ func readItems[T any](r *Reader, v *[]T, kept int, count uint64, read func(*T, *
 	defer r.Ascend()
 	for i := kept; i < kept+int(count); i++ {
 		*v = Resize(*v, i+1)
-		if read(&(*v)[i], r); r.FailedItem(i) {
+		if read(&(*v)[i], r); r.Failed("[]", i) {
 			return
 		}
 	}
@@ -239,7 +239,7 @@ func writeItems[T any](w *Writer, items []T, write func(*T, *Writer)) {
 	}
 	defer w.Ascend()
 	for i := range items {
-		if write(&items[i], w); w.FailedItem(i) {
+		if write(&items[i], w); w.Failed("[]", i) {
 			return
 		}
 	}

@@ -10,6 +10,7 @@ type Table[K comparable, V any] struct {
 
 	entries        map[K]*entry[K, V]
 	oldest, newest *entry[K, V]
+	claimed        []K
 }
 
 type entry[K comparable, V any] struct {
@@ -75,3 +76,16 @@ func (t *Table[K, V]) Delete(key K) {
 
 // Clear forgets every entry.
 func (t *Table[K, V]) Clear() { *t = Table[K, V]{Size: t.Size} }
+
+// Claim notes that the current message stores a value under key, or will if it gets that far.
+func (t *Table[K, V]) Claim(key K) { t.claimed = append(t.claimed, key) }
+
+// Settle ends a message. If it failed, what it claimed is forgotten, so that no later delta uses a stale baseline.
+func (t *Table[K, V]) Settle(failed bool) {
+	for _, key := range t.claimed {
+		if failed {
+			t.Delete(key)
+		}
+	}
+	t.claimed = t.claimed[:0]
+}

@@ -47,7 +47,7 @@ func (v *Variable[T]) WriteChange(w *Writer) bool {
 	if !v.known {
 		w.Fail(bitio.State, w.Pos(), "the baseline is unknown: write the whole variable first")
 	}
-	if w.Failure() != nil || v.codec.equal(&v.Value, &v.shared) {
+	if w.Failure() != nil || v.codec.Same(&v.Value, &v.shared) {
 		return false
 	}
 	w.Bool(true)
