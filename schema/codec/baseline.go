@@ -117,6 +117,14 @@ func (m *machine) canonical(t *types.Type, n Node) Node {
 	return result
 }
 
+// Zero returns the zero value of a type: the baseline that a null key gives a delta.
+func (c *Codec) Zero(t *types.Type) (Node, *bitio.Error) {
+	d := c.NewDecoder(Limits{})
+	d.begin(&Value{}, nil, 0)
+	n := d.zero(t)
+	return n, d.end()
+}
+
 // zero returns the zero value of a type.
 func (m *machine) zero(t *types.Type) Node {
 	if v := m.zeros[t]; v != nil {

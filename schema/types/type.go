@@ -97,7 +97,7 @@ type Type struct {
 	Fields  []*Field
 	Body    []*Stmt
 	Slots   []string // the distinct names of a struct's fields
-	Params  []string // the parameters whose values are known only at run time
+	Params  []*Expr  // the parameters whose values are known only at run time
 	Inline  int      // the slot that `struct Name = field` stands for, or -1
 	Omits   bool     // @omit: where the Inline field is absent, a field of this type is absent too, rather than null
 	Key     *Field   // a struct's @key field

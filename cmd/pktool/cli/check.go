@@ -3,7 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/pktool/pktool/internal/compat"
 	"github.com/pktool/pktool/internal/sizes"
+	"github.com/pktool/pktool/schema"
 )
 
 func checkCommand(a *app) *cobra.Command {
@@ -11,18 +13,26 @@ func checkCommand(a *app) *cobra.Command {
 		Use:   "check [SCHEMA]",
 		Short: "Report a schema's errors, and the sizes of its types",
 		Long: `Check a schema. If it has no errors, print each type's smallest and largest size, and whether
-its messages fit the protocol's MTU. A message that may not fit is a warning, unless --strict.`,
+its messages fit the protocol's MTU. A message that may not fit is a warning, unless --strict.
+
+With --against, print instead what has changed since an older version, and exit 1 if a change
+breaks the wire: if a message that the old version wrote may now be refused or misread.`,
 		Example: `  pktool check game.pks
-  pktool check game.pks -D MaxEntities=64 --mtu 1200 --strict`,
+  pktool check game.pks -D MaxEntities=64 --mtu 1200 --strict
+  pktool check game.pks --against released.pks`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeSchemas,
 	}
-	var format string
+	var format, against string
 	var mtu int
 	var strict bool
 	addFormat(cmd, &format, "text", "json")
 	addNumber(cmd, &mtu, "mtu", "the bytes that a message should fit in, in place of the protocol's", 1, 1<<30)
 	cmd.Flags().BoolVar(&strict, "strict", false, "exit 1 if a message may not fit the MTU")
+	cmd.Flags().StringVar(&against, "against", "", "name each change since the schema in `FILE`")
+	complete(cmd, "against", completeSchemas)
+	cmd.MarkFlagsMutuallyExclusive("against", "mtu")
+	cmd.MarkFlagsMutuallyExclusive("against", "strict")
 	flags := addSchemaFlags(a, cmd)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
@@ -34,6 +44,9 @@ its messages fit the protocol's MTU. A message that may not fit is a warning, un
 		loaded, err := flags.require()
 		if err != nil {
 			return err
+		}
+		if cmd.Flags().Changed("against") {
+			return checkAgainst(a, flags, against, loaded, format)
 		}
 		report := sizes.Of(loaded.Schema, mtu)
 		if format == "json" {
@@ -47,4 +60,22 @@ its messages fit the protocol's MTU. A message that may not fit is a warning, un
 		return err
 	}
 	return cmd
+}
+
+// checkAgainst loads the old schema with the same -t and without -D, so that -D can try a change out.
+func checkAgainst(a *app, flags *schemaFlags, oldPath string, current *schema.Schema, format string) error {
+	old, err := schema.Load(oldPath, schema.Options{Root: flags.root, Natives: a.natives})
+	if err != nil {
+		return err
+	}
+	report := compat.Compare(old.Schema, current.Schema)
+	if format == "json" {
+		err = printJSON(a.stdout, report)
+	} else {
+		err = report.Print(a.stdout)
+	}
+	if err == nil && report.Breaking > 0 {
+		return errFound
+	}
+	return err
 }

@@ -34,6 +34,7 @@ var commands = []struct {
 	{networkGroup, recordCommand},
 
 	{schemaGroup, checkCommand},
+	{schemaGroup, genCommand},
 	{schemaGroup, libCommand},
 
 	{otherGroup, versionCommand},

@@ -242,7 +242,7 @@ func (c *Checker) define(s *scope, d *decl, name string, typeArgs []typeArg, arg
 			s.values[parameter.Text] = &types.Expr{
 				Op: types.Param, Class: args[i].Class, Types: args[i].Types, Source: parameter.Text, Owner: t, Slot: len(t.Params), Cost: 1,
 			}
-			t.Params = append(t.Params, parameter.Text)
+			t.Params = append(t.Params, s.values[parameter.Text])
 		}
 	}
 	switch d.Keyword {
