@@ -54,6 +54,10 @@ type Player struct {
 
 	clients map[int][]*socket // the copies of each
 	open    map[*socket]bool  // those, and streams that the server has yet to close; under the lock
+
+	polling    bool // UDP sockets have no readers yet
+	unpolled   int  // datagrams sent since all sockets were polled
+	pollBuffer []byte
 }
 
 // socket is one copy of one client.
@@ -62,6 +66,7 @@ type socket struct {
 	conn     net.Conn
 	lane     lane
 	lastUsed time.Duration // on the recorded clock
+	unpolled int
 
 	sentFIN, gotFIN bool
 }
@@ -80,6 +85,7 @@ func NewPlayer(ctx context.Context, options PlayerOptions) (*Player, error) {
 	}
 	p := &Player{options: options, schedule: schedule{Pace: options.Pace}, timer: time.NewTimer(0),
 		clients: map[int][]*socket{}, open: map[*socket]bool{}}
+	p.polling = canPoll && options.Protocol == captures.UDP && options.Pace.Fast && !options.Impairments.active()
 	if err := p.start(ctx, options.To, options.Impairments, options.Observe); err != nil {
 		return nil, err
 	}
@@ -118,7 +124,9 @@ func (p *Player) Send(step *Step) error {
 		}
 		p.mu.Lock()
 		p.delayer.waitWhile(p.delayer.full)
-		p.delayer.send(&s.lane, payload)
+		if p.delayer.send(&s.lane, payload); p.polling {
+			p.pollAfterSend(s)
+		}
 		p.mu.Unlock()
 	}
 	if step.Closes {
@@ -150,6 +158,7 @@ func (p *Player) Rewind() {
 func (p *Player) Close() (Summary, error) {
 	p.mu.Lock()
 	p.delayer.waitWhile(func() bool { return len(p.delayer.queue) > 0 })
+	p.stopPolling()
 	p.mu.Unlock()
 	var elapsed time.Duration
 	if !p.began.IsZero() {
@@ -225,8 +234,14 @@ func (p *Player) openUDP(s *socket) error {
 	s.lane = p.delayer.newLane(p.summary.Clients, func(payload []byte) { p.sendUDP(&s.link, conn, payload) })
 	p.open[s] = true
 	p.summary.Clients++
-	p.readers.Go(func() { p.readUDP(conn, func(payload []byte) { p.passed(&s.link, true, payload) }) })
+	if !p.polling {
+		p.startReader(s)
+	}
 	return nil
+}
+
+func (p *Player) startReader(s *socket) {
+	p.readers.Go(func() { p.readUDP(s.conn, func(payload []byte) { p.passed(&s.link, true, payload) }) })
 }
 
 // makeRoom closes the sockets of clients that have left, if it must. If that is not enough, it ends the run.

@@ -41,7 +41,7 @@ func closed(t *testing.T, p *Player) Summary {
 func TestEachCopyOfEachClientHasASocket(t *testing.T) {
 	server := startServer(t)
 	var seen []string
-	p := newPlayer(t, PlayerOptions{To: server.addr, Pace: fast, Copies: 2,
+	p := newPlayer(t, PlayerOptions{To: server.addr, Copies: 2,
 		Rewrite: func(n int, payload []byte) ([]byte, error) { return fmt.Appendf(nil, "%s%d", payload, n), nil },
 		Observe: func(tr *Traffic) error {
 			if tr.Client == 9 && tr.Copy == 1 {
@@ -56,9 +56,21 @@ func TestEachCopyOfEachClientHasASocket(t *testing.T) {
 	assert.ElementsMatch(t, [][]string{{"a0", "c0"}, {"a1", "c1"}, {"b0"}, {"b1"}}, server.await(t, 6))
 	p.awaitReplies(t, 6)
 	summary := closed(t, p)
-	summary.Elapsed = 0
+	summary.Elapsed, summary.Lateness = 0, Lateness{}
 	assert.Equal(t, Summary{Clients: 4, Sent: Count{6, 12}, Received: Count{6, 30}}, summary)
 	assert.Equal(t, []string{"b1 false false", "re b1 true true"}, seen)
+}
+
+func TestFlatOutStillReadsRepliesWhileItSends(t *testing.T) {
+	server := startServer(t)
+	p := newPlayer(t, PlayerOptions{To: server.addr, Pace: fast, Linger: 200 * ms})
+	send(t, p, 1, "quiet")
+	for i := range 8 * sendsPerPoll {
+		send(t, p, 2, "busy")
+		server.await(t, i+2)
+	}
+	p.awaitSummary(t, func(s Summary) bool { return s.Received.Bytes%int64(len("re busy")) == 1 }) // "re quiet" is among them
+	assert.Equal(t, int64(8*sendsPerPoll+1), closed(t, p).Received.Packets)
 }
 
 func TestNothingIsSentEarly(t *testing.T) {
