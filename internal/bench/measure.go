@@ -18,7 +18,7 @@ type job []string
 // usage is what a run cost.
 type usage struct {
 	cpu, wall time.Duration
-	peak      int64 // bytes; 0 where the system does not say
+	peak      int // bytes; 0 where the system does not say
 }
 
 func cpu(u usage) float64  { return u.cpu.Seconds() }

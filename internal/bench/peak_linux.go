@@ -5,6 +5,6 @@ import (
 	"syscall"
 )
 
-func peakMemory(state *os.ProcessState) int64 {
-	return int64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10
-} //nolint:unconvert // 32 bits on some machines
+func peakMemory(state *os.ProcessState) int {
+	return int(state.SysUsage().(*syscall.Rusage).Maxrss) << 10
+}

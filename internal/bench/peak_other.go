@@ -4,4 +4,4 @@ package main
 
 import "os"
 
-func peakMemory(*os.ProcessState) int64 { return 0 }
+func peakMemory(*os.ProcessState) int { return 0 }

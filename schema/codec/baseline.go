@@ -148,7 +148,7 @@ func (m *machine) zero(t *types.Type) Node {
 		v.adopt(v.add(types.RootField, 0, 0), n, 0, m.mostNodes())
 		v.seal(0)
 	}
-	m.at.Recover()
+	_ = m.at.Recover()
 	v.canonical, m.zeros[t] = true, v
 	return v.Root()
 }

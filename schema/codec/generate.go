@@ -132,7 +132,7 @@ func (g *Generator) whether(kind ChoiceKind, i int32, t *types.Type, salt int, l
 func (g *Generator) tolerate() bool {
 	err := g.faults.Failure()
 	if err != nil && err.Kind != bitio.Limit {
-		g.faults.Recover()
+		_ = g.faults.Recover()
 	}
 	return err == nil
 }

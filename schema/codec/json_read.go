@@ -124,11 +124,12 @@ func (p *Parser) shaped(t *types.Type, i int32, next byte) {
 	case types.Bitstring:
 		p.hexObject(t, i)
 	case types.String, types.CString:
-		if next == '"' {
+		switch next {
+		case '"':
 			p.out.setText(i, t, p.s.String())
-		} else if next == '{' {
+		case '{':
 			p.hexObject(types.OpaqueType, i)
-		} else {
+		default:
 			p.expected("a string", t)
 		}
 	case types.List:

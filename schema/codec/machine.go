@@ -132,8 +132,10 @@ func (m *machine) within(name string) bool {
 	return err != nil
 }
 
-func (m *machine) withinItem(index int) bool {
-	return m.failed() && m.within("["+strconv.Itoa(index)+"]")
+func (m *machine) withinItem(index int) {
+	if m.failed() {
+		m.within("[" + strconv.Itoa(index) + "]")
+	}
 }
 
 // spend takes steps from the budget, and reports whether there were enough.

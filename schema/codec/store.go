@@ -112,7 +112,7 @@ func (m *machine) forgetUnreached(body []*types.Stmt) {
 			if key, ok := m.tableKey(stmt.Entry); ok {
 				m.tables.remove(key)
 			}
-			m.at.Recover()
+			_ = m.at.Recover()
 		}
 	})
 	m.refail(err)

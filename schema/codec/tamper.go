@@ -43,7 +43,7 @@ func (e *Encoder) Tamper(tampering Tampering) { e.tampering, e.lenient = tamperi
 func (e *Encoder) Trace() *Value {
 	if e.unnoted > 0 {
 		ctx, plain := e.ctx, e.plain
-		again := func() { e.Encode(e.lastType, e.last, &ctx) }
+		again := func() { _, _ = e.Encode(e.lastType, e.last, &ctx) }
 		if e.plain = true; len(e.tables.journal) > 0 {
 			e.tables.Before(again)
 		} else {
@@ -77,7 +77,7 @@ func (n Node) Order() (order bitio.Order) {
 // tolerate clears a failure that a lenient encoder passes over, and reports whether none remains.
 func (e *Encoder) tolerate() bool {
 	if err := e.w.Failure(); err != nil && e.lenient && err.Kind != bitio.Limit {
-		e.w.Recover()
+		_ = e.w.Recover()
 		e.breaches++
 	}
 	return !e.failed()

@@ -33,7 +33,7 @@ func (c *Checker) unwrap(t *types.Type) (found []*types.Type, nullable bool) {
 			queue = append(queue, inner)
 		}
 	}
-	for next := 0; next < len(queue); next++ {
+	for next := 0; next < len(queue); next++ { //nolint:intrange // the queue grows
 		switch t := queue[next]; t.Kind {
 		case types.Optional, types.Sized, types.Terminated, types.Compressed, types.Call, types.Delta, types.Native, types.Quat, types.Entity:
 			c.force(t)

@@ -98,13 +98,13 @@ func (g *game) broadcast(body string) {
 }
 
 func (g *game) act(p *player) {
-	switch {
-	case g.tick == p.joins:
+	switch g.tick {
+	case p.joins:
 		p.entity = g.spawn(&entity{kind: "player", x: (5*p.joins - 20) * metre, y: 2 * metre, heading: p.joins / 2, health: 100, expires: p.leaves})
 		g.send(types.Client, p, fmt.Sprintf(`{"join":{"version":3,"team":%q,"name":%q}}`, p.team, p.name))
 		g.send(types.Server, p, fmt.Sprintf(`{"welcome":{"player":%d,"tick_rate":%d,"map":"quarry"}}`, p.id, tickRate))
 		return
-	case g.tick == p.leaves:
+	case p.leaves:
 		g.send(types.Client, p, `{"leave":null}`)
 	}
 	if g.tick < p.joins || g.tick >= p.leaves {
