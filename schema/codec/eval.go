@@ -381,6 +381,14 @@ func (m *machine) text(e *types.Expr) ([]byte, bool) {
 			return text, ok
 		}
 		return m.text(e.Y)
+	case types.Named:
+		n, start := m.node(e.X), len(m.temp.arena)
+		t := n.Type()
+		if member := t.Member(n.Int()); member >= 0 {
+			m.temp.arena = append(m.temp.arena, t.Members[member].Name...)
+		}
+		m.missing = e
+		return m.temp.arena[start:], t.Kind == types.Enum || t.Kind == types.Union
 	}
 	n, ok := m.present(e, types.TextClass)
 	return n.Bytes(), ok

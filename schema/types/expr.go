@@ -78,6 +78,7 @@ const (
 	Any     // Y for some item of X, which is the Item in Slot
 	All     // Y for every item of X
 	Each    // the values of Y, for each item of X
+	Named   // the name of the member that X, an enum or a union, is
 )
 
 // Expr is a checked expression.

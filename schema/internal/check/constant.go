@@ -53,7 +53,9 @@ func (c *Checker) literal(s *scope, w *syntax.Expr, hint *types.Type) *types.Exp
 		return c.failExpr(s, w.Span, w.Text+" does not fit in 64 bits")
 	}
 	f, err := strconv.ParseFloat(w.Text, 64)
-	if err != nil || !strings.ContainsAny(w.Text, ".eEpP") {
+	if strings.Count(w.Text, ".") == 3 {
+		return c.failExpr(s, w.Span, "write an address in quotes: "+strconv.Quote(w.Text))
+	} else if err != nil || !strings.ContainsAny(w.Text, ".eEpP") {
 		return c.failExpr(s, w.Span, w.Text+" is not a number that fits in 64 bits")
 	}
 	return floatConstant(f)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -223,8 +224,11 @@ func (c *Checker) ident(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr 
 	} else if s.query != nil {
 		known = append(c.subjectNames(s), known...)
 	}
+	if hint := c.whereIs(s, w.Text); hint != "" {
+		return c.failExpr(s, w.Span, "unknown name "+w.Text+hint)
+	}
 	if suggestion := suggest(w.Text, known); suggestion != "" || hint == nil || hint.Members == nil || len(hint.Members) > 12 {
-		return c.failExpr(s, w.Span, "unknown name "+w.Text+suggestion+c.whereIs(s, w.Text, suggestion))
+		return c.failExpr(s, w.Span, "unknown name "+w.Text+suggestion)
 	}
 	return c.failExpr(s, w.Span, fmt.Sprintf("unknown name %s; %s has %s", w.Text, hint.Name, strings.Join(memberNames(hint), ", ")))
 }
@@ -322,7 +326,7 @@ func (c *Checker) selection(s *scope, w *syntax.Expr) *types.Expr {
 		if e := c.member(t, w.Text); e != nil {
 			return e
 		}
-		return c.failExpr(s, w.Span, d.name+" has no member "+w.Text+suggest(w.Text, memberNames(t)))
+		return c.failExpr(s, w.Span, d.name+" has no member "+w.Text+cmp.Or(suggest(w.Text, memberNames(t)), c.whereIs(s, w.Text)))
 	}
 	if name := w.X.Path(); s.file.imports[name] != nil && !s.hasValue(name) && s.query == nil {
 		return c.failExpr(s, w.Span, "unknown constant "+w.Path()+suggest(w.Path(), c.names(s, "const", "table")))
@@ -339,7 +343,7 @@ func (c *Checker) selection(s *scope, w *syntax.Expr) *types.Expr {
 		return e
 	}
 	at := syntax.Span{Start: max(w.Start, w.End-len(w.Text))}
-	return c.failExpr(s, at, x.Source+" has no field "+w.Text+suggest(w.Text, c.fieldsIn(x)))
+	return c.failExpr(s, at, x.Source+" has no field "+w.Text+cmp.Or(suggest(w.Text, c.fieldsIn(x)), c.whereIs(s, w.Text)))
 }
 
 // selectField returns x.name, or nil if no shape of x has that field.
@@ -392,6 +396,9 @@ func (c *Checker) index(s *scope, w *syntax.Expr) *types.Expr {
 	x := c.expr(s, w.X, nil)
 	if x.Op == types.Absent {
 		return clone(x)
+	}
+	if items(x) != nil && len(w.Args) == 0 && s.query != nil {
+		return c.cross(s, x) // entities[].x, as stats writes it
 	}
 	if items(x) == nil || len(w.Args) != 1 {
 		return c.failExpr(s, w.Span, "only a list takes an index, and it takes one")

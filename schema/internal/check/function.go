@@ -43,8 +43,11 @@ func (c *Checker) call(s *scope, w *syntax.Expr) *types.Expr {
 	case "max":
 		return c.arithmetic(s, w.Span, types.Maximum, w.Args[0], w.Args[1], nil)
 	case "contains":
-		text := c.want(s, w.Args[0].Span, c.throughLists(s, c.expr(s, w.Args[0], nil)), types.TextClass)
-		return c.fold(s, w.Span, &types.Expr{Op: types.Contains, Class: types.BoolClass, X: text, Y: c.typed(s, w.Args[1], types.TextClass)})
+		text, part := c.throughLists(s, c.expr(s, w.Args[0], nil)), c.typed(s, w.Args[1], types.TextClass)
+		if s.query != nil && text != invalid && part != invalid {
+			text, part = narrowed(text, part), c.asShown(s, w.Args[1].Span, part, text)
+		}
+		return c.fold(s, w.Span, &types.Expr{Op: types.Contains, Class: types.BoolClass, X: c.want(s, w.Args[0].Span, text, types.TextClass), Y: part})
 	case "any", "all":
 		return c.quantifier(s, w, name)
 	case "size":

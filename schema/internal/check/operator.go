@@ -93,8 +93,14 @@ func (c *Checker) agree(s *scope, w *syntax.Expr, x, y *types.Expr) (*types.Expr
 
 func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr {
 	var x, y *types.Expr
+	if w.X.Kind == syntax.Binary && operators[w.X.Text] >= types.Less && operators[w.X.Text].Compares() && op >= types.Less {
+		return c.failExpr(s, w.Span, "comparisons do not chain; join them with &&")
+	}
 	if w.X.Kind == syntax.Ident && w.Y.Kind != syntax.Number && c.value(s, w.X) == nil {
 		y = c.throughLists(s, c.expr(s, w.Y, nil))
+		if e := c.queryComparison(s, op, y, w.X); e != nil {
+			return e
+		}
 		x = c.expr(s, w.X, hintOf(y))
 	} else {
 		if x = c.throughLists(s, c.expr(s, w.X, nil)); x == invalid {
@@ -102,6 +108,9 @@ func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr 
 		}
 		if w.Y.Path() == "null" && !s.hasValue("null") && (op == types.Equal || op == types.NotEqual) {
 			return isNull(x, op)
+		}
+		if e := c.queryComparison(s, op, x, w.Y); e != nil {
+			return e
 		}
 		y = c.throughLists(s, c.expr(s, w.Y, hintOf(x)))
 	}

@@ -1,12 +1,10 @@
 package check
 
 import (
-	"encoding/hex"
+	"cmp"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -44,7 +42,7 @@ func (c *Checker) Query(roots []*types.Type, each, where string, values []string
 			if subject != invalid && !onWire(subject) {
 				return c.failExpr(s, w.Span, "--each takes the path of a list or a field")
 			}
-			state.subjects = append(state.subjects, subject)
+			c.enter(s, subject)
 			return state.wrap(types.Each, subject)
 		})
 	}
@@ -106,6 +104,14 @@ func (c *Checker) cross(s *scope, list *types.Expr) *types.Expr {
 	return c.ofFields(&types.Expr{Op: types.Item, Slot: q.crossed[at].Slot, Source: list.Source, Cost: 1}, items(list))
 }
 
+// enter brings a subject's fields into scope, and behind them those of the items that its path went through.
+func (c *Checker) enter(s *scope, subject *types.Expr) {
+	for _, some := range s.query.crossed {
+		s.query.subjects = append(s.query.subjects, c.cross(s, some.X))
+	}
+	s.query.subjects = append(s.query.subjects, subject)
+}
+
 func (c *Checker) quantifier(s *scope, w *syntax.Expr, name string) *types.Expr {
 	q := s.query
 	if q == nil {
@@ -123,9 +129,10 @@ func (c *Checker) quantifier(s *scope, w *syntax.Expr, name string) *types.Expr 
 	} else if q.crossed == nil {
 		return c.failExpr(s, w.Args[0].Span, item.Source+" is not a list")
 	}
-	q.subjects = append(q.subjects, item)
+	depth := len(q.subjects)
+	c.enter(s, item)
 	condition := c.condition(s, w.Args[1])
-	q.subjects = q.subjects[:len(q.subjects)-1]
+	q.subjects = q.subjects[:depth]
 	if name == "all" {
 		return q.wrap(types.All, condition)
 	}
@@ -158,11 +165,22 @@ func (c *Checker) subjectNames(s *scope) (names []string) {
 	return names
 }
 
-// whereIs suggests the path of a field that a query names without one, unless there is a suggestion already.
-func (c *Checker) whereIs(s *scope, name, suggestion string) string {
-	if s.query == nil || suggestion != "" {
+// whereIs suggests what a query meant by a name that is not in scope: a field elsewhere, or a key of the records.
+func (c *Checker) whereIs(s *scope, name string) string {
+	if s.query == nil {
 		return ""
 	}
+	if name == "value" {
+		return ": a query names a message's fields directly, so leave out value."
+	}
+	if _, known := metaClasses["$"+name]; known || name == "from" || name == "channel" {
+		return cmp.Or(c.pathTo(s, name), " (did you mean $"+name+"?)")
+	}
+	return c.pathTo(s, name)
+}
+
+// pathTo suggests the shortest path from the innermost subject to a field with a name.
+func (c *Checker) pathTo(s *scope, name string) string {
 	type step struct {
 		shape *types.Type
 		path  string
@@ -178,8 +196,10 @@ func (c *Checker) whereIs(s *scope, name, suggestion string) string {
 			if f.Name == name {
 				return " (did you mean " + path + "?)"
 			}
-			if shape := f.Type.Shape; shape != nil && !seen[shape] {
-				seen[shape], queue = true, append(queue, step{shape, path})
+			for _, shape := range c.shapes(f.Type) {
+				if !seen[shape] {
+					seen[shape], queue = true, append(queue, step{shape, path})
+				}
 			}
 		}
 	}
@@ -217,33 +237,4 @@ func (c *Checker) metaPart(s *scope, w *syntax.Expr) *types.Expr {
 		return nil
 	}
 	return c.queryMeta(s, w, &types.Expr{Op: types.Meta, Text: w.Path()})
-}
-
-// asShown lets a query compare other with a constant that is written the way records show it.
-func (c *Checker) asShown(s *scope, at syntax.Span, e, other *types.Expr) *types.Expr {
-	var shape *types.Type
-	if len(other.Types) > 0 {
-		shape = other.Types[0]
-	}
-	switch {
-	case shape != nil && other.Op == types.Const && hintOf(e) == shape && e.Class == types.NodeClass:
-		return &types.Expr{Op: types.Tag, Class: types.IntClass, X: e, Types: e.Types, Source: e.Source, Cost: e.Cost + 1}
-	case e.Op != types.Const:
-	case e.Class == types.TextClass && other.Op == types.Meta && other.Text == "$time":
-		moment, err := time.Parse(time.RFC3339Nano, e.Text)
-		if err != nil {
-			return c.failExpr(s, at, `write a time as "2023-11-14T22:13:20.125Z", or as seconds since 1970`)
-		}
-		return floatConstant(types.Seconds(moment))
-	case shape == nil:
-	case e.Class == types.TextClass && e.Types == nil && shape.Kind == types.Bytes:
-		if bytes, err := hex.DecodeString(e.Text); err == nil {
-			return textConstant(string(bytes))
-		}
-	case e.Class == types.FloatClass && shape.Kind == types.Float && shape.Width == 16:
-		return floatConstant(float64(bitio.HalfToFloat(bitio.FloatToHalf(e.Float))))
-	case e.Class == types.FloatClass && (shape.Kind == types.Quantized || shape.Kind == types.Float && shape.Width == 32):
-		return floatConstant(float64(float32(e.Float)))
-	}
-	return e
 }

@@ -45,12 +45,24 @@ func ParseExpr(source *Source, errors *Errors) *Expr {
 	return parseWhole(newParser(source, errors), (*parser).expr)
 }
 
+// foreignOperators are those of other filter languages.
+var foreignOperators = map[string]string{
+	"=": "==", "and": "&&", "or": "||", "AND": "&&", "OR": "||", "contains": "contains(a, b)",
+	"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
+}
+
 func parseWhole[T Type | Expr](p *parser, rule func(*parser) *T) *T {
 	p.brackets++
 	p.skipNewlines()
+	first := p.token
+	if first.text == "." {
+		p.fail("a path starts with a field's name: leave out the dot")
+	}
 	node := rule(p)
-	if p.is("=") {
-		p.fail("unexpected = (did you mean ==?)")
+	if operator := foreignOperators[p.token.text]; operator != "" {
+		p.fail("unexpected " + p.token.text + " (did you mean " + operator + "?)")
+	} else if first.text == "not" && p.token.kind == word {
+		p.fail("expected an operator after not (did you mean !?)")
 	} else if p.token.kind != endOfFile {
 		p.expected("the end")
 	}
