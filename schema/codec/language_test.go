@@ -70,6 +70,7 @@ var vectors = []struct{ name, schema, hex, json string }{
 		"components by name", "component b u8\ncomponent \"Z.z\" @bytespan(2) u16\nstruct F<T>(span) { let span_ = span; v T }\nstruct M { c $components = tag(v); v component<F>(c); d $components }",
 		"01 0500 02", `{"c":"Z.z","v":{"Z.z":{"span_":2,"v":5}},"d":"b"}`,
 	},
+	{"a flag for later bools", "_any bool = (a ?? false) || (b ?? false); if _any { a bool; b bool }", "05", `{"a":false,"b":true}`},
 	{"local", "a u8; b u32 @local", "01", `{"a":1}`},
 	{
 		"entity by number", "component P = 3 @bytespan(1) { x u8 }\ncomponent Tag {}\nstruct M { e entity(ids) }",

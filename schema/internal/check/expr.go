@@ -260,7 +260,12 @@ func (c *Checker) reference(s *scope, w *syntax.Expr) *types.Expr {
 	if fields[0].Local {
 		return c.failExpr(s, w.Span, w.Text+" is @local, so it has no value on the wire")
 	}
-	return c.ofFields(&types.Expr{Op: types.FieldRef, Owner: s.body.owner, Slot: fields[0].Slot}, slices.Clone(fields))
+	e := c.ofFields(&types.Expr{Op: types.FieldRef, Owner: s.body.owner, Slot: fields[0].Slot}, slices.Clone(fields))
+	// Writing never changes a bool, so a derived field can take a later one from the input.
+	if current := s.body.current; current != nil && e.Class == types.BoolClass {
+		e.FromInput = !slices.ContainsFunc(fields, func(f *types.Field) bool { return f.Seq <= current.Seq || f.Value != nil || f.Reserved() })
+	}
+	return e
 }
 
 // ofFields gives e the shapes and the class of the fields that it may mean.
