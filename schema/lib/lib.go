@@ -4,8 +4,10 @@ package lib
 import (
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/lib/godot"
+	"github.com/pktool/pktool/schema/lib/purrnet"
 	"github.com/pktool/pktool/schema/lib/replecs"
 	"github.com/pktool/pktool/schema/lib/unity"
+	"github.com/pktool/pktool/schema/lib/unreal"
 )
 
 // Library is the types of one engine.
@@ -20,7 +22,9 @@ type Library struct {
 func All() []Library {
 	return []Library{
 		{"godot", "Godot 3 (3.2.3): Variants and high-level multiplayer over ENet", godot.Source(), godot.Natives()},
+		{"purrnet", "PurrNet 1.18.1 for Unity: packed types, deltas and RPCs, over LiteNetLib", purrnet.Source(), purrnet.Natives()},
 		{"replecs", "Replecs 0.3.1 for Roblox: the four packet kinds, serdes and variants", replecs.Source(), replecs.Natives()},
 		{"unity", "Unity Netcode for GameObjects 2.x, client-server, over Unity Transport 2.x", unity.Source(), unity.Natives()},
+		{"unreal", "Unreal Engine 4 and 5, classic replication: NetSerialize types, handshakes, packets and bunches", unreal.Source(), unreal.Natives()},
 	}
 }

@@ -1,0 +1,41 @@
+// Package purrnet is the built-in library for PurrNet, a networking library for Unity.
+package purrnet
+
+import (
+	_ "embed" // for the library's source
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+//go:embed purrnet.pks
+var source string
+
+// Source returns the library in the schema language.
+func Source() string { return source }
+
+// Natives returns the Go side of the library's natives.
+func Natives() []codec.Native {
+	natives := []codec.Native{stringNative, deltaNative}
+	for _, n := range numbers {
+		natives = append(natives, n.native())
+	}
+	return natives
+}
+
+var stringNative = codec.Native{
+	Name: "purrnet.String", MinBits: 1,
+	Decode: func(r *codec.NativeReader) { r.Decode(r.Type().Elem) },
+	Encode: func(w *codec.NativeWriter, value codec.Node) {
+		if value.Type().Kind == types.String && utf8.RuneCount(value.Bytes()) != value.Len() {
+			var text []byte
+			for _, unit := range utf16.Encode([]rune(string(value.Bytes()))) {
+				text = utf8.AppendRune(text, rune(byte(unit)))
+			}
+			value = w.Text(text)
+		}
+		w.Encode(w.Type().Elem, value)
+	},
+}
