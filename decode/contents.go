@@ -30,6 +30,8 @@ type Contents struct {
 	// Engine is the built-in library whose traffic that on EnginePort looks like, or "".
 	Engine     string
 	EnginePort uint16
+	// EngineDefines are the constants that the library needs for this capture, as NAME=VALUE.
+	EngineDefines []string
 }
 
 // PortCount is the number of datagrams or segments on a port.
@@ -85,7 +87,7 @@ func (v *survey) contents(name string, census captures.Census) Contents {
 	if c.EnginePort = c.TransportPort; c.Transport == "" && len(c.UDPPorts) > 0 {
 		c.EnginePort = c.UDPPorts[0].Port
 	}
-	c.Engine = v.sampler.Recognize(c.Transport, c.EnginePort)
+	c.Engine, c.EngineDefines = v.sampler.Recognize(c.Transport, c.EnginePort)
 	return c
 }
 
@@ -135,8 +137,9 @@ func (c *Contents) EngineHint() string {
 		return ""
 	}
 	spec := cmp.Or(c.Transport, "udp")
-	return fmt.Sprintf("the traffic on port %d looks like %s over %s. Try pktool decode %s -s %[2]s --transport %[5]s --port %[1]d",
+	hint := fmt.Sprintf("the traffic on port %d looks like %s over %s. Try pktool decode %s -s %[2]s --transport %[5]s --port %[1]d",
 		c.EnginePort, c.Engine, spec, terminal.ShellWord(c.Name), terminal.ShellWord(spec))
+	return strings.Join(append([]string{hint}, c.EngineDefines...), " -D ")
 }
 
 // frames counts the capture's frames by what they carry.

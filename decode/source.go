@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/pktool/pktool/decode/internal/engine"
 	"github.com/pktool/pktool/decode/internal/transport"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/codec"
@@ -58,6 +59,8 @@ type Summary struct {
 	Messages int
 	Problems int
 
+	LogEngine string // the built-in library whose messages those of text input look like, or ""
+
 	Captures    []Contents     // one for each capture among the inputs
 	Packets     int            // the datagrams and TCP segments that were taken for the game's
 	PacketBytes int64          // their payloads, with the transport's headers, acks and resends
@@ -73,6 +76,8 @@ type Source struct {
 	inputs    []Input
 	options   SourceOptions
 	transport transport.Transport // nil for plain UDP
+
+	logs engine.LogSampler
 
 	// skimValues leaves the inside of a record's value unchecked, for a reader that parses it anyway.
 	skimValues bool

@@ -17,6 +17,7 @@ import (
 func (s *Source) readLines(r io.Reader, format Format) error {
 	// A line has room for the largest message in hex, and for a record's other keys.
 	lines := newLineReader(r, 2*s.options.MaxSize+1<<20)
+	defer func() { s.summary.LogEngine = s.logs.Recognize() }()
 	var payload []byte
 	records := recordParser{skim: s.skimValues}
 	for first := true; s.err == nil; {
@@ -58,6 +59,7 @@ func (s *Source) readLines(r io.Reader, format Format) error {
 			s.report(Problem{Line: number, Message: err.Error()})
 		} else if len(payload) > 0 || format == Records {
 			m.Payload = payload
+			s.logs.Message(payload)
 			s.connections.place(m)
 			s.emit(m)
 		}

@@ -96,6 +96,9 @@ func (r *run) summarize(report failureReport) {
 	for _, note := range summary.Notes {
 		r.app.notef("%s", note)
 	}
+	if summary.LogEngine != "" && !r.Typed() {
+		r.app.notef("the messages look like %s. Try -s with a schema that imports it and lists the game's types; pktool lib %[1]s shows how", summary.LogEngine)
+	}
 	// A wrong transport shows as messages that are absent, or mostly do not decode.
 	if lost := !r.Typed() || 2*totals.Failed.Count >= totals.Messages; lost {
 		for _, contents := range summary.Captures {

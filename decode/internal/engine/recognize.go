@@ -13,10 +13,39 @@ import (
 var recognizers = []struct {
 	library   string
 	transport string // its name, without options
-	accepts   func(*sample) bool
+	accepts   recognizer
 }{
-	{"godot", "enet", looksLikeGodot},
-	{"unity", "utp", looksLikeUnity},
+	{"godot", "enet", asItIs(looksLikeGodot)},
+	{"purrnet", "litenetlib", recognizePurrNet},
+	{"unity", "utp", asItIs(looksLikeUnity)},
+	{"unreal", "udp", recognizeUnreal},
+}
+
+// recognizer reports whether a sample is an engine's, and the constants, as NAME=VALUE, that its library needs for it.
+type recognizer func(*sample) (defines []string, ok bool)
+
+func asItIs(accepts func(*sample) bool) recognizer {
+	return func(s *sample) ([]string, bool) { return nil, accepts(s) }
+}
+
+// LogSampler tells which engine's messages a text log holds. The zero value is ready for use.
+type LogSampler struct{ seen, replecs int }
+
+// Message takes the next message.
+func (s *LogSampler) Message(payload []byte) {
+	if s.seen < sampledPerFlow {
+		if s.seen++; looksLikeReplecs(payload) {
+			s.replecs++
+		}
+	}
+}
+
+// Recognize returns the library that the messages look like, or "". It needs a game's schema around it.
+func (s *LogSampler) Recognize() string {
+	if s.replecs > 0 && 4*s.replecs >= 3*s.seen {
+		return "replecs"
+	}
+	return ""
 }
 
 const (
@@ -48,8 +77,9 @@ func (s *Sampler) Packet(p *captures.Packet) {
 	s.packets = append(s.packets, kept)
 }
 
-// Recognize returns the library whose traffic that of a server's port looks like, or "". An empty spec is plain UDP.
-func (s *Sampler) Recognize(spec string, port uint16) string {
+// Recognize returns the library whose traffic that of a server's port looks like, or "",
+// and the constants that it needs, as NAME=VALUE. An empty spec is plain UDP.
+func (s *Sampler) Recognize(spec string, port uint16) (library string, defines []string) {
 	spec = cmp.Or(spec, "udp")
 	name, _ := transport.Split(spec)
 	var taken *sample
@@ -60,11 +90,11 @@ func (s *Sampler) Recognize(spec string, port uint16) string {
 		if taken == nil {
 			taken = s.take(spec, port)
 		}
-		if r.accepts(taken) {
-			return r.library
+		if defines, ok := r.accepts(taken); ok {
+			return r.library, defines
 		}
 	}
-	return ""
+	return "", nil
 }
 
 // sample is the start of a port's traffic. It is a [transport.Sink].

@@ -1,8 +1,11 @@
 package engine_test
 
 import (
+	"encoding/hex"
+	"math/rand/v2"
 	"net/netip"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,12 +30,17 @@ func sampleOf(t *testing.T, name string, firstFrame int) *engine.Sampler {
 	return sampler
 }
 
+func recognize(s *engine.Sampler, spec string, port uint16) string {
+	library, defines := s.Recognize(spec, port)
+	return strings.Join(append([]string{library}, defines...), " ")
+}
+
 func TestEnginesAreRecognizedWithOrWithoutTheHandshake(t *testing.T) {
 	for _, firstFrame := range []int{1, 50} {
-		assert.Equal(t, "godot", sampleOf(t, "godot.pcap", firstFrame).Recognize("enet(zlib)", 24565))
-		assert.Equal(t, "unity", sampleOf(t, "unity.pcap", firstFrame).Recognize("utp", 7777))
-		assert.Empty(t, sampleOf(t, "unity.pcap", firstFrame).Recognize("utp", 53))
-		assert.Empty(t, sampleOf(t, "demo.pcapng", firstFrame).Recognize("", 7777))
+		assert.Equal(t, "godot", recognize(sampleOf(t, "godot.pcap", firstFrame), "enet(zlib)", 24565))
+		assert.Equal(t, "unity", recognize(sampleOf(t, "unity.pcap", firstFrame), "utp", 7777))
+		assert.Empty(t, recognize(sampleOf(t, "unity.pcap", firstFrame), "utp", 53))
+		assert.Empty(t, recognize(sampleOf(t, "demo.pcapng", firstFrame), "", 7777))
 	}
 }
 
@@ -44,5 +52,58 @@ func TestAnotherGameOverENetIsNotGodot(t *testing.T) {
 			Payload: append([]byte{0x80, 0, 0, 0, 0x86, 1, 0, sequence, 0, 16}, "move north by 12"...),
 		})
 	}
-	assert.Empty(t, sampler.Recognize("enet", 17091))
+	assert.Empty(t, recognize(&sampler, "enet", 17091))
+}
+
+func TestPurrNetIsRecognizedWithItsTypeIDs(t *testing.T) {
+	for _, firstFrame := range []int{1, 3} {
+		assert.Equal(t, "purrnet purrnet.RPCBatchId=200 purrnet.RPCPacketId=201", recognize(sampleOf(t, "purrnet.pcap", firstFrame), "litenetlib", 5000))
+	}
+}
+
+func datagrams(payloads ...[]byte) *engine.Sampler {
+	sampler := new(engine.Sampler)
+	for _, payload := range payloads {
+		sampler.Packet(&captures.Packet{Src: netip.MustParseAddrPort("127.0.0.1:50000"), Dst: netip.MustParseAddrPort("127.0.0.1:7777"), Payload: payload})
+	}
+	return sampler
+}
+
+func TestUnrealIsRecognizedWithItsLayout(t *testing.T) {
+	for packet, want := range map[string]string{
+		"6080101002000000100007fc17800104307500000903": "unreal",
+		"090c1002420000000002e080ff02308000a60e002061": "unreal unreal.HandshakeVersion=3",
+	} {
+		payload, err := hex.DecodeString(packet)
+		require.NoError(t, err)
+		assert.Equal(t, want, recognize(datagrams(payload), "", 7777))
+	}
+}
+
+func TestNoiseIsNoEngine(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{1})
+	var noise [][]byte
+	var log engine.LogSampler
+	for size := range 60 {
+		payload := make([]byte, 8+size)
+		_, _ = random.Read(payload)
+		log.Message(payload)
+		noise = append(noise, append(payload, 3)) // Unreal's terminators
+	}
+	assert.Empty(t, recognize(datagrams(noise...), "", 7777))
+	assert.Empty(t, recognize(datagrams(noise...), "litenetlib", 7777))
+	assert.Empty(t, log.Recognize())
+}
+
+func TestEachReplecsPacketIsRecognized(t *testing.T) {
+	text, err := os.ReadFile("../../../schema/lib/replecs/testdata/packets.jsonl")
+	require.NoError(t, err)
+	for line := range strings.Lines(string(text)) {
+		_, rest, _ := strings.Cut(line, `"payload":"`)
+		payload, err := hex.DecodeString(rest[:strings.IndexByte(rest, '"')])
+		require.NoError(t, err)
+		var log engine.LogSampler
+		log.Message(payload)
+		assert.Equal(t, "replecs", log.Recognize(), line)
+	}
 }

@@ -195,3 +195,24 @@ func luauValue(n codec.Node) (text []byte, known bool) {
 	text = printer.Append(nil, n)
 	return text, known
 }
+
+// looksLikeReplecs reads a packet as far as is possible without the game's components: to its first entity.
+func looksLikeReplecs(packet []byte) bool {
+	const full, entity, updates, unreliable = 1, 2, 3, 4
+	next := func() (b byte) {
+		if last := len(packet) - 1; last >= 0 {
+			b, packet = packet[last], packet[:last]
+		}
+		return b
+	}
+	count := func() bool { return next() > 0x80 || next() > 0x80 } // from 1, in one or two bytes
+	if string(packet) == "\x80\x01" {
+		return true
+	}
+	kind := next()
+	if kind < full || kind > unreliable || next() <= 0x80 || kind == updates && next()-1 >= 31 || kind != entity && !count() {
+		return false
+	}
+	form := next()
+	return form > 10 || form >= 1 && form <= 4 && len(packet) > 1
+}

@@ -1,0 +1,30 @@
+package engine
+
+import (
+	"github.com/pktool/pktool/schema"
+	"github.com/pktool/pktool/schema/codec"
+)
+
+// trial decodes messages with a library, to see whether they are its own.
+type trial struct {
+	schema  *schema.Schema
+	decoder *codec.Decoder
+	value   codec.Value
+}
+
+// newTrial takes the source of a schema. One that does not load reads nothing.
+func newTrial(source string, options schema.Options) *trial {
+	s, err := schema.Parse("trial.pks", source, options)
+	if err != nil {
+		return &trial{}
+	}
+	return &trial{schema: s, decoder: s.Codec.NewDecoder(codec.Limits{Values: 1 << 14})}
+}
+
+// read returns a payload as a value of a named type, which does not exist if there is an error.
+func (t *trial) read(name string, payload []byte) codec.Node {
+	if t.schema == nil || t.decoder.Decode(&t.value, t.schema.Named[name], payload, nil) != nil {
+		return codec.Node{}
+	}
+	return t.value.Root()
+}

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"math/bits"
+	"strings"
+
+	"github.com/pktool/pktool/decode/internal/transport"
+	"github.com/pktool/pktool/schema"
+	"github.com/pktool/pktool/schema/codec"
+)
+
+// unrealLayouts are the settings to try, each a line of definitions. Of two that read as many packets, the first wins.
+var unrealLayouts = []string{
+	"",
+	"unreal.HandshakeVersion=2",
+	"unreal.HandshakeVersion=3",
+	"unreal.HandshakeVersion=3 unreal.NetVersion=36",
+	"unreal.NetVersion=11",
+	"unreal.HandshakeVersion=-1 unreal.NetVersion=2",
+	"unreal.HandshakeVersion=-1 unreal.NetVersion=2 unreal.MaxSequence=4096 unreal.MaxPacket=512",
+}
+
+// recognizeUnreal finds the layout under which most datagrams are Unreal packets.
+func recognizeUnreal(s *sample) (defines []string, ok bool) {
+	if !s.mostlyDatagrams(endsLikeUnreal) {
+		return nil, false
+	}
+	best := 0
+	for _, layout := range unrealLayouts {
+		options := schema.Options{Root: "unreal.Packet", Defines: map[string]string{}}
+		for define := range strings.FieldsSeq(layout) {
+			name, value, _ := strings.Cut(define, "=")
+			options.Defines[name] = value
+		}
+		t, read := newTrial("import unreal", options), 0
+		mostly := s.mostlyDatagrams(func(datagram []byte) bool {
+			if !isUnrealPacket(t.read("unreal.Packet", datagram)) {
+				return false
+			}
+			read++
+			return true
+		})
+		if mostly && read > best {
+			best, defines = read, strings.Fields(layout)
+		}
+	}
+	return defines, best > 0
+}
+
+// endsLikeUnreal reports whether a datagram has two terminators, or one and a handshake's size. It spares other games the trials.
+func endsLikeUnreal(datagram []byte) bool {
+	const longestHandshake = 80
+	size := len(datagram)
+	if size < 3 || datagram[size-1] == 0 {
+		return false
+	}
+	tail := uint(datagram[size-1])<<8 | uint(datagram[size-2])
+	return tail>>(bits.Len(tail)-2) == 3 || size >= 25 && size <= longestHandshake && datagram[0]&0x21 != 0
+}
+
+// isUnrealPacket leaves out the packets whose undecoded rest would make anything fit.
+func isUnrealPacket(packet codec.Node) bool {
+	const lastVersion, lastType = 8, 5
+	if version := packet.Child("version"); version.Exists() {
+		n := version.Int().Uint64()
+		return n >= 1 && n <= lastVersion && packet.Child("min_version").Int().Uint64() <= n && packet.Child("type").Int().Uint64() <= lastType
+	}
+	for entry := range packet.Child("bunches").Items() {
+		if entry.Child("ack").Exists() {
+			return false
+		}
+	}
+	return packet.Exists()
+}
+
+// mostlyDatagrams is [sample.mostly] for plain UDP.
+func (s *sample) mostlyDatagrams(test func([]byte) bool) bool {
+	return s.mostly(func(m transport.Message) bool { return test(m.Payload) })
+}
