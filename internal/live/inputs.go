@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 
@@ -100,25 +101,22 @@ func (r *replay) survey() error {
 	if protocol.Prefix != nil {
 		r.Player.Protocol = captures.TCP
 	}
-	contents, found, err := r.sample()
+	seen, err := r.sample()
+	if err == nil && protocol.Transport == "" && len(seen.ports) == 0 && seen.contents.TCP > 0 &&
+		(source.Port == 0 || seen.contents.TCPPorts[source.Port] > 0) {
+		r.Player.Protocol = captures.TCP
+		seen, err = r.sample()
+	}
 	if err != nil {
 		return err
 	}
-	if source.Port == 0 {
-		port := busiestPort(contents.TCPPorts)
-		if r.Player.Protocol == captures.UDP && len(contents.UDPPorts) > 0 {
-			port = contents.UDPPorts[0].Port
-		}
-		if source.Port = port; port != 0 {
-			r.Note(fmt.Sprintf("taking port %d, the busiest, for the server's; set another with --port", port))
-		}
-	}
-	if protocol.Transport == "" && found == 0 && contents.TCPPorts[source.Port] > 0 {
-		r.Player.Protocol = captures.TCP
+	if source.Port == 0 && len(seen.ports) > 0 {
+		source.Port = seen.serverPort()
+		r.Note(fmt.Sprintf("taking port %d, the busiest, for the server's; set another with --port", source.Port))
 	}
 	transport := protocol.Transport
-	if transport == "" && contents.TransportPort == source.Port {
-		transport = contents.Transport
+	if transport == "" && seen.contents.TransportPort == source.Port {
+		transport = seen.contents.Transport
 	}
 	if caveat := decode.ReplayCaveat(transport); caveat != "" {
 		r.Note("warning: a recorded " + terminal.Escape(transport) + " connection may not replay as it is: " + caveat)
@@ -126,35 +124,58 @@ func (r *replay) survey() error {
 	return nil
 }
 
-// sample reads the start of the inputs, and returns what the first capture holds and how many datagrams are on the port.
-func (r *replay) sample() (contents decode.Contents, found int, err error) {
-	options := r.Decode.Source
+// sample is what the start of the inputs holds.
+type sample struct {
+	contents decode.Contents // of the first capture
+	ports    map[uint16]*portUse
+}
+
+type portUse struct {
+	packets            int
+	firstSrc, firstDst uint16 // the ports of the first of them
+}
+
+func (r *replay) sample() (sample, error) {
+	seen, options := sample{ports: map[uint16]*portUse{}}, r.Decode.Source
 	source, err := decode.OpenSource(r.rewound(), decode.SourceOptions{Format: options.Format, Port: options.Port})
 	if err != nil {
-		return contents, 0, err
+		return seen, err
 	}
-	err = source.Each(func(*decode.Message) error {
-		if found++; found == surveyedPackets {
+	err = source.EachPacket(r.Player.Protocol, func(m *decode.Message, _, _ bool) error {
+		if m.Src.IsValid() && m.Dst.IsValid() {
+			seen.add(m.Src.Port(), m.Dst.Port())
+		}
+		if source.Summary().Messages == surveyedPackets {
 			return decode.ErrStop
 		}
 		return nil
 	})
 	if all := source.Summary().Captures; len(all) > 0 {
-		contents = all[0]
+		seen.contents = all[0]
 	}
 	if errors.Is(err, decode.ErrStop) {
 		err = nil
 	}
-	return contents, found, err
+	return seen, err
 }
 
-// busiestPort returns 0 if there is none, and of two that tie the lower.
-func busiestPort(counts map[uint16]int) (busiest uint16) {
-	most := 0
-	for port, n := range counts {
-		if n > most || n == most && port < busiest {
-			busiest, most = port, n
+func (s *sample) add(src, dst uint16) {
+	for _, port := range [...]uint16{src, dst} {
+		if s.ports[port] == nil {
+			s.ports[port] = &portUse{firstSrc: src, firstDst: dst}
 		}
+		s.ports[port].packets++
+	}
+}
+
+// serverPort returns the busiest port. A lone client's is as busy as its server's. Then the
+// server's is the one below the range that systems give out or, failing that, the one first sent to.
+func (s *sample) serverPort() uint16 {
+	const firstEphemeralPort = 32768
+	busiest := slices.MaxFunc(slices.Sorted(maps.Keys(s.ports)), func(a, b uint16) int { return s.ports[a].packets - s.ports[b].packets })
+	src, dst := s.ports[busiest].firstSrc, s.ports[busiest].firstDst
+	if s.ports[src].packets == s.ports[dst].packets && (src < firstEphemeralPort) == (dst < firstEphemeralPort) {
+		return dst
 	}
 	return busiest
 }
