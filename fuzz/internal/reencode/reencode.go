@@ -150,7 +150,7 @@ func Compare(was, now codec.Node, skip func(*types.Field) bool) string {
 		if !x.Exists() && !y.Exists() {
 			return ""
 		}
-	} else if was.Equal(now) {
+	} else if was.Equal(now) || kind == types.Pad && was.Len() != now.Len() { // padding follows the size of what it pads
 		return ""
 	}
 	name := was.Path()
