@@ -79,7 +79,7 @@ func sameForm(was, is *types.Type) bool {
 	if was.Kind == types.Integer && (was.Min != is.Min || was.Signed != is.Signed) {
 		return false
 	}
-	return was.Kind == is.Kind && was.Width == is.Width && was.Signed == is.Signed && was.Swapped == is.Swapped &&
+	return was.Kind == is.Kind && was.Width == is.Width && was.Signed == is.Signed && was.Swapped == is.Swapped && was.Reversed == is.Reversed &&
 		was.Quantizer == is.Quantizer && was.Step == is.Step && was.Offset == is.Offset &&
 		was.Encoding == is.Encoding && was.Algorithm == is.Algorithm && was.ByName == is.ByName &&
 		was.Length.Kind == is.Length.Kind && (was.Length.Prefix == nil) == (is.Length.Prefix == nil) &&

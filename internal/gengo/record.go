@@ -162,6 +162,9 @@ func (g *generator) goType(t *types.Type) string {
 	if t.Order != g.order && t.MaxBits > 0 && t != types.BoolType {
 		g.refuse("%s has another bit order than the rest", t.Name)
 	}
+	if t.Reversed {
+		g.refuse("%s is read backwards", t.Name)
+	}
 	if t.Length.Kind == types.Until {
 		g.refuse("%s is an until list", t.Name)
 	}

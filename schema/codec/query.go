@@ -150,6 +150,10 @@ func (q *Matcher) values(e *types.Expr, absentToo bool, yield func(Node) bool) b
 		return !q.failed() && (!n.Exists() && !absentToo || yield(n))
 	}
 	list := q.node(e.X)
+	if isOwnItem(e, list) {
+		q.subjects[e.Slot] = list
+		return q.values(e.Y, absentToo, yield)
+	}
 	for item := list.First(); item.Exists() && list.Type().Kind == types.List; item = list.After(item) {
 		if q.subjects[e.Slot] = item; !q.values(e.Y, absentToo, yield) {
 			return false
@@ -158,9 +162,18 @@ func (q *Matcher) values(e *types.Expr, absentToo bool, yield func(Node) bool) b
 	return true
 }
 
+func isOwnItem(e *types.Expr, n Node) bool {
+	return e.OrSelf && (n.Type().Kind == types.Struct || n.Type().Kind == types.Union)
+}
+
 // quantify evaluates any or all. Both are false of a list that is absent.
 func (q *Matcher) quantify(e *types.Expr) bool {
 	list, all := q.node(e.X), e.Op == types.All
+	if isOwnItem(e, list) {
+		q.subjects[e.Slot] = list
+		holds, _ := q.condition(e.Y)
+		return holds
+	}
 	if list.Type().Kind != types.List {
 		return false
 	}

@@ -20,7 +20,9 @@ func (q *Matcher) compile(e *types.Expr) func() bool {
 		x, y := q.compile(e.X), q.compile(e.Y)
 		return func() bool { return x() || y() }
 	case types.Any, types.All:
-		return q.compileQuantifier(e)
+		if !e.OrSelf {
+			return q.compileQuantifier(e)
+		}
 	}
 	evaluate := func() bool {
 		mark := q.temp.mark()

@@ -102,7 +102,9 @@ type Expr struct {
 	Slot, Last int
 	// FromInput says that the field comes later, so that an encoder reads it from its input.
 	FromInput bool
-	Table     *Table
+	// OrSelf says that the X of an Any, an All or an Each is a list only in some branches. In the others it is its own one item.
+	OrSelf bool
+	Table  *Table
 }
 
 // Walk calls visit for e and, while visit returns true, for the expressions in it.

@@ -205,7 +205,13 @@ func looksLikeReplecs(packet []byte) bool {
 		}
 		return b
 	}
-	count := func() bool { return next() > 0x80 || next() > 0x80 } // from 1, in one or two bytes
+	count := func() bool { // from 1, in one or two bytes
+		b := next()
+		if b < 0x80 {
+			b = next()
+		}
+		return b > 0x80
+	}
 	if string(packet) == "\x80\x01" {
 		return true
 	}

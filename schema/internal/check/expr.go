@@ -343,7 +343,9 @@ func (c *Checker) selection(s *scope, w *syntax.Expr) *types.Expr {
 	if x.Op == types.Absent {
 		return clone(x)
 	}
-	x = c.throughLists(s, x)
+	if x = c.throughLists(s, x); s.query != nil && items(x) != nil {
+		x = c.cross(s, x) // a list in only some branches
+	}
 	if e := c.selectField(x, w.Text); e != nil {
 		return e
 	}

@@ -101,7 +101,13 @@ func (c *Checker) cross(s *scope, list *types.Expr) *types.Expr {
 		at, q.crossed = len(q.crossed), append(q.crossed, &types.Expr{Op: types.Any, Class: types.BoolClass, X: list, Slot: q.slots})
 		q.slots++
 	}
-	return c.ofFields(&types.Expr{Op: types.Item, Slot: q.crossed[at].Slot, Source: list.Source, Cost: 1}, items(list))
+	fields := items(list)
+	for _, t := range list.Types {
+		if t.Kind == types.Struct || t.Kind == types.Union {
+			fields, q.crossed[at].OrSelf = append(fields, &types.Field{Type: t}), true
+		}
+	}
+	return c.ofFields(&types.Expr{Op: types.Item, Slot: q.crossed[at].Slot, Source: list.Source, Cost: 1}, fields)
 }
 
 // enter brings a subject's fields into scope, and behind them those of the items that its path went through.

@@ -51,9 +51,10 @@ func formOf(t *types.Type) (form, number) {
 	case types.Bool:
 		return toggle, number{}
 	case types.Float:
-		if t.Width == 32 {
+		switch t.Width {
+		case 32:
 			return single, number{}
-		} else if t.Width == 64 {
+		case 64:
 			return difference, number{width: 64, change: signedVar7}
 		}
 	case types.Integer:

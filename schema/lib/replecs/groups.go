@@ -15,6 +15,7 @@ import (
 type group struct {
 	known  bool     // the values are at hand, not only their indexes
 	values [][]byte // the array when decoding; when encoding, what has been met, last first
+	raw    bool     // a run has been shown as a rawRun
 	left   int      // the values that no run has taken
 	arrays [][]byte // when encoding, the finished groups' arrays
 	run    [][]byte
@@ -35,8 +36,13 @@ func decodeGroups(r *codec.NativeReader) {
 				r.Reject(bitio.State, fmt.Sprintf("variants must hold an array for each group, not %.40s", jsontext.AppendCompact(nil, table[count-1-i])))
 			}
 		}
-		g.left = len(g.values)
-		r.Child(list.Fields[0], func() { r.Decode(list.Fields[0].Type) })
+		g.left, g.raw = len(g.values), false
+		r.Child(list.Fields[0], func() {
+			// Even a server that misnumbers a group uses all its values.
+			if r.Decode(list.Fields[0].Type); g.raw && g.left > 0 {
+				r.Reject(bitio.State, fmt.Sprintf("the variants are not this packet's: the group has indexes out of turn, and none for %d of its values", g.left))
+			}
+		})
 	}
 	g.known, g.values, g.left = false, g.values[:0], 0
 }

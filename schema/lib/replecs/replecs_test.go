@@ -103,6 +103,9 @@ func TestVariantsOfAnotherPacketAreRefused(t *testing.T) {
 		_, err := r.Decode("80 81 01")
 		require.ErrorContains(t, err, want)
 	}
+	withVariants(t, r, `[[1,2]]`)
+	_, err := r.Decode("81 03 81 0b 81 81 04")
+	require.ErrorContains(t, err, "out of turn, and none for 1 of its values")
 }
 
 func TestFrom256NamesAnIdTakesTwoBytesExceptInAReference(t *testing.T) {

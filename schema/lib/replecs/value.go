@@ -89,7 +89,7 @@ func (g *group) place(r *codec.NativeReader, fields []codec.Variant, hasBlob boo
 		if g.known || index == 0 {
 			text = appendArray(fmt.Appendf(text, `,"read":%s,"sent":`, fields[0].JSON), turn)
 		}
-		fields[0].JSON = append(text, '}')
+		fields[0].JSON, g.raw = append(text, '}'), true
 	}
 	for _, field := range fields {
 		r.SetVariant(field, field.JSON)
