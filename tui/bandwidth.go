@@ -55,7 +55,7 @@ func (p *bandwidthPane) draw(m *model, width, height int) content {
 		return c
 	}
 
-	const share, total, count, each = 7, 11, 11, 10
+	const share, total, count, each = 7, 10, 11, 11
 	names := len("field")
 	for _, f := range r.Fields {
 		names = max(names, len(f.Path))

@@ -75,7 +75,7 @@ func (m *model) statusBar() line {
 		for _, file := range m.capture.Schema().Files {
 			first = strings.TrimPrefix(first, filepath.Dir(file)+string(filepath.Separator))
 		}
-		left = styled(m.theme.failure, first).add(m.theme.faint, " · the last good schema stays; 5 shows more")
+		left = styled(m.theme.failure, first).add(m.theme.faint, " · 5 shows more")
 	}
 	if left == nil {
 		return spread(m.hints(m.width-state.width()), state, m.width)

@@ -16,11 +16,16 @@ func (msg *message) bitsOf(n codec.Node) bitRange {
 	if n.Exists() {
 		return bitRange{n.Offset(), n.Offset() + n.Width()}
 	}
-	size := 8 * len(msg.Payload)
-	if msg.Err == nil {
-		return bitRange{size, size}
-	}
-	from := msg.Err.Bit
+	return msg.unread
+}
+
+// stopped reports whether a failure lies where reading ended, and not in a field that was read, as a wrong checksum does.
+func (msg *message) stopped() bool {
+	return msg.Err != nil && (msg.unread.from < msg.unread.to || msg.Err.Bit >= msg.unread.from)
+}
+
+func (msg *message) findUnread() bitRange {
+	from, size := msg.Err.Bit, 8*len(msg.Payload)
 	for i := range msg.nodes() {
 		if n := msg.Value.At(i); n.Descendants() == 0 && !n.Expanded() && !isContainer(n) {
 			from = max(from, n.Offset()+n.Width())

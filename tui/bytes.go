@@ -61,7 +61,7 @@ func (p *bytesPane) followTree(m *model) {
 			p.bit = m.shown.Err.Bit
 		}
 	}
-	if p.bit = clamp(p.bit, 0, 8*len(p.buffer(m))-1); m.focus == p && exists && !m.shown.bitsOf(row.node).has(p.bit) {
+	if p.bit = clamp(p.bit, 0, 8*len(p.buffer(m))-1); m.focus == p && exists && !m.shown.bitsOf(row.node).has(p.bit) && row.node.Exists() {
 		p.moveTo(m, p.bit)
 	}
 }
@@ -74,7 +74,7 @@ func (p *bytesPane) moveTo(m *model, bit int) {
 	}
 	p.bit = clamp(bit, 0, size-1)
 	bits := m.shown.mapBits(p.in, p.bit/8, p.bit/8+1)
-	if !p.in.Expanded() && m.shown.bitsOf(codec.Node{}).has(p.bit) {
+	if !p.in.Expanded() && m.shown.Err != nil && (m.shown.unread.has(p.bit) || bit >= size && m.shown.Err.Bit >= size) {
 		m.tree.selectNode(codec.Node{})
 	} else if owner := bits.owners[p.bit%8]; owner.Exists() && (owner.Index() > 0 || owner.Type().Kind != types.Struct) {
 		m.tree.selectNode(owner)
@@ -133,7 +133,7 @@ func (p *bytesPane) draw(m *model, width, height int) content {
 	}
 	if !p.in.Expanded() {
 		if d.original = m.shown.original; m.shown.Err != nil {
-			d.failed, d.unread = m.shown.Err.Bit, m.shown.bitsOf(codec.Node{})
+			d.failed, d.unread = m.shown.Err.Bit, m.shown.unread
 		}
 	}
 	first, end := p.window((len(buffer)+perRow-1)/perRow, height)

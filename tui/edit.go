@@ -69,10 +69,12 @@ func (m *model) askEdit() {
 		})
 		p.complete = func(before string) (string, []string) {
 			words := valuesOf([]*types.Type{msg.Type}, way.expression())
-			if n.Type().Kind == types.Union || slices.Contains(words, before) {
-				before = ""
+			if isContainer(n) {
+				return "", nil
+			} else if slices.Contains(words, before) {
+				return before, words
 			}
-			return before, slices.DeleteFunc(words, func(word string) bool { return isContainer(n) || !strings.HasPrefix(word, before) })
+			return before, slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, before) })
 		}
 	}
 }
@@ -101,7 +103,7 @@ func (m *model) reencode(p *prompt, msg *message, n codec.Node, value []byte) {
 			} else if err == nil {
 				m.applyEdit(msg, edit)
 			} else {
-				p.err, m.prompt = err, p
+				p.err, m.prompt = errors.New(strings.TrimPrefix(err.Error(), n.Path()+": ")), p
 			}
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/decode/world"
 	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/types"
 	"github.com/pktool/pktool/tui/internal/store"
 )
 
@@ -135,10 +136,12 @@ func (m *model) filterOnValue(narrow bool) {
 	condition := "$error"
 	if row.node.Exists() {
 		way, nodes := pathTo(m.shown.Root(), row.node)
-		for !way.isValue() {
-			way, nodes = way[:len(way)-1], nodes[:len(nodes)-1]
+		// A query cannot name a part of a wire form, so that stands for the value that it belongs to.
+		depth := 0
+		for depth < len(way) && way[depth].role <= types.Hidden && isContainer(nodes[depth]) {
+			depth++
 		}
-		condition = way.condition(nodes[len(way)])
+		condition = way[:depth].condition(nodes[depth])
 	}
 	if old := m.query(); narrow && strings.Contains(old, "||") {
 		condition = "(" + old + ") && " + condition

@@ -143,6 +143,7 @@ func (p *listPane) goToError(m *model, direction int) {
 		return
 	}
 	p.pursue(func() bool {
+		m.startSurvey()
 		busy := m.survey.Busy() || m.filter != nil && m.filter.scan.Busy() || m.indexing()
 		if surveyed, _ := m.survey.Progress(); direction < 0 && busy && surveyed < from {
 			return false
@@ -153,9 +154,7 @@ func (p *listPane) goToError(m *model, direction int) {
 		}
 		for ; at >= 0 && at < m.failures.Len(); at += direction {
 			if row, kept := m.rows().Find(m.failures.At(at)); kept {
-				p.cursor = row
-				m.tree.showFailure()
-				m.bytes.followTree(m)
+				p.cursor, m.loader.atFailure = row, true
 				return true
 			} else if row == m.rows().Len() {
 				break
@@ -291,6 +290,6 @@ func (m *model) whyEmpty() string {
 	case m.live() || m.indexing():
 		return "Waiting for the first message…"
 	default:
-		return strings.Join(append([]string{"The input has no messages."}, report.Summary.Notes...), " ")
+		return strings.Join(append([]string{"The input has no messages"}, report.Summary.Notes...), "; ") + "."
 	}
 }

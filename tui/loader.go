@@ -17,7 +17,8 @@ type message struct {
 	decode.Result
 	capture  *store.Capture
 	number   int
-	original []byte // the payload in the input, if it has been edited
+	original []byte   // the payload in the input, if it has been edited
+	unread   bitRange // by a failure
 }
 
 // digest is what the list shows of a message.
@@ -36,6 +37,8 @@ type loader struct {
 
 	cancel   func() // nil unless a request is in flight
 	selected int    // of the last request
+	// atFailure asks for the selected message to be shown at its failing bit.
+	atFailure bool
 }
 
 func (l *loader) reset(c *store.Capture) {
@@ -119,6 +122,7 @@ func keep(capture *store.Capture, cursor *store.Cursor, number int, r *decode.Re
 	if r.Err != nil {
 		failure := *r.Err
 		kept.Err = &failure
+		kept.unread = kept.findUnread()
 	}
 	if capture.Edited(number) {
 		original, err := cursor.Original(number)
@@ -133,5 +137,13 @@ func keep(capture *store.Capture, cursor *store.Cursor, number int, r *decode.Re
 func (m *model) show(loaded *message) {
 	m.shown = loaded
 	m.tree.show(loaded)
+	if selected, _ := m.list.selection(m); selected == loaded.number {
+		if m.loader.atFailure && loaded.Err != nil {
+			m.bytes.in = codec.Node{}
+			m.tree.selectNode(codec.Node{})
+			m.bytes.moveTo(m, loaded.Err.Bit)
+		}
+		m.loader.atFailure = false
+	}
 	m.bytes.followTree(m)
 }

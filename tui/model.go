@@ -83,9 +83,15 @@ func newModel(config Config, theme *theme, clipboard func(string) error) (*model
 // setCapture starts over with another schema, index or edit.
 func (m *model) setCapture(c *store.Capture) {
 	m.survey.Stop()
-	m.capture = c
-	m.failures, m.survey = c.Select(func(r *decode.Result) bool { return r.Err != nil })
+	m.capture, m.failures, m.survey = c, &store.List{}, nil
 	m.loader.reset(c)
+}
+
+// startSurvey starts to look for failures. Unless the user asks for one, that waits for the index, which matters more.
+func (m *model) startSurvey() {
+	if m.survey == nil {
+		m.failures, m.survey = m.capture.Select(func(r *decode.Result) bool { return r.Err != nil })
+	}
 }
 
 // rows returns the messages that the filter keeps.
@@ -170,6 +176,9 @@ func (m *model) sync() {
 	deadline := time.Now().Add(patience)
 	for again := true; again; again = m.tasks.await(deadline) {
 		m.tasks.deliver(m)
+		if !m.indexing() {
+			m.startSurvey()
+		}
 		m.list.sync(m)
 		m.loader.sync(m)
 		m.bandwidth.sync(m)
@@ -183,6 +192,9 @@ func (m *model) viewPane() pane {
 }
 
 func (m *model) setView(v view) {
+	if v == m.view {
+		return
+	}
 	if m.view = v; m.focus != &m.list || v == bandwidthView || v == problemsView {
 		m.focus = m.viewPane()
 	}

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"encoding/hex"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -135,11 +134,6 @@ func (p path) expression() string {
 	return strings.Join(names, ".")
 }
 
-// isValue reports whether the path leads to a value of the schema, not to a part of a wire form.
-func (p path) isValue() bool {
-	return !slices.ContainsFunc(p, func(s step) bool { return s.role > types.Hidden })
-}
-
 // condition returns the query that holds for messages with the same value at the path.
 func (p path) condition(n codec.Node) string {
 	subject := p.expression()
@@ -148,7 +142,7 @@ func (p path) condition(n codec.Node) string {
 	case named:
 		return subject + " == " + name
 	case kind == types.Union:
-		return subject + " == " + n.First().Field().Name
+		return "present(" + subject + "." + n.First().Field().Name + ")"
 	case kind == types.List:
 		return "len(" + subject + ") == " + strconv.Itoa(n.Len())
 	case kind == types.Struct || n.Null() && len(p) > 0 && !n.Field().Type.Nullable:

@@ -82,6 +82,13 @@ func numberOf(n codec.Node) float64 {
 	return n.Float()
 }
 
+func numberText(n codec.Node) string {
+	if n.Type().Kind == types.List {
+		return strconv.Itoa(n.Len())
+	}
+	return n.String()
+}
+
 func (p *plotPane) choose(m *model) {
 	row, _ := m.tree.current(m)
 	if !isNumber(row.node) {
@@ -221,9 +228,13 @@ func (p *plotPane) draw(m *model, width, height int) content {
 		marker = x.dot(at) / 2
 		if msg.TypeName == p.typeName {
 			var values []string
-			p.path.each(msg.Root(), func(n codec.Node) { values = append(values, label(numberOf(n))) })
+			p.path.each(msg.Root(), func(n codec.Node) {
+				if isNumber(n) && len(values) < width/4 {
+					values = append(values, numberText(n))
+				}
+			})
 			if values != nil {
-				c.title = c.title.add(t.changed, " = "+strings.Join(values[:min(len(values), 8)], ", "))
+				c.title = c.title.add(t.changed, " = "+strings.Join(values, ", "))
 			}
 		}
 	}

@@ -37,7 +37,7 @@ func (p *problemsPane) draw(m *model, width, height int) content {
 		}
 	}
 	if err := m.watcher.err; err != nil {
-		section("The schema was not reloaded", m.theme.failure, strings.Split(strings.ReplaceAll(err.Error(), "\t", "    "), "\n"))
+		section("The schema was not reloaded; the last good one stays", m.theme.failure, strings.Split(strings.ReplaceAll(err.Error(), "\t", "    "), "\n"))
 	}
 	report, damage := m.capture.Report(), m.readErrors()
 	for _, problem := range report.Problems {

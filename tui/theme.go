@@ -33,7 +33,7 @@ var palettes = map[string]palette{
 	// The terminal's own colours for text, and backgrounds that bring their foreground, suit light and dark alike.
 	"auto": {
 		faint: "244", border: "243", accent: "33", name: "", number: "6", text: "2", symbol: "5", changed: "172", failure: "9", client: "5",
-		barText: "231", bar: "25", idleText: "231", idleBar: "241", lit: "220", partlyLit: "178",
+		barText: "231", bar: "25", idleText: "231", idleBar: "241", lit: "220", partlyLit: "143",
 	},
 	"dark": {
 		faint: "245", border: "239", accent: "75", name: "153", number: "116", text: "150", symbol: "183", changed: "215", failure: "203", client: "183",

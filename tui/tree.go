@@ -26,7 +26,6 @@ type treePane struct {
 	previous map[string]*codec.Value // of each root type, the last that was shown
 	against  codec.Node              // what changes are marked against
 	byKey    bool                    // the cursor stays with its entity, wherever that is in its list
-	wantEnd  bool                    // the next message that fails is shown at its failure
 }
 
 // treeCursor is where the user put the cursor. A message that lacks the place shows the nearest.
@@ -62,17 +61,11 @@ func (p *treePane) show(msg *message) {
 	if p.cursors[msg.TypeName] == nil {
 		p.cursors[msg.TypeName] = &treeCursor{}
 	}
-	if p.wantEnd && msg.Err != nil {
-		p.place().failure = true
-	}
-	p.wantEnd = false
 	// The cursor keeps its line on the screen, if the rows above it allow.
 	line := p.cursor - p.top
 	p.build()
 	p.top = p.cursor - line
 }
-
-func (p *treePane) showFailure() { p.wantEnd = true }
 
 func (p *treePane) place() *treeCursor { return p.cursors[p.message.TypeName] }
 
@@ -88,7 +81,7 @@ func (p *treePane) current(m *model) (treeRow, bool) {
 func (p *treePane) build() {
 	root, place := p.message.Root(), p.place()
 	b := treeBuilder{treePane: p, target: place.path.nearest(root, p.byKey).Index()}
-	atFailure := place.failure && p.message.Err != nil
+	atFailure := place.failure && p.message.stopped()
 	if atFailure {
 		b.target = root.Descendants()
 	}
@@ -99,7 +92,7 @@ func (p *treePane) build() {
 	case root.Exists():
 		b.add(treeRow{node: root, old: p.against, id: id, index: -1}, 0)
 	}
-	if p.message.Err != nil {
+	if p.message.stopped() {
 		if p.rows = append(p.rows, treeRow{}); atFailure {
 			p.cursor = len(p.rows) - 1
 		}
@@ -165,6 +158,9 @@ func (b *treeBuilder) children(parent, old codec.Node, id uint64, depth int32) {
 	}
 	for child := range parent.Children() {
 		s := now.next(child)
+		if child.Field().Role == types.Hidden && child.Width() == 0 {
+			continue // neither on the wire nor in the value
+		}
 		b.add(treeRow{node: child, old: olds[identity(s, child)], id: id*31 + maphash.Comparable(b.seed, s), depth: depth, index: int32(s.index)}, siblings)
 	}
 }

@@ -32,7 +32,7 @@ func (p *treePane) draw(m *model, width, height int) content {
 		c.title = c.title.add(m.theme.changed, " edited")
 	}
 	if len(p.rows) == 0 {
-		c.rows = m.remark(whyNoFields(msg), width)
+		c.rows = append(m.remark(whyNoFields(msg), width), p.banner(m, width)...)
 		return c
 	}
 	if width >= typedWidth {
