@@ -24,7 +24,7 @@ func TestEditingBytes(t *testing.T) {
 	s := openText(t, units, "02 0764").shows("1 error")
 	s.keys("tab e").shows("a message that fails cannot be re-encoded")
 	s.keys("tab g e").answer("02 0764 0932").shows("{id=9 hp=50}", "2 of 5 bytes changed")
-	assert.Equal(t, []string{"09", "32", "10010000", "01001100", ".2"}, s.styledAs(s.theme.altered))
+	assert.Equal(t, []string{"09", "10010000", ".", "32", "01001100", "2"}, s.styledAs(s.theme.altered))
 	assert.Equal(t, "0207650932", s.keys("b ll ~ x").copied)
 }
 

@@ -142,7 +142,7 @@ func (p path) condition(n codec.Node) string {
 	case named:
 		return subject + " == " + name
 	case kind == types.Union:
-		return "present(" + subject + "." + n.First().Field().Name + ")"
+		return subject + " == " + n.First().Field().Name
 	case kind == types.List:
 		return "len(" + subject + ") == " + strconv.Itoa(n.Len())
 	case kind == types.Struct || n.Null() && len(p) > 0 && !n.Field().Type.Nullable:
