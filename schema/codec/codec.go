@@ -55,10 +55,11 @@ type Codec struct {
 	schema   *types.Schema
 	types    []*types.Type
 	fields   []*types.Field
-	natives  []*Native     // by type ID
-	keys     []string      // by field ID: `,"name":`, or "" for a field that JSON leaves out
-	leaves   []leaf        // by field ID
-	noLeaves func() []leaf // the same, with none prepared
+	natives  []*Native      // by type ID
+	keys     []string       // by field ID: `,"name":`, or "" for a field that JSON leaves out
+	leaves   []*leaf        // by field ID
+	noLeaves func() []*leaf // the same, with none prepared
+	members  [][]*leaf      // by type ID: those of its fields
 	names    []map[string]*types.Field
 }
 
@@ -85,11 +86,16 @@ func Compile(schema *types.Schema, natives []Native) *Codec {
 			}
 		}
 	}
-	unprepared := func() []leaf { return slices.Repeat([]leaf{noLeaf}, len(c.fields)) }
-	c.leaves, c.noLeaves = unprepared(), sync.OnceValue(unprepared)
+	unprepared := func() []*leaf { return slices.Repeat([]*leaf{noLeaf}, len(c.fields)) }
+	c.leaves, c.noLeaves, c.members = unprepared(), sync.OnceValue(unprepared), make([][]*leaf, len(c.types))
 	for id, f := range c.fields {
 		if c.keys[id] = jsonKey(f); id < mostLeaves {
 			c.leaves[id] = leafOf(f)
+		}
+	}
+	for id, t := range c.types {
+		for _, f := range t.Fields {
+			c.members[id] = append(c.members[id], c.leaves[f.ID])
 		}
 	}
 	return c

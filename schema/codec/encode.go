@@ -28,6 +28,7 @@ type Encoder struct {
 	last       Node // the last message, for Trace
 	lastType   *types.Type
 	opened     int // enclosing values that expressions look inside
+	stage      stage
 	unnoted    int // values that flat programs wrote
 }
 

@@ -169,11 +169,12 @@ func (l *lane) named(bits uint64) bool {
 }
 
 // onStep returns the integer of a scaled number that is exactly on a step, which needs no division.
+// Rounding is done by adding a number so large that the sum's last bit is a unit.
 func (l *lane) onStep(bits uint64) (steps uint64, exact bool) {
-	const bias = 1 << 41 // makes truncating round
-	v := math.Float64frombits(bits)
-	n := int64((v-l.base)*l.inverse+(bias+0.5)) - bias
-	return uint64(n), l.form == scaledLane && float64(float64(n)*l.step)+l.base == v && uint64(n+bias/2) < bias
+	const rounder = 3 << 51
+	sum := (math.Float64frombits(bits)-l.base)*l.inverse + rounder
+	steps = math.Float64bits(sum) - math.Float64bits(rounder)
+	return steps, math.Float64bits(float64((sum-rounder)*l.step)+l.base) == bits && (steps+1<<40)>>41 == 0 && l.form == scaledLane
 }
 
 // raw undoes value.

@@ -3,6 +3,7 @@ package codec
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
@@ -50,10 +51,12 @@ func (d *Decoder) room(n, count int) []node {
 
 // load returns the 57 or more bits from a position: at the bottom of the word, or at its top in network order.
 func load(buf []byte, pos int, order bitio.Order) uint64 {
+	at := pos >> 3
+	word := binary.LittleEndian.Uint64(buf[at : at+8 : at+8])
 	if order == bitio.MSBFirst {
-		return binary.BigEndian.Uint64(buf[pos>>3:]) << (pos & 7)
+		return bits.ReverseBytes64(word) << (pos & 7)
 	}
-	return binary.LittleEndian.Uint64(buf[pos>>3:]) >> (pos & 7)
+	return word >> (pos & 7)
 }
 
 func (l *lane) in(words *[mostWords]uint64) uint64 {
@@ -79,7 +82,7 @@ func valid(checks []lane, words *[mostWords]uint64) bool {
 //
 //go:noinline
 func unpack(nodes []node, lanes []lane, words *[mostWords]uint64, offset uint32) {
-	nodes = nodes[:len(lanes)]
+	nodes, _ = nodes[:len(lanes)], words[0]
 	for k := range lanes {
 		l, n := &lanes[k], &nodes[k]
 		bits := (l.in(words) ^ l.flip) + l.add

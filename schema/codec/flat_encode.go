@@ -129,7 +129,7 @@ func (e *Encoder) run(p *program, in Node) (prefix int, ok bool) {
 			}
 		case opRecords:
 			count := &regs[s.source%registers]
-			if *count, n = writeRecords(w, s.ways, *count, nodes, e.skipUnseen(nodes, n, len(nodes))); *count == 0 {
+			if *count, n = e.writeRecords(s.ways, *count, nodes, e.skipUnseen(nodes, n, len(nodes))); *count == 0 {
 				pc = s.target - 1
 			}
 		case opNumber:

@@ -17,7 +17,8 @@ type leafForm uint8
 const (
 	notLeaf      leafForm = iota
 	compoundLeaf          // not a leaf, but a struct, a union or a list
-	integerLeaf
+	unsignedLeaf
+	signedLeaf
 	namedLeaf   // a bool, or an enum with few members
 	binaryLeaf  // a multiple of a power of two
 	decimalLeaf // any other f64
@@ -38,19 +39,20 @@ type leaf struct {
 	meta      uint64 // of such a node
 	form      leafForm
 	opener    byte    // of a compound; its closer is two further on in ASCII
-	sign      uint64  // the top bit, if an integer is signed
+	slot      int     // in its struct, or -1 if a parser must not take it as a leaf
 	places    uint8   // binary or decimal
 	unit      float64 // 2 or 10 to the power of places
 	names     []block // by value
 	fractions []fraction
-	pattern   pattern // the key without its comma
+	pattern   pattern   // the key without its comma
+	spellings []pattern // the names
 }
 
 // noLeaf matches no node and no key.
-var noLeaf = leaf{meta: math.MaxUint64, pattern: pattern{words: [3]uint64{1}}}
+var noLeaf = &leaf{meta: math.MaxUint64, pattern: pattern{words: [3]uint64{1}}}
 
-func leafOf(f *types.Field) (l leaf) {
-	var fits bool
+func leafOf(f *types.Field) *leaf {
+	l, fits := &leaf{slot: f.Slot}, false
 	if l.key, fits = newBlock(jsonKey(f)); !fits || f.Role != types.Visible || f.Type == nil || f.Type.Shape == nil {
 		return noLeaf
 	}
@@ -62,8 +64,8 @@ func leafOf(f *types.Field) (l leaf) {
 	case types.Enum:
 		l.form, l.names = namedLeaf, memberNames(t)
 	case types.Integer, types.Sizable, types.Bounded, types.Varint:
-		if l.form = integerLeaf; t.Min.Negative() {
-			l.sign = 1 << 63
+		if l.form = unsignedLeaf; t.Min.Negative() {
+			l.form = signedLeaf
 		}
 	case types.Struct, types.Union, types.List:
 		l.form, l.opener = compoundLeaf, openerOf(t)
@@ -76,8 +78,14 @@ func leafOf(f *types.Field) (l leaf) {
 			l.form = notLeaf
 		}
 	}
+	for _, name := range l.names {
+		l.spellings = append(l.spellings, patternOf(string(name[:name[len(name)-1]])))
+	}
 	if l.form == notLeaf {
 		l.meta = math.MaxUint64
+	}
+	if l.form <= compoundLeaf || f.Let || f.Shared {
+		l.slot = -1
 	}
 	return l
 }
@@ -154,18 +162,25 @@ func eightDigits(n uint32) uint64 { return uint64(quads[n/1e4%1e4]) | uint64(qua
 // leafRoom holds a key and any number that a leaf writes, with room for blocks to overrun.
 type leafRoom = [128]byte
 
-// putDigits writes a number below 10^8 at a place below 64, and returns the next place.
-func putDigits(room *leafRoom, at int, n uint32) int {
-	if n < 1e4 {
-		digits := quads[n]
-		zeros := bits.TrailingZeros32(digits^0x30303030|1<<24) &^ 7
-		binary.LittleEndian.PutUint32(room[at&63:], digits>>(zeros&31))
-		return at + 4 - zeros>>3
+// smallNumbers holds the digits of each number below 10,000 without leading zeros, and their count in the top byte.
+var smallNumbers = func() (table [len(quads)]uint64) {
+	for n, digits := range quads {
+		zeros := bits.TrailingZeros32(digits^0x30303030|1<<24) / 8
+		table[n] = uint64(digits>>(8*zeros)) | uint64(4-zeros)<<56
 	}
-	digits := eightDigits(n)
-	zeros := bits.TrailingZeros64(digits^zeroDigits|1<<56) &^ 7
-	binary.LittleEndian.PutUint64(room[at&63:], digits>>(zeros&63))
-	return at + 8 - zeros/8
+	return table
+}()
+
+// putSmall writes a number below 10,000 at a place below 64, and returns the next place.
+func putSmall(room *leafRoom, at int, n uint64) int {
+	binary.LittleEndian.PutUint64(room[at&63:], smallNumbers[n])
+	return at + int(smallNumbers[n]>>56)
+}
+
+// putQuad writes the last four digits of a number.
+func putQuad(room *leafRoom, at int, n uint64) int {
+	binary.LittleEndian.PutUint32(room[at&63:], quads[n%1e4])
+	return at + 4
 }
 
 // putSign writes a minus sign if the top bit of a word is set, and returns the next place.
@@ -174,75 +189,55 @@ func putSign(room *leafRoom, at int, word uint64) int {
 	return at + int(word>>63)
 }
 
-// printing is a compound value that is being written.
-type printing struct {
-	at, size int // the next node, and the bytes written
-	depth    int
-	open     [8]compound // the innermost is at depth
-}
-
-type compound struct {
-	end, start int // the node after it, and the place of its opener
-	opener     byte
-}
-
-// advance writes nodes for as long as they are of the usual kinds and there is room.
-// It calls nothing, so that its loop stays in registers.
-func (p *printing) advance(out []byte, leaves []leaf, nodes []node) {
-	at, size, stop := p.at, p.size, p.open[p.depth&7].end
-nodes:
-	for ; len(out)-size >= len(leafRoom{}); at++ {
-		room := (*leafRoom)(out[size:])
-		if at >= stop {
-			// The opener takes the place of the first comma, if there is one.
-			c := &p.open[p.depth&7]
-			size = max(size, c.start+1) + 1
-			out[c.start], out[size-1] = c.opener, c.opener+2
-			if p.depth--; p.depth < 0 {
-				break
-			}
-			at, stop = at-1, p.open[p.depth&7].end
-			continue
+// putLeaves writes the nodes from at, to out from size, for as long as they are leaves with usual values
+// and there is room. It returns how far it got in each. It calls nothing, so that its loop stays in registers.
+func putLeaves(out []byte, size int, leaves []*leaf, nodes []node, at int) (int, int) {
+	for ; uint(at) < uint(len(nodes)) && size >= 0 && size+len(leafRoom{}) <= cap(out); at++ {
+		meta, value := nodes[at].meta, nodes[at].bits
+		l := leaves[meta>>fieldShift]
+		if meta != l.meta {
+			break
 		}
-		n := &nodes[at]
-		l, value := &leaves[n.fieldID()], n.bits
+		room := (*leafRoom)(out[size : size+len(leafRoom{}) : size+len(leafRoom{})])
 		*(*block)(room[:]) = l.key
 		end := int(l.key[len(block{})-1])
-		switch form := l.form; {
-		case n.meta != l.meta || form == compoundLeaf:
-			if n.meta&^sizeMask != l.meta || form != compoundLeaf || p.depth == len(p.open)-1 {
-				break nodes
+		switch l.form {
+		case signedLeaf:
+			end = putSign(room, end, value)
+			value = (value ^ uint64(int64(value)>>63)) + value>>63
+			fallthrough
+		case unsignedLeaf:
+			if value < 1e4 {
+				size += putSmall(room, end, value)
+			} else if value < 1e8 {
+				size += putQuad(room, putSmall(room, end, value/1e4), value)
+			} else {
+				return size, at
 			}
-			p.depth++
-			stop = at + 1 + int(n.descendants())
-			p.open[p.depth&7] = compound{stop, size + end, l.opener}
-		case form == binaryLeaf:
+		case binaryLeaf:
 			// Up to 15 digits, the exact decimal is also the shortest.
 			magnitude := math.Float64frombits(value&^(1<<63)) * l.unit
 			steps := int64(magnitude)
 			whole := uint64(steps) >> (l.places & 63)
-			if float64(steps) != magnitude || whole >= 1e5 {
-				break nodes
+			if float64(steps) != magnitude || whole >= 1e4 {
+				return size, at
 			}
-			end = putDigits(room, putSign(room, end, value), uint32(whole))
+			end = putSmall(room, putSign(room, end, value), whole)
 			rest := &l.fractions[int(steps)&(len(l.fractions)-1)]
 			*(*fraction)(room[end&63:]) = *rest
-			end += int(rest[len(fraction{})-1])
-		case form == integerLeaf:
-			sign := value & l.sign
-			if value = (value ^ uint64(int64(sign)>>63)) + sign>>63; value >= 1e8 {
-				break nodes
+			size += end + int(rest[len(fraction{})-1])
+		case namedLeaf:
+			if value >= uint64(len(l.names)) || l.names[value][0] == 0 {
+				return size, at
 			}
-			end = putDigits(room, putSign(room, end, sign), uint32(value))
-		case form == namedLeaf && value < uint64(len(l.names)) && l.names[value][0] != 0:
-			*(*block)(room[end&63:]) = l.names[value]
-			end += int(l.names[value][len(block{})-1])
+			name := &l.names[value]
+			*(*block)(room[end&63:]) = *name
+			size += end + int(name[len(block{})-1])
 		default:
-			break nodes
+			return size, at
 		}
-		size += end
 	}
-	p.at, p.size = at, size
+	return size, at
 }
 
 // putFloat writes a float, and returns the next place, or 0 if it needs the general way.
@@ -267,7 +262,11 @@ func (l *leaf) putFloat(room *leafRoom, at int, value uint64) int {
 	if short != size || float64(int64(steps)) >= most {
 		return at + len(appendFloat(room[at:at], value, width))
 	}
-	at = putDigits(room, putSign(room, at, math.Float64bits(v)), uint32(whole))
+	if at = putSign(room, at, math.Float64bits(v)); whole < 1e4 {
+		at = putSmall(room, at, whole)
+	} else {
+		at = putQuad(room, putSmall(room, at, whole/1e4), whole)
+	}
 	room[at&63] = '.'
 	binary.LittleEndian.PutUint64(room[(at+1)&63:], rest)
 	return at + min(places, 1) + places

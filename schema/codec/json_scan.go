@@ -14,11 +14,11 @@ type window = [80]byte
 // pattern matches up to 24 bytes, a word at a time.
 type pattern struct {
 	words, masks [3]uint64
-	size         int // 0 for a text that is too long, which matches nothing
+	size         int // 0 for a text that is empty or too long, which matches nothing
 }
 
 func patternOf(text string) (p pattern) {
-	if len(text) > 8*len(p.words) {
+	if text == "" || len(text) > 8*len(p.words) {
 		return pattern{words: [3]uint64{1}}
 	}
 	for i := range len(text) {
@@ -29,37 +29,49 @@ func patternOf(text string) (p pattern) {
 	return p
 }
 
-func (p *pattern) matches(text *window) bool {
-	word := binary.LittleEndian.Uint64
-	return (word(text[:])&p.masks[0]^p.words[0])|(word(text[8:])&p.masks[1]^p.words[1])|(word(text[16:])&p.masks[2]^p.words[2]) == 0
+func (p *pattern) matches(text *[24]byte) bool {
+	return (binary.LittleEndian.Uint64(text[:])&p.masks[0]^p.words[0])|
+		(binary.LittleEndian.Uint64(text[8:])&p.masks[1]^p.words[1])|
+		(binary.LittleEndian.Uint64(text[16:])&p.masks[2]^p.words[2]) == 0
 }
 
 // leaves reads compact keys with usual values for as long as they come in the order of their
 // fields, from next on. It stops before a comma, and reports whether it read any.
 func (p *Parser) leaves(t *types.Type, next *int, given []bool) bool {
-	text, nodes, read, end := p.s.Rest(), p.out.nodes, 0, 0
-	most := min(cap(nodes), p.limits.Values)
-	for at := *next; at < min(len(t.Fields), *next+8) && len(text)-read >= len(window{}) && len(nodes) < most; at++ {
-		f, here := t.Fields[at], (*window)(text[read:])
-		l := &p.codec.leaves[f.ID]
-		if !l.pattern.matches(here) {
+	members, nodes := p.codec.members[t.ID][*next:], p.out.nodes
+	room := nodes[len(nodes):max(min(cap(nodes), p.limits.Values), len(nodes))]
+	count, passed, read := scanLeaves(p.s.Rest(), members, room, given)
+	p.out.nodes, *next = nodes[:len(nodes)+count], *next+passed
+	p.s.Advance(read)
+	return count > 0
+}
+
+// scanLeaves returns the nodes that it made, the members that it passed, and the bytes that it read.
+func scanLeaves(text []byte, members []*leaf, nodes []node, given []bool) (count, passed, read int) {
+	const mostAbsent = 8 // members that are tried for one key
+	from := 0
+	for at, l := range members {
+		if from+len(window{}) > len(text) || at > passed+mostAbsent {
+			break
+		}
+		here := (*window)(text[from : from+len(window{}) : from+len(window{})])
+		if !l.pattern.matches((*[24]byte)(here[:])) {
 			continue
 		}
-		if l.form <= compoundLeaf || given[f.Slot] || f.Let || f.Shared {
+		if uint(l.slot) >= uint(len(given)) || given[l.slot] || uint(count) >= uint(len(nodes)) {
 			break
 		}
 		value, after := l.scan(here, l.pattern.size)
 		if after == 0 {
 			break
 		}
-		nodes, given[f.Slot], *next = append(nodes, node{bits: value, meta: l.meta}), true, at+1
-		if end, read = read+after, read+after+1; here[after&63] != ',' {
+		nodes[count], given[l.slot] = node{bits: value, meta: l.meta}, true
+		count, passed, read = count+1, at+1, from+after
+		if from = read + 1; here[after&63] != ',' {
 			break
 		}
 	}
-	p.out.nodes = nodes
-	p.s.Advance(end)
-	return end > 0
+	return count, passed, read
 }
 
 // digitsAt returns the number that up to eight digits make, and how many there are.
@@ -73,10 +85,9 @@ func digitsAt(text *window, at int) (value uint64, count int) {
 // scan reads a usual value from a place below 32. It returns the place after it, or 0.
 func (l *leaf) scan(text *window, at int) (value uint64, after int) {
 	if l.form == namedLeaf {
-		for i := range l.names {
-			name := &l.names[i]
-			if size := int(name[len(name)-1]); name[1] == text[(at+1)&63] && size > 0 && string(name[:size]) == string(text[at:at+size]) {
-				return uint64(i), at + size
+		for i := range l.spellings {
+			if name := &l.spellings[i]; name.matches((*[24]byte)(text[at&31:])) {
+				return uint64(i), at + name.size
 			}
 		}
 		return 0, 0
@@ -103,7 +114,7 @@ func (l *leaf) scan(text *window, at int) (value uint64, after int) {
 	}
 	// Both sides of the division are exact, so it rounds as parsing would.
 	switch {
-	case l.form == integerLeaf && negative<<63&^l.sign == 0:
+	case l.form == unsignedLeaf && negative == 0, l.form == signedLeaf:
 		return (value ^ -negative) + negative, at
 	case l.form == singleLeaf && value < 1<<24:
 		return uint64(math.Float32bits(float32(int32(value))/float32(powersOfTen[places&15]))) | negative<<31, at

@@ -46,7 +46,11 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 	t, bits := n.Type(), n.raw().bits
 	switch t.Kind {
 	case types.Struct, types.Union, types.List:
-		return p.appendCompound(dst, n)
+		leaves := n.v.codec.leaves
+		if p.Replace != nil {
+			leaves = n.v.codec.noLeaves()
+		}
+		return p.appendCompound(dst, n.v, leaves, int(n.i), openerOf(t))
 	case types.Bool:
 		return strconv.AppendBool(dst, bits != 0)
 	case types.Enum:
@@ -80,37 +84,45 @@ func openerOf(t *types.Type) byte {
 	return '{'
 }
 
-// appendCompound lets the prepared leaves write what they can, and writes each of the other nodes itself.
-func (p *Printer) appendCompound(dst []byte, n Node) []byte {
-	nodes, c := n.v.nodes, n.v.codec
-	leaves := c.leaves
-	if p.Replace != nil {
-		leaves = c.noLeaves()
-	}
-	state := printing{at: int(n.i) + 1}
-	state.open[0] = compound{int(n.end()), len(dst), openerOf(n.Type())}
-	for {
-		dst = slices.Grow(dst, 2*len(leafRoom{}))
-		state.size = len(dst)
-		state.advance(dst[:cap(dst)], leaves, nodes)
-		if dst = dst[:state.size]; state.depth < 0 {
-			return dst
-		} else if cap(dst)-len(dst) < len(leafRoom{}) {
-			continue
+// appendCompound writes the compound value at a node. Prepared leaves write what they can, and Append the rest.
+func (p *Printer) appendCompound(dst []byte, v *Value, leaves []*leaf, at int, opener byte) []byte {
+	start, nodes := len(dst), v.nodes[:at+1+int(v.nodes[at].descendants())]
+	for at++; at < len(nodes); {
+		if cap(dst)-len(dst) < 2*len(leafRoom{}) {
+			dst = slices.Grow(dst, 2*len(leafRoom{}))
 		}
-		next := Node{n.v, int32(state.at)}
-		state.at = int(next.end())
-		if l := &leaves[next.raw().fieldID()]; next.raw().meta == l.meta && l.form >= decimalLeaf {
-			// The key is in place already.
-			if end := l.putFloat((*leafRoom)(dst[len(dst):cap(dst)]), int(l.key[len(block{})-1]), next.raw().bits); end > 0 {
-				dst = dst[:len(dst)+end]
+		n := &nodes[at]
+		l, size, first := leaves[n.fieldID()], len(dst), at
+		room, key := (*leafRoom)(dst[size:cap(dst)]), int(l.key[len(block{})-1])
+		switch usual := n.meta&^sizeMask == l.meta; {
+		case usual && l.form == compoundLeaf:
+			*(*block)(room[:]) = l.key
+			dst = p.appendCompound(dst[:size+key], v, leaves, at, l.opener)
+			at += 1 + int(n.descendants())
+			continue
+		case usual && l.form < decimalLeaf:
+			if size, at = putLeaves(dst, size, leaves, nodes, at); at > first {
+				dst = dst[:size]
 				continue
 			}
 		}
-		if key := c.keys[next.raw().fieldID()]; key != "" {
-			dst = p.Append(append(dst, key...), next)
+		at += 1 + int(n.descendants())
+		if n.meta&^sizeMask == l.meta && l.form >= decimalLeaf {
+			*(*block)(room[:]) = l.key
+			if end := l.putFloat(room, key, n.bits); end > 0 {
+				dst = dst[:size+end]
+				continue
+			}
+		}
+		if key := v.codec.keys[n.fieldID()]; key != "" {
+			dst = p.Append(append(dst, key...), Node{v, int32(first)})
 		}
 	}
+	if len(dst) == start {
+		dst = append(dst, opener)
+	}
+	dst[start] = opener // in place of the first comma
+	return append(dst, opener+2)
 }
 
 const mostExact = 1 << 53

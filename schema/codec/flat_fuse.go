@@ -19,9 +19,11 @@ type record struct {
 	words       []word // that lanes lie in
 	lanes       []lane // a node each
 	checks      []lane
-	special     []int // the lanes that are neither plain nor scaled
-	broken      bool  // this way is an error
-	writable    bool  // the lanes are all that an encoder needs
+	ranges      []lane // the checks that are only a range
+	unusual     bool   // it has other checks, special lanes or parts
+	special     []int  // the lanes that are neither plain nor scaled
+	broken      bool   // this way is an error
+	writable    bool   // the lanes are all that an encoder needs
 }
 
 // word is bits from lead on.
@@ -200,6 +202,8 @@ func (w *walker) seal() *record {
 		before := int(l.lead) - r.words[last].lead
 		l.word, l.shift, r.words[last].width = uint8(last), shiftIn(w.order, before, l.mask), max(r.words[last].width, before+width)
 	}
+	r.ranges = slices.DeleteFunc(slices.Clone(r.checks), func(l lane) bool { return l.form == otherLane })
+	r.unusual = len(r.ranges) < len(r.checks) || r.special != nil || r.parts > 0
 	if len(r.words) > mostWords || r.bits > math.MaxUint16 {
 		return nil
 	}
@@ -236,82 +240,4 @@ func (r *record) ways() []*record {
 		return []*record{r}
 	}
 	return append(r.next[1].ways(), r.next[0].ways()...)
-}
-
-// readRecords reads at most count records into the nodes from n on, for as long as they are valid and there is room.
-func (d *Decoder) readRecords(first *record, order bitio.Order, count uint64, nodes []node, n, pos, end int) (left uint64, next, after int) {
-	var words [mostWords]uint64
-	for buf := d.buf; count > 0; count-- {
-		r := first
-		for r.next != nil && pos+r.at <= end {
-			test, way := &r.test, 0
-			if (load(buf, pos+r.at, order)>>(test.shift&63)&test.mask^test.flip)-test.low <= test.span {
-				way = 1
-			}
-			r = r.next[way]
-		}
-		if r.next != nil || r.broken || pos+r.bits > end || n+len(r.lanes) > len(nodes) {
-			break
-		}
-		for k, w := range r.words {
-			words[k%mostWords] = load(buf, pos+w.lead, order)
-		}
-		if !valid(r.checks, &words) {
-			break
-		}
-		unpack(nodes[n:], r.lanes, &words, d.origin|uint32(pos))
-		if r.special != nil {
-			convert(nodes[n:], r.lanes, r.special, &words)
-		}
-		n, pos, d.out.parts = n+len(r.lanes), pos+r.bits, d.out.parts+r.parts
-	}
-	return count, n, pos
-}
-
-// writeRecords writes at most count records from the nodes from n on, for as long as one of the ways fits.
-func writeRecords(w *bitio.Writer, ways []*record, count uint64, nodes []node, n int) (left uint64, next int) {
-items:
-	for ; count > 0 && n < len(nodes); count-- {
-		for _, r := range ways {
-			var words [mostWords]uint64
-			if r.lanes[0].meta != nodes[n].meta || n+len(r.lanes) > len(nodes) || !packAll(&words, r.lanes, nodes[n:]) {
-				continue
-			}
-			for k, word := range r.words {
-				if w.Order() == bitio.MSBFirst {
-					words[k%mostWords] >>= uint(64 - word.width)
-				}
-				w.Bits(words[k%mostWords], word.width)
-			}
-			n += len(r.lanes)
-			continue items
-		}
-		break
-	}
-	return count, n
-}
-
-// packAll puts a node in each lane, and reports whether all were as the lanes expect.
-func packAll(words *[mostWords]uint64, lanes []lane, nodes []node) bool {
-	nodes = nodes[:len(lanes)]
-	var word uint64
-	var index uint8
-	for k := range lanes {
-		l, bits := &lanes[k], nodes[k].bits
-		if l.form != plainLane {
-			var exact bool
-			if bits, exact = l.onStep(bits); !exact {
-				return false
-			}
-		}
-		if bits -= l.add; nodes[k].meta != l.meta || bits-l.low > l.span {
-			return false
-		}
-		if l.word != index {
-			words[index%mostWords], word, index = word, 0, l.word
-		}
-		word |= (bits ^ l.flip) << (l.shift & 63)
-	}
-	words[index%mostWords] = word
-	return true
 }
