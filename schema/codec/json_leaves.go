@@ -230,9 +230,9 @@ func putLeaves(out []byte, size int, leaves []*leaf, nodes []node, at int) (int,
 			if value >= uint64(len(l.names)) || l.names[value][0] == 0 {
 				return size, at
 			}
-			name := &l.names[value]
-			*(*block)(room[end&63:]) = *name
-			size += end + int(name[len(block{})-1])
+			name := l.names[value] // a copy cannot overlap the room, so storing it needs no call
+			*(*block)(room[end&63:]) = name
+			size += end + int(l.names[value][len(block{})-1])
 		default:
 			return size, at
 		}
