@@ -184,6 +184,9 @@ func luauValue(n codec.Node) (text []byte, known bool) {
 	printer := codec.Printer{Replace: func(n codec.Node) []byte {
 		switch kind := n.Type().Kind; {
 		case kind == types.Float && !math.IsNaN(n.Float()) && !math.IsInf(n.Float(), 0):
+			if math.Abs(n.Float()) >= 1<<53 { // written out, it would be taken for another, exact integer
+				return strconv.AppendFloat(nil, n.Float(), 'e', -1, 64)
+			}
 			return strconv.AppendFloat(nil, n.Float(), 'f', -1, 64)
 		case (kind == types.Variant || kind == types.Variants) && bytes.HasPrefix(n.Bytes(), []byte(`{"$variant":`)):
 			var raw struct{ Read json.RawMessage }

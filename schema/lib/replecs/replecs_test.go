@@ -96,6 +96,14 @@ func TestVariantRuns(t *testing.T) {
 	}
 }
 
+func TestTwoValuesMayNameOneVariant(t *testing.T) {
+	r := game(t)
+	withVariants(t, r, `[[7]]`)
+	r.Both("81 0e 81 03 82 0b 81 81 04", `{"unreliable":[[{"entity":{"global":1},"components":[
+		{"Health":7},{"mood":{"$variant":1,"count":1,"read":7,"sent":[]}}]}]]}`)
+	require.Equal(t, `[[7]]`, written(r))
+}
+
 func TestVariantsOfAnotherPacketAreRefused(t *testing.T) {
 	r := game(t)
 	for table, want := range map[string]string{`[[],[]]`: "the packet has 1 groups, but its variants have 2 arrays", `[7]`: "must hold an array for each group, not 7"} {

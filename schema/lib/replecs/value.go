@@ -83,7 +83,7 @@ func (g *group) place(r *codec.NativeReader, fields []codec.Variant, hasBlob boo
 	for at := range fields {
 		fields[at].JSON = g.share(fields, at, run, index)
 	}
-	inTurn := index == 0 || g.known && index == g.left+1 && len(run) == count
+	inTurn := index == 0 || g.known && index == g.left+1 && len(turn) == count
 	if again, listed := g.gather(fields, hasBlob); !inTurn || listed != (index > 0) || !slices.EqualFunc(again, run, bytes.Equal) || isRaw(fields[0].JSON) {
 		text := fmt.Appendf(nil, `%s%d,"count":%d`, rawRunStart, index, count)
 		if g.known || index == 0 {
