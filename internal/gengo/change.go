@@ -139,8 +139,12 @@ func (f *function) list(s site) string {
 	}
 	goType := f.goType(item)
 	code := fmt.Sprintf("replicate.List[%s]{\nItem: %s,\nLeastItemBits: %d,\n", goType, f.codec(item, s.clamp), leastBits(item))
-	if n := countTerm("n"); !n.within(lo, hi) {
-		code += "Holds: func(n int) bool { return " + and(compare(n, types.GreaterOrEqual, intConstant(lo)), compare(n, types.LessOrEqual, intConstant(hi))) + " },\n"
+	holds := and(compare(countTerm("n"), types.GreaterOrEqual, intConstant(lo)), compare(countTerm("n"), types.LessOrEqual, intConstant(hi)))
+	if prefix := length.Prefix; prefix != nil && prefix.Kind == types.Enum && !prefix.Open {
+		holds = and(holds, f.goType(prefix)+"(n).Known()")
+	}
+	if holds != "true" {
+		code += "Holds: func(n int) bool { return " + holds + " },\n"
 	}
 	code += "}"
 	if item.Shape != nil && !item.Nullable && item.Shape.Key != nil {

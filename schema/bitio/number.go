@@ -87,16 +87,10 @@ func FloatToHalf(v float64) uint16 {
 // PackQuaternion compresses x, y, z, w as the schema type quat(width) does. It returns the
 // index of the largest component and a code for each of the others, in order. The zero
 // quaternion packs as the identity; any other is normalized first. The components must be finite.
+//
+// Packing what was unpacked gives the same codes, which a delta's baseline relies on.
 func PackQuaternion(q [4]float64, width int) (largest int, codes [3]uint64) {
-	largest, smallest := 3, 0
-	for i := 3; i >= 0; i-- {
-		if math.Abs(q[i]) > math.Abs(q[largest]) {
-			largest = i
-		}
-		if math.Abs(q[i]) <= math.Abs(q[smallest]) {
-			smallest = i
-		}
-	}
+	largest = largestOf(q)
 	// Scaling by a power of two is exact, and keeps the squares from overflowing or vanishing.
 	_, exponent := math.Frexp(q[largest])
 	var squares float64
@@ -115,14 +109,44 @@ func PackQuaternion(q [4]float64, width int) (largest int, codes [3]uint64) {
 			next++
 		}
 	}
-	// Two-bit codes are so coarse that three rounded up make more than a unit quaternion.
-	if width == 2 && codes[0] != 1 && codes[1] != 1 && codes[2] != 1 {
-		if smallest > largest {
-			smallest--
+	// Rounding can make another component the largest. That one then takes a step towards zero.
+	for range 6 {
+		rival := unpackedLargest(largest, codes, width)
+		if rival == largest {
+			break
+		} else if rival > largest {
+			rival--
 		}
-		codes[min(smallest, 2)] = 1
+		if float64(codes[rival]) > middle {
+			codes[rival]--
+		} else {
+			codes[rival]++
+		}
 	}
 	return largest, codes
+}
+
+// largestOf returns the index of the largest component, the last of several that are equal but for rounding.
+func largestOf(q [4]float64) int {
+	largest := 3
+	for i := 2; i >= 0; i-- {
+		if math.Abs(q[i])*(1-1e-12) > math.Abs(q[largest]) {
+			largest = i
+		}
+	}
+	return largest
+}
+
+// unpackedLargest is largestOf for what a reader gets, which up to 20 bits is in float32.
+func unpackedLargest(largest int, codes [3]uint64, width int) int {
+	q, _ := UnpackQuaternion(largest, codes, width)
+	if exact := largestOf(q); exact != largest || width > 20 {
+		return exact
+	}
+	for i := range q {
+		q[i] = float64(float32(q[i]))
+	}
+	return largestOf(q)
 }
 
 // UnpackQuaternion undoes [PackQuaternion]. It reports false for codes that no unit quaternion has.

@@ -71,7 +71,7 @@ func TestQuaternionsOfAnySignAndLength(t *testing.T) {
 		got, ok := bitio.UnpackQuaternion(largest, codes, 10)
 		require.True(t, ok)
 		for i := range got {
-			if i != largest {
+			if nearTie := math.Abs(unit[largest])-math.Abs(unit[i]) < 0.005; !nearTie {
 				require.InDelta(t, unit[i]*math.Copysign(1, unit[largest]), got[i], 0.5/(511*math.Sqrt2)+1e-9)
 			}
 		}
@@ -105,5 +105,34 @@ func TestEveryHalf(t *testing.T) {
 				require.Equal(t, float16.Fromfloat32(near).Bits(), bitio.FloatToHalf(float64(near)))
 			}
 		}
+	}
+}
+
+func TestUnpackedQuaternionsPackToTheSameCodes(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 20000 {
+		width := 2 + random.IntN(31)
+		var q [4]float64
+		for i := range q {
+			q[i] = float64(random.IntN(5)-2) + random.NormFloat64()*[]float64{0, 1e-7, 1e-3}[random.IntN(3)] // mostly near ties
+		}
+		largest, codes := bitio.PackQuaternion(q, width)
+		got, ok := bitio.UnpackQuaternion(largest, codes, width)
+		require.True(t, ok)
+		for i := range got {
+			if width <= 20 {
+				got[i] = float64(float32(got[i]))
+			}
+		}
+		again, againCodes := bitio.PackQuaternion(got, width)
+		require.True(t, again == largest && againCodes == codes, "%v in %d bits", q, width)
+	}
+}
+
+func TestQuarterTurnsAreExact(t *testing.T) {
+	for width := 2; width <= 32; width++ {
+		largest, codes := bitio.PackQuaternion([4]float64{0, -1, 0, 1}, width)
+		got, _ := bitio.UnpackQuaternion(largest, codes, width)
+		require.InDeltaSlice(t, []float64{0, -math.Sqrt2 / 2, 0, math.Sqrt2 / 2}, got[:], 1e-15, "width %d", width)
 	}
 }

@@ -117,7 +117,7 @@ func (d *Decoder) editScript(t *types.Type, i int32, old Node) {
 		item(func(j int32) { d.fill(f.Type, j) })
 	}
 	d.list = outer
-	if low, high := countRange(t); !types.Signed(int64(count)).Within(low, high) && d.r.Failure() == nil {
+	if !holdsItems(t, types.Signed(int64(count))) && d.r.Failure() == nil {
 		d.r.Fail(bitio.Range, begin, fmt.Sprintf("the delta gives %d items, which %s cannot hold", count, t.Name))
 	}
 	if key := keyField(t); key != nil && d.r.Failure() == nil {
@@ -129,12 +129,13 @@ func (d *Decoder) editScript(t *types.Type, i int32, old Node) {
 	}
 }
 
-// countRange returns how many items a list with a prefix or a constant length may have.
-func countRange(t *types.Type) (low, high types.Int) {
+// holdsItems reports whether a list with a prefix or a constant length may have count items.
+func holdsItems(t *types.Type, count types.Int) bool {
 	if t.Length.Kind == types.Counted {
-		return t.Length.Count.Int, t.Length.Count.Int
+		return count == t.Length.Count.Int
 	}
-	return t.Length.Prefix.Shape.Min, t.Length.Prefix.Shape.Max
+	prefix := t.Length.Prefix.Shape
+	return count.Within(prefix.Min, prefix.Max) && (prefix.Kind != types.Enum || prefix.Open || prefix.Member(count) >= 0)
 }
 
 // indexItems fills m.seen with the place of each key in a list, and fails if one repeats.

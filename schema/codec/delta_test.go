@@ -165,4 +165,21 @@ func TestVariants(t *testing.T) {
 	require.Equal(t, [][]byte{[]byte(`{"k":1}`), []byte(`"x"`), []byte(`2`)}, r.encoder.Variants())
 	_, err := r.decode("040000")
 	require.Equal(t, "state: a: bit 0: variant 4 is unknown: the side table has 3", failure(err))
+	_, err = newRig(t, "a sized<variant>(u8)").decode("0104")
+	require.Equal(t, "state: a: bit 8: variant 4 is unknown: the side table has 0", failure(err))
+}
+
+func TestDeltaGivesOnlyLengthsThatThePrefixCanCarry(t *testing.T) {
+	r := newRig(t, "enum Size u2 { none, two = 2 }\nstruct M { d delta<[Size]u4> }")
+	r.ctx.Baseline = r.parse(`{"d":[]}`)
+	_, err := r.decode("0b00")
+	require.Equal(t, "range: d: bit 1: the delta gives 1 items, which [Size]u4 cannot hold", failure(err))
+}
+
+func TestZeroValueHasItsConstants(t *testing.T) {
+	sender, receiver := peers(t, `
+struct Body { magic bytes(2) = "pk"; n u8; check n > 0 }
+table Sent [u8]Body
+struct M { base optional<u8>; body delta<Body> from Sent[base] }`)
+	require.Equal(t, "1a00", send(t, sender, receiver, `{"base":null,"body":{"magic":"706b","n":1}}`))
 }

@@ -399,6 +399,8 @@ func (g *Generator) derived(stmt *types.Stmt, i int32) {
 	switch g.tolerate(); {
 	case value.Exists() && value.Type().Class() == types.IntClass && integer:
 		g.out.setInt(i, f.Type.Shape, value.Int())
+	case value.Exists() && !f.Let && value.Type().Class() == types.TextClass && f.Type.Shape != nil && f.Type.Shape.Kind == types.Bytes:
+		g.out.setText(i, f.Type.Shape, value.Bytes())
 	case value.Exists():
 		g.copyInto(i, value)
 	case f.Let:

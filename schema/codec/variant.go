@@ -34,11 +34,15 @@ func (d *Decoder) variant(t *types.Type, i int32) {
 		d.detached = append(d.detached, Variant{Run: t.Kind == types.Variants, shape: t, node: i})
 		return
 	}
+	at := d.r.Pos()
 	index, count := d.varint(types.IndexPart, t), uint64(1)
 	if index != 0 && t.Kind == types.Variants {
 		count = d.varint(types.CountPart, t)
 	}
 	d.setVariants(t, i, index, count)
+	if err := d.r.Failure(); err != nil && err.Kind == bitio.State {
+		err.Bit = at // the node may begin earlier, with a length or a changed bit
+	}
 }
 
 // setVariants gives node i a run of the side table, which counts from 1. Index 0 is null.

@@ -189,7 +189,7 @@ func (reg *Registry) readComponents(r *Reader, p *EntityPacket, tagging Tagging,
 			r.Reject("component %s is repeated", t.text(tagging))
 		}
 		switch {
-		case r.Failure() != nil:
+		case c == nil && r.Failure() != nil:
 		case c == nil:
 			p.Unknown = append(p.Unknown, UnknownComponent{t.name, t.number, r.AppendBytes(nil, r.Varint())})
 			if err := r.Failure(); err != nil {

@@ -118,7 +118,7 @@ func TestFailureLeavesTheEntityAsItWas(t *testing.T) {
 	for text, want := range map[string]string{
 		"01 07 2a 02  01 090009  02 02 0568": "components.L: bit 88: need 40 bits, have 8",
 		"01 07 2a 02  01 090009  02 02 0000": "components.L: bit 88: 1 byte is left over",
-		"01 07 2a 02  01 090009  01 090009":  "components: bit 72: component 1 is repeated",
+		"01 07 2a 02  01 090009  01 090009":  "components.I: bit 72: component 1 is repeated",
 		"01 07 2a 03  01 090009  0900 0900":  "components: bit 88: component 9 is repeated",
 		"01 07 2a 02  01 090009  09 7f":      "components: bit 80: unknown component 9 cannot be skipped: need 1016 bits, have 0",
 		"01 07 2a 01  01 090009  00":         "bit 64: 1 byte is left over",
