@@ -264,9 +264,11 @@ func (p *printer) csvValue(n codec.Node) {
 		p.write(",")
 	case t.Kind == types.String || t.Kind == types.CString:
 		p.csvText(string(n.Bytes()))
-	case t.Kind == types.Bool || t.Kind != types.Enum && t.Class() == types.IntClass,
+	case t.Kind == types.Enum && t.Member(n.Int()) >= 0:
+		p.csvText(t.Members[t.Member(n.Int())].Name)
+	case t.Kind == types.Bool || t.Class() == types.IntClass,
 		t.Class() == types.FloatClass && !math.IsInf(n.Float(), 0) && !math.IsNaN(n.Float()):
-		p.buffer = append(n.AppendJSON(p.buffer), ',')
+		p.buffer = append(p.json.Append(p.buffer, n), ',')
 	default:
 		p.cell = n.AppendJSON(p.cell[:0])
 		if _, err := strconv.ParseFloat(string(p.cell), 64); err == nil {

@@ -102,8 +102,9 @@ func (c *Collector) gather(own map[*place]int64) map[declaration]*evidence {
 		e.delta = e.delta || inDelta[p]
 		h := &p.history
 		e.seen = history{
-			e.seen.compared + h.compared, e.seen.changed + h.changed, e.seen.rose + h.rose, e.seen.comparedBits + h.comparedBits,
-			e.seen.unchangedBits + h.unchangedBits, e.seen.keyed || h.keyed, cmp.Or(e.seen.rounding, h.rounding),
+			compared: e.seen.compared + h.compared, changed: e.seen.changed + h.changed, rose: e.seen.rose + h.rose,
+			comparedBits: e.seen.comparedBits + h.comparedBits, unchangedBits: e.seen.unchangedBits + h.unchangedBits,
+			keyed: e.seen.keyed || h.keyed, rounding: cmp.Or(e.seen.rounding, h.rounding),
 		}
 	}
 	return all
@@ -153,9 +154,9 @@ func (e *evidence) saving(width int) int64 {
 	return int64(math.Round(e.seen.rounding.bytesSaved(e.bits/int64(old), old-width)))
 }
 
-// float undoes [place.rank] for a float.
+// float undoes [order.rank] for a float.
 func (e *evidence) float(rank int64) float64 {
-	raw := uint64(rank^rank>>63&math.MaxInt64) >> e.shift
+	raw := uint64(rank^rank>>63&math.MaxInt64) / e.scale
 	switch floatWidth(e.declaration.shape) {
 	case 16:
 		return float64(bitio.HalfToFloat(uint16(raw)))

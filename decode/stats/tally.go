@@ -20,8 +20,9 @@ type place struct {
 	count  int64
 	width  int64
 	// The values seen lie between low and high, in the order that rank gives. Messages that failed are left out.
-	low, high   int64
-	shift, flip uint64
+	low, high int64
+	order
+	patterns []pattern
 
 	parent *place
 	// home is the place that holds its children: itself or, where a type recurs, the ancestor of the same shape.
@@ -33,11 +34,29 @@ type place struct {
 	history  history
 }
 
-// rank maps a node's bits to an integer that orders as the value does. A u64 above 2^63 ranks below zero.
-func (p *place) rank(bits uint64) int64 {
-	n := int64(bits << (p.shift & 63))
-	return n ^ n>>63&int64(p.flip)
+// order says how the bits of a place's nodes compare. The zero order makes all values equal.
+type order struct {
+	scale uint64 // moves the sign to the top
+	flip  int64  // reverses the negative floats
 }
+
+func orderOf(shape *types.Type) order {
+	switch shape.Class() {
+	case types.FloatClass:
+		return order{1 << (64 - floatWidth(shape)), math.MaxInt64}
+	case types.BoolClass, types.IntClass:
+		return order{scale: 1}
+	}
+	return order{}
+}
+
+// rank maps a node's bits to an integer that orders as the value does. A u64 above 2^63 ranks below zero.
+func (o *order) rank(bits uint64) int64 {
+	n := int64(bits * o.scale)
+	return n ^ n>>63&o.flip
+}
+
+func (p *place) widen(rank int64) { p.low, p.high = min(p.low, rank), max(p.high, rank) }
 
 // floatWidth returns the width of the float that a node of some shape holds, or 0.
 func floatWidth(shape *types.Type) int {
@@ -77,12 +96,7 @@ type tally struct {
 	places []*place // each after its parent
 	table  []*place // by the hash of the key, with linear probing; at most a quarter full
 	rests  [len(restNames)]rest
-	stack  []level
-}
-
-type level struct {
-	parent *place
-	end    int
+	lanes  int // of all patterns
 }
 
 func newTally() *tally {
@@ -103,59 +117,65 @@ func (t *tally) add(r *decode.Result) {
 	case r.Value == nil:
 		t.rests[untypedBits].add(left)
 	case r.Err != nil && !r.Value.Recovered():
-		t.rests[unreadBits].add(left - t.addPartial(t.top, r.Root()))
+		t.rests[unreadBits].add(left - t.addPartial(t.top, r.Value, r.Root()))
 	default:
 		t.rests[spareBits].add(left - t.addValue(r.Value))
 	}
 }
 
-// addValue counts a message that decoded, and returns its bits. It is the hot loop of stats.
+// addValue counts a message that decoded, and returns its bits.
 func (t *tally) addValue(v *codec.Value) int {
-	if t.placeOf(t.top, v.Root()) == nil {
+	if t.placeOf(t.top, v, 0) == nil {
 		return 0
 	}
-	at, stack, table := level{t.top, v.Len()}, t.stack[:0], t.table
-	prefix := at.parent.prefix
-	for i, n := range v.Briefs() {
-		for i >= at.end {
-			at, stack = stack[len(stack)-1], stack[:len(stack)-1]
-			prefix = at.parent.prefix
-		}
-		key := prefix | n.Kind
-		p := table[slotOf(key)&(len(table)-1)]
-		if p == nil || p.key != key {
-			p = t.placeOf(at.parent, v.At(i))
-			if table = t.table; p == nil {
-				at, stack, prefix = level{&nowhere, i + 1 + n.Descendants}, append(stack, at), nowhere.prefix
-				continue
-			}
-		}
-		p.count++
-		p.width += int64(n.Width)
-		if rank := p.rank(n.Bits); rank < p.low || rank > p.high {
-			p.low, p.high = min(p.low, rank), max(p.high, rank)
-		}
-		if n.Descendants > 0 {
-			at, stack, prefix = level{p, i + 1 + n.Descendants}, append(stack, at), p.prefix
-		}
-	}
-	t.stack = stack
+	t.addNodes(t.top, v, 0, v.Len())
 	return v.Root().Width()
 }
 
-// nowhere is the parent of the nodes inside one that found no place. No key has its prefix, and nothing changes it.
-var nowhere = place{prefix: math.MaxUint64 >> codec.BriefKindBits << codec.BriefKindBits}
+// addNodes counts the nodes from start to end, which are what lies inside one node. It is the hot loop of stats.
+func (t *tally) addNodes(parent *place, v *codec.Value, start, end int) {
+	nodes := v.Briefs()[:end]
+	var p *place
+	for i, next := start, 0; i < len(nodes); i = next {
+		n := &nodes[i]
+		next = i + 1 + n.Descendants()
+		if key := parent.prefix | n.Kind(); p == nil || p.key != key {
+			if p = t.table[slotOf(key)&(len(t.table)-1)]; p == nil || p.key != key {
+				if p = t.placeOf(parent, v, i); p == nil {
+					continue
+				}
+			}
+		}
+		p.count++
+		p.width += int64(n.Width())
+		if p.widen(p.rank(n.Bits())); next == i+1 {
+			continue
+		}
+		var like *pattern
+		for j := range p.patterns {
+			if p.patterns[j].form == n.Form() && p.patterns[j].width == n.Width() {
+				like = &p.patterns[j]
+				break
+			}
+		}
+		if like != nil && like.matches(nodes[i+1:next]) {
+			like.count++
+		} else if t.addNodes(p, v, i+1, next); like == nil {
+			t.learn(p, nodes[i:next])
+		}
+	}
+}
 
 // addPartial counts what was read of a message that failed, and returns those bits.
 // The bits of the field that failed, which its parent's width includes, are left out.
-func (t *tally) addPartial(parent *place, n codec.Node) (width int) {
-	p := t.placeOf(parent, n)
+func (t *tally) addPartial(parent *place, v *codec.Value, n codec.Node) (width int) {
+	p := t.placeOf(parent, v, n.Index())
 	if p == nil {
 		return n.Width()
 	}
 	compressed := false
 	for child := range n.Children() {
-		if childWidth := t.addPartial(p, child); !compressed || !child.Expanded() {
+		if childWidth := t.addPartial(p, v, child); !compressed || !child.Expanded() {
 			width += childWidth
 		}
 		compressed = compressed || child.Field() == types.CompressedPart
@@ -171,12 +191,16 @@ func isContainer(shape *types.Type) bool {
 	return shape.Kind == types.Struct || shape.Kind == types.List || shape.Kind == types.Union
 }
 
-// placeOf returns the place of a node under a parent, or nil if there is no room for it or no such node.
-func (t *tally) placeOf(parent *place, n codec.Node) *place {
-	kind := n.Brief().Kind
-	if p := t.find(parent.prefix | kind); p != nil || len(t.places) >= maxPlaces || !n.Exists() {
+// placeOf returns the place of a value's node under a parent, or nil if there is no room for it or no such node.
+func (t *tally) placeOf(parent *place, v *codec.Value, index int) *place {
+	if index >= v.Len() {
+		return nil
+	}
+	kind := v.Briefs()[index].Kind()
+	if p := t.find(parent.prefix | kind); p != nil || len(t.places) >= maxPlaces {
 		return p
 	}
+	n := v.At(index)
 	return t.insert(parent, kind, n.Field(), n.Type(), n.Expanded())
 }
 
@@ -191,10 +215,7 @@ func (t *tally) find(key uint64) *place {
 func (t *tally) insert(parent *place, kind uint64, field *types.Field, shape *types.Type, expanded bool) *place {
 	p := &place{
 		key: parent.prefix | kind, prefix: uint64(len(t.places)+1) << codec.BriefKindBits, low: math.MaxInt64, high: math.MinInt64,
-		parent: parent.home, field: field, shape: shape, expanded: expanded,
-	}
-	if width := floatWidth(shape); width > 0 {
-		p.shift, p.flip = uint64(64-width), math.MaxInt64
+		parent: parent.home, field: field, shape: shape, expanded: expanded, order: orderOf(shape),
 	}
 	p.home = p
 	for above := p.parent; above != t.top && (shape.Kind == types.Struct || shape.Kind == types.Union); above = above.parent {
@@ -220,6 +241,7 @@ func (t *tally) insert(parent *place, kind uint64, field *types.Field, shape *ty
 
 // take moves another tally's counts into t.
 func (t *tally) take(other *tally) {
+	other.settle()
 	other.top.merged = t.top
 	for _, p := range other.places {
 		if p.count == 0 {
@@ -241,6 +263,7 @@ func (t *tally) take(other *tally) {
 
 // ownBits returns the bits of each home that none of its children in the same buffer take.
 func (t *tally) ownBits() map[*place]int64 {
+	t.settle()
 	own := make(map[*place]int64, len(t.places))
 	for _, p := range t.places {
 		if own[p.home] += p.width; p.expanded == p.parent.expanded {

@@ -7,15 +7,14 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// Comparing each value with the one before costs more than all the other counts, and has to be done
-// in order. So it is done for the first frames of an input, and then for a window in every period.
+// Comparing each value with the one before costs more than all the other counts, and has
+// to be done in order. So it is done only for a window of frames at the start of every period.
 const (
-	firstFrames  = 2048
-	windowFrames = 512
-	periodFrames = 16384
+	windowFrames = 1024
+	periodFrames = 32768
 )
 
-func isSampled(frame int) bool { return frame < firstFrames || frame%periodFrames < windowFrames }
+func isSampled(frame int) bool { return frame%periodFrames < windowFrames }
 
 // history is what comparing a place's values with their predecessors has shown.
 type history struct {
@@ -23,6 +22,7 @@ type history struct {
 	comparedBits, unchangedBits int64
 	keyed                       bool // the predecessor is that of the same entity
 	rounding                    *rounding
+	ordinal                     uint64 // counts places in the order in which they were first compared
 }
 
 // rounding records how a field's occurrences fall in messages, which tells how
@@ -52,11 +52,14 @@ func (r *rounding) bytesSaved(count int64, bits int) float64 {
 type tracker struct {
 	sampled   bool // some messages were not compared
 	period    int
+	places    uint64
 	last      []memory // a cache by subject; what it forgets is not compared
 	roundings map[declaration]*rounding
 	pending   []*rounding
 	fields    *tally
 }
+
+const memories = 1 << 16
 
 type memory struct {
 	subject uint64
@@ -70,7 +73,7 @@ func mix(a, b uint64) uint64 {
 
 func (t *tracker) add(fields *tally, e *envelope, v *codec.Value) {
 	if t.last == nil {
-		t.last, t.roundings, t.fields = make([]memory, 1<<16), map[declaration]*rounding{}, fields
+		t.last, t.roundings, t.fields = make([]memory, memories), map[declaration]*rounding{}, fields
 	}
 	if period := e.frame / periodFrames; period != t.period {
 		t.period = period
@@ -80,7 +83,7 @@ func (t *tracker) add(fields *tally, e *envelope, v *codec.Value) {
 	if e.src.Compare(e.dst) < 0 {
 		sender++
 	}
-	t.visit(fields.top, v.Root(), mix(uint64(e.connection)+1, sender), false)
+	t.visit(fields.top, v, 0, v.Len(), mix(uint64(e.connection)+1, sender), false)
 	slack := 8*e.size - v.Root().Width()
 	if last := v.At(v.Len() - 1); isPadding(last.Field()) && !last.Expanded() {
 		slack += last.Width()
@@ -97,42 +100,51 @@ func isPadding(f *types.Field) bool {
 	return f == types.SparePart || f.Role == types.Part && f.Name == "align"
 }
 
-func fingerprint(n codec.Node) uint64 {
-	if text := n.Bytes(); text != nil {
+func fingerprint(v *codec.Value, n codec.Node) uint64 {
+	if text := n.Bytes(); text != nil || !n.Exists() {
 		return xxhash.Sum64(text)
 	}
-	return n.Brief().Bits
+	return v.Briefs()[n.Index()].Bits()
 }
 
-func (t *tracker) visit(parent *place, n codec.Node, subject uint64, keyed bool) {
-	p := t.fields.placeOf(parent, n)
-	switch {
-	case p == nil || p.field.Role == types.Part:
-		return
-	case !isContainer(p.shape):
-		t.observe(p, n, mix(subject, p.prefix), keyed)
-	case p.shape.Key != nil:
-		subject, keyed = mix(subject, fingerprint(n.Child(p.shape.Key.Name))), true
-	case p.home != p:
-		subject = mix(subject, p.key)
-	}
-	index := uint64(0)
-	for child := range n.Children() {
-		if p.shape.Kind == types.List && child.Type().Key == nil {
-			index++
-			t.visit(p, child, mix(subject, index), keyed)
-		} else {
-			t.visit(p, child, subject, keyed)
+// visit compares the nodes from start to end, which lie inside one node. The subject stands for the flow, entities and items around them.
+func (t *tracker) visit(parent *place, v *codec.Value, start, end int, subject uint64, keyed bool) {
+	nodes := v.Briefs()
+	for i, next, index := start, 0, uint64(1); i < end; i, index = next, index+1 {
+		next = i + 1 + nodes[i].Descendants()
+		p, inner := t.fields.placeOf(parent, v, i), subject
+		switch {
+		case p == nil || p.field.Role == types.Part:
+			continue
+		case p.shape.Key != nil:
+			inner = mix(subject, fingerprint(v, v.At(i).Child(p.shape.Key.Name)))
+		case parent.shape.Kind == types.List:
+			inner = mix(subject, index)
 		}
+		if p.home != p {
+			inner = mix(inner, p.key)
+		}
+		switch {
+		case p.scale != 0 && next == i+1:
+			t.observe(p, p.rank(nodes[i].Bits()), int64(nodes[i].Width()), inner, keyed)
+			continue
+		case p.scale != 0:
+			t.observe(p, p.rank(nodes[i].Bits()), int64(v.At(i).OwnWidth()), inner, keyed)
+		case !isContainer(p.shape):
+			t.observe(p, int64(fingerprint(v, v.At(i))), int64(v.At(i).OwnWidth()), inner, keyed)
+		}
+		t.visit(p, v, i+1, next, inner, keyed || p.shape.Key != nil)
 	}
 }
 
-func (t *tracker) observe(p *place, n codec.Node, subject uint64, keyed bool) {
-	h, width := &p.history, int64(n.OwnWidth())
+func (t *tracker) observe(p *place, rank, width int64, subject uint64, keyed bool) {
 	if width == 0 {
 		return
 	}
+	h := &p.history
 	if h.rounding == nil {
+		t.places++
+		h.ordinal = t.places
 		d := declarationOf(p)
 		if t.roundings[d] == nil {
 			t.roundings[d] = &rounding{}
@@ -142,7 +154,8 @@ func (t *tracker) observe(p *place, n codec.Node, subject uint64, keyed bool) {
 	if h.rounding.pending++; h.rounding.pending == 1 {
 		t.pending = append(t.pending, h.rounding)
 	}
-	rank, last := p.rank(fingerprint(n)), t.recall(subject)
+	subject += h.ordinal // the fields of one entity lie side by side
+	last := t.recall(subject)
 	if last.subject == subject {
 		h.compared, h.comparedBits = h.compared+1, h.comparedBits+width
 		if rank == last.rank {
@@ -154,10 +167,10 @@ func (t *tracker) observe(p *place, n codec.Node, subject uint64, keyed bool) {
 	*last = memory{subject, rank}
 }
 
-// recall returns a subject's slot, or else a free one nearby, or else another subject's.
+// recall returns a subject's slot, or else a free one, or else another subject's.
 func (t *tracker) recall(subject uint64) (slot *memory) {
 	for probe := range uint64(8) {
-		if slot = &t.last[(subject+probe)%uint64(len(t.last))]; slot.subject == subject || slot.subject == 0 {
+		if slot = &t.last[(subject+probe*(subject>>32|1))%memories]; slot.subject == subject || slot.subject == 0 {
 			break
 		}
 	}

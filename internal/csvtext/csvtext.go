@@ -14,6 +14,9 @@ const formulaStarts = "=+-@＝＋－＠"
 // Append appends text as one cell. Control characters become escapes such as \n. An apostrophe goes before
 // what could start a formula: at the start, and after a semicolon, at which some locales split cells.
 func Append(dst []byte, text string) []byte {
+	if isPlain(text) {
+		return append(dst, text...)
+	}
 	text = terminal.Escape(text)
 	quoted := strings.ContainsAny(text, `,";`)
 	if quoted {
@@ -30,4 +33,14 @@ func Append(dst []byte, text string) []byte {
 		dst = append(dst, '"')
 	}
 	return dst
+}
+
+// isPlain reports whether text is a word, a path or an address, which needs no care.
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c < '.' || c > '~' || c == ';' || c == '=' || c == '@' {
+			return false
+		}
+	}
+	return true
 }

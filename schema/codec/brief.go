@@ -1,35 +1,23 @@
 package codec
 
-import "iter"
-
 // BriefKindBits is the number of bits in a [Brief.Kind].
 const BriefKindBits = 41
 
-// Brief is a node in the form that is cheapest to count.
-type Brief struct {
-	// Kind is the same for two nodes of one codec when their Field, Type and Expanded are.
-	Kind uint64
-	// Bits is an integer in two's complement, or the IEEE 754 bits of a number: an f32's if it
-	// is quantized, an f64's if it is scaled. It means nothing for other values.
-	Bits               uint64
-	Width, Descendants int
-}
+// Briefs returns every node, by its [Node.Index]. The caller must not change them.
+func (v *Value) Briefs() []Brief { return v.nodes }
 
-// Briefs yields every node with its index, in order.
-func (v *Value) Briefs() iter.Seq2[int, Brief] {
-	return func(yield func(int, Brief) bool) {
-		nodes := v.nodes
-		for i := range nodes {
-			if !yield(i, nodes[i].brief()) {
-				return
-			}
-		}
-	}
-}
+// Kind is the same for two nodes of one codec when their Field, Type and Expanded are.
+func (n *Brief) Kind() uint64 { return n.meta>>typeShift<<1 | uint64(n.offset/inExpanded) }
 
-// Brief returns n as [Value.Briefs] yields it.
-func (n Node) Brief() Brief { return n.raw().brief() }
+// Form is the same for two nodes of one codec when their Field, Type and Descendants are.
+func (n *Brief) Form() uint64 { return n.meta }
 
-func (n *node) brief() Brief {
-	return Brief{n.meta>>typeShift<<1 | uint64(n.offset/inExpanded), n.bits, int(n.width), int(n.descendants())}
-}
+// Bits is an integer in two's complement, or the IEEE 754 bits of a number: an f32's if it
+// is quantized, an f64's if it is scaled. It means nothing for other values.
+func (n *Brief) Bits() uint64 { return n.bits }
+
+// Width is [Node.Width].
+func (n *Brief) Width() uint32 { return n.width }
+
+// Descendants is [Node.Descendants].
+func (n *Brief) Descendants() int { return int(n.descendants()) }

@@ -7,7 +7,10 @@ import (
 )
 
 // node is one value or one part of a wire form. Its descendants follow it.
-type node struct {
+type node = Brief
+
+// Brief is a [Node] in the form that is cheapest to count: its methods look up neither field nor type.
+type Brief struct {
 	// bits is an integer, a float's bits at its width (f32 if quantized, f64 if scaled),
 	// a list's count, a union's tag, or a text's place in the arena as offset<<32 | length.
 	bits   uint64
