@@ -11,7 +11,7 @@ import (
 // to be done in order. So it is done only for a window of frames at the start of every period.
 const (
 	windowFrames = 1024
-	periodFrames = 32768
+	periodFrames = 65536
 )
 
 func isSampled(frame int) bool { return frame%periodFrames < windowFrames }
