@@ -57,7 +57,7 @@ what could be smaller. With a --budget, exit 1 if it is exceeded. A budget's MEA
 			report.AddWire(summary)
 		}
 		exceeded, unjudged := limits.check(report)
-		err = run.finish(printStats(a.stdout, report, format), countFailures)
+		err = run.finish(printStats(a.stdout, report, format), listFailures)
 		if !run.Typed() && report.Messages > 0 && format == "text" {
 			a.notef("to see the bits of each field, name a schema with -s")
 		}

@@ -83,7 +83,7 @@ packets, and the messages of Unity and Replecs. What the capture never showed is
 			err = printWorld(a, found[0].World, format)
 		}
 		describeConnections(a, found)
-		return run.finish(err, countFailures)
+		return run.finish(err, listFailures)
 	}
 	return cmd
 }
