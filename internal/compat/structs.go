@@ -77,7 +77,9 @@ func (c *comparison) body(path string, before, after []*types.Stmt, inDelta bool
 	c.checks(path, oldChecks, newChecks)
 	places, kept := map[string]int{}, map[string]bool{}
 	for i, s := range news {
-		places[s.name] = i
+		if label(s.Stmt) != "_" || !s.Field.Reserved() { // reserved bits have only their place
+			places[s.name] = i
+		}
 	}
 	for _, s := range olds {
 		_, kept[s.name] = places[s.name]
@@ -129,8 +131,10 @@ func (c *comparison) gap(path string, gone, added []*types.Stmt, inDelta, last b
 	}
 	if !inDelta && len(gone) > 0 && len(added) > 0 {
 		if size := fixedBits(gone); size >= 0 && size == fixedBits(added) && !slices.ContainsFunc(gone, isNotReserved) {
-			c.notes(path, "%s now uses reserved bits, which are zero in old messages", label(added[0]))
-			c.acceptZero(path, added)
+			if i := slices.IndexFunc(added, isNotReserved); i >= 0 {
+				c.notes(path, "%s now uses reserved bits, which are zero in old messages", label(added[i]))
+				c.acceptZero(path, added)
+			}
 			return
 		}
 		if len(gone) != len(added) {

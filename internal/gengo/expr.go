@@ -71,7 +71,8 @@ func (s *scope) translate(e *types.Expr) term {
 		return s.inspect(e)
 	case types.Size, types.Bits, types.Offset, types.Hash:
 		return s.layout(e)
-	case types.Meta, types.Index, types.Item, types.Any, types.All:
+	}
+	if isOperator := e.Op >= types.Not && e.Op <= types.Contains; !isOperator && e.Op != types.Default && e.Op != types.ToFloat && e.Op != types.Convert {
 		return s.refuseExpr(e, "%s has no form in generated code", e.Source)
 	}
 	x, y := s.expr(e.X), intConstant(zero)

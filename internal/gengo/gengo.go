@@ -44,6 +44,7 @@ type generator struct {
 
 	where    string // the type and field being generated
 	refusals []string
+	refused  map[[2]string]bool
 
 	depth, steps int // of the expression being translated
 }
@@ -57,7 +58,7 @@ func Generate(s *schema.Schema, options Options) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &generator{schema: s, records: map[*types.Type]*record{}, vars: map[string]string{}, order: wanted[0].Type.Order}
+	g := &generator{schema: s, records: map[*types.Type]*record{}, vars: map[string]string{}, refused: map[[2]string]bool{}, order: wanted[0].Type.Order}
 	g.names = newNamespace("Tables", "RegisterComponents")
 	g.components = options.Types == nil && len(s.Components) > 0
 	// Declared names are taken first, so that they never give way to one that is made up.
@@ -122,8 +123,11 @@ func (g *generator) drain(last *types.Type) {
 
 // refuse notes that something in the current place cannot be generated. What is written after that is thrown away.
 func (g *generator) refuse(format string, args ...any) {
-	if refusal := g.where + ": " + comment(fmt.Sprintf(format, args...)); !slices.Contains(g.refusals, refusal) {
-		g.refusals = append(g.refusals, refusal)
+	// Each method meets the same thing again, so it is named once for its type.
+	reason := comment(fmt.Sprintf(format, args...))
+	if owner, _, _ := strings.Cut(g.where, "."); !g.refused[[2]string{owner, reason}] {
+		g.refused[[2]string{owner, reason}] = true
+		g.refusals = append(g.refusals, g.where+": "+reason)
 	}
 }
 

@@ -3,7 +3,6 @@ package gengo
 import (
 	"cmp"
 	"fmt"
-	"go/token"
 	"math"
 	"slices"
 
@@ -291,11 +290,4 @@ func (f *function) padding(t *types.Type) string {
 		f.refuse("%s counts from a field that is never there", t.Name)
 	}
 	return f.io + ".Padding(" + size.as("int") + ", " + from + ")"
-}
-
-func minus(a string, n int) string {
-	if n == 0 {
-		return a
-	}
-	return binary(a, token.SUB, fmt.Sprint(n))
 }

@@ -104,6 +104,14 @@ func binary(a string, op token.Token, b string) string {
 	return operand(a, op.Precedence()-1) + " " + op.String() + " " + operand(b, op.Precedence())
 }
 
+// plus adds a literal.
+func plus(a, literal string) string {
+	if magnitude, negative := strings.CutPrefix(literal, "-"); negative && magnitude != "9223372036854775808" {
+		return binary(a, token.SUB, magnitude)
+	}
+	return binary(a, token.ADD, literal)
+}
+
 func and(a, b string) string { return join(a, b, token.LAND, "true", "false") }
 
 func or(a, b string) string { return join(a, b, token.LOR, "false", "true") }

@@ -2,7 +2,6 @@ package gengo
 
 import (
 	"fmt"
-	"go/token"
 	"strings"
 
 	"github.com/pktool/pktool/schema/bitio"
@@ -57,7 +56,7 @@ type source struct {
 
 // direct is the source of a scalar that is read on its own.
 func (f *function) direct(t *types.Type) source {
-	at := minus("r.Pos()", fixedWidth(t))
+	at := fmt.Sprint("r.Pos() - ", fixedWidth(t))
 	if t.Kind == types.Enum && fixedWidth(t) == 0 && t.MaxBits > 0 && !t.Open {
 		at = f.local("at", "r.Pos()")
 	}
@@ -107,8 +106,7 @@ func (f *function) readScalar(s site, from source) {
 			raw.code, raw.goType = raw.as("int64"), "int64"
 		}
 		// The outer conversion keeps a compiler from fusing the product with the sum.
-		value = fmt.Sprintf("float64(%s*%s) + %s", raw.as("float64"), floatLiteral(t.Step, 64), floatLiteral(t.Offset, 64))
-		value = strings.Replace(value, " + -", " - ", 1)
+		value = plus(fmt.Sprintf("float64(%s*%s)", raw.as("float64"), floatLiteral(t.Step, 64)), floatLiteral(t.Offset, 64))
 	default:
 		value = f.readInt(t, from).as(f.goType(t))
 	}
@@ -150,7 +148,11 @@ func (f *function) readRanged(t *types.Type, from source) term {
 	case t.Signed && from.raw == "" && !t.Swapped:
 		n.code = fmt.Sprintf("r.Signed(%d)", t.Width)
 	case t.Signed:
-		n.code = fmt.Sprintf("bitio.SignExtend(%s, %d)", from.bits(t).code, t.Width)
+		raw := from.bits(t).code
+		if !t.Swapped { // the bits above the field do no harm
+			raw, _, _ = strings.Cut(raw, " & ")
+		}
+		n.code = fmt.Sprintf("bitio.SignExtend(%s, %d)", raw, t.Width)
 	case isFull(t) && t.Min == zero:
 		return from.bits(t)
 	case from.raw == "" && n.goType == "int64":
@@ -158,7 +160,9 @@ func (f *function) readRanged(t *types.Type, from source) term {
 	default:
 		raw := f.hold("raw", from.bits(t))
 		if n.code = raw.as(n.goType); t.Min != zero {
-			n.code = strings.Replace(binary(n.code, token.ADD, t.Min.String()), " + -", " - ", 1)
+			n.code = plus(n.code, t.Min.String())
+		} else {
+			n.code, n.goType = raw.code, raw.goType
 		}
 		from.refuse(compare(raw, types.Greater, intConstant(types.Unsigned(t.Max.Uint64()-t.Min.Uint64()))),
 			problem{bitio.Range, "%d is outside " + literally(t.Name), []string{n.code}})

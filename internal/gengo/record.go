@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/pktool/pktool/schema/types"
 )
@@ -42,7 +43,11 @@ func isNamed(t *types.Type) bool {
 // record names a type, and queues its declaration.
 func (g *generator) record(t *types.Type) *record {
 	if g.records[t] == nil {
-		g.records[t] = &record{Type: t, name: g.names.claim(exported(t.Name))}
+		name := t.Name
+		if len(t.Params) > 0 { // whose names add nothing
+			name = name[:max(strings.LastIndexByte(name, '('), min(len(t.Declaration), len(name)))]
+		}
+		g.records[t] = &record{Type: t, name: g.names.claim(exported(name))}
 		g.queue = append(g.queue, g.records[t])
 	}
 	return g.records[t]

@@ -266,9 +266,9 @@ func (r *Reader) Finish() error {
 	return r.Err()
 }
 
-// Advance passes over n bits if they are there, and reports whether it did. It records no failure.
+// Advance passes over n bits if they are there, and reports whether it did. It neither records a failure nor heeds one.
 func (r *Reader) Advance(n int) bool {
-	if uint(n) > uint(r.end-r.pos) || r.err != nil {
+	if uint(n) > uint(r.end-r.pos) {
 		return false
 	}
 	r.pos += n

@@ -81,8 +81,11 @@ func (r *Reader) reach(run *Run, fields int) bool {
 // the bits cannot hold that many, it is one more than they can, so that the failure names an item.
 func (r *Reader) Count(claimed uint64, leastItemBits int) int {
 	const few = 1 << 16 // a larger count that is false is refused at once
-	if claimed <= few && int(claimed)*leastItemBits > r.Left() {
-		claimed, leastItemBits = uint64(r.Left()/leastItemBits+1), 0
+	if claimed <= few {
+		if int(claimed)*leastItemBits > r.Left() {
+			claimed = uint64(r.Left()/leastItemBits + 1)
+		}
+		leastItemBits = 0
 	}
 	if !r.Items(claimed, leastItemBits) {
 		return 0

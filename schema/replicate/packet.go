@@ -62,7 +62,7 @@ func (w *Writer) Reject(format string, args ...any) {
 
 // Failed is [Reader.Failed] for a write.
 func (w *Writer) Failed(path string, indexes ...int) bool {
-	return w.Failure() != nil && within(w.Failure(), path, indexes)
+	return w.Failure() != nil && w.within(path, indexes)
 }
 
 // Descend enters a recursive type, and fails past [MaxDepth]. If it succeeds, call Ascend on leaving.
@@ -146,9 +146,12 @@ func NewReader(p Packet) *Reader {
 func (r *Reader) Reset(p Packet) {
 	r.Reader.Reset(p.Bytes)
 	r.message, r.variants, r.exact = p.Bytes, p.Variants, false
-	from := max(len(p.Bytes)-8, 0)
-	r.last, r.lastAt = [8]byte{}, 8*from
-	copy(r.last[:], p.Bytes[from:])
+	if from := len(p.Bytes) - 8; from >= 0 {
+		r.last, r.lastAt = [8]byte(p.Bytes[from:]), 8*from
+	} else {
+		r.last, r.lastAt = [8]byte{}, 0
+		copy(r.last[:], p.Bytes)
+	}
 	r.reset()
 }
 
@@ -160,7 +163,7 @@ func (r *Reader) Reject(format string, args ...any) {
 // Failed reports whether the read has failed, and if so puts path in front of the failure's own.
 // The indexes go into the path's empty brackets, as in Failed("items[]", i).
 func (r *Reader) Failed(path string, indexes ...int) bool {
-	return r.Failure() != nil && within(r.Failure(), path, indexes)
+	return r.Failure() != nil && r.within(path, indexes)
 }
 
 // Descend enters a recursive type, and fails past [MaxDepth]. If it succeeds, call Ascend on leaving.
@@ -222,7 +225,7 @@ type state struct {
 	text         []byte  // scratch space for one call
 }
 
-func (s *state) reset() { *s = state{indexes: s.indexes[:0], text: s.text} }
+func (s *state) reset() { s.depth, s.items, s.indexes = 0, 0, s.indexes[:0] }
 
 func (s *state) descend() bool {
 	s.depth++
@@ -249,6 +252,14 @@ func (s *state) borrow(n int) []int32 {
 }
 
 func (s *state) release(length int) { s.indexes = s.indexes[:length] }
+
+// These two are kept out of line so that Failed is small enough to be inlined.
+
+//go:noinline
+func (r *Reader) within(path string, indexes []int) bool { return within(r.Failure(), path, indexes) }
+
+//go:noinline
+func (w *Writer) within(path string, indexes []int) bool { return within(w.Failure(), path, indexes) }
 
 func within(err *bitio.Error, path string, indexes []int) bool {
 	for _, index := range indexes {

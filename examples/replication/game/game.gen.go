@@ -160,10 +160,10 @@ func (v *Entity) Decode(r *replicate.Reader) {
 	v.Vy = int8(int64(bits>>47&0x1f) - 15)
 	bits2 := r.Window(52)
 	if bits2&0x7f > 100 {
-		r.Refuse(&entityIDRun, 6, bitio.Range, "%d is outside int(0, 100)", int64(bits2&0x7f))
+		r.Refuse(&entityIDRun, 6, bitio.Range, "%d is outside int(0, 100)", bits2&0x7f)
 		return
 	}
-	v.Health = uint8(int64(bits2 & 0x7f))
+	v.Health = uint8(bits2 & 0x7f)
 	if !r.Advance(59) {
 		r.Cut(&entityIDRun)
 		return

@@ -1,0 +1,165 @@
+package gengo_test
+
+import (
+	"fmt"
+	"go/ast"
+	"go/format"
+	"go/parser"
+	"go/token"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pktool/pktool/internal/gengo"
+	"github.com/pktool/pktool/schema"
+	"github.com/pktool/pktool/schema/lib"
+)
+
+func generate(t *testing.T, text string, only ...string) (string, error) {
+	t.Helper()
+	s, err := schema.Parse("test.pks", text, schema.Options{})
+	require.NoError(t, err)
+	code, err := gengo.Generate(s, gengo.Options{Package: "p", Source: "x\n*/ package evil", Types: only})
+	return string(code), err
+}
+
+func TestRefusesByName(t *testing.T) {
+	var doubling string
+	for i := range 40 {
+		doubling += fmt.Sprintf("let _v%d = _v%d & _v%[2]d\n", i+1, i)
+	}
+	for text, want := range map[string]string{
+		"struct M { x zlib<u8>(u8) }":                                 "M.x: zlib<u8>(u8) is compressed",
+		"struct M { x [until u8 = 0]u8 }":                             "M.x: [until u8 = 0]u8 is an until list",
+		"struct M { x terminated<u8>(1) }":                            "M.x: terminated<u8>(1) has no form in generated code",
+		"struct M { a u8; x pad(4) }":                                 "M.x: pad(4) is padding with a name",
+		"struct M { x sized<u8>(u8) @recover }":                       "M.x: @recover has no form",
+		"struct M { x u32 = xxh32(y); y u8 }":                         "M.x: xxh32 is not in Go's standard library",
+		"struct M { if $channel == 1 { x u8 } }":                      "M: $channel has no form",
+		"struct M { xs [2]u8; x bytes(xs[0]) }":                       "M.x: xs[0] has no form",
+		"struct M { a u64; b u64; check a - b > 0 }":                  "M: a - b may not fit in 64 bits",
+		"struct M { n varint = size(x); x cstring }":                  "M.n: it is derived from what follows it, and its own size varies",
+		"struct M { next optional<M> }":                               "M: it contains itself outside a list",
+		"struct M { xs [u8]delta<u8> }":                               "M.xs: a delta without from is inside a list",
+		"table T [u8]u8 @connection\nstruct M { a u8; store T[a]=a }": "M: the table T is shared between directions",
+		"struct M { a u8; let _v0 = a\n" + doubling + "}":             "an expression is too long",
+	} {
+		_, err := generate(t, text)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestRefusalsComeTogetherAndOnlyAvoidsThem(t *testing.T) {
+	const text = "struct A { x zlib<u8>(u8) }\nstruct B { y lz4<u8>(u8) }\nstruct C { z D }\nstruct D { n u8 }"
+	_, err := generate(t, text)
+	require.EqualError(t, err, "cannot generate Go for:\n  A.x: zlib<u8>(u8) is compressed\n  B.y: lz4<u8>(u8) is compressed")
+	code, err := generate(t, text, "C")
+	require.NoError(t, err)
+	require.Contains(t, code, "type D struct")
+	require.NotContains(t, code, "type A struct")
+}
+
+// The engines' libraries use every corner of the language. Each of their types is generated or refused.
+func TestLibrariesAreGeneratedOrRefused(t *testing.T) {
+	natives := 0
+	for _, library := range lib.All() {
+		s, err := schema.Load(library.Name, schema.Options{})
+		require.NoError(t, err)
+		for _, d := range s.Declared {
+			if _, err := gengo.Generate(s, gengo.Options{Package: "p", Types: []string{d.Name}}); err != nil {
+				require.ErrorContains(t, err, "cannot generate Go for:")
+				natives += strings.Count(err.Error(), " is a native")
+			}
+		}
+	}
+	require.Positive(t, natives)
+}
+
+// awkward has names that are Go's keywords, the generator's own names, and each other's twins, and text that looks like code.
+const awkward = `
+const Evil = "\"); panic(\"injected\") // %d %s \n` + "`" + ` */"
+enum type u2 { func, Func, range }
+enum TypeFunc u1 { a }
+struct Tables { encode u8; Encode u8; codec bool; _reset u2; 名前 u3; a_b u1; aB u1; more bool }
+struct replicate { r u8; w [r]u8; v optional<type>; bitio Tables; math f32; if more { tag u8 } }
+union components u1 { tag u8; Tag bool }
+struct Pair<T>(bits) { first T; n uint(bits) }
+struct PairU8 { a Pair<u8>(3); b Pair<[2]u8>(3); k u2; c Pair<u8>(k) }
+struct M {
+    text string(u8) = Evil
+    name string(u8)
+    check name != "*/ panic(\"injected\") %v" && // a comment
+        len(name) % 2 == 0
+    switch name { case "\n}\npanic(\"injected\")": x u1; default: }
+    let shown = Evil
+}
+type List = [u8]optional<[2]string(u8)>
+type Root = delta<List>
+table Names [u8, string(u8)]bool
+table Last List
+struct Remember { a u8; b string(u8); list List; store Names[a, b] = a > 1; if Names[1, "x"] ?? false { c u1 }; store Last = list; delete Names[0, b] }
+struct Twice { a List; b delta<List> from a; c optional<List>; d delta<List> from c; e delta<List> from Last }
+`
+
+func TestSchemaTextNeverBecomesCode(t *testing.T) {
+	code, err := generate(t, awkward)
+	require.NoError(t, err)
+	formatted, err := format.Source([]byte(code))
+	require.NoError(t, err)
+	require.Equal(t, string(formatted), code)
+
+	file, err := parser.ParseFile(token.NewFileSet(), "", code, parser.ParseComments)
+	require.NoError(t, err)
+	require.True(t, ast.IsGenerated(file))
+	require.Equal(t, "p", file.Name.Name)
+	for node := range ast.Preorder(file) {
+		if name, ok := node.(*ast.Ident); ok {
+			require.NotContains(t, []string{"panic", "injected", "evil"}, name.Name)
+		}
+	}
+
+	b := &build{t, map[string]string{}}
+	b.add("p/p.go", code)
+	b.add("main.go", `package main
+
+import (
+	"fmt"
+
+	"github.com/pktool/pktool/internal/gengo/internal/overlay/p"
+	"github.com/pktool/pktool/schema/replicate"
+)
+
+func main() {
+	var m p.M
+	packet, _ := m.Codec().Marshal(replicate.Packet{}, &m)
+	fmt.Printf("%v %q\n", m.Codec().Unmarshal(packet, &m), m.Text)
+	m.Name = "odd"
+	_, err := m.Codec().Marshal(replicate.Packet{}, &m)
+	fmt.Println(err)
+}`)
+	output := b.run()
+	require.Contains(t, output, `<nil> "\"); panic(\"injected\") // %d %s \n`)
+	require.Contains(t, output, `check name != "*/ panic(\"injected\") %v" &&`)
+}
+
+func TestPackageNameIsAnIdentifier(t *testing.T) {
+	s, err := schema.Parse("test.pks", "struct M {}", schema.Options{})
+	require.NoError(t, err)
+	for _, name := range []string{"", "_", "func", "a; func init() {}"} {
+		_, err := gengo.Generate(s, gengo.Options{Package: name})
+		require.ErrorContains(t, err, "is not a name for a Go package")
+	}
+}
+
+func TestFingerprintFollowsAComponentsWireForm(t *testing.T) {
+	serializer := func(text string) string {
+		code, err := generate(t, text)
+		require.NoError(t, err)
+		_, after, _ := strings.Cut(code, "Serializer: ")
+		return after[:len(`"pks 0123456789abcdef"`)]
+	}
+	const text = "struct V { x u8 }\ncomponent C { v [2]V }"
+	require.Equal(t, serializer(text), serializer("// a comment\nstruct Other { y u3 }\n"+text))
+	require.NotEqual(t, serializer(text), serializer(strings.Replace(text, "u8", "u9", 1)))
+}
