@@ -206,7 +206,7 @@ func TestMistakesInAQueryAreExplained(t *testing.T) {
 		"1 < id < 10":                      "&&",
 		"any(id, it > 1)":                  "id is not a list",
 		"any(entities)":                    "two arguments",
-		"lenght(scores) > 1":               "unknown function",
+		"lem(scores) > 1":                  "unknown function",
 		"name == 'Zoe'":                    "double quotes",
 		`$time > "yesterday"`:              "write a time as",
 		`$src == "localhost"`:              "write an address as",
