@@ -145,6 +145,23 @@ func (e *evidence) fixedWidth() int {
 	return 0
 }
 
+// needsItsBits reports whether the values seen are so far apart that no more of them could lead to advice on their range.
+func (p *place) needsItsBits() bool {
+	t := p.shape
+	half := math.Ldexp(1, int(min(t.MinBits, 64))-1)
+	switch t.Kind {
+	case types.Bool, types.Enum:
+		return p.low < p.high
+	case types.Integer:
+		return t.MinBits == 0 || uint64(p.high-p.low)>>(t.MinBits-1) > 0
+	case types.Scaled:
+		return t.MinBits != t.MaxBits || p.float(p.high)-p.float(p.low) >= half*math.Abs(t.Step)
+	case types.Float, types.Quantized:
+		return false
+	}
+	return true
+}
+
 // saving returns the bytes that a new width would save.
 func (e *evidence) saving(width int) int64 {
 	old := e.fixedWidth()
@@ -155,9 +172,9 @@ func (e *evidence) saving(width int) int64 {
 }
 
 // float undoes [order.rank] for a float.
-func (e *evidence) float(rank int64) float64 {
-	raw := uint64(rank^rank>>63&math.MaxInt64) / e.scale
-	switch floatWidth(e.declaration.shape) {
+func (p *place) float(rank int64) float64 {
+	raw := uint64(rank^rank>>63&math.MaxInt64) / p.scale
+	switch floatWidth(p.shape) {
 	case 16:
 		return float64(bitio.HalfToFloat(uint16(raw)))
 	case 32:

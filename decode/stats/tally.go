@@ -19,7 +19,8 @@ type place struct {
 	prefix uint64 // of its children's keys
 	count  int64
 	width  int64
-	// The values seen lie between low and high, in the order that rank gives. Messages that failed are left out.
+	// The values seen lie between low and high, in the order that rank gives. Messages that failed
+	// are left out, and so may be the values that come once [place.needsItsBits].
 	low, high int64
 	order
 	patterns []pattern
@@ -158,10 +159,11 @@ func (t *tally) addNodes(parent *place, v *codec.Value, start, end int) {
 				break
 			}
 		}
-		if like != nil && like.matches(nodes[i+1:next]) {
-			like.count++
-		} else if t.addNodes(p, v, i+1, next); like == nil {
+		if like == nil {
+			t.addNodes(p, v, i+1, next)
 			t.learn(p, nodes[i:next])
+		} else if !like.add(nodes[i+1 : next]) {
+			t.addNodes(p, v, i+1, next)
 		}
 	}
 }
