@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -301,4 +302,35 @@ func BenchmarkFields(b *testing.B) {
 			fields.add(&results[i])
 		}
 	}
+}
+
+func TestEverySampleAddsUp(t *testing.T) {
+	const folder = "../../captures/samples/"
+	for input, name := range map[string]string{
+		"demo.pcapng": folder + "demo.pks", "damaged.pcapng": folder + "demo.pks", "unity.pcap": folder + "unity.pks",
+		"purrnet.pcap": folder + "purrnet.pks", "replecs.jsonl": folder + "replecs.pks", "godot.pcap": "godot",
+	} {
+		s, err := schema.Load(name, schema.Options{})
+		require.NoError(t, err)
+		capture, err := os.ReadFile(folder + input)
+		require.NoError(t, err)
+		r := report(t, s, input, string(capture))
+		byPath, sum := bitsByPath(t, r.Fields)
+		assert.Greater(t, len(byPath), 5, input)
+		assert.Equal(t, r.Bits, sum, input)
+		for path := range byPath {
+			assert.NotContains(t, path, "(other)", input)
+		}
+	}
+}
+
+// The last message lies outside the frames that are compared, and has the layout of all before it.
+func TestOneLateValueWidensTheAdvisedRange(t *testing.T) {
+	s := parse(t, "struct Root { a u8; b u8; c scaled<u8>(0.5) }")
+	r := report(t, s, "in.hex", strings.Repeat("000000\n010101\n", windowFrames)+"1fff3f\n000000")
+	advised := map[string]string{}
+	for _, a := range r.Advice {
+		advised[a.Path] = a.Type
+	}
+	assert.Equal(t, map[string]string{"a": "u5", "c": "scaled<u6>(0.5, 0)"}, advised)
 }
