@@ -82,7 +82,9 @@ func (p *bytesPane) moveTo(m *model, bit int) {
 }
 
 func (p *bytesPane) move(m *model, rows int) {
-	if bit := p.bit + 8*max(p.grid.perRow, 1)*clamp(rows, -1<<22, 1<<22); bit >= 0 || rows < -1 {
+	perRow := max(p.grid.perRow, 1)
+	all := len(p.buffer(m))/perRow + 2
+	if bit := p.bit + 8*perRow*clamp(rows, -all, all); bit >= 0 || rows < -1 {
 		p.moveTo(m, bit)
 	}
 }

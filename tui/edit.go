@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,10 +16,8 @@ import (
 	"github.com/pktool/pktool/tui/internal/store"
 )
 
-const (
-	longestEdit = 4 << 10  // characters of JSON that a prompt takes
-	longestCopy = 64 << 10 // bytes; terminals drop a longer clipboard in silence
-)
+// longestEdit is the most characters of JSON that a prompt starts with.
+const longestEdit = 4 << 10
 
 // editor is the state of changing and saving messages.
 type editor struct {
@@ -50,13 +46,13 @@ func (m *model) askEdit() {
 	}
 	n := row.node
 	way, nodes := pathTo(msg.Root(), n)
-	text := n.String()
+	text, fits := jsonWithin(n, longestEdit)
 	switch {
 	case msg.Err != nil:
 		m.complain("a message that fails cannot be re-encoded: edit it in the bytes pane")
 	case slices.ContainsFunc(nodes, func(n codec.Node) bool { return n.Field().Role != types.Visible || n.Field().Value != nil }):
 		m.complain("the encoder computes this: to force it, edit it in the bytes pane")
-	case len(text) > longestEdit:
+	case !fits:
 		m.complain("this value is longer than " + terminal.Count(longestEdit) + " characters: edit a part of it")
 	default:
 		if name, named := memberName(n); named {
@@ -77,6 +73,23 @@ func (m *model) askEdit() {
 			return before, slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, before) })
 		}
 	}
+}
+
+// jsonWithin returns a value as JSON, unless that is longer than a limit. A huge value is refused without being printed.
+func jsonWithin(n codec.Node, limit int) (text string, fits bool) {
+	var spend func(codec.Node)
+	left := limit
+	spend = func(n codec.Node) {
+		left -= 1 + len(n.Bytes())/2
+		for item := n.First(); item.Exists() && left >= 0; item = n.After(item) {
+			spend(item)
+		}
+	}
+	if spend(n); left < 0 {
+		return "", false
+	}
+	text = n.String()
+	return text, len(text) <= limit
 }
 
 // asJSON lets the user leave out the quotes of a name, text or hex.
@@ -176,102 +189,5 @@ func (m *model) undo() {
 	} else {
 		m.replace(msg.number, nil)
 		m.say("restored from the input")
-	}
-}
-
-func (m *model) askSave() {
-	switch {
-	case m.editor.cancelSave != nil:
-		m.complain("a save is running")
-		return
-	case m.indexing() || m.filter != nil && m.filter.scan.Busy() && !m.live():
-		m.complain("the list is not complete yet: save when it is")
-		return
-	case m.shown == nil:
-		m.complain("there is no message to save")
-		return
-	}
-	name := "edited"
-	if m.capture.Edits() == 0 {
-		name = "messages"
-	}
-	if m.capture.Datagram(&m.shown.Message) == nil {
-		name += ".pcapng"
-	} else {
-		name += ".jsonl"
-	}
-	count, confirmed := m.rows().Len(), ""
-	m.ask("save "+terminal.Plural(count, "message")+" as", name, "A .pcapng capture, or .jsonl records", func(path string) error {
-		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-			path = filepath.Join(home, path[2:])
-		}
-		if _, err := os.Lstat(path); err == nil && path != confirmed {
-			confirmed = path
-			return errors.New("that file exists: enter again replaces it")
-		}
-		m.save(path, count)
-		return nil
-	})
-}
-
-func (m *model) save(path string, count int) {
-	capture, rows, p := m.capture, m.rows(), m.prompt
-	protected := slices.Clone(capture.Schema().Files)
-	for _, input := range m.config.Inputs {
-		if input.Reader == nil || input.Name == "-" {
-			protected = append(protected, input.Name)
-		}
-	}
-	count = min(count, rows.Len()) // a reloaded schema may have changed the rows under the prompt
-	m.editor.cancelSave = m.tasks.start(func(ctx context.Context) func(*model) {
-		err := capture.Save(ctx, path, rows, count, protected)
-		return func(m *model) {
-			switch m.editor.cancelSave = nil; {
-			case errors.Is(err, context.Canceled):
-				m.complain("not saved")
-			case err != nil:
-				p.err, m.prompt = err, p
-			default:
-				for number := range m.editor.unsaved {
-					if row, kept := rows.Find(number); kept && row < count && m.capture == capture {
-						delete(m.editor.unsaved, number)
-					}
-				}
-				m.say("saved " + terminal.Plural(count, "message") + " to " + path)
-			}
-		}
-	})
-}
-
-// copyText hands text to the terminal's clipboard.
-func (m *model) copyText(what, text string) {
-	if len(text) > longestCopy {
-		m.complain(what + " is longer than the " + terminal.Bytes(longestCopy) + " that a terminal's clipboard takes: w saves it")
-	} else if err := m.clipboard(text); err != nil {
-		m.complain("cannot copy: " + err.Error())
-	} else {
-		m.notice = styled(m.theme.good, "copied "+what+" ").add(m.theme.faint, text[:min(len(text), summaryCells)])
-	}
-}
-
-func (m *model) copyValue() {
-	if row, _ := m.tree.current(m); m.focus == &m.list && m.shown != nil && m.shown.Root().Exists() {
-		m.copyText("the message", m.shown.Root().String())
-	} else if row.node.Exists() {
-		m.copyText("the value", row.node.String())
-	} else {
-		m.copyHex()
-	}
-}
-
-func (m *model) copyPath() {
-	if row, _ := m.tree.current(m); row.node.Exists() {
-		m.copyText("the path", row.node.Path())
-	}
-}
-
-func (m *model) copyHex() {
-	if m.shown != nil {
-		m.copyText("the hex", hex.EncodeToString(m.shown.Payload))
 	}
 }

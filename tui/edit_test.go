@@ -72,3 +72,10 @@ func TestCopying(t *testing.T) {
 	assert.Equal(t, "units[0].hp", s.keys("Y").copied)
 	assert.Equal(t, "010764", s.keys("x").copied)
 }
+
+func TestAHugeMessage(t *testing.T) {
+	s := open(t, write(t, "game.pks", "protocol { root M }\nstruct M { all bytes(...) }"), write(t, "huge.bin", string(make([]byte, 17<<20))))
+	s.keys("tab e").shows("longer than 4,096 characters").keys("y").shows("limit of 64 KiB").keys("x").shows("limit of 64 KiB")
+	s.keys("tab G").shows("bit 142606335 of 142606336")
+	assert.Empty(t, s.copied)
+}

@@ -148,16 +148,15 @@ func (p *listPane) goToError(m *model, direction int) {
 		if surveyed, _ := m.survey.Progress(); direction < 0 && busy && surveyed < from {
 			return false
 		}
-		at, exact := m.failures.Find(from)
-		if exact || direction < 0 {
-			at += direction
-		}
-		for ; at >= 0 && at < m.failures.Len(); at += direction {
-			if row, kept := m.rows().Find(m.failures.At(at)); kept {
-				p.cursor, m.loader.atFailure = row, true
-				return true
-			} else if row == m.rows().Len() {
+		// Each list skips to the other's next message, until they agree.
+		var kept int
+		for failure, more := m.failures.Nearest(from+direction, direction); more; failure, more = m.failures.Nearest(kept, direction) {
+			if kept, more = m.rows().Nearest(failure, direction); !more {
 				break
+			} else if kept == failure {
+				p.cursor, _ = m.rows().Find(failure)
+				m.loader.atFailure = true
+				return true
 			}
 		}
 		if direction < 0 {

@@ -140,28 +140,36 @@ func (b *treeBuilder) startsOpen(n codec.Node, siblings int) bool {
 	return false
 }
 
+// children adds the rows inside a node. An entity is compared with its earlier self, and anything else with what was in its place.
 func (b *treeBuilder) children(parent, old codec.Node, id uint64, depth int32) {
-	olds, siblings := map[step]codec.Node{}, 0
+	siblings := 0
 	if parent.Type().Kind == types.List {
 		siblings = parent.Len()
-	}
-	// identity matches an entity with its earlier self, and anything else with what was in its place.
-	identity := func(s step, n codec.Node) step {
-		if s.isItem() && n.Type().Key != nil {
-			return step{key: keyText(n)}
-		}
-		return s
+		b.rows = slices.Grow(b.rows, siblings+1)
 	}
 	var before, now counter
+	olds, oldItem := map[step]codec.Node{}, old.First()
 	for child := range old.Children() {
-		olds[identity(before.next(child), child)] = child
+		if s := before.next(child); !s.isItem() {
+			olds[s] = child
+		} else if key := keyText(child); key != "" {
+			olds[step{key: key}] = child
+		}
 	}
 	for child := range parent.Children() {
-		s := now.next(child)
 		if child.Field().Role == types.Hidden && child.Width() == 0 {
 			continue // neither on the wire nor in the value
 		}
-		b.add(treeRow{node: child, old: olds[identity(s, child)], id: id*31 + maphash.Comparable(b.seed, s), depth: depth, index: int32(s.index)}, siblings)
+		s := now.next(child)
+		row := treeRow{node: child, id: id*31 + maphash.Comparable(b.seed, s), depth: depth, index: int32(s.index)}
+		if !s.isItem() {
+			row.old = olds[s]
+		} else if key := keyText(child); key != "" {
+			row.old = olds[step{key: key}]
+		} else {
+			row.old, oldItem = oldItem, old.After(oldItem)
+		}
+		b.add(row, siblings)
 	}
 }
 
@@ -176,11 +184,15 @@ func (p *treePane) changed(row treeRow) bool {
 // selectNode puts the cursor on a node, or at the failure if the node does not exist.
 // What had to be opened to show it closes again when the cursor is put elsewhere this way.
 func (p *treePane) selectNode(n codec.Node) {
+	p.remember(n)
+	p.build()
+}
+
+func (p *treePane) remember(n codec.Node) {
 	place := p.place()
 	if place.failure = !n.Exists(); n.Exists() {
 		place.path, _ = pathTo(p.message.Root(), n)
 	}
-	p.build()
 }
 
 // parent returns the row that holds a row, or -1.
@@ -205,7 +217,8 @@ func (p *treePane) move(m *model, rows int) {
 	for above := p.parent(from); above >= 0; above = p.parent(above) {
 		p.opened[p.rows[above].id] = true
 	}
-	p.selectNode(p.rows[clamp(p.cursor+rows, 0, len(p.rows)-1)].node)
+	p.cursor = clamp(p.cursor+rows, 0, len(p.rows)-1)
+	p.remember(p.rows[p.cursor].node)
 	m.bytes.followTree(m)
 }
 
@@ -223,6 +236,7 @@ func (p *treePane) click(m *model, x, y int) {
 func (p *treePane) setOpen(m *model, open bool) {
 	p.opened[p.rows[p.cursor].id] = open
 	p.move(m, 0)
+	p.build()
 }
 
 func (p *treePane) toggle(m *model) {

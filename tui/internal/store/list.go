@@ -52,6 +52,22 @@ func (l *List) Find(number int) (row int, exact bool) {
 	return slices.BinarySearch(l.numbers, int32(number))
 }
 
+// Nearest returns a message if the list has it, or else the next that it has in a direction, 1 or -1.
+func (l *List) Nearest(number, direction int) (nearest int, exists bool) {
+	if number < 0 {
+		return 0, false
+	}
+	length := l.Len()
+	row, exact := l.Find(number)
+	if !exact && direction < 0 {
+		row--
+	}
+	if row < 0 || row >= length {
+		return 0, false
+	}
+	return l.At(row), true
+}
+
 func (l *List) change(apply func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

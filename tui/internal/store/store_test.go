@@ -43,7 +43,7 @@ func parsed(t *testing.T, source string) decode.Options {
 }
 
 func describe(r *decode.Result) string {
-	return fmt.Sprintln(r.File, r.Frame, r.Time.UTC(), r.Src, r.Dst, r.From, r.Channel, r.Connection, r.Missing, r.Payload, r.TypeName, r.Root(), r.Err)
+	return fmt.Sprintln(r.File, r.Frame, r.Time.UTC(), r.Src, r.Dst, r.From, r.Channel, r.Connection, r.Missing, string(r.Payload), r.TypeName, r.Root(), r.Err)
 }
 
 // TestAnyOrderGivesWhatThePipelineDoes covers messages in place and in the spool, with tables and without.

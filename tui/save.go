@@ -1,0 +1,79 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pktool/pktool/internal/terminal"
+)
+
+func (m *model) askSave() {
+	switch {
+	case m.editor.cancelSave != nil:
+		m.complain("a save is running")
+		return
+	case m.indexing() || m.filter != nil && m.filter.scan.Busy() && !m.live():
+		m.complain("the list is not complete yet: save when it is")
+		return
+	case m.filter != nil && m.filter.scan.Err() != nil:
+		m.complain("the filter did not finish: " + m.filter.scan.Err().Error())
+		return
+	case m.shown == nil:
+		m.complain("there is no message to save")
+		return
+	}
+	name := "edited"
+	if m.capture.Edits() == 0 {
+		name = "messages"
+	}
+	if m.capture.Datagram(&m.shown.Message) == nil {
+		name += ".pcapng"
+	} else {
+		name += ".jsonl"
+	}
+	count, confirmed := m.rows().Len(), ""
+	m.ask("save "+terminal.Plural(count, "message")+" as", name, "A .pcapng capture, or .jsonl records", func(path string) error {
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+			path = filepath.Join(home, path[2:])
+		}
+		if _, err := os.Lstat(path); err == nil && path != confirmed {
+			confirmed = path
+			return errors.New("that file exists: enter again replaces it")
+		}
+		m.save(path, count)
+		return nil
+	})
+}
+
+func (m *model) save(path string, count int) {
+	capture, rows, p := m.capture, m.rows(), m.prompt
+	protected := slices.Clone(capture.Schema().Files)
+	for _, input := range m.config.Inputs {
+		if input.Reader == nil || input.Name == "-" {
+			protected = append(protected, input.Name)
+		}
+	}
+	count = min(count, rows.Len()) // a reloaded schema may have changed the rows under the prompt
+	m.editor.cancelSave = m.tasks.start(func(ctx context.Context) func(*model) {
+		err := capture.Save(ctx, path, rows, count, protected)
+		return func(m *model) {
+			switch m.editor.cancelSave = nil; {
+			case errors.Is(err, context.Canceled):
+				m.complain("not saved")
+			case err != nil:
+				p.err, m.prompt = err, p
+			default:
+				for number := range m.editor.unsaved {
+					if row, kept := rows.Find(number); kept && row < count && m.capture == capture {
+						delete(m.editor.unsaved, number)
+					}
+				}
+				m.say("saved " + terminal.Plural(count, "message") + " to " + path)
+			}
+		}
+	})
+}
