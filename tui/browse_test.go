@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -138,6 +139,15 @@ func TestTheSchemaReloads(t *testing.T) {
 	s.saveSchema("protocol { root M }\nstruct M { a u8; b u8x }").shows("game.pks:2:20: unknown type u8x", "rest 06", "filter b == 5")
 	s.keys("5").shows("the last good one stays", "struct M { a u8; b u8x } ^")
 	s.saveSchema("protocol { root M }\nstruct M { a u8; c u16 }").shows("the filter cleared: unknown name b", "c=1541", "2 of 2", "No problem")
+}
+
+func TestANewImportIsWatchedEvenIfItIsWrong(t *testing.T) {
+	s := openText(t, "protocol { root u8 }", "07")
+	common := filepath.Join(filepath.Dir(s.capture.Schema().Files[0]), "common.pks")
+	require.NoError(t, os.WriteFile(common, []byte("struct M { a u8x }"), 0o666))
+	s.saveSchema("import \"common.pks\"\nprotocol { root common.M }").shows("common.pks:1:14")
+	s.saveFile(common, "struct M { a u8 }").shows("a=7")
+	s.saveFile(common, "struct M { b u8 }").shows("b=7")
 }
 
 func TestAnotherPortFindsTheMessagesAnew(t *testing.T) {

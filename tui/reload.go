@@ -6,7 +6,9 @@ import (
 	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -21,9 +23,10 @@ const pollInterval = 100 * time.Millisecond
 
 // schemaWatcher reloads the schema when one of its files changes.
 type schemaWatcher struct {
-	loaded, seen stampsMsg // at the last load, and at the last look
-	loading      bool
-	err          error // why the files as they are now are not in use
+	loaded  atomic.Pointer[stampsMsg] // at the last load; the poll reads it too
+	seen    stampsMsg                 // at the last look
+	loading bool
+	err     error // why the files as they are now are not in use
 }
 
 // stampsMsg is the state of each file. One that is missing has the zero stamp.
@@ -43,22 +46,32 @@ func stampsOf(files []string) stampsMsg {
 	return stamps
 }
 
+func (w *schemaWatcher) stamps() stampsMsg {
+	if loaded := w.loaded.Load(); loaded != nil {
+		return *loaded
+	}
+	return nil
+}
+
 // watch starts to watch files. Those that were watched keep their stamps, so that no save is missed.
 func (w *schemaWatcher) watch(files []string) {
 	stamps := stampsOf(files)
-	maps.Copy(stamps, w.loaded)
-	w.loaded = stamps
+	maps.Copy(stamps, w.stamps())
+	w.loaded.Store(&stamps)
 }
 
-// poll returns a command that waits for news of the files.
+// faultyFile finds the file of each fault in a schema's error. It may be an import that has never loaded.
+var faultyFile = regexp.MustCompile(`(?m)^(\S.*?):\d+:\d+: `)
+
+// poll returns a command that waits until the files are not as they were loaded.
 func (w *schemaWatcher) poll(ctx context.Context) tea.Cmd {
-	if len(w.loaded) == 0 {
+	if len(w.stamps()) == 0 {
 		return nil
 	}
-	loaded := w.loaded
 	return func() tea.Msg {
 		for {
 			time.Sleep(pollInterval)
+			loaded := w.stamps()
 			if now := stampsOf(slices.Collect(maps.Keys(loaded))); !maps.Equal(now, loaded) || ctx.Err() != nil {
 				return now
 			}
@@ -69,10 +82,11 @@ func (w *schemaWatcher) poll(ctx context.Context) tea.Cmd {
 // compare reloads once the files have changed and then kept still for a look, as an editor may save in steps.
 func (w *schemaWatcher) compare(m *model, now stampsMsg) {
 	still := maps.Equal(now, w.seen)
-	if w.seen = now; !still || w.loading || maps.Equal(now, w.loaded) {
+	if w.seen = now; !still || w.loading || maps.Equal(now, w.stamps()) {
 		return
 	}
-	w.loaded, w.loading = now, true
+	w.loaded.Store(&now)
+	w.loading = true
 	config := m.config
 	m.tasks.start(func(context.Context) func(*model) {
 		var pipeline *decode.Pipeline
@@ -84,6 +98,10 @@ func (w *schemaWatcher) compare(m *model, now stampsMsg) {
 			if w.loading, w.err = false, err; err == nil {
 				w.watch(config.Options.Schema.Files)
 				w.err = m.usePipeline(pipeline)
+			} else {
+				for _, fault := range faultyFile.FindAllStringSubmatch(err.Error(), -1) {
+					w.watch(fault[1:])
+				}
 			}
 			if w.err != nil {
 				m.notice = nil

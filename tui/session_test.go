@@ -167,14 +167,17 @@ func (s *session) clickOn(text string) *session {
 	return s
 }
 
-// saveSchema rewrites the schema's file, and gives the model the two looks that it takes to notice.
 func (s *session) saveSchema(source string) *session {
-	path := s.capture.Schema().Files[0]
+	return s.saveFile(s.capture.Schema().Files[0], source)
+}
+
+// saveFile rewrites a file of the schema, and gives the model the two looks that it takes to notice.
+func (s *session) saveFile(path, source string) *session {
 	require.NoError(s.t, os.WriteFile(path, []byte(source), 0o666))
-	later := time.Unix(0, s.watcher.loaded[path].nanos).Add(2 * time.Second)
+	later := time.Unix(0, s.watcher.stamps()[path].nanos).Add(2 * time.Second)
 	require.NoError(s.t, os.Chtimes(path, later, later))
 	for range 2 {
-		s.Update(stampsOf(slices.Collect(maps.Keys(s.watcher.loaded))))
+		s.Update(stampsOf(slices.Collect(maps.Keys(s.watcher.stamps()))))
 	}
 	return s.settle()
 }
