@@ -74,7 +74,7 @@ func (w *worker) Take(r *decode.Result) (full bool) {
 	}
 	w.fields.add(r)
 	w.envelopes, w.values = append(w.envelopes, envelopeOf(r)), append(w.values, kept)
-	return w.held >= 2<<20
+	return w.held >= 512<<10
 }
 
 func (w *worker) Commit() error {

@@ -326,8 +326,8 @@ func TestEverySampleAddsUp(t *testing.T) {
 
 // The last message lies outside the frames that are compared, and has the layout of all before it.
 func TestOneLateValueWidensTheAdvisedRange(t *testing.T) {
-	s := parse(t, "struct Root { a u8; b u8; c scaled<u8>(0.5) }")
-	r := report(t, s, "in.hex", strings.Repeat("000000\n010101\n", windowFrames)+"1fff3f\n000000")
+	s := parse(t, "struct Root { a u16; b u16; c scaled<u16>(0.5) }")
+	r := report(t, s, "in.hex", strings.Repeat("000000000000\n010001000100\n", windowFrames)+"1f00ffff3f00")
 	advised := map[string]string{}
 	for _, a := range r.Advice {
 		advised[a.Path] = a.Type
