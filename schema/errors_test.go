@@ -96,3 +96,31 @@ func TestLimitsOnASchema(t *testing.T) {
 		require.Contains(t, firstLine(source), want)
 	}
 }
+
+// lines repeats a format, whose first argument counts from 0 and whose second is one more.
+func lines(count int, format string) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format+"\n", i, i+1)
+	}
+	return text.String()
+}
+
+func TestCheckingHasABudget(t *testing.T) {
+	const steps = "limit of 33554432 steps"
+	nested := "struct M { d delta<S0> }\nstruct S8 { a u8 }\n"
+	for i := range 8 {
+		nested += fmt.Sprintf("struct S%d { %s }\n", i, lines(30, fmt.Sprint("f%[2]d S", i+1)))
+	}
+	for name, c := range map[string]struct{ source, want string }{
+		"a delta of wide structs": {nested, "no error"},
+		"a large game":            {lines(5000, "struct S%d { a u8; n u8 = len(l); l [n]optional<S%d>; if a > 0 { b f32 } }") + "type S5000 = u8", "no error"},
+		"aliases":                 {lines(300, "type A%d = A%d") + "type A300 = u8", "deeper than the limit of 256"},
+		"inline structs":          {lines(5000, "struct A%d = a { a A%d }") + "type A5000 = u8", steps},
+		"runs":                    {"struct M {" + lines(7000, "f%d varint = size(f%d..)") + "f7000 u8 }", steps},
+		"wide instances":          {"struct G(n) {" + lines(5000, "f%[2]d u8") + "}\n" + lines(5000, "type A%d = G(%d)"), steps},
+		"doubling arguments":      {"struct P<A, B>(n) {}\nstruct G<A> { x optional<G<P<A, A>>> }\ntype M = G<u8>", steps},
+	} {
+		assert.Contains(t, firstLine(c.source), c.want, name)
+	}
+}

@@ -61,6 +61,7 @@ func fieldNames(stmts []*syntax.Stmt, into map[string]bool) map[string]bool {
 func (c *Checker) structBody(s *scope, d *decl, t *types.Type) {
 	b := &body{owner: t, named: fieldNames(d.Body, map[string]bool{}), visible: map[string][]*types.Field{}, slots: map[string]int{}}
 	s.body = b
+	c.spend(8 * len(b.named))
 	t.Body = c.block(s, d.Body)
 	for _, waiting := range b.ahead {
 		c.derive(s, waiting)
@@ -112,13 +113,14 @@ func (c *Checker) block(s *scope, written []*syntax.Stmt) (stmts []*types.Stmt) 
 	outer := b.ahead
 	b.ahead = nil
 	for _, w := range written {
-		if c.errors.Full() {
+		if !c.count(s, w.Span) {
 			break
 		}
 		if w.AsField != nil && c.namesType(s, w.AsField.Type) && (w.Kind != syntax.CheckStmt || !c.isConversion(s, w.Value)) {
 			w = w.AsField
 		}
 		stmts = append(stmts, c.stmt(s, w)...)
+		c.spend(16 * min(len(b.ahead), maxChain))
 		b.ahead = slices.DeleteFunc(b.ahead, func(waiting derived) bool {
 			if len(b.ahead) > maxChain || b.looksAhead(s, waiting.written) {
 				return false
@@ -317,6 +319,7 @@ func (c *Checker) arms(s *scope, written []syntax.Arm, stmt *types.Stmt) {
 // only checks the one branch that constants leave. The names of the others are absent.
 func (c *Checker) only(s *scope, arms []syntax.Arm, taken int) []*types.Stmt {
 	stmts := c.block(s, arms[taken].Body)
+	c.spend(len(arms))
 	for _, arm := range arms {
 		for _, name := range slices.Sorted(maps.Keys(fieldNames(arm.Body, map[string]bool{}))) {
 			if !s.hasValue(name) {

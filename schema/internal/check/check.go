@@ -18,6 +18,8 @@ const (
 	maxCost      = 4096
 	maxIDs       = 1 << 20 // what a value's node has room for
 	maxName      = 200
+	maxSteps     = 1 << 25 // of work in all; a step is about one comparison
+	stepsPerItem = 128     // for a statement, a member, a type or an operation, which also take memory
 )
 
 // Config is what the checker is handed.
@@ -57,6 +59,8 @@ type Checker struct {
 	queue     []*types.Type
 	later     []func() // checks that need sizes and traits
 	instances int
+	steps     int
+	latest    place // of the last statement or type that was checked
 	tables    int
 	sealed    bool // the schema is in use, so a query must not change its fields
 	depth     int  // of aliases and constants being resolved
@@ -115,6 +119,7 @@ func Schema(config Config) (*Checker, error) {
 		byPath: map[string]*file{}, overrides: map[string]override{},
 		interned: map[string]*types.Type{}, origins: map[*types.Type]place{}, waiting: map[*types.Type]func(){},
 	}
+	c.latest.source = config.Main
 	c.main = c.load(config.Main, config.Prefix)
 	if !c.errors.Any() {
 		c.gatherOverrides()
@@ -135,6 +140,8 @@ func (c *Checker) declarations() {
 	for _, f := range c.files {
 		for _, d := range f.ordered {
 			switch {
+			case !c.count(f.scope(), d.Span):
+				return
 			case d.Keyword == "const":
 				c.constant(d)
 			case len(d.TypeParams)+len(d.Params) > 0:
@@ -159,6 +166,25 @@ func (c *Checker) fail(s *scope, at syntax.Span, message string) {
 	c.errors.Add(s.source, at.Start, message)
 }
 
+// spend counts work, and reports whether checking may go on. A query is too short to need counting.
+func (c *Checker) spend(steps int) bool {
+	if c.sealed {
+		return true
+	}
+	if c.steps += steps; c.steps > maxSteps {
+		c.errors.Stop(c.latest.source, c.latest.offset, fmt.Sprintf("the schema passes the limit of %d steps of checking", maxSteps))
+	}
+	return !c.errors.Full()
+}
+
+// count is spend for one item of the schema's text.
+func (c *Checker) count(s *scope, at syntax.Span) bool {
+	if !c.sealed {
+		c.latest = place{s.source, at.Start}
+	}
+	return c.spend(stepsPerItem)
+}
+
 func (c *Checker) failType(s *scope, at syntax.Span, message string) *types.Type {
 	c.fail(s, at, message)
 	return types.InvalidType
@@ -172,6 +198,7 @@ func (c *Checker) register(s *scope, at syntax.Span, t *types.Type) *types.Type 
 	if len(t.Name) > maxName {
 		t.Name = string([]rune(t.Name[:maxName])) + "…"
 	}
+	c.spend(stepsPerItem)
 	t.ID, t.Order, t.Inline = len(c.Schema.Types), s.file.order, -1
 	c.Schema.Types = append(c.Schema.Types, t)
 	c.origins[t] = place{s.source, at.Start}

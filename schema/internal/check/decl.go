@@ -49,6 +49,7 @@ func (c *Checker) members(s *scope, d *decl, t *types.Type, low, high types.Int)
 		c.fail(s, d.Span, d.Text+" has no members")
 	}
 	next, byName, byValue := types.Int{}.Clamp(low, high), map[string]bool{}, map[types.Int]syntax.Member{}
+	c.spend(stepsPerItem / 2 * len(d.Members))
 	for _, m := range d.Members {
 		if m.Value != nil {
 			next = c.intConstant(s, m.Value).Int
@@ -157,7 +158,7 @@ func (c *Checker) attributes(s *scope, list []syntax.Attribute, allowed ...strin
 // numberComponents gives each component the number after the one before, imports first, unless it has its own.
 func (c *Checker) numberComponents() {
 	var number uint64
-	owners := map[uint64]string{}
+	owners, named := map[uint64]string{}, map[string]bool{}
 	for _, f := range c.files {
 		for _, d := range f.ordered {
 			if d.Keyword != "component" {
@@ -170,10 +171,10 @@ func (c *Checker) numberComponents() {
 			if other, taken := owners[number]; taken {
 				c.fail(s, d.Span, fmt.Sprintf("%s and %s are both component %d", other, d.Text, number))
 			}
-			if slices.ContainsFunc(c.Schema.Components, func(other *types.Component) bool { return other.Name == d.Text }) {
+			if named[d.Text] {
 				c.fail(s, d.Span, "another file also has a component "+d.Text)
 			}
-			owners[number] = d.Text
+			owners[number], named[d.Text] = d.Text, true
 			c.Schema.Components = append(c.Schema.Components, c.component(s, d, number))
 		}
 	}
@@ -202,7 +203,7 @@ func (c *Checker) table(from *scope, d *decl, typeArgs []typeArg, at syntax.Span
 	if !c.hasArity(from, d, typeArgs, nil, at) {
 		return nil
 	}
-	name, key := describe(typeArgs)
+	name, key := c.describe(typeArgs)
 	if d.tables[key] != nil {
 		return d.tables[key]
 	}

@@ -21,6 +21,9 @@ func (c *Checker) failExpr(s *scope, at syntax.Span, message string) *types.Expr
 
 // expr checks an expression. If hint is an enum or a union, its members may be named bare.
 func (c *Checker) expr(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr {
+	if !c.spend(stepsPerItem / 2) {
+		return invalid
+	}
 	var e *types.Expr
 	switch w.Kind {
 	case syntax.Ident:
@@ -140,6 +143,7 @@ func (c *Checker) member(t *types.Type, name string) *types.Expr {
 	if t.Kind == types.Enum || t.Kind == types.Union {
 		c.force(t)
 	}
+	c.spend(len(t.Members) / 2)
 	for _, m := range t.Members {
 		if m.Name == name {
 			return &types.Expr{Op: types.Const, Class: types.IntClass, Int: m.Value, Types: []*types.Type{t}}
@@ -207,7 +211,9 @@ func (c *Checker) ident(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr 
 	}
 	if hint == nil || hint.Members == nil {
 		var found []*types.Expr
+		c.spend(len(s.file.ordered))
 		for _, name := range c.names(s, "enum") {
+			c.spend(16)
 			if e := c.member(c.typ(s, &syntax.Type{Span: w.Span, Name: name}), w.Text); e != nil {
 				found = append(found, e)
 			}
@@ -273,7 +279,7 @@ func (c *Checker) ofFields(e *types.Expr, fields []*types.Field) *types.Expr {
 	e.Fields = fields
 	var classes []types.Class
 	for _, f := range fields {
-		if f.Type == types.InvalidType {
+		if f.Type == types.InvalidType || !c.spend(8+len(e.Types)/2) {
 			return invalid
 		}
 		if !c.sealed {
@@ -358,6 +364,7 @@ func (c *Checker) selectField(x *types.Expr, name string) *types.Expr {
 	var fields []*types.Field
 	for _, t := range x.Types {
 		c.force(t)
+		c.spend(len(t.Fields) / 2)
 		for _, f := range t.Fields {
 			if f.Name == name && !f.Local {
 				fields = append(fields, f)

@@ -16,6 +16,9 @@ func (c *Checker) finish() {
 		t.Shape, t.Nullable = c.shapeOf(t)
 		t.Traits |= ownTraits(t)
 	}
+	if c.errors.Any() {
+		return
+	}
 	spreadTraits(own)
 	measure(own)
 	for _, t := range own {
@@ -27,7 +30,9 @@ func (c *Checker) finish() {
 		return
 	}
 	for _, check := range c.later {
-		check()
+		if !c.errors.Full() {
+			check()
+		}
 	}
 }
 

@@ -97,8 +97,8 @@ func (c *Checker) arguments(s *scope, written []*syntax.Expr) (args []*types.Exp
 }
 
 // describe returns the type arguments as a schema would write them, and as a key that tells instances apart.
-func describe(args []typeArg) (name, key string) {
-	if len(args) == 0 {
+func (c *Checker) describe(args []typeArg) (name, key string) {
+	if len(args) == 0 || !c.spend(stepsPerItem*len(args)) {
 		return "", ""
 	}
 	var names, keys []string
@@ -107,7 +107,7 @@ func describe(args []typeArg) (name, key string) {
 			names, keys = append(names, arg.typ.Name), append(keys, strconv.Itoa(arg.typ.ID))
 			continue
 		}
-		innerName, innerKey := describe(arg.typeArgs)
+		innerName, innerKey := c.describe(arg.typeArgs)
 		names, keys = append(names, arg.decl.name+innerName), append(keys, fmt.Sprintf("%p%s", arg.decl, innerKey))
 	}
 	return "<" + strings.Join(names, ", ") + ">", "<" + strings.Join(keys, ",") + ">"
@@ -161,7 +161,7 @@ func (c *Checker) instantiate(s *scope, d *decl, typeArgs []typeArg, args []*typ
 		return c.failType(s, at, fmt.Sprintf("%s instantiates generics deeper than the limit of %d", d.name, maxChain))
 	}
 	alias := d.Keyword == "type" || d.Keyword == "component" && d.Type != nil
-	name, key := describe(typeArgs)
+	name, key := c.describe(typeArgs)
 	var shown []string
 	var passed []*types.Expr
 	late := make([]bool, len(args))
@@ -179,6 +179,9 @@ func (c *Checker) instantiate(s *scope, d *decl, typeArgs []typeArg, args []*typ
 	}
 	if shown != nil {
 		name += "(" + strings.Join(shown, ", ") + ")"
+	}
+	if !c.spend(4 * len(key)) {
+		return types.InvalidType
 	}
 	t := d.instances[key]
 	if t == nil {
@@ -221,8 +224,12 @@ func (c *Checker) alias(s *scope, d *decl) *types.Type {
 	if d.resolving {
 		return c.failType(s, d.Span, d.Text+" is defined in terms of itself; recursion needs a struct or a union")
 	}
+	if c.depth >= maxChain {
+		return c.failType(s, d.Span, fmt.Sprintf("aliases name each other deeper than the limit of %d", maxChain))
+	}
 	d.resolving = true
-	defer func() { d.resolving = false }()
+	c.depth++
+	defer func() { d.resolving, c.depth = false, c.depth-1 }()
 	return c.typ(s, d.Type)
 }
 

@@ -77,6 +77,9 @@ func (sc *scheduler) ready(stmt *types.Stmt, e *types.Expr) int {
 		end = min(end, len(sc.body.stmts)-1)
 		last = max(last, end)
 		stmt.Ahead = stmt.Ahead || end >= stmt.Seq
+		if !sc.spend(len(sc.valued)) {
+			return
+		}
 		for _, other := range sc.valued {
 			fixed := other.Field.Type.MinBits == other.Field.Type.MaxBits
 			if other.Seq >= first && other.Seq <= end && (!fixed || bitsMatter && other != stmt) {
@@ -131,7 +134,7 @@ func (sc *scheduler) ready(stmt *types.Stmt, e *types.Expr) int {
 
 // meant returns the statements of this struct that a field reference may mean.
 func (sc *scheduler) meant(ref *types.Expr) []*types.Stmt {
-	if ref.Owner != sc.body.owner {
+	if ref.Owner != sc.body.owner || !sc.spend(len(sc.bySlot[ref.Slot])*len(ref.Fields)) {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(sc.bySlot[ref.Slot]), func(stmt *types.Stmt) bool { return !slices.Contains(ref.Fields, stmt.Field) })

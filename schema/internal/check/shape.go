@@ -34,6 +34,9 @@ func (c *Checker) unwrap(t *types.Type) (found []*types.Type, nullable bool) {
 		}
 	}
 	for next := 0; next < len(queue); next++ { //nolint:intrange // the queue grows
+		if next > 0 && !c.spend(len(queue)+len(queue[next].Fields)) {
+			return []*types.Type{types.InvalidType}, false
+		}
 		switch t := queue[next]; t.Kind {
 		case types.Optional, types.Sized, types.Terminated, types.Compressed, types.Call, types.Delta, types.Native, types.Quat, types.Entity:
 			c.force(t)

@@ -46,7 +46,14 @@ var nothing = span{types.Unbounded, 0}
 type ruler struct {
 	state   map[*types.Type]uint8
 	natives map[*types.Type]span
+	changes map[changeAt]span
 	changed bool
+}
+
+// changeAt is a type at a depth inside a delta.
+type changeAt struct {
+	t     *types.Type
+	depth int
 }
 
 func measure(all []*types.Type) {
@@ -56,7 +63,7 @@ func measure(all []*types.Type) {
 		t.MinBits = types.Unbounded
 	}
 	for round := 0; r.changed && round < maxChain; round++ {
-		r.state, r.changed = map[*types.Type]uint8{}, false
+		r.state, r.changes, r.changed = map[*types.Type]uint8{}, map[changeAt]span{}, false
 		for _, t := range all {
 			r.of(t)
 		}
@@ -215,6 +222,15 @@ func (r *ruler) body(body []*types.Stmt) (size span) {
 
 // change bounds the size of a change of t, generously.
 func (r *ruler) change(t *types.Type, depth int) span {
+	size, known := r.changes[changeAt{t, depth}]
+	if !known {
+		size = r.computeChange(t, depth)
+		r.changes[changeAt{t, depth}] = size
+	}
+	return size
+}
+
+func (r *ruler) computeChange(t *types.Type, depth int) span {
 	plain := r.of(t).or(span{})
 	switch {
 	case plain.max == types.Unbounded || depth > 8:

@@ -68,11 +68,13 @@ const maxErrors = 20
 type Errors struct {
 	list    []Error
 	dropped bool
+	stopped bool
 }
 
 // Add records a fault, unless its place already has one.
 func (e *Errors) Add(source *Source, offset int, message string) {
 	switch {
+	case e.stopped:
 	case slices.ContainsFunc(e.list, func(old Error) bool { return old.Source == source && old.Offset == offset }):
 	case len(e.list) == maxErrors:
 		e.dropped = true
@@ -81,11 +83,18 @@ func (e *Errors) Add(source *Source, offset int, message string) {
 	}
 }
 
+// Stop records a fault after which nothing more is looked for.
+func (e *Errors) Stop(source *Source, offset int, message string) {
+	if !e.Full() {
+		e.list, e.stopped = append(e.list, Error{source, offset, message}), true
+	}
+}
+
 // Any reports whether there is a fault.
 func (e *Errors) Any() bool { return len(e.list) > 0 }
 
 // Full reports whether faults are being dropped, so that looking for more is pointless.
-func (e *Errors) Full() bool { return e.dropped }
+func (e *Errors) Full() bool { return e.dropped || e.stopped }
 
 // Err returns the faults in source order, or nil.
 func (e *Errors) Err() error {
