@@ -2,6 +2,7 @@ package schema_test
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -40,7 +41,14 @@ func TestParserRecoversAtEachLine(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	for source, want := range map[string]string{
-		"struct A { x uint32 }":                               "1:14: unknown type uint32 (did you mean u32?)",
+		"struct A { x uint32 }":                             "1:14: unknown type uint32 (did you mean u32?)",
+		"struct A { u8 x }":                                 "1:15: unknown type x (the name comes first: `x u8`)",
+		"struct A { x: u8 }":                                "1:13: expected a type, found : (a field is a name and then a type, as in `health u8`)",
+		"struct A { x u8[3] }":                              "1:16: expected a new line or ;, found [ (a list's length comes first, as in [3]u8)",
+		"struct A { x u8 /* a */ }":                         "1:17: expected a new line or ;, found / (a comment starts with //)",
+		"struct A { x [until u8 = 300]u8 }":                 "1:26: 300 is outside u8",
+		"struct I { let i = $index }\ntype A = delta<[2]I>": "2:10: delta<[2]I> reads $index or $previous, which a delta cannot do, since its items move",
+		"struct B(n) { if n > 0 { a u8 } }\nunion U(k, n) { b B(n) }\nstruct A { n u8 = size(u); u U(0, n) }": "3:28: this depends on n, which is derived from what is written later: a cycle",
 		"struct A { x u65 }":                                  "1:14: the integers are u1 to u64 and i2 to i64",
 		"struct A { x u12be }":                                "1:14: only whole bytes have a byte order",
 		"struct A { x string }":                               "1:14: wrong arguments: write string(length) or string(length, utf16), as in string(u8)",
@@ -110,7 +118,7 @@ func TestCheckingHasABudget(t *testing.T) {
 	const steps = "limit of 33554432 steps"
 	nested := "struct M { d delta<S0> }\nstruct S8 { a u8 }\n"
 	for i := range 8 {
-		nested += fmt.Sprintf("struct S%d { %s }\n", i, lines(30, fmt.Sprint("f%[2]d S", i+1)))
+		nested += fmt.Sprintf("struct S%d { %s }\n", i, lines(30, "f%[2]d S"+strconv.Itoa(i+1)))
 	}
 	for name, c := range map[string]struct{ source, want string }{
 		"a delta of wide structs": {nested, "no error"},

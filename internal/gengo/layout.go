@@ -174,6 +174,9 @@ func (s *scope) span(e *types.Expr) (start, end string) {
 		return f.extent(e.Fields[0]) + ".Start", f.extent(e.Fields[0]) + ".End"
 	}
 	start, end = "0", f.pos()
+	if ends := len(e.Fields); ends == 0 || ends == 1 && e.Last != math.MaxInt32 {
+		s.refuse("the run %s begins or ends in a branch that constants rule out", e.Source)
+	}
 	if e.Last == math.MaxInt32 && !f.settling {
 		s.refuse("%s is needed before the struct's end", e.Source)
 	}

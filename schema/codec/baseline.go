@@ -12,6 +12,13 @@ type baseline struct {
 	why  string // the reason that there is none, if a table was asked
 }
 
+// zeroKey is all that a zero value depends on.
+type zeroKey struct {
+	t       *types.Type
+	from    types.Sender
+	channel int
+}
+
 // helpers are made when a message first needs them.
 type helpers struct {
 	encoder    *Encoder
@@ -19,7 +26,7 @@ type helpers struct {
 	generator  *Generator
 	parser     *Parser
 	outerDepth int // of the machine that this one helps
-	zeros      map[*types.Type]*Value
+	zeros      map[zeroKey]*Value
 	copied     Value
 	stored     int // bytes, by this message
 	reached    int // the Seq of the last statement begun in the current struct
@@ -127,11 +134,15 @@ func (c *Codec) Zero(t *types.Type) (Node, *bitio.Error) {
 
 // zero returns the zero value of a type.
 func (m *machine) zero(t *types.Type) Node {
-	if v := m.zeros[t]; v != nil {
+	key := zeroKey{t, m.ctx.From, m.ctx.Channel}
+	if v := m.zeros[key]; v != nil {
 		return v.Root()
 	}
 	if m.generator == nil {
-		m.generator, m.zeros = m.NewGenerator(m.limits), map[*types.Type]*Value{}
+		m.generator, m.zeros = m.NewGenerator(m.limits), map[zeroKey]*Value{}
+	}
+	if len(m.zeros) > 4*len(m.types) {
+		clear(m.zeros)
 	}
 	v := &Value{}
 	if t.Has(types.Dynamic) {
@@ -149,6 +160,6 @@ func (m *machine) zero(t *types.Type) Node {
 		v.seal(0)
 	}
 	_ = m.at.Recover()
-	v.canonical, m.zeros[t] = true, v
+	v.canonical, m.zeros[key] = true, v
 	return v.Root()
 }

@@ -183,8 +183,9 @@ func (e *Encoder) compressed(t *types.Type, in Node, i int32) {
 	prefix := e.startLength(t)
 	part, origin := e.add(types.CompressedPart, e.w.Pos()), e.origin
 	e.origin = inExpanded
-	outer := e.divert(t)
+	outer, endings := e.divert(t), e.beginEndings()
 	e.fill(t.Elem, in, i)
+	e.verifyEndings(8*len(e.w.Bytes()), endings)
 	inner := e.resume(outer)
 	if e.origin = origin; e.failed() {
 		return

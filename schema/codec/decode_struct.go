@@ -52,7 +52,7 @@ func (d *Decoder) statements(s *reading, body []*types.Stmt) {
 			d.member(s, stmt)
 		case types.AlignStmt:
 			if !s.old.Exists() {
-				d.align(s.t, stmt.Field)
+				d.align(stmt.Field)
 			}
 		case types.IfStmt, types.SwitchStmt:
 			d.reached = stmt.Seq
@@ -68,11 +68,11 @@ func (d *Decoder) statements(s *reading, body []*types.Stmt) {
 	}
 }
 
-func (d *Decoder) align(t *types.Type, f *types.Field) {
+// align stays in the bit order of what came before, since it is how a schema reaches the boundary at which that may change.
+func (d *Decoder) align(f *types.Field) {
 	at := d.r.Pos()
 	if width := d.r.Padding(1, d.r.RegionStart()); width > 0 {
 		i := d.add(f, at)
-		d.r.SetOrder(t.Order)
 		d.r.Align()
 		d.set(i, types.UintType, 0)
 		d.finish(i, d.r.Pos())
@@ -102,6 +102,8 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 		d.let(f, i)
 	case s.old.Exists():
 		d.memberChange(s, f, i)
+	case f.Slot < 0 && f.Value == nil && f.Type.MinBits == f.Type.MaxBits && f.Type.Shape != nil && f.Type.Shape.Class() == types.NodeClass:
+		d.reserved(f.Type, i)
 	case f.Recover:
 		d.sized(f.Type, i, true)
 	default:
@@ -123,6 +125,17 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 	}
 	if f.Value != nil && (!f.Let || stmt.Ahead) {
 		d.settleOrDefer(s.t, stmt, i)
+	}
+}
+
+// reserved reads `_ T`, for a compound T of a fixed size, as bits that are not checked.
+func (d *Decoder) reserved(t *types.Type, i int32) {
+	if t.MinBits > 0 {
+		d.r.SetOrder(t.Order)
+	}
+	if start := len(d.out.arena); d.r.NeedItems(uint64(t.MinBits), 1) {
+		d.out.arena = d.r.AppendBits(d.out.arena, int(t.MinBits))
+		d.out.setArena(i, types.BytesType, start)
 	}
 }
 

@@ -13,23 +13,25 @@ import (
 // It writes down what it has written as nodes, as a decoder does, so that one evaluator serves both.
 type Encoder struct {
 	machine
-	w          *bitio.Writer
-	writers    []*bitio.Writer // w is the last in use
-	diverted   int
-	written    Value
-	variants   [][]byte
-	lengths    []lateLength
-	widths     []placeholderWidth
-	tampering  Tampering
-	cut        bool // a tamper has ended the message
-	breaches   int
-	compressor compressor
-	native     NativeWriter
-	last       Node // the last message, for Trace
-	lastType   *types.Type
-	opened     int // enclosing values that expressions look inside
-	stage      stage
-	unnoted    int // values that flat programs wrote
+	w           *bitio.Writer
+	writers     []*bitio.Writer // w is the last in use
+	diverted    int
+	written     Value
+	variants    [][]byte
+	lengths     []lateLength
+	widths      []placeholderWidth
+	endings     []ending
+	firstEnding int // of the current region
+	tampering   Tampering
+	cut         bool // a tamper has ended the message
+	breaches    int
+	compressor  compressor
+	native      NativeWriter
+	last        Node // the last message, for Trace
+	lastType    *types.Type
+	opened      int // enclosing values that expressions look inside
+	stage       stage
+	unnoted     int // values that flat programs wrote
 }
 
 // NewEncoder returns an encoder with limits.
@@ -55,7 +57,9 @@ func (e *Encoder) Encode(t *types.Type, value Node, ctx *Context) ([]byte, *biti
 	e.opened, e.unnoted = int(types.Truth(t.Has(types.LooksBack)).Int64()), 0
 	e.variants, e.lengths, e.widths, e.cut = e.variants[:0], e.lengths[:0], e.widths[:0], false
 	e.last, e.lastType, e.breaches = value, t, 0
+	e.endings, e.firstEnding = e.endings[:0], 0
 	e.field(types.RootField, t, value)
+	e.verifyEndings(8*len(e.w.Bytes()), 0)
 	if err := e.end(); err != nil {
 		return nil, err
 	}
@@ -111,12 +115,16 @@ func (e *Encoder) part(f *types.Field, t *types.Type, n types.Int) {
 
 // rawPart writes a part of some bits, in the bit order of t.
 func (e *Encoder) rawPart(f *types.Field, t *types.Type, raw uint64, width int) {
+	e.partInOrder(f, t.Order, raw, width)
+}
+
+func (e *Encoder) partInOrder(f *types.Field, order bitio.Order, raw uint64, width int) {
 	i := e.add(f, e.w.Pos())
 	written := raw
 	if lie := e.lie(i, types.Unsigned(raw)).Uint64(); lie != raw {
 		written = lie & (1<<uint(width) - 1)
 	}
-	e.bits(t.Order, written, width)
+	e.bits(order, written, width)
 	e.out.set(i, types.UintType, raw)
 	e.close(i)
 }
@@ -192,9 +200,7 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 	case types.Sized:
 		e.sized(t, in, i)
 	case types.Terminated:
-		outer := e.w.Enter()
-		e.fill(t.Elem, in, i)
-		e.w.Leave(outer)
+		e.region(t.Elem, in, i, 1)
 		e.rawPart(types.TerminatorPart, t, 1<<t.Width-1, t.Width)
 	case types.Compressed:
 		e.compressed(t, in, i)
@@ -215,6 +221,9 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 			e.fail(bitio.Value, "takes no value: write null")
 		}
 		e.out.set(i, types.NullType, 0)
+	}
+	if t.Has(types.Greedy) {
+		e.endsHere(t)
 	}
 }
 

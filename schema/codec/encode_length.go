@@ -93,8 +93,9 @@ func (e *Encoder) patch(i int32, t *types.Type, value Node, clamps bool) (shift 
 	first, cut, clamping, tampers := len(e.out.nodes), e.cut, e.clamping, e.tampering.Tampers
 	value = e.lieAs(i, t, value)
 	e.cut, e.clamping, e.tampering.Tampers = false, clamps, nil
-	outer := e.divert(t)
+	outer, endings := e.divert(t), e.beginEndings()
 	e.fill(t, value, i)
+	e.endings, e.firstEnding = e.endings[:e.firstEnding], endings
 	e.out.nodes, e.cut, e.clamping, e.tampering.Tampers = e.out.nodes[:first], cut, clamping, tampers
 	inner := e.resume(outer)
 	if err := e.w.Failure(); err != nil {
@@ -122,6 +123,7 @@ func (e *Encoder) replaceWithin(i int32, skip, drop int, with *bitio.Writer) (sh
 				later[j].offset += uint32(shift)
 			}
 		}
+		e.shiftEndings(int(n.offset&^inExpanded), shift)
 		e.steps -= len(later) / 8
 	}
 	return shift
@@ -145,7 +147,7 @@ func (e *Encoder) sized(t *types.Type, in Node, i int32) {
 
 // region writes a value as a region of whole units of 1 or 8 bits, and returns how many it takes.
 func (e *Encoder) region(t *types.Type, in Node, i int32, unit int) int {
-	outer, begin := e.w.Enter(), e.w.Pos()
+	outer, begin, endings := e.w.Enter(), e.w.Pos(), e.beginEndings()
 	e.fill(t, in, i)
 	if spare := e.w.Padding(1, begin); unit == 8 && spare > 0 {
 		part := e.add(types.SparePart, e.w.Pos())
@@ -153,6 +155,7 @@ func (e *Encoder) region(t *types.Type, in Node, i int32, unit int) int {
 		e.out.set(part, types.UintType, 0)
 		e.close(part)
 	}
+	e.verifyEndings(e.w.Pos(), endings)
 	e.w.Leave(outer)
 	return (e.w.Pos() - begin + unit - 1) / unit
 }

@@ -18,6 +18,7 @@ type writing struct {
 	slots    int // where its inputs begin
 	deferred int
 	widths   int
+	clamps   bool // the field that holds this struct has @clamp
 	unused   int  // inputs that no statement has taken
 	redo     bool // a placeholder had the wrong width, and what follows depends on its position
 }
@@ -53,20 +54,21 @@ func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 
 // checkpoint is a point that an encoder can go back to.
 type checkpoint struct {
-	pos                         int
-	order                       bitio.Order
-	nodes                       mark
-	journal, variants, detached int
+	pos                                  int
+	order                                bitio.Order
+	nodes                                mark
+	journal, variants, detached, endings int
 }
 
 func (e *Encoder) checkpoint() checkpoint {
-	return checkpoint{e.w.Pos(), e.w.Order(), e.out.mark(), len(e.tables.journal), len(e.variants), len(e.detached)}
+	return checkpoint{e.w.Pos(), e.w.Order(), e.out.mark(), len(e.tables.journal), len(e.variants), len(e.detached), len(e.endings)}
 }
 
 func (e *Encoder) rewind(to checkpoint) {
 	e.w.Truncate(to.pos, to.order)
 	e.out.cut(to.nodes)
 	e.tables.undo(to.journal)
+	e.endings = e.endings[:to.endings]
 	e.variants, e.detached, e.cut = e.variants[:to.variants], e.detached[:to.detached], false
 }
 
@@ -75,7 +77,7 @@ func (e *Encoder) attempt(s *writing, in Node) bool {
 	t, lengths, clamping := s.t, len(e.lengths), e.clamping
 	outer := e.enter(t)
 	e.inputs = append(e.inputs[:s.slots], make([]Node, len(t.Slots))...)
-	s.redo, s.unused = false, 0
+	s.redo, s.unused, s.clamps = false, 0, clamping
 	if t.Inline >= 0 {
 		e.inputs[s.slots+t.Inline] = in
 		e.out.set(s.node, types.NullType, 0)
@@ -164,7 +166,7 @@ func (e *Encoder) statements(s *writing, body []*types.Stmt) {
 			e.member(s, stmt)
 		case stmt.Kind == types.AlignStmt:
 			if width := e.w.Padding(1, e.w.RegionStart()); width > 0 {
-				e.rawPart(stmt.Field, s.t, 0, width)
+				e.partInOrder(stmt.Field, e.w.Order(), 0, width)
 			}
 		case stmt.Kind == types.MoreStmt:
 			e.tail(s, stmt)
@@ -190,6 +192,9 @@ func (e *Encoder) tail(s *writing, stmt *types.Stmt) {
 			given = given || in.Exists() && (f.Slot != s.t.Inline || !isNull(in))
 		}
 	})
+	if !given {
+		e.endings = append(e.endings, ending{pos: begin})
+	}
 	e.statements(s, stmt.Arms[1-types.Truth(given).Uint64()].Body)
 	// A reader takes the tail only if a whole byte remains.
 	if given && e.w.Pos()+e.w.Padding(1, e.w.RegionStart())-begin < 8 && !e.cut {
@@ -217,7 +222,7 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 		first++
 		e.clamping = f.Clamp
 	} else {
-		e.clamping = e.clamping || f.Clamp
+		e.clamping = s.clamps || f.Clamp
 	}
 	if f.Type.Has(types.UsesBaseline) {
 		if e.base = s.base; !inline || f.From != nil {
@@ -322,7 +327,13 @@ func (e *Encoder) reserved(t *types.Type, i int32) {
 		}
 		e.w.Zeros(int(t.MinBits))
 		if t.Kind == types.Bool || t.Kind == types.Integer {
-			e.out.setInt(i, t, t.Min.Clamp(types.Int{}, t.Max))
+			zero := t.Min // the wire holds the value less that
+			if t.Signed {
+				zero = types.Int{}
+			}
+			e.out.setInt(i, t, zero)
+		} else if t.Kind == types.Enum && t.Member(types.Int{}) >= 0 {
+			e.out.setInt(i, t, types.Int{})
 		}
 	case t.Kind == types.Sizable:
 		e.fill(t, e.scalarInt(types.Int{}), i)
@@ -383,6 +394,9 @@ func (e *Encoder) settleField(s *writing, d deferred) {
 		shift = e.patch(d.node, f.Type, value, f.Clamp)
 	}
 	e.temp.cut(mark)
+	if n := (Node{e.out, d.node}); f.Slot >= 0 && f.Slot == s.t.Inline {
+		e.out.set(s.node, n.Type(), n.raw().bits)
+	}
 	slots := e.slots[s.slots : s.slots+len(s.t.Slots)]
 	if f.Slot >= 0 {
 		slots[f.Slot].pending = false

@@ -83,6 +83,7 @@ func (d *Decoder) components(t *types.Type, form entityForm) {
 	i, base := d.add(form.components, d.r.Pos()), len(d.matched)
 	d.out.set(i, form.components.Type, 0)
 	var tags tagSet
+	outer := d.base.part(d.base.node.Child(form.components.Name))
 	count := d.varint(types.CountPart, t)
 	for d.r.NeedItems(count, 8); count > 0 && d.r.Failure() == nil; count-- {
 		begin, mark := d.r.Pos(), d.out.mark()
@@ -93,6 +94,7 @@ func (d *Decoder) components(t *types.Type, form entityForm) {
 		d.addTag(&tags, tag)
 		d.steps -= len(d.schema.Components) / 8
 		if known := d.componentFor(tag); known >= 0 {
+			d.base = outer.part(outer.node.Child(d.schema.Components[known].Name))
 			d.component(t, d.schema.Components[known], form.components.Type.Fields[known])
 			continue
 		}
@@ -171,6 +173,7 @@ func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node
 		count++
 	}
 	e.varint(types.CountPart, t, uint64(count))
+	outer := e.base.part(e.base.node.Child(form.components.Name))
 	for value := known.First(); value.Exists() && !e.failed(); value = known.After(value) {
 		f := form.components.Type.Field(value.Field().Name)
 		if f == nil {
@@ -183,6 +186,7 @@ func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node
 			e.temp.setText(tag.i, types.TextType, []byte(component.Name))
 		}
 		e.field(types.TagPart, form.tag.Type, tag)
+		e.base = outer.part(outer.node.Child(f.Name))
 		e.component(t, component, f, value)
 	}
 	if e.close(i); e.within(form.components.Name) || unknown.Len() == 0 {

@@ -31,6 +31,8 @@ func (m *machine) failMissing() {
 	case m.failed():
 	case e.Op == types.Lookup:
 		m.fail(bitio.State, m.unknownEntry(e))
+	case e.Op == types.Index && e.Text != "" && e.X.Uses(types.Lookup):
+		m.fail(bitio.State, e.Source+" is unknown: the list that was stored has no item with that key")
 	case e.Op == types.Meta && e.Text == "$from":
 		m.fail(bitio.State, "$from is unknown: give the server's port, or --from")
 	case e.Op == types.Meta && e.Text == "$channel":

@@ -36,8 +36,19 @@ func (m *machine) locate(e *types.Expr) (x extent, ok bool) {
 	}
 	x.start, x.end = m.at.Pos(), m.at.Pos()
 	m.steps -= (f.started - f.starts) / 8
-	for at := f.started - 1; at >= f.starts && m.starts[at].seq >= e.Slot; at-- {
-		if x.start = m.starts[at].pos; m.starts[at].seq > e.Last {
+	first, last := e.Slot, e.Last
+	for _, end := range e.Fields { // where branches share its name, the one that was taken counts
+		if s := m.slots[f.slots+end.Slot]; s.node != 0 {
+			if end.Seq == e.Slot {
+				first = int(s.seq)
+			}
+			if end.Seq == e.Last {
+				last = int(s.seq)
+			}
+		}
+	}
+	for at := f.started - 1; at >= f.starts && m.starts[at].seq >= first; at-- {
+		if x.start = m.starts[at].pos; m.starts[at].seq > last {
 			x.end = x.start
 		}
 	}

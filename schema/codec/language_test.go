@@ -1,6 +1,9 @@
 package codec_test
 
 import (
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -71,6 +74,19 @@ var vectors = []struct{ name, schema, hex, json string }{
 		"01 0500 02", `{"c":"Z.z","v":{"Z.z":{"span_":2,"v":5}},"d":"b"}`,
 	},
 	{"a flag for later bools", "_any bool = (a ?? false) || (b ?? false); if _any { a bool; b bool }", "05", `{"a":false,"b":true}`},
+	{"a run from a branch that constants rule out", "const D = false\nstruct M { n u8 = size(a..c); m u8 = size(b..d); if D { a u8 }; b u8; c u8; if D { d u8 }; e u8 }", "0202 010203", `{"n":2,"m":2,"b":1,"c":2,"e":3}`},
+	{"a run between shared names", "k u8; if k > 0 { a u8; b u8; c u8 } else { c u16; a u8; b u8 }; n u8 = size(a..b)", "00 0100 0203 02", `{"k":0,"c":1,"a":2,"b":3,"n":2}`},
+	{"a run between shared names, first branch", "k u8; if k > 0 { a u8; b u8; c u8 } else { c u16; a u8; b u8 }; n u8 = size(a..b)", "01 020304 02", `{"k":1,"a":2,"b":3,"c":4,"n":2}`},
+	{
+		"a size passed on as a length", "struct I(n) { d bytes(n) }\nunion U(id, n) { a I(n); b u8 }\nstruct M { id u8 = tag(u); n u8 = size(u); u U(id, n) }",
+		"00 02 aabb", `{"id":0,"n":2,"u":{"a":{"d":"aabb"}}}`,
+	},
+	{"a derived inline field", "struct N = v { v u8 = size(_x); _x u16 = 1 }\nstruct M { n N; k u8 = n }", "02 0100 02", `{"n":2,"k":2}`},
+	{"fields named after constants and types", "const V = 5\nenum K u8 { a, b }\nstruct M { V u8 = V; K K; if K == K.b { x u8 } }", "050107", `{"V":5,"K":"b","x":7}`},
+	{"constant conversions", "enum K u8 { a, b }\nconst A = u8(300)\nconst B = K(1)\nstruct M { a u8 = A; b K = B; c i8 = i8(255) }", "2c01ff", `{"a":44,"b":"b","c":-1}`},
+	{"an f32 equals a constant", "a f32; if a == 0.1 { b u8 }", "cdcccc3d 01", `{"a":0.1,"b":1}`},
+	{"a union over an enum", "enum K u8 { a = 1, b = 5 }\nunion U K { a u8; b u16 }\nstruct M { u U }", "05 0100", `{"u":{"b":1}}`},
+	{"cases on one line", "k u8; switch k { case 0: a u8 case 1: b u8 default: c u8 }", "0102", `{"k":1,"b":2}`},
 	{"local", "a u8; b u32 @local", "01", `{"a":1}`},
 	{
 		"entity by number", "component P = 3 @bytespan(1) { x u8 }\ncomponent Tag {}\nstruct M { e entity(ids) }",
@@ -134,6 +150,10 @@ func TestDecodeErrors(t *testing.T) {
 		{"n i8; b bytes(n)", "ff", `{"n":-1}`, "range: b: bit 8: the length -1 is negative"},
 		{"struct R { a u8; b int(0, 9) }\nstruct M { r reversed<R>(...) }", "00000f01", `{"r":{"a":1}}`, "range: r.b: bit 16: 15 is outside int(0, 9)"},
 		{"a bool; r reversed<u8>(1)", "0000", `{"a":false}`, "check: r: bit 1: a reversed region must begin on a byte boundary"},
+		{
+			"struct E { id u8 @key }\nstruct W { l [u8]E }\ntable T W\nstruct M { w W; store T = w; let v = T.l[4].id }", "00", `{"w":{"l":[]}}`,
+			"state: v: bit 8: T.l[4] is unknown: the list that was stored has no item with that key",
+		},
 		{"s cstring", "6162", `{}`, "truncated: s: bit 0: no zero byte ends the string within the 2 bytes that are left"},
 		{"a u4; c u32 = crc32(a)", "0000000000", `{"a":0,"c":0}`, "check: c: bit 36: cannot hash a: its 4 bits end inside a byte (add align)"},
 		{"if $from == client { a u8 }", "00", `{}`, "state: bit 0: $from is unknown: give the server's port, or --from"},
@@ -164,6 +184,9 @@ func TestEncodeErrors(t *testing.T) {
 		{"n u2 = size(b); b u32", `{"b":0}`, "value: n: bit 0: 4 is outside u2"},
 		{"s cstring", `{"s":"a\u0000"}`, "value: s: bit 0: a cstring cannot hold a zero byte"},
 		{"l [until u8 = 0]u16", `{"l":[1,256]}`, "value: l[1]: bit 16: the item begins with 0, which would end the list"},
+		{"if more { b u8 }; if more { c u8 }", `{"c":3}`, "value: bit 8: an optional tail is not given, but more follows it, which a reader would take for that tail"},
+		{"a bytes(... - 4); c u8", `{"a":"01","c":3}`, "value: bit 16: bytes(... - 4) leaves 4 bytes of its region, but what follows it takes 1"},
+		{"a sized<[2]bytes(...)>(u8)", `{"a":["01","02"]}`, "value: a: bit 24: bytes(...) leaves 0 bytes of its region, but what follows it takes 1"},
 		{"a scaled<u8>(0.5)", `{"a":128}`, "value: a: bit 0: 128 is outside scaled<u8>(0.5), which is 0 to 127.5"},
 	} {
 		_, err := newRig(t, c.schema).encode(c.json)
@@ -179,6 +202,7 @@ func TestEncodeNormalizes(t *testing.T) {
 		{"a u64; b u8", `{"a":"18446744073709551615","b":1e2}`, "ffffffffffffffff64"},
 		{"a float(0, 8388609, 1); b bool", `{"a":8388609,"b":false}`, "01008000"},
 		{"a float(0, 16777215, 1); b bool", `{"a":16777215,"b":false}`, "ffffff00"},
+		{"struct N = v { _k u8 = 1; v int(0, 9) }\nstruct M { n N @clamp }", `{"n":11}`, "0109"},
 		{"a u8; p pad(4)", `{"a":1,"p":"ff"}`, "01000000"},
 	} {
 		got, err := newRig(t, c.schema).encode(c.json)
@@ -193,4 +217,44 @@ func TestSenderAndChannel(t *testing.T) {
 	r.both("01", `{"a":1}`)
 	r.ctx.From = types.Client
 	r.both("01", `{"b":1}`)
+}
+
+func TestReservedBitsAreNotChecked(t *testing.T) {
+	r := newRig(t, "enum E u8 { a = 1 }\nstruct H { m u8 = 7; n int(0, 200) }\nstruct M { _ int(0, 100); a bool; _ E; _ float(0, 200, 1); _ H }")
+	r.both("80 00 00 0000", `{"a":true}`)
+	got, err := r.decode("ff ff ff ffff")
+	require.Nil(t, err)
+	require.Equal(t, `{"a":true}`, got)
+}
+
+func TestPaddingReachesTheBoundaryWhereOrderChanges(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "net.pks")
+	require.NoError(t, os.WriteFile(path, []byte("bits msb\nstruct B { v u3 }"), 0o600))
+	r := newRig(t, "import "+strconv.Quote(path)+"\nstruct M { a net.B; align; b u16; c net.B; pad(5); d u16 }")
+	r.both("20 0100 4000 0200", `{"a":{"v":1},"b":1,"c":{"v":2},"d":2}`)
+}
+
+func TestZeroBaselineFollowsTheSender(t *testing.T) {
+	r := newRig(t, "struct P { if $from == client { a u8 } else { b u8 } }\ntable S [u8]P\nstruct M { k optional<u8>; d delta<P> from S[k] }")
+	r.ctx.From = types.Client
+	r.both("00", `{"k":null,"d":{"a":0}}`)
+	r.ctx.From = types.Server
+	r.both("00", `{"k":null,"d":{"b":0}}`)
+}
+
+func TestDeltaInAComponent(t *testing.T) {
+	const value = `{"e":{"static":1,"id":2,"components":{"D":4}}}`
+	r := newRig(t, "component D delta<u8>\nstruct M { e entity(ids) }")
+	r.ctx.Baseline = r.parse(value)
+	r.both("01 01 02 01 010100", value)
+}
+
+func TestAStoreOfALaterSizeIsVisibleAtOnce(t *testing.T) {
+	r := newRig(t, "table T u8\nstruct M { n u8 = size(b); store T = n; let x = T; b bytes(n); c u8 = x }")
+	r.both("01 aa 01", `{"n":1,"x":1,"b":"aa","c":1}`)
+}
+
+func TestAListInATableWithoutKeysIsIndexed(t *testing.T) {
+	r := newRig(t, "struct E { id u8 @key; v u8 }\ntype L = [u8]E\ntable T L\nstruct M { l L; store T = l; let v = T[4].v }")
+	r.both("01 0409", `{"l":[{"id":4,"v":9}],"v":9}`)
 }

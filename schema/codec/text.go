@@ -22,7 +22,7 @@ func (d *Decoder) textual(t *types.Type, i int32) {
 	default:
 		bits = d.span(t)
 	}
-	if bits > 0 {
+	if bits > 0 && t.Kind != types.Pad {
 		d.r.SetOrder(t.Order)
 	}
 	if !d.r.Need(bits) {
@@ -184,11 +184,7 @@ func (e *Encoder) toWire(text []byte, t *types.Type) []byte {
 
 // pad writes padding: the input's bytes if they fit, and else zeros.
 func (e *Encoder) pad(t *types.Type, in Node, i int32) {
-	bits := e.paddingOf(t)
-	if bits > 0 {
-		e.w.SetOrder(t.Order)
-	}
-	start := len(e.out.arena)
+	bits, start := e.paddingOf(t), len(e.out.arena)
 	if in.Type().Class() == types.TextClass && in.Len() == bits/8 {
 		e.out.arena = append(e.out.arena, in.Bytes()...)
 	} else {

@@ -74,7 +74,7 @@ const (
 	Bits    // X, a field or a Run
 	Offset  // X
 	Hash    // Text is the algorithm; Args
-	Run     // the statements of Owner from Slot to Last
+	Run     // the statements of Owner from Slot to Last; Fields are those at its ends
 	Any     // Y for some item of X, which is the Item in Slot
 	All     // Y for every item of X
 	Each    // the values of Y, for each item of X

@@ -123,7 +123,7 @@ const (
 	Pads                            // its bits depend on its position in the region
 	Dynamic                         // it mentions a value of an enclosing struct
 	Atomic                          // a struct that a delta sends whole; see docs/wire-formats.md
-	LooksBack                       // reads $previous
+	LooksBack                       // reads $previous or $index
 	HasVariants                     // has a variant or a run of them
 )
 

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,15 +13,16 @@ import (
 
 // body is the state of a struct whose statements are being checked.
 type body struct {
-	owner   *types.Type
-	named   map[string]bool           // every field's name, in any branch
-	visible map[string][]*types.Field // the fields so far that each name may mean; none if constants rule it out
-	added   []string                  // the keys of visible, in order
-	slots   map[string]int
-	stmts   []*types.Stmt // by Seq
-	spans   []syntax.Span // by Seq
-	ahead   []derived     // fields whose expressions wait for a later name
-	current *types.Stmt   // the derived field whose expression is being checked
+	owner    *types.Type
+	named    map[string]bool           // every field's name, in any branch
+	visible  map[string][]*types.Field // the fields so far that each name may mean; none if constants rule it out
+	added    []string                  // the keys of visible, in order
+	slots    map[string]int
+	ruledOut map[string]int // for a name that constants rule out: the Seq of the statement after its place
+	stmts    []*types.Stmt  // by Seq
+	spans    []syntax.Span  // by Seq
+	ahead    []derived      // fields whose expressions wait for a later name
+	current  *types.Stmt    // the derived field whose expression is being checked
 }
 
 type derived struct {
@@ -59,7 +61,7 @@ func fieldNames(stmts []*syntax.Stmt, into map[string]bool) map[string]bool {
 }
 
 func (c *Checker) structBody(s *scope, d *decl, t *types.Type) {
-	b := &body{owner: t, named: fieldNames(d.Body, map[string]bool{}), visible: map[string][]*types.Field{}, slots: map[string]int{}}
+	b := &body{owner: t, named: fieldNames(d.Body, map[string]bool{}), visible: map[string][]*types.Field{}, slots: map[string]int{}, ruledOut: map[string]int{}}
 	s.body = b
 	c.spend(8 * len(b.named))
 	t.Body = c.block(s, d.Body)
@@ -217,8 +219,15 @@ func (c *Checker) declare(s *scope, name syntax.Name, stmt *types.Stmt, f *types
 }
 
 func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
+	if name := w.Name.Text; !c.namesType(s, w.Type) && !s.hasValue(w.Type.Name) && w.Type.Name == strings.ToLower(w.Type.Name) &&
+		(fixedWidth.MatchString(name) || c.typeDecl(s, name) != nil || foreignTypes[strings.TrimSuffix(name, "_t")] != "" || name == "bool") {
+		c.fail(s, w.Type.Span, fmt.Sprintf("unknown type %s (the name comes first: `%[1]s %s`)", w.Type.Name, name))
+	}
 	attributes := c.attributes(s, w.Attributes, "clamp", "key", "local", "recover")
 	f := &types.Field{Type: c.typ(s, w.Type), Clamp: attributes["clamp"] != nil, Local: attributes["local"] != nil, Recover: attributes["recover"] != nil}
+	if w.Name.Text == "_" && w.Value == nil {
+		f.Type = c.unchecked(s, w.Type.Span, f.Type)
+	}
 	c.declare(s, w.Name, stmt, f)
 	if f.Type.Omits || f.Type.Kind == types.Call && f.Type.Elem.Omits {
 		f.Omitted = c.newField(&types.Field{Name: f.Name, Role: types.Part, Slot: -1, Seq: -1, Type: types.NullType})
@@ -238,6 +247,22 @@ func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 		owner.Key = f
 	}
 	c.later = append(c.later, func() { c.checkAttributes(s, w, f, attributes) })
+}
+
+// unchecked returns plain bits in place of a number that some patterns of its bits are not a value of.
+func (c *Checker) unchecked(s *scope, at syntax.Span, t *types.Type) *types.Type {
+	number := t
+	if t.Kind == types.Enum || t.Kind == types.Scaled {
+		c.force(t)
+		number = cmp.Or(t.Elem, t)
+	}
+	if number.Width == 0 || number.Kind != types.Integer && number.Kind != types.Quantized {
+		return t
+	}
+	if low, high := types.WidthRange(number.Width, number.Signed); t.Kind == types.Integer && t.Min == low && t.Max == high {
+		return t
+	}
+	return c.named(s, at, fmt.Sprint("u", number.Width))
 }
 
 func (c *Checker) checkAttributes(s *scope, w *syntax.Stmt, f *types.Field, attributes map[string]*syntax.Attribute) {
@@ -324,6 +349,7 @@ func (c *Checker) only(s *scope, arms []syntax.Arm, taken int) []*types.Stmt {
 		for _, name := range slices.Sorted(maps.Keys(fieldNames(arm.Body, map[string]bool{}))) {
 			if !s.hasValue(name) {
 				s.body.show(name)
+				s.body.ruledOut[name] = len(s.body.stmts)
 			}
 		}
 	}

@@ -314,6 +314,9 @@ func (c *Checker) list(s *scope, written *syntax.Type) *types.Type {
 	} else {
 		length = types.Length{Kind: types.Until, Prefix: c.typ(s, written.Until)}
 		length.Count = c.needConstant(s, written.Length, c.valueOf(s, written.Length, length.Prefix))
+		if shape, end := c.shape(length.Prefix), length.Count; end.Class == types.IntClass && shape != nil && !end.Int.Within(shape.Min, shape.Max) {
+			c.fail(s, written.Length.Span, fmt.Sprintf("%s is outside %s", end.Int, shape.Name))
+		}
 		shown = "until " + length.Prefix.Name + " = " + shownText(length.Count)
 	}
 	return c.listOf(s, written.Span, "["+shown+"]", length, c.typ(s, written.Item))

@@ -53,17 +53,18 @@ type Checker struct {
 	sourceSize int
 	overrides  map[string]override
 
-	interned  map[string]*types.Type
-	origins   map[*types.Type]place
-	waiting   map[*types.Type]func() // bodies that are not checked yet
-	queue     []*types.Type
-	later     []func() // checks that need sizes and traits
-	instances int
-	steps     int
-	latest    place // of the last statement or type that was checked
-	tables    int
-	sealed    bool // the schema is in use, so a query must not change its fields
-	depth     int  // of aliases and constants being resolved
+	interned   map[string]*types.Type
+	origins    map[*types.Type]place
+	waiting    map[*types.Type]func() // bodies that are not checked yet
+	queue      []*types.Type
+	lengthOnly map[parameterOf]bool
+	later      []func() // checks that need sizes and traits
+	instances  int
+	steps      int
+	latest     place // of the last statement or type that was checked
+	tables     int
+	sealed     bool // the schema is in use, so a query must not change its fields
+	depth      int  // of aliases and constants being resolved
 }
 
 type file struct {
@@ -118,6 +119,7 @@ func Schema(config Config) (*Checker, error) {
 		Schema: types.NewSchema(), config: config, errors: &syntax.Errors{},
 		byPath: map[string]*file{}, overrides: map[string]override{},
 		interned: map[string]*types.Type{}, origins: map[*types.Type]place{}, waiting: map[*types.Type]func(){},
+		lengthOnly: map[parameterOf]bool{},
 	}
 	c.latest.source = config.Main
 	c.main = c.load(config.Main, config.Prefix)

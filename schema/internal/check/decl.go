@@ -53,6 +53,10 @@ func (c *Checker) members(s *scope, d *decl, t *types.Type, low, high types.Int)
 	for _, m := range d.Members {
 		if m.Value != nil {
 			next = c.intConstant(s, m.Value).Int
+		} else if t.Kind == types.Union && t.Elem != nil && t.Elem.Kind == types.Enum {
+			if named := c.member(t.Elem, m.Text); named != nil {
+				next = named.Int
+			}
 		}
 		switch other, taken := byValue[next]; {
 		case byName[m.Text]:

@@ -175,7 +175,7 @@ func (c *Checker) value(s *scope, w *syntax.Expr) *types.Expr {
 	switch {
 	case strings.HasPrefix(name, "$"):
 		return c.meta(s, w)
-	case s.body != nil && s.body.sees(name):
+	case s.body != nil && s.body.sees(name) && !c.namesConstant(s, name):
 		return c.reference(s, w)
 	case s.values[name] != nil:
 		return clone(s.values[name])
@@ -199,6 +199,15 @@ func (c *Checker) value(s *scope, w *syntax.Expr) *types.Expr {
 	return nil
 }
 
+// namesConstant reports whether a derived field gives its own name to mean a constant or a parameter, as in `Version u8 = Version`.
+func (c *Checker) namesConstant(s *scope, name string) bool {
+	if s.body.current == nil || s.body.current.Field.Name != name {
+		return false
+	}
+	d := c.lookup(s, name)
+	return s.values[name] != nil || d != nil && d.Keyword == "const"
+}
+
 func (c *Checker) ident(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr {
 	value, member := c.value(s, w), c.member(hint, w.Text)
 	switch {
@@ -213,7 +222,7 @@ func (c *Checker) ident(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr 
 		var found []*types.Expr
 		c.spend(len(s.file.ordered))
 		for _, name := range c.names(s, "enum") {
-			c.spend(16)
+			c.spend(64)
 			if e := c.member(c.typ(s, &syntax.Type{Span: w.Span, Name: name}), w.Text); e != nil {
 				found = append(found, e)
 			}
@@ -355,6 +364,11 @@ func (c *Checker) selection(s *scope, w *syntax.Expr) *types.Expr {
 	if e := c.selectField(x, w.Text); e != nil {
 		return e
 	}
+	if t := hintOf(x); t != nil && t.Kind == types.Enum && t.Declaration == w.X.Path() { // a field that is named after its type
+		if e := c.member(t, w.Text); e != nil {
+			return e
+		}
+	}
 	at := syntax.Span{Start: max(w.Start, w.End-len(w.Text))}
 	return c.failExpr(s, at, x.Source+" has no field "+w.Text+cmp.Or(suggest(w.Text, c.fieldsIn(x)), c.whereIs(s, w.Text)))
 }
@@ -404,7 +418,7 @@ func (c *Checker) index(s *scope, w *syntax.Expr) *types.Expr {
 	if w.Kind == syntax.TypeExpr {
 		return c.entry(s, w, false)
 	}
-	if d := c.declared(s, w.X); d != nil && d.Keyword == "table" {
+	if d := c.declared(s, w.X); d != nil && d.Keyword == "table" && len(d.Keys) > 0 {
 		return c.entry(s, w, false)
 	}
 	x := c.expr(s, w.X, nil)

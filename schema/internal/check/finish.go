@@ -49,6 +49,8 @@ func fault(t *types.Type) string {
 		return t.Name + " uses a table, which a delta cannot do; use it beside the delta"
 	case t.Elem.Has(types.Greedy):
 		return t.Name + " reads to the end of its region, which a delta cannot do; give that part a length prefix"
+	case t.Elem.Has(types.LooksBack):
+		return t.Name + " reads $index or $previous, which a delta cannot do, since its items move"
 	case t.Elem.Has(types.Dynamic):
 		return t.Name + " depends on a value outside it, which may differ from the baseline's"
 	}
@@ -112,7 +114,7 @@ func exprTraits(e *types.Expr) (traits types.Traits) {
 			traits |= types.Pads | types.Aligns | types.Atomic
 		case x.Op == types.Size || x.Op == types.Bits || x.Op == types.Hash:
 			traits |= types.Atomic
-		case x.Op == types.Meta && x.Text == "$previous":
+		case x.Op == types.Meta && (x.Text == "$previous" || x.Text == "$index"):
 			traits |= types.LooksBack
 		}
 		return true

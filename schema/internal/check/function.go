@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -29,7 +30,7 @@ func (c *Checker) call(s *scope, w *syntax.Expr) *types.Expr {
 	}
 	switch {
 	case c.isConversion(s, w):
-		return c.conversion(s, w)
+		return folded(c.conversion(s, w))
 	case !slices.Contains(functions, name):
 		return c.failExpr(s, w.Span, "unknown function "+s.source.Slice(w.X.Span)+suggest(name, functions))
 	case slices.Contains(hashes, name) && len(w.Args) > 0:
@@ -119,19 +120,33 @@ func (c *Checker) extent(s *scope, w *syntax.Expr) *types.Expr {
 	}
 	run := &types.Expr{Op: types.Run, Owner: s.body.owner, Last: math.MaxInt32, Source: s.source.Slice(w.Span), Cost: 1}
 	first := c.ownField(s, w.X)
-	if first.Op == types.Absent {
+	if first == invalid {
 		return first
 	}
-	if run.Slot = first.Fields[0].Seq; w.Y != nil {
-		last := c.ownField(s, w.Y)
-		if last.Op == types.Absent {
-			return last
-		}
-		if run.Last = last.Fields[len(last.Fields)-1].Seq; run.Last < run.Slot {
-			return c.failExpr(s, w.Span, last.Source+" comes before "+first.Source)
-		}
+	if run.Slot = s.body.ruledOut[w.X.Text]; first.Op != types.Absent {
+		run.Slot = first.Fields[0].Seq
+		run.Fields = append(run.Fields, first.Fields[0])
 	}
-	return run
+	if w.Y == nil {
+		return run
+	}
+	last := c.ownField(s, w.Y)
+	if last == invalid {
+		return last
+	}
+	if run.Last = s.body.ruledOut[w.Y.Text] - 1; last.Op != types.Absent {
+		run.Fields = append(run.Fields, last.Fields[len(last.Fields)-1])
+		run.Last = last.Fields[len(last.Fields)-1].Seq
+	}
+	switch {
+	case run.Last >= run.Slot:
+		return run
+	case first.Op == types.Absent:
+		return first
+	case last.Op == types.Absent:
+		return last
+	}
+	return c.failExpr(s, w.Span, last.Source+" comes before "+first.Source)
 }
 
 func onWire(e *types.Expr) bool {
@@ -147,10 +162,22 @@ func (c *Checker) hash(s *scope, w *syntax.Expr, algorithm string) *types.Expr {
 		var arg *types.Expr
 		if written.Kind == syntax.Run {
 			arg = c.extent(s, written)
-		} else if arg = c.expr(s, written, nil); !onWire(arg) && arg.Class != types.TextClass && (arg.Op != types.Convert || arg.Types[0].Kind != types.Integer || arg.Types[0].Width%8 != 0) {
+		} else if arg = c.hashed(s, written); !onWire(arg) && arg.Class != types.TextClass && (arg.Op != types.Convert || arg.Types[0].Kind != types.Integer || arg.Types[0].Width%8 != 0) {
 			arg = c.failExpr(s, written.Span, "a hash takes fields, text, or a number with a width in whole bytes, as in u32le("+arg.Source+")")
 		}
 		e.Args = append(e.Args, arg)
+	}
+	return e
+}
+
+// hashed checks an argument of a hash. A conversion is not folded, since it gives the number its width.
+func (c *Checker) hashed(s *scope, w *syntax.Expr) *types.Expr {
+	if !c.isConversion(s, w) {
+		return c.expr(s, w, nil)
+	}
+	e := c.conversion(s, w)
+	if e.Op == types.Convert {
+		e.Source, e.Cost = s.source.Slice(w.Span), e.X.Cost+1
 	}
 	return e
 }
@@ -167,4 +194,19 @@ func (c *Checker) conversion(s *scope, w *syntax.Expr) *types.Expr {
 		return c.failExpr(s, w.Args[0].Span, x.Source+" is not a number or a bool")
 	}
 	return &types.Expr{Op: types.Convert, Class: types.IntClass, X: x, Types: []*types.Type{t}}
+}
+
+// folded returns the conversion of a constant integer as a constant.
+func folded(e *types.Expr) *types.Expr {
+	if e.Op != types.Convert || e.X.Op != types.Const || e.X.Class == types.FloatClass {
+		return e
+	}
+	switch t, n := e.Types[0], e.X.Int; {
+	case t.Kind != types.Integer:
+		return &types.Expr{Op: types.Const, Class: types.IntClass, Int: n, Types: e.Types}
+	case t.Signed:
+		return intConstant(types.Signed(bitio.SignExtend(n.Uint64(), t.Width)))
+	default:
+		return intConstant(types.Unsigned(n.Uint64() & t.Max.Uint64()))
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pktool/pktool/schema/bitio"
@@ -168,6 +169,9 @@ func (c *Checker) gatherOverrides() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.config.Defines)) {
 		s := c.flagScope("-D "+name, c.config.Defines[name])
+		if d := c.lookup(s, name); d != nil && d.Keyword == "const" && d.Value.Kind == syntax.String && !strings.ContainsAny(s.source.Text, "\"`") {
+			s.source.Text = strconv.Quote(s.source.Text) // the shell took the quotes
+		}
 		set(c.flagScope("-D", name), name, syntax.Span{}, override{s, syntax.ParseExpr(s.source, c.errors)})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -121,6 +122,7 @@ func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr 
 		x, y = narrowed(x, y), narrowed(y, x)
 		x, y = c.asShown(s, w.X.Span, x, y), c.asShown(s, w.Y.Span, y, x)
 	}
+	x, y = atWidthOf(x, y), atWidthOf(y, x)
 	ordered := op != types.Equal && op != types.NotEqual
 	if a, b := hintOf(x), hintOf(y); a != nil && b != nil && a.Kind == b.Kind && a.Declaration != b.Declaration && len(x.Types)+len(y.Types) == 2 {
 		return c.failExpr(s, w.Span, fmt.Sprintf("cannot compare %s with %s", a.Name, b.Name))
@@ -162,4 +164,18 @@ func isNull(x *types.Expr, op types.Op) *types.Expr {
 		return present
 	}
 	return &types.Expr{Op: types.Not, Class: types.BoolClass, X: present}
+}
+
+// atWidthOf rounds a constant to the width of the float that it is compared with, as Go does, so that an f32 can equal 0.1.
+func atWidthOf(e, other *types.Expr) *types.Expr {
+	if e.Op != types.Const || e.Class != types.FloatClass || len(other.Types) == 0 {
+		return e
+	}
+	switch shape := other.Types[0]; {
+	case shape.Kind == types.Float && shape.Width == 16:
+		return floatConstant(float64(bitio.HalfToFloat(bitio.FloatToHalf(e.Float))))
+	case shape.Kind == types.Quantized || shape.Kind == types.Float && shape.Width == 32:
+		return floatConstant(float64(float32(e.Float)))
+	}
+	return e
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -115,10 +114,6 @@ func (c *Checker) asShown(s *scope, at syntax.Span, e, other *types.Expr) *types
 		if bytes, err := hex.DecodeString(e.Text); err == nil {
 			return textConstant(string(bytes))
 		}
-	case e.Class == types.FloatClass && shape.Kind == types.Float && shape.Width == 16:
-		return floatConstant(float64(bitio.HalfToFloat(bitio.FloatToHalf(e.Float))))
-	case e.Class == types.FloatClass && (shape.Kind == types.Quantized || shape.Kind == types.Float && shape.Width == 32):
-		return floatConstant(float64(float32(e.Float)))
 	}
 	return e
 }

@@ -13,7 +13,8 @@ type scheduler struct {
 	body   *body
 	bySlot [][]*types.Stmt
 	valued []*types.Stmt // the derived fields that take bits
-	state  []uint8       // by Seq
+	stores []*types.Stmt
+	state  []uint8 // by Seq
 	rank   int
 }
 
@@ -31,6 +32,9 @@ func (c *Checker) schedule(s *scope, b *body) {
 		}
 		if f := stmt.Field; f != nil && f.Value != nil && !f.Let && !f.Constant() {
 			sc.valued = append(sc.valued, stmt)
+		}
+		if stmt.Entry != nil {
+			sc.stores = append(sc.stores, stmt)
 		}
 	}
 	for _, stmt := range b.stmts {
@@ -117,6 +121,15 @@ func (sc *scheduler) ready(stmt *types.Stmt, e *types.Expr) int {
 				}
 			}
 			return false
+		case types.Lookup:
+			if !sc.spend(len(sc.stores)) {
+				return false
+			}
+			for _, other := range sc.stores {
+				if other.Seq < stmt.Seq && other.Entry.Table == x.Table {
+					after(other)
+				}
+			}
 		case types.FieldRef:
 			for _, other := range sc.meant(x) {
 				stmt.Ahead = stmt.Ahead || other.Seq >= stmt.Seq
@@ -154,7 +167,7 @@ func (sc *scheduler) typeNeeds(stmt *types.Stmt, t *types.Type) {
 	}
 	for i, arg := range t.Args {
 		if t.Kind != types.Pad || i == 0 {
-			if t.Kind == types.Call && onlyLength(t.Elem, i) {
+			if t.Kind == types.Call && sc.onlyLength(parameterOf{t.Elem, i}) {
 				continue
 			}
 			sc.needNow(stmt, arg)
@@ -166,32 +179,60 @@ func (sc *scheduler) typeNeeds(stmt *types.Stmt, t *types.Type) {
 	}
 }
 
-// onlyLength reports whether a struct uses a parameter for lengths and nothing else.
-func onlyLength(t *types.Type, parameter int) bool {
-	if t.Kind != types.Struct {
-		return false
+// onlyLength reports whether a struct or a union uses a parameter for lengths and nothing else, itself or in the types that it passes it to.
+func (sc *scheduler) onlyLength(parameter parameterOf) bool {
+	t := parameter.owner
+	if only, known := sc.lengthOnly[parameter]; known {
+		return only
 	}
-	used := false
-	note := func(e *types.Expr) {
+	only := t.Kind == types.Struct || t.Kind == types.Union
+	sc.lengthOnly[parameter] = only // a recursion adds no other use
+	mentions := func(e *types.Expr) (found bool) {
 		e.Walk(func(x *types.Expr) bool {
-			used = used || x.Op == types.Param && x.Owner == t && x.Slot == parameter
-			return !used
+			found = found || x.Op == types.Param && x.Owner == t && x.Slot == parameter.slot
+			return !found
 		})
+		return found
+	}
+	var inType func(*types.Type)
+	inType = func(inner *types.Type) {
+		if inner == nil || !inner.Has(types.Dynamic) || !sc.spend(1) {
+			return
+		}
+		if inner.Declaration != "" {
+			for _, arg := range inner.TypeArgs {
+				inType(arg)
+			}
+			return
+		}
+		for i, arg := range inner.Args {
+			only = only && (!mentions(arg) || inner.Kind == types.Call && sc.onlyLength(parameterOf{inner.Elem, i}))
+		}
+		inType(inner.Length.Prefix)
+		if inType(inner.Elem); inner.Kind == types.List {
+			inType(inner.Fields[0].Type)
+		}
+	}
+	only = only && !slices.ContainsFunc(t.Args, mentions)
+	inType(t.Elem)
+	for _, f := range t.Fields {
+		inType(f.Type)
 	}
 	types.Walk(t.Body, func(stmt *types.Stmt) {
-		note(stmt.Expr)
-		note(stmt.Entry)
+		only = only && !mentions(stmt.Expr) && !mentions(stmt.Entry)
 		if f := stmt.Field; f != nil {
-			note(f.Value)
-			note(f.From)
-			for inner := f.Type; inner != nil; inner = inner.Elem {
-				used = used || inner.Has(types.Dynamic) && (inner.Args != nil || inner.Declaration != "" ||
-					inner.Kind == types.List && inner.Fields[0].Type.Has(types.Dynamic))
-				if inner.Declaration != "" {
-					break
-				}
+			only = only && !mentions(f.Value) && !mentions(f.From) && (!f.Reserved() || !mentions(f.Type.Length.Count))
+			if f.Slot < 0 {
+				inType(f.Type)
 			}
 		}
 	})
-	return !used
+	sc.lengthOnly[parameter] = only
+	return only
+}
+
+// parameterOf is a parameter whose value is known only at run time.
+type parameterOf struct {
+	owner *types.Type
+	slot  int
 }

@@ -1,6 +1,9 @@
 package syntax
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // maxNesting bounds the depth of expressions, types and branches, and so the stack of all that walks them.
 const maxNesting = 256
@@ -125,7 +128,24 @@ func (p *parser) expected(what string) {
 	case newline:
 		found = "the end of the line"
 	}
-	p.fail(fmt.Sprintf("expected %s, found %.40s", what, found))
+	hint := habits[[2]string{what, found}]
+	if rest := p.source.Text[p.token.Start:]; strings.HasPrefix(rest, "/*") || strings.HasPrefix(rest, "#") {
+		hint = "a comment starts with //"
+	}
+	if hint != "" {
+		hint = " (" + hint + ")"
+	}
+	p.fail(fmt.Sprintf("expected %s, found %.40s%s", what, found, hint))
+}
+
+// habits explains what other languages lead people to write, by what was expected and what was found.
+var habits = map[[2]string]string{
+	{"a type", ":"}:          "a field is a name and then a type, as in `health u8`",
+	{"a type", ","}:          "each field has its own type, as in `x f32; y f32`",
+	{"a new line or ;", "["}: "a list's length comes first, as in [3]u8",
+	{"a new line or ;", "{"}: "declare a struct, an enum or a union at the top level, and name it here",
+	{"a new line or ;", "?"}: "write optional<T> for a type, and if and else for a choice",
+	{"a new line or ;", ":"}: "a width is part of the type, as in u3",
 }
 
 func (p *parser) fail(message string) {
@@ -194,7 +214,7 @@ func (p *parser) atLineEnd() bool {
 }
 
 func (p *parser) expectLineEnd() {
-	if !p.atLineEnd() {
+	if !p.atLineEnd() && !p.is("case") && (!p.is("default") || p.peek().text != ":") {
 		p.expected("a new line or ;")
 	}
 }

@@ -1,0 +1,56 @@
+package codec
+
+import (
+	"fmt"
+
+	"github.com/pktool/pktool/schema/types"
+)
+
+// ending is a place that a reader finds by what is left of the region, so that only so much may follow it.
+type ending struct {
+	pos   int
+	leave int         // bytes
+	t     *types.Type // nil for an optional tail that is not given
+}
+
+// endsHere notes the end of a value of type t, if that reads to the end of its region.
+func (e *Encoder) endsHere(t *types.Type) {
+	if t.Length.Kind != types.ToEnd && t.Kind != types.Terminated {
+		return
+	}
+	var leave types.Int
+	if t.Length.Count != nil {
+		var known bool
+		if leave, known = e.integer(t.Length.Count); !known {
+			return
+		}
+	}
+	e.endings = append(e.endings, ending{e.w.Pos(), int(leave.Clamp(types.Signed(-1), types.Signed(MostSize)).Int64()), t})
+}
+
+// beginEndings starts a region's endings, and returns what verifyEndings needs.
+func (e *Encoder) beginEndings() (outer int) {
+	outer, e.firstEnding = e.firstEnding, len(e.endings)
+	return outer
+}
+
+// verifyEndings refuses a region, which ends at a position, that a reader would divide elsewhere.
+func (e *Encoder) verifyEndings(end, outer int) {
+	for _, x := range e.endings[e.firstEnding:] {
+		switch left := (end - x.pos) / 8; {
+		case left == x.leave || e.failed() || len(e.tampering.Tampers) > 0:
+		case x.t == nil:
+			e.refuse("an optional tail is not given, but more follows it, which a reader would take for that tail")
+		default:
+			e.refuse(fmt.Sprintf("%s leaves %d bytes of its region, but what follows it takes %d", x.t.Name, x.leave, left))
+		}
+	}
+	e.endings, e.firstEnding = e.endings[:e.firstEnding], outer
+}
+
+// shiftEndings moves the current region's endings that lie after a position.
+func (e *Encoder) shiftEndings(after, shift int) {
+	for at := len(e.endings) - 1; at >= e.firstEnding && e.endings[at].pos > after; at-- {
+		e.endings[at].pos += shift
+	}
+}
