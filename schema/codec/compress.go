@@ -69,11 +69,11 @@ func (x *expander) expand(dst, data []byte, algorithm string, most int) (_ []byt
 
 // growFor makes room for size bytes. Past a mebibyte it makes room for most at once, rather than copy again and again.
 func growFor(dst []byte, size, most int) []byte {
-	if size > 1<<20 {
-		size = max(most, len(dst)) + 1 + padding
-	}
 	if size <= cap(dst) {
 		return dst
+	}
+	if size = max(size, 2*cap(dst)); size > 1<<20 {
+		size = max(size, most+most/8) + 1 + padding // the eighth is for the padding of regions to come
 	}
 	return append(make([]byte, 0, size), dst...)
 }

@@ -96,6 +96,7 @@ func (d *Decoder) terminator(length types.Length) bool {
 			return true
 		}
 	}
+	d.steps -= (d.r.Pos() - before.Pos()) / 8 // these bits are read again
 	d.r = before
 	d.detached = d.detached[:detached]
 	d.out.cut(mark)

@@ -24,6 +24,7 @@ type Parser struct {
 	depth  int
 	given  []bool // for each slot of the structs being read
 	text   []byte
+	ownEnd int // where the JSON ends in out's own arena, or 0 if it lies elsewhere
 }
 
 // NewParser returns a parser with limits.
@@ -34,6 +35,7 @@ func (c *Codec) NewParser(limits Limits) *Parser {
 // Parse reads one JSON value of type t into v.
 func (p *Parser) Parse(v *Value, t *types.Type, json []byte) *bitio.Error {
 	v.reset(p.codec)
+	p.ownEnd = 0
 	return p.append(v, t, json)
 }
 
@@ -53,6 +55,9 @@ func (m *machine) reparse(t *types.Type, raw Node) Node {
 	}
 	i := int32(len(m.temp.nodes))
 	m.spend(raw.Len() / 8)
+	if m.parser.ownEnd = 0; raw.v == &m.temp {
+		m.parser.ownEnd = int(raw.raw().bits>>32) + raw.Len()
+	}
 	if err := m.parser.append(&m.temp, t, raw.Bytes()); err != nil && !m.failed() {
 		err.Bit = m.at.Pos()
 		m.refail(err)
@@ -89,6 +94,9 @@ func (p *Parser) value(f *types.Field, t *types.Type) {
 	switch shape, next := t.Shape, p.s.Peek(); {
 	case shape == nil && f.Recover && p.startsOpaque(types.OpaqueType):
 		p.hexObject(types.OpaqueType, i)
+	case (shape == nil || f.Shared) && p.ownEnd > 0: // a copy at each level of nesting would multiply the input
+		size := len(p.s.Value())
+		out.set(i, types.JSONType, uint64(p.ownEnd-len(p.s.Rest())-size)<<32|uint64(size))
 	case shape == nil || f.Shared:
 		out.setText(i, types.JSONType, p.s.Value())
 	case next == 'n' && (t.Nullable || shape.Kind == types.Null) && p.s.Literal("null"):

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -148,4 +149,30 @@ func FuzzDecodeThenEncode(f *testing.F) {
 			require.Equal(t, json, got, v.name)
 		}
 	})
+}
+
+func TestLookingForATerminatorCountsAsWork(t *testing.T) {
+	_, err := newRig(t, `a [until cstring = "x"]u8`).decodeOnly(strings.Repeat("61", 20000) + "00")
+	require.Contains(t, failure(err), "step limit")
+}
+
+func TestMemoryGrowsWithTheInput(t *testing.T) {
+	allocated := func(f func()) uint64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		f()
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	regions := newRig(t, "a [...]lz4<bytes(...)>(u8)")
+	require.Less(t, allocated(func() {
+		_, err := regions.decodeOnly(strings.Repeat("021061", 10000))
+		require.Nil(t, err)
+	}), uint64(16<<20))
+
+	shared := newRig(t, "struct M { k u8; if k > 0 { v optional<M> } else { v bytes(u32) } }")
+	json := strings.Repeat(`{"k":1,"v":`, 100) + `{"k":0,"v":"` + strings.Repeat("ab", 100000) + `"}` + strings.Repeat("}", 100)
+	var payload string
+	require.Less(t, allocated(func() { payload, _ = shared.encode(json) }), uint64(8<<20))
+	shared.both(payload, json)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -49,6 +50,9 @@ func (d *Decoder) textual(t *types.Type, i int32) {
 		text = text[:len(text)-1]
 	case t.Encoding != types.UTF8:
 		converted, ok := len(out.arena), false
+		if len(text) > 1<<20 { // growing by steps would leave several times as much behind
+			out.arena = slices.Grow(out.arena, 2*len(text))
+		}
 		if out.arena, ok = appendFromWire(out.arena, text, t); ok {
 			out.setArena(i, t, converted)
 			return
