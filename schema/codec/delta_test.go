@@ -72,14 +72,14 @@ func send(t *testing.T, sender, receiver *rig, value string) string {
 	return payload
 }
 
-func peers(t *testing.T) (sender, receiver *rig) {
-	sender, receiver = newRig(t, update), newRig(t, update)
+func peers(t *testing.T, source string) (sender, receiver *rig) {
+	sender, receiver = newRig(t, source), newRig(t, source)
 	sender.ctx.Tables, receiver.ctx.Tables = &codec.Tables{}, &codec.Tables{}
 	return sender, receiver
 }
 
 func TestOneRemovalAndOneChangeAreSmall(t *testing.T) {
-	sender, receiver := peers(t)
+	sender, receiver := peers(t, update)
 	send(t, sender, receiver, world(1, "null", 50, plainItem))
 	payload := send(t, sender, receiver, world(2, "1", 50, func(id int) string {
 		return map[bool]string{true: plainItem(id), false: map[int]string{40: `{"id":40,"x":101,"y":40}`}[id]}[id != 20 && id != 40]
@@ -89,7 +89,7 @@ func TestOneRemovalAndOneChangeAreSmall(t *testing.T) {
 
 func TestBaselineThatWasNeverSeen(t *testing.T) {
 	const unknown = "state: world: bit 33: the baseline Sent[1] is unknown: no message that was read stored it, or it has been forgotten"
-	sender, receiver := peers(t)
+	sender, receiver := peers(t, update)
 	first := send(t, sender, receiver, world(1, "null", 1, plainItem))
 	second := send(t, sender, receiver, world(2, "1", 2, plainItem))
 
@@ -108,7 +108,7 @@ func TestBaselineThatWasNeverSeen(t *testing.T) {
 }
 
 func TestTicksWrap(t *testing.T) {
-	sender, receiver := peers(t)
+	sender, receiver := peers(t, update)
 	base := "null"
 	for count, seq := range []int{65534, 65535, 0, 1, 40000} {
 		send(t, sender, receiver, world(seq, base, count+1, plainItem))
@@ -122,7 +122,7 @@ func TestRepeatedKey(t *testing.T) {
 }
 
 func TestOldestEntriesGo(t *testing.T) {
-	sender, receiver := peers(t)
+	sender, receiver := peers(t, update)
 	receiver.ctx.Tables.Limit = 16 << 10
 	for seq := range 40 {
 		send(t, sender, receiver, world(seq, "null", 10, plainItem))
