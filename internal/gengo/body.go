@@ -1,6 +1,7 @@
 package gengo
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -63,12 +64,16 @@ func (f *function) branches(stmt *types.Stmt, leaves func([]*types.Stmt) int) {
 	clears := f.mode == reading && len(outer) == 0
 	simple := stmt.Kind != types.SwitchStmt && !slices.ContainsFunc(slices.Concat(stmt.Arms[0].Body, stmt.Arms[1].Body),
 		func(s *types.Stmt) bool { return s.Arms != nil })
+	var stale []*member
+	if clears && simple {
+		stale = f.membersIn(stmt)
+	}
 	arm := func(i int) func() {
 		return func() {
 			f.taken = append(slices.Clip(outer), branch{stmt, i})
 			f.statements(stmt.Arms[i].Body, leaves)
-			for _, m := range f.membersIn(stmt) {
-				if clears && simple && !slices.ContainsFunc(m.stmts, func(s *types.Stmt) bool { return slices.Contains(stmt.Arms[i].Body, s) }) {
+			for _, m := range stale {
+				if !slices.ContainsFunc(m.stmts, func(s *types.Stmt) bool { return slices.Contains(stmt.Arms[i].Body, s) }) {
 					f.clear(m.t, f.self.dot(m.name))
 				}
 			}
@@ -88,11 +93,14 @@ func (f *function) branches(stmt *types.Stmt, leaves func([]*types.Stmt) int) {
 	}
 }
 
-func (f *function) membersIn(stmt *types.Stmt) []*member {
-	return slices.DeleteFunc(slices.Clone(f.owner.members), func(m *member) bool {
-		around := f.owner.branches[m.stmts[0]]
-		return len(around) == 0 || around[0].stmt != stmt
+// membersIn returns the Go fields of a statement's branches.
+func (f *function) membersIn(stmt *types.Stmt) (members []*member) {
+	types.Walk([]*types.Stmt{stmt}, func(s *types.Stmt) {
+		if m := cmp.Or(f.owner.memberOf[s.Field], f.owner.tails[s]); m != nil && s != stmt && m.stmts[0] == s {
+			members = append(members, m)
+		}
 	})
+	return members
 }
 
 func (f *function) clearUnreached(stmt *types.Stmt) {

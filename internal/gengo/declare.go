@@ -21,8 +21,11 @@ func (g *generator) declare(rec *record) {
 		g.enum(rec)
 		return
 	}
-	if holdsItself(rec.Type, false) {
-		g.refuse("it contains itself outside a list (a list with a u1 length has the bits of an optional)")
+	if weight := g.weight(rec.Type); weight == endless {
+		g.refuse("it contains itself, or a type that does, outside a list (a list with a u1 length has the bits of an optional)")
+		return
+	} else if weight > heaviest {
+		g.refuse("its Go type would pass the limit of %d values outside lists", heaviest)
 		return
 	}
 	g.printf("// %s is the schema's %s.", rec.name, comment(rec.Name))
@@ -166,7 +169,14 @@ func (g *generator) codec(t *types.Type, clamp bool) string {
 	if isNamed(t) {
 		return "new(" + g.goType(t) + ").Codec()"
 	}
-	return g.codecLiteral(t, clamp)
+	key := site{t: t, clamp: clamp}
+	if g.codecs[key] == "" {
+		name := g.names.claim(unexported(g.where) + "Codec")
+		g.codecs[key] = name + "()"
+		decl := fmt.Sprintf("// %s returns the wire form of %s.\nfunc %[1]s() replicate.Codec[%[3]s] {\nreturn %s\n}\n", name, comment(t.Name), g.goType(t), g.codecLiteral(t, clamp))
+		g.codecDecls = append(g.codecDecls, decl)
+	}
+	return g.codecs[key]
 }
 
 func (g *generator) codecLiteral(t *types.Type, clamp bool) string {
@@ -193,7 +203,7 @@ func (g *generator) codecLiteral(t *types.Type, clamp bool) string {
 	}
 	add("Write", "Encode", "(v *T, "+writerParam+")", writing, func(f *function) { whole(f, f.write) })
 	add("Read", "Decode", "(v *T, "+readerParam+")", reading, func(f *function) { whole(f, f.read) })
-	if hasMethods || hasStorage(t) {
+	if hasMethods || g.hasStorage(t) {
 		add("Duplicate", "CopyFrom", "(v, src *T)", comparing, func(f *function) { f.copy(t, "*v", "*src") })
 	} else {
 		code += "Duplicate: replicate.Assign[" + name + "],\n"

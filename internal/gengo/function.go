@@ -196,7 +196,7 @@ func (f *function) guarded(t term) term {
 
 func (f *function) begin() {
 	f.line("if !%s.Begin(bitio.%s) {\nreturn\n}", f.io, map[bitio.Order]string{bitio.LSBFirst: "LSBFirst", bitio.MSBFirst: "MSBFirst"}[f.order])
-	if f.owner != nil && holdsItself(f.owner.Type, true) {
+	if f.owner != nil && f.isRecursive(f.owner.Type) {
 		f.line("if !%s.Descend() {\nreturn\n}\ndefer %[1]s.Ascend()", f.io)
 	}
 }

@@ -41,6 +41,11 @@ type generator struct {
 	components bool              // the schema's components are needed
 	vars       map[string]string // the name of each package-level value, by its code
 	varDecls   []string
+	codecs     map[site]string // the call that gives the codec of a type without a name
+	codecDecls []string
+
+	storage, recursive map[*types.Type]bool // what is known so far of hasStorage and isRecursive
+	weights            map[*types.Type]int
 
 	where    string // the type and field being generated
 	refusals []string
@@ -59,6 +64,7 @@ func Generate(s *schema.Schema, options Options) ([]byte, error) {
 		return nil, err
 	}
 	g := &generator{schema: s, records: map[*types.Type]*record{}, vars: map[string]string{}, refused: map[[2]string]bool{}, order: wanted[0].Type.Order}
+	g.codecs, g.storage, g.recursive, g.weights = map[site]string{}, map[*types.Type]bool{}, map[*types.Type]bool{}, map[*types.Type]int{}
 	g.names = newNamespace("Tables", "RegisterComponents")
 	g.components = options.Types == nil && len(s.Components) > 0
 	// Declared names are taken first, so that they never give way to one that is made up.
@@ -114,9 +120,9 @@ func wantedTypes(s *schema.Schema, names []string) (wanted []types.Declared, err
 
 // drain declares the named types that are waiting, up to last if that is one of them.
 func (g *generator) drain(last *types.Type) {
-	for len(g.queue) > 0 && (last == nil || g.records[last] != nil && slices.Contains(g.queue, g.records[last])) {
+	for len(g.queue) > 0 && (last == nil || g.records[last] != nil && !g.records[last].declared) {
 		next := g.queue[0]
-		g.queue = g.queue[1:]
+		g.queue, next.declared = g.queue[1:], true
 		g.declare(next)
 	}
 }
@@ -149,6 +155,7 @@ var importPaths = map[string]string{
 }
 
 func (g *generator) file(options Options) ([]byte, error) {
+	g.printf("%s", strings.Join(g.codecDecls, "\n"))
 	if g.varDecls != nil {
 		g.printf("var (\n%s\n)", strings.Join(g.varDecls, "\n"))
 	}

@@ -25,8 +25,9 @@ func generate(t *testing.T, text string, only ...string) (string, error) {
 }
 
 func TestRefusesByName(t *testing.T) {
-	var doubling string
+	doubling, wide := "", "struct S0 { a u8 }\n"
 	for i := range 40 {
+		wide += fmt.Sprintf("struct S%d { a S%d; b S%[2]d }\n", i+1, i)
 		doubling += fmt.Sprintf("let _v%d = _v%d & _v%[2]d\n", i+1, i)
 	}
 	for text, want := range map[string]string{
@@ -40,7 +41,8 @@ func TestRefusesByName(t *testing.T) {
 		"struct M { xs [2]u8; x bytes(xs[0]) }":                       "M.x: xs[0] has no form",
 		"struct M { a u64; b u64; check a - b > 0 }":                  "M: a - b may not fit in 64 bits",
 		"struct M { n varint = size(x); x cstring }":                  "M.n: it is derived from what follows it, and its own size varies",
-		"struct M { next optional<M> }":                               "M: it contains itself outside a list",
+		"struct M { next optional<M> }":                               "M: it contains itself, or a type that does, outside a list",
+		wide:                                                          "S16: its Go type would pass the limit of 65536 values",
 		"struct M { xs [u8]delta<u8> }":                               "M.xs: a delta without from is inside a list",
 		"table T [u8]u8 @connection\nstruct M { a u8; store T[a]=a }": "M: the table T is shared between directions",
 		"struct M { a u8; let _v0 = a\n" + doubling + "}":             "an expression is too long",
@@ -141,6 +143,12 @@ func main() {
 	output := b.run()
 	require.Contains(t, output, `<nil> "\"); panic(\"injected\") // %d %s \n`)
 	require.Contains(t, output, `check name != "*/ panic(\"injected\") %v" &&`)
+}
+
+func TestCodeGrowsGentlyWithNesting(t *testing.T) {
+	code, err := generate(t, "struct M { a "+strings.Repeat("[u8]", 20)+"u8 }")
+	require.NoError(t, err)
+	require.Less(t, len(code), 1<<20)
 }
 
 func TestPackageNameIsAnIdentifier(t *testing.T) {

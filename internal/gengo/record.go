@@ -13,10 +13,12 @@ import (
 type record struct {
 	*types.Type
 	name      string
+	declared  bool
 	tagType   string   // of a union
 	constants []string // of an enum's members or a union's tags
 	members   []*member
 	memberOf  map[*types.Field]*member
+	shared    map[[2]string]*member   // by name and Go type
 	tails     map[*types.Stmt]*member // the flag of each `if more`
 	stmtOf    map[*types.Field]*types.Stmt
 	branches  map[*types.Stmt][]branch // those around each statement, outermost first
@@ -62,6 +64,7 @@ func (g *generator) detailed(t *types.Type) *record {
 	defer func(where string) { g.where = where }(g.where)
 	rec.memberOf, rec.tails = map[*types.Field]*member{}, map[*types.Stmt]*member{}
 	rec.stmtOf, rec.branches = map[*types.Field]*types.Stmt{}, map[*types.Stmt][]branch{}
+	rec.shared = map[[2]string]*member{}
 	for _, m := range t.Members {
 		rec.constants = append(rec.constants, g.names.claim(rec.name+exported(m.Name)))
 	}
@@ -123,11 +126,11 @@ func (g *generator) addMember(rec *record, names namespace, s *types.Stmt) {
 	if around := rec.branches[s]; len(around) > 0 {
 		m.comment += ", " + around[len(around)-1].String()
 	}
-	if i := slices.IndexFunc(rec.members, func(other *member) bool { return other.tag == m.tag && other.goType == m.goType }); i >= 0 {
-		m = rec.members[i]
+	if key := [2]string{m.tag, m.goType}; rec.shared[key] != nil {
+		m = rec.shared[key]
 		m.comment = "in several branches"
 	} else {
-		m.name, rec.members = names.claim(m.name), append(rec.members, m)
+		m.name, rec.members, rec.shared[key] = names.claim(m.name), append(rec.members, m), m
 	}
 	rec.memberOf[f], m.stmts = m, append(m.stmts, s)
 }
@@ -276,35 +279,53 @@ func parts(t *types.Type, indirect bool) (list []*types.Type) {
 	return list
 }
 
-// holds reports whether a value of t holds one of a type that matches, at any depth.
-func holds(t *types.Type, indirect bool, matches func(*types.Type) bool) bool {
-	seen := map[*types.Type]bool{}
-	for queue := parts(t, indirect); len(queue) > 0; queue = queue[1:] {
-		if next := queue[0]; matches(next) {
-			return true
-		} else if !seen[next] {
-			seen[next], queue = true, append(queue, parts(next, indirect)...)
+// isRecursive reports whether a value of t can hold another.
+func (g *generator) isRecursive(t *types.Type) bool {
+	if _, known := g.recursive[t]; !known {
+		seen := map[*types.Type]bool{}
+		for queue := parts(t, true); len(queue) > 0 && !seen[t]; queue = queue[1:] {
+			if next := queue[0]; !seen[next] {
+				seen[next], queue = true, append(queue, parts(next, true)...)
+			}
 		}
+		g.recursive[t] = seen[t]
 	}
-	return false
+	return g.recursive[t]
 }
 
-func holdsItself(t *types.Type, indirect bool) bool {
-	return holds(t, indirect, func(inner *types.Type) bool { return inner == t })
+// The weight of a type is the number of values that its Go type holds in place, not in slices.
+const (
+	heaviest = 1 << 16
+	endless  = heaviest + 2 // it contains itself
+)
+
+func (g *generator) weight(t *types.Type) int {
+	if g.weights[t] == 0 {
+		g.weights[t] = endless
+		sum := 1
+		for _, part := range parts(t, false) {
+			if sum = min(sum+g.weight(part), heaviest+1); g.weight(part) == endless {
+				return endless
+			}
+		}
+		g.weights[t] = sum
+	}
+	return g.weights[t]
 }
 
 // hasStorage reports whether t's Go value has slices, which a copy must not share and a decoder can reuse.
-func hasStorage(t *types.Type) bool {
-	own := func(t *types.Type) bool {
-		switch t.Kind {
-		case types.Bytes, types.String:
-			return textType(t) != "string"
-		case types.List, types.Bitstring, types.Entity, types.Variants:
-			return true
-		}
-		return false
+func (g *generator) hasStorage(t *types.Type) bool {
+	switch t.Kind {
+	case types.Bytes, types.String:
+		return textType(t) != "string"
+	case types.List, types.Bitstring, types.Entity, types.Variants:
+		return true
 	}
-	return own(t) || holds(t, false, own)
+	if _, known := g.storage[t]; !known {
+		g.storage[t] = false // for a type that contains itself
+		g.storage[t] = slices.ContainsFunc(parts(t, false), g.hasStorage)
+	}
+	return g.storage[t]
 }
 
 // standsAlone reports whether t can be read and written with no arguments, baseline or tables.

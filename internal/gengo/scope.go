@@ -3,6 +3,7 @@ package gengo
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
@@ -34,13 +35,21 @@ func (s *scope) takes(b branch) string {
 	case types.IfStmt:
 		condition = s.expr(b.stmt.Expr).code
 	default:
-		subject, isDefault := s.expr(b.stmt.Expr), b.stmt.Arms[b.arm].Values == nil
-		for i, arm := range b.stmt.Arms {
+		subject, arms := s.expr(b.stmt.Expr), b.stmt.Arms
+		isDefault := arms[b.arm].Values == nil
+		if !isDefault {
+			arms = arms[b.arm:][:1]
+		}
+		var matches []string
+		for _, arm := range arms {
 			for _, value := range arm.Values {
-				if isDefault || i == b.arm {
-					condition = or(condition, compare(subject, types.Equal, constant(value)))
+				if match := compare(subject, types.Equal, constant(value)); match != "false" {
+					matches = append(matches, match)
 				}
 			}
+		}
+		if matches != nil {
+			condition = strings.Join(matches, " || ")
 		}
 		if isDefault {
 			return not(condition)

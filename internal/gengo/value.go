@@ -57,7 +57,7 @@ func (f *function) same(s site, other place) string {
 	case types.Bitstring:
 		return fmt.Sprintf("%s == %s && bytes.Equal(%s, %s)", a.dot("Bits"), b.dot("Bits"), a.dot("Bytes"), b.dot("Bytes"))
 	case types.Bytes, types.String:
-		if hasStorage(t) {
+		if f.hasStorage(t) {
 			return fmt.Sprintf("slices.Equal(%s, %s)", a, b)
 		}
 	case types.List:
@@ -84,7 +84,7 @@ func (f *function) same(s site, other place) string {
 
 // copyMembers writes the body of CopyFrom.
 func (f *function) copyMembers() {
-	if !hasStorage(f.owner.Type) {
+	if !f.hasStorage(f.owner.Type) {
 		f.line("*v = *src")
 		return
 	}
@@ -107,7 +107,7 @@ func inMemory(t *types.Type) *types.Type {
 // copy writes a deep copy that reuses the slices at dst.
 func (f *function) copy(t *types.Type, dst, src place) {
 	switch t = inMemory(t); {
-	case !hasStorage(t):
+	case !f.hasStorage(t):
 		f.line("%s = %s", dst, src)
 	case t.Kind == types.Struct || t.Kind == types.Union:
 		f.line("%s(%s)", dst.dot("CopyFrom"), src.address())
@@ -121,7 +121,7 @@ func (f *function) copy(t *types.Type, dst, src place) {
 	case t.Kind == types.Bitstring:
 		f.line("%s = %s", dst.dot("Bits"), src.dot("Bits"))
 		f.copy(types.BytesType, dst.dot("Bytes"), src.dot("Bytes"))
-	case t.Kind == types.List && hasStorage(t.Fields[0].Type):
+	case t.Kind == types.List && f.hasStorage(t.Fields[0].Type):
 		i := f.locals.claim("i")
 		f.line("%s = replicate.Resize(%[1]s, len(%s))\nfor %s := range %[2]s {", dst, src, i)
 		f.copy(t.Fields[0].Type, dst.index(i), src.index(i))
@@ -134,7 +134,7 @@ func (f *function) copy(t *types.Type, dst, src place) {
 // clear makes a value zero, and keeps its slices for reuse.
 func (f *function) clear(t *types.Type, p place) {
 	switch t = inMemory(t); {
-	case t.Kind == types.Variant || t.Kind == types.Variants || !hasStorage(t):
+	case t.Kind == types.Variant || t.Kind == types.Variants || !f.hasStorage(t):
 		f.line("%s = %s", p, f.goZero(t))
 	case t.Kind == types.Struct || t.Kind == types.Union || t.Kind == types.Entity:
 		f.copy(t, p, place(f.goZero(t)))

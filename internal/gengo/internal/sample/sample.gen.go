@@ -554,24 +554,7 @@ func (v *Unit) WriteChange(w *replicate.Writer, baseline *Unit) {
 	}
 	if w.Flag(!slices.Equal(v.Cargo, baseline.Cargo)) {
 		list := replicate.List[uint8]{
-			Item: replicate.Codec[uint8]{
-				Write: func(v *uint8, w *replicate.Writer) {
-					if !w.Begin(bitio.LSBFirst) {
-						return
-					}
-					w.Bits(uint64(*v), 8)
-				},
-				Read: func(v *uint8, r *replicate.Reader) {
-					if !r.Begin(bitio.LSBFirst) {
-						return
-					}
-					*v = uint8(r.Bits(8))
-				},
-				Duplicate: replicate.Assign[uint8],
-				Equal: func(v, other *uint8) bool {
-					return *v == *other
-				},
-			},
+			Item:          unitCargoCodec(),
 			LeastItemBits: 8,
 			Holds:         func(n int) bool { return n <= 3 },
 		}
@@ -668,24 +651,7 @@ func (v *Unit) ReadChange(r *replicate.Reader) {
 	}
 	if r.Bool() {
 		list := replicate.List[uint8]{
-			Item: replicate.Codec[uint8]{
-				Write: func(v *uint8, w *replicate.Writer) {
-					if !w.Begin(bitio.LSBFirst) {
-						return
-					}
-					w.Bits(uint64(*v), 8)
-				},
-				Read: func(v *uint8, r *replicate.Reader) {
-					if !r.Begin(bitio.LSBFirst) {
-						return
-					}
-					*v = uint8(r.Bits(8))
-				},
-				Duplicate: replicate.Assign[uint8],
-				Equal: func(v, other *uint8) bool {
-					return *v == *other
-				},
-			},
+			Item:          unitCargoCodec(),
 			LeastItemBits: 8,
 			Holds:         func(n int) bool { return n <= 3 },
 		}
@@ -1678,29 +1644,7 @@ func RegisterComponents(registry *replicate.Registry) error {
 	if err := replicate.RegisterComponent(registry, replicate.ComponentInfo{Name: "Stunned", Number: 2, Serializer: "pks 30f783c124f42c0a"}, new(Stunned).Codec()); err != nil {
 		return err
 	}
-	if err := replicate.RegisterComponent(registry, replicate.ComponentInfo{Name: "Label", Number: 3, Serializer: "pks c874cee87eb5a6dc"}, replicate.Codec[string]{
-		Write: func(v *string, w *replicate.Writer) {
-			if !w.Begin(bitio.LSBFirst) {
-				return
-			}
-			if len(*v) > 255 {
-				w.Reject("has %d bytes, which is outside its length's u8", len(*v))
-			}
-			w.Bits(uint64(len(*v)), 8)
-			w.PutBytes([]byte(*v))
-		},
-		Read: func(v *string, r *replicate.Reader) {
-			if !r.Begin(bitio.LSBFirst) {
-				return
-			}
-			length := r.Bits(8)
-			r.Text(v, length)
-		},
-		Duplicate: replicate.Assign[string],
-		Equal: func(v, other *string) bool {
-			return *v == *other
-		},
-	}); err != nil {
+	if err := replicate.RegisterComponent(registry, replicate.ComponentInfo{Name: "Label", Number: 3, Serializer: "pks c874cee87eb5a6dc"}, labelCodec()); err != nil {
 		return err
 	}
 	if err := replicate.RegisterVariantComponent[replicate.Variant](registry, replicate.ComponentInfo{Name: "Model", Number: 4}); err != nil {
@@ -1725,6 +1669,55 @@ type Tables struct {
 
 func (t *Tables) settle(failed bool) {
 	t.Sent.Settle(failed)
+}
+
+// unitCargoCodec returns the wire form of u8.
+func unitCargoCodec() replicate.Codec[uint8] {
+	return replicate.Codec[uint8]{
+		Write: func(v *uint8, w *replicate.Writer) {
+			if !w.Begin(bitio.LSBFirst) {
+				return
+			}
+			w.Bits(uint64(*v), 8)
+		},
+		Read: func(v *uint8, r *replicate.Reader) {
+			if !r.Begin(bitio.LSBFirst) {
+				return
+			}
+			*v = uint8(r.Bits(8))
+		},
+		Duplicate: replicate.Assign[uint8],
+		Equal: func(v, other *uint8) bool {
+			return *v == *other
+		},
+	}
+}
+
+// labelCodec returns the wire form of string(u8).
+func labelCodec() replicate.Codec[string] {
+	return replicate.Codec[string]{
+		Write: func(v *string, w *replicate.Writer) {
+			if !w.Begin(bitio.LSBFirst) {
+				return
+			}
+			if len(*v) > 255 {
+				w.Reject("has %d bytes, which is outside its length's u8", len(*v))
+			}
+			w.Bits(uint64(len(*v)), 8)
+			w.PutBytes([]byte(*v))
+		},
+		Read: func(v *string, r *replicate.Reader) {
+			if !r.Begin(bitio.LSBFirst) {
+				return
+			}
+			length := r.Bits(8)
+			r.Text(v, length)
+		},
+		Duplicate: replicate.Assign[string],
+		Equal: func(v, other *string) bool {
+			return *v == *other
+		},
+	}
 }
 
 var (
