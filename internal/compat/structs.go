@@ -223,7 +223,7 @@ func (c *comparison) stmt(path string, was, is *types.Stmt, inDelta bool) {
 		if is.Field.Value != nil {
 			differ("its value", was.Field.Value, is.Field.Value)
 		}
-		if inDelta && was.Field.Reserved() != is.Field.Reserved() {
+		if unsent := func(f *types.Field) bool { return f.Reserved() || f.Slot < 0 }; inDelta && unsent(was.Field) != unsent(is.Field) {
 			c.breaks(at, "is reserved in only one version, and a delta leaves reserved bits out")
 		}
 	case types.StoreStmt, types.DeleteStmt:

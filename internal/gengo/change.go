@@ -177,7 +177,7 @@ func (f *function) key(item *types.Type) term {
 // isSent reports whether a delta carries a statement's field.
 func isSent(stmt *types.Stmt) bool {
 	f := stmt.Field
-	return stmt.Kind == types.FieldStmt && !f.Let && !f.Local && !f.Reserved()
+	return stmt.Kind == types.FieldStmt && !f.Let && !f.Local && !f.Reserved() && f.Slot >= 0
 }
 
 // encodeChange writes the body of WriteChange.
@@ -254,7 +254,7 @@ func (f *function) decodeChange() {
 	f.statements(f.owner.Body, single(func(stmt *types.Stmt) {
 		switch field := stmt.Field; {
 		case stmt.Kind == types.AlignStmt:
-		case field != nil && field.Reserved() && !field.Local:
+		case field != nil && !field.Let && !field.Local && !isSent(stmt):
 			if m := f.owner.memberOf[field]; m != nil {
 				f.clear(field.Type, f.self.dot(m.name))
 			}
@@ -263,9 +263,6 @@ func (f *function) decodeChange() {
 				condition := "true"
 				if len(f.taken) > 0 {
 					condition = had[f.taken[len(f.taken)-1]]
-				}
-				if s.field != nil && f.owner.memberOf[field] == nil { // a constant without a name
-					f.assign(s, f.derived(field), field.Value)
 				}
 				f.hadField(condition, func() { f.readDelta(s) }, func() { f.read(s) })
 			})

@@ -25,7 +25,9 @@ type helpers struct {
 	decoder    *Decoder
 	generator  *Generator
 	parser     *Parser
-	outerDepth int // of the machine that this one helps
+	makingZero bool
+	unchecked  bool // this one helps to make a zero value, whose checks and lets may fail
+	outerDepth int  // of the machine that this one helps
 	zeros      map[zeroKey]*Value
 	copied     Value
 	stored     int // bytes, by this message
@@ -103,6 +105,7 @@ func (m *machine) canonical(t *types.Type, n Node) Node {
 		m.encoder, m.decoder = m.NewEncoder(m.limits), m.NewDecoder(m.limits)
 	}
 	m.encoder.outerDepth, m.decoder.outerDepth, m.encoder.clamping = m.depth, m.depth, m.clamping
+	m.encoder.unchecked, m.decoder.unchecked = m.makingZero, m.makingZero
 	ctx := Context{From: m.ctx.From, Channel: m.ctx.Channel}
 	if t.Has(types.UsesBaseline) {
 		ctx.Baseline = n
@@ -154,7 +157,9 @@ func (m *machine) zero(t *types.Type) Node {
 		return Node{}
 	}
 	// A zero that a check forbids is still a baseline.
-	if n := m.canonical(t, v.Root()); n.Exists() {
+	m.makingZero = true
+	n := m.canonical(t, v.Root())
+	if m.makingZero = false; n.Exists() {
 		v.reset(m.Codec)
 		v.adopt(v.add(types.RootField, 0, 0), n, 0, m.mostNodes())
 		v.seal(0)

@@ -82,7 +82,7 @@ func (d *Decoder) align(f *types.Field) {
 // member reads one field of a struct.
 func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 	f, begin := stmt.Field, d.r.Pos()
-	if f.Local || s.old.Exists() && f.Role == types.Part && f.Reserved() {
+	if f.Local || s.old.Exists() && f.Role == types.Part {
 		return
 	}
 	i, inline := s.node, f.Slot >= 0 && f.Slot == s.t.Inline

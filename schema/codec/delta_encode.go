@@ -48,7 +48,7 @@ func (e *Encoder) structChange(now, old Node) {
 	next := old.i + 1
 	for child := range now.Children() {
 		f := child.Field()
-		if f.Let || f.Reserved() {
+		if f.Let || f.Reserved() || f.Role == types.Part {
 			continue
 		}
 		i := e.add(f, e.w.Pos())

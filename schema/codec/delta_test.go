@@ -183,3 +183,20 @@ table Sent [u8]Body
 struct M { base optional<u8>; body delta<Body> from Sent[base] }`)
 	require.Equal(t, "1a00", send(t, sender, receiver, `{"base":null,"body":{"magic":"706b","n":1}}`))
 }
+
+func TestZeroThatFailsACheckStillHasItsDerivedFields(t *testing.T) {
+	sender, receiver := peers(t, `
+struct Body { size u8 = len(text) + 2; text string(size - 2); n u8; check n > 0; let _share = 9 / n }
+table Sent [u8]Body
+struct M { base optional<u8>; body delta<Body> from Sent[base] }`)
+	send(t, sender, receiver, `{"base":null,"body":{"size":2,"text":"","n":1}}`)
+	zero, err := sender.schema.Codec.Zero(sender.schema.Named["Body"])
+	require.Nil(t, err)
+	require.Equal(t, `{"size":2,"text":"","n":0}`, string(zero.AppendJSON(nil)))
+}
+
+func TestDeltaLeavesOutAConstantWithoutAName(t *testing.T) {
+	r := newRig(t, "struct S { _ u4 = 9; a u4 }\nstruct M { d delta<S> }")
+	r.ctx.Baseline = r.parse(`{"d":{"a":1}}`)
+	r.both("0b", `{"d":{"a":2}}`)
+}

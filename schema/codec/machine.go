@@ -305,7 +305,7 @@ func (m *machine) arm(stmt *types.Stmt) []*types.Stmt {
 func (m *machine) effect(stmt *types.Stmt) {
 	switch stmt.Kind {
 	case types.CheckStmt:
-		if m.needInt(stmt.Expr) == types.Truth(false) && !m.failed() {
+		if !m.unchecked && m.needInt(stmt.Expr) == types.Truth(false) && !m.failed() {
 			m.fail(bitio.Check, "check "+stmt.Expr.Source+" fails"+m.operandsOf(stmt.Expr))
 		}
 	case types.StoreStmt:
@@ -323,6 +323,9 @@ func (m *machine) effect(stmt *types.Stmt) {
 func (m *machine) let(f *types.Field, i int32) {
 	mark := m.temp.mark()
 	switch value := m.operand(f.Value); {
+	case !value.Exists() && m.unchecked:
+		_ = m.at.Recover()
+		m.out.set(i, types.NullType, 0)
 	case !value.Exists():
 		m.failMissing()
 	case f.Value.Class == types.IntClass && !value.Null():
