@@ -13,7 +13,7 @@ const (
 // Consumer takes the results of a run a batch at a time. A run may use several at once, each on its own batches.
 type Consumer interface {
 	// Take takes the next result of a batch, on any goroutine. The result is valid only during the call.
-	// It reports whether the consumer is full, about 1 MiB, and wants a Commit before the next.
+	// It reports whether the consumer is full, about 256 KiB, and wants a Commit before the next.
 	Take(*Result) (full bool)
 	// Commit ends a batch. It is called on the goroutine of the run, and for the batches in the order of
 	// the input, so it may write output or merge counts without a lock. An error ends the run.

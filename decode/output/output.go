@@ -88,7 +88,7 @@ var formats = map[Format]func(*printer, *decode.Result){
 }
 
 // fullSize is the output, in bytes, at which a printer asks to be committed.
-const fullSize = 1 << 20
+const fullSize = 256 << 10
 
 // printer renders batches of results into its buffer.
 type printer struct {

@@ -48,7 +48,7 @@ func sizeOf(key []string, v *Value) int {
 	for _, part := range key {
 		size += len(part)
 	}
-	return size
+	return size + size/3 // room for evicted entries that are not collected yet
 }
 
 func (t *Tables) limit() int {

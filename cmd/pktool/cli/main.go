@@ -78,6 +78,7 @@ func (a *app) notef(format string, args ...any) { fmt.Fprintf(a.stderr, format+"
 // Main runs pktool on the arguments and streams of the process, and returns its exit code.
 // Schemas may declare the given natives beside those of the built-in libraries.
 func Main(natives ...codec.Native) int {
+	limitGarbage()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: terminal.NewProgress(os.Stderr), natives: natives}
 	cmd, err := rootCommand(a).ExecuteC()
 	a.stderr.Stop()
