@@ -132,3 +132,11 @@ func TestCheckingHasABudget(t *testing.T) {
 		assert.Contains(t, firstLine(c.source), c.want, name)
 	}
 }
+
+func TestDefineTakesTextWithoutQuotes(t *testing.T) {
+	for given, want := range map[string]string{"1.2 beta": "1.2 beta", "12": "12", `"a\x00"`: "a\x00"} {
+		s, err := schema.Parse("g.pks", "const S = \"x\"\nstruct M { s string(u8) = S }", schema.Options{Root: "M", Defines: map[string]string{"S": given}})
+		require.NoError(t, err)
+		assert.Equal(t, want, s.Protocol.Client.Fields[0].Value.Text)
+	}
+}

@@ -134,20 +134,6 @@ func (e *Encoder) refuseUnused(s *writing, in Node) {
 	}
 }
 
-// input returns the input for a slot, which an expression reads before its field is written.
-func (m *machine) input(at int, ref *types.Expr) Node {
-	in := m.inputs[at]
-	if in.raw().typeID() != types.JSONType.ID {
-		return in
-	}
-	for _, f := range ref.Fields {
-		if parsed := m.reparse(f.Type, in); m.at.Recover() == nil {
-			return parsed
-		}
-	}
-	return in
-}
-
 func (e *Encoder) statements(s *writing, body []*types.Stmt) {
 	for _, stmt := range body {
 		if len(e.deferred) > s.deferred {

@@ -87,6 +87,12 @@ var vectors = []struct{ name, schema, hex, json string }{
 	{"an f32 equals a constant", "a f32; if a == 0.1 { b u8 }", "cdcccc3d 01", `{"a":0.1,"b":1}`},
 	{"a union over an enum", "enum K u8 { a = 1, b = 5 }\nunion U K { a u8; b u16 }\nstruct M { u U }", "05 0100", `{"u":{"b":1}}`},
 	{"cases on one line", "k u8; switch k { case 0: a u8 case 1: b u8 default: c u8 }", "0102", `{"k":1,"b":2}`},
+	{"a let of an open run", "b u8; let n = size(b..); let m = n + 1; e u8 = m; check n == 2", "0003", `{"b":0,"n":2,"m":3,"e":3}`},
+	{"len of a shared name", "k u8; n u8 = len(v); if k > 0 { v string(n, utf16) } else { v string(n) }", "00 02 c3a9", `{"k":0,"n":2,"v":"é"}`},
+	{
+		"tag of a shared name", "union A(t) { p u8; q }\nunion B(t) { q = 6 }\nstruct M { k bool; t u7 = tag(v); if k { v A(t) } else { v B(t) } }",
+		"0c", `{"k":false,"t":6,"v":{"q":null}}`,
+	},
 	{"local", "a u8; b u32 @local", "01", `{"a":1}`},
 	{
 		"entity by number", "component P = 3 @bytespan(1) { x u8 }\ncomponent Tag {}\nstruct M { e entity(ids) }",

@@ -39,7 +39,7 @@ func TestBombsAreRefused(t *testing.T) {
 		{"struct E { " + strings.Repeat("check $index >= 0;", 50) + " }\nstruct M { a [u32]E }", "00000f00", "step limit"},
 		{"a zlib<zlib<bytes(...)>(...)>(...)", hex.EncodeToString(deflated(deflated(make([]byte, 4<<20)))), "decompression limit"},
 	} {
-		_, err := newRig(t, c.schema).decodeOnly(c.hex)
+		err := newRig(t, c.schema).decodeOnly(c.hex)
 		require.Contains(t, failure(err), c.want, c.schema)
 	}
 }
@@ -152,7 +152,7 @@ func FuzzDecodeThenEncode(f *testing.F) {
 }
 
 func TestLookingForATerminatorCountsAsWork(t *testing.T) {
-	_, err := newRig(t, `a [until cstring = "x"]u8`).decodeOnly(strings.Repeat("61", 20000) + "00")
+	err := newRig(t, `a [until cstring = "x"]u8`).decodeOnly(strings.Repeat("61", 20000) + "00")
 	require.Contains(t, failure(err), "step limit")
 }
 
@@ -166,7 +166,7 @@ func TestMemoryGrowsWithTheInput(t *testing.T) {
 	}
 	regions := newRig(t, "a [...]lz4<bytes(...)>(u8)")
 	require.Less(t, allocated(func() {
-		_, err := regions.decodeOnly(strings.Repeat("021061", 10000))
+		err := regions.decodeOnly(strings.Repeat("021061", 10000))
 		require.Nil(t, err)
 	}), uint64(16<<20))
 

@@ -100,7 +100,6 @@ func failure(err *bitio.Error) string {
 }
 
 // decodeOnly is decode without the JSON, which may be huge.
-func (r *rig) decodeOnly(payload string) (codec.Node, *bitio.Error) {
-	err := r.decoder.Decode(&r.value, r.root, unhex(r.t, payload), &r.ctx)
-	return r.value.Root(), err
+func (r *rig) decodeOnly(payload string) *bitio.Error {
+	return r.decoder.Decode(&r.value, r.root, unhex(r.t, payload), &r.ctx)
 }

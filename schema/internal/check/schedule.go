@@ -136,6 +136,7 @@ func (sc *scheduler) ready(stmt *types.Stmt, e *types.Expr) int {
 				if !x.FromInput {
 					last = max(last, other.Seq)
 					after(other)
+					stmt.Ahead = stmt.Ahead || other.Field.Let && other.Ahead
 				}
 			}
 		}

@@ -1,0 +1,68 @@
+package codec
+
+import (
+	"slices"
+
+	"github.com/pktool/pktool/schema/types"
+)
+
+// input returns the input for a slot, which an expression reads before its field is written.
+// Where branches give the name several types, it is read as the first that fits, of those that may still be taken.
+func (m *machine) input(at int, ref *types.Expr) (in Node) {
+	if in = m.inputs[at]; in.raw().typeID() != types.JSONType.ID || m.failed() {
+		return in
+	}
+	m.eachReachable(ref.Owner.Body, func(f *types.Field) bool {
+		if f.Slot != ref.Slot || !slices.Contains(ref.Fields, f) {
+			return true
+		}
+		parsed := m.reparse(f.Type, in)
+		if m.at.Recover() != nil {
+			return true
+		}
+		in = parsed
+		return false
+	})
+	return in
+}
+
+// eachReachable yields the fields of a struct that is being written, but for those in branches
+// that what has been written rules out. It reports whether yield always returned true.
+func (m *machine) eachReachable(body []*types.Stmt, yield func(*types.Field) bool) bool {
+	m.steps -= len(body) / 8
+	for _, stmt := range body {
+		if stmt.Field != nil && !yield(stmt.Field) {
+			return false
+		}
+		if stmt.Arms != nil && stmt.Expr != nil && m.settled(stmt.Expr) {
+			if taken := m.arm(stmt); m.at.Recover() == nil {
+				if !m.eachReachable(taken, yield) {
+					return false
+				}
+				continue
+			}
+		}
+		for _, arm := range stmt.Arms {
+			if !m.eachReachable(arm.Body, yield) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// settled reports whether nothing that is still to be written can change an expression's value.
+func (m *machine) settled(e *types.Expr) bool {
+	settled := true
+	e.Walk(func(x *types.Expr) bool {
+		switch x.Op {
+		case types.Run, types.Lookup:
+			settled = false
+		case types.FieldRef:
+			s := m.slots[m.frames[x.Owner.ID].slots+x.Slot]
+			settled = settled && s.node != 0 && !s.pending
+		}
+		return settled
+	})
+	return settled
+}
