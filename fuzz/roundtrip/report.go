@@ -38,6 +38,8 @@ type Difference struct {
 	Bit     int     `json:"bit"`
 	Message string  `json:"message"`
 	Payload string  `json:"payload,omitempty"` // in hex, if the message was generated
+
+	generated bool
 }
 
 // Report counts messages by how they came back.
@@ -103,7 +105,7 @@ func (r *Report) String() string {
 }
 
 func (d Difference) place() string {
-	if d.Payload != "" {
+	if d.generated {
 		return fmt.Sprintf("value %d", d.Frame)
 	}
 	return joined(d.File, fmt.Sprintf("frame %d", d.Frame))

@@ -15,6 +15,7 @@ type Decoder struct {
 	buf       []byte // what r reads, followed by padding
 	exact     bool   // the region is measured in bits, so it has no spare ones
 	mirrored  bool   // buf holds a reversed region, so text cannot point into the message
+	trusting  bool
 	recovered *bitio.Error
 	recoverAt int32
 	expander  expander

@@ -151,6 +151,8 @@ func (d *Decoder) settleOrDefer(t *types.Type, stmt *types.Stmt, i int32) {
 func (d *Decoder) settle(t *types.Type, stmt *types.Stmt, i int32) {
 	f := stmt.Field
 	switch {
+	case d.trusting && (stmt.Kind == types.CheckStmt || f != nil && !f.Let && !f.Constant()):
+		return
 	case f == nil:
 		d.effect(stmt)
 		return

@@ -19,7 +19,7 @@ const (
 	ChoosePresence                   // 1 if an optional, an optional tail or a component is there
 	ChooseLength                     // a length, or a derived field that later ones may take their length from
 	ChooseUnit                       // a byte, or a character of text
-	ChooseText                       // all the bytes or characters at once: see [Generator.Text]
+	ChooseText                       // all the Max bytes or characters at once: see [Generator.Text]
 )
 
 // Choice is one decision in making a value.

@@ -18,9 +18,10 @@ func (g *Generator) textual(t *types.Type, i int32) {
 	if !g.spend(count / 4) {
 		return
 	}
-	if g.Text == nil {
+	c := g.choice(ChooseText, i, t, 0)
+	if c.Max = types.Signed(int64(count)); g.Text == nil {
 		g.units(t, i, count)
-	} else if pattern, whole := g.Text(g.choice(ChooseText, i, t, 0)); whole && t.Kind != types.Bitstring {
+	} else if pattern, whole := g.Text(c); whole && t.Kind != types.Bitstring {
 		out.arena, shape = append(out.arena, pattern...), textShape(t, pattern)
 	} else if t.Kind != types.String && t.Kind != types.CString || !utf8.Valid(pattern) {
 		out.arena, shape = appendRepeated(out.arena, pattern, (count*t.UnitBits()+7)/8), textShape(t, pattern)

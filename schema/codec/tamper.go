@@ -57,6 +57,9 @@ func (e *Encoder) Trace() *Value {
 // Breaches returns how many of the schema's rules a lenient encoder passed over in the last message.
 func (e *Encoder) Breaches() int { return e.breaches }
 
+// Trust makes a decoder pass over checks, and take checksums and other derived fields as they are, to see what lies behind one that fails.
+func (d *Decoder) Trust() { d.trusting = true }
+
 // Order returns the bit order of n's own bits, which is that of the nearest type around it that the schema declares.
 func (n Node) Order() (order bitio.Order) {
 	for at := n.i; n.v != nil && at >= 0; at-- {

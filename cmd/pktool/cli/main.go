@@ -29,6 +29,7 @@ var commands = []struct {
 	{captureGroup, worldCommand},
 
 	{testGroup, roundtripCommand},
+	{testGroup, fuzzCommand},
 
 	{networkGroup, replayCommand},
 	{networkGroup, recordCommand},

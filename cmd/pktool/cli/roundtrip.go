@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -11,8 +12,9 @@ import (
 
 type roundtripFlags struct {
 	*inputFlags
-	output string
-	strict bool
+	output         string
+	strict         bool
+	generate, seed int
 }
 
 func roundtripCommand(a *app) *cobra.Command {
@@ -23,16 +25,22 @@ func roundtripCommand(a *app) *cobra.Command {
 (other bits for the same value), mismatched or undecodable. The last two make the exit code 1.`,
 		Example: `  pktool roundtrip --demo
   pktool roundtrip match.pcapng -s game.pks
-  pktool roundtrip match.pcapng -s game.pks --strict -f junit > roundtrip.xml`,
+  pktool roundtrip match.pcapng -s game.pks --strict -f junit > roundtrip.xml
+  pktool roundtrip -s game.pks --generate 10000`,
 	}
-	f := &roundtripFlags{}
+	f := &roundtripFlags{seed: 1}
 	addFormat(cmd, &f.output, "text", "json", "junit")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail on equivalent messages too")
+	addNumber(cmd, &f.generate, "generate", "test the schema itself, with N generated values in place of input", 1, math.MaxInt)
+	addNumber(cmd, &f.seed, "seed", "the seed of the generated values", 0, math.MaxInt)
 	f.inputFlags = addInputFlags(a, cmd)
 
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
 		if !f.hasSchema() {
 			return errNoSchema
+		}
+		if f.generate > 0 {
+			return f.checkGenerated(files)
 		}
 		return f.checkInputs(files)
 	}
@@ -62,6 +70,23 @@ func (f *roundtripFlags) checkInputs(files []string) error {
 		damage = "--where failed on " + terminal.Plural(unjudged, "message")
 	}
 	return f.print(report, damage)
+}
+
+func (f *roundtripFlags) checkGenerated(files []string) error {
+	if len(files) > 0 || f.cmd.Flags().Changed("hex") || f.where != "" {
+		return usagef("--generate makes its own messages, so it cannot go with files, --hex or --where")
+	}
+	options, err := f.options()
+	if err != nil {
+		return err
+	}
+	report, err := roundtrip.Generate(options.Schema, roundtrip.GenerateOptions{
+		Count: f.generate, Seed: uint64(f.seed), From: f.sender(), Channel: options.Source.Channel, Limits: options.Limits,
+	})
+	if err != nil {
+		return err
+	}
+	return f.print(report, "")
 }
 
 // print writes the report, and returns the command's error.

@@ -53,7 +53,7 @@ func (c *Checker) Check(t *types.Type, v *codec.Value, ctx codec.Context) *Diffe
 	ctx.Variants = c.encoder.Variants()
 	if err := c.decoder.Decode(&c.again, t, payload, &ctx); err != nil {
 		d.Message = "the new encoding does not decode: " + err.Error()
-	} else if d.Message = Compare(v.Root(), c.again.Root(), nil); d.Message == "" {
+	} else if _, d.Message = Compare(v.Root(), c.again.Root(), nil); d.Message == "" {
 		d.SameValue, d.Message = true, c.explain(v, at, payload)
 	}
 	return d
@@ -133,29 +133,29 @@ func bitsOf(n codec.Node) []byte {
 	return r.AppendBits(nil, n.Width())
 }
 
-// Compare words the first difference between a value and what it came back as, or returns "".
+// Compare words the first difference between a value and what it came back as, or returns "", and gives the place in the latter.
 // It passes over derived fields, and those for which skip, if it is given, returns true.
-func Compare(was, now codec.Node, skip func(*types.Field) bool) string {
+func Compare(was, now codec.Node, skip func(*types.Field) bool) (at codec.Node, difference string) {
 	if f := was.Field(); f.Value != nil || skip != nil && skip(f) {
-		return ""
+		return now, ""
 	}
 	kind := was.Type().Kind
 	if kind == now.Type().Kind && (kind == types.Struct || kind == types.Union || kind == types.List) {
 		x, y := was.First(), now.First()
 		for ; x.Exists() && y.Exists() && x.Field().Name == y.Field().Name; x, y = was.After(x), now.After(y) {
-			if difference := Compare(x, y, skip); difference != "" {
-				return difference
+			if at, difference = Compare(x, y, skip); difference != "" {
+				return at, difference
 			}
 		}
 		if !x.Exists() && !y.Exists() {
-			return ""
+			return now, ""
 		}
 	} else if was.Equal(now) || kind == types.Pad && was.Len() != now.Len() { // padding follows the size of what it pads
-		return ""
+		return now, ""
 	}
 	name := was.Path()
 	if name == "" {
 		name = "the message"
 	}
-	return fmt.Sprintf("%s is %.80s, and comes back as %.80s", name, was, now)
+	return now, fmt.Sprintf("%s is %.80s, and comes back as %.80s", name, was, now)
 }

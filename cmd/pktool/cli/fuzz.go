@@ -1,0 +1,249 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pktool/pktool/captures/relay"
+	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/fuzz"
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+type fuzzFlags struct {
+	*inputFlags
+	fuzzing             fuzz.Options
+	output              string
+	seed                int
+	udp, probe, prelude string
+	allowRemote         bool
+}
+
+func fuzzCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fuzz [FILE...]",
+		Short: "Test a packet reader with messages made from the schema",
+		Long: `Send a reader valid and broken messages, with lengths and checksums repaired so that each reaches its field.
+Report crashes, hangs, and messages that it accepts although the schema forbids them. The reader is a command
+(--exec), a live server (--udp), a native Go fuzz target (--go), or else pktool's own. FILEs are real messages to start from.
+
+--exec runs CMD for each case, with the message on standard input or in the file @@. Exit code 0 accepts it,
+65 rejects it, and any other is a crash. With --persistent, CMD reads a u32le length and the message, writes
+one byte (0 accepts, 1 rejects), and repeats.`,
+		Example: `  pktool fuzz --demo --from client
+  pktool fuzz -s game.pks --exec './reader @@' --cases 2000
+  pktool fuzz -s game.pks --exec ./harness --persistent --time 5m --seed 7 match.pcapng
+  pktool fuzz -s game.pks --udp 127.0.0.1:7777
+  pktool fuzz -s game.pks --go ./protocol --time 1m`,
+	}
+	f := &fuzzFlags{seed: 1, fuzzing: fuzz.Options{Cases: 10_000, MaxSize: fuzz.DefaultMaxSize, RejectCode: fuzz.DefaultRejectCode, Rate: fuzz.DefaultRate}}
+	o, flags := &f.fuzzing, cmd.Flags()
+	flags.StringVar(&o.Exec, "exec", "", "the reader is the shell command `CMD`")
+	flags.BoolVar(&o.Persistent, "persistent", false, "one process of --exec serves many cases")
+	addNumber(cmd, &o.RejectCode, "reject-code", "the exit code with which --exec rejects a message", 1, 255)
+	flags.StringVar(&f.udp, "udp", "", "the reader is the server at `HOST:PORT`")
+	flags.StringVar(&f.probe, "probe", "", "a message, in `HEX`, that the server always replies to")
+	addNumber(cmd, &o.Rate, "rate", "messages a second to a server that gives no replies", 1, 1_000_000)
+	flags.BoolVar(&f.allowRemote, "allow-remote", false, "let --udp name an address that is not loopback")
+	flags.StringVar(&o.Go, "go", "", "the reader is the native fuzz target of the Go `PACKAGE`")
+	flags.StringVar(&o.GoTarget, "go-target", "", "the `NAME` of that target, if there are several")
+	addNumber(cmd, &o.Cases, "cases", "run N cases; 0 only reruns the saved findings", 0, math.MaxInt)
+	flags.DurationVar(&o.Time, "time", 0, "run for a `DURATION` instead, such as 90s or 5m")
+	addNumber(cmd, &f.seed, "seed", "the seed of the random cases", 0, math.MaxInt)
+	flags.DurationVar(&o.Timeout, "timeout", fuzz.DefaultTimeout, "the `DURATION` after which a case is a hang")
+	addNumber(cmd, &o.MaxSize, "max-size", "the most bytes in a case", 1, codec.DefaultSize)
+	flags.BoolVar(&o.Strict, "strict", false, "rejecting a valid message is a finding too")
+	flags.StringVar(&f.prelude, "prelude", "", "send the messages of `FILE` first, and judge cases by the tables that they leave")
+	flags.StringVar(&o.Out, "out", "findings", "save findings in `DIR`, and rerun those in it first")
+	flags.StringArrayVar(&o.Rerun, "rerun", nil, "only rerun the saved finding `FILE`")
+	addFormat(cmd, &f.output, "text", "json", "junit")
+	f.inputFlags = addInputFlags(a, cmd)
+	flags.Lookup("from").Usage = "the `SENDER` whose messages the reader reads: client or server"
+
+	cmd.RunE = func(_ *cobra.Command, files []string) error {
+		if err := f.checkUsage(); err != nil {
+			return err
+		}
+		if err := f.prepare(files); err != nil {
+			return err
+		}
+		return f.fuzz()
+	}
+	return cmd
+}
+
+func (f *fuzzFlags) checkUsage() error {
+	o, given := &f.fuzzing, f.cmd.Flags().Changed
+	readers := slices.DeleteFunc([]string{"exec", "udp", "go"}, func(name string) bool { return !given(name) })
+	for _, pair := range [][2]string{{"persistent", "exec"}, {"reject-code", "exec"}, {"strict", "exec"}, {"probe", "udp"}, {"rate", "udp"}, {"go-target", "go"}} {
+		if given(pair[0]) && !given(pair[1]) && (pair[0] != "strict" || len(readers) > 0) {
+			return usagef("--%s needs --%s", pair[0], pair[1])
+		}
+	}
+	switch {
+	case !f.hasSchema():
+		return errNoSchema
+	case len(readers) > 1:
+		return usagef("--%s and --%s each name the reader: give one", readers[0], readers[1])
+	case len(readers) == 1 && strings.TrimSpace(o.Exec+f.udp+o.Go) == "":
+		return usagef("--%s is empty", readers[0])
+	case o.Persistent && strings.Contains(o.Exec, "@@"):
+		return usagef("with --persistent the messages come on standard input, so there is no file for @@")
+	case f.prelude != "" && (o.Go != "" || o.Exec != "" && !o.Persistent):
+		return usagef("--prelude needs a reader that remembers messages: use --persistent or --udp")
+	case o.Timeout <= 0 || given("time") && o.Time <= 0:
+		return usagef("--time and --timeout must be more than zero")
+	case o.Rerun != nil && (o.Time > 0 || given("cases") && o.Cases > 0):
+		return usagef("--rerun runs no other cases, so it cannot go with --cases or --time")
+	case f.udp != "" && o.MaxSize > fuzz.DefaultMaxSize:
+		return usagef("a UDP datagram holds at most %s bytes: lower --max-size", terminal.Count(fuzz.DefaultMaxSize))
+	}
+	return nil
+}
+
+// prepare completes the options: it loads the schema, the seeds and the prelude.
+func (f *fuzzFlags) prepare(files []string) error {
+	o := &f.fuzzing
+	reading, err := f.options()
+	if err != nil {
+		return err
+	}
+	o.Schema, o.Limits, o.From, o.Channel, o.Seed = reading.Schema, reading.Limits, f.sender(), reading.Source.Channel, uint64(f.seed)
+	o.Note, o.Reproduce = func(note string) { f.app.notef("%s", note) }, f.reproduce
+	if o.Rerun != nil {
+		o.Cases = 0
+	} else if o.Time > 0 && !f.cmd.Flags().Changed("cases") {
+		o.Cases = math.MaxInt
+	}
+	if o.From == types.UnknownSender && len(o.Schema.Protocol.Roots()) == 2 {
+		return usagef("the schema has a type for each sender: add --from client for the messages that a server reads, or --from server")
+	}
+	if f.udp != "" {
+		address, err := relay.Resolve(context.Background(), f.udp, f.allowRemote)
+		if errors.Is(err, relay.ErrNotLoopback) {
+			return usagef("%w. If the server there is yours to test, add --allow-remote", err)
+		} else if err != nil {
+			return usageError{err}
+		}
+		o.UDP = &address
+	}
+	if f.cmd.Flags().Changed("probe") {
+		probe, err := decode.ParseHex(f.probe)
+		if err != nil {
+			return usagef("--probe: %w", err)
+		}
+		o.Probe = append([]byte{}, probe...)
+	}
+	if f.prelude != "" {
+		if err := f.readPrelude(reading); err != nil {
+			return err
+		}
+	}
+	if len(files) == 0 && !f.cmd.Flags().Changed("hex") && (!f.demo || f.path != "") {
+		return nil
+	}
+	return f.readSeeds(files)
+}
+
+func (f *fuzzFlags) readSeeds(files []string) error {
+	run, err := f.open(files)
+	if err != nil {
+		return err
+	}
+	f.fuzzing.Seeds, err = fuzz.PickSeeds(run.Pipeline, f.sender())
+	if err = run.finish(err, skipFailures); err != nil && !errors.Is(err, errFound) {
+		return err
+	}
+	if len(f.fuzzing.Seeds) == 0 {
+		f.app.notef("warning: the input has no message of this sender to start from")
+	}
+	return nil
+}
+
+func (f *fuzzFlags) readPrelude(reading decode.Options) error {
+	reading.Where, reading.Source.Format = "", ""
+	run, err := f.start([]decode.Input{{Name: f.prelude}}, reading)
+	if err != nil {
+		return err
+	}
+	o, size := &f.fuzzing, 0
+	err = run.Each(func(r *decode.Result) error {
+		if r.From == o.From || r.From == types.UnknownSender || o.From == types.UnknownSender {
+			o.Prelude, size = append(o.Prelude, slices.Clone(r.Payload)), size+len(r.Payload)+32
+		}
+		if size > codec.DefaultSize {
+			return fmt.Errorf("the prelude is larger than the limit of %s", terminal.Bytes(codec.DefaultSize))
+		}
+		return nil
+	})
+	if err == nil && (len(o.Prelude) == 0 || run.problems > 0) {
+		return fmt.Errorf("the prelude %s is damaged, or has no message of this sender", f.prelude)
+	}
+	return err
+}
+
+// reproduce returns this command with only the flags that bear on one saved finding.
+func (f *fuzzFlags) reproduce(file string) string {
+	words := []string{os.Args[0], "fuzz"}
+	for _, define := range f.defines {
+		words = append(words, "-D", define)
+	}
+	for name := range strings.FieldsSeq(`schema demo type from channel port transport exec persistent reject-code udp probe rate allow-remote
+			go go-target prelude timeout strict max-message-size max-values max-depth`) {
+		switch flag := f.cmd.Flags().Lookup(name); {
+		case !flag.Changed || flag.Value.String() == "false":
+		case flag.NoOptDefVal != "":
+			words = append(words, "--"+name)
+		case flag.Shorthand != "":
+			words = append(words, "-"+flag.Shorthand, flag.Value.String())
+		default:
+			words = append(words, "--"+name, flag.Value.String())
+		}
+	}
+	words = append(words, "--rerun", file)
+	for i := range words {
+		words[i] = terminal.ShellWord(words[i])
+	}
+	return strings.Join(words, " ")
+}
+
+func (f *fuzzFlags) fuzz() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second interrupt ends pktool at once
+	report, runErr := fuzz.Run(ctx, f.fuzzing)
+	if report == nil {
+		return runErr
+	}
+	var err error
+	switch f.output {
+	case "json":
+		err = printJSON(f.app.stdout, report)
+	case "junit":
+		err = report.WriteJUnit(f.app.stdout)
+	default:
+		err = report.WriteText(f.app.stdout)
+	}
+	switch {
+	case err != nil:
+		return err
+	case runErr != nil && ctx.Err() == nil:
+		return runErr
+	case len(report.Findings) > 0:
+		return errFound
+	case runErr != nil:
+		return errors.New("interrupted")
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+// Package fuzz tests a packet reader with messages made from its schema: does it crash or hang, and does it
+// accept what the schema forbids?
+package fuzz
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pktool/pktool/captures/relay"
+	"github.com/pktool/pktool/fuzz/internal/cases"
+	"github.com/pktool/pktool/fuzz/internal/target"
+	"github.com/pktool/pktool/schema"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// What the options' zero values stand for.
+const (
+	DefaultMaxSize    = cases.DefaultMaxSize
+	DefaultTimeout    = 2 * time.Second
+	DefaultRejectCode = 65
+	DefaultRate       = 1000
+)
+
+// Options set up a run. With none of Exec, UDP and Go, the reader is pktool's own.
+type Options struct {
+	Schema  *schema.Schema
+	From    types.Sender // whose messages to make; needed if the schema has two roots
+	Channel *int
+	Limits  codec.Limits // past which the schema settles nothing
+	Seeds   [][]byte     // real messages to start from: see [PickSeeds]
+	Prelude [][]byte     // sent before the cases, which are judged against the tables that they leave
+
+	Cases   int           // the most to run; 0 only reruns the saved findings
+	Time    time.Duration // the longest to run, if it is not 0
+	Seed    uint64
+	MaxSize int           // bytes of a case
+	Timeout time.Duration // for a case
+	Strict  bool          // rejecting a valid message is a finding
+
+	Exec       string // a shell command
+	Persistent bool   // one process of Exec serves many cases
+	RejectCode int
+	UDP        *relay.Address
+	Probe      []byte // a message that the server always replies to
+	Rate       int    // messages a second to a server that gives no replies
+	Go         string // a package with a native fuzz target
+	GoTarget   string // its name, if there are several
+
+	Out   string   // the folder of saved findings; "" saves none
+	Rerun []string // saved findings to run in place of those in Out
+	// Reproduce, if it is set, returns the command that reruns a saved finding.
+	Reproduce func(file string) string
+	// Note, if it is set, is told what a user should know and the report does not hold.
+	Note func(string)
+}
+
+// Run fuzzes a reader. If ctx ends the run, it returns the report so far with ctx's error. Any other error means that
+// the reader could not be tested; the report is then nil unless it has findings. Every process that it started has ended.
+func Run(ctx context.Context, options Options) (*Report, error) {
+	r, err := newRunner(options)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case options.Go != "":
+		err = r.fuzzGo(ctx)
+	case options.UDP != nil:
+		err = r.fuzzServer(ctx)
+	case options.Exec != "":
+		err = r.fuzzCommand(ctx)
+	default:
+		err = r.fuzzOwn(ctx)
+	}
+	r.report.setCoverage(r.coverage)
+	if err != nil && ctx.Err() == nil && (len(r.report.Findings) == 0 || errors.Is(err, errRejectsAll)) {
+		return nil, err
+	}
+	return r.report, err
+}
+
+func newRunner(o Options) (*runner, error) {
+	o.MaxSize, o.Timeout = cmp.Or(o.MaxSize, DefaultMaxSize), cmp.Or(o.Timeout, DefaultTimeout)
+	o.RejectCode, o.Rate = cmp.Or(o.RejectCode, DefaultRejectCode), cmp.Or(o.Rate, DefaultRate)
+	root, err := cases.RootOf(o.Schema, o.From)
+	if err != nil {
+		return nil, err
+	}
+	config := cases.Config{Schema: o.Schema, Root: root, From: o.From, Channel: -1, MaxSize: o.MaxSize, Limits: o.Limits, Seeds: o.Seeds, Prelude: o.Prelude}
+	if o.Channel != nil {
+		config.Channel = *o.Channel
+	}
+	space, err := cases.New(config)
+	if err != nil {
+		return nil, err
+	}
+	return &runner{
+		Options: o, space: space, judge: space.NewJudge(), coverage: space.NewCoverage(), report: &Report{Seed: o.Seed, Findings: []*Finding{}},
+		groups: map[string]*Finding{}, repeats: map[string]*repeat{},
+	}, nil
+}
+
+func (r *runner) fuzzCommand(ctx context.Context) error {
+	if r.Persistent {
+		r.target, r.history = target.NewPersistent(r.Exec, r.Prelude), &history{}
+	} else if exec, err := target.NewExec(r.Exec, r.RejectCode); err != nil {
+		return err
+	} else {
+		r.target = exec
+	}
+	defer r.target.Close()
+	if err := r.rerunSaved(ctx); err != nil {
+		return err
+	}
+	return errors.Join(r.eachCase(ctx, r.test), r.concludeValid())
+}
+
+func (r *runner) notef(format string, args ...any) {
+	if r.Note != nil {
+		r.Note(fmt.Sprintf(format, args...))
+	}
+}

@@ -1,0 +1,189 @@
+package cases
+
+import (
+	"slices"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// builder turns plans into messages. What it holds is valid until its next build.
+type builder struct {
+	*Space
+	cook
+	generator *codec.Generator
+	encoder   *codec.Encoder
+	decoder   *codec.Decoder
+	choose    func(codec.Choice) types.Int
+
+	value, decoded codec.Value
+	payload        []byte
+	err            error // why the last build failed
+	builds         int
+}
+
+// compressedRoom is how far data may expand in a schema that compresses it.
+const compressedRoom = 1 << 20
+
+func (s *Space) newBuilder() *builder {
+	limits, c := codec.Limits{Depth: codec.MostDepth, Size: s.MaxSize}, s.Schema.Codec
+	if slices.ContainsFunc(s.Schema.Types, func(t *types.Type) bool { return t.Kind == types.Compressed }) {
+		limits.Size = max(limits.Size, compressedRoom)
+	}
+	b := &builder{Space: s, cook: cook{advice: s.hints}, generator: c.NewGenerator(limits), encoder: c.NewEncoder(limits), decoder: c.NewDecoder(s.Limits)}
+	b.generator.Lenient, b.generator.Text, b.choose = true, b.text, b.number
+	return b
+}
+
+func (b *builder) generate(r recipe) bool {
+	b.begin(r)
+	b.builds++
+	if err := b.generator.Generate(&b.value, b.Root, b.choose, &b.assumed); err != nil {
+		b.err = err
+		return false
+	}
+	return true
+}
+
+// encode writes the last value that was generated.
+func (b *builder) encode(tampers []codec.Tamper) bool {
+	b.encoder.Tamper(codec.Tampering{Lenient: true, Tampers: tampers})
+	payload, err := b.encoder.Encode(b.Root, b.value.Root(), &b.assumed)
+	switch b.payload = payload; {
+	case err != nil:
+		b.err = err
+	case len(payload) > b.MaxSize:
+		b.err = errTooLarge
+	default:
+		return true
+	}
+	return false
+}
+
+func (b *builder) build(p plan) bool {
+	if p.damaged != nil {
+		b.payload = p.damaged
+		return len(p.damaged) <= b.MaxSize
+	}
+	return b.generate(p.recipe) && b.encode(p.tampers)
+}
+
+// record builds a recipe, and keeps its choices.
+func (b *builder) record(r recipe) bool {
+	b.recording = true
+	built := b.build(plan{recipe: r})
+	b.recording = false
+	return built
+}
+
+// mostPins bounds the choices of a value that are worked on one by one.
+const mostPins = 4096
+
+// explicit returns the recipe that was last recorded, with pins in the place of its style and its chance.
+func (b *builder) explicit() recipe {
+	r := recipe{rules: b.recipe.rules}
+	for i := range b.choices {
+		if c := &b.choices[i]; c.source >= byPin {
+			r.pins = append(r.pins, pin{c.Place, c.Site, c.answer})
+		}
+	}
+	return r
+}
+
+// decode reads the last message as a reader with the assumed context would.
+func (b *builder) decode() *bitio.Error {
+	return b.decoder.Decode(&b.decoded, b.Root, b.payload, &b.assumed)
+}
+
+// unbuilt is the flaws of a recipe that gives no message.
+const unbuilt = 1 << 20
+
+// flaws records a recipe, and measures how far its message is from one that decodes.
+func (b *builder) flaws(r recipe) int {
+	if !b.record(r) {
+		return unbuilt
+	}
+	flaws := 2 * b.encoder.Breaches()
+	if b.decode() != nil {
+		flaws++
+	}
+	return flaws
+}
+
+// repair adds rules to a recipe until its message decodes, for at most some tries, and returns its flaws then.
+// It climbs downhill, changing first the fields that expressions read. The result is the last that was recorded.
+func (b *builder) repair(r recipe, tries int) (recipe, int) {
+	flaws, given, d := b.flaws(r), len(r.rules), dice(len(r.pins))
+	if flaws == 0 {
+		return r, 0
+	}
+	steering, others := b.movable()
+	for ; flaws > 0 && tries > 0 && len(steering)+len(others) > 0; tries-- {
+		from := steering
+		if len(from) == 0 || len(others) > 0 && d.oneIn(8) {
+			from = others
+		}
+		c, next := pick(&d, from), r
+		next.rules = slices.DeleteFunc(slices.Clone(r.rules[given:]), func(old rule) bool { return old.site == c.Site })
+		next.rules = slices.Concat(r.rules[:given], next.rules, []rule{{site: c.Site, answer: b.remedy(&d, &c, pick(&d, from).number)}})
+		if now := b.flaws(next); now < flaws || now == flaws && now < unbuilt {
+			r, flaws = next, now
+			steering, others = b.movable()
+		}
+	}
+	for i := len(r.rules) - 1; i >= given; i-- {
+		fewer := r
+		if fewer.rules = slices.Delete(slices.Clone(r.rules), i, i+1); b.flaws(fewer) <= flaws {
+			r = fewer
+		}
+	}
+	return r, b.flaws(r)
+}
+
+// movable returns the last recorded choices that no pin holds.
+func (b *builder) movable() (steering, others []choice) {
+	for _, c := range b.choices[:min(len(b.choices), mostPins)] {
+		switch {
+		case c.source == byPin:
+		case b.hintFor(c.Field).steers:
+			steering = append(steering, c)
+		case c.Kind != codec.ChooseText:
+			others = append(others, c)
+		}
+	}
+	return steering, others
+}
+
+// remedy returns another answer that might satisfy a check, which may compare the field with another or with a pinned one.
+func (b *builder) remedy(d *dice, c *choice, other types.Int) answer {
+	hint := b.hintFor(c.Field)
+	if pins := b.recipe.pins; len(pins) > 0 && d.oneIn(2) {
+		other = pins[len(pins)-1].number
+	}
+	switch c.Kind {
+	case codec.ChooseText:
+		return randomText(d, c, hint, false)
+	case codec.ChooseFloat:
+		return answer{number: randomFloat(d, c.Type.Width, hint, false)}
+	case codec.ChooseLength:
+		return answer{number: randomNumber(d, scope{c.Min, number(300).Clamp(c.Min, c.Max)}, hint, other, false)}
+	}
+	return answer{number: randomNumber(d, c.scope(), hint, other, false)}
+}
+
+// walk visits the nodes of a trace, each with its parent. A site names a node's place in the schema, and a setting that with the two around it.
+func walk(n, parent codec.Node, outer [2]uint64, visit func(n, parent codec.Node, site, setting uint64)) {
+	f := n.Field()
+	site := mix(0, uint64(f.ID))
+	if f.Name == "" || f.Role > types.Hidden {
+		site = mix(outer[0], site)
+	}
+	typed := mix(site, uint64(n.Type().ID))
+	visit(n, parent, typed, mix(mix(typed, outer[0]), outer[1]))
+	for child := range n.Children() {
+		walk(child, n, [2]uint64{site, outer[0]}, visit)
+	}
+}
+
+func (s *Space) hintFor(f *types.Field) *hint { return &s.hints.fields[f.ID] }

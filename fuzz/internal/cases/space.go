@@ -1,0 +1,169 @@
+// Package cases makes test messages from a schema, judges them by it, and shrinks those that fail.
+//
+// A case is a plan: a recipe answers the generator's choices, tampers change the bits as they are encoded, and the
+// encoder repairs the lengths and checksums around them. A survey first finds bases, which are small recipes that
+// between them reach every field. The sweep then changes one thing at a time in those, and random cases many.
+//
+// Nothing here depends on the clock, the machine or the order of a map, so a seed always gives the same cases.
+package cases
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/pktool/pktool/schema"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// DefaultMaxSize is the most bytes that a UDP datagram holds.
+const DefaultMaxSize = 65507
+
+// Config says which messages to make.
+type Config struct {
+	Schema  *schema.Schema
+	Root    *types.Type
+	From    types.Sender
+	Channel int // -1 when it is unknown
+	MaxSize int // bytes
+	Limits  codec.Limits
+	Seeds   [][]byte // real messages to start from
+	Prelude [][]byte // the messages that a reader has had before each case
+}
+
+// Space is the cases of a schema. It is not safe for concurrent use.
+type Space struct {
+	Config
+	known   codec.Context // what a reader is known to have
+	assumed codec.Context // the same, with something in the place of what is unknown
+	hints   *hints
+	bases   []base
+	loops   []loop
+	models  []recipe // the seeds that decode
+}
+
+// Case is a test message. It is valid until the next one is asked for.
+type Case struct {
+	Payload []byte
+	// Aim names the one place in the schema that the case tests, and is 0 if there is none.
+	Aim  uint64
+	plan plan
+}
+
+// New surveys a schema.
+func New(config Config) (*Space, error) {
+	s := &Space{Config: config, hints: findHints(config.Schema.Schema)}
+	s.Seeds = slices.DeleteFunc(slices.Clone(s.Seeds), func(seed []byte) bool { return len(seed) > s.MaxSize })
+	s.known = codec.Context{From: s.From, Channel: s.Channel, Tables: &codec.Tables{}}
+	if err := s.readPrelude(); err != nil {
+		return nil, err
+	}
+	s.known.DryRun = true
+	s.assume()
+	if err := s.survey(); err != nil {
+		return nil, err
+	}
+	s.imitateSeeds()
+	return s, nil
+}
+
+func (s *Space) readPrelude() error {
+	decoder := s.Schema.Codec.NewDecoder(s.Limits)
+	var v codec.Value
+	for i, payload := range s.Prelude {
+		if err := decoder.Decode(&v, s.Root, payload, &s.known); err != nil {
+			return fmt.Errorf("message %d of the prelude does not decode: %w", i+1, err)
+		}
+		s.hints.learnKeys(&v)
+	}
+	return nil
+}
+
+func (s *Space) assume() {
+	s.assumed = s.known
+	s.assumed.Channel = max(s.Channel, 0)
+	if s.From == types.UnknownSender {
+		s.assumed.From = types.Client
+	}
+	for range 64 {
+		s.assumed.Variants = append(s.assumed.Variants, []byte("1"))
+	}
+	var zero codec.Value
+	if s.Root.Has(types.UsesBaseline) && s.Schema.Codec.NewGenerator(s.Limits).Generate(&zero, s.Root, nil, &s.assumed) == nil {
+		s.assumed.Baseline = zero.Root()
+	}
+}
+
+// Assumed returns the context that cases are made in: where the sender, the channel, the baseline or the
+// variants are unknown, it has the client, channel 0, the zero value and some numbers.
+func (s *Space) Assumed() codec.Context { return s.assumed }
+
+// imitateSeeds turns each seed that decodes into a recipe.
+func (s *Space) imitateSeeds() {
+	b, decoder := s.newBuilder(), s.Schema.Codec.NewDecoder(s.Limits)
+	var v codec.Value
+	for _, seed := range s.Seeds {
+		if decoder.Decode(&v, s.Root, seed, &s.assumed) != nil || v.Len() > mostPins {
+			continue
+		}
+		if b.generator.Model = v.Root(); b.record(recipe{}) {
+			s.models = append(s.models, b.explicit())
+		}
+	}
+}
+
+// Cases yields the cases for a seed, without end. The most telling part of the sweep comes first, and is the same for
+// every seed. Random cases then take turns with the rest of it.
+func (s *Space) Cases(seed uint64) iter.Seq[*Case] {
+	return func(yield func(*Case) bool) {
+		sent := map[uint64]bool{}
+		for c := range s.sweep(sent, (*sweeper).essentials) {
+			if !yield(c) {
+				return
+			}
+		}
+		var rest []func() (*Case, bool)
+		for _, part := range []func(*sweeper){(*sweeper).finer, (*sweeper).elsewhere} {
+			next, stop := iter.Pull(s.sweep(sent, part))
+			defer stop()
+			rest = append(rest, next)
+		}
+		for random := s.newRandom(seed); yield(random.next()); {
+			for i := 0; i < len(rest); i++ {
+				if c, more := rest[i](); !more {
+					rest = slices.Delete(rest, i, i+1)
+				} else if !yield(c) {
+					return
+				}
+			}
+		}
+	}
+}
+
+var errTooLarge = errors.New("the message is larger than the most that a case may be")
+
+// RootOf returns the type of a sender's messages.
+func RootOf(s *schema.Schema, from types.Sender) (*types.Type, error) {
+	switch root := s.Protocol.Root(from); {
+	case root != nil:
+		return root, nil
+	case s.Protocol.Roots() == nil:
+		return nil, errors.New("the schema does not say which type a message is: name one with --type, or add `protocol { root TYPE }`")
+	case from == types.UnknownSender:
+		return nil, errors.New("the schema has a type for each sender: add --from client for the messages that a server reads, or --from server")
+	}
+	return nil, fmt.Errorf("the schema has no type for messages from the %s", from)
+}
+
+// Samples returns the messages of the first few bases that are valid.
+func (s *Space) Samples(most int) (samples [][]byte) {
+	b := s.newBuilder()
+	for _, base := range s.bases {
+		if base.valid && base.novel && len(samples) < most && b.build(plan{recipe: base.recipe}) {
+			samples = append(samples, append([]byte{}, b.payload...))
+		}
+	}
+	return samples
+}

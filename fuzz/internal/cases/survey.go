@@ -1,0 +1,206 @@
+package cases
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// base is a small recipe that reaches something that none before it does.
+type base struct {
+	recipe
+	novel bool // it reaches a new site, and not only a known one in a new setting
+	valid bool
+}
+
+// loop is a way round a recursive type.
+type loop struct {
+	entry recipe // leads to it, and once round
+	turn  []pin
+	path  string
+}
+
+// The survey's budgets.
+const (
+	surveyBuilds = 60_000
+	mostBases    = 4096
+	mostLoops    = 32
+	repairTries  = 400
+	probes       = 600 // random values, which find branches that take several fields to enter
+)
+
+// surveyor finds the bases of a schema, by changing one answer at a time in those that it has.
+type surveyor struct {
+	*builder
+	sites, settings map[uint64]bool
+	explored        map[uint64]bool // choices, by setting
+	attempts        map[uint64]int  // repairs, by the site of the choice that needed them
+	looped          map[uint64]bool
+}
+
+func (s *Space) survey() error {
+	v := &surveyor{s.newBuilder(), map[uint64]bool{}, map[uint64]bool{}, map[uint64]bool{}, map[uint64]int{}, map[uint64]bool{}}
+	first, flaws := v.repair(recipe{}, 4*repairTries)
+	if flaws == unbuilt {
+		return fmt.Errorf("cannot make a message of %s in %d bytes: %w", s.Schema.NameOf(s.Root), s.MaxSize, v.err)
+	}
+	v.adopt(first, flaws)
+	done := v.exploreFrom(0, true)
+	for d, i := dice(0), 0; i < probes && v.builds < surveyBuilds; i++ {
+		r := pick(&d, s.bases).recipe
+		if r.chance = (chance{seed: d.next(), odds: 4 << d.below(3)}); v.record(r) && v.news(v.sites) > 0 && len(v.choices) < mostPins {
+			v.consider(v.narrow(v.explicit()), 0)
+			done = v.exploreFrom(done, true)
+		}
+	}
+	v.exploreFrom(0, false)
+	return nil
+}
+
+// exploreFrom explores the bases from the first on, with those that this adds, and returns how many there are.
+func (v *surveyor) exploreFrom(first int, onlyNovel bool) int {
+	for i := first; i < len(v.bases) && v.builds < surveyBuilds; i++ {
+		if b := v.bases[i]; b.novel || !onlyNovel {
+			v.explore(b.recipe)
+		}
+	}
+	return len(v.bases)
+}
+
+func (v *surveyor) explore(r recipe) {
+	v.record(r)
+	for _, c := range slices.Clone(v.choices) {
+		if v.explored[c.Setting] {
+			continue
+		}
+		v.explored[c.Setting] = true
+		for _, a := range v.turns(&c) {
+			if v.builds < surveyBuilds && (a.number != c.number || a.whole) {
+				next := r.with(&c, a)
+				v.noteLoop(next)
+				v.consider(next, c.Site)
+			}
+		}
+	}
+}
+
+// turns returns the answers to a choice that may lead somewhere new.
+func (v *surveyor) turns(c *choice) (answers []answer) {
+	hint, s := v.hintFor(c.Field), c.scope()
+	numbers := []types.Int{plus(c.number, number(1))}
+	for _, n := range hint.numbers {
+		numbers = append(numbers, around(n)...)
+	}
+	switch {
+	case c.Kind == codec.ChooseText:
+		for _, word := range hint.words {
+			answers = append(answers, answer{text: word, whole: true})
+		}
+		return answers
+	case c.Kind == codec.ChooseFloat:
+		numbers = []types.Int{floatBits(1, c.Type.Width), floatBits(-1, c.Type.Width)}
+		for _, f := range hint.floats {
+			numbers = append(numbers, around(floatBits(f, c.Type.Width))...)
+		}
+	case c.Kind == codec.ChooseLength:
+		numbers, s.max = append(numbers, number(2), number(8), number(32)), number(1024).Clamp(s.min, s.max)
+	case c.Type.Kind == types.Union || hint.steers && c.Kind == codec.ChooseMember:
+		numbers = s.all(1 << 16)
+	case hint.steers:
+		numbers = slices.Concat(numbers, s.powers(0), []types.Int{s.min, s.max}, s.all(256))
+	default:
+		numbers = append(numbers, s.min, s.max)
+	}
+	for _, n := range numbers {
+		if n.Within(s.min, s.max) {
+			answers = append(answers, answer{number: n})
+		}
+	}
+	return answers
+}
+
+// reach visits what the last recorded message reaches.
+func (v *surveyor) reach(visit func(site, setting uint64)) {
+	for i := range v.choices {
+		visit(v.choices[i].Site, v.choices[i].Setting)
+	}
+	walk(v.encoder.Trace().Root(), codec.Node{}, [2]uint64{}, func(_, _ codec.Node, site, setting uint64) { visit(site, setting) })
+}
+
+// news returns a name for something that the last recorded message reaches and that is not among some sites or settings, or 0.
+func (v *surveyor) news(known map[uint64]bool) (found uint64) {
+	v.reach(func(site, setting uint64) {
+		if !known[site] && !known[setting] {
+			found = site
+		}
+	})
+	return found
+}
+
+// narrow drops the pins of the last recorded recipe that are not needed to reach a new site.
+func (v *surveyor) narrow(r recipe) recipe {
+	goal := v.news(v.sites)
+	r.pins = Reduce(r.pins, func(pins []pin) (reached bool) {
+		if v.record(recipe{pins: pins, rules: r.rules}) {
+			v.reach(func(site, _ uint64) { reached = reached || site == goal })
+		}
+		return reached
+	})
+	return r
+}
+
+// consider makes a recipe a base if it reaches something new, after repairing it if need be.
+func (v *surveyor) consider(r recipe, changed uint64) {
+	flaws := v.flaws(r)
+	if len(v.bases) == mostBases || flaws < unbuilt && v.news(v.settings) == 0 || flaws == unbuilt && v.attempts[changed] > 0 {
+		return
+	}
+	if flaws > 0 && v.attempts[changed] < 3 {
+		if repaired, left := v.repair(r, repairTries); left == 0 && v.news(v.settings) != 0 {
+			v.adopt(repaired, 0)
+			return
+		}
+		v.attempts[changed]++
+		flaws = v.flaws(r)
+	}
+	if flaws < unbuilt {
+		v.adopt(r, flaws)
+	}
+}
+
+// adopt makes the last recorded recipe a base.
+func (v *surveyor) adopt(r recipe, flaws int) {
+	v.bases = append(v.bases, base{r, v.news(v.sites) != 0, flaws == 0})
+	v.reach(func(site, setting uint64) { v.sites[site], v.settings[setting] = true, true })
+}
+
+// noteLoop keeps a recipe as a loop if its last pin repeats an earlier one further down.
+func (v *surveyor) noteLoop(r recipe) {
+	last := r.pins[len(r.pins)-1]
+	first := slices.IndexFunc(r.pins, func(p pin) bool { return p.site == last.site && p.number == last.number })
+	if r.pins[first].place == last.place || len(v.loops) == mostLoops {
+		return
+	}
+	var name uint64
+	for _, p := range r.pins[first+1:] {
+		name += mix(p.site, p.number.Uint64())
+	}
+	if v.looped[name] || !v.record(r) {
+		return
+	}
+	outer, inner := v.choiceAt(r.pins[first].place), v.choiceAt(last.place)
+	if outer != nil && inner != nil && inner.Depth > outer.Depth {
+		v.looped[name] = true
+		v.loops = append(v.loops, loop{r, r.pins[first+1:], v.value.At(outer.Node).Path()})
+	}
+}
+
+// choiceAt returns the last recorded choice at a place, or nil.
+func (b *builder) choiceAt(place uint64) *choice {
+	if i := slices.IndexFunc(b.choices, func(c choice) bool { return c.Place == place }); i >= 0 {
+		return &b.choices[i]
+	}
+	return nil
+}

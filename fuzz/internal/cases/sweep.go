@@ -1,0 +1,245 @@
+package cases
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// tier ranks the cases of the sweep, so that a short run over a large schema has the most telling ones for every field.
+type tier int
+
+const (
+	first  tier = iota // limits, extremes and cuts
+	second             // powers of two, and what else often matters
+	third              // their neighbours, and the rest
+)
+
+// sweeper makes cases that each change one thing in a base.
+type sweeper struct {
+	*builder
+	yield   func(*Case) bool
+	stopped bool
+	sent    map[uint64]bool // hashes of payloads
+
+	tier    tier
+	visited map[uint64]bool // by this pass
+	base    recipe
+	aim     uint64
+}
+
+func (s *Space) sweep(sent map[uint64]bool, part func(*sweeper)) iter.Seq[*Case] {
+	return func(yield func(*Case) bool) { part(&sweeper{builder: s.newBuilder(), yield: yield, sent: sent}) }
+}
+
+// essentials is every base, and the first tier for every site.
+func (w *sweeper) essentials() {
+	for _, valid := range [...]bool{true, false} {
+		for b := range w.novelBases() {
+			if b.valid == valid {
+				w.send(plan{recipe: b.recipe})
+				w.sendRepaired(b.in(fullStyle))
+			}
+		}
+	}
+	for _, seed := range w.Seeds[:min(len(w.Seeds), 64)] {
+		w.send(plan{damaged: seed})
+	}
+	w.startPass(first)
+	w.base = w.bases[0].recipe
+	w.wholeMessage()
+	w.recursion()
+	w.everySite(false)
+	w.longest()
+	w.styles(highStyle, lowStyle)
+}
+
+// finer is the later tiers for every site.
+func (w *sweeper) finer() {
+	for _, t := range [...]tier{second, third} {
+		w.startPass(t)
+		w.recursion()
+		w.everySite(false)
+		for _, k := range wordEdges {
+			w.styles(style{level: plus(power(k), number(int(second-t))), items: 2})
+		}
+	}
+}
+
+// elsewhere is the first tier again: for each site in its other settings, in the seeds, and among plain values.
+func (w *sweeper) elsewhere() {
+	w.startPass(first)
+	w.everySite(true)
+	w.startPass(first)
+	for _, model := range w.models {
+		w.visit(model, false)
+	}
+	w.startPass(first)
+	for b := range w.novelBases() {
+		w.visit(b.recipe, false)
+		w.base = b.in(fullStyle)
+		w.wholeMessage()
+	}
+	for _, seed := range w.Seeds {
+		w.send(plan{damaged: seed})
+	}
+}
+
+func (w *sweeper) startPass(t tier) { w.tier, w.visited = t, map[uint64]bool{} }
+
+func (w *sweeper) novelBases() iter.Seq[base] {
+	return func(yield func(base) bool) {
+		for _, b := range w.bases {
+			if w.stopped || b.novel && !yield(b) {
+				return
+			}
+		}
+	}
+}
+
+// everySite visits each site in the first base that has it. It prefers a full value, where zeros and empty lists hide nothing.
+func (w *sweeper) everySite(bySetting bool) {
+	for _, b := range w.bases {
+		if w.stopped || !b.novel && !bySetting {
+			continue
+		}
+		if b.valid {
+			if full, flaws := w.repair(b.in(fullStyle), repairTries/4); flaws == 0 {
+				w.visit(full, bySetting)
+			}
+		}
+		w.visit(b.recipe, bySetting)
+	}
+}
+
+// visit sweeps the choices and the bits of a recipe that this pass has not met.
+func (w *sweeper) visit(r recipe, bySetting bool) {
+	if w.stopped || !w.record(r) {
+		return
+	}
+	isNew := func(site, setting uint64) bool {
+		if w.aim = site; bySetting {
+			site = setting
+		}
+		was := w.visited[site]
+		w.visited[site] = true
+		return !was && !w.stopped
+	}
+	w.base = r
+	choices, atoms := slices.Clone(w.choices), w.atoms(nil)
+	for i := range choices {
+		if c := &choices[i]; (c.Kind != codec.ChooseText || c.Max != types.Int{}) && isNew(c.Site, c.Setting) {
+			w.sweepChoice(c)
+		}
+	}
+	for i := range atoms {
+		if a := &atoms[i]; isNew(a.site, a.setting) {
+			w.sweepAtom(a)
+		}
+	}
+	w.aim = 0
+}
+
+func (w *sweeper) styles(styles ...style) {
+	for b := range w.novelBases() {
+		for _, s := range styles {
+			w.sendRepaired(b.in(s))
+		}
+	}
+}
+
+// wholeMessage sends the base cut short at each byte, with nothing repaired, and with bytes after its end.
+func (w *sweeper) wholeMessage() {
+	if w.stopped || !w.record(w.base) {
+		return
+	}
+	whole, atoms := slices.Clone(w.payload), w.atoms(nil)
+	for size := range len(whole) {
+		if size < 24 || size >= len(whole)-8 {
+			w.send(plan{damaged: append([]byte{}, whole[:size]...)})
+		}
+	}
+	w.send(plan{damaged: append(slices.Clip(whole), 0)})
+	// Junk after the last field but a checksum is covered by that, and by the lengths around it.
+	atoms = slices.DeleteFunc(atoms, func(a atom) bool { return a.field.Value.Uses(types.Hash) || a.field.Role == types.Part })
+	if len(atoms) == 0 {
+		return
+	}
+	last := atoms[len(atoms)-1]
+	junk := func(size int) plan {
+		return plan{recipe: w.base, tampers: []codec.Tamper{{Node: last.node, Skip: last.skip + last.own, Bits: ones(8 * size), Width: 8 * size}}}
+	}
+	w.send(junk(1))
+	w.send(junk(8))
+	w.sendLargest(junk)
+}
+
+// send builds a plan, and yields its message unless that has been sent. It reports whether the plan gives one.
+func (w *sweeper) send(p plan) bool {
+	if w.stopped || !w.build(p) {
+		return false
+	}
+	if hash := xxhash.Sum64(w.payload); !w.sent[hash] {
+		w.sent[hash] = true
+		w.stopped = !w.yield(&Case{w.payload, w.aim, p})
+	}
+	return true
+}
+
+// sendRepaired sends a recipe and, if a check forbids that, one like it that passes.
+func (w *sweeper) sendRepaired(r recipe) {
+	if w.send(plan{recipe: r}) && w.encoder.Breaches() > 0 && w.value.Len() < chanceNodes && !w.stopped {
+		if repaired, flaws := w.repair(r, repairTries/8); flaws == 0 {
+			w.send(plan{recipe: repaired})
+		}
+	}
+}
+
+// sendLargest sends the plan with the largest n that fits in the MTU, and the one that fits in a case.
+func (w *sweeper) sendLargest(grow func(n int) plan) {
+	const usualMTU = 1200
+	mtu := w.Schema.Protocol.MTU
+	if mtu == 0 {
+		mtu = usualMTU
+	}
+	for _, size := range [...]int{min(mtu, w.MaxSize), w.MaxSize} {
+		if n := w.largest(grow, size); n > 0 {
+			w.send(grow(n))
+		}
+	}
+}
+
+// largest returns about the largest n whose plan fits in some bytes and breaks no more rules than a small one, or 0.
+func (w *sweeper) largest(grow func(n int) plan, size int) int {
+	const small, most = 8, 600_000
+	if w.stopped || !w.build(grow(small)) {
+		return 0
+	}
+	bits, breaches := w.encoder.Bits(), w.encoder.Breaches()
+	fits := func(n int) bool {
+		return w.build(grow(n)) && len(w.payload) <= size && w.encoder.Breaches() <= breaches
+	}
+	low, high := small, 2*small
+	if fits(high) {
+		// Sizes mostly grow in step with n, so a few tries near the estimate save many large builds.
+		low, high = high, min(small+small*(8*size-bits)/max(w.encoder.Bits()-bits, 1), most)
+		for step := 1; step <= 64 && high > low; high, step = high-step, 4*step {
+			if fits(high) {
+				return high
+			}
+		}
+		high = max(high, low)
+	}
+	for high-low > 1+low/512 {
+		if middle := min((low+high)/2, 16*low); fits(middle) {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return low
+}

@@ -1,0 +1,97 @@
+package cases
+
+import (
+	"slices"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec"
+)
+
+// mostLevels bounds the recursion that is generated level by level, which takes stack.
+const mostLevels = 22_000
+
+// recursion goes round each loop: about as often as readers allow, and as often as fits.
+func (w *sweeper) recursion() {
+	depths := [...][]int{{9, 33, 130, 1025}, {5, 8, 16, 17, 32, 64, 65, 100, 101, 128, 256, 257}, {3, 4, 7, 10, 15, 20, 31, 50, 63, 127, 255, 512}}[w.tier]
+	for i, l := range w.loops {
+		w.aim = mix(0, uint64(i))
+		if repaired, flaws := w.repair(l.entry, repairTries/4); flaws == 0 {
+			l.entry = repaired
+		}
+		for _, depth := range depths {
+			w.send(l.nested(depth))
+		}
+		if w.tier != first || w.stopped {
+			continue
+		}
+		if grow := w.repeater(&l); grow != nil {
+			w.sendLargest(grow)
+		} else {
+			w.sendLargest(func(n int) plan { return l.nested(min(n, mostLevels)) })
+		}
+	}
+	w.aim = 0
+}
+
+// nested goes round a loop some times, of which its entry makes two.
+func (l *loop) nested(times int) plan {
+	r := l.entry
+	r.rules = slices.Clip(r.rules)
+	for _, p := range l.turn {
+		r.rules = append(r.rules, rule{p.site, max(times-2, 1), p.answer})
+	}
+	return plan{recipe: r, label: l.path}
+}
+
+// repeater returns plans that repeat the bits which one level of a loop has before and after the next. That costs no
+// stack however deep it goes. It returns nil if those bits change from level to level, as sizes do.
+func (w *sweeper) repeater(l *loop) func(n int) plan {
+	const levels = 6
+	shallow := l.nested(levels)
+	if !w.build(shallow) {
+		return nil
+	}
+	outer, inner := nestedPair(w.encoder.Trace().Root(), map[int][]codec.Node{}, levels-2)
+	if !outer.Exists() || outer.Expanded() || outer.Width() == inner.Width() {
+		return nil
+	}
+	payload, order, node := slices.Clone(w.payload), outer.Order(), outer.Index()
+	end, innerEnd := outer.Offset()+outer.Width(), inner.Offset()+inner.Width()
+	repeat := func(from, to, skip, times int) codec.Tamper {
+		var r bitio.Reader
+		var all bitio.Writer
+		r.Reset(payload)
+		r.SetOrder(order)
+		r.Skip(from)
+		all.SetOrder(order)
+		for bits := r.AppendBits(nil, to-from); times > 0; times-- {
+			all.PutBits(bits, to-from)
+		}
+		return codec.Tamper{Node: node, Skip: skip, Bits: all.Bytes(), Width: all.Pos()}
+	}
+	start, innerStart := outer.Offset(), inner.Offset()
+	grow := func(n int) plan {
+		p := shallow
+		p.tampers = []codec.Tamper{repeat(innerEnd, end, end-start, n), repeat(start, innerStart, 0, n)}
+		return p
+	}
+	if !w.build(grow(3)) || w.decode() != nil {
+		return nil
+	}
+	return grow
+}
+
+// nestedPair returns the second and the third of some nodes of one field that lie inside each other.
+func nestedPair(n codec.Node, open map[int][]codec.Node, count int) (outer, inner codec.Node) {
+	id := n.Field().ID
+	if open[id] = append(open[id], n); len(open[id]) == count {
+		return open[id][1], open[id][2]
+	}
+	for child := range n.Children() {
+		if outer, inner = nestedPair(child, open, count); outer.Exists() {
+			return outer, inner
+		}
+	}
+	open[id] = open[id][:len(open[id])-1]
+	return codec.Node{}, codec.Node{}
+}

@@ -1,0 +1,238 @@
+package cases
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// atom is a node of a trace that has bits of its own, or is an integer that a native writes.
+type atom struct {
+	node          int
+	skip, own     int // where its own bits begin within it, and how many they are
+	field         *types.Field
+	shape, parent *types.Type
+	value         types.Int
+	site, setting uint64
+}
+
+// atoms appends those of the last message.
+func (b *builder) atoms(atoms []atom) []atom {
+	walk(b.encoder.Trace().Root(), codec.Node{}, [2]uint64{}, func(n, parent codec.Node, site, setting uint64) {
+		a := atom{node: n.Index(), own: n.OwnWidth(), field: n.Field(), shape: n.Type(), parent: parent.Type(), value: n.Int(), site: site, setting: setting}
+		if a.own <= 0 && (n.Width() == 0 || a.shape.Class() != types.IntClass) {
+			return
+		}
+		for child := range n.Children() {
+			if a.own > 0 && child.Offset() == n.Offset()+a.skip {
+				a.skip += child.Width()
+			}
+		}
+		atoms = append(atoms, a)
+	})
+	return atoms
+}
+
+// counts are the parts of built-in forms that are varints or gamma codes.
+var counts = []*types.Field{types.CountPart, types.ComponentLength, types.IndexPart, types.EditPart, types.OrderPart}
+
+// integer returns the integer type that the atom is written as, or nil.
+func (a *atom) integer() *types.Type {
+	t := a.shape
+	if t.Kind == types.Enum || t.Kind == types.Scaled {
+		t = t.Elem.Shape
+	}
+	if t == nil || t.Class() != types.IntClass {
+		return nil
+	}
+	return t
+}
+
+func (a *atom) scope() scope {
+	t := a.integer()
+	if t.Kind == types.Sizable || t.Kind == types.Bounded || t == types.UintType && !slices.Contains(counts, a.field) {
+		low, high := types.WidthRange(min(a.own, 64), t.Signed)
+		return scope{low, high}
+	}
+	return scope{t.Min, t.Max}
+}
+
+func (a *atom) isVarint() bool {
+	t := a.integer()
+	return t != nil && a.own > 0 && a.own%8 == 0 && (t.Kind == types.Varint || slices.Contains(counts[:3], a.field))
+}
+
+func (b *builder) isLength(a *atom) bool {
+	f := a.field
+	return f.Role == types.Prefix || b.hintFor(f).sizes || slices.Contains(counts, f) && a.parent.Kind != types.Quat ||
+		f.Value.Uses(types.Len, types.Size, types.Bits, types.Offset) && !f.Value.Uses(types.Hash)
+}
+
+// members returns the enum or the union that the atom names a member of, or nil.
+func (a *atom) members() *types.Type {
+	switch value := a.field.Value; {
+	case a.shape.Kind == types.Enum:
+		return a.shape
+	case a.field == types.TagPart && a.parent.Kind == types.Union:
+		return a.parent
+	case value != nil && value.Op == types.Tag && len(value.X.Types) == 1:
+		return value.X.Types[0]
+	}
+	return nil
+}
+
+func (a *atom) lie(n types.Int) codec.Tamper {
+	return codec.Tamper{Kind: codec.Lie, Node: a.node, Number: n}
+}
+
+func (a *atom) cut(kept int) codec.Tamper {
+	return codec.Tamper{Kind: codec.Cut, Node: a.node, Skip: a.skip + kept}
+}
+
+// replace puts other bits in the place of the atom's own.
+func (a *atom) replace(bits []byte, width int) codec.Tamper {
+	return codec.Tamper{Node: a.node, Skip: a.skip, Drop: a.own, Bits: bits, Width: width}
+}
+
+// set gives one of the atom's bits a value.
+func (a *atom) set(bit int, to byte) codec.Tamper {
+	return codec.Tamper{Node: a.node, Skip: a.skip + bit, Drop: 1, Bits: []byte{0xff * to}, Width: 1}
+}
+
+// overlong writes a varint in size bytes, the last of which is given.
+func (a *atom) overlong(size int, last byte) codec.Tamper {
+	raw, form := a.value.Uint64(), make([]byte, size)
+	if a.integer().Signed {
+		raw = bitio.Zigzag(a.value.Int64())
+	}
+	for i := range form {
+		form[i], raw = byte(raw)|0x80, raw>>7
+	}
+	form[size-1] = last
+	return a.replace(form, 8*size)
+}
+
+func ones(width int) []byte { return bytes.Repeat([]byte{0xff}, (width+7)/8) }
+
+// sweepAtom changes the bits of an atom, and leaves what follows as it was.
+func (w *sweeper) sweepAtom(a *atom) {
+	tiers := cutTiers(a)
+	add := func(t tier, tampers ...codec.Tamper) { tiers[t] = append(tiers[t], tampers...) }
+	if a.integer() != nil && a.shape.Kind != types.Scaled {
+		for t, numbers := range w.lieTiers(a) {
+			for _, n := range numbers {
+				if a.scope().holds(n) {
+					add(tier(t), a.lie(n))
+				}
+			}
+		}
+	}
+	if a.isVarint() {
+		add(first, a.overlong(a.own/8+1, 0), a.overlong(10, 0x7f), a.overlong(11, 1), a.overlong(40, 1), a.replace(ones(2400), 2400))
+		add(second, a.overlong(5, 0), a.overlong(5, 0x7f), a.overlong(6, 1), a.overlong(10, 0), a.overlong(10, 2), a.overlong(11, 0))
+		add(second, a.replace([]byte{0x80}, 8), codec.Tamper{Kind: codec.Cut, Node: a.node, Skip: a.skip + 8})
+	} else if a.own > 0 {
+		add(first, a.replace(ones(a.own), a.own))
+		add(second, a.replace(make([]byte, a.own/8+1), a.own))
+	}
+	switch {
+	case a.shape.Kind == types.Quantized:
+		var past bitio.Writer
+		past.SetOrder(a.shape.Order)
+		past.Bits(min(uint64(a.shape.Quantizer.Steps)+1, mask(a.own)), a.own)
+		add(first, a.replace(past.Bytes(), a.own))
+	case a.field.Value != nil && !w.isLength(a), a.field == types.CompressedPart, a.field.Role == types.Part && a.shape.Class() != types.IntClass:
+		// A reader may compare only part of a constant or a checksum. One of each pair is no change.
+		for bit := range min(a.own, 256) {
+			t := third
+			if bit == 0 || bit == a.own-1 {
+				t = first
+			} else if bit%8 == 0 {
+				t = second
+			}
+			add(t, a.set(bit, 0), a.set(bit, 1))
+		}
+	}
+	if w.tier == first && a.isVarint() {
+		// The message ends where the varint says that it goes on.
+		w.send(plan{recipe: w.base, tampers: []codec.Tamper{a.replace([]byte{0x80}, 8), a.cut(8)}})
+	}
+	for _, tamper := range tiers[w.tier] {
+		w.send(plan{recipe: w.base, tampers: []codec.Tamper{tamper}})
+	}
+}
+
+func cutTiers(a *atom) (tiers [3][]codec.Tamper) {
+	if tiers[first] = append(tiers[first], a.cut(0)); a.own > 8 && a.shape.Class() == types.TextClass {
+		tiers[first] = append(tiers[first], a.cut(a.own-8))
+	} else if a.own > 8 {
+		tiers[second] = append(tiers[second], a.cut(a.own-8), a.cut(8))
+	}
+	return tiers
+}
+
+// lieTiers returns the numbers to write in the place of an integer.
+func (w *sweeper) lieTiers(a *atom) (tiers [3][]types.Int) {
+	s, one := a.scope(), number(1)
+	tiers[first] = []types.Int{plus(s.max, one), s.top()}
+	switch named := a.members(); {
+	case named != nil:
+		tiers[first] = slices.Concat(tiers[first], []types.Int{s.min, number(-1), s.max}, s.edges(a.value))
+		gaps := 0
+		for _, member := range named.Members {
+			for _, n := range around(member.Value) {
+				t := second
+				if named.Member(n) < 0 && s.holds(n) && (gaps < 4 || member == named.Members[len(named.Members)-1]) {
+					t, gaps = first, gaps+1
+				}
+				tiers[t] = append(tiers[t], n)
+			}
+		}
+		tiers[second], tiers[third] = append(tiers[second], s.all(32)...), append(s.all(256), s.powers(0, -1)...)
+	case w.isLength(a):
+		return lengthLies(a, s)
+	case a.field.Value != nil:
+		tiers[first] = append(tiers[first], types.Int{}, plus(a.value, one))
+	case a.field.Role == types.Part:
+		tiers[first] = slices.Concat(tiers[first], s.all(4), []types.Int{{}, one, plus(a.value, one), power(max(s.width()-1, 0))})
+		tiers[second], tiers[third] = append(s.all(32), s.powers(0)...), s.powers(-1, 1)
+	}
+	return tiers
+}
+
+// lengthLies returns lengths that the message does not have: near the true one, and where arithmetic on sizes wraps.
+func lengthLies(a *atom, s scope) (tiers [3][]types.Int) {
+	one, less, truth := number(1), number(-1), a.value
+	tiers[first] = slices.Concat([]types.Int{plus(truth, one), plus(truth, less), {}, s.max, plus(s.max, one), s.top(), s.min, less}, s.edges(truth))
+	tiers[second] = slices.Concat([]types.Int{one, number(2), number(3), plus(truth, number(8))}, s.edges(types.Int{}, less), s.powers(0))
+	tiers[third] = append(s.powers(-1, 1), s.all(64)...)
+	item := int64(0)
+	if a.parent.Kind == types.List {
+		item = a.parent.Fields[0].Type.MinBits
+	}
+	for _, width := range [...]int{8, 16, 32, 64} {
+		if width > s.width() {
+			break
+		}
+		// An offset plus the length wraps, or the length times the size of an item, in bytes or in bits.
+		t := first
+		if width < s.width() && width < 32 {
+			t = second
+		}
+		for _, n := range [...]uint64{mask(width), mask(width - 1), 1 << (width - 1), 1 << (width - 2), 1 << (width - 3), 1<<(width-2) + 1} {
+			tiers[t] = append(tiers[t], types.Unsigned(n))
+		}
+		for _, size := range [...]int64{item, item / 8} {
+			if size > 1 {
+				tiers[t] = append(tiers[t], types.Unsigned(mask(width)/uint64(size)+1))
+			}
+		}
+		for _, n := range [...]uint64{1, 3, 7, 15} {
+			tiers[second] = append(tiers[second], types.Unsigned(mask(width)-n), types.Unsigned(mask(width)/(n+2)+1), number(-1-int(n)))
+		}
+	}
+	return tiers
+}

@@ -1,0 +1,72 @@
+package target
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Exec runs a shell command for each message, which is on its standard input or in the file whose name replaces @@.
+type Exec struct {
+	command    string
+	rejectCode int
+	folder     string
+	onStdin    bool
+	started    bool
+}
+
+// NewExec returns a target for which exit code 0 accepts, and rejectCode rejects.
+func NewExec(command string, rejectCode int) (*Exec, error) {
+	folder, err := os.MkdirTemp("", "pktool-fuzz-")
+	e := &Exec{rejectCode: rejectCode, folder: folder, onStdin: !strings.Contains(command, "@@")}
+	name := quote(e.file())
+	e.command = strings.NewReplacer(`"@@"`, name, "'@@'", name, "@@", name).Replace(command)
+	return e, err
+}
+
+func (e *Exec) file() string { return filepath.Join(e.folder, "case.bin") }
+
+// Run implements [Target].
+func (e *Exec) Run(ctx context.Context, payload []byte, timeout time.Duration) (Result, error) {
+	_ = os.Remove(e.file()) // some file systems flush a file that is truncated; the write reports any trouble
+	if err := os.WriteFile(e.file(), payload, 0o600); err != nil {
+		return Result{}, err
+	}
+	cmd := shell(e.command)
+	if e.onStdin {
+		stdin, err := os.Open(e.file())
+		if err != nil {
+			return Result{}, err
+		}
+		defer stdin.Close()
+		cmd.Stdin = stdin
+	}
+	p, err := start(cmd)
+	if err != nil {
+		return Result{}, err
+	}
+	defer p.stop()
+	if !p.wait(ctx.Done(), timeout) {
+		return hung(p, timeout), ctx.Err()
+	}
+	switch cmd.ProcessState.ExitCode() {
+	case 0:
+		e.started = true
+		return Result{Outcome: Accepted}, nil
+	case e.rejectCode:
+		e.started = true
+		return Result{Outcome: Rejected, Stderr: p.stop()}, nil
+	}
+	if err := p.failedToStart(); err != nil && !e.started {
+		return Result{}, err
+	}
+	return Result{Crashed, p.ending(), p.stop()}, nil
+}
+
+// Reset implements [Target]. Each message has a new process anyway.
+func (e *Exec) Reset() {}
+
+// Close implements [Target].
+func (e *Exec) Close() { os.RemoveAll(e.folder) }

@@ -1,0 +1,163 @@
+package target
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// firstStart is how long a reader may take to start before one start has been timed.
+const firstStart = 5 * time.Second
+
+// Persistent gives one process many messages: a u32le length and the bytes in, and 0 to accept or 1 to reject out.
+type Persistent struct {
+	command string
+	prelude [][]byte
+
+	process  *process
+	in, out  *os.File
+	answers  int           // of this process
+	startup  time.Duration // what a new process may take beside the timeout
+	answered bool          // by any process
+	frame    []byte
+	unwatch  func() bool
+	watchdog *time.Timer
+	expired  atomic.Bool
+}
+
+// NewPersistent returns a target that sends each new process the prelude first.
+func NewPersistent(command string, prelude [][]byte) *Persistent {
+	return &Persistent{command: command, prelude: prelude, startup: firstStart}
+}
+
+func (t *Persistent) launch(ctx context.Context) error {
+	stdin, in, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
+	out, stdout, err := os.Pipe()
+	if err != nil {
+		in.Close()
+		return err
+	}
+	defer stdout.Close()
+	cmd := shell(t.command)
+	cmd.Stdin, cmd.Stdout = stdin, stdout
+	p, err := start(cmd)
+	if err != nil {
+		return errors.Join(err, in.Close(), out.Close())
+	}
+	// Ending the group and closing the pipes is what wakes a read or a write, on every system.
+	interrupt := func() {
+		p.stop()
+		in.Close()
+		out.Close()
+	}
+	t.process, t.in, t.out, t.answers = p, in, out, 0
+	t.expired.Store(false)
+	t.unwatch = context.AfterFunc(ctx, interrupt)
+	t.watchdog = time.AfterFunc(time.Hour, func() {
+		t.expired.Store(true)
+		interrupt()
+	})
+	go func() {
+		<-p.exited
+		p.stop() // a child that it left behind may hold the pipes
+	}()
+	return nil
+}
+
+// Run implements [Target].
+func (t *Persistent) Run(ctx context.Context, payload []byte, timeout time.Duration) (Result, error) {
+	if t.process == nil {
+		if err := t.launch(ctx); err != nil {
+			return Result{}, err
+		}
+		for i, message := range t.prelude {
+			if result, err := t.exchange(ctx, message, timeout); err != nil {
+				return result, err
+			} else if result.Outcome != Accepted {
+				return result, fmt.Errorf("the reader does not accept message %d of the prelude\n%s\n%s", i+1, result.Message, result.Stderr)
+			}
+		}
+	}
+	served := t.answers > len(t.prelude)
+	result, err := t.exchange(ctx, payload, timeout)
+	if errors.Is(err, errRetired) && served {
+		return t.Run(ctx, payload, timeout)
+	}
+	return result, err
+}
+
+// errRetired is the end of a process with exit code 0, which is fine once it has served a case.
+var errRetired = errors.New("the reader exited with code 0 and no answer. With --persistent it reads a u32le length and that many bytes, " +
+	"writes and flushes one byte (0 accepted, 1 rejected), and repeats")
+
+func (t *Persistent) exchange(ctx context.Context, payload []byte, timeout time.Duration) (Result, error) {
+	p, began, patience := t.process, time.Time{}, timeout
+	if t.answers == 0 {
+		began, patience = time.Now(), timeout+t.startup
+	}
+	t.watchdog.Reset(patience)
+	t.frame = append(binary.LittleEndian.AppendUint32(t.frame[:0], uint32(len(payload))), payload...)
+	_, _ = t.in.Write(t.frame) // a reader that has gone shows in the read
+	var answer [64]byte
+	n, _ := t.out.Read(answer[:])
+	if n == 0 {
+		<-p.exited // or the watchdog ends it
+	}
+	if !t.watchdog.Stop() || n == 0 {
+		defer t.Reset()
+	}
+	switch {
+	case ctx.Err() != nil:
+		return Result{}, ctx.Err()
+	case n > 1 || n == 1 && answer[0] > 1:
+		return Result{}, fmt.Errorf("the reader wrote %q to standard output, where --persistent expects one byte, 0 or 1: print to standard error instead", answer[:n])
+	case n == 1:
+		if t.answers++; t.answers == 1 {
+			t.startup = 2 * time.Since(began)
+		}
+		t.answered = true
+		p.log.clear()
+		return Result{Outcome: Outcome(answer[0])}, nil
+	case t.expired.Load():
+		if !t.answered {
+			t.startup = 0
+		}
+		return hung(p, timeout), nil
+	case p.cmd.ProcessState.Success():
+		return Result{}, fmt.Errorf("%w\n%s", errRetired, strings.TrimSpace(p.stop()))
+	}
+	if err := p.failedToStart(); err != nil && !t.answered {
+		return Result{}, err
+	}
+	return Result{Crashed, p.ending(), p.stop()}, nil
+}
+
+// Reset implements [Target].
+func (t *Persistent) Reset() {
+	if t.process != nil {
+		t.unwatch()
+		t.watchdog.Stop()
+		t.process.stop()
+		t.in.Close()
+		t.out.Close()
+		t.process = nil
+	}
+}
+
+// Close implements [Target]. It first ends the reader's input, so that it may write out its coverage.
+func (t *Persistent) Close() {
+	if t.process != nil {
+		t.in.Close()
+		t.process.wait(nil, time.Second)
+	}
+	t.Reset()
+}

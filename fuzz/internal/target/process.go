@@ -1,0 +1,131 @@
+package target
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+)
+
+// process is a command in a process group of its own, so that what it starts ends with it.
+type process struct {
+	cmd    *exec.Cmd
+	exited chan struct{}
+	output *os.File
+	read   chan struct{} // closed at the end of output
+	log    excerpt
+	once   sync.Once
+}
+
+// start runs a command, and keeps an excerpt of its standard error.
+func start(cmd *exec.Cmd) (*process, error) {
+	output, input, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer input.Close()
+	cmd.Stderr = input
+	if _, set := os.LookupEnv("UBSAN_OPTIONS"); !set {
+		cmd.Env = append(cmd.Environ(), "UBSAN_OPTIONS=halt_on_error=1")
+	}
+	isolate(cmd)
+	if err := cmd.Start(); err != nil {
+		output.Close()
+		return nil, fmt.Errorf("cannot start the reader: %w", err)
+	}
+	p := &process{cmd: cmd, exited: make(chan struct{}), output: output, read: make(chan struct{})}
+	go func() {
+		_, _ = io.Copy(&p.log, output) // it ends with the pipe, however that ends
+		close(p.read)
+	}()
+	go func() {
+		_ = cmd.Wait() // the state says how it ended
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// wait reports whether the process ends within some time, and before done is closed.
+func (p *process) wait(done <-chan struct{}, timeout time.Duration) bool {
+	timer := time.NewTimer(timeout)
+	defer timer.Stop()
+	select {
+	case <-p.exited:
+		return true
+	case <-done:
+	case <-timer.C:
+	}
+	return false
+}
+
+// stop kills the group, and returns the excerpt.
+func (p *process) stop() string {
+	p.once.Do(func() {
+		killGroup(p.cmd.Process)
+		<-p.exited
+		select {
+		case <-p.read:
+		case <-time.After(time.Second): // a child has left the group, and holds the pipe
+		}
+		p.output.Close()
+	})
+	return p.log.String()
+}
+
+// ending words how the process ended.
+func (p *process) ending() string {
+	if signal := signalOf(p.cmd.ProcessState); signal != "" {
+		return "killed by signal: " + signal
+	}
+	return fmt.Sprintf("exit code %d", p.cmd.ProcessState.ExitCode())
+}
+
+// failedToStart returns an error if the shell could not run the command.
+func (p *process) failedToStart() error {
+	if code := p.cmd.ProcessState.ExitCode(); code != notExecutable && code != notFound {
+		return nil
+	}
+	return fmt.Errorf("cannot start the reader (%s)\n%s", p.ending(), strings.TrimSpace(p.stop()))
+}
+
+// excerpt keeps the start and the end of what is written to it.
+type excerpt struct {
+	mutex      sync.Mutex
+	head, tail []byte
+	dropped    bool
+}
+
+const excerptHalf = 8 << 10
+
+func (e *excerpt) Write(text []byte) (int, error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	room := min(excerptHalf-len(e.head), len(text))
+	e.head, e.tail = append(e.head, text[:room]...), append(e.tail, text[room:]...)
+	if extra := len(e.tail) - excerptHalf; extra > 0 {
+		e.tail, e.dropped = append(e.tail[:0], e.tail[extra:]...), true
+	}
+	return len(text), nil
+}
+
+func (e *excerpt) clear() {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.head, e.tail, e.dropped = e.head[:0], e.tail[:0], false
+}
+
+func (e *excerpt) String() string {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.dropped {
+		return string(e.head) + "\n...\n" + string(e.tail)
+	}
+	return string(e.head) + string(e.tail)
+}
+
+func hung(p *process, timeout time.Duration) Result {
+	return Result{Hung, fmt.Sprintf("no answer within %v", timeout), p.stop()}
+}

@@ -1,0 +1,43 @@
+//go:build !windows
+
+package target
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/pktool/pktool/internal/terminal"
+)
+
+// The exit codes of a shell that cannot run a command.
+const notExecutable, notFound = 126, 127
+
+func shell(command string) *exec.Cmd { return exec.Command("/bin/sh", "-c", command) }
+
+func quote(word string) string { return terminal.ShellWord(word) }
+
+func isolate(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	dieWithParent(cmd.SysProcAttr)
+}
+
+func killGroup(p *os.Process) {
+	_ = syscall.Kill(-p.Pid, syscall.SIGKILL) // the group may be empty already
+	_ = p.Kill()                              // and its leader may have left it
+}
+
+// signalOf names the signal that ended a process, or the command of a shell, which adds 128 to its number.
+func signalOf(state *os.ProcessState) string {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return status.Signal().String()
+	}
+	switch signal := syscall.Signal(state.ExitCode() - 128); signal {
+	case syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGKILL, syscall.SIGSEGV:
+		return signal.String()
+	}
+	return ""
+}
+
+func isRefusal(err error) bool { return errors.Is(err, syscall.ECONNREFUSED) }
