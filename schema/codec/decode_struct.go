@@ -102,7 +102,7 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 		d.let(f, i)
 	case s.old.Exists():
 		d.memberChange(s, f, i)
-	case f.Slot < 0 && f.Value == nil && f.Type.MinBits == f.Type.MaxBits && f.Type.Shape != nil && f.Type.Shape.Class() == types.NodeClass:
+	case f.Slot < 0 && f.Value == nil && f.Type.MinBits == f.Type.MaxBits && f.Type.Kind >= types.List:
 		d.reserved(f.Type, i)
 	case f.Recover:
 		d.sized(f.Type, i, true)

@@ -269,7 +269,7 @@ func (e *Encoder) memberValue(f *types.Field, in Node, i int32) {
 	case f.Reserved() && f.Type.MaxBits == 0 && f.Type.Shape != nil && f.Type.Shape.Kind == types.Struct:
 		e.fill(f.Type, e.scalar(f.Type.Shape, 0), i) // it may have lets, which later fields read
 	case f.Reserved():
-		e.reserved(f.Type, i)
+		e.reserved(f, i)
 	case !in.Exists() && f.Omitted == nil:
 		e.failShape(f.Type, in)
 	default:
@@ -304,10 +304,11 @@ func (e *Encoder) verifyConstant(f *types.Field, given, written Node) {
 	}
 }
 
-// reserved writes zero bits or, for a type whose size varies, its zero value.
-func (e *Encoder) reserved(t *types.Type, i int32) {
-	switch {
-	case t.MinBits == t.MaxBits && t.MinBits <= 8*int64(e.limits.Size):
+// reserved writes zero bits or, where a reader looks inside the field, its type's zero value.
+func (e *Encoder) reserved(f *types.Field, i int32) {
+	t := f.Type
+	switch plain := f.Slot < 0 || t.Kind < types.Bytes || t.Has(types.Dynamic); {
+	case plain && t.MinBits == t.MaxBits && t.MinBits <= 8*int64(e.limits.Size):
 		if t.MinBits > 0 {
 			e.w.SetOrder(t.Order)
 		}

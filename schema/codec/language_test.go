@@ -264,3 +264,8 @@ func TestAListInATableWithoutKeysIsIndexed(t *testing.T) {
 	r := newRig(t, "struct E { id u8 @key; v u8 }\ntype L = [u8]E\ntable T L\nstruct M { l L; store T = l; let v = T[4].v }")
 	r.both("01 0409", `{"l":[{"id":4,"v":9}],"v":9}`)
 }
+
+func TestHiddenFieldsAreWrittenAsZeroValues(t *testing.T) {
+	r := newRig(t, "struct H { m u8 = 7; n u8 }\nstruct M { _ sized<u8>(u8); _s sized<u8>(u8); _h H; let n = _h.n }")
+	r.both("0000 0100 0700", `{"n":0}`)
+}
