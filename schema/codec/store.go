@@ -89,6 +89,7 @@ func (m *machine) store(stmt *types.Stmt) {
 	copied.seal(0)
 	copied.canonical = value.v.canonical
 	stored := copied.Clone()
+	stored.stored = true
 	for i := range stored.nodes {
 		if list := stored.At(i); list.Len() > shortList && keyField(list.Type()) != nil && m.looksUp(list.Type()) {
 			indexKeys(list, keyField(list.Type()).Name)

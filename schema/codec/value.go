@@ -45,6 +45,7 @@ type Value struct {
 	parts    int      // nodes that are not values
 	// canonical says that the values are as a decoder would give them.
 	canonical bool
+	stored    bool                        // it is a table's entry, so it has no parts and takes no bits
 	recovered bool                        // the message was read to its end, past an error that a @recover field contained
 	keyed     map[int32]map[itemKey]int32 // for long keyed lists, the node of each key
 }
@@ -140,6 +141,13 @@ func (v *Value) adopt(i int32, from Node, offset uint32, most int) (steps int) {
 		v.arena, steps = append(v.arena, text...), len(text)/8
 	}
 	v.set(i, shape, bits)
+	if count := from.Descendants(); count > 0 && from.v.stored && len(from.v.arena) == 0 && count <= cap(v.nodes)-len(v.nodes) && len(v.nodes)+count <= most {
+		v.nodes = append(v.nodes, from.v.nodes[from.i+1:from.end()]...)
+		for at := len(v.nodes) - count; at < len(v.nodes); at++ {
+			v.nodes[at].offset = offset
+		}
+		return count + 1
+	}
 	for at, end := from.i+1, from.end(); at < end && len(v.nodes) <= most; at += 1 + from.v.nodes[at].descendants() {
 		child := Node{from.v, at}
 		if f := child.Field(); f.Role <= types.Hidden {
