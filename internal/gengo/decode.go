@@ -54,6 +54,10 @@ func (f *function) decodeField(stmt *types.Stmt, read func(site)) {
 		f.line("r.Skip(%s)", f.padding(field.Type))
 		return
 	}
+	if t := field.Type; field.Slot < 0 && field.Value == nil && t.Kind >= types.List && t.MinBits == t.MaxBits {
+		f.line("r.Skip(%s)", f.reservedBits(t))
+		return
+	}
 	if s.place == "" { // it has no name
 		s.place = place(f.locals.claim("unnamed"))
 		f.prelude = append(f.prelude, fmt.Sprintf("var %s %s\n_ = %[1]s", s.place, f.goType(s.t)))

@@ -49,6 +49,8 @@ func (f *function) encodeField(stmt *types.Stmt) {
 		})
 	case f.owner.computed(field):
 		f.measured(field, func() { f.writeValue(s, f.guarded(f.expr(field.Value))) })
+	case field.Reserved() && field.Slot >= 0 && !zeroIsZeroBits(field.Type):
+		f.refuse("the hidden field %s is a %s, whose zero value may not be zero bits", field.Name, field.Type.Name)
 	case field.Reserved():
 		f.measured(field, func() { f.line("w.Zeros(%s)", f.reservedBits(field.Type)) })
 	default:
@@ -63,6 +65,15 @@ func (f *function) verifyLater(stmt *types.Stmt) {
 	if field := stmt.Field; field.Value != nil {
 		f.postpone(stmt, math.MaxInt, func() { f.onField(field, func() { f.verify(field, "w.Pos()") }) })
 	}
+}
+
+// zeroIsZeroBits reports whether the codec is sure to write zero bits for a hidden field of type t.
+func zeroIsZeroBits(t *types.Type) bool {
+	if t.Kind != types.List {
+		return t.Kind < types.List && t.Length.Prefix == nil
+	}
+	item := t.Fields[0].Type
+	return t.Length.Kind == types.Counted && (item.Kind == types.Bool || item.Kind == types.Float || item.Kind == types.Integer && (item.Signed || !item.Min.Negative()))
 }
 
 func (f *function) reservedBits(t *types.Type) string {

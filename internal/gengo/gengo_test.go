@@ -83,7 +83,7 @@ const awkward = `
 const Evil = "\"); panic(\"injected\") // %d %s \n` + "`" + ` */"
 enum type u2 { func, Func, range }
 enum TypeFunc u1 { a }
-struct Tables { encode u8; Encode u8; codec bool; _reset u2; 名前 u3; a_b u1; aB u1; more bool }
+struct Tables { encode u8; Encode u8; codec bool; _reset u2; _ [2]int(0, 2); 名前 u3; a_b u1; aB u1; more bool }
 struct replicate { r u8; w [r]u8; v optional<type>; bitio Tables; math f32; if more { tag u8 } }
 union components u1 { tag u8; Tag bool }
 struct Pair<T>(bits) { first T; n uint(bits) }
