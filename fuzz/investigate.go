@@ -145,7 +145,7 @@ func (o observation) symptom() string {
 		return fmt.Sprint(o.kind, status, readTrace(o.Stderr).headline)
 	case AcceptsInvalid:
 		if o.why.Kind != bitio.Truncated {
-			return fmt.Sprint(o.kind, o.why.Kind, withoutIndexes(o.why.Path), withoutNumbers(o.why.Message))
+			return fmt.Sprint(o.kind, o.why.Kind, lastSteps(o.why.Path), withoutNumbers(o.why.Message))
 		}
 	}
 	return string(o.kind)
@@ -159,7 +159,7 @@ func (o observation) cause(shrunk cases.Shrunk) string {
 	case shrunk.Cut:
 		return o.symptom() + " when cut"
 	}
-	return o.symptom() + " at " + withoutIndexes(shrunk.Path)
+	return o.symptom() + " at " + lastSteps(shrunk.Path)
 }
 
 // add counts a failure towards its finding, which it makes and saves if it is new. The last of the messages is the case.

@@ -57,6 +57,9 @@ func (r *runner) fuzzOwn(ctx context.Context) error {
 }
 
 func (own *ownReader) fail(kind Kind, message string) error {
+	for _, variant := range own.ctx.Variants {
+		own.variants = append(own.variants, slices.Clone(variant))
+	}
 	_, err := own.add(observation{Result: target.Result{Message: message}, kind: kind}, cases.Shrunk{}, [][]byte{slices.Clone(own.current)})
 	return err
 }
@@ -74,6 +77,10 @@ func (own *ownReader) run(ctx context.Context) error {
 		return err
 	}
 	for _, s := range all {
+		own.ctx.Variants = nil
+		for _, variant := range s.last.Variants {
+			own.ctx.Variants = append(own.ctx.Variants, variant)
+		}
 		if _, abandoned := own.read(s.messages[len(s.messages)-1]); abandoned {
 			return context.Canceled
 		}
@@ -87,6 +94,7 @@ func (own *ownReader) run(ctx context.Context) error {
 }
 
 func (own *ownReader) test(_ context.Context, c *cases.Case) error {
+	own.ctx.Variants = c.Variants
 	accepted, abandoned := own.read(c.Payload)
 	switch {
 	case abandoned:

@@ -3,6 +3,7 @@ package fuzz
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,11 +33,12 @@ type runner struct {
 	history  *history // nil if the reader starts anew for each case
 	report   *Report
 
-	groups  map[string]*Finding
-	repeats map[string]*repeat
-	slowest time.Duration // of the answers so far
-	hangs   int
-	stop    bool
+	groups   map[string]*Finding
+	repeats  map[string]*repeat
+	slowest  time.Duration // of the answers so far
+	hangs    int
+	stop     bool
+	variants []json.RawMessage // to save with a finding of pktool's own reader
 
 	validAccepted, validRejected int
 	refusal                      string // what the reader said to the first valid case that it rejected

@@ -21,13 +21,14 @@ import (
 
 // record is a line of a saved finding. The last line is the case, and any others are what the reader must have had first.
 type record struct {
-	Payload string `json:"payload"`
-	From    string `json:"from,omitempty"`
-	Channel *int   `json:"channel,omitempty"`
-	Kind    Kind   `json:"kind,omitempty"`
-	Path    string `json:"path,omitempty"`
-	Message string `json:"message,omitempty"`
-	Cut     bool   `json:"cut,omitempty"`
+	Payload  string            `json:"payload"`
+	From     string            `json:"from,omitempty"`
+	Channel  *int              `json:"channel,omitempty"`
+	Variants []json.RawMessage `json:"variants,omitempty"`
+	Kind     Kind              `json:"kind,omitempty"`
+	Path     string            `json:"path,omitempty"`
+	Message  string            `json:"message,omitempty"`
+	Cut      bool              `json:"cut,omitempty"`
 }
 
 // save writes a finding under a name that depends only on its kind and its messages.
@@ -38,7 +39,7 @@ func (r *runner) save(f *Finding) error {
 	var text bytes.Buffer
 	lines, hash := json.NewEncoder(&text), sha256.New()
 	for i, message := range f.messages {
-		line := record{Payload: hex.EncodeToString(message), From: r.From.String(), Channel: r.Channel}
+		line := record{Payload: hex.EncodeToString(message), From: r.From.String(), Channel: r.Channel, Variants: r.variants}
 		if fmt.Fprintln(hash, line.Payload); i == len(f.messages)-1 {
 			line.Kind, line.Path, line.Message, line.Cut = f.Kind, f.Path, f.Message, f.cut
 		}
@@ -132,7 +133,7 @@ func readSaved(file string) (s saved, err error) {
 	text = bytes.TrimSpace(text)
 	var named record
 	if json.Unmarshal(text[bytes.LastIndexByte(text, '\n')+1:], &named) == nil {
-		s.last.Path, s.last.Cut = named.Path, named.Cut
+		s.last.Path, s.last.Cut, s.last.Variants = named.Path, named.Cut, named.Variants
 	}
 	return s, err
 }

@@ -52,4 +52,8 @@ func readTrace(stderr string) (t trace) {
 
 func withoutNumbers(text string) string { return variable.ReplaceAllString(text, "#") }
 
-func withoutIndexes(path string) string { return indexes.ReplaceAllString(path, "[]") }
+// lastSteps names a field the same in every item of a list, and at every depth of a recursion.
+func lastSteps(path string) string {
+	steps := strings.Split(indexes.ReplaceAllString(path, ""), ".")
+	return strings.Join(steps[max(len(steps)-2, 0):], ".")
+}

@@ -161,14 +161,11 @@ func (f *fuzzFlags) readSeeds(files []string) error {
 	if err != nil {
 		return err
 	}
-	f.fuzzing.Seeds, err = fuzz.PickSeeds(run.Pipeline, f.sender())
-	if err = run.finish(err, skipFailures); err != nil && !errors.Is(err, errFound) {
+	if f.fuzzing.Seeds, err = fuzz.PickSeeds(run.Pipeline, f.sender()); err != nil || len(f.fuzzing.Seeds) > 0 {
 		return err
 	}
-	if len(f.fuzzing.Seeds) == 0 {
-		f.app.notef("warning: the input has no message of this sender to start from")
-	}
-	return nil
+	run.summarize(skipFailures)
+	return errors.New("the input has no message of this sender to start from")
 }
 
 func (f *fuzzFlags) readPrelude(reading decode.Options) error {

@@ -13,6 +13,7 @@ type builder struct {
 	*Space
 	cook
 	generator *codec.Generator
+	modest    *codec.Generator // for searches, which give up on a value that grows large
 	encoder   *codec.Encoder
 	decoder   *codec.Decoder
 	choose    func(codec.Choice) types.Int
@@ -20,7 +21,8 @@ type builder struct {
 	value, decoded codec.Value
 	payload        []byte
 	err            error // why the last build failed
-	builds         int
+	work           int   // nodes generated, and a few for each value
+	searching      bool
 }
 
 // compressedRoom is how far data may expand in a schema that compresses it.
@@ -32,18 +34,24 @@ func (s *Space) newBuilder() *builder {
 		limits.Size = max(limits.Size, compressedRoom)
 	}
 	b := &builder{Space: s, cook: cook{advice: s.hints}, generator: c.NewGenerator(limits), encoder: c.NewEncoder(limits), decoder: c.NewDecoder(s.Limits)}
-	b.generator.Lenient, b.generator.Text, b.choose = true, b.text, b.number
+	b.modest, b.choose = c.NewGenerator(codec.Limits{Size: limits.Size, Values: max(mostPins, s.plainSize*4)}), b.number
+	for _, g := range [...]*codec.Generator{b.generator, b.modest} {
+		g.Lenient, g.Text = true, b.text
+	}
 	return b
 }
 
 func (b *builder) generate(r recipe) bool {
 	b.begin(r)
-	b.builds++
-	if err := b.generator.Generate(&b.value, b.Root, b.choose, &b.assumed); err != nil {
-		b.err = err
-		return false
+	generator := b.generator
+	if b.searching {
+		generator = b.modest
 	}
-	return true
+	err := generator.Generate(&b.value, b.Root, b.choose, &b.assumed)
+	if b.work += 16 + b.value.Len(); err != nil {
+		b.err = err
+	}
+	return err == nil
 }
 
 // encode writes the last value that was generated.
@@ -93,7 +101,9 @@ func (b *builder) explicit() recipe {
 
 // decode reads the last message as a reader with the assumed context would.
 func (b *builder) decode() *bitio.Error {
-	return b.decoder.Decode(&b.decoded, b.Root, b.payload, &b.assumed)
+	ctx := b.assumed
+	ctx.Variants = b.encoder.Variants()
+	return b.decoder.Decode(&b.decoded, b.Root, b.payload, &ctx)
 }
 
 // unbuilt is the flaws of a recipe that gives no message.
@@ -101,7 +111,9 @@ const unbuilt = 1 << 20
 
 // flaws records a recipe, and measures how far its message is from one that decodes.
 func (b *builder) flaws(r recipe) int {
-	if !b.record(r) {
+	b.searching = true
+	built := b.record(r)
+	if b.searching = false; !built {
 		return unbuilt
 	}
 	flaws := 2 * b.encoder.Breaches()
@@ -119,7 +131,8 @@ func (b *builder) repair(r recipe, tries int) (recipe, int) {
 		return r, 0
 	}
 	steering, others := b.movable()
-	for ; flaws > 0 && tries > 0 && len(steering)+len(others) > 0; tries-- {
+	size, budget := b.value.Len(), b.work+256*tries
+	for ; flaws > 0 && tries > 0 && b.work < budget && len(steering)+len(others) > 0; tries-- {
 		from := steering
 		if len(from) == 0 || len(others) > 0 && d.oneIn(8) {
 			from = others
@@ -127,7 +140,10 @@ func (b *builder) repair(r recipe, tries int) (recipe, int) {
 		c, next := pick(&d, from), r
 		next.rules = slices.DeleteFunc(slices.Clone(r.rules[given:]), func(old rule) bool { return old.site == c.Site })
 		next.rules = slices.Concat(r.rules[:given], next.rules, []rule{{site: c.Site, answer: b.remedy(&d, &c, pick(&d, from).number)}})
-		if now := b.flaws(next); now < flaws || now == flaws && now < unbuilt {
+		if now := b.flaws(next); now < flaws || now == flaws && now < unbuilt && b.value.Len() <= size+16 {
+			if now < flaws {
+				size = b.value.Len()
+			}
 			r, flaws = next, now
 			steering, others = b.movable()
 		}
@@ -167,7 +183,8 @@ func (b *builder) remedy(d *dice, c *choice, other types.Int) answer {
 	case codec.ChooseFloat:
 		return answer{number: randomFloat(d, c.Type.Width, hint, false)}
 	case codec.ChooseLength:
-		return answer{number: randomNumber(d, scope{c.Min, number(300).Clamp(c.Min, c.Max)}, hint, other, false)}
+		most := pick(d, []int{2, 4, 16, 1024})
+		return answer{number: randomNumber(d, scope{c.Min, number(most).Clamp(c.Min, c.Max)}, hint, other, false)}
 	}
 	return answer{number: randomNumber(d, c.scope(), hint, other, false)}
 }

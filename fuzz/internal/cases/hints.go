@@ -25,6 +25,8 @@ type hints struct {
 	fields   []hint // by field ID
 	lightest []int  // by type ID: the union's member that takes the fewest bits, with which recursion ends
 
+	needsChannel bool // $channel is read without a default
+
 	calls   map[*types.Type][]*types.Type // the calls of a type with parameters
 	stores  map[*types.Table][]*types.Stmt
 	lookups []*types.Expr
@@ -67,6 +69,7 @@ func (h *hints) readType(t *types.Type) {
 	var given hint
 	switch t.Kind {
 	case types.Call:
+		h.needsChannel = h.needsChannel || slices.ContainsFunc(t.Args, func(arg *types.Expr) bool { return arg.Op == types.Meta && arg.Text == "$channel" })
 		return
 	case types.Sizable:
 		given.numbers = []types.Int{types.Signed(32), types.Signed(64)}
@@ -93,7 +96,7 @@ func (h *hints) readStatement(stmt *types.Stmt) {
 		h.note(stmt.Expr, cases)
 	}
 	if f := stmt.Field; f != nil {
-		if h.note(f.From, hint{}); f.Value.Uses(types.Lookup) {
+		if h.note(f.From, hint{}); f.Value.Uses(types.Lookup, types.Meta) {
 			h.note(f.Value, hint{})
 		}
 	}
@@ -109,6 +112,10 @@ func (h *hints) note(e *types.Expr, known hint) {
 		h.note(e.Y, known)
 		return
 	}
+	e.Walk(func(x *types.Expr) bool {
+		h.needsChannel = h.needsChannel || x.Op == types.Meta && x.Text == "$channel"
+		return x.Op != types.Default
+	})
 	var fields []*types.Field
 	found := hint{steers: true}
 	found.merge(&known)

@@ -47,7 +47,7 @@ func (r *random) next() *Case {
 			built = r.tamper(&c.plan)
 		}
 		if built {
-			c.Payload = r.payload
+			c.Payload, c.Variants = r.payload, r.encoder.Variants()
 			return c
 		}
 	}

@@ -2,6 +2,7 @@ package cases
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -53,7 +54,14 @@ func (s *Space) Shrink(c *Case, budget int, fails func([]byte) bool) Shrunk {
 	k.findRoutes()
 	k.shrinkTampers()
 	k.shrinkValue()
-	return Shrunk{k.message, k.culprit(), slices.ContainsFunc(k.best.tampers, func(t codec.Tamper) bool { return t.Kind == codec.Cut })}
+	path := k.culprit()
+	// A tamper may only shift the bits, so that a later field is the one that is wrong.
+	if k.payload = k.message; len(k.best.tampers) > 0 {
+		if err := k.decode(); err != nil && (err.Kind == bitio.Range || err.Kind == bitio.Truncated) && err.Path != "" && !strings.HasPrefix(err.Path, path+"[") {
+			path = err.Path
+		}
+	}
+	return Shrunk{k.message, path, slices.ContainsFunc(k.best.tampers, func(t codec.Tamper) bool { return t.Kind == codec.Cut })}
 }
 
 func (k *shrinker) fails(payload []byte) bool {

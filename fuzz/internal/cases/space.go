@@ -36,17 +36,19 @@ type Config struct {
 // Space is the cases of a schema. It is not safe for concurrent use.
 type Space struct {
 	Config
-	known   codec.Context // what a reader is known to have
-	assumed codec.Context // the same, with something in the place of what is unknown
-	hints   *hints
-	bases   []base
-	loops   []loop
-	models  []recipe // the seeds that decode
+	known     codec.Context // what a reader is known to have
+	assumed   codec.Context // the same, with something in the place of what is unknown
+	hints     *hints
+	plainSize int // nodes in the plainest value
+	bases     []base
+	loops     []loop
+	models    []recipe // the seeds that decode
 }
 
 // Case is a test message. It is valid until the next one is asked for.
 type Case struct {
-	Payload []byte
+	Payload  []byte
+	Variants [][]byte // the side table that was made with it
 	// Aim names the one place in the schema that the case tests, and is 0 if there is none.
 	Aim  uint64
 	plan plan
@@ -83,12 +85,11 @@ func (s *Space) readPrelude() error {
 
 func (s *Space) assume() {
 	s.assumed = s.known
-	s.assumed.Channel = max(s.Channel, 0)
+	if s.hints.needsChannel {
+		s.assumed.Channel = max(s.Channel, 0)
+	}
 	if s.From == types.UnknownSender {
 		s.assumed.From = types.Client
-	}
-	for range 64 {
-		s.assumed.Variants = append(s.assumed.Variants, []byte("1"))
 	}
 	var zero codec.Value
 	if s.Root.Has(types.UsesBaseline) && s.Schema.Codec.NewGenerator(s.Limits).Generate(&zero, s.Root, nil, &s.assumed) == nil {
@@ -96,8 +97,8 @@ func (s *Space) assume() {
 	}
 }
 
-// Assumed returns the context that cases are made in: where the sender, the channel, the baseline or the
-// variants are unknown, it has the client, channel 0, the zero value and some numbers.
+// Assumed returns the context that cases are made in: where the sender, the channel or the baseline
+// is unknown, it has the client, channel 0 (unless the schema has its own default) and the zero value.
 func (s *Space) Assumed() codec.Context { return s.assumed }
 
 // imitateSeeds turns each seed that decodes into a recipe.

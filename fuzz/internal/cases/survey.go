@@ -24,11 +24,11 @@ type loop struct {
 
 // The survey's budgets.
 const (
-	surveyBuilds = 60_000
-	mostBases    = 4096
-	mostLoops    = 32
-	repairTries  = 400
-	probes       = 600 // random values, which find branches that take several fields to enter
+	surveyWork  = 4_000_000 // see builder.work
+	mostBases   = 4096
+	mostLoops   = 32
+	repairTries = 400
+	probes      = 600 // random values, which find branches that take several fields to enter
 )
 
 // surveyor finds the bases of a schema, by changing one answer at a time in those that it has.
@@ -41,6 +41,9 @@ type surveyor struct {
 }
 
 func (s *Space) survey() error {
+	if b := s.newBuilder(); b.generate(recipe{}) {
+		s.plainSize = b.value.Len()
+	}
 	v := &surveyor{s.newBuilder(), map[uint64]bool{}, map[uint64]bool{}, map[uint64]bool{}, map[uint64]int{}, map[uint64]bool{}}
 	first, flaws := v.repair(recipe{}, 4*repairTries)
 	if flaws == unbuilt {
@@ -48,7 +51,7 @@ func (s *Space) survey() error {
 	}
 	v.adopt(first, flaws)
 	done := v.exploreFrom(0, true)
-	for d, i := dice(0), 0; i < probes && v.builds < surveyBuilds; i++ {
+	for d, i := dice(0), 0; i < probes && v.work < surveyWork; i++ {
 		r := pick(&d, s.bases).recipe
 		if r.chance = (chance{seed: d.next(), odds: 4 << d.below(3)}); v.record(r) && v.news(v.sites) > 0 && len(v.choices) < mostPins {
 			v.consider(v.narrow(v.explicit()), 0)
@@ -61,7 +64,7 @@ func (s *Space) survey() error {
 
 // exploreFrom explores the bases from the first on, with those that this adds, and returns how many there are.
 func (v *surveyor) exploreFrom(first int, onlyNovel bool) int {
-	for i := first; i < len(v.bases) && v.builds < surveyBuilds; i++ {
+	for i := first; i < len(v.bases) && v.work < surveyWork; i++ {
 		if b := v.bases[i]; b.novel || !onlyNovel {
 			v.explore(b.recipe)
 		}
@@ -77,7 +80,7 @@ func (v *surveyor) explore(r recipe) {
 		}
 		v.explored[c.Setting] = true
 		for _, a := range v.turns(&c) {
-			if v.builds < surveyBuilds && (a.number != c.number || a.whole) {
+			if v.work < surveyWork && (a.number != c.number || a.whole) {
 				next := r.with(&c, a)
 				v.noteLoop(next)
 				v.consider(next, c.Site)

@@ -185,7 +185,7 @@ func (w *sweeper) send(p plan) bool {
 	}
 	if hash := xxhash.Sum64(w.payload); !w.sent[hash] {
 		w.sent[hash] = true
-		w.stopped = !w.yield(&Case{w.payload, w.aim, p})
+		w.stopped = !w.yield(&Case{w.payload, w.encoder.Variants(), w.aim, p})
 	}
 	return true
 }
