@@ -36,6 +36,10 @@ func (c *Codec) componentFor(tag Node) int {
 	})
 }
 
+func hasLength(t *types.Type, component *types.Component) bool {
+	return t.ByName || component.ByteSpan < 0
+}
+
 // tagSet finds tags that repeat.
 type tagSet struct {
 	few  [shortList]itemKey
@@ -91,17 +95,28 @@ func (d *Decoder) components(t *types.Type, form entityForm) {
 		if d.r.Failure() != nil {
 			break
 		}
+		spanned := !t.ByName && tag.raw().bits&1 != 0
+		if !t.ByName {
+			tag.raw().bits >>= 1
+		}
 		d.addTag(&tags, tag)
 		d.steps -= len(d.schema.Components) / 8
-		if known := d.componentFor(tag); known >= 0 {
+		known := d.componentFor(tag)
+		if known < 0 && spanned {
+			d.r.Fail(bitio.Range, begin, fmt.Sprintf("component %s is unknown, and cannot be passed over: its @bytespan leaves out its length", tag))
+		} else if known >= 0 && spanned == hasLength(t, d.schema.Components[known]) {
+			d.r.Fail(bitio.Range, begin, "only one of the packet and the schema gives "+d.schema.Components[known].Name+" a @bytespan")
+		}
+		if d.r.Failure() != nil {
+			break
+		}
+		if known >= 0 {
 			d.base = outer.part(outer.node.Child(d.schema.Components[known].Name))
 			d.component(t, d.schema.Components[known], form.components.Type.Fields[known])
 			continue
 		}
 		if size := d.varint(types.ComponentLength, t); d.r.NeedItems(size, 8) {
 			d.r.Skip(8 * int(size))
-		} else if err := d.r.Failure(); !t.ByName && err.Kind == bitio.Truncated {
-			err.Message += fmt.Sprintf(" for the unknown component %s, which cannot be passed over if it has a @bytespan", tag)
 		}
 		d.out.cut(mark)
 		d.matched = append(d.matched, int32(begin))
@@ -115,7 +130,7 @@ func (d *Decoder) components(t *types.Type, form entityForm) {
 
 func (d *Decoder) component(t *types.Type, component *types.Component, f *types.Field) {
 	i, size := d.add(f, d.r.Pos()), uint64(component.ByteSpan)
-	if at := d.r.Pos(); t.ByName || component.ByteSpan < 0 {
+	if at := d.r.Pos(); hasLength(t, component) {
 		if size = d.varint(types.ComponentLength, t); component.ByteSpan >= 0 && size != uint64(component.ByteSpan) {
 			d.r.Fail(bitio.Range, at, fmt.Sprintf("has %d bytes, but its bytespan is %d", size, component.ByteSpan))
 		}
@@ -134,7 +149,9 @@ func (d *Decoder) unknownComponents(form entityForm, known int32, begins []int32
 	d.out.set(list, form.unknown.Type, 0)
 	for _, begin := range begins {
 		if d.r.Seek(int(begin)); d.r.Failure() == nil {
-			d.field(form.item, form.item.Type)
+			if tag := (Node{d.out, d.field(form.item, form.item.Type)}); d.r.Failure() == nil && form.tag.Type.Kind == types.Varint {
+				tag.First().raw().bits >>= 1
+			}
 			d.out.nodes[list].bits++
 			width += d.r.Pos() - int(begin)
 		}
@@ -181,7 +198,7 @@ func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node
 			break
 		}
 		component := e.schema.Components[f.Slot]
-		tag := e.scalar(types.UintType, component.Number)
+		tag := e.scalar(types.UintType, component.Number<<1|types.Truth(!hasLength(t, component)).Uint64())
 		if t.ByName {
 			e.temp.setText(tag.i, types.TextType, []byte(component.Name))
 		}
@@ -196,7 +213,7 @@ func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node
 	list := e.add(form.unknown, e.w.Pos())
 	e.out.set(list, form.unknown.Type, uint64(unknown.Len()))
 	for index, item := 0, unknown.First(); item.Exists() && !e.failed(); index, item = index+1, unknown.After(item) {
-		e.field(form.item, form.item.Type, item)
+		e.unknownComponent(t, form, item)
 		if tag := item.Child(form.tag.Name); !e.lenient && e.componentFor(tag) >= 0 {
 			e.fail(bitio.Value, fmt.Sprintf("%s is a known component, and belongs under components", tag))
 		} else if !e.lenient {
@@ -208,9 +225,31 @@ func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node
 	e.within(form.unknown.Name)
 }
 
+func (e *Encoder) unknownComponent(t *types.Type, form entityForm, item Node) {
+	i, tag, mark := e.add(form.item, e.w.Pos()), item.Child(form.tag.Name), e.temp.mark()
+	e.out.set(i, form.item.Type, 0)
+	number := !t.ByName && tag.Type().Class() == types.IntClass
+	if number && tag.Int().Int64() < 0 {
+		e.refuse(fmt.Sprintf("%s is outside the numbers of components, which are below 2^63", tag))
+	}
+	wire := tag
+	if number {
+		wire = e.scalar(types.UintType, tag.raw().bits<<1)
+	}
+	if written := e.field(form.tag, form.tag.Type, wire); !e.within(form.tag.Name) {
+		if number {
+			e.out.nodes[written].bits >>= 1
+		}
+		e.field(form.bytes, form.bytes.Type, item.Child(form.bytes.Name))
+		e.within(form.bytes.Name)
+	}
+	e.temp.cut(mark)
+	e.close(i)
+}
+
 func (e *Encoder) component(t *types.Type, component *types.Component, f *types.Field, value Node) {
 	i, length, varint := e.add(f, e.w.Pos()), int32(-1), formOf(t).id.Type
-	if t.ByName || component.ByteSpan < 0 {
+	if hasLength(t, component) {
 		length = e.placeholder(types.ComponentLength, varint, 8)
 	}
 	size := e.region(f.Type, value, i, 8)

@@ -96,7 +96,7 @@ var vectors = []struct{ name, schema, hex, json string }{
 	{"local", "a u8; b u32 @local", "01", `{"a":1}`},
 	{
 		"entity by number", "component P = 3 @bytespan(1) { x u8 }\ncomponent Tag {}\nstruct M { e entity(ids) }",
-		"01 07 2a 03 0309 0400 6302aabb", `{"e":{"static":7,"id":42,"components":{"P":{"x":9},"Tag":{}},"unknown":[{"number":99,"hex":"aabb"}]}}`,
+		"01 07 2a 03 0709 0800 c60102aabb", `{"e":{"static":7,"id":42,"components":{"P":{"x":9},"Tag":{}},"unknown":[{"number":99,"hex":"aabb"}]}}`,
 	},
 	{"entity by name", "component L string(u8)\nstruct M { e entity(names) }", "02 00 00 01 014c 020178", `{"e":{"static":0,"id":0,"components":{"L":"x"}}}`},
 }
@@ -164,6 +164,8 @@ func TestDecodeErrors(t *testing.T) {
 		{"a u4; c u32 = crc32(a)", "0000000000", `{"a":0,"c":0}`, "check: c: bit 36: cannot hash a: its 4 bits end inside a byte (add align)"},
 		{"if $from == client { a u8 }", "00", `{}`, "state: bit 0: $from is unknown: give the server's port, or --from"},
 		{"a sized<int(0, 9)>(u8) @recover; b u8", "010f 02", `{"a":{"hex":"0f"},"b":2}`, "range: a: bit 8: 15 is outside int(0, 9)"},
+		{"struct M { e entity(ids) }", "01000001 05 0100", `{"e":{"static":0,"id":0,"components":{}}}`, "range: e.components: bit 32: component 2 is unknown, and cannot be passed over: its @bytespan leaves out its length"},
+		{"component A u8\nstruct M { e entity(ids) }", "01000001 03 01", `{"e":{"static":0,"id":0,"components":{}}}`, "range: e.components: bit 32: only one of the packet and the schema gives A a @bytespan"},
 		{"struct M { e entity(names) }", "01000000", `{}`, "constant: e: bit 0: the tagging byte is 1, but entity(names) has 2"},
 	} {
 		got, err := newRig(t, c.schema).decode(c.hex)
@@ -252,7 +254,7 @@ func TestDeltaInAComponent(t *testing.T) {
 	const value = `{"e":{"static":1,"id":2,"components":{"D":4}}}`
 	r := newRig(t, "component D delta<u8>\nstruct M { e entity(ids) }")
 	r.ctx.Baseline = r.parse(value)
-	r.both("01 01 02 01 010100", value)
+	r.both("01 01 02 01 020100", value)
 }
 
 func TestAStoreOfALaterSizeIsVisibleAtOnce(t *testing.T) {

@@ -120,7 +120,10 @@ func (reg *Registry) WritePacket(w *Writer, p *EntityPacket, tagging Tagging) {
 		if reg.find(t, tagging) != nil || !unknown.add(t) {
 			w.Reject("the unknown component %s is registered or repeated", t.text(tagging))
 		}
-		t.write(w, tagging)
+		if t.number >= 1<<63 {
+			w.Reject("%d is outside the numbers of components, which are below 2^63", t.number)
+		}
+		t.write(w, tagging, true)
 		w.Varint(uint64(len(u.Bytes)))
 		w.PutBytes(u.Bytes)
 	}
@@ -140,7 +143,7 @@ func (reg *Registry) writeComponent(w *Writer, named NamedComponent, tagging Tag
 		return
 	}
 	seen[c.index] = 1
-	tag{c.Name, c.Number}.write(w, tagging)
+	tag{c.Name, c.Number}.write(w, tagging, c.hasLength(tagging))
 	data, _ := w.Aside(func(w *Writer) { c.write(named.Value, w) })
 	if c.ByteSpan.Present && len(data) != c.ByteSpan.Value {
 		w.Reject("the value takes %d bytes, and its bytespan is %d", len(data), c.ByteSpan.Value)
@@ -184,12 +187,17 @@ func (reg *Registry) readComponents(r *Reader, p *EntityPacket, tagging Tagging,
 	seen, count := r.borrow(len(reg.components)), r.Varint()
 	var unknown tagSet
 	for r.Items(count, 8); count > 0 && r.Failure() == nil; count-- {
-		c, t := reg.readTag(r, tagging)
+		at := r.Pos()
+		c, t, hasLength := reg.readTag(r, tagging)
 		if c == nil && !unknown.add(t) || c != nil && seen[c.index] != 0 {
 			r.Reject("component %s is repeated", t.text(tagging))
 		}
 		switch {
-		case c == nil && r.Failure() != nil:
+		case r.Failure() != nil:
+		case c == nil && !hasLength:
+			r.Fail(bitio.Range, at, fmt.Sprintf("component %d is unknown, and cannot be skipped: its bytespan leaves out its length", t.number))
+		case c != nil && hasLength != c.hasLength(tagging):
+			r.Fail(bitio.Range, at, "only one of the packet and the registry gives "+c.Name+" a bytespan")
 		case c == nil:
 			p.Unknown = append(p.Unknown, UnknownComponent{t.name, t.number, r.AppendBytes(nil, r.Varint())})
 			if err := r.Failure(); err != nil {
@@ -301,12 +309,15 @@ func (t tag) text(tagging Tagging) string {
 	return strconv.FormatUint(t.number, 10)
 }
 
-func (t tag) write(w *Writer, tagging Tagging) {
-	if tagging == ByName {
+func (t tag) write(w *Writer, tagging Tagging, hasLength bool) {
+	switch {
+	case tagging == ByName:
 		w.Varint(uint64(len(t.name)))
 		w.PutBytes([]byte(t.name))
-	} else {
-		w.Varint(t.number)
+	case hasLength:
+		w.Varint(t.number << 1)
+	default:
+		w.Varint(t.number<<1 | 1)
 	}
 }
 
@@ -318,16 +329,16 @@ func (reg *Registry) find(t tag, tagging Tagging) *component {
 }
 
 // readTag returns a nil component for an unknown tag.
-func (reg *Registry) readTag(r *Reader, tagging Tagging) (*component, tag) {
+func (reg *Registry) readTag(r *Reader, tagging Tagging) (_ *component, _ tag, hasLength bool) {
 	if tagging == ByNumber {
-		number := r.Varint()
-		return reg.byNumber[number], tag{number: number}
+		wire := r.Varint()
+		return reg.byNumber[wire>>1], tag{number: wire >> 1}, wire&1 == 0
 	}
 	r.text = r.AppendBytes(r.text[:0], r.Varint())
 	if c := reg.byName[string(r.text)]; c != nil {
-		return c, tag{name: c.Name}
+		return c, tag{name: c.Name}, true
 	}
-	return nil, tag{name: string(r.text)}
+	return nil, tag{name: string(r.text)}, true
 }
 
 type tagSet map[tag]bool

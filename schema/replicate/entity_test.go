@@ -54,7 +54,7 @@ func written(t *testing.T, reg *replicate.Registry, e replicate.Entity, tagging 
 }
 
 func TestByNumberDropsTheLengthOfABytespan(t *testing.T) {
-	require.Equal(t, packet("01 07 2a 02  01 010002  02 03 026869"), written(t, registry("I", "L"), crate(), replicate.ByNumber))
+	require.Equal(t, packet("01 07 2a 02  03 010002  04 03 026869"), written(t, registry("I", "L"), crate(), replicate.ByNumber))
 }
 
 func TestByNameAlwaysSendsALength(t *testing.T) {
@@ -68,14 +68,14 @@ func TestUnregisteredComponentsAndAMissingIdentifierAddNothing(t *testing.T) {
 
 func TestOnlyTheGivenComponents(t *testing.T) {
 	reg := registry("I", "L")
-	require.Equal(t, packet("01 07 2a 01  02 03 026869"), written(t, reg, crate(), replicate.ByNumber, "L"))
+	require.Equal(t, packet("01 07 2a 01  04 03 026869"), written(t, reg, crate(), replicate.ByNumber, "L"))
 	require.Equal(t, replicate.EntityPacket{StaticID: 7, ID: 42, Components: []replicate.NamedComponent{{Name: "L", Value: new("hi")}}}, reg.Capture(crate(), "L"))
 }
 
 func TestVariantsRideInTheSideTable(t *testing.T) {
 	reg, e := registry("M", "S"), &Object{1, 2, Parts{"M": new("oak"), "S": &sound{9, 1.5}}}
 	p := written(t, reg, e, replicate.ByNumber)
-	require.Equal(t, packet("01 01 02 02  01 01 01  02 02 0902", "oak", 1.5), p)
+	require.Equal(t, packet("01 01 02 02  02 01 01  04 02 0902", "oak", 1.5), p)
 	replica := &Object{1, 2, Parts{"M": new(""), "S": &sound{}}}
 	require.NoError(t, reg.Apply(replica, p, replicate.ByNumber))
 	require.Equal(t, e, replica)
@@ -102,7 +102,7 @@ func TestReaderInTheWrongModeGetsAnError(t *testing.T) {
 
 func TestApplyIgnoresComponentsThatTheEntityLacks(t *testing.T) {
 	replica := &Object{Parts: Parts{"I": &Item{}}}
-	require.NoError(t, registry("I", "L").Apply(replica, packet("01 07 2a 02  01 010002  02 01 ff"), replicate.ByNumber))
+	require.NoError(t, registry("I", "L").Apply(replica, packet("01 07 2a 02  03 010002  04 01 ff"), replicate.ByNumber))
 	require.Equal(t, Parts{"I": &Item{1, 2}}, replica.Parts)
 }
 
@@ -116,12 +116,14 @@ func TestEmptyPacketSucceeds(t *testing.T) {
 
 func TestFailureLeavesTheEntityAsItWas(t *testing.T) {
 	for text, want := range map[string]string{
-		"01 07 2a 02  01 090009  02 02 0568": "components.L: bit 88: need 40 bits, have 8",
-		"01 07 2a 02  01 090009  02 02 0000": "components.L: bit 88: 1 byte is left over",
-		"01 07 2a 02  01 090009  01 090009":  "components.I: bit 72: component 1 is repeated",
-		"01 07 2a 03  01 090009  0900 0900":  "components: bit 88: component 9 is repeated",
-		"01 07 2a 02  01 090009  09 7f":      "components: bit 80: unknown component 9 cannot be skipped: need 1016 bits, have 0",
-		"01 07 2a 01  01 090009  00":         "bit 64: 1 byte is left over",
+		"01 07 2a 02  03 090009  04 02 0568": "components.L: bit 88: need 40 bits, have 8",
+		"01 07 2a 02  03 090009  04 02 0000": "components.L: bit 88: 1 byte is left over",
+		"01 07 2a 02  03 090009  03 090009":  "components.I: bit 72: component 1 is repeated",
+		"01 07 2a 03  03 090009  1200 1200":  "components: bit 88: component 9 is repeated",
+		"01 07 2a 02  03 090009  12 7f":      "components: bit 80: unknown component 9 cannot be skipped: need 1016 bits, have 0",
+		"01 07 2a 01  13 0100":               "components: bit 32: component 9 is unknown, and cannot be skipped: its bytespan leaves out its length",
+		"01 07 2a 01  05 00":                 "components: bit 32: only one of the packet and the registry gives L a bytespan",
+		"01 07 2a 01  03 090009  00":         "bit 64: 1 byte is left over",
 		"02 07 2a 01  0149 04 09000900":      "components.I: bit 48: the component has 4 bytes, and its bytespan is 3",
 	} {
 		e, p := crate(), packet(text)
@@ -129,7 +131,7 @@ func TestFailureLeavesTheEntityAsItWas(t *testing.T) {
 		require.Equal(t, crate(), e)
 	}
 	wrong := &Object{Parts: Parts{"I": &Item{}, "L": new(5)}}
-	require.ErrorContains(t, registry("I", "L").Apply(wrong, packet("01 07 2a 02  01 010002  02 03 026869"), replicate.ByNumber), "is *int in the entity")
+	require.ErrorContains(t, registry("I", "L").Apply(wrong, packet("01 07 2a 02  03 010002  04 03 026869"), replicate.ByNumber), "is *int in the entity")
 	require.Equal(t, &Item{}, wrong.Parts["I"])
 }
 

@@ -184,7 +184,7 @@ func Example_entityPackets() {
 	fmt.Println(registry.Apply(replica, w.Packet(), replicate.ByNumber))
 	fmt.Println(health)
 	// Output:
-	// 01 07 2a 01 01 08 64 00 00 00 4b 00 00 00
+	// 01 07 2a 01 02 08 64 00 00 00 4b 00 00 00
 	// bit 0: the packet is entity(ids), and the reader expects entity(names)
 	// <nil>
 	// {100 75}
