@@ -31,7 +31,7 @@ type Encoder struct {
 	lastType    *types.Type
 	opened      int // enclosing values that expressions look inside
 	stage       stage
-	unnoted     int // values that flat programs wrote
+	unnoted     int // values that were written and have no node
 }
 
 // NewEncoder returns an encoder with limits.

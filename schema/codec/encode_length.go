@@ -179,11 +179,27 @@ func (e *Encoder) listOf(t *types.Type, in Node, i int32) {
 			e.refuse("the item takes no bits, so a reader could not count it")
 		}
 		e.withinItem(e.list.index)
-		e.list.index++
+		if e.list.index++; e.list.index > fewItems/16 && t.Length.Kind != types.Until && !e.needsNodes() {
+			e.forget(e.list.previous.i)
+		}
 	}
 	e.list = outer
 	if t.Length.Kind == types.Until && !e.failed() && !e.cut {
 		e.terminate(t.Length, first)
+	}
+}
+
+// forget drops the nodes from i on, so that a long list is not held twice. They still count towards the limit.
+func (e *Encoder) forget(i int32) {
+	for _, n := range e.out.nodes[i:] {
+		if e.fields[n.fieldID()].Role > types.Hidden {
+			e.out.parts--
+		} else {
+			e.unnoted++
+		}
+	}
+	if e.out.nodes = e.out.nodes[:i]; e.unnoted > e.limits.Values {
+		e.failValues()
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // It notes no nodes inside node i, so it serves only where no expression and no trace will read them.
 func (e *Encoder) flat(t *types.Type, in Node, i int32) bool {
 	p := e.complete.of(e.Codec, t)
-	if p == notFlat || e.plain || e.opened > 0 || len(e.tampering.Tampers) > 0 || in.Type() != t || in.v.codec != e.Codec || e.depth+p.depth > e.limits.Depth ||
+	if p == notFlat || e.needsNodes() || in.Type() != t || in.v.codec != e.Codec || e.depth+p.depth > e.limits.Depth ||
 		p.order != e.w.Order() && e.w.Pos()%8 != 0 || len(e.out.nodes)+e.unnoted+in.Descendants()+p.nodes >= e.limits.Values {
 		return false
 	}
@@ -29,6 +29,9 @@ func (e *Encoder) flat(t *types.Type, in Node, i int32) bool {
 	e.spend(2 * in.Descendants())
 	return true
 }
+
+// needsNodes reports whether an expression, a tamper or a trace may read the nodes of what is being written.
+func (e *Encoder) needsNodes() bool { return e.plain || e.opened > 0 || len(e.tampering.Tampers) > 0 }
 
 // skipUnseen returns the first node from n that JSON would show.
 func (e *Encoder) skipUnseen(nodes []node, n, end int) int {

@@ -147,7 +147,7 @@ func (m *machine) spend(steps int) bool {
 }
 
 // mostNodes leaves room for parts beside the values.
-func (m *machine) mostNodes() int { return m.limits.Values + m.limits.Values/2 + 8 }
+func (m *machine) mostNodes() int { return m.limits.Values + m.limits.Values/4 + 8 }
 
 // add starts a node at a position.
 func (m *machine) add(f *types.Field, pos int) int32 {

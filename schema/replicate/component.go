@@ -101,6 +101,8 @@ func (reg *Registry) add(c *component) error {
 		return fmt.Errorf("the component of type %v needs a name in UTF-8", c.goType.Elem())
 	case reg.byName[c.Name] != nil:
 		return fmt.Errorf("component %s is already registered", c.Name)
+	case c.Number >= 1<<63:
+		return fmt.Errorf("component %s: the number %d is not below 2^63", c.Name, c.Number)
 	case other != nil:
 		return fmt.Errorf("component %s: the number %d is already %s's", c.Name, c.Number, other.Name)
 	case c.ByteSpan.Value < 0 || c.ByteSpan.Value > math.MaxInt32/8:

@@ -118,7 +118,7 @@ func TestFailureLeavesTheEntityAsItWas(t *testing.T) {
 	for text, want := range map[string]string{
 		"01 07 2a 02  03 090009  04 02 0568": "components.L: bit 88: need 40 bits, have 8",
 		"01 07 2a 02  03 090009  04 02 0000": "components.L: bit 88: 1 byte is left over",
-		"01 07 2a 02  03 090009  03 090009":  "components.I: bit 72: component 1 is repeated",
+		"01 07 2a 02  03 090009  03 090009":  "components: bit 72: component 1 is repeated",
 		"01 07 2a 03  03 090009  1200 1200":  "components: bit 88: component 9 is repeated",
 		"01 07 2a 02  03 090009  12 7f":      "components: bit 80: unknown component 9 cannot be skipped: need 1016 bits, have 0",
 		"01 07 2a 01  13 0100":               "components: bit 32: component 9 is unknown, and cannot be skipped: its bytespan leaves out its length",
