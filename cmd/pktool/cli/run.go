@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/pktool/pktool/decode"
@@ -151,10 +152,15 @@ func writeFile(path string, reads []string, write func(io.Writer) error) error {
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
 	defer close(interrupts)
 	defer signal.Stop(interrupts)
+	// Aborting makes write fail, and that failure must not end the process before the interrupt does.
+	var ending sync.Once
+	defer ending.Do(func() {})
 	go func() {
 		if number, interrupted := (<-interrupts).(syscall.Signal); interrupted {
-			file.Abort()
-			os.Exit(128 + int(number))
+			ending.Do(func() {
+				file.Abort()
+				os.Exit(128 + int(number))
+			})
 		}
 	}()
 	if err := write(file); err != nil {

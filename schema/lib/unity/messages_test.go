@@ -97,7 +97,7 @@ struct Variables(prefab, c) {
     Items  unity.Var<unity.List<u8>>(c, 1, 0)
 }`
 
-// These layouts are known only from reading Unity's code, so the bytes are assembled by hand.
+// These layouts are known only from reading Unity's code, so the bytes are put together from that reading, not captured.
 func TestMessagesThatNoCaptureHas(t *testing.T) {
 	const spawn = `{"flags":1,"widths":"%s","object":{"flags":%d,"prefabHash":7,"objectId":1,"ownerId":%d,%s"sceneHandle":-1,"contents":{%s"sync":[%s]}}}`
 	wire := wireOf(t, game, "type unity.MessageType; body unity.Body<Args, Variables>(type)")
