@@ -70,6 +70,8 @@ func (s *Source) readLines(r io.Reader, format Format) error {
 // checkFirstLine refuses, once, an input in which every line would be a problem.
 func checkFirstLine(line []byte, format Format) error {
 	switch {
+	case bytes.IndexByte(line, 0) >= 0 && format == Records:
+		return errors.New("it should be jsonl text, but is binary, or UTF-16 without a byte order mark. pktool decode -f jsonl turns a capture into records")
 	case bytes.IndexByte(line, 0) >= 0:
 		return fmt.Errorf("it should be %s text, but is binary, or UTF-16 without a byte order mark", format)
 	case format == Records && bytes.TrimSpace(line)[0] == '[':

@@ -47,7 +47,9 @@ type Schema struct {
 // The error lists each fault with its position, its source line and a caret.
 func Load(path string, options Options) (*Schema, error) {
 	text, err := readFile(path)
-	if err == nil {
+	if strings.Contains(text, "\x00") {
+		return nil, fmt.Errorf("%s is not a schema: it is binary, as a capture is, or UTF-16 without a byte order mark", path)
+	} else if err == nil {
 		return compile(&syntax.Source{Name: path, Text: text}, "", []string{path}, options)
 	}
 	var names []string
@@ -59,7 +61,7 @@ func Load(path string, options Options) (*Schema, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no schema file or library %s%s", path, spelling.Suggest(path, names))
 	}
-	return nil, err
+	return nil, fmt.Errorf("cannot read the schema: %w", err)
 }
 
 // Parse loads a schema from its text. The name appears in errors, and quoted imports are relative to it.

@@ -20,7 +20,7 @@ breaks the wire: if a message that the old version wrote may now be refused or m
 		Example: `  pktool check game.pks
   pktool check game.pks -D MaxEntities=64 --mtu 1200 --strict
   pktool check game.pks --against released.pks`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              oneSchema,
 		ValidArgsFunction: completeSchemas,
 	}
 	var format, against string

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -30,12 +31,16 @@ Lengths and checksums are computed. A record that has an error, or no value, pas
 	flags.StringVarP(&capture, "write", "w", "", "write a pcapng capture of UDP datagrams to `FILE`; - is standard output")
 	flags.StringVar(&value, "value", "", "encode one bare value, given as `JSON`")
 	input := addRecordFlags(a, cmd)
+	flags.Lookup("demo").Usage = "use the schema of the built-in sample game"
 	input.limitFlags = addLimitFlags(cmd)
 	addChoice(cmd, &input.format, "input", "", "the inputs' `FORMAT`, which is always", "jsonl")
 
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
 		if flags.Changed("write") && flags.Changed("format") {
 			return usagef("-w writes a capture, so it cannot go with -f")
+		}
+		if len(files) == 1 && strings.HasPrefix(files[0], `{"`) {
+			return usagef("the arguments are files of records: to encode this value, put --value before it")
 		}
 		input.format = string(decode.Records)
 		inputs, err := valueInput(value, files)

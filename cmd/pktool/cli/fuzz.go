@@ -59,9 +59,10 @@ one byte (0 accepts, 1 rejects), and repeats.`,
 	flags.StringVar(&o.Go, "go", "", "the reader is the native fuzz target of the Go `PACKAGE`")
 	flags.StringVar(&o.GoTarget, "go-target", "", "the `NAME` of that target, if there are several")
 	addNumber(cmd, &o.Cases, "cases", "run N cases; 0 only reruns the saved findings", 0, math.MaxInt)
-	flags.DurationVar(&o.Time, "time", 0, "run for a `DURATION` instead, such as 90s or 5m")
+	flags.Var(durationFlag{&o.Time}, "time", "run for this long instead, such as 90s or 5m")
 	addNumber(cmd, &f.seed, "seed", "the seed of the random cases", 0, math.MaxInt)
-	flags.DurationVar(&o.Timeout, "timeout", fuzz.DefaultTimeout, "the `DURATION` after which a case is a hang")
+	o.Timeout = fuzz.DefaultTimeout
+	flags.Var(durationFlag{&o.Timeout}, "timeout", "the `TIME` after which a case is a hang")
 	addNumber(cmd, &o.MaxSize, "max-size", "the most bytes in a case", 1, codec.DefaultSize)
 	flags.BoolVar(&o.Strict, "strict", false, "rejecting a valid message is a finding too")
 	flags.StringVar(&f.prelude, "prelude", "", "send the messages of `FILE` first, and judge cases by the tables that they leave")
@@ -151,6 +152,9 @@ func (f *fuzzFlags) prepare(files []string) error {
 		}
 	}
 	if len(files) == 0 && !f.cmd.Flags().Changed("hex") && (!f.demo || f.path != "") {
+		if f.where != "" || f.format != "" {
+			return usagef("--where and --input apply to the messages to start from, but there are none: name a file, or - for standard input")
+		}
 		return nil
 	}
 	return f.readSeeds(files)

@@ -103,7 +103,7 @@ func (f *inputFlags) inputs(files []string) ([]decode.Input, error) {
 	for i, name := range files {
 		if inputs[i].Name = name; name == "-" {
 			inputs[i].Reader = f.app.stdin
-		} else if strings.HasSuffix(strings.ToLower(name), ".pks") {
+		} else if isSchemaFile(name) {
 			return nil, usagef("%s is a schema, not an input: write -s %[1]s", terminal.ShellWord(name))
 		}
 	}
@@ -151,6 +151,8 @@ func (f *inputFlags) start(inputs []decode.Input, options decode.Options) (*run,
 	var err error
 	if r.Pipeline, err = decode.Open(inputs, options); err == nil && f.path != "" && !r.Typed() && options.Schema.Protocol == (types.Protocol{}) {
 		err = fmt.Errorf("the schema %s is empty", f.path)
+	} else if err != nil && !f.hasSchema() && f.root == "" && strings.Contains(err.Error(), "unknown name") {
+		err = fmt.Errorf("%s\nwithout a schema, messages have no fields: name one with -s FILE", strings.TrimSpace(err.Error()))
 	}
 	return r, err
 }

@@ -83,6 +83,9 @@ func Main(natives ...codec.Native) int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: terminal.NewProgress(os.Stderr), natives: natives}
 	cmd, err := rootCommand(a).ExecuteC()
 	a.stderr.Stop()
+	if err != nil && !errors.Is(err, errFound) {
+		err = explain(cmd, os.Args[1:], err)
+	}
 	switch _, usage := errors.AsType[usageError](err); {
 	case err == nil:
 		return exitOK
@@ -130,7 +133,7 @@ does not decode. 2, it could not run.`,
 		DisableAutoGenTag: true,
 	}
 	root.SetVersionTemplate("pktool {{.Version}}\n")
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.SetFlagErrorFunc(flagError)
 	for _, command := range commands {
 		if !root.ContainsGroup(command.group) {
 			root.AddGroup(&cobra.Group{ID: command.group, Title: command.group})
@@ -141,6 +144,10 @@ does not decode. 2, it could not run.`,
 	}
 	root.SetHelpCommandGroupID(otherGroup)
 	root.SetCompletionCommandGroupID(otherGroup)
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Args = knownTopic
+	}
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Args = cobra.ArbitraryArgs

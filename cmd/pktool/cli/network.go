@@ -22,7 +22,11 @@ import (
 // resolveAddress reads the HOST:PORT of a flag that has no default, and refuses any but loopback without --allow-remote.
 func resolveAddress(flag, text string, allowRemote bool) (relay.Address, error) {
 	if text == "" {
-		return relay.Address{}, usagef("%s HOST:PORT is needed, such as %[1]s 127.0.0.1:7777; there is no default", flag)
+		example := "127.0.0.1:7777"
+		if flag == "--listen" {
+			example = "127.0.0.1:7000" // not the server's own port
+		}
+		return relay.Address{}, usagef("%s HOST:PORT is needed, such as %[1]s %s; there is no default", flag, example)
 	}
 	address, err := relay.Resolve(context.Background(), text, allowRemote)
 	if errors.Is(err, relay.ErrNotLoopback) {

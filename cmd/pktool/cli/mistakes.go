@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/terminal"
+)
+
+// flagsElsewhere gives, for a flag that a command lacks, those that do the same job in other commands.
+var flagsElsewhere = map[string][]string{
+	"o": {"write", "out"}, "output": {"write", "out"},
+	"w": {"output", "out"}, "write": {"output", "out"},
+	"out": {"write", "output"},
+	"to":  {"udp"}, "udp": {"to"},
+}
+
+// flagError makes a usage error of a flag's, and says which flag an unknown one may stand for.
+func flagError(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return usageError{err}
+	}
+	name := unknown.GetSpecifiedName()
+	for _, other := range flagsElsewhere[name] {
+		if cmd.Flags().Lookup(other) != nil && len(unknown.GetSpecifiedShortnames()) <= 1 {
+			return usagef("%w (did you mean --%s?)", err, other)
+		}
+	}
+	var known []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, flag.Name) })
+	if format := cmd.Flags().Lookup("format"); format != nil {
+		if formats, ok := format.Value.(choice); ok {
+			for _, word := range formats.allowed {
+				if word == name || word == name+"l" { // --json may stand for jsonl
+					return usagef("%w (did you mean -f %s?)", err, word)
+				}
+			}
+		}
+	}
+	return usagef("%w%s", err, strings.Replace(spelling.Suggest(name, known), "mean ", "mean --", 1))
+}
+
+// explain adds to the error of a command what its arguments show the cause to be.
+func explain(cmd *cobra.Command, args []string, err error) error {
+	if !cmd.HasParent() && len(args) > 0 {
+		if info, statErr := os.Stat(args[0]); statErr == nil && !info.IsDir() {
+			verb := "decode"
+			if isSchemaFile(args[0]) {
+				verb = "check"
+			}
+			return usagef("a command comes before the file, as in: pktool %s %s", verb, terminal.ShellWord(args[0]))
+		}
+		return usageError{err}
+	}
+	for _, arg := range args {
+		name, _, _ := strings.Cut(arg, "=")
+		if strings.HasPrefix(name, "-") && cmd.Flags().Lookup(name[1:]) != nil {
+			return usagef("%w\n%s is read as one-letter flags: write -%[2]s", err, name)
+		}
+	}
+	return err
+}
+
+func isSchemaFile(name string) bool { return strings.HasSuffix(strings.ToLower(name), ".pks") }
+
+// knownTopic refuses help on a command that does not exist.
+func knownTopic(help *cobra.Command, args []string) error {
+	if _, _, err := help.Root().Find(args); err != nil {
+		return fmt.Errorf("%s\n'pktool help' lists the commands", strings.TrimSpace(err.Error()))
+	}
+	return nil
+}
+
+// oneSchema checks the arguments of a command that takes a schema with or without -s.
+func oneSchema(cmd *cobra.Command, args []string) error {
+	switch {
+	case len(args) <= 1:
+		return nil
+	case cmd.Flags().Lookup("against") != nil:
+		return usagef("name one schema; to compare it with an older one, add --against FILE")
+	}
+	return usagef("name one schema; the output's name goes after -o")
+}
