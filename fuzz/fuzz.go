@@ -115,7 +115,11 @@ func (r *runner) fuzzCommand(ctx context.Context) error {
 	if err := r.rerunSaved(ctx); err != nil {
 		return err
 	}
-	return errors.Join(r.eachCase(ctx, r.test), r.concludeValid())
+	err := r.eachCase(ctx, r.test)
+	if err != nil && r.report.Accepted+r.report.Rejected+len(r.report.Findings) == 0 {
+		return err // the reader never answered, so there is nothing to conclude
+	}
+	return errors.Join(err, r.concludeValid())
 }
 
 func (r *runner) notef(format string, args ...any) {

@@ -31,11 +31,12 @@ breaks the wire: if a message that the old version wrote may now be refused or m
 	cmd.Flags().BoolVar(&strict, "strict", false, "exit 1 if a message may not fit the MTU")
 	cmd.Flags().StringVar(&against, "against", "", "name each change since the schema in `FILE`")
 	complete(cmd, "against", completeSchemas)
-	cmd.MarkFlagsMutuallyExclusive("against", "mtu")
-	cmd.MarkFlagsMutuallyExclusive("against", "strict")
 	flags := addSchemaFlags(a, cmd)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if given := cmd.Flags().Changed; given("against") && (given("mtu") || given("strict")) {
+			return usagef("--mtu and --strict judge sizes, so they cannot go with --against, which always exits 1 if the wire breaks")
+		}
 		if len(args) == 1 && flags.path != "" {
 			return usagef("name the schema once, with or without -s")
 		} else if len(args) == 1 {

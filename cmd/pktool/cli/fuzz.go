@@ -92,6 +92,9 @@ func (f *fuzzFlags) checkUsage() error {
 			return usagef("--%s needs --%s", pair[0], pair[1])
 		}
 	}
+	if info, err := os.Stat(o.Out); err == nil && !info.IsDir() {
+		return usagef("--out names a folder for the findings, but %s is a file", o.Out)
+	}
 	switch {
 	case !f.hasSchema():
 		return errNoSchema

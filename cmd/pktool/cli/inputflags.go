@@ -151,8 +151,6 @@ func (f *inputFlags) start(inputs []decode.Input, options decode.Options) (*run,
 	var err error
 	if r.Pipeline, err = decode.Open(inputs, options); err == nil && f.path != "" && !r.Typed() && options.Schema.Protocol == (types.Protocol{}) {
 		err = fmt.Errorf("the schema %s is empty", f.path)
-	} else if err != nil && !f.hasSchema() && f.root == "" && strings.Contains(err.Error(), "unknown name") {
-		err = fmt.Errorf("%s\nwithout a schema, messages have no fields: name one with -s FILE", strings.TrimSpace(err.Error()))
 	}
 	return r, err
 }

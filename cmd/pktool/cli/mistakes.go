@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,6 +27,9 @@ func flagError(cmd *cobra.Command, err error) error {
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
 		return usageError{err}
+	}
+	if !cmd.HasParent() {
+		return usagef("%w. A command comes before its flags, as in: pktool decode --demo", err)
 	}
 	name := unknown.GetSpecifiedName()
 	for _, other := range flagsElsewhere[name] {
@@ -64,6 +68,10 @@ func explain(cmd *cobra.Command, args []string, err error) error {
 		if strings.HasPrefix(name, "-") && cmd.Flags().Lookup(name[1:]) != nil {
 			return usagef("%w\n%s is read as one-letter flags: write -%[2]s", err, name)
 		}
+	}
+	if !slices.ContainsFunc([]string{"schema", "demo", "type"}, cmd.Flags().Changed) &&
+		strings.HasPrefix(err.Error(), "--") && strings.Contains(err.Error(), ": unknown name ") {
+		return fmt.Errorf("%s\nwithout a schema, messages have no fields: name one with -s FILE", strings.TrimSpace(err.Error()))
 	}
 	return err
 }
