@@ -42,7 +42,7 @@ func newValueSet(s *schema.Schema, root *types.Type, flag, expression string) (*
 	}
 	query, err := s.Check(schema.Query{Values: []string{expression}, Roots: []*types.Type{root}})
 	if err != nil {
-		return nil, errors.New(strings.Replace(err.Error(), "expression:", flag+":", 1))
+		return nil, errors.New(strings.ReplaceAll(err.Error(), "--fields:", flag+":"))
 	}
 	return &fieldSet{matcher: s.Codec.NewMatcher(query), query: query}, nil
 }

@@ -36,7 +36,7 @@ func roundtripCommand(a *app) *cobra.Command {
 	f.inputFlags = addInputFlags(a, cmd)
 
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
-		if !f.hasSchema() {
+		if !f.hasSchema() && f.root == "" {
 			return errNoSchema
 		}
 		if f.generate > 0 {
