@@ -1,7 +1,7 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build test lint bench dist
+.PHONY: build test lint bench dist fuzz
 
 build:
 	$(GO) build -o pktool ./cmd/pktool
@@ -19,3 +19,10 @@ bench:
 dist:
 	$(GO) run ./internal/dist -version "$$(git describe --tags 2>/dev/null || echo devel)" \
 		-commit "$$(git describe --always --dirty --abbrev=12 --exclude '*')" $(DISTFLAGS)
+
+# Runs every native Go fuzz target for FUZZTIME each. FUZZ narrows them by name.
+FUZZTIME ?= 10s
+FUZZ ?= .
+
+fuzz:
+	GO=$(GO) .ci/fuzz '$(FUZZTIME)' '$(FUZZ)'

@@ -34,6 +34,7 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	reference := os.Getenv("PKTOOL_REFERENCE")
+	goCache, _ := exec.Command("go", "env", "GOCACHE").Output() // a script that needs go skips without it
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
@@ -54,6 +55,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("REPO", repo)
 			env.Setenv("SAMPLES", filepath.Join(repo, "captures", "samples"))
 			env.Setenv("REFERENCE", reference)
+			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
 			return nil
 		},
 	})

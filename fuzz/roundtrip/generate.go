@@ -53,35 +53,38 @@ func generate(space *cases.Space, seed uint64, count int, report *Report) error 
 	c, root, misses := space.Schema.Codec, space.Root, 0
 	encoder, decoder, checker := c.NewEncoder(space.Limits), c.NewDecoder(space.Limits), reencode.NewChecker(c, space.Limits)
 	var decoded codec.Value
+	why := "none encodes"
 	for value, corrected := range space.Values(seed) {
 		if report.Messages >= count || misses == patience {
 			break
 		}
-		ctx, want := space.Assumed(), value.Root()
-		payload, err := encoder.Encode(root, want, &ctx)
-		if err != nil {
-			// A plain field that holds a region's size is right only in the corrected message.
-			payload, want = corrected, codec.Node{}
+		ctx := space.Assumed()
+		payload, refusal := encoder.Encode(root, value.Root(), &ctx)
+		if refusal != nil {
+			// Mostly it breaks a check. But a plain field that holds a region's size is right only in the corrected message.
+			payload, why = corrected, refusal.Error()
 		} else {
 			ctx.Variants = encoder.Variants()
 		}
-		err = decoder.Decode(&decoded, root, payload, &ctx)
-		if misses++; err != nil && (!want.Exists() || err.Kind == bitio.Limit) {
+		err := decoder.Decode(&decoded, root, payload, &ctx)
+		if misses++; err != nil && (refusal != nil || err.Kind == bitio.Limit) {
 			continue
 		}
 		d := Difference{Frame: report.Messages + 1, Payload: hex.EncodeToString(payload), generated: true}
-		if misses = 0; err != nil {
+		at, message := reencode.Compare(value.Root(), decoded.Root(), isLossy)
+		switch misses = 0; {
+		case err != nil:
 			d.Outcome, d.Path, d.Bit, d.Message = Undecodable, err.Path, err.Bit, err.Message
 			report.add(d)
-		} else if at, message := reencode.Compare(want, decoded.Root(), isLossy); want.Exists() && message != "" && !lossy(root, 0) {
+		case message != "" && !lossy(root, 0) && (refusal == nil || takesTheRest(at.Field())):
 			d.Outcome, d.Path, d.Bit, d.Message = Mismatched, at.Path(), at.Offset(), message
 			report.add(d)
-		} else {
+		default:
 			report.count(checker.Check(root, &decoded, ctx), d)
 		}
 	}
 	if report.Messages < count {
-		return fmt.Errorf("cannot generate values of %s: its checks or its tables allow too few of those tried", space.Schema.NameOf(root))
+		return fmt.Errorf("cannot generate values of %s: it allows too few of those tried. The last was refused: %s", space.Schema.NameOf(root), why)
 	}
 	return nil
 }
@@ -102,4 +105,9 @@ func lossy(t *types.Type, depth int) bool {
 		}
 	}
 	return lossy(t.Elem, depth+1)
+}
+
+// takesTheRest reports whether a text reads to the end of its region. The encoder refuses a value after one, but the fault is the schema's.
+func takesTheRest(f *types.Field) bool {
+	return f.Type != nil && f.Type.Kind != types.List && f.Type.Length.Kind == types.ToEnd
 }

@@ -353,6 +353,8 @@ func (e *Encoder) union(t *types.Type, in Node, i int32) {
 		e.part(types.TagPart, t.Elem, tag)
 	} else if given := e.needInt(t.Args[0]); given != tag && !e.failed() {
 		e.refuse(fmt.Sprintf("%s has the tag %s, but the union is given %s", f.Name, tag, given))
+	} else {
+		e.tolerate()
 	}
 	if e.descend() && !e.failed() {
 		e.out.set(i, t, tag.Uint64())

@@ -44,6 +44,7 @@ func (e *Encoder) length(t *types.Type, count int) {
 			e.refuse(fmt.Sprintf("has %d %s, but %s is %s", count, unitName(t), t.Length.Count.Source, want))
 		case !ok && e.missing != notYet:
 			e.failMissing()
+			e.tolerate()
 		case !ok && e.waitsFor != nil && !t.Length.Count.Uses(types.Meta):
 			e.lengths = append(e.lengths, lateLength{t: t, owner: e.waitsFor, count: count})
 		}

@@ -141,8 +141,8 @@ func (r *random) damage(p *plan) bool {
 	return r.build(*p)
 }
 
-// Values yields values that break none of the schema's rules, with their messages: the bases, and then random ones.
-// It ends only if it goes long without finding one. Each pair is valid until the next.
+// Values yields values whose numbers are in range, with their messages as a lenient encoder writes them: the bases,
+// and then random ones. They may break checks. It ends only if it goes long without one. Each pair is valid until the next.
 func (s *Space) Values(seed uint64) iter.Seq2[*codec.Value, []byte] {
 	const patience = 2000
 	return func(yield func(*codec.Value, []byte) bool) {
@@ -152,7 +152,7 @@ func (s *Space) Values(seed uint64) iter.Seq2[*codec.Value, []byte] {
 			if i < len(r.starts) {
 				start = r.starts[i]
 			}
-			if r.build(plan{recipe: start}) && r.encoder.Breaches() == 0 {
+			if r.build(plan{recipe: start}) {
 				if misses = 0; !yield(&r.value, r.payload) {
 					return
 				}

@@ -88,7 +88,7 @@ func (s *Space) assume() {
 	if s.hints.needsChannel {
 		s.assumed.Channel = max(s.Channel, 0)
 	}
-	if s.From == types.UnknownSender {
+	if s.From == types.UnknownSender && len(s.Prelude) == 0 { // the prelude's entries are under the sender as it was given
 		s.assumed.From = types.Client
 	}
 	var zero codec.Value

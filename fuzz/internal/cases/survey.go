@@ -45,7 +45,7 @@ func (s *Space) survey() error {
 		s.plainSize = b.value.Len()
 	}
 	v := &surveyor{s.newBuilder(), map[uint64]bool{}, map[uint64]bool{}, map[uint64]bool{}, map[uint64]int{}, map[uint64]bool{}}
-	first, flaws := v.repair(recipe{}, 4*repairTries)
+	first, flaws := v.repair(v.tame(recipe{}), 4*repairTries)
 	if flaws == unbuilt {
 		return fmt.Errorf("cannot make a message of %s in %d bytes: %w", s.Schema.NameOf(s.Root), s.MaxSize, v.err)
 	}
@@ -156,21 +156,46 @@ func (v *surveyor) narrow(r recipe) recipe {
 
 // consider makes a recipe a base if it reaches something new, after repairing it if need be.
 func (v *surveyor) consider(r recipe, changed uint64) {
+	r = v.tame(r)
 	flaws := v.flaws(r)
-	if len(v.bases) == mostBases || flaws < unbuilt && v.news(v.settings) == 0 || flaws == unbuilt && v.attempts[changed] > 0 {
+	if len(v.bases) == mostBases {
 		return
 	}
-	if flaws > 0 && v.attempts[changed] < 3 {
+	// What is broken may hide what is new, but a recipe that shows something new has its own share of repairs.
+	promising := flaws < unbuilt && v.news(v.settings) != 0
+	if attempt := mix(changed, types.Truth(promising).Uint64()); flaws > 0 && v.attempts[attempt] < 3 {
 		if repaired, left := v.repair(r, repairTries); left == 0 && v.news(v.settings) != 0 {
 			v.adopt(repaired, 0)
 			return
 		}
-		v.attempts[changed]++
+		v.attempts[attempt]++
 		flaws = v.flaws(r)
 	}
-	if flaws < unbuilt {
+	if promising {
 		v.adopt(r, flaws)
 	}
+}
+
+// tame adds a rule that ends a recursion which plain answers keep going, such as `last bool; if !last { next Node }`.
+func (v *surveyor) tame(r recipe) recipe {
+	v.flaws(r)
+	deepest := slices.IndexFunc(v.choices, func(c choice) bool { return c.Depth > v.anchor+runawayDepth })
+	if deepest < 0 {
+		return r
+	}
+	best, size := r, v.value.Len()
+	for _, c := range slices.Clone(v.choices[max(deepest-16, 0):deepest]) {
+		if c.source != byDefault || !v.hintFor(c.Field).steers {
+			continue
+		}
+		for _, a := range v.turns(&c) {
+			next := r
+			if next.rules = append(slices.Clip(r.rules), rule{site: c.Site, answer: a}); v.flaws(next) < unbuilt && v.value.Len() < size {
+				best, size = next, v.value.Len()
+			}
+		}
+	}
+	return best
 }
 
 // adopt makes the last recorded recipe a base.

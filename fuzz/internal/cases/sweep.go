@@ -56,6 +56,23 @@ func (w *sweeper) essentials() {
 	w.everySite(false)
 	w.longest()
 	w.styles(highStyle, lowStyle)
+	w.outerLengths()
+}
+
+// outerLengths makes the first lengths of each base one off. A length around a union has one site, but other code behind it for each member.
+func (w *sweeper) outerLengths() {
+	for b := range w.novelBases() {
+		full, flaws := w.repair(b.in(fullStyle), repairTries/4)
+		if flaws > 0 {
+			continue
+		}
+		lengths := slices.DeleteFunc(w.atoms(nil), func(a atom) bool { return a.integer() == nil || !w.isLength(&a) })
+		for _, a := range lengths[:min(len(lengths), 3)] {
+			for _, n := range around(a.value)[1:] {
+				w.send(plan{recipe: full, tampers: []codec.Tamper{a.lie(n)}})
+			}
+		}
+	}
 }
 
 // finer is the later tiers for every site.
@@ -158,7 +175,7 @@ func (w *sweeper) wholeMessage() {
 		return
 	}
 	whole, atoms := slices.Clone(w.payload), w.atoms(nil)
-	for size := range len(whole) {
+	for size := range whole {
 		if size < 24 || size >= len(whole)-8 {
 			w.send(plan{damaged: append([]byte{}, whole[:size]...)})
 		}

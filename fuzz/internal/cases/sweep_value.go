@@ -11,14 +11,17 @@ import (
 func (w *sweeper) sweepChoice(c *choice) {
 	hint := w.hintFor(c.Field)
 	var tiers [3][]types.Int
+	base := w.base
 	switch c.Kind {
 	case codec.ChooseText:
 		w.sweepText(c, hint)
 	case codec.ChooseLength:
-		tiers = lengthTiers(c, hint)
+		tiers, base = lengthTiers(c, hint), w.withItemRules(base, c)
 		w.longTexts(c)
 	case codec.ChooseNumber:
-		tiers = numberTiers(c, hint)
+		if tiers = numberTiers(c, hint); hint.steers && w.tier == second {
+			w.amongExtremes(c, append(slices.Clip(hint.numbers), c.Max))
+		}
 	case codec.ChooseFloat:
 		tiers[first], tiers[second] = oddFloats(c.Type.Width)
 		for _, v := range hint.floats {
@@ -28,10 +31,28 @@ func (w *sweeper) sweepChoice(c *choice) {
 		w.sweepMembers(c)
 	}
 	for _, n := range tiers[w.tier] {
-		if r := w.base.with(c, answer{number: n}); hint.steers && n.Within(c.Min, c.Max) {
+		if r := base.with(c, answer{number: n}); hint.steers && n.Within(c.Min, c.Max) {
 			w.sendRepaired(r)
 		} else {
 			w.send(plan{recipe: r})
+		}
+	}
+}
+
+// withItemRules adds the rules that the items of a list need to be valid, which a recipe lacks if its list is empty.
+func (w *sweeper) withItemRules(r recipe, length *choice) recipe {
+	two := r.with(length, answer{number: number(2).Clamp(length.Min, length.Max)})
+	if repaired, flaws := w.repair(two.in(style{}), repairTries/4); flaws == 0 {
+		r.rules = repaired.rules
+	}
+	return r
+}
+
+// amongExtremes gives a number that others depend on each of its notable values, with those others at their limits.
+func (w *sweeper) amongExtremes(c *choice, numbers []types.Int) {
+	for _, n := range numbers[max(len(numbers)-8, 0):] {
+		for _, s := range [...]style{highStyle, lowStyle} {
+			w.sendRepaired(w.base.with(c, answer{number: n.Clamp(c.Min, c.Max)}).in(s))
 		}
 	}
 }
@@ -161,7 +182,8 @@ func (w *sweeper) longest() {
 				continue
 			}
 			w.visited[c.Site], w.aim = true, c.Site
-			grow := func(n int) plan { return plan{recipe: b.with(&c, answer{number: number(n)})} }
+			base := w.withItemRules(b.recipe, &c)
+			grow := func(n int) plan { return plan{recipe: base.with(&c, answer{number: number(n)})} }
 			if c.Max.Compare(number(255)) > 0 || !w.send(grow(int(c.Max.Int64()))) || w.encoder.Breaches() > 0 {
 				w.sendLargest(grow)
 			}

@@ -136,13 +136,17 @@ func bitsOf(n codec.Node) []byte {
 // Compare words the first difference between a value and what it came back as, or returns "", and gives the place in the latter.
 // It passes over derived fields, and those for which skip, if it is given, returns true.
 func Compare(was, now codec.Node, skip func(*types.Field) bool) (at codec.Node, difference string) {
-	if f := was.Field(); f.Value != nil || skip != nil && skip(f) {
-		return now, ""
+	// next returns the first item, from one on, that is compared.
+	next := func(parent, item codec.Node) codec.Node {
+		for item.Exists() && (item.Field().Value != nil || skip != nil && skip(item.Field())) {
+			item = parent.After(item)
+		}
+		return item
 	}
 	kind := was.Type().Kind
 	if kind == now.Type().Kind && (kind == types.Struct || kind == types.Union || kind == types.List) {
-		x, y := was.First(), now.First()
-		for ; x.Exists() && y.Exists() && x.Field().Name == y.Field().Name; x, y = was.After(x), now.After(y) {
+		x, y := next(was, was.First()), next(now, now.First())
+		for ; x.Exists() && y.Exists() && x.Field().Name == y.Field().Name; x, y = next(was, was.After(x)), next(now, now.After(y)) {
 			if at, difference = Compare(x, y, skip); difference != "" {
 				return at, difference
 			}
