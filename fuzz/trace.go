@@ -27,7 +27,10 @@ func readTrace(stderr string) (t trace) {
 	if strings.Contains(stderr, "Traceback (most recent call last)") {
 		slices.Reverse(lines)
 	}
-	first := slices.IndexFunc(lines, headline.MatchString)
+	// Mono's first line only announces the next.
+	first := slices.IndexFunc(lines, func(line string) bool {
+		return headline.MatchString(line) && !strings.HasSuffix(strings.TrimSpace(line), "Unhandled Exception:")
+	})
 	if first < 0 {
 		// With no report, the last words may still tell one failure from another.
 		t.line = strings.TrimSpace(lines[len(lines)-1])

@@ -19,7 +19,7 @@ func (w *sweeper) sweepChoice(c *choice) {
 		tiers, base = lengthTiers(c, hint), w.withItemRules(base, c)
 		w.longTexts(c)
 	case codec.ChooseNumber:
-		if tiers = numberTiers(c, hint); hint.steers && w.tier == second {
+		if tiers = numberTiers(c, hint); hint.steers && w.tier == first {
 			w.amongExtremes(c, append(slices.Clip(hint.numbers), c.Max))
 		}
 	case codec.ChooseFloat:
@@ -50,7 +50,7 @@ func (w *sweeper) withItemRules(r recipe, length *choice) recipe {
 
 // amongExtremes gives a number that others depend on each of its notable values, with those others at their limits.
 func (w *sweeper) amongExtremes(c *choice, numbers []types.Int) {
-	for _, n := range numbers[max(len(numbers)-8, 0):] {
+	for _, n := range numbers[max(len(numbers)-5, 0):] {
 		for _, s := range [...]style{highStyle, lowStyle} {
 			w.sendRepaired(w.base.with(c, answer{number: n.Clamp(c.Min, c.Max)}).in(s))
 		}

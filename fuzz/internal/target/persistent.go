@@ -14,6 +14,9 @@ import (
 // firstStart is how long a reader may take to start before one start has been timed.
 const firstStart = 5 * time.Second
 
+// endMark follows the output of a process that has ended.
+const endMark = 0xfe
+
 // Persistent gives one process many messages: a u32le length and the bytes in, and 0 to accept or 1 to reject out.
 type Persistent struct {
 	command string
@@ -46,19 +49,14 @@ func (t *Persistent) launch(ctx context.Context) error {
 		in.Close()
 		return err
 	}
-	defer stdout.Close()
 	cmd := shell(t.command)
 	cmd.Stdin, cmd.Stdout = stdin, stdout
 	p, err := start(cmd)
 	if err != nil {
-		return errors.Join(err, in.Close(), out.Close())
+		return errors.Join(err, in.Close(), out.Close(), stdout.Close())
 	}
-	// Ending the group and closing the pipes is what wakes a read or a write, on every system.
-	interrupt := func() {
-		p.stop()
-		in.Close()
-		out.Close()
-	}
+	out.Fd() // makes reads block, which wake sooner than those of the poller
+	interrupt := func() { p.stop() }
 	t.process, t.in, t.out, t.answers = p, in, out, 0
 	t.expired.Store(false)
 	t.unwatch = context.AfterFunc(ctx, interrupt)
@@ -68,7 +66,11 @@ func (t *Persistent) launch(ctx context.Context) error {
 	})
 	go func() {
 		<-p.exited
-		p.stop() // a child that it left behind may hold the pipes
+		// A child that it left behind may hold the pipes, so their ends cannot be waited for.
+		p.stop()
+		in.Close()
+		_, _ = stdout.Write([]byte{endMark}) // it fails once nothing reads
+		stdout.Close()
 	}()
 	return nil
 }
@@ -109,8 +111,11 @@ func (t *Persistent) exchange(ctx context.Context, payload []byte, timeout time.
 	_, _ = t.in.Write(t.frame) // a reader that has gone shows in the read
 	var answer [64]byte
 	n, _ := t.out.Read(answer[:])
+	if n > 0 && answer[n-1] == endMark && p.hasExited() {
+		n-- // a later read gives the end of the pipe
+	}
 	if n == 0 {
-		<-p.exited // or the watchdog ends it
+		<-p.exited
 	}
 	if !t.watchdog.Stop() || n == 0 {
 		defer t.Reset()

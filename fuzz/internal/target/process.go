@@ -61,6 +61,15 @@ func (p *process) wait(done <-chan struct{}, timeout time.Duration) bool {
 	return false
 }
 
+func (p *process) hasExited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
 // stop kills the group, and returns the excerpt.
 func (p *process) stop() string {
 	p.once.Do(func() {
