@@ -15,16 +15,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pktool/pktool/internal/fixture"
 )
 
 // reference returns the paths that match pattern in the reference data, or skips the test.
 func reference(t *testing.T, pattern string) []string {
 	t.Helper()
-	root := os.Getenv("PKTOOL_REFERENCE")
-	if root == "" {
-		t.Skip("PKTOOL_REFERENCE is not set")
-	}
-	paths, err := filepath.Glob(filepath.Join(root, pattern))
+	paths, err := filepath.Glob(fixture.Reference(t, pattern))
 	require.NoError(t, err)
 	require.NotEmpty(t, paths, pattern)
 	return paths

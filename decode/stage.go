@@ -31,13 +31,13 @@ type stage struct {
 	result          Result
 	value, baseline codec.Value
 	variants        [][]byte
-	names           map[*types.Type]string
+	names           []string // by type ID
 	envelope        codec.Envelope
 }
 
 func (p *Pipeline) newStage(limits codec.Limits) *stage {
 	c := p.options.Schema.Codec
-	s := &stage{pipeline: p, decoder: c.NewDecoder(limits), parser: c.NewParser(limits), names: map[*types.Type]string{}}
+	s := &stage{pipeline: p, decoder: c.NewDecoder(limits), parser: c.NewParser(limits), names: make([]string, len(p.options.Schema.Types))}
 	if s.result.stage = s; p.options.Encode {
 		s.encoder = c.NewEncoder(limits)
 	}
@@ -92,10 +92,13 @@ func (s *stage) run(m *Message, totals *Totals) *Result {
 }
 
 func (s *stage) nameOf(t *types.Type) string {
-	if t != nil && s.names[t] == "" {
-		s.names[t] = s.pipeline.options.Schema.NameOf(t)
+	if t == nil {
+		return ""
 	}
-	return s.names[t]
+	if s.names[t.ID] == "" {
+		s.names[t.ID] = s.pipeline.options.Schema.NameOf(t)
+	}
+	return s.names[t.ID]
 }
 
 func (s *stage) envelopeOf(r *Result) *codec.Envelope {

@@ -20,6 +20,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pktool/pktool/internal/fixture"
 )
 
 // TestNetworkScripts runs the scripts of replay and record, which send only to loopback servers that they start:
@@ -198,10 +200,7 @@ func cmdEnds(ts *testscript.TestScript, _ bool, args []string) {
 
 // referenceCaptures returns the captures in a folder of the reference material, and the lines of a file there.
 func referenceCaptures(t *testing.T, folder, list string) (paths, lines []string) {
-	if os.Getenv("PKTOOL_REFERENCE") == "" {
-		t.Skip("PKTOOL_REFERENCE is not set")
-	}
-	folder = filepath.Join(os.Getenv("PKTOOL_REFERENCE"), "captures", folder)
+	folder = fixture.Reference(t, "captures", folder)
 	paths, err := filepath.Glob(filepath.Join(folder, "*.pcap*"))
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)

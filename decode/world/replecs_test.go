@@ -5,11 +5,11 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/fixture"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -52,11 +52,7 @@ func TestReplecsWorldsAreTheClients(t *testing.T) {
 }
 
 func TestReplecsReferenceWorlds(t *testing.T) {
-	root := os.Getenv("PKTOOL_REFERENCE")
-	if root == "" {
-		t.Skip("PKTOOL_REFERENCE is not set")
-	}
-	lines, err := os.ReadFile(filepath.Join(root, "formats", "replecs", "packets.jsonl"))
+	lines, err := os.ReadFile(fixture.Reference(t, "formats", "replecs", "packets.jsonl"))
 	require.NoError(t, err)
 	replayReplecs(t, lines)
 }

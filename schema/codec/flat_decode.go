@@ -253,13 +253,18 @@ func (d *Decoder) number(s *step, order bitio.Order, pos, end int) (bits uint64,
 }
 
 // flatText returns the node bits and the shape of the bytes at a position.
-func (d *Decoder) flatText(t *types.Type, pos, size int) (bits uint64, shape *types.Type) {
+func (d *Decoder) flatText(t *types.Type, pos, size int) (uint64, *types.Type) {
 	out, start := d.out, pos/8
 	if d.origin != 0 || pos%8 != 0 {
 		start = len(out.arena)
-		for at := range size {
-			out.arena = append(out.arena, byte(narrow(load(d.buf, pos+8*at, t.Order), 8, t.Order)))
+		for at := 0; at < size; at += wordBits / 8 {
+			word := load(d.buf, pos+8*at, t.Order)
+			if t.Order == bitio.MSBFirst {
+				word = bits.ReverseBytes64(word)
+			}
+			out.arena = binary.LittleEndian.AppendUint64(out.arena[:start+at], word)
 		}
+		out.arena = out.arena[:start+size]
 	}
 	return uint64(start)<<32 | uint64(size), textShape(t, out.arena[start:start+size])
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/fixture"
 	"github.com/pktool/pktool/schema/codec"
 )
 
@@ -113,7 +114,7 @@ func TestSteadyStateDoesNotAllocate(t *testing.T) {
 			continue // keys that tell repeated tags apart are strings
 		}
 		r := newRig(t, v.schema)
-		payload, json, parser := unhex(t, v.hex), []byte(v.json), r.schema.Codec.NewParser(codec.Limits{})
+		payload, json, parser := fixture.Unhex(t, v.hex), []byte(v.json), r.schema.Codec.NewParser(codec.Limits{})
 		var text []byte
 		assert.Zero(t, testing.AllocsPerRun(5, func() {
 			_ = r.decoder.Decode(&r.value, r.root, payload, nil)
@@ -131,7 +132,7 @@ func FuzzDecodeThenEncode(f *testing.F) {
 	var rigs []*rig
 	for i, v := range vectors {
 		rigs = append(rigs, newRig(f, v.schema))
-		f.Add(uint8(i), unhex(f, v.hex))
+		f.Add(uint8(i), fixture.Unhex(f, v.hex))
 	}
 	f.Fuzz(func(t *testing.T, which uint8, payload []byte) {
 		v, r := vectors[int(which)%len(rigs)], rigs[int(which)%len(rigs)]

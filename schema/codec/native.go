@@ -195,14 +195,6 @@ func (r *NativeReader) PartOf(part int, t *types.Type) Node {
 // Decode reads the current value with the codec of type t.
 func (r *NativeReader) Decode(t *types.Type) { r.d.fill(t, r.node) }
 
-// DecodeFrom is Decode for a type with deltas, which are read against a baseline.
-func (r *NativeReader) DecodeFrom(t *types.Type, old Node) {
-	outer := r.d.base
-	r.d.base = baseline{node: old}
-	r.d.fill(t, r.node)
-	r.d.base = outer
-}
-
 // SetInt makes the current value an integer, an enum, a bool (0 or 1) or a union (its tag) of type t.
 func (r *NativeReader) SetInt(t *types.Type, n types.Int) {
 	if !r.Failed() {
@@ -229,11 +221,6 @@ func (r *NativeReader) SetText(t *types.Type, text []byte) {
 
 // SetNull makes the current value null.
 func (r *NativeReader) SetNull() { r.d.set(r.node, types.NullType, 0) }
-
-// SetVariants makes the current value a variant, or a run of them, from the side table. It counts from 1, and 0 is null.
-func (r *NativeReader) SetVariants(t *types.Type, index, count uint64) {
-	r.d.setVariants(t.Shape, r.node, index, count)
-}
 
 // Copy makes the current value a copy of another, such as a part or a piece of the baseline.
 func (r *NativeReader) Copy(from Node) {
@@ -321,14 +308,6 @@ func (w *NativeWriter) PartOf(part int, t *types.Type, value Node) {
 // Encode writes a value with the codec of type t.
 func (w *NativeWriter) Encode(t *types.Type, value Node) { w.e.fill(t, value, w.node) }
 
-// EncodeFrom is Encode for a type with deltas, which are written against a baseline.
-func (w *NativeWriter) EncodeFrom(t *types.Type, value, old Node) {
-	outer := w.e.base
-	w.e.base = baseline{node: old}
-	w.e.fill(t, value, w.node)
-	w.e.base = outer
-}
-
 // Field returns a field of a struct that is being written, and fails if it is missing.
 func (w *NativeWriter) Field(value Node, name string) Node {
 	child := value.Child(name)
@@ -345,11 +324,6 @@ func (w *NativeWriter) As(t *types.Type, value Node) Node {
 		return w.e.reparse(t, value)
 	}
 	return value
-}
-
-// AddVariants appends a variant, or a run of them, to the side table. It returns the first one's index from 1, or 0 for null.
-func (w *NativeWriter) AddVariants(t *types.Type, value Node) (index, count int) {
-	return w.e.addVariants(t.Shape, value)
 }
 
 // Child puts what write writes under a field, a member or an item, in the paths of errors and traces.

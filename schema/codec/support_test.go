@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/fixture"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
@@ -38,15 +39,8 @@ func newRig(t testing.TB, source string, natives ...codec.Native) *rig {
 	}
 }
 
-func unhex(t testing.TB, text string) []byte {
-	t.Helper()
-	payload, err := hex.DecodeString(strings.ReplaceAll(text, " ", ""))
-	require.NoError(t, err)
-	return payload
-}
-
 func (r *rig) decode(payload string) (string, *bitio.Error) {
-	err := r.decoder.Decode(&r.value, r.root, unhex(r.t, payload), &r.ctx)
+	err := r.decoder.Decode(&r.value, r.root, fixture.Unhex(r.t, payload), &r.ctx)
 	return r.value.Root().String(), err
 }
 
@@ -101,5 +95,5 @@ func failure(err *bitio.Error) string {
 
 // decodeOnly is decode without the JSON, which may be huge.
 func (r *rig) decodeOnly(payload string) *bitio.Error {
-	return r.decoder.Decode(&r.value, r.root, unhex(r.t, payload), &r.ctx)
+	return r.decoder.Decode(&r.value, r.root, fixture.Unhex(r.t, payload), &r.ctx)
 }

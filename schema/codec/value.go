@@ -51,7 +51,8 @@ type Value struct {
 }
 
 func (v *Value) reset(c *Codec) {
-	*v = Value{codec: c, nodes: v.nodes[:0], arena: v.arena[:0], expanded: v.expanded[:0], regions: v.regions[:0]}
+	v.codec, v.nodes, v.arena, v.expanded, v.regions, v.keyed = c, v.nodes[:0], v.arena[:0], v.expanded[:0], v.regions[:0], nil
+	v.size, v.parts, v.canonical, v.stored, v.recovered = 0, 0, false, false, false
 }
 
 // Root returns the whole message. It does not exist if nothing could be read.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/internal/fixture"
 )
 
 // fuzzTransport reads its input as packets, each after a byte of flags and a byte of length.
@@ -51,7 +52,7 @@ func seedsOf(f *testing.F, spec string, more ...string) (seeds [][]byte) {
 		seeds, _ = conversation(spec, rand.New(rand.NewPCG(7, 8)), 3)
 	}
 	for _, text := range more {
-		seeds = append(seeds, unhex(f, text))
+		seeds = append(seeds, fixture.Unhex(f, text))
 	}
 	return seeds
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/internal/fixture"
 )
 
 func toPort(port uint16, payloads ...[]byte) (packets []captures.Packet) {
@@ -24,7 +25,7 @@ func TestAHandshakeShowsTheTransportAndTheServer(t *testing.T) {
 		"utp":        "55545001017dd336700b611b4d",
 		"litenetlib": "05 0d000000 0100000000000000 00000000 10 02001388 7f000001 0000000000000000",
 	} {
-		got, _ := guess(toPort(50000, unhex(t, first)))
+		got, _ := guess(toPort(50000, fixture.Unhex(t, first)))
 		assert.Equal(t, Guess{spec, 50000, true}, got)
 	}
 }

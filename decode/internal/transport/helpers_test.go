@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/internal/fixture"
 )
 
 // recorder is a sink that writes down what it is given.
@@ -59,12 +60,6 @@ func mustNew(t require.TestingT, spec string) Transport {
 	return transport
 }
 
-func unhex(t testing.TB, text string) []byte {
-	data, err := hex.DecodeString(strings.ReplaceAll(text, " ", ""))
-	require.NoError(t, err)
-	return data
-}
-
 // play runs one connection. A step is "c HEX" or "s HEX" for a packet of the client or the server, with "+N" after it for
 // bytes that were not captured, "c open", or "wait DURATION".
 func play(t *testing.T, spec string, steps ...string) *recorder {
@@ -80,7 +75,7 @@ func play(t *testing.T, spec string, steps ...string) *recorder {
 		}
 		packet := captures.Packet{Time: now, Opens: rest == "open"}
 		if payload, missing, cut := strings.Cut(rest, "+"); !packet.Opens {
-			packet.Payload = unhex(t, payload)
+			packet.Payload = fixture.Unhex(t, payload)
 			if cut {
 				_, err := fmt.Sscan(missing, &packet.Missing)
 				require.NoError(t, err)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/internal/fixture"
 )
 
 // senders write messages as the packets of one reliable, ordered channel, in pieces of at most 16 bytes.
@@ -179,7 +180,7 @@ func BenchmarkInOrder(b *testing.B) {
 	} {
 		b.Run(spec, func(b *testing.B) {
 			connection, sink := mustNew(b, spec).Connect(), new(counter)
-			p := &captures.Packet{Payload: append(unhex(b, packet.header), make([]byte, 100)...)}
+			p := &captures.Packet{Payload: append(fixture.Unhex(b, packet.header), make([]byte, 100)...)}
 			b.ReportAllocs()
 			for n := 0; b.Loop(); n++ {
 				packet.number(p.Payload, n)

@@ -17,14 +17,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/internal/fixture"
 )
 
 func referenceFile(t *testing.T, name string) []byte {
-	folder := os.Getenv("PKTOOL_REFERENCE")
-	if folder == "" {
-		t.Skip("PKTOOL_REFERENCE is not set")
-	}
-	data, err := os.ReadFile(filepath.Join(folder, name))
+	data, err := os.ReadFile(fixture.Reference(t, name))
 	require.NoError(t, err)
 	return data
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/internal/fixture"
 )
 
 func TestSpecs(t *testing.T) {
@@ -69,7 +70,7 @@ func TestTCPSkipsAMessageOverTheLimit(t *testing.T) {
 	transport, err := New("tcp(u16)", Options{Prefix: u16Prefix, MaxSize: 2})
 	require.NoError(t, err)
 	var sink recorder
-	transport.Connect().Packet(&captures.Packet{Payload: unhex(t, "0300 aabbcc 0200 ddee")}, false, &sink)
+	transport.Connect().Packet(&captures.Packet{Payload: fixture.Unhex(t, "0300 aabbcc 0200 ddee")}, false, &sink)
 	assert.Equal(t, []string{"lost: a message of 3 bytes is over the size limit of 2", "client -1 ddee"}, sink.events)
 }
 
@@ -127,8 +128,8 @@ func TestENetChecksum(t *testing.T) {
 	c := mustNew(t, "enet(crc32)").Connect().(*enet)
 	c.fromStart, c.connectID = true, 0x44c26f5d
 	var sink recorder
-	c.Packet(&captures.Packet{Payload: unhex(t, "0000 1add0194 01ff000200021bbe")}, false, &sink)
-	c.Packet(&captures.Packet{Payload: unhex(t, "0000 1add0195 01ff000200021bbe")}, false, &sink)
+	c.Packet(&captures.Packet{Payload: fixture.Unhex(t, "0000 1add0194 01ff000200021bbe")}, false, &sink)
+	c.Packet(&captures.Packet{Payload: fixture.Unhex(t, "0000 1add0195 01ff000200021bbe")}, false, &sink)
 	assert.Equal(t, map[string]int{"ack": 1}, sink.controls)
 	assert.Equal(t, []string{"an ENet datagram has the checksum 1add0195, and should have 1add0194"}, sink.losses)
 }

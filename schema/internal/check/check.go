@@ -202,6 +202,9 @@ func (c *Checker) register(s *scope, at syntax.Span, t *types.Type) *types.Type 
 	}
 	c.spend(stepsPerItem)
 	t.ID, t.Order, t.Inline = len(c.Schema.Types), s.file.order, -1
+	if c.sealed {
+		return t // a query's conversion, which no value has as its shape
+	}
 	c.Schema.Types = append(c.Schema.Types, t)
 	c.origins[t] = place{s.source, at.Start}
 	return t

@@ -9,17 +9,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/fixture"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
-	"github.com/pktool/pktool/schema/lib/internal/enginetest"
+	"github.com/pktool/pktool/schema/lib/internal/libtest"
 )
 
 const sampleCapture = "../../../captures/samples/godot.pcap"
 
-func load(t testing.TB, root string) *enginetest.Wire {
+func load(t testing.TB, root string) *libtest.Wire {
 	s, err := schema.Load("godot", schema.Options{Root: root})
 	require.NoError(t, err)
-	return enginetest.NewWire(s)
+	return libtest.NewWire(s)
 }
 
 func eachMessage(t testing.TB, capture string, take func(*decode.Message)) {
@@ -52,7 +53,7 @@ func readCalls(t *testing.T, capture string) (calls []codec.Node, changed []int)
 
 // logged reads what the scripts logged, without the keys that belong to the transport.
 func logged(t *testing.T, path string) (calls []json.RawMessage) {
-	for _, call := range enginetest.Lines[map[string]json.RawMessage](t, path) {
+	for _, call := range fixture.Lines[map[string]json.RawMessage](t, path) {
 		for _, key := range []string{"frame", "src_port", "dst_port", "channel", "enet"} {
 			delete(call, key)
 		}
@@ -67,7 +68,7 @@ func TestSampleCapture(t *testing.T) {
 	calls, _ := readCalls(t, sampleCapture)
 	require.Len(t, calls, 66)
 	for _, want := range logged(t, "testdata/calls.jsonl") {
-		for len(calls) > 0 && enginetest.Differs(calls[0], want, "") != "" {
+		for len(calls) > 0 && libtest.Differs(calls[0], want, "") != "" {
 			calls = calls[1:]
 		}
 		require.NotEmpty(t, calls, "no call is %s", want)
@@ -76,11 +77,11 @@ func TestSampleCapture(t *testing.T) {
 
 func TestReferenceCaptures(t *testing.T) {
 	for capture, listing := range map[string]string{"session": "calls", "zlib": "zlib-calls", "zstd": "zstd-calls"} {
-		calls, changed := readCalls(t, enginetest.Reference(t, "formats/godot/"+capture+".pcap"))
-		want := logged(t, enginetest.Reference(t, "formats/godot/"+listing+".jsonl"))
+		calls, changed := readCalls(t, fixture.Reference(t, "formats/godot/"+capture+".pcap"))
+		want := logged(t, fixture.Reference(t, "formats/godot/"+listing+".jsonl"))
 		require.Len(t, calls, len(want))
 		for i := range want {
-			assert.Empty(t, enginetest.Differs(calls[i], want[i], ""), "call %d of %s", i, capture)
+			assert.Empty(t, libtest.Differs(calls[i], want[i], ""), "call %d of %s", i, capture)
 		}
 		if capture == "session" {
 			assert.Equal(t, []int{228, 318, 487, 534, 887}, changed, "only these have junk in a NodePath's padding")
@@ -108,12 +109,12 @@ func TestVariants(t *testing.T) {
 		"0c000000 0000803f 00000040 00004040 00000000 00000000 00000000 00000000 00000000 00000000": `{"type":"Basis","value":` +
 			`{"x":{"x":1,"y":0,"z":0},"y":{"x":2,"y":0,"z":0},"z":{"x":3,"y":0,"z":0}}}`,
 	} {
-		value, err := wire.Decode(enginetest.Unhex(t, payload))
+		value, err := wire.Decode(fixture.Unhex(t, payload))
 		require.Nil(t, err, payload)
 		assert.Equal(t, want, value.String())
-		assert.Equal(t, enginetest.Unhex(t, payload), wire.RoundTrip(t, value))
+		assert.Equal(t, fixture.Unhex(t, payload), wire.RoundTrip(t, value))
 	}
-	_, err := wire.Decode(enginetest.Unhex(t, "1b000000"))
+	_, err := wire.Decode(fixture.Unhex(t, "1b000000"))
 	assert.Equal(t, "27 is not a member of godot.Type", err.Message)
 }
 
@@ -127,10 +128,10 @@ func TestAPathIdIsResolvedOnlyForItsOwnSender(t *testing.T) {
 		{"02000000" + set, `{"from_peer":2,` + fields + `}`},
 		{"02000000 01000000 04 beef", `{"from_peer":2,"to_peer":1,"kind":"raw","data":"beef"}`},
 	} {
-		value, err := wire.Decode(enginetest.Unhex(t, c[0]))
+		value, err := wire.Decode(fixture.Unhex(t, c[0]))
 		require.Nil(t, err)
 		assert.Equal(t, c[1], value.String())
-		assert.Equal(t, enginetest.Unhex(t, c[0]), wire.RoundTrip(t, value))
+		assert.Equal(t, fixture.Unhex(t, c[0]), wire.RoundTrip(t, value))
 	}
 }
 

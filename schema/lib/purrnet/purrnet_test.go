@@ -7,13 +7,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/fixture"
 	"github.com/pktool/pktool/schema/lib/internal/libtest"
 )
 
 func TestVectors(t *testing.T) { libtest.Vectors(t, "purrnet", "testdata/vectors.jsonl") }
 
 func TestReferenceVectors(t *testing.T) {
-	libtest.Vectors(t, "purrnet", libtest.Reference(t, "formats/purrnet/vectors.jsonl"))
+	libtest.Vectors(t, "purrnet", fixture.Reference(t, "formats/purrnet/vectors.jsonl"))
 }
 
 func TestReferenceMessages(t *testing.T) {
@@ -22,7 +23,7 @@ func TestReferenceMessages(t *testing.T) {
 		Value json.RawMessage
 	}
 	r := libtest.Of(t, "purrnet", "purrnet.Message", "const purrnet.RPCBatchId = 200", "const purrnet.RPCPacketId = 201")
-	for _, m := range libtest.Lines[message](t, libtest.Reference(t, "formats/purrnet/udp-sample-messages.jsonl")) {
+	for _, m := range fixture.Lines[message](t, fixture.Reference(t, "formats/purrnet/udp-sample-messages.jsonl")) {
 		r.Both(m.Hex, string(m.Value))
 	}
 }

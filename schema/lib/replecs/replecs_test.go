@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/fixture"
 	"github.com/pktool/pktool/schema/lib/internal/libtest"
 )
 
@@ -41,7 +42,7 @@ func identical(t *testing.T, path string) {
 		Variants      json.RawMessage
 	}
 	r := game(t)
-	for _, p := range libtest.Lines[packet](t, path) {
+	for _, p := range fixture.Lines[packet](t, path) {
 		if p.Name == "q5-global-zero/01-full" { // the client refuses it too
 			continue
 		}
@@ -60,8 +61,8 @@ func TestPacketsAreIdenticalWithAndWithoutTheirVariants(t *testing.T) {
 }
 
 func TestReferencePackets(t *testing.T) {
-	identical(t, libtest.Reference(t, "formats/replecs/packets.jsonl"))
-	identical(t, libtest.Reference(t, "formats/replecs/quirks.jsonl"))
+	identical(t, fixture.Reference(t, "formats/replecs/packets.jsonl"))
+	identical(t, fixture.Reference(t, "formats/replecs/quirks.jsonl"))
 }
 
 func TestVlq(t *testing.T) {

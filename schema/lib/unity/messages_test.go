@@ -10,17 +10,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/fixture"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
-	"github.com/pktool/pktool/schema/lib/internal/enginetest"
+	"github.com/pktool/pktool/schema/lib/internal/libtest"
 )
 
 const sampleSchema = "../../../captures/samples/unity.pks"
 
-func load(t testing.TB, name, root string) *enginetest.Wire {
+func load(t testing.TB, name, root string) *libtest.Wire {
 	s, err := schema.Load(name, schema.Options{Root: root})
 	require.NoError(t, err)
-	return enginetest.NewWire(s)
+	return libtest.NewWire(s)
 }
 
 type batch struct {
@@ -35,12 +36,12 @@ type batch struct {
 func checkBatches(t *testing.T, path string) {
 	bare, game := load(t, "unity", ""), load(t, sampleSchema, "")
 	connections := map[string]int{}
-	for _, b := range enginetest.Lines[batch](t, path) {
+	for _, b := range fixture.Lines[batch](t, path) {
 		if connections[b.Capture] == 0 {
 			connections[b.Capture] = len(connections) + 1
 		}
 		bare.Context.Connection, game.Context.Connection = connections[b.Capture], connections[b.Capture]
-		payload := enginetest.Unhex(t, b.Hex)
+		payload := fixture.Unhex(t, b.Hex)
 		value, err := bare.Decode(payload)
 		require.Nil(t, err, b.Hex)
 		assert.Equal(t, payload, bare.RoundTrip(t, value))
@@ -54,7 +55,7 @@ func checkBatches(t *testing.T, path string) {
 		require.Equal(t, len(b.Messages), messages.Len())
 		for i, message := 0, messages.First(); message.Exists(); i, message = i+1, messages.After(message) {
 			assert.Equal(t, `"`+b.Messages[i].Type+`"`, message.Child("type").String())
-			assert.Empty(t, enginetest.Differs(message.Child("body"), b.Messages[i].Value, "contents"), b.Hex)
+			assert.Empty(t, libtest.Differs(message.Child("body"), b.Messages[i].Value, "contents"), b.Hex)
 		}
 	}
 }
@@ -62,7 +63,7 @@ func checkBatches(t *testing.T, path string) {
 func TestBatches(t *testing.T) { checkBatches(t, "testdata/batches.jsonl") }
 
 func TestReferenceBatches(t *testing.T) {
-	checkBatches(t, enginetest.Reference(t, "formats/unity/batches.jsonl"))
+	checkBatches(t, fixture.Reference(t, "formats/unity/batches.jsonl"))
 }
 
 func TestBytesOfRealBuilds(t *testing.T) {
@@ -71,8 +72,8 @@ func TestBytesOfRealBuilds(t *testing.T) {
 		Name, Kind string
 		Value      json.RawMessage
 	}
-	for _, r := range enginetest.Lines[report](t, enginetest.Reference(t, "outside/unity-real.jsonl")) {
-		wire, payload, want := load(t, "unity", ""), enginetest.Unhex(t, r.Hex), r.Value
+	for _, r := range fixture.Lines[report](t, fixture.Reference(t, "outside/unity-real.jsonl")) {
+		wire, payload, want := load(t, "unity", ""), fixture.Unhex(t, r.Hex), r.Value
 		switch r.Kind {
 		case "length-prefixed-batch":
 			payload, want = payload[4:], fmt.Appendf(nil, `{"messages":[{"body":%s}]}`, r.Messages[0].Value)
@@ -85,7 +86,7 @@ func TestBytesOfRealBuilds(t *testing.T) {
 		}
 		value, err := wire.Decode(payload)
 		require.Nil(t, err, r.Name)
-		assert.Empty(t, enginetest.Differs(value, want, ""), r.Name)
+		assert.Empty(t, libtest.Differs(value, want, ""), r.Name)
 		assert.Equal(t, payload, wire.RoundTrip(t, value), r.Name)
 	}
 }
@@ -123,7 +124,7 @@ func TestMessagesThatNoCaptureHas(t *testing.T) {
 		{"89 06 01" + strings.Repeat("00", 16) + "05000000 0600000000000000", "SceneEvent",
 			`{"event":6,"loadMode":1,"progressId":"00000000000000000000000000000000","sceneHash":5,"widths":"handle64","sceneHandle":6}`},
 	} {
-		payload := enginetest.Unhex(t, c.hex)
+		payload := fixture.Unhex(t, c.hex)
 		value, err := wire.Decode(payload)
 		require.Nil(t, err, c.hex)
 		assert.Equal(t, fmt.Sprintf(`{"type":%q,"body":%s}`, c.name, c.body), value.String())
@@ -142,23 +143,23 @@ func TestABadMessageDoesNotCostTheRestOfItsBatch(t *testing.T) {
 }
 
 func TestABadHashIsAChecksumError(t *testing.T) {
-	_, err := load(t, "unity", "").Decode(enginetest.Unhex(t, "6011 0100 18000000 5300f8bd944735bd a9 11 e201 00000001"))
+	_, err := load(t, "unity", "").Decode(fixture.Unhex(t, "6011 0100 18000000 5300f8bd944735bd a9 11 e201 00000001"))
 	assert.Equal(t, bitio.Checksum, err.Kind)
 }
 
 func TestTheMessagesOfNetcode1AreRefused(t *testing.T) {
 	wire := wireOf(t, game, "type unity.MessageType; body unity.Body<Args, Variables>(type)")
-	_, err := wire.Decode(enginetest.Unhex(t, "09 a1"+strings.Repeat("be97be73 01", 10)+"0000000000000000"))
+	_, err := wire.Decode(fixture.Unhex(t, "09 a1"+strings.Repeat("be97be73 01", 10)+"0000000000000000"))
 	require.Nil(t, err)
-	_, err = wire.Decode(enginetest.Unhex(t, "a9 e201"))
+	_, err = wire.Decode(fixture.Unhex(t, "a9 e201"))
 	assert.Contains(t, err.Message, "IsNetcode2")
 }
 
 // FuzzMessages reads one message, with no hash in the way, after a session has spawned its objects.
 func FuzzMessages(f *testing.F) {
 	wire, batches := load(f, sampleSchema, "unity.Message<Args, Variables>"), load(f, "unity", "")
-	for _, b := range enginetest.Lines[batch](f, "testdata/batches.jsonl") {
-		payload := enginetest.Unhex(f, b.Hex)
+	for _, b := range fixture.Lines[batch](f, "testdata/batches.jsonl") {
+		payload := fixture.Unhex(f, b.Hex)
 		value, _ := batches.Decode(payload)
 		for message := range value.Child("messages").Items() {
 			seed := payload[message.Offset()/8:][:message.Width()/8]

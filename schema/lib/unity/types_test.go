@@ -9,15 +9,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/fixture"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
-	"github.com/pktool/pktool/schema/lib/internal/enginetest"
+	"github.com/pktool/pktool/schema/lib/internal/libtest"
 )
 
-func wireOf(t testing.TB, declarations, fields string) *enginetest.Wire {
+func wireOf(t testing.TB, declarations, fields string) *libtest.Wire {
 	s, err := schema.Parse("case.pks", "import unity\n"+declarations+"\nstruct Case {\n"+fields+"\n}", schema.Options{Root: "Case"})
 	require.NoError(t, err)
-	return enginetest.NewWire(s)
+	return libtest.NewWire(s)
 }
 
 type vector struct {
@@ -36,13 +37,13 @@ func (v vector) check(t *testing.T) {
 	if v.Baseline != nil {
 		wire.Context.Baseline = wire.Parse(t, v.Baseline)
 	}
-	value, err := wire.Decode(enginetest.Unhex(t, v.Hex))
+	value, err := wire.Decode(fixture.Unhex(t, v.Hex))
 	if v.Error != "" {
 		assert.NotNil(t, err, v.Name)
 		return
 	}
 	require.Nil(t, err, v.Name)
-	assert.Empty(t, enginetest.Differs(value, v.Value, ""), v.Name)
+	assert.Empty(t, libtest.Differs(value, v.Value, ""), v.Name)
 	if v.Input == nil && !v.DecodeOnly {
 		v.Input = v.Value
 	}
@@ -54,13 +55,13 @@ func (v vector) check(t *testing.T) {
 }
 
 func TestVectors(t *testing.T) {
-	for _, v := range enginetest.Lines[vector](t, "testdata/vectors.jsonl") {
+	for _, v := range fixture.Lines[vector](t, "testdata/vectors.jsonl") {
 		v.check(t)
 	}
 }
 
 func TestReferenceVectors(t *testing.T) {
-	for _, v := range enginetest.Lines[vector](t, enginetest.Reference(t, "formats/unity/vectors.jsonl")) {
+	for _, v := range fixture.Lines[vector](t, fixture.Reference(t, "formats/unity/vectors.jsonl")) {
 		v.check(t)
 	}
 }
@@ -81,7 +82,7 @@ func TestEveryHalfEncodesBack(t *testing.T) {
 func TestACompressedQuaternionEncodesBack(t *testing.T) {
 	wire := wireOf(t, "", "v unity.CompressedQuaternion")
 	for _, word := range []string{"000208e0", "00fc17c0", "fffdf7df"} {
-		value, err := wire.Decode(enginetest.Unhex(t, word))
+		value, err := wire.Decode(fixture.Unhex(t, word))
 		require.Nil(t, err)
 		assert.Equal(t, word, hex.EncodeToString(wire.RoundTrip(t, value)))
 	}
@@ -106,7 +107,7 @@ func TestNetworkListOperations(t *testing.T) {
 		{"0300 05 0007 010108", "[8,7]", true},
 	} {
 		vector{
-			Name: c.hex, Hex: hex.EncodeToString(enginetest.Unhex(t, c.hex)), Fields: [][2]string{{"v", "unity.Delta<unity.NetworkList<u8>>"}},
+			Name: c.hex, Hex: hex.EncodeToString(fixture.Unhex(t, c.hex)), Fields: [][2]string{{"v", "unity.Delta<unity.NetworkList<u8>>"}},
 			Baseline: []byte(`{"v":[1,2,3]}`), Value: fmt.Appendf(nil, `{"v":%s}`, c.value), DecodeOnly: c.decodeOnly,
 		}.check(t)
 	}
@@ -114,14 +115,14 @@ func TestNetworkListOperations(t *testing.T) {
 
 func TestOnlyASparseDeltaNeedsABaseline(t *testing.T) {
 	wire := wireOf(t, "", "v unity.Delta<unity.List<u8>>")
-	value, err := wire.Decode(enginetest.Unhex(t, "01 00 11 07"))
+	value, err := wire.Decode(fixture.Unhex(t, "01 00 11 07"))
 	require.Nil(t, err)
 	assert.Equal(t, "01001107", hex.EncodeToString(wire.RoundTrip(t, value)))
-	_, err = wire.Decode(enginetest.Unhex(t, "00 11 00000000"))
+	_, err = wire.Decode(fixture.Unhex(t, "00 11 00000000"))
 	assert.Equal(t, bitio.State, err.Kind)
 
 	wire.Context.Baseline = wire.Parse(t, []byte(`{"v":[1]}`))
-	_, err = wire.Decode(enginetest.Unhex(t, "00 05feffffff 00000000"))
+	_, err = wire.Decode(fixture.Unhex(t, "00 05feffffff 00000000"))
 	assert.Equal(t, "the delta keeps item 1, but the baseline has only 1", err.Message)
 }
 

@@ -9,14 +9,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/fixture"
 	"github.com/pktool/pktool/schema/lib/internal/libtest"
 )
 
 func TestVectors(t *testing.T) { libtest.Vectors(t, "unreal", "testdata/vectors.jsonl") }
 
 func TestReferenceVectors(t *testing.T) {
-	libtest.Vectors(t, "unreal", libtest.Reference(t, "formats/unreal/vectors.jsonl"))
-	libtest.Vectors(t, "unreal", libtest.Reference(t, "outside/unreal-vectors.jsonl"))
+	libtest.Vectors(t, "unreal", fixture.Reference(t, "formats/unreal/vectors.jsonl"))
+	libtest.Vectors(t, "unreal", fixture.Reference(t, "outside/unreal-vectors.jsonl"))
 }
 
 // rig takes a type and the library's constants, as Name=Value.
@@ -34,7 +35,7 @@ type packet struct {
 }
 
 func referencePackets(t *testing.T) []packet {
-	return libtest.Lines[packet](t, libtest.Reference(t, "outside/unreal-packets.jsonl"))
+	return fixture.Lines[packet](t, fixture.Reference(t, "outside/unreal-packets.jsonl"))
 }
 
 func TestReferencePackets(t *testing.T) {

@@ -2,43 +2,18 @@
 package libtest
 
 import (
-	"bytes"
 	"encoding/hex"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/fixture"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 )
-
-// Lines reads a file with one JSON object a line.
-func Lines[T any](t testing.TB, path string) (lines []T) {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
-	for line := range bytes.Lines(text) {
-		var value T
-		require.NoError(t, json.Unmarshal(line, &value))
-		lines = append(lines, value)
-	}
-	require.NotEmpty(t, lines)
-	return lines
-}
-
-// Reference returns the path of a file in the reference folder, or skips the test if there is none.
-func Reference(t testing.TB, name string) string {
-	root := os.Getenv("PKTOOL_REFERENCE")
-	if root == "" {
-		t.Skip("PKTOOL_REFERENCE is not set")
-	}
-	return filepath.Join(root, filepath.FromSlash(name))
-}
 
 // Rig decodes and encodes the messages of one schema.
 type Rig struct {
@@ -108,7 +83,7 @@ type vector struct {
 
 // Vectors checks a file of vectors: fields, their bytes, and the value that the engine's reader returns.
 func Vectors(t *testing.T, library, path string) {
-	for _, v := range Lines[vector](t, path) {
+	for _, v := range fixture.Lines[vector](t, path) {
 		t.Run(v.Name, func(t *testing.T) { v.check(t, library) })
 	}
 }

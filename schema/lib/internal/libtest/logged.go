@@ -1,15 +1,10 @@
-// Package enginetest compares a library's values with those that an engine logged.
-package enginetest
+package libtest
 
 import (
 	"bytes"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -19,35 +14,6 @@ import (
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
-
-// Reference returns the path of a file in the reference folder, and skips the test if there is none.
-func Reference(t *testing.T, name string) string {
-	folder := os.Getenv("PKTOOL_REFERENCE")
-	if folder == "" {
-		t.Skip("PKTOOL_REFERENCE is not set")
-	}
-	return filepath.Join(folder, name)
-}
-
-// Lines reads a file of JSON lines.
-func Lines[T any](t testing.TB, path string) (lines []T) {
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
-	for line := range bytes.Lines(text) {
-		var item T
-		require.NoError(t, json.Unmarshal(line, &item))
-		lines = append(lines, item)
-	}
-	require.NotEmpty(t, lines)
-	return lines
-}
-
-// Unhex reads hex, which may have spaces.
-func Unhex(t testing.TB, text string) []byte {
-	data, err := hex.DecodeString(strings.ReplaceAll(text, " ", ""))
-	require.NoError(t, err)
-	return data
-}
 
 // Differs says where a node lacks something that the JSON has, or returns "". Numbers are compared at the node's own width.
 // A field of the JSON may lie in the node's field called through, which the engine's log has no level for.
