@@ -185,7 +185,7 @@ func (e *Encoder) compressed(t *types.Type, in Node, i int32) {
 	e.origin = inExpanded
 	outer, endings := e.divert(t), e.beginEndings()
 	e.fill(t.Elem, in, i)
-	e.verifyEndings(8*len(e.w.Bytes()), endings)
+	e.verifyEndings(8*len(e.w.Bytes()), endings, false)
 	inner := e.resume(outer)
 	if e.origin = origin; e.failed() {
 		return

@@ -59,7 +59,7 @@ func (e *Encoder) Encode(t *types.Type, value Node, ctx *Context) ([]byte, *biti
 	e.last, e.lastType, e.breaches = value, t, 0
 	e.endings, e.firstEnding = e.endings[:0], 0
 	e.field(types.RootField, t, value)
-	e.verifyEndings(8*len(e.w.Bytes()), 0)
+	e.verifyEndings(8*len(e.w.Bytes()), 0, false)
 	if err := e.end(); err != nil {
 		return nil, err
 	}

@@ -35,10 +35,14 @@ func (e *Encoder) beginEndings() (outer int) {
 }
 
 // verifyEndings refuses a region, which ends at a position, that a reader would divide elsewhere.
-func (e *Encoder) verifyEndings(end, outer int) {
+// An exact region is measured in bits, so it has no spare ones.
+func (e *Encoder) verifyEndings(end, outer int, exact bool) {
 	for _, x := range e.endings[e.firstEnding:] {
 		switch left := (end - x.pos) / 8; {
-		case left == x.leave || e.failed() || len(e.tampering.Tampers) > 0:
+		case e.failed() || len(e.tampering.Tampers) > 0:
+		case exact && x.t != nil && (x.t.Kind == types.List || x.t.UnitBits() == 1) && end-x.pos != 8*x.leave:
+			e.refuse(fmt.Sprintf("%s leaves %d bits of its region, but what follows it takes %d", x.t.Name, 8*x.leave, end-x.pos))
+		case left == x.leave:
 		case x.t == nil:
 			e.refuse("an optional tail is not given, but more follows it, which a reader would take for that tail")
 		default:

@@ -156,7 +156,7 @@ func (e *Encoder) region(t *types.Type, in Node, i int32, unit int) int {
 		e.out.set(part, types.UintType, 0)
 		e.close(part)
 	}
-	e.verifyEndings(e.w.Pos(), endings)
+	e.verifyEndings(e.w.Pos(), endings, unit == 1)
 	e.w.Leave(outer)
 	return (e.w.Pos() - begin + unit - 1) / unit
 }

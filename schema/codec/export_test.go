@@ -2,3 +2,11 @@ package codec
 
 // UsePlainPath turns off the flat programs, which tests compare with it.
 func (m *machine) UsePlainPath() { m.plain = true }
+
+// UseEvaluator makes a matcher evaluate its condition, which tests compare with the compiled one.
+func (q *Matcher) UseEvaluator() {
+	q.where = func() bool {
+		holds, _ := q.condition(q.checked.Where)
+		return holds
+	}
+}

@@ -78,18 +78,11 @@ func valid(checks []lane, words *[mostWords]uint64) bool {
 	return true
 }
 
-// unpack makes a node of each lane, counting offsets from a bit. It calls nothing, so that its loop stays in registers.
-//
-//go:noinline
-func unpack(nodes []node, lanes []lane, words *[mostWords]uint64, offset uint32) {
-	nodes, _ = nodes[:len(lanes)], words[0]
-	for k := range lanes {
-		l, n := &lanes[k], &nodes[k]
-		bits := (l.in(words) ^ l.flip) + l.add
-		if l.form == scaledLane {
-			bits = math.Float64bits(float64(float64(int64(bits))*l.step) + l.base)
-		}
-		n.bits, n.offset, n.width, n.meta = bits, offset+l.offset, l.width, l.meta
+// unpack makes a lane's node, counting its offset from a bit.
+func (l *lane) unpack(n *node, words *[mostWords]uint64, offset uint32) {
+	*n = node{(words[l.word%mostWords]>>(l.shift&63)&l.mask ^ l.flip) + l.add, offset + l.offset, l.width, l.meta}
+	if l.form == scaledLane {
+		n.bits = math.Float64bits(float64(float64(int64(n.bits))*l.step) + l.base)
 	}
 }
 
@@ -116,7 +109,9 @@ func (d *Decoder) run(p *program, i int32) (pos int, ok bool) {
 				return 0, false
 			}
 			regs[s.register%registers] = (s.lane.in(&words) ^ s.lane.flip) + s.lane.add
-			unpack(nodes[n:], s.lanes, &words, d.origin|uint32(pos))
+			for k := range s.lanes {
+				s.lanes[k].unpack(&nodes[n+k], &words, d.origin|uint32(pos))
+			}
 			if s.special != nil {
 				convert(nodes[n:], s.lanes, s.special, &words)
 			}

@@ -7,48 +7,62 @@ import (
 	"github.com/pktool/pktool/schema/bitio"
 )
 
-// readRecords reads at most count records into the nodes from n on, for as long as they are valid and there is room.
-func (d *Decoder) readRecords(first *record, order bitio.Order, count uint64, nodes []node, n, pos, end int) (left uint64, next, after int) {
-	var words [mostWords]uint64
-	for ; count > 0; count-- {
-		r := first.choose(d.buf, pos, end, order, &words)
-		if r == nil || len(r.lanes) > len(nodes)-n || r.unusual && !valid(r.checks, &words) {
-			break
-		}
-		if unpack(nodes[n:], r.lanes, &words, d.origin|uint32(pos)); r.unusual {
-			convert(nodes[n:], r.lanes, r.special, &words)
-			d.out.parts += r.parts
-		}
-		n, pos = n+len(r.lanes), pos+r.bits
-	}
-	return count, n, pos
+// recordReader is the state of reading a list's records.
+type recordReader struct {
+	first       *record
+	buf         []byte
+	order       bitio.Order
+	origin      uint32
+	count       uint64 // still to read
+	n, pos, end int    // the next node and bit, and the region's end
+	words       [mostWords]uint64
 }
 
-// choose follows a record's decisions at a position, and loads the words of the way that it comes to.
-// It returns nil if that way is an error, passes the end, or has a number outside its range.
-func (r *record) choose(buf []byte, pos, end int, order bitio.Order, words *[mostWords]uint64) *record {
-	for r.next != nil {
-		if pos+r.at > end {
-			return nil
+// readRecords reads at most count records into the nodes from n on, for as long as they are valid and there is room.
+func (d *Decoder) readRecords(first *record, order bitio.Order, count uint64, nodes []node, n, pos, end int) (left uint64, next, after int) {
+	s := recordReader{first: first, buf: d.buf, order: order, origin: d.origin, count: count, n: n, pos: pos, end: end}
+	for r := s.read(nodes); r != nil && valid(r.checks, &s.words); r = s.read(nodes) {
+		convert(nodes[s.n:], r.lanes, r.special, &s.words)
+		d.out.parts += r.parts
+		s.count, s.n, s.pos = s.count-1, s.n+len(r.lanes), s.pos+r.bits
+	}
+	return s.count, s.n, s.pos
+}
+
+// read makes the nodes of one record after another. It stops at one that it cannot read, and at an
+// unusual one, which it returns for the caller to finish. It calls nothing, so that its loops stay in registers.
+func (s *recordReader) read(nodes []node) *record {
+	for ; s.count > 0; s.count-- {
+		r, pos := s.first, s.pos
+		for r.next != nil && pos+r.at <= s.end {
+			test, way := &r.test, 0
+			if (load(s.buf, pos+r.at, s.order)>>(test.shift&63)&test.mask^test.flip)-test.low <= test.span {
+				way = 1
+			}
+			r = r.next[way]
 		}
-		test, way := &r.test, 0
-		if (load(buf, pos+r.at, order)>>(test.shift&63)&test.mask^test.flip)-test.low <= test.span {
-			way = 1
+		lanes, n := r.lanes, s.n
+		if r.next != nil || r.broken || pos+r.bits > s.end || n+len(lanes) > len(nodes) {
+			break
 		}
-		r = r.next[way]
-	}
-	if r.broken || pos+r.bits > end {
-		return nil
-	}
-	for k := range r.words {
-		words[k&(mostWords-1)] = load(buf, pos+r.words[k].lead, order)
-	}
-	for k := range r.ranges {
-		if l := &r.ranges[k]; (l.in(words)^l.flip)-l.low > l.span {
-			return nil
+		for k, w := range r.words {
+			s.words[k&(mostWords-1)] = load(s.buf, pos+w.lead, s.order)
 		}
+		for k := range r.ranges {
+			if l := &r.ranges[k]; (l.in(&s.words)^l.flip)-l.low > l.span {
+				return nil
+			}
+		}
+		made, offset := nodes[n:n+len(lanes):n+len(lanes)], s.origin|uint32(pos)
+		for k := range lanes {
+			lanes[k].unpack(&made[k], &s.words, offset)
+		}
+		if r.unusual {
+			return r
+		}
+		s.n, s.pos = n+len(lanes), pos+r.bits
 	}
-	return r
+	return nil
 }
 
 // stage gathers bits, to be handed to a writer in one call.

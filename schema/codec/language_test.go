@@ -190,6 +190,10 @@ func TestEncodeErrors(t *testing.T) {
 		{"n u8 = size(b) + 1; b bytes(n)", `{"b":"00"}`, "value: b: bit 16: has 1 bytes, but n is 2"},
 		{"s string(int(0, 16))", `{"s":"` + strings.Repeat("日", 16) + `"}`, "value: s: bit 0: has 48 bytes, which is outside its length's int(0, 16)"},
 		{"n u2 = size(b); b u32", `{"b":0}`, "value: n: bit 0: 4 is outside u2"},
+		{
+			"struct R { a bitstring(...); b u3 }\nstruct M { r sized_bits<R>(u8) }", `{"r":{"a":{"bits":0,"hex":""},"b":1}}`,
+			"value: r: bit 11: bitstring(...) leaves 0 bits of its region, but what follows it takes 3",
+		},
 		{"s cstring", `{"s":"a\u0000"}`, "value: s: bit 0: a cstring cannot hold a zero byte"},
 		{"l [until u8 = 0]u16", `{"l":[1,256]}`, "value: l[1]: bit 16: the item begins with 0, which would end the list"},
 		{"if more { b u8 }; if more { c u8 }", `{"c":3}`, "value: bit 8: an optional tail is not given, but more follows it, which a reader would take for that tail"},

@@ -48,12 +48,17 @@ func (q *Matcher) compileQuantifier(e *types.Expr) func() bool {
 	condition, all := q.compile(e.Y), e.Op == types.All
 	test, direct := rangeTestOf(e.Y)
 	direct = direct && test.slot == e.Slot
+	// A flat type does not contain itself, so one of its integers is found in a decoded list by its field alone.
+	scans := direct && !all && test.width == 0 && len(test.path) == 1 && q.complete.of(q.Codec, q.types[test.path[0].parent]) != notFlat
 	return func() bool {
 		list := q.node(e.X)
 		if list.Type().Kind != types.List || !q.spend(list.Len()) {
 			return false
 		}
 		nodes := list.v.nodes[:list.end()]
+		if scans && list.v.canonical && list.Type().Fields[0].Type.ID == test.path[0].parent {
+			return test.onAny(nodes[list.i:])
+		}
 		for at := list.i + 1; int(at) < len(nodes); at += 1 + nodes[at].descendants() {
 			if q.keys[nodes[at].fieldID()] == "" {
 				continue
@@ -137,4 +142,15 @@ func (t *rangeTest) on(nodes []node, at int32) (holds, sure bool) {
 	}
 	v := floatOf(n.bits, t.width)
 	return (v >= t.least && v <= t.greatest) != t.outside, n.typeID() == t.shape && !math.IsNaN(v)
+}
+
+// onAny reports whether the test holds for any of the nodes that is its field.
+func (t *rangeTest) onAny(nodes []node) bool {
+	wanted := uint64(t.path[0].field)<<(fieldShift-typeShift) | uint64(t.shape)
+	for i := range nodes {
+		if n := &nodes[i]; n.meta>>typeShift == wanted && (n.bits-t.low <= t.span) != t.outside {
+			return true
+		}
+	}
+	return false
 }
