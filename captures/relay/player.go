@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"runtime"
 	"time"
 
 	"github.com/pktool/pktool/captures"
@@ -181,8 +182,13 @@ func (p *Player) awaitTurn() {
 		p.began = time.Now()
 	}
 	if !p.options.Pace.Fast {
+		// A timer wakes late by a millisecond or so, so the last stretch is waited out awake.
+		const awake = 2 * time.Millisecond
 		due := p.schedule.next()
-		if p.sleep(due - time.Since(p.began)); p.err() == nil {
+		for p.sleep(due - awake - time.Since(p.began)); time.Since(p.began) < due && p.ctx.Err() == nil; {
+			runtime.Gosched()
+		}
+		if p.err() == nil {
 			p.lateness.add(time.Since(p.began) - due)
 		}
 	}

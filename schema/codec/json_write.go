@@ -50,7 +50,7 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 		if p.Replace != nil {
 			leaves = n.v.codec.noLeaves()
 		}
-		return p.appendCompound(dst, n.v, leaves, int(n.i), openerOf(t))
+		return p.appendCompound(dst, n.v, leaves, compound{int(n.i) + 1, int(n.end()), len(dst), openerOf(t)})
 	case types.Bool:
 		return strconv.AppendBool(dst, bits != 0)
 	case types.Enum:
@@ -84,10 +84,17 @@ func openerOf(t *types.Type) byte {
 	return '{'
 }
 
-// appendCompound writes the compound value at a node. Prepared leaves write what they can, and Append the rest.
-func (p *Printer) appendCompound(dst []byte, v *Value, leaves []*leaf, at int, opener byte) []byte {
-	start, nodes := len(dst), v.nodes[:at+1+int(v.nodes[at].descendants())]
-	for at++; at < len(nodes); {
+// compound is a struct, a union or a list that is being written.
+type compound struct {
+	next, end int  // its nodes that are still to write
+	start     int  // the place of its opener, where its first item's comma goes until then
+	opener    byte // its closer is two further on in ASCII
+}
+
+// appendCompound writes the rest of a compound value. Prepared leaves write what they can, and Append the others.
+func (p *Printer) appendCompound(dst []byte, v *Value, leaves []*leaf, c compound) []byte {
+	nodes := v.nodes[:c.end]
+	for at := c.next; at < len(nodes); {
 		if cap(dst)-len(dst) < 2*len(leafRoom{}) {
 			dst = slices.Grow(dst, 2*len(leafRoom{}))
 		}
@@ -97,8 +104,14 @@ func (p *Printer) appendCompound(dst []byte, v *Value, leaves []*leaf, at int, o
 		switch usual := n.meta&^sizeMask == l.meta; {
 		case usual && l.form == compoundLeaf:
 			*(*block)(room[:]) = l.key
-			dst = p.appendCompound(dst[:size+key], v, leaves, at, l.opener)
-			at += 1 + int(n.descendants())
+			start, end := size+key, at+1+int(n.descendants())
+			// One that is all usual leaves needs no call of its own.
+			if size, at = putLeaves(dst, start, leaves, nodes[:end], at+1); at == end && size > start {
+				dst = dst[:size+1]
+				dst[start], dst[size] = l.opener, l.opener+2
+			} else {
+				dst, at = p.appendCompound(dst[:size], v, leaves, compound{at, end, start, l.opener}), end
+			}
 			continue
 		case usual && l.form < decimalLeaf:
 			if size, at = putLeaves(dst, size, leaves, nodes, at); at > first {
@@ -118,11 +131,11 @@ func (p *Printer) appendCompound(dst []byte, v *Value, leaves []*leaf, at int, o
 			dst = p.Append(append(dst, key...), Node{v, int32(first)})
 		}
 	}
-	if len(dst) == start {
-		dst = append(dst, opener)
+	if len(dst) == c.start {
+		dst = append(dst, c.opener)
 	}
-	dst[start] = opener // in place of the first comma
-	return append(dst, opener+2)
+	dst[c.start] = c.opener
+	return append(dst, c.opener+2)
 }
 
 const mostExact = 1 << 53

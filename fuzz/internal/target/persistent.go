@@ -109,6 +109,7 @@ func (t *Persistent) exchange(ctx context.Context, payload []byte, timeout time.
 	t.watchdog.Reset(patience)
 	t.frame = append(binary.LittleEndian.AppendUint32(t.frame[:0], uint32(len(payload))), payload...)
 	_, _ = t.in.Write(t.frame) // a reader that has gone shows in the read
+	await(t.out)
 	var answer [64]byte
 	n, _ := t.out.Read(answer[:])
 	if n > 0 && answer[n-1] == endMark && p.hasExited() {
