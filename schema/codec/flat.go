@@ -201,8 +201,9 @@ func (l *lane) raw(bits uint64) (raw uint64, ok bool) {
 // programs are compiled when a type is first met.
 type programs struct {
 	byType []*program
-	keep   []bool // by field ID, if values that a query does not read are left out
-	steps  int    // compiled so far
+	keep   []bool                     // by field ID, if values that a query does not read are left out
+	sieves map[*types.Field]rangeTest // by a list's item, if those that fail the test are left out too
+	steps  int                        // compiled so far
 }
 
 var notFlat = &program{}
@@ -216,51 +217,4 @@ func (p *programs) of(c *Codec, t *types.Type) *program {
 		p.byType[t.ID] = p.compile(t)
 	}
 	return p.byType[t.ID]
-}
-
-// Only lets the decoder leave out of its values what a query does not read, which is faster.
-// Every message is still checked in full. A nil query restores whole values.
-func (d *Decoder) Only(query *types.Query) {
-	d.pruned = programs{}
-	if query == nil {
-		return
-	}
-	keep, prunable := make([]bool, len(d.fields)), true
-	var keepAll func(f *types.Field)
-	whole := map[*types.Type]bool{}
-	keepInside := func(t *types.Type) {
-		for ; t != nil && !whole[t]; t = t.Elem {
-			whole[t] = true
-			for _, inner := range t.Fields {
-				keepAll(inner)
-			}
-		}
-	}
-	keepAll = func(f *types.Field) {
-		keep[f.ID] = true
-		keepInside(f.Type)
-	}
-	for _, f := range d.fields {
-		if f.Opened {
-			keepAll(f)
-		}
-	}
-	for _, t := range d.types {
-		if t.Kind == types.Native || t.Has(types.LooksBack) {
-			keepInside(t)
-		}
-		prunable = prunable && (t.Kind != types.Native || len(t.TypeArgs) == 0) && t.Kind != types.Delta
-	}
-	for _, e := range append([]*types.Expr{query.Each, query.Where}, query.Values...) {
-		e.Walk(func(x *types.Expr) bool {
-			for _, f := range x.Fields {
-				keep[f.ID] = true
-			}
-			prunable = prunable && x.Op != types.Hash && (!x.Op.Compares() || x.X.Class != types.NodeClass)
-			return true
-		})
-	}
-	if prunable && len(query.Values) == 0 {
-		d.pruned.keep = keep
-	}
 }

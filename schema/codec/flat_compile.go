@@ -18,6 +18,7 @@ const (
 type compiler struct {
 	*program
 	keep    []bool
+	sieves  map[*types.Field]rangeTest
 	ok      bool
 	size    int
 	level   int   // of structs and unions
@@ -31,7 +32,7 @@ func (p *programs) compile(t *types.Type) *program {
 	if t.Has(^types.Aligns) || t.MinBits == 0 || p.steps > mostTotalSteps {
 		return notFlat
 	}
-	c := &compiler{program: &program{order: t.Order}, keep: p.keep, ok: true, free: 1, known: map[*types.Field]uint8{}}
+	c := &compiler{program: &program{order: t.Order}, keep: p.keep, sieves: p.sieves, ok: true, free: 1, known: map[*types.Field]uint8{}}
 	c.value(t, 0, true)
 	c.emit(step{code: opEnd})
 	c.density += int(16*int64(c.nodes)/t.MinBits) + 1
@@ -277,6 +278,11 @@ func (c *compiler) list(item *types.Field, count uint8, stored bool) {
 	first := c.label
 	if c.field(item, stored); c.ok {
 		if r := fuse(c.steps, first, c.order); r != nil {
+			if test, sieved := c.sieves[item]; sieved {
+				for _, way := range r.ways() {
+					way.sieveBy(test)
+				}
+			}
 			writable := slices.DeleteFunc(r.ways(), func(way *record) bool { return !way.writable || len(way.lanes) == 0 })
 			c.steps[records], first = step{code: opRecords, source: count, record: r, ways: writable}, records
 			defer c.land(records)

@@ -21,6 +21,7 @@ type record struct {
 	checks      []lane
 	ranges      []lane // the checks that are only a range
 	unusual     bool   // it has other checks, special lanes or parts
+	sieve       *lane  // if it is set, a record whose value is outside its range gets no nodes
 	special     []int  // the lanes that are neither plain nor scaled
 	broken      bool   // this way is an error
 	writable    bool   // the lanes are all that an encoder needs

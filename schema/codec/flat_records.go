@@ -53,6 +53,10 @@ func (s *recordReader) read(nodes []node) *record {
 				return nil
 			}
 		}
+		if l := r.sieve; l != nil && (l.in(&s.words)^l.flip)-l.low > l.span {
+			s.pos = pos + r.bits
+			continue
+		}
 		made, offset := nodes[n:n+len(lanes):n+len(lanes)], s.origin|uint32(pos)
 		for k := range lanes {
 			lanes[k].unpack(&made[k], &s.words, offset)

@@ -17,16 +17,18 @@ func TestCompiledFiltersAgreeWithTheEvaluator(t *testing.T) {
 struct Point { x i3; y scaled<u3>(0.5) }
 struct Item { a u2; on bool; if on { b int(-2, 3) }; p Point; o optional<u2> }
 struct Tree { a u2; kids [u1]Tree }
-struct M { n u2; items [u2]Item; trees [u2]Tree; raw [u2]i2 }`)
+struct Plain { a i3; on bool; if on { b int(-2, 3) } }
+struct M { n u2; plain [u3]Plain; more [u2]Plain; same [u2]Plain; items [u3]Item; trees [u2]Tree; raw [u2]i2 }`)
 	m, c, matched := &schemaMaker{Rand: rand.New(rand.NewPCG(5, 6))}, r.schema.Codec, 0
 	test := func(paths ...string) string {
 		return fmt.Sprint(m.pick(paths...), m.pick(" == ", " != ", " < ", " <= ", " > ", " >= "), m.IntN(7)-2)
 	}
 	condition := func() string {
-		return m.pick("", "", "!") + "(" + m.pick("items.on", test("n", "raw", "trees.a", "trees.kids.a"), test("items.a", "items.b", "items.o", "items.p.x", "items.p.y"),
+		return m.pick("", "", "!") + "(" + m.pick("items.on", "plain.on", test("plain.a", "plain.b", "more.a", "same.b"), test("plain[1].a", "len(plain)"),
+			test("n", "raw", "trees.a", "trees.kids.a"), test("items.a", "items.b", "items.o", "items.p.x", "items.p.y"),
 			m.pick("any", "all")+"(items, "+test("a", "b", "p.x", "p.y")+m.pick("", " && on", " || "+test("o", "n"))+")") + ")"
 	}
-	for range 400 {
+	for range 1000 {
 		where := condition() + m.pick("", " && "+condition(), " || "+condition())
 		query, err := r.schema.Check(schema.Query{Where: where})
 		require.NoError(t, err, where)
@@ -49,5 +51,5 @@ struct M { n u2; items [u2]Item; trees [u2]Tree; raw [u2]i2 }`)
 			}
 		}
 	}
-	require.InDelta(t, 4000, matched, 2000)
+	require.InDelta(t, 10000, matched, 5000)
 }
