@@ -28,6 +28,7 @@ type fuzzFlags struct {
 	seed                int
 	udp, probe, prelude string
 	allowRemote         bool
+	damagedSeeds        bool
 }
 
 func fuzzCommand(a *app) *cobra.Command {
@@ -168,7 +169,8 @@ func (f *fuzzFlags) readSeeds(files []string) error {
 	if err != nil {
 		return err
 	}
-	if f.fuzzing.Seeds, err = fuzz.PickSeeds(run.Pipeline, f.sender()); err != nil || len(f.fuzzing.Seeds) > 0 {
+	f.fuzzing.Seeds, err = fuzz.PickSeeds(run.Pipeline, f.sender())
+	if f.damagedSeeds = run.problems > 0; err != nil || len(f.fuzzing.Seeds) > 0 {
 		return err
 	}
 	run.summarize(skipFailures)
@@ -248,6 +250,8 @@ func (f *fuzzFlags) fuzz() error {
 		return errFound
 	case runErr != nil:
 		return errors.New("interrupted")
+	case f.damagedSeeds:
+		return errFound
 	}
 	return nil
 }
