@@ -132,15 +132,7 @@ func (p *printer) subjectLine(r *decode.Result) {
 		p.write(" ")
 		p.inline(p.subject)
 	}
-	if p.Payload {
-		p.write("  ")
-		p.writeHex(r.Payload)
-	}
-	if r.Err != nil {
-		p.write("  ")
-		p.failure(r)
-	}
-	p.write("\n")
+	p.endLine(r, p.Payload)
 }
 
 func (p *printer) subjectTree(r *decode.Result) {

@@ -109,7 +109,12 @@ func (p *printer) line(r *decode.Result) {
 		p.write("  ")
 		p.inline(root)
 	}
-	if p.wantsPayload(r) {
+	p.endLine(r, p.wantsPayload(r))
+}
+
+// endLine prints what follows the value in the line format.
+func (p *printer) endLine(r *decode.Result, payload bool) {
+	if payload {
 		p.write("  ")
 		p.writeHex(r.Payload)
 	}

@@ -174,7 +174,7 @@ func (e *evidence) saving(width int) int64 {
 // float undoes [order.rank] for a float.
 func (p *place) float(rank int64) float64 {
 	raw := uint64(rank^rank>>63&math.MaxInt64) / p.scale
-	switch floatWidth(p.shape) {
+	switch p.shape.FloatWidth() {
 	case 16:
 		return float64(bitio.HalfToFloat(uint16(raw)))
 	case 32:
@@ -191,7 +191,7 @@ func (e *evidence) show(rank int64) string {
 		n = types.Unsigned(uint64(rank))
 	}
 	switch {
-	case floatWidth(t) > 0:
+	case t.FloatWidth() > 0:
 		return strconv.FormatFloat(e.float(rank), 'g', 6, 64)
 	case t.Kind == types.Bool:
 		return strconv.FormatBool(rank != 0)

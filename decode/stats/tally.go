@@ -44,7 +44,7 @@ type order struct {
 func orderOf(shape *types.Type) order {
 	switch shape.Class() {
 	case types.FloatClass:
-		return order{1 << (64 - floatWidth(shape)), math.MaxInt64}
+		return order{1 << (64 - shape.FloatWidth()), math.MaxInt64}
 	case types.BoolClass, types.IntClass:
 		return order{scale: 1}
 	}
@@ -58,19 +58,6 @@ func (o *order) rank(bits uint64) int64 {
 }
 
 func (p *place) widen(rank int64) { p.low, p.high = min(p.low, rank), max(p.high, rank) }
-
-// floatWidth returns the width of the float that a node of some shape holds, or 0.
-func floatWidth(shape *types.Type) int {
-	switch shape.Kind {
-	case types.Float:
-		return shape.Width
-	case types.Quantized:
-		return 32
-	case types.Scaled:
-		return 64
-	}
-	return 0
-}
 
 // rest counts bits that belong to no node.
 type rest struct{ count, bits int64 }

@@ -272,7 +272,7 @@ func (e *Encoder) number(t *types.Type, in Node, i int32) {
 	switch {
 	case t.Kind == types.Float:
 		raw := in.raw().bits
-		if floatWidth(in.Type()) != t.Width {
+		if in.Type().FloatWidth() != t.Width {
 			raw = floatBits(v, t.Width)
 		}
 		if e.out.set(i, t, raw); math.IsInf(Node{e.out, i}.Float(), 0) && !math.IsInf(v, 0) {

@@ -72,7 +72,7 @@ func leafOf(f *types.Field) *leaf {
 	case types.Scaled:
 		l.scale(t)
 	case types.Float, types.Quantized:
-		if l.form, l.places, l.unit = decimalLeaf, 4, 1e4; floatWidth(t) == 32 {
+		if l.form, l.places, l.unit = decimalLeaf, 4, 1e4; t.FloatWidth() == 32 {
 			l.form = singleLeaf
 		} else if t.Width == 16 {
 			l.form = notLeaf

@@ -236,7 +236,7 @@ func (p *Parser) number(t *types.Type, i int32, next byte) {
 		p.expected("a number", t)
 		return
 	}
-	switch bits, valid, tooLarge := parseFloat(text, floatWidth(t)); {
+	switch bits, valid, tooLarge := parseFloat(text, t.FloatWidth()); {
 	case !valid:
 		p.fail(bitio.Value, fmt.Sprintf("%.60q is not a number that %s can hold", text, t.Name))
 	case tooLarge && t.Kind == types.Float:

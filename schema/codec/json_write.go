@@ -61,7 +61,7 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 	case types.Integer, types.Sizable, types.Bounded, types.Varint:
 		return p.appendInt(dst, n.Int())
 	case types.Float, types.Quantized, types.Scaled:
-		return appendFloat(dst, bits, floatWidth(t))
+		return appendFloat(dst, bits, t.FloatWidth())
 	case types.String, types.CString:
 		return jsontext.AppendString(dst, n.Bytes())
 	case types.Bytes, types.Pad:

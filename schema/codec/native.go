@@ -204,7 +204,7 @@ func (r *NativeReader) SetInt(t *types.Type, n types.Int) {
 
 // SetFloat makes the current value a number of type t.
 func (r *NativeReader) SetFloat(t *types.Type, v float64) {
-	r.SetFloatBits(t, floatBits(v, floatWidth(t.Shape)))
+	r.SetFloatBits(t, floatBits(v, t.Shape.FloatWidth()))
 }
 
 // SetFloatBits makes the current value the f16, f32 or f64 with some bits.

@@ -178,23 +178,10 @@ func (n Node) Bool() bool { return n.raw().bits != 0 }
 
 // Float returns a number of any type.
 func (n Node) Float() float64 {
-	if width := floatWidth(n.Type()); width != 0 {
+	if width := n.Type().FloatWidth(); width != 0 {
 		return floatOf(n.raw().bits, width)
 	}
 	return n.Int().Float64()
-}
-
-// floatWidth returns the width at which a node holds a number of type t, or 0 if t is not a float.
-func floatWidth(t *types.Type) int {
-	switch t.Kind {
-	case types.Float:
-		return t.Width
-	case types.Quantized:
-		return 32
-	case types.Scaled:
-		return 64
-	}
-	return 0
 }
 
 func floatBits(v float64, width int) uint64 {
@@ -270,7 +257,7 @@ func (n Node) Equal(other Node) bool {
 		return sameKind && n.Len() == other.Len() && bytes.Equal(n.Bytes(), other.Bytes())
 	case a.Class() != b.Class():
 		return false
-	case a.Class() == types.FloatClass && floatWidth(a) != floatWidth(b):
+	case a.Class() == types.FloatClass && a.FloatWidth() != b.FloatWidth():
 		return math.Float64bits(n.Float()) == math.Float64bits(other.Float())
 	case a.Class() != types.NodeClass:
 		return n.Int() == other.Int()

@@ -104,7 +104,7 @@ func rangeTestOf(e *types.Expr) (test rangeTest, ok bool) {
 	for ; x.Op == types.Select && len(x.Fields) == 1 && len(x.X.Types) == 1; x = x.X {
 		test.path = append([]pathStep{{x.X.Types[0].ID, x.Fields[0].ID}}, test.path...)
 	}
-	test.slot, test.shape, test.width = x.Slot, t.ID, floatWidth(t)
+	test.slot, test.shape, test.width = x.Slot, t.ID, t.FloatWidth()
 	test.outside = op == types.NotEqual || op == types.Less || op == types.Greater
 	low, high, n := t.Min, t.Max, constant.Int
 	if t.Kind == types.Bool {

@@ -91,8 +91,13 @@ func (m *machine) store(stmt *types.Stmt) {
 	stored := copied.Clone()
 	stored.stored = true
 	for i := range stored.nodes {
-		if list := stored.At(i); list.Len() > shortList && keyField(list.Type()) != nil && m.looksUp(list.Type()) {
-			indexKeys(list, keyField(list.Type()).Name)
+		list := stored.At(i)
+		if list.Len() <= shortList {
+			continue
+		}
+		// A list that the schema may index by key is indexed ahead, since snapshots share it.
+		if key := keyField(list.Type()); key != nil && key.Read {
+			indexKeys(list, key.Name)
 		}
 	}
 	m.tables.put(key, stored)
@@ -101,9 +106,6 @@ func (m *machine) store(stmt *types.Stmt) {
 	}
 	m.spend(steps)
 }
-
-// looksUp reports whether the schema may index a list by key. Stored lists are indexed ahead, since snapshots share them.
-func (m *machine) looksUp(list *types.Type) bool { return keyField(list).Read }
 
 // forgetUnreached makes unknown what a struct that failed would still have stored, so that no later message uses a stale entry.
 func (m *machine) forgetUnreached(body []*types.Stmt) {

@@ -169,6 +169,19 @@ func (t *Type) Class() Class {
 	return NodeClass
 }
 
+// FloatWidth returns the width of the float that holds a number of type t, or 0 if t is not a float.
+func (t *Type) FloatWidth() int {
+	switch t.Kind {
+	case Float:
+		return t.Width
+	case Quantized:
+		return 32
+	case Scaled:
+		return 64
+	}
+	return 0
+}
+
 // UnitBits returns the bits in what the length of a string, some bytes or a region counts.
 func (t *Type) UnitBits() int {
 	switch {

@@ -11,6 +11,7 @@ import (
 	"github.com/pktool/pktool/captures/samples"
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/transportname"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -51,14 +52,12 @@ func addRecordFlags(a *app, cmd *cobra.Command) *inputFlags {
 	flags.BoolVar(&f.demo, "demo", false, "use the built-in sample game: its schema and, without other input, its capture")
 	flags.StringVar(&f.where, "where", "", "keep the messages for which `EXPR` holds")
 	addNumber(cmd, &f.port, "port", "the server's port, in place of the protocol's", 1, math.MaxUint16)
-	flags.StringVar(&f.transport, "transport", "", "the `NAME` of the transport, in place of the protocol's: "+strings.Join(transports, ", "))
-	complete(cmd, "transport", cobra.FixedCompletions(transports, cobra.ShellCompDirectiveNoFileComp))
+	flags.StringVar(&f.transport, "transport", "", "the `NAME` of the transport, in place of the protocol's: "+strings.Join(transportname.All, ", "))
+	complete(cmd, "transport", cobra.FixedCompletions(transportname.All, cobra.ShellCompDirectiveNoFileComp))
 	addChoice(cmd, &f.from, "from", "", "the `SENDER` of messages that do not show theirs", "client", "server")
 	addNumber(cmd, &f.channel, "channel", "the channel of messages that have none", 0, math.MaxInt32)
 	return f
 }
-
-var transports = []string{"udp", "tcp(u16)", "enet", "enet(crc32)", "enet(zlib)", "enet(zstd)", "litenetlib", "utp"}
 
 // hasSchema reports whether the flags name a schema.
 func (f *inputFlags) hasSchema() bool { return f.path != "" || f.demo }

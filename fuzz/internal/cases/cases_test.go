@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/fixture"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
 )
@@ -33,12 +34,6 @@ func firstCases(s *Space, seed uint64, count int) (all []string) {
 		}
 	}
 	return all
-}
-
-func unhex(t testing.TB, text string) []byte {
-	payload, err := hex.DecodeString(text)
-	require.NoError(t, err)
-	return payload
 }
 
 func TestTheSweepHasTheseCases(t *testing.T) {
@@ -70,7 +65,7 @@ func TestCasesFillTheSizeAndNeverPassIt(t *testing.T) {
 		judge, longest := space.NewJudge(), 0
 		for _, c := range firstCases(space, 1, 1000) {
 			require.LessOrEqual(t, len(c)/2, 3000, source)
-			if _, why := judge.Judge(unhex(t, c)); why == nil || why.Kind == "limit" {
+			if _, why := judge.Judge(fixture.Unhex(t, c)); why == nil || why.Kind == "limit" {
 				longest = max(longest, len(c)/2)
 			}
 		}
@@ -113,19 +108,19 @@ func TestVerdicts(t *testing.T) {
 		{whole, "8def02d300", Invalid},
 		{whole, "ff12d9410000", Unsettled}, // the checksum is right for all the bytes, one of which trails
 	} {
-		verdict, _ := spaceOf(t, c.source).NewJudge().Judge(unhex(t, c.payload))
+		verdict, _ := spaceOf(t, c.source).NewJudge().Judge(fixture.Unhex(t, c.payload))
 		require.Equal(t, c.want, verdict, "%s: %s", c.source, c.payload)
 	}
 }
 
 func TestAPreludeOpensWhatTheTablesGuard(t *testing.T) {
 	const source = "table T [u16]u8\nstruct M { set bool; _ u7; k u16; if set { v u8; store T[k] = v } else if T[k] == 9 { secret int(0, 200) } }"
-	space := spaceOf(t, source, func(c *Config) { c.Prelude = [][]byte{unhex(t, "01393009")} })
+	space := spaceOf(t, source, func(c *Config) { c.Prelude = [][]byte{fixture.Unhex(t, "01393009")} })
 	require.Contains(t, firstCases(space, 1, 200), "003930c9")
 }
 
 func TestSeedsAreSweptToo(t *testing.T) {
-	space := spaceOf(t, "struct M { token u32; n int(0, 200); c u8 = crc32(token..n) & 0 }", func(c *Config) { c.Seeds = [][]byte{unhex(t, "deadbeef0700")} })
+	space := spaceOf(t, "struct M { token u32; n int(0, 200); c u8 = crc32(token..n) & 0 }", func(c *Config) { c.Seeds = [][]byte{fixture.Unhex(t, "deadbeef0700")} })
 	require.Subset(t, firstCases(space, 1, 500), []string{"deadbeef0700", "deadbeefc900"})
 }
 

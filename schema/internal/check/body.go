@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -92,7 +93,7 @@ func markShared(fields []*types.Field) {
 func (c *Checker) inline(s *scope, name syntax.Name, t *types.Type) {
 	slot, found := s.body.slots[name.Text]
 	if !found && !s.body.named[name.Text] {
-		c.fail(s, name.Span, t.Name+" has no field "+name.Text+suggest(name.Text, t.Slots))
+		c.fail(s, name.Span, t.Name+" has no field "+name.Text+spelling.Suggest(name.Text, t.Slots))
 	}
 	if !found {
 		slot, t.Slots = len(t.Slots), append(t.Slots, name.Text)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -147,7 +148,7 @@ func (c *Checker) attributes(s *scope, list []syntax.Attribute, allowed ...strin
 	for i, attribute := range list {
 		switch takesArg := attribute.Text == "bytespan"; {
 		case !slices.Contains(allowed, attribute.Text):
-			c.fail(s, attribute.Span, "@"+attribute.Text+" has no meaning here"+suggest(attribute.Text, allowed))
+			c.fail(s, attribute.Span, "@"+attribute.Text+" has no meaning here"+spelling.Suggest(attribute.Text, allowed))
 		case takesArg && attribute.Arg == nil:
 			c.fail(s, attribute.Span, "@"+attribute.Text+" needs an argument")
 		case !takesArg && attribute.Arg != nil:

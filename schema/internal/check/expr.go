@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -242,7 +243,7 @@ func (c *Checker) ident(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr 
 	if hint := c.whereIs(s, w.Text); hint != "" {
 		return c.failExpr(s, w.Span, "unknown name "+w.Text+hint)
 	}
-	if suggestion := suggest(w.Text, known); suggestion != "" || hint == nil || hint.Members == nil || len(hint.Members) > 12 {
+	if suggestion := spelling.Suggest(w.Text, known); suggestion != "" || hint == nil || hint.Members == nil || len(hint.Members) > 12 {
 		return c.failExpr(s, w.Span, "unknown name "+w.Text+suggestion)
 	}
 	return c.failExpr(s, w.Span, fmt.Sprintf("unknown name %s; %s has %s", w.Text, hint.Name, strings.Join(memberNames(hint), ", ")))
@@ -261,7 +262,7 @@ func (c *Checker) meta(s *scope, w *syntax.Expr) *types.Expr {
 		e.Class, e.Types = types.NodeClass, []*types.Type{s.body.owner}
 	default:
 		known := []string{"$channel", "$from", "$index", "$previous"}
-		return c.failExpr(s, w.Span, "unknown name "+w.Text+suggest(w.Text, known)+"; a struct can use "+strings.Join(known, ", "))
+		return c.failExpr(s, w.Span, "unknown name "+w.Text+spelling.Suggest(w.Text, known)+"; a struct can use "+strings.Join(known, ", "))
 	}
 	return e
 }
@@ -346,10 +347,10 @@ func (c *Checker) selection(s *scope, w *syntax.Expr) *types.Expr {
 		if e := c.member(t, w.Text); e != nil {
 			return e
 		}
-		return c.failExpr(s, w.Span, d.name+" has no member "+w.Text+cmp.Or(suggest(w.Text, memberNames(t)), c.whereIs(s, w.Text)))
+		return c.failExpr(s, w.Span, d.name+" has no member "+w.Text+cmp.Or(spelling.Suggest(w.Text, memberNames(t)), c.whereIs(s, w.Text)))
 	}
 	if name := w.X.Path(); s.file.imports[name] != nil && !s.hasValue(name) && s.query == nil {
-		return c.failExpr(s, w.Span, "unknown constant "+w.Path()+suggest(w.Path(), c.names(s, "const", "table")))
+		return c.failExpr(s, w.Span, "unknown constant "+w.Path()+spelling.Suggest(w.Path(), c.names(s, "const", "table")))
 	}
 	if e := c.metaPart(s, w); e != nil {
 		return e
@@ -370,7 +371,7 @@ func (c *Checker) selection(s *scope, w *syntax.Expr) *types.Expr {
 		}
 	}
 	at := syntax.Span{Start: max(w.Start, w.End-len(w.Text))}
-	return c.failExpr(s, at, x.Source+" has no field "+w.Text+cmp.Or(suggest(w.Text, c.fieldsIn(x)), c.whereIs(s, w.Text)))
+	return c.failExpr(s, at, x.Source+" has no field "+w.Text+cmp.Or(spelling.Suggest(w.Text, c.fieldsIn(x)), c.whereIs(s, w.Text)))
 }
 
 // selectField returns x.name, or nil if no shape of x has that field.
@@ -457,7 +458,7 @@ func (c *Checker) entry(s *scope, w *syntax.Expr, partial bool) *types.Expr {
 	}
 	d := c.declared(s, name)
 	if d == nil || d.Keyword != "table" {
-		return c.failExpr(s, name.Span, "unknown table "+s.source.Slice(name.Span)+suggest(name.Path(), c.names(s, "table")))
+		return c.failExpr(s, name.Span, "unknown table "+s.source.Slice(name.Span)+spelling.Suggest(name.Path(), c.names(s, "table")))
 	}
 	if s.query != nil {
 		return c.failExpr(s, name.Span, "a query cannot read a table; show the entry with a let in the schema")

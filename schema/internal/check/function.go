@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
@@ -32,7 +33,7 @@ func (c *Checker) call(s *scope, w *syntax.Expr) *types.Expr {
 	case c.isConversion(s, w):
 		return folded(c.conversion(s, w))
 	case !slices.Contains(functions, name):
-		return c.failExpr(s, w.Span, "unknown function "+s.source.Slice(w.X.Span)+suggest(name, functions))
+		return c.failExpr(s, w.Span, "unknown function "+s.source.Slice(w.X.Span)+spelling.Suggest(name, functions))
 	case slices.Contains(hashes, name) && len(w.Args) > 0:
 		return c.hash(s, w, name)
 	case len(w.Args) != arity:

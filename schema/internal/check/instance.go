@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -61,7 +62,7 @@ func (c *Checker) typ(s *scope, written *syntax.Type) *types.Type {
 	if isBuiltin(written.Name) {
 		return c.builtin(s, written)
 	}
-	hint := suggest(written.Name, slices.Concat(c.names(s, typeKeywords...), slices.Sorted(maps.Keys(s.typeArgs)), builtinNames()))
+	hint := spelling.Suggest(written.Name, slices.Concat(c.names(s, typeKeywords...), slices.Sorted(maps.Keys(s.typeArgs)), builtinNames()))
 	qualifier, _, qualified := strings.Cut(written.Name, ".")
 	if _, isLibrary := c.config.Libraries[qualifier]; qualified && isLibrary && c.imported(s, qualifier) == nil {
 		hint = " (add `import " + qualifier + "`)"

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/transportname"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
@@ -83,7 +85,7 @@ func (c *Checker) importFile(into *file, imported syntax.Import) {
 	} else if f = c.library(name); f == nil {
 		known := slices.Sorted(maps.Keys(c.config.Libraries))
 		c.fail(s, imported.Span, fmt.Sprintf(`unknown library %s%s; the libraries are %s, and a file is imported as "%s.pks"`,
-			name, suggest(name, known), strings.Join(known, ", "), name))
+			name, spelling.Suggest(name, known), strings.Join(known, ", "), name))
 		return
 	}
 	switch old := into.imports[name]; {
@@ -155,7 +157,7 @@ func (c *Checker) gatherOverrides() {
 	set := func(s *scope, name string, at syntax.Span, value override) {
 		d := c.lookup(s, name)
 		if d == nil || d.Keyword != "const" {
-			c.fail(s, at, "unknown constant "+name+suggest(name, c.names(s, "const")))
+			c.fail(s, at, "unknown constant "+name+spelling.Suggest(name, c.names(s, "const")))
 		} else if value.value != nil {
 			c.overrides[d.name] = value
 		}
@@ -219,16 +221,14 @@ func (c *Checker) root(s *scope, written *syntax.Type) *types.Type {
 	return t
 }
 
-var transports = []string{"udp", "tcp(u16)", "enet", "enet(crc32)", "enet(zlib)", "enet(zstd)", "litenetlib", "utp"}
-
 func (c *Checker) transport(s *scope, written *syntax.Type) {
 	protocol := &c.Schema.Protocol
 	protocol.Transport, protocol.Prefix = strings.ToLower(strings.Join(strings.Fields(s.source.Slice(written.Span)), "")), nil
 	if strings.EqualFold(written.Name, "tcp") && len(written.Args) == 1 && written.Args[0].AsType() != nil {
 		protocol.Prefix = c.integerType(s, written.Args[0].AsType(), "a length prefix")
 		protocol.Transport = "tcp(" + protocol.Prefix.Name + ")"
-	} else if !slices.Contains(transports, protocol.Transport) {
+	} else if !slices.Contains(transportname.All, protocol.Transport) {
 		c.fail(s, written.Span, fmt.Sprintf("unknown transport %s%s; the transports are %s",
-			protocol.Transport, suggest(protocol.Transport, transports), strings.Join(transports, ", ")))
+			protocol.Transport, spelling.Suggest(protocol.Transport, transportname.All), strings.Join(transportname.All, ", ")))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
@@ -127,7 +128,7 @@ func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr 
 	if a, b := hintOf(x), hintOf(y); a != nil && b != nil && a.Kind == b.Kind && a.Declaration != b.Declaration && len(x.Types)+len(y.Types) == 2 {
 		return c.failExpr(s, w.Span, fmt.Sprintf("cannot compare %s with %s", a.Name, b.Name))
 	} else if a != nil && y.Op == types.Const && y.Class == types.TextClass {
-		return c.failExpr(s, w.Y.Span, a.Name+" has no member "+y.Source+suggest(y.Text, memberNames(a)))
+		return c.failExpr(s, w.Y.Span, a.Name+" has no member "+y.Source+spelling.Suggest(y.Text, memberNames(a)))
 	}
 	if x, y = c.agree(s, w, x, y); ordered && x.Op != types.Absent && (x.Class == types.BoolClass || x.Class == types.NodeClass) {
 		return c.failExpr(s, w.Span, fmt.Sprintf("%s is %s, which has no order", x.Source, x.Class))

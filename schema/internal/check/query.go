@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -229,7 +230,7 @@ func (c *Checker) queryMeta(s *scope, w *syntax.Expr, e *types.Expr) *types.Expr
 	var known bool
 	if e.Class, known = metaClasses[e.Text]; !known {
 		names := []string{"$frame", "$time", "$elapsed", "$size", "$src", "$dst", "$from", "$channel", "$error", "$type", "$file", "$root"}
-		return c.failExpr(s, w.Span, "unknown name "+e.Text+suggest(e.Text, names)+"; a query can use "+strings.Join(names, ", "))
+		return c.failExpr(s, w.Span, "unknown name "+e.Text+spelling.Suggest(e.Text, names)+"; a query can use "+strings.Join(names, ", "))
 	}
 	if e.Text == "$error" || e.Text == "$error.kind" {
 		e.Text, e.Types = "$error", []*types.Type{types.ErrorKindType}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -21,7 +22,7 @@ func (c *Checker) queryComparison(s *scope, op types.Op, x *types.Expr, w *synta
 	case x.Op == types.Meta && x.Text == "$type" && (unknown || w.Kind == syntax.String):
 		names := slices.Sorted(maps.Keys(c.Schema.Named))
 		if !slices.Contains(names, w.Text) {
-			return c.failExpr(s, w.Span, "the schema has no type "+w.Text+suggest(w.Text, names))
+			return c.failExpr(s, w.Span, "the schema has no type "+w.Text+spelling.Suggest(w.Text, names))
 		}
 		return &types.Expr{Op: op, Class: types.BoolClass, X: x, Y: textConstant(w.Text)}
 	case x.Op == types.Meta && (strings.HasPrefix(x.Text, "$src") || strings.HasPrefix(x.Text, "$dst")):
@@ -90,7 +91,7 @@ func (c *Checker) byMemberName(s *scope, op types.Op, x *types.Expr, w *syntax.E
 		w.Kind == syntax.String && slices.ContainsFunc(x.Types, func(t *types.Type) bool { return t.Class() == types.TextClass }):
 		return nil
 	}
-	return c.failExpr(s, w.Span, x.Source+" has no member "+name+suggest(name, names))
+	return c.failExpr(s, w.Span, x.Source+" has no member "+name+spelling.Suggest(name, names))
 }
 
 // asShown lets a query compare other with a constant that is written the way records show it.
