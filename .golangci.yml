@@ -1,9 +1,11 @@
 version: "2"
 linters:
-  enable: [copyloopvar, errorlint, intrange, misspell, nolintlint, predeclared, revive, unconvert, unparam, usestdlibvars]
+  enable: [copyloopvar, errorlint, exhaustive, intrange, misspell, nolintlint, predeclared, revive, unconvert, unparam, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
   settings:
+    exhaustive:
+      explicit-exhaustive-switch: true
     misspell:
       ignore-rules: [colour]
 issues:

@@ -50,7 +50,7 @@ func (m *model) askEdit() {
 	switch {
 	case msg.Err != nil:
 		m.complain("a message that fails cannot be re-encoded: edit it in the bytes pane")
-	case slices.ContainsFunc(nodes, func(n codec.Node) bool { return n.Field().Role != types.Visible || n.Field().Value != nil }):
+	case slices.ContainsFunc(nodes, isComputed):
 		m.complain("the encoder computes this: to force it, edit it in the bytes pane")
 	case !fits:
 		m.complain("this value is longer than " + terminal.Count(longestEdit) + " characters: edit a part of it")
@@ -73,6 +73,11 @@ func (m *model) askEdit() {
 			return before, slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, before) })
 		}
 	}
+}
+
+func isComputed(n codec.Node) bool {
+	f := n.Field()
+	return f.Role != types.Visible || f.Value != nil && !f.Given
 }
 
 // jsonWithin returns a value as JSON, unless that is longer than a limit. A huge value is refused without being printed.

@@ -2,6 +2,7 @@ package output
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"net/netip"
 	"time"
@@ -19,14 +20,14 @@ const (
 )
 
 // WriteCapture runs a pipeline and writes its messages to w as the UDP datagrams of a pcapng file.
-// It leaves out those that did not encode, and calls refused with those that no datagram can hold.
+// It leaves out those that did not encode, and calls refused with those that no datagram can hold, or that a reader could not decode from one.
 // A message without addresses goes between two loopback ports; one without a time takes the time before it.
 func WriteCapture(w io.Writer, pipeline *decode.Pipeline, refused func(decode.Failure)) (written int, err error) {
 	file := &captureFile{writer: captures.NewWriter(w), refused: refused}
 	options := pipeline.Options()
 	err = pipeline.Run(func() decode.Consumer {
 		return &datagrams{
-			file: file, encoding: options.Encode, port: cmp.Or(pipeline.Port(), defaultServerPort),
+			file: file, encoding: options.Encode, channel: options.Source.Channel, port: cmp.Or(pipeline.Port(), defaultServerPort),
 			onlyServer: options.Schema.Protocol.Client == nil && options.Schema.Protocol.Server != nil,
 		}
 	})
@@ -46,21 +47,44 @@ type datagrams struct {
 	file       *captureFile
 	encoding   bool
 	port       uint16
+	channel    *int // that a reader is told, if any
 	onlyServer bool // the protocol has no client messages
 
-	messages []decode.Message
+	messages []datagram
 	bytes    []byte
+}
+
+type datagram struct {
+	decode.Message
+	refusal error // why it is not written
+}
+
+// neededBesides names what a reader needs beside a message's bytes and the channel that it is told, or returns "".
+func neededBesides(r *decode.Result, channel *int) string {
+	switch {
+	case len(r.Context.Variants) > 0:
+		return "variants"
+	case r.Type == nil:
+	case r.Type.Has(types.ReadsChannel) && r.Channel >= 0 && (channel == nil || *channel != r.Channel):
+		return "channel"
+	case r.Type.Has(types.UsesBaseline) && r.Context.Baseline.Exists():
+		return "baseline"
+	}
+	return ""
 }
 
 func (d *datagrams) Take(r *decode.Result) bool {
 	if d.encoding && r.Err != nil {
 		return false
 	}
-	m, start := r.Message, len(d.bytes)
+	m, start := datagram{Message: r.Message}, len(d.bytes)
+	if besides := neededBesides(r, d.channel); besides != "" {
+		m.refusal = errors.New("a capture has no place for the " + besides + " that this message needs: write records, with -f jsonl")
+	}
 	d.bytes = append(d.bytes, r.Payload...)
 	m.Payload = d.bytes[start:]
 	if !m.Src.IsValid() || !m.Dst.IsValid() {
-		d.address(&m)
+		d.address(&m.Message)
 	}
 	d.messages = append(d.messages, m)
 	return len(d.bytes) >= fullSize || len(d.messages) >= 1024
@@ -87,7 +111,10 @@ func (d *datagrams) Commit() error {
 	for i := range d.messages {
 		m := &d.messages[i]
 		packet := captures.Packet{Time: cmp.Or(m.Time, file.time), Src: m.Src, Dst: m.Dst, Payload: m.Payload, Missing: m.Missing}
-		refusal := file.writer.Write(&packet)
+		refusal := m.refusal
+		if refusal == nil {
+			refusal = file.writer.Write(&packet)
+		}
 		if refusal == nil {
 			file.time = packet.Time
 			file.written++

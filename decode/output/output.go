@@ -2,6 +2,7 @@
 package output
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -39,6 +40,8 @@ type Report struct {
 	Printed int
 	// BareLargeInt says that a record holds an unquoted integer that a float64 would round.
 	BareLargeInt bool
+	// LeftOut names what a message that was encoded as hex needs beside its bytes: "variants", "channel" or "baseline".
+	LeftOut string
 }
 
 // Print runs a pipeline and writes its results to w, in large pieces and whenever the input pauses.
@@ -61,6 +64,7 @@ func Print(w io.Writer, pipeline *decode.Pipeline, options Options) (Report, err
 	}
 	newPrinter := func() decode.Consumer {
 		p := &printer{Options: options, out: w, report: &report, format: format, encoding: pipeline.Options().Encode, selection: selected}
+		p.channel = pipeline.Options().Source.Channel
 		if p.json.Int64Strings = options.Int64Strings && options.Format == JSONL; options.Colour {
 			p.style = colours
 		}
@@ -96,6 +100,8 @@ type printer struct {
 	envelope
 	format   func(*printer, *decode.Result)
 	encoding bool // the pipeline encodes
+	channel  *int // that a reader is told, if any
+	leftOut  string
 	style    palette
 	json     codec.Printer
 
@@ -131,6 +137,7 @@ func (p *printer) Commit() error {
 	p.flush()
 	p.report.Printed, p.taken = p.report.Printed+p.taken, 0
 	p.report.BareLargeInt = p.report.BareLargeInt || p.json.SawLargeInt && p.Format == JSONL
+	p.report.LeftOut = cmp.Or(p.report.LeftOut, p.leftOut)
 	if p.err == nil && p.reachedLimit() {
 		return decode.ErrStop
 	}
@@ -160,5 +167,8 @@ func (p *printer) hexLine(r *decode.Result) {
 	if r.Missing == 0 && (r.Err == nil || !p.encoding) {
 		p.writeHex(r.Payload)
 		p.write("\n")
+	}
+	if p.encoding && r.Err == nil && p.leftOut == "" {
+		p.leftOut = neededBesides(r, p.channel)
 	}
 }

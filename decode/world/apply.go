@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -12,22 +13,23 @@ import (
 
 // message is the state of applying one message.
 type message struct {
-	from  types.Sender
-	nodes int
-	err   *bitio.Error // set if the value stops short for want of state
-	cut   *types.Type  // the innermost value that err cut short
-	seen  []listKey    // the whole lists in it
-	text  []byte
+	from   types.Sender
+	nodes  int
+	err    *bitio.Error   // set if the value stops short for want of state
+	cut    *types.Type    // the innermost value that err cut short
+	states []*types.Type  // of the whole states in it
+	fields []*types.Field // that hold those states, and the places that were read
+	text   []byte
 }
 
-// listKey names a keyed list that a delta carries, as one end sends it.
+// listKey names a place for entities that a delta carries, as one end sends it: a keyed list, or a field that may be absent.
 type listKey struct {
 	field *types.Field
 	item  *types.Type
 	from  types.Sender
 }
 
-// members holds the entities of such a list, each with the number of the last message that had it.
+// members holds the entities of such a place, each with the number of the last message that had it.
 type members map[string]int
 
 // Apply applies the next message, which was decoded as type t into v with the error err.
@@ -37,7 +39,7 @@ type members map[string]int
 func (w *World) Apply(t *types.Type, v *codec.Value, from types.Sender, err *bitio.Error) {
 	w.counts.Messages++
 	m := &w.message
-	*m = message{from: from, nodes: v.Len(), cut: t, seen: m.seen[:0], text: m.text}
+	*m = message{from: from, nodes: v.Len(), cut: t, states: m.states[:0], fields: m.fields[:0], text: m.text}
 	if err != nil && !v.Recovered() {
 		if m.err = err; err.Kind != bitio.State {
 			w.counts.Skipped++
@@ -45,10 +47,12 @@ func (w *World) Apply(t *types.Type, v *codec.Value, from types.Sender, err *bit
 		}
 	}
 	if v.Len() > 0 {
-		w.visit(v.Root(), false)
+		w.visit(v.Root(), outside)
 	}
-	for _, key := range m.seen {
-		w.dropAbsent(key)
+	for _, key := range w.order {
+		if w.replaced(key) {
+			w.dropAbsent(key)
+		}
 	}
 	if m.err != nil {
 		w.doubtUnread()
@@ -64,39 +68,128 @@ func (m *message) isCut(n codec.Node) bool {
 	return n.Index() == 0 || inside && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
-// visit finds the events in a value. Keyed structs inside a component are only part of its value.
-func (w *World) visit(n codec.Node, inComponent bool) {
+// setting says what lies around a value.
+type setting uint8
+
+const (
+	outside     setting = iota
+	inState             // the whole of some state
+	inComponent         // a component, of whose value keyed structs are only a part
+)
+
+// visit finds the events in a value.
+func (w *World) visit(n codec.Node, around setting) {
 	t, f, cut := n.Type(), n.Field(), w.message.isCut(n)
 	if cut {
 		w.message.cut = t
 	}
-	switch {
-	case f.Despawn:
+	if f.Despawn {
 		(*events)(w).Despawn(string(w.idOf(n)))
 		return
-	case f.Let || f.Role > types.Hidden || t.Class() != types.NodeClass:
+	}
+	if f.Let {
 		return
+	}
+	if f.Role > types.Hidden {
+		around = inComponent
+	}
+	if around == outside && !cut && w.noteState(n) {
+		around = inState
+	}
+	switch {
+	case f.Role > types.Hidden:
 	case w.plan.rules[t.ID] != nil:
 		if !cut {
 			w.plan.rules[t.ID]((*events)(w), n)
 		}
+		w.despawnsIn(n)
 		return
 	case w.plan.packets[t.ID]:
 		w.packet(n)
-		inComponent = true
-	case inComponent:
+		around = inComponent
+	case around == inComponent:
 	case t.Key != nil:
-		w.keyed(n, cut)
-		inComponent = true
-	case w.plan.whole[f.ID] && keyedItem(t) != nil && !cut:
-		w.wholeList(n)
-		inComponent = true
+		e := w.keyed(n, cut)
+		if w.plan.places[f.ID] && !cut {
+			w.hold(f, t, e)
+		}
+		around = inComponent
+	case t.Kind == types.List && w.plan.places[f.ID] && !cut:
+		w.wholeList(n, around)
+		return
 	}
-	if !inComponent || w.plan.despawns {
+	if around != inComponent || w.plan.despawns {
 		for child := range n.Children() {
-			w.visit(child, inComponent)
+			w.visit(child, around)
 		}
 	}
+}
+
+// despawnsIn applies only the `delete $world` statements in a value.
+func (w *World) despawnsIn(n codec.Node) {
+	if !w.plan.despawns {
+		return
+	}
+	for child := range n.Children() {
+		if f := child.Field(); f.Despawn {
+			w.visit(child, inComponent)
+		} else if !f.Let {
+			w.despawnsIn(child)
+		}
+	}
+}
+
+// noteState reports whether a value is the whole of some state, and notes it. Entities that it lacks are gone.
+func (w *World) noteState(n codec.Node) bool {
+	m, t, f := &w.message, n.Type(), n.Field()
+	switch {
+	case n.Null() && w.plan.deltas[f.ID] && f.Type != nil && (f.Type.Kind == types.Native || hasChangedBit(n)):
+		t = f.Type // a null around a delta, rather than in it, only says that none was sent
+	case t.Kind == types.List && !w.plan.deltas[f.ID], t.Class() != types.NodeClass, n.Null(), t.Key != nil, !w.plan.states[t.ID]:
+		return false
+	}
+	if !slices.Contains(m.states, t) {
+		m.states = append(m.states, t)
+	}
+	m.noteField(f)
+	return true
+}
+
+func hasChangedBit(n codec.Node) bool {
+	for part := range n.Children() {
+		if part.Field() == types.ChangedPart {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *message) noteField(f *types.Field) {
+	if !slices.Contains(m.fields, f) {
+		m.fields = append(m.fields, f)
+	}
+}
+
+// replaced reports whether the message says all that a place holds, if only by lacking what would hold it.
+func (w *World) replaced(key listKey) bool {
+	m := &w.message
+	if key.from != m.from {
+		return false
+	}
+	return slices.Contains(m.fields, key.field) || slices.ContainsFunc(m.states, func(t *types.Type) bool { return w.fieldsIn(t)[key.field] })
+}
+
+// fieldsIn returns the fields that a value of type t may have, at any depth.
+func (w *World) fieldsIn(t *types.Type) map[*types.Field]bool {
+	if w.inside[t] == nil {
+		w.inside[t] = map[*types.Field]bool{}
+		for _, inner := range wire.Reach(t) {
+			for _, f := range inner.Fields {
+				w.inside[t][f] = true
+			}
+		}
+	}
+	return w.inside[t]
 }
 
 // idOf returns a key as an id, which is valid until the next call of idOf or valueOf.
@@ -144,18 +237,27 @@ func (w *World) keyed(n codec.Node, cut bool) *entity {
 	return e
 }
 
-func (w *World) wholeList(list codec.Node) {
-	key := listKey{list.Field(), keyedItem(list.Type()), w.message.from}
-	if !slices.Contains(w.message.seen, key) {
-		w.message.seen = append(w.message.seen, key)
+func (w *World) wholeList(list codec.Node, around setting) {
+	w.message.noteField(list.Field())
+	for item := range list.Children() {
+		if t := item.Type(); t.Key != nil && item.Field().Role == types.Visible && w.plan.rules[t.ID] == nil {
+			w.hold(list.Field(), t, w.keyed(item, false))
+			w.despawnsIn(item)
+		} else {
+			w.visit(item, around)
+		}
 	}
+}
+
+// hold notes that a place has an entity in this message, unless that is nil.
+func (w *World) hold(place *types.Field, item *types.Type, e *entity) {
+	key := listKey{place, item, w.message.from}
 	if w.lists[key] == nil {
 		w.lists[key] = members{}
+		w.order = append(w.order, key)
 	}
-	for item := range list.Items() {
-		if e := w.keyed(item, false); e != nil {
-			w.lists[key][e.id] = w.counts.Messages
-		}
+	if e != nil {
+		w.lists[key][e.id] = w.counts.Messages
 	}
 }
 
@@ -193,10 +295,11 @@ func (w *World) listed(id string, item *types.Type) bool {
 
 // doubtUnread makes unknown the entities of the whole lists that the message's error kept from being read.
 func (w *World) doubtUnread() {
-	m, inside := &w.message, map[*types.Type]bool{}
-	reach(m.cut, inside)
-	for key, list := range w.lists {
-		if key.from != m.from || !inside[key.item] || slices.Contains(m.seen, key) {
+	m := &w.message
+	inside := wire.Reach(m.cut)
+	for _, key := range w.order {
+		list := w.lists[key]
+		if key.from != m.from || !slices.Contains(inside, key.item) || w.replaced(key) {
 			continue
 		}
 		for _, id := range slices.SortedFunc(maps.Keys(list), compareIDs) {

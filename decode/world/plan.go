@@ -5,38 +5,71 @@ import (
 	"slices"
 
 	"github.com/pktool/pktool/decode/internal/engine"
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // plan says which parts of a schema describe entities. Worlds share it, and do not change it.
 type plan struct {
-	rules    []engine.Rule // by type ID
-	packets  []bool        // by type ID: the shape of an entity packet
-	whole    []bool        // by field ID: a keyed list that a delta carries, which therefore names all its entities
-	despawns bool
-	possible bool
+	rules   []engine.Rule // by type ID
+	packets []bool        // by type ID: the shape of an entity packet
+	states  []bool        // by type ID: a delta carries it, so a value of it is the whole of some state
+	// By field ID: deltas marks those that are deltas, and places those whose entities a delta carries and may also leave out.
+	deltas, places []bool
+	despawns       bool
+	possible       bool
 }
 
 func newPlan(schema *types.Schema) *plan {
-	p := &plan{rules: engine.Rules(schema), packets: make([]bool, len(schema.Types)), whole: make([]bool, len(schema.Fields))}
-	inDelta := map[*types.Type]bool{}
+	p := &plan{
+		rules: engine.Rules(schema), packets: make([]bool, len(schema.Types)), states: make([]bool, len(schema.Types)),
+		deltas: make([]bool, len(schema.Fields)), places: make([]bool, len(schema.Fields)),
+	}
+	var deltas []*types.Type
 	for id, t := range schema.Types {
 		if t.Kind == types.Entity {
 			p.packets[t.Elem.ID] = true
 		}
 		if isDelta(t) {
-			reach(t, inDelta)
+			deltas = append(deltas, t)
 		}
 		p.possible = p.possible || t.Kind == types.Entity || t.Key != nil || p.rules[id] != nil
 	}
+	for _, t := range wire.Reach(deltas...) {
+		p.states[t.ID] = true
+	}
+	// A keyed struct that a delta always has is one entity's own state, and says nothing of the others.
+	always := map[*types.Field]bool{}
+	for _, t := range deltas {
+		markAlways(t.Shape, always)
+	}
 	for _, t := range schema.Types {
 		for _, f := range t.Fields {
-			p.whole[f.ID] = p.whole[f.ID] || keyedItem(f.Type.Shape) != nil && (inDelta[t] || wrapsDelta(f.Type))
+			p.deltas[f.ID] = wrapsDelta(f.Type)
+			inState := p.states[t.ID] && t.Kind != types.List && !always[f]
+			p.places[f.ID] = inState || isList(f.Type) && (p.states[t.ID] || p.deltas[f.ID])
 		}
 	}
-	p.whole[types.RootField.ID] = slices.ContainsFunc(schema.Protocol.Roots(), wrapsDelta)
+	root := types.RootField.ID
+	p.deltas[root] = slices.ContainsFunc(schema.Protocol.Roots(), wrapsDelta)
+	p.places[root] = slices.ContainsFunc(schema.Protocol.Roots(), func(t *types.Type) bool { return wrapsDelta(t) && isList(t) })
 	p.despawns = slices.ContainsFunc(schema.Fields, func(f *types.Field) bool { return f.Despawn })
 	return p
+}
+
+func isList(t *types.Type) bool { return t.Shape != nil && t.Shape.Kind == types.List }
+
+// markAlways adds to a set the fields that every value of a shape has, through structs.
+func markAlways(shape *types.Type, always map[*types.Field]bool) {
+	if shape == nil || shape.Kind != types.Struct {
+		return
+	}
+	for _, stmt := range shape.Body {
+		if f := stmt.Field; f != nil && !f.Type.Nullable && !always[f] {
+			always[f] = true
+			markAlways(f.Type.Shape, always)
+		}
+	}
 }
 
 func isDelta(t *types.Type) bool {
@@ -55,28 +88,6 @@ func wrapsDelta(t *types.Type) bool {
 		}
 	}
 	return false
-}
-
-// reach adds t, and every type in it, to a set.
-func reach(t *types.Type, set map[*types.Type]bool) {
-	if t == nil || set[t] {
-		return
-	}
-	set[t] = true
-	reach(t.Elem, set)
-	for _, f := range t.Fields {
-		reach(f.Type, set)
-	}
-}
-
-// keyedItem returns the struct of a list's items if it has a @key, or nil.
-func keyedItem(list *types.Type) *types.Type {
-	if list != nil && list.Kind == types.List {
-		if item := list.Fields[0].Type.Shape; item != nil && item.Key != nil {
-			return item
-		}
-	}
-	return nil
 }
 
 func componentName(keyed *types.Type) string { return cmp.Or(keyed.Declaration, keyed.Name) }

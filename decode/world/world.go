@@ -22,6 +22,8 @@ type World struct {
 	entities map[string]*entity
 	sources  map[string]map[link]bool // the pairs that point at each target
 	lists    map[listKey]members
+	order    []listKey                             // the keys of lists, as they were first met
+	inside   map[*types.Type]map[*types.Field]bool // what fieldsIn has found
 	counts   Counts
 
 	message message // the one being applied
@@ -57,13 +59,16 @@ func New(schema *types.Schema) *World { return (&World{plan: newPlan(schema)}).E
 
 // Empty returns an empty world for the same schema, which is cheaper than [New]. It has no Watch.
 func (w *World) Empty() *World {
-	return &World{plan: w.plan, entities: map[string]*entity{}, sources: map[string]map[link]bool{}, lists: map[listKey]members{}}
+	return &World{
+		plan: w.plan, entities: map[string]*entity{}, sources: map[string]map[link]bool{},
+		lists: map[listKey]members{}, inside: map[*types.Type]map[*types.Field]bool{},
+	}
 }
 
 // Clone returns a snapshot, to which later messages can be applied in their turn. It has no Watch.
 func (w *World) Clone() *World {
 	c := w.Empty()
-	c.counts = w.counts
+	c.counts, c.order = w.counts, slices.Clone(w.order)
 	for id, e := range w.entities {
 		slots := make(map[slot]*content, len(e.slots))
 		for s, held := range e.slots {

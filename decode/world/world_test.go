@@ -145,3 +145,47 @@ func TestIDsSortAsNumbers(t *testing.T) {
 	slices.SortFunc(got, compareIDs)
 	assert.Equal(t, want, got)
 }
+
+func TestAnEntityGoesWithWhateverHeldIt(t *testing.T) {
+	const units = "struct Unit { id u8 @key }\nstruct Zone { units [u8]Unit }\nunion Slot u2 { unit Unit; zone Zone; empty }\n"
+	for state, values := range map[string][2]string{
+		"[u8]Zone":           {`[{"units":[{"id":1}]}]`, `[]`},
+		"optional<[u8]Unit>": {`[{"id":1}]`, `null`},
+		"optional<Zone>":     {`{"units":[{"id":1}]}`, `null`},
+		"[u8]optional<Unit>": {`[{"id":1}]`, `[null]`},
+		"[u8][u8]Unit":       {`[[{"id":1}]]`, `[]`},
+		"[u8]Slot":           {`[{"unit":{"id":1}}]`, `[{"empty":null}]`},
+		"Slot":               {`{"zone":{"units":[{"id":1}]}}`, `{"empty":null}`},
+	} {
+		for _, form := range [][2]string{{"delta<" + state + ">", "%s"}, {"delta<Holder>", `{"held":%s}`}} {
+			g := newGame(t, units+"struct Holder { held "+state+" }\ntable Sent [u8]"+form[0][6:len(form[0])-1]+
+				"\nstruct Root { base optional<u8>; state "+form[0]+" from Sent[base] }")
+			send := func(value string) []string {
+				return g.receive(g.encode(`{"base":null,"state":` + fmt.Sprintf(form[1], value) + `}`))
+			}
+			send(values[0])
+			require.Equal(t, []string{"1"}, g.world.IDs(), form[0], state)
+			require.Equal(t, []string{"1 despawn"}, send(values[1]), form[0], state)
+		}
+	}
+}
+
+func TestADeltaThatIsNotSentOrIsOneEntitysRemovesNothing(t *testing.T) {
+	g := newGame(t, `struct Unit { id u8 @key }; struct One { unit Unit }; table All [u8][u8]Unit; table Each [u8]One
+		struct Root { base optional<u8>; all optional<delta<[u8]Unit>> from All[base]; one delta<One> from Each[base] }`)
+	g.receive(g.encode(`{"base":null,"all":[{"id":1}],"one":{"unit":{"id":2}}}`))
+	g.receive(g.encode(`{"base":null,"all":null,"one":{"unit":{"id":3}}}`))
+	require.Equal(t, []string{"1", "2", "3"}, g.world.IDs())
+}
+
+func TestDeleteWorksWhereverItStands(t *testing.T) {
+	for gone, value := range map[string]string{
+		"Id": `3`, "[u8]Id": `[3]`, "bytes(Id)": `"000000"`, "sized<Id>(u8)": `3`, "Nothing(3)": `null`,
+	} {
+		g := newGame(t, `struct Unit { id u8 @key }; struct Id = id { id u8; delete $world[id] }
+			struct Nothing(id) = v @omit { if false { v u8 }; delete $world[id] }
+			struct Gone { gone `+gone+` }; union Root u8 { set Unit; gone Gone }`)
+		g.receive(g.encode(`{"set":{"id":3}}`))
+		require.Equal(t, []string{"3 despawn"}, g.receive(g.encode(`{"gone":{"gone":`+value+`}}`)), gone)
+	}
+}

@@ -143,7 +143,12 @@ func (f *function) tail(stmt *types.Stmt, given, missing func()) {
 			f.failIf("w.Pos()+w.Padding(1, w.RegionStart())-"+begin+" < 8", "w.Pos()",
 				problem{kind: bitio.Value, format: "the optional tail ends in the byte where it begins, so a reader would not see it"})
 		})
-	}, missing)
+	}, func() {
+		if f.mode == writing {
+			f.line("w.EndsHere(0, 0)")
+		}
+		missing()
+	})
 }
 
 func (f *function) cases(stmt *types.Stmt, arm func(int) func()) {
@@ -219,6 +224,8 @@ func (f *function) let(field *types.Field) {
 	value := f.guarded(f.expr(field.Value))
 	if m := f.owner.memberOf[field]; m != nil && f.mode == reading {
 		f.assign(f.siteOf(field), value, field.Value)
+	} else if m != nil && f.mode == writing && field.Given {
+		f.verifyGiven(field)
 	}
 }
 
@@ -263,6 +270,12 @@ func (f *function) mismatch(field *types.Field, got term) (string, problem) {
 func (f *function) verify(field *types.Field, bit string) {
 	differs, p := f.mismatch(field, f.scalar(reference{site: f.siteOf(field)}, field.Value))
 	f.failIf(differs, bit, p)
+}
+
+// verifyGiven refuses a let or a derived field that the hidden fields, which are written as zero, would not give.
+func (f *function) verifyGiven(field *types.Field) {
+	differs, _ := f.mismatch(field, f.scalar(reference{site: f.siteOf(field)}, field.Value))
+	f.rejectIf(differs, "would be read as another value: it depends on a hidden field that nothing computes")
 }
 
 // plainField refuses what a field's attributes ask for that generated code lacks.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -147,7 +148,7 @@ func (f *function) list(s site) string {
 		code += "Holds: func(n int) bool { return " + holds + " },\n"
 	}
 	code += "}"
-	if item.Shape != nil && !item.Nullable && item.Shape.Key != nil {
+	if wire.KeyOf(s.t) != nil {
 		key := f.key(item)
 		code = fmt.Sprintf("replicate.KeyedList[%s, %s]{\nList: %s,\nKey: func(item *%[1]s) %[2]s { return %[4]s },\n}", goType, key.goType, code, key.code)
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -54,7 +55,7 @@ func (f *function) decodeField(stmt *types.Stmt, read func(site)) {
 		f.line("r.Skip(%s)", f.padding(field.Type))
 		return
 	}
-	if t := field.Type; field.Slot < 0 && field.Value == nil && t.Kind >= types.List && t.MinBits == t.MaxBits {
+	if t := field.Type; wire.SkippedAsBits(field) {
 		f.line("r.Skip(%s)", f.reservedBits(t))
 		return
 	}
@@ -86,13 +87,8 @@ const windowBits = 57
 
 // fixedWidth returns the width of a scalar that always has the same, or 0.
 func fixedWidth(t *types.Type) int {
-	switch t.Kind {
-	case types.Bool:
-		return 1
-	case types.Integer, types.Float, types.Quantized:
-		return t.Width
-	case types.Enum, types.Scaled:
-		return fixedWidth(t.Elem)
+	if number, ok := wire.ScalarOf(t); ok && number.Coding == wire.Fixed {
+		return number.Width
 	}
 	return 0
 }

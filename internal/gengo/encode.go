@@ -3,6 +3,7 @@ package gengo
 import (
 	"math"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -49,6 +50,9 @@ func (f *function) encodeField(stmt *types.Stmt) {
 		})
 	case f.owner.computed(field):
 		f.measured(field, func() { f.writeValue(s, f.guarded(f.expr(field.Value))) })
+		if field.Given {
+			f.verifyGiven(field)
+		}
 	case field.Reserved() && field.Slot >= 0 && !zeroIsZeroBits(field.Type):
 		f.refuse("the hidden field %s is a %s, whose zero value may not be zero bits", field.Name, field.Type.Name)
 	case field.Reserved():
@@ -70,7 +74,7 @@ func (f *function) verifyLater(stmt *types.Stmt) {
 // zeroIsZeroBits reports whether the codec is sure to write zero bits for a hidden field of type t.
 func zeroIsZeroBits(t *types.Type) bool {
 	if t.Kind != types.List {
-		return t.Kind < types.List && t.Length.Prefix == nil
+		return wire.FamilyOf(t.Kind) != wire.Compound && t.Length.Prefix == nil
 	}
 	item := t.Fields[0].Type
 	return t.Length.Kind == types.Counted && (item.Kind == types.Bool || item.Kind == types.Float || item.Kind == types.Integer && (item.Signed || !item.Min.Negative()))

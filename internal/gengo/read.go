@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // read writes the code that reads a value in its plain form.
 func (f *function) read(s site) {
+	//exhaustive:enforce
 	switch t := s.t; t.Kind {
 	case types.Quat:
 		f.line("%s(r, %d)", s.place.dot("Read"), t.Width)
@@ -39,12 +41,10 @@ func (f *function) read(s site) {
 		f.line("%s = r.Variant()", s.place)
 	case types.Variants:
 		f.line("%s = slices.Clone(r.Variants())", s.place)
-	default:
-		if t.Class() == types.NodeClass || t.Kind == types.Pad {
-			f.refuseType(t)
-		} else {
-			f.readScalar(s, f.direct(t))
-		}
+	case types.Bool, types.Integer, types.Sizable, types.Bounded, types.Varint, types.Enum, types.Float, types.Quantized, types.Scaled:
+		f.readScalar(s, f.direct(t))
+	case types.Invalid, types.Pad, types.Terminated, types.Compressed, types.Native, types.Null, types.Opaque, types.JSON:
+		f.refuseType(t)
 	}
 }
 
@@ -99,6 +99,8 @@ func (f *function) readScalar(s site, from source) {
 		from.refuse(compare(code, types.Greater, intConstant(last)),
 			problem{bitio.Range, "step %d is past the last of " + literally(t.Name) + ", which is " + last.String(), []string{code.code}})
 		value = f.quantizer(t) + ".Value(" + code.as("uint32") + ")"
+	case t.Kind == types.Scaled && t.Decimal.Unit != 0:
+		value = f.scale(s) + ".Value(" + f.readInt(t.Elem, from).as(intType(t.Elem.Min, t.Elem.Max)) + ")"
 	case t.Kind == types.Scaled:
 		f.scale(s)
 		raw := f.readInt(t.Elem, from)
@@ -115,8 +117,8 @@ func (f *function) readScalar(s site, from source) {
 
 // isFull reports whether t is a plain integer for which every pattern of bits is a value.
 func isFull(t *types.Type) bool {
-	_, most := types.WidthRange(t.Width, false)
-	return t.Kind == types.Integer && t.Max.Uint64()-t.Min.Uint64() == most.Uint64()
+	number, _ := wire.ScalarOf(t)
+	return t.Kind == types.Integer && number.Full()
 }
 
 // readInt returns an integer that has been checked. Use it once, at once, or hold it.

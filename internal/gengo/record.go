@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -341,6 +342,5 @@ func hasChange(t *types.Type) bool {
 	if !compares(t) || t.Has(types.Greedy) {
 		return false
 	}
-	return t.Kind == types.Bool || t.Kind == types.Optional || t.Kind == types.List ||
-		t.Kind == types.Struct && !t.Has(types.Atomic) && len(t.Params) == 0
+	return wire.ChangeOf(t) != wire.Whole && len(t.Params) == 0
 }

@@ -99,7 +99,9 @@ func (s *scope) reference(e *types.Expr) reference {
 		entry, guards := s.entry(e)
 		get := entry.table + ".Get(" + entry.key + ")"
 		unknown := guard{get + " == nil", bitio.State, e.Source + " is unknown: no message stored it, or it has been forgotten", true}
-		return reference{site: site{t: e.Table.Value, place: place("*replicate.Deref(" + get + ")")}, guards: append(guards, unknown)}
+		lost := unknown
+		lost.when, lost.absent = entry.table+".Lost("+entry.key+")", false
+		return reference{site: site{t: e.Table.Value, place: place("*replicate.Deref(" + get + ")")}, guards: append(guards, lost, unknown)}
 	case types.Select:
 		return s.selection(e)
 	}
@@ -317,6 +319,10 @@ func (g *generator) scale(s site) string {
 	}
 	code := "replicate.Scale[" + intType(raw.Min, raw.Max) + "]{Step: " + floatLiteral(s.t.Step, 64) +
 		", Offset: " + floatLiteral(s.t.Offset, 64) + ", Min: " + raw.Min.String() + ", Max: " + raw.Max.String()
+	if d := s.t.Decimal; d.Unit != 0 {
+		code += ", Decimal: bitio.Decimal{Step: " + floatLiteral(d.Step, 64) + ", Offset: " + floatLiteral(d.Offset, 64) +
+			", Unit: " + floatLiteral(d.Unit, 64) + "}"
+	}
 	if s.clamp {
 		code += ", Clamp: true"
 	}

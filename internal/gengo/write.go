@@ -6,12 +6,14 @@ import (
 	"math"
 	"strings"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // write writes the code that writes a value in its plain form.
 func (f *function) write(s site) {
+	//exhaustive:enforce
 	switch t := s.t; t.Kind {
 	case types.Bool:
 		f.line("w.Bool(%s)", s.place)
@@ -40,8 +42,15 @@ func (f *function) write(s site) {
 		f.line("w.Variant(%s)", s.place)
 	case types.Variants:
 		f.line("w.Variants(%s)", s.place)
-	default:
+	case types.Invalid, types.Pad, types.Terminated, types.Compressed, types.Native, types.Null, types.Opaque, types.JSON:
 		f.refuseType(t)
+	}
+	if length := s.t.Length; length.Kind == types.ToEnd && (length.Count == nil || !f.isLate(length.Count)) {
+		leave := intConstant(zero)
+		if length.Count != nil {
+			leave = clamped(f.guarded(f.expr(length.Count)), types.Signed(-1), types.Signed(bitio.DefaultLimit))
+		}
+		f.line("w.EndsHere(%s, %d)", leave.as("int"), wire.LeastUnit(s.t))
 	}
 }
 
@@ -220,7 +229,13 @@ func (f *function) writeRegion(s site) {
 		size = f.locals.claim("size")
 		count, put = size, "w.PutBits("+region+", "+size+")"
 	}
-	f.line("%s, %s := w.Aside(func(w *replicate.Writer) {\n%s\n})", region, size, strings.TrimSpace(f.closure(func() { f.write(inner) })))
+	body := f.closure(func() {
+		f.write(inner)
+		if inner.t.Has(types.Greedy) && s.t.Width == 1 {
+			f.line("w.EndRegion(true)")
+		}
+	})
+	f.line("%s, %s := w.Aside(func(w *replicate.Writer) {\n%s\n})", region, size, strings.TrimSpace(body))
 	f.writeLength(s, count)
 	f.line("%s", put)
 }

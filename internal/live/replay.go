@@ -115,6 +115,9 @@ func (r *replay) prepare() error {
 		if protocol.Prefix == nil && protocol.Transport != "" && protocol.Transport != "udp" {
 			return fmt.Errorf("--where and --set work over udp and tcp only: pktool does not write the headers of %s", protocol.Transport)
 		}
+		if err := r.verifyPrefixes(); err != nil {
+			return err
+		}
 		if r.rewriter, err = newRewriter(r, where); err != nil {
 			return err
 		}

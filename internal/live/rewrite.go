@@ -125,42 +125,13 @@ func (a *assignment) apply(root codec.Node, envelope *codec.Envelope, replacemen
 		return fmt.Errorf("the expression gives %s for %s", terminal.Plural(len(values), "value"), terminal.Plural(len(targets), "field"))
 	}
 	for i, target := range targets {
-		if field := target.Field(); field.Value != nil || field.Role != types.Visible {
+		if field := target.Field(); field.Value != nil && !field.Given || field.Role != types.Visible {
 			return fmt.Errorf("the schema computes %s, so it cannot be set", target.Path())
 		}
 		replacements[target] = values[min(i, len(values)-1)]
 	}
 	a.used = true
 	return nil
-}
-
-// prefixer puts a TCP transport's length before a message.
-type prefixer struct {
-	prefix  *types.Type // nil for UDP
-	parser  *codec.Parser
-	encoder *codec.Encoder
-	length  codec.Value
-	framed  []byte
-}
-
-func newPrefixer(s *schema.Schema) *prefixer {
-	return &prefixer{prefix: s.Protocol.Prefix, parser: s.Codec.NewParser(codec.Limits{}), encoder: s.Codec.NewEncoder(codec.Limits{})}
-}
-
-func (p *prefixer) frame(message []byte) ([]byte, error) {
-	if p.prefix == nil {
-		return message, nil
-	}
-	var prefix []byte
-	err := p.parser.Parse(&p.length, p.prefix, []byte(strconv.Itoa(len(message))))
-	if err == nil {
-		prefix, err = p.encoder.Encode(p.prefix, p.length.Root(), nil)
-	}
-	if err != nil {
-		return nil, errors.New("the length prefix: " + err.Message)
-	}
-	p.framed = append(append(p.framed[:0], prefix...), message...)
-	return p.framed, nil
 }
 
 // rewriter applies --where and --set to one message at a time.
@@ -171,7 +142,6 @@ type rewriter struct {
 	prefixer    *prefixer
 
 	decoder *codec.Decoder
-	parser  *codec.Parser
 	encoder *codec.Encoder
 	// tables are those of the conversations as they are sent: each copy of a client is a connection of its own.
 	tables *codec.Tables
@@ -180,14 +150,13 @@ type rewriter struct {
 	envelope     codec.Envelope
 	start        time.Time
 	replacements map[codec.Node][]byte
-	json         []byte
 	value        codec.Value
 }
 
 func newRewriter(r *replay, where string) (*rewriter, error) {
 	s, limits := r.Decode.Schema, r.Decode.Limits
 	w := &rewriter{replay: r, prefixer: newPrefixer(s), replacements: map[codec.Node][]byte{},
-		decoder: s.Codec.NewDecoder(limits), parser: s.Codec.NewParser(limits), encoder: s.Codec.NewEncoder(limits)}
+		decoder: s.Codec.NewDecoder(limits), encoder: s.Codec.NewEncoder(limits)}
 	root := s.Protocol.Root(r.From)
 	if where != "" {
 		query := schema.Query{Where: where}
@@ -285,13 +254,7 @@ func (w *rewriter) encode(copyNumber int) ([]byte, error) {
 	if len(w.replacements) == 0 && !w.stateful() {
 		return r.Payload, nil
 	}
-	printer := codec.Printer{Replace: func(n codec.Node) []byte { return w.replacements[n] }}
-	w.json = printer.Append(w.json[:0], r.Root())
-	var payload []byte
-	err := w.parser.Parse(&w.value, r.Type, w.json)
-	if err == nil {
-		payload, err = w.encoder.Encode(r.Type, w.value.Root(), w.context(copyNumber))
-	}
+	payload, err := w.encoder.Edit(r.Type, r.Value, w.replacements, w.context(copyNumber))
 	if err != nil {
 		return nil, fmt.Errorf("after --set, copy %d does not encode: %s", copyNumber, strings.TrimPrefix(err.Path+": "+err.Message, ": "))
 	}

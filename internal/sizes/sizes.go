@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -18,6 +19,8 @@ type Report struct {
 	MTU      int       `json:"mtu,omitempty"`
 	Types    []Size    `json:"types"`
 	Messages []Message `json:"messages"`
+	// Losses are the types whose messages do not come back the same from their JSON.
+	Losses []wire.Loss `json:"losses,omitempty"`
 }
 
 // Size bounds a type on the wire. The largest size is nil when there is none.
@@ -40,7 +43,9 @@ type Message struct {
 func Of(schema *types.Schema, mtu int) Report {
 	protocol := &schema.Protocol
 	report := Report{MTU: cmp.Or(mtu, protocol.MTU), Types: []Size{}, Messages: []Message{}}
+	own := protocol.Roots()
 	for _, declared := range schema.Declared {
+		own = append(own, declared.Type)
 		report.Types = append(report.Types, sizeOf(declared.Name, declared.Type))
 	}
 	for _, root := range protocol.Roots() {
@@ -55,6 +60,7 @@ func Of(schema *types.Schema, mtu int) Report {
 		}
 		report.Messages = append(report.Messages, message)
 	}
+	report.Losses = wire.Losses(own...)
 	return report
 }
 

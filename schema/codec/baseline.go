@@ -21,21 +21,22 @@ type zeroKey struct {
 
 // helpers are made when a message first needs them.
 type helpers struct {
-	encoder    *Encoder
-	decoder    *Decoder
-	generator  *Generator
-	parser     *Parser
-	makingZero bool
-	unchecked  bool // this one helps to make a zero value, whose checks and lets may fail
-	outerDepth int  // of the machine that this one helps
-	zeros      map[zeroKey]*Value
-	copied     Value
-	stored     int // bytes, by this message
-	reached    int // the Seq of the last statement begun in the current struct
-	lenient    bool
-	clamping   bool // inside a @clamp field
-	matched    []int32
-	seen       map[itemKey]int32
+	encoder     *Encoder
+	decoder     *Decoder
+	generator   *Generator
+	parser      *Parser
+	makingZero  bool
+	unchecked   bool // this one helps to make a zero value, whose checks and lets may fail
+	outerDepth  int  // of the machine that this one helps
+	zeros       map[zeroKey]*Value
+	copied      Value
+	stored      int // bytes, by this message
+	reached     int // the Seq of the last statement begun in the current struct
+	lenient     bool
+	keepsHidden bool // an edit: unshown fields are written as the input has them
+	clamping    bool // inside a @clamp field
+	matched     []int32
+	seen        map[itemKey]int32
 }
 
 // baselineOf returns the baseline of a struct's field, given the struct's.
@@ -105,6 +106,7 @@ func (m *machine) canonical(t *types.Type, n Node) Node {
 		m.encoder, m.decoder = m.NewEncoder(m.limits), m.NewDecoder(m.limits)
 	}
 	m.encoder.outerDepth, m.decoder.outerDepth, m.encoder.clamping = m.depth, m.depth, m.clamping
+	m.encoder.keepsHidden = m.keepsHidden
 	m.encoder.unchecked, m.decoder.unchecked = m.makingZero, m.makingZero
 	ctx := Context{From: m.ctx.From, Channel: m.ctx.Channel}
 	if t.Has(types.UsesBaseline) {

@@ -1,104 +1,28 @@
 package codec
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 
-	"github.com/klauspost/compress/zlib"
-	"github.com/klauspost/compress/zstd"
-	"github.com/pierrec/lz4/v4"
-
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
-const zstdWindow = 8 << 20
-
-var (
-	errTooLarge = errors.New("too large")
-	errLeftOver = errors.New("bytes follow its end")
-)
-
-// expander keeps decompressors from one message to the next.
-type expander struct {
-	input bytes.Reader
-	zlib  io.ReadCloser
-	zstd  *zstd.Decoder
+// expander returns the decoder's own expander for a compressed type, which it keeps from one message to the next.
+func (d *Decoder) expander(t *types.Type) *wire.Expander {
+	if d.expanders[t.Algorithm] == nil {
+		d.expanders[t.Algorithm] = wire.Compressions[t.Algorithm].NewExpander()
+	}
+	return d.expanders[t.Algorithm]
 }
 
-// expand appends what data expands to, unless dst would pass most bytes.
-func (x *expander) expand(dst, data []byte, algorithm string, most int) (_ []byte, err error) {
-	x.input.Reset(data)
-	var r io.Reader
-	switch {
-	case algorithm == "lz4":
-		return expandLZ4(dst, data, most)
-	case algorithm == "zstd" && x.zstd == nil:
-		x.zstd, err = zstd.NewReader(&x.input, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdWindow), zstd.WithDecoderLowmem(true))
-		r = x.zstd
-	case algorithm == "zstd":
-		r, err = x.zstd, x.zstd.Reset(&x.input)
-	case x.zlib == nil:
-		if r, err = zlib.NewReader(&x.input); err == nil {
-			x.zlib = r.(io.ReadCloser)
-		}
-	default:
-		r, err = x.zlib, x.zlib.(zlib.Resetter).Reset(&x.input, nil)
+// compressor is expander for an encoder.
+func (e *Encoder) compressor(t *types.Type) wire.Compressor {
+	if e.compressors[t.Algorithm] == nil {
+		e.compressors[t.Algorithm] = wire.Compressions[t.Algorithm].NewCompressor()
 	}
-	for err == nil && len(dst) <= most {
-		if len(dst) == cap(dst) {
-			dst = growFor(dst, 2*len(dst)+1024, most)
-		}
-		var n int
-		n, err = r.Read(dst[len(dst):min(cap(dst), most+1)])
-		dst = dst[:len(dst)+n]
-	}
-	switch {
-	case len(dst) > most || errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return dst, errTooLarge
-	case !errors.Is(err, io.EOF):
-		return dst, err
-	case x.input.Len() > 0:
-		return dst, fmt.Errorf("%d %w", x.input.Len(), errLeftOver)
-	}
-	return dst, nil
-}
-
-// growFor makes room for size bytes. Past a mebibyte it makes room for most at once, rather than copy again and again.
-func growFor(dst []byte, size, most int) []byte {
-	if size <= cap(dst) {
-		return dst
-	}
-	if size = max(size, 2*cap(dst)); size > 1<<20 {
-		size = max(size, most+most/8) + 1 + padding // the eighth is for the padding of regions to come
-	}
-	return append(make([]byte, 0, size), dst...)
-}
-
-// expandLZ4 reads an LZ4 frame, known by its magic, or else a block.
-func expandLZ4(dst, data []byte, most int) ([]byte, error) {
-	if bytes.HasPrefix(data, []byte("\x04\x22\x4d\x18")) {
-		buffer := bytes.NewBuffer(dst)
-		_, err := buffer.ReadFrom(io.LimitReader(lz4.NewReader(bytes.NewReader(data)), int64(most-len(dst)+1)))
-		if buffer.Len() > most {
-			err = errTooLarge
-		}
-		return buffer.Bytes(), err
-	}
-	const mostRatio = 255
-	room := min(mostRatio*len(data), most-len(dst))
-	dst = growFor(dst, len(dst)+room, most)
-	n, err := lz4.UncompressBlock(data, dst[len(dst):len(dst)+room])
-	switch {
-	case err != nil && room < mostRatio*len(data):
-		return dst, errTooLarge
-	case err != nil:
-		return dst, errors.New("the block is malformed")
-	}
-	return dst[:len(dst)+n], nil
+	return e.compressors[t.Algorithm]
 }
 
 func (d *Decoder) compressed(t *types.Type, i int32) {
@@ -113,10 +37,10 @@ func (d *Decoder) compressed(t *types.Type, i int32) {
 	d.finish(part, d.r.Pos())
 
 	most, first := min(1<<20+1024*out.size, d.limits.Size), len(out.expanded)
-	expanded, err := d.expander.expand(out.expanded, out.arena[start:], t.Algorithm, most+padding*len(out.regions))
-	if errors.Is(err, errTooLarge) {
+	expanded, err := d.expander(t).Expand(out.expanded, out.arena[start:], most+padding*len(out.regions))
+	if errors.Is(err, wire.ErrTooLarge) {
 		d.r.Fail(bitio.Limit, at, fmt.Sprintf("the %s data passes this message's decompression limit of %d bytes, or a window of 8 MiB", t.Algorithm, most))
-	} else if errors.Is(err, errLeftOver) {
+	} else if errors.Is(err, wire.ErrLeftOver) {
 		d.r.Fail(bitio.Trailing, at, fmt.Sprintf("the %s data is whole, but %v", t.Algorithm, err))
 	} else if err != nil {
 		d.r.Fail(bitio.Range, at, fmt.Sprintf("the %s data is damaged: %v", t.Algorithm, err))
@@ -141,44 +65,6 @@ func (d *Decoder) compressed(t *types.Type, i int32) {
 	}
 }
 
-// compressor keeps compressors from one message to the next.
-type compressor struct {
-	output bytes.Buffer
-	zlib   *zlib.Writer
-	zstd   *zstd.Encoder
-	lz4    *lz4.Compressor
-}
-
-// compress returns bytes that are valid until the next call.
-func (c *compressor) compress(data []byte, algorithm string) (packed []byte, err error) {
-	c.output.Reset()
-	switch algorithm {
-	case "lz4":
-		if c.lz4 == nil {
-			c.lz4 = &lz4.Compressor{}
-		}
-		packed = slices.Grow(c.output.AvailableBuffer(), lz4.CompressBlockBound(len(data)))
-		n, err := c.lz4.CompressBlock(data, packed[:cap(packed)])
-		return packed[:n], err
-	case "zstd":
-		if c.zstd == nil {
-			c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithEncoderCRC(false),
-				zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
-			if err != nil {
-				return nil, err
-			}
-		}
-		return c.zstd.EncodeAll(data, c.output.AvailableBuffer()), nil
-	}
-	if c.zlib == nil {
-		c.zlib = zlib.NewWriter(&c.output)
-	}
-	c.zlib.Reset(&c.output)
-	_, err = c.zlib.Write(data)
-	err = errors.Join(err, c.zlib.Close())
-	return c.output.Bytes(), err
-}
-
 func (e *Encoder) compressed(t *types.Type, in Node, i int32) {
 	prefix := e.startLength(t)
 	part, origin := e.add(types.CompressedPart, e.w.Pos()), e.origin
@@ -190,7 +76,7 @@ func (e *Encoder) compressed(t *types.Type, in Node, i int32) {
 	if e.origin = origin; e.failed() {
 		return
 	}
-	packed, err := e.compressor.compress(inner.Bytes(), t.Algorithm)
+	packed, err := e.compressor(t)(inner.Bytes())
 	if err != nil {
 		e.fail(bitio.Value, "cannot compress: "+err.Error())
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -18,7 +19,7 @@ type Decoder struct {
 	trusting  bool
 	recovered *bitio.Error
 	recoverAt int32
-	expander  expander
+	expanders map[string]*wire.Expander
 	reordered []node
 	native    NativeReader
 	pruned    programs
@@ -26,7 +27,7 @@ type Decoder struct {
 
 // NewDecoder returns a decoder with limits.
 func (c *Codec) NewDecoder(limits Limits) *Decoder {
-	d := &Decoder{}
+	d := &Decoder{expanders: map[string]*wire.Expander{}}
 	d.init(c, limits)
 	d.at, d.rangeKind, d.native.d = &d.r, bitio.Range, d
 	d.native.m = &d.machine
@@ -114,6 +115,7 @@ func (d *Decoder) fill(t *types.Type, i int32) {
 	if d.r.Failure() != nil {
 		return
 	}
+	//exhaustive:enforce
 	switch t.Kind {
 	case types.Bool, types.Float:
 		d.set(i, t, d.bits(t, int(t.MinBits)))
@@ -176,7 +178,7 @@ func (d *Decoder) fill(t *types.Type, i int32) {
 		d.entity(t, i)
 	case types.Variant, types.Variants:
 		d.variant(t, i)
-	default:
+	case types.Null, types.Invalid, types.Opaque, types.JSON:
 		d.set(i, types.NullType, 0)
 	}
 }
@@ -232,7 +234,7 @@ func (d *Decoder) overInteger(t *types.Type, i int32) {
 	d.out.set(i, types.InvalidType, 0)
 	switch {
 	case t.Kind == types.Scaled:
-		d.set(i, t, math.Float64bits(scale(t, n)))
+		d.set(i, t, math.Float64bits(wire.Scale(t, n)))
 	case t.Open || t.Member(n) >= 0:
 		d.set(i, t, n.Uint64())
 	case d.r.Failure() == nil:

@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -102,7 +103,7 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 		d.let(f, i)
 	case s.old.Exists():
 		d.memberChange(s, f, i)
-	case f.Slot < 0 && f.Value == nil && f.Type.MinBits == f.Type.MaxBits && f.Type.Kind >= types.List:
+	case wire.SkippedAsBits(f):
 		d.reserved(f.Type, i)
 	case f.Recover:
 		d.sized(f.Type, i, true)

@@ -3,22 +3,12 @@ package codec
 import (
 	"fmt"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // The layout of deltas is in docs/wire-formats.md.
-
-// changeKind returns the kind that decides how a change of t is sent, or Invalid if it is sent in its plain form.
-func changeKind(t *types.Type) types.Kind {
-	switch {
-	case t.Kind == types.Bool, t.Kind == types.Optional,
-		t.Kind == types.Struct && !t.Has(types.Atomic),
-		t.Kind == types.List && t.Length.Kind <= types.Counted:
-		return t.Kind
-	}
-	return types.Invalid
-}
 
 // delta reads a changed bit and, if it is set, a change of old.
 func (d *Decoder) delta(t *types.Type, i int32, old Node) {
@@ -32,14 +22,15 @@ func (d *Decoder) delta(t *types.Type, i int32, old Node) {
 }
 
 func (d *Decoder) change(t *types.Type, i int32, old Node) {
-	switch changeKind(t) {
-	case types.Bool:
+	//exhaustive:enforce
+	switch wire.ChangeOf(t) {
+	case wire.Flip:
 		d.set(i, t, old.raw().bits^1)
-	case types.Struct:
+	case wire.ByField:
 		d.structure(t, i, old)
-	case types.List:
+	case wire.EditScript:
 		d.editScript(t, i, old)
-	case types.Optional:
+	case wire.ByPresence:
 		if !d.flag(types.PresentPart, t) {
 			d.set(i, types.NullType, 0)
 		} else if old.Null() {
@@ -47,7 +38,7 @@ func (d *Decoder) change(t *types.Type, i int32, old Node) {
 		} else {
 			d.change(t.Elem, i, old)
 		}
-	default:
+	case wire.Whole:
 		d.fill(t, i)
 	}
 }
@@ -120,7 +111,7 @@ func (d *Decoder) editScript(t *types.Type, i int32, old Node) {
 	if !holdsItems(t, types.Signed(int64(count))) && d.r.Failure() == nil {
 		d.r.Fail(bitio.Range, begin, fmt.Sprintf("the delta gives %d items, which %s cannot hold", count, t.Name))
 	}
-	if key := keyField(t); key != nil && d.r.Failure() == nil {
+	if key := wire.KeyOf(t); key != nil && d.r.Failure() == nil {
 		d.out.seal(i)
 		d.indexItems(Node{d.out, i}, key)
 		if d.flag(types.OrderPart, t) {

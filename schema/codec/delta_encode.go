@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -9,11 +10,11 @@ func (e *Encoder) deltaField(t *types.Type, in Node, i int32) {
 	mark := e.temp.mark()
 	old := e.resolveBaseline(t)
 	if now := e.canonical(t, in); !e.failed() {
-		wire := e.add(types.NativePart, e.w.Pos())
+		part := e.add(types.NativePart, e.w.Pos())
 		if e.flag(types.ChangedPart, t, e.differ(now, old)) {
-			e.change(t, now, old, wire)
+			e.change(t, now, old, part)
 		}
-		e.close(wire)
+		e.close(part)
 		e.copyInto(i, now)
 	}
 	e.temp.cut(mark)
@@ -24,22 +25,23 @@ func (e *Encoder) differ(a, b Node) bool {
 }
 
 func (e *Encoder) change(t *types.Type, now, old Node, i int32) {
-	switch changeKind(t) {
-	case types.Bool:
+	//exhaustive:enforce
+	switch wire.ChangeOf(t) {
+	case wire.Flip:
 		e.out.set(i, t, now.raw().bits)
-	case types.Struct:
+	case wire.ByField:
 		e.out.set(i, t, 0)
 		e.structChange(now, old)
-	case types.List:
+	case wire.EditScript:
 		e.out.set(i, t, now.raw().bits)
 		e.editScript(t, now, old)
-	case types.Optional:
+	case wire.ByPresence:
 		if present := e.flag(types.PresentPart, t, !now.Null()); present && old.Null() {
 			e.fill(t.Elem, now, i)
 		} else if present {
 			e.change(t.Elem, now, old, i)
 		}
-	default:
+	case wire.Whole:
 		e.fill(t, now, i)
 	}
 }
@@ -48,7 +50,10 @@ func (e *Encoder) structChange(now, old Node) {
 	next := old.i + 1
 	for child := range now.Children() {
 		f := child.Field()
-		if f.Let || f.Reserved() || f.Role == types.Part {
+		if isOmitted(f) {
+			f = omittedField(now.Type(), f)
+		}
+		if f == nil || f.Let || f.Reserved() || f.Role == types.Part {
 			continue
 		}
 		i := e.add(f, e.w.Pos())
@@ -75,7 +80,7 @@ func (e *Encoder) gamma(f *types.Field, t *types.Type, count int) {
 
 func (e *Encoder) editScript(t *types.Type, now, old Node) {
 	// The stack holds, for each new item, its node and then its place in the script's order.
-	base, count, key, f := len(e.matched), now.Len(), keyField(t), t.Fields[0]
+	base, count, key, f := len(e.matched), now.Len(), wire.KeyOf(t), t.Fields[0]
 	defer func() { e.matched = e.matched[:base] }()
 	for item := range now.Items() {
 		e.matched = append(e.matched, item.i, -1)

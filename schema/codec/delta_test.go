@@ -103,7 +103,7 @@ func TestBaselineThatWasNeverSeen(t *testing.T) {
 		_, err = receiver.decode(damaged)
 		require.NotNil(t, err)
 		_, err = receiver.decode(second)
-		require.Equal(t, unknown, failure(err), "after a message with that number failed")
+		require.Equal(t, "state: world: bit 33: the baseline Sent[1] is unknown: the last message that was to change it failed", failure(err))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -25,18 +26,19 @@ type Encoder struct {
 	tampering   Tampering
 	cut         bool // a tamper has ended the message
 	breaches    int
-	compressor  compressor
+	compressors map[string]wire.Compressor
 	native      NativeWriter
 	last        Node // the last message, for Trace
 	lastType    *types.Type
 	opened      int // enclosing values that expressions look inside
 	stage       stage
+	editor      *editor
 	unnoted     int // values that were written and have no node
 }
 
 // NewEncoder returns an encoder with limits.
 func (c *Codec) NewEncoder(limits Limits) *Encoder {
-	e := &Encoder{writers: []*bitio.Writer{{}}}
+	e := &Encoder{writers: []*bitio.Writer{{}}, compressors: map[string]wire.Compressor{}}
 	e.init(c, limits)
 	e.w, e.rangeKind, e.native.e = e.writers[0], bitio.Value, e
 	e.at, e.native.m = e.w, &e.machine
@@ -152,6 +154,7 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 		e.temp.cut(mark)
 		return
 	}
+	//exhaustive:enforce
 	switch t.Kind {
 	case types.Bool:
 		if in.Type().Kind != types.Bool {
@@ -216,7 +219,7 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 		e.entity(t, in, i)
 	case types.Variant, types.Variants:
 		e.variant(t, in, i)
-	default:
+	case types.Null, types.Invalid, types.Opaque, types.JSON:
 		if !isNull(in) {
 			e.fail(bitio.Value, "takes no value: write null")
 		}
@@ -286,6 +289,9 @@ func (e *Encoder) number(t *types.Type, in Node, i int32) {
 		e.fail(bitio.Value, t.Name+" cannot hold NaN")
 	case t.Kind == types.Quantized:
 		code := t.Quantizer.Code(float32(v))
+		if e.keepsHidden {
+			code = exactCode(t.Quantizer, float32(v), code)
+		}
 		e.bits(t.Order, uint64(code), t.Width)
 		e.out.set(i, t, uint64(math.Float32bits(t.Quantizer.Value(code))))
 	default:
@@ -295,19 +301,19 @@ func (e *Encoder) number(t *types.Type, in Node, i int32) {
 
 func (e *Encoder) scaled(t *types.Type, in Node, i int32) {
 	low, high := t.Elem.Shape.Min, t.Elem.Shape.Max
-	raw, fits := unscale(t, in.Float())
+	raw, fits := wire.Unscale(t, in.Float())
 	// Past 2^53 the ends of the range round to floats that lie just outside it.
-	if nearest := raw.Clamp(low, high); scale(t, nearest) == in.Float() {
+	if nearest := raw.Clamp(low, high); wire.Scale(t, nearest) == in.Float() {
 		raw, fits = nearest, true
 	}
 	if !e.clamping && (!fits || !raw.Within(low, high)) {
-		first, last := scale(t, low), scale(t, high)
+		first, last := wire.Scale(t, low), wire.Scale(t, high)
 		e.refuse(fmt.Sprintf("%s is outside %s, which is %v to %v", in, t.Name, min(first, last), max(first, last)))
 	}
 	mark := e.temp.mark()
 	e.fill(t.Elem, e.scalarInt(raw), i)
 	e.temp.cut(mark)
-	e.out.set(i, t, math.Float64bits(scale(t, Node{e.out, i}.Int())))
+	e.out.set(i, t, math.Float64bits(wire.Scale(t, Node{e.out, i}.Int())))
 }
 
 func (e *Encoder) quaternion(t *types.Type, in Node, i int32) {

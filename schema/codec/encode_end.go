@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -38,15 +39,20 @@ func (e *Encoder) beginEndings() (outer int) {
 // An exact region is measured in bits, so it has no spare ones.
 func (e *Encoder) verifyEndings(end, outer int, exact bool) {
 	for _, x := range e.endings[e.firstEnding:] {
-		switch left := (end - x.pos) / 8; {
+		left, spare, unit := (end-x.pos)/8, (end-x.pos)%8, 0
+		if x.t != nil {
+			unit = wire.LeastUnit(x.t)
+		}
+		switch {
 		case e.failed() || len(e.tampering.Tampers) > 0:
-		case exact && x.t != nil && (x.t.Kind == types.List || x.t.UnitBits() == 1) && end-x.pos != 8*x.leave:
+		case exact && unit > 0 && end-x.pos != 8*x.leave:
 			e.refuse(fmt.Sprintf("%s leaves %d bits of its region, but what follows it takes %d", x.t.Name, 8*x.leave, end-x.pos))
-		case left == x.leave:
-		case x.t == nil:
+		case left != x.leave && x.t == nil:
 			e.refuse("an optional tail is not given, but more follows it, which a reader would take for that tail")
-		default:
+		case left != x.leave:
 			e.refuse(fmt.Sprintf("%s leaves %d bytes of its region, but what follows it takes %d", x.t.Name, x.leave, left))
+		case unit > 0 && spare >= unit:
+			e.refuse(fmt.Sprintf("a reader would take the %d spare bits of the last byte for more of %s: give it a length", spare, x.t.Name))
 		}
 	}
 	e.endings, e.firstEnding = e.endings[:e.firstEnding], outer

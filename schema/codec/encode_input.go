@@ -12,8 +12,9 @@ func (m *machine) input(at int, ref *types.Expr) (in Node) {
 	if in = m.inputs[at]; in.raw().typeID() != types.JSONType.ID || m.failed() {
 		return in
 	}
-	m.eachReachable(ref.Owner.Body, func(f *types.Field) bool {
-		if f.Slot != ref.Slot || !slices.Contains(ref.Fields, f) {
+	m.eachReachable(ref.Owner.Body, func(stmt *types.Stmt) bool {
+		f := stmt.Field
+		if f == nil || f.Slot != ref.Slot || !slices.Contains(ref.Fields, f) {
 			return true
 		}
 		parsed := m.reparse(f.Type, in)
@@ -26,12 +27,12 @@ func (m *machine) input(at int, ref *types.Expr) (in Node) {
 	return in
 }
 
-// eachReachable yields the fields of a struct that is being written, but for those in branches
-// that what has been written rules out. It reports whether yield always returned true.
-func (m *machine) eachReachable(body []*types.Stmt, yield func(*types.Field) bool) bool {
+// eachReachable yields the statements of the current struct, but for those in branches
+// that its fields so far rule out. It reports whether yield always returned true.
+func (m *machine) eachReachable(body []*types.Stmt, yield func(*types.Stmt) bool) bool {
 	m.steps -= len(body) / 8
 	for _, stmt := range body {
-		if stmt.Field != nil && !yield(stmt.Field) {
+		if !yield(stmt) {
 			return false
 		}
 		if stmt.Arms != nil && stmt.Expr != nil && m.settled(stmt.Expr) {

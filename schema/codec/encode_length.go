@@ -132,7 +132,9 @@ func (e *Encoder) replaceWithin(i int32, skip, drop int, with *bitio.Writer) (sh
 
 func (e *Encoder) sized(t *types.Type, in Node, i int32) {
 	prefix := e.startLength(t)
-	if in.Type().Kind != types.Opaque || !e.fields[e.out.nodes[i].fieldID()].Recover {
+	// Text that is invalid has the same JSON as a region that failed, and only the first comes from a message that decodes.
+	isText := t.Shape != nil && (t.Shape.Kind == types.String || t.Shape.Kind == types.CString)
+	if in.Type().Kind != types.Opaque || isText || !e.fields[e.out.nodes[i].fieldID()].Recover {
 		begin, first := e.w.Pos(), len(e.out.nodes)
 		count := e.region(t.Elem, in, i, t.Width)
 		if t.Reversed {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -14,12 +15,14 @@ import (
 type writing struct {
 	t        *types.Type
 	node     int32
+	in       Node
 	base     baseline
 	slots    int // where its inputs begin
 	deferred int
 	widths   int
 	clamps   bool // the field that holds this struct has @clamp
 	unused   int  // inputs that no statement has taken
+	verifies bool // a field that was written is Given
 	redo     bool // a placeholder had the wrong width, and what follows depends on its position
 }
 
@@ -38,7 +41,7 @@ func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 		return
 	}
 	if e.descend() {
-		s := writing{t: t, node: i, base: e.base, slots: len(e.slots), deferred: len(e.deferred), widths: len(e.widths)}
+		s := writing{t: t, node: i, in: in, base: e.base, slots: len(e.slots), deferred: len(e.deferred), widths: len(e.widths)}
 		before := e.checkpoint()
 		for attempt := 1; e.attempt(&s, in) && !e.failed(); attempt++ {
 			if attempt == mostAttempts {
@@ -79,7 +82,9 @@ func (e *Encoder) attempt(s *writing, in Node) bool {
 	e.inputs = append(e.inputs[:s.slots], make([]Node, len(t.Slots))...)
 	s.redo, s.unused, s.clamps = false, 0, clamping
 	if t.Inline >= 0 {
-		e.inputs[s.slots+t.Inline] = in
+		if !standsForAbsent(t, in) {
+			e.inputs[s.slots+t.Inline] = in
+		}
 		e.out.set(s.node, types.NullType, 0)
 	} else {
 		e.clamping = false
@@ -91,6 +96,9 @@ func (e *Encoder) attempt(s *writing, in Node) bool {
 	if !s.redo && !e.failed() && !e.cut {
 		e.verifyLengths(t, lengths)
 		e.refuseUnused(s, in)
+		if s.verifies && !e.failed() {
+			e.verifyGiven(s)
+		}
 	} else {
 		e.lengths = e.lengths[:lengths]
 	}
@@ -110,7 +118,7 @@ func (e *Encoder) gatherInputs(s *writing, in Node) {
 				return
 			}
 		}
-		if f != nil && (!f.Let || f.Shared) {
+		if f != nil && (!f.Let || f.Shared || f.Given) {
 			e.inputs[s.slots+f.Slot] = item
 			s.unused++
 		}
@@ -203,6 +211,7 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 	if f.Slot >= 0 {
 		in = e.inputs[s.slots+f.Slot]
 	}
+	s.verifies = s.verifies || f.Given
 	i, first, inline := s.node, int32(len(e.out.nodes)), f.Slot >= 0 && f.Slot == s.t.Inline
 	if !inline {
 		first++
@@ -224,11 +233,11 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 		i = e.placeholder(f, f.Type, e.widthFor(s, stmt))
 		e.postpone(s, stmt, i)
 	case inline:
-		e.memberValue(f, in, i)
+		e.memberValue(s, f, in, i)
 		e.out.seal(i)
 	default:
 		i = e.add(f, begin)
-		e.memberValue(f, in, i)
+		e.memberValue(s, f, in, i)
 		e.close(i)
 	}
 	if e.w.Failure() != nil {
@@ -250,8 +259,10 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 }
 
 // memberValue writes a field from its input or its expression.
-func (e *Encoder) memberValue(f *types.Field, in Node, i int32) {
-	switch {
+func (e *Encoder) memberValue(s *writing, f *types.Field, in Node, i int32) {
+	switch was := e.kept(s.in, f); {
+	case was.Exists():
+		e.rewrite(f, was, i)
 	case f.Let:
 		e.let(f, i)
 		e.tolerate()
@@ -307,7 +318,7 @@ func (e *Encoder) verifyConstant(f *types.Field, given, written Node) {
 // reserved writes zero bits or, where a reader looks inside the field, its type's zero value.
 func (e *Encoder) reserved(f *types.Field, i int32) {
 	t := f.Type
-	switch plain := f.Slot < 0 || t.Kind < types.Bytes || t.Has(types.Dynamic); {
+	switch plain := f.Slot < 0 || wire.FamilyOf(t.Kind) == wire.Number || t.Has(types.Dynamic); {
 	case plain && t.MinBits == t.MaxBits && t.MinBits <= 8*int64(e.limits.Size):
 		if t.MinBits > 0 {
 			e.w.SetOrder(t.Order)

@@ -15,6 +15,7 @@ import (
 // value. If there is none and nothing has failed, missing is the operand that had none.
 type evaluation struct {
 	missing   *types.Expr
+	fate      fate        // when missing is a table's entry: why
 	waitsFor  *types.Type // when missing is notYet: the struct whose field is still a placeholder
 	own       [2]int      // the bits of the field being checked, which a hash reads as zeros
 	hashed    []byte
@@ -146,7 +147,7 @@ func (m *machine) node(e *types.Expr) (n Node) {
 			return Node{}
 		}
 		if n = arg.node; arg.missing != nil && arg.missing.Op == types.Lookup {
-			m.missing = &types.Expr{Op: types.Lookup, Source: arg.missing.Source}
+			m.missing, m.fate = &types.Expr{Op: types.Lookup, Source: arg.missing.Source}, arg.fate
 			return Node{}
 		}
 	case types.Item:
@@ -166,7 +167,7 @@ func (m *machine) node(e *types.Expr) (n Node) {
 	case types.Lookup:
 		return m.lookup(e)
 	case types.Default:
-		if n = m.node(e.X); (!n.Exists() || n.Null()) && m.missing != notYet {
+		if n = m.node(e.X); (!n.Exists() || n.Null()) && m.falls() {
 			return m.node(e.Y)
 		}
 		return n
@@ -191,7 +192,17 @@ func (m *machine) present(e *types.Expr, class types.Class) (Node, bool) {
 }
 
 // falls reports whether ?? takes its right side, given that its left side has no value.
-func (m *machine) falls() bool { return m.missing != notYet && !m.failed() }
+func (m *machine) falls() bool {
+	m.failIfLost()
+	return m.missing != notYet && !m.failed()
+}
+
+// failIfLost fails if what is missing is an entry that the receiver may well have had.
+func (m *machine) failIfLost() {
+	if m.missing != nil && m.missing.Op == types.Lookup && m.fate != neverStored {
+		m.failMissing()
+	}
+}
 
 // integer evaluates an integer, or a bool as 0 or 1.
 func (m *machine) integer(e *types.Expr) (types.Int, bool) {
@@ -289,6 +300,9 @@ func (m *machine) logic(e *types.Expr) (holds, ok bool) {
 	case types.Present:
 		mark := m.temp.mark()
 		n := m.operand(e.X)
+		if !n.Exists() {
+			m.failIfLost()
+		}
 		holds = n.Exists() && (!n.Null() || nullIsPresent(e.X) || e.X.Op == types.Select && n.Field().Type == types.NullType) || !n.Exists() && m.missing == notYet
 		if n.v == &m.temp && int(n.i) >= mark.nodes {
 			m.temp.cut(mark)

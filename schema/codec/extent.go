@@ -3,12 +3,8 @@ package codec
 import (
 	"encoding/binary"
 	"fmt"
-	"hash/crc32"
-	"math/bits"
-	"sync"
 
-	"github.com/cespare/xxhash/v2"
-
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -85,8 +81,6 @@ func (m *machine) measure(e *types.Expr) (types.Int, bool) {
 	return types.Signed(int64(x.start-x.prefix-x.region) / 8), true
 }
 
-var castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
-
 func (m *machine) hash(e *types.Expr) (types.Int, bool) {
 	first := len(m.hashed)
 	defer func() { m.hashed = m.hashed[:first] }()
@@ -100,16 +94,7 @@ func (m *machine) hash(e *types.Expr) (types.Int, bool) {
 			return types.Int{}, false
 		}
 	}
-	data := m.hashed[first:]
-	switch e.Text {
-	case "crc32":
-		return types.Unsigned(uint64(crc32.ChecksumIEEE(data))), true
-	case "crc32c":
-		return types.Unsigned(uint64(crc32.Checksum(data, castagnoli()))), true
-	case "xxh32":
-		return types.Unsigned(uint64(xxh32(data))), true
-	}
-	return types.Unsigned(xxhash.Sum64(data)), true
+	return types.Unsigned(wire.Hashes[e.Text].Sum(m.hashed[first:])), true
 }
 
 // gather appends an argument of a hash to m.hashed. An absent field adds nothing.
@@ -160,32 +145,6 @@ func bitMask(pos int, order bitio.Order) byte {
 		return 0x80 >> (pos % 8)
 	}
 	return 1 << (pos % 8)
-}
-
-// xxh32 is XXH32 with a seed of zero.
-func xxh32(data []byte) uint32 {
-	const p1, p2, p3, p4, p5 uint32 = 2654435761, 2246822519, 3266489917, 668265263, 374761393
-	sum, size := p5, uint32(len(data))
-	if len(data) >= 16 {
-		lanes := [4]uint32{p1, p2, 0, 0}
-		lanes[0] += p2
-		lanes[3] -= p1
-		for ; len(data) >= 16; data = data[16:] {
-			for i := range lanes {
-				lanes[i] = bits.RotateLeft32(lanes[i]+binary.LittleEndian.Uint32(data[4*i:])*p2, 13) * p1
-			}
-		}
-		sum = bits.RotateLeft32(lanes[0], 1) + bits.RotateLeft32(lanes[1], 7) + bits.RotateLeft32(lanes[2], 12) + bits.RotateLeft32(lanes[3], 18)
-	}
-	for sum += size; len(data) >= 4; data = data[4:] {
-		sum = bits.RotateLeft32(sum+binary.LittleEndian.Uint32(data)*p3, 17) * p4
-	}
-	for _, b := range data {
-		sum = bits.RotateLeft32(sum+uint32(b)*p5, 11) * p1
-	}
-	sum = (sum ^ sum>>15) * p2
-	sum = (sum ^ sum>>13) * p3
-	return sum ^ sum>>16
 }
 
 // paddingOf returns the bits that a pad takes at the current position.

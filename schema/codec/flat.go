@@ -3,6 +3,7 @@ package codec
 import (
 	"math"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -77,6 +78,7 @@ type laneForm uint8
 const (
 	plainLane laneForm = iota
 	scaledLane
+	decimalLane // scaled by a step or an offset that no float holds
 	quantizedLane
 	otherLane // swapped, or an enum with gaps
 )
@@ -101,36 +103,29 @@ type lane struct {
 
 // laneFor describes a type that is one number, if it is one.
 func laneFor(t *types.Type) (l lane, varint, ok bool) {
-	l = lane{shape: t, integer: t, width: uint32(t.MinBits)}
-	switch t.Kind {
-	case types.Enum, types.Scaled:
-		l.integer = t.Elem
-		if t.Elem.Kind != types.Integer && t.Elem.Kind != types.Varint {
-			return l, false, false
-		}
-	case types.Bool, types.Integer, types.Float, types.Quantized, types.Varint:
-	default:
-		return l, false, false
+	number, ok := wire.ScalarOf(t)
+	if !ok {
+		return lane{}, false, false
 	}
-	wire := l.integer
-	if varint = wire.Kind == types.Varint; varint {
-		l.width = 64
+	varint = number.Coding == wire.LEB128
+	l = lane{shape: t, integer: number.Stored, width: uint32(number.Width), mask: 1<<number.Width - 1, span: number.Span()}
+	if !varint {
+		l.add = number.Min.Uint64()
 	}
-	l.mask = 1<<l.width - 1
-	switch l.span = l.mask; {
-	case wire.Kind == types.Integer && wire.Signed && l.width > 0:
-		l.flip, l.add = 1<<(l.width-1), wire.Min.Uint64()
-	case wire.Kind == types.Integer:
-		l.add, l.span = wire.Min.Uint64(), wire.Max.Uint64()-wire.Min.Uint64()
-	case wire.Kind == types.Quantized:
-		l.form, l.span = quantizedLane, uint64(t.Quantizer.Steps)
+	if !varint && number.Signed && l.width > 0 {
+		l.flip = 1 << (l.width - 1)
 	}
 	switch first, count := 0, len(t.Members); {
+	case t.Kind == types.Quantized:
+		l.form = quantizedLane
 	case t.Kind == types.Scaled:
 		const exact = 1 << 40 // within this, the raw integer can be found by multiplying
 		l.form, l.step, l.base, l.inverse = scaledLane, t.Step, t.Offset, 1/t.Step
-		return l, varint, !wire.Swapped && math.Abs(t.Offset/t.Step) < exact && (wire.Max.Int64() >= 0 || varint)
-	case wire.Swapped:
+		if t.Decimal.Unit != 0 {
+			l.form = decimalLane
+		}
+		return l, varint, !number.Swapped && math.Abs(t.Offset/t.Step) < exact && (number.Max.Int64() >= 0 || varint)
+	case number.Swapped:
 		l.form = otherLane
 	case t.Kind != types.Enum || t.Open:
 	case t.Members[count-1].Value.Uint64()-t.Members[first].Value.Uint64() == uint64(count-1):
@@ -151,6 +146,8 @@ func (l *lane) value(raw uint64) (bits uint64, ok bool) {
 	switch l.form {
 	case scaledLane:
 		return math.Float64bits(float64(float64(int64(bits))*l.step) + l.base), ok && (int64(bits) >= 0 || l.integer.Min.Negative())
+	case decimalLane:
+		return math.Float64bits(l.shape.Decimal.Signed(int64(bits))), ok && (int64(bits) >= 0 || l.integer.Min.Negative())
 	case quantizedLane:
 		return uint64(math.Float32bits(l.shape.Quantizer.Value(uint32(raw)))), ok
 	}
@@ -180,7 +177,7 @@ func (l *lane) onStep(bits uint64) (steps uint64, exact bool) {
 // raw undoes value.
 func (l *lane) raw(bits uint64) (raw uint64, ok bool) {
 	switch l.form {
-	case scaledLane:
+	case scaledLane, decimalLane:
 		v := math.Float64frombits(bits)
 		steps := math.Round((v - l.base) / l.step)
 		if !(math.Abs(steps) < 1<<40) || steps < 0 && !l.integer.Min.Negative() {

@@ -250,7 +250,7 @@ func (d *Decoder) number(s *step, order bitio.Order, pos, end int) (bits uint64,
 // flatText returns the node bits and the shape of the bytes at a position.
 func (d *Decoder) flatText(t *types.Type, pos, size int) (uint64, *types.Type) {
 	out, start := d.out, pos/8
-	if d.origin != 0 || pos%8 != 0 {
+	if !d.inPlace(pos) {
 		start = len(out.arena)
 		for at := 0; at < size; at += wordBits / 8 {
 			word := load(d.buf, pos+8*at, t.Order)

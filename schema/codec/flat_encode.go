@@ -31,7 +31,9 @@ func (e *Encoder) flat(t *types.Type, in Node, i int32) bool {
 }
 
 // needsNodes reports whether an expression, a tamper or a trace may read the nodes of what is being written.
-func (e *Encoder) needsNodes() bool { return e.plain || e.opened > 0 || len(e.tampering.Tampers) > 0 }
+func (e *Encoder) needsNodes() bool {
+	return e.plain || e.keepsHidden || e.opened > 0 || len(e.tampering.Tampers) > 0
+}
 
 // skipUnseen returns the first node from n that JSON would show.
 func (e *Encoder) skipUnseen(nodes []node, n, end int) int {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -152,6 +153,7 @@ func (g *Generator) fill(t *types.Type, i int32, kind ChoiceKind) {
 	if g.failed() {
 		return
 	}
+	//exhaustive:enforce
 	switch t.Kind {
 	case types.Bool, types.Integer, types.Varint, types.Sizable, types.Bounded, types.Enum:
 		g.whole(t, i, kind)
@@ -180,9 +182,9 @@ func (g *Generator) fill(t *types.Type, i int32, kind ChoiceKind) {
 		g.entity(t, i)
 	case types.Variant, types.Variants:
 		g.variant(t, i)
-	case types.Null:
-	default:
+	case types.Sized, types.Terminated, types.Compressed, types.Native, types.Delta:
 		g.fill(t.Elem, i, kind)
+	case types.Null, types.Invalid, types.Opaque, types.JSON:
 	}
 }
 
@@ -226,8 +228,8 @@ func (g *Generator) number(t *types.Type, i int32) {
 		code := g.ask(g.choice(ChooseNumber, i, t, 0), types.Int{}, types.Unsigned(uint64(q.Steps)), types.Unsigned(uint64(q.Code(float32(model.Float())))))
 		g.out.set(i, t, uint64(math.Float32bits(q.Value(uint32(code.Uint64())))))
 	default:
-		like, _ := unscale(t, model.Float())
-		g.out.set(i, t, math.Float64bits(scale(t, g.ask(g.choice(ChooseNumber, i, t, 0), t.Elem.Shape.Min, t.Elem.Shape.Max, like))))
+		like, _ := wire.Unscale(t, model.Float())
+		g.out.set(i, t, math.Float64bits(wire.Scale(t, g.ask(g.choice(ChooseNumber, i, t, 0), t.Elem.Shape.Min, t.Elem.Shape.Max, like))))
 	}
 }
 

@@ -36,13 +36,13 @@ func (c *Codec) NewParser(limits Limits) *Parser {
 func (p *Parser) Parse(v *Value, t *types.Type, json []byte) *bitio.Error {
 	v.reset(p.codec)
 	p.ownEnd = 0
-	return p.append(v, t, json)
+	return p.append(v, types.RootField, t, json)
 }
 
-func (p *Parser) append(v *Value, t *types.Type, json []byte) *bitio.Error {
+func (p *Parser) append(v *Value, f *types.Field, t *types.Type, json []byte) *bitio.Error {
 	p.s.Reset(json)
 	p.out, p.err, p.depth, p.given = v, nil, 0, p.given[:0]
-	p.value(types.RootField, t)
+	p.value(f, t)
 	p.s.End()
 	p.failed()
 	return p.err
@@ -58,7 +58,7 @@ func (m *machine) reparse(t *types.Type, raw Node) Node {
 	if m.parser.ownEnd = 0; raw.v == &m.temp {
 		m.parser.ownEnd = int(raw.raw().bits>>32) + raw.Len()
 	}
-	if err := m.parser.append(&m.temp, t, raw.Bytes()); err != nil && !m.failed() {
+	if err := m.parser.append(&m.temp, types.RootField, t, raw.Bytes()); err != nil && !m.failed() {
 		err.Bit = m.at.Pos()
 		m.refail(err)
 	}
@@ -91,13 +91,15 @@ func (p *Parser) value(f *types.Field, t *types.Type) {
 		p.fail(bitio.Limit, fmt.Sprintf("the message has more values than the limit of %d", p.limits.Values))
 		return
 	}
-	switch shape, next := t.Shape, p.s.Peek(); {
+	shape, next := t.Shape, p.s.Peek()
+	unsettled := shape == nil || f.Shared || f.Let // the type is known only while encoding
+	switch {
 	case shape == nil && f.Recover && p.startsOpaque(types.OpaqueType):
 		p.hexObject(types.OpaqueType, i)
-	case (shape == nil || f.Shared) && p.ownEnd > 0: // a copy at each level of nesting would multiply the input
+	case unsettled && p.ownEnd > 0: // a copy at each level of nesting would multiply the input
 		size := len(p.s.Value())
 		out.set(i, types.JSONType, uint64(p.ownEnd-len(p.s.Rest())-size)<<32|uint64(size))
-	case shape == nil || f.Shared:
+	case unsettled:
 		out.setText(i, types.JSONType, p.s.Value())
 	case next == 'n' && (t.Nullable || shape.Kind == types.Null) && p.s.Literal("null"):
 		out.set(i, types.NullType, 0)
@@ -116,6 +118,7 @@ func (p *Parser) startsOpaque(shape *types.Type) bool {
 }
 
 func (p *Parser) shaped(t *types.Type, i int32, next byte) {
+	//exhaustive:enforce
 	switch t.Kind {
 	case types.Bool:
 		if truth := p.s.Literal("true"); truth || p.s.Literal("false") {
@@ -146,7 +149,10 @@ func (p *Parser) shaped(t *types.Type, i int32, next byte) {
 		p.object(t, i)
 	case types.Null:
 		p.expected("null", &types.Type{Name: "a member without a payload"})
-	default:
+	case types.Invalid, types.Quat, types.Optional, types.Sized, types.Terminated, types.Compressed,
+		types.Call, types.Native, types.Delta, types.Entity: // no value has these as its shape
+		p.expected("a value", t)
+	case types.Variant, types.Variants, types.Opaque, types.JSON:
 		start := len(p.out.arena)
 		p.out.arena = jsontext.AppendCompact(p.out.arena, p.s.Value())
 		p.out.setArena(i, t, start)
@@ -355,7 +361,7 @@ func (p *Parser) object(t *types.Type, i int32) {
 			p.value(f, f.Type)
 		case p.given[base+f.Slot]:
 			p.fail(bitio.Value, "is given twice")
-		case f.Let && !f.Shared:
+		case f.Let && !f.Shared && !f.Given:
 			p.s.Value()
 		default:
 			p.given[base+f.Slot] = true

@@ -44,6 +44,7 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 		}
 	}
 	t, bits := n.Type(), n.raw().bits
+	//exhaustive:enforce
 	switch t.Kind {
 	case types.Struct, types.Union, types.List:
 		leaves := n.v.codec.leaves
@@ -73,6 +74,9 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 		return append(hex.AppendEncode(append(dst, `,"hex":"`...), n.Bytes()), `"}`...)
 	case types.JSON, types.Variant, types.Variants:
 		return jsontext.AppendCompact(dst, n.Bytes())
+	case types.Null, types.Invalid:
+	case types.Quat, types.Optional, types.Sized, types.Terminated, types.Compressed,
+		types.Call, types.Native, types.Delta, types.Entity: // no value has these as its shape
 	}
 	return append(dst, "null"...)
 }

@@ -15,17 +15,6 @@ func keyOf(n Node) itemKey {
 	return itemKey{bits: n.raw().bits}
 }
 
-// keyField returns the @key of a list's items, or nil.
-func keyField(list *types.Type) *types.Field {
-	if list.Kind != types.List {
-		return nil
-	}
-	if item := list.Fields[0].Type; item.Shape != nil && !item.Nullable {
-		return item.Shape.Key
-	}
-	return nil
-}
-
 // shortList is the most items that are scanned for a key, rather than indexed.
 const shortList = 16
 

@@ -76,6 +76,7 @@ type start struct{ seq, pos int }
 type argument struct {
 	node    Node
 	missing *types.Expr
+	fate    fate // if missing is a table's entry
 }
 
 // deferred is a statement that waits for later ones.
@@ -253,7 +254,7 @@ func (m *machine) pass(t *types.Type) call {
 	for _, e := range t.Args {
 		arg := argument{node: m.operand(e)}
 		if !arg.node.Exists() {
-			arg.missing = m.missing
+			arg.missing, arg.fate = m.missing, m.fate
 		}
 		m.args = append(m.args, arg)
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -200,16 +201,10 @@ func (n Node) Raw() (types.Int, bool) {
 	case types.Quantized:
 		return types.Unsigned(uint64(t.Quantizer.Code(float32(n.Float())))), true
 	case types.Scaled:
-		raw, _ := unscale(t, n.Float())
+		raw, _ := wire.Unscale(t, n.Float())
 		return raw, true
 	}
 	return types.Int{}, false
-}
-
-func scale(t *types.Type, raw types.Int) float64 { return float64(raw.Float64()*t.Step) + t.Offset }
-
-func unscale(t *types.Type, v float64) (types.Int, bool) {
-	return types.IntFromFloat(math.Round((v - t.Offset) / t.Step))
 }
 
 // Bytes returns bytes, a bitstring's bytes, text in UTF-8, or a variant's JSON. The caller must not change them.
@@ -248,7 +243,7 @@ func (n Node) Path() string {
 	return strings.TrimPrefix(path.String(), ".")
 }
 
-// Equal reports whether two nodes hold the same value, lets aside. Floats are compared by their bits.
+// Equal reports whether two nodes hold the same value, apart from lets that only repeat it. Floats are compared by their bits.
 func (n Node) Equal(other Node) bool {
 	a, b := n.Type(), other.Type()
 	switch {
@@ -265,10 +260,10 @@ func (n Node) Equal(other Node) bool {
 		return false
 	}
 	for x, y := n.First(), other.First(); ; x, y = n.After(x), other.After(y) {
-		for x.Field().Let {
+		for x.Field().Let && !x.Field().Given {
 			x = n.After(x)
 		}
-		for y.Field().Let {
+		for y.Field().Let && !y.Field().Given {
 			y = other.After(y)
 		}
 		if x.v == nil || y.v == nil {

@@ -1,6 +1,10 @@
 package codec
 
-import "github.com/pktool/pktool/schema/types"
+import (
+	"slices"
+
+	"github.com/pktool/pktool/schema/types"
+)
 
 // omitted is the bits of the null that an @omit struct gives when its field is absent.
 const omitted = 1
@@ -18,7 +22,7 @@ func (m *machine) omit(f *types.Field, i int32) bool {
 	if n.typeID() != types.NullType.ID || n.bits != omitted {
 		return false
 	}
-	if n.width == 0 {
+	if n.width == 0 && n.descendants() == 0 {
 		m.out.nodes = m.out.nodes[:i]
 		return true
 	}
@@ -31,3 +35,24 @@ func (m *machine) omit(f *types.Field, i int32) bool {
 func nullIsPresent(e *types.Expr) bool {
 	return e.Op == types.FieldRef && e.Owner.Omits && e.Slot == e.Owner.Inline
 }
+
+// standsForAbsent reports whether a value of an @omit struct is the null that JSON has for an absent field where nothing can be left out, as in a list.
+func standsForAbsent(t *types.Type, in Node) bool {
+	if !t.Omits || !isNull(in) {
+		return false
+	}
+	holdsNull := slices.ContainsFunc(t.Fields, func(f *types.Field) bool { return f.Slot == t.Inline && f.Type.Nullable })
+	return !holdsNull || in.Null() && in.raw().bits == omitted
+}
+
+// omittedField returns the field of a struct that a part stands in for, or nil.
+func omittedField(t *types.Type, part *types.Field) *types.Field {
+	for _, f := range t.Fields {
+		if f.Omitted == part {
+			return f
+		}
+	}
+	return nil
+}
+
+func isOmitted(part *types.Field) bool { return part.Role == types.Part && part.Type == types.NullType }

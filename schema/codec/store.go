@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
-// tableKey evaluates the keys of Table[…]. The result is valid until the next call.
+// tableKey evaluates the keys of Table[…], as text that sorts as they do. The result is valid until the next call.
 func (m *machine) tableKey(e *types.Expr) ([]string, bool) {
 	var inline [4]Node
 	values, mark := inline[:0], m.temp.mark()
@@ -37,7 +38,7 @@ func (m *machine) tableKey(e *types.Expr) ([]string, bool) {
 			m.key = append(m.key, string(value.Bytes()))
 			m.steps -= value.Len() / 8
 		} else {
-			m.key = append(m.key, string(binary.AppendVarint(scope[:0], value.Int().Int64())))
+			m.key = append(m.key, string(binary.BigEndian.AppendUint64(scope[:0], value.Int().Uint64()^1<<63)))
 		}
 	}
 	return m.key, true
@@ -48,23 +49,31 @@ func (m *machine) lookup(e *types.Expr) Node {
 	if !ok {
 		return Node{}
 	}
-	if found := m.tables.find(key); found != nil && found.value != nil {
-		m.missing = nil
-		return found.value.Root()
+	value, fate := m.tables.get(key)
+	if value == nil {
+		m.missing, m.fate = e, fate
+		return Node{}
 	}
-	m.missing = e
-	return Node{}
+	m.missing = nil
+	return value.Root()
 }
 
 // unknownEntry words the failure to find Table[…].
 func (m *machine) unknownEntry(e *types.Expr) string {
-	name := e.Source
+	name, fate := e.Source, m.fate
 	if e.Table != nil && len(e.Args) > 0 {
 		var keys []string
 		for _, arg := range e.Args {
 			keys = append(keys, fmt.Sprintf("%.60s", m.operand(arg)))
 		}
 		name = e.Table.Name + "[" + strings.Join(keys, ", ") + "]"
+	}
+	switch fate {
+	case failed:
+		return name + " is unknown: the last message that was to change it failed"
+	case evicted:
+		return fmt.Sprintf("%s is unknown: it may be among the oldest entries, which went when the tables passed their limit of %d bytes",
+			name, m.tables.limit())
 	}
 	return name + " is unknown: no message that was read stored it, or it has been forgotten"
 }
@@ -96,7 +105,7 @@ func (m *machine) store(stmt *types.Stmt) {
 			continue
 		}
 		// A list that the schema may index by key is indexed ahead, since snapshots share it.
-		if key := keyField(list.Type()); key != nil && key.Read {
+		if key := wire.KeyOf(list.Type()); key != nil && key.Read {
 			indexKeys(list, key.Name)
 		}
 	}
@@ -107,16 +116,22 @@ func (m *machine) store(stmt *types.Stmt) {
 	m.spend(steps)
 }
 
-// forgetUnreached makes unknown what a struct that failed would still have stored, so that no later message uses a stale entry.
+// forgetUnreached makes unknown what a struct that failed would still have stored or deleted, so that no later message uses a stale entry.
 func (m *machine) forgetUnreached(body []*types.Stmt) {
 	err := m.at.Recover()
-	types.Walk(body, func(stmt *types.Stmt) {
-		if stmt.Kind == types.StoreStmt && stmt.Seq >= m.reached {
-			if key, ok := m.tableKey(stmt.Entry); ok {
-				m.tables.remove(key)
-			}
-			_ = m.at.Recover()
+	m.eachReachable(body, func(stmt *types.Stmt) bool {
+		if stmt.Entry == nil || stmt.Seq < m.reached {
+			return true
 		}
+		key, ok := m.tableKey(stmt.Entry)
+		switch {
+		case ok && stmt.Kind == types.StoreStmt:
+			m.tables.put(key, unknown)
+		case ok:
+			m.tables.replace(key, unknown)
+		}
+		_ = m.at.Recover()
+		return true
 	})
 	m.refail(err)
 }

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"container/list"
+	"maps"
 	"slices"
 	"unsafe"
 )
@@ -16,6 +17,7 @@ type Tables struct {
 	Limit int // bytes; 0 means DefaultTableSize
 
 	root    entry
+	evicted evictions
 	byAge   list.List // of *entry, oldest first
 	size    int
 	journal []change // what the last message did
@@ -31,6 +33,21 @@ type entry struct {
 	value    *Value // never changed once stored
 	age      *list.Element
 }
+
+// These stand in for values.
+var (
+	unknown = &Value{} // a message that failed stored or deleted the entry, or would have
+	deleted = &Value{} // whatever was evicted under these keys has been deleted since
+)
+
+// fate says why a table has no value under a key.
+type fate uint8
+
+const (
+	neverStored fate = iota // or deleted
+	failed
+	evicted
+)
 
 type change struct {
 	key      []string
@@ -65,8 +82,11 @@ func (t *Tables) begin() {
 	}
 	clear(t.journal)
 	t.journal = t.journal[:0]
-	for !t.frozen && t.size > t.limit() {
-		t.write(t.byAge.Front().Value.(*entry).path(), nil)
+	for !t.frozen && t.size > 0 && t.Size() > t.limit() {
+		key := t.byAge.Front().Value.(*entry).path()
+		if t.write(key, nil) != deleted {
+			t.evicted.add(key, t.limit())
+		}
 	}
 }
 
@@ -86,6 +106,26 @@ func (t *Tables) find(key []string) *entry {
 		}
 	}
 	return e
+}
+
+// get returns the value under a key, or nil and why there is none.
+func (t *Tables) get(key []string) (*Value, fate) {
+	e, wasDeleted := &t.root, false
+	for _, part := range key {
+		if e = e.children[part]; e == nil {
+			break
+		}
+		wasDeleted = wasDeleted || e.value == deleted
+	}
+	switch {
+	case e != nil && e.value == unknown:
+		return nil, failed
+	case e != nil && e.value != nil && e.value != deleted:
+		return e.value, neverStored
+	case !wasDeleted && t.evicted.has(key):
+		return nil, evicted
+	}
+	return nil, neverStored
 }
 
 // write sets or, if v is nil, clears an entry, and returns what it held.
@@ -118,25 +158,35 @@ func (t *Tables) put(key []string, v *Value) {
 	t.journal = append(t.journal, change{slices.Clone(key), t.write(key, v), v})
 }
 
-// remove forgets the entries whose keys begin with key.
+// remove deletes the entries whose keys begin with key.
 func (t *Tables) remove(key []string) {
+	t.replace(key, nil)
+	if t.evicted.near(key) {
+		t.put(key, deleted)
+	}
+}
+
+// replace gives one value to all the entries whose keys begin with key.
+func (t *Tables) replace(key []string, v *Value) {
 	e := t.find(key)
 	if e == nil {
 		return
 	}
-	for part := range e.children {
-		t.remove(append(key[:len(key):len(key)], part))
+	for _, part := range slices.Sorted(maps.Keys(e.children)) {
+		t.replace(append(key[:len(key):len(key)], part), v)
 	}
-	if e.value != nil {
-		t.put(key, nil)
+	if e.value != nil && e.value != deleted {
+		t.put(key, v)
 	}
 }
 
-// forget makes unknown what was stored since the journal had a length.
+// forget makes unknown what was stored or deleted since the journal had a length.
 func (t *Tables) forget(since int) {
 	for _, c := range t.journal[since:] {
-		if c.to != nil {
-			t.put(c.key, nil)
+		if c.to == deleted {
+			t.put(c.key, c.from)
+		} else {
+			t.put(c.key, unknown)
 		}
 	}
 }
@@ -164,7 +214,10 @@ func (t *Tables) Before(f func()) {
 
 // Clone returns a snapshot, which shares the stored values and so costs little.
 func (t *Tables) Clone() *Tables {
-	c := &Tables{Limit: t.Limit}
+	if t.evicted.filter != nil && !t.evicted.shared { // a snapshot is only read, so it may be cloned by several goroutines
+		t.evicted.shared = true
+	}
+	c := &Tables{Limit: t.Limit, evicted: t.evicted}
 	for age := t.byAge.Front(); age != nil; age = age.Next() {
 		e := age.Value.(*entry)
 		c.write(e.path(), e.value)
@@ -172,8 +225,8 @@ func (t *Tables) Clone() *Tables {
 	return c
 }
 
-// Len returns the number of entries.
+// Len returns the number of entries, with those that are unknown.
 func (t *Tables) Len() int { return t.byAge.Len() }
 
 // Size returns the estimate of the entries' bytes that Limit bounds.
-func (t *Tables) Size() int { return t.size }
+func (t *Tables) Size() int { return t.size + len(t.evicted.filter) }

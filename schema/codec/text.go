@@ -35,7 +35,7 @@ func (d *Decoder) textual(t *types.Type, i int32) {
 		bits -= bits % 8
 	}
 	start := d.r.Pos() / 8
-	if d.origin == 0 && !d.mirrored && d.r.Pos()%8 == 0 && bits%8 == 0 {
+	if d.inPlace(d.r.Pos()) && bits%8 == 0 {
 		d.r.Skip(bits)
 	} else {
 		start = len(out.arena)
@@ -61,6 +61,9 @@ func (d *Decoder) textual(t *types.Type, i int32) {
 	}
 	out.set(i, textShape(t, text), uint64(start)<<32|uint64(len(text)))
 }
+
+// inPlace reports whether the bytes at a position lie in the value's copy of the message as they are read, so that text can point to them.
+func (d *Decoder) inPlace(pos int) bool { return d.origin == 0 && !d.mirrored && pos%8 == 0 }
 
 // textShape returns t, unless t is text and these bytes are not UTF-8.
 func textShape(t *types.Type, text []byte) *types.Type {

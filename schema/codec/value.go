@@ -133,8 +133,8 @@ func inArena(kind types.Kind) bool {
 	return false
 }
 
-// adopt gives node i the value of from, with copies of the values in it that take no bits. It returns the work done.
-func (v *Value) adopt(i int32, from Node, offset uint32, most int) (steps int) {
+// setLike gives node i the shape and the bits or text of from, but not its children. It returns the work done.
+func (v *Value) setLike(i int32, from Node) (steps int) {
 	shape, bits := from.Type(), from.raw().bits
 	if inArena(shape.Kind) && from.v != v {
 		text := from.Bytes()
@@ -142,6 +142,12 @@ func (v *Value) adopt(i int32, from Node, offset uint32, most int) (steps int) {
 		v.arena, steps = append(v.arena, text...), len(text)/8
 	}
 	v.set(i, shape, bits)
+	return steps
+}
+
+// adopt gives node i the value of from, with copies of the values in it that take no bits. It returns the work done.
+func (v *Value) adopt(i int32, from Node, offset uint32, most int) (steps int) {
+	steps = v.setLike(i, from)
 	if count := from.Descendants(); count > 0 && from.v.stored && len(from.v.arena) == 0 && count <= cap(v.nodes)-len(v.nodes) && len(v.nodes)+count <= most {
 		v.nodes = append(v.nodes, from.v.nodes[from.i+1:from.end()]...)
 		for at := len(v.nodes) - count; at < len(v.nodes); at++ {
@@ -151,7 +157,7 @@ func (v *Value) adopt(i int32, from Node, offset uint32, most int) (steps int) {
 	}
 	for at, end := from.i+1, from.end(); at < end && len(v.nodes) <= most; at += 1 + from.v.nodes[at].descendants() {
 		child := Node{from.v, at}
-		if f := child.Field(); f.Role <= types.Hidden {
+		if f := child.Field(); f.Role <= types.Hidden || isOmitted(f) {
 			j := v.add(f, offset, most)
 			steps += v.adopt(j, child, offset, most)
 			v.seal(j)

@@ -59,13 +59,16 @@ func (c Codec[T]) Marshal(dst Packet, v *T) (Packet, error) {
 	w := borrowWriter()
 	defer returnWriter(w)
 	w.variants = append(w.variants, dst.Variants...)
-	if c.Write(v, w); w.Failure() != nil {
+	c.Write(v, w)
+	w.EndRegion(false)
+	if w.Failure() != nil {
 		return dst, w.Err()
 	}
 	return Packet{append(dst.Bytes, w.Bytes()...), append(dst.Variants[:0], w.variants...)}, nil
 }
 
-// Unmarshal reads a whole message into v. It runs no hook. After a failure v is partly overwritten.
+// Unmarshal reads a whole message into v. It runs no hook.
+// After a failure v is partly overwritten, and may hold values outside their ranges: do not use it. [Codec.Unpack] returns none.
 func (c Codec[T]) Unmarshal(p Packet, v *T) error {
 	r := readers.Get().(*Reader)
 	r.Reset(p)

@@ -11,10 +11,19 @@ type Scale[T Integer] struct {
 	Step, Offset float64
 	Min, Max     T
 	Clamp        bool
+	Decimal      bitio.Decimal // Step and Offset exactly, if its Unit is not zero
 }
 
 // Value returns the number that a raw integer stands for.
-func (s *Scale[T]) Value(raw T) float64 { return float64(float64(raw)*s.Step) + s.Offset }
+func (s *Scale[T]) Value(raw T) float64 {
+	switch {
+	case s.Decimal.Unit == 0:
+		return float64(float64(raw)*s.Step) + s.Offset
+	case raw < 0:
+		return s.Decimal.Signed(int64(raw))
+	}
+	return s.Decimal.Unsigned(uint64(raw))
+}
 
 // Nearest returns the raw integer nearest to v, and whether the type can carry v.
 func (s *Scale[T]) Nearest(v float64) (raw T, ok bool) {

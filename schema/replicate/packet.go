@@ -40,6 +40,7 @@ type Packet struct {
 type Writer struct {
 	bitio.Writer
 	variants []Variant
+	endings  []ending
 	state
 	inner *Writer
 }
@@ -48,7 +49,7 @@ type Writer struct {
 func (w *Writer) Reset() {
 	w.Writer.Reset()
 	clear(w.variants)
-	w.variants = w.variants[:0]
+	w.variants, w.endings = w.variants[:0], w.endings[:0]
 	w.reset()
 }
 
@@ -116,6 +117,7 @@ func (w *Writer) Aside(write func(*Writer)) (region []byte, bits int) {
 	inner.SetOrder(w.Order())
 	inner.variants, inner.state = w.variants, w.state
 	write(inner)
+	inner.EndRegion(false)
 	w.variants, w.state = inner.variants, inner.state
 	if err := inner.Failure(); err != nil {
 		w.Fail(err.Kind, w.Pos()+err.Bit, err.Message)

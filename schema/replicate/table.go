@@ -11,6 +11,8 @@ type Table[K comparable, V any] struct {
 	entries        map[K]*entry[K, V]
 	oldest, newest *entry[K, V]
 	claimed        []K
+	lost           *Table[K, struct{}] // the keys of the last entries that were evicted, or that a failed message claimed
+	keysOnly       bool                // this is such a table
 }
 
 type entry[K comparable, V any] struct {
@@ -27,6 +29,20 @@ func (t *Table[K, V]) Get(key K) *V {
 	return nil
 }
 
+// Lost reports whether key has no value because its entry was evicted, or because a message that claimed it failed.
+// A table remembers as many lost keys as it holds entries.
+func (t *Table[K, V]) Lost(key K) bool { return t.lost != nil && t.lost.Get(key) != nil }
+
+func (t *Table[K, V]) lose(key K) {
+	if t.keysOnly {
+		return
+	}
+	if t.lost == nil {
+		t.lost = &Table[K, struct{}]{Size: t.Size, keysOnly: true}
+	}
+	t.lost.Put(key)
+}
+
 // Put makes key the newest entry and returns its value for the caller to overwrite.
 func (t *Table[K, V]) Put(key K) *V {
 	size := t.Size
@@ -36,11 +52,15 @@ func (t *Table[K, V]) Put(key K) *V {
 	e := t.entries[key]
 	if e == nil && len(t.entries) >= size {
 		e = t.oldest
+		defer t.lose(e.key)
 	}
 	if e == nil {
 		e = &entry[K, V]{}
 	} else {
 		t.Delete(e.key)
+	}
+	if t.lost != nil {
+		t.lost.Delete(key)
 	}
 	if t.entries == nil {
 		t.entries = map[K]*entry[K, V]{}
@@ -57,6 +77,9 @@ func (t *Table[K, V]) Put(key K) *V {
 
 // Delete forgets the entry under key, if there is one.
 func (t *Table[K, V]) Delete(key K) {
+	if t.lost != nil {
+		t.lost.Delete(key)
+	}
 	e := t.entries[key]
 	if e == nil {
 		return
@@ -85,6 +108,7 @@ func (t *Table[K, V]) Settle(failed bool) {
 	for _, key := range t.claimed {
 		if failed {
 			t.Delete(key)
+			t.lose(key)
 		}
 	}
 	t.claimed = t.claimed[:0]

@@ -28,6 +28,8 @@ type Field struct {
 	Omitted *Field
 
 	Let, Clamp, Local, Recover bool
+	// Given marks a let or a derived field that carries a value which no other field in JSON does, so that an encoder reads it.
+	Given bool
 	// Despawn marks the hidden let of `delete $world[key]`.
 	Despawn bool
 	// Shared says that another branch has a field of this name with another shape.

@@ -24,7 +24,7 @@ const (
 	Enum      // Elem, Members, Open
 	Float     // Width, Swapped
 	Quantized // Quantizer
-	Scaled    // Elem, Step, Offset
+	Scaled    // Elem, Step, Offset, Decimal
 	Quat      // Width of each code; Elem is its shape
 	Bytes     // Length
 	Bitstring // Length
@@ -86,6 +86,7 @@ type Type struct {
 	Min, Max        Int  // of every kind of integer
 	Quantizer       bitio.Quantizer
 	Step, Offset    float64
+	Decimal         bitio.Decimal // Step and Offset exactly, if its Unit is not zero
 	Encoding        Encoding
 	Algorithm       string
 	Length          Length
@@ -125,6 +126,7 @@ const (
 	Atomic                          // a struct that a delta sends whole; see docs/wire-formats.md
 	LooksBack                       // reads $previous or $index
 	HasVariants                     // has a variant or a run of them
+	ReadsChannel                    // reads $channel
 )
 
 // Has reports whether t has any of the traits.

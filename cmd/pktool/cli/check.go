@@ -5,6 +5,7 @@ import (
 
 	"github.com/pktool/pktool/internal/compat"
 	"github.com/pktool/pktool/internal/sizes"
+	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema"
 )
 
@@ -14,6 +15,7 @@ func checkCommand(a *app) *cobra.Command {
 		Short: "Report a schema's errors, and the sizes of its types",
 		Long: `Check a schema. If it has no errors, print each type's smallest and largest size, and whether
 its messages fit the protocol's MTU. A message that may not fit is a warning, unless --strict.
+So is a type that would not be encoded as it was decoded.
 
 With --against, print instead what has changed since an older version, and exit 1 if a change
 breaks the wire: if a message that the old version wrote may now be refused or misread.`,
@@ -54,6 +56,9 @@ breaks the wire: if a message that the old version wrote may now be refused or m
 			err = printJSON(a.stdout, report)
 		} else {
 			err = report.Print(a.stdout)
+		}
+		for _, loss := range report.Losses {
+			a.notef("warning: %s does not round-trip: %s", terminal.Escape(loss.Type), terminal.Escape(loss.Reason))
 		}
 		if err == nil && strict && !report.Fits() {
 			return errFound

@@ -62,7 +62,10 @@ Lengths and checksums are computed. A record that has an error, or no value, pas
 		case flags.Changed("write"):
 			return encodeCapture(run, capture)
 		}
-		_, err = output.Print(run.stream(), run.Pipeline, output.Options{Format: output.Format(format)})
+		report, err := output.Print(run.stream(), run.Pipeline, output.Options{Format: output.Format(format)})
+		if report.LeftOut != "" {
+			a.notef("warning: hex has no place for the %s that a reader needs: write records, with -f jsonl", report.LeftOut)
+		}
 		if output.Format(format).ShowsErrors() {
 			return run.finish(err, countFailures)
 		}

@@ -1,13 +1,13 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -252,15 +252,14 @@ func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 
 // unchecked returns plain bits in place of a number that some patterns of its bits are not a value of.
 func (c *Checker) unchecked(s *scope, at syntax.Span, t *types.Type) *types.Type {
-	number := t
-	if t.Kind == types.Enum || t.Kind == types.Scaled {
+	if t.Kind == types.Enum {
 		c.force(t)
-		number = cmp.Or(t.Elem, t)
 	}
-	if number.Width == 0 || number.Kind != types.Integer && number.Kind != types.Quantized {
+	number, isNumber := wire.ScalarOf(t)
+	if !isNumber || number.Coding != wire.Fixed || number.Width == 0 || t.Kind == types.Bool || t.Kind == types.Float {
 		return t
 	}
-	if low, high := types.WidthRange(number.Width, number.Signed); t.Kind == types.Integer && t.Min == low && t.Max == high {
+	if low, high := types.WidthRange(t.Width, t.Signed); t.Kind == types.Integer && t.Min == low && t.Max == high {
 		return t
 	}
 	return c.named(s, at, fmt.Sprint("u", number.Width))

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
@@ -38,11 +39,14 @@ var forms = map[string]form{
 	"reversed":   {1, 1, 1, "<T>(length)"},
 	"component":  {1, 1, 1, "<Form>(name), where name is a $components"},
 	"terminated": {1, 1, 1, "<T>(bits)"},
-	"zlib":       {1, 1, 1, "<T>(length)"},
-	"zstd":       {1, 1, 1, "<T>(length)"},
-	"lz4":        {1, 1, 1, "<T>(length)"},
 	"delta":      {1, 0, 0, "<T>"},
 	"entity":     {0, 1, 1, "(ids) or entity(names)"},
+}
+
+func init() {
+	for name := range wire.Compressions {
+		forms[name] = form{1, 1, 1, "<T>(length)"}
+	}
 }
 
 // foreignTypes maps the names that other languages use to the schema's.
@@ -136,7 +140,7 @@ func (c *Checker) builtin(s *scope, written *syntax.Type) *types.Type {
 		shown = c.integer(s, written, t)
 	case "float", "scaled", "quat":
 		shown = c.quantized(s, written, t)
-	case "bytes", "bitstring", "string", "sized", "sized_bits", "reversed", "zlib", "zstd", "lz4":
+	case "bytes", "bitstring", "string", "sized", "sized_bits", "reversed":
 		shown = c.measured(s, written, t)
 	case "terminated":
 		t.Kind, t.Width = types.Terminated, c.smallConstant(s, args[0], "the number of terminating bits", 1, 64)
@@ -144,7 +148,11 @@ func (c *Checker) builtin(s *scope, written *syntax.Type) *types.Type {
 	case "pad":
 		shown = c.pad(s, written, t)
 	default:
-		c.fixed(s, written, t)
+		if wire.Compressions[name] != nil {
+			shown = c.measured(s, written, t)
+		} else {
+			c.fixed(s, written, t)
+		}
 	}
 	if t.Kind == types.Invalid {
 		return types.InvalidType
@@ -236,6 +244,7 @@ func (c *Checker) quantized(s *scope, written *syntax.Type, t *types.Type) (show
 		c.fail(s, written.Args[0].Span, "the step is zero (integers divide as in Go: write 1.0 / 256, not 1 / 256)")
 	case written.Name == "scaled":
 		t.Kind, t.Step, t.Offset = types.Scaled, args[0], args[1]
+		t.Decimal = bitio.NewDecimal(t.Step, t.Offset)
 		t.Elem = c.needInteger(s, written.TypeArgs[0].Span, t.Elem, "what is scaled")
 	case !(low < high) || math.IsInf(float64(high-low), 0):
 		c.fail(s, written.Span, "the minimum must be below the maximum, and both must fit an f32")

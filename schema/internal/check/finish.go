@@ -21,6 +21,7 @@ func (c *Checker) finish() {
 	}
 	spreadTraits(own)
 	measure(own)
+	markGiven(own)
 	for _, t := range own {
 		if message := fault(t); message != "" {
 			c.errors.Add(c.origins[t].source, c.origins[t].offset, message)
@@ -64,7 +65,8 @@ type use struct {
 }
 
 func uses(t *types.Type) (list []use) {
-	passes := types.UsesBaseline | types.UsesTables | types.HasDelta | types.Greedy | types.Aligns | types.Pads | types.LooksBack | types.HasVariants
+	passes := types.UsesBaseline | types.UsesTables | types.HasDelta | types.Greedy | types.Aligns | types.Pads | types.LooksBack |
+		types.HasVariants | types.ReadsChannel
 	if t.Declaration == "" {
 		passes |= types.Dynamic
 	}
@@ -116,6 +118,8 @@ func exprTraits(e *types.Expr) (traits types.Traits) {
 			traits |= types.Atomic
 		case x.Op == types.Meta && (x.Text == "$previous" || x.Text == "$index"):
 			traits |= types.LooksBack
+		case x.Op == types.Meta && x.Text == "$channel":
+			traits |= types.ReadsChannel
 		}
 		return true
 	})

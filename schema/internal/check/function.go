@@ -1,17 +1,19 @@
 package check
 
 import (
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
 
 var (
-	hashes    = []string{"crc32", "crc32c", "xxh32", "xxh64"}
+	hashes    = slices.Sorted(maps.Keys(wire.Hashes))
 	functions = append([]string{"len", "size", "bits", "offset", "present", "tag", "min", "max", "contains", "any", "all"}, hashes...)
 )
 

@@ -3,6 +3,7 @@ package check
 import (
 	"math"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -85,6 +86,7 @@ func (r *ruler) of(t *types.Type) span {
 }
 
 func (r *ruler) compute(t *types.Type) span {
+	//exhaustive:enforce
 	switch t.Kind {
 	case types.Bool:
 		return exactly(1)
@@ -130,8 +132,11 @@ func (r *ruler) compute(t *types.Type) span {
 		return span{32, types.Unbounded}
 	case types.Native:
 		return r.natives[t]
+	case types.Enum, types.Scaled, types.Call:
+		return r.of(t.Elem)
+	case types.Invalid, types.Null, types.Opaque, types.JSON:
 	}
-	return r.of(t.Elem)
+	return span{}
 }
 
 func (r *ruler) union(t *types.Type) span {
@@ -235,13 +240,13 @@ func (r *ruler) computeChange(t *types.Type, depth int) span {
 	switch {
 	case plain.max == types.Unbounded || depth > 8:
 		return span{0, types.Unbounded}
-	case t.Kind == types.Optional:
+	case wire.ChangeOf(t) == wire.ByPresence:
 		return exactly(1).plus(r.change(t.Elem, depth+1))
 	case t.Kind == types.List:
 		const perItem = 6 * 65 // the gammas of an edit and of a run, and the removed bit
 		count, _ := r.count(t.Length)
 		return count.plus(exactly(1)).times(r.change(t.Fields[0].Type, depth+1).plus(exactly(perItem))).or(span{})
-	case t.Kind == types.Struct && !t.Has(types.Atomic):
+	case wire.ChangeOf(t) == wire.ByField:
 		var size span
 		for _, f := range t.Fields {
 			size = size.plus(span{0, 1}).plus(r.change(f.Type, depth+1))

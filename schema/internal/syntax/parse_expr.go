@@ -45,6 +45,9 @@ func (p *parser) unary() *Expr {
 		p.next()
 		return p.finish(&Expr{Kind: Unary, Text: operator, X: p.unary()}, start)
 	}
+	if table := p.genericTable(); table != nil {
+		return p.suffixes(table)
+	}
 	return p.suffixes(p.operand())
 }
 
@@ -151,6 +154,19 @@ func (p *parser) genericType() *Expr {
 		return nil
 	}
 	return &Expr{Span: t.Span, Kind: TypeExpr, Type: t}
+}
+
+// genericTable reads a table with type arguments if one is next and keys follow it, and else consumes nothing.
+func (p *parser) genericTable() *Expr {
+	if p.token.kind != word {
+		return nil
+	}
+	before := *p
+	if table := p.genericType(); table != nil && table.Type.Args == nil && p.is("[") {
+		return table
+	}
+	*p = before
+	return nil
 }
 
 func (p *parser) typ() *Type {

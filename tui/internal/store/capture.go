@@ -84,20 +84,9 @@ func (c *Capture) Reencode(ctx context.Context, number, node int, json []byte) (
 	if err != nil {
 		return nil, err
 	}
-	printer := codec.Printer{Replace: func(n codec.Node) []byte {
-		if n.Index() == node {
-			return json
-		}
-		return nil
-	}}
-	compiled, limits := c.Schema().Codec, c.Pipeline.Options().Limits
-	var value codec.Value
-	if failure := compiled.NewParser(limits).Parse(&value, r.Type, printer.Append(nil, r.Root())); failure != nil {
-		return nil, refusal(failure.Path, failure.Message)
-	}
-	edit, encoder := &Edit{}, compiled.NewEncoder(limits)
+	edit, encoder := &Edit{}, c.Schema().Codec.NewEncoder(c.Pipeline.Options().Limits)
 	r.Context.Tables.Before(func() {
-		payload, failure := encoder.Encode(r.Type, value.Root(), &r.Context)
+		payload, failure := encoder.Edit(r.Type, r.Value, map[codec.Node][]byte{r.Value.At(node): json}, &r.Context)
 		if edit.Payload = slices.Clone(payload); failure != nil {
 			err = refusal(failure.Path, failure.Message)
 		}

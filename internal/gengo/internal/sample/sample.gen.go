@@ -1281,6 +1281,8 @@ func (v *Frame) Encode(w *replicate.Writer) {
 		if w.Failure() != nil {
 			return
 		}
+	} else {
+		w.EndsHere(0, 0)
 	}
 	value2 := (bodyAt.End - bodyAt.Start + 7) / 8
 	w.Patch(nAt, func(w *replicate.Writer) {

@@ -1,0 +1,51 @@
+package codec
+
+import (
+	"fmt"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// verifyGiven refuses a struct whose bits would show a let or a derived field as other than it was given.
+func (e *Encoder) verifyGiven(s *writing) {
+	for _, f := range s.t.Fields {
+		if !f.Given {
+			continue
+		}
+		written, given := e.slots[s.slots+f.Slot], e.inputs[s.slots+f.Slot]
+		if written.node == 0 || int(written.seq) != f.Seq || !given.Exists() {
+			continue
+		}
+		mark, shown := e.temp.mark(), Node{e.out, written.node - 1}
+		if !e.shows(shown, given) {
+			e.refuse(fmt.Sprintf("is %.60s, but would be read as %.60s: it depends on a hidden field that nothing computes", given, shown))
+		}
+		e.temp.cut(mark)
+		if e.failed() {
+			if f.Slot != s.t.Inline {
+				e.within(f.Name)
+			}
+			return
+		}
+	}
+}
+
+// shows reports whether a value that was written is the one that was given.
+func (e *Encoder) shows(written, given Node) bool {
+	if written.Null() || isNull(given) {
+		return written.Null() && isNull(given)
+	}
+	if given.Type().Kind == types.JSON {
+		given = e.reparse(written.Type(), given)
+	}
+	switch shape := written.Type(); {
+	case e.failed():
+		return e.w.Failure().Kind == bitio.Limit
+	case shape.Class() == types.TextClass:
+		return string(written.Bytes()) == string(given.Bytes())
+	case shape.Class() == types.FloatClass && given.Type().FloatWidth() != shape.FloatWidth():
+		return written.raw().bits == floatBits(given.Float(), shape.FloatWidth())
+	}
+	return written.Equal(given)
+}
