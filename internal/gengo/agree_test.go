@@ -13,7 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pktool/pktool/internal/gengo"
+	"github.com/pktool/pktool/internal/randomschema"
 	"github.com/pktool/pktool/schema"
+	"github.com/pktool/pktool/schema/types"
 )
 
 var (
@@ -70,19 +72,27 @@ func Run() {
 	if err != nil {
 		panic(err)
 	}
-	run(s, "Rest", new(Rest).Codec)
-	run(s, "Packets", new(Packets).Codec)
 %[3]s}
 `
 
+// runs returns the driver's call for each type.
+func runs(s *schema.Schema, names []string) (calls string) {
+	for _, name := range names {
+		tables := ""
+		if s.Named[name].Has(types.UsesTables) {
+			tables = "&Tables{}"
+		}
+		calls += fmt.Sprintf("run(s, %q, func() replicate.Codec[%[1]s] { return new(%[1]s).Codec(%s) })\n", name, tables)
+	}
+	return calls
+}
+
 func TestGeneratedCodeAgreesWithTheInterpreterOnRandomSchemas(t *testing.T) {
 	b := &build{t, map[string]string{}}
-	var imports, calls, runs string
-	for i := range structs {
-		runs += fmt.Sprintf("run(s, \"S%d\", new(S%[1]d).Codec)\nrun(s, \"U%[1]d\", func() replicate.Codec[U%[1]d] { return new(U%[1]d).Codec(&Tables{}) })\n", i)
-	}
+	var imports, calls string
 	for seed := *firstSeed; seed < *firstSeed+*schemaCount; seed++ {
-		text := randomSchema(seed)
+		made := randomschema.New(seed, randomschema.Options{ForGo: true})
+		text := made.Source
 		s, err := schema.Parse("random.pks", text, schema.Options{})
 		require.NoError(t, err, "schema %d", seed)
 		code, err := gengo.Generate(s, gengo.Options{Package: "p"})
@@ -92,7 +102,7 @@ func TestGeneratedCodeAgreesWithTheInterpreterOnRandomSchemas(t *testing.T) {
 			require.NoError(t, os.WriteFile(filepath.Join(t.ArtifactDir(), "random.go"), code, 0o600))
 		}
 		b.add(fmt.Sprint("p", seed, "/generated.go"), string(code))
-		b.add(fmt.Sprint("p", seed, "/driver.go"), fmt.Sprintf(driver, seed, text, runs))
+		b.add(fmt.Sprint("p", seed, "/driver.go"), fmt.Sprintf(driver, seed, text, runs(s, made.Types)))
 		imports += fmt.Sprintf("import p%d \"github.com/pktool/pktool/internal/gengo/internal/overlay/p%[1]d\"\n", seed)
 		calls += fmt.Sprintf("p%d.Run()\n", seed)
 	}
