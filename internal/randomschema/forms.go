@@ -62,7 +62,10 @@ var grammar = map[string][]form{
 	},
 	"key": {{text: "id «u3|int(-2, 5)|Size»", weight: 2}, {text: "id string(u2)", has: varying}},
 	"flat": {
-		{text: "struct #T {\n#block}\n", bars: expression | notFlat, adds: map[string]string{"message": "#T", "plain": "#T"}},
+		{
+			text: "struct #T {\n#block«|#x string(u2)\n|#x bytes(2)\n»}\n",
+			has:  varying, bars: expression | notFlat, adds: map[string]string{"message": "#T", "plain": "#T"},
+		},
 		{text: "struct #T {\n#block}\n", bars: notFlat, adds: map[string]string{"message": "#T", "plain": "#T"}},
 		{
 			text: "struct #U {\n«|id u3 @key\n»#block}\nstruct #T {\n#x [«u3|varint|5»]#U\n}\n",
@@ -87,7 +90,7 @@ var grammar = map[string][]form{
 	"rest": {{text: "struct #T {\n#block#tail\n}\n", has: notFlat, adds: map[string]string{"message": "#T", "open": "#T"}}},
 	"wrapping": {
 		{text: "struct #T {\n#x #region\n«|#y u8\n»}\n", has: notFlat, weight: 2, adds: map[string]string{"message": "#T", "declared": "#T"}},
-		{text: "struct #T {\n#x #reversed\n}\n", has: notInGo | notFlat, adds: map[string]string{"message": "#T", "declared": "#T"}},
+		{text: "struct #T {\n#x «#reversed|reversed<#plain>(u8)»\n}\n", has: notInGo | notFlat, adds: map[string]string{"message": "#T", "declared": "#T"}},
 	},
 
 	// Statements.
@@ -127,7 +130,7 @@ var grammar = map[string][]form{
 		{text: "#x bool = #condition"},
 		{text: `«#x bytes(2) = "%d"|#x f32 = 0.1|_ bytes(2)|pad(2)»`, weight: 2},
 		{text: "#x u3\npad(2, #x)"},
-		{text: "if Debug { #x u3 }\nlet #y = #x ?? 1"},
+		{text: "if Debug { #x u3 }\n#y u2\nif #y == 3 { #z uint(#x) }"},
 		{text: "let #x = #integral"},
 		{text: "let _#x = #condition\nif _#x { #y u3 }"},
 		{text: "#x u4\nlet #y = #integral / #x"},
