@@ -119,7 +119,9 @@ var grammar = map[string][]form{
 		{text: "#x u3\ncheck #x != 5"},
 		{text: "#x bool\nif «|!»#x {\n#block}", weight: 2},
 		{text: "#x «u2|i3|varint|int(-2, 4)»\nif #x «== 1|!= 0|< 2|>= 3|& 2 != 0|/ 2 == 1» {\n#block} else {\n#block}", weight: 2},
-		{text: "#x u2\nif #x == 0 || !(#x < 3) {\n#y #type\n} else if #x > 0 && #x <= 1 {\n#y #type\n}"},
+		{text: "#x u2\nif #x == 0 || !(#x < 3) {\n#y #type\n} else if #x > 0 && #x <= 1 {\n#z #type\n}"},
+		// gen go takes this too, but the test of generated code cannot tell such fields apart.
+		{text: "#x bool\nif #x {\n#y #type\n} else {\n#y #type\n}", has: notInGo},
 		{text: "#x i3\nswitch #x {\ncase -1, 2:\n#block\ncase 0:\ndefault:\n#block}"},
 		{text: "#x Size\nswitch #x {\ncase none, two:\n#y u5\n#block\ncase one:\n#y f32\n«|default:\n»}"},
 		{text: "if Debug {\n#block}"},
