@@ -82,7 +82,11 @@ func wrapsDelta(t *types.Type) bool {
 		if seen[t] = true; isDelta(t) {
 			return true
 		} else if t.Kind == types.Struct && t.Inline >= 0 {
-			t = t.Field(t.Slots[t.Inline]).Type
+			f := t.Field(t.Slots[t.Inline])
+			if f == nil { // constants rule it out
+				return false
+			}
+			t = f.Type
 		} else {
 			t = t.Elem
 		}

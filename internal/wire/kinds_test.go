@@ -67,7 +67,7 @@ var samples = []sample{
 	{kind: types.Compressed, fields: "v lz4<u8>(u8)", payload: "021007", value: `7`, refuse: "is compressed"},
 	{kind: types.Call, fields: "n u8; v Row(n)", payload: "0107", value: `{"cells":[7]}`},
 	{kind: types.Native, fields: "v unity.CompressedQuaternion", payload: "000000c0", value: `{"x":0,"y":0,"z":0,"w":1}`, refuse: "is a native"},
-	{kind: types.Delta, fields: "n u8; v delta<u7> from n", payload: "0113", value: `9`, refuse: "another type"},
+	{kind: types.Delta, fields: "n u7; v delta<u7> from n", payload: "8109", value: `9`},
 	{kind: types.Entity, fields: "v entity(ids)", payload: "010102010201" + "07", value: `{"static":1,"id":2,"components":{"Speed":7}}`},
 	{kind: types.Variant, fields: "v variant", payload: "01", value: `"a"`, variants: `["a"]`},
 	{kind: types.Variants, fields: "v variants", payload: "0101", value: `["a"]`, variants: `["a"]`},
@@ -145,9 +145,7 @@ func (s sample) try(t *testing.T) {
 	require.Regexp(t, `\bv\b`, read("stats"))
 	require.Contains(t, read("roundtrip"), "1 identical")
 	run("", 0, "check", "--against", "s.pks")
-	if s.kind != types.Delta { // whose baseline here may be outside its range
-		run("", 0, "roundtrip", "--generate", "50")
-	}
+	run("", 0, "roundtrip", "--generate", "50")
 	run("", 0, "fuzz", "--cases", "300")
 	if s.refuse == "" {
 		require.Contains(t, run("", 0, "gen", "go", "-t", "M", "--package", "p"), "func (v *M) Decode(")

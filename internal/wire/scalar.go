@@ -3,6 +3,7 @@ package wire
 import (
 	"math"
 
+	"github.com/pktool/pktool/schema/replicate"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -73,5 +74,20 @@ func Scale(t *types.Type, raw types.Int) float64 {
 
 // Unscale returns the raw integer that is nearest to a number, and whether that fits in 64 bits.
 func Unscale(t *types.Type, v float64) (types.Int, bool) {
-	return types.IntFromFloat(math.Round((v - t.Offset) / t.Step))
+	steps := math.Round((v - t.Offset) / t.Step)
+	if math.Abs(steps)+math.Abs(t.Offset/t.Step) > 1<<48 { // dividing can miss a step, so the search of generated code decides
+		low, high := t.Elem.Shape.Min, t.Elem.Shape.Max
+		if low.Negative() {
+			if raw, ok := scaleOf(t, low.Int64(), high.Int64()).Nearest(v); ok {
+				return types.Signed(raw), true
+			}
+		} else if raw, ok := scaleOf(t, low.Uint64(), high.Uint64()).Nearest(v); ok {
+			return types.Unsigned(raw), true
+		}
+	}
+	return types.IntFromFloat(steps)
+}
+
+func scaleOf[T int64 | uint64](t *types.Type, low, high T) *replicate.Scale[T] {
+	return &replicate.Scale[T]{Step: t.Step, Offset: t.Offset, Decimal: t.Decimal, Min: low, Max: high}
 }

@@ -70,7 +70,10 @@ func (e *Encoder) compressed(t *types.Type, in Node, i int32) {
 	part, origin := e.add(types.CompressedPart, e.w.Pos()), e.origin
 	e.origin = inExpanded
 	outer, endings := e.divert(t), e.beginEndings()
+	wasExact := e.exact
+	e.exact = false
 	e.fill(t.Elem, in, i)
+	e.exact = wasExact
 	e.verifyEndings(8*len(e.w.Bytes()), endings, false)
 	inner := e.resume(outer)
 	if e.origin = origin; e.failed() {

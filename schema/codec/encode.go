@@ -24,6 +24,7 @@ type Encoder struct {
 	endings     []ending
 	firstEnding int // of the current region
 	tampering   Tampering
+	exact       bool // the region is measured in bits, so it has no spare ones
 	cut         bool // a tamper has ended the message
 	breaches    int
 	compressors map[string]wire.Compressor
@@ -59,7 +60,7 @@ func (e *Encoder) Encode(t *types.Type, value Node, ctx *Context) ([]byte, *biti
 	e.opened, e.unnoted = int(types.Truth(t.Has(types.LooksBack)).Int64()), 0
 	e.variants, e.lengths, e.widths, e.cut = e.variants[:0], e.lengths[:0], e.widths[:0], false
 	e.last, e.lastType, e.breaches = value, t, 0
-	e.endings, e.firstEnding = e.endings[:0], 0
+	e.endings, e.firstEnding, e.exact = e.endings[:0], 0, false
 	e.field(types.RootField, t, value)
 	e.verifyEndings(8*len(e.w.Bytes()), 0, false)
 	if err := e.end(); err != nil {
@@ -203,8 +204,7 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 	case types.Sized:
 		e.sized(t, in, i)
 	case types.Terminated:
-		e.region(t.Elem, in, i, 1)
-		e.rawPart(types.TerminatorPart, t, 1<<t.Width-1, t.Width)
+		e.terminated(t, in, i)
 	case types.Compressed:
 		e.compressed(t, in, i)
 	case types.Call:

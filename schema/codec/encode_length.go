@@ -151,7 +151,10 @@ func (e *Encoder) sized(t *types.Type, in Node, i int32) {
 // region writes a value as a region of whole units of 1 or 8 bits, and returns how many it takes.
 func (e *Encoder) region(t *types.Type, in Node, i int32, unit int) int {
 	outer, begin, endings := e.w.Enter(), e.w.Pos(), e.beginEndings()
+	wasExact := e.exact
+	e.exact = unit == 1
 	e.fill(t, in, i)
+	e.exact = wasExact
 	if spare := e.w.Padding(1, begin); unit == 8 && spare > 0 {
 		part := e.add(types.SparePart, e.w.Pos())
 		e.w.Zeros(spare)
@@ -161,6 +164,15 @@ func (e *Encoder) region(t *types.Type, in Node, i int32, unit int) int {
 	e.verifyEndings(e.w.Pos(), endings, unit == 1)
 	e.w.Leave(outer)
 	return (e.w.Pos() - begin + unit - 1) / unit
+}
+
+// terminated writes a value and its end marks. A reader counts the spare bits after those as theirs.
+func (e *Encoder) terminated(t *types.Type, in Node, i int32) {
+	e.region(t.Elem, in, i, 1)
+	e.rawPart(types.TerminatorPart, t, 1<<t.Width-1, t.Width)
+	if spare := e.w.Padding(1, e.w.RegionStart()); spare > 0 && !e.exact && !e.cut {
+		e.rawPart(types.SparePart, t, 0, spare)
+	}
 }
 
 func (e *Encoder) listOf(t *types.Type, in Node, i int32) {

@@ -261,7 +261,7 @@ func (c *compiler) length(t *types.Type, node uint8, from origin, stored bool) u
 	if t.Length.Kind == types.Prefixed {
 		return c.part(types.LengthPart, t.Length.Prefix, node, from, stored)
 	}
-	if t.Length.Kind != types.Counted {
+	if t.Length.Kind != types.Counted || t.Length.Count.Op != types.Const {
 		c.ok = false
 		return spare
 	}

@@ -39,6 +39,8 @@ func TestWhatDecodesEncodes(t *testing.T) {
 	newRig(t, flagged+"struct S { a F<u7>; b u8 }\nstruct M { x S; y delta<S> from x }").both("0305 03", `{"x":{"a":1,"b":5},"y":{"b":5}}`)
 	newRig(t, "a sized<string(u8, utf16)>(u8) @recover").both("030100d8", `{"a":{"hex":"00d8"}}`)
 	newRig(t, "struct I { s string(u8); b bytes(3) }\nstruct M { r reversed<I>(...) }").both("ccbbaa696802", `{"r":{"s":"hi","b":"aabbcc"}}`)
+	newRig(t, "struct I { n u8; l [n & 3]u8 }\nstruct M { i [1]I }").both("0107", `{"i":[{"n":1,"l":[7]}]}`)
+	newRig(t, "n u8 = bits(t..); t terminated<u3>(1)").both("080d", `{"n":8,"t":5}`)
 	newRig(t, "a [2]scaled<i16>(0.01); b scaled<u8>(0.1, 0.7)").both("73008dff 01", `{"a":[1.15,-1.15],"b":0.8}`)
 }
 

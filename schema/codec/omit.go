@@ -42,7 +42,7 @@ func standsForAbsent(t *types.Type, in Node) bool {
 		return false
 	}
 	holdsNull := slices.ContainsFunc(t.Fields, func(f *types.Field) bool { return f.Slot == t.Inline && f.Type.Nullable })
-	return !holdsNull || in.Null() && in.raw().bits == omitted
+	return !holdsNull || isOmitted(in.Field())
 }
 
 // omittedField returns the field of a struct that a part stands in for, or nil.

@@ -28,6 +28,11 @@ func (s *Scale[T]) Value(raw T) float64 {
 // Nearest returns the raw integer nearest to v, and whether the type can carry v.
 func (s *Scale[T]) Nearest(v float64) (raw T, ok bool) {
 	steps := math.Round((v - s.Offset) / s.Step)
+	if math.Abs(steps)+math.Abs(s.Offset/s.Step) > 1<<48 {
+		if raw, found := s.search(v, steps); found {
+			return raw, true
+		}
+	}
 	switch {
 	case math.IsNaN(v):
 		return s.Min, false
@@ -39,6 +44,23 @@ func (s *Scale[T]) Nearest(v float64) (raw T, ok bool) {
 		return T(steps), true
 	}
 	return raw, s.Clamp || steps == float64(raw) || s.Value(raw) == v
+}
+
+// search returns a raw integer whose number is v, where there are so many steps that dividing can miss it.
+func (s *Scale[T]) search(v, steps float64) (raw T, found bool) {
+	if steps > float64(s.Min) && steps < float64(s.Max) && s.Value(T(steps)) == v {
+		return T(steps), true
+	}
+	low, high := s.Min, s.Max
+	for low < high {
+		middle := low&high + (low^high)>>1
+		if there := s.Value(middle); there != v && there < v == (s.Step > 0) {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, s.Value(low) == v
 }
 
 // Raw returns the raw integer to write for v, and fails if there is none.
