@@ -39,6 +39,8 @@ func TestParserRecoversAtEachLine(t *testing.T) {
 	}
 }
 
+const useWrite = " (@write(…) in place of = reads later fields as they were given)"
+
 func TestFaults(t *testing.T) {
 	for source, want := range map[string]string{
 		"struct A { x uint32 }":                             "1:14: unknown type uint32 (did you mean u32?)",
@@ -48,7 +50,7 @@ func TestFaults(t *testing.T) {
 		"struct A { x u8 /* a */ }":                         "1:17: expected a new line or ;, found / (a comment starts with //)",
 		"struct A { x [until u8 = 300]u8 }":                 "1:26: 300 is outside u8",
 		"struct I { let i = $index }\ntype A = delta<[2]I>": "2:10: delta<[2]I> reads $index or $previous, which a delta cannot do, since its items move",
-		"struct B(n) { if n > 0 { a u8 } }\nunion U(k, n) { b B(n) }\nstruct A { n u8 = size(u); u U(0, n) }": "3:28: this depends on n, which is derived from what is written later: a cycle",
+		"struct B(n) { if n > 0 { a u8 } }\nunion U(k, n) { b B(n) }\nstruct A { n u8 = size(u); u U(0, n) }": "3:28: this depends on n, which is derived from what is written later: a cycle" + useWrite,
 		"struct A { x u65 }":                                  "1:14: the integers are u1 to u64 and i2 to i64",
 		"struct A { x u12be }":                                "1:14: only whole bytes have a byte order",
 		"struct A { x string }":                               "1:14: wrong arguments: write string(length) or string(length, utf16), as in string(u8)",
@@ -57,14 +59,14 @@ func TestFaults(t *testing.T) {
 		"struct A { x [f32]u8 }":                              "1:15: a length prefix needs an integer type, and f32 is not one",
 		"struct A { x unity.Bool }":                           "1:14: unknown type unity.Bool (add `import unity`)",
 		"struct A { x u8; x u8 }":                             "1:18: there is already a field x; only exclusive branches may reuse a name",
-		"struct A { x [n]u8; n u8 }":                          "1:15: n comes later or in another branch; only a derived field may name a later one",
+		"struct A { x [n]u8; n u8 }":                          "1:15: n comes later or in another branch; only a derived field or a @write may name a later one",
 		"struct A { n u8; if n { x u8 } }":                    "1:21: n is an integer, not a bool (did you mean n != 0?)",
 		"struct A { x u4 = 16 }":                              "1:19: 16 is outside u4",
 		"struct A { x u8 @clmap }":                            "1:18: @clmap has no meaning here (did you mean clamp?)",
 		"struct A { x string(u8) @clamp }":                    "1:26: only numbers can be clamped",
-		"struct A { a u8 = b; b u8 = a }":                     "1:12: a depends on itself: derived fields may not form a cycle",
-		"struct A { a u32 = crc32(b); b u32 = crc32(a) }":     "1:12: a depends on itself: derived fields may not form a cycle",
-		"struct A { n u8 = size(b); if n > 0 { b u8 } }":      "1:31: this depends on n > 0, which is derived from what is written later: a cycle",
+		"struct A { a u8 = b; b u8 = a }":                     "1:12: a depends on itself: derived fields may not form a cycle" + useWrite,
+		"struct A { a u32 = crc32(b); b u32 = crc32(a) }":     "1:12: a depends on itself: derived fields may not form a cycle" + useWrite,
+		"struct A { n u8 = size(b); if n > 0 { b u8 } }":      "1:31: this depends on n > 0, which is derived from what is written later: a cycle" + useWrite,
 		"struct A { a A }":                                    "1:8: A can never end: it contains itself, or something that does, outside any optional, list or branch",
 		"struct E {}\nstruct A { a [...]E }":                  "2:14: the items of [...]E take no bits, so the list would never end",
 		"type A = [u8]A":                                      "1:6: A is defined in terms of itself; recursion needs a struct or a union",
@@ -75,14 +77,14 @@ func TestFaults(t *testing.T) {
 		"enum E E { a }":                                      "1:8: E is defined in terms of itself",
 		"enum E u8 { red }\nstruct A { e E; check e == rde }": "2:28: unknown name rde (did you mean red?)",
 		"struct L<T>(n) { x [n]T }\nstruct A { l L<u8> }":     "2:14: wrong arguments: the declaration is L<T>(n)",
-		"struct N = a { a u8; b u8 }":                         "1:22: the JSON of N is only a, so b needs a value: write `= expression`",
+		"struct N = a { a u8; b u8 }":                         "1:22: the JSON of N is only a, so b needs a value: write `= expression` or `@write(expression)`",
 		"struct A { k u8; switch k { case 1: case 1: } }":     "1:42: there is already a case for 1",
 		"native N u8":                                         "1:8: no Go code is registered for the native N",
 		"component A = 2 {}\ncomponent B = 2 {}":              "2:11: A and B are both component 2",
 		"component A @bytespan(3) u8":                         "1:14: A never takes 3 bytes",
 		"struct A { d delta<bytes(...)> }":                    "1:14: delta<bytes(...)> reads to the end of its region, which a delta cannot do; give that part a length prefix",
 		"table T [u8]u8\nstruct A { a u8 from T[0] }":         "2:22: from names a baseline, but u8 has no delta that uses one",
-		"table T [u8]u8\nstruct A { store T[1, 2] = 3 }":      "2:18: T takes 1 keys, not 2",
+		"table T [u8]u8\nstruct A { store T[1, 2] = 3 }":      "2:18: T takes 1 key, not 2",
 		"protocol { port 70000 }":                             "1:17: a port is from 1 to 65535, not 70000",
 		"protocol { transport enat }":                         "1:22: unknown transport enat (did you mean enet?); the transports are udp, tcp(u16), enet, enet(crc32), enet(zlib), enet(zstd), litenetlib, utp",
 	} {

@@ -77,7 +77,7 @@ func (m *model) askEdit() {
 
 func isComputed(n codec.Node) bool {
 	f := n.Field()
-	return f.Role != types.Visible || f.Value != nil && !f.Given
+	return f.Role != types.Visible || f.Computed()
 }
 
 // jsonWithin returns a value as JSON, unless that is longer than a limit. A huge value is refused without being printed.

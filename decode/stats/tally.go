@@ -167,7 +167,7 @@ func (t *tally) addPartial(parent *place, v *codec.Value, n codec.Node) (width i
 		if childWidth := t.addPartial(p, v, child); !compressed || !child.Expanded() {
 			width += childWidth
 		}
-		compressed = compressed || child.Field() == types.CompressedPart
+		compressed = compressed || child.Field().Expands()
 	}
 	if !isContainer(p.shape) {
 		width = n.Width()

@@ -87,6 +87,9 @@ func (w *World) visit(n codec.Node, around setting) {
 		(*events)(w).Despawn(string(w.idOf(n)))
 		return
 	}
+	if f.World {
+		w.replaceAll(n)
+	}
 	if f.Let {
 		return
 	}
@@ -125,13 +128,13 @@ func (w *World) visit(n codec.Node, around setting) {
 	}
 }
 
-// despawnsIn applies only the `delete $world` statements in a value.
+// despawnsIn applies only the statements about $world in a value.
 func (w *World) despawnsIn(n codec.Node) {
 	if !w.plan.despawns {
 		return
 	}
 	for child := range n.Children() {
-		if f := child.Field(); f.Despawn {
+		if f := child.Field(); f.Despawn || f.World {
 			w.visit(child, inComponent)
 		} else if !f.Let {
 			w.despawnsIn(child)
@@ -229,9 +232,13 @@ func (w *World) keyed(n codec.Node, cut bool) *entity {
 		return nil
 	}
 	e, s := w.entityOf(key), slot{name: componentName(t)}
-	if cut {
+	switch {
+	case cut:
 		(*events)(w).put(e, s, Unknown, nil)
-	} else {
+	case t.Merges:
+		w.message.text = appendMerged(w.message.text[:0], n, (*events)(w).Component(e.id, s.name))
+		(*events)(w).put(e, s, Set, w.message.text)
+	default:
 		(*events)(w).put(e, s, Set, w.valueOf(n))
 	}
 	return e
@@ -297,6 +304,9 @@ func (w *World) listed(id string, item *types.Type) bool {
 func (w *World) doubtUnread() {
 	m := &w.message
 	inside := wire.Reach(m.cut)
+	if slices.ContainsFunc(inside, storesWorld) {
+		w.doubtAll()
+	}
 	for _, key := range w.order {
 		list := w.lists[key]
 		if key.from != m.from || !slices.Contains(inside, key.item) || w.replaced(key) {

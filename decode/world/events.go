@@ -127,7 +127,9 @@ func (w *events) put(e *entity, s slot, kind ChangeKind, value []byte) {
 	if held == nil {
 		held = &content{}
 		e.slots[s] = held
-	} else if held.kind == kind && bytes.Equal(held.value, value) {
+	}
+	held.from, held.stamp = w.message.from, w.stamp
+	if held.kind == kind && bytes.Equal(held.value, value) {
 		return
 	}
 	w.report(Change{Kind: kind, Entity: e.id, Name: s.name, Target: s.target, Old: held.value, Value: value})

@@ -53,7 +53,7 @@ func newPlan(schema *types.Schema) *plan {
 	root := types.RootField.ID
 	p.deltas[root] = slices.ContainsFunc(schema.Protocol.Roots(), wrapsDelta)
 	p.places[root] = slices.ContainsFunc(schema.Protocol.Roots(), func(t *types.Type) bool { return wrapsDelta(t) && isList(t) })
-	p.despawns = slices.ContainsFunc(schema.Fields, func(f *types.Field) bool { return f.Despawn })
+	p.despawns = slices.ContainsFunc(schema.Fields, func(f *types.Field) bool { return f.Despawn || f.World })
 	return p
 }
 

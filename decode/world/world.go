@@ -25,6 +25,7 @@ type World struct {
 	order    []listKey                             // the keys of lists, as they were first met
 	inside   map[*types.Type]map[*types.Field]bool // what fieldsIn has found
 	counts   Counts
+	stamp    int // counts the `store $world`s
 
 	message message // the one being applied
 }
@@ -50,6 +51,8 @@ type slot struct {
 type content struct {
 	kind  ChangeKind // Set, Unknown, Tag or Relate
 	value []byte
+	from  types.Sender // who sent it last
+	stamp int          // the world's, when it was
 }
 
 type link struct{ source, relation string }
@@ -68,11 +71,11 @@ func (w *World) Empty() *World {
 // Clone returns a snapshot, to which later messages can be applied in their turn. It has no Watch.
 func (w *World) Clone() *World {
 	c := w.Empty()
-	c.counts, c.order = w.counts, slices.Clone(w.order)
+	c.counts, c.stamp, c.order = w.counts, w.stamp, slices.Clone(w.order)
 	for id, e := range w.entities {
 		slots := make(map[slot]*content, len(e.slots))
 		for s, held := range e.slots {
-			slots[s] = &content{held.kind, slices.Clone(held.value)}
+			slots[s] = &content{held.kind, slices.Clone(held.value), held.from, held.stamp}
 		}
 		c.entities[id] = &entity{id, slots}
 	}

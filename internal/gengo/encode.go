@@ -55,6 +55,8 @@ func (f *function) encodeField(stmt *types.Stmt) {
 		}
 	case field.Reserved() && field.Slot >= 0 && !zeroIsZeroBits(field.Type):
 		f.refuse("the hidden field %s is a %s, whose zero value may not be zero bits", field.Name, field.Type.Name)
+	case field.Reserved() && field.Slot >= 0 && wire.ForbidsZeroBits(field.Type):
+		f.measured(field, func() { f.writeInt(field.Type, intConstant(field.Type.Members[0].Value), false) })
 	case field.Reserved():
 		f.measured(field, func() { f.line("w.Zeros(%s)", f.reservedBits(field.Type)) })
 	default:

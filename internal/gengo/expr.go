@@ -71,6 +71,10 @@ func (s *scope) translate(e *types.Expr) term {
 		return s.inspect(e)
 	case types.Size, types.Bits, types.Offset, types.Hash:
 		return s.layout(e)
+	case types.Function:
+		if e.Text == "f32" || e.Text == "f16" {
+			return s.narrow(e)
+		}
 	}
 	if isOperator := e.Op >= types.Not && e.Op <= types.Contains; !isOperator && e.Op != types.Default && e.Op != types.ToFloat && e.Op != types.Convert {
 		return s.refuseExpr(e, "%s has no form in generated code", e.Source)
@@ -80,6 +84,17 @@ func (s *scope) translate(e *types.Expr) term {
 		y = s.expr(e.Y)
 	}
 	return s.operate(e, x, y)
+}
+
+// narrow returns f32(x) or f16(x).
+func (s *scope) narrow(e *types.Expr) term {
+	x := s.expr(e.X)
+	t := floatTerm("float64(" + narrowed(x, "float32") + ")")
+	if e.Text == "f16" {
+		t = floatTerm("float64(bitio.HalfToFloat(bitio.FloatToHalf(" + x.typed("float64") + ")))")
+	}
+	t.guards = x.guards
+	return t
 }
 
 func constant(e *types.Expr) term {

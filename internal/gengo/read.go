@@ -43,7 +43,8 @@ func (f *function) read(s site) {
 		f.line("%s = slices.Clone(r.Variants())", s.place)
 	case types.Bool, types.Integer, types.Sizable, types.Bounded, types.Varint, types.Enum, types.Float, types.Quantized, types.Scaled:
 		f.readScalar(s, f.direct(t))
-	case types.Invalid, types.Pad, types.Terminated, types.Compressed, types.Native, types.Null, types.Opaque, types.JSON:
+	case types.Invalid, types.Pad, types.Terminated, types.Compressed, types.Native, types.Null, types.Opaque, types.JSON,
+		types.Peek, types.Coded, types.Via, types.Padded:
 		f.refuseType(t)
 	}
 }

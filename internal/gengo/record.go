@@ -63,6 +63,7 @@ func (g *generator) detailed(t *types.Type) *record {
 		return rec
 	}
 	defer func(where string) { g.where = where }(g.where)
+	g.refuseStatements(t)
 	rec.memberOf, rec.tails = map[*types.Field]*member{}, map[*types.Stmt]*member{}
 	rec.stmtOf, rec.branches = map[*types.Field]*types.Stmt{}, map[*types.Stmt][]branch{}
 	rec.shared = map[[2]string]*member{}
@@ -174,7 +175,10 @@ func (g *generator) goType(t *types.Type) string {
 	if t.Reversed {
 		g.refuse("%s is read backwards", t.Name)
 	}
-	if t.Length.Kind == types.Until {
+	if t.Encoding == types.Charset || t.Kind == types.CString && t.Encoding != types.UTF8 {
+		g.refuse("the encoding of %s has no form in generated code", t.Name)
+	}
+	if t.Length.Kind == types.Until || t.Length.Kind == types.UntilLast {
 		g.refuse("%s is an until list", t.Name)
 	}
 	switch t.Kind {

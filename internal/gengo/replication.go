@@ -38,6 +38,9 @@ func (g *generator) table(t *types.Table) *table {
 	if t.Scope != types.PerDirection {
 		g.refuse("the table %s is shared between directions", t.Name)
 	}
+	if t.Copied {
+		g.refuse("the table %s is copied by its first keys", t.Name)
+	}
 	names := namespace{}
 	for _, other := range g.tables {
 		names.claim(other.name)
@@ -94,6 +97,9 @@ func (f *function) claimKeys(next *types.Stmt) {
 
 // changeTable writes a store or a delete.
 func (f *function) changeTable(stmt *types.Stmt) {
+	if stmt.Kind == types.CopyStmt {
+		return // it has been refused
+	}
 	e, keyGuards := f.entry(stmt.Entry)
 	if stmt.Kind == types.DeleteStmt {
 		f.named("", "", func() { f.guarded(term{guards: keyGuards}) })

@@ -42,7 +42,8 @@ func (f *function) write(s site) {
 		f.line("w.Variant(%s)", s.place)
 	case types.Variants:
 		f.line("w.Variants(%s)", s.place)
-	case types.Invalid, types.Pad, types.Terminated, types.Compressed, types.Native, types.Null, types.Opaque, types.JSON:
+	case types.Invalid, types.Pad, types.Terminated, types.Compressed, types.Native, types.Null, types.Opaque, types.JSON,
+		types.Peek, types.Coded, types.Via, types.Padded:
 		f.refuseType(t)
 	}
 	if length := s.t.Length; length.Kind == types.ToEnd && (length.Count == nil || !f.isLate(length.Count)) {
@@ -145,16 +146,9 @@ func (f *function) writeNumber(s site) {
 	}
 }
 
-func unitName(t *types.Type) string {
-	if t.Kind == types.List {
-		return "items"
-	}
-	return map[int]string{1: "bits", 8: "bytes", 16: "code units"}[t.UnitBits()]
-}
-
 // writeLength writes or verifies the length of a value that has count units.
 func (f *function) writeLength(s site, count string) {
-	length, n, has := s.t.Length, countTerm(count), "has %d "+unitName(s.t)
+	length, n, has := s.t.Length, countTerm(count), "has %d "+wire.UnitName(s.t)+"s"
 	verify := func(n term) {
 		want := f.guarded(f.length(length.Count))
 		f.rejectIf(compare(n, types.NotEqual, want), has+", but "+literally(length.Count.Source)+" is %d", n.code, want.typed(wide(want)))

@@ -125,7 +125,7 @@ func (a *assignment) apply(root codec.Node, envelope *codec.Envelope, replacemen
 		return fmt.Errorf("the expression gives %s for %s", terminal.Plural(len(values), "value"), terminal.Plural(len(targets), "field"))
 	}
 	for i, target := range targets {
-		if field := target.Field(); field.Value != nil && !field.Given || field.Role != types.Visible {
+		if field := target.Field(); field.Computed() || field.Role != types.Visible {
 			return fmt.Errorf("the schema computes %s, so it cannot be set", target.Path())
 		}
 		replacements[target] = values[min(i, len(values)-1)]

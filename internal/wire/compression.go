@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
@@ -16,6 +18,10 @@ import (
 type Compression struct {
 	// NewCompressor returns a compressor that keeps its state from one call to the next.
 	NewCompressor func() Compressor
+	// EndsItself says that a reader can find the end of the data without a length.
+	EndsItself bool
+	// size returns the bytes of the stream that data begins with, for a format whose reader would go on to the next.
+	size func(data []byte) (int, error)
 	// open returns a reader of what input expands to. It may reuse the reader that it returned last, if it is given that.
 	open func(last io.Reader, input *bytes.Reader) (io.Reader, error)
 	// expand stands in for open in a format that is not a stream.
@@ -27,9 +33,11 @@ type Compressor func(data []byte) ([]byte, error)
 
 // Compressions holds every compression by its name in the language.
 var Compressions = map[string]*Compression{
-	"zlib": {open: openZlib, NewCompressor: func() Compressor { return streamCompressor(zlib.NewWriter(nil)) }},
-	"zstd": {open: openZstd, NewCompressor: newZstdCompressor},
-	"lz4":  {expand: expandLZ4, NewCompressor: newLZ4Compressor},
+	"deflate": {EndsItself: true, open: openDeflate, NewCompressor: newDeflateCompressor},
+	"gzip":    {EndsItself: true, open: openGzip, NewCompressor: func() Compressor { return streamCompressor(gzip.NewWriter(nil)) }},
+	"zlib":    {EndsItself: true, open: openZlib, NewCompressor: func() Compressor { return streamCompressor(zlib.NewWriter(nil)) }},
+	"zstd":    {EndsItself: true, size: zstdFrameSize, open: openZstd, NewCompressor: newZstdCompressor},
+	"lz4":     {expand: expandLZ4, NewCompressor: newLZ4Compressor},
 }
 
 // The ways in which expanding fails, beside damage.
@@ -57,6 +65,8 @@ func (x *Expander) Expand(dst, data []byte, most int) ([]byte, error) {
 	reader, err := x.format.open(x.reader, &x.input)
 	if err == nil {
 		x.reader = reader
+	} else if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
 	}
 	for err == nil && len(dst) <= most {
 		if len(dst) == cap(dst) {
@@ -77,6 +87,21 @@ func (x *Expander) Expand(dst, data []byte, most int) ([]byte, error) {
 	return dst, nil
 }
 
+// ExpandFirst is Expand for the one stream that data begins with. It returns the bytes of that stream too.
+func (x *Expander) ExpandFirst(dst, data []byte, most int) (expanded []byte, size int, err error) {
+	if x.format.size != nil {
+		if size, err = x.format.size(data); err != nil {
+			return dst, 0, err
+		}
+		data = data[:size]
+	}
+	expanded, err = x.Expand(dst, data, most)
+	if errors.Is(err, ErrLeftOver) {
+		err = nil
+	}
+	return expanded, len(data) - x.input.Len(), err
+}
+
 // growFor makes room for size bytes. Past a mebibyte it makes room for most at once, rather than copy again and again.
 func growFor(dst []byte, size, most int) []byte {
 	if size <= cap(dst) {
@@ -94,6 +119,55 @@ func openZlib(last io.Reader, input *bytes.Reader) (io.Reader, error) {
 		return last, reader.Reset(input, nil)
 	}
 	return zlib.NewReader(input)
+}
+
+func openDeflate(last io.Reader, input *bytes.Reader) (io.Reader, error) {
+	if reader, reusable := last.(flate.Resetter); reusable {
+		return last, reader.Reset(input, nil)
+	}
+	return flate.NewReader(input), nil
+}
+
+// openGzip reads one member.
+func openGzip(last io.Reader, input *bytes.Reader) (io.Reader, error) {
+	reader, reusable := last.(*gzip.Reader)
+	if !reusable {
+		reader = &gzip.Reader{}
+	}
+	err := reader.Reset(input)
+	reader.Multistream(false)
+	return reader, err
+}
+
+// zstdFrameSize walks the blocks of a frame, as RFC 8878 lays them out.
+func zstdFrameSize(data []byte) (int, error) {
+	var header zstd.Header
+	if err := header.Decode(data); err != nil {
+		return 0, err
+	}
+	if header.Skippable {
+		return 0, errors.New("it begins with a skippable frame")
+	}
+	const blockHeader, runLength, checksum = 3, 1, 4
+	size := header.HeaderSize
+	for last := false; !last; {
+		if size+blockHeader > len(data) {
+			return 0, io.ErrUnexpectedEOF
+		}
+		word := int(data[size]) | int(data[size+1])<<8 | int(data[size+2])<<16
+		content := word >> 3
+		if word>>1&3 == runLength {
+			content = 1
+		}
+		last, size = word&1 != 0, size+blockHeader+content
+	}
+	if header.HasCheckSum {
+		size += checksum
+	}
+	if size > len(data) {
+		return 0, io.ErrUnexpectedEOF
+	}
+	return size, nil
 }
 
 const zstdWindow = 8 << 20
@@ -143,6 +217,11 @@ func streamCompressor(w streamWriter) Compressor {
 		err = errors.Join(err, w.Close())
 		return output.Bytes(), err
 	}
+}
+
+func newDeflateCompressor() Compressor {
+	w, _ := flate.NewWriter(nil, flate.DefaultCompression) // only a bad level fails
+	return streamCompressor(w)
 }
 
 func newZstdCompressor() Compressor {

@@ -69,6 +69,10 @@ var samples = []sample{
 	{kind: types.Native, fields: "v unity.CompressedQuaternion", payload: "000000c0", value: `{"x":0,"y":0,"z":0,"w":1}`, refuse: "is a native"},
 	{kind: types.Delta, fields: "n u7; v delta<u7> from n", payload: "8109", value: `9`},
 	{kind: types.Entity, fields: "v entity(ids)", payload: "010102010201" + "07", value: `{"static":1,"id":2,"components":{"Speed":7}}`},
+	{kind: types.Peek, fields: "_next peek<u8> @write(v); v u8", payload: "07", value: `7`, refuse: "@write"},
+	{kind: types.Coded, fields: `v prefix(["1", "01", "00"])`, payload: "02", value: `1`, refuse: "prefix("},
+	{kind: types.Via, fields: "v via<[2]u8, u16be>", payload: "0102", value: `258`, refuse: "via<"},
+	{kind: types.Padded, fields: "v padded(3)", payload: "686900", value: `"hi"`, refuse: "padded(3)"},
 	{kind: types.Variant, fields: "v variant", payload: "01", value: `"a"`, variants: `["a"]`},
 	{kind: types.Variants, fields: "v variants", payload: "0101", value: `["a"]`, variants: `["a"]`},
 }

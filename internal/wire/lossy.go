@@ -11,7 +11,8 @@ import (
 
 // WrittenAsZero reports whether a field has a name and takes bits, but is neither in JSON nor computed.
 func WrittenAsZero(f *types.Field) bool {
-	return f.Role == types.Hidden && f.Reserved() && !f.Local && f.Type.MaxBits > 0 && f.Type.Kind != types.Pad
+	return f.Role == types.Hidden && f.Reserved() && !f.Local && (f.Type.MaxBits > 0 || f.Type.Kind == types.Peek) &&
+		f.Type.Kind != types.Pad
 }
 
 // Loss is a way in which a type's messages do not come back the same from their JSON.
@@ -39,7 +40,7 @@ func ownLosses(t *types.Type, budget *int) (reasons []string) {
 	for _, f := range t.Fields {
 		if WrittenAsZero(f) {
 			reasons = append(reasons, fmt.Sprintf("%s is not in JSON and nothing computes it, so it is written as zero: "+
-				"drop the underscore, or give it a value", f.Name))
+				"drop the underscore, or give it = or @write", f.Name))
 		}
 	}
 	switch {

@@ -48,7 +48,8 @@ func ScalarOf(t *types.Type) (Scalar, bool) {
 		return ScalarOf(t.Elem)
 	case types.Invalid, types.Sizable, types.Bounded, types.Quat, types.Bytes, types.Bitstring, types.String, types.CString,
 		types.Pad, types.List, types.Struct, types.Union, types.Optional, types.Sized, types.Terminated, types.Compressed,
-		types.Call, types.Native, types.Delta, types.Entity, types.Variant, types.Variants, types.Null, types.Opaque, types.JSON:
+		types.Call, types.Native, types.Delta, types.Entity, types.Variant, types.Variants, types.Null, types.Opaque, types.JSON,
+		types.Peek, types.Coded, types.Via, types.Padded:
 		return Scalar{}, false
 	}
 	return s, true
@@ -90,4 +91,16 @@ func Unscale(t *types.Type, v float64) (types.Int, bool) {
 
 func scaleOf[T int64 | uint64](t *types.Type, low, high T) *replicate.Scale[T] {
 	return &replicate.Scale[T]{Step: t.Step, Offset: t.Offset, Decimal: t.Decimal, Min: low, Max: high}
+}
+
+// ForbidsZeroBits reports whether t is an enum that has no member whose bits are all zero.
+func ForbidsZeroBits(t *types.Type) bool {
+	number, ok := ScalarOf(t)
+	if !ok || t.Kind != types.Enum || t.Open {
+		return false
+	}
+	if number.Signed {
+		return t.Member(types.Int{}) < 0
+	}
+	return t.Member(number.Min) < 0
 }

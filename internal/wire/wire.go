@@ -2,7 +2,10 @@
 // commands must agree on. Each stands here once, so that a new kind of type is added in one place.
 package wire
 
-import "github.com/pktool/pktool/schema/types"
+import (
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/types"
+)
 
 // Family sorts the kinds of type by what their values are made of.
 type Family uint8
@@ -20,12 +23,12 @@ func FamilyOf(kind types.Kind) Family {
 	//exhaustive:enforce
 	switch kind {
 	case types.Bool, types.Integer, types.Sizable, types.Bounded, types.Varint, types.Enum,
-		types.Float, types.Quantized, types.Scaled, types.Quat:
+		types.Float, types.Quantized, types.Scaled, types.Quat, types.Coded:
 		return Number
-	case types.Bytes, types.Bitstring, types.String, types.CString, types.Pad:
+	case types.Bytes, types.Bitstring, types.String, types.CString, types.Pad, types.Padded:
 		return Text
 	case types.List, types.Struct, types.Union, types.Optional, types.Sized, types.Terminated, types.Compressed,
-		types.Call, types.Native, types.Delta, types.Entity, types.Variant, types.Variants:
+		types.Call, types.Native, types.Delta, types.Entity, types.Variant, types.Variants, types.Peek, types.Via:
 		return Compound
 	case types.Invalid, types.Null, types.Opaque, types.JSON:
 	}
@@ -91,6 +94,7 @@ func Reach(from ...*types.Type) (found []*types.Type) {
 	for next := 0; next < len(found); next++ { //nolint:intrange // the list grows
 		t := found[next]
 		add(t.Length.Prefix)
+		add(t.Layer)
 		add(t.Elem)
 		for _, f := range t.Fields {
 			add(f.Type)
@@ -113,3 +117,19 @@ func LeastUnit(t *types.Type) int {
 	}
 	return 0
 }
+
+// UnitName returns what the length of a list, a text or a region counts, in the singular.
+func UnitName(t *types.Type) string {
+	switch {
+	case t.Kind == types.List:
+		return "item"
+	case t.UnitBits() == 1:
+		return "bit"
+	case t.UnitBits() == 16:
+		return "code unit"
+	}
+	return "byte"
+}
+
+// Units returns a length of t with its unit, such as "1 item".
+func Units(t *types.Type, count int) string { return terminal.Plural(count, UnitName(t)) }

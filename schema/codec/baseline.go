@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -30,6 +31,8 @@ type helpers struct {
 	outerDepth  int  // of the machine that this one helps
 	zeros       map[zeroKey]*Value
 	copied      Value
+	charsets    map[string]*wire.Charset
+	hashers     map[*types.Expr]wire.Hasher
 	stored      int // bytes, by this message
 	reached     int // the Seq of the last statement begun in the current struct
 	lenient     bool

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -55,11 +56,12 @@ type Codec struct {
 	schema   *types.Schema
 	types    []*types.Type
 	fields   []*types.Field
-	natives  []*Native      // by type ID
-	keys     []string       // by field ID: `,"name":`, or "" for a field that JSON leaves out
-	leaves   []*leaf        // by field ID
-	noLeaves func() []*leaf // the same, with none prepared
-	members  [][]*leaf      // by type ID: those of its fields
+	natives  []*Native           // by type ID
+	codes    []func() *wire.Code // by type ID
+	keys     []string            // by field ID: `,"name":`, or "" for a field that JSON leaves out
+	leaves   []*leaf             // by field ID
+	noLeaves func() []*leaf      // the same, with none prepared
+	members  [][]*leaf           // by type ID: those of its fields
 	names    []map[string]*types.Field
 }
 
@@ -70,7 +72,8 @@ const mostLeaves = 1 << 14
 func Compile(schema *types.Schema, natives []Native) *Codec {
 	c := &Codec{
 		schema: schema, types: schema.Types, fields: schema.Fields,
-		natives: make([]*Native, len(schema.Types)), keys: make([]string, len(schema.Fields)),
+		natives: make([]*Native, len(schema.Types)), codes: make([]func() *wire.Code, len(schema.Types)),
+		keys:  make([]string, len(schema.Fields)),
 		names: make([]map[string]*types.Field, len(schema.Types)),
 	}
 	byName := map[string]*Native{}
@@ -79,6 +82,9 @@ func Compile(schema *types.Schema, natives []Native) *Codec {
 	}
 	for id, t := range c.types {
 		c.natives[id] = byName[t.Native]
+		if t.Kind == types.Coded {
+			c.codes[id] = sync.OnceValue(func() *wire.Code { return wire.NewCode(t.Codes, t.Order) })
+		}
 		if len(t.Fields) > 8 {
 			c.names[id] = map[string]*types.Field{}
 			for _, f := range t.Fields {

@@ -3,7 +3,10 @@ package codec
 import (
 	"errors"
 	"fmt"
+	"io"
+	"strings"
 
+	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
@@ -25,30 +28,63 @@ func (e *Encoder) compressor(t *types.Type) wire.Compressor {
 	return e.compressors[t.Algorithm]
 }
 
+// mostExpanded returns the most bytes that may expand from the message, in all.
+func (d *Decoder) mostExpanded() int { return min(1<<20+1024*d.out.size, d.limits.Size) }
+
+func (d *Decoder) roomToExpand() int {
+	return d.mostExpanded() + padding*len(d.out.regions) - len(d.out.expanded)
+}
+
 func (d *Decoder) compressed(t *types.Type, i int32) {
-	bits := d.span(t)
+	bits := d.r.Left() &^ 7
+	if t.Length.Kind != types.SelfEnding {
+		bits = d.span(t)
+	}
 	if d.r.SetOrder(t.Order); d.r.Failure() != nil {
 		return
 	}
 	out, at := d.out, d.r.Pos()
+	expanded, size, err := d.expand(t, bits)
 	part, start := d.add(types.CompressedPart, at), len(out.arena)
-	out.arena = d.r.AppendBits(out.arena, bits)
+	out.arena = d.r.AppendBits(out.arena, 8*size)
 	out.setArena(part, types.BytesType, start)
 	d.finish(part, d.r.Pos())
-
-	most, first := min(1<<20+1024*out.size, d.limits.Size), len(out.expanded)
-	expanded, err := d.expander(t).Expand(out.expanded, out.arena[start:], most+padding*len(out.regions))
-	if errors.Is(err, wire.ErrTooLarge) {
-		d.r.Fail(bitio.Limit, at, fmt.Sprintf("the %s data passes this message's decompression limit of %d bytes, or a window of 8 MiB", t.Algorithm, most))
-	} else if errors.Is(err, wire.ErrLeftOver) {
+	switch {
+	case errors.Is(err, wire.ErrTooLarge):
+		d.r.Fail(bitio.Limit, at, fmt.Sprintf("the %s data passes this message's decompression limit of %d bytes, or a window of 8 MiB",
+			t.Algorithm, d.mostExpanded()))
+	case errors.Is(err, wire.ErrLeftOver):
 		d.r.Fail(bitio.Trailing, at, fmt.Sprintf("the %s data is whole, but %v", t.Algorithm, err))
-	} else if err != nil {
+	case errors.Is(err, io.ErrUnexpectedEOF) && t.Length.Kind == types.SelfEnding:
+		d.r.Fail(bitio.Truncated, at, fmt.Sprintf("the %s data does not end within the %s left", t.Algorithm, terminal.Plural(bits/8, "byte")))
+	case err != nil:
 		d.r.Fail(bitio.Range, at, fmt.Sprintf("the %s data is damaged: %v", t.Algorithm, err))
 	}
-	if !d.spend(256) || d.r.Failure() != nil {
-		return
+	if d.spend(256) && d.r.Failure() == nil {
+		d.readExpanded(t, i, expanded, at)
 	}
-	size := len(expanded) - first
+}
+
+// expand appends to the value's expanded data what the next bits, or the stream that they begin with, expand to.
+// It returns the bytes that that takes, and reads nothing.
+func (d *Decoder) expand(t *types.Type, bits int) (expanded []byte, size int, err error) {
+	data := d.buf[d.r.Pos()/8:][:bits/8]
+	if probe := d.r; probe.Pos()%8 != 0 {
+		data = probe.AppendBits(d.layers[len(d.layers):], bits)
+		d.steps -= len(data) / 16
+	}
+	most := len(d.out.expanded) + d.roomToExpand()
+	if t.Length.Kind == types.SelfEnding {
+		return d.expander(t).ExpandFirst(d.out.expanded, data, most)
+	}
+	expanded, err = d.expander(t).Expand(d.out.expanded, data, most)
+	return expanded, len(data), err
+}
+
+// readExpanded reads what t holds from the bytes that expanded has beyond the value's own expanded data. They came from a position.
+func (d *Decoder) readExpanded(t *types.Type, i int32, expanded []byte, at int) {
+	out := d.out
+	first, size := len(out.expanded), len(expanded)-len(out.expanded)
 	out.expanded, out.regions = append(expanded, make([]byte, padding)...), append(out.regions, [2]int{first, first + size})
 	d.steps += stepsPerByte / 4 * size
 
@@ -59,27 +95,29 @@ func (d *Decoder) compressed(t *types.Type, i int32) {
 	d.region(t.Elem, i, 8*size, false)
 	failure := d.r.Failure()
 	d.r, d.buf, d.origin = outer, buf, origin
-	if failure != nil {
-		failure.Bit, failure.Message = at, fmt.Sprintf("%s (at bit %d of the decompressed data)", failure.Message, failure.Bit-8*first)
-		d.refail(failure)
+	if failure == nil {
+		return
 	}
+	where := "decompressed data"
+	if t.Kind == types.Via {
+		where = "layer's bytes"
+	}
+	// Only the innermost place is named, since layers may nest as deep as values do.
+	if !strings.Contains(failure.Message, " (at bit ") {
+		failure.Message = fmt.Sprintf("%s (at bit %d of the %s)", failure.Message, failure.Bit-8*first, where)
+	}
+	failure.Bit = at
+	d.refail(failure)
 }
 
 func (e *Encoder) compressed(t *types.Type, in Node, i int32) {
 	prefix := e.startLength(t)
-	part, origin := e.add(types.CompressedPart, e.w.Pos()), e.origin
-	e.origin = inExpanded
-	outer, endings := e.divert(t), e.beginEndings()
-	wasExact := e.exact
-	e.exact = false
-	e.fill(t.Elem, in, i)
-	e.exact = wasExact
-	e.verifyEndings(8*len(e.w.Bytes()), endings, false)
-	inner := e.resume(outer)
-	if e.origin = origin; e.failed() {
+	part := e.add(types.CompressedPart, e.w.Pos())
+	data := e.aside(t, in, i)
+	if e.failed() {
 		return
 	}
-	packed, err := e.compressor(t)(inner.Bytes())
+	packed, err := e.compressor(t)(data)
 	if err != nil {
 		e.fail(bitio.Value, "cannot compress: "+err.Error())
 	}
@@ -90,4 +128,15 @@ func (e *Encoder) compressed(t *types.Type, in Node, i int32) {
 	e.out.nodes[part].width = uint32(8 * len(packed))
 	e.tamperWith(part)
 	e.endLength(t, prefix, (e.w.Pos()-int(e.out.nodes[part].offset&^inExpanded)+7)/8)
+}
+
+// aside returns the bytes of what t holds, as expanded data. They are valid until the next divert.
+func (e *Encoder) aside(t *types.Type, in Node, i int32) []byte {
+	origin, wasExact := e.origin, e.exact
+	e.origin, e.exact = inExpanded, false
+	outer, endings := e.divert(t), e.beginEndings()
+	e.fill(t.Elem, in, i)
+	e.verifyEndings(8*len(e.w.Bytes()), endings, false)
+	e.origin, e.exact = origin, wasExact
+	return e.resume(outer).Bytes()
 }

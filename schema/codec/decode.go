@@ -20,6 +20,7 @@ type Decoder struct {
 	recovered *bitio.Error
 	recoverAt int32
 	expanders map[string]*wire.Expander
+	layers    []byte // a stack of the bytes that layers have given so far
 	reordered []node
 	native    NativeReader
 	pruned    programs
@@ -137,11 +138,11 @@ func (d *Decoder) fill(t *types.Type, i int32) {
 		d.quantized(t, i)
 	case types.Quat:
 		d.quaternion(t, i)
-	case types.Bytes, types.Bitstring, types.String, types.CString, types.Pad:
+	case types.Bytes, types.Bitstring, types.String, types.CString, types.Pad, types.Padded:
 		d.textual(t, i)
 	case types.List:
 		if !d.flat(t, i) {
-			d.listOf(t, i)
+			d.listOf(t, i, false)
 		}
 	case types.Struct:
 		if !d.flat(t, i) {
@@ -164,6 +165,12 @@ func (d *Decoder) fill(t *types.Type, i int32) {
 		d.terminated(t, i)
 	case types.Compressed:
 		d.compressed(t, i)
+	case types.Peek:
+		d.peek(t, i)
+	case types.Coded:
+		d.coded(t, i)
+	case types.Via:
+		d.via(t, i)
 	case types.Call:
 		outer := d.pass(t)
 		d.fill(t.Elem, i)
@@ -272,34 +279,10 @@ func (m *machine) addQuaternion(t *types.Type, i int32, pos, largest int, q [4]f
 	m.finish(index, pos)
 	for axis, f := range t.Elem.Fields {
 		component := m.add(f, pos)
-		m.out.set(component, f.Type, floatBits(q[axis], f.Type.Width))
+		m.out.set(component, f.Type, wire.FloatBits(q[axis], f.Type.Width))
 		if axis != largest {
 			pos += t.Width
 		}
 		m.finish(component, pos)
 	}
-}
-
-func (d *Decoder) union(t *types.Type, i int32) {
-	at := d.r.Pos()
-	var tag types.Int
-	if t.Elem != nil {
-		tag = d.part(types.TagPart, t.Elem)
-	} else {
-		tag = d.needInt(t.Args[0])
-	}
-	member := t.Member(tag)
-	if member < 0 && d.r.Failure() == nil {
-		d.r.Fail(bitio.Range, at, fmt.Sprintf("%s is not a tag of %s", tag, t.Name))
-	}
-	if d.descend() && d.r.Failure() == nil {
-		f := t.Fields[member]
-		d.out.set(i, t, tag.Uint64())
-		if t.Has(types.UsesBaseline) {
-			d.base = d.base.part(d.base.node.Child(f.Name))
-		}
-		d.field(f, f.Type)
-		d.within(f.Name)
-	}
-	d.depth--
 }

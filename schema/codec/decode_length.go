@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 
+	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -42,20 +43,21 @@ func (d *Decoder) span(t *types.Type) int {
 // A larger count that cannot fit is refused at once.
 const fewItems = 1 << 16
 
-func (d *Decoder) listOf(t *types.Type, i int32) {
+// listOf reads a list. The items of a layer go to d.layers, and are not kept.
+func (d *Decoder) listOf(t *types.Type, i int32, isLayer bool) {
 	f, kind := t.Fields[0], t.Length.Kind
 	count, end := uint64(1<<64-1), 0
 	if kind == types.ToEnd {
 		end = int(d.count(t.Length, 1))
 		end += d.r.Pos()
-	} else if kind != types.Until {
+	} else if kind != types.Until && kind != types.UntilLast {
 		count = d.count(t.Length, 1)
-		if count > fewItems && d.r.NeedItems(count, int(min(f.Type.MinBits, 1<<40))) && count > uint64(d.limits.Values) {
+		if count > fewItems && d.r.NeedItems(count, int(min(f.Type.MinBits, 1<<40))) && count > uint64(d.limits.Values) && !isLayer {
 			d.failValues()
 		}
 	}
 	d.set(i, t, 0)
-	outer, base := d.list, d.base
+	outer, base, nodes := d.list, d.base, d.out.mark()
 	old, index := base.node.First(), 0
 	d.list = listPlace{inside: true}
 	for ; uint64(index) < count && d.r.Failure() == nil; index++ {
@@ -76,6 +78,13 @@ func (d *Decoder) listOf(t *types.Type, i int32) {
 			d.fail(bitio.Limit, "the item takes no bits, so the list would never end")
 		} else if kind == types.ToEnd && d.r.Pos() > end && d.r.Failure() == nil {
 			d.r.Fail(bitio.Truncated, begin, fmt.Sprintf("need %d bits, have %d", d.r.Pos()-begin, end-begin))
+		}
+		if kind == types.UntilLast && !d.failed() && d.list.previous.Child(t.Length.Last).Bool() {
+			count = 0
+		}
+		if isLayer && !d.failed() {
+			d.takeByte(d.list.previous, begin)
+			d.list.previous = d.keepOnly(item, nodes)
 		}
 		d.withinItem(index)
 	}
@@ -106,7 +115,7 @@ func (d *Decoder) terminator(length types.Length) bool {
 // finishRegion fails if what was read does not fill the region.
 func (d *Decoder) finishRegion() {
 	if left := d.r.Left(); d.exact && left > 0 && d.r.Failure() == nil {
-		d.fail(bitio.Trailing, fmt.Sprintf("%d bits are left over", left))
+		d.fail(bitio.Trailing, terminal.Plural(left, "bit")+map[bool]string{true: " is", false: " are"}[left == 1]+" left over")
 	}
 	_ = d.r.Finish() // the failure sticks
 }

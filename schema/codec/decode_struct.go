@@ -167,13 +167,6 @@ func (d *Decoder) settle(t *types.Type, stmt *types.Stmt, i int32) {
 	}
 }
 
-// lateLet fills a let's node after others have followed it, so that it has no room for a compound value.
-func (m *machine) lateLet(f *types.Field, i int32) {
-	if f.Value.Class != types.NodeClass {
-		m.let(f, i)
-	}
-}
-
 func (d *Decoder) verify(f *types.Field, got Node) {
 	at, mark := int(got.raw().offset&^inExpanded), d.temp.mark()
 	d.own = [2]int{at, at + got.Width()}
@@ -198,7 +191,7 @@ func (m *machine) agrees(f *types.Field, got, want Node) bool {
 		}
 	case types.FloatClass:
 		if shape.Kind == types.Float {
-			return got.raw().bits == floatBits(want.Float(), shape.Width)
+			return got.raw().bits == wire.FloatBits(want.Float(), shape.Width)
 		}
 		outer := m.clamping
 		m.clamping = f.Clamp

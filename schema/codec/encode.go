@@ -27,6 +27,8 @@ type Encoder struct {
 	exact       bool // the region is measured in bits, so it has no spare ones
 	cut         bool // a tamper has ended the message
 	breaches    int
+	layered     int      // bytes that have gone into layers
+	itemStarts  []uint32 // a stack of the positions of until lists' items
 	compressors map[string]wire.Compressor
 	native      NativeWriter
 	last        Node // the last message, for Trace
@@ -59,7 +61,7 @@ func (e *Encoder) Encode(t *types.Type, value Node, ctx *Context) ([]byte, *biti
 	e.w.Reset()
 	e.opened, e.unnoted = int(types.Truth(t.Has(types.LooksBack)).Int64()), 0
 	e.variants, e.lengths, e.widths, e.cut = e.variants[:0], e.lengths[:0], e.widths[:0], false
-	e.last, e.lastType, e.breaches = value, t, 0
+	e.last, e.lastType, e.breaches, e.layered, e.itemStarts = value, t, 0, 0, e.itemStarts[:0]
 	e.endings, e.firstEnding, e.exact = e.endings[:0], 0, false
 	e.field(types.RootField, t, value)
 	e.verifyEndings(8*len(e.w.Bytes()), 0, false)
@@ -178,7 +180,7 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 		e.number(t, in, i)
 	case types.Quat:
 		e.quaternion(t, in, i)
-	case types.Bytes, types.Bitstring, types.String, types.CString:
+	case types.Bytes, types.Bitstring, types.String, types.CString, types.Padded:
 		e.textual(t, in, i)
 	case types.Pad:
 		e.pad(t, in, i)
@@ -207,6 +209,12 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 		e.terminated(t, in, i)
 	case types.Compressed:
 		e.compressed(t, in, i)
+	case types.Peek:
+		e.peek(t, in, i)
+	case types.Coded:
+		e.coded(t, in, i)
+	case types.Via:
+		e.via(t, in, i)
 	case types.Call:
 		outer := e.pass(t)
 		e.fill(t.Elem, in, i)
@@ -235,11 +243,11 @@ func isNull(n Node) bool {
 }
 
 func (e *Encoder) ranged(t *types.Type, in Node, i int32, width int, low, high types.Int) {
-	if in.Type().Class() != types.IntClass {
+	n, whole := wholeNumber(in)
+	if !whole {
 		e.failShape(t, in)
 		return
 	}
-	n := in.Int()
 	if e.clamping && !e.lenient {
 		n = n.Clamp(low, high)
 	} else if !n.Within(low, high) {
@@ -265,6 +273,15 @@ func (e *Encoder) ranged(t *types.Type, in Node, i int32, width int, low, high t
 	e.bits(t.Order, raw, width)
 }
 
+// wholeNumber returns an integer, or a float that is one, as a branch of another type may have given.
+func wholeNumber(in Node) (types.Int, bool) {
+	if class := in.Type().Class(); class != types.FloatClass {
+		return in.Int(), class == types.IntClass
+	}
+	n, fits := types.IntFromFloat(in.Float())
+	return n, fits && n.Float64() == in.Float()
+}
+
 // number writes a float, a quantized float or a scaled number.
 func (e *Encoder) number(t *types.Type, in Node, i int32) {
 	if class := in.Type().Class(); class != types.FloatClass && class != types.IntClass {
@@ -276,7 +293,7 @@ func (e *Encoder) number(t *types.Type, in Node, i int32) {
 	case t.Kind == types.Float:
 		raw := in.raw().bits
 		if in.Type().FloatWidth() != t.Width {
-			raw = floatBits(v, t.Width)
+			raw = wire.FloatBits(v, t.Width)
 		}
 		if e.out.set(i, t, raw); math.IsInf(Node{e.out, i}.Float(), 0) && !math.IsInf(v, 0) {
 			e.refuse(fmt.Sprintf("%s is outside %s", in, t.Name))
@@ -342,35 +359,6 @@ func (e *Encoder) quaternion(t *types.Type, in Node, i int32) {
 	for ; len(e.tampering.Tampers) > 0 && int(first) < len(e.out.nodes); first++ {
 		e.tamperWith(first)
 	}
-}
-
-func (e *Encoder) union(t *types.Type, in Node, i int32) {
-	payload := in.First()
-	f := payload.Field()
-	if in.Type() != t {
-		f = t.Field(f.Name)
-	}
-	if in.Type().Kind != types.Union || !payload.Exists() || f == nil {
-		e.failShape(t, in)
-		return
-	}
-	tag := t.Members[f.Slot].Value
-	if t.Elem != nil {
-		e.part(types.TagPart, t.Elem, tag)
-	} else if given := e.needInt(t.Args[0]); given != tag && !e.failed() {
-		e.refuse(fmt.Sprintf("%s has the tag %s, but the union is given %s", f.Name, tag, given))
-	} else {
-		e.tolerate()
-	}
-	if e.descend() && !e.failed() {
-		e.out.set(i, t, tag.Uint64())
-		if t.Has(types.UsesBaseline) {
-			e.base = e.base.part(e.base.node.Child(f.Name))
-		}
-		e.field(f, f.Type, payload)
-		e.within(f.Name)
-	}
-	e.depth--
 }
 
 // divert sends what follows to an empty writer, until resume.

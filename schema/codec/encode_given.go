@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -14,12 +15,13 @@ func (e *Encoder) verifyGiven(s *writing) {
 			continue
 		}
 		written, given := e.slots[s.slots+f.Slot], e.inputs[s.slots+f.Slot]
-		if written.node == 0 || int(written.seq) != f.Seq || !given.Exists() {
+		rounds := f.Written && f.Type.Shape != nil && f.Type.Shape.Class() == types.FloatClass
+		if written.node == 0 || int(written.seq) != f.Seq || !given.Exists() || rounds {
 			continue
 		}
 		mark, shown := e.temp.mark(), Node{e.out, written.node - 1}
 		if !e.shows(shown, given) {
-			e.refuse(fmt.Sprintf("is %.60s, but would be read as %.60s: it depends on a hidden field that nothing computes", given, shown))
+			e.refuse(fmt.Sprintf("is %.60s, but would be read as %.60s: %s", given, shown, whyNotGiven(f)))
 		}
 		e.temp.cut(mark)
 		if e.failed() {
@@ -29,6 +31,13 @@ func (e *Encoder) verifyGiven(s *writing) {
 			return
 		}
 	}
+}
+
+func whyNotGiven(f *types.Field) string {
+	if f.Written {
+		return "the bits that @write gives do not hold it"
+	}
+	return "it depends on a hidden field that nothing computes (give that a @write)"
 }
 
 // shows reports whether a value that was written is the one that was given.
@@ -45,7 +54,7 @@ func (e *Encoder) shows(written, given Node) bool {
 	case shape.Class() == types.TextClass:
 		return string(written.Bytes()) == string(given.Bytes())
 	case shape.Class() == types.FloatClass && given.Type().FloatWidth() != shape.FloatWidth():
-		return written.raw().bits == floatBits(given.Float(), shape.FloatWidth())
+		return written.raw().bits == wire.FloatBits(given.Float(), shape.FloatWidth())
 	}
 	return written.Equal(given)
 }

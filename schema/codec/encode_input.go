@@ -12,6 +12,9 @@ func (m *machine) input(at int, ref *types.Expr) (in Node) {
 	if in = m.inputs[at]; in.raw().typeID() != types.JSONType.ID || m.failed() {
 		return in
 	}
+	if ref.Class == types.FloatClass || isNull(in) {
+		return m.settleInput(ref, in)
+	}
 	m.eachReachable(ref.Owner.Body, func(stmt *types.Stmt) bool {
 		f := stmt.Field
 		if f == nil || f.Slot != ref.Slot || !slices.Contains(ref.Fields, f) {
@@ -25,6 +28,42 @@ func (m *machine) input(at int, ref *types.Expr) (in Node) {
 		return false
 	})
 	return in
+}
+
+// settleInput reads a piece of input whose type depends on a branch as the widest number that e may be, or else as the first shape that fits.
+func (m *machine) settleInput(e *types.Expr, in Node) Node {
+	if in.raw().typeID() != types.JSONType.ID || m.failed() {
+		return in
+	}
+	shapes := e.Types
+	switch {
+	case isNull(in):
+		return m.scalar(types.NullType, 0)
+	case e.Class == types.IntClass && !slices.ContainsFunc(shapes, func(t *types.Type) bool { return t.Kind == types.Enum }):
+		shapes = []*types.Type{types.IntType}
+	case e.Class == types.FloatClass && len(shapes) != 1:
+		shapes = []*types.Type{widestFloat(shapes)}
+	}
+	for _, shape := range shapes {
+		if parsed := m.reparse(shape, in); m.at.Recover() == nil {
+			return parsed
+		}
+	}
+	return in
+}
+
+// widestFloat returns an f32 among some shapes if that holds the values of all, and else f64.
+func widestFloat(shapes []*types.Type) *types.Type {
+	widest := types.FloatType
+	for _, t := range shapes {
+		switch width := t.FloatWidth(); {
+		case width == 64, width == 0 && max(-t.Min.Float64(), t.Max.Float64()) > 1<<24:
+			return types.FloatType
+		case width == 32:
+			widest = t
+		}
+	}
+	return widest
 }
 
 // eachReachable yields the statements of the current struct, but for those in branches

@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -15,16 +16,27 @@ type lateLength struct {
 	field *types.Field // of the owner, which holds the value
 }
 
-func unitName(t *types.Type) string {
-	switch {
-	case t.Kind == types.List:
-		return "items"
-	case t.UnitBits() == 1:
-		return "bits"
-	case t.UnitBits() == 16:
-		return "code units"
+// wrongLength words a length that is not the one that its expression gives.
+func wrongLength(t *types.Type, count int, want types.Int) string {
+	length := t.Length.Count
+	if length.Op == types.Const {
+		return fmt.Sprintf("has %s, but %s takes %s", wire.Units(t, count), t.Name, want)
 	}
-	return "bytes"
+	message, measure := fmt.Sprintf("has %s, but %s is %s", wire.Units(t, count), length.Source, want), "len"
+	if t.Kind == types.Sized || t.Kind == types.Compressed {
+		measure = map[int]string{1: "bits", 8: "size"}[t.UnitBits()]
+	}
+	var plain *types.Field
+	length.Walk(func(x *types.Expr) bool {
+		if x.Op == types.FieldRef && x.Fields[0].Value == nil && x.Fields[0].Write == nil {
+			plain = x.Fields[0]
+		}
+		return x.Op != types.Select
+	})
+	if plain == nil {
+		return message
+	}
+	return fmt.Sprintf("%s (to have it computed, write `%s %s = %s(…)`)", message, plain.Name, plain.Type.Name, measure)
 }
 
 // length writes or verifies a length that is known before what it measures.
@@ -38,10 +50,8 @@ func (e *Encoder) length(t *types.Type, count int) {
 		want, ok := e.integer(t.Length.Count)
 		switch {
 		case ok && want != types.Signed(int64(count)) && e.lenient && e.correctSize(t, want, count):
-		case ok && want != types.Signed(int64(count)) && t.Length.Count.Op == types.Const:
-			e.refuse(fmt.Sprintf("has %d %s, but %s takes %s", count, unitName(t), t.Name, want))
 		case ok && want != types.Signed(int64(count)):
-			e.refuse(fmt.Sprintf("has %d %s, but %s is %s", count, unitName(t), t.Length.Count.Source, want))
+			e.refuse(wrongLength(t, count, want))
 		case !ok && e.missing != notYet:
 			e.failMissing()
 			e.tolerate()
@@ -53,7 +63,7 @@ func (e *Encoder) length(t *types.Type, count int) {
 
 func (e *Encoder) prefixHolds(t *types.Type, count int) bool {
 	if prefix := t.Length.Prefix; !types.Signed(int64(count)).Within(prefix.Shape.Min, prefix.Shape.Max) {
-		e.refuse(fmt.Sprintf("has %d %s, which is outside its length's %s", count, unitName(t), prefix.Name))
+		e.refuse(fmt.Sprintf("has %s, which is outside its length's %s", wire.Units(t, count), prefix.Name))
 	}
 	return !e.failed()
 }
@@ -97,6 +107,7 @@ func (e *Encoder) patch(i int32, t *types.Type, value Node, clamps bool) (shift 
 	outer, endings := e.divert(t), e.beginEndings()
 	e.fill(t, value, i)
 	e.endings, e.firstEnding = e.endings[:e.firstEnding], endings
+	e.out.nodes[i].meta &^= sizeMask // a struct that stands for its field has taken the later nodes for its own
 	e.out.nodes, e.cut, e.clamping, e.tampering.Tampers = e.out.nodes[:first], cut, clamping, tampers
 	inner := e.resume(outer)
 	if err := e.w.Failure(); err != nil {
@@ -182,26 +193,54 @@ func (e *Encoder) listOf(t *types.Type, in Node, i int32) {
 	}
 	e.length(t, in.Len())
 	e.out.set(i, t, uint64(in.Len()))
-	f, outer, base, first := t.Fields[0], e.list, e.base, int32(len(e.out.nodes))
+	outer, base, starts := e.list, e.base, len(e.itemStarts)
 	old := base.node.First()
 	e.list = listPlace{inside: true}
 	for item := in.First(); item.Exists() && e.w.Failure() == nil && !e.cut; item = in.After(item) {
 		if t.Has(types.UsesBaseline) {
 			e.base, old = base.part(old), base.node.After(old)
 		}
-		e.list.previous = Node{e.out, e.field(f, f.Type, item)}
-		if t.Length.Kind >= types.ToEnd && e.list.previous.Width() == 0 {
-			e.refuse("the item takes no bits, so a reader could not count it")
-		}
-		e.withinItem(e.list.index)
-		if e.list.index++; e.list.index > fewItems/16 && t.Length.Kind != types.Until && !e.needsNodes() {
+		e.item(t, item, in.Len())
+		if e.list.index > fewItems/16 && !e.needsNodes() {
 			e.forget(e.list.previous.i)
 		}
 	}
 	e.list = outer
-	if t.Length.Kind == types.Until && !e.failed() && !e.cut {
-		e.terminate(t.Length, first)
+	e.endList(t, in.Len(), starts)
+}
+
+// item writes the next of a list's count items.
+func (e *Encoder) item(t *types.Type, in Node, count int) {
+	kind, f := t.Length.Kind, t.Fields[0]
+	if kind == types.Until {
+		e.itemStarts = append(e.itemStarts, uint32(e.w.Pos()))
 	}
+	e.list.last = kind == types.UntilLast && e.list.index == count-1
+	opens := int(types.Truth(kind == types.UntilLast).Int64())
+	e.opened += opens
+	e.list.previous = Node{e.out, e.field(f, f.Type, in)}
+	e.opened -= opens
+	switch written := e.list.previous; {
+	case e.failed() || e.cut:
+	case kind >= types.ToEnd && written.Width() == 0:
+		e.refuse("the item takes no bits, so a reader could not count it")
+	case kind == types.UntilLast && written.Child(t.Length.Last).Bool() != e.list.last:
+		e.refuse(t.Length.Last + " must be true in the last item, and in no other")
+	}
+	e.withinItem(e.list.index)
+	e.list.index++
+}
+
+// endList ends a list of count items, whose positions are those of e.itemStarts from first on.
+func (e *Encoder) endList(t *types.Type, count, first int) {
+	switch {
+	case e.failed() || e.cut:
+	case t.Length.Kind == types.Until:
+		e.terminate(t.Length, first)
+	case t.Length.Kind == types.UntilLast && count == 0:
+		e.refuse("is empty, but " + t.Name + " ends with an item")
+	}
+	e.itemStarts = e.itemStarts[:first]
 }
 
 // forget drops the nodes from i on, so that a long list is not held twice. They still count towards the limit.
@@ -218,8 +257,8 @@ func (e *Encoder) forget(i int32) {
 	}
 }
 
-// terminate ends an until list whose items are the nodes from first, and refuses an item that looks like its end.
-func (e *Encoder) terminate(length types.Length, first int32) {
+// terminate ends an until list, and refuses an item that looks like its end.
+func (e *Encoder) terminate(length types.Length, first int) {
 	mark := e.temp.mark()
 	end := e.field(types.TerminatorPart, length.Prefix, e.operand(length.Count))
 	e.temp.cut(mark)
@@ -227,15 +266,15 @@ func (e *Encoder) terminate(length types.Length, first int32) {
 		return
 	}
 	var a, b bitio.Reader
-	for index, item := 0, first; item < end; index, item = index+1, item+1+e.out.nodes[item].descendants() {
-		e.readerAt(&a, item, length.Prefix.Order)
-		e.readerAt(&b, end, length.Prefix.Order)
+	for index, start := range e.itemStarts[first:] {
+		e.readerAt(&a, start, length.Prefix.Order)
+		e.readerAt(&b, e.out.nodes[end].offset&^inExpanded, length.Prefix.Order)
 		left := int(e.out.nodes[end].width)
 		for ; left > 0 && a.Bits(min(left, 64)) == b.Bits(min(left, 64)); left -= 64 {
 			e.steps--
 		}
 		if left <= 0 {
-			e.w.Fail(bitio.Value, int(e.out.nodes[item].offset&^inExpanded), "the item begins with "+length.Count.Source+", which would end the list")
+			e.w.Fail(bitio.Value, int(start), "the item begins with "+length.Count.Source+", which would end the list")
 			e.withinItem(index)
 			e.tolerate()
 			return
@@ -243,8 +282,8 @@ func (e *Encoder) terminate(length types.Length, first int32) {
 	}
 }
 
-func (e *Encoder) readerAt(r *bitio.Reader, i int32, order bitio.Order) {
+func (e *Encoder) readerAt(r *bitio.Reader, pos uint32, order bitio.Order) {
 	r.Reset(e.w.Bytes())
 	r.SetOrder(order)
-	r.Skip(int(e.out.nodes[i].offset &^ inExpanded))
+	r.Skip(int(pos))
 }

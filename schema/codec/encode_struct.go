@@ -2,7 +2,6 @@ package codec
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -40,6 +39,10 @@ func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 		e.failShape(t, in)
 		return
 	}
+	mark := e.temp.mark()
+	if t.Inline >= 0 && t.Writes {
+		in = e.admit(t, in)
+	}
 	if e.descend() {
 		s := writing{t: t, node: i, in: in, base: e.base, slots: len(e.slots), deferred: len(e.deferred), widths: len(e.widths)}
 		before := e.checkpoint()
@@ -53,6 +56,7 @@ func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 		e.widths = e.widths[:s.widths]
 	}
 	e.depth--
+	e.temp.cut(mark)
 }
 
 // checkpoint is a point that an encoder can go back to.
@@ -135,7 +139,8 @@ func (e *Encoder) refuseUnused(s *writing, in Node) {
 	}
 	for at, name := range s.t.Slots {
 		if s.unused > 0 && e.inputs[s.slots+at].Exists() && e.slots[s.slots+at].node == 0 {
-			e.fail(bitio.Value, "is given, but belongs to a branch that is not taken")
+			e.fail(bitio.Value, "is given, but belongs to a branch that is not taken"+
+				" (a flag can follow the input: `_has bool = present("+name+")`)")
 			e.within(name)
 			return
 		}
@@ -263,6 +268,8 @@ func (e *Encoder) memberValue(s *writing, f *types.Field, in Node, i int32) {
 	switch was := e.kept(s.in, f); {
 	case was.Exists():
 		e.rewrite(f, was, i)
+	case f.Write != nil:
+		e.write(f, i)
 	case f.Let:
 		e.let(f, i)
 		e.tolerate()
@@ -319,6 +326,8 @@ func (e *Encoder) verifyConstant(f *types.Field, given, written Node) {
 func (e *Encoder) reserved(f *types.Field, i int32) {
 	t := f.Type
 	switch plain := f.Slot < 0 || wire.FamilyOf(t.Kind) == wire.Number || t.Has(types.Dynamic); {
+	case wire.ForbidsZeroBits(t) && f.Slot >= 0:
+		e.fill(t, e.scalarInt(t.Members[0].Value), i)
 	case plain && t.MinBits == t.MaxBits && t.MinBits <= 8*int64(e.limits.Size):
 		if t.MinBits > 0 {
 			e.w.SetOrder(t.Order)
@@ -425,7 +434,7 @@ func (e *Encoder) verifyLengths(t *types.Type, first int) {
 			e.lengths[kept] = late
 			kept++
 		} else if want := e.needInt(late.t.Length.Count); want != types.Signed(int64(late.count)) && !e.failed() {
-			e.refuse(fmt.Sprintf("has %d %s, but %s is %s", late.count, unitName(late.t), late.t.Length.Count.Source, want))
+			e.refuse(wrongLength(late.t, late.count, want))
 			e.within(late.field.Name)
 		}
 	}

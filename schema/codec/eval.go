@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -38,6 +39,8 @@ func (m *machine) failMissing() {
 		m.fail(bitio.State, "$from is unknown: give the server's port, or --from")
 	case e.Op == types.Meta && e.Text == "$channel":
 		m.fail(bitio.State, "$channel is unknown: give a transport, or --channel")
+	case e.Op == types.Pick || e.Op == types.ByteAt:
+		m.fail(m.rangeKind, e.Source+" is past the end"+m.operandsOf(cmp.Or(e.Y, e.X)))
 	default:
 		m.fail(bitio.Check, e.Source+" has no value here")
 	}
@@ -161,9 +164,16 @@ func (m *machine) node(e *types.Expr) (n Node) {
 		if !parent.Exists() {
 			return Node{}
 		}
-		n = parent.Child(e.Text)
+		if n = parent; e.Owner == nil {
+			n = m.settleInput(e, parent.Child(e.Text))
+		}
+	case types.Choice:
+		if side := m.side(e); side != nil {
+			return m.node(side)
+		}
+		return Node{}
 	case types.Index:
-		return m.index(e)
+		return m.settleInput(e, m.index(e))
 	case types.Lookup:
 		return m.lookup(e)
 	case types.Default:
@@ -229,8 +239,16 @@ func (m *machine) integer(e *types.Expr) (types.Int, bool) {
 		return m.inspect(e)
 	case types.Size, types.Bits, types.Offset:
 		return m.measure(e)
-	case types.Hash:
-		return m.hash(e)
+	case types.Hash, types.Function, types.Sum, types.Pick:
+		result, ok := m.computed(e)
+		return result.Int, ok
+	case types.ByteAt:
+		return m.byteAt(e)
+	case types.Choice:
+		if side := m.side(e); side != nil {
+			return m.integer(side)
+		}
+		return types.Int{}, false
 	}
 	if e.Op.Compares() {
 		holds, ok := m.compare(e)
@@ -262,6 +280,8 @@ func (m *machine) metaInt(e *types.Expr) (types.Int, bool) {
 		return types.Signed(int64(m.ctx.Channel)), m.ctx.Channel >= 0
 	case "$from":
 		return types.Signed(int64(m.ctx.From)), m.ctx.From != types.UnknownSender
+	case "$last":
+		return types.Truth(m.list.last), true
 	case "$index":
 		return types.Signed(int64(m.list.index)), m.list.inside
 	}
@@ -330,7 +350,7 @@ func (m *machine) compare(e *types.Expr) (holds, ok bool) {
 	case types.FloatClass:
 		if x, ok := m.float(e.X); ok {
 			y, ok := m.float(e.Y)
-			return e.Op.HoldsForFloats(x, y), ok
+			return compareFloats(e, x, y), ok
 		}
 	case types.TextClass:
 		if x, ok := m.text(e.X); ok {
@@ -362,6 +382,14 @@ func (m *machine) float(e *types.Expr) (float64, bool) {
 	case types.Meta:
 		m.missing = e
 		return m.query.envelope.float(e.Text)
+	case types.Function, types.Sum, types.Pick:
+		result, ok := m.computed(e)
+		return result.Float, ok
+	case types.Choice:
+		if side := m.side(e); side != nil {
+			return m.float(side)
+		}
+		return 0, false
 	case types.ToFloat:
 		n, ok := m.integer(e.X)
 		return n.Float64(), ok
@@ -397,6 +425,16 @@ func (m *machine) text(e *types.Expr) ([]byte, bool) {
 			return text, ok
 		}
 		return m.text(e.Y)
+	case types.Hash, types.Function, types.Pick:
+		result, ok := m.computed(e)
+		return result.Text, ok
+	case types.Join:
+		return m.join(e)
+	case types.Choice:
+		if side := m.side(e); side != nil {
+			return m.text(side)
+		}
+		return nil, false
 	case types.Named:
 		n, start := m.node(e.X), len(m.temp.arena)
 		t := n.Type()
@@ -418,7 +456,8 @@ func (m *machine) inspect(e *types.Expr) (types.Int, bool) {
 	case !n.Exists():
 		return types.Int{}, false
 	case e.Op == types.Tag && shape.Kind == types.Union:
-		return n.Int(), true
+		m.missing = e.X
+		return tagOf(n)
 	case e.Op == types.Len && (shape.Kind == types.List || shape.Kind == types.Bitstring):
 		return types.Signed(int64(n.Len())), true
 	case e.Op == types.Len && shape.Class() == types.TextClass:
@@ -428,7 +467,7 @@ func (m *machine) inspect(e *types.Expr) (types.Int, bool) {
 		if shape.Encoding != types.UTF8 {
 			m.steps -= n.Len() / 8
 		}
-		return types.Signed(int64(codeUnits(n, shape))), true
+		return types.Signed(int64(m.codeUnits(n, shape))), true
 	}
 	m.missing = e.X
 	return types.Int{}, false

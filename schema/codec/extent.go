@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"encoding/binary"
 	"fmt"
 
 	"github.com/pktool/pktool/internal/wire"
@@ -81,20 +80,23 @@ func (m *machine) measure(e *types.Expr) (types.Int, bool) {
 	return types.Signed(int64(x.start-x.prefix-x.region) / 8), true
 }
 
-func (m *machine) hash(e *types.Expr) (types.Int, bool) {
+func (m *machine) hash(e *types.Expr) (wire.Operand, bool) {
 	first := len(m.hashed)
 	defer func() { m.hashed = m.hashed[:first] }()
 	for _, arg := range e.Args {
 		before := len(m.hashed)
 		if !m.gather(arg) || !m.spend((len(m.hashed)-before)/16) {
-			return types.Int{}, false
+			return wire.Operand{}, false
 		}
 		if len(m.hashed) > 2*m.limits.Size {
 			m.failSize()
-			return types.Int{}, false
+			return wire.Operand{}, false
 		}
 	}
-	return types.Unsigned(wire.Hashes[e.Text].Sum(m.hashed[first:])), true
+	if m.hashers[e] == nil {
+		m.hashers[e], _ = wire.HasherOf(e) // the checker has tried its parameters
+	}
+	return m.hashers[e](m.hashed[first:]), true
 }
 
 // gather appends an argument of a hash to m.hashed. An absent field adds nothing.
@@ -102,11 +104,7 @@ func (m *machine) gather(e *types.Expr) bool {
 	switch e.Op {
 	case types.Convert:
 		n, ok := m.integer(e)
-		t, raw := e.Types[0], n.Uint64()
-		if t.Swapped == (t.Order == bitio.LSBFirst) {
-			raw = bitio.SwapBytes(raw, t.Width)
-		}
-		m.hashed = binary.LittleEndian.AppendUint64(m.hashed, raw)[:len(m.hashed)+t.Width/8]
+		m.hashed = wire.AppendNumber(m.hashed, e.Types[0], n)
 		return ok
 	case types.Absent, types.Run, types.FieldRef, types.Select, types.Index, types.Item:
 		if e.Op != types.FieldRef || !e.Fields[0].Let {

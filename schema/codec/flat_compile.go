@@ -117,7 +117,7 @@ func fixedLeaves(t *types.Type, depth int) (count int, fixed bool) {
 	}
 	for _, stmt := range t.Body {
 		f := stmt.Field
-		if stmt.Kind != types.FieldStmt || f.Role != types.Visible || f.Value != nil {
+		if stmt.Kind != types.FieldStmt || f.Role != types.Visible || f.Value != nil || f.Write != nil {
 			return 0, false
 		}
 		if l, varint, ok := laneFor(f.Type); !ok || varint || l.width > wordBits {
@@ -228,7 +228,7 @@ func (c *compiler) value(t *types.Type, node uint8, stored bool) {
 		c.land(absent)
 		shape(types.NullType, spare)
 		c.land(done)
-	case t.Kind == types.Union && t.Elem != nil:
+	case t.Kind == types.Union && t.Elem != nil && t.Default == nil:
 		tag := c.part(types.TagPart, t.Elem, node, ownCount, stored)
 		shape(t, tag)
 		c.nested(func() { c.union(t, tag, stored) })
@@ -352,7 +352,7 @@ func (c *compiler) body(body []*types.Stmt, stored bool) {
 		case !c.ok:
 			return
 		case stmt.Kind == types.FieldStmt && f.Local:
-		case stmt.Kind == types.FieldStmt && !f.Let:
+		case stmt.Kind == types.FieldStmt && !f.Let && f.Write == nil:
 			c.field(f, stored)
 		case stmt.Kind == types.AlignStmt:
 			c.nodes++

@@ -161,7 +161,7 @@ func (g *Generator) fill(t *types.Type, i int32, kind ChoiceKind) {
 		g.number(t, i)
 	case types.Quat:
 		g.quaternion(t, i)
-	case types.Bytes, types.Bitstring, types.String, types.CString, types.Pad:
+	case types.Bytes, types.Bitstring, types.String, types.CString, types.Pad, types.Padded:
 		g.textual(t, i)
 	case types.List:
 		g.listOf(t, i)
@@ -182,8 +182,10 @@ func (g *Generator) fill(t *types.Type, i int32, kind ChoiceKind) {
 		g.entity(t, i)
 	case types.Variant, types.Variants:
 		g.variant(t, i)
-	case types.Sized, types.Terminated, types.Compressed, types.Native, types.Delta:
+	case types.Sized, types.Terminated, types.Compressed, types.Native, types.Delta, types.Peek, types.Via:
 		g.fill(t.Elem, i, kind)
+	case types.Coded:
+		g.symbol(t, i, kind)
 	case types.Null, types.Invalid, types.Opaque, types.JSON:
 	}
 }
@@ -206,6 +208,16 @@ func (g *Generator) whole(t *types.Type, i int32, kind ChoiceKind) {
 		g.tolerate()
 	}
 	g.out.setInt(i, t, g.ask(g.choice(kind, i, t, 0), low, high, like))
+}
+
+// symbol makes a symbol of a prefix code. One that is never sent gives way to the next that is.
+func (g *Generator) symbol(t *types.Type, i int32, kind ChoiceKind) {
+	g.fill(t.Elem, i, kind)
+	n := Node{g.out, i}.Int()
+	for n.Within(t.Elem.Min, t.Elem.Max) && t.Codes[n.Int64()] == "" && g.spend(1) {
+		n = types.Signed((n.Int64() + 1) % int64(len(t.Codes)))
+	}
+	g.out.setInt(i, t.Elem, n)
 }
 
 // memberOf chooses a member of an enum or a union. The model may be one of those, or a tag.
@@ -264,6 +276,12 @@ func (g *Generator) length(t *types.Type, i int32, like int, unit int64) int {
 	case t.Kind == types.Pad:
 		return like
 	case t.Kind == types.CString:
+	case t.Kind == types.Padded:
+		size, _ := g.integer(t.Length.Count)
+		g.tolerate()
+		high = size.Clamp(low, high)
+	case t.Length.Kind == types.UntilLast:
+		low = types.Signed(1)
 	case t.Length.Kind == types.Prefixed:
 		low, high = t.Length.Prefix.Shape.Min.Clamp(low, high), t.Length.Prefix.Shape.Max.Clamp(low, high)
 	case t.Length.Kind == types.Counted:
@@ -284,29 +302,57 @@ func (g *Generator) length(t *types.Type, i int32, like int, unit int64) int {
 func (g *Generator) listOf(t *types.Type, i int32) {
 	f, model, outer := t.Fields[0], g.spot.model, g.list
 	count, item := g.length(t, i, model.Len(), f.Type.MinBits), model.First()
-	for g.list = (listPlace{inside: true}); g.list.index < count && !g.failed(); g.list.index++ {
+	for g.list = (listPlace{inside: true, mark: t.Length.Last, depth: g.depth}); g.list.index < count && !g.failed(); g.list.index++ {
+		g.list.last = g.list.index == count-1
 		g.list.previous = Node{g.out, g.field(f, f.Type, g.list.index, item)}
 		item = model.After(item)
+		if t.Length.Kind == types.UntilLast && g.list.previous.Child(t.Length.Last).Bool() {
+			count = 0 // a mark that is computed can come early
+		}
 	}
 	g.out.set(i, t, uint64(g.list.index))
 	g.list = outer
 }
 
 func (g *Generator) union(t *types.Type, i int32) {
-	member := -1
+	var f *types.Field
+	var tag types.Int
+	given := false
 	if t.Elem == nil {
-		if tag, ok := g.integer(t.Args[0]); g.tolerate() && ok {
-			member = t.Member(tag)
-		}
+		tag, given = g.integer(t.Args[0])
+		given = g.tolerate() && given
 	}
-	if member < 0 {
-		member = g.memberOf(t, i, g.spot.model)
+	if given {
+		f = memberFor(t, tag)
 	}
-	if g.out.set(i, t, t.Members[member].Value.Uint64()); g.descend() {
-		f := t.Fields[member]
+	if f == nil {
+		f = t.Fields[g.memberOf(t, i, g.spot.model)]
+	}
+	g.out.set(i, t, t.Members[f.Slot].Value.Uint64())
+	if g.descend() && f == t.Default {
+		g.other(t, tag, given)
+	} else if !g.failed() {
 		g.field(f, f.Type, 0, g.spot.model.Child(f.Name))
 	}
 	g.depth--
+}
+
+// other makes a union's default member, with a tag of its own unless one is given.
+func (g *Generator) other(t *types.Type, tag types.Int, given bool) {
+	f, model := t.Default, g.spot.model.Child(t.Default.Name)
+	i := g.add(f, 0)
+	g.out.set(i, f.Type, 0)
+	tagField, value := f.Type.Fields[otherTag], f.Type.Fields[otherValue]
+	chosen := g.field(tagField, tagField.Type, 0, model.Child(tagField.Name))
+	if !given {
+		tag = Node{g.out, chosen}.Int()
+	}
+	if memberFor(t, tag) != f {
+		tag = t.Members[f.Slot].Value
+	}
+	g.out.setInt(chosen, tagField.Type.Shape, tag)
+	g.field(value, value.Type, 0, model.Child(value.Name))
+	g.out.seal(i)
 }
 
 func (g *Generator) entity(t *types.Type, i int32) {
@@ -355,7 +401,7 @@ func (g *Generator) statements(t *types.Type, i int32, body []*types.Stmt) {
 			g.statements(t, i, taken)
 		case stmt.Kind == types.FieldStmt && f.Slot >= 0 && !f.Local:
 			g.member(t, i, stmt)
-		case (stmt.Kind == types.StoreStmt || stmt.Kind == types.DeleteStmt) && !stmt.Ahead && g.choose != nil:
+		case stmt.Entry != nil && !stmt.Ahead && g.choose != nil:
 			g.effect(stmt) // what follows may read the table
 			g.tolerate()
 		}
@@ -379,15 +425,33 @@ func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
 		i, g.spot = g.add(f, 0), outer.within(f, 0, outer.model.Child(f.Name))
 	}
 	g.out.set(i, types.NullType, 0)
-	if f.Value == nil {
-		g.fill(f.Type, i, ChooseNumber)
-	} else {
+	switch {
+	case f.Typed:
+		g.typedLet(f, i)
+	case f.Value != nil:
 		g.derived(stmt, i)
+	case f.Name == g.list.mark && g.depth == g.list.depth+1 && f.Type.Shape != nil:
+		g.out.set(i, f.Type.Shape, types.Truth(g.list.last).Uint64())
+	case f.Write.Uses(types.Len):
+		g.fill(f.Type, i, ChooseLength)
+	default:
+		g.fill(f.Type, i, ChooseNumber)
 	}
 	g.spot = outer
 	if g.out.seal(i); f.Slot == t.Inline || !g.omit(f, i) {
 		g.bind(t, f, i, math.MaxInt32, 0)
 	}
+}
+
+// typedLet makes a let from the fields before it, as a decoder would. One that carries a value is chosen if they give none, and for a zero value.
+func (g *Generator) typedLet(f *types.Field, i int32) {
+	if !f.Written || g.choose != nil {
+		g.let(f, i)
+		if g.tolerate() {
+			return
+		}
+	}
+	g.fill(f.Type, i, ChooseNumber)
 }
 
 // derived makes a field that has an expression. If that cannot be computed yet, the field is chosen, and what it describes follows it.

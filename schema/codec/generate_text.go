@@ -11,10 +11,11 @@ import (
 func (g *Generator) textual(t *types.Type, i int32) {
 	out, model := g.out, g.spot.model
 	like, start := model.Len(), len(out.arena)
-	if t.Kind == types.String {
-		like = codeUnits(model, t)
+	if t.Kind == types.String || endsAtZero(t) {
+		like = g.codeUnits(model, t)
 	}
-	count, shape := g.length(t, i, like, int64(t.UnitBits())), t
+	count, shape := g.length(t, i, like, int64(t.UnitBits())), t.Shape
+	t = shape
 	if !g.spend(count / 4) {
 		return
 	}
@@ -79,7 +80,7 @@ func fitCharacter(r rune, left int, encoding types.Encoding) (_ rune, units int)
 	} else if r > 0xffff {
 		units = 2
 	}
-	if !utf8.ValidRune(r) || units > left || encoding == types.Latin1 && r > 0xff {
+	if !utf8.ValidRune(r) || units > left || encoding == types.Latin1 && r > 0xff || encoding == types.Charset && r > 0x7e {
 		return 'x', 1
 	}
 	return r, units

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 )
 
@@ -20,19 +21,9 @@ func quietNaN(width int) uint64 {
 	return 0x7ff8 << 48
 }
 
-func floatOf(bits uint64, width int) float64 {
-	switch width {
-	case 16:
-		return float64(bitio.HalfToFloat(uint16(bits)))
-	case 32:
-		return float64(math.Float32frombits(uint32(bits)))
-	}
-	return math.Float64frombits(bits)
-}
-
 // appendFloat writes the shortest text that reads back to the same bits at their width.
 func appendFloat(dst []byte, bits uint64, width int) []byte {
-	v := floatOf(bits, width)
+	v := wire.FloatOf(bits, width)
 	switch {
 	case bits == quietNaN(width):
 		return append(dst, `"NaN"`...)
@@ -77,10 +68,10 @@ func parseFloat(text []byte, width int) (bits uint64, valid, tooLarge bool) {
 		digits, named := strings.CutPrefix(string(text), "NaN(0x")
 		digits, closed := strings.CutSuffix(digits, ")")
 		bits, err := strconv.ParseUint(digits, 16, width)
-		return bits, named && closed && err == nil && math.IsNaN(floatOf(bits, width)), false
+		return bits, named && closed && err == nil && math.IsNaN(wire.FloatOf(bits, width)), false
 	}
 	v, err := strconv.ParseFloat(string(text), width) // a half is rounded from the f64
-	bits = floatBits(v, width)
-	tooLarge = errors.Is(err, strconv.ErrRange) || !math.IsInf(v, 0) && math.IsInf(floatOf(bits, width), 0)
+	bits = wire.FloatBits(v, width)
+	tooLarge = errors.Is(err, strconv.ErrRange) || !math.IsInf(v, 0) && math.IsInf(wire.FloatOf(bits, width), 0)
 	return bits, (err == nil || tooLarge) && !math.IsNaN(v), tooLarge
 }

@@ -92,7 +92,7 @@ func (p *Parser) value(f *types.Field, t *types.Type) {
 		return
 	}
 	shape, next := t.Shape, p.s.Peek()
-	unsettled := shape == nil || f.Shared || f.Let // the type is known only while encoding
+	unsettled := shape == nil || f.Shared || f.Let && !f.Typed // the type is known only while encoding
 	switch {
 	case shape == nil && f.Recover && p.startsOpaque(types.OpaqueType):
 		p.hexObject(types.OpaqueType, i)
@@ -150,7 +150,8 @@ func (p *Parser) shaped(t *types.Type, i int32, next byte) {
 	case types.Null:
 		p.expected("null", &types.Type{Name: "a member without a payload"})
 	case types.Invalid, types.Quat, types.Optional, types.Sized, types.Terminated, types.Compressed,
-		types.Call, types.Native, types.Delta, types.Entity: // no value has these as its shape
+		types.Call, types.Native, types.Delta, types.Entity,
+		types.Peek, types.Coded, types.Via, types.Padded: // no value has these as its shape
 		p.expected("a value", t)
 	case types.Variant, types.Variants, types.Opaque, types.JSON:
 		start := len(p.out.arena)

@@ -76,7 +76,8 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 		return jsontext.AppendCompact(dst, n.Bytes())
 	case types.Null, types.Invalid:
 	case types.Quat, types.Optional, types.Sized, types.Terminated, types.Compressed,
-		types.Call, types.Native, types.Delta, types.Entity: // no value has these as its shape
+		types.Call, types.Native, types.Delta, types.Entity,
+		types.Peek, types.Coded, types.Via, types.Padded: // no value has these as its shape
 	}
 	return append(dst, "null"...)
 }

@@ -11,12 +11,12 @@ import (
 )
 
 func TestWhatWouldBeReadAsAnotherValueIsRefused(t *testing.T) {
-	const hidden = ": it depends on a hidden field that nothing computes"
+	const hidden = ": it depends on a hidden field that nothing computes (give that a @write)"
 	for _, c := range []struct{ schema, json, want string }{
 		{"struct V = v { _raw varint; let v = i32(_raw) }\nstruct M { id V }", `{"id":300}`, "id: bit 8: is 300, but would be read as 0" + hidden},
 		{"_r u8; let _k = _r + 1; let n = _k * 2", `{"n":7}`, "n: bit 8: is 7, but would be read as 2" + hidden},
 		{"_f bool; if _f { let n = 1 } else { let n = 2 }", `{"n":1}`, "n: bit 1: is 1, but would be read as 2" + hidden},
-		{"_f bool; if _f { let on = true }", `{"on":true}`, "on: bit 1: is given, but belongs to a branch that is not taken"},
+		{"_f bool; if _f { let on = true }", `{"on":true}`, "on: bit 1: is given, but belongs to a branch that is not taken (a flag can follow the input: `_has bool = present(on)`)"},
 		{"struct P(x) { let n = x }\nstruct M { _r u8; p P(_r) }", `{"p":{"n":3}}`, "p.n: bit 8: is 3, but would be read as 0" + hidden},
 		{"table T u8\nstruct M { _r u8; store T = _r; let n = T }", `{"n":3}`, "n: bit 8: is 3, but would be read as 0" + hidden},
 		{"_r u8; n u8 = _r + 1", `{"n":3}`, "n: bit 16: is 3, but would be read as 1" + hidden},
@@ -52,7 +52,7 @@ func TestAnEditChangesNothingElse(t *testing.T) {
 		{"struct I { _id u8; x u8 }\nstruct M { l [u8]I }", "02 0701 0802", "l", `[{"x":3},{"x":4}]`, "0207030804"},
 		{"_n u8; l [_n]u8; a u8", "02 0102 03", "a", "9", "02010209"},
 		{"x float(0, 10000, 0.001); a u8", "73c696 01", "a", "9", "73c69609"},
-		{"_r u8; let n = _r + 1", "07", "n", "9", "value: n: bit 8: is 9, but would be read as 8: it depends on a hidden field that nothing computes"},
+		{"_r u8; let n = _r + 1", "07", "n", "9", "value: n: bit 8: is 9, but would be read as 8: it depends on a hidden field that nothing computes (give that a @write)"},
 		{"struct P { x u8 }\nstruct M { p P }", "07", "p", `{"x":"a"}`, `value: p.x: bit 0: "a" is not a whole number of at most 64 bits, as u8 needs`},
 	} {
 		r := newRig(t, c.schema)

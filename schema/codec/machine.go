@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -90,6 +91,10 @@ type listPlace struct {
 	inside   bool
 	index    int
 	previous Node
+	// In an [until last] list that is being made: whether this item is the last, the name of its mark, and the list's depth.
+	last  bool
+	mark  string
+	depth int
 }
 
 // The step budget of a message, beside what its baselines and decompressed data add.
@@ -100,6 +105,7 @@ const (
 
 func (m *machine) init(c *Codec, limits Limits) {
 	m.Codec, m.limits, m.frames = c, limits.orDefault(), make([]frame, len(c.types))
+	m.charsets, m.hashers = map[string]*wire.Charset{}, map[*types.Expr]wire.Hasher{}
 }
 
 func (m *machine) begin(out *Value, ctx *Context, size int) {
@@ -311,28 +317,13 @@ func (m *machine) effect(stmt *types.Stmt) {
 		}
 	case types.StoreStmt:
 		m.store(stmt)
+	case types.CopyStmt:
+		m.copyEntries(stmt)
 	default:
 		if key, ok := m.tableKey(stmt.Entry); ok {
-			m.tables.remove(key)
+			m.changeTable(func() { m.tables.replaceIn(stmt.Entry.Table, key, nil) })
 		} else {
 			m.failMissing()
 		}
 	}
-}
-
-// let gives node i the value of a let.
-func (m *machine) let(f *types.Field, i int32) {
-	mark := m.temp.mark()
-	switch value := m.operand(f.Value); {
-	case !value.Exists() && m.unchecked:
-		_ = m.at.Recover()
-		m.out.set(i, types.NullType, 0)
-	case !value.Exists():
-		m.failMissing()
-	case f.Value.Class == types.IntClass && !value.Null():
-		m.out.setInt(i, f.Type, value.Int())
-	default:
-		m.copyInto(i, value)
-	}
-	m.temp.cut(mark)
 }

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -80,7 +81,7 @@ func (c *nativeCall) Canonical(t *types.Type, value Node) Node { return c.m.cano
 func (c *nativeCall) Int(n types.Int) Node { return c.m.scalarInt(n) }
 
 // Float returns a number as a value, for passing to another type's codec.
-func (c *nativeCall) Float(v float64) Node { return c.m.scalar(types.FloatType, floatBits(v, 64)) }
+func (c *nativeCall) Float(v float64) Node { return c.m.scalar(types.FloatType, wire.FloatBits(v, 64)) }
 
 // Text returns bytes or UTF-8 as a value, for passing to another type's codec.
 func (c *nativeCall) Text(text []byte) Node {
@@ -204,7 +205,7 @@ func (r *NativeReader) SetInt(t *types.Type, n types.Int) {
 
 // SetFloat makes the current value a number of type t.
 func (r *NativeReader) SetFloat(t *types.Type, v float64) {
-	r.SetFloatBits(t, floatBits(v, t.Shape.FloatWidth()))
+	r.SetFloatBits(t, wire.FloatBits(v, t.Shape.FloatWidth()))
 }
 
 // SetFloatBits makes the current value the f16, f32 or f64 with some bits.
@@ -256,7 +257,7 @@ func (w *NativeWriter) run(t *types.Type, in Node, i int32) {
 	outer, mark := w.nativeCall, e.temp.mark()
 	w.t, w.node = t, e.add(types.NativePart, e.w.Pos())
 	depth := e.depth
-	if in = w.admit(t, in); !e.failed() && (isScalar(t) || e.descend()) {
+	if in = e.admit(t, in); !e.failed() && (isScalar(t) || e.descend()) {
 		e.natives[t.ID].Encode(w, e.lieAs(i, t, in))
 	}
 	e.depth = depth
@@ -265,24 +266,6 @@ func (w *NativeWriter) run(t *types.Type, in Node, i int32) {
 	}
 	w.nativeCall = outer
 	e.temp.cut(mark)
-}
-
-// admit checks that a value has a native's shape, as far as its top, and clamps an integer.
-func (w *NativeWriter) admit(t *types.Type, in Node) Node {
-	e, shape, got := w.e, t.Shape, in.Type()
-	switch {
-	case shape == nil || t.Nullable && in.Null() || got.Kind == types.Variant || got.Kind == types.Variants:
-	case shape.Class() == types.FloatClass && got.Class() == types.IntClass:
-		return w.Float(in.Float())
-	case got.Class() != shape.Class() || shape.Class() == types.NodeClass && got.Kind != shape.Kind:
-		e.failShape(t, in)
-	case shape.Class() == types.IntClass && !in.Int().Within(shape.Min, shape.Max):
-		if !e.clamping {
-			e.refuse(in.Int().String() + " is outside " + t.Name + ", which is " + shape.Min.String() + " to " + shape.Max.String())
-		}
-		return e.scalarInt(in.Int().Clamp(shape.Min, shape.Max))
-	}
-	return in
 }
 
 // OwnBits writes what [NativeReader.OwnBits] reads.

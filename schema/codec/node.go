@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/internal/wire"
-	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -101,7 +100,7 @@ func (n Node) Width() int { return int(n.raw().width) }
 func (n Node) OwnWidth() int {
 	width := n.Width()
 	for child := range n.Children() {
-		if child.Field() == types.CompressedPart {
+		if child.Field().Expands() {
 			return 0
 		}
 		width -= child.Width()
@@ -180,19 +179,9 @@ func (n Node) Bool() bool { return n.raw().bits != 0 }
 // Float returns a number of any type.
 func (n Node) Float() float64 {
 	if width := n.Type().FloatWidth(); width != 0 {
-		return floatOf(n.raw().bits, width)
+		return wire.FloatOf(n.raw().bits, width)
 	}
 	return n.Int().Float64()
-}
-
-func floatBits(v float64, width int) uint64 {
-	switch width {
-	case 16:
-		return uint64(bitio.FloatToHalf(v))
-	case 32:
-		return uint64(math.Float32bits(float32(v)))
-	}
-	return math.Float64bits(v)
 }
 
 // Raw returns the integer that the wire holds for a quantized or scaled number, and whether n is one.

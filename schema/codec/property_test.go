@@ -200,7 +200,7 @@ func (s *subject) encodesThroughJSON(value codec.Node, m randomvalue.Message) er
 // A damaged quaternion is left out too, as its index may not name its largest component.
 func given(value codec.Node) string {
 	printer := codec.Printer{Replace: func(n codec.Node) []byte {
-		if n.Field().Value != nil && !n.Field().Given || n.Type().Kind == types.Pad || n.Type().Name == "quaternion" {
+		if n.Field().Computed() || n.Type().Kind == types.Pad || n.Type().Name == "quaternion" {
 			return []byte("0")
 		}
 		return nil

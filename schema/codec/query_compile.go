@@ -3,6 +3,7 @@ package codec
 import (
 	"math"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -140,7 +141,7 @@ func (t *rangeTest) on(nodes []node, at int32) (holds, sure bool) {
 	if t.width == 0 {
 		return (n.bits-t.low <= t.span) != t.outside, n.typeID() == t.shape
 	}
-	v := floatOf(n.bits, t.width)
+	v := wire.FloatOf(n.bits, t.width)
 	return (v >= t.least && v <= t.greatest) != t.outside, n.typeID() == t.shape && !math.IsNaN(v)
 }
 

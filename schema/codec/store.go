@@ -49,7 +49,7 @@ func (m *machine) lookup(e *types.Expr) Node {
 	if !ok {
 		return Node{}
 	}
-	value, fate := m.tables.get(key)
+	value, fate := m.tables.getIn(e.Table, key)
 	if value == nil {
 		m.missing, m.fate = e, fate
 		return Node{}
@@ -94,11 +94,11 @@ func (m *machine) store(stmt *types.Stmt) {
 	// Values are copied twice so that what is kept has no spare room.
 	copied := &m.copied
 	copied.reset(m.Codec)
+	copied.stored = true
 	steps := copied.adopt(copied.add(types.RootField, 0, 0), value, 0, m.mostNodes())
 	copied.seal(0)
 	copied.canonical = value.v.canonical
 	stored := copied.Clone()
-	stored.stored = true
 	for i := range stored.nodes {
 		list := stored.At(i)
 		if list.Len() <= shortList {
@@ -109,11 +109,78 @@ func (m *machine) store(stmt *types.Stmt) {
 			indexKeys(list, key.Name)
 		}
 	}
-	m.tables.put(key, stored)
-	if m.stored += sizeOf(key, stored); m.stored > m.tables.limit() {
+	m.stored += sizeOf(key, stored)
+	m.changeTable(func() { m.tables.putIn(stmt.Entry.Table, key, stored) })
+	m.spend(steps)
+}
+
+// changeTable makes a change, and charges the message for the trees of rows that the journal now keeps.
+func (m *machine) changeTable(change func()) {
+	first := len(m.tables.journal)
+	change()
+	for _, c := range m.tables.journal[first:] {
+		if rows := c.to.rows(); c.row != "" {
+			m.stored += entrySize + rowSize/2*int(rows.levels())
+			m.steps -= 4 * int(rows.levels())
+		}
+	}
+	if m.stored > m.tables.limit() {
 		m.fail(bitio.Limit, fmt.Sprintf("the message stores more than the table limit of %d bytes", m.tables.limit()))
 	}
-	m.spend(steps)
+}
+
+// group returns the entries under some first keys, or fails. Those of no keys are there from the start.
+func (m *machine) group(e *types.Expr) (*row, bool) {
+	key, ok := m.tableKey(e)
+	if !ok {
+		m.failMissing()
+		return nil, false
+	}
+	group, fate := m.tables.get(key)
+	if group == nil && (fate != neverStored || len(e.Args) > 0) {
+		m.missing, m.fate = e, fate
+		m.failMissing()
+		return nil, false
+	}
+	return group.rows(), true
+}
+
+// copyEntries runs `store Table[keys] = Other[keys]` or `= {}`. If there is nothing to copy, the target becomes unknown.
+func (m *machine) copyEntries(stmt *types.Stmt) {
+	copied := groupOf(nil)
+	if stmt.Expr != nil {
+		rows, ok := m.group(stmt.Expr)
+		switch {
+		case ok:
+			copied = groupOf(rows)
+		case !m.lenient:
+			copied = unknown
+		}
+	}
+	err := m.at.Recover()
+	if key, ok := m.tableKey(stmt.Entry); ok {
+		m.stored += sizeOf(key, copied)
+		m.changeTable(func() { m.tables.put(key, copied) })
+	} else {
+		m.failMissing()
+	}
+	if err != nil {
+		_ = m.at.Recover()
+		m.refail(err)
+	}
+}
+
+// letWorld makes node i stand for the entries that `store $world` names.
+func (m *machine) letWorld(source *types.Expr, i int32) {
+	rows, ok := m.group(source)
+	switch {
+	case !ok:
+	case rows.hasUnknown():
+		m.fail(bitio.State, "an entry of "+source.Source+" is unknown: the last message that was to change it failed")
+	default:
+		m.out.groups = append(m.out.groups, rows)
+		m.out.set(i, types.NullType, uint64(len(m.out.groups)))
+	}
 }
 
 // forgetUnreached makes unknown what a struct that failed would still have stored or deleted, so that no later message uses a stale entry.
@@ -125,10 +192,10 @@ func (m *machine) forgetUnreached(body []*types.Stmt) {
 		}
 		key, ok := m.tableKey(stmt.Entry)
 		switch {
-		case ok && stmt.Kind == types.StoreStmt:
-			m.tables.put(key, unknown)
+		case ok && stmt.Kind == types.DeleteStmt:
+			m.tables.replaceIn(stmt.Entry.Table, key, unknown)
 		case ok:
-			m.tables.replace(key, unknown)
+			m.tables.putIn(stmt.Entry.Table, key, unknown)
 		}
 		_ = m.at.Recover()
 		return true

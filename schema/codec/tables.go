@@ -18,6 +18,7 @@ type Tables struct {
 
 	root    entry
 	evicted evictions
+	shared  sharing
 	byAge   list.List // of *entry, oldest first
 	size    int
 	journal []change // what the last message did
@@ -52,6 +53,7 @@ const (
 type change struct {
 	key      []string
 	from, to *Value
+	row      string // the one that changed, in a table that is copied
 }
 
 // entrySize estimates what an entry costs beside its value's nodes and text.
@@ -142,6 +144,7 @@ func (t *Tables) write(key []string, v *Value) *Value {
 	}
 	old := e.value
 	e.value, t.size = v, t.size+sizeOf(key, v)-sizeOf(key, old)
+	t.size += t.shared.retain(v.rows()) - t.shared.release(old.rows())
 	if old != nil {
 		t.byAge.Remove(e.age)
 	}
@@ -155,7 +158,7 @@ func (t *Tables) write(key []string, v *Value) *Value {
 }
 
 func (t *Tables) put(key []string, v *Value) {
-	t.journal = append(t.journal, change{slices.Clone(key), t.write(key, v), v})
+	t.journal = append(t.journal, change{key: slices.Clone(key), from: t.write(key, v), to: v})
 }
 
 // remove deletes the entries whose keys begin with key.
@@ -183,9 +186,12 @@ func (t *Tables) replace(key []string, v *Value) {
 // forget makes unknown what was stored or deleted since the journal had a length.
 func (t *Tables) forget(since int) {
 	for _, c := range t.journal[since:] {
-		if c.to == deleted {
+		switch {
+		case c.to == deleted:
 			t.put(c.key, c.from)
-		} else {
+		case c.row != "":
+			t.putRow(c.key, c.row, unknown)
+		default:
 			t.put(c.key, unknown)
 		}
 	}

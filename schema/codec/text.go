@@ -8,6 +8,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -42,18 +44,19 @@ func (d *Decoder) textual(t *types.Type, i int32) {
 		out.arena = d.r.AppendBits(out.arena, bits)
 	}
 	text := out.arena[start : start+(bits+7)/8]
-	switch {
-	case t.Kind == types.Bitstring:
+	if t.Kind == types.Bitstring {
 		out.set(i, t, uint64(start)<<32|uint64(bits))
 		return
-	case t.Kind == types.CString:
-		text = text[:len(text)-1]
-	case t.Encoding != types.UTF8:
+	}
+	if endsAtZero(t) {
+		text, t = beforeZero(text, d.zeroSize(t)), t.Shape
+	}
+	if t.Encoding != types.UTF8 {
 		converted, ok := len(out.arena), false
 		if len(text) > 1<<20 { // growing by steps would leave several times as much behind
 			out.arena = slices.Grow(out.arena, 2*len(text))
 		}
-		if out.arena, ok = appendFromWire(out.arena, text, t); ok {
+		if out.arena, ok = d.appendFromWire(out.arena, text, t); ok {
 			out.setArena(i, t, converted)
 			return
 		}
@@ -76,13 +79,42 @@ func textShape(t *types.Type, text []byte) *types.Type {
 // cstringBits returns the bits up to and with the next zero byte.
 func (d *Decoder) cstringBits(t *types.Type) int {
 	d.r.SetOrder(t.Order)
-	for probe := d.r; probe.Left() >= 8 && probe.Failure() == nil; {
-		if probe.Bits(8) == 0 {
+	unit := 8 * d.zeroSize(t)
+	for probe := d.r; probe.Left() >= unit && probe.Failure() == nil; {
+		if probe.Bits(unit) == 0 {
 			return probe.Pos() - d.r.Pos()
 		}
 	}
-	d.fail(bitio.Truncated, fmt.Sprintf("no zero byte ends the string within the %d bytes that are left", d.r.Left()/8))
+	d.fail(bitio.Truncated, fmt.Sprintf("no zero %s ends the string within the %s left", wire.UnitName(t), terminal.Plural(d.r.Left()/8, "byte")))
 	return 0
+}
+
+func endsAtZero(t *types.Type) bool { return t.Kind == types.CString || t.Kind == types.Padded }
+
+// zeroSize returns the bytes of the zero that ends a text.
+func (m *machine) zeroSize(t *types.Type) int {
+	if t.Encoding == types.Charset {
+		return m.charset(t).Unit
+	}
+	return t.UnitBits() / 8
+}
+
+// beforeZero returns text up to its first code unit of some bytes that is zero, or all of it.
+func beforeZero(text []byte, unit int) []byte {
+	var zero [4]byte
+	for at := 0; at+unit <= len(text); at += unit {
+		if text[at] == 0 && bytes.Equal(text[at:at+unit], zero[:unit]) {
+			return text[:at]
+		}
+	}
+	return text
+}
+
+func (m *machine) charset(t *types.Type) *wire.Charset {
+	if m.charsets[t.Charset] == nil {
+		m.charsets[t.Charset] = wire.NewCharset(t.Charset)
+	}
+	return m.charsets[t.Charset]
 }
 
 func byteOrder(t *types.Type) interface {
@@ -95,8 +127,12 @@ func byteOrder(t *types.Type) interface {
 	return binary.LittleEndian
 }
 
-// appendFromWire appends Latin-1 or UTF-16 as UTF-8, and reports whether it was valid.
-func appendFromWire(dst, text []byte, t *types.Type) ([]byte, bool) {
+// appendFromWire appends text of another encoding as UTF-8, and reports whether it was valid.
+func (m *machine) appendFromWire(dst, text []byte, t *types.Type) ([]byte, bool) {
+	if t.Encoding == types.Charset {
+		decoded, valid := m.charset(t).Decode(text)
+		return append(dst, decoded...), valid
+	}
 	if t.Encoding == types.Latin1 {
 		for _, b := range text {
 			dst = utf8.AppendRune(dst, rune(b))
@@ -120,9 +156,13 @@ func appendFromWire(dst, text []byte, t *types.Type) ([]byte, bool) {
 }
 
 // codeUnits returns the length that a text has as a value of type t.
-func codeUnits(text Node, t *types.Type) (units int) {
+func (m *machine) codeUnits(text Node, t *types.Type) (units int) {
 	if t.Encoding == types.UTF8 || text.Type().Kind == types.Opaque {
 		return text.Len() * 8 / max(t.UnitBits(), 8)
+	}
+	if t.Encoding == types.Charset {
+		encoded, _ := m.charset(t).Encode(text.Bytes()) // writing the text will say what it lacks
+		return len(encoded)
 	}
 	for _, r := range string(text.Bytes()) {
 		if units++; t.Encoding == types.UTF16 && r > 0xffff {
@@ -146,47 +186,75 @@ func (e *Encoder) textual(t *types.Type, in Node, i int32) {
 	if t.Kind != types.Bitstring {
 		bits = 8 * len(text)
 	}
+	zeros := 0
+	if endsAtZero(t) {
+		zeros = e.zerosAfter(t, text)
+	}
 	switch {
-	case t.Kind == types.CString && bytes.IndexByte(text, 0) >= 0:
-		e.refuse("a cstring cannot hold a zero byte")
 	case bits%t.UnitBits() != 0:
 		e.refuse("UTF-16 takes an even number of bytes")
-	case t.Kind != types.CString:
+	case !endsAtZero(t):
 		e.length(t, bits/t.UnitBits())
 	}
 	if e.cut {
 		return
 	}
-	if bits > 0 || t.Kind == types.CString {
+	if bits+zeros > 0 {
 		e.w.SetOrder(t.Order)
 	}
-	if e.w.PutBits(text, bits); t.Kind == types.CString {
-		e.w.Zeros(8)
-	}
+	e.w.PutBits(text, bits)
+	e.w.Zeros(zeros)
 	if e.out.adopt(i, in, 0, 0); shape.Kind != types.Opaque {
-		e.out.set(i, t, e.out.nodes[i].bits)
+		e.out.set(i, t.Shape, e.out.nodes[i].bits)
 	}
 }
 
-// toWire returns UTF-8 text in the encoding of t. The result is new in e.temp.
+// zerosAfter returns the zero bits that end a cstring or fill a buffer, and refuses text that a reader would cut short.
+func (e *Encoder) zerosAfter(t *types.Type, text []byte) int {
+	if len(beforeZero(text, e.zeroSize(t))) < len(text) {
+		e.refuse(fmt.Sprintf("a %s cannot hold a zero %s", t.Name, wire.UnitName(t)))
+	}
+	if t.Kind == types.CString {
+		return 8 * e.zeroSize(t)
+	}
+	size, count := e.needInt(t.Length.Count), 8*len(text)/t.UnitBits()
+	if size.Compare(types.Signed(int64(count))) < 0 {
+		e.refuse(fmt.Sprintf("has %s, but %s holds %s", wire.Units(t, count), t.Name, size))
+		return 0
+	}
+	return (int(size.Clamp(types.Int{}, types.Signed(MostSize+1)).Int64()) - count) * t.UnitBits()
+}
+
+// toWire returns UTF-8 text in the encoding of t. The result may be new in e.temp.
 func (e *Encoder) toWire(text []byte, t *types.Type) []byte {
-	wire, order := e.temp.arena, byteOrder(t)
+	if t.Encoding == types.Charset {
+		return e.toCharset(text, e.charset(t))
+	}
+	arena, order := e.temp.arena, byteOrder(t)
 	for _, r := range string(text) {
 		switch high, low := utf16.EncodeRune(r); {
 		case t.Encoding == types.Latin1 && r > 0xff:
 			e.fail(bitio.Value, fmt.Sprintf("Latin-1 has no %U", r))
 			return nil
 		case t.Encoding == types.Latin1:
-			wire = append(wire, byte(r))
+			arena = append(arena, byte(r))
 		case r > 0xffff:
-			wire = order.AppendUint16(order.AppendUint16(wire, uint16(high)), uint16(low))
+			arena = order.AppendUint16(order.AppendUint16(arena, uint16(high)), uint16(low))
 		default:
-			wire = order.AppendUint16(wire, uint16(r))
+			arena = order.AppendUint16(arena, uint16(r))
 		}
 	}
 	start := len(e.temp.arena)
-	e.temp.arena = wire
-	return wire[start:]
+	e.temp.arena = arena
+	return arena[start:]
+}
+
+func (e *Encoder) toCharset(text []byte, charset *wire.Charset) []byte {
+	encoded, err := charset.Encode(text)
+	if err != nil {
+		e.fail(bitio.Value, err.Error())
+	}
+	return encoded
 }
 
 // pad writes padding: the input's bytes if they fit, and else zeros.

@@ -47,12 +47,13 @@ type Value struct {
 	canonical bool
 	stored    bool                        // it is a table's entry, so it has no parts and takes no bits
 	recovered bool                        // the message was read to its end, past an error that a @recover field contained
+	groups    []*row                      // what each `store $world` names; or the one tree of a table's entry
 	keyed     map[int32]map[itemKey]int32 // for long keyed lists, the node of each key
 }
 
 func (v *Value) reset(c *Codec) {
 	v.codec, v.nodes, v.arena, v.expanded, v.regions, v.keyed = c, v.nodes[:0], v.arena[:0], v.expanded[:0], v.regions[:0], nil
-	v.size, v.parts, v.canonical, v.stored, v.recovered = 0, 0, false, false, false
+	v.size, v.parts, v.canonical, v.stored, v.recovered, v.groups = 0, 0, false, false, false, nil
 }
 
 // Root returns the whole message. It does not exist if nothing could be read.
@@ -148,6 +149,9 @@ func (v *Value) setLike(i int32, from Node) (steps int) {
 // adopt gives node i the value of from, with copies of the values in it that take no bits. It returns the work done.
 func (v *Value) adopt(i int32, from Node, offset uint32, most int) (steps int) {
 	steps = v.setLike(i, from)
+	if v.stored && from.Type().Class() != types.NodeClass { // nothing can read the hidden fields of a stored scalar
+		return steps + 1
+	}
 	if count := from.Descendants(); count > 0 && from.v.stored && len(from.v.arena) == 0 && count <= cap(v.nodes)-len(v.nodes) && len(v.nodes)+count <= most {
 		v.nodes = append(v.nodes, from.v.nodes[from.i+1:from.end()]...)
 		for at := len(v.nodes) - count; at < len(v.nodes); at++ {

@@ -34,7 +34,7 @@ const (
 	Param              // Owner, Slot
 	Meta               // Text, such as "$channel"
 	Item               // a query's subject: Slot 0 is the message, and the others are items of an Any or an All
-	Select             // X.Text
+	Select             // X.Text; X itself if that is Owner, a struct that stands for this field
 	Index              // X[Y]; by the key field named Text, if there is one
 	Lookup             // Table[Args]
 	Default            // X ?? Y
@@ -73,12 +73,21 @@ const (
 	Size    // X, a field or a Run
 	Bits    // X, a field or a Run
 	Offset  // X
-	Hash    // Text is the algorithm; Args
+	Hash    // Text is the algorithm, and Items its parameters; Args
 	Run     // the statements of Owner from Slot to Last; Fields are those at its ends
 	Any     // Y for some item of X, which is the Item in Slot
 	All     // Y for every item of X
 	Each    // the values of Y, for each item of X
 	Named   // the name of the member that X, an enum or a union, is
+
+	Choice   // X ? Args[0] : Args[1]
+	Function // the one named Text, of X
+	Join     // X + Y on text
+	ByteAt   // X[Y] on text
+	Sum      // of the numbers in the list X, at the path of names in Items
+	Pick     // Items[X]
+	// Constants is a constant list, Items. It is gone once a schema has loaded.
+	Constants
 )
 
 // Expr is a checked expression.
@@ -90,8 +99,9 @@ type Expr struct {
 	Cost   int      // the number of operations in it
 	Fields []*Field // those that a reference, a selection or an item may mean
 
-	X, Y *Expr
-	Args []*Expr
+	X, Y  *Expr
+	Args  []*Expr
+	Items []*Expr // constants, which Walk does not visit
 
 	Int   Int
 	Float float64
@@ -102,6 +112,8 @@ type Expr struct {
 	Slot, Last int
 	// FromInput says that the field comes later, so that an encoder reads it from its input.
 	FromInput bool
+	// Bitwise says that a comparison of floats is by their bits.
+	Bitwise bool
 	// OrSelf says that the X of an Any, an All or an Each is a list only in some branches. In the others it is its own one item.
 	OrSelf bool
 	Table  *Table

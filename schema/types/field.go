@@ -22,6 +22,7 @@ type Field struct {
 	Seq  int // the place of its statement in the struct
 
 	Value *Expr // of a constant, a derived field or a let
+	Write *Expr // what an encoder writes; a decoder does not check it
 	From  *Expr // the baseline of the deltas in it
 
 	// Omitted is the part that holds the bits of a field whose type Omits it.
@@ -30,6 +31,10 @@ type Field struct {
 	Let, Clamp, Local, Recover bool
 	// Given marks a let or a derived field that carries a value which no other field in JSON does, so that an encoder reads it.
 	Given bool
+	// Written marks a let that a @write names, and Typed one that declares its type.
+	Written, Typed bool
+	// World marks the hidden let of `store $world = Table[keys]`.
+	World bool
 	// Despawn marks the hidden let of `delete $world[key]`.
 	Despawn bool
 	// Shared says that another branch has a field of this name with another shape.
@@ -42,7 +47,13 @@ type Field struct {
 func (f *Field) Constant() bool { return f.Value != nil && f.Value.Op == Const }
 
 // Reserved reports whether the field is written as zero and not checked.
-func (f *Field) Reserved() bool { return f.Role != Visible && f.Value == nil }
+func (f *Field) Reserved() bool { return f.Role != Visible && f.Value == nil && f.Write == nil }
+
+// Computed reports whether an encoder works the field out, and ignores its input.
+func (f *Field) Computed() bool { return f.Value != nil && !f.Given || f.Write != nil }
+
+// Expands reports whether the field is a part that holds the bits of compressed or coded data, whose values follow it.
+func (f *Field) Expands() bool { return f == CompressedPart || f == CodedPart }
 
 // The fields that every schema has: the root, and the parts of built-in wire forms.
 var (
@@ -61,6 +72,7 @@ var (
 	SparePart       = part("spare", Part) // the unused bits of a region's last byte
 	TaggingPart     = part("tagging", Part)
 	NativePart      = part("", Part) // holds what a native wrote
+	CodedPart       = part("coded", Part)
 )
 
 func part(name string, role Role) *Field {
@@ -82,6 +94,7 @@ const (
 	CheckStmt                  // Expr
 	StoreStmt                  // Entry = Expr
 	DeleteStmt                 // Entry
+	CopyStmt                   // all under the first keys Entry = all under Expr, or nothing if that is nil
 )
 
 // Stmt is a statement of a struct.

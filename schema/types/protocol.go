@@ -103,4 +103,7 @@ type Table struct {
 	Scope Scope
 	Keys  []*Type
 	Value *Type
+	// Copied says that the entries under some first keys are stored together, and FirstKeys how many keys those are.
+	Copied    bool
+	FirstKeys int
 }

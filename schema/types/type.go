@@ -29,12 +29,12 @@ const (
 	Bytes     // Length
 	Bitstring // Length
 	String    // Length, Encoding
-	CString
-	Pad // Args[0] bytes, counted from the field Args[1] if there is one
+	CString   // Encoding
+	Pad       // Args[0] bytes, counted from the field Args[1] if there is one
 
 	List   // Length, Fields[0]
 	Struct // Body, Fields, Slots, Params, Inline
-	Union  // Fields and Members in step; the tag is Elem, or else Args[0]
+	Union  // Fields and Members in step; the tag is Elem, or else Args[0]; Default
 
 	Optional   // Elem
 	Sized      // Elem, Length in units of Width bits; Reversed
@@ -50,6 +50,11 @@ const (
 	Null   // no value: an empty optional, a union member without a payload
 	Opaque // bytes that could not be read as their type, such as invalid text
 	JSON   // JSON text whose type is settled only while encoding
+
+	Peek   // Elem, which is read and not consumed
+	Coded  // Codes; Elem is its shape
+	Via    // Elem in the bytes that Layer gives
+	Padded // Length, Encoding; Elem is its shape
 )
 
 // Encoding is the encoding of a string on the wire.
@@ -60,6 +65,7 @@ const (
 	UTF8 Encoding = iota
 	UTF16
 	Latin1
+	Charset // the one that Type.Charset names
 )
 
 // Unbounded is the MaxBits of a type that has no largest size.
@@ -88,19 +94,26 @@ type Type struct {
 	Step, Offset    float64
 	Decimal         bitio.Decimal // Step and Offset exactly, if its Unit is not zero
 	Encoding        Encoding
+	Charset         string // an IANA name
 	Algorithm       string
+	Codes           []string // the bits of each symbol, in the order of reading; "" for one that is never sent
+	Layer           *Type
 	Length          Length
 	Elem            *Type
 	Args            []*Expr
 
 	Members []Member // sorted by value
 	Open    bool
+	// Default is the member of a union that takes every other tag. Its type is a struct of tag and value, and its Member has a number that no other has.
+	Default *Field
 	Fields  []*Field
 	Body    []*Stmt
 	Slots   []string // the distinct names of a struct's fields
 	Params  []*Expr  // the parameters whose values are known only at run time
 	Inline  int      // the slot that `struct Name = field` stands for, or -1
 	Omits   bool     // @omit: where the Inline field is absent, a field of this type is absent too, rather than null
+	Merges  bool     // @merge: in a world, what a value lacks is kept from the one before
+	Writes  bool     // a field of the struct has a Write
 	Key     *Field   // a struct's @key field
 
 	// Declaration is the declared name without arguments, such as "unity.List", and TypeArgs its type arguments.
@@ -137,10 +150,12 @@ type LengthKind uint8
 
 // The kinds of length.
 const (
-	Prefixed LengthKind = iota // an integer of type Prefix comes first
-	Counted                    // Count gives it
-	ToEnd                      // the rest of the region, less Count bytes if there is a Count
-	Until                      // items until a Prefix that equals Count
+	Prefixed   LengthKind = iota // an integer of type Prefix comes first
+	Counted                      // Count gives it
+	ToEnd                        // the rest of the region, less Count bytes if there is a Count
+	Until                        // items until a Prefix that equals Count
+	UntilLast                    // items up to and with the first whose field Last is true
+	SelfEnding                   // compressed data that ends where its own stream does
 )
 
 // Length is the length of a list, a string, some bytes or a region.
@@ -148,6 +163,7 @@ type Length struct {
 	Kind   LengthKind
 	Prefix *Type
 	Count  *Expr
+	Last   string
 }
 
 // Member is a named number of an enum, or the tag of a union's member.

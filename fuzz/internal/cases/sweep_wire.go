@@ -144,7 +144,7 @@ func (w *sweeper) sweepAtom(a *atom) {
 		past.SetOrder(a.shape.Order)
 		past.Bits(min(uint64(a.shape.Quantizer.Steps)+1, mask(a.own)), a.own)
 		add(first, a.replace(past.Bytes(), a.own))
-	case a.field.Value != nil && !w.isLength(a), a.field == types.CompressedPart, a.field.Role == types.Part && a.shape.Class() != types.IntClass:
+	case a.field.Value != nil && !w.isLength(a), a.field.Expands(), a.field.Role == types.Part && a.shape.Class() != types.IntClass:
 		// A reader may compare only part of a constant or a checksum. One of each pair is no change.
 		for bit := range min(a.own, 256) {
 			t := third

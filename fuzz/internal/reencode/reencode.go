@@ -138,7 +138,7 @@ func bitsOf(n codec.Node) []byte {
 func Compare(was, now codec.Node, skip func(*types.Field) bool) (at codec.Node, difference string) {
 	// next returns the first item, from one on, that is compared.
 	next := func(parent, item codec.Node) codec.Node {
-		for item.Exists() && (item.Field().Value != nil && !item.Field().Given || skip != nil && skip(item.Field())) {
+		for item.Exists() && (item.Field().Computed() || skip != nil && skip(item.Field())) {
 			item = parent.After(item)
 		}
 		return item

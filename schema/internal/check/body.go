@@ -15,6 +15,8 @@ import (
 // body is the state of a struct whose statements are being checked.
 type body struct {
 	owner    *types.Type
+	written  []*syntax.Stmt
+	inline   string                    // the field that the struct stands for, if any
 	named    map[string]bool           // every field's name, in any branch
 	visible  map[string][]*types.Field // the fields so far that each name may mean; none if constants rule it out
 	added    []string                  // the keys of visible, in order
@@ -24,6 +26,7 @@ type body struct {
 	spans    []syntax.Span  // by Seq
 	ahead    []derived      // fields whose expressions wait for a later name
 	current  *types.Stmt    // the derived field whose expression is being checked
+	writing  bool           // that expression is a @write
 }
 
 type derived struct {
@@ -63,7 +66,10 @@ func fieldNames(stmts []*syntax.Stmt, into map[string]bool) map[string]bool {
 
 func (c *Checker) structBody(s *scope, d *decl, t *types.Type) {
 	b := &body{owner: t, named: fieldNames(d.Body, map[string]bool{}), visible: map[string][]*types.Field{}, slots: map[string]int{}, ruledOut: map[string]int{}}
-	s.body = b
+	s.body, b.written = b, d.Body
+	if d.Inline != nil {
+		b.inline = d.Inline.Text
+	}
 	c.spend(8 * len(b.named))
 	t.Body = c.block(s, d.Body)
 	for _, waiting := range b.ahead {
@@ -103,8 +109,8 @@ func (c *Checker) inline(s *scope, name syntax.Name, t *types.Type) {
 		switch {
 		case f.Slot == slot:
 			f.Role = types.Visible
-		case f.Role == types.Visible && f.Value == nil && f.Type.Kind != types.Pad && !f.Local && found:
-			c.fail(s, s.body.spans[f.Seq], fmt.Sprintf("the JSON of %s is only %s, so %s needs a value: write `= expression`", t.Name, name.Text, f.Name))
+		case f.Role == types.Visible && f.Value == nil && f.Write == nil && f.Type.Kind != types.Pad && !f.Local && found:
+			c.fail(s, s.body.spans[f.Seq], fmt.Sprintf("the JSON of %s is only %s, so %s needs a value: write `= expression` or `@write(expression)`", t.Name, name.Text, f.Name))
 		case f.Role == types.Visible:
 			f.Role = types.Hidden
 		}
@@ -174,11 +180,7 @@ func (c *Checker) stmt(s *scope, w *syntax.Stmt) []*types.Stmt {
 			return nil
 		}
 	case syntax.StoreStmt:
-		stmt.Kind, stmt.Entry, stmt.Expr = types.StoreStmt, c.entry(s, w.Target, false), invalid
-		if stmt.Entry != invalid {
-			stmt.Expr = c.valueOf(s, w.Value, stmt.Entry.Table.Value)
-			c.open(stmt.Expr)
-		}
+		c.storeStmt(s, w, stmt)
 	default:
 		c.deleteStmt(s, w, stmt)
 	}
@@ -224,9 +226,10 @@ func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 		(fixedWidth.MatchString(name) || c.typeDecl(s, name) != nil || foreignTypes[strings.TrimSuffix(name, "_t")] != "" || name == "bool") {
 		c.fail(s, w.Type.Span, fmt.Sprintf("unknown type %s (the name comes first: `%[1]s %s`)", w.Type.Name, name))
 	}
-	attributes := c.attributes(s, w.Attributes, "clamp", "key", "local", "recover")
+	attributes := c.attributes(s, w.Attributes, "clamp", "key", "local", "recover", "write")
 	f := &types.Field{Type: c.typ(s, w.Type), Clamp: attributes["clamp"] != nil, Local: attributes["local"] != nil, Recover: attributes["recover"] != nil}
-	if w.Name.Text == "_" && w.Value == nil {
+	write := attributes["write"]
+	if w.Name.Text == "_" && w.Value == nil && write == nil {
 		f.Type = c.unchecked(s, w.Type.Span, f.Type)
 	}
 	c.declare(s, w.Name, stmt, f)
@@ -241,13 +244,27 @@ func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 		f.Value = invalid
 		s.body.ahead = append(s.body.ahead, derived{stmt, w.Value})
 	}
-	if key, owner := attributes["key"], s.body.owner; key != nil {
-		if owner.Key != nil {
-			c.fail(s, key.Span, owner.Name+" already has the key "+owner.Key.Name)
-		}
-		owner.Key = f
+	switch {
+	case write != nil && (w.Value != nil || f.Local || f.Type.Kind == types.Pad):
+		c.fail(s, write.Span, "@write gives a field its value, so it cannot go with =, @local or pad")
+	case write != nil:
+		f.Write, s.body.owner.Writes = invalid, true
+		s.body.ahead = append(s.body.ahead, derived{stmt, write.Arg})
 	}
+	c.key(s, f, attributes["key"])
 	c.later = append(c.later, func() { c.checkAttributes(s, w, f, attributes) })
+}
+
+// key makes a field its struct's key, if it has the attribute.
+func (c *Checker) key(s *scope, f *types.Field, attribute *syntax.Attribute) {
+	if attribute == nil {
+		return
+	}
+	owner := s.body.owner
+	if owner.Key != nil {
+		c.fail(s, attribute.Span, owner.Name+" already has the key "+owner.Key.Name)
+	}
+	owner.Key = f
 }
 
 // unchecked returns plain bits in place of a number that some patterns of its bits are not a value of.
@@ -291,22 +308,20 @@ func (c *Checker) checkAttributes(s *scope, w *syntax.Stmt, f *types.Field, attr
 	}
 }
 
-// derive checks the expression of a constant or derived field.
+// derive checks the expression of a constant or derived field, or of a @write.
 func (c *Checker) derive(s *scope, d derived) {
+	if d.stmt.Field.Write != nil {
+		c.write(s, d)
+		return
+	}
 	s.body.current = d.stmt
 	d.stmt.Field.Value = c.valueOf(s, d.written, d.stmt.Field.Type)
 	s.body.current = nil
-	if value, shape := d.stmt.Field.Value, c.shape(d.stmt.Field.Type); value != invalid && value.Class == types.NodeClass {
+	value := d.stmt.Field.Value
+	if value != invalid && value.Class == types.NodeClass {
 		c.fail(s, d.written.Span, "only a number, a bool or text can be derived, and "+d.stmt.Field.Type.Name+" is none of those")
-	} else if value.Op == types.Const && value.Class == types.IntClass && shape != nil && !value.Int.Within(shape.Min, shape.Max) && !d.stmt.Field.Clamp {
-		c.fail(s, d.written.Span, fmt.Sprintf("%s is outside %s", value.Int, shape.Name))
 	}
-}
-
-func (c *Checker) let(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
-	value := c.expr(s, w.Value, nil)
-	c.open(value)
-	c.declare(s, w.Name, stmt, &types.Field{Let: true, Value: value, Type: resultType(value)})
+	c.needInRange(s, d.written.Span, value, d.stmt.Field)
 }
 
 // resultType is the type under which an expression's value is kept.
@@ -387,6 +402,9 @@ func (c *Checker) switchStmt(s *scope, w *syntax.Stmt) []*types.Stmt {
 				continue
 			}
 			value := c.needConstant(s, written, c.want(s, written.Span, c.expr(s, written, hintOf(subject)), subject.Class))
+			if isDefaultMember(value) {
+				c.fail(s, written.Span, value.Source+" stands for every other tag: write `default:`")
+			}
 			if _, twice := taken[valueKey(value)]; twice && value != invalid {
 				c.fail(s, written.Span, "there is already a case for "+constantText(value))
 			}

@@ -22,7 +22,7 @@ type form struct {
 }
 
 var forms = map[string]form{
-	"bool": {}, "varint": {}, "svarint": {}, "cstring": {}, "variant": {}, "variants": {}, "$components": {},
+	"bool": {}, "varint": {}, "svarint": {}, "variant": {}, "variants": {}, "$components": {},
 	"uint":       {0, 1, 1, "(width), or a fixed width such as u32"},
 	"sint":       {0, 1, 1, "(width), or a fixed width such as i32"},
 	"int":        {0, 2, 2, "(min, max), or a fixed width such as i32"},
@@ -31,6 +31,7 @@ var forms = map[string]form{
 	"quat":       {0, 1, 1, "(bits)"},
 	"bytes":      {0, 1, 1, "(length), as in bytes(u8), bytes(16) or bytes(...)"},
 	"bitstring":  {0, 1, 1, "(length)"},
+	"cstring":    {0, 0, 1, " or cstring(encoding)"},
 	"string":     {0, 1, 2, "(length) or string(length, utf16), as in string(u8)"},
 	"pad":        {0, 1, 2, "(bytes) or pad(bytes, field)"},
 	"optional":   {1, 0, 0, "<T>"},
@@ -39,13 +40,20 @@ var forms = map[string]form{
 	"reversed":   {1, 1, 1, "<T>(length)"},
 	"component":  {1, 1, 1, "<Form>(name), where name is a $components"},
 	"terminated": {1, 1, 1, "<T>(bits)"},
+	"peek":       {1, 0, 0, "<T>"},
+	"prefix":     {0, 1, 1, "(Codes)"},
+	"via":        {2, 0, 0, "<Layer, T>"},
+	"padded":     {0, 1, 2, "(size) or padded(size, encoding)"},
 	"delta":      {1, 0, 0, "<T>"},
 	"entity":     {0, 1, 1, "(ids) or entity(names)"},
 }
 
 func init() {
-	for name := range wire.Compressions {
+	for name, compression := range wire.Compressions {
 		forms[name] = form{1, 1, 1, "<T>(length)"}
+		if compression.EndsItself {
+			forms[name] = form{1, 0, 1, "<T>(length), or with no length"}
+		}
 	}
 }
 
@@ -63,6 +71,11 @@ func isBuiltin(name string) bool {
 	return found || fixedWidth.MatchString(name)
 }
 
+// isReserved reports whether a schema may not declare a name. It may declare those of later built-in types, and then hides them.
+func isReserved(name string) bool {
+	return isBuiltin(name) && !slices.Contains([]string{"deflate", "gzip", "padded", "peek", "prefix", "via"}, name)
+}
+
 func builtinNames() []string {
 	return append(slices.Sorted(maps.Keys(forms)), "u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f16", "f32", "f64")
 }
@@ -73,7 +86,7 @@ func (c *Checker) named(s *scope, at syntax.Span, name string) *types.Type {
 
 // intern returns the one instance of an anonymous type, so that equal types are identical.
 func (c *Checker) intern(s *scope, at syntax.Span, t *types.Type) *types.Type {
-	parts := []*types.Type{t.Elem, t.Length.Prefix}
+	parts := []*types.Type{t.Elem, t.Length.Prefix, t.Layer}
 	for _, f := range t.Fields {
 		parts = append(parts, f.Type)
 	}
@@ -109,6 +122,8 @@ func (c *Checker) builtin(s *scope, written *syntax.Type) *types.Type {
 		return c.componentNames(s, written.Span)
 	case "component":
 		return c.componentValue(s, written)
+	case "prefix":
+		return c.prefixCode(s, written)
 	}
 	t := &types.Type{Name: name}
 	if form.typeArgs == 1 {
@@ -128,7 +143,13 @@ func (c *Checker) builtin(s *scope, written *syntax.Type) *types.Type {
 	case "bool":
 		t.Kind = types.Bool
 	case "cstring":
-		t.Kind = types.CString
+		t.Kind, shown = types.CString, c.encoding(s, args, t)
+	case "padded":
+		shown = c.padded(s, written, t)
+	case "peek":
+		t.Kind = types.Peek
+	case "via":
+		c.via(s, written, t)
 	case "optional":
 		t.Kind = types.Optional
 	case "delta":
@@ -257,10 +278,12 @@ func (c *Checker) quantized(s *scope, written *syntax.Type, t *types.Type) (show
 	return shown
 }
 
-var encodings = map[string]types.Encoding{"utf8": types.UTF8, "utf16": types.UTF16, "latin1": types.Latin1}
-
 // measured fills in a type whose first argument is a length.
 func (c *Checker) measured(s *scope, written *syntax.Type, t *types.Type) []string {
+	if len(written.Args) == 0 {
+		t.Kind, t.Algorithm, t.Length.Kind = types.Compressed, written.Name, types.SelfEnding
+		return nil
+	}
 	var shown string
 	t.Length, shown = c.length(s, written.Args[0])
 	switch written.Name {
@@ -277,14 +300,7 @@ func (c *Checker) measured(s *scope, written *syntax.Type, t *types.Type) []stri
 	default:
 		t.Kind, t.Algorithm = types.Compressed, written.Name
 	}
-	if len(written.Args) == 1 {
-		return []string{shown}
-	}
-	var known bool
-	if t.Encoding, known = encodings[written.Args[1].Path()]; !known {
-		c.fail(s, written.Args[1].Span, "the encodings are utf8, utf16 and latin1")
-	}
-	return []string{shown, written.Args[1].Path()}
+	return append([]string{shown}, c.encoding(s, written.Args[1:], t)...)
 }
 
 func (c *Checker) length(s *scope, written *syntax.Expr) (length types.Length, shown string) {
@@ -325,6 +341,11 @@ func (c *Checker) pad(s *scope, written *syntax.Type, t *types.Type) (shown []st
 func (c *Checker) list(s *scope, written *syntax.Type) *types.Type {
 	var length types.Length
 	var shown string
+	if written.Last != nil {
+		item := c.typ(s, written.Item)
+		c.later = append(c.later, func() { c.lastMark(s, *written.Last, item) })
+		return c.listOf(s, written.Span, "[until "+written.Last.Text+"]", types.Length{Kind: types.UntilLast, Last: written.Last.Text}, item)
+	}
 	if written.Until == nil {
 		length, shown = c.length(s, written.Length)
 	} else {

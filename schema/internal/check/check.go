@@ -53,18 +53,19 @@ type Checker struct {
 	sourceSize int
 	overrides  map[string]override
 
-	interned   map[string]*types.Type
-	origins    map[*types.Type]place
-	waiting    map[*types.Type]func() // bodies that are not checked yet
-	queue      []*types.Type
-	lengthOnly map[parameterOf]bool
-	later      []func() // checks that need sizes and traits
-	instances  int
-	steps      int
-	latest     place // of the last statement or type that was checked
-	tables     int
-	sealed     bool // the schema is in use, so a query must not change its fields
-	depth      int  // of aliases and constants being resolved
+	interned         map[string]*types.Type
+	origins          map[*types.Type]place
+	waiting          map[*types.Type]func() // bodies that are not checked yet
+	queue            []*types.Type
+	lengthOnly       map[parameterOf]bool
+	later            []func() // checks that need sizes and traits
+	instances        int
+	steps            int
+	latest           place // of the last statement or type that was checked
+	tables           int
+	sealed           bool // the schema is in use, so a query must not change its fields
+	funcDepth, calls int  // of the funcs being written out, and all that the outermost has called
+	depth            int  // of aliases and constants being resolved
 }
 
 type file struct {
@@ -83,6 +84,7 @@ type decl struct {
 	name      string // with the file's prefix
 	resolving bool
 	constant  *types.Expr
+	ends      *bool // whether a func never calls itself, once that is known
 	instances map[string]*types.Type
 	tables    map[string]*types.Table
 }
@@ -146,6 +148,8 @@ func (c *Checker) declarations() {
 				return
 			case d.Keyword == "const":
 				c.constant(d)
+			case d.Keyword == "func":
+				c.endsItself(d)
 			case len(d.TypeParams)+len(d.Params) > 0:
 			case d.Keyword == "table":
 				c.table(f.scope(), d, nil, d.Span)

@@ -63,6 +63,9 @@ func (c *Checker) literal(s *scope, w *syntax.Expr, hint *types.Type) *types.Exp
 
 // constantText writes a constant as a schema would.
 func constantText(e *types.Expr) string {
+	if e.Op != types.Const {
+		return e.Source
+	}
 	switch e.Class {
 	case types.BoolClass:
 		return strconv.FormatBool(e.Int == types.Truth(true))
@@ -85,8 +88,11 @@ func shownText(e *types.Expr) string {
 	return e.Source
 }
 
+// isConstant reports whether e is a constant or a list of them.
+func isConstant(e *types.Expr) bool { return e.Op == types.Const || e.Op == types.Constants }
+
 func (c *Checker) needConstant(s *scope, w *syntax.Expr, e *types.Expr) *types.Expr {
-	if e != invalid && e.Op != types.Const {
+	if e != invalid && !isConstant(e) {
 		return c.failExpr(s, w.Span, e.Source+" must be a constant here")
 	}
 	return e

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ func (c *Checker) constant(d *decl) *types.Expr {
 		d.constant = c.failExpr(s, d.Span, fmt.Sprintf("constants depend on each other deeper than the limit of %d", maxChain))
 	} else {
 		d.resolving = true
-		d.constant = c.overridden(d, c.needConstant(s, d.Value, c.expr(s, d.Value, nil)))
+		d.constant = c.overridden(d, c.needConstant(s, d.Value, c.exprOrList(s, d.Value, nil)))
 	}
 	c.depth--
 	return d.constant
@@ -37,7 +38,7 @@ func (c *Checker) overridden(d *decl, declared *types.Expr) *types.Expr {
 	if declared.Class == types.TextClass && o.value.Kind == syntax.Ident && o.scope.source != o.scope.file.Source {
 		return textConstant(o.value.Text) // the shell took the quotes
 	}
-	value := c.needConstant(o.scope, o.value, c.expr(o.scope, o.value, hintOf(declared)))
+	value := c.needConstant(o.scope, o.value, c.exprOrList(o.scope, o.value, hintOf(declared)))
 	if declared.Class == types.IntClass && value.Class == types.FloatClass {
 		return value
 	}
@@ -51,7 +52,12 @@ func (c *Checker) members(s *scope, d *decl, t *types.Type, low, high types.Int)
 	}
 	next, byName, byValue := types.Int{}.Clamp(low, high), map[string]bool{}, map[types.Int]syntax.Member{}
 	c.spend(stepsPerItem / 2 * len(d.Members))
+	var others []syntax.Member
 	for _, m := range d.Members {
+		if t.Kind == types.Union && c.takesOtherTags(s, m) {
+			others = append(others, m)
+			continue
+		}
 		if m.Value != nil {
 			next = c.intConstant(s, m.Value).Int
 		} else if t.Kind == types.Union && t.Elem != nil && t.Elem.Kind == types.Enum {
@@ -72,12 +78,41 @@ func (c *Checker) members(s *scope, d *decl, t *types.Type, low, high types.Int)
 		}
 		next, _ = types.Add.OnInts(next, types.Unsigned(1))
 	}
+	for i, m := range others {
+		spare := types.Int{}.Clamp(low, high)
+		for byValue[spare].Text != "" && spare != high {
+			spare, _ = types.Add.OnInts(spare, types.Unsigned(1))
+		}
+		switch {
+		case i > 0:
+			c.fail(s, m.Span, others[0].Text+" is already the default")
+		case byName[m.Text]:
+			c.fail(s, m.Span, m.Text+" is a member twice")
+		case byValue[spare].Text != "":
+			c.fail(s, m.Span, "no tag is left for "+m.Text)
+		default:
+			byValue[spare] = m
+			t.Members = append(t.Members, types.Member{Name: m.Text, Value: spare})
+		}
+	}
 	slices.SortFunc(t.Members, func(a, b types.Member) int { return a.Value.Compare(b.Value) })
 	var ordered []syntax.Member
 	for _, m := range t.Members {
 		ordered = append(ordered, byValue[m.Value])
 	}
 	return ordered
+}
+
+// takesOtherTags reports whether a member is declared `= default`.
+func (c *Checker) takesOtherTags(s *scope, m syntax.Member) bool {
+	return m.Value != nil && m.Value.Path() == "default" && !s.hasValue("default") && c.lookup(s, "default") == nil &&
+		len(c.membersNamed(s, m.Value)) == 0
+}
+
+// isDefaultMember reports whether e names the member of a union that takes every other tag.
+func isDefaultMember(e *types.Expr) bool {
+	t := hintOf(e)
+	return e.Op == types.Const && t != nil && t.Default != nil && t.Members[t.Default.Slot].Value == e.Int
 }
 
 // tagged resolves the integer type of an enum or of a union's tag.
@@ -111,8 +146,13 @@ func (c *Checker) union(s *scope, d *decl, t *types.Type) {
 		if m.Type != nil {
 			member.Type = c.typ(s, m.Type)
 		}
+		if c.takesOtherTags(s, m) {
+			t.Default = member
+			member.Type = c.record(s, m.Span, t.Name+"."+m.Text, "tag value", cmp.Or(t.Elem, types.IntType), member.Type)
+			member.Type.Body = member.Type.Body[min(1, len(member.Type.Body)):] // the tag's bits are the union's
+		}
 	}
-	if len(t.Members) > 0 && t.Elem == nil {
+	if len(t.Members) > 0 && t.Elem == nil && t.Default == nil {
 		t.Min, t.Max = t.Members[0].Value, t.Members[len(t.Members)-1].Value
 	}
 }
@@ -146,7 +186,7 @@ func (c *Checker) native(s *scope, d *decl, t *types.Type) {
 func (c *Checker) attributes(s *scope, list []syntax.Attribute, allowed ...string) map[string]*syntax.Attribute {
 	found := map[string]*syntax.Attribute{}
 	for i, attribute := range list {
-		switch takesArg := attribute.Text == "bytespan"; {
+		switch takesArg := attribute.Text == "bytespan" || attribute.Text == "write"; {
 		case !slices.Contains(allowed, attribute.Text):
 			c.fail(s, attribute.Span, "@"+attribute.Text+" has no meaning here"+spelling.Suggest(attribute.Text, allowed))
 		case takesArg && attribute.Arg == nil:
@@ -225,7 +265,7 @@ func (c *Checker) table(from *scope, d *decl, typeArgs []typeArg, at syntax.Span
 		}
 		table.Keys = append(table.Keys, t)
 	}
-	table.Value = c.typ(s, d.Type)
+	table.Value = c.tableValue(s, d.Type)
 	return table
 }
 

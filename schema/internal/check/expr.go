@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -22,6 +23,15 @@ func (c *Checker) failExpr(s *scope, at syntax.Span, message string) *types.Expr
 
 // expr checks an expression. If hint is an enum or a union, its members may be named bare.
 func (c *Checker) expr(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr {
+	e := c.exprOrList(s, w, hint)
+	if e.Op == types.Constants {
+		return c.failExpr(s, w.Span, fmt.Sprintf("%.60s is a constant list: index it, or give it to len, sum or prefix", e.Source))
+	}
+	return e
+}
+
+// exprOrList is expr where a constant list may stand too.
+func (c *Checker) exprOrList(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr {
 	if !c.spend(stepsPerItem / 2) {
 		return invalid
 	}
@@ -41,6 +51,10 @@ func (c *Checker) expr(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr {
 		e = c.call(s, w)
 	case syntax.Index, syntax.TypeExpr:
 		e = c.index(s, w)
+	case syntax.Choice:
+		e = c.choice(s, w, hint)
+	case syntax.List:
+		e = c.constants(s, w)
 	case syntax.Run:
 		return c.failExpr(s, w.Span, "a run of fields belongs in size, bits or a hash")
 	default:
@@ -83,6 +97,8 @@ func (c *Checker) want(s *scope, at syntax.Span, e *types.Expr, class types.Clas
 		return &types.Expr{Op: types.Absent, Class: class, Source: e.Source}
 	case e.Class == types.IntClass && class == types.FloatClass && e.Op == types.Const:
 		return floatConstant(e.Int.Float64())
+	case e.Class == types.IntClass && class == types.FloatClass && e.Op == types.Function && e.Text == "number":
+		return c.asFloat(s, at, e)
 	case e.Class == types.IntClass && class == types.FloatClass:
 		return &types.Expr{Op: types.ToFloat, Class: class, X: e, Source: e.Source, Cost: e.Cost + 1}
 	case e.Class == types.IntClass && class == types.BoolClass:
@@ -192,7 +208,7 @@ func (c *Checker) value(s *scope, w *syntax.Expr) *types.Expr {
 		}
 		return e
 	} else if d != nil && d.Keyword == "table" {
-		return c.entry(s, w, false)
+		return c.read(s, w)
 	}
 	if name == "true" || name == "false" {
 		return boolConstant(name == "true")
@@ -217,18 +233,10 @@ func (c *Checker) ident(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr 
 	case member != nil:
 		return member
 	case s.body != nil && s.body.named[w.Text]:
-		return c.failExpr(s, w.Span, w.Text+" comes later or in another branch; only a derived field may name a later one")
+		return c.failExpr(s, w.Span, w.Text+" comes later or in another branch; only a derived field or a @write may name a later one")
 	}
 	if hint == nil || hint.Members == nil {
-		var found []*types.Expr
-		c.spend(len(s.file.ordered))
-		for _, name := range c.names(s, "enum") {
-			c.spend(64)
-			if e := c.member(c.typ(s, &syntax.Type{Span: w.Span, Name: name}), w.Text); e != nil {
-				found = append(found, e)
-			}
-		}
-		if len(found) == 1 {
+		if found := c.membersNamed(s, w); len(found) == 1 {
 			return found[0]
 		} else if found != nil {
 			return c.failExpr(s, w.Span, fmt.Sprintf("several enums have a member %s; write %s.%[1]s", w.Text, found[0].Types[0].Name))
@@ -247,6 +255,18 @@ func (c *Checker) ident(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr 
 		return c.failExpr(s, w.Span, "unknown name "+w.Text+suggestion)
 	}
 	return c.failExpr(s, w.Span, fmt.Sprintf("unknown name %s; %s has %s", w.Text, hint.Name, strings.Join(memberNames(hint), ", ")))
+}
+
+// membersNamed returns the member of each enum that a name may mean.
+func (c *Checker) membersNamed(s *scope, w *syntax.Expr) (found []*types.Expr) {
+	c.spend(len(s.file.ordered))
+	for _, name := range c.names(s, "enum") {
+		c.spend(64)
+		if e := c.member(c.typ(s, &syntax.Type{Span: w.Span, Name: name}), w.Text); e != nil {
+			found = append(found, e)
+		}
+	}
+	return found
 }
 
 func (c *Checker) meta(s *scope, w *syntax.Expr) *types.Expr {
@@ -277,9 +297,14 @@ func (c *Checker) reference(s *scope, w *syntax.Expr) *types.Expr {
 		return c.failExpr(s, w.Span, w.Text+" is @local, so it has no value on the wire")
 	}
 	e := c.ofFields(&types.Expr{Op: types.FieldRef, Owner: s.body.owner, Slot: fields[0].Slot}, slices.Clone(fields))
-	// Writing never changes a bool, so a derived field can take a later one from the input.
-	if current := s.body.current; current != nil && e.Class == types.BoolClass {
-		e.FromInput = !slices.ContainsFunc(fields, func(f *types.Field) bool { return f.Seq <= current.Seq || f.Value != nil || f.Reserved() })
+	switch current := s.body.current; {
+	case e == invalid || current == nil:
+	case s.body.writing:
+		e.FromInput = slices.ContainsFunc(fields, func(f *types.Field) bool { return f.Seq >= current.Seq })
+	case e.Class == types.BoolClass: // writing never changes a bool, so a derived field can take a later one from the input
+		e.FromInput = !slices.ContainsFunc(fields, func(f *types.Field) bool {
+			return f.Seq <= current.Seq || f.Value != nil || f.Write != nil || f.Reserved()
+		})
 	}
 	return e
 }
@@ -340,7 +365,7 @@ func (c *Checker) selection(s *scope, w *syntax.Expr) *types.Expr {
 	if d := c.declared(s, w); d != nil && d.Keyword == "const" {
 		return clone(c.constant(d))
 	} else if d != nil && d.Keyword == "table" {
-		return c.entry(s, w, false)
+		return c.read(s, w)
 	}
 	if d := c.declared(s, w.X); d != nil && slices.Contains(typeKeywords, d.Keyword) {
 		t := c.shape(c.typ(s, w.X.AsType()))
@@ -361,6 +386,11 @@ func (c *Checker) selection(s *scope, w *syntax.Expr) *types.Expr {
 	}
 	if x = c.throughLists(s, x); s.query != nil && items(x) != nil {
 		x = c.cross(s, x) // a list in only some branches
+	}
+	if x.Op == types.Meta && x.Text == "$previous" && s.body != nil {
+		if e := c.previousField(s, x, w); e != nil {
+			return e
+		}
 	}
 	if e := c.selectField(x, w.Text); e != nil {
 		return e
@@ -417,20 +447,23 @@ func items(x *types.Expr) (fields []*types.Field) {
 
 func (c *Checker) index(s *scope, w *syntax.Expr) *types.Expr {
 	if w.Kind == syntax.TypeExpr {
-		return c.entry(s, w, false)
+		return c.read(s, w)
 	}
 	if d := c.declared(s, w.X); d != nil && d.Keyword == "table" && len(d.Keys) > 0 {
-		return c.entry(s, w, false)
+		return c.read(s, w)
 	}
-	x := c.expr(s, w.X, nil)
+	x := c.exprOrList(s, w.X, nil)
 	if x.Op == types.Absent {
 		return clone(x)
+	}
+	if len(w.Args) == 1 && (x.Op == types.Constants || x.Class == types.TextClass) {
+		return c.element(s, w, x)
 	}
 	if items(x) != nil && len(w.Args) == 0 && s.query != nil {
 		return c.cross(s, x) // entities[].x, as stats writes it
 	}
 	if items(x) == nil || len(w.Args) != 1 {
-		return c.failExpr(s, w.Span, "only a list takes an index, and it takes one")
+		return c.failExpr(s, w.Span, "only a list, bytes or text take an index, and they take one")
 	}
 	c.open(x)
 	e := c.ofFields(&types.Expr{Op: types.Index, X: x}, items(x))
@@ -468,7 +501,7 @@ func (c *Checker) entry(s *scope, w *syntax.Expr, partial bool) *types.Expr {
 		return invalid
 	}
 	if len(keys) > len(table.Keys) || len(keys) < len(table.Keys) && !partial {
-		return c.failExpr(s, w.Span, fmt.Sprintf("%s takes %d keys, not %d", table.Name, len(table.Keys), len(keys)))
+		return c.failExpr(s, w.Span, fmt.Sprintf("%s takes %s, not %d", table.Name, terminal.Plural(len(table.Keys), "key"), len(keys)))
 	}
 	e := c.ofFields(&types.Expr{Op: types.Lookup, Table: table, Source: s.source.Slice(w.Span)}, []*types.Field{{Type: table.Value}})
 	for i, key := range keys {

@@ -11,17 +11,18 @@ func (c *Checker) finish() {
 	if c.errors.Any() {
 		return
 	}
-	own := c.Schema.Types[len(types.NewSchema().Types):]
-	for _, t := range own {
+	first := len(types.NewSchema().Types)
+	for id := first; id < len(c.Schema.Types); id++ { // a shape may be a new type
+		t := c.Schema.Types[id]
 		t.Shape, t.Nullable = c.shapeOf(t)
 		t.Traits |= ownTraits(t)
 	}
+	own := c.Schema.Types[first:]
 	if c.errors.Any() {
 		return
 	}
 	spreadTraits(own)
 	measure(own)
-	markGiven(own)
 	for _, t := range own {
 		if message := fault(t); message != "" {
 			c.errors.Add(c.origins[t].source, c.origins[t].offset, message)
@@ -34,6 +35,9 @@ func (c *Checker) finish() {
 		if !c.errors.Full() {
 			check()
 		}
+	}
+	if !c.errors.Any() {
+		markGiven(own)
 	}
 }
 
@@ -76,13 +80,14 @@ func uses(t *types.Type) (list []use) {
 		}
 	}
 	add(t.Length.Prefix, passes)
+	add(t.Layer, passes)
 	for _, arg := range t.TypeArgs {
 		if add(arg, types.Dynamic); t.Kind == types.Native {
 			add(arg, passes)
 		}
 	}
 	switch t.Kind {
-	case types.Sized, types.Terminated, types.Compressed, types.Entity:
+	case types.Sized, types.Terminated, types.Compressed, types.Entity, types.Via, types.Peek:
 		add(t.Elem, passes&^(types.Greedy|types.Aligns|types.Pads))
 	case types.Native:
 		add(t.Elem, 0)
@@ -153,7 +158,8 @@ func ownTraits(t *types.Type) (traits types.Traits) {
 		case stmt.Kind == types.AlignStmt:
 			traits |= types.Aligns
 		case f != nil:
-			if traits |= exprTraits(f.Value) | exprTraits(f.From); f.Type.Kind == types.Pad && f.Role == types.Visible {
+			traits |= exprTraits(f.Value) | exprTraits(f.From) | exprTraits(f.Write)
+			if f.Type.Kind == types.Pad && f.Role == types.Visible || f.Write != nil || f.Type.Kind == types.Peek {
 				traits |= types.Atomic
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/internal/wire"
@@ -12,10 +13,10 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-var (
-	hashes    = slices.Sorted(maps.Keys(wire.Hashes))
-	functions = append([]string{"len", "size", "bits", "offset", "present", "tag", "min", "max", "contains", "any", "all"}, hashes...)
-)
+// functions lists the names that a schema can call, beside conversions and its own funcs.
+var functions = slices.Concat(
+	[]string{"len", "size", "bits", "offset", "present", "tag", "min", "max", "contains", "any", "all", "sum"},
+	slices.Sorted(maps.Keys(wire.Hashes)), slices.Sorted(maps.Keys(wire.Functions)))
 
 // isConversion reports whether w is a call such as u32le(x).
 func (c *Checker) isConversion(s *scope, w *syntax.Expr) bool {
@@ -31,17 +32,24 @@ func (c *Checker) call(s *scope, w *syntax.Expr) *types.Expr {
 	if name == "min" || name == "max" || name == "contains" || name == "any" || name == "all" {
 		arity = 2
 	}
-	switch {
+	switch d := c.lookup(s, name); {
+	case d != nil && d.Keyword == "func":
+		return c.callFunc(s, w, d)
 	case c.isConversion(s, w):
 		return folded(c.conversion(s, w))
 	case !slices.Contains(functions, name):
-		return c.failExpr(s, w.Span, "unknown function "+s.source.Slice(w.X.Span)+spelling.Suggest(name, functions))
-	case slices.Contains(hashes, name) && len(w.Args) > 0:
+		return c.failExpr(s, w.Span, "unknown function "+s.source.Slice(w.X.Span)+spelling.Suggest(name, slices.Concat(c.names(s, "func"), functions)))
+	case wire.Hashes[name].New != nil:
 		return c.hash(s, w, name)
 	case len(w.Args) != arity:
 		return c.failExpr(s, w.Span, name+[...]string{1: " takes one argument", 2: " takes two arguments"}[arity])
 	}
+	if wire.Functions[name] != nil {
+		return c.function(s, w.Span, name, c.throughLists(s, c.expr(s, w.Args[0], nil)))
+	}
 	switch name {
+	case "sum":
+		return c.sum(s, w.Args[0])
 	case "min":
 		return c.arithmetic(s, w.Span, types.Minimum, w.Args[0], w.Args[1], nil)
 	case "max":
@@ -69,16 +77,17 @@ func (c *Checker) call(s *scope, w *syntax.Expr) *types.Expr {
 
 // inspection checks len, present and tag, which an encoder answers from its input.
 func (c *Checker) inspection(s *scope, w *syntax.Expr, name string) *types.Expr {
-	x := c.expr(s, w.Args[0], nil)
-	if x == invalid {
+	x := c.exprOrList(s, w.Args[0], nil)
+	switch {
+	case x == invalid:
 		return invalid
+	case x.Op == types.Constants && name == "len":
+		return intConstant(types.Signed(int64(len(x.Items))))
+	case x.Op == types.Constants:
+		return c.expr(s, w.Args[0], nil)
 	}
-	base := x
-	for base.Op == types.Select || base.Op == types.Index {
-		base = base.X
-	}
-	if s.body != nil && s.body.current != nil && base.Op == types.FieldRef && base.Owner == s.body.owner {
-		base.FromInput = !slices.ContainsFunc(base.Fields, func(f *types.Field) bool { return f.Seq <= s.body.current.Seq || f.Value != nil })
+	if base := baseOf(x); s.body != nil && s.body.current != nil && !s.body.writing && base.Op == types.FieldRef && base.Owner == s.body.owner {
+		base.FromInput = !slices.ContainsFunc(base.Fields, func(f *types.Field) bool { return f.Seq <= s.body.current.Seq || f.Value != nil || f.Write != nil })
 	}
 	has := func(kinds ...types.Kind) bool {
 		return x.Op == types.Absent || slices.ContainsFunc(x.Types, func(t *types.Type) bool { return slices.Contains(kinds, t.Kind) })
@@ -153,15 +162,27 @@ func (c *Checker) extent(s *scope, w *syntax.Expr) *types.Expr {
 }
 
 func onWire(e *types.Expr) bool {
-	for e.Op == types.Select || e.Op == types.Index {
-		e = e.X
-	}
+	e = baseOf(e)
 	return e.Op == types.FieldRef || e.Op == types.Item || e.Op == types.Absent
 }
 
 func (c *Checker) hash(s *scope, w *syntax.Expr, algorithm string) *types.Expr {
 	e := &types.Expr{Op: types.Hash, Class: types.IntClass, Text: algorithm}
-	for _, written := range w.Args {
+	hash := wire.Hashes[algorithm]
+	if hash.GivesBytes {
+		e.Class, e.Types = types.TextClass, []*types.Type{types.BytesType}
+	}
+	if len(w.Args) <= len(hash.Parameters) {
+		usage := ""
+		for _, parameter := range hash.Parameters {
+			usage += parameter.Name + ", "
+		}
+		return c.failExpr(s, w.Span, "wrong arguments: write "+algorithm+"("+usage+"fields…)")
+	}
+	for i, parameter := range hash.Parameters {
+		e.Items = append(e.Items, c.needConstant(s, w.Args[i], c.typed(s, w.Args[i], parameter.Class)))
+	}
+	for _, written := range w.Args[len(e.Items):] {
 		var arg *types.Expr
 		if written.Kind == syntax.Run {
 			arg = c.extent(s, written)
@@ -170,7 +191,33 @@ func (c *Checker) hash(s *scope, w *syntax.Expr, algorithm string) *types.Expr {
 		}
 		e.Args = append(e.Args, arg)
 	}
-	return e
+	if slices.Contains(e.Items, invalid) {
+		return invalid
+	}
+	c.spend(2048 * min(len(e.Items), 1)) // for a table
+	hasher, err := wire.HasherOf(e)
+	if err != nil {
+		return c.failExpr(s, w.Span, err.Error())
+	}
+	return c.foldHash(e, hasher)
+}
+
+// foldHash returns the hash of constants as a constant.
+func (c *Checker) foldHash(e *types.Expr, hasher wire.Hasher) *types.Expr {
+	var data []byte
+	for _, arg := range e.Args {
+		switch number := folded(arg); {
+		case number.Op != types.Const || !c.spend(len(arg.Text)):
+			return e
+		case arg.Op == types.Convert:
+			data = wire.AppendNumber(data, arg.Types[0], number.Int)
+		default:
+			data = append(data, arg.Text...)
+		}
+	}
+	result := constantOf(hasher(data), e.Class)
+	result.Types = e.Types
+	return result
 }
 
 // hashed checks an argument of a hash. A conversion is not folded, since it gives the number its width.
@@ -191,6 +238,8 @@ func (c *Checker) conversion(s *scope, w *syntax.Expr) *types.Expr {
 	switch {
 	case t.Kind == types.Invalid || x == invalid:
 		return invalid
+	case t.Kind == types.Float && t.Width < 64:
+		return c.function(s, w.Args[0].Span, "f"+strconv.Itoa(t.Width), x)
 	case t.Kind == types.Float:
 		return c.want(s, w.Args[0].Span, x, types.FloatClass)
 	case x.Op != types.Absent && (x.Class == types.NodeClass || x.Class == types.TextClass):

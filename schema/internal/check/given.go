@@ -17,7 +17,7 @@ type carrier struct {
 type flows map[carrier][]carrier
 
 // markGiven finds the lets and derived fields that show a hidden field which nothing computes. An encoder
-// writes that field as zero, so it has to compare them with what it was given.
+// writes that field as zero, so it has to compare them with what it was given. So it does those that a @write names.
 func markGiven(all []*types.Type) {
 	f := flows{}
 	var queue []carrier
@@ -46,7 +46,7 @@ func markGiven(all []*types.Type) {
 	for _, t := range all {
 		given := map[int]bool{} // by slot, since JSON does not say which branch's field a name is
 		for _, field := range t.Fields {
-			given[field.Slot] = given[field.Slot] || reached[carrier{field: field}]
+			given[field.Slot] = given[field.Slot] || field.Written || reached[carrier{field: field}]
 		}
 		for _, field := range t.Fields {
 			field.Given = given[field.Slot] && field.Role == types.Visible && field.Value != nil && (field.Let || !field.Constant())
@@ -66,6 +66,9 @@ func (f flows) body(body []*types.Stmt, branch *types.Stmt) {
 			into = carrier{table: stmt.Entry.Table}
 			f.read(stmt.Expr, into)
 			f.read(stmt.Entry, into)
+		case stmt.Kind == types.CopyStmt:
+			into = carrier{table: stmt.Entry.Table}
+			f.read(stmt.Expr, into)
 		case stmt.Field != nil && stmt.Field.Value != nil:
 			into = carrier{field: stmt.Field}
 			f.read(stmt.Field.Value, into)

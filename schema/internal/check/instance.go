@@ -38,7 +38,10 @@ func (c *Checker) namesType(s *scope, written *syntax.Type) bool {
 		return false
 	}
 	_, isParameter := s.typeArgs[written.Name]
-	return written.Item != nil || isParameter || isBuiltin(written.Name) || c.typeDecl(s, written.Name) != nil
+	if written.Item != nil || isParameter || isReserved(written.Name) || c.typeDecl(s, written.Name) != nil {
+		return true
+	}
+	return isBuiltin(written.Name) && len(written.Args)+len(written.TypeArgs) > 0 && c.lookup(s, written.Name) == nil
 }
 
 // typ resolves a type as written.
@@ -89,7 +92,7 @@ func (c *Checker) typeArguments(s *scope, of *syntax.Type) (args []typeArg) {
 
 func (c *Checker) arguments(s *scope, written []*syntax.Expr) (args []*types.Expr) {
 	for _, arg := range written {
-		e := c.expr(s, arg, nil)
+		e := c.exprOrList(s, arg, nil)
 		if args = append(args, e); e.Class == types.NodeClass {
 			c.open(e)
 		}
@@ -167,7 +170,7 @@ func (c *Checker) instantiate(s *scope, d *decl, typeArgs []typeArg, args []*typ
 	var passed []*types.Expr
 	late := make([]bool, len(args))
 	for i, arg := range args {
-		switch late[i] = arg.Op != types.Const || !alias && s.chain.changes(d, i, arg); {
+		switch late[i] = !isFixed(arg) || !alias && arg.Op == types.Const && s.chain.changes(d, i, arg); {
 		case late[i] && alias:
 			key += fmt.Sprintf(",%p", arg)
 		case late[i]:
@@ -175,7 +178,7 @@ func (c *Checker) instantiate(s *scope, d *decl, typeArgs []typeArg, args []*typ
 			key += fmt.Sprint(",?", arg.Class, typeIDs(arg.Types))
 		default:
 			shown = append(shown, constantText(arg))
-			key += fmt.Sprint(",", arg.Class, constantText(arg), typeIDs(arg.Types))
+			key += "," + fixedKey(arg)
 		}
 	}
 	if shown != nil {
@@ -202,6 +205,20 @@ func (c *Checker) instantiate(s *scope, d *decl, typeArgs []typeArg, args []*typ
 		return t
 	}
 	return c.register(s, at, &types.Type{Kind: types.Call, Name: t.Name, Elem: t, Args: passed})
+}
+
+// isFixed reports whether an argument is compiled into an instance.
+func isFixed(arg *types.Expr) bool { return isConstant(arg) || isUnbound(arg) }
+
+// fixedKey tells such arguments apart.
+func fixedKey(arg *types.Expr) string {
+	switch arg.Op {
+	case types.Constants:
+		return fmt.Sprintf("%p", arg.Items[0])
+	case types.Absent:
+		return "_"
+	}
+	return fmt.Sprint(arg.Class, constantText(arg), typeIDs(arg.Types))
 }
 
 // changes reports whether a recursion gives a parameter another constant, which would never stop making instances.
@@ -267,6 +284,8 @@ func (c *Checker) define(s *scope, d *decl, name string, typeArgs []typeArg, arg
 		if d.Inline != nil {
 			t.Inline = 0 // until the body says which slot
 			t.Omits = c.attributes(s, d.Attributes, "omit")["omit"] != nil
+		} else if d.Keyword == "struct" {
+			t.Merges = c.attributes(s, d.Attributes, "merge")["merge"] != nil
 		}
 		c.postpone(t, func() { c.structBody(s, d, t) })
 	}

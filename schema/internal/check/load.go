@@ -35,7 +35,7 @@ func (c *Checker) load(source *syntax.Source, prefix string) *file {
 		switch {
 		case f.decls[d.Text] != nil:
 			c.fail(f.scope(), d.Span, d.Text+" is declared twice")
-		case d.Keyword != "const" && isBuiltin(d.Text):
+		case d.Keyword != "const" && d.Keyword != "func" && isReserved(d.Text):
 			c.fail(f.scope(), d.Span, d.Text+" is a built-in type")
 		case d.Keyword != "const" || !strings.Contains(d.Text, "."):
 			f.decls[d.Text] = &decl{Decl: d, file: f, name: prefix + d.Text, instances: map[string]*types.Type{}, tables: map[string]*types.Table{}}

@@ -53,6 +53,9 @@ func (c *Checker) arithmetic(s *scope, at syntax.Span, op types.Op, left, right 
 		hint = t
 	}
 	y := c.throughLists(s, c.expr(s, right, hint))
+	if op == types.Add && (x.Class == types.TextClass || y.Class == types.TextClass) {
+		return c.join(s, at, c.want(s, left.Span, x, types.TextClass), c.want(s, right.Span, y, types.TextClass))
+	}
 	class := types.IntClass
 	if (x.Class == types.FloatClass || y.Class == types.FloatClass) && (op >= types.Add && op <= types.Divide || op == types.Minimum || op == types.Maximum) {
 		class = types.FloatClass
@@ -73,16 +76,7 @@ func (c *Checker) fallback(s *scope, w *syntax.Expr, hint *types.Type) *types.Ex
 		return y
 	}
 	x, y = c.agree(s, w, x, y)
-	e := &types.Expr{Op: types.Default, Class: x.Class, X: x, Y: y}
-	if x.Class == types.NodeClass || x.Class == types.TextClass || hintOf(x) != nil {
-		e.Types = slices.Clone(x.Types)
-		for _, t := range y.Types {
-			if !slices.Contains(e.Types, t) {
-				e.Types = append(e.Types, t)
-			}
-		}
-	}
-	return e
+	return &types.Expr{Op: types.Default, Class: x.Class, X: x, Y: y, Types: eitherTypes(x, y)}
 }
 
 // agree brings two operands to one class.
@@ -124,6 +118,8 @@ func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr 
 		x, y = c.asShown(s, w.X.Span, x, y), c.asShown(s, w.Y.Span, y, x)
 	}
 	x, y = atWidthOf(x, y), atWidthOf(y, x)
+	x, y = byName(x, y)
+	y, x = byName(y, x)
 	ordered := op != types.Equal && op != types.NotEqual
 	if a, b := hintOf(x), hintOf(y); a != nil && b != nil && a.Kind == b.Kind && a.Declaration != b.Declaration && len(x.Types)+len(y.Types) == 2 {
 		return c.failExpr(s, w.Span, fmt.Sprintf("cannot compare %s with %s", a.Name, b.Name))
@@ -138,6 +134,14 @@ func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr 
 		c.open(y)
 	}
 	return c.fold(s, w.Span, &types.Expr{Op: op, Class: types.BoolClass, X: x, Y: y})
+}
+
+// byName makes a comparison of a union's tag with its default member one of names, since that member has many tags.
+func byName(tag, member *types.Expr) (*types.Expr, *types.Expr) {
+	if tag.Op != types.Tag || !isDefaultMember(member) {
+		return tag, member
+	}
+	return &types.Expr{Op: types.Named, Class: types.TextClass, X: tag.X, Source: tag.Source, Cost: tag.Cost}, textConstant(constantText(member))
 }
 
 // narrowed returns a field whose type depends on a branch as the kind of scalar that it is compared with.

@@ -24,6 +24,8 @@ const (
 	visited
 )
 
+const useWrite = " (@write(…) in place of = reads later fields as they were given)"
+
 func (c *Checker) schedule(s *scope, b *body) {
 	sc := &scheduler{Checker: c, scope: s, body: b, bySlot: make([][]*types.Stmt, len(b.owner.Slots)), state: make([]uint8, len(b.stmts))}
 	for _, stmt := range b.stmts {
@@ -46,6 +48,7 @@ func (c *Checker) schedule(s *scope, b *body) {
 			sc.needNow(stmt, stmt.Expr)
 		case stmt.Kind == types.FieldStmt && !stmt.Field.Let:
 			sc.needNow(stmt, stmt.Field.From)
+			sc.needNow(stmt, stmt.Field.Write)
 			sc.typeNeeds(stmt, stmt.Field.Type)
 		}
 	}
@@ -54,7 +57,7 @@ func (c *Checker) schedule(s *scope, b *body) {
 func (sc *scheduler) visit(stmt *types.Stmt) {
 	switch sc.state[stmt.Seq] {
 	case visiting:
-		sc.fail(sc.scope, sc.body.spans[stmt.Seq], stmt.Field.Name+" depends on itself: derived fields may not form a cycle")
+		sc.fail(sc.scope, sc.body.spans[stmt.Seq], stmt.Field.Name+" depends on itself: derived fields may not form a cycle"+useWrite)
 	case unvisited:
 		sc.state[stmt.Seq] = visiting
 		switch {
@@ -157,7 +160,7 @@ func (sc *scheduler) meant(ref *types.Expr) []*types.Stmt {
 // needNow refuses an expression that decides what is written but cannot be known yet.
 func (sc *scheduler) needNow(stmt *types.Stmt, e *types.Expr) {
 	if sc.ready(&types.Stmt{Seq: stmt.Seq}, e) >= stmt.Seq {
-		sc.fail(sc.scope, sc.body.spans[stmt.Seq], "this depends on "+e.Source+", which is derived from what is written later: a cycle")
+		sc.fail(sc.scope, sc.body.spans[stmt.Seq], "this depends on "+e.Source+", which is derived from what is written later: a cycle"+useWrite)
 	}
 }
 
@@ -174,6 +177,7 @@ func (sc *scheduler) typeNeeds(stmt *types.Stmt, t *types.Type) {
 			sc.needNow(stmt, arg)
 		}
 	}
+	sc.typeNeeds(stmt, t.Layer)
 	sc.typeNeeds(stmt, t.Elem)
 	if t.Kind == types.List {
 		sc.typeNeeds(stmt, t.Fields[0].Type)
@@ -210,6 +214,7 @@ func (sc *scheduler) onlyLength(parameter parameterOf) bool {
 			only = only && (!mentions(arg) || inner.Kind == types.Call && sc.onlyLength(parameterOf{inner.Elem, i}))
 		}
 		inType(inner.Length.Prefix)
+		inType(inner.Layer)
 		if inType(inner.Elem); inner.Kind == types.List {
 			inType(inner.Fields[0].Type)
 		}
@@ -222,7 +227,7 @@ func (sc *scheduler) onlyLength(parameter parameterOf) bool {
 	types.Walk(t.Body, func(stmt *types.Stmt) {
 		only = only && !mentions(stmt.Expr) && !mentions(stmt.Entry)
 		if f := stmt.Field; f != nil {
-			only = only && !mentions(f.Value) && !mentions(f.From) && (!f.Reserved() || !mentions(f.Type.Length.Count))
+			only = only && !mentions(f.Value) && !mentions(f.From) && !mentions(f.Write) && (!f.Reserved() || !mentions(f.Type.Length.Count))
 			if f.Slot < 0 {
 				inType(f.Type)
 			}

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -17,13 +18,36 @@ func (c *Checker) shape(t *types.Type) *types.Type {
 	return shape
 }
 
-// shapeOf returns t's only shape, or nil.
+// shapeOf returns t's only shape, or one that holds the values of all its shapes, or nil.
 func (c *Checker) shapeOf(t *types.Type) (shape *types.Type, nullable bool) {
 	found, nullable := c.unwrap(t)
 	if len(found) == 1 {
-		shape = found[0]
+		return found[0], nullable
 	}
-	return shape, nullable
+	return c.widest(found), nullable
+}
+
+// widest returns a shape that holds the values of several scalars and has their JSON, or nil.
+func (c *Checker) widest(shapes []*types.Type) *types.Type {
+	if len(shapes) == 0 {
+		return nil
+	}
+	first := shapes[0]
+	low, high := first.Min, first.Max
+	for _, t := range shapes {
+		sameText := t.Class() == types.TextClass && t.Encoding == first.Encoding && t.Charset == first.Charset
+		sameFloat := t.Kind == types.Float && t.Width == first.Width
+		switch {
+		case t.Class() == types.IntClass && first.Class() == types.IntClass && t.Kind != types.Enum:
+			low, high = low.Clamp(types.MinInt, t.Min), high.Clamp(t.Max, types.MaxInt)
+		case t.Kind != first.Kind || t.Kind != types.Bool && !sameText && !sameFloat:
+			return nil
+		}
+	}
+	if at := slices.IndexFunc(shapes, func(t *types.Type) bool { return t.Min == low && t.Max == high }); at >= 0 {
+		return shapes[at]
+	}
+	return c.integerOf(c.main.scope(), syntax.Span{}, low, high)
 }
 
 func (c *Checker) unwrap(t *types.Type) (found []*types.Type, nullable bool) {
@@ -38,7 +62,8 @@ func (c *Checker) unwrap(t *types.Type) (found []*types.Type, nullable bool) {
 			return []*types.Type{types.InvalidType}, false
 		}
 		switch t := queue[next]; t.Kind {
-		case types.Optional, types.Sized, types.Terminated, types.Compressed, types.Call, types.Delta, types.Native, types.Quat, types.Entity:
+		case types.Optional, types.Sized, types.Terminated, types.Compressed, types.Call, types.Delta, types.Native, types.Quat, types.Entity,
+			types.Peek, types.Coded, types.Via, types.Padded:
 			c.force(t)
 			nullable = nullable || t.Kind == types.Optional
 			add(t.Elem)

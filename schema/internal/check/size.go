@@ -104,10 +104,10 @@ func (r *ruler) compute(t *types.Type) span {
 	case types.Quat:
 		return exactly(2 + 3*t.Width)
 	case types.CString:
-		return span{8, types.Unbounded}
+		return span{int64(t.UnitBits()), types.Unbounded}
 	case types.Pad:
 		return span{0, max(possible(t.Args[0]).times(exactly(8)).max-1, 0)}
-	case types.Bytes, types.String, types.Bitstring:
+	case types.Bytes, types.String, types.Bitstring, types.Padded:
 		return r.repeated(t, exactly(t.UnitBits()))
 	case types.List:
 		return r.repeated(t, r.of(t.Fields[0].Type))
@@ -118,6 +118,21 @@ func (r *ruler) compute(t *types.Type) span {
 			return inner
 		}
 		return r.repeated(t, exactly(8))
+	case types.Via:
+		if inner := r.of(t.Elem); inner.min == types.Unbounded {
+			return inner
+		}
+		return r.of(t.Layer)
+	case types.Peek:
+		return span{}
+	case types.Coded:
+		size := nothing
+		for _, code := range t.Codes {
+			if code != "" {
+				size = size.or(exactly(len(code)))
+			}
+		}
+		return size
 	case types.Struct:
 		return r.body(t.Body)
 	case types.Union:
@@ -178,6 +193,8 @@ func (r *ruler) count(length types.Length) (count, framing span) {
 		return possible(length.Count), span{}
 	case types.Until:
 		framing = r.of(length.Prefix)
+	case types.UntilLast, types.SelfEnding:
+		return span{1, types.Unbounded}, span{}
 	}
 	return span{0, types.Unbounded}, framing
 }

@@ -21,7 +21,7 @@ func (p *parser) topLevel(file *File) {
 		p.next()
 		p.block(true, func() { file.Settings = append(file.Settings, p.setting()) })
 		return
-	case "const", "enum", "type", "struct", "union", "native", "component", "table":
+	case "const", "func", "enum", "type", "struct", "union", "native", "component", "table":
 		p.next()
 		decl := p.decl(keyword)
 		if p.fault == nil {
@@ -31,7 +31,7 @@ func (p *parser) topLevel(file *File) {
 			return
 		}
 	default:
-		p.expected("a declaration (struct, enum, union, type, const, component, table, native, protocol or import)")
+		p.expected("a declaration (struct, enum, union, type, const, func, component, table, native, protocol or import)")
 	}
 	p.expectLineEnd()
 }
@@ -74,6 +74,15 @@ func (p *parser) decl(keyword string) *Decl {
 		decl.Name = p.qualifiedName("the constant's name")
 		p.expect("=")
 		decl.Value = p.expr()
+	case "func":
+		decl.Name = p.name("the func's name")
+		if !p.is("(") {
+			p.expected("(")
+		}
+		decl.Params = p.names("(", ")")
+		p.expect("=")
+		p.skipNewlines()
+		decl.Value = p.expr()
 	case "component":
 		p.component(decl)
 	default:
@@ -98,8 +107,9 @@ func (p *parser) definition(decl *Decl) {
 	case "struct":
 		if p.accept("=") {
 			inline := p.name("a field's name")
-			decl.Inline, decl.Attributes = &inline, p.attributes()
+			decl.Inline = &inline
 		}
+		decl.Attributes = p.attributes()
 		decl.Body = p.body()
 	case "table":
 		if p.is("[") {

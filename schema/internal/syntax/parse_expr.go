@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"encoding/hex"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -21,7 +22,24 @@ func (p *parser) finish(e *Expr, start int) *Expr {
 	return e
 }
 
-func (p *parser) expr() *Expr { return p.binary(1) }
+// expr reads c ? a : b, which binds loosest and groups to the right. A line may begin with its ? or its :.
+func (p *parser) expr() *Expr {
+	start, depth := p.token.Start, p.depth
+	condition := p.binary(1)
+	if p.afterNewlines().text != "?" {
+		return condition
+	}
+	side := func(mark string) *Expr {
+		p.skipNewlines()
+		p.expect(mark)
+		p.skipNewlines()
+		return p.expr()
+	}
+	p.descend()
+	choice := &Expr{Kind: Choice, X: condition, Args: []*Expr{side("?"), side(":")}}
+	p.depth = depth
+	return p.finish(choice, start)
+}
 
 func (p *parser) binary(weakest int) *Expr {
 	start, depth := p.token.Start, p.depth
@@ -87,6 +105,10 @@ func (p *parser) operand() *Expr {
 			p.fail("a hex literal holds pairs of hex digits between quotes")
 		}
 		e.Kind, e.Text = Hex, string(bytes)
+	case p.is("["):
+		e.Kind = List
+		p.bracketed("]", func() { e.Args = append(e.Args, p.expr()) })
+		return p.finish(e, e.Start)
 	case p.is("("):
 		p.brackets++
 		p.next()
@@ -157,16 +179,21 @@ func (p *parser) genericType() *Expr {
 }
 
 // genericTable reads a table with type arguments if one is next and keys follow it, and else consumes nothing.
+// The arguments may only be names, so that looking ahead for them cannot nest.
 func (p *parser) genericTable() *Expr {
-	if p.token.kind != word {
+	const longest = 32 // tokens
+	probe, last := *p, ""
+	for range longest {
+		if probe.token.kind != word && !slices.Contains([]string{".", ",", "<", ">", ">>"}, probe.token.text) {
+			break
+		}
+		last = probe.token.text
+		probe.next()
+	}
+	if p.token.kind != word || !probe.is("[") || !strings.HasSuffix(last, ">") {
 		return nil
 	}
-	before := *p
-	if table := p.genericType(); table != nil && table.Type.Args == nil && p.is("[") {
-		return table
-	}
-	*p = before
-	return nil
+	return p.genericType()
 }
 
 func (p *parser) typ() *Type {
@@ -200,10 +227,16 @@ func (p *parser) listLength(list *Type) {
 	}
 	if p.is("until") && p.peek().kind == word {
 		p.next()
-		list.Until = p.typ()
-		p.expect("=")
+		if p.peek().text == "]" {
+			list.Last = new(p.name("a field's name"))
+		} else {
+			list.Until = p.typ()
+			p.expect("=")
+		}
 	}
-	list.Length = p.argument()
+	if list.Last == nil {
+		list.Length = p.argument()
+	}
 	p.brackets--
 	p.expect("]")
 }

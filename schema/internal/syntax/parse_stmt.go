@@ -59,8 +59,13 @@ func (p *parser) keywordStmt() *Stmt {
 	switch p.name("").Text {
 	case "let":
 		stmt.Kind, stmt.Name = LetStmt, p.name("a name")
+		if p.token.kind == word || p.is("[") {
+			stmt.Type = p.typ()
+		}
+		stmt.Attributes = p.attributes()
 		p.expect("=")
 		stmt.Value = p.expr()
+		stmt.Attributes = append(stmt.Attributes, p.attributes()...)
 	case "check":
 		stmt.Kind, stmt.Value = CheckStmt, p.expr()
 	case "align":
@@ -68,7 +73,7 @@ func (p *parser) keywordStmt() *Stmt {
 	case "store":
 		stmt.Kind, stmt.Target = StoreStmt, p.tableEntry()
 		p.expect("=")
-		stmt.Value = p.expr()
+		stmt.Value = p.stored()
 	case "delete":
 		stmt.Kind, stmt.Target = DeleteStmt, p.tableEntry()
 	default:
@@ -100,6 +105,16 @@ func (p *parser) tableEntry() *Expr {
 		return p.suffixes(table)
 	}
 	return p.expr()
+}
+
+// stored reads what follows the = of a store.
+func (p *parser) stored() *Expr {
+	start := p.token.Start
+	if !p.accept("{") {
+		return p.expr()
+	}
+	p.expect("}")
+	return p.finish(&Expr{Kind: Empty}, start)
 }
 
 func (p *parser) branch() *Stmt {

@@ -31,11 +31,11 @@ type Setting struct {
 // Decl is a top-level declaration.
 type Decl struct {
 	Name
-	Keyword    string // const, enum, type, struct, union, native, component or table
+	Keyword    string // const, func, enum, type, struct, union, native, component or table
 	TypeParams []Name
 	Params     []Name
 	Type       *Type // an alias's target, an enum's or a union's tag, a native's shape, a table's value
-	Value      *Expr // a constant's value, a component's number
+	Value      *Expr // a constant's or a func's value, a component's number
 	Keys       []*Type
 	Inline     *Name // the field that `struct Name = field` stands for
 	Body       []*Stmt
@@ -65,6 +65,7 @@ type Type struct {
 
 	Length *Expr // of a list, or the value that ends it
 	Until  *Type
+	Last   *Name // the field that marks a list's last item
 	Item   *Type
 }
 
@@ -89,7 +90,7 @@ type Stmt struct {
 	Span
 	Kind       StmtKind
 	Name       Name
-	Type       *Type
+	Type       *Type // a let may have none
 	Value      *Expr // what follows "=", or the subject of if, switch and check
 	Target     *Expr // what follows from, store or delete
 	Arms       []Arm // of a switch; an if has its then and its else
@@ -124,6 +125,9 @@ const (
 	Run                      // X..Y; Y may be nil
 	Rest                     // ... or ... - X
 	TypeExpr                 // Type: a type with type arguments, where an expression could stand
+	Choice                   // X ? Args[0] : Args[1]
+	List                     // [Args]
+	Empty                    // {}, which a store gives to some first keys
 )
 
 // Expr is an expression. A type without type arguments that stands where an

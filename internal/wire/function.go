@@ -1,0 +1,159 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"strconv"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// Operand is an integer, a float or text. Its class says which.
+type Operand struct {
+	Int   types.Int
+	Float float64
+	Text  []byte
+}
+
+// Function is a function of one value that a schema can name. The checker folds constants with it, and the codec runs it.
+type Function struct {
+	From, To types.Class
+	Apply    func(Operand) (Operand, error)
+}
+
+// Functions holds the forms of each function by its name in the language. The first that takes a class is the usual one for it.
+var Functions = map[string][]Function{
+	"bitlen":      {counting(bits.Len64)},
+	"popcount":    {counting(bits.OnesCount64)},
+	"round":       {{types.IntClass, types.IntClass, unchanged}, rounding(math.RoundToEven)},
+	"floor":       {{types.IntClass, types.IntClass, unchanged}, rounding(math.Floor)},
+	"sqrt":        {{types.FloatClass, types.FloatClass, squareRoot}},
+	"f16":         {narrowing(16)},
+	"f32":         {narrowing(32)},
+	"f32bits":     {toBits(32)},
+	"f64bits":     {toBits(64)},
+	"f32frombits": {fromBits(32)},
+	"f64frombits": {fromBits(64)},
+	"text":        {{types.IntClass, types.TextClass, integerText}, {types.FloatClass, types.TextClass, floatText}},
+	"number":      {{types.TextClass, types.IntClass, parseInteger}, {types.TextClass, types.FloatClass, parseFloat}},
+}
+
+// FunctionOf returns the form that a checked call means.
+func FunctionOf(e *types.Expr) Function { return Functions[e.Text][e.Slot] }
+
+var (
+	errNegative = errors.New("a negative number")
+	errOverflow = errors.New("overflow")
+)
+
+func unchanged(x Operand) (Operand, error) { return x, nil }
+
+func counting(count func(uint64) int) Function {
+	return Function{types.IntClass, types.IntClass, func(x Operand) (Operand, error) {
+		if x.Int.Negative() {
+			return x, errNegative
+		}
+		return Operand{Int: types.Signed(int64(count(x.Int.Uint64())))}, nil
+	}}
+}
+
+func rounding(round func(float64) float64) Function {
+	return Function{types.FloatClass, types.IntClass, func(x Operand) (Operand, error) {
+		n, fits := types.IntFromFloat(round(x.Float))
+		if !fits {
+			return x, fmt.Errorf("no integer for %v", x.Float)
+		}
+		return Operand{Int: n}, nil
+	}}
+}
+
+func squareRoot(x Operand) (Operand, error) {
+	if x.Float < 0 {
+		return x, errNegative
+	}
+	return Operand{Float: math.Sqrt(x.Float)}, nil
+}
+
+func narrowing(width int) Function {
+	return Function{types.FloatClass, types.FloatClass, func(x Operand) (Operand, error) {
+		return Operand{Float: FloatOf(FloatBits(x.Float, width), width)}, nil
+	}}
+}
+
+func toBits(width int) Function {
+	return Function{types.FloatClass, types.IntClass, func(x Operand) (Operand, error) {
+		return Operand{Int: types.Unsigned(FloatBits(x.Float, width))}, nil
+	}}
+}
+
+// fromBits takes the bits as an unsigned or a signed number.
+func fromBits(width int) Function {
+	least, _ := types.WidthRange(width, true)
+	_, most := types.WidthRange(width, false)
+	return Function{types.IntClass, types.FloatClass, func(x Operand) (Operand, error) {
+		if !x.Int.Within(least, most) {
+			return x, errOverflow
+		}
+		return Operand{Float: FloatOf(x.Int.Uint64(), width)}, nil
+	}}
+}
+
+func integerText(x Operand) (Operand, error) { return Operand{Text: []byte(x.Int.String())}, nil }
+
+func floatText(x Operand) (Operand, error) {
+	return Operand{Text: strconv.AppendFloat(nil, x.Float, 'f', -1, 64)}, nil
+}
+
+func parseInteger(x Operand) (Operand, error) {
+	if n, err := strconv.ParseInt(string(x.Text), 10, 64); err == nil {
+		return Operand{Int: types.Signed(n)}, nil
+	}
+	n, err := strconv.ParseUint(string(x.Text), 10, 64)
+	if err != nil {
+		return x, fmt.Errorf("no integer for %.40q", x.Text)
+	}
+	return Operand{Int: types.Unsigned(n)}, nil
+}
+
+func parseFloat(x Operand) (Operand, error) {
+	v, err := strconv.ParseFloat(string(x.Text), 64)
+	if err != nil {
+		return x, fmt.Errorf("no number for %.40q", x.Text)
+	}
+	return Operand{Float: v}, nil
+}
+
+// The fractions of an f32 and an f64 differ by this many bits.
+const widening = 52 - 23
+
+// FloatOf returns the float of a width with some bits. A NaN keeps its payload, which a conversion may not.
+func FloatOf(raw uint64, width int) float64 {
+	single := uint32(raw)
+	switch width {
+	case 64:
+		return math.Float64frombits(raw)
+	case 16:
+		single = math.Float32bits(bitio.HalfToFloat(uint16(raw)))
+	}
+	if single<<1 > 0xff<<24 {
+		return math.Float64frombits(uint64(single>>31)<<63 | 0x7ff<<52 | uint64(single&(1<<23-1))<<widening)
+	}
+	return float64(math.Float32frombits(single))
+}
+
+// FloatBits returns the bits of the nearest float of a width. It undoes [FloatOf].
+func FloatBits(v float64, width int) uint64 {
+	raw := math.Float64bits(v)
+	switch payload := raw >> widening & (1<<23 - 1); {
+	case width == 16:
+		return uint64(bitio.FloatToHalf(v))
+	case width == 32 && math.IsNaN(v) && payload != 0:
+		return raw>>63<<31 | 0xff<<23 | payload
+	case width == 32:
+		return uint64(math.Float32bits(float32(v)))
+	}
+	return raw
+}

@@ -1,0 +1,45 @@
+package codec
+
+import "github.com/pktool/pktool/schema/types"
+
+// setAside returns a copy of a node in m.temp, which outlives the nodes of the message.
+func (m *machine) setAside(i int32) Node {
+	kept := m.scalar(types.NullType, 0)
+	m.steps -= m.temp.adopt(kept.i, Node{m.out, i}, 0, m.mostNodes())
+	m.temp.seal(kept.i)
+	return kept
+}
+
+// peek reads a value, and takes back everything but that value.
+func (d *Decoder) peek(t *types.Type, i int32) {
+	before, nodes, temp, journal := d.r, d.out.mark(), d.temp.mark(), len(d.tables.journal)
+	recovered, detached := d.recovered, len(d.detached)
+	part := d.field(types.NativePart, t.Elem)
+	if d.failed() {
+		return
+	}
+	value := d.setAside(part)
+	d.steps -= (d.r.Pos() - before.Pos()) / 8 // these bits are read again
+	d.r, d.recovered, d.detached = before, recovered, d.detached[:detached]
+	d.out.cut(nodes)
+	d.tables.undo(journal)
+	d.copyInto(i, value)
+	d.temp.cut(temp)
+}
+
+// peek checks a value as its type would, and writes nothing.
+func (e *Encoder) peek(t *types.Type, in Node, i int32) {
+	before, temp, tampers, lengths := e.checkpoint(), e.temp.mark(), e.tampering.Tampers, len(e.lengths)
+	e.tampering.Tampers = nil
+	e.opened++
+	part := e.field(types.NativePart, t.Elem, in)
+	e.opened--
+	e.tampering.Tampers, e.lengths = tampers, e.lengths[:lengths]
+	if e.failed() {
+		return
+	}
+	value := e.setAside(part)
+	e.rewind(before)
+	e.copyInto(i, value)
+	e.temp.cut(temp)
+}

@@ -1,0 +1,128 @@
+package codec
+
+import (
+	"fmt"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// The fields of the struct that a union's default member is.
+const otherTag, otherValue = 0, 1
+
+// memberFor returns the member of a union that a tag means, or nil.
+func memberFor(t *types.Type, tag types.Int) *types.Field {
+	if member := t.Member(tag); member >= 0 {
+		return t.Fields[member]
+	}
+	return t.Default
+}
+
+// tagOf returns the tag of a union's value, which for the default member is inside it.
+func tagOf(union Node) (types.Int, bool) {
+	if other := union.Type().Default; other != nil && union.First().Field() == other {
+		tag := union.First().Child(other.Type.Slots[otherTag])
+		return tag.Int(), tag.Exists()
+	}
+	return union.Int(), true
+}
+
+// beginOther adds the node of a union's default member and, inside it, its tag. The value is still to come.
+func (m *machine) beginOther(f *types.Field, tag types.Int) int32 {
+	i, tagField := m.add(f, m.at.Pos()), f.Type.Fields[otherTag]
+	m.out.set(i, f.Type, 0)
+	m.out.setInt(m.add(tagField, m.at.Pos()), tagField.Type.Shape, tag)
+	return i
+}
+
+func (d *Decoder) union(t *types.Type, i int32) {
+	at := d.r.Pos()
+	var tag types.Int
+	if t.Elem != nil {
+		tag = d.part(types.TagPart, t.Elem)
+	} else {
+		tag = d.needInt(t.Args[0])
+	}
+	f := memberFor(t, tag)
+	if f == nil && d.r.Failure() == nil {
+		d.r.Fail(bitio.Range, at, fmt.Sprintf("%s is not a tag of %s", tag, t.Name))
+	}
+	if d.descend() && d.r.Failure() == nil {
+		d.out.set(i, t, t.Members[f.Slot].Value.Uint64())
+		if t.Has(types.UsesBaseline) {
+			d.base = d.base.part(d.base.node.Child(f.Name))
+		}
+		if f == t.Default {
+			d.other(f, tag)
+		} else {
+			d.field(f, f.Type)
+		}
+		d.within(f.Name)
+	}
+	d.depth--
+}
+
+func (d *Decoder) other(f *types.Field, tag types.Int) {
+	i, value := d.beginOther(f, tag), f.Type.Fields[otherValue]
+	d.base = d.baselineOf(value, d.base)
+	d.field(value, value.Type)
+	d.within(value.Name)
+	d.finish(i, d.r.Pos())
+}
+
+func (e *Encoder) union(t *types.Type, in Node, i int32) {
+	payload := in.First()
+	f := payload.Field()
+	if in.Type() != t {
+		f = t.Field(f.Name)
+	}
+	if in.Type().Kind != types.Union || !payload.Exists() || f == nil {
+		e.failShape(t, in)
+		return
+	}
+	tag := t.Members[f.Slot].Value
+	if f == t.Default {
+		tag = e.tagOfOther(t, payload)
+	}
+	if t.Elem != nil {
+		e.part(types.TagPart, t.Elem, tag)
+	} else if given := e.needInt(t.Args[0]); given != tag && !e.failed() {
+		e.refuse(fmt.Sprintf("%s has the tag %s, but the union is given %s", f.Name, tag, given))
+	} else {
+		e.tolerate()
+	}
+	if e.descend() && !e.failed() {
+		e.out.set(i, t, t.Members[f.Slot].Value.Uint64())
+		if t.Has(types.UsesBaseline) {
+			e.base = e.base.part(e.base.node.Child(f.Name))
+		}
+		if f == t.Default {
+			e.other(f, tag, payload)
+		} else {
+			e.field(f, f.Type, payload)
+		}
+		e.within(f.Name)
+	}
+	e.depth--
+}
+
+// tagOfOther returns the tag that is given with the default member, and refuses one that a reader would take for another member's.
+func (e *Encoder) tagOfOther(t *types.Type, payload Node) types.Int {
+	field := t.Default.Type.Fields[otherTag]
+	given := payload.Child(field.Name)
+	if given.Type().Class() != types.IntClass {
+		e.failShape(field.Type, given)
+	} else if owner := memberFor(t, given.Int()); owner != t.Default {
+		e.refuse(fmt.Sprintf("%s is the tag of %s", given.Int(), owner.Name))
+	}
+	e.within(t.Default.Name + "." + field.Name)
+	return given.Int()
+}
+
+func (e *Encoder) other(f *types.Field, tag types.Int, payload Node) {
+	i, value := e.beginOther(f, tag), f.Type.Fields[otherValue]
+	e.base = e.baselineOf(value, e.base)
+	e.field(value, value.Type, payload.Child(value.Name))
+	e.within(value.Name)
+	e.close(i)
+}

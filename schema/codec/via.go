@@ -1,0 +1,147 @@
+package codec
+
+import (
+	"fmt"
+
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+func (d *Decoder) coded(t *types.Type, i int32) {
+	symbol := d.codes[t.ID]().Read(&d.r)
+	d.set(i, t.Elem, uint64(symbol))
+}
+
+func (e *Encoder) coded(t *types.Type, in Node, i int32) {
+	if in = e.admit(t, in); e.failed() {
+		return
+	}
+	e.out.setInt(i, t.Elem, in.Int())
+	symbol := e.lie(i, in.Int()).Clamp(t.Elem.Min, t.Elem.Max)
+	bits, width := e.codes[t.ID]().Bits(int(symbol.Int64()))
+	if width == 0 {
+		e.refuse(fmt.Sprintf("%s has no code in %s", symbol, t.Name))
+	}
+	e.bits(t.Order, bits, width)
+}
+
+// via reads a layer, and then its bytes as the type inside. Only a part is kept of the layer.
+func (d *Decoder) via(t *types.Type, i int32) {
+	out, at, start := d.out, d.r.Pos(), len(d.layers)
+	part := d.add(types.CodedPart, at)
+	nodes := out.mark()
+	d.layer(t.Layer, part)
+	out.cut(nodes)
+	out.set(part, types.NullType, 0)
+	d.finish(part, d.r.Pos())
+	data := d.layers[start:]
+	d.layers = d.layers[:start]
+	if len(data) > d.roomToExpand() {
+		d.failLayer(at)
+	}
+	if !d.failed() {
+		d.readExpanded(t, i, append(out.expanded, data...), at)
+	}
+}
+
+func (d *Decoder) failLayer(at int) {
+	d.r.Fail(bitio.Limit, at, fmt.Sprintf("the layer passes this message's limit of %d bytes of expanded data", d.mostExpanded()))
+}
+
+// layer appends the bytes of a layer to d.layers.
+func (d *Decoder) layer(t *types.Type, i int32) {
+	if t.Kind == types.List {
+		d.listOf(t, i, true)
+		return
+	}
+	d.fill(t, i)
+	if d.failed() {
+		return
+	}
+	d.out.seal(i)
+	value := Node{d.out, i}
+	d.layers = append(d.layers, value.Bytes()...)
+	for item := range value.Items() {
+		d.takeByte(item, d.r.Pos())
+	}
+}
+
+// takeByte appends an item of a layer, which began at a position, to d.layers.
+func (d *Decoder) takeByte(item Node, at int) {
+	switch n := item.Int(); {
+	case !n.Within(types.Int{}, types.Signed(255)):
+		d.r.Fail(bitio.Range, at, fmt.Sprintf("the layer gives %s, which is not a byte", n))
+	case len(d.layers) >= d.mostExpanded():
+		d.failLayer(at)
+	default:
+		d.layers = append(d.layers, byte(n.Uint64()))
+	}
+}
+
+// keepOnly drops the items of a list, from a mark on, but for the last one, and returns where that now lies.
+func (m *machine) keepOnly(item int32, from mark) Node {
+	out := m.out
+	out.nodes, out.parts, out.keyed = append(out.nodes[:from.nodes], out.nodes[item:]...), from.parts, nil
+	return Node{out, int32(from.nodes)}
+}
+
+// via writes a value aside, and then its bytes as a layer.
+func (e *Encoder) via(t *types.Type, in Node, i int32) {
+	begin := e.w.Pos()
+	part := e.add(types.CodedPart, begin)
+	e.out.set(part, types.NullType, 0)
+	data := e.aside(t, in, i)
+	if e.failed() {
+		return
+	}
+	e.layered += len(data)
+	if e.layered > e.limits.Size {
+		e.failSize()
+		return
+	}
+	e.steps += stepsPerByte * len(data)
+
+	nodes, temp, cut, tampers := e.out.mark(), e.temp.mark(), e.cut, e.tampering.Tampers
+	e.cut, e.tampering.Tampers = false, nil
+	bytes := e.scalar(types.BytesType, 0)
+	e.temp.setText(bytes.i, types.BytesType, data)
+	e.layer(t.Layer, bytes, e.add(types.NativePart, begin))
+	e.cut, e.tampering.Tampers = cut, tampers
+	e.out.cut(nodes)
+	e.temp.cut(temp)
+
+	e.out.nodes[part].width = uint32(e.w.Pos() - begin)
+	e.tamperWith(part)
+}
+
+func (e *Encoder) layer(t *types.Type, bytes Node, i int32) {
+	switch {
+	case t.Kind == types.List:
+		e.layerItems(t, bytes.Bytes())
+	case t.Shape.Kind == types.List:
+		list := e.scalar(t.Shape, uint64(bytes.Len()))
+		for _, b := range bytes.Bytes()[:min(bytes.Len(), e.limits.Values+1)] {
+			e.temp.set(e.temp.add(t.Shape.Fields[0], 0, 0), types.UintType, uint64(b))
+		}
+		e.temp.seal(list.i)
+		e.fill(t, list, i)
+	default:
+		e.fill(t, bytes, i)
+	}
+}
+
+// layerItems is listOf for bytes. It holds one item at a time, so they do not count as values.
+func (e *Encoder) layerItems(t *types.Type, data []byte) {
+	e.length(t, len(data))
+	outer, nodes, starts := e.list, e.out.mark(), len(e.itemStarts)
+	e.list = listPlace{inside: true}
+	for at := 0; at < len(data) && !e.failed(); at++ {
+		temp := e.temp.mark()
+		e.item(t, e.scalar(types.UintType, uint64(data[at])), len(data))
+		e.temp.cut(temp)
+		e.list.previous = e.keepOnly(e.list.previous.i, nodes)
+	}
+	e.list = outer
+	e.endList(t, len(data), starts)
+	e.endsHere(t)
+}

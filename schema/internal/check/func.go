@@ -1,0 +1,62 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/pktool/pktool/schema/internal/syntax"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// maxCalls bounds the calls that one call of a func may lead to.
+const maxCalls = 1 << 12
+
+// callFunc writes a func's expression out in the place of a call.
+func (c *Checker) callFunc(s *scope, w *syntax.Expr, d *decl) *types.Expr {
+	args := c.arguments(s, w.Args)
+	if !c.hasArity(s, d, nil, args, w.Span) || !c.endsItself(d) {
+		return invalid
+	}
+	if c.funcDepth == 0 {
+		c.calls = 0
+	}
+	c.calls++
+	if c.calls > maxCalls || c.funcDepth >= maxChain {
+		return c.failExpr(s, w.Span, fmt.Sprintf("funcs call each other more than the limit of %d times, or %d deep", maxCalls, maxChain))
+	}
+	c.funcDepth++
+	e := clone(c.exprOrList(inside(s, d, nil, args), d.Value, nil))
+	c.funcDepth--
+	if e != invalid {
+		e.Source = s.source.Slice(w.Span)
+	}
+	return e
+}
+
+// endsItself reports whether a func never calls itself, and fails where it does.
+func (c *Checker) endsItself(d *decl) bool {
+	if d.ends != nil {
+		return *d.ends
+	}
+	s, ends := d.file.scope(), true
+	d.resolving = true
+	c.depth++
+	d.Value.Walk(func(e *syntax.Expr) {
+		if e.Kind != syntax.Call {
+			return
+		}
+		switch callee := c.lookup(s, e.X.Path()); {
+		case callee == nil || callee.Keyword != "func":
+		case callee.resolving:
+			c.fail(s, e.Span, "the func "+callee.Text+" calls itself, which a func cannot do: use a struct that contains itself")
+			ends = false
+		case c.depth > maxChain:
+			c.fail(s, e.Span, fmt.Sprintf("funcs call each other deeper than the limit of %d", maxChain))
+			ends = false
+		default:
+			ends = c.endsItself(callee) && ends
+		}
+	})
+	c.depth--
+	d.resolving, d.ends = false, &ends
+	return ends
+}
