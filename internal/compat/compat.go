@@ -1,5 +1,8 @@
 // Package compat compares two versions of a schema. A change breaks the wire if a message that
 // the old version wrote may be refused by the new one, or be read as another value.
+//
+// A difference is a break unless a rule here shows that it is not. So each switch over a kind names the kinds that it
+// knows, and what follows it is the verdict for any other.
 package compat
 
 import (
@@ -44,22 +47,85 @@ func (r Report) Print(w io.Writer) error {
 	return err
 }
 
-// pair is two types that stand in the same place. Under a delta, their structure is on the wire too.
+// deltaForm says how a delta, if there is one around a value, sends it.
+type deltaForm uint8
+
+const (
+	noDelta       deltaForm = iota
+	whole                   // in its plain form, but its zero value may stand for it
+	changes                 // part by part, so its structure is on the wire too
+	engineChanges           // by a native, which may take any of its parts apart
+)
+
+// place is what surrounds a value, as far as that decides which changes to it are safe.
+type place struct {
+	delta deltaForm
+	last  bool // nothing follows it in its region
+}
+
+// plain is the place of a part that is always sent in its plain form.
+func (at place) plain(last bool) place {
+	if at.delta == changes {
+		return place{whole, last}
+	}
+	return place{at.delta, last}
+}
+
+// pair is two types that stand in the same place.
 type pair struct {
 	before, after *types.Type
-	inDelta       bool
+	place
+}
+
+// partners is a relation between old and new things. One may have several, as when a struct is used twice and only one use changes.
+type partners[T comparable] struct {
+	pairs    map[[2]T]bool
+	old, now map[T][]T // the partners of each old thing, and of each new one
+}
+
+func (p *partners[T]) add(was, is T) {
+	if p.pairs == nil {
+		p.pairs, p.old, p.now = map[[2]T]bool{}, map[T][]T{}, map[T][]T{}
+	}
+	if !p.has(was, is) {
+		p.pairs[[2]T{was, is}] = true
+		p.old[was] = append(p.old[was], is)
+		p.now[is] = append(p.now[is], was)
+	}
+}
+
+func (p *partners[T]) has(was, is T) bool { return p.pairs[[2]T{was, is}] }
+
+// addOnly adds a pair, and reports whether neither has another partner.
+func (p *partners[T]) addOnly(was, is T) bool {
+	p.add(was, is)
+	return len(p.old[was]) == 1 && len(p.now[is]) == 1
 }
 
 type comparison struct {
 	changes  []Change
-	seen     map[pair]bool
-	reached  map[*types.Type]bool          // old types that have been compared
-	fields   map[*types.Field]*types.Field // old to new
-	tables   map[*types.Table]*types.Table
-	exprs    map[[2]*types.Expr]bool
 	reported map[Change]bool
-	later    []func() // comparisons of expressions, which need all the fields paired
-	byNumber bool     // the old version has entity(ids)
+	seen     map[pair]bool
+	branches map[branchPair]bool
+	reached  map[*types.Type]bool  // old types that have been compared
+	unused   map[*types.Field]bool // new fields that no old message has: those of a new case or tail
+
+	owners partners[*types.Type] // declared types that have been compared with each other
+	fields partners[*types.Field]
+	stmts  partners[*types.Stmt]
+	tables partners[*types.Table]
+
+	oldNames, newNames map[string]bool // of each version's declared types
+	renames            []rename
+
+	lets   map[[2]*types.Expr]bool // whether the values of two lets are the same
+	bounds map[*types.Field]interval
+	leaves map[*types.Type]int
+
+	// Comparing expressions has to wait until the fields are paired. The first queue pairs some more.
+	pairing, later []func()
+
+	byNumber bool // the old version has entity(ids)
 	byName   bool
 	reorder  bool // a change of bit order has been reported
 }
@@ -67,9 +133,10 @@ type comparison struct {
 // Compare compares the protocols' messages, the components, and any other types that have the same name.
 func Compare(before, after *types.Schema) Report {
 	c := &comparison{
-		changes: []Change{},
-		seen:    map[pair]bool{}, reached: map[*types.Type]bool{}, exprs: map[[2]*types.Expr]bool{}, reported: map[Change]bool{},
-		fields: map[*types.Field]*types.Field{}, tables: map[*types.Table]*types.Table{},
+		changes: []Change{}, reported: map[Change]bool{}, seen: map[pair]bool{}, branches: map[branchPair]bool{},
+		reached: map[*types.Type]bool{}, unused: map[*types.Field]bool{},
+		oldNames: declarations(before), newNames: declarations(after),
+		lets: map[[2]*types.Expr]bool{}, bounds: map[*types.Field]interval{}, leaves: map[*types.Type]int{},
 	}
 	for _, t := range before.Types {
 		c.byName = c.byName || t.Kind == types.Entity && t.ByName
@@ -80,25 +147,49 @@ func Compare(before, after *types.Schema) Report {
 	}
 	c.protocol(&before.Protocol, &after.Protocol)
 	c.components(before.Components, after.Components)
-	for _, d := range before.Declared {
-		if successor := after.Named[d.Name]; successor != nil && !c.reached[d.Type] {
-			c.types(d.Name, pair{before: d.Type, after: successor})
-		}
+	c.declared(before, after)
+	for ; len(c.pairing) > 0; c.pairing = c.pairing[1:] {
+		c.pairing[0]()
 	}
-	for _, d := range before.Declared {
-		if !c.reached[d.Type] && before.Protocol.Roots() == nil && !isComponent(before, d.Name) {
-			c.breaks(d.Name, "was removed")
-		}
+	for ; len(c.later) > 0; c.later = c.later[1:] {
+		c.later[0]()
 	}
-	for _, compare := range c.later {
-		compare()
-	}
+	c.judgeRenames()
 	slices.SortStableFunc(c.changes, func(a, b Change) int { return types.Truth(b.Breaks).Compare(types.Truth(a.Breaks)) })
 	report := Report{Changes: c.changes}
 	for report.Breaking < len(c.changes) && c.changes[report.Breaking].Breaks {
 		report.Breaking++
 	}
 	return report
+}
+
+// message compares two types that each have a region to themselves.
+func (c *comparison) message(path string, was, is *types.Type) {
+	c.types(path, pair{was, is, place{last: true}})
+}
+
+// declared compares the types that may be messages by -t: without a protocol all, and else those that it does not use.
+func (c *comparison) declared(before, after *types.Schema) {
+	anyType := before.Protocol.Roots() == nil
+	for _, d := range before.Declared {
+		isAlias := d.Type.Declaration != d.Name
+		if successor := after.Named[d.Name]; successor != nil && (anyType || isAlias || !c.reached[d.Type]) {
+			c.message(d.Name, d.Type, successor)
+		}
+	}
+	for _, d := range before.Declared {
+		if anyType && !c.reached[d.Type] && !isComponent(before, d.Name) {
+			c.breaks(d.Name, "was removed")
+		}
+	}
+}
+
+func declarations(s *types.Schema) map[string]bool {
+	names := map[string]bool{}
+	for _, t := range s.Types {
+		names[t.Declaration] = true
+	}
+	return names
 }
 
 func isComponent(s *types.Schema, name string) bool {
@@ -130,7 +221,7 @@ func (c *comparison) protocol(before, after *types.Protocol) {
 		case is == nil:
 			c.breaks("protocol", "the %s's messages no longer have a type", from)
 		default:
-			c.types(was.Name, pair{before: was, after: is})
+			c.message(was.Name, was, is)
 		}
 	}
 }
@@ -160,7 +251,7 @@ func (c *comparison) components(before, after []*types.Component) {
 		if was.ByteSpan != is.ByteSpan {
 			c.report(c.byNumber || is.ByteSpan >= 0 && !alwaysTakes(was.Type, is.ByteSpan), path, "had %s and now has %s", span(was), span(is))
 		}
-		c.types(was.Name, pair{before: was.Type, after: is.Type})
+		c.message(was.Name, was.Type, is.Type)
 	}
 	for _, is := range after {
 		if byName[is.Name] != nil && is.ByteSpan >= 0 && c.byNumber {

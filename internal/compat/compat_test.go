@@ -53,7 +53,7 @@ func TestChanges(t *testing.T) {
 		"struct M { a u8; check a < «9|8» }":                           "breaks: M: has the new check a < 8, which old messages may fail",
 		"struct M { a u8«; check a < 9|» }":                            "",
 		"const K = «1|2»\nstruct M { a u8; if a > K { b u8 } }":        "breaks: M.(if a > K): its condition was a > K, where K is 1 and is now a > K, where K is 2",
-		"struct M { a u8; let b = a + «1|2»; c bytes(b) }":             "breaks: M.c: its length was b and is now b",
+		"struct M { a u8; let b = a + «1|2»; c bytes(b) }":             "breaks: M.b: its value was a + 1 and is now a + 2",
 		"struct M { a u8; b u8; c u32 = crc32(«a|b»..b) }":             "breaks: M.c: its value was crc32(a..b) and is now crc32(b..b)",
 		"struct M { a u2; switch a { case 0«, 1|»: b u8 } }":           "breaks: M.(switch a): no longer has case 1",
 		"struct M { a u2; switch a { case 0: b u8«|; case 1: c u8» }}": "note: M.(switch a): has the new case 1, which old readers refuse",
@@ -83,18 +83,23 @@ func TestChanges(t *testing.T) {
 		delta + "enum E u2 { «|z, »a = 1 }\nstruct M { e E }":          "breaks: E: has another first member, which is a delta's zero value\nnote: E.z: was added, and old readers refuse it",
 		delta + "enum E u2 { a }\nstruct M { e «E|u2» }":               "",
 	} {
-		before, after := versions(text)
-		old, err := schema.Parse("old.pks", before, schema.Options{})
-		require.NoError(t, err)
-		current, err := schema.Parse("new.pks", after, schema.Options{})
-		require.NoError(t, err)
-		report := compat.Compare(old.Schema, current.Schema)
-		var printed strings.Builder
-		require.NoError(t, report.Print(&printed))
-		lines := strings.Split(strings.TrimSpace(printed.String()), "\n")
-		if got := strings.Join(lines[:len(lines)-1], "\n"); got != want || report.Breaking != strings.Count(want, "breaks:") {
-			t.Errorf("%s\n got: %s\nwant: %s", text, got, want)
-		}
+		expect(t, text, want)
+	}
+}
+
+func expect(t *testing.T, text, want string) {
+	t.Helper()
+	before, after := versions(text)
+	old, err := schema.Parse("old.pks", before, schema.Options{})
+	require.NoError(t, err)
+	current, err := schema.Parse("new.pks", after, schema.Options{})
+	require.NoError(t, err)
+	report := compat.Compare(old.Schema, current.Schema)
+	var printed strings.Builder
+	require.NoError(t, report.Print(&printed))
+	lines := strings.Split(strings.TrimSpace(printed.String()), "\n")
+	if got := strings.Join(lines[:len(lines)-1], "\n"); got != want || report.Breaking != strings.Count(want, "breaks:") {
+		t.Errorf("%s\n got: %s\nwant: %s", text, got, want)
 	}
 }
 

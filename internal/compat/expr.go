@@ -14,62 +14,126 @@ func (c *comparison) sameExprs(was, is []*types.Expr) bool {
 
 // sameExpr reports whether two expressions do the same to fields that correspond, whatever those are called.
 func (c *comparison) sameExpr(was, is *types.Expr) bool {
-	if was == nil || is == nil {
+	switch {
+	case was == nil || is == nil:
 		return was == is
+	case was.Op == is.Op && was.Class == is.Class && c.sameOperator(was, is) &&
+		c.sameExpr(was.X, is.X) && c.sameExpr(was.Y, is.Y) && c.sameExprs(was.Args, is.Args):
+		return true
 	}
-	was, is = throughLets(was), throughLets(is)
-	key := [2]*types.Expr{was, is}
-	same, known := c.exprs[key]
+	key := [2]*types.Expr{throughLet(was), throughLet(is)}
+	if key == [2]*types.Expr{was, is} {
+		return false
+	}
+	same, known := c.lets[key]
 	if !known {
-		same = was.Op == is.Op && was.Class == is.Class && c.sameOperator(was, is) &&
-			c.sameExpr(was.X, is.X) && c.sameExpr(was.Y, is.Y) && c.sameExprs(was.Args, is.Args)
-		c.exprs[key] = same
+		same = c.sameExpr(key[0], key[1])
+		c.lets[key] = same
 	}
 	return same
 }
 
-func throughLets(e *types.Expr) *types.Expr {
-	for e.Op == types.FieldRef && len(e.Fields) == 1 && e.Fields[0].Let {
-		e = e.Fields[0].Value
+// throughLet returns the value of a let in the place of its name, if the two mean the same wherever they stand.
+func throughLet(e *types.Expr) *types.Expr {
+	if e.Op != types.FieldRef || len(e.Fields) != 1 || !e.Fields[0].Let || e.Fields[0].Value.Uses(types.Lookup) {
+		return e
 	}
-	return e
+	if !slices.ContainsFunc(e.Owner.Body, func(s *types.Stmt) bool { return s.Field == e.Fields[0] }) {
+		return e // it is in a branch, so it may be absent
+	}
+	return e.Fields[0].Value
 }
 
+// sameOperator compares two expressions of one operation, without their operands.
 func (c *comparison) sameOperator(was, is *types.Expr) bool {
 	switch was.Op {
-	case types.FieldRef, types.Select:
-		return !slices.ContainsFunc(was.Fields, func(f *types.Field) bool {
-			if successor := c.fields[f]; successor != nil {
-				return !slices.Contains(is.Fields, successor)
-			}
-			return f.Name != is.Fields[0].Name || f.Let && !slices.ContainsFunc(is.Fields, func(other *types.Field) bool {
-				return other.Let && c.sameExpr(f.Value, other.Value)
-			})
-		})
+	case types.Const:
+		return was.Int == is.Int && sameFloat(was.Float, is.Float) && was.Text == is.Text
+	case types.FieldRef:
+		return c.sameFields(was, is) && c.inOneSlot(was, is)
+	case types.Select:
+		return c.sameFields(was, is)
 	case types.Param:
-		return was.Slot == is.Slot
+		return was.Slot == is.Slot && c.owners.has(was.Owner, is.Owner)
+	case types.Meta:
+		return was.Text == is.Text && (was.Text != "$previous" || c.owners.has(was.Types[0], is.Types[0]))
+	case types.Index:
+		return (was.Text == "") == (is.Text == "") && (was.Text == "" || c.fields.has(was.Types[0].Key, is.Types[0].Key))
 	case types.Lookup:
-		if c.tables[was.Table] == nil {
-			c.tables[was.Table] = is.Table
-		}
-		return c.tables[was.Table] == is.Table && was.Table.Scope == is.Table.Scope
+		return c.tables.addOnly(was.Table, is.Table) && was.Table.Scope == is.Table.Scope && len(was.Table.Keys) == len(is.Table.Keys)
+	case types.Convert:
+		return sameForm(was.Types[0], is.Types[0]) && sameRange(was.Types[0], is.Types[0])
 	case types.Run:
 		return c.sameRun(was, is)
-	case types.Convert:
-		return sameForm(was.Types[0], is.Types[0])
-	case types.Index:
-		return (was.Text == "") == (is.Text == "")
+	case types.Size, types.Bits, types.Offset:
+		return namesLet(was.X) == namesLet(is.X)
+	case types.Hash:
+		return was.Text == is.Text && slices.EqualFunc(was.Args, is.Args, func(a, b *types.Expr) bool { return namesLet(a) == namesLet(b) })
+	case types.Absent, types.Default, types.ToFloat, types.Not, types.Negate, types.Complement, types.And, types.Or,
+		types.Add, types.Subtract, types.Multiply, types.Divide, types.Remainder, types.ShiftLeft, types.ShiftRight,
+		types.BitAnd, types.BitOr, types.BitXor, types.BitClear, types.Minimum, types.Maximum,
+		types.Equal, types.NotEqual, types.Less, types.LessOrEqual, types.Greater, types.GreaterOrEqual, types.Contains,
+		types.Len, types.Present, types.Tag:
+		return true
 	}
-	return was.Int == is.Int && was.Float == is.Float && was.Text == is.Text
+	return false
 }
 
-// sameRun reports whether each field that both versions have is inside both runs or outside both.
+// namesLet reports whether e is a let or a part of one, which has the value of a field but not its bits.
+func namesLet(e *types.Expr) bool {
+	for e.Op == types.Select || e.Op == types.Index {
+		e = e.X
+	}
+	return e.Op == types.FieldRef && slices.ContainsFunc(e.Fields, func(f *types.Field) bool { return f.Let })
+}
+
+// sameFields reports whether each field that one name may mean corresponds to one that the other may mean.
+func (c *comparison) sameFields(was, is *types.Expr) bool {
+	if was.Op == types.Select && !slices.ContainsFunc(was.X.Types, func(t *types.Type) bool { return t.Declaration != "" }) &&
+		len(c.fields.old[was.Fields[0]]) == 0 {
+		return was.Text == is.Text // a part of a quaternion or an entity
+	}
+	for _, f := range was.Fields {
+		if !slices.ContainsFunc(is.Fields, func(other *types.Field) bool { return c.fields.has(f, other) }) {
+			return false
+		}
+	}
+	for _, f := range is.Fields {
+		if !c.unused[f] && !slices.ContainsFunc(was.Fields, func(other *types.Field) bool { return c.fields.has(other, f) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// inOneSlot reports whether the partners of two references have no other name in the other's struct.
+// They may, when the fields of one struct stand in the place of two uses of another.
+func (c *comparison) inOneSlot(was, is *types.Expr) bool {
+	only := func(of, other *types.Expr, partners map[*types.Field][]*types.Field) bool {
+		for _, f := range of.Fields {
+			for _, partner := range partners[f] {
+				if partner.Slot != other.Slot && slices.Contains(other.Owner.Fields, partner) {
+					return false
+				}
+			}
+		}
+		return true
+	}
+	return only(was, is, c.fields.old) && only(is, was, c.fields.now)
+}
+
+// sameRun reports whether each statement that both versions of a struct have is inside both runs or outside both.
 func (c *comparison) sameRun(was, is *types.Expr) bool {
-	covers := func(run *types.Expr, f *types.Field) bool { return f.Seq >= run.Slot && f.Seq <= run.Last }
-	return !slices.ContainsFunc(was.Owner.Fields, func(f *types.Field) bool {
-		successor := c.fields[f]
-		return slices.Contains(is.Owner.Fields, successor) && covers(was, f) != covers(is, successor)
+	covers := func(run *types.Expr, s *types.Stmt) bool { return s.Seq >= run.Slot && s.Seq <= run.Last }
+	inNew := map[*types.Stmt]bool{}
+	types.Walk(is.Owner.Body, func(s *types.Stmt) { inNew[s] = true })
+	same := c.owners.has(was.Owner, is.Owner)
+	types.Walk(was.Owner.Body, func(s *types.Stmt) {
+		for _, partner := range c.stmts.old[s] {
+			same = same && (!inNew[partner] || covers(was, s) == covers(is, partner))
+		}
 	})
+	return same
 }
 
 // text shows a constant by its value, since its name may stand for another value in each version.

@@ -1,58 +1,90 @@
 package compat
 
 import (
+	"math"
+
 	"github.com/pktool/pktool/schema/types"
 )
 
 func (c *comparison) types(path string, p pair) {
 	was, is := p.before, p.after
 	c.reached[was] = true
+	if c.seen[p] {
+		return
+	}
 	if was.Declaration != "" && was.Kind == is.Kind {
-		if c.seen[p] {
-			return
-		}
 		c.seen[p], path = true, was.Name
+		c.owners.add(was, is)
 	}
 	if was.Order != is.Order && was.Kind == is.Kind && !c.reorder {
 		c.reorder = true
 		c.breaks(path, "the bit order changed")
 	}
-	inner := func(was, is *types.Type) { c.types(path, pair{was, is, p.inDelta}) }
+	if p.delta != noDelta && was.Class() == types.IntClass && is.Class() == types.IntClass {
+		c.zeros(path, was, is)
+	}
 	switch {
 	case was.Kind == types.Enum && is.Kind != types.Enum && is.Class() == types.IntClass:
-		inner(was.Elem, is)
-		return
+		c.types(path, pair{before: was.Elem, after: is})
 	case was.Kind != types.Enum && is.Kind == types.Enum && is.Open && was.Class() == types.IntClass:
-		inner(was, is.Elem)
-		return
+		c.types(path, pair{before: was, after: is.Elem})
 	case !sameForm(was, is):
 		c.breaks(path, "was %s and is now %s", describe(was, is), describe(is, was))
-		return
-	case was.Kind == types.Integer && was.Max != is.Max:
-		c.report(is.Max.Compare(was.Max) < 0, path, "was %s and is now %s, in the same bits", was.Name, is.Name)
-	}
-	c.arguments(path, was, is)
-	if was.Length.Prefix != nil {
-		c.types(path+" (its length)", pair{before: was.Length.Prefix, after: is.Length.Prefix})
-	}
-	switch was.Kind {
-	case types.Struct:
-		c.structs(path, p)
-	case types.Enum, types.Union:
-		c.members(path, was, is)
-	case types.List:
-		c.types(path+"[]", pair{was.Fields[0].Type, is.Fields[0].Type, p.inDelta})
-	case types.Optional, types.Call:
-		inner(was.Elem, is.Elem)
-	case types.Delta:
-		c.types(path, pair{was.Elem, is.Elem, true})
-	case types.Scaled, types.Sized, types.Terminated, types.Compressed:
-		c.types(path, pair{before: was.Elem, after: is.Elem})
-	case types.Native:
-		for i, arg := range was.TypeArgs {
-			c.types(path, pair{arg, is.TypeArgs[i], was.Has(types.HasDelta)})
+	default:
+		c.lengthAndArguments(path, p)
+		if !c.contents(path, p) {
+			c.breaks(path, "%s is a kind of type that cannot be compared", was.Name)
 		}
 	}
+}
+
+// contents compares what is inside two types of one form, and reports whether it knows their kind.
+func (c *comparison) contents(path string, p pair) (known bool) {
+	was, is := p.before, p.after
+	elements := func(at place) { c.types(path, pair{was.Elem, is.Elem, at}) }
+	switch was.Kind {
+	case types.Bool, types.Sizable, types.Bounded, types.Varint, types.Float, types.Quantized, types.Quat,
+		types.Bytes, types.Bitstring, types.String, types.CString, types.Pad, types.Variant, types.Variants, types.Null:
+		return true
+	case types.Entity: // its components are compared once for all entities
+		return true
+	case types.Integer:
+		if was.Max != is.Max {
+			c.report(is.Max.Compare(was.Max) < 0, path, "was %s and is now %s, in the same bits", was.Name, is.Name)
+		}
+		return true
+	case types.Scaled:
+		elements(place{})
+		if p.delta != noDelta && !sameRange(was, is) && was.Offset != 0 {
+			c.breaks(path, "has another range, which may move a delta's zero value")
+		}
+		return true
+	case types.Struct:
+		c.structs(path, p)
+		return true
+	case types.Enum, types.Union:
+		c.members(path, p)
+		return true
+	case types.List:
+		c.lists(path, p)
+		return true
+	case types.Optional:
+		elements(p.place)
+		return true
+	case types.Call:
+		elements(p.plain(p.last))
+		return true
+	case types.Delta:
+		elements(place{delta: changes})
+		return true
+	case types.Sized, types.Terminated, types.Compressed:
+		elements(p.plain(true))
+		return true
+	case types.Native:
+		c.natives(path, p)
+		return true
+	}
+	return false
 }
 
 // describe names t, and says what kind it is if the other type has the same name.
@@ -76,18 +108,52 @@ func describe(t, other *types.Type) string {
 
 // sameForm compares everything about two types but their names and the types and expressions in them.
 func sameForm(was, is *types.Type) bool {
-	if was.Kind == types.Integer && (was.Min != is.Min || was.Signed != is.Signed) {
+	if was.Kind == types.Integer && was.Min != is.Min {
 		return false
 	}
-	return was.Kind == is.Kind && was.Width == is.Width && was.Signed == is.Signed && was.Swapped == is.Swapped && was.Reversed == is.Reversed &&
-		was.Quantizer == is.Quantizer && was.Step == is.Step && was.Offset == is.Offset &&
+	return was.Kind == is.Kind && was.Width == is.Width && was.Signed == is.Signed &&
+		was.Swapped == is.Swapped && was.Reversed == is.Reversed &&
+		was.Quantizer == is.Quantizer && was.Decimal == is.Decimal && sameFloat(was.Step, is.Step) && sameFloat(was.Offset, is.Offset) &&
 		was.Encoding == is.Encoding && was.Algorithm == is.Algorithm && was.ByName == is.ByName &&
 		was.Length.Kind == is.Length.Kind && (was.Length.Prefix == nil) == (is.Length.Prefix == nil) &&
 		(was.Elem == nil) == (is.Elem == nil) && len(was.Args) == len(is.Args) &&
 		was.Native == is.Native && (was.Kind != types.Native || len(was.TypeArgs) == len(is.TypeArgs))
 }
 
-func (c *comparison) arguments(path string, was, is *types.Type) {
+func sameFloat(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }
+
+// sameRange reports whether two numbers of one form have the same least and greatest values.
+func sameRange(was, is *types.Type) bool {
+	was, is = was.Shape, is.Shape
+	switch {
+	case was == nil || is == nil:
+		return false
+	case was.Kind == types.Scaled && is.Kind == types.Scaled:
+		return sameRange(was.Elem, is.Elem)
+	}
+	return was.Min == is.Min && was.Max == is.Max
+}
+
+// zeroOf returns the zero value of an integer, or the tag of a union's.
+func zeroOf(t *types.Type) types.Int {
+	if len(t.Members) > 0 {
+		return t.Members[0].Value
+	}
+	return types.Int{}.Clamp(t.Min, t.Max)
+}
+
+func (c *comparison) zeros(path string, was, is *types.Type) {
+	switch {
+	case zeroOf(was) == zeroOf(is):
+	case was.Members != nil && is.Members != nil:
+		c.breaks(path, "has another first member, which is a delta's zero value")
+	default:
+		c.breaks(path, "a delta's zero value was %s and is now %s", zeroOf(was), zeroOf(is))
+	}
+}
+
+func (c *comparison) lengthAndArguments(path string, p pair) {
+	was, is := p.before, p.after
 	c.later = append(c.later, func() {
 		switch {
 		case !c.sameExpr(was.Length.Count, is.Length.Count):
@@ -96,14 +162,50 @@ func (c *comparison) arguments(path string, was, is *types.Type) {
 			c.breaks(path, "its arguments were (%s) and are now (%s)", texts(was.Args), texts(is.Args))
 		}
 	})
+	if was.Length.Prefix != nil {
+		c.types(path+" (its length)", pair{before: was.Length.Prefix, after: is.Length.Prefix})
+	}
 }
 
-func (c *comparison) members(path string, was, is *types.Type) {
+func (c *comparison) lists(path string, p pair) {
+	was, is := p.before.Fields[0].Type, p.after.Fields[0].Type
+	item := place{delta: p.delta}
+	if p.before.Length.Kind != types.Prefixed && p.before.Length.Kind != types.Counted {
+		item = p.plain(false)
+	}
+	c.types(path+"[]", pair{was, is, item})
+	if p.before.Length.Kind == types.ToEnd && is.MinBits < min(was.MinBits, 8) {
+		c.breaks(path, "an item may now take only %d bits, so spare bits may be read as one", is.MinBits)
+	}
+}
+
+// natives compares the types that a native's Go code works with. What it does with them is not known.
+func (c *comparison) natives(path string, p pair) {
+	was, is, inside := p.before, p.after, p.plain(false)
+	if was.Has(types.HasDelta) {
+		inside.delta = engineChanges
+	}
+	for i, arg := range was.TypeArgs {
+		c.types(path, pair{arg, is.TypeArgs[i], inside})
+	}
+	for i, part := range was.Parts {
+		if part.Type != nil {
+			c.types(path, pair{part.Type, is.Parts[i].Type, inside})
+		}
+	}
+	c.types(path, pair{was.Elem, is.Elem, inside})
+}
+
+func (c *comparison) members(path string, p pair) {
+	was, is := p.before, p.after
 	if was.Elem != nil {
 		c.types(path, pair{before: was.Elem, after: is.Elem})
 	}
 	if was.Open && !is.Open {
 		c.breaks(path, "is no longer @open")
+	}
+	if was.Kind == types.Union && p.delta != noDelta {
+		c.zeros(path, was, is)
 	}
 	oldNames, unmatched := map[string]bool{}, map[string]int{}
 	for _, m := range was.Members {
@@ -116,27 +218,25 @@ func (c *comparison) members(path string, was, is *types.Type) {
 		at := path + "." + m.Name
 		successor, found := unmatched[m.Name]
 		if !found {
-			if successor = is.Member(m.Value); successor < 0 || oldNames[is.Members[successor].Name] {
-				c.report(successor >= 0 || !is.Open, at, "was removed")
+			successor = is.Member(m.Value)
+			if successor < 0 || oldNames[is.Members[successor].Name] {
+				c.breaks(at, "was removed")
 				continue
 			}
-			c.notes(at, "was renamed to %s", is.Members[successor].Name)
+			c.renames = append(c.renames, rename{in: scope{path, p}, from: m.Name, to: is.Members[successor].Name, member: true})
 		}
 		delete(unmatched, is.Members[successor].Name)
 		if value := is.Members[successor].Value; value != m.Value {
 			c.breaks(at, "was renumbered from %s to %s", m.Value, value)
 		}
 		if was.Kind == types.Union {
-			c.fields[was.Fields[i]] = is.Fields[successor]
-			c.types(at, pair{before: was.Fields[i].Type, after: is.Fields[successor].Type})
+			c.fields.add(was.Fields[i], is.Fields[successor])
+			c.types(at, pair{was.Fields[i].Type, is.Fields[successor].Type, p.plain(p.last)})
 		}
 	}
 	for _, m := range is.Members {
 		if _, added := unmatched[m.Name]; added && !was.Open {
 			c.notes(path+"."+m.Name, "was added, and old readers refuse it")
 		}
-	}
-	if was.Members[0].Value != is.Members[0].Value && c.seen[pair{was, is, true}] {
-		c.breaks(path, "has another first member, which is a delta's zero value")
 	}
 }

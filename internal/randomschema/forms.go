@@ -103,6 +103,7 @@ var grammar = map[string][]form{
 		{text: "#x #type", weight: 12},
 		{text: "#operand", weight: 4},
 		{text: "«align|_ u3|_ Size|_#x u2|#x u8 @local»", weight: 2},
+		{text: "_#x «Sparse|int(-3, 4)|Header»"},
 		{text: "#x «|[u2]|[2]»#number @clamp"},
 		{text: "#test", weight: 5, has: expression},
 		{text: "#computed", weight: 10, has: expression | notFlat},

@@ -1,0 +1,54 @@
+package compat
+
+import (
+	"strings"
+
+	"github.com/pktool/pktool/schema/types"
+)
+
+// rename is a field or a member that has another name in the same place. That is safe unless a value takes a name that meant another.
+type rename struct {
+	in       scope
+	from, to string
+	grouped  bool // one of the two is in a group, which has names of its own
+	member   bool
+}
+
+func (c *comparison) renamed(in scope, was, is *types.Field, grouped bool) {
+	if was.Name != is.Name {
+		c.renames = append(c.renames, rename{in: in, from: was.Name, to: is.Name, grouped: grouped})
+	}
+}
+
+// replaced reports whether a declared type gave its place to another, rather than being renamed: one of the two is in both versions.
+func (c *comparison) replaced(was, is *types.Type) bool {
+	return was.Declaration != is.Declaration && (c.newNames[was.Declaration] || c.oldNames[is.Declaration])
+}
+
+func (c *comparison) judgeRenames() {
+	type inStruct struct {
+		before, after *types.Type
+		name          string
+	}
+	anywhere, given := map[[2]string]bool{}, map[inStruct]bool{}
+	for _, r := range c.renames {
+		anywhere[[2]string{r.from, r.to}], given[inStruct{r.in.before, r.in.after, r.from}] = true, true
+	}
+	for _, r := range c.renames {
+		path, was, is := r.in.path+"."+r.from, r.in.before, r.in.after
+		switch {
+		case strings.HasPrefix(r.from, "_") && strings.HasPrefix(r.to, "_"), r.from == "_", r.to == "_":
+			c.notes(path, "is now called %s", r.to)
+		case anywhere[[2]string{r.to, r.from}] || given[inStruct{was, is, r.to}] || !r.grouped && was.Field(r.to) != nil:
+			c.breaks(path, "is now read as %s, which meant something else", r.to)
+		case !r.grouped && is.Field(r.from) != nil:
+			c.breaks(path, "is now read as %s, and %s is another field", r.to, r.from)
+		case c.replaced(was, is):
+			c.breaks(path, "is now read as %s.%s, which belongs to another type", is.Name, r.to)
+		case r.member:
+			c.notes(path, "was renamed to %s", r.to)
+		default:
+			c.notes(path, "is now called %s", r.to)
+		}
+	}
+}
