@@ -46,6 +46,7 @@ func throughLet(e *types.Expr) *types.Expr {
 
 // sameOperator compares two expressions of one operation, without their operands.
 func (c *comparison) sameOperator(was, is *types.Expr) bool {
+	//exhaustive:enforce
 	switch was.Op {
 	case types.Const:
 		return was.Int == is.Int && sameFloat(was.Float, is.Float) && was.Text == is.Text
@@ -75,6 +76,7 @@ func (c *comparison) sameOperator(was, is *types.Expr) bool {
 		types.Equal, types.NotEqual, types.Less, types.LessOrEqual, types.Greater, types.GreaterOrEqual, types.Contains,
 		types.Len, types.Present, types.Tag:
 		return true
+	case types.Item, types.Any, types.All, types.Each, types.Named: // only queries have these
 	}
 	return false
 }

@@ -3,6 +3,7 @@ package compat
 import (
 	"slices"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -47,12 +48,7 @@ func hasFixedSize(s *types.Stmt) bool {
 // writesZeros reports whether a statement is some bits that are always zero, and that nothing reads.
 func writesZeros(s *types.Stmt) bool {
 	f := s.Field
-	return hasFixedSize(s) && f.Reserved() && !f.Read && f.Type.MaxBits > 0 && (uncheckedBits(f) || zeroIsZeros(f.Type))
-}
-
-// uncheckedBits reports whether a field is `_ T` for a compound T of a fixed size, which is zeros and not a T.
-func uncheckedBits(f *types.Field) bool {
-	return f.Slot < 0 && f.Value == nil && f.Type.Kind >= types.List && f.Type.MinBits == f.Type.MaxBits
+	return hasFixedSize(s) && f.Reserved() && !f.Read && f.Type.MaxBits > 0 && (wire.SkippedAsBits(f) || zeroIsZeros(f.Type))
 }
 
 // zeroIsZeros reports whether zero bits are the zero value of a type of a fixed size.
@@ -74,7 +70,7 @@ func acceptsZeros(f *types.Field) bool {
 		return f.Constant() && f.Value.Class != types.TextClass && f.Value.Int == types.Int{} && sameFloat(f.Value.Float, 0) &&
 			zeroIsZeros(f.Type)
 	}
-	return uncheckedBits(f) || readsZeros(f.Type, 0)
+	return wire.SkippedAsBits(f) || readsZeros(f.Type, 0)
 }
 
 // deepestReserved bounds how far readsZeros looks into a type.

@@ -3,6 +3,7 @@ package compat
 import (
 	"slices"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -22,6 +23,7 @@ func (c *comparison) stmt(in scope, was, is *types.Stmt) (known bool) {
 		}
 		c.branches[key] = true
 	}
+	//exhaustive:enforce
 	switch was.Kind {
 	case types.FieldStmt:
 		c.field(in, was.Field, is.Field)
@@ -86,7 +88,7 @@ func (c *comparison) field(in scope, was, is *types.Field) {
 		c.breaks(path, "was clamped to %s, so old messages may not have the value that is now required", was.Type.Name)
 	case in.delta >= changes && (unsent(was) != unsent(is) || (was.Slot < 0) != (is.Slot < 0)):
 		c.breaks(path, "is reserved in only one version, and a delta leaves reserved bits out")
-	case uncheckedBits(was) && !acceptsZeros(is):
+	case wire.SkippedAsBits(was) && !acceptsZeros(is):
 		c.breaks(path, "may refuse the zeros that old messages have there")
 	}
 }

@@ -82,6 +82,7 @@ func named(body []*types.Stmt) (steps []step) {
 
 // label is a field's name, or else a statement in brackets. Statements of different kinds have different labels.
 func label(s *types.Stmt) string {
+	//exhaustive:enforce
 	switch s.Kind {
 	case types.FieldStmt, types.AlignStmt:
 		return s.Field.Name

@@ -3,6 +3,7 @@ package compat
 import (
 	"math"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -42,6 +43,7 @@ func (c *comparison) types(path string, p pair) {
 func (c *comparison) contents(path string, p pair) (known bool) {
 	was, is := p.before, p.after
 	elements := func(at place) { c.types(path, pair{was.Elem, is.Elem, at}) }
+	//exhaustive:enforce
 	switch was.Kind {
 	case types.Bool, types.Sizable, types.Bounded, types.Varint, types.Float, types.Quantized, types.Quat,
 		types.Bytes, types.Bitstring, types.String, types.CString, types.Pad, types.Variant, types.Variants, types.Null:
@@ -83,6 +85,7 @@ func (c *comparison) contents(path string, p pair) (known bool) {
 	case types.Native:
 		c.natives(path, p)
 		return true
+	case types.Invalid, types.Opaque, types.JSON: // only values have these
 	}
 	return false
 }
@@ -170,11 +173,11 @@ func (c *comparison) lengthAndArguments(path string, p pair) {
 func (c *comparison) lists(path string, p pair) {
 	was, is := p.before.Fields[0].Type, p.after.Fields[0].Type
 	item := place{delta: p.delta}
-	if p.before.Length.Kind != types.Prefixed && p.before.Length.Kind != types.Counted {
+	if wire.ChangeOf(p.before) == wire.Whole {
 		item = p.plain(false)
 	}
 	c.types(path+"[]", pair{was, is, item})
-	if p.before.Length.Kind == types.ToEnd && is.MinBits < min(was.MinBits, 8) {
+	if p.before.Length.Kind == types.ToEnd && wire.LeastUnit(p.after) < wire.LeastUnit(p.before) {
 		c.breaks(path, "an item may now take only %d bits, so spare bits may be read as one", is.MinBits)
 	}
 }

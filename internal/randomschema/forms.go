@@ -103,7 +103,7 @@ var grammar = map[string][]form{
 		{text: "#x #type", weight: 12},
 		{text: "#operand", weight: 4},
 		{text: "«align|_ u3|_ Size|_#x u2|#x u8 @local»", weight: 2},
-		{text: "_#x «Sparse|int(-3, 4)|Header»"},
+		{text: "_#x «Sparse|int(-3, 4)|Header»", has: notInGo},
 		{text: "#x «|[u2]|[2]»#number @clamp"},
 		{text: "#test", weight: 5, has: expression},
 		{text: "#computed", weight: 10, has: expression | notFlat},
@@ -128,7 +128,7 @@ var grammar = map[string][]form{
 		{text: "if Debug {\n#block}"},
 	},
 	"computed": {
-		{text: "#x «i32|int(-9, 40)» = #integral«| @clamp»"},
+		{text: "#x «i32 = #integral|int(-9, 40) = #integral @clamp»"},
 		{text: "if #condition {\n#block}«| else {\n#block}»", weight: 4},
 		{text: "#x bool = #condition"},
 		{text: `«#x bytes(2) = "%d"|#x f32 = 0.1|_ bytes(2)|pad(2)»`, weight: 2},
@@ -204,7 +204,8 @@ var grammar = map[string][]form{
 		{text: "[#length]#type", weight: 3, has: varying},
 		{text: "optional<#optional>", has: varying},
 		{text: "#region", weight: 2, has: varying | notFlat},
-		{text: "#generic", weight: 2},
+		{text: "#generic", bars: outer},
+		{text: "#generic", has: notInGo}, // its type argument may read a field
 		{text: "[until «u8 = 0xff|u3 = 0|Size = two»]#item", has: notInGo | varying | notFlat},
 		{text: "Countdown(«Limit|2»)", has: notInGo | expression | notFlat},
 		{text: "«|[u2]»Flagged<#optional>", has: notInGo | expression | notFlat},
