@@ -6,8 +6,11 @@ GOLANGCI_LINT ?= golangci-lint
 build:
 	$(GO) build -o pktool ./cmd/pktool
 
+# go test does not show skips, so the last line says what they were for.
 test:
-	$(GO) test ./...
+	@$(GO) test ./...; status=$$?; \
+	[ -n "$$PKTOOL_REFERENCE" ] || echo "skipped: the tests on reference captures and engine vectors, as PKTOOL_REFERENCE is not set"; \
+	exit $$status
 
 lint:
 	$(GO) vet ./...
