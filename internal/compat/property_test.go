@@ -159,6 +159,7 @@ func TestWhatIsCalledSafeReadsOldMessagesAsBefore(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*schemaCount; seed++ {
 		made, random := source(seed), rand.New(rand.NewPCG(seed, 1))
 		old := parse(made.Source)
+		require.NotNil(t, old, "seed %d", seed)
 		for _, e := range edits {
 			edited := e.apply(random, made.Source)
 			if random.IntN(4) == 0 { // a second edit, so that the rules for safe changes meet the others
@@ -191,6 +192,7 @@ func TestSafeEditsAreCalledSafe(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*schemaCount; seed++ {
 		made, random := source(seed), rand.New(rand.NewPCG(seed, 2))
 		old := parse(made.Source)
+		require.NotNil(t, old, "seed %d", seed)
 		require.Empty(t, compat.Compare(old.Schema, parse(made.Source).Schema).Changes, "seed %d", seed)
 		for _, e := range safeEdits {
 			edited := e.apply(random, made.Source)
