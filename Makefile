@@ -9,7 +9,7 @@ build:
 # go test does not show skips, so the last line says what they were for.
 test:
 	@$(GO) test ./...; status=$$?; \
-	[ -n "$$PKTOOL_REFERENCE" ] || echo "skipped: the tests on reference captures and engine vectors, as PKTOOL_REFERENCE is not set"; \
+	[ -n "$$PKTOOL_REFERENCE" ] || echo "skipped: the tests on reference data, as PKTOOL_REFERENCE is not set"; \
 	exit $$status
 
 lint:

@@ -25,8 +25,8 @@ var accounts = map[string]account{
 	"Declared":  {compared: "Name Type"},
 	"Component": {compared: "Name Number ByteSpan Type"},
 	"Type": {
-		compared: "Kind Order Width Signed Swapped Reversed Min Max Quantizer Step Offset Decimal Encoding Algorithm Length Elem Args " +
-			"Members Open Fields Body Inline Omits Key Declaration TypeArgs Native Parts ByName",
+		compared: "Kind Order Width Signed Swapped Reversed Min Max Quantizer Step Offset Decimal " +
+			"Encoding Algorithm Length Elem Args Members Open Fields Body Inline Omits Key Declaration TypeArgs Native Parts ByName",
 		follows:  "Shape Nullable MinBits MaxBits Traits Slots Params",
 		harmless: "ID Name",
 	},
@@ -68,7 +68,7 @@ func TestEveryFieldOfASchemaIsAccountedFor(t *testing.T) {
 		listed := strings.Fields(a.compared + " " + a.follows + " " + a.harmless)
 		for _, name := range names {
 			if !slices.Contains(listed, name) {
-				t.Errorf("types.%s.%s is not accounted for: compare it or say why not, in accounts, and add an edit of it", of.Name(), name)
+				t.Errorf("types.%s.%s is not accounted for: compare it, or say why not", of.Name(), name)
 			}
 		}
 		require.Subset(t, names, listed, "types.%s has lost a field", of.Name())

@@ -77,7 +77,8 @@ type pair struct {
 	place
 }
 
-// partners is a relation between old and new things. One may have several, as when a struct is used twice and only one use changes.
+// partners is a relation between old and new things.
+// One may have several, as when a struct is used twice and only one use changes.
 type partners[T comparable] struct {
 	pairs    map[[2]T]bool
 	old, now map[T][]T // the partners of each old thing, and of each new one
@@ -249,7 +250,8 @@ func (c *comparison) components(before, after []*types.Component) {
 			c.report(c.byNumber, path, "was renumbered from %d to %d", was.Number, is.Number)
 		}
 		if was.ByteSpan != is.ByteSpan {
-			c.report(c.byNumber || is.ByteSpan >= 0 && !alwaysTakes(was.Type, is.ByteSpan), path, "had %s and now has %s", span(was), span(is))
+			mayNotFit := is.ByteSpan >= 0 && !alwaysTakes(was.Type, is.ByteSpan)
+			c.report(c.byNumber || mayNotFit, path, "had %s and now has %s", span(was), span(is))
 		}
 		c.message(was.Name, was.Type, is.Type)
 	}

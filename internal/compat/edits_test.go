@@ -24,6 +24,7 @@ type edit struct {
 
 var (
 	protocolLine = regexp.MustCompile(`(?m)^protocol .*$`)
+	fewLines     = `(?m)^[xyz]\d+ .*\nif .*\{\n([xyz]\d+ .*\n)+\}\n|^([xyz]\d+ .*\n){1,3}`
 	fieldLine    = `(?m)^[xyz]\d+ .*$`
 )
 
@@ -49,7 +50,8 @@ func replace(pattern string, templates ...string) func(*rand.Rand, string) strin
 			return source
 		}
 		at := matches[random.IntN(len(matches))]
-		return source[:at[0]] + string(compiled.ExpandString(nil, templates[random.IntN(len(templates))], source, at)) + source[at[1]:]
+		template := templates[random.IntN(len(templates))]
+		return source[:at[0]] + string(compiled.ExpandString(nil, template, source, at)) + source[at[1]:]
 	}
 }
 
@@ -105,7 +107,7 @@ func grouping(change func(lines []string)) func(*rand.Rand, string) string {
 	return func(random *rand.Rand, source string) string {
 		var lines []string
 		id := random.IntN(1 << 30)
-		source = changeOne(`(?m)^([xyz]\d+ .*\n){1,3}|^[xyz]\d+ .*\nif .*\{\n([xyz]\d+ .*\n)+\}\n`, func(_ *rand.Rand, match string) string {
+		source = changeOne(fewLines, func(_ *rand.Rand, match string) string {
 			lines = strings.Split(strings.TrimSpace(match), "\n")
 			return fmt.Sprintf("%s%d Group%[2]d\n", group, id)
 		})(random, source)
@@ -126,7 +128,8 @@ var safeEdits = []edit{
 	{"rename a table", rename(`Numbers|Pairs|Headers|V\d+`)},
 	{"rename a type that others use", rename(`Size|Header|Given`)},
 	{"add a local field", replace(fieldLine, "$0\naddedLocal u8 @local")},
-	{"add a let", replace(`(?m)^([xyz]\d+) (u[1-9]|i[2-9]|int\(-2, 9\))$`, "$0\nlet added = $1 * 3 + 1", "$0\nif $1 > 1 { let added = 7 / 2 }")},
+	{"add a let", replace(`(?m)^([xyz]\d+) (u[1-9]|i[2-9]|int\(-2, 9\))$`,
+		"$0\nlet added = $1 * 3 + 1", "$0\nif $1 > 1 { let added = 7 / 2 }")},
 	{"add an enum's last member", replace(`high = 12, top`, "$0, added")},
 	{"add a component", replace(`\z`, "component zz = 300 u8\n")},
 	{"change the port", replace(`port \d+`, "port 9")},
@@ -160,9 +163,11 @@ var edits = slices.Concat(safeEdits, []edit{
 	{"add a first member", replace(`\{ (low = -9|first = 3)`, "{ added = -10, $1", "{ added = 0, $1")},
 	{"remove a member", replace(`, top|, two|; nothing = 4|\nempty`, "")},
 	{"add a tail", replace(`(?m)^\}|\b \}$`, "\nif more { addedTail u8 }\n}")},
-	{"add a tail in the middle", replace(fieldLine, "$0\nif more { addedTail u8 }", "$0\nif more { addedTail u8 } else { check 1 > 2 }")},
+	{"add a tail in the middle", replace(fieldLine,
+		"$0\nif more { addedTail u8 }", "$0\nif more { addedTail u8 } else { check 1 > 2 }")},
 	{"use reserved bits", replace(`(?m)^_(x\d+)? (u3|u2|Size|Sparse|int\(-3, 4\)|bytes\(2\))$`,
-		"added $2", "added bool\n_ u2", "added bool\n_ u1", "added u3 = 1", "added int(-3, 4) = 0", "added Sparse\n_ u11", "added Size")},
+		"added $2", "added bool\n_ u2", "added bool\n_ u1", "added u3 = 1",
+		"added int(-3, 4) = 0", "added Sparse\n_ u11", "added Size")},
 	{"hide a field", replace(`(?m)^([xyz]\d+) `, "_ ", "_$1 ")},
 	{"show a field", replace(`(?m)^_([xyz]\d+) `, "$1 ")},
 	{"drop a constant or a derived value", replace(`(?m)^(_?\w* \w+) = .*$`, "$1")},
@@ -174,7 +179,8 @@ var edits = slices.Concat(safeEdits, []edit{
 	{"change a run", replace(`\.\.z\d+|\.\.\)`, "..", "..)")},
 	{"add a check", replace(`(?m)^([xyz]\d+) [ui]\d+$`, "$0\ncheck $1 != 1")},
 	{"add a let that may fail", replace(`(?m)^([xyz]\d+) .*$`,
-		"$0\nlet added = 6 / $1", "$0\nlet added = $1 * $1", "$0\nlet added = $1", "$0\nlet added = $1.count + 1", "$0\nlet added = $1 << $1",
+		"$0\nlet added = 6 / $1", "$0\nlet added = $1 * $1", "$0\nlet added = $1",
+		"$0\nlet added = $1.count + 1", "$0\nlet added = $1 << $1",
 		"$0\nlet added = $1.number", "$0\nlet added = len($1)", "$0\nlet added = u8($1)", "$0\nlet added = ($1 ?? 0) - 1",
 		"$0\nif $1 % $1 > 0 { let added = 1 }", "$0\nlet added = size($1)", "$0\nlet added = $1[0]")},
 	{"add a let after a branch", replace(`(?m)^([xyz]\d+) .*\n\}\n`, "${0}let added = $1\n")},
@@ -190,7 +196,8 @@ var edits = slices.Concat(safeEdits, []edit{
 	{"stand for no field", replace(`(?m)^(struct \w+) = \w+`, "$1")},
 	{"change the bit order", replace(`\A(bits msb\n)?`, "", "bits msb\n")},
 	{"swap the senders", replace(`client (\w+); server (\w+)`, "client $2; server $1")},
-	{"change a component", replace(`component ([ACD]) `, "component $1 = 90 ", "component ${1}"+renamed+" ", "component A0 {}\n$0")},
+	{"change a component", replace(`component ([ACD]) `,
+		"component $1 = 90 ", "component ${1}"+renamed+" ", "component A0 {}\n$0")},
 	{"group fields", grouping(func([]string) {})},
 	{"group fields in another order", grouping(slices.Reverse)},
 })

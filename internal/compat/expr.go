@@ -61,7 +61,8 @@ func (c *comparison) sameOperator(was, is *types.Expr) bool {
 	case types.Index:
 		return (was.Text == "") == (is.Text == "") && (was.Text == "" || c.fields.has(was.Types[0].Key, is.Types[0].Key))
 	case types.Lookup:
-		return c.tables.addOnly(was.Table, is.Table) && was.Table.Scope == is.Table.Scope && len(was.Table.Keys) == len(is.Table.Keys)
+		return c.tables.addOnly(was.Table, is.Table) &&
+			was.Table.Scope == is.Table.Scope && len(was.Table.Keys) == len(is.Table.Keys)
 	case types.Convert:
 		return sameForm(was.Types[0], is.Types[0]) && sameRange(was.Types[0], is.Types[0])
 	case types.Run:
@@ -69,7 +70,8 @@ func (c *comparison) sameOperator(was, is *types.Expr) bool {
 	case types.Size, types.Bits, types.Offset:
 		return namesLet(was.X) == namesLet(is.X)
 	case types.Hash:
-		return was.Text == is.Text && slices.EqualFunc(was.Args, is.Args, func(a, b *types.Expr) bool { return namesLet(a) == namesLet(b) })
+		return was.Text == is.Text &&
+			slices.EqualFunc(was.Args, is.Args, func(a, b *types.Expr) bool { return namesLet(a) == namesLet(b) })
 	case types.Absent, types.Default, types.ToFloat, types.Not, types.Negate, types.Complement, types.And, types.Or,
 		types.Add, types.Subtract, types.Multiply, types.Divide, types.Remainder, types.ShiftLeft, types.ShiftRight,
 		types.BitAnd, types.BitOr, types.BitXor, types.BitClear, types.Minimum, types.Maximum,
@@ -148,8 +150,9 @@ func text(e *types.Expr) string {
 	}
 	shown := e.Source
 	e.Walk(func(x *types.Expr) bool {
-		if value := constant(x); x.Op == types.Const && x.Source != "" && x.Source != value && !strings.ContainsAny(x.Source[:1], `0123456789"'`) {
-			shown += ", where " + x.Source + " is " + value
+		isName := x.Source != "" && !strings.ContainsAny(x.Source[:1], `0123456789"'`)
+		if x.Op == types.Const && isName && x.Source != constant(x) {
+			shown += ", where " + x.Source + " is " + constant(x)
 		}
 		return true
 	})

@@ -153,7 +153,8 @@ func (c *comparison) boundsOf(e *types.Expr) interval {
 	return anyNumber
 }
 
-// alwaysThere reports whether every way through a body, or every way that reaches the statement with that Seq, gives the slot a value.
+// alwaysThere reports whether every way through a body, or every way that reaches the statement with that Seq,
+// gives the slot a value.
 func alwaysThere(e *types.Expr, body []*types.Stmt, slot, seq int) bool {
 	mayLack := func(f *types.Field) bool {
 		return f.Type.Nullable || f.Omitted != nil || f.Recover || f.Let && f.Value.Uses(types.Default, types.Meta)

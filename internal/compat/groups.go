@@ -7,7 +7,8 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// A group is a field whose type is a struct. Outside a delta, its statements would have the same bits if they stood in its place.
+// A group is a field whose type is a struct.
+// Outside a delta, its statements would have the same bits if they stood in its place.
 
 // mostOpened bounds the steps that opening groups may give, since structs inside structs multiply.
 const mostOpened = 1 << 12

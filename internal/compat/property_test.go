@@ -48,16 +48,19 @@ func counterpart(parent codec.Node, name string) codec.Node {
 // newlyNamed returns the children of a new value whose names an edit took from elsewhere in the schema, which renames a field.
 func newlyNamed(old *types.Type, value codec.Node) (children []codec.Node) {
 	for child := range value.Items() {
-		if name := child.Field().Name; strings.HasPrefix(name, group) {
+		name := child.Field().Name
+		isOld := old.Field(name) != nil || old.Field(strings.TrimSuffix(name, renamed)) != nil
+		if strings.HasPrefix(name, group) {
 			children = append(children, newlyNamed(old, child)...)
-		} else if old.Field(name) == nil && old.Field(strings.TrimSuffix(name, renamed)) == nil && !strings.HasPrefix(name, "added") {
+		} else if !isOld && !strings.HasPrefix(name, "added") {
 			children = append(children, child)
 		}
 	}
 	return children
 }
 
-// difference says where a new value does not have what an old one has. It knows the names that edits give, and nothing of compat.
+// difference says where a new value does not have what an old one has.
+// It knows the names that edits give, and nothing of compat.
 func difference(was, is codec.Node) string {
 	differ := fmt.Sprintf("%s was %.200s and is now %.200s", was.Path(), was, is)
 	switch kind := was.Type().Kind; {
@@ -198,7 +201,8 @@ func TestSafeEditsAreCalledSafe(t *testing.T) {
 			edited := e.apply(random, made.Source)
 			if current := parse(edited); current != nil {
 				if report := compat.Compare(old.Schema, current.Schema); report.Breaking > 0 {
-					t.Errorf("seed %d: %q is called a break: %v\n%s", seed, e.name, report.Changes[0], changedLines(made.Source, edited))
+					t.Errorf("seed %d: %q is called a break: %v\n%s",
+						seed, e.name, report.Changes[0], changedLines(made.Source, edited))
 				}
 			}
 		}

@@ -30,8 +30,9 @@ func (b *bodies) reservedBits(gone, added []step) (reserved, used int) {
 		for _, was := range gone[:reserved] {
 			b.overlap(was, is)
 		}
-		// A delta's zero value has the new field's, which a hash or a size in the old one did not count on.
-		if f := is.Field; !acceptsZeros(f) || f.Type.Order != gone[0].Field.Type.Order || b.delta == whole && !zeroIsZeros(f.Type) {
+		f := is.Field
+		movesZero := b.delta == whole && !zeroIsZeros(f.Type) // a delta's zero value would have other bits here
+		if !acceptsZeros(f) || f.Type.Order != gone[0].Field.Type.Order || movesZero {
 			b.breaks(b.path+"."+f.Name, "may refuse the zeros that old messages have there")
 		}
 	}
@@ -42,7 +43,8 @@ func (b *bodies) reservedBits(gone, added []step) (reserved, used int) {
 }
 
 func hasFixedSize(s *types.Stmt) bool {
-	return s.Kind == types.FieldStmt && !s.Field.Let && s.Field.Type.MinBits == s.Field.Type.MaxBits && s.Field.Type.MaxBits < 1<<40
+	return s.Kind == types.FieldStmt && !s.Field.Let &&
+		s.Field.Type.MinBits == s.Field.Type.MaxBits && s.Field.Type.MaxBits < 1<<40
 }
 
 // writesZeros reports whether a statement is some bits that are always zero, and that nothing reads.
@@ -95,7 +97,8 @@ func readsZeros(t *types.Type, depth int) bool {
 		return t.Length.Kind == types.Counted && !t.Has(types.Dynamic) && readsZeros(t.Fields[0].Type, depth+1)
 	case types.Struct:
 		return !slices.ContainsFunc(t.Body, func(s *types.Stmt) bool {
-			return s.Kind != types.FieldStmt || s.Field.Value != nil || s.Field.Type.Order != t.Order || !readsZeros(s.Field.Type, depth+1)
+			return s.Kind != types.FieldStmt || s.Field.Value != nil ||
+				s.Field.Type.Order != t.Order || !readsZeros(s.Field.Type, depth+1)
 		})
 	}
 	return zeroIsZeros(t)

@@ -116,7 +116,8 @@ func sameForm(was, is *types.Type) bool {
 	}
 	return was.Kind == is.Kind && was.Width == is.Width && was.Signed == is.Signed &&
 		was.Swapped == is.Swapped && was.Reversed == is.Reversed &&
-		was.Quantizer == is.Quantizer && was.Decimal == is.Decimal && sameFloat(was.Step, is.Step) && sameFloat(was.Offset, is.Offset) &&
+		was.Quantizer == is.Quantizer && was.Decimal == is.Decimal &&
+		sameFloat(was.Step, is.Step) && sameFloat(was.Offset, is.Offset) &&
 		was.Encoding == is.Encoding && was.Algorithm == is.Algorithm && was.ByName == is.ByName &&
 		was.Length.Kind == is.Length.Kind && (was.Length.Prefix == nil) == (is.Length.Prefix == nil) &&
 		(was.Elem == nil) == (is.Elem == nil) && len(was.Args) == len(is.Args) &&

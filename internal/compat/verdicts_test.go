@@ -111,6 +111,7 @@ func TestDoubtsAreBreaks(t *testing.T) {
 		point + "struct Size { w u8; h u8 }\nstruct M { p «V|Size» }",
 		"struct M { k bool; if k { «x|y» u8 } else { x u8 } }",
 		"struct V { «x|y» u8 }\nstruct M { p V; «y|x» u8 }",
+		"struct A { «x|y» u8 }\nstruct B { «y|z» u8 }\nstruct M { a A; b B; «z|x» u8 }",
 		"struct M { _a u8«; let b = _a + 1|» }",
 		"struct M { «_a int(-3, 4)|b u3 = 0» }",
 		tailed + "struct M { i I; pad(4) }",

@@ -36,7 +36,8 @@ table Last<T> [bool]T
 // a name in addedTables.
 var grammar = map[string][]form{
 	"schema": {{text: "«||bits msb\n»" + prelude +
-		"#flat#flat#declaration#declaration#components#declaration#declaration#sender#declaration#rest#wrapping#wrapping#protocol"}},
+		"#flat#flat#declaration#declaration#components" +
+		"#declaration#declaration#sender#declaration#rest#wrapping#wrapping#protocol"}},
 	"protocol": {
 		{text: "protocol { root #message }\n"},
 		{text: "protocol { port #7000..7999; client #message; server #message«|; transport enet» }\n"},
@@ -46,9 +47,15 @@ var grammar = map[string][]form{
 	"declaration": {
 		{text: "struct #T {\n#block}\n", weight: 6, adds: map[string]string{"message": "#T", "declared": "#T"}},
 		{text: "struct #T {\n#key @key\n#block}\n", weight: 2, adds: map[string]string{"message": "#T", "keyed": "#T"}},
-		{text: "union #T «u3|u9|varint» {\n#x #type\nempty\n#y #type = «2|7»\n}\n", has: varying, adds: map[string]string{"declared": "#T"}},
+		{
+			text: "union #T «u3|u9|varint» {\n#x #type\nempty\n#y #type = «2|7»\n}\n",
+			has:  varying, adds: map[string]string{"declared": "#T"},
+		},
 		{text: "type #T = #type\n", adds: map[string]string{"declared": "#T"}},
-		{text: "struct #T = #x {\n_ u4 = 9\n#x #type\n}\n", has: expression | notFlat, adds: map[string]string{"declared": "#T"}},
+		{
+			text: "struct #T = #x {\n_ u4 = 9\n#x #type\n}\n",
+			has:  expression | notFlat, adds: map[string]string{"declared": "#T"},
+		},
 		{
 			text: "struct #T<E>(n) {\n#x «[n]E|[int(0, n)]E|optional<E>»\nif n > 1 {\n#y E\n#block}\n}\n",
 			has:  expression | notFlat, adds: map[string]string{"generic": "#T<#type>(#amount)"},
@@ -75,7 +82,8 @@ var grammar = map[string][]form{
 	"components": {{
 		text: "#varied\ncomponent B = 200 @bytespan(2) { x u11 }\ncomponent D variant\n" +
 			"struct #T {\n#x bool\n#y entity(ids)\n#z [u2]entity(names)\n}\n",
-		has: notFlat, adds: map[string]string{"message": "#T", "declared": "«entity(ids)|entity(names)»", "naming": "$components"},
+		has:  notFlat,
+		adds: map[string]string{"message": "#T", "declared": "«entity(ids)|entity(names)»", "naming": "$components"},
 	}},
 	"varied": {
 		{text: "component A {\n#block}\ncomponent C #type", weight: 3, bars: notInDelta},
@@ -89,8 +97,14 @@ var grammar = map[string][]form{
 	"sent": {{text: "#type"}, {text: "«|[u3]»#declared", weight: 2}, {text: "«|[u3]»#plain"}, {text: "[u3]#keyed", weight: 4}},
 	"rest": {{text: "struct #T {\n#block#tail\n}\n", has: notFlat, adds: map[string]string{"message": "#T", "open": "#T"}}},
 	"wrapping": {
-		{text: "struct #T {\n#x #region\n«|#y u8\n»}\n", has: notFlat, weight: 2, adds: map[string]string{"message": "#T", "declared": "#T"}},
-		{text: "struct #T {\n#x «#reversed|reversed<#plain>(u8)»\n}\n", has: notInGo | notFlat, adds: map[string]string{"message": "#T", "declared": "#T"}},
+		{
+			text: "struct #T {\n#x #region\n«|#y u8\n»}\n",
+			has:  notFlat, weight: 2, adds: map[string]string{"message": "#T", "declared": "#T"},
+		},
+		{
+			text: "struct #T {\n#x «#reversed|reversed<#plain>(u8)»\n}\n",
+			has:  notInGo | notFlat, adds: map[string]string{"message": "#T", "declared": "#T"},
+		},
 	},
 
 	// Statements.
@@ -119,7 +133,10 @@ var grammar = map[string][]form{
 		{text: "«#x u16 = 0x4B50|_#x i4 = -2|_ u4 = 9|#x Size = one»"},
 		{text: "#x u3\ncheck #x != 5"},
 		{text: "#x bool\nif «|!»#x {\n#block}", weight: 2},
-		{text: "#x «u2|i3|varint|int(-2, 4)»\nif #x «== 1|!= 0|< 2|>= 3|& 2 != 0|/ 2 == 1» {\n#block} else {\n#block}", weight: 2},
+		{
+			text:   "#x «u2|i3|varint|int(-2, 4)»\nif #x «== 1|!= 0|< 2|>= 3|& 2 != 0|/ 2 == 1» {\n#block} else {\n#block}",
+			weight: 2,
+		},
 		{text: "#x u2\nif #x == 0 || !(#x < 3) {\n#y #type\n} else if #x > 0 && #x <= 1 {\n#z #type\n}"},
 		// gen go takes this too, but the test of generated code cannot tell such fields apart.
 		{text: "#x bool\nif #x {\n#y #type\n} else {\n#y #type\n}", has: notInGo},
@@ -253,7 +270,10 @@ var grammar = map[string][]form{
 		{text: "«reversed|zlib|lz4»<#content>(...)", has: notInGo},
 		{text: "terminated<#content>(#1..3)", has: notInGo},
 	},
-	"length": {{text: "«u8|u3|u2|varint|int(1, 6)|i4|2|0|Limit|Size»", weight: 4}, {text: "#small «& 3|% 4|/ 8 + 1»", has: notFlat}},
+	"length": {
+		{text: "«u8|u3|u2|varint|int(1, 6)|i4|2|0|Limit|Size»", weight: 4},
+		{text: "#small «& 3|% 4|/ 8 + 1»", has: notFlat},
+	},
 	"amount": {{text: "«1|2|Limit»"}, {text: "#small & 3"}},
 
 	// Expressions.

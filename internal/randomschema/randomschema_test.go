@@ -30,7 +30,8 @@ func load(t *testing.T, seed uint64, options Options) *schema.Schema {
 	return s
 }
 
-// constants returns the names of a type's constants, by value, from a file of schema/types. So a new one is seen without being listed here.
+// constants returns the names of a type's constants, by value, from a file of schema/types.
+// So a new one is seen without being listed here.
 func constants(t *testing.T, file, typeName string) (names []string) {
 	parsed, err := parser.ParseFile(token.NewFileSet(), "../../schema/types/"+file, nil, 0)
 	require.NoError(t, err)

@@ -60,7 +60,8 @@ func TestFlatEncodingAgreesWithThePlainPath(t *testing.T) {
 			for _, value := range values {
 				want, wantErr := plain.Encode(s.root, value, &m.Context)
 				got, gotErr := s.encoder.Encode(s.root, value, &m.Context)
-				if failure(wantErr) != failure(gotErr) || !bytes.Equal(want, got) || plain.Trace().Len() != s.encoder.Trace().Len() {
+				if failure(wantErr) != failure(gotErr) || !bytes.Equal(want, got) ||
+					plain.Trace().Len() != s.encoder.Trace().Len() {
 					return fmt.Errorf("the paths encode differently: %s\nplain: %x, %s\nflat:  %x, %s",
 						value, want, failure(wantErr), got, failure(gotErr))
 				}
@@ -83,7 +84,8 @@ func TestAPrunedMessageIsStillCheckedInFull(t *testing.T) {
 			var part codec.Value
 			_, want := s.decode(m)
 			if got := pruned.Decode(&part, s.root, m.Payload, &m.Context); failure(want) != failure(got) {
-				return fmt.Errorf("pruning changes the verdict: %x\nwhole:  %s\npruned: %s", m.Payload, failure(want), failure(got))
+				return fmt.Errorf("pruning changes the verdict: %x\nwhole:  %s\npruned: %s",
+					m.Payload, failure(want), failure(got))
 			}
 			s.count(want == nil)
 		}
@@ -104,7 +106,8 @@ func (s *subject) compareJSON(value codec.Node) error {
 	want, wantErr := s.parse(jsonKey.ReplaceAllString(text, "$1 :"))
 	got, gotErr := s.parse(text + strings.Repeat(" ", 80))
 	if failure(wantErr) != failure(gotErr) || wantErr == nil && want.String() != got.String() {
-		return fmt.Errorf("the parsers differ: %s\ngeneral:  %s, %s\nprepared: %s, %s", text, want, failure(wantErr), got, failure(gotErr))
+		return fmt.Errorf("the parsers differ: %s\ngeneral:  %s, %s\nprepared: %s, %s",
+			text, want, failure(wantErr), got, failure(gotErr))
 	}
 	return nil
 }

@@ -170,7 +170,8 @@ func TestWhateverDecodesEncodesAgain(t *testing.T) {
 			}
 			direct, err := s.encode(decoded, m)
 			if err != nil {
-				return fmt.Errorf("what was decoded does not encode: %x is %s, and that gives %s", m.Payload, decoded, failure(err))
+				return fmt.Errorf("what was decoded does not encode: %x is %s, and that gives %s",
+					m.Payload, decoded, failure(err))
 			}
 			again, err := s.decode(direct)
 			if err != nil || given(again) != given(decoded) {
@@ -191,7 +192,8 @@ func (s *subject) encodesThroughJSON(value codec.Node, m randomvalue.Message) er
 		return fmt.Errorf("what was printed does not parse: %x is %s, and that gives %s", m.Payload, value, failure(err))
 	}
 	if again, err := s.encode(parsed, m); err != nil || !bytes.Equal(again.Payload, m.Payload) {
-		return fmt.Errorf("JSON changes the bits: %x is %s, and that gives %x, %s", m.Payload, value, again.Payload, failure(err))
+		return fmt.Errorf("JSON changes the bits: %x is %s, and that gives %x, %s",
+			m.Payload, value, again.Payload, failure(err))
 	}
 	return nil
 }

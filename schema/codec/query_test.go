@@ -39,7 +39,8 @@ func (s *subject) condition(values []*codec.Value) string {
 		test = s.pick(" == ", " != ") + n.String()
 	}
 	if list, inner, found := strings.Cut(listIndex.ReplaceAllString(indexed, "[]"), "[]."); found && s.random.IntN(2) == 0 {
-		return s.pick("any(", "all(") + list + ", " + inner + test + s.pick("", "", " && "+inner+" != 1", " || "+inner+" == 0") + ")"
+		test += s.pick("", "", " && "+inner+" != 1", " || "+inner+" == 0")
+		return s.pick("any(", "all(") + list + ", " + inner + test + ")"
 	}
 	return s.pick(path, path, indexed, "("+path+" ?? 0)") + test
 }
@@ -57,7 +58,8 @@ func (s *subject) compareFilters(queries int) error {
 		}
 	}
 	for range queries * min(len(wholes), 1) {
-		where := s.pick("", "", "!") + "(" + s.condition(wholes) + ")" + s.pick("", "", " && "+s.condition(wholes), " || "+s.condition(wholes))
+		where := s.pick("", "", "!") + "(" + s.condition(wholes) + ")"
+		where += s.pick("", "", " && "+s.condition(wholes), " || "+s.condition(wholes))
 		query, err := s.Check(schema.Query{Where: where, Roots: s.roots()})
 		if err != nil {
 			continue
