@@ -26,7 +26,8 @@ var accounts = map[string]account{
 	"Component": {compared: "Name Number ByteSpan Type"},
 	"Type": {
 		compared: "Kind Order Width Signed Swapped Reversed Min Max Quantizer Step Offset Decimal " +
-			"Encoding Algorithm Length Elem Args Members Open Fields Body Inline Omits Key Declaration TypeArgs Native Parts ByName",
+			"Encoding Algorithm Length Elem Args Members Open Fields Body Inline Omits Key " +
+			"Declaration TypeArgs Native Parts ByName",
 		follows:  "Shape Nullable MinBits MaxBits Traits Slots Params",
 		harmless: "ID Name",
 	},

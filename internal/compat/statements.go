@@ -84,7 +84,7 @@ func (c *comparison) field(in scope, was, is *types.Field) {
 	}
 	unsent := func(f *types.Field) bool { return f.Reserved() || f.Slot < 0 }
 	switch {
-	case was.Value != nil && is.Value != nil && was.Clamp && !(is.Clamp && sameRange(was.Type, is.Type)):
+	case was.Value != nil && is.Value != nil && was.Clamp && (!is.Clamp || !sameRange(was.Type, is.Type)):
 		c.breaks(path, "was clamped to %s, so old messages may not have the value that is now required", was.Type.Name)
 	case in.delta >= changes && (unsent(was) != unsent(is) || (was.Slot < 0) != (is.Slot < 0)):
 		c.breaks(path, "is reserved in only one version, and a delta leaves reserved bits out")
