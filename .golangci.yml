@@ -5,7 +5,7 @@ linters:
     presets: [std-error-handling]
   settings:
     exhaustive:
-      explicit-exhaustive-switch: true
+      explicit-exhaustive: true
     misspell:
       ignore-rules: [colour]
 issues:
