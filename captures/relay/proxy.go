@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/netip"
 	"time"
+
+	"github.com/pktool/pktool/internal/udpsocket"
 )
 
 // ProxyOptions say what a proxy joins, and how.
@@ -54,11 +56,10 @@ func Listen(ctx context.Context, options ProxyOptions) (*Proxy, error) {
 		return nil, err
 	}
 	var err error
-	if p.listener, err = net.ListenUDP("udp", net.UDPAddrFromAddrPort(listen)); err != nil {
+	if p.listener, err = udpsocket.Listen(listen); err != nil {
 		p.fail(err)
 		return nil, fmt.Errorf("cannot listen on %v: %w", listen, cause(err))
 	}
-	_ = p.listener.SetReadBuffer(socketBuffer) // the system's default will do
 	return p, nil
 }
 

@@ -11,13 +11,10 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/internal/udpsocket"
 )
 
-const (
-	maxDatagram = 65535
-	// socketBuffer is asked of the system, so that a burst is not dropped while an observer writes to disk.
-	socketBuffer = 4 << 20
-)
+const maxDatagram = 65535
 
 // The ways in which a server ends a run.
 var (
@@ -172,11 +169,10 @@ func (s *session) serverFailed(err error) {
 }
 
 func (s *session) dialUDP() (*net.UDPConn, error) {
-	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(s.server))
+	conn, err := udpsocket.Dial(s.server)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a socket to %v: %w", s.server, cause(err))
 	}
-	_ = conn.SetReadBuffer(socketBuffer) // the system's default will do
 	return conn, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/captures/relay"
+	"github.com/pktool/pktool/internal/udpsocket"
 )
 
 // settle is how long a server that gives no replies is watched at the start and at the end.
@@ -31,11 +32,11 @@ func DialUDP(address relay.Address, rate int) (*UDP, error) {
 	if to.Port() == 0 || to.Addr().IsUnspecified() {
 		return nil, fmt.Errorf("cannot send to %v: name one host and its port", to)
 	}
-	cases, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(to))
+	cases, err := udpsocket.Dial(to)
 	if err != nil {
 		return nil, err
 	}
-	probes, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(to))
+	probes, err := udpsocket.Dial(to)
 	if err != nil {
 		cases.Close()
 		return nil, err
@@ -118,17 +119,27 @@ func (u *UDP) drain(socket *net.UDPConn) (refused bool) {
 	return false
 }
 
+// awaitTurn waits until the next message is due, and reports whether the port was refused.
+// It reads meanwhile, since Windows tells of a closed port only to a read.
+func (u *UDP) awaitTurn() (refused bool) {
+	if time.Since(u.next) > 10*u.interval {
+		u.next = time.Now()
+	}
+	_ = u.cases.SetReadDeadline(u.next) // as in ask
+	u.next = u.next.Add(u.interval)
+	for {
+		if _, err := u.cases.Read(u.reply); err != nil {
+			return !errors.Is(err, os.ErrDeadlineExceeded)
+		}
+	}
+}
+
 var closed = Result{Outcome: Crashed, Message: "the server's port is closed"}
 
 // Run implements [Target].
 func (u *UDP) Run(ctx context.Context, payload []byte, timeout time.Duration) (Result, error) {
-	if u.probe == nil {
-		if wait := time.Until(u.next); wait > 0 {
-			time.Sleep(wait)
-		} else if wait < -10*u.interval {
-			u.next = time.Now()
-		}
-		u.next = u.next.Add(u.interval)
+	if u.probe == nil && u.awaitTurn() {
+		return closed, nil
 	}
 	if _, err := u.cases.Write(payload); isRefusal(err) {
 		return closed, nil
