@@ -25,7 +25,9 @@ func Colour(w io.Writer) bool {
 	return os.Getenv("NO_COLOR") == "" && takesEscapes(w)
 }
 
-func takesEscapes(w io.Writer) bool { return IsTerminal(w) && os.Getenv("TERM") != "dumb" }
+func takesEscapes(w io.Writer) bool {
+	return IsTerminal(w) && os.Getenv("TERM") != "dumb" && enableEscapes(w.(*os.File))
+}
 
 // Style is the escape sequence that starts a colour. The empty style leaves text as it is.
 type Style string
