@@ -42,7 +42,7 @@ Report crashes, hangs, and messages that it accepts although the schema forbids 
 --exec runs CMD for each case, with the message on standard input or in the file @@. Exit code 0 accepts it,
 65 rejects it, and any other is a crash. With --persistent, CMD reads a u32le length and the message, writes
 one byte (0 accepts, 1 rejects), and repeats.`,
-		Example: `  pktool fuzz --demo --from client
+		Example: `  pktool fuzz --demo
   pktool fuzz -s game.pks --exec './reader @@' --cases 2000
   pktool fuzz -s game.pks --exec ./harness --persistent --time 5m --seed 7 match.pcapng
   pktool fuzz -s game.pks --udp 127.0.0.1:7777
@@ -123,6 +123,11 @@ func (f *fuzzFlags) prepare(files []string) error {
 	reading, err := f.options()
 	if err != nil {
 		return err
+	}
+	if f.demo && f.path == "" && f.from == "" && len(reading.Schema.Protocol.Roots()) == 2 {
+		f.app.notef("fuzzing the messages of the demo's client; --from server makes those of its server")
+		f.from = "client"
+		reading.Source.From = f.sender()
 	}
 	o.Schema, o.Limits, o.From, o.Channel, o.Seed = reading.Schema, reading.Limits, f.sender(), reading.Source.Channel, uint64(f.seed)
 	o.Note, o.Reproduce = func(note string) { f.app.notef("%s", note) }, f.reproduce
