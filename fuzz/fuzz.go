@@ -12,6 +12,7 @@ import (
 	"github.com/pktool/pktool/captures/relay"
 	"github.com/pktool/pktool/fuzz/internal/cases"
 	"github.com/pktool/pktool/fuzz/internal/target"
+	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -75,6 +76,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	default:
 		err = r.fuzzOwn(ctx)
 	}
+	r.noteUnconfirmed()
 	r.report.setCoverage(r.coverage)
 	if err != nil && ctx.Err() == nil && (len(r.report.Findings) == 0 || errors.Is(err, errRejectsAll)) {
 		return nil, err
@@ -97,29 +99,45 @@ func newRunner(o Options) (*runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &runner{
+	r := &runner{
 		Options: o, space: space, judge: space.NewJudge(), coverage: space.NewCoverage(), report: &Report{Seed: o.Seed, Findings: []*Finding{}},
-		groups: map[string]*Finding{}, repeats: map[string]*repeat{},
-	}, nil
+		groups: map[string]*Finding{}, repeats: map[repeatKey]*repeat{},
+	}
+	r.takeSamples()
+	return r, nil
 }
 
 func (r *runner) fuzzCommand(ctx context.Context) error {
 	if r.Persistent {
-		r.target, r.history = target.NewPersistent(r.Exec, r.Prelude), &history{}
+		r.target, r.reader = target.NewPersistent(r.Exec, r.Prelude), persistentReaderName
 	} else if exec, err := target.NewExec(r.Exec, r.RejectCode); err != nil {
 		return err
 	} else {
-		r.target = exec
+		r.target, r.reader = exec, execReaderName
 	}
 	defer r.target.Close()
-	if err := r.rerunSaved(ctx); err != nil {
+	if _, err := r.rerunSaved(ctx); err != nil {
 		return err
 	}
 	err := r.eachCase(ctx, r.test)
+	if err == nil {
+		err = r.checkExit(ctx)
+	}
 	if err != nil && r.report.Accepted+r.report.Rejected+len(r.report.Findings) == 0 {
 		return err // the reader never answered, so there is nothing to conclude
 	}
 	return errors.Join(err, r.concludeValid())
+}
+
+// noteUnconfirmed tells of the failures that are no findings.
+func (r *runner) noteUnconfirmed() {
+	if r.slow > 0 {
+		r.notef("%s gave no answer within %v, but not a second time", terminal.Plural(r.slow, "case"), r.Timeout)
+	}
+	if r.unsettled > 0 {
+		r.notef("the reader disagreed with the schema on %s, but not in a new process; its state may explain that",
+			terminal.Plural(r.unsettled, "case"))
+	}
 }
 
 func (r *runner) notef(format string, args ...any) {

@@ -20,7 +20,7 @@ func parse(t testing.TB, source string, natives ...codec.Native) *schema.Schema 
 }
 
 func TestTracesNameTheCause(t *testing.T) {
-	for stderr, want := range map[string]trace{
+	for stderr, want := range map[string][3]string{
 		"log\n==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x60 at pc 0x1\n  #0 0x7f in memcpy ../libsanitizer/x.cpp:8\n  #1 0x55 in read /src/net.c:41": {
 			"AddressSanitizer: heap-buffer-overflow", "AddressSanitizer: heap-buffer-overflow", "/src/net.c:41"},
 		"panic: index 3 of 3\n\ngoroutine 1:\npanic()\n\t/usr/local/go/src/runtime/panic.go:9\nmain.f()\n\t/game/net.go:12 +0x1d": {
@@ -28,9 +28,20 @@ func TestTracesNameTheCause(t *testing.T) {
 		"Traceback (most recent call last):\n  File \"r.py\", line 9, in <module>\n  File \"r.py\", line 4, in read\nKeyError: 'x'": {
 			"KeyError: 'x'", "KeyError: #", `r.py", line 4`},
 		"==1==ERROR: AddressSanitizer: stack-overflow on address 0x7\n #0 in f a.c:3": {"AddressSanitizer: stack-overflow", "stack overflow", "any"},
-		"starting\nbad slot 12\n": {"bad slot 12", "bad slot #", ""},
+		"starting\nbad slot 12\n":              {"bad slot 12", "bad slot #", ""},
+		"bad slot 12\nAborted (core dumped)\n": {"bad slot 12", "bad slot #", ""},
+		"assertions are on\npanic: no room [recovered, repanicked]\n\t/usr/local/go/src/encoding/binary/binary.go:70\n\t/g/a.go:3": {
+			"panic: no room", "panic: no room", "/g/a.go:3"},
+		"Traceback (most recent call last):\n  File \"r.py\", line 4, in read\n    unpack(b)\nstruct.error: too short": {
+			"struct.error: too short", "struct.error: too short", `r.py", line 4`},
+		"thread 'main' panicked at src/net.rs:5:9:\nno such team\nnote: run with RUST_BACKTRACE=1": {
+			"thread 'main' panicked at src/net.rs:5:9: no such team", "thread # panicked at src/net.rs:#:#: no such team", "src/net.rs:5"},
+		"    a_test.go:7: no panic so far\n    a_test.go:9: wrong team\n        and more": {"wrong team", "wrong team", "a_test.go:9"},
+		"    a_test.go:9: \n        \tError Trace:\t/g/a_test.go:9\n        \tError:      \tShould be true": {
+			"Should be true", "Should be true", "a_test.go:9"},
 	} {
-		require.Equal(t, want, readTrace(stderr))
+		got := readTrace(stderr)
+		require.Equal(t, want, [3]string{got.line, got.headline, got.place})
 	}
 }
 
@@ -82,6 +93,28 @@ func TestAServersEndIsNoticed(t *testing.T) {
 			require.Contains(t, saved.messages, []byte{1, 201})
 		})
 	}
+}
+
+func TestAServersFindingHasAllThatItWasSent(t *testing.T) {
+	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer socket.Close()
+	go func() {
+		defer socket.Close()
+		buffer := make([]byte, 1<<16)
+		for range 1200 { // every other one is a probe
+			if _, from, err := socket.ReadFrom(buffer); err == nil {
+				_, _ = socket.WriteTo([]byte("ok"), from)
+			}
+		}
+	}()
+	address, err := relay.Resolve(t.Context(), socket.LocalAddr().String(), false)
+	require.NoError(t, err)
+	report := run(t, Options{Schema: parse(t, "struct M { a u16 }"), UDP: &address, Probe: []byte{0, 0}, Cases: 1000, Out: t.TempDir()})
+	saved, err := readSaved(only(t, report).File)
+	require.NoError(t, err)
+	require.Len(t, saved.messages, report.Cases)
+	require.Greater(t, report.Cases, 500)
 }
 
 func TestAHealthyServerGivesNoFinding(t *testing.T) {

@@ -12,66 +12,109 @@ import (
 // goCorpus is the most cases that Go's engine is given. It reads each from a file, and measures its coverage.
 const goCorpus = 4000
 
-// fuzzGo gives Go's own engine the saved findings and the first cases as its corpus. Go stops at the first failure.
+// fuzzGo runs a Go target on the saved findings, the first cases and its own seeds, and then lets Go's engine go on.
+// Go stops at the first failure, and so does the run.
 func (r *runner) fuzzGo(ctx context.Context) error {
-	test, err := target.FindGoTest(ctx, r.Go, r.GoTarget)
+	test, err := target.BuildGoTest(ctx, r.Go, r.GoTarget)
 	if err != nil {
 		return err
 	}
-	all, err := r.loadSaved()
-	if err != nil {
+	defer test.Close()
+	r.target, r.reader = test, "--go-target "+test.Name
+	r.Timeout *= 5 // Go takes seconds to overflow its stack, which is a crash and no hang
+	all, err := r.rerunSaved(ctx)
+	if err != nil || r.Cases == 0 || len(r.report.Findings) > 0 {
 		return err
 	}
-	var corpus [][]byte
+	corpus, err := r.runGoCases(ctx, test)
+	if err != nil || len(r.report.Findings) > 0 {
+		return err
+	}
+	own, inputs, err := test.RunOwn(ctx, r.Timeout)
+	if err == nil && own.Failed() {
+		err = r.investigate(ctx, r.space.CaseOf(inputs[own.Blamed]), failureOf(own.Result), inputs)
+	}
+	if err != nil || len(r.report.Findings) > 0 {
+		return err
+	}
 	for _, s := range all {
 		corpus = append(corpus, s.messages[len(s.messages)-1])
 	}
-	err = r.eachCase(ctx, func(_ context.Context, c *cases.Case) error {
-		verdict, _ := r.judge.Judge(c.Payload)
-		r.count(observation{Result: target.Result{Outcome: target.Survived}, verdict: verdict})
-		corpus, r.stop = append(corpus, slices.Clone(c.Payload)), r.report.Cases == goCorpus
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	fuzztime := ""
-	if r.Time > 0 && r.Cases > 0 {
-		fuzztime = r.Time.String()
-	} else if r.Cases > goCorpus {
-		fuzztime = strconv.Itoa(r.Cases) + "x" // its own pass over the corpus counts
-	}
-	failure, runs, err := test.Run(ctx, corpus, fuzztime, r.Timeout)
-	if r.report.Cases, r.report.Rerun = max(r.report.Cases, runs), len(all); failure == nil {
-		return err
-	}
-	return r.addGoFailure(failure, all)
+	return r.runGoEngine(ctx, test, corpus)
 }
 
-func (r *runner) addGoFailure(failure *target.GoFailure, all []saved) error {
-	o := observation{Result: failure.Result, kind: Crash}
-	if failure.Outcome == target.Hung {
-		o.kind = Hang
-	}
-	var shrunk cases.Shrunk
-	switch index := failure.Index - len(all); {
-	case failure.Index < 0:
-		if _, why := r.judge.Judge(failure.Payload); why != nil {
-			shrunk.Path = why.Path
+// runGoCases gives one process the first cases, and returns them. It counts those up to the one that fails.
+func (r *runner) runGoCases(ctx context.Context, test *target.GoTest) (corpus [][]byte, err error) {
+	for c := range r.space.Cases(r.Seed) {
+		corpus = append(corpus, slices.Clone(c.Payload))
+		if len(corpus) >= min(r.Cases, goCorpus) || ctx.Err() != nil {
+			break
 		}
-	case index < 0:
-		r.report.Cases, r.report.Rerun = 0, failure.Index
-		r.addSaved(o, all[failure.Index])
-		return nil
-	default:
-		r.report.Cases = 0
-		for c := range r.space.Cases(r.Seed) {
-			if r.report.Cases++; r.report.Cases > index {
-				shrunk.Path = r.space.Path(c)
+	}
+	var result target.GoResult
+	first := 0 // of the corpus that the result is for
+	// The cases are made again, as each is valid only until the next.
+	for c := range r.space.Cases(r.Seed) {
+		index := r.report.Cases
+		if index == first {
+			result, err = test.RunAll(ctx, corpus[first:], r.Timeout)
+			if err != nil {
 				break
 			}
 		}
+		r.report.Cases++
+		verdict, _ := r.judge.Judge(c.Payload)
+		r.count(observation{Result: target.Result{Outcome: target.Survived}, verdict: verdict})
+		if result.Failed() && index == first+result.Blamed {
+			err = r.investigate(ctx, c, failureOf(result.Result), corpus[first:][:result.Sent])
+			first = index + 1 // if it was only slow, the rest have yet to run
+		}
+		if err != nil || len(r.report.Findings) > 0 || r.report.Cases == len(corpus) {
+			break
+		}
 	}
-	_, err := r.add(o, shrunk, [][]byte{failure.Payload})
+	return corpus, err
+}
+
+func (r *runner) runGoEngine(ctx context.Context, test *target.GoTest, corpus [][]byte) error {
+	var fuzztime string
+	switch {
+	case r.Time > 0:
+		fuzztime = r.Time.String()
+	case r.Cases > goCorpus:
+		fuzztime = strconv.Itoa(r.Cases) + "x" // its own pass over the corpus counts
+	default:
+		return nil
+	}
+	result, err := test.Fuzz(ctx, corpus, fuzztime)
+	r.report.Cases = max(r.report.Cases, result.Runs)
+	if err != nil || !result.Failed() {
+		return err
+	}
+	// The engine words a failure otherwise than a test does, and hides what a process says as it dies.
+	inputs := [][]byte{result.Input}
+	seen, err := r.replay(ctx, inputs, Crash, r.Timeout)
+	if err != nil {
+		return err
+	}
+	if seen.Failed() {
+		err = r.investigate(ctx, r.space.CaseOf(result.Input), seen, inputs)
+	}
+	if err == nil && len(r.report.Findings) == 0 {
+		_, err = r.add(failure{observation: failureOf(result.Result), messages: inputs, flaky: true})
+	}
+	return err
+}
+
+// blamePacket puts the packet that fuzztest's Packet made in the place of a failure's one input, if that packet fails alike.
+func (r *runner) blamePacket(ctx context.Context, f *failure) error {
+	if f.packet == nil || len(f.messages) > 1 || slices.Equal(f.packet, f.messages[0]) {
+		return nil
+	}
+	o, err := r.observe(ctx, f.packet, r.Timeout)
+	if err == nil && o.symptom() == f.symptom() {
+		f.messages, f.shrunk = [][]byte{f.packet}, cases.Shrunk{}
+		f.observation = o
+	}
 	return err
 }

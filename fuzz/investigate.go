@@ -3,21 +3,19 @@ package fuzz
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
-	"fmt"
 	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/pktool/pktool/fuzz/internal/cases"
-	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
 )
 
-// The most runs of the reader that shrinking one case may take.
+// The most work that one failure may take.
 const (
 	shrinkRuns     = 300
 	hangShrinkRuns = 40
+	reduceMessages = 1 << 20 // over all the runs that look for the messages that it needs
+	confirmRuns    = 4       // in each of which it must happen again, or else it is flaky
 )
 
 // repeat follows the failures that look alike before they are shrunk.
@@ -26,67 +24,47 @@ type repeat struct {
 	finding *Finding // the last of them
 }
 
-// investigate confirms and shrinks a case that failed, unless it is plainly one more of a known finding.
-func (r *runner) investigate(ctx context.Context, c *cases.Case, seen observation) error {
-	earlier := r.history.recent()
-	if seen.Failed() {
-		r.history.clear()
-	}
-	if r.isRepeat(c, seen) {
-		return nil
-	}
-	payload := slices.Clone(c.Payload)
-	o, err := r.replay(ctx, [][]byte{payload}, r.Timeout)
-	switch {
-	case err != nil:
-		return err
-	case o.kind == "" && seen.kind == Crash:
-		return r.investigateSequence(ctx, c, seen, earlier)
-	case o.kind == "":
-		// The machine was busy, or earlier cases had changed the reader's tables.
-		return r.investigateSlow(ctx, c, seen, earlier)
-	}
-	budget := shrinkRuns
-	if o.kind == Hang {
-		budget, r.hangs = hangShrinkRuns, r.hangs+1
-	}
-	shrunk := r.space.Shrink(c, budget, func(smaller []byte) bool {
-		var again observation
-		if err == nil {
-			again, err = r.observe(ctx, smaller, r.patience())
-		}
-		return err == nil && again.symptom() == o.symptom()
-	})
-	if known := r.groups[o.cause(shrunk)]; err == nil && known == nil && !slices.Equal(shrunk.Payload, payload) {
-		var again observation
-		if again, err = r.replay(ctx, [][]byte{shrunk.Payload}, r.Timeout); err == nil && again.symptom() == o.symptom() {
-			o, payload = again, shrunk.Payload
-		}
-	}
-	f, addErr := r.add(o, shrunk, [][]byte{payload})
-	r.repeatOf(c, seen).finding = f
-	return cmp.Or(err, addErr)
+type repeatKey struct {
+	symptom string
+	aim     uint64
 }
 
-func (r *runner) repeatOf(c *cases.Case, o observation) *repeat {
-	key := fmt.Sprint(o.symptom(), c.Aim)
+// investigate makes a finding of a case that failed, unless it is plainly one more of a known finding.
+// The history is all that the reader's process had had, with the case.
+func (r *runner) investigate(ctx context.Context, c *cases.Case, seen observation, history [][]byte) error {
+	key := repeatKey{seen.symptom(), c.Aim}
 	if r.repeats[key] == nil {
 		r.repeats[key] = &repeat{}
 	}
-	return r.repeats[key]
+	if r.isRepeat(key, seen.kind) {
+		return nil
+	}
+	defer r.restart()
+	f, err := r.isolate(ctx, c, seen, history)
+	if f.kind == "" {
+		return err
+	}
+	if err == nil {
+		err = r.confirm(ctx, &f)
+	}
+	finding, addErr := r.add(f) // an interruption does not lose it
+	r.repeats[key].finding = finding
+	return cmp.Or(err, addErr)
 }
 
 // isRepeat counts a failure towards a known finding, if that is where it most likely belongs.
 // Where the symptom does not tell, it has the same aim as one before; random cases have none, and are looked into ever more rarely.
-func (r *runner) isRepeat(c *cases.Case, o observation) bool {
-	known, alike := r.groups[o.symptom()], r.repeatOf(c, o)
-	if alike.count++; known == nil && (c.Aim != 0 || bits.OnesCount(uint(alike.count)) > 1) {
+func (r *runner) isRepeat(key repeatKey, kind Kind) bool {
+	known, alike := r.groups[key.symptom], r.repeats[key]
+	alike.count++
+	if known == nil && (key.aim != 0 || bits.OnesCount(uint(alike.count)) > 1) {
 		known = alike.finding
 	}
 	if known == nil {
 		return false
 	}
-	if known.Count++; o.kind == Hang {
+	known.Count++
+	if kind == Hang {
 		r.hangs++
 	}
 	if r.hangs >= mostHangs {
@@ -96,103 +74,149 @@ func (r *runner) isRepeat(c *cases.Case, o observation) bool {
 	return true
 }
 
-// investigateSlow looks whether a hang that a case alone does not cause comes back after the cases before it.
-func (r *runner) investigateSlow(ctx context.Context, c *cases.Case, seen observation, earlier [][]byte) error {
-	if seen.kind != Hang || len(earlier) < 2 {
+// isolate returns the fewest and smallest messages that make a failure happen again. Its kind is empty if it is no finding.
+func (r *runner) isolate(ctx context.Context, c *cases.Case, seen observation, history [][]byte) (failure, error) {
+	alone, err := r.replay(ctx, [][]byte{c.Payload}, seen.kind, r.Timeout)
+	switch {
+	case err != nil:
+		return failure{}, err
+	case alone.resembles(seen), alone.Failed() && !alone.atExit:
+		return r.shrink(ctx, c, alone)
+	case seen.kind == RejectsValid, seen.kind == AcceptsInvalid && r.space.Root.Has(types.UsesTables):
+		r.unsettled++ // the judge knows nothing of the state that earlier cases left
+		return failure{}, nil
+	}
+	f := failure{observation: seen, messages: history}
+	if known := r.groups[f.cause()]; known != nil && seen.kind != Hang {
+		return f, nil
+	}
+	again, err := r.replay(ctx, history, seen.kind, r.Timeout)
+	switch {
+	case err == nil && again.resembles(seen):
+		return r.reduce(ctx, failure{observation: again, messages: history[:again.sent]})
+	case seen.kind == Hang && r.patience() < r.Timeout:
+		return failure{}, err // it was only screened
+	case seen.kind == Hang:
+		r.slow++
+		return failure{}, err
+	}
+	f.flaky = err == nil
+	return f, err
+}
+
+// runs returns how often the reader may be run to simplify a failure.
+func (r *runner) runs(kind Kind) int {
+	if kind == Hang {
+		return hangShrinkRuns
+	}
+	return shrinkRuns
+}
+
+// reduce drops the messages that a failure does not need.
+func (r *runner) reduce(ctx context.Context, whole failure) (failure, error) {
+	if whole.kind == Hang {
+		r.hangs++
+	}
+	f, runs, sent := whole, r.runs(whole.kind)/2, 0
+	var err error
+	cases.Reduce(whole.messages, func(fewer [][]byte) bool {
+		if err != nil || runs == 0 || sent > reduceMessages {
+			return true // which is the quickest way to the end
+		}
+		if len(fewer) == 0 {
+			return false
+		}
+		runs--
+		sent += len(fewer)
+		var o observation
+		o, err = r.replay(ctx, fewer, whole.kind, r.patience())
+		if err != nil || !o.resembles(whole.observation) {
+			return false
+		}
+		f = failure{observation: o, messages: fewer[:o.sent]}
+		return true
+	})
+	if err == nil && f.kind == Hang {
+		f.observation, err = r.replay(ctx, f.messages, Hang, r.Timeout)
+		if f.kind != Hang {
+			f = whole
+		}
+	}
+	if err != nil || len(f.messages) > 1 {
+		return f, err
+	}
+	number := r.history.numberOf(f.messages[0])
+	f, err = r.shrink(ctx, r.space.CaseOf(f.messages[0]), f.observation)
+	f.number = number
+	return f, err
+}
+
+// shrink simplifies a case that fails by itself, and names its field.
+func (r *runner) shrink(ctx context.Context, c *cases.Case, o observation) (failure, error) {
+	f := failure{observation: o, messages: [][]byte{slices.Clone(c.Payload)}}
+	err := r.blamePacket(ctx, &f)
+	if !slices.Equal(f.messages[0], c.Payload) {
+		c = r.space.CaseOf(f.messages[0])
+	}
+	if o.kind == Hang {
+		r.hangs++
+	}
+	f.shrunk = r.space.Shrink(c, r.runs(o.kind), func(smaller []byte) bool {
+		var again observation
+		switch {
+		case err != nil:
+		case o.atExit:
+			again, err = r.replay(ctx, [][]byte{smaller}, Crash, r.patience())
+		default:
+			again, err = r.observe(ctx, smaller, r.patience())
+		}
+		return err == nil && again.symptom() == o.symptom()
+	})
+	if err != nil || r.groups[f.cause()] != nil || slices.Equal(f.shrunk.Payload, f.messages[0]) {
+		return f, err
+	}
+	smallest := [][]byte{f.shrunk.Payload}
+	again, err := r.replay(ctx, smallest, o.kind, r.Timeout)
+	if err == nil && again.symptom() == o.symptom() {
+		f.observation, f.messages = again, smallest
+	}
+	return f, err
+}
+
+// confirm marks a new finding as flaky unless it happens every time. A hang has waited out the timeout twice already.
+func (r *runner) confirm(ctx context.Context, f *failure) error {
+	if f.kind == Hang || r.groups[f.cause()] != nil {
 		return nil
 	}
-	o, err := r.replay(ctx, earlier, r.Timeout)
-	if err != nil || o.kind != Hang {
+	for run := 0; run < confirmRuns && !f.flaky; run++ {
+		again, err := r.replay(ctx, f.messages, f.kind, r.Timeout)
+		if err != nil {
+			return err
+		}
+		f.flaky = !again.resembles(f.observation)
+	}
+	return nil
+}
+
+// checkExit looks at how a persistent reader exits after the cases of the history, and starts a new history.
+// If some of them went to a process that was killed or crashed, a new one gets them all.
+func (r *runner) checkExit(ctx context.Context) error {
+	all, restarted := r.history.messages, r.history.start > 0
+	defer func() {
+		r.target.Reset()
+		r.history = history{}
+	}()
+	var o observation
+	var err error
+	switch {
+	case len(all) == 0 || r.exit.never:
+	case restarted:
+		o, err = r.replay(ctx, all, Crash, r.Timeout)
+	default:
+		o, err = r.awaitExit(ctx)
+	}
+	if err != nil || !o.atExit {
 		return err
 	}
-	r.hangs++
-	o.Message += fmt.Sprintf(", after the %s before it", terminal.Plural(len(earlier)-1, "message"))
-	r.repeatOf(c, seen).finding, err = r.add(o, cases.Shrunk{}, earlier)
-	return err
-}
-
-// investigateSequence finds which of the recent cases a crash needs, when the last alone does not cause it.
-func (r *runner) investigateSequence(ctx context.Context, c *cases.Case, seen observation, recent [][]byte) (err error) {
-	budget, symptom := shrinkRuns/3, seen.symptom()
-	crashes := func(messages [][]byte) bool {
-		var o observation
-		if budget--; err == nil && budget >= 0 {
-			o, err = r.replay(ctx, messages, r.Timeout)
-		}
-		return o.symptom() == symptom
-	}
-	if len(recent) < 2 || !crashes(recent) {
-		seen.Message += "; it did not happen again"
-		if len(recent) == 0 {
-			recent = [][]byte{slices.Clone(c.Payload)}
-		}
-	} else if recent = cases.Reduce(recent, crashes); len(recent) > 1 {
-		seen.Message += fmt.Sprintf(", after the %s before it", terminal.Plural(len(recent)-1, "message"))
-	}
-	f, addErr := r.add(seen, cases.Shrunk{}, recent)
-	r.repeatOf(c, seen).finding = f
-	return cmp.Or(err, addErr)
-}
-
-// symptom is what a failure must keep while it is shrunk.
-func (o observation) symptom() string {
-	switch o.kind {
-	case Crash:
-		if trace := readTrace(o.Stderr); trace.place != "" {
-			return fmt.Sprint(o.kind, trace.headline, trace.place)
-		}
-		status, _, _ := strings.Cut(strings.ReplaceAll(o.Message, ";", ","), ",")
-		return fmt.Sprint(o.kind, status, readTrace(o.Stderr).headline)
-	case AcceptsInvalid:
-		if o.why.Kind != bitio.Truncated {
-			return fmt.Sprint(o.kind, o.why.Kind, lastSteps(o.why.Path), withoutNumbers(o.why.Message))
-		}
-	}
-	return string(o.kind)
-}
-
-// cause names the group of a failure: its symptom if that points into the code or the schema, and else that with the field.
-func (o observation) cause(shrunk cases.Shrunk) string {
-	switch {
-	case o.kind == Crash && readTrace(o.Stderr).place != "", o.kind == AcceptsInvalid && o.why.Kind != bitio.Truncated:
-		return o.symptom()
-	case shrunk.Cut:
-		return o.symptom() + " when cut"
-	}
-	return o.symptom() + " at " + lastSteps(shrunk.Path)
-}
-
-// add counts a failure towards its finding, which it makes and saves if it is new. The last of the messages is the case.
-func (r *runner) add(o observation, shrunk cases.Shrunk, messages [][]byte) (*Finding, error) {
-	if known := r.groups[o.cause(shrunk)]; known != nil {
-		known.Count++
-		return known, nil
-	}
-	f := newFinding(o, shrunk.Path, messages)
-	f.Case, f.cut = r.report.Cases, shrunk.Cut
-	r.groups[o.cause(shrunk)], r.report.Findings = f, append(r.report.Findings, f)
-	if len(r.report.Findings) == mostFindings {
-		r.notef("stopped early, at %d findings", mostFindings)
-		r.stop = true
-	}
-	if f.Kind == RejectsValid && r.validAccepted == 0 {
-		return f, nil // the reader may turn out to reject everything
-	}
-	return f, r.save(f)
-}
-
-func newFinding(o observation, path string, messages [][]byte) *Finding {
-	f := &Finding{Kind: o.kind, Path: path, Message: o.Message, Stderr: o.Stderr, Count: 1, messages: messages}
-	f.Payload = hex.EncodeToString(messages[len(messages)-1])
-	// The decoder names the rule that the reader passed over. For a check it names only the struct.
-	if o.kind == AcceptsInvalid && (o.why.Kind != bitio.Check || !strings.HasPrefix(path, o.why.Path)) {
-		f.Path = cmp.Or(o.why.Path, path)
-	}
-	if trace := readTrace(o.Stderr); o.kind == Crash && trace.line != "" {
-		f.Message += ": " + trace.line
-	}
-	if len(f.Path) > 200 {
-		f.Path = f.Path[:strings.LastIndexAny(f.Path[:200], ".[")+1] + "…"
-	}
-	return f
+	return r.investigate(ctx, &cases.Case{Payload: all[len(all)-1]}, o, all)
 }

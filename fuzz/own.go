@@ -32,6 +32,7 @@ type ownReader struct {
 }
 
 func (r *runner) fuzzOwn(ctx context.Context) error {
+	r.reader = ownReaderName
 	c := r.Schema.Codec
 	own := &ownReader{runner: r, ctx: r.space.Assumed(), decoder: c.NewDecoder(r.Limits), checker: reencode.NewChecker(c, r.Limits)}
 	done := make(chan error, 1)
@@ -60,7 +61,8 @@ func (own *ownReader) fail(kind Kind, message string) error {
 	for _, variant := range own.ctx.Variants {
 		own.variants = append(own.variants, slices.Clone(variant))
 	}
-	_, err := own.add(observation{Result: target.Result{Message: message}, kind: kind}, cases.Shrunk{}, [][]byte{slices.Clone(own.current)})
+	o := observation{Result: target.Result{Message: message}, kind: kind}
+	_, err := own.add(failure{observation: o, messages: [][]byte{slices.Clone(own.current)}})
 	return err
 }
 
@@ -81,10 +83,12 @@ func (own *ownReader) run(ctx context.Context) error {
 		for _, variant := range s.last.Variants {
 			own.ctx.Variants = append(own.ctx.Variants, variant)
 		}
-		if _, abandoned := own.read(s.messages[len(s.messages)-1]); abandoned {
-			return context.Canceled
+		for _, message := range s.messages {
+			if _, abandoned := own.read(message); abandoned {
+				return context.Canceled
+			}
 		}
-		own.report.Rerun++
+		own.addSaved(failure{}, s)
 	}
 	err = own.eachCase(ctx, own.test)
 	if own.turn.Load() >= 0 && own.unstable > 0 {

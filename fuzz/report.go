@@ -33,9 +33,24 @@ type Finding struct {
 	Case      int    `json:"case"`   // the first that failed, from 1; 0 for a saved finding
 	Count     int    `json:"count"`  // of the cases that failed
 	Reproduce string `json:"reproduce"`
+	Flaky     bool   `json:"flaky,omitempty"` // it did not happen each time that it was run again
 
 	messages [][]byte
 	cut      bool
+	atExit   bool
+}
+
+// Inconclusive is a saved finding that did not happen again, where that does not show that its fault is fixed.
+type Inconclusive struct {
+	File   string `json:"file"`
+	Status string `json:"status"` // "stale" or "flaky"
+	Reason string `json:"reason"`
+}
+
+const stale, flaky = "stale", "flaky"
+
+func (i Inconclusive) describe() string {
+	return terminal.Escape(fmt.Sprintf("%s: %s: %s", i.Status, i.File, i.Reason))
 }
 
 // Report is the result of a run.
@@ -48,6 +63,8 @@ type Report struct {
 	Valid    int        `json:"valid"` // cases that every correct reader accepts
 	Rerun    int        `json:"rerun"` // saved findings, which Cases leaves out
 	Coverage Coverage   `json:"coverage"`
+
+	Inconclusive []Inconclusive `json:"inconclusive,omitempty"`
 }
 
 // Coverage says how much of the schema the cases reached. It knows nothing of the reader's code.
@@ -69,6 +86,9 @@ func (r *Report) String() string {
 	var lines []string
 	if r.Rerun > 0 {
 		lines = append(lines, "reran "+terminal.Plural(r.Rerun, "saved finding"))
+	}
+	for _, saved := range r.Inconclusive {
+		lines = append(lines, saved.describe())
 	}
 	if c := r.Coverage; r.Cases > 0 {
 		line := fmt.Sprintf("%s with seed %d, %s valid", terminal.Plural(r.Cases, "case"), r.Seed, terminal.Count(r.Valid))
@@ -126,11 +146,14 @@ func (r *Report) WriteText(w io.Writer) error {
 	return err
 }
 
-// WriteJUnit writes a failed test for each finding, and one that passes for the run.
+// WriteJUnit writes a failed test for each finding, a skipped one for each that is inconclusive, and one that passes for the run.
 func (r *Report) WriteJUnit(w io.Writer) error {
 	tests := []junit.Case{{Name: fmt.Sprintf("seed %d", r.Seed), Output: r.String()}}
 	for _, f := range r.Findings {
 		tests = append(tests, junit.Case{Name: f.title(), Failure: &junit.Failure{Type: string(f.Kind), Message: terminal.Escape(f.Message), Detail: f.details(1000)}})
+	}
+	for _, saved := range r.Inconclusive {
+		tests = append(tests, junit.Case{Name: terminal.Escape(saved.File), Skipped: &junit.Skipped{Message: saved.describe()}})
 	}
 	return junit.Write(w, "pktool fuzz", tests)
 }

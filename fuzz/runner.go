@@ -13,7 +13,6 @@ import (
 	"github.com/pktool/pktool/fuzz/internal/cases"
 	"github.com/pktool/pktool/fuzz/internal/target"
 	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/schema/bitio"
 )
 
 // A run ends early once more of it would only repeat itself at length.
@@ -30,26 +29,23 @@ type runner struct {
 	judge    *cases.Judge
 	coverage *cases.Coverage
 	target   target.Target
-	history  *history // nil if the reader starts anew for each case
+	reader   string  // names the kind of target
+	history  history // empty if the reader starts anew for each case
+	exit     exitHabits
+	samples  []sample
 	report   *Report
 
-	groups   map[string]*Finding
-	repeats  map[string]*repeat
-	slowest  time.Duration // of the answers so far
-	hangs    int
-	stop     bool
-	variants []json.RawMessage // to save with a finding of pktool's own reader
+	groups    map[string]*Finding
+	repeats   map[repeatKey]*repeat
+	slowest   time.Duration // of the answers so far
+	hangs     int
+	slow      int // cases that gave no answer in time, but only once
+	unsettled int // cases that were answered wrongly only after others
+	stop      bool
+	variants  []json.RawMessage // to save with a finding of pktool's own reader
 
 	validAccepted, validRejected int
 	refusal                      string // what the reader said to the first valid case that it rejected
-}
-
-// observation is how a reader took a message, beside what the schema says of it.
-type observation struct {
-	target.Result
-	verdict cases.Verdict
-	why     *bitio.Error // it does not decode
-	kind    Kind         // empty if all is well
 }
 
 // eachCase calls test for each case until the run's count or time is up.
@@ -75,39 +71,6 @@ func (r *runner) eachCase(ctx context.Context, test func(context.Context, *cases
 	return ctx.Err()
 }
 
-func (r *runner) observe(ctx context.Context, payload []byte, timeout time.Duration) (o observation, err error) {
-	r.history.add(payload)
-	began := time.Now()
-	if o.Result, err = r.target.Run(ctx, payload, timeout); err != nil {
-		return o, err
-	}
-	switch o.verdict, o.why = r.judge.Judge(payload); {
-	case o.Outcome == target.Crashed:
-		o.kind = Crash
-	case o.Outcome == target.Hung:
-		o.kind = Hang
-	case o.Outcome == target.Accepted && o.verdict == cases.Invalid:
-		why := *o.why
-		o.kind, o.why, o.Message = AcceptsInvalid, &why, fmt.Sprintf("bit %d: %s", why.Bit, why.Message)
-	case o.Outcome == target.Rejected && o.verdict == cases.Valid && r.Strict:
-		o.kind, o.Message = RejectsValid, "the schema allows this message"
-	}
-	if !o.Failed() {
-		r.slowest = max(r.slowest, time.Since(began))
-	}
-	return o, nil
-}
-
-// replay gives some messages to a reader that has had no others, and returns how it took the last, or the one that it failed on.
-func (r *runner) replay(ctx context.Context, messages [][]byte, timeout time.Duration) (o observation, err error) {
-	r.target.Reset()
-	r.history.clear()
-	for i := 0; i < len(messages) && err == nil && !o.Failed(); i++ {
-		o, err = r.observe(ctx, messages[i], timeout)
-	}
-	return o, err
-}
-
 // patience is the timeout or, once a reader is known to hang, a time that is still far beyond any of its answers.
 // It only screens cases: a new finding has always waited out the timeout.
 func (r *runner) patience() time.Duration {
@@ -123,10 +86,27 @@ func (r *runner) test(ctx context.Context, c *cases.Case) error {
 		return err
 	}
 	r.count(o)
-	if o.kind == "" {
-		return nil
+	if r.Persistent && !o.Failed() {
+		r.history.add(c.Payload, r.report.Cases)
 	}
-	return r.investigate(ctx, c, o)
+	if o.kind != "" {
+		sent := r.history.present()
+		if o.Failed() || !r.Persistent {
+			sent = append(sent, slices.Clone(c.Payload))
+			r.history.restart()
+		}
+		err = r.investigate(ctx, c, o, sent)
+	}
+	if err == nil && r.history.full() {
+		return r.checkExit(ctx) // a new process, so that the history always holds all that one has had
+	}
+	return err
+}
+
+// restart makes the next case the first that the reader has.
+func (r *runner) restart() {
+	r.target.Reset()
+	r.history.restart()
 }
 
 func (r *runner) count(o observation) {
@@ -174,40 +154,4 @@ func (r *runner) concludeValid() error {
 		}
 	}
 	return nil
-}
-
-// history is the last messages that a reader has had, for a failure that needs more than one.
-type history struct {
-	messages [][]byte // a ring
-	count    int
-}
-
-const historyLength = 256
-
-func (h *history) add(payload []byte) {
-	if h == nil {
-		return
-	}
-	at := h.count % historyLength
-	if h.count++; at == len(h.messages) {
-		h.messages = append(h.messages, nil)
-	}
-	h.messages[at] = append(h.messages[at][:0], payload...)
-}
-
-func (h *history) clear() {
-	if h != nil {
-		h.count = 0
-	}
-}
-
-// recent returns copies of the messages, the oldest first.
-func (h *history) recent() (messages [][]byte) {
-	if h == nil {
-		return nil
-	}
-	for i := max(h.count-historyLength, 0); i < h.count; i++ {
-		messages = append(messages, slices.Clone(h.messages[i%historyLength]))
-	}
-	return messages
 }

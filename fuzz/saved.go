@@ -2,7 +2,6 @@ package fuzz
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -15,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/fuzz/internal/cases"
 	"github.com/pktool/pktool/internal/outfile"
+	"github.com/pktool/pktool/internal/terminal"
 )
 
 // record is a line of a saved finding. The last line is the case, and any others are what the reader must have had first.
@@ -29,6 +28,9 @@ type record struct {
 	Path     string            `json:"path,omitempty"`
 	Message  string            `json:"message,omitempty"`
 	Cut      bool              `json:"cut,omitempty"`
+	Flaky    bool              `json:"flaky,omitempty"`
+	AtExit   bool              `json:"at_exit,omitempty"`
+	setting
 }
 
 // save writes a finding under a name that depends only on its kind and its messages.
@@ -37,17 +39,19 @@ func (r *runner) save(f *Finding) error {
 		return nil
 	}
 	var text bytes.Buffer
-	lines, hash := json.NewEncoder(&text), sha256.New()
+	lines := json.NewEncoder(&text)
 	for i, message := range f.messages {
 		line := record{Payload: hex.EncodeToString(message), From: r.From.String(), Channel: r.Channel, Variants: r.variants}
-		if fmt.Fprintln(hash, line.Payload); i == len(f.messages)-1 {
-			line.Kind, line.Path, line.Message, line.Cut = f.Kind, f.Path, f.Message, f.cut
+		if i == len(f.messages)-1 {
+			line.Kind, line.Path, line.Message = f.Kind, f.Path, f.Message
+			line.Cut, line.Flaky, line.AtExit = f.cut, f.Flaky, f.atExit
+			line.setting = r.settingOf(f.messages)
 		}
 		if err := lines.Encode(line); err != nil {
 			return err
 		}
 	}
-	path := filepath.Join(r.Out, fmt.Sprintf("%s-%x.jsonl", f.Kind, hash.Sum(nil)[:6]))
+	path := filepath.Join(r.Out, fmt.Sprintf("%s-%s.jsonl", f.Kind, digestOf(f.messages)))
 	if err := os.MkdirAll(r.Out, 0o777); err != nil {
 		return fmt.Errorf("cannot save a finding: %w", err)
 	}
@@ -63,6 +67,14 @@ func (r *runner) save(f *Finding) error {
 		r.setFile(f, path)
 	}
 	return err
+}
+
+func digestOf(messages [][]byte) string {
+	hash := sha256.New()
+	for _, message := range messages {
+		fmt.Fprintf(hash, "%x\n", message)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:6])
 }
 
 func (r *runner) setFile(f *Finding, path string) {
@@ -101,7 +113,10 @@ func (r *runner) loadSaved() (all []saved, err error) {
 			all = append(all, s)
 		}
 	}
-	if len(all) == 0 && r.Cases == 0 {
+	if others := len(files) - len(all); others > 0 {
+		r.notef("left out %s of the other sender", terminal.Plural(others, "saved finding"))
+	}
+	if len(files) == 0 && r.Cases == 0 {
 		r.notef("there is no saved finding to rerun in %s", r.Out)
 	}
 	return all, nil
@@ -133,37 +148,10 @@ func readSaved(file string) (s saved, err error) {
 	text = bytes.TrimSpace(text)
 	var named record
 	if json.Unmarshal(text[bytes.LastIndexByte(text, '\n')+1:], &named) == nil {
-		s.last.Path, s.last.Cut, s.last.Variants = named.Path, named.Cut, named.Variants
+		named.From = s.last.From
+		// A file without the key may say the same in its message.
+		named.Flaky = named.Flaky || strings.Contains(named.Message, "; it did not happen again")
+		s.last = named
 	}
 	return s, err
-}
-
-// rerunSaved gives each saved finding to the reader, and reports those that still fail.
-func (r *runner) rerunSaved(ctx context.Context) error {
-	all, err := r.loadSaved()
-	for _, s := range all {
-		o, err := r.replay(ctx, s.messages, r.Timeout)
-		if err == nil && o.kind == Hang {
-			o, err = r.replay(ctx, s.messages, r.Timeout)
-		}
-		if err != nil {
-			return err
-		}
-		r.addSaved(o, s)
-	}
-	r.target.Reset()
-	r.history.clear()
-	return err
-}
-
-func (r *runner) addSaved(o observation, s saved) {
-	if r.report.Rerun++; o.kind == "" {
-		return
-	}
-	if o.kind == Hang {
-		r.hangs++
-	}
-	f := newFinding(o, s.last.Path, s.messages)
-	r.setFile(f, s.file)
-	r.groups[o.cause(cases.Shrunk{Path: s.last.Path, Cut: s.last.Cut})], r.report.Findings = f, append(r.report.Findings, f)
 }

@@ -24,34 +24,41 @@ func (r *runner) fuzzServer(ctx context.Context) error {
 		return err
 	}
 	defer server.Close()
-	r.target, r.history = server, &history{}
+	r.target, r.reader = server, serverReaderName
 	valid := r.space.Samples(16)
 	if len(valid) == 0 {
 		valid = [][]byte{{}}
 	}
 	err = server.Greet(ctx, r.Prelude, r.Probe, valid, r.Timeout)
 	if died, ok := errors.AsType[*target.Died](err); ok {
-		_, err = r.add(observation{Result: target.Result{Message: died.Error()}, kind: Crash}, cases.Shrunk{}, died.After)
+		_, err = r.add(failure{observation: serverDied, messages: died.After})
 		return err
 	} else if err != nil {
 		return err
 	}
 	probing := server.Probing()
 	for _, s := range all {
-		o, err := r.replay(ctx, s.messages, r.Timeout)
-		if err == nil && o.kind == "" && server.Linger(valid[0]).Failed() {
-			o = serverDied
-		}
-		if r.addSaved(o, s); err != nil || o.kind != "" {
+		o, err := r.replay(ctx, s.messages, Crash, r.Timeout)
+		if err != nil {
 			return err
 		}
+		if o.kind == "" && server.Linger(valid[0]).Failed() {
+			o = serverDied
+		}
+		r.addSaved(failure{observation: o, messages: s.messages, shrunk: cases.Shrunk{Path: s.last.Path}}, s)
+		if o.kind != "" {
+			return nil
+		}
+		r.rememberSent(s.messages...)
 	}
 	err = r.eachCase(ctx, func(ctx context.Context, c *cases.Case) error {
 		o, err := r.observe(ctx, c.Payload, r.Timeout)
 		if err != nil {
 			return err
 		}
-		if r.count(o); o.kind == "" {
+		r.count(o)
+		r.rememberSent(c.Payload)
+		if o.kind == "" {
 			return nil
 		}
 		if server.Probing() {
@@ -74,13 +81,21 @@ func (r *runner) fuzzServer(ctx context.Context) error {
 
 var serverDied = observation{Result: target.Result{Outcome: target.Crashed, Message: "the server's port is closed"}, kind: Crash}
 
-func (r *runner) addServerFailure(o observation, path string, probed bool) error {
-	recent := r.history.recent()
-	if r.stop = true; probed {
-		o.Message += fmt.Sprintf(" after this message; the file has the last %s", terminal.Count(len(recent)))
-	} else {
-		o.Message += fmt.Sprintf("; the cause is among the last %s, which the file has", terminal.Plural(len(recent), "message"))
+// rememberSent adds to a server's history, which keeps the latest messages once it is full.
+func (r *runner) rememberSent(messages ...[]byte) {
+	for _, message := range messages {
+		r.history.dropOldest()
+		r.history.add(message, r.report.Cases)
 	}
-	_, err := r.add(o, cases.Shrunk{Path: path}, recent)
+}
+
+func (r *runner) addServerFailure(o observation, path string, probed bool) error {
+	r.stop = true
+	f := failure{observation: o, messages: r.history.present(), shrunk: cases.Shrunk{Path: path}}
+	f.remark = fmt.Sprintf("; the cause is among the last %s, which the file has", terminal.Plural(len(f.messages), "message"))
+	if probed {
+		f.remark = fmt.Sprintf(" after this message; the file has the last %s", terminal.Count(len(f.messages)))
+	}
+	_, err := r.add(f)
 	return err
 }

@@ -8,49 +8,120 @@ import (
 
 // trace is what a crashed reader's standard error says, as sanitizers and the usual runtimes word it.
 type trace struct {
-	line     string // that says what went wrong
-	headline string // the line without what changes from case to case
-	place    string // the innermost file and line outside the runtime, if it gives one
+	line      string // that says what went wrong
+	headline  string // the line without what changes from case to case
+	place     string // the innermost file and line outside the runtime, if it gives one
+	report    bool   // the line is worded as a failure, and is not merely the last
+	sanitizer bool
 }
 
 var (
-	headline  = regexp.MustCompile(`(?i)^(?:==\d+==)?\s*(?:ERROR: )?(.*(?:sanitizer|runtime error|panic|fatal|exception|assert|stack overflow|stack smashing|\w+Error\b).*)`)
-	place     = regexp.MustCompile(`[^\s:("]+\.(?:c|cc|cpp|cxx|h|hpp|go|rs|cs|java|kt|py|js|ts|lua|luau|gd|zig|swift|rb)(?::|:line |", line )\d+`)
-	inRuntime = regexp.MustCompile(`sanitizer|/asan/|compiler-rt|/sysdeps/|nptl/|stdlib/|/usr/include/|/src/(?:runtime|testing|reflect|internal)/|/rustc/|/lib/python|node:`)
-	endless   = regexp.MustCompile(`(?i)stack[ -]?overflow|goroutine stack exceeds|RecursionError|call stack size`)
-	variable  = regexp.MustCompile(`0x[0-9a-fA-F]+|-?\d[\d.e+]*|"[^"]*"|'[^']*'`)
-	indexes   = regexp.MustCompile(`\[\d+\]`)
+	// A runtime's report outranks a line of a Go test, and that any other line that has an alarming word.
+	runtimeReport = regexp.MustCompile(`^\s*(?:==\d+==\s*)?(?:(?:ERROR|WARNING): )?(\w+Sanitizer: .*|(?:panic|fatal error): .*|DATA RACE|` +
+		`.*: runtime error: .*|thread .* panicked at .*|.*Assertion .*failed.*|(?:Exception in thread|Unhandled exception\.) .*|` +
+		`[\w.]*(?:Error|Exception)(?: \[\w+\])?: .*)`)
+	goTestLine = regexp.MustCompile(`^ {4,}\S+\.go:\d+: ?(.*)`)
+	alarming   = regexp.MustCompile(`(?i)^(?:==\d+==)?\s*(?:ERROR: )?` +
+		`(.*(?:sanitizer|runtime error|panic|fatal|exception|assert|stack overflow|stack smashing|\w+Error\b).*)`)
+	// What a shell or Mono says of a failure only announces it.
+	announcement = regexp.MustCompile(`^(?:.*: line \d+: +\d+ )?(?:Aborted|Segmentation fault|Bus error|Illegal instruction|Killed|` +
+		`Floating point exception)(?: \(core dumped\)|  .*)?$|Unhandled Exception:$`)
+
+	place = regexp.MustCompile(`[^\s:("]+\.(?:c|cc|cpp|cxx|h|hpp|go|rs|cs|java|kt|py|js|ts|lua|luau|gd|zig|swift|rb)` +
+		`(?::|:line |", line )\d+`)
+	inRuntime = regexp.MustCompile(`sanitizer|/asan/|compiler-rt|/sysdeps/|nptl/|stdlib/|/usr/include/|/rustc/|/lib/python|node:|java\.base/|` +
+		`/src/(?:runtime|testing|reflect|internal|encoding|bytes|strings|slices|bufio|log|math|unicode)/.*\.go:`)
+	endless  = regexp.MustCompile(`(?i)stack[ -]?overflow|goroutine stack exceeds|RecursionError|call stack size`)
+	incident = regexp.MustCompile(` on (?:unknown )?address .*| \[recovered.*\]$`)
+	variable = regexp.MustCompile(`0x[0-9a-fA-F]+|\b[0-9a-f]*\d[0-9a-f]*\b|-?\d[\d.e+]*|"[^"]*"|'[^']*'`)
+	indexes  = regexp.MustCompile(`\[\d+\]`)
 )
 
 func readTrace(stderr string) (t trace) {
-	lines := strings.Split(strings.TrimSpace(stderr), "\n")
-	if strings.Contains(stderr, "Traceback (most recent call last)") {
-		slices.Reverse(lines)
-	}
-	// Mono's first line only announces the next.
-	first := slices.IndexFunc(lines, func(line string) bool {
-		return headline.MatchString(line) && !strings.HasSuffix(strings.TrimSpace(line), "Unhandled Exception:")
+	const longest = 200
+	lines := slices.DeleteFunc(strings.Split(strings.ReplaceAll(stderr, "\r", ""), "\n"), func(line string) bool {
+		return strings.TrimSpace(line) == "" || announcement.MatchString(line)
 	})
-	if first < 0 {
-		// With no report, the last words may still tell one failure from another.
-		t.line = strings.TrimSpace(lines[len(lines)-1])
-		t.line = t.line[:min(len(t.line), 200)]
-		t.headline = withoutNumbers(t.line)
+	if len(lines) == 0 {
 		return t
 	}
-	t.line = strings.TrimSpace(headline.FindStringSubmatch(lines[first])[1])
-	t.line, _, _ = strings.Cut(t.line[:min(len(t.line), 200)], " on address ")
-	if t.headline = withoutNumbers(t.line); endless.MatchString(stderr) {
+	line, frames := findReport(lines)
+	t.report = frames != nil
+	t.sanitizer = strings.Contains(line, "Sanitizer")
+	t.line = strings.TrimSpace(incident.ReplaceAllString(line[:min(len(line), longest)], ""))
+	t.headline = withoutNumbers(t.line)
+	if t.report && endless.MatchString(stderr) {
 		t.headline, t.place = "stack overflow", "any" // the frame that overflows is a matter of chance
 		return t
 	}
-	for _, line := range lines[first:] {
-		if t.place = place.FindString(line); t.place != "" && !inRuntime.MatchString(line) {
-			return t
+	for _, frame := range frames {
+		if found := place.FindString(frame); found != "" && !inRuntime.MatchString(frame) {
+			t.place = found
+			break
 		}
 	}
-	t.place = ""
 	return t
+}
+
+// findReport returns the line that says what went wrong, and those in which to look for its place, the innermost first.
+// With no report, the last words may still tell one failure from another, and there are no such lines.
+func findReport(lines []string) (line string, frames []string) {
+	if line, frames := pythonReport(lines); frames != nil {
+		return line, frames
+	}
+	for i, line := range lines {
+		match := runtimeReport.FindStringSubmatch(line)
+		switch {
+		case match == nil, strings.HasPrefix(line, "    ") && !strings.Contains(line, "panic: "): // quoted by a Go test
+		case strings.Contains(line, " panicked at ") && strings.HasSuffix(line, ":") && i+1 < len(lines): // Rust
+			return match[1] + " " + lines[i+1], lines[i:]
+		default:
+			return match[1], lines[i:]
+		}
+	}
+	if line, frames := goTestReport(lines); frames != nil {
+		return line, frames
+	}
+	if i := slices.IndexFunc(lines, alarming.MatchString); i >= 0 {
+		return alarming.FindStringSubmatch(lines[i])[1], lines[i:]
+	}
+	return lines[len(lines)-1], nil
+}
+
+// pythonReport reads the last traceback, whose frames are indented and end with the innermost.
+func pythonReport(lines []string) (line string, frames []string) {
+	for start, line := range slices.Backward(lines) {
+		if !strings.HasSuffix(line, "Traceback (most recent call last):") {
+			continue
+		}
+		rest := lines[start+1:]
+		if end := slices.IndexFunc(rest, func(line string) bool { return line[0] != ' ' }); end > 0 {
+			frames = slices.Clone(rest[:end])
+			slices.Reverse(frames)
+			return rest[end], frames
+		}
+	}
+	return "", nil
+}
+
+// goTestReport reads what t.Error or t.Fatal printed, if that is the end of the output.
+func goTestReport(lines []string) (line string, frames []string) {
+	for i, line := range slices.Backward(lines) {
+		match := goTestLine.FindStringSubmatch(line)
+		switch {
+		case match != nil && match[1] != "":
+			return match[1], lines[i:]
+		case match != nil: // an assertion library starts on the next line
+			words := strings.Join(strings.Fields(strings.Join(lines[i+1:], " ")), " ")
+			if _, message, ok := strings.Cut(words, " Error: "); ok {
+				words = message
+			}
+			return words, lines[i:]
+		case !strings.HasPrefix(line, "        "):
+			return "", nil
+		}
+	}
+	return "", nil
 }
 
 func withoutNumbers(text string) string { return variable.ReplaceAllString(text, "#") }

@@ -2,7 +2,7 @@
 // packets made from the engine's bytes, and which packets a reader has to reject.
 //
 //	func FuzzRead(f *testing.F) {
-//		game := fuzztest.Load(f, "game.pks", fuzztest.Options{})
+//		game := fuzztest.Load(f, "game.pks", fuzztest.Options{From: types.Client}) // what a server reads
 //		game.AddSeeds(f, 2000)
 //		f.Fuzz(func(t *testing.T, data []byte) {
 //			if why := game.Forbids(data); Read(data) == nil && why != nil {
@@ -15,11 +15,13 @@ package fuzztest
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"sync"
 	"testing"
 
 	"github.com/pktool/pktool/fuzz/internal/cases"
+	"github.com/pktool/pktool/fuzz/internal/packetenv"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -37,6 +39,10 @@ type Protocol struct {
 	space  *cases.Space
 	shaper *cases.Shaper
 	judge  *cases.Judge
+
+	// `pktool fuzz --go` sets these, to learn which packet failed.
+	packetFile string
+	verbatim   bool
 }
 
 // Load reads a schema file or a built-in library. It ends the test if it cannot, or finds no message that the schema allows.
@@ -48,13 +54,14 @@ func Load(tb testing.TB, path string, options Options) *Protocol {
 	}
 	root, err := cases.RootOf(s, options.From)
 	if err != nil {
-		tb.Fatalf("%s has no type for this sender: set Options.From or Options.Schema.Root", path)
+		tb.Fatalf("%s has no type for this sender: set Options.From to types.Client or types.Server, or set Options.Schema.Root", path)
 	}
 	space, err := cases.New(cases.Config{Schema: s, Root: root, From: options.From, Channel: -1, MaxSize: cmp.Or(options.MaxSize, cases.DefaultMaxSize)})
 	if err != nil {
 		tb.Fatal(err)
 	}
 	p := &Protocol{space: space, shaper: space.NewShaper(), judge: space.NewJudge()}
+	p.packetFile, p.verbatim = os.Getenv(packetenv.File), os.Getenv(packetenv.Verbatim) != ""
 	if p.shaper == nil {
 		tb.Fatalf("found no message that %s allows", path)
 	}
@@ -75,10 +82,25 @@ func (p *Protocol) AddSeeds(f *testing.F, count int) {
 
 // Packet turns any bytes into a packet that decodes, checksums and all. The same bytes give the same packet, and
 // a small change to them mostly changes one field, so the engine's coverage guides it.
+// Under `pktool fuzz --go` it also passes a packet on as it is, so that a finding can be the packet and not the bytes behind it.
 func (p *Protocol) Packet(data []byte) []byte {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return p.shaper.Shape(data)
+	packet := p.shape(data)
+	if p.packetFile != "" {
+		_ = os.WriteFile(p.packetFile, packet, 0o600) // without it, the finding is the bytes, which fail too
+	}
+	return packet
+}
+
+func (p *Protocol) shape(data []byte) []byte {
+	if !p.verbatim {
+		return p.shaper.Shape(data)
+	}
+	if _, why := p.judge.Judge(data); why != nil {
+		return p.shaper.Shape(nil)
+	}
+	return slices.Clone(data)
 }
 
 // Forbids returns why every correct reader rejects a packet, or nil if the packet is valid or the schema does not settle it.

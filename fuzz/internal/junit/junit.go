@@ -6,12 +6,18 @@ import (
 	"io"
 )
 
-// Case is one test. It passed unless it has a Failure.
+// Case is one test. It passed unless it has a Failure or was Skipped.
 type Case struct {
 	Name    string   `xml:"name,attr"`
 	Class   string   `xml:"classname,attr"`
 	Failure *Failure `xml:"failure"`
+	Skipped *Skipped `xml:"skipped"`
 	Output  string   `xml:"system-out,omitempty"`
+}
+
+// Skipped says why a test neither passed nor failed.
+type Skipped struct {
+	Message string `xml:"message,attr"`
 }
 
 // Failure says why a test failed.

@@ -43,7 +43,7 @@ func (e *Exec) Run(ctx context.Context, payload []byte, timeout time.Duration) (
 		defer stdin.Close()
 		cmd.Stdin = stdin
 	}
-	p, err := start(cmd)
+	p, err := start(cmd, nil)
 	if err != nil {
 		return Result{}, err
 	}
@@ -59,7 +59,7 @@ func (e *Exec) Run(ctx context.Context, payload []byte, timeout time.Duration) (
 		e.started = true
 		return Result{Outcome: Rejected, Stderr: p.stop()}, nil
 	}
-	if err := p.failedToStart(); err != nil && !e.started {
+	if err := p.failedToStart(e.command); err != nil && !e.started {
 		return Result{}, err
 	}
 	return Result{Crashed, p.ending(), p.stop()}, nil

@@ -14,18 +14,31 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pktool/pktool/fuzz/internal/packetenv"
 )
 
-// corpusPrefix starts the name of each file that is lent to a Go target's corpus.
-const corpusPrefix = "pktool-case-"
+// goSetup is how long a test binary may take before its first input, and after its last.
+const goSetup = time.Minute
 
-// GoTest runs a native Go fuzz target that takes one []byte, through the go command.
+// GoTest runs a native Go fuzz target that takes one []byte. Each call starts a new process.
 type GoTest struct {
-	folder, name string
+	Name    string
+	folder  string   // of the package
+	scratch string   // holds the test binary
+	seeds   [][]byte // the target's own, once they are needed
 }
 
-// FindGoTest finds the fuzz target of a package. The name may be empty if it has only one.
-func FindGoTest(ctx context.Context, pkg, name string) (*GoTest, error) {
+// GoResult is how a Go target took some inputs.
+type GoResult struct {
+	Result
+	Blamed int    // the index of the input that failed
+	Sent   int    // how many of the inputs had begun by then
+	Packet []byte // the last that fuzztest's Packet made; nil if it made none
+}
+
+// BuildGoTest compiles the fuzz target of a package. The name may be empty if it has only one.
+func BuildGoTest(ctx context.Context, pkg, name string) (*GoTest, error) {
 	folders, err := goOutput(ctx, "", "list", "-f", "{{.Dir}}", "--", pkg)
 	if err != nil {
 		return nil, err
@@ -33,20 +46,45 @@ func FindGoTest(ctx context.Context, pkg, name string) (*GoTest, error) {
 	if len(folders) != 1 {
 		return nil, fmt.Errorf("%s names %d packages, and Go fuzzes one at a time", pkg, len(folders))
 	}
-	names, err := goOutput(ctx, folders[0], "test", "-list", "^Fuzz", ".")
+	scratch, err := os.MkdirTemp("", "pktool-fuzz-")
 	if err != nil {
 		return nil, err
 	}
-	names = slices.DeleteFunc(names, func(line string) bool { return !strings.HasPrefix(line, "Fuzz") })
+	g := &GoTest{Name: name, folder: folders[0], scratch: scratch}
+	if err := g.build(ctx, pkg); err != nil {
+		g.Close()
+		return nil, err
+	}
+	return g, nil
+}
+
+var fuzzName = regexp.MustCompile(`(?m)^Fuzz[\pL\d_]*$`)
+
+// build makes the test binary, and settles the target's name.
+func (g *GoTest) build(ctx context.Context, pkg string) error {
+	if _, err := goOutput(ctx, g.folder, "test", "-c", "-o", g.binary(), "."); err != nil {
+		return err
+	}
+	var names []string
+	if _, err := os.Stat(g.binary()); err == nil { // a package without tests gives no binary
+		ending, log, err := g.test(ctx, goSetup, nil, "-test.list", "^Fuzz")
+		if err != nil {
+			return err
+		}
+		if ending.Failed() {
+			return fmt.Errorf("the tests of %s do not start\n%s", pkg, log.text())
+		}
+		names = fuzzName.FindAllString(log.text(), -1)
+	}
 	switch {
 	case len(names) == 0:
-		return nil, fmt.Errorf("%s has no fuzz target, such as func FuzzRead(f *testing.F)", pkg)
-	case name == "" && len(names) == 1:
-		name = names[0]
-	case !slices.Contains(names, name):
-		return nil, fmt.Errorf("choose one of the fuzz targets of %s with --go-target: %s", pkg, strings.Join(names, ", "))
+		return fmt.Errorf("%s has no fuzz target, such as func FuzzRead(f *testing.F)", pkg)
+	case g.Name == "" && len(names) == 1:
+		g.Name = names[0]
+	case !slices.Contains(names, g.Name):
+		return fmt.Errorf("choose one of the fuzz targets of %s with --go-target: %s", pkg, strings.Join(names, ", "))
 	}
-	return &GoTest{folders[0], name}, nil
+	return nil
 }
 
 func goOutput(ctx context.Context, folder string, args ...string) ([]string, error) {
@@ -60,134 +98,130 @@ func goOutput(ctx context.Context, folder string, args ...string) ([]string, err
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' || r == '\r' }), nil
 }
 
-// GoFailure is an input on which a Go target fails.
-type GoFailure struct {
-	Result
-	Payload []byte
-	Index   int // in the corpus, or -1 if the input is the engine's or the package's own
+// binary has the extension that Windows needs, and that other systems ignore.
+func (g *GoTest) binary() string { return filepath.Join(g.scratch, "test.exe") }
+
+func (g *GoTest) corpusFolder() string { return filepath.Join(g.folder, "testdata", "fuzz", g.Name) }
+
+// Run implements [Target]. A packet reaches the reader as it is, also through fuzztest's Packet.
+func (g *GoTest) Run(ctx context.Context, payload []byte, timeout time.Duration) (Result, error) {
+	result, err := g.run(ctx, [][]byte{payload}, timeout, true)
+	return result.Result, err
 }
 
-var (
-	failedEntry = regexp.MustCompile(`(?:--- FAIL: |seed corpus entry: |Failing input written to testdata.fuzz.)Fuzz\w*[/\\](\S+)`)
-	begunEntry  = regexp.MustCompile(`=== RUN +Fuzz\w*/(\S+)`)
-	testNoise   = regexp.MustCompile(`(?m)^ *(?:=== RUN|--- PASS|fuzz: elapsed).*\n`)
-	executions  = regexp.MustCompile(`execs: (\d+)`)
-)
+// RunAll gives one process some inputs as [GoTest.Run] would. If they pass and the target uses fuzztest's Packet,
+// it gives them to another as go test would, so that Packet makes new packets of them.
+func (g *GoTest) RunAll(ctx context.Context, inputs [][]byte, timeout time.Duration) (GoResult, error) {
+	result, err := g.run(ctx, inputs, timeout, true)
+	if err != nil || result.Failed() || result.Packet == nil {
+		return result, err
+	}
+	return g.run(ctx, inputs, timeout, false)
+}
 
-// Run lends a corpus to the target's testdata, runs that as tests, and then lets the engine go on from it for a
-// -fuzztime, unless that is empty. It returns the first failure, if there is one, and how many inputs the engine ran.
-func (g *GoTest) Run(ctx context.Context, corpus [][]byte, fuzztime string, timeout time.Duration) (_ *GoFailure, runs int, _ error) {
-	folder := filepath.Join(g.folder, "testdata", "fuzz", g.name)
-	takeBack, err := lend(folder, corpus)
+func (g *GoTest) run(ctx context.Context, inputs [][]byte, timeout time.Duration, verbatim bool) (GoResult, error) {
+	takeBack, err := lend(g.corpusFolder(), inputs)
 	defer takeBack()
 	if err != nil {
-		return nil, 0, err
+		return GoResult{}, err
 	}
-	pattern := "^" + g.name + "$"
-	output, ok, err := g.test(ctx, "-run", pattern, "-v", "-count=1", "-failfast", "-timeout", (10*timeout + time.Duration(len(corpus))*timeout/500).String())
-	if ok && fuzztime != "" {
-		output, ok, err = g.test(ctx, "-run", "^$", "-fuzz", pattern, "-fuzztime", fuzztime, "-fuzzminimizetime", "5s")
-		if counts := executions.FindAllStringSubmatch(output, -1); counts != nil {
-			runs, _ = strconv.Atoi(counts[len(counts)-1][1]) // the pattern admits only digits
-		}
+	packetFile := filepath.Join(g.scratch, "packet.bin")
+	defer os.Remove(packetFile)
+	env := []string{packetenv.File + "=" + packetFile}
+	if verbatim {
+		env = append(env, packetenv.Verbatim+"=1")
 	}
-	if ok || err != nil {
-		return nil, runs, err
+	ending, log, err := g.test(ctx, timeout, env, "-test.run", "^"+g.Name+"$/^"+corpusPrefix)
+	if err != nil {
+		return GoResult{}, err
 	}
-	failure, err := explain(folder, output)
-	return failure, runs, err
+	blamed, lent := lentIndex(log.entry, len(inputs))
+	if !lent {
+		return GoResult{}, fmt.Errorf("%s ran no input of the corpus. It must take one []byte\n%s", g.Name, log.text())
+	}
+	result := GoResult{Result: ending, Blamed: blamed, Sent: blamed + 1}
+	if log.parallel {
+		result.Sent = len(inputs)
+	}
+	result.Packet, _ = os.ReadFile(packetFile) // there is no file if the target made no packet
+	return result, nil
 }
 
-func (g *GoTest) test(ctx context.Context, args ...string) (output string, ok bool, _ error) {
-	var progress lastEntry
-	cmd := exec.Command("go", append([]string{"test"}, args...)...)
-	cmd.Dir, cmd.Stdout, cmd.WaitDelay = g.folder, &progress, time.Second
-	p, err := start(cmd)
+// test runs the test binary on one input at a time, and ends it when one takes longer than the timeout.
+func (g *GoTest) test(ctx context.Context, timeout time.Duration, env []string, args ...string) (Result, *goLog, error) {
+	cmd := exec.Command(g.binary(), append(args, "-test.v", "-test.failfast", "-test.parallel=1", "-test.paniconexit0")...)
+	cmd.Dir = g.folder
+	cmd.Env = append(cmd.Environ(), env...)
+	log := newGoLog(g.Name, timeout)
+	p, err := start(cmd, log)
 	if err != nil {
-		return "", false, err
+		return Result{}, nil, err
+	}
+	for !p.hasExited() && ctx.Err() == nil && log.timeLeft() > 0 {
+		p.wait(ctx.Done(), min(log.timeLeft(), timeout))
+	}
+	exited := p.hasExited()
+	p.stop()
+	switch {
+	case !exited:
+		return Result{Hung, noAnswer(timeout), log.text()}, log, ctx.Err()
+	case !cmd.ProcessState.Success():
+		return Result{Crashed, goFails, log.text()}, log, ctx.Err()
+	}
+	return Result{Outcome: Survived}, log, ctx.Err()
+}
+
+const goFails = "go test fails"
+
+var (
+	engineBlames = regexp.MustCompile(`(?:seed corpus entry: |Failing input written to testdata.fuzz.)Fuzz[^/\\\s]*[/\\](\S+)`)
+	executions   = regexp.MustCompile(`execs: (\d+)`)
+	// Up to Go 1.26, the end of -fuzztime is sometimes reported as the target's failure.
+	onlyDeadline = regexp.MustCompile(`(?m)^--- FAIL: \S+ \(.*\)\r?\n\s+context deadline exceeded\r?\nFAIL`)
+)
+
+// EngineResult is what Go's coverage-guided engine did.
+type EngineResult struct {
+	Result
+	Input []byte // that failed
+	Runs  int
+}
+
+// Fuzz lets the engine go on from a corpus for a -fuzztime.
+func (g *GoTest) Fuzz(ctx context.Context, corpus [][]byte, fuzztime string) (EngineResult, error) {
+	result := EngineResult{Result: Result{Outcome: Survived}}
+	takeBack, err := lend(g.corpusFolder(), corpus)
+	defer takeBack()
+	if err != nil {
+		return result, err
+	}
+	cmd := exec.Command("go", "test", "-run", "^$", "-fuzz", "^"+g.Name+"$", "-fuzztime", fuzztime, "-fuzzminimizetime", "5s")
+	cmd.Dir = g.folder
+	var log excerpt
+	p, err := start(cmd, &log)
+	if err != nil {
+		return result, err
 	}
 	p.wait(ctx.Done(), math.MaxInt64)
-	return p.stop() + progress.String(), cmd.ProcessState.Success(), ctx.Err()
+	p.stop()
+	output := log.String()
+	if counts := executions.FindAllStringSubmatch(output, -1); counts != nil {
+		result.Runs, _ = strconv.Atoi(counts[len(counts)-1][1]) // the pattern admits only digits
+	}
+	entry := engineBlames.FindStringSubmatch(output)
+	switch {
+	case ctx.Err() != nil, cmd.ProcessState.Success(), entry == nil && onlyDeadline.MatchString(output):
+		return result, ctx.Err()
+	case entry == nil:
+		return result, errors.New("go test -fuzz failed, but names no input\n" + output)
+	}
+	result.Result = Result{Crashed, goFails, goNoise.ReplaceAllString(output, "")}
+	result.Input, err = g.readEntry(ctx, entry[1])
+	return result, err
 }
 
-// lastEntry keeps the output of go test -v from the start of the last corpus entry.
-type lastEntry struct {
-	excerpt
-	line   []byte
-	failed bool
-}
+// Reset implements [Target]. Each call has a new process anyway.
+func (g *GoTest) Reset() {}
 
-func (l *lastEntry) Write(text []byte) (int, error) {
-	for line := range bytes.Lines(text) {
-		if l.line = append(l.line, line...); line[len(line)-1] != '\n' && len(l.line) < excerptHalf {
-			break
-		}
-		if l.failed = l.failed || failedEntry.Match(l.line); begunEntry.Match(l.line) && !l.failed {
-			l.clear()
-		}
-		if !bytes.Contains(l.line, []byte("--- PASS")) {
-			_, _ = l.excerpt.Write(l.line) // it cannot fail
-		}
-		l.line = l.line[:0]
-	}
-	return len(text), nil
-}
-
-// lend writes corpus files, and returns what removes them with the folders that it made.
-func lend(folder string, corpus [][]byte) (takeBack func(), err error) {
-	var made []string
-	for dir := folder; len(made) < 3; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(dir); err == nil {
-			break
-		}
-		made = append(made, dir)
-	}
-	removeLent := func() {
-		entries, _ := os.ReadDir(folder) // a folder that cannot be read has nothing of ours
-		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), corpusPrefix) {
-				os.Remove(filepath.Join(folder, entry.Name()))
-			}
-		}
-	}
-	removeLent() // what a run that was killed has left
-	err = os.MkdirAll(folder, 0o777)
-	for i := 0; i < len(corpus) && err == nil; i++ {
-		err = os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s%06d", corpusPrefix, i)), fmt.Appendf(nil, "go test fuzz v1\n[]byte(%q)\n", corpus[i]), 0o666)
-	}
-	return func() {
-		removeLent()
-		for _, dir := range made {
-			os.Remove(dir) // unless the engine has saved a finding there
-		}
-	}, err
-}
-
-// explain finds the input that the output of a failed run blames.
-func explain(folder, output string) (*GoFailure, error) {
-	entry := failedEntry.FindStringSubmatch(output)
-	if entry == nil {
-		entry = begunEntry.FindStringSubmatch(output)
-	}
-	output = testNoise.ReplaceAllString(output, "")
-	if entry == nil {
-		return nil, errors.New("go test failed, but on no input of the corpus. The target must take one []byte\n" + output)
-	}
-	text, err := os.ReadFile(filepath.Join(folder, entry[1]))
-	if err != nil {
-		return nil, fmt.Errorf("go test fails on the target's own seed, %s\n%s", entry[1], output)
-	}
-	_, literal, _ := strings.Cut(strings.TrimSpace(string(text)), "[]byte(")
-	payload, err := strconv.Unquote(strings.TrimSuffix(literal, ")"))
-	if err != nil {
-		return nil, fmt.Errorf("the corpus file %s does not hold one []byte", entry[1])
-	}
-	failure := &GoFailure{Result{Crashed, "go test fails", output}, []byte(payload), -1}
-	if strings.Contains(output, "panic: test timed out") {
-		failure.Outcome, failure.Message = Hung, "go test timed out"
-	}
-	if index, err := strconv.Atoi(strings.TrimPrefix(entry[1], corpusPrefix)); err == nil && strings.HasPrefix(entry[1], corpusPrefix) {
-		failure.Index = index
-	}
-	return failure, nil
-}
+// Close implements [Target].
+func (g *GoTest) Close() { os.RemoveAll(g.scratch) }

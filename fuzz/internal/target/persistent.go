@@ -14,6 +14,9 @@ import (
 // firstStart is how long a reader may take to start before one start has been timed.
 const firstStart = 5 * time.Second
 
+// exitTime is how long a reader may take to exit, beside the timeout. A sanitizer may have a report to symbolize.
+const exitTime = 5 * time.Second
+
 // endMark follows the output of a process that has ended.
 const endMark = 0xfe
 
@@ -51,7 +54,7 @@ func (t *Persistent) launch(ctx context.Context) error {
 	}
 	cmd := shell(t.command)
 	cmd.Stdin, cmd.Stdout = stdin, stdout
-	p, err := start(cmd)
+	p, err := start(cmd, nil)
 	if err != nil {
 		return errors.Join(err, in.Close(), out.Close(), stdout.Close())
 	}
@@ -75,19 +78,30 @@ func (t *Persistent) launch(ctx context.Context) error {
 	return nil
 }
 
+// prepare starts a process and sends it the prelude, unless there is one.
+func (t *Persistent) prepare(ctx context.Context, timeout time.Duration) error {
+	if t.process != nil {
+		return nil
+	}
+	if err := t.launch(ctx); err != nil {
+		return err
+	}
+	for i, message := range t.prelude {
+		result, err := t.exchange(ctx, message, timeout)
+		if err != nil {
+			return err
+		}
+		if result.Outcome != Accepted {
+			return fmt.Errorf("the reader does not accept message %d of the prelude\n%s\n%s", i+1, result.Message, result.Stderr)
+		}
+	}
+	return nil
+}
+
 // Run implements [Target].
 func (t *Persistent) Run(ctx context.Context, payload []byte, timeout time.Duration) (Result, error) {
-	if t.process == nil {
-		if err := t.launch(ctx); err != nil {
-			return Result{}, err
-		}
-		for i, message := range t.prelude {
-			if result, err := t.exchange(ctx, message, timeout); err != nil {
-				return result, err
-			} else if result.Outcome != Accepted {
-				return result, fmt.Errorf("the reader does not accept message %d of the prelude\n%s\n%s", i+1, result.Message, result.Stderr)
-			}
-		}
+	if err := t.prepare(ctx, timeout); err != nil {
+		return Result{}, err
 	}
 	served := t.answers > len(t.prelude)
 	result, err := t.exchange(ctx, payload, timeout)
@@ -141,8 +155,28 @@ func (t *Persistent) exchange(ctx context.Context, payload []byte, timeout time.
 	case p.cmd.ProcessState.Success():
 		return Result{}, fmt.Errorf("%w\n%s", errRetired, strings.TrimSpace(p.stop()))
 	}
-	if err := p.failedToStart(); err != nil && !t.answered {
+	if err := p.failedToStart(t.command); err != nil && !t.answered {
 		return Result{}, err
+	}
+	return Result{Crashed, p.ending(), p.stop()}, nil
+}
+
+// Finish ends the input of the present process, or else of a new one, and returns how it exits: Survived, Crashed or Hung.
+func (t *Persistent) Finish(ctx context.Context, timeout time.Duration) (Result, error) {
+	if err := t.prepare(ctx, timeout); err != nil {
+		return Result{}, err
+	}
+	defer t.Reset()
+	p := t.process
+	t.in.Close()
+	exited := p.wait(ctx.Done(), timeout+exitTime)
+	switch {
+	case ctx.Err() != nil:
+		return Result{}, ctx.Err()
+	case !exited:
+		return hung(p, timeout), nil
+	case p.cmd.ProcessState.Success():
+		return Result{Outcome: Survived}, nil
 	}
 	return Result{Crashed, p.ending(), p.stop()}, nil
 }

@@ -20,14 +20,18 @@ type process struct {
 	once   sync.Once
 }
 
-// start runs a command, and keeps an excerpt of its standard error.
-func start(cmd *exec.Cmd) (*process, error) {
+// start runs a command, and keeps an excerpt of its standard error. A transcript, if there is one, gets both of
+// its streams instead, in the order in which they were written.
+func start(cmd *exec.Cmd, transcript io.Writer) (*process, error) {
 	output, input, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer input.Close()
 	cmd.Stderr = input
+	if transcript != nil {
+		cmd.Stdout = input
+	}
 	if _, set := os.LookupEnv("UBSAN_OPTIONS"); !set {
 		cmd.Env = append(cmd.Environ(), "UBSAN_OPTIONS=halt_on_error=1")
 	}
@@ -37,8 +41,11 @@ func start(cmd *exec.Cmd) (*process, error) {
 		return nil, fmt.Errorf("cannot start the reader: %w", err)
 	}
 	p := &process{cmd: cmd, exited: make(chan struct{}), output: output, read: make(chan struct{})}
+	if transcript == nil {
+		transcript = &p.log
+	}
 	go func() {
-		_, _ = io.Copy(&p.log, output) // it ends with the pipe, however that ends
+		_, _ = io.Copy(transcript, output) // it ends with the pipe, however that ends
 		close(p.read)
 	}()
 	go func() {
@@ -80,6 +87,7 @@ func (p *process) stop() string {
 		case <-time.After(time.Second): // a child has left the group, and holds the pipe
 		}
 		p.output.Close()
+		<-p.read
 	})
 	return p.log.String()
 }
@@ -93,8 +101,8 @@ func (p *process) ending() string {
 }
 
 // failedToStart returns an error if the shell could not run the command.
-func (p *process) failedToStart() error {
-	if code := p.cmd.ProcessState.ExitCode(); code != notExecutable && code != notFound {
+func (p *process) failedToStart(command string) error {
+	if !shellRefused(command, p.cmd.ProcessState.ExitCode()) {
 		return nil
 	}
 	return fmt.Errorf("cannot start the reader (%s)\n%s", p.ending(), strings.TrimSpace(p.stop()))
@@ -136,5 +144,7 @@ func (e *excerpt) String() string {
 }
 
 func hung(p *process, timeout time.Duration) Result {
-	return Result{Hung, fmt.Sprintf("no answer within %v", timeout), p.stop()}
+	return Result{Hung, noAnswer(timeout), p.stop()}
 }
+
+func noAnswer(timeout time.Duration) string { return fmt.Sprintf("no answer within %v", timeout) }

@@ -11,8 +11,11 @@ import (
 	"github.com/pktool/pktool/internal/terminal"
 )
 
-// The exit codes of a shell that cannot run a command.
-const notExecutable, notFound = 126, 127
+// shellRefused reports whether an exit code says that the shell could not run a command.
+func shellRefused(_ string, code int) bool {
+	const notExecutable, notFound = 126, 127
+	return code == notExecutable || code == notFound
+}
 
 func shell(command string) *exec.Cmd { return exec.Command("/bin/sh", "-c", command) }
 

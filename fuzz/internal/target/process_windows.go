@@ -8,8 +8,17 @@ import (
 	"syscall"
 )
 
-// The exit codes of cmd.exe when it cannot run a command.
-const notExecutable, notFound = 9020, 9009
+// shellRefused reports whether an exit code says that cmd.exe could not run a command. For one that is missing,
+// a batch file gives 9009, but cmd /C gives 1, as a reader that crashes may.
+func shellRefused(command string, code int) bool {
+	const notExecutable, notFound = 9020, 9009
+	return code == notExecutable || code == notFound || code == 1 && cmdMisses(command, isProgram)
+}
+
+func isProgram(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil || errors.Is(err, exec.ErrDot) // cmd.exe does look in the current folder
+}
 
 func shell(command string) *exec.Cmd {
 	cmd := exec.Command("cmd.exe")
