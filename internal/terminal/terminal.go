@@ -124,11 +124,22 @@ func List(items []string, conjunction string) string {
 	return strings.Join(items, "")
 }
 
+// harmless is the characters that need no quotes in a command's argument.
+const harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,=@"
+
 // ShellWord quotes text, where that is needed, for a command that is suggested to the user.
 func ShellWord(text string) string {
-	const harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,=@"
 	if text != "" && strings.Trim(text, harmless) == "" {
 		return text
 	}
 	return "'" + strings.ReplaceAll(Escape(text), "'", `'\''`) + "'"
+}
+
+// CmdWord is [ShellWord] for cmd.exe, which knows no single quotes.
+// It is only for the user's own words, as cmd.exe expands % in quotes too.
+func CmdWord(text string) string {
+	if text != "" && strings.Trim(text, harmless+`\`) == "" {
+		return text
+	}
+	return `"` + strings.ReplaceAll(Escape(text), `"`, `""`) + `"`
 }

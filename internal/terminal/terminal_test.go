@@ -59,3 +59,9 @@ func TestProgressGivesWayToText(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, text, eraseLine+"warning")
 }
+
+func TestCmdWord(t *testing.T) {
+	for text, want := range map[string]string{`out\a.jsonl`: `out\a.jsonl`, `reader "a b"`: `"reader ""a b"""`, "": `""`} {
+		require.Equal(t, want, CmdWord(text))
+	}
+}

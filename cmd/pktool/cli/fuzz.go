@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -223,8 +224,12 @@ func (f *fuzzFlags) reproduce(file string) string {
 		}
 	}
 	words = append(words, "--rerun", file)
+	quote := terminal.ShellWord
+	if runtime.GOOS == "windows" {
+		quote = terminal.CmdWord
+	}
 	for i := range words {
-		words[i] = terminal.ShellWord(words[i])
+		words[i] = quote(words[i])
 	}
 	return strings.Join(words, " ")
 }
