@@ -25,7 +25,8 @@ type failure struct {
 func (o observation) symptom() string {
 	switch {
 	case o.kind == Crash && o.trace.place != "":
-		return fmt.Sprint(o.kind, o.trace.place)
+		// One fault has many wordings, but a leak is another fault than a crash on the line that allocates.
+		return fmt.Sprint(o.kind, o.trace.place, strings.HasPrefix(o.trace.line, "LeakSanitizer"))
 	case o.kind == Crash:
 		return fmt.Sprint(o.kind, o.Message, o.trace.headline)
 	case o.kind == AcceptsInvalid && o.why.Kind != bitio.Truncated:

@@ -54,7 +54,7 @@ func (r *faultyReader) serve() {
 	case r.fault == "rude":
 		die(1, "unexpected end of input")
 	case r.fault == "leak" && r.leaked:
-		die(23, "==1==ERROR: LeakSanitizer: detected memory leaks")
+		die(23, "==1==ERROR: LeakSanitizer: detected memory leaks\n  #1 in read net.c:6")
 	}
 }
 
@@ -69,8 +69,10 @@ func (r *faultyReader) read(packet []byte) bool {
 	}
 	r.armed = r.armed || id == 255
 	switch {
-	case r.fault == "long" && r.count == 600, r.fault == "leak" && r.argument == "crash" && level == 201:
+	case r.fault == "long" && r.count == 600:
 		die(3, "")
+	case r.fault == "leak" && r.argument == "crash" && level == 201:
+		die(1, "==1==ERROR: AddressSanitizer: heap-buffer-overflow\n  #1 in read net.c:6")
 	case r.fault == "words" && (id == 255 || level == 200):
 		die(3, fmt.Sprintf("no slot %d", id))
 	case r.fault == "line" && (id == 255 || level == 200):
