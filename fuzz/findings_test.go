@@ -11,7 +11,8 @@ import (
 
 func TestAFindingBlamesItsPacketAndHappensAgain(t *testing.T) {
 	for name, c := range map[string]struct{ fault, path, payload, message string }{
-		"a leak":                  {"leak", "level", "0100c8", "exit code 23: LeakSanitizer: detected memory leaks, once its input ended"},
+		"a leak": {"leak", "level", "0100c8",
+			"exit code 23: LeakSanitizer: detected memory leaks, once its input ended"},
 		"a crash after an answer": {"late", "level", "0100c8", "exit code 3, once its input ended"},
 		"one fault by its words":  {"words", "id", "01ff00", "exit code 3: no slot 255"},
 		"one fault by its line":   {"line", "id", "01ff00", "exit code 2: panic: v is no team"},
@@ -32,7 +33,7 @@ func TestAFailureIsSavedWithTheMessagesThatItNeeds(t *testing.T) {
 		t.Run(fault, func(t *testing.T) {
 			t.Parallel()
 			options := reader(t, fault, "-")
-			options.Cases = 1000
+			options.Cases = 500
 			found := only(t, run(t, options))
 			require.Equal(t, kind, found.Kind)
 			require.False(t, found.Flaky)

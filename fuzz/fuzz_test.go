@@ -30,13 +30,15 @@ func TestTracesNameTheCause(t *testing.T) {
 		"==1==ERROR: AddressSanitizer: stack-overflow on address 0x7\n #0 in f a.c:3": {"AddressSanitizer: stack-overflow", "stack overflow", "any"},
 		"starting\nbad slot 12\n":              {"bad slot 12", "bad slot #", ""},
 		"bad slot 12\nAborted (core dumped)\n": {"bad slot 12", "bad slot #", ""},
-		"assertions are on\npanic: no room [recovered, repanicked]\n\t/usr/local/go/src/encoding/binary/binary.go:70\n\t/g/a.go:3": {
+		"assertions are on\npanic: no room [recovered, repanicked]\n\t/go/src/encoding/binary/binary.go:70\n\t/g/a.go:3": {
 			"panic: no room", "panic: no room", "/g/a.go:3"},
 		"Traceback (most recent call last):\n  File \"r.py\", line 4, in read\n    unpack(b)\nstruct.error: too short": {
 			"struct.error: too short", "struct.error: too short", `r.py", line 4`},
 		"thread 'main' panicked at src/net.rs:5:9:\nno such team\nnote: run with RUST_BACKTRACE=1": {
-			"thread 'main' panicked at src/net.rs:5:9: no such team", "thread # panicked at src/net.rs:#:#: no such team", "src/net.rs:5"},
-		"    a_test.go:7: no panic so far\n    a_test.go:9: wrong team\n        and more": {"wrong team", "wrong team", "a_test.go:9"},
+			"thread 'main' panicked at src/net.rs:5:9: no such team",
+			"thread # panicked at src/net.rs:#:#: no such team", "src/net.rs:5"},
+		"    a_test.go:7: no panic so far\n    a_test.go:9: wrong team\n        and more": {
+			"wrong team", "wrong team", "a_test.go:9"},
 		"    a_test.go:9: \n        \tError Trace:\t/g/a_test.go:9\n        \tError:      \tShould be true": {
 			"Should be true", "Should be true", "a_test.go:9"},
 	} {
@@ -110,7 +112,8 @@ func TestAServersFindingHasAllThatItWasSent(t *testing.T) {
 	}()
 	address, err := relay.Resolve(t.Context(), socket.LocalAddr().String(), false)
 	require.NoError(t, err)
-	report := run(t, Options{Schema: parse(t, "struct M { a u16 }"), UDP: &address, Probe: []byte{0, 0}, Cases: 1000, Out: t.TempDir()})
+	s := parse(t, "struct M { a u16 }")
+	report := run(t, Options{Schema: s, UDP: &address, Probe: []byte{0, 0}, Cases: 1000, Out: t.TempDir()})
 	saved, err := readSaved(only(t, report).File)
 	require.NoError(t, err)
 	require.Len(t, saved.messages, report.Cases)

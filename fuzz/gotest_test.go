@@ -57,7 +57,8 @@ func TestAGoTargetsFindingBlamesItsPacketAndHappensAgain(t *testing.T) {
 	} {
 		t.Run(c.target, func(t *testing.T) {
 			options := Options{
-				Schema: parse(t, gameSchema), Go: ".", GoTarget: c.target, Cases: 20, Time: c.time, Timeout: c.timeout, Out: t.TempDir(),
+				Schema: parse(t, gameSchema), Go: ".", GoTarget: c.target,
+				Cases: 20, Time: c.time, Timeout: c.timeout, Out: t.TempDir(),
 			}
 			for _, f := range []*Finding{only(t, run(t, options)), only(t, rerun(t, options))} {
 				require.Regexp(t, "^"+c.payload+"$", f.Payload)
@@ -73,9 +74,10 @@ func TestTheEndOfFuzztimeIsNoFailure(t *testing.T) {
 	}
 	realGo, _ := exec.LookPath("go") // enterModule skips without it
 	const output = `fuzz: elapsed: 1s, execs: 900 (0/sec)\n--- FAIL: FuzzRead (1.03s)\n    context deadline exceeded\nFAIL\n`
+	const script = "#!/bin/sh\ncase $* in *-fuzztime*) printf '%s'; exit 1; esac\nexec '%s' \"$@\"\n"
 	enterModule(t, map[string]string{
 		"game_test.go": "package game\nimport \"testing\"\nfunc FuzzRead(f *testing.F) { f.Fuzz(func(*testing.T, []byte) {}) }",
-		"go":           fmt.Sprintf("#!/bin/sh\ncase $* in *-fuzztime*) printf '%s'; exit 1; esac\nexec '%s' \"$@\"\n", output, realGo),
+		"go":           fmt.Sprintf(script, output, realGo),
 	})
 	require.NoError(t, os.Chmod("go", 0o700))
 	t.Setenv("PATH", os.Getenv("PWD")+":"+os.Getenv("PATH"))
@@ -88,7 +90,8 @@ func TestTheFuzztestExampleRunsWithOneRootOrTwo(t *testing.T) {
 	_, example, _ := strings.Cut(readFile(t, "../docs/fuzzing.md"), "```go title=read_test.go\n")
 	example, _, _ = strings.Cut(example, "```")
 	function := example[strings.Index(example, "func FuzzRead"):]
-	require.Contains(t, strings.ReplaceAll(readFile(t, "fuzztest/fuzztest.go"), "//\t", ""), function, "the package's comment has it too")
+	comment := strings.ReplaceAll(readFile(t, "fuzztest/fuzztest.go"), "//\t", "")
+	require.Contains(t, comment, function, "the package's comment has it too")
 
 	const read = `package game
 import "errors"

@@ -69,7 +69,7 @@ func (r *faultyReader) read(packet []byte) bool {
 	}
 	r.armed = r.armed || id == 255
 	switch {
-	case r.fault == "long" && r.count == 600:
+	case r.fault == "long" && r.count == 300:
 		die(3, "")
 	case r.fault == "leak" && r.argument == "crash" && level == 201:
 		die(1, "==1==ERROR: AddressSanitizer: heap-buffer-overflow\n  #1 in read net.c:6")

@@ -126,8 +126,8 @@ func (r *runner) learnIdleExit(ctx context.Context, reader *target.Persistent) e
 	idle := failureOf(result)
 	r.exit.idle = &idle
 	if err == nil && idle.kind == Crash && !idle.trace.sanitizer {
-		r.notef("warning: the reader fails when its input ends, even after no message (%s), so that is no finding. It should exit with 0",
-			idle.headline())
+		r.notef("warning: the reader fails when its input ends, even after no message (%s), so that is no finding. "+
+			"It should exit with 0", idle.headline())
 	}
 	return err
 }

@@ -146,7 +146,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	return err
 }
 
-// WriteJUnit writes a failed test for each finding, a skipped one for each that is inconclusive, and one that passes for the run.
+// WriteJUnit writes a failed test for each finding, a skipped one for each inconclusive one, and a passed one for the run.
 func (r *Report) WriteJUnit(w io.Writer) error {
 	tests := []junit.Case{{Name: fmt.Sprintf("seed %d", r.Seed), Output: r.String()}}
 	for _, f := range r.Findings {

@@ -17,19 +17,20 @@ type trace struct {
 
 var (
 	// A runtime's report outranks a line of a Go test, and that any other line that has an alarming word.
-	runtimeReport = regexp.MustCompile(`^\s*(?:==\d+==\s*)?(?:(?:ERROR|WARNING): )?(\w+Sanitizer: .*|(?:panic|fatal error): .*|DATA RACE|` +
-		`.*: runtime error: .*|thread .* panicked at .*|.*Assertion .*failed.*|(?:Exception in thread|Unhandled exception\.) .*|` +
-		`[\w.]*(?:Error|Exception)(?: \[\w+\])?: .*)`)
+	runtimeReport = regexp.MustCompile(`^\s*(?:==\d+==\s*)?(?:(?:ERROR|WARNING): )?(\w+Sanitizer: .*|DATA RACE|` +
+		`(?:panic|fatal error): .*|.*: runtime error: .*|thread .* panicked at .*|.*Assertion .*failed.*|` +
+		`(?:Exception in thread|Unhandled exception\.) .*|[\w.]*(?:Error|Exception)(?: \[\w+\])?: .*)`)
 	goTestLine = regexp.MustCompile(`^ {4,}\S+\.go:\d+: ?(.*)`)
 	alarming   = regexp.MustCompile(`(?i)^(?:==\d+==)?\s*(?:ERROR: )?` +
 		`(.*(?:sanitizer|runtime error|panic|fatal|exception|assert|stack overflow|stack smashing|\w+Error\b).*)`)
 	// What a shell or Mono says of a failure only announces it.
-	announcement = regexp.MustCompile(`^(?:.*: line \d+: +\d+ )?(?:Aborted|Segmentation fault|Bus error|Illegal instruction|Killed|` +
-		`Floating point exception)(?: \(core dumped\)|  .*)?$|Unhandled Exception:$`)
+	announcement = regexp.MustCompile(`^(?:.*: line \d+: +\d+ )?(?:Aborted|Segmentation fault|Bus error|` +
+		`Illegal instruction|Killed|Floating point exception)(?: \(core dumped\)|  .*)?$|Unhandled Exception:$`)
 
 	place = regexp.MustCompile(`[^\s:("]+\.(?:c|cc|cpp|cxx|h|hpp|go|rs|cs|java|kt|py|js|ts|lua|luau|gd|zig|swift|rb)` +
 		`(?::|:line |", line )\d+`)
-	inRuntime = regexp.MustCompile(`sanitizer|/asan/|compiler-rt|/sysdeps/|nptl/|stdlib/|/usr/include/|/rustc/|/lib/python|node:|java\.base/|` +
+	inRuntime = regexp.MustCompile(`sanitizer|/asan/|compiler-rt|/sysdeps/|nptl/|stdlib/|/usr/include/|` +
+		`/rustc/|/lib/python|node:|java\.base/|` +
 		`/src/(?:runtime|testing|reflect|internal|encoding|bytes|strings|slices|bufio|log|math|unicode)/.*\.go:`)
 	endless  = regexp.MustCompile(`(?i)stack[ -]?overflow|goroutine stack exceeds|RecursionError|call stack size`)
 	incident = regexp.MustCompile(` on (?:unknown )?address .*| \[recovered.*\]$`)

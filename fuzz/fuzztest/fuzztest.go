@@ -54,7 +54,7 @@ func Load(tb testing.TB, path string, options Options) *Protocol {
 	}
 	root, err := cases.RootOf(s, options.From)
 	if err != nil {
-		tb.Fatalf("%s has no type for this sender: set Options.From to types.Client or types.Server, or set Options.Schema.Root", path)
+		tb.Fatalf("%s has no type for this sender: set Options.From (such as types.Client) or Options.Schema.Root", path)
 	}
 	space, err := cases.New(cases.Config{Schema: s, Root: root, From: options.From, Channel: -1, MaxSize: cmp.Or(options.MaxSize, cases.DefaultMaxSize)})
 	if err != nil {

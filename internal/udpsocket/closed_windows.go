@@ -16,7 +16,8 @@ func reportClosedPort(conn *net.UDPConn) error {
 	var refused error
 	err = raw.Control(func(fd uintptr) {
 		on, returned := uint32(1), uint32(0)
-		refused = syscall.WSAIoctl(syscall.Handle(fd), syscall.SIO_UDP_CONNRESET, (*byte)(unsafe.Pointer(&on)), 4, nil, 0, &returned, nil, 0)
+		in, size := (*byte)(unsafe.Pointer(&on)), uint32(unsafe.Sizeof(on))
+		refused = syscall.WSAIoctl(syscall.Handle(fd), syscall.SIO_UDP_CONNRESET, in, size, nil, 0, &returned, nil, 0)
 	})
 	return cmp.Or(err, refused)
 }

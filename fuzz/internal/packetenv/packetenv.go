@@ -5,6 +5,6 @@ package packetenv
 const (
 	// File names a file into which Packet writes each packet, in place of the one before.
 	File = "PKTOOL_FUZZ_PACKET_FILE"
-	// Verbatim, unless it is empty, makes Packet return bytes that decode as they are, and the plainest packet for others.
+	// Verbatim is set to make Packet return bytes that decode as they are, and the plainest packet for others.
 	Verbatim = "PKTOOL_FUZZ_VERBATIM"
 )

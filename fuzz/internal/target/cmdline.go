@@ -8,8 +8,9 @@ import (
 
 var (
 	cmdFirstWord = regexp.MustCompile(`^[\s@(]*(?:"([^"]*)"|([^\s"&|<>()]*))`)
-	cmdBuiltins  = strings.Fields(`assoc break call cd chdir cls color copy date del dir echo endlocal erase exit for ftype goto if md
-		mkdir mklink move path pause popd prompt pushd rd rem ren rename rmdir set setlocal shift start time title type ver verify vol`)
+	cmdBuiltins  = strings.Fields(`assoc break call cd chdir cls color copy date del dir echo endlocal erase exit
+		for ftype goto if md mkdir mklink move path pause popd prompt pushd rd rem ren rename rmdir
+		set setlocal shift start time title type ver verify vol`)
 )
 
 // cmdMisses reports whether a line for cmd.exe starts with a program that cmd.exe cannot find.

@@ -36,7 +36,8 @@ func lend(folder string, corpus [][]byte) (takeBack func(), err error) {
 	removeLent() // what a run that was killed has left
 	err = os.MkdirAll(folder, 0o777)
 	for i := 0; i < len(corpus) && err == nil; i++ {
-		err = os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s%06d", corpusPrefix, i)), fmt.Appendf(nil, "go test fuzz v1\n[]byte(%q)\n", corpus[i]), 0o666)
+		file := filepath.Join(folder, fmt.Sprintf("%s%06d", corpusPrefix, i))
+		err = os.WriteFile(file, fmt.Appendf(nil, "go test fuzz v1\n[]byte(%q)\n", corpus[i]), 0o666)
 	}
 	return func() {
 		removeLent()

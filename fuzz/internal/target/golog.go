@@ -28,7 +28,8 @@ type goLog struct {
 }
 
 func newGoLog(target string, timeout time.Duration) *goLog {
-	event := regexp.MustCompile(`(=== RUN|=== CONT|=== PAUSE|--- FAIL:|--- PASS:) +` + regexp.QuoteMeta(target) + `(?:/([^/\s]+)(/)?|\s)`)
+	const events = `(=== RUN|=== CONT|=== PAUSE|--- FAIL:|--- PASS:) +`
+	event := regexp.MustCompile(events + regexp.QuoteMeta(target) + `(?:/([^/\s]+)(/)?|\s)`)
 	l := &goLog{event: event, timeout: timeout, began: time.Now()}
 	l.allow(goSetup)
 	return l
