@@ -79,13 +79,6 @@ func (f *networkFlags) record(reads []string) (observe func(*relay.Traffic) erro
 	return f.recording.Add, nil
 }
 
-// untilInterrupted returns a context that Ctrl-C ends. A second Ctrl-C ends the process.
-func untilInterrupted() context.Context {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx
-}
-
 // finish closes the capture, prints the summary, and returns the command's error.
 func (f *networkFlags) finish(s relay.Summary, unit string, err error) error {
 	a := f.app

@@ -149,7 +149,7 @@ func writeFile(path string, reads []string, write func(io.Writer) error) error {
 	}
 	defer file.Abort()
 	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(interrupts, stopSignals()...)
 	defer close(interrupts)
 	defer signal.Stop(interrupts)
 	// Aborting makes write fail, and that failure must not end the process before the interrupt does.
