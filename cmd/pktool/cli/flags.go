@@ -86,11 +86,16 @@ type sizeFlag struct {
 
 func (f sizeFlag) Type() string { return "SIZE" }
 
+// String is exact, so that Set reads it back.
 func (f sizeFlag) String() string {
 	if *f.value == 0 {
 		return ""
 	}
-	return strings.ReplaceAll(terminal.Bytes(*f.value), " ", "")
+	n, units := *f.value, []string{"B", "KiB", "MiB", "GiB"}
+	for n%1024 == 0 && len(units) > 1 {
+		n, units = n/1024, units[1:]
+	}
+	return strconv.Itoa(n) + units[0]
 }
 
 var sizeUnits = map[string]int{

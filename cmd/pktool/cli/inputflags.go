@@ -32,7 +32,8 @@ type inputFlags struct {
 	each          string
 	fields        []string
 	lastFrame     int
-	format, hex   string
+	format        string
+	hex           []string
 	from, where   string
 	port, channel int
 }
@@ -41,7 +42,7 @@ type inputFlags struct {
 func addInputFlags(a *app, cmd *cobra.Command) *inputFlags {
 	f := addRecordFlags(a, cmd)
 	addChoice(cmd, &f.format, "input", "", "the inputs' `FORMAT`, if their names do not imply it", "pcap", "hex", "base64", "jsonl", "raw")
-	cmd.Flags().StringVar(&f.hex, "hex", "", "read one message, given in `HEX`")
+	cmd.Flags().StringArrayVar(&f.hex, "hex", nil, "read a message, given in `HEX`; may be repeated")
 	f.limitFlags = addLimitFlags(cmd)
 	return f
 }
@@ -50,7 +51,7 @@ func addInputFlags(a *app, cmd *cobra.Command) *inputFlags {
 func addRecordFlags(a *app, cmd *cobra.Command) *inputFlags {
 	f, flags := &inputFlags{schemaFlags: addSchemaFlags(a, cmd), cmd: cmd, channel: -1}, cmd.Flags()
 	flags.BoolVar(&f.demo, "demo", false, "use the built-in sample game: its schema and, without other input, its capture")
-	flags.StringVar(&f.where, "where", "", "keep the messages for which `EXPR` holds")
+	flags.Var(&conditions{all: &f.where}, "where", "keep the messages for which `EXPR` holds; if repeated, all must hold")
 	addNumber(cmd, &f.port, "port", "the server's port, in place of the protocol's", 1, math.MaxUint16)
 	flags.StringVar(&f.transport, "transport", "", "the `NAME` of the transport, in place of the protocol's: "+strings.Join(transportname.All, ", "))
 	complete(cmd, "transport", cobra.FixedCompletions(transportname.All, cobra.ShellCompDirectiveNoFileComp))
@@ -83,14 +84,9 @@ func (f *inputFlags) load() (*schema.Schema, error) {
 func (f *inputFlags) inputs(files []string) ([]decode.Input, error) {
 	switch given := f.cmd.Flags().Changed("hex"); {
 	case given && (len(files) > 0 || f.format != ""):
-		return nil, usagef("--hex gives the one message to read, so it cannot go with files or --input")
+		return nil, usagef("--hex gives the messages to read, so it cannot go with files or --input")
 	case given:
-		payload, err := decode.ParseHex(f.hex)
-		if err != nil {
-			return nil, usagef("--hex: %w", err)
-		}
-		f.format = string(decode.Raw)
-		return []decode.Input{{Name: "--hex", Reader: bytes.NewReader(payload)}}, nil
+		return f.hexInput()
 	case len(files) == 0 && f.demo && f.format == "":
 		return []decode.Input{{Name: "demo.pcapng", Reader: strings.NewReader(samples.DemoCapture)}}, nil
 	case len(files) == 0 && terminal.IsTerminal(f.app.stdin):
@@ -107,6 +103,25 @@ func (f *inputFlags) inputs(files []string) ([]decode.Input, error) {
 		}
 	}
 	return inputs, nil
+}
+
+// hexInput makes one input of the messages of --hex, so that they are frames of one connection.
+func (f *inputFlags) hexInput() ([]decode.Input, error) {
+	var content []byte
+	for _, text := range f.hex {
+		payload, err := decode.ParseHex(text)
+		switch {
+		case err != nil:
+			return nil, usagef("--hex: %w", err)
+		case len(f.hex) == 1:
+			f.format, content = string(decode.Raw), payload
+		case len(payload) == 0:
+			return nil, usagef("--hex: an empty message cannot go with others; give them as records, with --input jsonl")
+		default:
+			f.format, content = string(decode.Hex), fmt.Appendf(content, "%x\n", payload)
+		}
+	}
+	return []decode.Input{{Name: "--hex", Reader: bytes.NewReader(content)}}, nil
 }
 
 // options loads the schema, and returns the pipeline's options for a command to adjust before [inputFlags.start].

@@ -153,5 +153,6 @@ does not decode. 2, it could not run.`,
 		completion.Args = cobra.ArbitraryArgs
 		completion.RunE = func(*cobra.Command, []string) error { return usagef("name a shell: bash, zsh, fish or powershell") }
 	}
+	refuseRepeats(root)
 	return root
 }

@@ -40,7 +40,7 @@ func flagError(cmd *cobra.Command, err error) error {
 	var known []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, flag.Name) })
 	if format := cmd.Flags().Lookup("format"); format != nil {
-		if formats, ok := format.Value.(choice); ok {
+		if formats, ok := valueOf(format).(choice); ok {
 			for _, word := range formats.allowed {
 				if word == name || word == name+"l" { // --json may stand for jsonl
 					return usagef("%w (did you mean -f %s?)", err, word)

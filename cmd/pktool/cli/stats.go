@@ -100,8 +100,16 @@ func widthOf(file *os.File) int {
 // budgets is the flag --budget.
 type budgets []stats.Budget
 
-func (b *budgets) Type() string   { return "BUDGET" }
-func (b *budgets) String() string { return "" }
+func (b *budgets) combines()    {}
+func (b *budgets) Type() string { return "BUDGET" }
+
+func (b *budgets) String() string {
+	var all []string
+	for _, budget := range *b {
+		all = append(all, fmt.Sprintf("%s=%d", budget.Measure, budget.Limit))
+	}
+	return strings.Join(all, " ")
+}
 
 func (b *budgets) Set(text string) error {
 	measure, limit, found := strings.Cut(text, "=")
