@@ -145,7 +145,7 @@ func (r *Reader) loseDatagram(d *datagram, why string) {
 	if d.size < 0 {
 		amount = fmt.Sprintf("%d bytes but not its end", d.have)
 	}
-	r.report(ip.damage(d.firstFrame, fmt.Sprintf("a datagram from %v to %v is lost: its IP fragments hold %s when %s",
+	r.report(r.damage(&ip, d.firstFrame, fmt.Sprintf("a datagram from %v to %v is lost: its IP fragments hold %s when %s",
 		ip.src, ip.dst, amount, why)))
 	r.skip(because("incomplete IP fragments"))
 }

@@ -30,10 +30,15 @@ func (ip *ipPacket) endpoints() (src, dst netip.AddrPort) {
 	return netip.AddrPortFrom(ip.src, be16(ip.data)), netip.AddrPortFrom(ip.dst, be16(ip.data[2:]))
 }
 
-// damage blames the packet, naming its endpoints if its ports were captured.
-func (ip *ipPacket) damage(frame int, message string) *Damage {
+// isRead reports whether a protocol is UDP or TCP, or a tunnel that may hold them.
+func isRead(p layers.IPProtocol) bool {
+	return p == protocolUDP || p == protocolTCP || p == layers.IPProtocolGRE || p == layers.IPProtocolIPv4 || p == layers.IPProtocolIPv6
+}
+
+// damage blames a packet, naming its endpoints if its ports were captured. A tunnel's do not say whose traffic is lost.
+func (r *Reader) damage(ip *ipPacket, frame int, message string) *Damage {
 	d := &Damage{Frame: frame, Message: message}
-	if len(ip.data) >= 4 && (ip.protocol == protocolUDP || ip.protocol == protocolTCP) {
+	if len(ip.data) >= 4 && (ip.protocol == protocolUDP || ip.protocol == protocolTCP) && !r.mayBeTunnel(ip) {
 		d.Src, d.Dst = ip.endpoints()
 		if ip.protocol == protocolTCP {
 			d.Protocol = TCP
@@ -44,7 +49,7 @@ func (ip *ipPacket) damage(frame int, message string) *Damage {
 
 // rejectPacket is reject for a frame whose IP headers were read.
 func (r *Reader) rejectPacket(ip *ipPacket, message string) bool {
-	r.report(ip.damage(r.frame.number, message))
+	r.report(r.damage(ip, r.frame.number, message))
 	return r.skip(because("damaged"))
 }
 
@@ -69,7 +74,8 @@ func (r *Reader) readIPv4(ip *ipPacket) bool {
 	if len(h) < ipv4HeaderSize || len(h) < headerSize {
 		return r.short("IPv4")
 	}
-	if ip.protocol = layers.IPProtocol(h[9]); ip.protocol != protocolUDP && ip.protocol != protocolTCP {
+	ip.protocol = layers.IPProtocol(h[9])
+	if !isRead(ip.protocol) {
 		return r.skip(reason{otherProtocol, uint32(ip.protocol)})
 	}
 	size := int(be16(h[2:]))
@@ -100,7 +106,7 @@ func (r *Reader) readIPv6(ip *ipPacket) bool {
 	if size := int(be16(h[4:])); size != 0 { // as for IPv4
 		ip.resize(size)
 	}
-	for joined := false; ip.protocol != protocolUDP && ip.protocol != protocolTCP; {
+	for joined := false; !isRead(ip.protocol); {
 		if !isExtension(ip.protocol) {
 			return r.skip(reason{otherProtocol, uint32(ip.protocol)})
 		}
@@ -118,7 +124,7 @@ func (r *Reader) readIPv6(ip *ipPacket) bool {
 		if joined {
 			return r.reject("its IPv6 fragments hold another fragment")
 		}
-		if ip.protocol != protocolUDP && ip.protocol != protocolTCP && !isExtension(ip.protocol) {
+		if !isRead(ip.protocol) && !isExtension(ip.protocol) {
 			return r.skip(reason{otherProtocol, uint32(ip.protocol)})
 		}
 		if joined = r.joinFragment(ip, binary.BigEndian.Uint32(h[4:]), start, more); !joined {

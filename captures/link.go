@@ -17,6 +17,7 @@ const (
 	linkLoop       = 108
 	linkCooked     = 113
 	linkRadiotap   = 127
+	linkPktapApple = 149 // as macOS writes it; elsewhere the number is for private use
 	linkIPv4       = 228
 	linkIPv6       = 229
 	linkPktap      = 258
@@ -31,11 +32,11 @@ const (
 
 func be16(b []byte) uint16 { return binary.BigEndian.Uint16(b) }
 
-// readLink finds the UDP or TCP packet in the current frame. Like each function that it
+// readLink finds the IP packet in the current frame. Like each function that it
 // calls, it returns false once it has counted, reported or held back a frame that gives none.
 func (r *Reader) readLink(ip *ipPacket) bool {
 	link := r.frame.link
-	if link == linkPktap {
+	if link == linkPktap || link == linkPktapApple && startsPktap(ip.data) {
 		if len(ip.data) < 12 {
 			return r.short("PKTAP")
 		}
@@ -64,6 +65,11 @@ func (r *Reader) readLink(ip *ipPacket) bool {
 	}
 	r.tally.unknownLinks++
 	return r.skip(reason{unknownLink, link})
+}
+
+// startsPktap reports whether a frame has the header's length, and then the record type of a packet.
+func startsPktap(frame []byte) bool {
+	return len(frame) < 8 || string(frame[2:8]) == "\x00\x00\x01\x00\x00\x00"
 }
 
 // short reports a frame that ends inside a header.

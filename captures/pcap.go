@@ -42,13 +42,17 @@ type pcapVariant struct {
 	magic string
 	order byteOrder
 	tick  time.Duration
+	extra int // bytes after the usual header of a record
 }
 
 var pcapVariants = []pcapVariant{
-	{"\xd4\xc3\xb2\xa1", byteOrder{big: false}, time.Microsecond},
-	{"\x4d\x3c\xb2\xa1", byteOrder{big: false}, time.Nanosecond},
-	{"\xa1\xb2\xc3\xd4", byteOrder{big: true}, time.Microsecond},
-	{"\xa1\xb2\x3c\x4d", byteOrder{big: true}, time.Nanosecond},
+	{"\xd4\xc3\xb2\xa1", byteOrder{big: false}, time.Microsecond, 0},
+	{"\x4d\x3c\xb2\xa1", byteOrder{big: false}, time.Nanosecond, 0},
+	{"\xa1\xb2\xc3\xd4", byteOrder{big: true}, time.Microsecond, 0},
+	{"\xa1\xb2\x3c\x4d", byteOrder{big: true}, time.Nanosecond, 0},
+	// The "modified" format, which some routers write, adds an interface, a protocol and a packet type.
+	{"\x34\xcd\xb2\xa1", byteOrder{big: false}, time.Microsecond, 8},
+	{"\xa1\xb2\xcd\x34", byteOrder{big: true}, time.Microsecond, 8},
 }
 
 func findPcapVariant(magic []byte) (pcapVariant, bool) {
@@ -108,14 +112,15 @@ func (f *pcapFile) readFrame() bool {
 	if captured > maxRecordSize {
 		return r.abandon(number, recordTooLong, in.offset, captured, maxRecordSize>>20)
 	}
-	size := pcapRecordHeaderSize + int(captured)
+	headerSize := pcapRecordHeaderSize + f.extra
+	size := headerSize + int(captured)
 	record := in.peek(size)
 	if len(record) < size {
 		return r.cutShort(number, "a record", size)
 	}
 	r.frame.number, r.frame.link = number, f.link
 	r.frame.time = time.Unix(int64(f.order.uint32(record)), int64(f.order.uint32(record[4:]))*int64(f.tick)).UTC()
-	r.ip.setFrame(record[pcapRecordHeaderSize:], f.order.uint32(record[12:]), in.fileOffset(pcapRecordHeaderSize))
+	r.ip.setFrame(record[headerSize:], f.order.uint32(record[12:]), in.fileOffset(headerSize))
 	in.consume(size)
 	return true
 }

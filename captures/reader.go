@@ -34,6 +34,7 @@ type Reader struct {
 	ended     bool        // no more frames can be read
 	frame     frame
 	ip        ipPacket // what is left of the frame, as its headers are read
+	keptPort  uint16
 
 	pool      pool
 	fragments fragments
@@ -152,7 +153,7 @@ func (r *Reader) takePending(p *Packet) error {
 func (r *Reader) dissect(p *Packet) bool {
 	r.expireStale()
 	ip := &r.ip
-	if !r.readLink(ip) {
+	if !r.readLink(ip) || !r.openTunnels(ip) {
 		return false
 	}
 	if ip.protocol == protocolTCP {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -27,7 +28,7 @@ func oneDatagram() map[string]linkedFrame {
 	v4, v6 := udp4("x"), ipv6(17, udp("x"))
 	llc := cat([]byte(snapHeader), net16(0x0800), v4)
 	options := cat([]byte{0x46, 0}, net16(len(v4)+4), v4[4:20], zeros(4), v4[20:])
-	return map[string]linkedFrame{
+	all := map[string]linkedFrame{
 		"null":         {0, cat(le32(2), v4)},
 		"null IPv6":    {0, cat(le32(30), v6)},
 		"loop":         {108, cat(net32(2), v4)},
@@ -45,7 +46,12 @@ func oneDatagram() map[string]linkedFrame {
 		"PKTAP":        {258, cat(le32(16, 1, 1, 0), ethernet(0x0800, v4))},
 		"Wi-Fi":        {105, cat([]byte{0x08, 0}, zeros(22), llc)},
 		"radiotap":     {127, cat([]byte{0, 0, 17, 0}, le32(3), zeros(8), []byte{0x30, 0x88, 0}, zeros(26), llc, []byte("FCS!"))},
+		"Apple PKTAP":  {149, cat(le32(16, 1, 12, 0), v4)},
 	}
+	for name, packet := range tunnelled() {
+		all[name] = linkedFrame{101, packet}
+	}
+	return all
 }
 
 func TestEveryWrappingGivesTheSameDatagram(t *testing.T) {
@@ -111,6 +117,20 @@ func TestEachInterfaceHasItsOwnLinkAndClock(t *testing.T) {
 	assert.Equal(t, 7, got.packets[5].Frame)
 }
 
+func TestModifiedPcap(t *testing.T) {
+	frame := udp4("x")
+	little := cat(le32(0xa1b2cd34-1<<32, 0x40002, 0, 0, 65535, 101), le32(1700000000, 5, len(frame), len(frame), 3, 8), frame)
+	big := slices.Clone(little)
+	for word := range slices.Chunk(big[:len(big)-len(frame)], 4) {
+		slices.Reverse(word)
+	}
+	copy(big[4:], "\x00\x02\x00\x04")
+	got := read(t, cat(little, little[24:], big))
+	require.Equal(t, []string{"x", "x", "x"}, got.payloads())
+	assert.Equal(t, epoch.Add(5*time.Microsecond), got.packets[2].Time)
+	assert.Empty(t, got.damage)
+}
+
 func TestConcatenatedPcapFiles(t *testing.T) {
 	got := read(t, cat(pcap(101, udp4("a")), pcap(1, ethernet(0x0800, udp4("b")))))
 	assert.Equal(t, []string{"a", "b"}, got.payloads())
@@ -147,6 +167,10 @@ func TestUnknownLinkTypeIsDamageOnlyWhenNothingElseIsThere(t *testing.T) {
 	got := read(t, pcap(147, udp4("x")))
 	require.Len(t, got.damage, 1)
 	assert.ErrorContains(t, got.damage[0], "link type 147 is not supported")
+
+	got = read(t, pcap(149, udp4("private, and not PKTAP")))
+	require.Len(t, got.damage, 1)
+	assert.ErrorContains(t, got.damage[0], "link type 149 is not supported")
 
 	got = read(t, cat(section(), iface(147, 6), iface(101, 6), packetBlock(1, 0, udp4("x")), packetBlock(0, 0, udp4("y"))))
 	assert.Empty(t, got.damage)

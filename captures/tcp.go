@@ -72,12 +72,12 @@ func (r *Reader) readTCP(ip *ipPacket) {
 		return
 	}
 	if len(h) < tcpHeaderSize {
-		r.report(ip.damage(r.frame.number, shortMessage(ip.span, "TCP")))
+		r.report(r.damage(ip, r.frame.number, shortMessage(ip.span, "TCP")))
 		return
 	}
 	seq, headerSize, flags := binary.BigEndian.Uint32(h[4:]), int(h[12]>>4)*4, h[13]
 	if headerSize < tcpHeaderSize || headerSize > ip.size {
-		r.report(ip.damage(r.frame.number, fmt.Sprintf("its TCP header claims %d bytes, and IP carries %d", headerSize, ip.size)))
+		r.report(r.damage(ip, r.frame.number, fmt.Sprintf("its TCP header claims %d bytes, and IP carries %d", headerSize, ip.size)))
 		return
 	}
 	if flags&flagACK != 0 && r.pool.used > 0 {

@@ -19,6 +19,7 @@ func (s *Source) readCapture(r io.Reader) error {
 		return err
 	}
 	defer reader.Close()
+	reader.KeepPort(s.options.Port)
 	protocol := captures.UDP
 	if s.transport != nil {
 		protocol = s.transport.Protocol()
