@@ -37,7 +37,11 @@ func (h *history) position(sequence uint16, bits int) int64 {
 // skipTo moves next forward over unseen positions.
 func (h *history) skipTo(next int64) {
 	if next > h.next {
-		h.holes = append(h.holes, span{h.next, next})
+		if last := len(h.holes) - 1; last >= 0 && h.holes[last].end == h.next {
+			h.holes[last].end = next
+		} else {
+			h.holes = append(h.holes, span{h.next, next})
+		}
 		h.next = next
 		h.forgetOldest()
 	}

@@ -3,6 +3,7 @@ package transport
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -106,6 +107,31 @@ func TestAMissingPacketCostsOneMessageAndIsReported(t *testing.T) {
 			assert.Subset(t, want, got.messages)
 			assert.NotEmpty(t, got.losses)
 		}
+	}
+}
+
+// An old gap is given up when the window moves past it. That must not cost a newer gap its wait.
+func TestAnOldGapDoesNotDisorderLaterResends(t *testing.T) {
+	for spec, window := range map[string]int64{"enet": enetNumbering.window, "litenetlib": liteNumbering.window, "utp": utpNumbering.window} {
+		var packets [][]byte
+		var want []string
+		for i := range int(window) + 40 {
+			message := binary.LittleEndian.AppendUint32([]byte{0x60, 0x11, 1, 0, 12, 0, 0, 0}, uint32(i))
+			packets = append(packets, senders[spec].send(i, message)...)
+			want = append(want, describe(false, senders[spec].channel, hex.EncodeToString(message)))
+		}
+		for late := int(window) - 4; late < int(window)+4; late++ {
+			got := receive(t, spec, slices.Concat(packets[:1], packets[2:late], packets[late+1:late+20], packets[late:]))
+			assert.True(t, slices.Equal(slices.Concat(want[:1], want[2:]), got.messages), "%s with %d resent", spec, late)
+			assert.Len(t, got.losses, 1, "%s with %d resent", spec, late)
+		}
+
+		// After a pause in the capture, the first packet may have overtaken a resend.
+		resumed := int(window) + 20
+		got := receive(t, spec, slices.Concat(packets[:1], packets[resumed+1:resumed+9], packets[resumed:]))
+		assert.Equal(t, slices.Concat(want[:1], want[resumed:]), got.messages, spec)
+		require.Len(t, got.losses, 1, spec)
+		assert.Contains(t, got.losses[0], fmt.Sprintf("packets 1 to %d are not", resumed-1))
 	}
 }
 

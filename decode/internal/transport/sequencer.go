@@ -41,7 +41,8 @@ type sequencer struct {
 
 	waiting []*slot // ascending, and none below next
 	lease   lease
-	broken  bool // the next delivery is afterGap
+	broken  bool  // the next delivery is afterGap
+	missed  int64 // positions just before next that are given up, and not reported yet
 }
 
 // slot is what is known of one position that cannot be passed yet.
@@ -63,17 +64,25 @@ func (q *sequencer) joinAt(next int64) {
 	}
 }
 
-// locate returns the position of a sequence number. One outside the window follows a pause in the capture, and moves the window.
+// locate returns the position of a sequence number. One past the window moves the window.
 func (q *sequencer) locate(sequence uint16) int64 {
 	position := q.position(sequence, q.bits)
 	if q.next-position > q.window {
 		position += 1 << q.bits
 	}
 	if position-q.next > q.window {
-		q.flush()
-		q.skip(position)
+		q.giveUpBefore(position - q.window)
 	}
 	return position
+}
+
+// giveUpBefore stops waiting for the packets before limit. Later gaps stay open, since a resend may still fill them.
+func (q *sequencer) giveUpBefore(limit int64) {
+	for len(q.waiting) > 0 && q.waiting[0].position < limit {
+		q.releaseFirst()
+	}
+	q.skip(limit)
+	q.drain(false)
 }
 
 // push takes a reliable packet.
@@ -122,7 +131,10 @@ func (q *sequencer) acknowledge(sequence uint16) {
 }
 
 // flush gives up on every gap.
-func (q *sequencer) flush() { q.drain(true) }
+func (q *sequencer) flush() {
+	q.drain(true)
+	q.reportMissed()
+}
 
 // slot finds or makes the slot of a position.
 func (q *sequencer) slot(position int64) *slot {
@@ -168,24 +180,27 @@ func (q *sequencer) drain(force bool) {
 				return
 			}
 		}
-		q.waiting[0] = nil
-		if q.waiting = q.waiting[1:]; len(q.waiting) == 0 {
-			q.waiting = nil
-		}
-		q.side.pool.shrink(&q.lease, s.cost)
-		q.release(s)
+		q.releaseFirst()
 	}
 }
 
-func (q *sequencer) release(s *slot) {
-	switch {
-	case !s.arrived:
+// releaseFirst passes the first slot, and gives up on whatever is missing up to it.
+func (q *sequencer) releaseFirst() {
+	s := q.waiting[0]
+	q.waiting[0] = nil
+	q.waiting = q.waiting[1:]
+	if len(q.waiting) == 0 {
+		q.waiting = nil
+	}
+	q.side.pool.shrink(&q.lease, s.cost)
+	q.skip(s.position)
+	if !s.arrived {
 		q.skip(s.position + 1)
-	case q.unordered:
-		q.skip(s.position)
+	}
+	q.reportMissed()
+	if s.arrived && q.unordered {
 		q.next++
-	default:
-		q.skip(s.position)
+	} else if s.arrived {
 		q.pass(s.packet)
 	}
 	for _, follower := range s.followers {
@@ -198,22 +213,28 @@ func (q *sequencer) pass(packet chunk) {
 	how := inOrder
 	if q.broken {
 		how, q.broken = afterGap, false
+		q.reportMissed()
 	}
 	q.next++
 	q.deliver(packet, q.next-1, how)
 }
 
-// skip reports the packets before next as missing.
+// skip gives up on the packets before next. The report waits for the gap's end, so that a moving window makes only one.
 func (q *sequencer) skip(next int64) {
-	if next <= q.next {
-		return
+	if next > q.next {
+		q.missed += next - q.next
+		q.skipTo(next)
+		q.broken = true
 	}
+}
+
+func (q *sequencer) reportMissed() {
 	mask := int64(1)<<q.bits - 1
-	if next-q.next == 1 {
-		q.side.lost("channel %d: a gap: reliable packet %d is not in the capture", q.channel, q.next&mask)
-	} else {
-		q.side.lost("channel %d: a gap: reliable packets %d to %d are not in the capture", q.channel, q.next&mask, (next-1)&mask)
+	first, last := (q.next-q.missed)&mask, (q.next-1)&mask
+	if q.missed == 1 {
+		q.side.lost("channel %d: a gap: reliable packet %d is not in the capture", q.channel, first)
+	} else if q.missed > 1 {
+		q.side.lost("channel %d: a gap: reliable packets %d to %d are not in the capture", q.channel, first, last)
 	}
-	q.skipTo(next)
-	q.broken = true
+	q.missed = 0
 }
