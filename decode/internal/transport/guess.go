@@ -175,11 +175,11 @@ func utpEvidence(data []byte) evidence {
 			return connecting
 		}
 		return telling
-	case len(data) < utpHeaderSize || data[0] < utpData || data[0] > utpMTUReply:
+	case len(data) < utpHeaderSize:
 		return against
-	case data[0] != utpData:
+	case isUTPControl(chunk{data: data}):
 		return possible
-	case len(data) == utpHeaderSize || data[utpHeaderSize] > utpReliable:
+	case data[0] != utpData || len(data) == utpHeaderSize || data[utpHeaderSize] > utpReliable:
 		return against
 	case findBatch(data[:min(len(data), 64)]) >= 0:
 		return telling

@@ -99,7 +99,7 @@ func TestENet(t *testing.T) {
 		{"any gap ends in time", []string{connect, reliable("0002", "bb"), "wait 29s", reliable("0003", "cc"), "s 0000 49000000 0001 0001 ff", "wait 1s", reliable("0004", "dd")},
 			[]string{"server 0 ff", "lost: channel 0: a gap", "client 0 bb", "client 0 cc", "client 0 dd", "close"}},
 		{"a long pause in the capture", []string{reliable("0001", "aa"), reliable("8500", "bb")},
-			[]string{"client 0 aa", "lost: channel 0: a gap: reliable packets 2 to 34047", "client 0 bb", "close"}},
+			[]string{"client 0 aa", "close", "lost: channel 0: a gap: reliable packets 2 to 34047", "client 0 bb"}},
 		{"reconnect", []string{connect, reliable("0001", "aa"), enetConnectStep("00000001"), reliable("0001", "bb")},
 			[]string{"client 0 aa", "restart", "client 0 bb", "close"}},
 		{"reconnect whose handshake was missed", []string{reliable("0007", "aa"), "c 9000 0000 86000001 0001 bb", reliable("0007", "aa")},
@@ -179,4 +179,23 @@ func TestUTP(t *testing.T) {
 			[]string{"client 3 " + batch, "restart", "close"}},
 		{"snapshot length", []string{data + "01 00c0 18000000 6011+22"}, []string{"client 1 6011+22", "close"}},
 	})
+}
+
+func TestUnityTransport1IsNotTakenForControlPackets(t *testing.T) {
+	const token = "1122334455667788"
+	for name, datagram := range map[string]string{
+		"request":            "00 00" + token,
+		"accept":             "02 01" + token + token,
+		"disconnect":         "03 00" + token,
+		"data":               "04 00" + token + "0100 0000 ff",
+		"data in a pipeline": "04 02" + token + "01 00c0 01000000 ff",
+		"ping":               "05 00" + token,
+		"pong":               "06 00" + token,
+	} {
+		got := play(t, "utp", "c "+datagram)
+		assert.Equal(t, []string{"a datagram looks like Unity Transport 1, and only version 2 is supported"}, got.losses, name)
+	}
+	got := play(t, "utp", "c 04"+token+"0400 00000000", "s 05"+token+"0200 0f00", "c 03"+token, "c 02"+token)
+	assert.Empty(t, got.losses)
+	assert.Equal(t, map[string]int{"mtu": 2, "ping": 1, "disconnect": 1}, got.controls)
 }

@@ -108,8 +108,10 @@ func (c *utp) Packet(packet *captures.Packet, fromServer bool, sink Sink) {
 		sink.Control("handshake")
 	case len(data) < utpHeaderSize || (data[0] == utpData && len(data) == utpHeaderSize):
 		s.malformed(whole, "%d bytes are too few for a Unity Transport datagram", len(data))
-	case data[0] < utpData || data[0] > utpMTUReply:
-		s.lost("Unity Transport 2 has no datagram of kind %d (version 1, Relay and DTLS are not supported)", data[0])
+	case data[0] != utpData && !isUTPControl(whole) && isUTP1(data):
+		s.lost("a datagram looks like Unity Transport 1, and only version 2 is supported")
+	case data[0] != utpData && !isUTPControl(whole):
+		s.lost("Unity Transport 2 has no datagram of kind %d like this one (version 1, Relay and DTLS are not supported)", data[0])
 	case !c.admit(sink, binary.LittleEndian.Uint64(data[1:])):
 		sink.Control("stale")
 	case data[0] == utpData:
@@ -120,6 +122,24 @@ func (c *utp) Packet(packet *captures.Packet, fromServer bool, sink Sink) {
 		sink.Control(utpControls[data[0]])
 	}
 }
+
+// isUTPControl reports whether a datagram with a whole header has the exact shape of its kind of control packet.
+// The kind alone is no proof: version 1 sends its data under the number of an MTU probe.
+func isUTPControl(packet chunk) bool {
+	kind, body, size := packet.data[0], packet.data[utpHeaderSize:], packet.size()-utpHeaderSize
+	switch kind {
+	case utpDisconnect, utpHeartbeat:
+		return size == 0
+	case utpMTUProbe: // a length, and zeros
+		return size >= 2 && (len(body) < 2 || len(bytes.TrimLeft(body[2:], "\x00")) == 0)
+	case utpMTUReply:
+		return size == 4
+	}
+	return false
+}
+
+// isUTP1 reports whether a datagram starts as those of version 1 do: one of seven types, two flags and a token.
+func isUTP1(data []byte) bool { return len(data) >= 10 && data[0] < 7 && data[1] < 4 }
 
 // admit reports whether a token is the current connection's. One never seen before begins a connection.
 func (c *utp) admit(sink Sink, token uint64) bool {
