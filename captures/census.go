@@ -2,6 +2,7 @@ package captures
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/google/gopacket/layers"
@@ -16,12 +17,15 @@ type Census struct {
 	Skipped map[string]int
 	// TCPPorts counts the segments from or to each port.
 	TCPPorts map[uint16]int
+	// TCPServers holds the ports that a handshake shows to be servers'.
+	TCPServers map[uint16]bool
 }
 
 // Census returns a copy of the counts so far.
 func (r *Reader) Census() Census {
 	t := &r.tally
 	c := Census{Frames: r.frame.number, UDP: t.udp, TCP: t.tcp, Skipped: map[string]int{}, TCPPorts: map[uint16]int{}}
+	c.TCPServers = maps.Clone(t.tcpServers)
 	for why, count := range t.skipped {
 		c.Skipped[why.String()] += count
 	}
@@ -40,6 +44,7 @@ type tally struct {
 	unknownLinks int
 	skipped      map[reason]int
 	tcpPorts     []int // indexed by port
+	tcpServers   map[uint16]bool
 }
 
 func (t *tally) countTCP(src, dst uint16) {
@@ -50,6 +55,18 @@ func (t *tally) countTCP(src, dst uint16) {
 	t.tcpPorts[src]++
 	if dst != src {
 		t.tcpPorts[dst]++
+	}
+}
+
+// countSYN notes the server of a handshake: the receiver of its first segment, and the sender of its second.
+func (t *tally) countSYN(src, dst uint16, flags byte) {
+	if t.tcpServers == nil {
+		t.tcpServers = map[uint16]bool{}
+	}
+	if flags&flagACK == 0 {
+		t.tcpServers[dst] = true
+	} else {
+		t.tcpServers[src] = true
 	}
 }
 

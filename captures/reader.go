@@ -103,8 +103,8 @@ func NewReader(source io.Reader) (*Reader, error) {
 }
 
 // Reassemble turns on TCP for each direction of a connection that want accepts. Call it before Next.
-// Such a stream arrives in order and without repeats, and bytes that were never captured are counted
-// in [Packet.Missing], if need be of a packet that has no payload.
+// It asks want once for each segment. Such a stream arrives in order and without repeats, and bytes that
+// were never captured are counted in [Packet.Missing], if need be of a packet that has no payload.
 func (r *Reader) Reassemble(want func(src, dst netip.AddrPort) bool) {
 	r.streams.want = want
 }

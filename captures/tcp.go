@@ -68,6 +68,9 @@ func (r *Reader) readTCP(ip *ipPacket) {
 	}
 	src, dst := ip.endpoints()
 	r.tally.countTCP(src.Port(), dst.Port())
+	if len(h) >= tcpHeaderSize && h[13]&flagSYN != 0 {
+		r.tally.countSYN(src.Port(), dst.Port(), h[13])
+	}
 	if r.streams.want == nil || !r.streams.want(src, dst) {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 
 	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/internal/serverport"
 	"github.com/pktool/pktool/internal/terminal"
 )
 
@@ -24,11 +25,12 @@ func (s *Source) readCapture(r io.Reader) error {
 	if s.transport != nil {
 		protocol = s.transport.Protocol()
 	}
-	if protocol == captures.TCP {
-		reader.Reassemble(s.onPort)
-	}
-
 	var seen survey
+	reader.Reassemble(func(src, dst netip.AddrPort) bool {
+		seen.tcp.Add(src.Port(), dst.Port())
+		return protocol == captures.TCP && s.onPort(src, dst)
+	})
+
 	var packet captures.Packet
 	before := s.summary
 	for s.err == nil && err == nil {
@@ -44,6 +46,9 @@ func (s *Source) readCapture(r io.Reader) error {
 			}
 			err = nil
 		}
+	}
+	if s.guessed.IsValid() {
+		s.note(fmt.Sprintf("no port was given, so %s was taken for the server. Set it with --port", s.guessed))
 	}
 	s.connections.closeAll()
 	contents := seen.contents(s.input.Name, reader.Census())
@@ -76,8 +81,8 @@ func (s *Source) take(p *captures.Packet) {
 		c = s.connections.add(p.Src, p.Dst, p.Opens)
 		if s.transport != nil {
 			c.state = s.transport.Connect()
-			if !c.sided && c.number == 1 {
-				s.note(fmt.Sprintf("no port was given, so %s was taken for the server. Set it with --port", c.server))
+			if !c.sided && (!s.guessed.IsValid() || serverport.IsService(s.guessed.Port()) && !serverport.IsService(c.server.Port())) {
+				s.guessed = c.server
 			}
 			c.sided = true
 		}

@@ -8,15 +8,13 @@ import (
 
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode/internal/transport"
+	"github.com/pktool/pktool/internal/serverport"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // MaxConnections is how many connections are followed at once. Beyond it, the one silent for longest is forgotten.
 const MaxConnections = 16384
-
-// firstEphemeralPort starts the range from which systems give clients their ports.
-const firstEphemeralPort = 32768
 
 // endpoint is an address and port in a form without pointers, which hashes fast.
 type endpoint struct {
@@ -97,7 +95,7 @@ func (c *connections) add(src, dst netip.AddrPort, opens bool) *connection {
 	port := c.source.options.Port
 	added := &connection{source: c.source, number: c.nextNumber(), client: src, server: dst}
 	added.sided = port != 0 && (src.Port() == port || dst.Port() == port)
-	if c.sentByServer(src, dst, opens) {
+	if serverport.SenderServes(c.end(src, false), c.end(dst, opens)) {
 		added.client, added.server = dst, src
 	}
 	added.age = c.byAge.PushFront(added)
@@ -107,21 +105,9 @@ func (c *connections) add(src, dst netip.AddrPort, opens bool) *connection {
 	return added
 }
 
-// sentByServer judges a connection's first packet by the best evidence that tells its ends apart:
-// the port, a handshake, a server already known, a port that a system gave out. Failing those, clients speak first.
-func (c *connections) sentByServer(src, dst netip.AddrPort, opens bool) bool {
-	port := c.source.options.Port
-	for _, isServer := range [...][2]bool{
-		{src.Port() == port, dst.Port() == port},
-		{false, opens},
-		{c.servers[endpointOf(src)] > 0, c.servers[endpointOf(dst)] > 0},
-		{src.Port() < firstEphemeralPort, dst.Port() < firstEphemeralPort},
-	} {
-		if isServer[0] != isServer[1] {
-			return isServer[0]
-		}
-	}
-	return false
+// end returns what is known of an address before its new connection is added.
+func (c *connections) end(a netip.AddrPort, accepts bool) serverport.End {
+	return serverport.End{Port: a.Port(), Named: a.Port() == c.source.options.Port, Accepts: accepts, Clients: c.servers[endpointOf(a)]}
 }
 
 func (c *connections) close(old *connection) {

@@ -10,6 +10,7 @@ import (
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode/internal/engine"
 	"github.com/pktool/pktool/decode/internal/transport"
+	"github.com/pktool/pktool/internal/serverport"
 	"github.com/pktool/pktool/internal/terminal"
 )
 
@@ -22,7 +23,8 @@ const (
 type Contents struct {
 	Name string // the input's
 	captures.Census
-	// UDPPorts are the busiest ports, from the top. A datagram counts for the likelier server of its two.
+	// UDPPorts are the busiest ports, from the top, but with those of DNS and the like after all others.
+	// A datagram counts for the likelier server of its two.
 	UDPPorts []PortCount
 	// Transport is what the traffic on TransportPort looks like, such as "enet", or "".
 	Transport     string
@@ -32,6 +34,8 @@ type Contents struct {
 	EnginePort uint16
 	// EngineDefines are the constants that the library needs for this capture, as NAME=VALUE.
 	EngineDefines []string
+
+	tcpPorts []PortCount // as UDPPorts
 }
 
 // PortCount is the number of datagrams or segments on a port.
@@ -40,28 +44,21 @@ type PortCount struct {
 	Count int
 }
 
-// survey watches the datagrams of a capture.
+// survey watches the packets of a capture.
 type survey struct {
-	flows   map[[2]uint16]int // by source and destination port
-	guesser transport.Guesser
-	sampler engine.Sampler
-	packets int
+	udp, tcp serverport.Tally
+	guesser  transport.Guesser
+	sampler  engine.Sampler
+	packets  int
 }
 
 func (v *survey) add(p *captures.Packet) {
 	if p.Protocol != captures.UDP {
 		return
 	}
-	if v.flows == nil {
-		v.flows = map[[2]uint16]int{}
-	}
-	ports := [2]uint16{p.Src.Port(), p.Dst.Port()}
-	if len(v.flows) >= MaxConnections && v.flows[ports] == 0 {
-		low := min(ports[0], ports[1])
-		ports = [2]uint16{low, low}
-	}
-	v.flows[ports]++
-	if v.packets++; v.packets <= guessedPackets {
+	v.udp.Add(p.Src.Port(), p.Dst.Port())
+	v.packets++
+	if v.packets <= guessedPackets {
 		v.guesser.Packet(p)
 		v.sampler.Packet(p)
 	}
@@ -70,61 +67,68 @@ func (v *survey) add(p *captures.Packet) {
 func (v *survey) contents(name string, census captures.Census) Contents {
 	c := Contents{Name: name, Census: census}
 	if guess, ok := v.guesser.Guess(); ok {
-		c.Transport, c.TransportPort = guess.Spec, guess.Port
+		v.udp.Accept(guess.Server)
+		c.Transport, c.TransportPort = guess.Spec, v.udp.Between(guess.Ports[0], guess.Ports[1])
 	}
-	// Taking each port's flows out with it keeps its clients' ports off the list.
-	for len(v.flows) > 0 && len(c.UDPPorts) < listedPorts {
-		counts := map[uint16]int{}
-		for ports, n := range v.flows {
-			if counts[ports[0]] += n; ports[1] != ports[0] {
-				counts[ports[1]] += n
-			}
-		}
-		top := busiest(counts)[0]
-		c.UDPPorts = append(c.UDPPorts, top)
-		maps.DeleteFunc(v.flows, func(ports [2]uint16, _ int) bool { return ports[0] == top.Port || ports[1] == top.Port })
+	for port := range census.TCPServers {
+		v.tcp.Accept(port)
 	}
-	if c.EnginePort = c.TransportPort; c.Transport == "" && len(c.UDPPorts) > 0 {
+	c.UDPPorts, c.tcpPorts = likeliest(&v.udp), likeliest(&v.tcp)
+	c.EnginePort = c.TransportPort
+	if c.Transport == "" && len(c.UDPPorts) > 0 {
 		c.EnginePort = c.UDPPorts[0].Port
 	}
 	c.Engine, c.EngineDefines = v.sampler.Recognize(c.Transport, c.EnginePort)
 	return c
 }
 
-// busiest returns the top ports; of two that tie, the lower comes first.
-func busiest(counts map[uint16]int) []PortCount {
-	var ports []PortCount
-	for port, n := range counts {
-		ports = append(ports, PortCount{port, n})
+func likeliest(tally *serverport.Tally) (ports []PortCount) {
+	servers := tally.Servers()
+	for _, server := range servers[:min(len(servers), listedPorts)] {
+		ports = append(ports, PortCount(server))
 	}
-	slices.SortFunc(ports, func(a, b PortCount) int { return cmp.Or(b.Count-a.Count, int(a.Port)-int(b.Port)) })
-	return ports[:min(len(ports), listedPorts)]
+	return ports
 }
 
-// tcpPorts returns the busiest TCP ports, without those that systems give to clients if there are others.
-func (c *Contents) tcpPorts() []PortCount {
-	servers := maps.Clone(c.TCPPorts)
-	maps.DeleteFunc(servers, func(port uint16, _ int) bool { return port >= firstEphemeralPort })
-	if len(servers) == 0 {
-		servers = c.TCPPorts
+// gameIsTCP reports whether the likeliest server of all is one of TCP.
+func (c *Contents) gameIsTCP() bool {
+	if len(c.tcpPorts) == 0 || c.Transport != "" {
+		return false
 	}
-	return busiest(servers)
+	return len(c.UDPPorts) == 0 || serverport.Compare(serverport.Server(c.tcpPorts[0]), serverport.Server(c.UDPPorts[0])) < 0
 }
 
 func (c *Contents) label() string { return terminal.Escape(Input{Name: c.Name}.label()) }
 
 // String describes the capture in a sentence.
 func (c *Contents) String() string {
-	text := c.label() + " holds " + c.frames()
+	parts := []string{c.label() + " holds " + c.frames()}
 	if len(c.UDPPorts) > 0 {
-		text += "; " + describePorts("UDP port", c.UDPPorts, "datagram")
+		parts = append(parts, describePorts("UDP port", c.UDPPorts, "datagram"))
 	}
-	return text
+	if len(c.tcpPorts) > 0 {
+		parts = append(parts, describePorts("TCP port", c.tcpPorts, "segment"))
+	}
+	if c.gameIsTCP() {
+		slices.Reverse(parts[1:])
+	}
+	return strings.Join(parts, "; ")
 }
 
-// Hint suggests the flags for the transport that the capture looks like, or returns "".
+const tryTCP = "--transport 'tcp(u16)', with the type of its length prefix"
+
+// Hint suggests the flags for the transport that the capture looks like. Failing that,
+// it suggests the likely game's port if the capture holds other traffic too. Otherwise it returns "".
 func (c *Contents) Hint() string {
-	if c.Transport == "" {
+	switch {
+	case c.Transport != "":
+	case len(c.UDPPorts)+len(c.tcpPorts) < 2:
+		return ""
+	case c.gameIsTCP() && !serverport.IsService(c.tcpPorts[0].Port):
+		return fmt.Sprintf("the game is likely on TCP port %d. Try --port %[1]d %s", c.tcpPorts[0].Port, tryTCP)
+	case !c.gameIsTCP() && !serverport.IsService(c.UDPPorts[0].Port):
+		return fmt.Sprintf("the game is likely on UDP port %d. Try --port %[1]d", c.UDPPorts[0].Port)
+	default:
 		return ""
 	}
 	return fmt.Sprintf("the traffic on port %d looks like %s. Try --transport %s --port %[1]d",
@@ -172,16 +176,15 @@ func (c *Contents) whyNothing(protocol captures.Protocol, port uint16) string {
 	}
 	wanted += " in " + c.label() + "; "
 
-	udp, tcp := c.UDPPorts, c.tcpPorts()
-	const tryTCP = "--transport 'tcp(u16)', with the type of its length prefix"
+	udp, tcp := c.UDPPorts, c.tcpPorts
 	switch {
 	case protocol == captures.UDP && port != 0 && c.TCPPorts[port] > 0:
 		return wanted + fmt.Sprintf("that port has %s. Try %s", terminal.Plural(c.TCPPorts[port], "TCP segment"), tryTCP)
-	case protocol == captures.UDP && len(udp) > 0:
+	case protocol == captures.UDP && len(udp) > 0 && !c.gameIsTCP():
 		return wanted + fmt.Sprintf("%s. Try --port %d", describePorts("port", udp, "datagram"), udp[0].Port)
 	case protocol == captures.UDP && len(tcp) > 0:
 		return wanted + fmt.Sprintf("%s. Try --port %d %s", describePorts("TCP port", tcp, "segment"), tcp[0].Port, tryTCP)
-	case len(tcp) > 0 && port != 0 && c.TCPPorts[port] == 0:
+	case len(tcp) > 0 && port != 0 && c.TCPPorts[port] == 0 && (c.gameIsTCP() || !serverport.IsService(tcp[0].Port)):
 		return wanted + fmt.Sprintf("%s. Try --port %d", describePorts("port", tcp, "segment"), tcp[0].Port)
 	case len(udp) > 0:
 		return wanted + fmt.Sprintf("%s. Try --port %d --transport udp", describePorts("UDP port", udp, "datagram"), udp[0].Port)
@@ -195,8 +198,11 @@ func describePorts(noun string, ports []PortCount, unit string) string {
 	for _, port := range ports[1:] {
 		items = append(items, fmt.Sprintf("%d (%s)", port.Port, terminal.Count(port.Count)))
 	}
-	if len(ports) == 1 {
+	switch {
+	case len(ports) == 1:
 		return "the busiest " + noun + " is " + items[0]
+	case !slices.IsSortedFunc(ports, func(a, b PortCount) int { return b.Count - a.Count }):
+		return "the likeliest " + noun + "s are " + terminal.List(items, "and")
 	}
 	return "the busiest " + noun + "s are " + terminal.List(items, "and")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -87,6 +88,7 @@ type Source struct {
 	summary    Summary
 
 	connections connections
+	guessed     netip.AddrPort // the first server that had to be guessed, or a later one that is more likely the game
 
 	input   Input   // the one being read
 	message Message // reused

@@ -111,6 +111,10 @@ func (r *run) summarize(report failureReport) {
 				r.app.notef("%s", contents.Hint())
 				break
 			}
+			if hint := contents.Hint(); hint != "" && contents.Transport == "" && r.Port() == 0 && totals.Messages > 0 {
+				r.app.notef("%s", hint)
+				break
+			}
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"net/netip"
+	"slices"
 
 	"github.com/pktool/pktool/captures"
 )
@@ -15,10 +16,9 @@ const (
 
 // Guess is the transport that a capture looks like.
 type Guess struct {
-	Spec string // as [New] takes it
-	Port uint16 // the server's
-	// PortSeen says that a handshake showed who the server is. Otherwise Port is the one that most flows share, or the lower.
-	PortSeen bool
+	Spec   string    // as [New] takes it
+	Ports  [2]uint16 // of the busiest flow that looks so
+	Server uint16    // the one of them that a handshake showed to be the server's, or 0
 }
 
 // Guesser tells a transport from the shape of its datagrams. The zero value is ready for use.
@@ -128,22 +128,14 @@ func (g *Guesser) Guess() (guess Guess, ok bool) {
 		return Guess{}, false
 	}
 	candidate, compression := busiest.candidate(), ""
-	low, high := min(busiest.ports[0], busiest.ports[1]), max(busiest.ports[0], busiest.ports[1])
-	flowsOn := map[uint16]int{}
+	guess.Ports = busiest.ports
 	for _, f := range g.order {
 		if f.candidate() != candidate {
 			continue
 		}
-		flowsOn[f.ports[0]]++
-		flowsOn[f.ports[1]]++
 		compression = max(compression, f.compression)
-		if port := f.server[candidate]; port != 0 && (port == low || port == high) {
-			guess.Port, guess.PortSeen = port, true
-		}
-	}
-	if !guess.PortSeen {
-		if guess.Port = low; flowsOn[high] > flowsOn[low] {
-			guess.Port = high
+		if port := f.server[candidate]; port != 0 && slices.Contains(guess.Ports[:], port) {
+			guess.Server = port
 		}
 	}
 	guess.Spec = [candidates]string{"utp", "enet", "enet(crc32)", "litenetlib"}[candidate]

@@ -26,7 +26,7 @@ func TestAHandshakeShowsTheTransportAndTheServer(t *testing.T) {
 		"litenetlib": "05 0d000000 0100000000000000 00000000 10 02001388 7f000001 0000000000000000",
 	} {
 		got, _ := guess(toPort(50000, fixture.Unhex(t, first)))
-		assert.Equal(t, Guess{spec, 50000, true}, got)
+		assert.Equal(t, Guess{spec, [2]uint16{40000, 50000}, 50000}, got)
 	}
 }
 

@@ -143,9 +143,10 @@ func TestGuessReferenceCaptures(t *testing.T) {
 	for _, c := range referenceCaptures {
 		packets := referencePackets(t, "formats/"+c.capture)
 		got, _ := guess(packets)
-		assert.Equal(t, Guess{c.spec, c.port, true}, got, c.capture)
+		assert.Equal(t, Guess{c.spec, got.Ports, c.port}, got, c.capture)
 		got, _ = guess(packets[len(packets)/3:])
-		assert.Equal(t, Guess{c.spec, c.port, false}, got, "%s without its start", c.capture)
+		assert.Equal(t, Guess{c.spec, got.Ports, 0}, got, "%s without its start", c.capture)
+		assert.Contains(t, got.Ports, c.port)
 	}
 	_, ok := guess(referencePackets(t, "captures/forms/pcap-le-micro.pcap"))
 	assert.False(t, ok)
