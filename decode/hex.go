@@ -6,13 +6,36 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pktool/pktool/schema/codec"
 )
 
 // ParseHex reads bytes written as pairs of hex digits in either case. White space, colons, dashes,
 // commas, 0x and \x may come between bytes, and # starts a comment. After 0x, one digit makes a byte too.
-func ParseHex(text string) ([]byte, error) { return appendHex([]byte{}, []byte(text)) }
+// A hex dump with offsets, as Wireshark, xxd or hexdump -C write one, gives its bytes without the offsets.
+func ParseHex(text string) ([]byte, error) {
+	reader := hexReader{lines: newLineReader(strings.NewReader(text), len(text)), maxSize: codec.MostSize}
+	var payload []byte
+	var err error
+	for messages := 0; err == nil; messages++ {
+		reader.peek()
+		line, end := reader.lines.next()
+		if end != nil {
+			break
+		}
+		payload, err = reader.message(nil, line)
+		if err == nil && reader.dumps > 0 && messages > 0 {
+			err = errors.New("a hex dump must be the only message here; a .hex file can hold several")
+		}
+	}
+	if reader.dumps > 0 {
+		return payload, err
+	}
+	return appendHex([]byte{}, []byte(text))
+}
 
 const notHex = 0xff
 

@@ -13,13 +13,14 @@ import (
 	"github.com/pktool/pktool/internal/terminal"
 )
 
-// readLines yields a message for each line of hex, base64 or records.
+// readLines yields a message for each line of hex, base64 or records, and for each hex dump.
 func (s *Source) readLines(r io.Reader, format Format) error {
 	// A line has room for the largest message in hex, and for a record's other keys.
 	lines := newLineReader(r, 2*s.options.MaxSize+1<<20)
 	defer func() { s.summary.LogEngine = s.logs.Recognize() }()
 	var payload []byte
 	records := recordParser{skim: s.skimValues}
+	hexes := hexReader{lines: lines, maxSize: s.options.MaxSize}
 	for first := true; s.err == nil; {
 		line, err := lines.next()
 		number := lines.number
@@ -46,13 +47,16 @@ func (s *Source) readLines(r io.Reader, format Format) error {
 		m := s.start(number)
 		switch format {
 		case Hex:
-			payload, err = appendHex(payload[:0], line)
+			payload, err = hexes.message(payload[:0], line)
 		case Base64:
 			payload, err = appendBase64(payload[:0], line)
 		default:
 			payload, err = records.parse(line, m, payload[:0])
 		}
-		if err == nil && len(payload) > s.options.MaxSize {
+		if _, ok := errors.AsType[refusedDump](err); ok {
+			return fmt.Errorf("line %d: %w", number, err)
+		}
+		if err == nil && len(payload) > s.options.MaxSize || errors.Is(err, errDumpTooLarge) {
 			err = s.tooLarge()
 		}
 		if err != nil {
@@ -91,6 +95,9 @@ type lineReader struct {
 
 	afterCR  bool // so an LF that comes next belongs to the last line
 	skipping bool // the rest of a line that was too long
+
+	held    bool // next gives its last result again
+	heldErr error
 }
 
 func newLineReader(r io.Reader, limit int) *lineReader {
@@ -98,8 +105,18 @@ func newLineReader(r io.Reader, limit int) *lineReader {
 	return &lineReader{text: bufio.NewReader(text), limit: limit}
 }
 
+// unread makes next repeat its last result, whose error was err.
+func (l *lineReader) unread(err error) { l.held, l.heldErr = true, err }
+
 // next returns a line without its ending, valid until the next call.
 func (l *lineReader) next() ([]byte, error) {
+	if l.held {
+		l.held = false
+		if l.heldErr != nil {
+			return nil, l.heldErr
+		}
+		return l.line, nil
+	}
 	l.line = l.line[:0]
 	size := 0
 	for {
