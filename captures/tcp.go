@@ -2,12 +2,13 @@ package captures
 
 import (
 	"container/heap"
-	"container/list"
 	"encoding/binary"
 	"fmt"
 	"net/netip"
 	"slices"
 	"time"
+
+	"github.com/pktool/pktool/internal/lru"
 )
 
 const (
@@ -26,9 +27,8 @@ const (
 
 // streams puts TCP segments in order.
 type streams struct {
-	want   func(src, dst netip.AddrPort) bool
-	byKey  map[streamKey]*stream
-	recent list.List // of *stream, the next to forget first
+	want  func(src, dst netip.AddrPort) bool
+	byKey lru.Map[streamKey, stream] // the oldest is the next to forget
 }
 
 type streamKey struct{ src, dst netip.AddrPort }
@@ -36,15 +36,14 @@ type streamKey struct{ src, dst netip.AddrPort }
 // stream is one direction of a connection. Positions in it count bytes from the first, and do not wrap.
 type stream struct {
 	claim
-	streamKey
+	entry    *lru.Entry[streamKey, stream] // its own
 	firstSeq uint32
+	closed   bool
 	next     int64 // the position of the first byte not yet delivered
 	earliest int64 // the lowest position seen, which is negative only when there was no SYN
 	early    segmentHeap
 	frame    int // the latest frame that went into what was delivered, and its time
 	time     time.Time
-	closed   bool
-	age      *list.Element
 }
 
 type segment struct {
@@ -54,6 +53,13 @@ type segment struct {
 	time     time.Time
 	overhead int
 	fin      bool
+}
+
+func (all *streams) find(key streamKey) *stream {
+	if entry := all.byKey.Find(key); entry != nil {
+		return &entry.Value
+	}
+	return nil
 }
 
 func (s *stream) position(seq uint32) int64 {
@@ -84,7 +90,7 @@ func (r *Reader) readTCP(ip *ipPacket) {
 		return
 	}
 	if flags&flagACK != 0 && r.pool.used > 0 {
-		r.acknowledge(r.streams.byKey[streamKey{dst, src}], binary.BigEndian.Uint32(h[8:]))
+		r.acknowledge(r.streams.find(streamKey{dst, src}), binary.BigEndian.Uint32(h[8:]))
 	}
 	seg := segment{
 		span:  span{h[min(headerSize, len(h)):], ip.size - headerSize, ip.offset + int64(headerSize)},
@@ -94,7 +100,7 @@ func (r *Reader) readTCP(ip *ipPacket) {
 }
 
 func (r *Reader) readSegment(key streamKey, seq uint32, flags byte, seg segment) {
-	s := r.streams.byKey[key]
+	s := r.streams.find(key)
 	switch {
 	case flags&flagRST != 0:
 		if s != nil {
@@ -114,12 +120,15 @@ func (r *Reader) readSegment(key streamKey, seq uint32, flags byte, seg segment)
 	if s == nil || s.closed || seg.size == 0 && !seg.fin {
 		return
 	}
-	r.streams.recent.MoveToBack(s.age)
+	r.streams.byKey.Use(s.entry)
 	seg.position = s.position(seq)
 	if seg.position > s.next {
 		held := seg
 		held.data = slices.Clone(seg.data)
 		heap.Push(&s.early, &held)
+		if s.giveUp == nil {
+			s.giveUp = func(string) { r.skipGap(s) }
+		}
 		r.pool.charge(&s.claim, len(held.data), seg.time)
 		return
 	}
@@ -145,30 +154,26 @@ func (s *stream) covers(seq uint32) bool {
 
 func (r *Reader) openStream(key streamKey, firstSeq uint32) *stream {
 	all := &r.streams
-	if all.byKey == nil {
-		all.byKey = map[streamKey]*stream{}
-	}
-	if old := all.byKey[key]; old != nil {
+	if old := all.find(key); old != nil {
 		r.closeStream(old)
-		all.recent.Remove(old.age)
-	} else if len(all.byKey) == maxStreams {
-		r.forgetStream(all.recent.Front().Value.(*stream))
+		all.byKey.Remove(old.entry)
+	} else if all.byKey.Len() == maxStreams {
+		r.forgetStream(&all.byKey.Oldest().Value)
 	}
-	s := &stream{streamKey: key, firstSeq: firstSeq}
-	s.giveUp = func(string) { r.skipGap(s) }
-	s.age = all.recent.PushBack(s)
-	all.byKey[key] = s
+	entry := all.byKey.Add(key)
+	s := &entry.Value
+	s.entry, s.firstSeq = entry, firstSeq
 	return s
 }
 
 func (r *Reader) forgetStream(s *stream) {
 	if !s.closed && s.next > 0 {
-		r.report(&Damage{Frame: r.frame.number, Protocol: TCP, Src: s.src, Dst: s.dst, Message: fmt.Sprintf(
-			"the idle TCP stream from %v to %v is closed at the limit of %d connections", s.src, s.dst, maxStreams/2)})
+		src, dst := s.entry.Key.src, s.entry.Key.dst
+		r.report(&Damage{Frame: r.frame.number, Protocol: TCP, Src: src, Dst: dst, Message: fmt.Sprintf(
+			"the idle TCP stream from %v to %v is closed at the limit of %d connections", src, dst, maxStreams/2)})
 	}
 	r.closeStream(s)
-	r.streams.recent.Remove(s.age)
-	delete(r.streams.byKey, s.streamKey)
+	r.streams.byKey.Remove(s.entry)
 }
 
 // closeStream ends a stream that had no FIN, after whatever it still holds.
@@ -216,7 +221,8 @@ func (r *Reader) deliver(s *stream, seg *segment) {
 	if seg.frame > s.frame {
 		s.frame, s.time = seg.frame, seg.time
 	}
-	p := Packet{Protocol: TCP, Frame: s.frame, Time: s.time, Src: s.src, Dst: s.dst, Overhead: seg.overhead, FileOffset: -1}
+	key := &s.entry.Key
+	p := Packet{Protocol: TCP, Frame: s.frame, Time: s.time, Src: key.src, Dst: key.dst, Overhead: seg.overhead, FileOffset: -1}
 	if repeated := max(s.next-seg.position, 0); repeated < int64(len(seg.data)) {
 		p.Missing = int(max(seg.position-s.next, 0))
 		p.Payload, p.FileOffset = slices.Clip(seg.data[repeated:]), max(seg.offset+repeated, -1)
@@ -230,7 +236,7 @@ func (r *Reader) deliver(s *stream, seg *segment) {
 	s.next, s.closed, p.Closes = end, seg.fin, seg.fin
 	r.emit(p)
 	if s.closed {
-		r.streams.recent.MoveToFront(s.age)
+		r.streams.byKey.Retire(s.entry)
 	}
 }
 

@@ -1,13 +1,13 @@
 package decode
 
 import (
-	"container/list"
 	"fmt"
 	"net/netip"
 	"time"
 
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode/internal/transport"
+	"github.com/pktool/pktool/internal/lru"
 	"github.com/pktool/pktool/internal/serverport"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/types"
@@ -24,6 +24,14 @@ type endpoint struct {
 
 func endpointOf(a netip.AddrPort) endpoint { return endpoint{a.Addr().As16(), a.Port()} }
 
+// pairOf names a connection, whichever end sends.
+func pairOf(src, dst netip.AddrPort) [2]endpoint {
+	if src.Port() < dst.Port() || src.Port() == dst.Port() && src.Addr().Less(dst.Addr()) {
+		src, dst = dst, src
+	}
+	return [2]endpoint{endpointOf(src), endpointOf(dst)}
+}
+
 // connection is the traffic between two addresses. It is the sink of its transport.
 type connection struct {
 	source         *Source
@@ -31,7 +39,6 @@ type connection struct {
 	client, server netip.AddrPort
 	sided          bool                 // whether messages say which end sent them
 	state          transport.Connection // nil for plain UDP and for records
-	age            *list.Element
 
 	frame int // of its latest packet
 	time  time.Time
@@ -40,12 +47,19 @@ type connection struct {
 // connections numbers the connections of a source, and holds those of the current input.
 type connections struct {
 	source    *Source
-	byEnds    map[[2]endpoint]*connection // under both orders of its ends
-	servers   map[endpoint]int            // how many connections each server has
-	byAge     list.List                   // the most recently active first
+	byEnds    lru.Map[[2]endpoint, connection]
+	servers   map[endpoint]int // how many connections each server has
 	count     int
 	ofText    int // the number of the connection that messages without addresses share
 	forgotten int
+}
+
+// size estimates the bytes that following the connections takes, here and in what counts or reassembles their packets.
+func (c *connections) size() int {
+	if c.source.transport != nil {
+		return 1792 * c.byEnds.Len()
+	}
+	return 1280 * c.byEnds.Len()
 }
 
 func (c *connections) nextNumber() int {
@@ -76,31 +90,30 @@ func (c *connections) place(m *Message) {
 }
 
 func (c *connections) find(src, dst netip.AddrPort) *connection {
-	found := c.byEnds[[2]endpoint{endpointOf(src), endpointOf(dst)}]
-	if found != nil {
-		c.byAge.MoveToFront(found.age)
+	found := c.byEnds.Find(pairOf(src, dst))
+	if found == nil {
+		return nil
 	}
-	return found
+	c.byEnds.Use(found)
+	return &found.Value
 }
 
 // add starts a connection at its first packet, which opens it if it is a TCP SYN.
 func (c *connections) add(src, dst netip.AddrPort, opens bool) *connection {
-	if c.byEnds == nil {
-		c.byEnds, c.servers = map[[2]endpoint]*connection{}, map[endpoint]int{}
+	if c.servers == nil {
+		c.servers = map[endpoint]int{}
 	}
-	if c.byAge.Len() == MaxConnections {
-		c.close(c.byAge.Back().Value.(*connection))
+	if c.byEnds.Len() == MaxConnections {
+		c.closeOldest()
 		c.forgotten++
 	}
 	port := c.source.options.Port
-	added := &connection{source: c.source, number: c.nextNumber(), client: src, server: dst}
+	added := &c.byEnds.Add(pairOf(src, dst)).Value
+	*added = connection{source: c.source, number: c.nextNumber(), client: src, server: dst}
 	added.sided = port != 0 && (src.Port() == port || dst.Port() == port)
 	if serverport.SenderServes(c.end(src, false), c.end(dst, opens)) {
 		added.client, added.server = dst, src
 	}
-	added.age = c.byAge.PushFront(added)
-	c.byEnds[[2]endpoint{endpointOf(src), endpointOf(dst)}] = added
-	c.byEnds[[2]endpoint{endpointOf(dst), endpointOf(src)}] = added
 	c.servers[endpointOf(added.server)]++
 	return added
 }
@@ -110,23 +123,24 @@ func (c *connections) end(a netip.AddrPort, accepts bool) serverport.End {
 	return serverport.End{Port: a.Port(), Named: a.Port() == c.source.options.Port, Accepts: accepts, Clients: c.servers[endpointOf(a)]}
 }
 
-func (c *connections) close(old *connection) {
+func (c *connections) closeOldest() {
+	oldest := c.byEnds.Oldest()
+	old := &oldest.Value
 	if old.state != nil {
 		old.state.Close(old)
 	}
-	client, server := endpointOf(old.client), endpointOf(old.server)
-	delete(c.byEnds, [2]endpoint{client, server})
-	delete(c.byEnds, [2]endpoint{server, client})
-	if c.servers[server]--; c.servers[server] == 0 {
+	server := endpointOf(old.server)
+	c.servers[server]--
+	if c.servers[server] == 0 {
 		delete(c.servers, server)
 	}
-	c.byAge.Remove(old.age)
+	c.byEnds.Remove(oldest)
 }
 
 // closeAll ends an input's connections: none goes on in the next input.
 func (c *connections) closeAll() {
-	for c.byAge.Len() > 0 {
-		c.close(c.byAge.Back().Value.(*connection))
+	for c.byEnds.Len() > 0 {
+		c.closeOldest()
 	}
 	if c.forgotten > 0 {
 		c.source.note(fmt.Sprintf("%s passed the limit of %s connections at once; the quietest were forgotten, and count as new if they came back",

@@ -319,7 +319,19 @@ func (p *Pipeline) add(m *Message) error {
 		}
 		p.start = m.Time
 	}
+	if p.stateful {
+		p.own.tables.Limit = p.roomForTables()
+	}
 	return p.scheduler.add(m)
+}
+
+// leastTableRoom is what connections leave of the tables' limit, however many they are.
+const leastTableRoom = 4 << 20
+
+// roomForTables returns the limit of the tables, less what the connections take: both at their most would pass the memory bound.
+func (p *Pipeline) roomForTables() int {
+	limit := cmp.Or(p.options.TableSize, codec.DefaultTableSize)
+	return max(limit-p.source.connections.size(), min(limit, leastTableRoom))
 }
 
 // Options returns what the pipeline was opened with. The schema is never nil.

@@ -64,14 +64,8 @@ func (r *Report) Check(b Budget) (Verdict, error) {
 	case "total":
 		v.Actual = r.BytesPerSecond
 	case "rate", "peak":
-		for _, f := range r.Flows {
-			actual := f.BytesPerSecond
-			if b.Measure == "peak" {
-				actual = float64(f.PeakBytes)
-			}
-			if actual > v.Actual {
-				v.Actual, v.Where = actual, f.name()
-			}
+		if err := r.checkFlows(&v); err != nil {
+			return v, err
 		}
 	default:
 		bits, err := r.bitsUnder(strings.TrimPrefix(b.Measure, "total:"))
@@ -83,6 +77,33 @@ func (r *Report) Check(b Budget) (Verdict, error) {
 	v.Exceeded = v.Actual > float64(b.Limit)
 	r.Budgets = append(r.Budgets, v)
 	return v, nil
+}
+
+// checkFlows measures the worst single flow. The row that later flows share is a sum, so it says nothing of any one.
+func (r *Report) checkFlows(v *Verdict) error {
+	known := r.overflow.of.row()
+	known.PeakBytes = r.overflow.least
+	for _, flows := range [...][]Flow{r.Flows, {known}} {
+		for _, f := range flows {
+			actual := f.BytesPerSecond
+			if v.Measure == "peak" {
+				actual = float64(f.PeakBytes)
+			}
+			if !f.Other && actual > v.Actual {
+				v.Actual, v.Where = actual, f.name()
+			}
+		}
+	}
+	most := float64(r.overflow.most)
+	if v.Measure == "rate" {
+		// A life of a second or more overlaps fewer than three times as many whole seconds.
+		most *= 3 / min(r.Seconds, 1)
+	}
+	if limit := float64(v.Limit); v.Actual <= limit && most > limit {
+		return fmt.Errorf("the flows after the first %s are not measured one by one, and one of them may be over it; "+
+			"choose fewer with --where", terminal.Count(MaxFlows))
+	}
+	return nil
 }
 
 // bitsUnder takes a path as the report or as a query writes it.

@@ -13,6 +13,7 @@ type branch struct {
 	name     string // "[]" for a list's items
 	count    int64
 	own, all int64 // bits
+	folded   bool  // it also counts the deeper values of a recursive type
 	children []*branch
 	byName   map[string]*branch
 }
@@ -71,6 +72,7 @@ func (t *tally) trees(own map[*place]int64) (wire, expanded *branch) {
 		for _, step := range p.home.steps() {
 			b = b.child(step)
 		}
+		b.folded = b.folded || p.home != p
 		if p.shape.Kind != types.Null {
 			b.count += p.count
 		}
@@ -82,6 +84,8 @@ func (t *tally) trees(own map[*place]int64) (wire, expanded *branch) {
 			b.own += own[p]
 		}
 	}
+	roots[false].markFolded(false)
+	roots[true].markFolded(false)
 	for i, r := range t.rests {
 		b := roots[false].child(restNames[i])
 		b.count, b.own = b.count+r.count, b.own+r.bits
@@ -89,6 +93,14 @@ func (t *tally) trees(own map[*place]int64) (wire, expanded *branch) {
 	roots[false].settle()
 	roots[true].settle()
 	return roots[false], roots[true]
+}
+
+// markFolded passes the mark of a recursive type down to its fields.
+func (b *branch) markFolded(above bool) {
+	b.folded = b.folded || above
+	for _, child := range b.children {
+		child.markFolded(b.folded)
+	}
 }
 
 // settle adds up the bits, drops the branches that have none, and puts the costliest first.
@@ -114,7 +126,7 @@ func (b *branch) leaves() []Field {
 	fields := []Field{}
 	b.walk(nil, func(leaf *branch, steps []string) {
 		if leaf.own != 0 {
-			fields = append(fields, Field{pathOf(steps), leaf.count, leaf.own, steps})
+			fields = append(fields, Field{pathOf(steps), leaf.count, leaf.own, leaf.folded, steps})
 		}
 	})
 	slices.SortStableFunc(fields, func(x, y Field) int { return cmp.Compare(y.Bits, x.Bits) })

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/lru"
 )
 
 // Report is what a collector has counted, in the form that `stats -f json` prints.
@@ -33,6 +34,7 @@ type Report struct {
 	Budgets  []Verdict `json:"budgets,omitempty"`
 
 	tree, expandedTree *branch
+	overflow           overflowPeaks
 }
 
 // Field is a leaf of the schema, or a part of the wire form, whose name is in parentheses.
@@ -40,6 +42,9 @@ type Field struct {
 	Path  string `json:"path"`
 	Count int64  `json:"count"`
 	Bits  int64  `json:"bits"`
+	// Recursive says that the field lies in a type that recurs, and that the counts are those of every depth.
+	// As a query, Path finds only the first.
+	Recursive bool `json:"recursive,omitempty"`
 
 	steps []string
 }
@@ -111,6 +116,7 @@ func (c *Collector) Report() *Report {
 	r.tree, r.expandedTree = c.fields.trees(own)
 	r.Fields, r.Expanded = r.tree.leaves(), r.expandedTree.leaves()
 	r.Types, r.Flows, r.Sizes = t.typeRows(), t.flowRows(r.Seconds), t.sizes(c.MTU)
+	r.overflow = t.other.peaks
 	r.Advice = c.advise(own, r.Seconds)
 	if r.Seconds > 0 {
 		r.Timeline = &Timeline{StepSeconds: math.Ldexp(shortestStep.Seconds(), t.timeline.doublings)}
@@ -152,28 +158,40 @@ func (t *traffic) typeRows() []Type {
 }
 
 func (t *traffic) flowRows(seconds float64) []Flow {
-	flows := slices.SortedFunc(maps.Values(t.flows), func(a, b *flow) int {
-		return cmp.Or(cmp.Compare(b.volume.bytes, a.volume.bytes), a.src.Compare(b.src), a.dst.Compare(b.dst), cmp.Compare(a.from, b.from))
+	flows := slices.SortedFunc(t.flows.All(), func(a, b *lru.Entry[ends, flow]) int {
+		return cmp.Or(cmp.Compare(b.Value.volume.bytes, a.Value.volume.bytes),
+			a.Key.src.Compare(b.Key.src), a.Key.dst.Compare(b.Key.dst), cmp.Compare(a.Key.from, b.Key.from))
 	})
-	if t.other.messages > 0 {
-		flows = append(flows, &t.other)
+	rows := make([]Flow, 0, len(flows)+1)
+	for _, f := range flows {
+		rows = append(rows, f.Value.row(f.Key, seconds))
 	}
-	rows := make([]Flow, len(flows))
-	for i, f := range flows {
-		// A burst is spread over a second, so that two messages close together are not a huge rate.
-		life := max(f.seconds(), min(seconds, 1))
-		rows[i] = Flow{
-			From: f.from.String(), Other: f == &t.other, Messages: f.messages, Bits: 8 * f.volume.bytes, Largest: f.largest,
-			BytesPerSecond: perSecond(float64(f.volume.bytes), life), PeakBytes: f.peak,
-		}
-		if f.src.IsValid() {
-			rows[i].Src = f.src.String()
-		}
-		if f.dst.IsValid() {
-			rows[i].Dst = f.dst.String()
-		}
+	if t.other.all.messages > 0 {
+		shared := t.other.all.row(ends{}, seconds)
+		shared.Other = true
+		rows = append(rows, shared)
 	}
 	return rows
+}
+
+func (f *flow) row(e ends, seconds float64) Flow {
+	// A burst is spread over a second, so that two messages close together are not a huge rate.
+	life := max(f.seconds(), min(seconds, 1))
+	row := e.row()
+	row.Messages, row.Bits, row.Largest = f.messages, 8*f.volume.bytes, f.largest
+	row.BytesPerSecond, row.PeakBytes = perSecond(float64(f.volume.bytes), life), f.peak
+	return row
+}
+
+func (e ends) row() Flow {
+	row := Flow{From: e.from.String()}
+	if e.src.IsValid() {
+		row.Src = e.src.String()
+	}
+	if e.dst.IsValid() {
+		row.Dst = e.dst.String()
+	}
+	return row
 }
 
 // histogramRanges is how many ranges divide the sizes up to the largest that fits the MTU.

@@ -156,15 +156,22 @@ func bar(share float64, width int) string {
 	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
 }
 
+const recursiveMark = " (recursive)"
+
 func (p *page) fields(title string, tree *branch) {
 	var rows []row
+	var marked bool
 	var add func(b *branch, indent string)
 	add = func(b *branch, indent string) {
-		name, count, children := b.name, b.count, b.children
+		name, count, children, folded := b.name, b.count, b.children, b.folded
 		// A list and its items share a row.
 		for item := b.byName["[]"]; item != nil && item.all > 0 && item.own == 0; item = item.byName["[]"] {
-			name, count = name+"[]", item.count
+			name, count, folded = name+"[]", item.count, folded || item.folded
 			children = append(slices.DeleteFunc(slices.Clone(children), func(c *branch) bool { return c == item }), item.children...)
+		}
+		if folded {
+			name += recursiveMark
+			marked = true
 		}
 		each := ""
 		if count > 0 {
@@ -180,6 +187,9 @@ func (p *page) fields(title string, tree *branch) {
 	}
 	if rows != nil {
 		p.table(row{name: title, cells: []string{"count", "each", "rate", "bits"}}, rows, tree.all)
+	}
+	if marked {
+		p.wrap("", recursiveMark+" counts every depth of a recursive type. A query on that path finds only the first depth.")
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/lru"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -86,7 +87,6 @@ func (m *meter) add(at time.Duration, size int) {
 func (m *meter) seconds() float64 { return m.last.Seconds() - m.first.Seconds() }
 
 type flow struct {
-	ends
 	volume
 	meter
 }
@@ -97,9 +97,9 @@ type traffic struct {
 	failed       int64
 	largestFrame int
 
-	flows  map[ends]*flow
-	recent [256]*flow // by a hash of the ports
-	other  flow
+	flows  lru.Map[ends, flow]
+	recent [256]*lru.Entry[ends, flow] // by a hash of the ports
+	other  overflow
 
 	kinds      map[kind]*volume
 	lastKind   kind
@@ -115,8 +115,8 @@ type traffic struct {
 }
 
 func (t *traffic) add(e *envelope) {
-	if t.flows == nil {
-		t.flows, t.kinds, t.large = map[ends]*flow{}, map[kind]*volume{}, map[int]int64{}
+	if t.kinds == nil {
+		t.kinds, t.large = map[kind]*volume{}, map[int]int64{}
 	}
 	if e.size > t.all.largest || t.all.messages == 0 {
 		t.largestFrame = e.frame
@@ -149,23 +149,25 @@ func (t *traffic) add(e *envelope) {
 	at := min(max(t.offset+min(e.time.Sub(t.origin), longest), -longest), longest)
 	t.all.meter.add(at, e.size)
 	f.meter.add(at, e.size)
+	if f == &t.other.all {
+		t.other.add(&e.ends, at, e.size)
+	}
 	t.timeline.add(at, e.size)
 }
 
 func (t *traffic) flowOf(key *ends) *flow {
 	slot := &t.recent[byte(key.src.Port()+31*key.dst.Port())]
-	if *slot != nil && (*slot).ends == *key {
-		return *slot
+	if *slot != nil && (*slot).Key == *key {
+		return &(*slot).Value
 	}
-	f := t.flows[*key]
-	if f == nil && len(t.flows) == MaxFlows {
-		return &t.other
-	} else if f == nil {
-		f = &flow{ends: *key}
-		t.flows[*key] = f
+	entry := t.flows.Find(*key)
+	if entry == nil && t.flows.Len() == MaxFlows {
+		return &t.other.all
+	} else if entry == nil {
+		entry = t.flows.Add(*key)
 	}
-	*slot = f
-	return f
+	*slot = entry
+	return &entry.Value
 }
 
 // The timeline's steps start as short as shortestStep, and double whenever the capture outgrows them.

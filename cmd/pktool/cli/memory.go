@@ -10,14 +10,25 @@ import (
 // heapBudget is the memory that the Go runtime may hold while little is live. With the program's own pages, it keeps a run under 64 MiB.
 const heapBudget = 44 << 20
 
+// leastRoom is what must be left of heapBudget for the collector to hold a run to it.
+const leastRoom = 8 << 20
+
 // limitGarbage keeps the collector from letting the heap double, which would take full tables past the stated
-// bound. After each collection it sets a soft limit a little above what is live. A user's own setting is left alone.
+// bound. After each collection it sets a soft limit: the budget, or else a little above what is live.
+// A user's own setting is left alone.
 func limitGarbage() {
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetMemoryLimit(max(heapBudget, int64(live[0].Value.Uint64())*7/5+4<<20))
+	debug.SetMemoryLimit(memoryLimit(int64(live[0].Value.Uint64())))
 	runtime.AddCleanup(new([64]byte), func(struct{}) { limitGarbage() }, struct{}{})
+}
+
+func memoryLimit(live int64) int64 {
+	if live <= heapBudget-leastRoom {
+		return heapBudget
+	}
+	return live*7/5 + 4<<20
 }

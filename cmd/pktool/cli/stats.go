@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,6 +61,11 @@ what could be smaller. With a --budget, exit 1 if it is exceeded. A budget's MEA
 		err = run.finish(printStats(a.stdout, report, format), listFailures)
 		if !run.Typed() && report.Messages > 0 && format == "text" {
 			a.notef("to see the bits of each field, name a schema with -s")
+		}
+		recursive := slices.IndexFunc(report.Fields, func(f stats.Field) bool { return f.Recursive })
+		if recursive >= 0 && (format == "csv" || format == "folded") {
+			a.notef("%s counts every depth of a recursive type, and a query on it finds only the first; -f json marks each such path",
+				terminal.Escape(report.Fields[recursive].Path))
 		}
 		for _, verdict := range exceeded {
 			a.notef("%s", verdict)

@@ -51,7 +51,7 @@ func (s *LogSampler) Recognize() string {
 const (
 	sampledPerFlow = 64      // datagrams, in each direction
 	sampledBytes   = 2 << 20 // in all
-	packetOverhead = 256     // what keeping a datagram is charged beside its bytes
+	packetOverhead = 512     // what keeping a datagram is charged beside its bytes
 )
 
 // Sampler keeps the first datagrams of each flow, to tell which engine sent them. The zero value is ready for use.

@@ -2,7 +2,7 @@ package transport
 
 import "github.com/pktool/pktool/captures"
 
-var enetNumbering = numbering{bits: 16, window: 7 * 4096}
+var enetNumbering = &numbering{bits: 16, window: 7 * 4096}
 
 // enet follows a connection of ENet 1.3.
 type enet struct {

@@ -43,7 +43,7 @@ const (
 	liteFragmentHeader = 10
 )
 
-var liteNumbering = numbering{bits: 15, window: 4 * liteWindow}
+var liteNumbering = &numbering{bits: 15, window: 4 * liteWindow}
 
 // liteProperties gives each property's smallest size, and what it is counted as.
 var liteProperties = [32]struct {

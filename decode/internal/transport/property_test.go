@@ -192,7 +192,7 @@ func poolOf(c Connection) *pool {
 	case *utp:
 		return c.sides[0].pool
 	}
-	return c.(*tcp).sides[0].pool
+	return c.(*tcp).format.pool
 }
 
 func BenchmarkInOrder(b *testing.B) {

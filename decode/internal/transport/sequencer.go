@@ -33,15 +33,15 @@ const (
 // sequencer is the reorder buffer of a reliable channel. It delivers each packet once, and in order if it can.
 type sequencer struct {
 	history
-	numbering
+	*numbering
 	side      *side
 	channel   int
 	unordered bool // deliver at once, and only watch for gaps
+	broken    bool // the next delivery is afterGap
 	deliver   func(packet chunk, position int64, how arrival)
 
 	waiting []*slot // ascending, and none below next
 	lease   lease
-	broken  bool  // the next delivery is afterGap
 	missed  int64 // positions just before next that are given up, and not reported yet
 }
 

@@ -2,7 +2,6 @@ package transport
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 )
@@ -26,11 +25,11 @@ func (c chunk) cut(n int) (head, rest chunk) {
 // side is one direction of a connection: where its results go, and the fragments that it holds.
 type side struct {
 	pool       *pool
-	fromServer bool
 	sink       Sink      // that of the current call
 	now        time.Time // that of the connection's latest packet
-	heard      bool      // the capture has packets of this direction
-	evicted    int       // bytes that the pool took back and that are not reported yet
+	fromServer bool
+	heard      bool // the capture has packets of this direction
+	evicted    int  // bytes that the pool took back and that are not reported yet
 	partials   []*partial
 }
 
@@ -112,32 +111,30 @@ type channel struct {
 	unreliable history
 }
 
-// channels are opened on first use, and counted against the pool.
-type channels map[int]*channel
+// channels are opened on first use, and counted against the pool. They are in order of their numbers.
+type channels []*channel
 
 // open returns the channel with this number, which setUp prepares if it is new. At the limit it reports that and returns nil.
 func (c *channels) open(s *side, number int, setUp func(*channel)) *channel {
-	if found := (*c)[number]; found != nil {
-		return found
+	at, found := slices.BinarySearchFunc(*c, number, func(ch *channel, n int) int { return ch.reliable.channel - n })
+	if found {
+		return (*c)[at]
 	}
 	if s.pool.channels == maxChannels {
 		s.lost("channel %d: all connections together may have %d channels", number, maxChannels)
 		return nil
 	}
-	if *c == nil {
-		*c = channels{}
-	}
 	s.pool.channels++
 	opened := new(channel)
 	setUp(opened)
-	(*c)[number] = opened
+	*c = slices.Insert(*c, at, opened)
 	return opened
 }
 
 // close delivers what waits in each channel, and forgets them.
 func (c *channels) close(p *pool) {
-	for _, number := range slices.Sorted(maps.Keys(*c)) {
-		(*c)[number].reliable.flush()
+	for _, ch := range *c {
+		ch.reliable.flush()
 	}
 	p.channels -= len(*c)
 	*c = nil

@@ -42,7 +42,8 @@ func New(spec string, options Options) (Transport, error) {
 		if argument == "" || options.Prefix == nil {
 			return nil, fmt.Errorf("transport %q needs the type of its length prefix, as in tcp(u16)", spec)
 		}
-		return factory{captures.TCP, func() Connection { return newTCP(pool, options.Prefix) }}, nil
+		format := &tcpFormat{framing: framing{prefix: options.Prefix}, pool: pool}
+		return factory{captures.TCP, func() Connection { return &tcp{format: format} }}, nil
 	case "enet":
 		format, err := parseENetFormat(argument)
 		if err != nil {

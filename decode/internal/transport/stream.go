@@ -14,7 +14,7 @@ type framing struct {
 
 // stream cuts one direction's bytes into length-prefixed messages.
 type stream struct {
-	framing
+	*framing
 	side    *side
 	channel int
 
@@ -26,6 +26,11 @@ type stream struct {
 	adrift  bool   // where messages start is unknown
 	skipped int    // bytes passed while adrift
 	lease   lease
+}
+
+// isIdle reports whether the stream is as new: between two messages, with nothing to report.
+func (s *stream) isIdle() bool {
+	return s.need == 0 && len(s.head) == 0 && !s.adrift && s.skipped == 0 && s.side.evicted == 0
 }
 
 // write takes the next bytes.

@@ -2,27 +2,46 @@ package transport
 
 import "github.com/pktool/pktool/captures"
 
-// tcp cuts the two streams of a TCP connection at their length prefixes.
-type tcp struct {
-	sides   sides
-	streams [2]stream
-	used    [2]bool // the direction has had a packet
+// tcpFormat is what the TCP connections of one capture share.
+type tcpFormat struct {
+	framing
+	pool  *pool
+	spare *tcpStreams
 }
 
-func newTCP(p *pool, prefix func([]byte) (uint64, int, error)) *tcp {
-	c := &tcp{sides: newSides(p)}
-	for i := range c.streams {
-		c.streams[i] = stream{framing: framing{prefix: prefix}, side: &c.sides[i], channel: noChannel}
+// tcp cuts the two streams of a TCP connection at their length prefixes.
+type tcp struct {
+	format      *tcpFormat
+	*tcpStreams         // nil between messages, so that an idle connection takes little memory
+	used        [2]bool // the direction has had a packet
+}
+
+type tcpStreams struct {
+	sides   sides
+	streams [2]stream
+}
+
+func (f *tcpFormat) takeStreams() *tcpStreams {
+	taken := f.spare
+	f.spare = nil
+	if taken == nil {
+		taken = &tcpStreams{sides: newSides(f.pool)}
+		for i := range taken.streams {
+			taken.streams[i] = stream{framing: &f.framing, side: &taken.sides[i], channel: noChannel}
+		}
 	}
-	return c
+	return taken
 }
 
 func (c *tcp) Packet(packet *captures.Packet, fromServer bool, sink Sink) {
-	from := c.sides.enter(sink, packet.Time, fromServer)
-	if packet.Opens && c.used[from] {
+	if packet.Opens && c.used[sideIndex(fromServer)] {
 		c.Close(sink)
 		sink.Restart()
 	}
+	if c.tcpStreams == nil {
+		c.tcpStreams = c.format.takeStreams()
+	}
+	from := c.sides.enter(sink, packet.Time, fromServer)
 	c.used[from] = true
 	s := &c.streams[from]
 	s.skip(packet.Missing)
@@ -30,13 +49,19 @@ func (c *tcp) Packet(packet *captures.Packet, fromServer bool, sink Sink) {
 	if packet.Closes {
 		s.close()
 	}
+	if c.streams[0].isIdle() && c.streams[1].isIdle() {
+		c.format.spare, c.tcpStreams = c.tcpStreams, nil
+	}
 }
 
 func (c *tcp) Close(sink Sink) {
+	c.used = [2]bool{}
+	if c.tcpStreams == nil {
+		return
+	}
 	c.sides.use(sink)
 	for i := range c.streams {
 		c.streams[i].close()
 	}
 	c.sides.close()
-	c.used = [2]bool{}
 }

@@ -37,8 +37,8 @@ const (
 )
 
 var (
-	utpNumbering = numbering{bits: 16, window: 4096}
-	utpFraming   = framing{prefix: utpPrefix, find: findBatch}
+	utpNumbering = &numbering{bits: 16, window: 4096}
+	utpFraming   = &framing{prefix: utpPrefix, find: findBatch}
 	utpControls  = [...]string{utpDisconnect: "disconnect", utpHeartbeat: "ping", utpMTUProbe: "mtu", utpMTUReply: "mtu"}
 )
 
@@ -83,7 +83,7 @@ type utpSender struct {
 	reliable  sequencer
 	stream    stream
 	sequenced history
-	fragments [utpReliable]utpFragments
+	fragments [2]utpFragments // of the unreliable pipeline and the sequenced one
 }
 
 // utpFragments is the fragmentation stage of an unreliable pipeline.
@@ -174,10 +174,10 @@ func (c *utp) pipeline(from, id int, packet chunk) {
 	case len(packet.data) < 2*id:
 		s.malformed(packet, "pipeline %d has %d bytes of headers, and a datagram has only %d", id, 2*id, len(packet.data))
 	case id == utpUnreliable:
-		sender.fragments[id].take(s, id, packet)
+		sender.fragments[0].take(s, id, packet)
 	case sender.sequenced.addNewest(u16le(packet.data, 0), 16):
 		_, rest := packet.cut(2)
-		sender.fragments[id].take(s, id, rest)
+		sender.fragments[1].take(s, id, rest)
 	default:
 		s.sink.Control("stale")
 	}
