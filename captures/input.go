@@ -160,5 +160,6 @@ func (in *input) describe() string {
 	if !slices.ContainsFunc(head, func(b byte) bool { return b < '\t' || b > '\r' && b < ' ' }) {
 		return subject + " looks like text (tcpdump saves a capture only with -w FILE)"
 	}
-	return fmt.Sprintf("%s starts with the bytes % x (editcap converts any capture that Wireshark opens)", subject, head[:min(len(head), 8)])
+	return fmt.Sprintf("%s starts with the bytes % x (editcap converts any capture that Wireshark opens)",
+		subject, head[:min(len(head), 8)])
 }

@@ -32,7 +32,11 @@ func (ip *ipPacket) endpoints() (src, dst netip.AddrPort) {
 
 // isRead reports whether a protocol is UDP or TCP, or a tunnel that may hold them.
 func isRead(p layers.IPProtocol) bool {
-	return p == protocolUDP || p == protocolTCP || p == layers.IPProtocolGRE || p == layers.IPProtocolIPv4 || p == layers.IPProtocolIPv6
+	switch p {
+	case protocolUDP, protocolTCP, layers.IPProtocolGRE, layers.IPProtocolIPv4, layers.IPProtocolIPv6:
+		return true
+	}
+	return false
 }
 
 // damage blames a packet, naming its endpoints if its ports were captured. A tunnel's do not say whose traffic is lost.

@@ -100,7 +100,9 @@ func TestOtherTrafficInATunnelIsCounted(t *testing.T) {
 
 func TestAGameMayUseATunnelsPort(t *testing.T) {
 	for _, port := range []int{4789, 6081} {
-		for _, payload := range [][]byte{nil, {8}, zeros(60), cat(le32(8), zeros(4)), cat(le32(8), zeros(60)), cat(net32(0x0800), zeros(60))} {
+		for _, payload := range [][]byte{
+			nil, {8}, zeros(60), cat(le32(8), zeros(4)), cat(le32(8), zeros(60)), cat(net32(0x0800), zeros(60)),
+		} {
 			got := read(t, pcap(101, ipv4(17, 0, 0, datagramTo(port, payload))))
 			assert.Equal(t, []string{string(payload)}, got.payloads())
 		}

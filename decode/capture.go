@@ -81,7 +81,8 @@ func (s *Source) take(p *captures.Packet) {
 		c = s.connections.add(p.Src, p.Dst, p.Opens)
 		if s.transport != nil {
 			c.state = s.transport.Connect()
-			if !c.sided && (!s.guessed.IsValid() || serverport.IsService(s.guessed.Port()) && !serverport.IsService(c.server.Port())) {
+			likelier := serverport.IsService(s.guessed.Port()) && !serverport.IsService(c.server.Port())
+			if !c.sided && (!s.guessed.IsValid() || likelier) {
 				s.guessed = c.server
 			}
 			c.sided = true

@@ -120,7 +120,8 @@ func (c *connections) add(src, dst netip.AddrPort, opens bool) *connection {
 
 // end returns what is known of an address before its new connection is added.
 func (c *connections) end(a netip.AddrPort, accepts bool) serverport.End {
-	return serverport.End{Port: a.Port(), Named: a.Port() == c.source.options.Port, Accepts: accepts, Clients: c.servers[endpointOf(a)]}
+	named := a.Port() == c.source.options.Port
+	return serverport.End{Port: a.Port(), Named: named, Accepts: accepts, Clients: c.servers[endpointOf(a)]}
 }
 
 func (c *connections) closeOldest() {

@@ -2,7 +2,6 @@ package decode
 
 import (
 	"bytes"
-	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -41,7 +40,7 @@ func TestAGameOverTCPIsNamedBeforeDNS(t *testing.T) {
 
 	_, summary := read(t, SourceOptions{Port: 9}, placed, Input{"match.pcapng", &file})
 	assert.Regexp(t, `the busiest TCP port is 50000 .*; the busiest UDP port is 53 `, summary.Captures[0].String())
-	assert.Contains(t, summary.Captures[0].Hint(), "the game is likely on TCP port 50000. Try --port 50000 --transport 'tcp(u16)'")
+	assert.Contains(t, summary.Captures[0].Hint(), "likely on TCP port 50000. Try --port 50000 --transport 'tcp(u16)'")
 	assert.Contains(t, summary.Notes[0], "Try --port 50000 --transport 'tcp(u16)'")
 }
 
@@ -50,6 +49,7 @@ func TestEveryGuessNamesTheSameServer(t *testing.T) {
 	datagrams := slices.Repeat([]string{"39547 41881 030100", "41881 39547 " + strings.ReplaceAll(pong, " ", "")}, 2)
 	_, summary := read(t, SourceOptions{Transport: "litenetlib"}, placed, captureOf(t, datagrams...))
 	contents := summary.Captures[0]
-	assert.Equal(t, "litenetlib 41881 [{41881 4}]", fmt.Sprint(contents.Transport, " ", contents.TransportPort, " ", contents.UDPPorts))
+	assert.Contains(t, contents.Hint(), "--transport litenetlib --port 41881")
+	assert.Equal(t, []PortCount{{41881, 4}}, contents.UDPPorts)
 	assert.Contains(t, summary.Notes[0], ":41881 was taken for the server")
 }

@@ -14,8 +14,8 @@ type refusedDump string
 func (d refusedDump) Error() string { return "it is a hex dump " + string(d) }
 
 const (
-	dumpOfWords   refusedDump = "of words or other numbers, not of single bytes in hex; make it with hexdump -C, xxd or od -A x -t x1"
-	dumpOfStream  refusedDump = "of a stream, which does not show where messages end; in Wireshark's Follow, show the data as Raw"
+	dumpOfWords   refusedDump = "of words or other numbers, not of hex bytes; make it with hexdump -C, xxd or od -A x -t x1"
+	dumpOfStream  refusedDump = "of a stream, which hides where messages end; in Wireshark's Follow, show the data as Raw"
 	dumpOfTcpdump refusedDump = "from tcpdump, which shows packets with their headers; save a capture with tcpdump -w FILE"
 	dumpAsCode    refusedDump = "written as source code; copy the bytes as a hex stream, or save them and use --input raw"
 	dumpWithStar  refusedDump = "whose offsets do not show how many rows its * stands for; make it with od -v"
@@ -37,7 +37,7 @@ var errDumpTooLarge = errors.New("the dump is too large")
 // message appends the message that starts at line, which was the last one read.
 func (h *hexReader) message(dst, line []byte) ([]byte, error) {
 	plain, err := appendHex(dst, line)
-	if err == nil && h.hasColumns {
+	if err == nil && (h.hasColumns || 2*(len(plain)-len(dst)) == len(line)) {
 		return plain, nil
 	}
 	if err != nil && startsCode.Match(line) {

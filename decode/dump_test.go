@@ -51,7 +51,8 @@ func TestADumpIsOneMessage(t *testing.T) {
 const zeroRow = "00000000  00 00 00 00 00 00 00 00  00 00 00 00 00 00 00 00  |................|\n"
 
 func TestAStarRepeatsARow(t *testing.T) {
-	got, _ := read(t, SourceOptions{}, payloadOf, textInput("in.hex", zeroRow+"*\n00000040  21  |!|\n00000041\n"+zeroRow+"*\n00000020\n"))
+	const text = zeroRow + "*\n00000040  21  |!|\n00000041\n" + zeroRow + "*\n00000020\n"
+	got, _ := read(t, SourceOptions{}, payloadOf, textInput("in.hex", text))
 	assert.Equal(t, []string{string(make([]byte, 64)) + "!", string(make([]byte, 32))}, got)
 }
 
@@ -74,7 +75,8 @@ func TestADamagedDumpGivesNoMessage(t *testing.T) {
 }
 
 func TestOtherDumpsAreRefusedWithWhatToRun(t *testing.T) {
-	const frame = "0000  00 00 00 00 00 00 00 00 00 00 00 00 08 00 45 00\n0010  00 1d 00 00 40 00 40 11 00 00 c0 00 02 14 c0 00\n" +
+	const frame = "0000  00 00 00 00 00 00 00 00 00 00 00 00 08 00 45 00\n" +
+		"0010  00 1d 00 00 40 00 40 11 00 00 c0 00 02 14 c0 00\n" +
 		"0020  02 0a c3 50 1e 61 00 09 00 00 78\n"
 	for dump, want := range map[string]string{
 		"0000000 6548 6c6c\n0000004\n":                         "hexdump -C", // hexdump, od -x

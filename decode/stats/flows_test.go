@@ -23,7 +23,8 @@ func crowd(t *testing.T, clients int, protocol captures.Protocol, payload func(i
 	writer, server := captures.NewWriter(&file), netip.MustParseAddrPort("192.0.2.1:7777")
 	for i := range clients {
 		client := netip.AddrPortFrom(netip.AddrFrom4([4]byte{10, byte(i >> 16), byte(i >> 8), byte(i)}), 50000)
-		p := captures.Packet{Protocol: protocol, Time: time.Unix(1e9, int64(i)*1e5), Src: client, Dst: server, Payload: payload(i)}
+		p := captures.Packet{Protocol: protocol, Src: client, Dst: server, Payload: payload(i)}
+		p.Time = time.Unix(1e9, int64(i)*1e5)
 		require.NoError(t, writer.Write(&p))
 		p.Src, p.Dst = server, client
 		require.NoError(t, writer.Write(&p))
@@ -53,8 +54,11 @@ func TestManyFlowsStayWithinTheMemoryBound(t *testing.T) {
 		if transport == "tcp(u16)" {
 			protocol = captures.TCP
 		}
-		capture := crowd(t, clients, protocol, func(i int) []byte { return binary.LittleEndian.AppendUint32([]byte(header), uint32(i)) })
-		s := parse(t, "protocol { port 7777; transport "+transport+"; root M }\ntable T [u32]u32\nstruct M { id u32; store T[id] = id }")
+		capture := crowd(t, clients, protocol, func(i int) []byte {
+			return binary.LittleEndian.AppendUint32([]byte(header), uint32(i))
+		})
+		s := parse(t, "protocol { port 7777; transport "+transport+"; root M }\n"+
+			"table T [u32]u32\nstruct M { id u32; store T[id] = id }")
 		before, held, collector := liveHeap(), 0, New(s.Schema)
 		require.NoError(t, open(t, s, "in.pcapng", capture, false).Each(func(r *decode.Result) error {
 			collector.Add(r)

@@ -89,6 +89,7 @@ const maxFlows = 16384
 // Tally finds the servers among the ports of one protocol's packets. The zero value is ready for use.
 type Tally struct {
 	flows   map[uint32]*flow // by both ports, the lower first
+	recent  [256]*flow       // by a hash of the ports
 	clients map[uint16]int
 	accepts map[uint16]bool
 	later   map[uint16]int // the packets of pairs past maxFlows, by server
@@ -103,8 +104,13 @@ func keyOf(a, b uint16) uint32 { return uint32(min(a, b))<<16 | uint32(max(a, b)
 
 // Add counts a packet.
 func (t *Tally) Add(src, dst uint16) {
-	if f := t.flows[keyOf(src, dst)]; f != nil {
-		f.packets++
+	key := keyOf(src, dst)
+	cached := &t.recent[byte(src+dst)]
+	if *cached == nil || keyOf((*cached).src, (*cached).dst) != key {
+		*cached = t.flows[key]
+	}
+	if *cached != nil {
+		(*cached).packets++
 		return
 	}
 	if t.flows == nil {
@@ -114,7 +120,7 @@ func (t *Tally) Add(src, dst uint16) {
 		t.later[t.Between(src, dst)]++
 		return
 	}
-	t.flows[keyOf(src, dst)] = &flow{src, dst, 1}
+	t.flows[key] = &flow{src, dst, 1}
 	// A client that talks to several servers from one port does not serve them.
 	if rank(src) >= rank(dst) {
 		t.clients[dst]++

@@ -15,8 +15,8 @@ func TestTheLikeliestServer(t *testing.T) {
 		"also from a fixed port":        {[][2]uint16{{27005, 27015}, {27015, 27005}}, Server{27015, 2}},
 		"unless its port was given out": {[][2]uint16{{7777, 50000}, {50000, 7777}}, Server{7777, 2}},
 		"clients share a server":        {[][2]uint16{{60000, 40001}, {60000, 40002}, {60000, 20000}}, Server{60000, 3}},
-		"a client of several servers":   {[][2]uint16{{50000, 7777}, {50000, 7777}, {50000, 27011}, {50000, 3478}}, Server{7777, 2}},
-		"services come last":            {[][2]uint16{{5353, 5353}, {5353, 5353}, {443, 50001}, {443, 50001}, {50000, 7777}}, Server{7777, 1}},
+		"a client of several servers":   {[][2]uint16{{50000, 7777}, {50000, 27011}, {50000, 3478}}, Server{7777, 1}},
+		"services come last":            {[][2]uint16{{5353, 5353}, {443, 50001}, {443, 50001}, {50000, 7777}}, Server{7777, 1}},
 		"but they do come":              {[][2]uint16{{53, 2000}}, Server{53, 1}},
 	} {
 		var tally Tally

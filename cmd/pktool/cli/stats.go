@@ -64,7 +64,8 @@ what could be smaller. With a --budget, exit 1 if it is exceeded. A budget's MEA
 		}
 		recursive := slices.IndexFunc(report.Fields, func(f stats.Field) bool { return f.Recursive })
 		if recursive >= 0 && (format == "csv" || format == "folded") {
-			a.notef("%s counts every depth of a recursive type, and a query on it finds only the first; -f json marks each such path",
+			a.notef("%s counts every depth of a recursive type, and a query on it finds only the first; "+
+				"-f json marks each such path",
 				terminal.Escape(report.Fields[recursive].Path))
 		}
 		for _, verdict := range exceeded {

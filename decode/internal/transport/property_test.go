@@ -112,22 +112,23 @@ func TestAMissingPacketCostsOneMessageAndIsReported(t *testing.T) {
 
 // An old gap is given up when the window moves past it. That must not cost a newer gap its wait.
 func TestAnOldGapDoesNotDisorderLaterResends(t *testing.T) {
-	for spec, window := range map[string]int64{"enet": enetNumbering.window, "litenetlib": liteNumbering.window, "utp": utpNumbering.window} {
+	for spec, numbers := range map[string]*numbering{"enet": enetNumbering, "litenetlib": liteNumbering, "utp": utpNumbering} {
+		window := int(numbers.window)
 		var packets [][]byte
 		var want []string
-		for i := range int(window) + 40 {
+		for i := range window + 40 {
 			message := binary.LittleEndian.AppendUint32([]byte{0x60, 0x11, 1, 0, 12, 0, 0, 0}, uint32(i))
 			packets = append(packets, senders[spec].send(i, message)...)
 			want = append(want, describe(false, senders[spec].channel, hex.EncodeToString(message)))
 		}
-		for late := int(window) - 4; late < int(window)+4; late++ {
+		for late := window - 4; late < window+4; late++ {
 			got := receive(t, spec, slices.Concat(packets[:1], packets[2:late], packets[late+1:late+20], packets[late:]))
 			assert.True(t, slices.Equal(slices.Concat(want[:1], want[2:]), got.messages), "%s with %d resent", spec, late)
 			assert.Len(t, got.losses, 1, "%s with %d resent", spec, late)
 		}
 
 		// After a pause in the capture, the first packet may have overtaken a resend.
-		resumed := int(window) + 20
+		resumed := window + 20
 		got := receive(t, spec, slices.Concat(packets[:1], packets[resumed+1:resumed+9], packets[resumed:]))
 		assert.Equal(t, slices.Concat(want[:1], want[resumed:]), got.messages, spec)
 		require.Len(t, got.losses, 1, spec)

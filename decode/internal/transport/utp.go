@@ -111,7 +111,7 @@ func (c *utp) Packet(packet *captures.Packet, fromServer bool, sink Sink) {
 	case data[0] != utpData && !isUTPControl(whole) && isUTP1(data):
 		s.lost("a datagram looks like Unity Transport 1, and only version 2 is supported")
 	case data[0] != utpData && !isUTPControl(whole):
-		s.lost("Unity Transport 2 has no datagram of kind %d like this one (version 1, Relay and DTLS are not supported)", data[0])
+		s.lost("Unity Transport 2 has no such datagram of kind %d (version 1, Relay and DTLS are not supported)", data[0])
 	case !c.admit(sink, binary.LittleEndian.Uint64(data[1:])):
 		sink.Control("stale")
 	case data[0] == utpData:
