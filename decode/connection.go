@@ -27,7 +27,7 @@ func endpointOf(a netip.AddrPort) endpoint { return endpoint{a.Addr().As16(), a.
 // pairOf names a connection, whichever end sends.
 func pairOf(src, dst netip.AddrPort) [2]endpoint {
 	if src.Port() < dst.Port() || src.Port() == dst.Port() && src.Addr().Less(dst.Addr()) {
-		src, dst = dst, src
+		return [2]endpoint{endpointOf(dst), endpointOf(src)}
 	}
 	return [2]endpoint{endpointOf(src), endpointOf(dst)}
 }
