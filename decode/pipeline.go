@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pktool/pktool/internal/lengthprefix"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
@@ -171,7 +172,7 @@ func (p *Pipeline) sourceOptions() SourceOptions {
 	options.Port, options.Transport = cmp.Or(user.Port, protocol.Port), cmp.Or(protocol.Transport, user.Transport)
 	options.MaxSize = cmp.Or(user.MaxSize, p.options.Limits.Size)
 	if protocol.Prefix != nil {
-		options.Prefix = prefixReader(p.options.Schema.Codec, protocol.Prefix)
+		options.Prefix = lengthprefix.New(p.options.Schema.Codec, protocol.Prefix).Read
 	}
 	if p.options.Encode {
 		options.Format = Records
@@ -188,28 +189,6 @@ func (p *Pipeline) sourceOptions() SourceOptions {
 		return user.Idle()
 	}
 	return options
-}
-
-// prefixReader returns a [SourceOptions.Prefix] for an integer type.
-func prefixReader(c *codec.Codec, t *types.Type) func([]byte) (uint64, int, error) {
-	const longest = 16 // bytes
-	decoder, value := c.NewDecoder(codec.Limits{}), &codec.Value{}
-	return func(stream []byte) (length uint64, size int, err error) {
-		for size = max(1, int(min(t.MinBits/8, longest))); size <= min(len(stream), longest); size++ {
-			switch err := decoder.Decode(value, t, stream[:size], nil); {
-			case err == nil && value.Root().Int().Negative():
-				return 0, 0, fmt.Errorf("the length is %s", value.Root())
-			case err == nil:
-				return value.Root().Int().Uint64(), size, nil
-			case err.Kind != bitio.Truncated:
-				return 0, 0, errors.New(err.Message)
-			}
-		}
-		if len(stream) >= longest {
-			return 0, 0, fmt.Errorf("the length takes more than %d bytes", longest)
-		}
-		return 0, 0, nil
-	}
 }
 
 // Typed reports whether there is a schema to decode with.

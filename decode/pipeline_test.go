@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/lengthprefix"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -146,7 +147,7 @@ func TestALengthPrefixOfAnyIntegerType(t *testing.T) {
 		{"i8", "\xff", "0 0 the length is -1"},
 	} {
 		loaded := withSchema(t, "protocol { transport tcp("+c.prefix+") }").Schema
-		length, size, err := prefixReader(loaded.Codec, loaded.Protocol.Prefix)([]byte(c.stream))
+		length, size, err := lengthprefix.New(loaded.Codec, loaded.Protocol.Prefix).Read([]byte(c.stream))
 		require.Equal(t, c.want, fmt.Sprint(length, size, err), c.prefix)
 	}
 }

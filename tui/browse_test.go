@@ -69,7 +69,7 @@ func TestDecompressedFieldsShowTheirOwnBytes(t *testing.T) {
 	_, _ = writer.Write([]byte("\x2aZ"))
 	require.NoError(t, writer.Close())
 	s := openText(t, "protocol { root M }\nstruct In { a u8; b u8 }\nstruct M { inner zlib<In>(...) }", hex.EncodeToString(packed.Bytes()))
-	s.keys("tab G").shows("b 90 u8 *8 8", "Bytes decompressed", "0000 2a 5a")
+	s.keys("tab G").shows("b 90 u8 *8 8", "Bytes expanded", "0000 2a 5a")
 	assert.Equal(t, "inner.a", s.keys("tab h").selectedPath())
 	s.keys("e").shows("these bytes are decompressed")
 }

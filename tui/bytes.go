@@ -116,7 +116,7 @@ func (p *bytesPane) draw(m *model, width, height int) content {
 		return c
 	}
 	if p.in.Expanded() {
-		c.title = c.title.add(m.theme.faint, " decompressed")
+		c.title = c.title.add(m.theme.faint, " expanded")
 	}
 	if len(buffer) == 0 {
 		c.rows = m.remark("The message is empty.", width)

@@ -129,7 +129,7 @@ func (m *model) reencode(p *prompt, msg *message, n codec.Node, value []byte) {
 
 func (m *model) askBytes(msg *message) {
 	if m.bytes.in.Expanded() {
-		m.complain("these bytes are decompressed: edit the value in the fields pane")
+		m.complain("these bytes are decompressed or decoded: edit the value in the fields pane")
 		return
 	}
 	at := m.bytes.bit / 8

@@ -31,6 +31,7 @@ type Options struct {
 	Format       Format
 	Limit        int  // stop after this many messages, or items of the pipeline's Each; 0 means all
 	Payload      bool // show the bytes of messages that decode, too
+	Expand       bool // in a tree, show the fields inside a struct that stands for a number or a text
 	Int64Strings bool // quote the integers that a float64 would round
 	Colour       bool
 }

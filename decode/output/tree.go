@@ -93,7 +93,9 @@ func (p *printer) row(n codec.Node, index, depth int) {
 	}
 	p.write("\n")
 	p.spill()
-	p.rows(n, depth+1)
+	if p.Expand || !n.Packed() {
+		p.rows(n, depth+1)
+	}
 }
 
 // column right-aligns a number. A star marks an offset that counts in decompressed data.

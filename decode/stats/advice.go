@@ -74,16 +74,24 @@ type evidence struct {
 	delta  bool // some delta already leaves out what did not change
 }
 
+// isChosen reports whether a field is a value or a length whose type says how it is sent.
+func isChosen(f *types.Field) bool {
+	coded := f.Type != nil && (f.Type.Kind == types.Coded || f.Type.Kind == types.Peek)
+	return f.Role != types.Part && f.Role != types.Hidden && f.Value == nil && f.Write == nil && !coded
+}
+
 // gather groups the places whose type a user could change.
 func (c *Collector) gather(own map[*place]int64) map[declaration]*evidence {
-	inDelta, fixed := map[*place]bool{}, map[*place]bool{}
+	// Where a value is packed or coded, its type does not say what it costs.
+	inDelta, fixed := map[*place]bool{}, c.fields.packed()
 	for _, p := range c.fields.places {
 		inDelta[p.parent] = inDelta[p.parent] || p.field == types.ChangedPart
+		fixed[p.parent] = fixed[p.parent] || p.field == types.CodedPart
 	}
 	all := map[declaration]*evidence{}
 	for _, p := range c.fields.places {
 		inDelta[p] = inDelta[p] || inDelta[p.parent]
-		fixed[p] = fixed[p.parent] || p.field.Role == types.Part || p.field.Value != nil || p.field.Role == types.Hidden
+		fixed[p] = fixed[p] || fixed[p.parent] || !isChosen(p.field)
 		if fixed[p] || p.expanded || isContainer(p.shape) || p.low > p.high || p.parent.shape.Name == "quaternion" {
 			continue
 		}

@@ -13,6 +13,9 @@ type Collector struct {
 	// MTU is the size in bytes that messages should fit, or 0. It starts as the schema's.
 	MTU int
 
+	// Expand gives rows to the fields inside a struct that stands for a number or a text.
+	Expand bool
+
 	schema  *types.Schema
 	fields  *tally
 	traffic traffic
@@ -36,7 +39,7 @@ func (c *Collector) Add(r *decode.Result) {
 
 func (c *Collector) compare(e *envelope, v *codec.Value) {
 	if isSampled(e.frame) {
-		c.changes.add(c.fields, e, v)
+		c.changes.add(c.fields, e, v.Shared())
 	} else {
 		c.changes.sampled = true
 	}

@@ -64,16 +64,36 @@ func (p *place) steps() []string {
 
 func pathOf(steps []string) string { return strings.ReplaceAll(strings.Join(steps, "."), ".[]", "[]") }
 
-// trees returns the branches of the bits on the wire, and of those in decompressed data.
-func (t *tally) trees(own map[*place]int64) (wire, expanded *branch) {
-	roots := map[bool]*branch{false: {}, true: {}}
+// packed returns the places of the nodes that are [codec.Node.Packed].
+func (t *tally) packed() map[*place]bool {
+	packed := map[*place]bool{}
 	for _, p := range t.places {
+		if p.field.Seq >= 0 && p.parent != t.top && !isContainer(p.parent.shape) {
+			packed[p.parent] = true
+		}
+	}
+	return packed
+}
+
+// trees returns the branches of the bits on the wire, and of those in decompressed data.
+func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch) {
+	roots, leaves := map[bool]*branch{false: {}, true: {}}, map[*place]*branch{}
+	packed := t.packed()
+	for _, p := range t.places {
+		if leaf := leaves[p.parent]; leaf != nil && p.expanded == p.parent.expanded {
+			leaves[p] = leaf
+			leaf.own += own[p]
+			continue
+		}
 		b := roots[p.expanded]
 		for _, step := range p.home.steps() {
 			b = b.child(step)
 		}
 		b.folded = b.folded || p.home != p
-		if p.shape.Kind != types.Null {
+		if packed[p] && !expand {
+			leaves[p] = b
+		}
+		if p.shape.Kind != types.Null || p.field == types.CodedPart {
 			b.count += p.count
 		}
 		if p.home == p && isContainer(p.shape) && own[p] != 0 {

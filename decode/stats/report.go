@@ -113,7 +113,7 @@ func (c *Collector) Report() *Report {
 	r := &Report{Messages: t.all.messages, Undecodable: t.failed, Bits: 8 * t.all.volume.bytes, Seconds: math.Round(t.all.seconds()*1e6) / 1e6}
 	r.BytesPerSecond, r.PeakBytes = perSecond(float64(r.Bits)/8, r.Seconds), t.all.peak
 	own := c.fields.ownBits()
-	r.tree, r.expandedTree = c.fields.trees(own)
+	r.tree, r.expandedTree = c.fields.trees(own, c.Expand)
 	r.Fields, r.Expanded = r.tree.leaves(), r.expandedTree.leaves()
 	r.Types, r.Flows, r.Sizes = t.typeRows(), t.flowRows(r.Seconds), t.sizes(c.MTU)
 	r.overflow = t.other.peaks

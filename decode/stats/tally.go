@@ -105,9 +105,10 @@ func (t *tally) add(r *decode.Result) {
 	case r.Value == nil:
 		t.rests[untypedBits].add(left)
 	case r.Err != nil && !r.Value.Recovered():
-		t.rests[unreadBits].add(left - t.addPartial(t.top, r.Value, r.Root()))
+		v := r.Value.Shared()
+		t.rests[unreadBits].add(left - t.addPartial(t.top, v, v.Root()))
 	default:
-		t.rests[spareBits].add(left - t.addValue(r.Value))
+		t.rests[spareBits].add(left - t.addValue(r.Value.Shared()))
 	}
 }
 
@@ -167,7 +168,7 @@ func (t *tally) addPartial(parent *place, v *codec.Value, n codec.Node) (width i
 		if childWidth := t.addPartial(p, v, child); !compressed || !child.Expanded() {
 			width += childWidth
 		}
-		compressed = compressed || child.Field().Expands()
+		compressed = compressed || child.Field() == types.CompressedPart
 	}
 	if !isContainer(p.shape) {
 		width = n.Width()

@@ -18,18 +18,23 @@ type Connection struct {
 	// Ends are the client's address and the server's, or else the first message's source and destination.
 	Ends  [2]netip.AddrPort
 	Bytes int64
+	// Forgotten counts the worlds with entities that had been dropped, to bound memory, when this one began. It may be the rest of one of them.
+	Forgotten int
 }
+
+// maxWorlds bounds the worlds that are kept. At the limit, the quieter half is forgotten.
+const maxWorlds = 2048
 
 // Connections keeps a world for each connection. One that restarts begins a new world.
 type Connections struct {
 	// Watch, if it is set, is told of each change, and of the message that makes it.
 	Watch func(*decode.Result, Change)
 
-	empty    *World
-	byNumber map[int]*Connection
-	byEnds   map[endsKey]*Connection
-	sweepAt  int
-	current  *decode.Result
+	empty     *World
+	byNumber  map[int]*Connection
+	byEnds    map[endsKey]*Connection
+	forgotten int
+	current   *decode.Result
 }
 
 type endsKey struct {
@@ -46,7 +51,7 @@ func (c *Connection) key() endsKey {
 
 // NewConnections returns an empty set for the messages of a schema.
 func NewConnections(schema *types.Schema) *Connections {
-	return &Connections{empty: New(schema), byNumber: map[int]*Connection{}, byEnds: map[endsKey]*Connection{}, sweepAt: decode.MaxConnections}
+	return &Connections{empty: New(schema), byNumber: map[int]*Connection{}, byEnds: map[endsKey]*Connection{}}
 }
 
 // Add applies the next message to its connection's world.
@@ -63,10 +68,10 @@ func (s *Connections) Add(r *decode.Result) {
 }
 
 func (s *Connections) open(r *decode.Result) *Connection {
-	if len(s.byNumber) >= s.sweepAt {
+	if len(s.byNumber) >= maxWorlds {
 		s.sweep()
 	}
-	c := &Connection{World: s.empty.Empty(), Number: r.Connection, File: r.File}
+	c := &Connection{World: s.empty.Empty(), Number: r.Connection, File: r.File, Forgotten: s.forgotten}
 	if s.Watch != nil {
 		c.Watch = func(change Change) { s.Watch(s.current, change) }
 	}
@@ -82,15 +87,15 @@ func (s *Connections) open(r *decode.Result) *Connection {
 	return c
 }
 
-// sweep forgets the quieter connections that have no entity, so that stray traffic costs no memory.
+// sweep forgets the quieter connections, and first those that have no entity.
 func (s *Connections) sweep() {
-	for _, c := range s.List()[decode.MaxConnections/2:] {
-		if c.Len() == 0 {
-			delete(s.byNumber, c.Number)
-			delete(s.byEnds, c.key())
-		}
+	all := s.List()
+	slices.SortStableFunc(all, func(a, b *Connection) int { return min(b.Len(), 1) - min(a.Len(), 1) })
+	for _, c := range all[maxWorlds/2:] {
+		s.forgotten += min(c.Len(), 1)
+		delete(s.byNumber, c.Number)
+		delete(s.byEnds, c.key())
 	}
-	s.sweepAt = max(s.sweepAt, 2*len(s.byNumber))
 }
 
 // List returns the connections, those with the most messages first, and among equals those with the most bytes.

@@ -33,4 +33,11 @@ func TestConnections(t *testing.T) {
 	}
 	assert.LessOrEqual(t, len(set.List()), 2*decode.MaxConnections, "connections without entities are forgotten")
 	assert.Equal(t, []string{"8"}, set.List()[0].IDs())
+	assert.Zero(t, set.List()[0].Forgotten)
+
+	for other := range 3 * maxWorlds {
+		add(1e6+other, uint16(2+other), 1, 9, 100)
+	}
+	assert.LessOrEqual(t, len(set.List()), maxWorlds)
+	assert.Positive(t, set.byNumber[1e6+3*maxWorlds-1].Forgotten)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/serverport"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -102,7 +102,7 @@ func (r *replay) survey() error {
 		r.Player.Protocol = captures.TCP
 	}
 	seen, err := r.sample()
-	if err == nil && protocol.Transport == "" && len(seen.ports) == 0 && seen.contents.TCP > 0 &&
+	if err == nil && protocol.Transport == "" && len(seen.servers) == 0 && seen.contents.TCP > 0 &&
 		(source.Port == 0 || seen.contents.TCPPorts[source.Port] > 0) {
 		r.Player.Protocol = captures.TCP
 		seen, err = r.sample()
@@ -110,8 +110,8 @@ func (r *replay) survey() error {
 	if err != nil {
 		return err
 	}
-	if source.Port == 0 && len(seen.ports) > 0 {
-		source.Port = seen.serverPort()
+	if source.Port == 0 && len(seen.servers) > 0 {
+		source.Port = seen.servers[0].Port
 		r.Note(fmt.Sprintf("taking port %d, the busiest, for the server's; set another with --port", source.Port))
 	}
 	transport := protocol.Transport
@@ -127,23 +127,20 @@ func (r *replay) survey() error {
 // sample is what the start of the inputs holds.
 type sample struct {
 	contents decode.Contents // of the first capture
-	ports    map[uint16]*portUse
-}
-
-type portUse struct {
-	packets            int
-	firstSrc, firstDst uint16 // the ports of the first of them
+	servers  []serverport.Server
 }
 
 func (r *replay) sample() (sample, error) {
-	seen, options := sample{ports: map[uint16]*portUse{}}, r.Decode.Source
+	var seen sample
+	var ports serverport.Tally
+	options := r.Decode.Source
 	source, err := decode.OpenSource(r.rewound(), decode.SourceOptions{Format: options.Format, Port: options.Port})
 	if err != nil {
 		return seen, err
 	}
 	err = source.EachPacket(r.Player.Protocol, func(m *decode.Message, _, _ bool) error {
 		if m.Src.IsValid() && m.Dst.IsValid() {
-			seen.add(m.Src.Port(), m.Dst.Port())
+			ports.Add(m.Src.Port(), m.Dst.Port())
 		}
 		if source.Summary().Messages == surveyedPackets {
 			return decode.ErrStop
@@ -153,31 +150,18 @@ func (r *replay) sample() (sample, error) {
 	if all := source.Summary().Captures; len(all) > 0 {
 		seen.contents = all[0]
 	}
+	if r.Player.Protocol == captures.TCP {
+		for port := range seen.contents.TCPServers {
+			ports.Accept(port)
+		}
+	} else if seen.contents.Transport != "" {
+		ports.Accept(seen.contents.TransportPort)
+	}
+	seen.servers = ports.Servers()
 	if errors.Is(err, decode.ErrStop) {
 		err = nil
 	}
 	return seen, err
-}
-
-func (s *sample) add(src, dst uint16) {
-	for _, port := range [...]uint16{src, dst} {
-		if s.ports[port] == nil {
-			s.ports[port] = &portUse{firstSrc: src, firstDst: dst}
-		}
-		s.ports[port].packets++
-	}
-}
-
-// serverPort returns the busiest port. A lone client's is as busy as its server's. Then the
-// server's is the one below the range that systems give out or, failing that, the one first sent to.
-func (s *sample) serverPort() uint16 {
-	const firstEphemeralPort = 32768
-	busiest := slices.MaxFunc(slices.Sorted(maps.Keys(s.ports)), func(a, b uint16) int { return s.ports[a].packets - s.ports[b].packets })
-	src, dst := s.ports[busiest].firstSrc, s.ports[busiest].firstDst
-	if s.ports[src].packets == s.ports[dst].packets && (src < firstEphemeralPort) == (dst < firstEphemeralPort) {
-		return dst
-	}
-	return busiest
 }
 
 // clientOf numbers a message's recorded client by its file and addresses, so that every pass over the input agrees.

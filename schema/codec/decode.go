@@ -12,18 +12,19 @@ import (
 // Decoder turns messages into values. It is not safe for concurrent use.
 type Decoder struct {
 	machine
-	r         bitio.Reader
-	buf       []byte // what r reads, followed by padding
-	exact     bool   // the region is measured in bits, so it has no spare ones
-	mirrored  bool   // buf holds a reversed region, so text cannot point into the message
-	trusting  bool
-	recovered *bitio.Error
-	recoverAt int32
-	expanders map[string]*wire.Expander
-	layers    []byte // a stack of the bytes that layers have given so far
-	reordered []node
-	native    NativeReader
-	pruned    programs
+	r          bitio.Reader
+	buf        []byte // what r reads, followed by padding
+	exact      bool   // the region is measured in bits, so it has no spare ones
+	mirrored   bool   // buf holds a reversed region, so text cannot point into the message
+	trusting   bool
+	recovered  *bitio.Error
+	recoverAt  int32
+	expanders  map[string]*wire.Expander
+	layers     []byte   // a stack of the bytes that layers have given so far
+	codeStarts []uint32 // in step with layers: where the code of each byte began
+	reordered  []node
+	native     NativeReader
+	pruned     programs
 }
 
 // NewDecoder returns a decoder with limits.

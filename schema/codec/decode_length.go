@@ -84,6 +84,7 @@ func (d *Decoder) listOf(t *types.Type, i int32, isLayer bool) {
 		}
 		if isLayer && !d.failed() {
 			d.takeByte(d.list.previous, begin)
+			d.codeStarts = append(d.codeStarts, d.origin|uint32(begin))
 			d.list.previous = d.keepOnly(item, nodes)
 		}
 		d.withinItem(index)

@@ -266,3 +266,17 @@ func (n Node) Equal(other Node) bool {
 
 // String returns n as JSON.
 func (n Node) String() string { return string(n.AppendJSON(nil)) }
+
+// Packed reports whether n is a number, a text or a null that a struct stands for, and has that struct's other fields inside it.
+// A view shows it as one leaf until it is asked for more.
+func (n Node) Packed() bool {
+	if kind := n.Type().Kind; kind == types.Struct || kind == types.List || kind == types.Union {
+		return false
+	}
+	for child := range n.Children() {
+		if child.Field().Seq >= 0 {
+			return true
+		}
+	}
+	return false
+}

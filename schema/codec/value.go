@@ -42,6 +42,7 @@ type Value struct {
 	size     int      // bytes of the message
 	expanded []byte   // decompressed regions
 	regions  [][2]int // their bounds in expanded, in bytes
+	sources  []source // of those that are layers, in order
 	parts    int      // nodes that are not values
 	// canonical says that the values are as a decoder would give them.
 	canonical bool
@@ -53,7 +54,8 @@ type Value struct {
 
 func (v *Value) reset(c *Codec) {
 	v.codec, v.nodes, v.arena, v.expanded, v.regions, v.keyed = c, v.nodes[:0], v.arena[:0], v.expanded[:0], v.regions[:0], nil
-	v.size, v.parts, v.canonical, v.stored, v.recovered, v.groups = 0, 0, false, false, false, nil
+	v.size, v.parts, v.canonical, v.stored, v.recovered = 0, 0, false, false, false
+	v.groups, v.sources = nil, nil
 }
 
 // Root returns the whole message. It does not exist if nothing could be read.

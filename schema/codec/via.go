@@ -2,6 +2,7 @@ package codec
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
@@ -25,21 +26,25 @@ func (e *Encoder) coded(t *types.Type, in Node, i int32) {
 	e.bits(t.Order, bits, width)
 }
 
-// via reads a layer, and then its bytes as the type inside. Only a part is kept of the layer.
+// via reads a layer, and then its bytes as the type inside. Only a part is kept of the layer, which notes the bits of its bytes' codes.
 func (d *Decoder) via(t *types.Type, i int32) {
-	out, at, start := d.out, d.r.Pos(), len(d.layers)
+	out, at, start, firstStart := d.out, d.r.Pos(), len(d.layers), len(d.codeStarts)
 	part := d.add(types.CodedPart, at)
 	nodes := out.mark()
-	d.layer(t.Layer, part)
+	end := d.layer(t.Layer, part)
 	out.cut(nodes)
+	data, starts := d.layers[start:], slices.Concat(d.codeStarts[firstStart:], []uint32{d.origin | uint32(end)})
+	d.layers, d.codeStarts = d.layers[:start], d.codeStarts[:firstStart]
 	out.set(part, types.NullType, 0)
+	if !d.failed() {
+		out.nodes[part].bits = uint64(starts[len(starts)-1] - starts[0])
+	}
 	d.finish(part, d.r.Pos())
-	data := d.layers[start:]
-	d.layers = d.layers[:start]
 	if len(data) > d.roomToExpand() {
 		d.failLayer(at)
 	}
 	if !d.failed() {
+		out.sources = append(out.sources, source{len(out.regions), starts})
 		d.readExpanded(t, i, append(out.expanded, data...), at)
 	}
 }
@@ -48,22 +53,37 @@ func (d *Decoder) failLayer(at int) {
 	d.r.Fail(bitio.Limit, at, fmt.Sprintf("the layer passes this message's limit of %d bytes of expanded data", d.mostExpanded()))
 }
 
-// layer appends the bytes of a layer to d.layers.
-func (d *Decoder) layer(t *types.Type, i int32) {
+// layer appends the bytes of a layer to d.layers, and returns the position at which their codes end.
+func (d *Decoder) layer(t *types.Type, i int32) (end int) {
 	if t.Kind == types.List {
 		d.listOf(t, i, true)
-		return
+		if t.Length.Kind == types.Until && !d.failed() {
+			return d.r.Pos() - d.lastPart(i).Width()
+		}
+		return d.r.Pos()
 	}
+	begin := d.r.Pos()
 	d.fill(t, i)
 	if d.failed() {
-		return
+		return begin
 	}
 	d.out.seal(i)
 	value := Node{d.out, i}
 	d.layers = append(d.layers, value.Bytes()...)
 	for item := range value.Items() {
-		d.takeByte(item, d.r.Pos())
+		d.takeByte(item, begin)
 	}
+	d.codeStarts = append(d.codeStarts, d.origin|uint32(begin))
+	return d.r.Pos()
+}
+
+// lastPart returns the last child of node i, which is the last node but for its descendants.
+func (d *Decoder) lastPart(i int32) (last Node) {
+	d.out.seal(i)
+	for child := range (Node{d.out, i}).Children() {
+		last = child
+	}
+	return last
 }
 
 // takeByte appends an item of a layer, which began at a position, to d.layers.

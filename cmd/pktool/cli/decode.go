@@ -35,6 +35,7 @@ With no schema, show them as bytes and say what the capture holds. FILE - is sta
 	flags.BoolVar(&count, "count", false, "print only the number of messages, or of items")
 	addNumber(cmd, &options.Limit, "limit", "stop after N messages, or items", 1, math.MaxInt)
 	flags.BoolVar(&options.Payload, "payload", false, "show every message's bytes too")
+	flags.BoolVar(&options.Expand, "expand", false, expandUsage)
 	flags.BoolVar(&options.Int64Strings, "int64-strings", false, "in records, quote integers beyond 2^53, which JavaScript and jq 1.6 would round")
 	input := addInputFlags(a, cmd)
 
@@ -70,6 +71,8 @@ With no schema, show them as bytes and say what the capture holds. FILE - is sta
 	}
 	return cmd
 }
+
+const expandUsage = "show the hidden fields inside a struct that stands for one number or text"
 
 // afterProgress is standard output for what is written only at the end of a run, in place of the progress bar.
 type afterProgress struct{ *app }

@@ -25,11 +25,12 @@ Lengths and checksums are computed. A record that has an error, or no value, pas
   pktool decode match.pcapng -s game.pks -f jsonl | jq -c '.value.seq += 1' |
     pktool encode -s game.pks -w edited.pcapng`,
 	}
-	var format, value, capture string
+	var format, capture string
+	var values []string
 	flags := cmd.Flags()
 	addFormat(cmd, &format, "hex", "jsonl")
 	flags.StringVarP(&capture, "write", "w", "", "write a pcapng capture of UDP datagrams to `FILE`; - is standard output")
-	flags.StringVar(&value, "value", "", "encode one bare value, given as `JSON`")
+	flags.StringArrayVar(&values, "value", nil, "encode a bare value, given as `JSON`; may be repeated")
 	input := addRecordFlags(a, cmd)
 	flags.Lookup("demo").Usage = "use the schema of the built-in sample game"
 	input.limitFlags = addLimitFlags(cmd)
@@ -43,7 +44,7 @@ Lengths and checksums are computed. A record that has an error, or no value, pas
 			return usagef("the arguments are files of records: to encode this value, put --value before it")
 		}
 		input.format = string(decode.Records)
-		inputs, err := valueInput(value, files)
+		inputs, err := valueInput(values, files)
 		if !flags.Changed("value") {
 			inputs, err = input.inputs(files)
 		}
@@ -74,19 +75,22 @@ Lengths and checksums are computed. A record that has an error, or no value, pas
 	return cmd
 }
 
-// valueInput wraps the JSON of --value in a record.
-func valueInput(value string, files []string) ([]decode.Input, error) {
+// valueInput wraps the JSON of each --value in a record.
+func valueInput(values, files []string) ([]decode.Input, error) {
 	if len(files) > 0 {
-		return nil, usagef("--value gives the one value to encode, so it cannot go with files")
+		return nil, usagef("--value gives the values to encode, so it cannot go with files")
 	}
-	var json jsontext.Scanner
-	json.Reset([]byte(value))
-	text := json.Value()
-	if !json.End() {
-		return nil, usagef("--value: %w", json.Err())
+	var records []byte
+	for _, value := range values {
+		var json jsontext.Scanner
+		json.Reset([]byte(value))
+		text := json.Value()
+		if !json.End() {
+			return nil, usagef("--value: %w", json.Err())
+		}
+		records = append(jsontext.AppendCompact(append(records, `{"value":`...), text), "}\n"...)
 	}
-	record := append(jsontext.AppendCompact([]byte(`{"value":`), text), '}')
-	return []decode.Input{{Name: "--value", Reader: bytes.NewReader(record)}}, nil
+	return []decode.Input{{Name: "--value", Reader: bytes.NewReader(records)}}, nil
 }
 
 // errNothingEncoded keeps an empty capture from replacing a good one.

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"os/signal"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -235,9 +233,7 @@ func (f *fuzzFlags) reproduce(file string) string {
 }
 
 func (f *fuzzFlags) fuzz() error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second interrupt ends pktool at once
+	ctx := untilInterrupted()
 	report, runErr := fuzz.Run(ctx, f.fuzzing)
 	if report == nil {
 		return runErr

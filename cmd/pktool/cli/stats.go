@@ -33,9 +33,11 @@ what could be smaller. With a --budget, exit 1 if it is exceeded. A budget's MEA
 	var format string
 	var limits budgets
 	var mtu int
+	var expand bool
 	addFormat(cmd, &format, "text", "json", "csv", "folded")
 	cmd.Flags().Var(&limits, "budget", "exit 1 if `MEASURE=LIMIT` is exceeded, such as size=1200 or peak=16KiB/s; may be repeated")
 	addNumber(cmd, &mtu, "mtu", "the bytes that a message should fit in, in place of the protocol's", 1, math.MaxInt32)
+	cmd.Flags().BoolVar(&expand, "expand", false, expandUsage)
 	input := addInputFlags(a, cmd)
 
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
@@ -44,6 +46,7 @@ what could be smaller. With a --budget, exit 1 if it is exceeded. A budget's MEA
 			return err
 		}
 		collector := stats.New(run.Options().Schema.Schema)
+		collector.Expand = expand
 		if mtu > 0 {
 			collector.MTU = mtu
 		}

@@ -83,6 +83,10 @@ packets, and the messages of Unity and Replecs. What the capture never showed is
 			err = printWorld(a, found[0].World, format)
 		}
 		describeConnections(a, found)
+		if len(found) > 0 && found[0].Forgotten > 0 {
+			run.problem(terminal.Plural(found[0].Forgotten, "quiet connection") + " had to be forgotten, so this world may lack its start; " +
+				"--connection follows only one")
+		}
 		return run.finish(err, listFailures)
 	}
 	return cmd
