@@ -8,6 +8,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/google/gopacket/layers"
+
+	"github.com/pktool/pktool/internal/plural"
 )
 
 const maxIPPayload = 65535
@@ -141,9 +143,9 @@ func (r *Reader) loseDatagram(d *datagram, why string) {
 	if d.pieces[0].start == 0 {
 		ip.data = d.pieces[0].data
 	}
-	amount := fmt.Sprintf("%d of its %d bytes", d.have, d.size)
+	amount := plural.Sprintf("%d of its %d bytes", d.have, d.size)
 	if d.size < 0 {
-		amount = fmt.Sprintf("%d bytes but not its end", d.have)
+		amount = plural.Sprintf("%d bytes but not its end", d.have)
 	}
 	r.report(r.damage(&ip, d.firstFrame, fmt.Sprintf("a datagram from %v to %v is lost: its IP fragments hold %s when %s",
 		ip.src, ip.dst, amount, why)))

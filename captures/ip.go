@@ -2,10 +2,11 @@ package captures
 
 import (
 	"encoding/binary"
-	"fmt"
 	"net/netip"
 
 	"github.com/google/gopacket/layers"
+
+	"github.com/pktool/pktool/internal/plural"
 )
 
 const (
@@ -164,7 +165,7 @@ func (r *Reader) readUDP(ip *ipPacket, p *Packet) bool {
 	}
 	size := int(be16(ip.data[4:]))
 	if size < udpHeaderSize || size > ip.size {
-		return r.rejectPacket(ip, fmt.Sprintf("its UDP header claims %d bytes, and IP carries %d", size, ip.size))
+		return r.rejectPacket(ip, plural.Sprintf("its UDP header claims %d bytes, and IP carries %d", size, ip.size))
 	}
 	r.tally.udp++
 	end := min(size, len(ip.data))

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/bits"
 	"time"
+
+	"github.com/pktool/pktool/internal/plural"
 )
 
 const pcapngMagic = "\x0a\x0d\x0d\x0a"
@@ -64,14 +66,14 @@ func (f *pcapngFile) readFrame() bool {
 		return f.badBlock(fmt.Sprintf("claims %d bytes, over the limit of %d MiB", size, maxRecordSize>>20))
 	}
 	if size < emptyBlockSize || size%4 != 0 {
-		return f.badBlock(fmt.Sprintf("claims %d bytes, which no block can have", size))
+		return f.badBlock(plural.Sprintf("claims %d bytes, which no block can have", size))
 	}
 	block := in.peek(int(size))
 	if len(block) < int(size) {
 		return r.cutShort(number, "a block", int(size))
 	}
 	if trailer := f.order.uint32(block[size-4:]); trailer != size {
-		return f.badBlock(fmt.Sprintf("claims %d bytes at its start and %d at its end", size, trailer))
+		return f.badBlock(plural.Sprintf("claims %d bytes at its start and %d at its end", size, trailer))
 	}
 	isFrame := f.readBlock(kind, block[8:size-4])
 	in.consume(int(size))

@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/netip"
 	"time"
+
+	"github.com/pktool/pktool/internal/plural"
 )
 
 // ErrNotCapture is wrapped by the error of [NewReader] for input that is neither pcap nor pcapng.
@@ -176,7 +178,7 @@ func (r *Reader) report(d *Damage) { r.pending = append(r.pending, result{damage
 
 // reject reports the current frame as unreadable. It returns false, for its caller to return.
 func (r *Reader) reject(format string, args ...any) bool {
-	r.report(&Damage{Frame: r.frame.number, Message: fmt.Sprintf(format, args...)})
+	r.report(&Damage{Frame: r.frame.number, Message: plural.Sprintf(format, args...)})
 	return r.skip(because("damaged"))
 }
 
@@ -184,7 +186,7 @@ func (r *Reader) reject(format string, args ...any) bool {
 func (r *Reader) abandon(frame int, format string, args ...any) bool {
 	r.ended = true
 	if r.in.source.err == nil {
-		r.report(&Damage{Frame: frame, Message: fmt.Sprintf(format, args...)})
+		r.report(&Damage{Frame: frame, Message: plural.Sprintf(format, args...)})
 	}
 	return false
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/internal/lru"
+	"github.com/pktool/pktool/internal/plural"
 )
 
 const (
@@ -87,7 +88,7 @@ func (r *Reader) readTCP(ip *ipPacket) {
 	seq, headerSize, flags := binary.BigEndian.Uint32(h[4:]), int(h[12]>>4)*4, h[13]
 	if headerSize < tcpHeaderSize || headerSize > ip.size {
 		r.report(r.damage(ip, r.frame.number,
-			fmt.Sprintf("its TCP header claims %d bytes, and IP carries %d", headerSize, ip.size)))
+			plural.Sprintf("its TCP header claims %d bytes, and IP carries %d", headerSize, ip.size)))
 		return
 	}
 	if flags&flagACK != 0 && r.pool.used > 0 {

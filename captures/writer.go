@@ -12,6 +12,8 @@ import (
 	"github.com/google/gopacket"
 	"github.com/google/gopacket/layers"
 	"github.com/google/gopacket/pcapgo"
+
+	"github.com/pktool/pktool/internal/plural"
 )
 
 const ethernetHeaderSize = 14
@@ -87,7 +89,7 @@ func checkWritable(p *Packet, src, dst netip.Addr) error {
 	case src.Is4() != dst.Is4():
 		return fmt.Errorf("a packet cannot go from %v to %v: one is IPv4 and the other IPv6", p.Src, p.Dst)
 	case p.Missing < 0:
-		return fmt.Errorf("a packet cannot lack %d bytes", p.Missing)
+		return errors.New(plural.Sprintf("a packet cannot lack %d bytes", p.Missing))
 	case p.Protocol == UDP && p.Missing > limit-len(p.Payload):
 		return fmt.Errorf("a payload of %d bytes is over the limit of %d for UDP over %s", len(p.Payload)+p.Missing, limit, family)
 	case !p.Time.IsZero() && (p.Time.Unix() < 0 || p.Time.After(time.Unix(0, math.MaxInt64))):

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+
+	"github.com/pktool/pktool/internal/plural"
 )
 
 // refusedDump is the error for a kind of dump that cannot be read exactly. It ends the input.
@@ -163,9 +165,9 @@ func (h *hexReader) readDump(dst []byte, first *dumpRow) ([]byte, error) {
 		case len(dst) > h.maxSize:
 			return dst, errDumpTooLarge
 		case !row.readable || row.group > first.group:
-			return dst, fmt.Errorf("the hex dump's row after %d bytes is not hex, or does not agree with its text", len(dst))
+			return dst, errors.New(plural.Sprintf("the hex dump's row after %d bytes is not hex, or does not agree with its text", len(dst)))
 		case row.offset != int64(len(dst)):
-			return dst, fmt.Errorf("the hex dump's row after %d bytes has another offset: a row is missing or cut", len(dst))
+			return dst, errors.New(plural.Sprintf("the hex dump's row after %d bytes has another offset: a row is missing or cut", len(dst)))
 		case len(row.data) == 0:
 			return dst, nil
 		}

@@ -2,9 +2,9 @@ package decode
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -117,7 +117,7 @@ func (s *stage) decode(r *Result) *bitio.Error {
 	}
 	// A cut explains whatever else went wrong, and a message that still decodes is not the one that was sent.
 	cut := &bitio.Error{Kind: bitio.Truncated, Bit: 8 * len(r.Payload),
-		Message: fmt.Sprintf("only %d of the message's %d bytes were captured", len(r.Payload), len(r.Payload)+r.Missing)}
+		Message: plural.Sprintf("only %d of the message's %d bytes were captured", len(r.Payload), len(r.Payload)+r.Missing)}
 	if err != nil && err.Kind == bitio.Truncated {
 		cut.Path, cut.Bit = err.Path, err.Bit
 	}

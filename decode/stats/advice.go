@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
@@ -240,7 +241,7 @@ func (e *evidence) narrower() Advice {
 		}
 		width = max(1, bits.Len64(t.Members[len(t.Members)-1].Value.Uint64()))
 		a.SavedBytes = e.saving(width)
-		a.Message = fmt.Sprintf("is a %s, whose members fit u%d: %d bits, not %d", t.Name, width, width, e.fixedWidth())
+		a.Message = plural.Sprintf("is a %s, whose members fit u%d: %d bits, not %d", t.Name, width, width, e.fixedWidth())
 		return a
 	case types.Scaled:
 		a.Type, width = scaledType(t, e.float(e.low), e.float(e.high))

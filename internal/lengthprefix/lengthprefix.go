@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -42,7 +43,7 @@ func (c *Codec) Read(stream []byte) (length uint64, size int, err error) {
 		}
 	}
 	if len(stream) >= longest {
-		return 0, 0, fmt.Errorf("the length takes more than %d bytes", longest)
+		return 0, 0, errors.New(plural.Sprintf("the length takes more than %d bytes", longest))
 	}
 	return 0, 0, nil
 }

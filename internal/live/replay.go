@@ -11,6 +11,7 @@ import (
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/captures/relay"
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -223,7 +224,7 @@ func (r *replay) sendPackets(options decode.Options) (*decode.Source, error) {
 
 func (r *replay) sendWhole(m *decode.Message, payload []byte) error {
 	if m.Missing > 0 {
-		r.problemAt(m, fmt.Sprintf("not sent: only %d of its %d bytes were captured", len(m.Payload), len(m.Payload)+m.Missing))
+		r.problemAt(m, plural.Sprintf("not sent: only %d of its %d bytes were captured", len(m.Payload), len(m.Payload)+m.Missing))
 		return nil
 	}
 	return r.send(relay.Step{Client: clientOf(m), Time: m.Time, Payload: payload})

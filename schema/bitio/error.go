@@ -4,13 +4,15 @@
 // failure sticks: later calls do nothing and return zero, so code runs straight
 // through and asks for Err once. No input makes either panic.
 //
-// The package imports only the standard library.
+// The package needs no module but the standard library.
 package bitio
 
 import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/pktool/pktool/internal/plural"
 )
 
 // Order is the direction in which bits fill a byte.
@@ -132,11 +134,11 @@ func (c *cursor) Padding(size, from int) int {
 // covered reports whether a reservation covers an unchecked call, and fails if none does.
 func (c *cursor) covered(width int) bool {
 	if uint(width) > 64 || c.pos+width > c.reserved {
-		c.Fail(Limit, c.pos, fmt.Sprintf("an unchecked call for %d bits is not covered by Reserve", width))
+		c.Fail(Limit, c.pos, plural.Sprintf("an unchecked call for %d bits is not covered by Reserve", width))
 	}
 	return c.err == nil
 }
 
 func (c *cursor) failWidth(width int) {
-	c.Fail(Range, c.pos, fmt.Sprintf("a width of %d bits is outside 0 to 64", width))
+	c.Fail(Range, c.pos, plural.Sprintf("a width of %d bits is outside 0 to 64", width))
 }

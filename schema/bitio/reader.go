@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/big"
 	"slices"
+
+	"github.com/pktool/pktool/internal/plural"
 )
 
 // Reader reads bits from a byte slice that it does not own. The zero Reader is empty.
@@ -39,7 +41,7 @@ func (r *Reader) Need(n int) bool {
 
 func (r *Reader) failShort(n int) {
 	if r.err == nil {
-		r.Fail(Truncated, r.pos, fmt.Sprintf("need %d bits, have %d", n, r.Left()))
+		r.Fail(Truncated, r.pos, plural.Sprintf("need %d bits, have %d", n, r.Left()))
 	}
 }
 
@@ -50,7 +52,7 @@ func (r *Reader) NeedItems(count uint64, itemBits int) bool {
 		if count <= uint64(math.MaxInt/itemBits) {
 			r.failShort(int(count) * itemBits)
 		} else {
-			r.Fail(Truncated, r.pos, fmt.Sprintf("need %d times %d bits, have %d", count, itemBits, r.Left()))
+			r.Fail(Truncated, r.pos, plural.Sprintf("need %d times %d bits, have %d", count, itemBits, r.Left()))
 		}
 	}
 	return r.err == nil
@@ -258,10 +260,8 @@ func (r *Reader) Leave(outer Region) {
 
 // Finish fails if a whole byte of the region is unread, and returns [Reader.Err].
 func (r *Reader) Finish() error {
-	if left := r.Left() / 8; left == 1 {
-		r.Fail(Trailing, r.pos, "1 byte is left over")
-	} else if left > 1 && r.err == nil {
-		r.Fail(Trailing, r.pos, fmt.Sprintf("%d bytes are left over", left))
+	if left := r.Left() / 8; left > 0 && r.err == nil {
+		r.Fail(Trailing, r.pos, plural.Sprintf("%d bytes are left over", left))
 	}
 	return r.Err()
 }

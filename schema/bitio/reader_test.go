@@ -90,7 +90,7 @@ func TestUncheckedReadsNeedAReservation(t *testing.T) {
 	require.True(t, r.Reserve(8))
 	require.Equal(t, []uint64{1, 2}, []uint64{r.UncheckedBits(4), r.UncheckedBits(4)})
 	require.Zero(t, r.UncheckedBits(1))
-	require.EqualError(t, r.Err(), "bit 8: an unchecked call for 1 bits is not covered by Reserve")
+	require.EqualError(t, r.Err(), "bit 8: an unchecked call for 1 bit is not covered by Reserve")
 
 	require.False(t, reader("21").Reserve(9))
 

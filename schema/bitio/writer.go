@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+
+	"github.com/pktool/pktool/internal/plural"
 )
 
 // DefaultLimit is the most bytes that a Writer holds, unless [Writer.SetLimit] says otherwise.
@@ -166,7 +168,7 @@ func (w *Writer) PutBytes(b []byte) { w.PutBits(b, 8*len(b)) }
 // PutBits writes the first n bits of b.
 func (w *Writer) PutBits(b []byte, n int) {
 	if n > 8*len(b) {
-		w.Fail(Value, w.pos, fmt.Sprintf("%d bytes do not hold %d bits", len(b), n))
+		w.Fail(Value, w.pos, plural.Sprintf("%d bytes do not hold %d bits", len(b), n))
 	}
 	if !w.need(n) {
 		return
@@ -204,7 +206,7 @@ func (w *Writer) Leave(outer Region) { w.start = outer.start }
 // Truncate drops all bits from pos on. The order is the one in force at pos.
 func (w *Writer) Truncate(pos int, order Order) {
 	if pos < 0 || pos > w.pos {
-		w.Fail(Value, w.pos, fmt.Sprintf("cannot truncate %d bits to %d", w.pos, pos))
+		w.Fail(Value, w.pos, plural.Sprintf("cannot truncate %d bits to %d", w.pos, pos))
 		return
 	}
 	w.pos, w.order, w.reserved = pos, order, 0
@@ -218,7 +220,7 @@ func (w *Writer) Truncate(pos int, order Order) {
 func (w *Writer) Replace(pos, width int, with *Writer) {
 	end, order, shift := w.pos, w.order, with.pos-width
 	if pos < 0 || width < 0 || width > end-pos {
-		w.Fail(Value, w.pos, fmt.Sprintf("cannot replace %d bits at bit %d of %d", width, pos, end))
+		w.Fail(Value, w.pos, plural.Sprintf("cannot replace %d bits at bit %d of %d", width, pos, end))
 	}
 	if with.err != nil {
 		w.Fail(with.err.Kind, pos+with.err.Bit, with.err.Message)

@@ -45,18 +45,9 @@ func (d *Decoder) Decode(v *Value, t *types.Type, payload []byte, ctx *Context) 
 
 // decodeBits is Decode for a message of some bits, or of all its bytes if that is negative.
 func (d *Decoder) decodeBits(v *Value, t *types.Type, payload []byte, bits int, ctx *Context) *bitio.Error {
-	d.begin(v, ctx, len(payload))
-	d.r.Reset(nil)
-	if len(payload) > d.limits.Size {
-		d.failSize()
+	if !d.open(v, payload, bits, ctx) {
 		return d.end()
 	}
-	v.arena, v.size, v.canonical = append(append(v.arena, payload...), make([]byte, padding)...), len(payload), true
-	if d.buf, d.exact, d.recovered = v.arena, bits >= 0, nil; !d.exact {
-		bits = 8 * len(payload)
-	}
-	d.r.Reset(d.buf)
-	d.r.Enter(bits)
 	d.field(types.RootField, t)
 	d.finishRegion()
 	if err := d.end(); err != nil || d.recovered == nil {
@@ -65,6 +56,23 @@ func (d *Decoder) decodeBits(v *Value, t *types.Type, payload []byte, bits int, 
 	v.recovered = true
 	d.recovered.Within(v.At(int(d.recoverAt)).Path())
 	return d.recovered
+}
+
+// open begins a message, and reports whether its size is within the limit.
+func (d *Decoder) open(v *Value, payload []byte, bits int, ctx *Context) bool {
+	d.begin(v, ctx, len(payload))
+	d.r.Reset(nil)
+	if len(payload) > d.limits.Size {
+		d.failSize()
+		return false
+	}
+	v.arena, v.size, v.canonical = append(append(v.arena, payload...), make([]byte, padding)...), len(payload), true
+	if d.buf, d.exact, d.recovered = v.arena, bits >= 0, nil; !d.exact {
+		bits = 8 * len(payload)
+	}
+	d.r.Reset(d.buf)
+	d.r.Enter(bits)
+	return true
 }
 
 // field reads a node of type t. The node is gone if it failed before it had a value.

@@ -3,7 +3,7 @@ package codec
 import (
 	"fmt"
 
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -77,7 +77,7 @@ func (d *Decoder) listOf(t *types.Type, i int32, isLayer bool) {
 		if kind >= types.ToEnd && d.r.Pos() == begin {
 			d.fail(bitio.Limit, "the item takes no bits, so the list would never end")
 		} else if kind == types.ToEnd && d.r.Pos() > end && d.r.Failure() == nil {
-			d.r.Fail(bitio.Truncated, begin, fmt.Sprintf("need %d bits, have %d", d.r.Pos()-begin, end-begin))
+			d.r.Fail(bitio.Truncated, begin, plural.Sprintf("need %d bits, have %d", d.r.Pos()-begin, end-begin))
 		}
 		if kind == types.UntilLast && !d.failed() && d.list.previous.Child(t.Length.Last).Bool() {
 			count = 0
@@ -96,7 +96,9 @@ func (d *Decoder) listOf(t *types.Type, i int32, isLayer bool) {
 func (d *Decoder) terminator(length types.Length) bool {
 	before, mark, detached := d.r, d.out.mark(), len(d.detached)
 	i := d.field(types.TerminatorPart, length.Prefix)
-	if err := d.r.Failure(); err != nil && (err.Kind == bitio.Truncated || err.Kind == bitio.Limit) {
+	// A long form that is cut short is no mark, as long as a short one would fit.
+	cut := int64(before.Left()) < length.Prefix.MinBits || before.Left() == 0
+	if err := d.r.Failure(); err != nil && (err.Kind == bitio.Truncated && cut || err.Kind == bitio.Limit) {
 		d.within(types.TerminatorPart.Name)
 		return true
 	} else if err == nil {
@@ -116,7 +118,7 @@ func (d *Decoder) terminator(length types.Length) bool {
 // finishRegion fails if what was read does not fill the region.
 func (d *Decoder) finishRegion() {
 	if left := d.r.Left(); d.exact && left > 0 && d.r.Failure() == nil {
-		d.fail(bitio.Trailing, terminal.Plural(left, "bit")+map[bool]string{true: " is", false: " are"}[left == 1]+" left over")
+		d.fail(bitio.Trailing, plural.Sprintf("%d bits are left over", left))
 	}
 	_ = d.r.Finish() // the failure sticks
 }

@@ -116,7 +116,7 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 		return
 	}
 	if d.r.Failure() != nil {
-		if !inline {
+		if inPath(s.t, f) {
 			d.within(f.Name)
 		}
 		return
@@ -162,7 +162,7 @@ func (d *Decoder) settle(t *types.Type, stmt *types.Stmt, i int32) {
 	default:
 		d.verify(f, Node{d.out, i})
 	}
-	if f.Slot < 0 || f.Slot != t.Inline {
+	if inPath(t, f) {
 		d.within(f.Name)
 	}
 }

@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
@@ -91,7 +92,7 @@ func (d *Decoder) editScript(t *types.Type, i int32, old Node) {
 	for next, left := old.First(), old.Len(); d.r.Failure() == nil; next, left = old.After(next), left-1 {
 		at, kept := d.r.Pos(), d.gamma(types.EditPart, t)
 		if kept > left {
-			d.r.Fail(bitio.Range, at, fmt.Sprintf("the delta keeps %d items, but the baseline has %d left", kept, left))
+			d.r.Fail(bitio.Range, at, plural.Sprintf("the delta keeps %d items, but the baseline has %d left", kept, left))
 		}
 		for ; kept > 0 && d.r.Failure() == nil; kept, left, next = kept-1, left-1, old.After(next) {
 			item(func(j int32) { d.copyInto(j, next) })
@@ -109,7 +110,7 @@ func (d *Decoder) editScript(t *types.Type, i int32, old Node) {
 	}
 	d.list = outer
 	if !holdsItems(t, types.Signed(int64(count))) && d.r.Failure() == nil {
-		d.r.Fail(bitio.Range, begin, fmt.Sprintf("the delta gives %d items, which %s cannot hold", count, t.Name))
+		d.r.Fail(bitio.Range, begin, plural.Sprintf("the delta gives %d items, which %s cannot hold", count, t.Name))
 	}
 	if key := wire.KeyOf(t); key != nil && d.r.Failure() == nil {
 		d.out.seal(i)

@@ -173,7 +173,7 @@ func TestDeltaGivesOnlyLengthsThatThePrefixCanCarry(t *testing.T) {
 	r := newRig(t, "enum Size u2 { none, two = 2 }\nstruct M { d delta<[Size]u4> }")
 	r.ctx.Baseline = r.parse(`{"d":[]}`)
 	_, err := r.decode("0b00")
-	require.Equal(t, "range: d: bit 1: the delta gives 1 items, which [Size]u4 cannot hold", failure(err))
+	require.Equal(t, "range: d: bit 1: the delta gives 1 item, which [Size]u4 cannot hold", failure(err))
 }
 
 func TestZeroValueHasItsConstants(t *testing.T) {

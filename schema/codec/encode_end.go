@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -12,6 +13,7 @@ type ending struct {
 	pos   int
 	leave int         // bytes
 	t     *types.Type // nil for an optional tail that is not given
+	mark  types.Int   // if t is an until list, pos is that of an item which must not read as this
 }
 
 // endsHere notes the end of a value of type t, if that reads to the end of its region.
@@ -26,7 +28,7 @@ func (e *Encoder) endsHere(t *types.Type) {
 			return
 		}
 	}
-	e.endings = append(e.endings, ending{e.w.Pos(), int(leave.Clamp(types.Signed(-1), types.Signed(MostSize)).Int64()), t})
+	e.endings = append(e.endings, ending{pos: e.w.Pos(), leave: int(leave.Clamp(types.Signed(-1), types.Signed(MostSize)).Int64()), t: t})
 }
 
 // beginEndings starts a region's endings, and returns what verifyEndings needs.
@@ -45,12 +47,16 @@ func (e *Encoder) verifyEndings(end, outer int, exact bool) {
 		}
 		switch {
 		case e.failed() || len(e.tampering.Tampers) > 0:
+		case x.t != nil && x.t.Length.Kind == types.Until:
+			if is, _ := e.readsAsMark(x, end); is {
+				e.refuse("the end of " + x.t.Name + " and what follows it read as a long form of " + x.mark.String() + ", which would end the list early")
+			}
 		case exact && unit > 0 && end-x.pos != 8*x.leave:
-			e.refuse(fmt.Sprintf("%s leaves %d bits of its region, but what follows it takes %d", x.t.Name, 8*x.leave, end-x.pos))
+			e.refuse(plural.Sprintf("%s leaves %d bits of its region, but what follows it takes %d", x.t.Name, 8*x.leave, end-x.pos))
 		case left != x.leave && x.t == nil:
 			e.refuse("an optional tail is not given, but more follows it, which a reader would take for that tail")
 		case left != x.leave:
-			e.refuse(fmt.Sprintf("%s leaves %d bytes of its region, but what follows it takes %d", x.t.Name, x.leave, left))
+			e.refuse(plural.Sprintf("%s leaves %d bytes of its region, but what follows it takes %d", x.t.Name, x.leave, left))
 		case unit > 0 && spare >= unit:
 			e.refuse(fmt.Sprintf("a reader would take the %d spare bits of the last byte for more of %s: give it a length", spare, x.t.Name))
 		}

@@ -236,7 +236,7 @@ func (e *Encoder) endList(t *types.Type, count, first int) {
 	switch {
 	case e.failed() || e.cut:
 	case t.Length.Kind == types.Until:
-		e.terminate(t.Length, first)
+		e.terminate(t, first)
 	case t.Length.Kind == types.UntilLast && count == 0:
 		e.refuse("is empty, but " + t.Name + " ends with an item")
 	}
@@ -255,35 +255,4 @@ func (e *Encoder) forget(i int32) {
 	if e.out.nodes = e.out.nodes[:i]; e.unnoted > e.limits.Values {
 		e.failValues()
 	}
-}
-
-// terminate ends an until list, and refuses an item that looks like its end.
-func (e *Encoder) terminate(length types.Length, first int) {
-	mark := e.temp.mark()
-	end := e.field(types.TerminatorPart, length.Prefix, e.operand(length.Count))
-	e.temp.cut(mark)
-	if e.failed() || len(e.tampering.Tampers) > 0 {
-		return
-	}
-	var a, b bitio.Reader
-	for index, start := range e.itemStarts[first:] {
-		e.readerAt(&a, start, length.Prefix.Order)
-		e.readerAt(&b, e.out.nodes[end].offset&^inExpanded, length.Prefix.Order)
-		left := int(e.out.nodes[end].width)
-		for ; left > 0 && a.Bits(min(left, 64)) == b.Bits(min(left, 64)); left -= 64 {
-			e.steps--
-		}
-		if left <= 0 {
-			e.w.Fail(bitio.Value, int(start), "the item begins with "+length.Count.Source+", which would end the list")
-			e.withinItem(index)
-			e.tolerate()
-			return
-		}
-	}
-}
-
-func (e *Encoder) readerAt(r *bitio.Reader, pos uint32, order bitio.Order) {
-	r.Reset(e.w.Bytes())
-	r.SetOrder(order)
-	r.Skip(int(pos))
 }

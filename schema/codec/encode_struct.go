@@ -246,7 +246,7 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 		e.close(i)
 	}
 	if e.w.Failure() != nil {
-		if !inline {
+		if inPath(s.t, f) {
 			e.within(f.Name)
 		}
 		return

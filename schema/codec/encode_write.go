@@ -12,6 +12,9 @@ import (
 func (e *Encoder) write(f *types.Field, i int32) {
 	mark := e.temp.mark()
 	value := e.operand(f.Write)
+	if err := e.w.Failure(); err != nil && err.Kind == bitio.Check {
+		err.Kind = bitio.Value // the expression reads the input, so the input is at fault
+	}
 	switch {
 	case value.Exists():
 		e.fill(f.Type, value, i)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -132,7 +133,7 @@ func (d *Decoder) component(t *types.Type, component *types.Component, f *types.
 	i, size := d.add(f, d.r.Pos()), uint64(component.ByteSpan)
 	if at := d.r.Pos(); hasLength(t, component) {
 		if size = d.varint(types.ComponentLength, t); component.ByteSpan >= 0 && size != uint64(component.ByteSpan) {
-			d.r.Fail(bitio.Range, at, fmt.Sprintf("has %d bytes, but its bytespan is %d", size, component.ByteSpan))
+			d.r.Fail(bitio.Range, at, plural.Sprintf("has %d bytes, but its bytespan is %d", size, component.ByteSpan))
 		}
 	}
 	if d.r.NeedItems(size, 8) {
@@ -254,7 +255,7 @@ func (e *Encoder) component(t *types.Type, component *types.Component, f *types.
 	}
 	size := e.region(f.Type, value, i, 8)
 	if component.ByteSpan >= 0 && size != component.ByteSpan {
-		e.refuse(fmt.Sprintf("has %d bytes, but its bytespan is %d", size, component.ByteSpan))
+		e.refuse(plural.Sprintf("has %d bytes, but its bytespan is %d", size, component.ByteSpan))
 	}
 	if length >= 0 && !e.failed() {
 		e.patch(length, varint, e.scalarInt(types.Signed(int64(size))), false)

@@ -1,8 +1,7 @@
 package codec
 
 import (
-	"fmt"
-
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
@@ -119,7 +118,7 @@ func (m *machine) gather(e *types.Expr) bool {
 
 func (m *machine) gatherBits(e *types.Expr, x extent) bool {
 	if (x.end-x.start)%8 != 0 && !m.lenient {
-		m.fail(bitio.Check, fmt.Sprintf("cannot hash %s: its %d bits end inside a byte (add align)", e.Source, x.end-x.start))
+		m.fail(bitio.Check, plural.Sprintf("cannot hash %s: its %d bits end inside a byte (add align)", e.Source, x.end-x.start))
 		return false
 	}
 	var r bitio.Reader

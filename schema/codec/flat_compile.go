@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -133,6 +134,7 @@ func fixedLeaves(t *types.Type, depth int) (count int, fixed bool) {
 
 func (c *compiler) leaf(f *types.Field, l lane, stored bool) {
 	c.ok = c.ok && l.integer.Order == c.order && (f.Value == nil || f.Constant() && l.form == plainLane && f.Value.Class != types.FloatClass && !f.Clamp)
+	c.ok = c.ok && (!f.Reserved() || f.Slot < 0 || !wire.ForbidsZeroBits(f.Type))
 	l.meta = metaOf(f, f.Type)
 	if l.accept, l.supplied = l.meta, f.Value != nil || f.Reserved(); f.Role != types.Visible {
 		l.accept = math.MaxUint64

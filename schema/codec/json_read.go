@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
@@ -303,7 +304,7 @@ func (p *Parser) hexObject(t *types.Type, i int32) {
 		p.fail(bitio.Value, "expected "+form)
 	case t.Kind != types.Bitstring:
 	case (bits+7)/8 != size:
-		p.fail(bitio.Value, fmt.Sprintf("%d bits take %d bytes of hex, not %d", bits, (bits+7)/8, size))
+		p.fail(bitio.Value, plural.Sprintf("%d bits take %d bytes of hex, not %d", bits, (bits+7)/8, size))
 	default:
 		p.out.nodes[i].bits += uint64(bits) - uint64(size)
 		for spare, text := bits, (Node{p.out, i}).Bytes(); spare < 8*size; spare++ {

@@ -3,6 +3,7 @@ package codec_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -12,7 +13,9 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-var vectors = []struct{ name, schema, hex, json string }{
+type vector struct{ name, schema, hex, json string }
+
+var vectors = []vector{
 	{"bits", "a u1; b u23", "ffffff", `{"a":1,"b":8388607}`},
 	{"signed", "a i4; b i4; c i64", "7f 0000000000000080", `{"a":-1,"b":7,"c":-9223372036854775808}`},
 	{"largest", "a u64", "ffffffffffffffff", `{"a":18446744073709551615}`},
@@ -102,13 +105,13 @@ var vectors = []struct{ name, schema, hex, json string }{
 }
 
 func TestVectors(t *testing.T) {
-	for _, v := range vectors {
+	for _, v := range slices.Concat(vectors, computedVectors) {
 		t.Run(v.name, func(t *testing.T) { newRig(t, v.schema).both(v.hex, v.json) })
 	}
 }
 
 func TestEveryCutOfAVectorIsAnErrorOrAnotherValue(t *testing.T) {
-	for _, v := range vectors {
+	for _, v := range slices.Concat(vectors, computedVectors) {
 		r, whole := newRig(t, v.schema), strings.ReplaceAll(v.hex, " ", "")
 		for cut := 0; cut < len(whole); cut += 2 {
 			got, err := r.decode(whole[:cut])
@@ -186,8 +189,8 @@ func TestEncodeErrors(t *testing.T) {
 		{"a f16", `{"a":70000}`, "value: a: bit 0: 70000 is outside f16"},
 		{"f bool; if f { x u8 }", `{"f":false,"x":1}`, "value: x: bit 1: is given, but belongs to a branch that is not taken (a flag can follow the input: `_has bool = present(x)`)"},
 		{"m u8 = 7", `{"m":8}`, "constant: m: bit 0: is 8, but must be 7"},
-		{"n u8; l [n]u8", `{"n":2,"l":[1]}`, "value: l: bit 8: has 1 items, but n is 2"},
-		{"n u8 = size(b) + 1; b bytes(n)", `{"b":"00"}`, "value: b: bit 16: has 1 bytes, but n is 2"},
+		{"n u8; l [n]u8", `{"n":2,"l":[1]}`, "value: l: bit 8: has 1 item, but n is 2 (to have it computed, write `n u8 = len(…)`)"},
+		{"n u8 = size(b) + 1; b bytes(n)", `{"b":"00"}`, "value: b: bit 16: has 1 byte, but n is 2"},
 		{"s string(int(0, 16))", `{"s":"` + strings.Repeat("日", 16) + `"}`, "value: s: bit 0: has 48 bytes, which is outside its length's int(0, 16)"},
 		{"n u2 = size(b); b u32", `{"b":0}`, "value: n: bit 0: 4 is outside u2"},
 		{

@@ -139,6 +139,14 @@ func (m *machine) within(name string) bool {
 	return err != nil
 }
 
+// inPath reports whether the path of an error names a field of a struct. A packed value is one leaf there, as it is in a tree.
+func inPath(t *types.Type, f *types.Field) bool {
+	if t.Inline < 0 {
+		return true
+	}
+	return f.Slot != t.Inline && (!t.Writes || t.Shape == nil || t.Shape.Class() == types.NodeClass)
+}
+
 func (m *machine) withinItem(index int) {
 	if m.failed() {
 		m.within("[" + strconv.Itoa(index) + "]")

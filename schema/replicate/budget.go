@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/schema/bitio"
 )
 
@@ -61,7 +62,7 @@ func (reg *Registry) Split(entities iter.Seq[Entity], tagging Tagging, budget Bu
 			size = add(e)
 		}
 		if size > budget.Bytes {
-			w.Fail(bitio.Limit, 0, fmt.Sprintf("it needs a packet of %d bytes, and the budget is %d", size, budget.Bytes))
+			w.Fail(bitio.Limit, 0, plural.Sprintf("it needs a packet of %d bytes, and the budget is %d", size, budget.Bytes))
 		}
 		if err := w.Err(); err != nil {
 			return nil, fmt.Errorf("entity %d (static id %d, at index %d): %w", e.ID(), e.StaticID(), next, err)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/schema/bitio"
 )
 
@@ -217,7 +218,7 @@ func (c *component) readInto(r *Reader, p *EntityPacket, tagging Tagging, skip b
 		size = r.Varint()
 	}
 	if c.ByteSpan.Present && size != uint64(c.ByteSpan.Value) && !skip {
-		r.Fail(bitio.Range, at, fmt.Sprintf("the component has %d bytes, and its bytespan is %d", size, c.ByteSpan.Value))
+		r.Fail(bitio.Range, at, plural.Sprintf("the component has %d bytes, and its bytespan is %d", size, c.ByteSpan.Value))
 	}
 	if !r.NeedItems(size, 8) {
 		return

@@ -4,9 +4,9 @@ package replicate
 
 import (
 	"encoding/binary"
-	"fmt"
 	"hash/crc32"
 
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/schema/bitio"
 )
 
@@ -24,12 +24,12 @@ func (w *Writer) Begin(order bitio.Order) bool {
 
 // Failf records a failure with a formatted message, unless there is one already.
 func (r *Reader) Failf(kind bitio.Kind, bit int, format string, args ...any) {
-	r.Fail(kind, bit, fmt.Sprintf(format, args...))
+	r.Fail(kind, bit, plural.Sprintf(format, args...))
 }
 
 // Failf records a failure with a formatted message, unless there is one already.
 func (w *Writer) Failf(kind bitio.Kind, bit int, format string, args ...any) {
-	w.Fail(kind, bit, fmt.Sprintf(format, args...))
+	w.Fail(kind, bit, plural.Sprintf(format, args...))
 }
 
 // Window returns the 57 bits from offset bits ahead, in its low bits, and does not move. Those past the

@@ -35,12 +35,12 @@ func requireKind(t *testing.T, kind bitio.Kind, err error) {
 }
 
 func TestAGameLinksOnlyTheStandardLibrary(t *testing.T) {
-	for _, dir := range []string{".", "../bitio"} {
+	for _, dir := range []string{".", "../bitio", "../../internal/plural"} {
 		imports := must(build.ImportDir(dir, 0)).Imports
 		require.NotEmpty(t, imports)
 		for _, path := range imports {
 			if host, _, _ := strings.Cut(path, "/"); strings.Contains(host, ".") {
-				require.Equal(t, "github.com/pktool/pktool/schema/bitio", path)
+				require.Contains(t, []string{"github.com/pktool/pktool/schema/bitio", "github.com/pktool/pktool/internal/plural"}, path)
 			}
 		}
 	}

@@ -1,11 +1,11 @@
 package replicate
 
 import (
-	"fmt"
 	"hash/maphash"
 	"math/bits"
 	"slices"
 
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/schema/bitio"
 )
 
@@ -29,7 +29,7 @@ func (l List[T]) mayWrite(w *Writer, length int) bool {
 
 func (l List[T]) checkRead(r *Reader, at, length int) {
 	if !l.holds(length) {
-		r.Fail(bitio.Range, at, fmt.Sprintf("has %d items, which the list cannot hold", length))
+		r.Fail(bitio.Range, at, plural.Sprintf("has %d items, which the list cannot hold", length))
 	}
 }
 
@@ -121,7 +121,7 @@ func (l List[T]) ReadChange(v *[]T, r *Reader) {
 		at := r.Pos()
 		kept := r.Gamma()
 		if uint64(kept) > uint64(len(items)-old) {
-			r.Fail(bitio.Range, at, fmt.Sprintf("the edit keeps %d items, and the baseline has %d left", kept, len(items)-old))
+			r.Fail(bitio.Range, at, plural.Sprintf("the edit keeps %d items, and the baseline has %d left", kept, len(items)-old))
 		}
 		if r.Failure() != nil {
 			return

@@ -1,6 +1,6 @@
 // Package replicate serializes a game's state: calls, variables with deltas, and entities made of
 // components. It is what a game links, by hand or through the code that "pktool gen go" writes, and
-// it imports only the standard library and [bitio].
+// like [bitio], it needs no module but the standard library.
 //
 //   - A [Stream] lets one Serialize method both read and write a type.
 //   - A [Codec] is a type's wire form, and a [Registry] finds one by Go type.
@@ -18,6 +18,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/schema/bitio"
 )
 
@@ -58,7 +59,7 @@ func (w *Writer) Packet() Packet { return Packet{w.Bytes(), w.variants} }
 
 // Reject fails the write at this bit, for a value that the codec cannot carry.
 func (w *Writer) Reject(format string, args ...any) {
-	w.Fail(bitio.Value, w.Pos(), fmt.Sprintf(format, args...))
+	w.Fail(bitio.Value, w.Pos(), plural.Sprintf(format, args...))
 }
 
 // Failed is [Reader.Failed] for a write.
@@ -159,7 +160,7 @@ func (r *Reader) Reset(p Packet) {
 
 // Reject fails the read at this bit, for a value that the codec forbids.
 func (r *Reader) Reject(format string, args ...any) {
-	r.Fail(bitio.Range, r.Pos(), fmt.Sprintf(format, args...))
+	r.Fail(bitio.Range, r.Pos(), plural.Sprintf(format, args...))
 }
 
 // Failed reports whether the read has failed, and if so puts path in front of the failure's own.

@@ -11,6 +11,8 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/pktool/pktool/internal/plural"
 )
 
 // The kinds of ENet command.
@@ -117,7 +119,7 @@ func (f *enetFormat) parse(packet chunk) (d enetDatagram, err error) {
 		size += 4
 	}
 	if len(packet.data) <= size {
-		return d, fmt.Errorf("%d bytes are too few for an ENet datagram", len(packet.data))
+		return d, errors.New(plural.Sprintf("%d bytes are too few for an ENet datagram", len(packet.data)))
 	}
 	word := binary.BigEndian.Uint16(packet.data)
 	d = enetDatagram{address: word &^ (enetHasTime | enetCompressed), header: packet.data[:size], body: packet.data[size:], commands: f.commands[:0]}
@@ -149,7 +151,7 @@ func cutENetCommand(body chunk) (command, rest chunk, err error) {
 		size += int(binary.BigEndian.Uint16(body.data[kind.lengthAt:]))
 	}
 	if len(body.data) < kind.size || body.size() < size {
-		return command, rest, fmt.Errorf("an ENet command needs %d bytes, and the datagram has %d left", size, body.size())
+		return command, rest, errors.New(plural.Sprintf("an ENet command needs %d bytes, and the datagram has %d left", size, body.size()))
 	}
 	command, rest = body.cut(size)
 	return command, rest, nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/internal/plural"
 )
 
 // The properties of a LiteNetLib packet, as protocol 13 numbers them.
@@ -84,7 +85,7 @@ func liteProperty(packet []byte) (int, error) {
 	case size == 0:
 		return 0, fmt.Errorf("LiteNetLib has no packet property %d", property)
 	case len(packet) < size:
-		return 0, fmt.Errorf("a LiteNetLib packet of property %d needs %d bytes, and has %d", property, size, len(packet))
+		return 0, errors.New(plural.Sprintf("a LiteNetLib packet of property %d needs %d bytes, and has %d", property, size, len(packet)))
 	case property == liteChanneled && packet[2] >= 0x80:
 		return 0, fmt.Errorf("LiteNetLib's sequence numbers end at 32767, and a packet has %d", u16le(packet, 1))
 	}

@@ -1,9 +1,10 @@
 package transport
 
 import (
-	"fmt"
 	"slices"
 	"time"
+
+	"github.com/pktool/pktool/internal/plural"
 )
 
 const noChannel = -1
@@ -79,7 +80,7 @@ func (s *side) message(channel int, c chunk) {
 }
 
 func (s *side) lost(format string, args ...any) {
-	s.sink.Lost(s.fromServer, fmt.Sprintf(format, args...))
+	s.sink.Lost(s.fromServer, plural.Sprintf(format, args...))
 }
 
 func (s *side) tooLarge(size uint64) {

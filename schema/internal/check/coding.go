@@ -145,5 +145,8 @@ func (c *Checker) lastMark(s *scope, name syntax.Name, item *types.Type) {
 	}
 	for _, f := range marks {
 		f.Read, f.Opened = true, true
+		if f.Reserved() {
+			f.Write = &types.Expr{Op: types.Meta, Text: "$last", Source: "the last item", Class: types.BoolClass}
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
@@ -231,7 +232,7 @@ func (c *Checker) component(s *scope, d *decl, number uint64) *types.Component {
 		component.ByteSpan = c.smallConstant(s, span.Arg, "a bytespan", 0, 1<<25)
 		c.later = append(c.later, func() {
 			if t, bits := component.Type, 8*int64(component.ByteSpan); t.MinBits > bits && !t.Has(types.HasVariants) || t.MaxBits <= bits-8 {
-				c.fail(s, span.Span, fmt.Sprintf("%s never takes %d bytes", d.Text, component.ByteSpan))
+				c.fail(s, span.Span, plural.Sprintf("%s never takes %d bytes", d.Text, component.ByteSpan))
 			}
 		})
 	}

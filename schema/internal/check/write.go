@@ -19,6 +19,13 @@ func (c *Checker) write(s *scope, d derived) {
 	}
 	c.needInRange(s, d.written.Span, f.Write, f)
 	c.open(f.Write)
+	f.Write.Walk(func(x *types.Expr) bool {
+		if x.Op == types.Size || x.Op == types.Bits || x.Op == types.Offset || x.Op == types.Hash {
+			c.fail(s, d.written.Span, fmt.Sprintf("@write cannot use %s, which depends on the bits: write `%s %s = …` instead", x.Source, f.Name, f.Type.Name))
+			f.Write = invalid
+		}
+		return f.Write != invalid
+	})
 	// Which fields are hidden is known only once every struct is complete.
 	c.later = append(c.later, func() {
 		f.Write.Walk(func(x *types.Expr) bool {
@@ -33,14 +40,7 @@ func (c *Checker) write(s *scope, d derived) {
 
 // unwritable says why the @write of a field cannot have an operand, or returns "". It marks the lets that the operand reads from the input.
 func unwritable(x *types.Expr, written *types.Field) string {
-	switch x.Op {
-	case types.Size, types.Bits, types.Offset, types.Hash:
-		return fmt.Sprintf("@write cannot use %s, which depends on the bits: write `%s %s = …` instead", x.Source, written.Name, written.Type.Name)
-	case types.FieldRef, types.Select:
-	default:
-		return ""
-	}
-	if !baseOf(x).FromInput {
+	if x.Op != types.FieldRef && x.Op != types.Select || !baseOf(x).FromInput {
 		return ""
 	}
 	for _, f := range x.Fields {
