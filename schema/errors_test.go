@@ -61,6 +61,7 @@ func TestFaults(t *testing.T) {
 		"struct A { a u8; let b = crc(65, 1, 0, false, 0, a) }":                             "1:26: the width of a CRC is from 1 to 64, not 65",
 		"const L = [1, 2]\nstruct A { a u8 = L[2] }":                                        "2:21: L has no item 2: its length is 2",
 		"table T [u8, u8]u8\ntable U [u8, u8]cstring\nstruct A { k u8; store T[k] = U[k] }": "3:31: U[k] has other keys or another type than T[k]",
+		"table T A\nstruct A { x bytes(T.y); y u8 }":                                        "2:22: T has the type A, whose field y is not declared yet: pass it as a parameter, as in `struct A(old)`",
 		"struct A { x uint32 }":                                                             "1:14: unknown type uint32 (did you mean u32?)",
 		"struct A { u8 x }":                                                                 "1:15: unknown type x (the name comes first: `x u8`)",
 		"struct A { x: u8 }":                                                                "1:13: expected a type, found : (a field is a name and then a type, as in `health u8`)",

@@ -22,7 +22,8 @@ import (
 // A ```console block holds "$ command" lines, each followed by its exact output: standard output, then standard
 // error. A command goes on after a line that ends in \ or |. In the output, a line "..." stands for any lines, and
 // a last line "[exit 1]" gives an exit code other than 0. A block fenced with title=NAME is written to that file.
-// A page's blocks run in order, each command in its own bash, in a folder that starts with the sample captures.
+// A page's blocks run in order, each command in its own bash, in a folder that starts with the sample captures and,
+// for a page under examples, the files beside it.
 //
 // With -update, output that does not match is rewritten in the page.
 func TestDocs(t *testing.T) {
@@ -37,6 +38,9 @@ func TestDocs(t *testing.T) {
 			require.NoError(t, err)
 			p := page{t: t, name: name, folder: t.TempDir()}
 			require.NoError(t, os.CopyFS(p.folder, os.DirFS(filepath.Join(repository, "captures", "samples"))))
+			if strings.HasPrefix(name, "examples/") {
+				require.NoError(t, os.CopyFS(p.folder, os.DirFS(filepath.Dir(path))))
+			}
 			if actual := p.run(string(text)); *update && actual != string(text) {
 				require.NoError(t, os.WriteFile(path, []byte(actual), 0o666))
 			}

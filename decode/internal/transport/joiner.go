@@ -66,7 +66,7 @@ func (s *side) join(f fragment) (whole chunk, done bool) {
 	case len(p.pieces) == p.count:
 		s.forget(p)
 		if whole, done = p.assemble(); !done {
-			s.lost("channel %d: the %d fragments of a message do not fit together into its %d bytes", f.key.channel, p.count, p.total)
+			s.lost("channel %d: a message of %d bytes is not filled exactly by its %d fragments", f.key.channel, p.total, p.count)
 		}
 	}
 	return whole, done

@@ -401,6 +401,9 @@ func (c *Checker) selection(s *scope, w *syntax.Expr) *types.Expr {
 		}
 	}
 	at := syntax.Span{Start: max(w.Start, w.End-len(w.Text))}
+	if s.body != nil && s.body.named[w.Text] && slices.Contains(x.Types, s.body.owner) {
+		return c.failExpr(s, at, fmt.Sprintf("%s has the type %s, whose field %s is not declared yet: pass it as a parameter, as in `struct %[2]s(old)`", x.Source, s.body.owner.Name, w.Text))
+	}
 	return c.failExpr(s, at, x.Source+" has no field "+w.Text+cmp.Or(spelling.Suggest(w.Text, c.fieldsIn(x)), c.whereIs(s, w.Text)))
 }
 
