@@ -111,7 +111,7 @@ func TestENet(t *testing.T) {
 			"c 0000 0c000000 0001 0002 00000002 00000000 00000003 00000000 aabb"},
 			[]string{"client 0 aabbcc", "close"}},
 		{"fragments that leave a hole", []string{"c 8000 0000 88000001 0001 0001 00000001 00000000 01000000 00000000 aa"},
-			[]string{"lost: channel 0: the 1 fragments of a message do not fit", "close"}},
+			[]string{"lost: channel 0: a message of 16777216 bytes is not filled exactly by its 1 fragment", "close"}},
 		{"an unfinished message expires", []string{"c 8000 0000 88000001 0001 0001 00000002 00000000 00000002 00000000 aa", "wait 1m", "c 8000 0000 85ff0002"},
 			[]string{"lost: channel 0: a message is incomplete, with 1 of its 2 fragments", "close"}},
 		{"commands before a bad one are kept", []string{reliable("0001", "aa") + "0d000000"},
