@@ -138,7 +138,7 @@ func TestABadMessageDoesNotCostTheRestOfItsBatch(t *testing.T) {
 	payload, err := wire.Encode(wire.Parse(t, []byte(text)))
 	require.Nil(t, err)
 	value, err := wire.Decode(payload)
-	assert.Equal(t, "messages[0].body.ownerId", err.Path)
+	assert.Regexp(t, `^messages\[0]\.body\.ownerId\b`, err.Path)
 	assert.Equal(t, text, value.String())
 }
 

@@ -9,19 +9,71 @@ protocol {
 
 // ---- Values
 
-native Bool bool    // a byte; all but 0 read as true
+struct Bool = v { _byte u8 @write(u8(v)); let v bool = _byte != 0 }
 
-// The low bits of a packed integer's first byte count its bytes. Signed ones are zigzagged, and floats packed as their bits.
-native PackedU16 u16
-native PackedU32 u32
-native PackedU64 u64
-native PackedI16 i16
-native PackedI32 i32
-native PackedI64 i64
-native PackedF32 f32
-native PackedF64 f64
+// The low bits of a packed integer's first byte count its bytes. In the longest form that byte holds nothing else.
+// The typed let refuses a count that no form has.
+func packedSize(v, sizeBits, longest) = min((bitlen(v) + sizeBits + 7) / 8, longest)
 
-native Half f32                         // IEEE binary16, but ties round away from zero
+struct PackedU16 = v {
+    _size u2 @write(packedSize(v, 2, 3))
+    switch _size {
+    case 1: v u6
+    case 2: v u14
+    default: let _bytes int(1, 3) = _size; _ u6; v u16
+    }
+}
+
+struct PackedU32 = v {
+    _size u3 @write(packedSize(v, 3, 5))
+    switch _size {
+    case 1: v u5
+    case 2: v u13
+    case 3: v u21
+    case 4: v u29
+    default: let _bytes int(1, 5) = _size; _ u5; v u32
+    }
+}
+
+struct PackedU64 = v {
+    _size u4 @write(packedSize(v, 4, 9))
+    switch _size {
+    case 1: v u4
+    case 2: v u12
+    case 3: v u20
+    case 4: v u28
+    case 5: v u36
+    case 6: v u44
+    case 7: v u52
+    case 8: v u60
+    default: let _bytes int(1, 9) = _size; _ u4; v u64
+    }
+}
+
+// Zigzag numbers 0, -1, 1, -2 as 0, 1, 2, 3.
+func zigzag(v)   = v < 0 ? ^v << 1 | 1 : v << 1
+func unzigzag(n) = n >> 1 ^ -(n & 1)
+
+struct PackedI16 = v { _code PackedU16 @write(zigzag(v)); let v i16 = unzigzag(_code) }
+struct PackedI32 = v { _code PackedU32 @write(zigzag(v)); let v i32 = unzigzag(_code) }
+struct PackedI64 = v { _code PackedU64 @write(zigzag(v)); let v i64 = unzigzag(_code) }
+struct PackedF32 = v { _bits PackedU32 @write(f32bits(v)); let v f32 = f32frombits(_bits) }
+struct PackedF64 = v { _bits PackedU64 @write(f64bits(v)); let v f64 = f64frombits(_bits) }
+
+// Half is an f16 whose ties round away from zero.
+struct Half = v {
+    _fits peek<f16> @write(f32(v))   // refuses a number that is too large
+    _bits u16 @write(f32bits(v) >> 31 << 15 | narrow(f32bits(v) & 0x7fffffff))
+    let _wide = _bits >> 15 << 31 | _bits & 0x7fff << 13
+    let v f32 = _bits & 0x7c00 == 0x7c00 ? f32frombits(_wide | 0x7f800000) : f32frombits(_wide) * 0x1p112
+}
+
+// narrow gives the bits of a half for those of an f32 without its sign.
+func narrow(n) = n > 0x7f800000 ? 0x7c00 | max(n >> 13 & 0x3ff, 1)   // a NaN keeps the top of its payload
+    : n == 0x7f800000 ? 0x7c00
+    : n >= 0x38800000 ? (n - 0x38000000 + 0x1000) >> 13
+    : floor(f32frombits(n) * 0x1p24 + 0.5)                           // below 2^-14 a half counts steps of 2^-24
+
 native CompressedQuaternion Quaternion  // the smallest three components, in 32 bits
 
 type String      = string(u32, utf16)

@@ -75,7 +75,7 @@ func TestEveryHalfEncodesBack(t *testing.T) {
 		require.Equal(t, payload, again)
 	}
 	_, err := wire.Encode(wire.Parse(t, []byte(`{"v":65520}`)))
-	assert.Contains(t, err.Message, "outside unity.Half")
+	assert.Contains(t, err.Message, "65520 is outside f16")
 }
 
 // Unity's own writer would change these: a -0, a quarter turn whose largest component rounds below another, and three that are too long together.
@@ -141,4 +141,24 @@ func FuzzDeltas(f *testing.F) {
 			wire.RoundTrip(t, value)
 		}
 	})
+}
+
+func TestNumbersAtTheirEdges(t *testing.T) {
+	libtest.Edges(t, "unity", []libtest.Edge{
+		{Type: "Bool", Payload: "02", Reads: "true"},
+		{Type: "PackedU16", Payload: "00", Fails: bitio.Range},
+		{Type: "PackedU32", Payload: "060000000000", Fails: bitio.Range},
+		{Type: "PackedU32", Payload: "fd01000000", Reads: "1"},
+		{Type: "PackedU32", Payload: "fcffffff", Reads: "536870911", WrittenFor: "536870911"},
+		{Type: "PackedU32", Payload: "0500000020", Reads: "536870912", WrittenFor: "536870912"},
+		{Type: "PackedI64", Payload: "09ffffffffffffffff", Reads: "-9223372036854775808", WrittenFor: "-9223372036854775808"},
+		{Type: "PackedF32", Payload: "050100807f", Reads: `"NaN(0x7f800001)"`, WrittenFor: `"NaN(0x7f800001)"`},
+		{Type: "Half", Payload: "013c", WrittenFor: "1.00048828125"},
+		{Type: "Half", Payload: "0180", WrittenFor: "-2.9802322e-08"},
+		{Type: "Half", Payload: "017c", Reads: `"NaN(0x7f802000)"`, WrittenFor: `"NaN(0x7f800001)"`},
+	})
+}
+
+func TestAReservedPackedIntegerIsWrittenAsZero(t *testing.T) {
+	libtest.Of(t, "unity", "Case", "struct Case { _ unity.PackedU16; _ unity.PackedU32; _ unity.PackedU64 }").Both("010101", "{}")
 }

@@ -3,7 +3,6 @@ package unity
 
 import (
 	_ "embed" // for the library's source
-	"slices"
 
 	"github.com/pktool/pktool/schema/codec"
 )
@@ -22,7 +21,5 @@ func Source() string { return typesSource + messagesSource + objectsSource }
 
 // Natives returns the Go side of the library's natives.
 func Natives() []codec.Native {
-	return slices.Concat(packedNatives(), lookaheadNatives(), []codec.Native{
-		boolNative, halfNative, quaternionNative, oneByteStringNative, packedStringNative, deltaNative,
-	})
+	return append(lookaheadNatives(), quaternionNative, oneByteStringNative, packedStringNative, deltaNative)
 }

@@ -74,6 +74,38 @@ func (r *Rig) Both(payload, json string) {
 	require.Equal(r.t, strings.ReplaceAll(payload, " ", ""), encoded)
 }
 
+// Edge is a literal case of one type. Each field but the first two may be empty.
+type Edge struct {
+	Type, Payload string
+	Reads         string     // the JSON that the payload decodes to
+	WrittenFor    string     // JSON that encodes to the payload
+	Fails         bitio.Kind // how decoding the payload fails
+}
+
+// Edges checks cases of a library's types, which they name without the library.
+func Edges(t *testing.T, library string, edges []Edge) {
+	for _, edge := range edges {
+		t.Run(edge.Type+" "+edge.Payload, func(t *testing.T) {
+			r := Of(t, library, library+"."+edge.Type)
+			decoded, err := r.Decode(edge.Payload)
+			if edge.Fails != "" {
+				require.NotNil(t, err)
+				require.Equal(t, edge.Fails, err.Kind)
+				return
+			}
+			require.Nil(t, err)
+			if edge.Reads != "" {
+				require.Equal(t, edge.Reads, decoded)
+			}
+			if edge.WrittenFor != "" {
+				encoded, err := r.Encode(edge.WrittenFor)
+				require.Nil(t, err)
+				require.Equal(t, edge.Payload, encoded)
+			}
+		})
+	}
+}
+
 type vector struct {
 	Name, Hex, Declare, Error string
 	Fields                    [][2]string

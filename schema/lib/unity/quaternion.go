@@ -5,61 +5,7 @@ import (
 
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
-	"github.com/pktool/pktool/schema/types"
 )
-
-// floatBits returns a number as the bits of an f32 or an f64, keeping the payload of a NaN that has that width.
-func floatBits(value codec.Node, width int) uint64 {
-	switch t := value.Type(); {
-	case t.Kind == types.Float && t.Width == width:
-		return value.FloatBits()
-	case width == 32:
-		return uint64(math.Float32bits(float32(value.Float())))
-	}
-	return math.Float64bits(value.Float())
-}
-
-const (
-	halfSign     = 0x8000
-	halfInfinity = 0x7c00
-	halfMantissa = 0x03ff
-	// The mantissa of an f32 has this many more bits.
-	halfShift = 13
-)
-
-var halfNative = codec.Native{
-	Name: "unity.Half", MinBits: 16, MaxBits: 16,
-	Decode: func(r *codec.NativeReader) { r.SetFloatBits(r.Type(), uint64(widenHalf(uint32(r.OwnBits(16))))) },
-	Encode: func(w *codec.NativeWriter, value codec.Node) {
-		half, fits := narrowToHalf(uint32(floatBits(value, 32)))
-		if !fits {
-			w.Reject(bitio.Value, value.String()+" is outside unity.Half, which ends at 65504")
-		}
-		w.OwnBits(uint64(half), 16)
-	},
-}
-
-// widenHalf returns the bits of the f32 that equals a half.
-func widenHalf(half uint32) uint32 {
-	if half&halfInfinity == halfInfinity {
-		return half&halfSign<<16 | 0x7f800000 | half&halfMantissa<<halfShift
-	}
-	return math.Float32bits(math.Float32frombits(half&^halfSign<<halfShift)*0x1p112) | half&halfSign<<16
-}
-
-// narrowToHalf rounds the bits of an f32 to the nearest half, with ties away from zero.
-func narrowToHalf(single uint32) (half uint32, fits bool) {
-	sign, magnitude := single>>16&halfSign, math.Abs(float64(math.Float32frombits(single)))
-	switch {
-	case math.IsNaN(magnitude):
-		return sign | halfInfinity | max(single>>halfShift&halfMantissa, 1), true
-	case math.IsInf(magnitude, 0):
-		return sign | halfInfinity, true
-	}
-	_, exponent := math.Frexp(max(magnitude, 0x1p-14))
-	half = uint32(exponent+13)<<10 + uint32(math.Round(math.Ldexp(magnitude, 11-exponent)))
-	return sign | half, half < halfInfinity
-}
 
 // A compressed quaternion has the index of its largest component in its top two bits,
 // and below that each of the others as a sign and nine bits of magnitude.
