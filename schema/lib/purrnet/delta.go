@@ -47,6 +47,9 @@ func formOf(t *types.Type) (form, number) {
 	if f, found := declaredForms[t.Declaration]; found {
 		return f, number{}
 	}
+	if n, found := numbers[t.Declaration]; found {
+		return difference, n
+	}
 	switch t.Kind {
 	case types.Bool:
 		return toggle, number{}
@@ -65,10 +68,6 @@ func formOf(t *types.Type) (form, number) {
 		f, n := formOf(t.Elem)
 		n.boxed = true
 		return f, n
-	case types.Native:
-		if at := slices.IndexFunc(numbers, func(n number) bool { return n.name == t.Native }); at >= 0 {
-			return difference, numbers[at]
-		}
 	case types.Optional:
 		if t.Elem.Kind != types.String {
 			return nullable, number{}
@@ -151,7 +150,7 @@ func readDelta(r *codec.NativeReader, t *types.Type, old codec.Node, depth int) 
 		r.Decode(t)
 	case f == difference:
 		code, _ := n.codeOf(t, old)
-		n.set(r, t, code+n.change.read(r, 64))
+		n.set(r, t, code+n.change.read(r))
 	case f == record:
 		r.Open(t)
 		for _, field := range fieldsOf(t) {
@@ -163,7 +162,7 @@ func readDelta(r *codec.NativeReader, t *types.Type, old codec.Node, depth int) 
 		r.SetNull()
 	case f == text:
 		if flag(partChanged) { // the type id, which the schema has settled
-			signedVar7.read(r, 64)
+			signedVar7.read(r)
 		}
 		if !flag(partExact) {
 			r.Reject(bitio.Constant, "the bit before a changed string must be set")

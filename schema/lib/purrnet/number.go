@@ -5,14 +5,12 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/x448/float16"
-
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
 
-// The parts that numbers and deltas are made of.
+// The parts that a delta is made of.
 const (
 	partGroup = iota
 	partWidth
@@ -28,65 +26,53 @@ var parts = []codec.Part{
 	partChanged: {Name: "changed"}, partEqual: {Name: "equal"}, partPresent: {Name: "present changed"}, partExact: {Name: "exact"},
 }
 
-// coding is a way to put up to 64 bits on the wire.
+// coding is a way to put the difference between two codes on the wire.
 type coding struct {
-	fixed     int  // that many bits; or else
-	groupBits int  // groups of that many bits, each with a "more" bit; or else a u4 width and the bits
-	groups    int  // the most that a reader takes
-	zigzag    bool // applied first
+	prefixed bool // a u4 width and the bits, rather than LEB128
+	unsigned bool // not zigzagged
 }
 
 var (
-	var7       = coding{groupBits: 7, groups: 10}
-	signedVar7 = coding{groupBits: 7, groups: 10, zigzag: true}
-	var2       = coding{groupBits: 2, groups: 16}
-	prefixed   = coding{zigzag: true}
+	signedVar7 = coding{}
+	var7       = coding{unsigned: true}
+	prefixed   = coding{prefixed: true}
 )
 
-// read returns a number, of which the wire's low width bits count.
-func (c coding) read(r *codec.NativeReader, width int) (n uint64) {
-	switch {
-	case c.fixed > 0:
-		n = r.Bits(partBits, c.fixed)
-	case c.groups == 0:
+const moreGroups = 0x80
+
+func (c coding) read(r *codec.NativeReader) (n uint64) {
+	if c.prefixed {
 		n = r.Bits(partBits, int(r.Bits(partWidth, 4)))
 	}
-	for i, more := 0, uint64(1)<<c.groupBits; i < c.groups; i++ {
-		group := r.Bits(partGroup, c.groupBits+1)
-		if n |= group &^ more << (i * c.groupBits); group < more {
-			break
-		}
+	for shift, more := 0, !c.prefixed; more && shift < 64; shift += 7 {
+		group := r.Bits(partGroup, 8)
+		n, more = n|group&^moreGroups<<shift, group >= moreGroups
 	}
-	if n &= 1<<width - 1; c.zigzag {
-		return uint64(bitio.Unzigzag(n))
+	if c.unsigned {
+		return n
 	}
-	return n
+	return uint64(bitio.Unzigzag(n))
 }
 
 func (c coding) write(w *codec.NativeWriter, n uint64) {
-	if c.zigzag {
+	if !c.unsigned {
 		n = bitio.Zigzag(int64(n))
 	}
-	switch more := uint64(1) << c.groupBits; {
-	case c.fixed > 0:
-		w.Bits(partBits, n, c.fixed)
-	case c.groups == 0:
+	if c.prefixed {
 		w.Bits(partWidth, uint64(bits.Len64(n)), 4)
 		w.Bits(partBits, n, bits.Len64(n))
-	default:
-		for ; n >= more; n >>= c.groupBits {
-			w.Bits(partGroup, n%more|more, c.groupBits+1)
-		}
-		w.Bits(partGroup, n, c.groupBits+1)
+		return
 	}
+	for ; n >= moreGroups; n >>= 7 {
+		w.Bits(partGroup, n%moreGroups|moreGroups, 8)
+	}
+	w.Bits(partGroup, n, 8)
 }
 
-// number is a type whose value stands for an integer code.
+// number is a type whose value stands for an integer code, so that a delta can send a difference.
 type number struct {
-	name   string
 	width  int // of the code
 	signed bool
-	plain  coding
 	change coding // of the difference between two codes
 	wraps  bool   // that difference is cut to the code's width
 	boxed  bool   // C# has it as a struct of one field, whose delta has a changed bit of its own
@@ -95,33 +81,20 @@ type number struct {
 	value func(code uint64) (uint32, bool)
 }
 
-var numbers = []number{
-	{name: "purrnet.PackedByte", width: 8, plain: var7, change: signedVar7, boxed: true},
-	{name: "purrnet.PackedUShort", width: 16, plain: var7, change: signedVar7},
-	{name: "purrnet.PackedUInt", width: 32, plain: var7, change: signedVar7},
-	{name: "purrnet.PackedULong", width: 64, plain: var7, change: var7},
-	{name: "purrnet.PackedSByte", width: 8, signed: true, plain: signedVar7, change: signedVar7, boxed: true},
-	{name: "purrnet.PackedShort", width: 16, signed: true, plain: signedVar7, change: signedVar7, boxed: true},
-	{name: "purrnet.PackedInt", width: 32, signed: true, plain: signedVar7, change: signedVar7, boxed: true},
-	{name: "purrnet.PackedLong", width: 64, signed: true, plain: signedVar7, change: signedVar7},
-	{name: "purrnet.Size", width: 32, plain: var2, change: signedVar7, wraps: true},
-	{name: "purrnet.Half", width: 16, plain: coding{fixed: 16}, change: signedVar7, code: halfCode, value: halfValue},
-	{name: "purrnet.CompressedFloat", width: 32, signed: true, plain: signedVar7, change: signedVar7, wraps: true, code: thousandths, value: fromThousandths},
-	{name: "purrnet.NormalizedFloat", width: 16, signed: true, plain: prefixed, change: prefixed, code: normalized, value: fromNormalized},
-}
-
-func (n number) native() codec.Native {
-	native := codec.Native{
-		Name: n.name, Parts: parts, MinBits: int64(n.plain.groupBits + 1), MaxBits: int64(n.plain.groupBits+1) * int64(n.plain.groups),
-		Decode: func(r *codec.NativeReader) { n.set(r, r.Type(), n.plain.read(r, n.width)) },
-		Encode: func(w *codec.NativeWriter, value codec.Node) { n.plain.write(w, n.admit(w, w.Type(), value)) },
-	}
-	if n.plain.fixed > 0 {
-		native.MinBits, native.MaxBits = int64(n.plain.fixed), int64(n.plain.fixed)
-	} else if n.plain.groups == 0 {
-		native.MinBits, native.MaxBits = 4, 4+15
-	}
-	return native
+// numbers has the library's own, by their declarations. A float's code is the one that its type in purrnet.pks sends.
+var numbers = map[string]number{
+	"purrnet.PackedByte":      {width: 8, change: signedVar7, boxed: true},
+	"purrnet.PackedUShort":    {width: 16, change: signedVar7},
+	"purrnet.PackedUInt":      {width: 32, change: signedVar7},
+	"purrnet.PackedULong":     {width: 64, change: var7},
+	"purrnet.PackedSByte":     {width: 8, signed: true, change: signedVar7, boxed: true},
+	"purrnet.PackedShort":     {width: 16, signed: true, change: signedVar7, boxed: true},
+	"purrnet.PackedInt":       {width: 32, signed: true, change: signedVar7, boxed: true},
+	"purrnet.PackedLong":      {width: 64, signed: true, change: signedVar7},
+	"purrnet.Size":            {width: 32, change: signedVar7, wraps: true},
+	"purrnet.Half":            {width: 16, change: signedVar7, code: halfCode, value: halfValue},
+	"purrnet.CompressedFloat": {width: 32, signed: true, change: signedVar7, wraps: true, code: thousandths, value: fromThousandths},
+	"purrnet.NormalizedFloat": {width: 16, signed: true, change: prefixed, code: normalized, value: fromNormalized},
 }
 
 // wrap cuts a code to its width.
@@ -203,10 +176,7 @@ func halfCode(v float32) (uint64, bool) {
 }
 
 func halfValue(code uint64) (uint32, bool) {
-	if half := float16.Frombits(uint16(code)); !half.IsNaN() {
-		return math.Float32bits(half.Float32()), true
-	}
-	return uint32(code&0x8000<<16 | 0xff<<23 | code&0x3ff<<13), true
+	return math.Float32bits(bitio.HalfToFloat(uint16(code))), true
 }
 
 const thousandth = float32(0.001)

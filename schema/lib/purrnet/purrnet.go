@@ -17,13 +17,7 @@ var source string
 func Source() string { return source }
 
 // Natives returns the Go side of the library's natives.
-func Natives() []codec.Native {
-	natives := []codec.Native{stringNative, deltaNative}
-	for _, n := range numbers {
-		natives = append(natives, n.native())
-	}
-	return natives
-}
+func Natives() []codec.Native { return []codec.Native{stringNative, deltaNative} }
 
 var stringNative = codec.Native{
 	Name: "purrnet.String", MinBits: 1,

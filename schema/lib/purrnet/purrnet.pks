@@ -20,21 +20,98 @@ const StringTypeId      = -7   // System.String's, to encode a delta from null t
 
 // ---- Numbers
 
-// LEB128, zigzagged if signed. A reader stops after ten groups and keeps the bits that fit.
-native PackedByte   u8
-native PackedUShort u16
-native PackedUInt   u32
-native PackedULong  u64
-native PackedSByte  i8
-native PackedShort  i16
-native PackedInt    i32
-native PackedLong   i64
+// A packed number is groups of bits, low ones first, each followed by a bit that says whether another is sent.
+// A reader takes at most ten groups of seven bits, or sixteen of two for a Size, and keeps the bits that fit.
+func group(v, bits)          = v < 1 << bits ? v : low(v, bits) | 1 << bits
+func join(first, rest, bits) = low(first, bits) | low(rest, 64 - bits) << bits
+func low(n, bits)            = n & (1 << bits - 1)
 
-native Size u32              // the same with two bits in a group
+struct Group<Rest>(bits) = v {
+    _first uint(bits + 1) @write(group(v, bits))
+    if _first < 1 << bits {
+        let v u64 = _first
+    } else {
+        _rest Rest(bits) @write(v >> bits)
+        let v u64 = join(_first, _rest, bits)
+    }
+}
 
-native Half            f32   // binary16; a writer truncates toward zero
-native CompressedFloat f32   // thousandths, as a PackedInt
-native NormalizedFloat f32   // 1024ths from -1024 to 1023, zigzagged, after a u4 width
+struct LastGroup(bits) = v { v uint(bits); _ bool }
+
+type Seven<Rest>(bits) = Group<Group<Group<Group<Group<Group<Group<Rest>>>>>>>(bits)
+
+struct PackedByte   = v { _n PackedUInt @write(v); let v u8 = u8(_n) }
+struct PackedUShort = v { _n PackedUInt @write(v); let v u16 = u16(_n) }
+
+// PackedUInt, PackedULong and Size fill every header, so they read their first group themselves, which is faster.
+struct PackedUInt = v {
+    _first u8 @write(group(v, 7))
+    if _first < 0x80 {
+        let v u32 = _first
+    } else {
+        _rest Group<Seven<LastGroup>>(7) @write(v >> 7)
+        let v u32 = u32(join(_first, _rest, 7))
+    }
+}
+
+struct PackedULong = v {
+    _first u8 @write(group(v, 7))
+    if _first < 0x80 {
+        let v u64 = _first
+    } else {
+        _rest Group<Seven<LastGroup>>(7) @write(v >> 7)
+        let v u64 = join(_first, _rest, 7)
+    }
+}
+
+// Zigzag numbers 0, -1, 1, -2 as 0, 1, 2, 3.
+func zigzag(v)   = v < 0 ? ^v << 1 | 1 : v << 1
+func unzigzag(n) = n >> 1 ^ -(n & 1)
+
+struct PackedSByte = v { _n PackedUInt @write(zigzag(v)); let v i8 = unzigzag(u8(_n)) }
+struct PackedShort = v { _n PackedUInt @write(zigzag(v)); let v i16 = unzigzag(u16(_n)) }
+struct PackedInt   = v { _n PackedUInt @write(zigzag(v)); let v i32 = unzigzag(_n) }
+struct PackedLong  = v { _n PackedULong @write(zigzag(v)); let v i64 = unzigzag(_n) }
+
+struct Size = v {
+    _first u3 @write(group(v, 2))
+    if _first < 4 {
+        let v u32 = _first
+    } else {
+        _rest Seven<Seven<LastGroup>>(2) @write(v >> 2)
+        let v u32 = join(_first, _rest, 2)
+    }
+}
+
+// Half is an f16 that a writer truncates toward zero.
+struct Half = v {
+    _bits u16 @write(f32bits(v) >> 31 << 15 | narrow(f32bits(v) & 0x7fffffff))
+    let _wide = _bits >> 15 << 31 | _bits & 0x7fff << 13
+    let v f32 = _bits & 0x7c00 == 0x7c00 ? f32frombits(_wide | 0x7f800000) : f32frombits(_wide) * 0x1p112
+}
+
+// narrow gives the bits of a half for those of an f32 without its sign.
+func narrow(n) = n > 0x7f800000 ? 0x7c00 | max(n >> 13 & 0x3ff, 1)   // a NaN keeps the top of its payload
+    : n >= 0x38800000 ? min((n - 0x38000000) >> 13, 0x7c00)          // from 65536 it is infinite
+    : floor(f32frombits(n) * 0x1p24)                                 // below 2^-14 a half counts steps of 2^-24
+
+// Thousandths, in f32 arithmetic. The largest codes read as 2^31 of them, the nearest f32, which is written as one less.
+struct CompressedFloat = v {
+    _code PackedInt @write(thousandths(v) - u8(thousandths(v) == 1 << 31))
+    let v f32 = f32(_code) * f32(0.001)
+}
+
+func thousandths(v) = round(f32(f32(v) / f32(0.001)))
+
+// 1024ths. A writer clamps, so 1 is sent as 1023 of them.
+struct NormalizedFloat = v {
+    _width u4 @write(bitlen(zigzag(normalized(v))))
+    _code  uint(_width) @write(zigzag(normalized(v)))
+    let _steps int(-1024, 1023) = unzigzag(_code)
+    let v f32 = _steps / 1024.0
+}
+
+func normalized(v) = round(min(max(f32(v) * 1024, -1024), 1023))
 
 struct Enum<T> = value { value T }
 

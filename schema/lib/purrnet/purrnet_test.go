@@ -3,11 +3,13 @@ package purrnet_test
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/pktool/pktool/internal/fixture"
+	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/lib/internal/libtest"
 )
 
@@ -76,14 +78,50 @@ func TestRefusals(t *testing.T) {
 		{"purrnet.Delta<purrnet.Class<u8>>", `1`, `2`, "does not know PurrNet's delta of purrnet.Class<u8>"},
 		{"purrnet.Delta<u8>", `1`, `256`, "256 is outside"},
 		{"purrnet.Delta<purrnet.PlayerID>", `{"id":1,"isBot":false}`, `{"id":1}`, "isBot: bit 2: is missing"},
-		{"purrnet.CompressedFloat", `0`, `3000000`, "3000000 is outside purrnet.CompressedFloat"},
-		{"purrnet.NormalizedFloat", `0`, `"NaN"`, `"NaN" is outside purrnet.NormalizedFloat`},
+		{"purrnet.CompressedFloat", `0`, `3000000`, "is outside purrnet.PackedInt"},
+		{"purrnet.NormalizedFloat", `0`, `"NaN"`, "no integer for NaN"},
+		{"purrnet.Delta<purrnet.CompressedFloat>", `0`, `3000000`, "3000000 is outside purrnet.CompressedFloat"},
+		{"purrnet.Delta<purrnet.NormalizedFloat>", `0`, `"NaN"`, `"NaN" is outside purrnet.NormalizedFloat`},
 	} {
 		r := libtest.Of(t, "purrnet", c.of)
 		r.Context.Baseline = r.Parse(c.old)
 		_, err := r.Encode(c.value)
 		require.ErrorContains(t, err, c.want)
 	}
-	_, err := libtest.Of(t, "purrnet", "purrnet.NormalizedFloat").Decode("0c80")
-	require.ErrorContains(t, err, "step 1024 is outside purrnet.NormalizedFloat")
+}
+
+func TestNumbersAtTheirEdges(t *testing.T) {
+	libtest.Edges(t, "purrnet", []libtest.Edge{
+		{Type: "PackedByte", Payload: "ff7f", Reads: "255"},
+		{Type: "PackedSByte", Payload: "ff7f", Reads: "-128"},
+		{Type: "PackedUInt", Payload: "81808080808080808080", Reads: "1"},
+		{Type: "PackedUInt", Payload: "818080808080808080", Fails: bitio.Truncated},
+		{Type: "PackedULong", Payload: "ffffffffffffffffffff", Reads: "18446744073709551615"},
+		{Type: "PackedLong", Payload: "ffffffffffffffffff01", Reads: "-9223372036854775808", WrittenFor: "-9223372036854775808"},
+		{Type: "Size", Payload: "ffffffffffff", Reads: "4294967295"},
+		{Type: "Size", Payload: "ffffffffff7f", Reads: "4294967295", WrittenFor: "4294967295"},
+		{Type: "Half", Payload: "ff7b", Reads: "65504", WrittenFor: "65535"},
+		{Type: "Half", Payload: "0080", Reads: "-0", WrittenFor: "-5e-8"},
+		{Type: "CompressedFloat", Payload: "feffffff0f", Reads: "2147483.8", WrittenFor: "2147483.8"},
+		{Type: "NormalizedFloat", Payload: "eb7f", Reads: "0.99902344", WrittenFor: `"Infinity"`},
+		{Type: "NormalizedFloat", Payload: "0c80", Fails: bitio.Range},
+	})
+}
+
+// A delta works out a float's code in Go, and the plain form in the schema.
+func TestADeltaRoundsAsThePlainFormDoes(t *testing.T) {
+	for _, name := range []string{"purrnet.Half", "purrnet.CompressedFloat", "purrnet.NormalizedFloat"} {
+		plain, delta := libtest.Of(t, "purrnet", name), libtest.Of(t, "purrnet", "purrnet.Delta<"+name+">")
+		delta.Context.Baseline = delta.Parse("0")
+		sent := func(r *libtest.Rig, value string) string {
+			payload, err := r.Encode(value)
+			require.Nil(t, err)
+			read, err := r.Decode(payload)
+			require.Nil(t, err)
+			return read
+		}
+		for v := 1e-8; math.Abs(v) < 2e6; v *= -1.07 {
+			require.Equal(t, sent(plain, fmt.Sprint(v)), sent(delta, fmt.Sprint(v)), "%s %v", name, v)
+		}
+	}
 }
