@@ -113,8 +113,22 @@ struct Variant {
 
 // Int and Float start with the upper half of the Variant's header, which says whether 32 or 64 bits follow.
 // They are written in 32 bits if those keep the value.
-native Int i64
-native Float f64
+struct Int = v {
+    _wide bool @write(v != i32(v))
+    _     u15
+    if _wide { v i64 } else { v i32 }
+}
+
+struct Float = v {
+    _wide bool @write(!(f32(v) <= v && f32(v) >= v))   // unlike !=, which compares bits here, this holds for every NaN
+    _     u15
+    if _wide {
+        v f64
+    } else {
+        _narrow f32 @write(v)
+        let v f64 = _narrow * 1   // a signalling NaN turns quiet, as when C++ widens it
+    }
+}
 
 // Basis lies on the wire by rows, and is shown by columns, which are a script's axes.
 native Basis Axes

@@ -150,3 +150,14 @@ func FuzzMessages(f *testing.F) {
 		}
 	})
 }
+
+func TestNumbersAtTheirEdges(t *testing.T) {
+	libtest.Edges(t, "godot", []libtest.Edge{
+		{Type: "Int", Payload: "feff00000080", Reads: "-2147483648"},
+		{Type: "Int", Payload: "01000000008000000000", Reads: "2147483648", WrittenFor: "2147483648"},
+		{Type: "Float", Payload: "000000000080", Reads: "-0", WrittenFor: "-0"},
+		{Type: "Float", Payload: "00000000807f", Reads: `"Infinity"`, WrittenFor: `"Infinity"`},
+		{Type: "Float", Payload: "0100000000000000f87f", Reads: `"NaN"`, WrittenFor: `"NaN"`},
+		{Type: "Float", Payload: "00000100807f", Reads: `"NaN(0x7ff8000020000000)"`},
+	})
+}
