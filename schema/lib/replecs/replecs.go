@@ -19,33 +19,10 @@ func Source() string { return source }
 // Natives returns the Go side of the library's native declarations.
 func Natives() []codec.Native {
 	return []codec.Native{
-		{Name: "replecs.Vlq", Parts: []codec.Part{{Name: "byte"}}, MinBits: 8, MaxBits: 32, Decode: decodeVlq, Encode: encodeVlq},
 		{Name: "replecs.Ref", Parts: []codec.Part{{Name: "form"}, {Name: "name"}}, MinBits: 8, MaxBits: 72, Decode: decodeRef, Encode: encodeRef},
 		{Name: "replecs.Groups", Parts: []codec.Part{{Name: "length", Type: "Vlq"}}, MinBits: 8, Decode: decodeGroups, Encode: encodeGroups},
 		{Name: "replecs.Value", Parts: valueParts, Decode: decodeValue, Encode: encodeValue},
 	}
-}
-
-const lastByte = 0x80
-
-func decodeVlq(r *codec.NativeReader) {
-	var n uint64
-	for shift := 0; shift < 28; shift += 7 {
-		b := r.Bits(0, 8)
-		if n |= b &^ lastByte << shift; b >= lastByte {
-			r.SetInt(r.Type(), types.Unsigned(n))
-			return
-		}
-	}
-	r.Reject(bitio.Range, "none of the vlq's four bytes is marked as its last")
-}
-
-func encodeVlq(w *codec.NativeWriter, value codec.Node) {
-	n := value.Int().Uint64()
-	for ; n >= lastByte; n >>= 7 {
-		w.Bits(0, n%lastByte, 8)
-	}
-	w.Bits(0, n|lastByte, 8)
 }
 
 // The tags of RefForm that do not have their member's plain layout, and what the wire adds to a global id.

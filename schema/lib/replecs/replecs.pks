@@ -31,7 +31,24 @@ union Kinds<Pairs> u8 {
 }
 
 // Seven bits a byte, low ones first, in at most four bytes. The last byte has its top bit set.
-native Vlq u28
+struct Vlq = v {
+    _a u8 @write(vlqByte(v))
+    if _a >= 0x80 {
+        let v u28 = _a & 0x7f
+    } else {
+        _b u8 @write(vlqByte(v >> 7))
+        if _b < 0x80 {
+            _c u8 @write(vlqByte(v >> 14))
+            if _c < 0x80 {
+                _d u8 @write(vlqByte(v >> 21))
+                let _markedLast int(0x80, 0xff) = _d   // refuses a fifth byte
+            }
+        }
+        let v u28 = _a | _b & 0x7f << 7 | (_c ?? 0) & 0x7f << 14 | (_d ?? 0) & 0x7f << 21
+    }
+}
+
+func vlqByte(n) = n < 0x80 ? n | 0x80 : n & 0x7f
 
 // A count, then the groups. Each has its own array in the side table: the first has the last.
 native Groups<T> [Vlq]T

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pktool/pktool/internal/fixture"
+	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/lib/internal/libtest"
 )
 
@@ -71,7 +72,7 @@ func TestVlq(t *testing.T) {
 		r.Both(payload, value)
 	}
 	_, err := r.Decode("8000000000")
-	require.EqualError(t, err, "bit 32: none of the vlq's four bytes is marked as its last")
+	require.ErrorContains(t, err, "0 is outside int(128, 255)")
 }
 
 func TestVariantRuns(t *testing.T) {
@@ -133,4 +134,12 @@ func TestASerdesForOnePair(t *testing.T) {
 		}`)
 	r.Both("80 81 0c 01  0500 82 02 04 01  82 08 0b 81 02", `{"entity":[{"entity":{"global":1},"pair_values":[
 		{"relation":"A","target":{"shared":"B"},"value":5},{"relation":"A","target":{"global":2},"value":null}]}]}`)
+}
+
+func TestNumbersAtTheirEdges(t *testing.T) {
+	libtest.Edges(t, "replecs", []libtest.Edge{
+		{Type: "Vlq", Payload: "010080", Reads: "1"},
+		{Type: "Vlq", Payload: "7f7f7fff", Reads: "268435455", WrittenFor: "268435455"},
+		{Type: "Vlq", Payload: "0000007f80", Fails: bitio.Range},
+	})
 }
