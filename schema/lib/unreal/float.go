@@ -27,14 +27,6 @@ func number(w *codec.NativeWriter, value codec.Node) float64 {
 	return value.Float()
 }
 
-var clampedByteNative = codec.Native{
-	Name: "unreal.ClampedByte", Parts: []codec.Part{{Name: "byte"}}, MinBits: 8, MaxBits: 8,
-	Decode: func(r *codec.NativeReader) { r.SetFloat(r.Type(), float64(r.Bits(0, 8))) },
-	Encode: func(w *codec.NativeWriter, value codec.Node) {
-		w.Bits(0, uint64(min(max(number(w, value), 0), 255)), 8)
-	},
-}
-
 // fixedFloat returns the arguments of a FixedFloat, and the steps from zero to its max.
 func fixedFloat(c call) (most float64, width int, steps float64) {
 	width = int(intArg(c, 1, 2, 32))

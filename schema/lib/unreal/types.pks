@@ -30,11 +30,32 @@ native Bits(n) bytes((n + 7) / 8)
 // ---- Numbers and text
 
 native Int(max) int(0, max - 1)   // SerializeInt: low bits first, for as long as one more could fit under max
-native IntPacked u32              // up to five bytes; bit 0 of each says that another follows
+
+// SerializeIntPacked: seven bits a byte, low ones first, above a bit that says whether another follows.
+// A reader stops after five bytes and keeps the bits that fit.
+struct IntPacked = v {
+    _a u8 @write(packedByte(v))
+    if _a & 1 == 0 {
+        let v u32 = _a >> 1
+    } else {
+        _b u8 @write(packedByte(v >> 7))
+        if _b & 1 == 1 {
+            _c u8 @write(packedByte(v >> 14))
+            if _c & 1 == 1 {
+                _d u8 @write(packedByte(v >> 21))
+                if _d & 1 == 1 { _e u8 @write(packedByte(v >> 28)) }
+            }
+        }
+        let v u32 = u32(_a >> 1 | _b >> 1 << 7 | (_c ?? 0) >> 1 << 14 | (_d ?? 0) >> 1 << 21 | (_e ?? 0) >> 1 << 28)
+    }
+}
+
+func packedByte(n) = n & 0x7f << 1 | u8(n > 0x7f)
 
 struct Bool32 = value { value bool; _high u31 = 0 }
 
-native ClampedByte f64   // a u8; a writer truncates and clamps
+// A writer truncates and clamps.
+struct ClampedByte = v { _byte u8 @write(floor(min(max(v, 0), 255))); let v f64 = _byte }
 
 native FixedFloat(max, bits) f32
 

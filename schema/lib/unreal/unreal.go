@@ -26,8 +26,8 @@ func Source() string { return typesSource + packetsSource }
 // Natives returns the Go side of the library's natives.
 func Natives() []codec.Native {
 	return []codec.Native{
-		unsentNative, bitsNative, intNative, intPackedNative, stringNative,
-		clampedByteNative, fixedFloatNative, angleNative, packedVectorNative, quantizedVectorNative, nonZeroNative,
+		unsentNative, bitsNative, intNative, stringNative,
+		fixedFloatNative, angleNative, packedVectorNative, quantizedVectorNative, nonZeroNative,
 	}
 }
 
@@ -98,25 +98,6 @@ var intNative = codec.Native{
 			w.Reject(bitio.Value, fmt.Sprintf("%s is outside 0 to %d", value, limit-1))
 		}
 		w.Bits(0, value.Int().Uint64(), intWidth(value.Int().Uint64(), uint64(limit)))
-	},
-}
-
-var intPackedNative = codec.Native{
-	Name: "unreal.IntPacked", Parts: []codec.Part{{Name: "byte"}}, MinBits: 8, MaxBits: 40,
-	Decode: func(r *codec.NativeReader) {
-		var n uint32
-		for shift, more := 0, true; more && shift < 35; shift += 7 {
-			b := r.Bits(0, 8)
-			n, more = n|uint32(b>>1)<<shift, b&1 == 1
-		}
-		r.SetInt(r.Type(), types.Unsigned(uint64(n)))
-	},
-	Encode: func(w *codec.NativeWriter, value codec.Node) {
-		n := value.Int().Uint64()
-		for ; n >= 0x80; n >>= 7 {
-			w.Bits(0, n&0x7f<<1|1, 8)
-		}
-		w.Bits(0, n<<1, 8)
 	},
 }
 

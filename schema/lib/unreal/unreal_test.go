@@ -154,3 +154,14 @@ func TestAVectorPastItsRangeIsHeldOrSentWhole(t *testing.T) {
 		r.Both(payload, want)
 	}
 }
+
+func TestNumbersAtTheirEdges(t *testing.T) {
+	libtest.Edges(t, "unreal", []libtest.Edge{
+		{Type: "IntPacked", Payload: "ffffffffff", Reads: "4294967295"},
+		{Type: "IntPacked", Payload: "ffffffff1e", Reads: "4294967295", WrittenFor: "4294967295"},
+		{Type: "IntPacked", Payload: "030100", Reads: "1"},
+		{Type: "ClampedByte", Payload: "fe", Reads: "254", WrittenFor: "254.9"},
+		{Type: "ClampedByte", Payload: "ff", Reads: "255", WrittenFor: `"Infinity"`},
+		{Type: "ClampedByte", Payload: "00", Reads: "0", WrittenFor: "-1e300"},
+	})
+}
