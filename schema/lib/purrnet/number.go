@@ -83,17 +83,19 @@ type number struct {
 
 // numbers has the library's own, by their declarations. A float's code is the one that its type in purrnet.pks sends.
 var numbers = map[string]number{
-	"purrnet.PackedByte":      {width: 8, change: signedVar7, boxed: true},
-	"purrnet.PackedUShort":    {width: 16, change: signedVar7},
-	"purrnet.PackedUInt":      {width: 32, change: signedVar7},
-	"purrnet.PackedULong":     {width: 64, change: var7},
-	"purrnet.PackedSByte":     {width: 8, signed: true, change: signedVar7, boxed: true},
-	"purrnet.PackedShort":     {width: 16, signed: true, change: signedVar7, boxed: true},
-	"purrnet.PackedInt":       {width: 32, signed: true, change: signedVar7, boxed: true},
-	"purrnet.PackedLong":      {width: 64, signed: true, change: signedVar7},
-	"purrnet.Size":            {width: 32, change: signedVar7, wraps: true},
-	"purrnet.Half":            {width: 16, change: signedVar7, code: halfCode, value: halfValue},
-	"purrnet.CompressedFloat": {width: 32, signed: true, change: signedVar7, wraps: true, code: thousandths, value: fromThousandths},
+	"purrnet.PackedByte":   {width: 8, change: signedVar7, boxed: true},
+	"purrnet.PackedUShort": {width: 16, change: signedVar7},
+	"purrnet.PackedUInt":   {width: 32, change: signedVar7},
+	"purrnet.PackedULong":  {width: 64, change: var7},
+	"purrnet.PackedSByte":  {width: 8, signed: true, change: signedVar7, boxed: true},
+	"purrnet.PackedShort":  {width: 16, signed: true, change: signedVar7, boxed: true},
+	"purrnet.PackedInt":    {width: 32, signed: true, change: signedVar7, boxed: true},
+	"purrnet.PackedLong":   {width: 64, signed: true, change: signedVar7},
+	"purrnet.Size":         {width: 32, change: signedVar7, wraps: true},
+	"purrnet.Half":         {width: 16, change: signedVar7, code: halfCode, value: halfValue},
+	"purrnet.CompressedFloat": {
+		width: 32, signed: true, change: signedVar7, wraps: true, code: thousandths, value: fromThousandths,
+	},
 	"purrnet.NormalizedFloat": {width: 16, signed: true, change: prefixed, code: normalized, value: fromNormalized},
 }
 
