@@ -86,7 +86,7 @@ func nodeAt(v *codec.Value, bit int) (found codec.Node) {
 
 // explain says why a value has other bits, given the node that holds the first of them.
 func (c *Checker) explain(v *codec.Value, at codec.Node, payload []byte) string {
-	cause := c.cause(v)
+	cause, again := c.cause(v)
 	switch {
 	case !at.Exists() && len(payload) == len(v.Payload()):
 		return "the spare bits of the last byte are not zero"
@@ -96,7 +96,7 @@ func (c *Checker) explain(v *codec.Value, at codec.Node, payload []byte) string 
 		return fmt.Sprintf("the message takes %d bytes, and %d when it is encoded again", len(v.Payload()), len(payload))
 	}
 	why := "has bits that its value does not keep"
-	if again := c.again.At(cause.Index()); again.Width() != cause.Width() {
+	if again.Width() != cause.Width() {
 		why = fmt.Sprintf("takes %d bits, and %d when it is encoded again", cause.Width(), again.Width())
 	}
 	if cause == at {
@@ -105,20 +105,23 @@ func (c *Checker) explain(v *codec.Value, at codec.Node, payload []byte) string 
 	return "differs because " + cause.Path() + " " + why
 }
 
-// cause returns the first node whose own bits changed by themselves, rather than as a length or a checksum of others.
-func (c *Checker) cause(v *codec.Value) codec.Node {
-	for i := range v.Len() {
-		was, now := v.At(i), c.again.At(i)
+// cause returns the first node whose own bits changed by themselves, rather than as a length or a checksum of others,
+// and what it became.
+func (c *Checker) cause(v *codec.Value) (before, after codec.Node) {
+	for i, j := 0, 0; i < v.Len() && j < c.again.Len(); i, j = i+1, j+1 {
+		was, now := v.At(i), c.again.At(j)
 		f := was.Field()
 		if f != now.Field() {
 			break
 		}
 		follows := (f.Value != nil || f.Role == types.Prefix) && was.Int() != now.Int()
-		if !follows && (was.OwnWidth() != now.OwnWidth() || was.Descendants() == 0 && !sameBits(was, now)) {
-			return was
+		if follows { // and so do the fields that it is made of
+			i, j = i+was.Descendants(), j+now.Descendants()
+		} else if was.OwnWidth() != now.OwnWidth() || (was.Descendants() == 0 || was.Packed()) && !sameBits(was, now) {
+			return was, now
 		}
 	}
-	return codec.Node{}
+	return codec.Node{}, codec.Node{}
 }
 
 func sameBits(a, b codec.Node) bool {
