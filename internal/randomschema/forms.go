@@ -66,8 +66,39 @@ var grammar = map[string][]form{
 		},
 		{text: "#sender"},
 		{text: "#flat"},
+		{
+			text: "struct #T = #x {\n_#y bool @write(present(#x))\nif _#y {\n#x #simple\n}\n}\n",
+			has:  notInGo | expression | notFlat, adds: map[string]string{"generic": "[#length]#T"},
+		},
+		{
+			text: "union #T «u3|varint|Small|Count|SignBit» {\n#x #type\nempty\n#y #type = default\n}\n",
+			has:  notInGo | varying | notFlat, adds: map[string]string{"declared": "#T"},
+		},
+		{
+			text: "struct #T «@merge |»{\n_#x u2 @write(id ^ 1)\nlet id u2 = _#x ^ 1 @key\n#block}\n",
+			has:  notInGo | expression | notFlat, adds: map[string]string{"message": "#T", "keyed": "#T"},
+		},
+		{
+			text: "struct #T {\n«last bool|_ u1; last bool»\n#block}\n",
+			has:  notInGo | notFlat, adds: map[string]string{"generic": "[until last]#T"},
+		},
+		{
+			text: "struct #T {\n#x u3\nlet _#y u16 = ($previous._#y ?? 0) + #x\nif _#y > 4 {\n#block}\n}\n",
+			has:  notInGo | notInDelta | expression | notFlat, adds: map[string]string{"generic": "[#length]#T"},
+		},
+		{
+			text: "struct #U(tick) {\n#x Kept(tick)\nif #x.value == 1 { delete Snaps[tick, #x.id] } else { store Snaps[tick, #x.id] = #x }\n}\n" +
+				"struct #T {\ntick u2\nbase optional<u2>\n" +
+				"if present(base) { store Snaps[tick] = Snaps[base] } else { store Snaps[tick] = {} }\n" +
+				"#y [u2]#U(tick)\n«store $world = Snaps[tick]\n|»}\n",
+			has: notInGo | notInDelta | expression | notFlat, adds: map[string]string{"message": "#T"},
+		},
 	},
-	"key": {{text: "id «u3|int(-2, 5)|Size»", weight: 2}, {text: "id string(u2)", has: varying}},
+	"key": {
+		{text: "id «u3|int(-2, 5)|Size»", weight: 2},
+		{text: "id string(u2)", has: varying},
+		{text: "id #twoWay", has: notInGo | expression | notFlat},
+	},
 	"flat": {
 		{
 			text: "struct #T {\n#block«|#x string(u2)\n|#x bytes(2)\n»}\n",
@@ -122,11 +153,14 @@ var grammar = map[string][]form{
 		{text: "#test", weight: 5, has: expression},
 		{text: "#computed", weight: 10, has: expression | notFlat},
 		{text: "#interpreted", weight: 5, has: notInGo | expression | notFlat},
+		{text: "#written", weight: 4, has: notInGo | expression | notFlat},
+		{text: "#calculated", weight: 3, has: notInGo | expression | notFlat},
 		{text: "#stateful", weight: 3, has: notInDelta | expression | notFlat},
 	},
 	"operand": {
 		{text: "#x «u2|u4|i3|int(-2, 9)|int(1, 3) @clamp»", weight: 5, adds: map[string]string{"small": "#x"}},
 		{text: "#x bool", weight: 3, adds: map[string]string{"flag": "#x"}},
+		{text: "#x SignBit", has: notInGo | expression | notFlat, adds: map[string]string{"small": "#x"}},
 	},
 	// What a flat program can test.
 	"test": {
@@ -195,6 +229,36 @@ var grammar = map[string][]form{
 		{text: "#x u3\ndelete $world[#x]"},
 		{text: "align\n#x unity.«PackedU32|PackedI16|Bool|PackedString»\nalign"},
 	},
+	// What is computed in both directions.
+	"written": {
+		{text: "#x «Changed|Added»(#integral)", weight: 2},
+		{text: "#x #twoWay = len(#y)\n#y [#x]#type"},
+		{text: "«|_»#x «VarInt|Small|Count» = «size|bits»(#y)\n#y #type", weight: 2},
+		{text: "#x «VarInt|Small|Count» = size(#y)\n#y sized<#content>(#x)"},
+		{text: "#x #twoWay = tag(#y)\n#y «Given|OtherGiven»(#x)"},
+		{text: "#x «u2|SignBit»\n#y OtherGiven(#x)"},
+		{text: "#x Other\nif «present(#x.other)|tag(#x) == number» { #y u1 }"},
+		{text: "#x bool @write(present(#y))\nif #x { #y u3 }"},
+		{text: "_#x u3 @write(len(#y))\n#y [_#x]#type"},
+		{text: "_#x u2 @write(#integral & 3)\n#y uint(_#x)"},
+		{text: "_#x bool @write(#y < 4)\nif _#x { #y u2 } else { #y «u9|varint|Small» }"},
+		{text: "_#x u4 @write(#y - 1)\nlet #y int(1, 16) = _#x + 1\nif #y > 3 {\n#block}"},
+		{text: "_#x peek<Size> @write(#y)\n#y Size"},
+		{text: "_#x peek<Header> @write(#y)\nif _#x.big { let #z = 1 }\n#y Header"},
+		{text: "#x bytes(2)\n#y via<[«u8|varint»]Masked(#x), #content>", has: notInDelta},
+	},
+	"calculated": {
+		{text: "#x f32\nlet #y = #x > -100 && #x < 100 ? «round|floor»(#x * 2.5) : 0", weight: 2},
+		{text: "#x u5\nlet #y = «sqrt|f32|f16»(#x / 3.0)", weight: 2},
+		{text: "#x f64\nlet #y = «f64bits(#x)|f32bits(#x)|f64frombits(f64bits(#x))»", weight: 2},
+		{text: "#x i7\nlet #y = «text(#x) + \"!\"|number(text(#x))|Words[#x & 1] + text(#x / 4.0)»"},
+		{text: "#x «string|bytes»(u2)\nlet #y = #x[«0|2»] ?? 1\n#z uint(#y & 7)"},
+		{text: "#x u2\n#y «uint(Widths[#x])|[len(Words[#x] ?? \"\")]u2|[len(Widths)]u1»"},
+		{text: "#x [u2]«u5|SignBit»\n#y i16 = sum(#x)"},
+		{text: "#x u8 = sum(#y.value)\n#y [u2]Item"},
+		{text: "#x bytes(u2)\n«#y u8 = u8(bytesum(#x))|#y u32 = fnv1a32(#x)|_#y bytes(16) = md5(#x)»", weight: 2},
+		{text: "#x u16 = crc(«16, 0x1021, 0xffff, false, 0|5, 5, 31, true, 31», #y)\n#y sized<#content>(varint)"},
+	},
 	"stateful": {
 		{text: "#x u2\n#y u4\nstore Numbers[#x] = #y", weight: 2},
 		{text: "#x u2\nlet #y = Numbers[#x] ?? 3\n#z uint(#y)", weight: 2},
@@ -226,6 +290,9 @@ var grammar = map[string][]form{
 		{text: "[until «u8 = 0xff|u3 = 0|Size = two»]#item", has: notInGo | varying | notFlat},
 		{text: "Countdown(«Limit|2»)", has: notInGo | expression | notFlat},
 		{text: "«|[u2]»Flagged<#optional>", has: notInGo | expression | notFlat},
+		{text: "[until «Small = 300|Count = 0|Short = 1»]#item", has: notInGo | expression | varying | notFlat},
+		{text: "«Name|[until last]Row|[until _last]HiddenRow|[u2]Moved»", has: notInGo | expression | varying | notFlat},
+		{text: "[u2]Running", has: notInGo | notInDelta | expression | varying | notFlat},
 	},
 	"simple": {
 		{text: "#number", weight: 10},
@@ -238,6 +305,17 @@ var grammar = map[string][]form{
 		{text: "#declared", weight: 3},
 		{text: "#plain", weight: 2},
 		{text: "#keyed"},
+		{text: "«#twoWay|#twoWay|Wide|Centi|Flipped|Digits|Peeking|Short»", weight: 3, has: notInGo | expression | notFlat},
+		{text: "«Other|ByCount|#encoded|#encoded»", weight: 2, has: notInGo | expression | varying | notFlat},
+	},
+	"twoWay": {{text: "«VarInt|Small|Count|SignBit|Cell»"}},
+	"encoded": {
+		{text: "cstring(#encoding)"},
+		{text: "padded(«4|6, #encoding»)"},
+		{text: "string(u4, #encoding)"},
+	},
+	"encoding": {
+		{text: `«utf16|latin1|"shift_jis"|"windows-1251"|"euc-kr"|"utf-16be"»`},
 	},
 	"optional": {{text: "#simple", weight: 3}, {text: "[u2]#type"}},
 	// A type that takes some bits.
@@ -260,6 +338,12 @@ var grammar = map[string][]form{
 		{text: "«zlib|zstd|lz4»<#content>(«varint|u16»)", has: notInGo},
 		{text: "sized<terminated<#content>(#1..3)>(varint)", has: notInGo},
 		{text: "sized<#reversed>(u16)", has: notInGo},
+		{text: "«deflate|gzip|zlib|zstd»<#content>«|(varint)|(Count)»", has: notInGo | expression},
+		{text: "via<#layer, #content>", weight: 2, has: notInGo | expression},
+	},
+	"layer": {
+		{text: "«bytes(varint)|[Count]u9|[varint]Small|sized<[...]u8>(u16)|deflate<bytes(...)>»"},
+		{text: "«[until Symbol = 256]Symbol|[varint]Symbol»"},
 	},
 	"reversed": {{text: "reversed<#content>(«u8|u16be|varint»)"}},
 	// What a region holds.
@@ -269,10 +353,12 @@ var grammar = map[string][]form{
 		{text: "[...]#item"},
 		{text: "«reversed|zlib|lz4»<#content>(...)", has: notInGo},
 		{text: "terminated<#content>(#1..3)", has: notInGo},
+		{text: `via<«bytes(...)|[...]u8», #content>`, has: notInGo},
 	},
 	"length": {
 		{text: "«u8|u3|u2|varint|int(1, 6)|i4|2|0|Limit|Size»", weight: 4},
 		{text: "#small «& 3|% 4|/ 8 + 1»", has: notFlat},
+		{text: "#twoWay", has: notInGo | expression | notFlat},
 	},
 	"amount": {{text: "«1|2|Limit»"}, {text: "#small & 3"}},
 
@@ -284,6 +370,8 @@ var grammar = map[string][]form{
 		{text: "(#integral «<<|>>» (#term & 3))"},
 		{text: "«min|max»(#integral, #integral)"},
 		{text: "«-|^|u3|i4»(#integral)"},
+		{text: "(#condition ? #integral : #integral)", has: notInGo},
+		{text: "«bitlen(#term & 15)|popcount(#term & 7)|Widths[#term & 3]|mixed(#term, #term)»", has: notInGo},
 	},
 	"term": {{text: "#1..9"}, {text: "#small", weight: 4}},
 	"condition": {

@@ -31,7 +31,7 @@ func New(seed uint64, options Options) Schema {
 	if options.ForGo {
 		w.barred = notInGo
 	}
-	result := Schema{Source: w.expand("schema")}
+	result := Schema{Source: w.withLibrary(w.expand("schema"))}
 	if strings.Contains(result.Source, "unity.") {
 		result.Source += "import unity\n"
 	}

@@ -4,12 +4,14 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"maps"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/pktool/pktool/internal/gengo"
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -56,11 +58,15 @@ func TestEveryKindAppears(t *testing.T) {
 	seen := map[string]bool{
 		"Invalid": true, "Opaque": true, "JSON": true, // only values have these types
 		"Item": true, "Any": true, "All": true, "Each": true, "Named": true, // only queries have these operations
+		"Constants": true, // it is gone once a schema has loaded
 	}
 	note := func(expressions ...*types.Expr) {
 		for _, e := range expressions {
 			e.Walk(func(inner *types.Expr) bool {
 				seen[operations[inner.Op]] = true
+				if inner.Op == types.Function || inner.Op == types.Hash {
+					seen[inner.Text] = true
+				}
 				return true
 			})
 		}
@@ -79,10 +85,13 @@ func TestEveryKindAppears(t *testing.T) {
 			}
 			reached[typ], seen[kinds[typ.Kind]], seen[lengths[typ.Length.Kind]] = true, true, true
 			note(append(slices.Clip(typ.Args), typ.Length.Count)...)
+			seen[typ.Algorithm] = true
 			visit(typ.Elem)
+			visit(typ.Layer)
+			visit(typ.Length.Prefix)
 			for _, f := range typ.Fields {
 				visit(f.Type)
-				note(f.Value, f.From)
+				note(f.Value, f.Write, f.From)
 			}
 			types.Walk(typ.Body, func(stmt *types.Stmt) {
 				seen[statements[stmt.Kind]] = true
@@ -93,9 +102,13 @@ func TestEveryKindAppears(t *testing.T) {
 			visit(s.Named[name])
 		}
 	}
-	for _, name := range slices.Concat(kinds, statements, lengths, operations) {
+	names := slices.Concat(kinds, statements, lengths, operations)
+	names = slices.AppendSeq(names, maps.Keys(wire.Functions))
+	names = slices.AppendSeq(names, maps.Keys(wire.Hashes))
+	names = slices.AppendSeq(names, maps.Keys(wire.Compressions))
+	for _, name := range names {
 		if !seen[name] {
-			t.Errorf("no schema has types.%s: give it a form in forms.go", name)
+			t.Errorf("no schema has %s: give it a form in forms.go", name)
 		}
 	}
 }
