@@ -21,6 +21,7 @@ const (
 	ChooseLength                     // a length, or a derived field that later ones may take their length from
 	ChooseUnit                       // a byte, or a character of text
 	ChooseText                       // all the Max bytes or characters at once: see [Generator.Text]
+	ChooseForm                       // 1 to make an integer struct from its hidden fields, as a decoder would, and 0 to choose its value
 )
 
 // Choice is one decision in making a value.
@@ -166,7 +167,7 @@ func (g *Generator) fill(t *types.Type, i int32, kind ChoiceKind) {
 	case types.List:
 		g.listOf(t, i)
 	case types.Struct:
-		g.structure(t, i)
+		g.structure(t, i, kind)
 	case types.Union:
 		g.union(t, i)
 	case types.Optional:
@@ -208,6 +209,15 @@ func (g *Generator) whole(t *types.Type, i int32, kind ChoiceKind) {
 		g.tolerate()
 	}
 	g.out.setInt(i, t, g.ask(g.choice(kind, i, t, 0), low, high, like))
+}
+
+// fixedRange is whole for a shape outside its struct, where a range that depends on that struct's fields is not known.
+func (g *Generator) fixedRange(shape *types.Type, i int32, kind ChoiceKind) {
+	if shape.Kind == types.Enum {
+		g.whole(shape, i, kind)
+		return
+	}
+	g.out.setInt(i, shape, g.ask(g.choice(kind, i, shape, 0), shape.Min, shape.Max, g.spot.model.Int()))
 }
 
 // symbol makes a symbol of a prefix code. One that is never sent gives way to the next that is.
@@ -373,7 +383,20 @@ func (g *Generator) entity(t *types.Type, i int32) {
 	g.out.seal(components)
 }
 
-func (g *Generator) structure(t *types.Type, i int32) {
+// byValue decides whether a struct is made as the integer that it stands for, which leaves its fields to the encoder.
+// That reaches the ends of the integer's range. Its fields reach each branch, whatever the struct's arguments are.
+func (g *Generator) byValue(t *types.Type, i int32, kind ChoiceKind) bool {
+	if !wire.IsWrittenInteger(t) || t.Has(types.UsesTables) {
+		return false
+	}
+	return kind == ChooseLength || !g.whether(ChooseForm, i, t, 0, false)
+}
+
+func (g *Generator) structure(t *types.Type, i int32, kind ChoiceKind) {
+	if g.byValue(t, i, kind) {
+		g.fixedRange(t.Shape, i, kind)
+		return
+	}
 	if t.Inline < 0 {
 		g.out.set(i, t, 0)
 	} else {
@@ -454,6 +477,16 @@ func (g *Generator) typedLet(f *types.Field, i int32) {
 	g.fill(f.Type, i, ChooseNumber)
 }
 
+// tag makes the tag, of type t, of a union that is still to come. A default member may have any.
+func (g *Generator) tag(t, union *types.Type, i int32) {
+	member := g.memberOf(union, i, g.spot.model)
+	if union.Default != nil && (union.Fields[member] == union.Default || g.spot.model.Exists()) {
+		g.fill(t, i, ChooseNumber)
+		return
+	}
+	g.out.setInt(i, t.Shape, union.Members[member].Value)
+}
+
 // derived makes a field that has an expression. If that cannot be computed yet, the field is chosen, and what it describes follows it.
 func (g *Generator) derived(stmt *types.Stmt, i int32) {
 	f, mark := stmt.Field, g.temp.mark()
@@ -473,8 +506,7 @@ func (g *Generator) derived(stmt *types.Stmt, i int32) {
 	case integer && (!f.Read || f.Value.Uses(types.Hash)):
 		g.out.setInt(i, f.Type.Shape, types.Int{}.Clamp(f.Type.Shape.Min, f.Type.Shape.Max))
 	case integer && f.Value.Op == types.Tag && len(f.Value.X.Types) == 1:
-		union := f.Value.X.Types[0]
-		g.out.setInt(i, f.Type.Shape, union.Members[g.memberOf(union, i, g.spot.model)].Value)
+		g.tag(f.Type, f.Value.X.Types[0], i)
 	case f.Value.Uses(types.Len, types.Size, types.Bits):
 		g.fill(f.Type, i, ChooseLength)
 	default:

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/pktool/pktool/schema/bitio"
@@ -27,7 +28,7 @@ func (g *Generator) textual(t *types.Type, i int32) {
 	} else if t.Kind != types.String && t.Kind != types.CString || !utf8.Valid(pattern) {
 		out.arena, shape = appendRepeated(out.arena, pattern, (count*t.UnitBits()+7)/8), textShape(t, pattern)
 	} else {
-		out.arena = appendCharacters(out.arena, pattern, count, t.Encoding)
+		out.arena = g.appendCharacters(out.arena, pattern, count, t)
 	}
 	if out.setArena(i, shape, start); t.Kind == types.Bitstring {
 		for bit := count; bit%8 != 0; bit++ {
@@ -53,17 +54,17 @@ func appendRepeated(dst, pattern []byte, size int) []byte {
 }
 
 // appendCharacters is appendRepeated for valid text of some code units. An x takes the place of a character that does not fit.
-func appendCharacters(dst, pattern []byte, count int, encoding types.Encoding) []byte {
+func (g *Generator) appendCharacters(dst, pattern []byte, count int, t *types.Type) []byte {
 	if utf8.RuneCount(pattern) == len(pattern) {
-		return appendRepeated(dst, pattern, count)
+		return appendRepeated(dst, pattern, count/g.letterUnits(t))
 	}
 	var reversed []rune
-	for rest := pattern; count > 0; {
+	for rest := pattern; count >= g.letterUnits(t); {
 		r, size := utf8.DecodeLastRune(rest)
 		if rest = rest[:len(rest)-size]; len(rest) == 0 {
 			rest = pattern
 		}
-		r, units := fitCharacter(r, count, encoding)
+		r, units := g.fitCharacter(r, count, t)
 		reversed, count = append(reversed, r), count-units
 	}
 	for at := range reversed {
@@ -72,24 +73,44 @@ func appendCharacters(dst, pattern []byte, count int, encoding types.Encoding) [
 	return dst
 }
 
-// fitCharacter returns r, or x if the encoding cannot hold r in the code units that are left.
-func fitCharacter(r rune, left int, encoding types.Encoding) (_ rune, units int) {
-	units = 1
-	if encoding == types.UTF8 {
-		units = utf8.RuneLen(r)
-	} else if r > 0xffff {
-		units = 2
+// letterUnits returns the code units of an ASCII letter. A length counts bytes in an encoding that has an IANA name.
+func (g *Generator) letterUnits(t *types.Type) int {
+	if t.Encoding == types.Charset {
+		return g.charset(t).Unit
 	}
-	if !utf8.ValidRune(r) || units > left || encoding == types.Latin1 && r > 0xff || encoding == types.Charset && r > 0x7e {
-		return 'x', 1
+	return 1
+}
+
+// fitCharacter returns r, or x if the encoding cannot hold r in the code units that are left.
+func (g *Generator) fitCharacter(r rune, left int, t *types.Type) (_ rune, units int) {
+	switch {
+	case t.Encoding == types.UTF8:
+		units = utf8.RuneLen(r)
+	case t.Encoding == types.Charset:
+		units = g.charsetBytes(r, t)
+	case r <= 0xff || t.Encoding == types.UTF16:
+		units = utf16.RuneLen(r)
+	}
+	if !utf8.ValidRune(r) || units <= 0 || units > left {
+		return 'x', g.letterUnits(t)
 	}
 	return r, units
+}
+
+// charsetBytes returns the bytes that a character takes, or 0 if it would not be read back as itself.
+func (g *Generator) charsetBytes(r rune, t *types.Type) int {
+	g.spend(8)
+	encoded, _ := g.charset(t).Encode(utf8.AppendRune(nil, r))
+	if decoded, valid := g.charset(t).Decode(encoded); !valid || string(decoded) != string(r) {
+		return 0
+	}
+	return len(encoded)
 }
 
 // units asks for each byte or character of a text.
 func (g *Generator) units(t *types.Type, i int32, count int) {
 	out, c := g.out, g.choice(ChooseUnit, i, t, 0)
-	for left := count; left > 0; {
+	for left := count; left >= g.letterUnits(t); {
 		var r rune
 		units := 1
 		switch t.Kind {
@@ -107,7 +128,7 @@ func (g *Generator) units(t *types.Type, i int32, count int) {
 			if t.Encoding == types.Latin1 {
 				high = types.Signed(0xff)
 			}
-			r, units = fitCharacter(rune(g.ask(c, low, high, low).Int64()), left, t.Encoding)
+			r, units = g.fitCharacter(rune(g.ask(c, low, high, low).Int64()), left, t)
 			out.arena = utf8.AppendRune(out.arena, r)
 		}
 		left -= units
