@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -24,7 +25,8 @@ const (
 	Lie                      // write Number in the node's own integer form, and go on as if its true value had been written
 )
 
-// Tamper changes the bits of one node.
+// Tamper changes the bits of one node. A Lie in a field that has a @write is not hidden from the rest of its struct,
+// so it gives the form that another choice leads to, such as 5 in the long form.
 type Tamper struct {
 	Kind       TamperKind
 	Node       int // its index in [Encoder.Trace], when the same value is encoded
@@ -39,6 +41,7 @@ func (e *Encoder) Tamper(tampering Tampering) { e.tampering, e.lenient = tamperi
 
 // Trace returns what the last message was written as: a node for each value and part, with its place.
 // What a native or a delta wrote lies under a part without a name, beside a copy of its value that takes no bits.
+// So does the layer of a via, if the encoder is lenient.
 // The value that was encoded must still be valid.
 func (e *Encoder) Trace() *Value {
 	if e.unnoted > 0 {
@@ -98,10 +101,14 @@ func (e *Encoder) lie(i int32, n types.Int) types.Int {
 
 // lieAs is lie for a value that is about to be written as type t. A native is given no number outside its shape.
 func (e *Encoder) lieAs(i int32, t *types.Type, in Node) Node {
-	if len(e.tampering.Tampers) == 0 || in.Type().Class() != types.IntClass || t.Shape == nil {
+	class := in.Type().Class()
+	if len(e.tampering.Tampers) == 0 || class != types.IntClass && class != types.BoolClass || t.Shape == nil {
 		return in
 	}
 	n := e.lie(i, in.Int())
+	if class == types.BoolClass {
+		return e.scalar(types.BoolType, n.Uint64()&1)
+	}
 	if t.Kind == types.Native {
 		n = n.Clamp(t.Shape.Min, t.Shape.Max)
 	}
@@ -109,6 +116,21 @@ func (e *Encoder) lieAs(i int32, t *types.Type, in Node) Node {
 		return in
 	}
 	return e.scalarInt(n)
+}
+
+// structureOrLie writes a struct. One that stands for an integer writes a lie in the form that it gives that number.
+func (e *Encoder) structureOrLie(t *types.Type, in Node, i int32) {
+	if len(e.tampering.Tampers) == 0 || !wire.IsWrittenInteger(t) {
+		e.structure(t, in, i)
+		return
+	}
+	mark := e.temp.mark()
+	told := e.lieAs(i, t, in)
+	e.structure(t, told, i)
+	if told != in {
+		e.out.setInt(i, t.Shape, in.Int())
+	}
+	e.temp.cut(mark)
 }
 
 // tamperWith applies any splice or cut to node i, which is complete, and returns how far that moved what follows.
@@ -154,12 +176,12 @@ func (e *Encoder) correctSize(t *types.Type, want types.Int, count int) bool {
 	if ref == nil || t.Kind != types.Sized && t.Kind != types.Compressed {
 		return false
 	}
-	field, wire := e.node(ref), ref.Fields[0].Type
-	if field.v != e.out || field.raw().offset&inExpanded != e.origin || wire.MinBits != wire.MaxBits {
+	field, form := e.node(ref), ref.Fields[0].Type
+	if field.v != e.out || field.raw().offset&inExpanded != e.origin || form.MinBits != form.MaxBits {
 		return false
 	}
 	mark, corrected := e.temp.mark(), types.Signed(field.Int().Int64()+int64(count)-want.Int64())
-	e.patch(field.i, wire, e.scalarInt(corrected), false)
+	e.patch(field.i, form, e.scalarInt(corrected), false)
 	e.temp.cut(mark)
 	now, ok := e.integer(t.Length.Count)
 	return ok && now == types.Signed(int64(count))
