@@ -191,7 +191,7 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 		}
 	case types.Struct:
 		if !e.flat(t, in, i) {
-			e.structure(t, in, i)
+			e.structureOrLie(t, in, i)
 		}
 	case types.Union:
 		if !e.flat(t, in, i) {

@@ -17,7 +17,7 @@ func (e *Encoder) write(f *types.Field, i int32) {
 	}
 	switch {
 	case value.Exists():
-		e.fill(f.Type, value, i)
+		e.fill(f.Type, e.lieAs(i, f.Type, value), i)
 	case !e.failed() && e.missing != nil && baseOf(e.missing).FromInput:
 		e.fail(bitio.Value, "needs "+e.missing.Source+", which is not given")
 	default:

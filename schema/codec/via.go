@@ -121,13 +121,18 @@ func (e *Encoder) via(t *types.Type, in Node, i int32) {
 	}
 	e.steps += stepsPerByte * len(data)
 
-	nodes, temp, cut, tampers := e.out.mark(), e.temp.mark(), e.cut, e.tampering.Tampers
-	e.cut, e.tampering.Tampers = false, nil
+	nodes, temp, cut := e.out.mark(), e.temp.mark(), e.cut
+	e.cut = false
 	bytes := e.scalar(types.BytesType, 0)
 	e.temp.setText(bytes.i, types.BytesType, data)
-	e.layer(t.Layer, bytes, e.add(types.NativePart, begin))
-	e.cut, e.tampering.Tampers = cut, tampers
-	e.out.cut(nodes)
+	layer := e.add(types.NativePart, begin)
+	e.layer(t.Layer, bytes, layer)
+	if e.lenient { // a fuzzer changes the layer's own items, length and end mark
+		e.close(layer)
+	} else {
+		e.out.cut(nodes)
+	}
+	e.cut = e.cut || cut
 	e.temp.cut(temp)
 
 	e.out.nodes[part].width = uint32(e.w.Pos() - begin)
@@ -136,7 +141,7 @@ func (e *Encoder) via(t *types.Type, in Node, i int32) {
 
 func (e *Encoder) layer(t *types.Type, bytes Node, i int32) {
 	switch {
-	case t.Kind == types.List:
+	case t.Kind == types.List && !e.lenient:
 		e.layerItems(t, bytes.Bytes())
 	case t.Shape.Kind == types.List:
 		list := e.scalar(t.Shape, uint64(bytes.Len()))
