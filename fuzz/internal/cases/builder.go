@@ -16,6 +16,7 @@ type builder struct {
 	modest    *codec.Generator // for searches, which give up on a value that grows large
 	encoder   *codec.Encoder
 	decoder   *codec.Decoder
+	integers  *integerWriter
 	choose    func(codec.Choice) types.Int
 
 	value, decoded codec.Value
@@ -25,16 +26,17 @@ type builder struct {
 	searching      bool
 }
 
-// compressedRoom is how far data may expand in a schema that compresses it.
+// compressedRoom is how far data may expand in a schema that compresses or codes it.
 const compressedRoom = 1 << 20
 
 func (s *Space) newBuilder() *builder {
 	limits, c := codec.Limits{Depth: codec.MostDepth, Size: s.MaxSize}, s.Schema.Codec
-	if slices.ContainsFunc(s.Schema.Types, func(t *types.Type) bool { return t.Kind == types.Compressed }) {
+	if slices.ContainsFunc(s.Schema.Types, func(t *types.Type) bool { return t.Kind == types.Compressed || t.Kind == types.Via }) {
 		limits.Size = max(limits.Size, compressedRoom)
 	}
 	b := &builder{Space: s, cook: cook{advice: s.hints}, generator: c.NewGenerator(limits), encoder: c.NewEncoder(limits), decoder: c.NewDecoder(s.Limits)}
 	b.modest, b.choose = c.NewGenerator(codec.Limits{Size: limits.Size, Values: max(mostPins, s.plainSize*4)}), b.number
+	b.integers = newIntegerWriter(c)
 	for _, g := range [...]*codec.Generator{b.generator, b.modest} {
 		g.Lenient, g.Text = true, b.text
 	}

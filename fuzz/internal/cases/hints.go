@@ -3,6 +3,8 @@ package cases
 import (
 	"slices"
 
+	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -18,12 +20,14 @@ type hint struct {
 	steers  bool // a branch, a check or a type depends on it
 	sizes   bool // a length depends on it
 	key     bool // it tells the items of a list apart
+	last    bool // it marks the last item of a list
 }
 
 // hints is what a schema says about the values that are worth trying.
 type hints struct {
-	fields   []hint // by field ID
-	lightest []int  // by type ID: the union's member that takes the fewest bits, with which recursion ends
+	fields   []hint                      // by field ID
+	lightest []int                       // by type ID: the union's member that takes the fewest bits, with which recursion ends
+	ends     map[*types.Type][]types.Int // of the branches of an integer struct that stands alone
 
 	needsChannel bool // $channel is read without a default
 
@@ -33,11 +37,12 @@ type hints struct {
 	keyOf   map[*types.Field][]*types.Field // for a field that a store takes its key from, those that look such a key up
 }
 
-func findHints(schema *types.Schema) *hints {
+func findHints(schema *schema.Schema, root *types.Type) *hints {
 	h := &hints{
 		fields: make([]hint, len(schema.Fields)), lightest: make([]int, len(schema.Types)),
 		calls: map[*types.Type][]*types.Type{}, stores: map[*types.Table][]*types.Stmt{}, keyOf: map[*types.Field][]*types.Field{},
 	}
+	h.findEnds(schema.Codec, root)
 	for _, t := range schema.Types {
 		if t.Kind == types.Call {
 			h.calls[t.Elem] = append(h.calls[t.Elem], t)
@@ -59,7 +64,49 @@ func findHints(schema *types.Schema) *hints {
 	return h
 }
 
+func (h *hints) findEnds(c *codec.Codec, root *types.Type) {
+	h.ends = map[*types.Type][]types.Int{}
+	writer := newIntegerWriter(c)
+	for _, t := range wire.Reach(root) {
+		if standsAlone(t) {
+			h.ends[t] = writer.branchEnds(t)
+		}
+	}
+}
+
+// readWrites gives the fields that a struct's @write expressions read the constants in those, unless its ends are known.
+// The value that a struct stands for steers nothing, since the encoder finds a branch for it.
+func (h *hints) readWrites(t *types.Type) {
+	if standsAlone(t) {
+		return
+	}
+	for _, f := range t.Fields {
+		found := hint{steers: t.Inline < 0}
+		var fields []*types.Field
+		f.Write.Walk(func(x *types.Expr) bool {
+			found.addConstant(x)
+			fields = append(fields, x.Fields...)
+			return true
+		})
+		for _, read := range fields {
+			h.fields[read.ID].merge(&found)
+		}
+	}
+}
+
+func (h *hints) markLast(list *types.Type) {
+	for item := range wrappers(list.Fields[0].Type) {
+		for _, f := range item.Fields {
+			h.fields[f.ID].last = h.fields[f.ID].last || f.Name == list.Length.Last
+		}
+	}
+}
+
 func (h *hints) readType(t *types.Type) {
+	h.readWrites(t)
+	if t.Length.Kind == types.UntilLast {
+		h.markLast(t)
+	}
 	if t.Key != nil {
 		h.fields[t.Key.ID].key = true
 	}
@@ -78,6 +125,9 @@ func (h *hints) readType(t *types.Type) {
 			if given.numbers = append(given.numbers, t.Members[i].Value); f.Type.MinBits < t.Fields[h.lightest[t.ID]].Type.MinBits {
 				h.lightest[t.ID] = i
 			}
+		}
+		if t.Default != nil {
+			h.fields[t.Default.Type.Field("tag").ID].merge(&given)
 		}
 	}
 	for _, arg := range t.Args {
@@ -155,17 +205,18 @@ func (h *hints) follow(e *types.Expr, seen map[*types.Expr]bool, visit func(*typ
 	})
 }
 
-// inherit gives a field the hints of the one that its struct stands for.
+// inherit gives a field the hints of the one that its struct stands for, and the ends of its own or its length's branches.
 func (h *hints) inherit(f *types.Field) {
-	for t, depth := f.Type, 0; t != nil && depth < 16; depth++ {
-		inner := t.Elem
+	for t := range wrappers(f.Type) {
 		for _, g := range t.Fields {
 			if t.Kind == types.Struct && g.Slot >= 0 && g.Slot == t.Inline {
 				h.fields[f.ID].merge(&h.fields[g.ID])
-				inner = g.Type
 			}
 		}
-		t = inner
+		h.fields[f.ID].merge(&hint{numbers: h.ends[t]})
+		if t.Length.Kind == types.Prefixed && t.Kind != types.Sized && t.Kind != types.Compressed {
+			h.fields[f.ID].merge(&hint{numbers: h.ends[formOf(t.Length.Prefix)]})
+		}
 	}
 }
 

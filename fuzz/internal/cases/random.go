@@ -107,6 +107,8 @@ func (r *random) change(a *atom) codec.Tamper {
 		return codec.Tamper{Node: a.node, Skip: a.skip + d.below(a.own+1), Drop: 8 * d.below(3), Bits: junk, Width: d.below(65)}
 	case roll < 5 && a.isVarint():
 		return a.overlong(2+d.below(11), junk[0]>>d.below(9)&0x7f)
+	case roll < 13 && a.field.Write != nil && a.shape.Kind == types.Bool:
+		return a.flip()
 	case roll < 13 && a.integer() != nil:
 		s := a.scope()
 		return a.lie(randomNumber(d, scope{s.min, s.top()}, r.hintFor(a.field), a.value, true))

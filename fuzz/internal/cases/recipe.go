@@ -121,7 +121,10 @@ func (k *cook) begin(r recipe) {
 }
 
 func (k *cook) number(c codec.Choice) types.Int {
-	if c.Kind == codec.ChooseNumber && k.advice.fields[c.Field.ID].sizes && c.Type.Class() == types.IntClass {
+	switch sizes := k.advice.fields[c.Field.ID].sizes; {
+	case sizes && c.Kind == codec.ChooseForm: // only a length that is chosen as one stays short
+		return c.Zero
+	case sizes && c.Kind == codec.ChooseNumber && c.Type.Class() == types.IntClass:
 		c.Kind = codec.ChooseLength
 	}
 	return k.decide(&c).number
@@ -188,6 +191,8 @@ func (k *cook) plain(c *choice) {
 	switch hint := &k.advice.fields[c.Field.ID]; {
 	case c.Kind == codec.ChooseText:
 		c.text = plainText
+	case c.Kind == codec.ChooseForm:
+		c.number = c.Zero
 	case c.Depth > k.anchor+runawayDepth && c.Kind != codec.ChooseLength && hint.steers:
 		// Zero may be what keeps a recursion going.
 		c.number = c.scope().wrap(mix(c.Place, 0))
@@ -211,7 +216,9 @@ func (k *cook) styled(c *choice) bool {
 	switch {
 	case c.Kind == codec.ChooseText && s.text != nil:
 		c.text = s.text
-	case s.items == 0 || c.Kind == codec.ChooseText || c.Kind == codec.ChooseMember || k.advice.fields[c.Field.ID].key:
+	case s.items == 0 || k.advice.fields[c.Field.ID].key:
+		return false
+	case c.Kind == codec.ChooseText || c.Kind == codec.ChooseMember || c.Kind == codec.ChooseForm:
 		return false
 	case k.grows(c) && (c.Depth > k.anchor+styleDepth || c.Node > styleNodes):
 		return false

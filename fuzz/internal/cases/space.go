@@ -56,7 +56,7 @@ type Case struct {
 
 // New surveys a schema.
 func New(config Config) (*Space, error) {
-	s := &Space{Config: config, hints: findHints(config.Schema.Schema)}
+	s := &Space{Config: config, hints: findHints(config.Schema, config.Root)}
 	s.Seeds = slices.DeleteFunc(slices.Clone(s.Seeds), func(seed []byte) bool { return len(seed) > s.MaxSize })
 	s.known = codec.Context{From: s.From, Channel: s.Channel, Tables: &codec.Tables{}}
 	if err := s.readPrelude(); err != nil {

@@ -9,33 +9,6 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// atom is a node of a trace that has bits of its own, or is an integer that a native writes.
-type atom struct {
-	node          int
-	skip, own     int // where its own bits begin within it, and how many they are
-	field         *types.Field
-	shape, parent *types.Type
-	value         types.Int
-	site, setting uint64
-}
-
-// atoms appends those of the last message.
-func (b *builder) atoms(atoms []atom) []atom {
-	walk(b.encoder.Trace().Root(), codec.Node{}, [2]uint64{}, func(n, parent codec.Node, site, setting uint64) {
-		a := atom{node: n.Index(), own: n.OwnWidth(), field: n.Field(), shape: n.Type(), parent: parent.Type(), value: n.Int(), site: site, setting: setting}
-		if a.own <= 0 && (n.Width() == 0 || a.shape.Class() != types.IntClass) {
-			return
-		}
-		for child := range n.Children() {
-			if a.own > 0 && child.Offset() == n.Offset()+a.skip {
-				a.skip += child.Width()
-			}
-		}
-		atoms = append(atoms, a)
-	})
-	return atoms
-}
-
 // counts are the parts of built-in forms that are varints or gamma codes.
 var counts = []*types.Field{types.CountPart, types.ComponentLength, types.IndexPart, types.EditPart, types.OrderPart}
 
@@ -53,6 +26,9 @@ func (a *atom) integer() *types.Type {
 
 func (a *atom) scope() scope {
 	t := a.integer()
+	if a.form != nil && a.form.Kind == types.Struct { // its shape may be that of one branch
+		return scope{a.form.Shape.Min, a.form.Shape.Max}
+	}
 	if t.Kind == types.Sizable || t.Kind == types.Bounded || t == types.UintType && !slices.Contains(counts, a.field) {
 		low, high := types.WidthRange(min(a.own, 64), t.Signed)
 		return scope{low, high}
@@ -88,6 +64,19 @@ func (a *atom) lie(n types.Int) codec.Tamper {
 	return codec.Tamper{Kind: codec.Lie, Node: a.node, Number: n}
 }
 
+// lies returns a lie for each of some numbers that the atom's bits hold.
+func (a *atom) lies(numbers ...types.Int) (tampers []codec.Tamper) {
+	for _, n := range numbers {
+		if a.integer() != nil && a.scope().holds(n) {
+			tampers = append(tampers, a.lie(n))
+		}
+	}
+	return tampers
+}
+
+// flip gives a bool that has a @write its other value.
+func (a *atom) flip() codec.Tamper { return a.lie(types.Unsigned(a.value.Uint64() ^ 1)) }
+
 func (a *atom) cut(kept int) codec.Tamper {
 	return codec.Tamper{Kind: codec.Cut, Node: a.node, Skip: a.skip + kept}
 }
@@ -119,15 +108,30 @@ func ones(width int) []byte { return bytes.Repeat([]byte{0xff}, (width+7)/8) }
 
 // sweepAtom changes the bits of an atom, and leaves what follows as it was.
 func (w *sweeper) sweepAtom(a *atom) {
+	if w.tier == first && a.isVarint() {
+		// The message ends where the varint says that it goes on.
+		w.send(plan{recipe: w.base, tampers: []codec.Tamper{a.replace([]byte{0x80}, 8), a.cut(8)}})
+	}
+	tampers := w.tampers(a)
+	switch {
+	case a.form == nil:
+	case a.form.Kind == types.Coded && w.tier == first:
+		w.cutCodes(a)
+	case a.leaf && standsAlone(a.form):
+		tampers = append(tampers, w.innerTampers(a)...)
+	}
+	for _, tamper := range tampers {
+		w.send(plan{recipe: w.base, tampers: []codec.Tamper{tamper}})
+	}
+}
+
+// tampers returns the changes to an atom that belong to the current tier.
+func (w *sweeper) tampers(a *atom) []codec.Tamper {
 	tiers := cutTiers(a)
 	add := func(t tier, tampers ...codec.Tamper) { tiers[t] = append(tiers[t], tampers...) }
 	if a.integer() != nil && a.shape.Kind != types.Scaled {
 		for t, numbers := range w.lieTiers(a) {
-			for _, n := range numbers {
-				if a.scope().holds(n) {
-					add(tier(t), a.lie(n))
-				}
-			}
+			add(tier(t), a.lies(numbers...)...)
 		}
 	}
 	if a.isVarint() {
@@ -156,13 +160,8 @@ func (w *sweeper) sweepAtom(a *atom) {
 			add(t, a.set(bit, 0), a.set(bit, 1))
 		}
 	}
-	if w.tier == first && a.isVarint() {
-		// The message ends where the varint says that it goes on.
-		w.send(plan{recipe: w.base, tampers: []codec.Tamper{a.replace([]byte{0x80}, 8), a.cut(8)}})
-	}
-	for _, tamper := range tiers[w.tier] {
-		w.send(plan{recipe: w.base, tampers: []codec.Tamper{tamper}})
-	}
+	add(first, w.formTampers(a)...)
+	return tiers[w.tier]
 }
 
 func cutTiers(a *atom) (tiers [3][]codec.Tamper) {
@@ -194,6 +193,12 @@ func (w *sweeper) lieTiers(a *atom) (tiers [3][]types.Int) {
 		tiers[second], tiers[third] = append(tiers[second], s.all(32)...), append(s.all(256), s.powers(0, -1)...)
 	case w.isLength(a):
 		return lengthLies(a, s)
+	case a.field.Write != nil:
+		tiers[first] = slices.Concat(tiers[first], []types.Int{s.min, s.max}, around(a.value), s.all(4), s.edges(a.value))
+		for _, n := range w.hintFor(a.field).numbers {
+			tiers[first] = append(tiers[first], around(n)...)
+		}
+		tiers[second], tiers[third] = append(s.all(32), s.powers(0)...), append(s.all(256), s.powers(-1, 1)...)
 	case a.field.Value != nil:
 		tiers[first] = append(tiers[first], types.Int{}, plus(a.value, one))
 	case a.field.Role == types.Part:

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
@@ -96,7 +97,9 @@ func (c *Checker) explain(v *codec.Value, at codec.Node, payload []byte) string 
 		return fmt.Sprintf("the message takes %d bytes, and %d when it is encoded again", len(v.Payload()), len(payload))
 	}
 	why := "has bits that its value does not keep"
-	if again.Width() != cause.Width() {
+	if was, now := otherChoice(cause, again); was.Exists() {
+		cause, why = was, fmt.Sprintf("is %.80s, where @write(%.80s) gives %.80s", was, was.Field().Write.Source, now)
+	} else if again.Width() != cause.Width() {
 		why = fmt.Sprintf("takes %d bits, and %d when it is encoded again", cause.Width(), again.Width())
 	}
 	if cause == at {
@@ -105,23 +108,38 @@ func (c *Checker) explain(v *codec.Value, at codec.Node, payload []byte) string 
 	return "differs because " + cause.Path() + " " + why
 }
 
-// cause returns the first node whose own bits changed by themselves, rather than as a length or a checksum of others,
-// and what it became.
-func (c *Checker) cause(v *codec.Value) (before, after codec.Node) {
-	for i, j := 0, 0; i < v.Len() && j < c.again.Len(); i, j = i+1, j+1 {
-		was, now := v.At(i), c.again.At(j)
-		f := was.Field()
-		if f != now.Field() {
-			break
-		}
-		follows := (f.Value != nil || f.Role == types.Prefix) && was.Int() != now.Int()
-		if follows { // and so do the fields that it is made of
-			i, j = i+was.Descendants(), j+now.Descendants()
-		} else if was.OwnWidth() != now.OwnWidth() || (was.Descendants() == 0 || was.Packed()) && !sameBits(was, now) {
-			return was, now
+// otherChoice returns a field to which its @write gives another value, and that value: a node itself, or a child of it.
+func otherChoice(before, after codec.Node) (was, now codec.Node) {
+	olds := slices.AppendSeq([]codec.Node{before}, before.Children())
+	news := slices.AppendSeq([]codec.Node{after}, after.Children())
+	for i := 0; i < min(len(olds), len(news)) && olds[i].Field() == news[i].Field(); i++ {
+		if olds[i].Field().Write != nil && !olds[i].Equal(news[i]) {
+			return olds[i], news[i]
 		}
 	}
 	return codec.Node{}, codec.Node{}
+}
+
+// cause returns the first node whose own bits changed by themselves, rather than as a length or a checksum of others,
+// and what it became.
+func (c *Checker) cause(v *codec.Value) (found, became codec.Node) {
+	for i, j := 0, 0; i < v.Len(); i, j = i+1, j+1 {
+		was, now := v.At(i), c.again.At(j)
+		f := was.Field()
+		if f != now.Field() || found.Exists() && !was.Expanded() {
+			break
+		}
+		switch {
+		case (f.Value != nil || f.Role == types.Prefix) && was.Int() != now.Int(): // so do the fields that it is written with
+			i, j = i+was.Descendants(), j+now.Descendants()
+		case was.OwnWidth() == now.OwnWidth() && (was.Descendants() > 0 || sameBits(was, now)):
+		case f.Expands(): // unless what it expands to has a cause of its own
+			found, became = was, now
+		default:
+			return was, now
+		}
+	}
+	return found, became
 }
 
 func sameBits(a, b codec.Node) bool {

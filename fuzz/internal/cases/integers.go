@@ -1,0 +1,89 @@
+package cases
+
+import (
+	"slices"
+
+	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// integerWriter writes the number of an integer struct by itself, outside any message.
+type integerWriter struct {
+	generator *codec.Generator
+	encoder   *codec.Encoder
+	value     codec.Value
+}
+
+func newIntegerWriter(c *codec.Codec) *integerWriter {
+	limits := codec.Limits{Size: 1 << 10, Values: 1 << 10}
+	return &integerWriter{generator: c.NewGenerator(limits), encoder: c.NewEncoder(limits)}
+}
+
+// standsAlone reports whether t is an integer struct whose bits follow from its number and nothing else.
+func standsAlone(t *types.Type) bool {
+	return wire.IsWrittenInteger(t) && len(t.Params) == 0 && !t.Has(types.Dynamic|types.LooksBack|types.UsesTables|types.UsesBaseline)
+}
+
+// write returns the bits of n as a t that stands alone, and whether it has any. They are valid until the next call.
+func (w *integerWriter) write(t *types.Type, n types.Int, tampering codec.Tampering) ([]byte, bool) {
+	carrier := types.UintType
+	if n.Negative() {
+		carrier = types.IntType
+	}
+	if w.generator.Generate(&w.value, carrier, func(codec.Choice) types.Int { return n }, nil) != nil {
+		return nil, false
+	}
+	w.encoder.Tamper(tampering)
+	bits, err := w.encoder.Encode(t, w.value.Root(), nil)
+	return bits, err == nil
+}
+
+// layout names the fields and the size that n is written with. It is 0 if n is refused.
+func (w *integerWriter) layout(t *types.Type, n types.Int) uint64 {
+	if _, ok := w.write(t, n, codec.Tampering{}); !ok {
+		return 0
+	}
+	name, trace := mix(0, uint64(w.encoder.Bits())), w.encoder.Trace()
+	for i := range trace.Len() {
+		name = mix(name, uint64(trace.At(i).Field().ID))
+	}
+	return name
+}
+
+// mostEnds bounds the ends that are looked for in one type.
+const mostEnds = 32
+
+// branchEnds returns the numbers after which t has another layout. It bisects between powers of two,
+// and so finds them whatever the expressions are that choose a branch.
+func (w *integerWriter) branchEnds(t *types.Type) (ends []types.Int) {
+	s := scope{t.Shape.Min, t.Shape.Max}
+	probes := []types.Int{s.min, s.max, types.Int{}.Clamp(s.min, s.max)}
+	for k := range 64 {
+		probes = append(probes, power(k).Clamp(s.min, s.max), types.Signed(-1<<k).Clamp(s.min, s.max))
+	}
+	slices.SortFunc(probes, types.Int.Compare)
+	from := s.min
+	for _, to := range slices.Compact(probes) {
+		for len(ends) < mostEnds && w.layout(t, from) != w.layout(t, to) {
+			end := w.lastAlike(t, scope{from, to})
+			ends, from = append(ends, end), plus(end, number(1))
+		}
+		from = to
+	}
+	return ends
+}
+
+// lastAlike returns a number with the layout of s.min whose successor has another, as s.max does.
+func (w *integerWriter) lastAlike(t *types.Type, s scope) types.Int {
+	layout := w.layout(t, s.min)
+	for s.span() > 1 {
+		middle := plus(s.min, types.Unsigned(s.span()/2))
+		if w.layout(t, middle) == layout {
+			s.min = middle
+		} else {
+			s.max = middle
+		}
+	}
+	return s.min
+}

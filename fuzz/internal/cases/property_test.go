@@ -1,0 +1,72 @@
+package cases
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pktool/pktool/fuzz/internal/reencode"
+	"github.com/pktool/pktool/internal/randomschema"
+	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/schema"
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+var (
+	firstSeed   = flag.Uint64("seed", 1, "the seed of the first random schema")
+	schemaCount = flag.Uint64("schemas", 8, "how many random schemas to fuzz")
+	caseCount   = flag.Int("cases", 400, "how many cases to make of each type")
+)
+
+// survive reads cases as pktool's own reader does, and returns how many decode. Each of those must keep its value when it is encoded again.
+func survive(t *testing.T, where string, space *Space, count int) (accepted int) {
+	t.Helper()
+	c := space.Schema.Codec
+	decoder, checker, ctx := c.NewDecoder(codec.Limits{}), reencode.NewChecker(c, codec.Limits{}), space.Assumed()
+	var value codec.Value
+	for made := range space.Cases(1) {
+		if count == 0 {
+			break
+		}
+		count--
+		ctx.Variants = made.Variants
+		if decoder.Decode(&value, space.Root, made.Payload, &ctx) != nil {
+			continue
+		}
+		accepted++
+		if found := checker.Check(space.Root, &value, ctx); found != nil && !found.SameValue {
+			t.Errorf("%s, %s %.200x: %s: %s", where, space.Root.Name, made.Payload, found.Path, found.Message)
+			break
+		}
+	}
+	return accepted
+}
+
+func TestCasesOfComputedFormsKeepTheirValues(t *testing.T) {
+	const count = 20_000
+	accepted := survive(t, "planted", spaceOf(t, plantedSchema+byteCodes(), func(c *Config) { c.MaxSize = 2000 }), count)
+	require.Greater(t, accepted, count/4)
+}
+
+func TestCasesOfRandomSchemasKeepTheirValues(t *testing.T) {
+	accepted := 0
+	for seed := *firstSeed; seed < *firstSeed+*schemaCount; seed++ {
+		made := randomschema.New(seed, randomschema.Options{})
+		s, err := schema.Parse("random.pks", made.Source, schema.Options{})
+		require.NoError(t, err, "seed %d", seed)
+		for _, name := range made.Types {
+			// A quaternion whose index does not name its largest component is rounded again, and some types have no message.
+			if slices.ContainsFunc(wire.Reach(s.Named[name]), func(t *types.Type) bool { return t.Kind == types.Quat }) {
+				continue
+			}
+			if space, err := New(Config{Schema: s, Root: s.Named[name], Channel: -1, MaxSize: 200}); err == nil {
+				accepted += survive(t, fmt.Sprint("seed ", seed), space, *caseCount)
+			}
+		}
+	}
+	require.Greater(t, accepted, *caseCount*int(*schemaCount))
+}
