@@ -27,25 +27,25 @@ var accounts = map[string]account{
 	"Type": {
 		compared: "Kind Order Width Signed Swapped Reversed Min Max Quantizer Step Offset Decimal " +
 			"Encoding Algorithm Length Elem Args Members Open Fields Body Inline Omits Key " +
-			"Declaration TypeArgs Native Parts ByName",
-		follows:  "Shape Nullable MinBits MaxBits Traits Slots Params",
-		harmless: "ID Name",
+			"Declaration TypeArgs Native Parts ByName Charset Codes Layer Default",
+		follows:  "Shape Nullable MinBits MaxBits Traits Slots Params Writes",
+		harmless: "ID Name Merges", // Merges matters only to `pktool world`
 	},
-	"Length": {compared: "Kind Prefix Count"},
+	"Length": {compared: "Kind Prefix Count Last"},
 	"Member": {compared: "Name Value"},
 	"Field": {
-		compared: "Name Role Type Value From Let Clamp Local Given",
-		follows:  "Slot Seq Omitted Shared Read Opened",
+		compared: "Name Role Type Value From Let Clamp Local Given Write Typed",
+		follows:  "Slot Seq Omitted Shared Read Opened Written World",
 		harmless: "ID Recover Despawn", // Recover matters only to a message that fails, and Despawn only to `pktool world`
 	},
 	"Stmt": {compared: "Kind Field Expr Entry Arms", follows: "Seq Ready Rank Ahead"},
 	"Arm":  {compared: "Values Body"},
 	"Expr": {
-		compared: "Op Class Fields X Y Args Int Float Text Owner Slot Last Table",
-		follows:  "Types Cost Bytes FromInput",
+		compared: "Op Class Fields X Y Args Int Float Text Owner Slot Last Table Items",
+		follows:  "Types Cost Bytes FromInput Bitwise",
 		harmless: "Source OrSelf", // only queries have OrSelf
 	},
-	"Table": {compared: "Scope Keys", harmless: "ID Name Value"}, // an entry keeps the type of what was stored
+	"Table": {compared: "Scope Keys Copied FirstKeys", harmless: "ID Name Value"}, // an entry keeps the type of what was stored
 }
 
 // A field that the language gains must not pass as unchanged because Compare has never heard of it.

@@ -69,18 +69,6 @@ func (c *comparison) asides(in scope, before, after []*types.Stmt) {
 	})
 }
 
-// let compares two lets. One that neither JSON nor an expression reads may change to anything that cannot fail.
-func (c *comparison) let(in scope, was, is *types.Field) {
-	path := in.path + "." + was.Name
-	if was.Role != types.Visible && !was.Read && !c.mayFail(is.Value, is.Seq) {
-		return
-	}
-	c.differ(path, "its value", was.Value, is.Value)
-	if was.Type.Kind == types.Enum && is.Type.Kind == types.Enum {
-		c.types(path, pair{before: was.Type, after: is.Type})
-	}
-}
-
 func (c *comparison) removedAside(in scope, removed *types.Stmt) {
 	types.Walk([]*types.Stmt{removed}, func(s *types.Stmt) {
 		switch f := s.Field; {
@@ -100,7 +88,9 @@ func (c *comparison) addedAside(in scope, added *types.Stmt) {
 		switch e := computed(s); {
 		case s.Kind == types.CheckStmt:
 			c.newCheck(in, s)
-		case e != nil && c.mayFail(e, s.Seq):
+		case s.Field != nil && s.Field.Let && s.Field.Slot >= 0 && s.Field.Slot == in.after.Inline:
+			c.breaks(in.path+"."+label(s), "was added, and is the struct's value where that was another or null")
+		case s.Field != nil && s.Field.Let && c.letMayFail(s.Field), e != nil && c.mayFail(e, s.Seq):
 			c.breaks(in.path+"."+label(s), "was added, and %s may fail on old messages", text(e))
 		}
 	})

@@ -61,14 +61,17 @@ const (
 type place struct {
 	delta deltaForm
 	last  bool // nothing follows it in its region
+	// peeked says that its bits are those of other fields, so that its reserved ones need not be zero.
+	peeked bool
 }
 
 // plain is the place of a part that is always sent in its plain form.
 func (at place) plain(last bool) place {
 	if at.delta == changes {
-		return place{whole, last}
+		at.delta = whole
 	}
-	return place{at.delta, last}
+	at.last = last
+	return at
 }
 
 // pair is two types that stand in the same place.

@@ -97,6 +97,9 @@ func rename(pattern string) func(*rand.Rand, string) string {
 	compiled := regexp.MustCompile(`\b(` + pattern + `)\b`)
 	return func(random *rand.Rand, source string) string {
 		names := compiled.FindAllString(source, -1)
+		if names == nil {
+			return source
+		}
 		name := names[random.IntN(len(names))]
 		return regexp.MustCompile(`\b`+name+`\b`).ReplaceAllString(source, name+renamed)
 	}
@@ -132,6 +135,10 @@ var safeEdits = []edit{
 		"$0\nlet added = $1 * 3 + 1", "$0\nif $1 > 1 { let added = 7 / 2 }")},
 	{"add an enum's last member", replace(`high = 12, top`, "$0, added")},
 	{"add a component", replace(`\z`, "component zz = 300 u8\n")},
+	{"rename a func or a constant list", rename(`mixed|doubled|Widths|Words|ShortCodes|ByteCodes`)},
+	{"rename a field that is computed both ways", rename(`v|_raw|_short|_a|_old|_slot|last|_last|other`)},
+	{"give a symbol a code", replace(`"010", "", `, `"010", "01101", `)},
+	{"merge an entity", replace(`(?m)^(struct T\d+) \{`, "$1 @merge {")},
 	{"change the port", replace(`port \d+`, "port 9")},
 }
 
@@ -198,6 +205,25 @@ var edits = slices.Concat(safeEdits, []edit{
 	{"swap the senders", replace(`client (\w+); server (\w+)`, "client $2; server $1")},
 	{"change a component", replace(`component ([ACD]) `,
 		"component $1 = 90 ", "component ${1}"+renamed+" ", "component A0 {}\n$0")},
+	{"change a @write", replace(`@write\(v < 256\)|@write\(u32\(v\)\)|@write\(id - 1\)|@write\(len\(y\d+\)\)|@write\(v - old\)`,
+		"@write(v < 100)", "@write(v + 1)", "@write(1)", "")},
+	{"change a let's type", replace(`(?m)\blet (\w+) (?:[uif]\d+ |int\(1, \d+\) )?=`,
+		"let $1 =", "let $1 u8 =", "let $1 i64 =", "let $1 u2 =", "let $1 f32 =", "let $1 Size =")},
+	{"add a let with a type", replace(`(?m)^([xyz]\d+) [uif]\d+$`,
+		"$0\nlet added u4 = $1", "$0\nlet added i64 = $1 > 2 ? $1 : 0", "$0\nlet _added Size = $1", "$0\nlet added f32 = $1")},
+	{"swap the sides of a choice", replace(`\? ([^?:\n]+) : ([^?:()\n]+)`, "? $2 : $1")},
+	{"change a code", replace(`"[01]+"`, `""`, `"01101"`, `"0111"`)},
+	{"change a constant list", replace(`9, 13\]|"bc"\]`, "9, 12]", "9, 13, 1]", `"bc", "def"]`, `"b"]`)},
+	{"change a func", replace(`a \* 2|\^ b`, "a * 3", "+ b")},
+	{"use another integer struct", exchange("VarInt", "Small", "Count ", "SignBit", "Cell", "Changed(", "Added(")},
+	{"change a calculation", exchange("round(", "floor(", "sqrt(", "f32(", "f16(", "bitlen(", "popcount(", "f32bits(", "f64bits(")},
+	{"change a sum", exchange("bytesum(", "fnv1a32(", "0x1021", "0x8005", "0xffff", ".value)", ".id)")},
+	{"change an encoding", exchange(`"shift_jis"`, `"euc-kr"`, `"windows-1251"`, "latin1", "padded(", "string(")},
+	{"change a layer", exchange("deflate<", "gzip<", "zstd<", "]Symbol", "]u8", "]u9", "]Small")},
+	{"add a default member", replace(`(?m)^(union \w+ \w+ \{)( ?)`, "$1 added u2 = default;$2")},
+	{"change a default member", replace(` = default`, "", " = 5", " = default; added = 5")},
+	{"change a last mark", replace(`\blast bool\b`, "added bool; last bool", "added bool; let last = !added", "added bool; let last = added")},
+	{"change a copy", replace(`= Snaps\[base\]|= \{\}|store \$world = Snaps\[tick\]`, "= {}", "= Snaps[tick]", "")},
 	{"group fields", grouping(func([]string) {})},
 	{"group fields in another order", grouping(slices.Reverse)},
 })

@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,6 +39,9 @@ func throughLet(e *types.Expr) *types.Expr {
 	if e.Op != types.FieldRef || len(e.Fields) != 1 || !e.Fields[0].Let || e.Fields[0].Value.Uses(types.Lookup) {
 		return e
 	}
+	if e.Fields[0].Typed && e.Class != types.IntClass && e.Class != types.BoolClass {
+		return e // its type may round it
+	}
 	if !slices.ContainsFunc(e.Owner.Body, func(s *types.Stmt) bool { return s.Field == e.Fields[0] }) {
 		return e // it is in a branch, so it may be absent
 	}
@@ -62,7 +66,8 @@ func (c *comparison) sameOperator(was, is *types.Expr) bool {
 		return (was.Text == "") == (is.Text == "") && (was.Text == "" || c.fields.has(was.Types[0].Key, is.Types[0].Key))
 	case types.Lookup:
 		return c.tables.addOnly(was.Table, is.Table) &&
-			was.Table.Scope == is.Table.Scope && len(was.Table.Keys) == len(is.Table.Keys)
+			was.Table.Scope == is.Table.Scope && len(was.Table.Keys) == len(is.Table.Keys) &&
+			was.Table.Copied == is.Table.Copied && was.Table.FirstKeys == is.Table.FirstKeys
 	case types.Convert:
 		return sameForm(was.Types[0], is.Types[0]) && sameRange(was.Types[0], is.Types[0])
 	case types.Run:
@@ -70,15 +75,22 @@ func (c *comparison) sameOperator(was, is *types.Expr) bool {
 	case types.Size, types.Bits, types.Offset:
 		return namesLet(was.X) == namesLet(is.X)
 	case types.Hash:
-		return was.Text == is.Text &&
+		return was.Text == is.Text && c.sameExprs(was.Items, is.Items) &&
 			slices.EqualFunc(was.Args, is.Args, func(a, b *types.Expr) bool { return namesLet(a) == namesLet(b) })
+	case types.Function:
+		return was.Text == is.Text && was.Slot == is.Slot
+	case types.Pick:
+		return c.sameExprs(was.Items, is.Items)
+	case types.Sum:
+		return c.samePath(was, is)
 	case types.Absent, types.Default, types.ToFloat, types.Not, types.Negate, types.Complement, types.And, types.Or,
 		types.Add, types.Subtract, types.Multiply, types.Divide, types.Remainder, types.ShiftLeft, types.ShiftRight,
 		types.BitAnd, types.BitOr, types.BitXor, types.BitClear, types.Minimum, types.Maximum,
 		types.Equal, types.NotEqual, types.Less, types.LessOrEqual, types.Greater, types.GreaterOrEqual, types.Contains,
-		types.Len, types.Present, types.Tag:
+		types.Len, types.Present, types.Tag, types.Choice, types.Join, types.ByteAt:
 		return true
 	case types.Item, types.Any, types.All, types.Each, types.Named: // only queries have these
+	case types.Constants: // gone once a schema has loaded
 	}
 	return false
 }
@@ -97,17 +109,81 @@ func (c *comparison) sameFields(was, is *types.Expr) bool {
 		len(c.fields.old[was.Fields[0]]) == 0 {
 		return was.Text == is.Text // a part of a quaternion or an entity
 	}
-	for _, f := range was.Fields {
-		if !slices.ContainsFunc(is.Fields, func(other *types.Field) bool { return c.fields.has(f, other) }) {
+	return c.correspond(meant(was, c.owners.old), meant(is, c.owners.now))
+}
+
+// meant returns the fields that a name may mean, given the declared types of its version that have been compared.
+func meant(e *types.Expr, compared map[*types.Type][]*types.Type) (fields []*types.Field) {
+	if e.Op != types.Select || len(e.X.Types) != 1 {
+		return e.Fields
+	}
+	holders := e.X.Types
+	switch {
+	case compared[holders[0]] == nil && holders[0].Declaration != "":
+		// A table's type without its arguments is in no message. It stands for those that have them.
+		holders = slices.DeleteFunc(slices.Collect(maps.Keys(compared)), func(t *types.Type) bool {
+			return t.Declaration != e.X.Types[0].Declaration
+		})
+	case e.X.Op != types.Meta: // only $previous may name a field that is declared after it
+		return e.Fields
+	}
+	for _, t := range holders {
+		fields = append(fields, slices.DeleteFunc(slices.Clone(t.Fields), func(f *types.Field) bool { return f.Name != e.Text })...)
+	}
+	return fields
+}
+
+// correspond reports whether there are some old fields, each with a partner among some new ones, and no other new one is in use.
+func (c *comparison) correspond(was, is []*types.Field) bool {
+	for _, f := range was {
+		if !slices.ContainsFunc(is, func(other *types.Field) bool { return c.fields.has(f, other) }) {
 			return false
 		}
 	}
-	for _, f := range is.Fields {
-		if !c.unused[f] && !slices.ContainsFunc(was.Fields, func(other *types.Field) bool { return c.fields.has(other, f) }) {
+	for _, f := range is {
+		if !c.unused[f] && !slices.ContainsFunc(was, func(other *types.Field) bool { return c.fields.has(other, f) }) {
 			return false
 		}
 	}
-	return true
+	return len(was) > 0
+}
+
+// samePath reports whether the names of two sums lead through fields that correspond.
+func (c *comparison) samePath(was, is *types.Expr) bool {
+	before, after := was.X.Types, is.X.Types
+	return slices.EqualFunc(was.Items, is.Items, func(oldName, newName *types.Expr) bool {
+		olds, news := fieldsNamed(oldName.Text, before...), fieldsNamed(newName.Text, after...)
+		before, after = typesOf(olds), typesOf(news)
+		// The parts of a quaternion or an entity have no partners, and branches may leave the shape open.
+		unpaired := len(olds) == 0 || len(c.fields.old[olds[0]]) == 0
+		return unpaired && oldName.Text == newName.Text || c.correspond(olds, news)
+	})
+}
+
+func typesOf(fields []*types.Field) (list []*types.Type) {
+	for _, f := range fields {
+		list = append(list, f.Type)
+	}
+	return list
+}
+
+// fieldsNamed returns the fields of a name in values of some types or, if those are lists, in their items.
+func fieldsNamed(name string, of ...*types.Type) (fields []*types.Field) {
+	const deepest = 16 // a list may hold itself
+	for _, t := range of {
+		for depth := 0; t.Shape != nil && t.Shape.Kind == types.List && depth < deepest; depth++ {
+			t = t.Shape.Fields[0].Type
+		}
+		if t.Shape == nil {
+			continue
+		}
+		for _, f := range t.Shape.Fields {
+			if f.Name == name {
+				fields = append(fields, f)
+			}
+		}
+	}
+	return fields
 }
 
 // inOneSlot reports whether the partners of two references have no other name in the other's struct.

@@ -47,6 +47,10 @@ func (c *comparison) evaluate(e *types.Expr, seq int, optional bool) (bounds int
 		x, xSure := c.evaluate(e.X, seq, true)
 		y, ySure := c.evaluate(e.Y, seq, optional)
 		return interval{min(x.low, y.low), max(x.high, y.high)}, xSure && ySure
+	case types.Choice:
+		x, xSure := c.evaluate(e.Args[0], seq, false)
+		y, ySure := c.evaluate(e.Args[1], seq, false)
+		return interval{min(x.low, y.low), max(x.high, y.high)}, xSure && ySure && !c.mayFail(e.X, seq)
 	case types.Present:
 		_, sure = c.evaluate(e.X, seq, true)
 		return interval{0, 1}, sure
@@ -127,9 +131,10 @@ func operate(op types.Op, x, y interval) (bounds interval, defined bool) {
 	return anyNumber, false
 }
 
-// boundsOf bounds an expression by its type or, if it names a let, by that let's value.
+// boundsOf bounds an expression by its type or, if it names a let without one, by that let's value.
 func (c *comparison) boundsOf(e *types.Expr) interval {
-	if len(e.Fields) == 1 && e.Fields[0].Let {
+	untyped := func(f *types.Field) bool { return f.Let && !f.Typed }
+	if len(e.Fields) == 1 && untyped(e.Fields[0]) {
 		f := e.Fields[0]
 		if _, known := c.bounds[f]; !known {
 			c.bounds[f] = anyNumber // while it is being worked out, since a let may read its own $previous
@@ -137,7 +142,7 @@ func (c *comparison) boundsOf(e *types.Expr) interval {
 		}
 		return c.bounds[f]
 	}
-	if len(e.Types) != 1 || slices.ContainsFunc(e.Fields, func(f *types.Field) bool { return f.Let }) {
+	if len(e.Types) != 1 || slices.ContainsFunc(e.Fields, untyped) {
 		return anyNumber
 	}
 	switch t := e.Types[0]; {
@@ -157,7 +162,7 @@ func (c *comparison) boundsOf(e *types.Expr) interval {
 // gives the slot a value.
 func alwaysThere(e *types.Expr, body []*types.Stmt, slot, seq int) bool {
 	mayLack := func(f *types.Field) bool {
-		return f.Type.Nullable || f.Omitted != nil || f.Recover || f.Let && f.Value.Uses(types.Default, types.Meta)
+		return f.Type.Nullable || f.Omitted != nil || f.Recover || f.Let && f.Value.Uses(types.Default, types.Choice, types.Meta)
 	}
 	return !slices.ContainsFunc(e.Fields, mayLack) && defines(body, slot, seq)
 }

@@ -10,7 +10,7 @@ import (
 // reservedBits judges the reserved bits at the start of gone, if fields of just their size begin added.
 // It returns how many steps of each it dealt with.
 func (b *bodies) reservedBits(gone, added []step) (reserved, used int) {
-	if b.delta >= changes {
+	if b.delta >= changes || b.peeked {
 		return 0, 0
 	}
 	var oldBits, newBits int64

@@ -37,7 +37,7 @@ func (c *comparison) stmt(in scope, was, is *types.Stmt) (known bool) {
 			}
 		})
 		return true
-	case types.StoreStmt, types.DeleteStmt:
+	case types.StoreStmt, types.DeleteStmt, types.CopyStmt:
 		c.differ(path, "its entry", was.Entry, is.Entry)
 		c.differ(path, "its value", was.Expr, is.Expr)
 		return true
@@ -78,6 +78,7 @@ func (c *comparison) field(in scope, was, is *types.Field) {
 		return
 	}
 	c.types(path, pair{was.Type, is.Type, in.place})
+	c.write(in, was, is)
 	c.differ(path, "its baseline", was.From, is.From)
 	if is.Value != nil || in.delta != noDelta { // a delta's zero value has the constants and the derived fields
 		c.differ(path, "its value", was.Value, is.Value)
@@ -88,6 +89,8 @@ func (c *comparison) field(in scope, was, is *types.Field) {
 		c.breaks(path, "was clamped to %s, so old messages may not have the value that is now required", was.Type.Name)
 	case in.delta >= changes && (unsent(was) != unsent(is) || (was.Slot < 0) != (is.Slot < 0)):
 		c.breaks(path, "is reserved in only one version, and a delta leaves reserved bits out")
+	case wire.SkippedAsBits(was) && !wire.SkippedAsBits(is) && (in.peeked || was.Write != nil):
+		c.breaks(path, "may refuse the bits that old messages have there")
 	case wire.SkippedAsBits(was) && !acceptsZeros(is):
 		c.breaks(path, "may refuse the zeros that old messages have there")
 	}

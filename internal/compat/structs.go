@@ -20,8 +20,17 @@ func (c *comparison) structs(path string, p pair) {
 		inside.place = p.plain(p.last)
 	}
 	c.body(scope{path, inside}, was.Body, is.Body)
+	c.later = append(c.later, func() { c.roles(path, p) }) // a let may yet be paired
+}
+
+// roles compares what two structs stand for, and how a delta sends them.
+func (c *comparison) roles(path string, p pair) {
+	was, is := p.before, p.after
 	if (was.Inline < 0) != (is.Inline < 0) || was.Omits != is.Omits || was.Inline >= 0 && !c.sameInline(was, is) {
 		c.breaks(path, "stands for another of its fields in JSON")
+	}
+	if p.delta != noDelta && was.Writes && isNumbered(was.Shape) && isNumbered(is.Shape) {
+		c.zeros(path, was.Shape, is.Shape)
 	}
 	if p.delta < changes {
 		return
@@ -96,6 +105,8 @@ func label(s *types.Stmt) string {
 		return "(check " + s.Expr.Source + ")"
 	case types.StoreStmt:
 		return "(store " + s.Entry.Table.Name + ")"
+	case types.CopyStmt:
+		return "(store all of " + s.Entry.Table.Name + ")"
 	case types.DeleteStmt:
 		return "(delete " + s.Entry.Table.Name + ")"
 	}
@@ -155,7 +166,7 @@ func (c *comparison) body(in scope, before, after []*types.Stmt) {
 // lastWithBits returns the index of the last step that takes bits, or -1. An align does not count, as it stays in its byte.
 func lastWithBits(steps []step) int {
 	for i, s := range slices.Backward(steps) {
-		if s.Kind != types.AlignStmt && s.Kind != types.StoreStmt && s.Kind != types.DeleteStmt && !onlyComputes(s.Stmt) {
+		if s.Kind != types.AlignStmt && s.Entry == nil && !onlyComputes(s.Stmt) {
 			return i
 		}
 	}

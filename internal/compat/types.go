@@ -46,7 +46,8 @@ func (c *comparison) contents(path string, p pair) (known bool) {
 	//exhaustive:enforce
 	switch was.Kind {
 	case types.Bool, types.Sizable, types.Bounded, types.Varint, types.Float, types.Quantized, types.Quat,
-		types.Bytes, types.Bitstring, types.String, types.CString, types.Pad, types.Variant, types.Variants, types.Null:
+		types.Bytes, types.Bitstring, types.String, types.CString, types.Pad, types.Padded,
+		types.Variant, types.Variants, types.Null:
 		return true
 	case types.Entity: // its components are compared once for all entities
 		return true
@@ -77,10 +78,22 @@ func (c *comparison) contents(path string, p pair) (known bool) {
 		elements(p.plain(p.last))
 		return true
 	case types.Delta:
-		elements(place{delta: changes})
+		elements(place{delta: changes, peeked: p.peeked})
 		return true
 	case types.Sized, types.Terminated, types.Compressed:
 		elements(p.plain(true))
+		return true
+	case types.Via:
+		c.types(path+" (its layer)", pair{was.Layer, is.Layer, p.plain(p.last)})
+		elements(p.plain(true))
+		return true
+	case types.Peek:
+		inside := p.plain(false)
+		inside.peeked = true
+		elements(inside)
+		return true
+	case types.Coded:
+		c.codes(path, p)
 		return true
 	case types.Native:
 		c.natives(path, p)
@@ -118,7 +131,8 @@ func sameForm(was, is *types.Type) bool {
 		was.Swapped == is.Swapped && was.Reversed == is.Reversed &&
 		was.Quantizer == is.Quantizer && was.Decimal == is.Decimal &&
 		sameFloat(was.Step, is.Step) && sameFloat(was.Offset, is.Offset) &&
-		was.Encoding == is.Encoding && was.Algorithm == is.Algorithm && was.ByName == is.ByName &&
+		was.Encoding == is.Encoding && was.Charset == is.Charset &&
+		was.Algorithm == is.Algorithm && was.ByName == is.ByName &&
 		was.Length.Kind == is.Length.Kind && (was.Length.Prefix == nil) == (is.Length.Prefix == nil) &&
 		(was.Elem == nil) == (is.Elem == nil) && len(was.Args) == len(is.Args) &&
 		was.Native == is.Native && (was.Kind != types.Native || len(was.TypeArgs) == len(is.TypeArgs))
@@ -167,13 +181,26 @@ func (c *comparison) lengthAndArguments(path string, p pair) {
 		}
 	})
 	if was.Length.Prefix != nil {
-		c.types(path+" (its length)", pair{before: was.Length.Prefix, after: is.Length.Prefix})
+		at := place{peeked: p.peeked || was.Length.Kind == types.Until} // an end mark is looked for in each item
+		c.types(path+" (its length)", pair{was.Length.Prefix, is.Length.Prefix, at})
 	}
+	if was.Length.Kind == types.UntilLast {
+		c.lastMark(path, was, is)
+	}
+}
+
+// lastMark compares the fields that end two [until last] lists, once those are paired.
+func (c *comparison) lastMark(path string, was, is *types.Type) {
+	c.later = append(c.later, func() {
+		if !c.correspond(fieldsNamed(was.Length.Last, was), fieldsNamed(is.Length.Last, is)) {
+			c.breaks(path, "ended at %s and now ends at %s, which is not the same field", was.Length.Last, is.Length.Last)
+		}
+	})
 }
 
 func (c *comparison) lists(path string, p pair) {
 	was, is := p.before.Fields[0].Type, p.after.Fields[0].Type
-	item := place{delta: p.delta}
+	item := place{delta: p.delta, peeked: p.peeked}
 	if wire.ChangeOf(p.before) == wire.Whole {
 		item = p.plain(false)
 	}
@@ -222,7 +249,7 @@ func (c *comparison) members(path string, p pair) {
 		at := path + "." + m.Name
 		successor, found := unmatched[m.Name]
 		if !found {
-			successor = is.Member(m.Value)
+			successor = heirOf(was, i, is)
 			if successor < 0 || oldNames[is.Members[successor].Name] {
 				c.breaks(at, "was removed")
 				continue
@@ -230,7 +257,11 @@ func (c *comparison) members(path string, p pair) {
 			c.renames = append(c.renames, rename{in: scope{path, p}, from: m.Name, to: is.Members[successor].Name, member: true})
 		}
 		delete(unmatched, is.Members[successor].Name)
-		if value := is.Members[successor].Value; value != m.Value {
+		switch value := is.Members[successor].Value; {
+		case isDefault(was, i) != isDefault(is, successor):
+			c.breaks(at, "is the default member in only one version")
+			continue
+		case value != m.Value && !isDefault(was, i):
 			c.breaks(at, "was renumbered from %s to %s", m.Value, value)
 		}
 		if was.Kind == types.Union {
@@ -238,9 +269,27 @@ func (c *comparison) members(path string, p pair) {
 			c.types(at, pair{was.Fields[i].Type, is.Fields[successor].Type, p.plain(p.last)})
 		}
 	}
-	for _, m := range is.Members {
-		if _, added := unmatched[m.Name]; added && !was.Open {
+	for i, m := range is.Members {
+		switch _, added := unmatched[m.Name]; {
+		case !added || was.Open:
+		case was.Default != nil && !isDefault(is, i):
+			c.breaks(path+"."+m.Name, "was added with the tag %s, which old messages may have for %s", m.Value, was.Default.Name)
+		default:
 			c.notes(path+"."+m.Name, "was added, and old readers refuse it")
 		}
 	}
+}
+
+func isDefault(t *types.Type, member int) bool { return t.Default != nil && t.Default.Slot == member }
+
+// heirOf returns the new member that has the tags of an old one, or -1. The number of a default member is no tag of its own.
+func heirOf(was *types.Type, member int, is *types.Type) int {
+	heir := is.Member(was.Members[member].Value)
+	switch {
+	case isDefault(was, member) && is.Default != nil:
+		return is.Default.Slot
+	case isDefault(was, member) || isDefault(is, heir):
+		return -1
+	}
+	return heir
 }

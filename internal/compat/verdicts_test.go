@@ -25,10 +25,44 @@ const (
 	tailed = "struct I { a u8«|; if more { b u8 }» }\n"
 	sent   = "table T [u1]S\nstruct M { seq u1; base optional<u1>; v delta<S> from T[base]; store T[seq] = v }\n"
 	point  = "struct V { x u8; y u8 }\n"
+	copied = "table T [u1, u1]u8\n"
 )
 
 // Old messages show each of these to be a break.
 var breaking = []string{
+	// Values that are computed.
+	"struct S = v { _r u8 @write(v); let v «u8|u4» = _r }\nstruct M { s S }",
+	"struct M { a u8; let b «|u4 »= a }",
+	"struct M { a u8«|; let _b u4 = a» }",
+	"struct M { a u8; let b «f64|f32» = a / 3.0 }",
+	"struct S = v { _k bool @write(present(v)); if _k { v u8 }«| else { let v u8 = 0 }» }\nstruct M { s S }",
+	"struct I { a u2; b uint($previous._w ?? 1); let _w u8 = a«| + 1» }\nstruct M { l [3]I }",
+	sent + "struct S { a u8 @write(«0|1») }",
+	"struct M { a u8; let b = a > 3 ? «1 : 2|2 : 1» }",
+	"struct M { a u8; let b = «bitlen|popcount»(a) }",
+	"const W = [1, «2|3»]\nstruct M { a u1; b uint(W[a]); c u8 }",
+	"const W = [1«|, 2»]\nstruct M { a u1; let b = W[a] ?? 0 }",
+	"func f(a) = a + «1|2»\nstruct M { a u8; let b = f(a) }",
+	"struct M { a u8; c u8 = crc(8, «7|0x31», 0, false, 0, a) }",
+	point + "struct P { a V; b V }\nstruct M { l [u2]P; s u16 = sum(l.«a|b».x) }",
+	"struct P { «_ u8|k u8 = 0» }\nstruct M { _p peek<P>; a u8 }",
+
+	// Codes, layers, text and lists.
+	"const C = [«\"0\", \"1\"|\"1\", \"0\"»]\nstruct M { a prefix(C) }",
+	"const C = [\"0\", «\"1\"|\"\"»]\nstruct M { a prefix(C) }",
+	sent + "const C = [«\"\"|\"11\"», \"0\"]\nstruct S { a prefix(C) }",
+	"struct M { a via<[u8]«u8|u9», u16> }",
+	"struct M { a via<[u8]u8, «u16|i16»> }",
+	"struct M { a padded(«4|5») }",
+	"struct M { a string(u8, «\"utf-16be\"|\"utf-16le\"») }",
+	"struct M { a deflate<u8>«|(u8)» }",
+	"struct R { a bool; b bool }\nstruct M { l [until «a|b»]R }",
+	"union U u2 { a; «|b = 2; »other u3 = default }\nstruct M { u U }",
+	"union U u2 { a; «b; |»other = default }\nstruct M { u U }",
+	"union U u2 { a; other u3 = «default|1» }\nstruct M { u U }",
+	sent + "union S u2 { a = 1«|; other = default» }",
+	copied + "struct M { k u1; store T[0] = {}; store T[0, 0] = 7; store T[1] = «T[0]|{}»; let a = T[1, 0] ?? 0 }",
+
 	// A tail where something may follow.
 	tailed + "struct M { i I; z u8 }",
 	tailed + "struct M { l [u8]I }",
@@ -122,6 +156,20 @@ func TestDoubtsAreBreaks(t *testing.T) {
 }
 
 var harmless = []string{
+	"struct S = v { _short bool @write(v < «256|100»); if _short { v u8 } else { v u32 } }\nstruct M { s S }",
+	sent + "struct S = v { _short bool @write(v < «256|100»); if _short { v u8 } else { v u32 } }",
+	"struct S = v { _r u8«| @write(v)»; let v u8 = _r }\nstruct M { s S }",
+	"struct S = «v|n» { _r u8 @write(«v|n»); let «v u8|n i32» = _r }\nstruct M { s S }",
+	"struct M { a u8; let b «|u16 »= a + 1«|; let c u8 = a > 9 ? 9 : a» }",
+	"union U u2 { a; b u3«|; other bytes(...) = default» }\nstruct M { u U }",
+	"union U u2 { a; «other|rest» u3 = default }\nstruct M { u U }",
+	"const «A|B» = [1, 2]\nfunc «f|g»(n) = «A|B»[n] * 2\nstruct M { a u1; b uint(«f|g»(a)) }",
+	"const C = [\"0\", «\"\"|\"10\", \"11\"»]\nstruct M { a prefix(C) }",
+	"struct R { «last|end» bool }\nstruct M { l [until «last|end»]R }",
+	tailed + "struct M { i via<[u8]u8, I>; j deflate<I>; z u8 }",
+	"struct I { «a|b» u8 }\nstruct M { l [u2]I; s u16 = sum(l.«a|b») }",
+	copied + "struct M «|@merge »{ k u1; store T[k] = {} }",
+
 	tailed + "struct M { z u8; i I }",
 	tailed + "struct M { i sized<I>(u8); l [u8]zlib<I>(u8); z u8 }",
 	tailed + "union U u8 { i I; none }\nstruct M { u optional<U>; align; let n = 1 }",
