@@ -1,7 +1,9 @@
 package cases
 
 import (
+	"encoding/hex"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -76,6 +78,31 @@ func TestTheSweepHasTheseCasesOfComputedForms(t *testing.T) {
 			if !slices.Contains(all, payload) {
 				t.Errorf("%s: no case is %s", fields, payload)
 			}
+		}
+	}
+}
+
+// These values are the first that `roundtrip --generate` tries.
+func TestTheFirstValuesTakeEachBranch(t *testing.T) {
+	for fields, beginnings := range map[string][]string{
+		"a Count":            {"00", "f1", "f9", "f[a-f]"},
+		"a bytes(Count)":     {"00", "f1", "f9"},
+		"a Tagged":           {"00", "f1", "f9", "f[a-f]"},
+		"a Small":            {".[13579bdf]..$", ".[02468ace].{8}$"},
+		"a Text":             {"0000", "0[1-9]00"},
+		"a Common":           {"00$", "01$", "02"},
+		"a u8; b Changed(a)": {"..00$", "...[13579bdf]"},
+	} {
+		source := integerForms + "union Tagged Count { a; other = default }\nstruct M { " + fields + " }\n" +
+			"struct Common = v { _k u8 @write(v == 0 ? 0 : v == 500 ? 1 : 2)\n" +
+			"if _k == 0 { let v u16 = 0 } else if _k == 1 { let v u16 = 500 } else { v u16 } }"
+		space := spaceOf(t, source)
+		var all string
+		for _, payload := range space.Samples(20) {
+			all += hex.EncodeToString(payload) + "\n"
+		}
+		for _, beginning := range beginnings {
+			require.True(t, regexp.MustCompile("(?m)^"+beginning).MatchString(all), "%s: none begins with %s", fields, beginning)
 		}
 	}
 }

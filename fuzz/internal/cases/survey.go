@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -108,7 +109,11 @@ func (v *surveyor) turns(c *choice) (answers []answer) {
 			numbers = append(numbers, around(floatBits(f, c.Type.Width))...)
 		}
 	case c.Kind == codec.ChooseLength:
-		numbers, s.max = append(numbers, number(2), number(8), number(32)), number(1024).Clamp(s.min, s.max)
+		longest := 1024
+		if wire.FamilyOf(c.Type.Kind) == wire.Text && formOf(c.Type.Length.Prefix) != nil {
+			longest = mostPins // text is cheap, and its length may have a branch for a long one
+		}
+		numbers, s.max = append(numbers, number(2), number(8), number(32)), number(longest).Clamp(s.min, s.max)
 	case c.Type.Kind == types.Union || hint.steers && c.Kind == codec.ChooseMember:
 		numbers = s.all(1 << 16)
 	case hint.steers:
@@ -129,7 +134,24 @@ func (v *surveyor) reach(visit func(site, setting uint64)) {
 	for i := range v.choices {
 		visit(v.choices[i].Site, v.choices[i].Setting)
 	}
-	walk(v.encoder.Trace().Root(), codec.Node{}, [2]uint64{}, func(_, _ codec.Node, site, setting uint64) { visit(site, setting) })
+	walk(v.encoder.Trace().Root(), codec.Node{}, [2]uint64{}, func(n, _ codec.Node, site, setting uint64) {
+		if hint := v.hintFor(n.Field()); n.Field().Write != nil && hint.steers {
+			way := wayOf(n, hint)
+			site, setting = mix(site, way), mix(setting, way)
+		}
+		visit(site, setting)
+	})
+}
+
+// wayOf tells apart the values of a @write field that may take different branches, which need have no fields to show for it.
+func wayOf(n codec.Node, hint *hint) (way uint64) {
+	if n.Type().Kind == types.Bool {
+		return n.Int().Uint64()
+	}
+	for _, constant := range hint.numbers {
+		way += uint64(n.Int().Compare(constant) + 1)
+	}
+	return way
 }
 
 // news returns a name for something that the last recorded message reaches and that is not among some sites or settings, or 0.
