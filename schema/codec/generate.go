@@ -2,6 +2,7 @@ package codec
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/pktool/pktool/internal/wire"
@@ -55,6 +56,8 @@ type Generator struct {
 	faults bitio.Writer // only its failure is used
 	choose func(Choice) types.Int
 	spot   spot
+	// tagged holds the unions whose tag a @write of an enclosing struct takes from the value, so that any member will do.
+	tagged []*types.Type
 }
 
 // spot is where a generator is in the value.
@@ -328,7 +331,7 @@ func (g *Generator) union(t *types.Type, i int32) {
 	var f *types.Field
 	var tag types.Int
 	given := false
-	if t.Elem == nil {
+	if t.Elem == nil && !slices.Contains(g.tagged, t) {
 		tag, given = g.integer(t.Args[0])
 		given = g.tolerate() && given
 	}
@@ -403,9 +406,10 @@ func (g *Generator) structure(t *types.Type, i int32, kind ChoiceKind) {
 		g.out.set(i, types.NullType, emptyValue(t))
 	}
 	if g.descend() {
-		outer := g.enter(t)
+		outer, tagged := g.enter(t), g.tagged
 		g.statements(t, i, t.Body)
 		g.leave(t, outer)
+		g.tagged = tagged
 	}
 	g.depth--
 }
@@ -448,6 +452,12 @@ func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
 		i, g.spot = g.add(f, 0), outer.within(f, 0, outer.model.Child(f.Name))
 	}
 	g.out.set(i, types.NullType, 0)
+	f.Write.Walk(func(x *types.Expr) bool {
+		if x.Op == types.Tag {
+			g.tagged = append(g.tagged, x.X.Types...)
+		}
+		return true
+	})
 	switch {
 	case f.Typed:
 		g.typedLet(f, i)

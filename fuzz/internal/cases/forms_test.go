@@ -90,10 +90,12 @@ func TestTheFirstValuesTakeEachBranch(t *testing.T) {
 		"a Tagged":           {"00", "f1", "f9", "f[a-f]"},
 		"a Small":            {".[13579bdf]..$", ".[02468ace].{8}$"},
 		"a Text":             {"0000", "0[1-9]00"},
+		"a Shifted":          {"03", "d10f"},
 		"a Common":           {"00$", "01$", "02"},
 		"a u8; b Changed(a)": {"..00$", "...[13579bdf]"},
 	} {
 		source := integerForms + "union Tagged Count { a; other = default }\nstruct M { " + fields + " }\n" +
+			"union Given(id) { a = 1; b = 1000 }\nstruct Shifted { _id varint @write(tag(u) * 2 + 1); u Given(_id / 2) }\n" +
 			"struct Common = v { _k u8 @write(v == 0 ? 0 : v == 500 ? 1 : 2)\n" +
 			"if _k == 0 { let v u16 = 0 } else if _k == 1 { let v u16 = 500 } else { v u16 } }"
 		space := spaceOf(t, source)
