@@ -239,6 +239,9 @@ func (g *Generator) memberOf(t *types.Type, i int32, model Node) int {
 	if model.Exists() {
 		like = t.Member(model.Int())
 	}
+	if like < 0 && t.Default != nil {
+		like = t.Default.Slot
+	}
 	return g.below(g.choice(ChooseMember, i, t, 0), len(t.Members), like)
 }
 
@@ -490,7 +493,7 @@ func (g *Generator) typedLet(f *types.Field, i int32) {
 // tag makes the tag, of type t, of a union that is still to come. A default member may have any.
 func (g *Generator) tag(t, union *types.Type, i int32) {
 	member := g.memberOf(union, i, g.spot.model)
-	if union.Default != nil && (union.Fields[member] == union.Default || g.spot.model.Exists()) {
+	if union.Default != nil && member == union.Default.Slot {
 		g.fill(t, i, ChooseNumber)
 		return
 	}

@@ -27,6 +27,7 @@ func (r *rig) tampered(json, path string, tamper codec.Tamper) string {
 }
 
 func TestTampersRepairWhatIsAroundThem(t *testing.T) {
+	const small = "struct Small = v { _long u8 @write(v < 256 ? 0 : 1); if _long == 0 { v u8 } else { v u16 } }\n"
 	lie := func(n int64) codec.Tamper { return codec.Tamper{Kind: codec.Lie, Number: types.Signed(n)} }
 	for _, c := range []struct {
 		name, schema, json, path string
@@ -43,6 +44,10 @@ func TestTampersRepairWhatIsAroundThem(t *testing.T) {
 		{"a splice in network order", "bits msb\nstruct M { a u1; b optional<u6> }", `{"a":0,"b":1}`, "b.present", codec.Tamper{Drop: 1, Bits: []byte{0xc0}, Width: 2}, "6080"},
 		{"a cut after a length", "s string(u8); t u8", `{"s":"ab","t":1}`, "s.length", codec.Tamper{Kind: codec.Cut, Skip: 8}, "02"},
 		{"a cut in a region", "struct I { a u8; b u16 }\nstruct M { i sized<I>(u8); t u8 }", `{"i":{"a":1,"b":2},"t":3}`, "i.b", codec.Tamper{Kind: codec.Cut, Skip: 8}, "020102"},
+		{"a lie takes its own form", small + "struct M { s bytes(Small) }", `{"s":"aa"}`, "s.length", lie(300), "012c01aa"},
+		{"another choice than @write's", small + "struct M { a Small; b bytes(a) }", `{"a":1,"b":"aa"}`, "a._long", lie(1), "010100aa"},
+		{"a layer's length lies", "a via<[u8]u16, u8>; n u8 = size(a)", `{"a":7}`, "a.length", lie(9), "09070003"},
+		{"a layer's item is no byte", "a via<[u8]varint, u8>; n u8 = size(a)", `{"a":7}`, "a[0]", lie(256), "01800203"},
 		// The CRC-32 of "a" is e8b7be43.
 		{"a cut before a checksum", "a u8; b u8; c u32 = crc32(a..b)", `{"a":97,"b":1}`, "b", codec.Tamper{Kind: codec.Cut}, "6143beb7e8"},
 		{"a cut after a checksum", "c u32 = crc32(a..); a u8; b u8", `{"a":97,"b":1}`, "b", codec.Tamper{Kind: codec.Cut}, "43beb7e861"},

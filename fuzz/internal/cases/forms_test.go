@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/fixture"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -107,6 +108,14 @@ func TestTheFirstValuesTakeEachBranch(t *testing.T) {
 			require.True(t, regexp.MustCompile("(?m)^"+beginning).MatchString(all), "%s: none begins with %s", fields, beginning)
 		}
 	}
+}
+
+func TestASeedOfComputedFormsIsImitated(t *testing.T) {
+	source := integerForms + `union U(id) { a; other Text = default }
+		struct M { id Count = tag(u); u U(id); a VarInt; key bytes(1); b via<[u8]Masked(key), Added(a)>; n int(0, 200) }`
+	const seed = "f105" + "03006869" + "feffffff0f" + "10" + "0114"
+	space := spaceOf(t, source, func(c *Config) { c.Seeds = [][]byte{fixture.Unhex(t, seed+"07")} })
+	require.True(t, slices.Contains(firstCases(space, 1, 5000), seed+"c9"))
 }
 
 func TestNoCode(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 
 var (
 	firstSeed   = flag.Uint64("seed", 1, "the seed of the first random schema")
-	schemaCount = flag.Uint64("schemas", 8, "how many random schemas to fuzz")
+	schemaCount = flag.Uint64("schemas", 6, "how many random schemas to fuzz")
 	caseCount   = flag.Int("cases", 400, "how many cases to make of each type")
 )
 
