@@ -128,9 +128,9 @@ func meant(e *types.Expr, compared map[*types.Type][]*types.Type) (fields []*typ
 		return e.Fields
 	}
 	for _, t := range holders {
-		fields = append(fields, slices.DeleteFunc(slices.Clone(t.Fields), func(f *types.Field) bool { return f.Name != e.Text })...)
+		fields = append(fields, t.Fields...)
 	}
-	return fields
+	return slices.DeleteFunc(fields, func(f *types.Field) bool { return f.Name != e.Text })
 }
 
 // correspond reports whether there are some old fields, each with a partner among some new ones, and no other new one is in use.

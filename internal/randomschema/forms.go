@@ -87,7 +87,8 @@ var grammar = map[string][]form{
 			has:  notInGo | notInDelta | expression | notFlat, adds: map[string]string{"generic": "[#length]#T"},
 		},
 		{
-			text: "struct #U(tick) {\n#x Kept(tick)\nif #x.value == 1 { delete Snaps[tick, #x.id] } else { store Snaps[tick, #x.id] = #x }\n}\n" +
+			text: "struct #U(tick) {\n#x Kept(tick)\n" +
+				"if #x.value == 1 { delete Snaps[tick, #x.id] } else { store Snaps[tick, #x.id] = #x }\n}\n" +
 				"struct #T {\ntick u2\nbase optional<u2>\n" +
 				"if present(base) { store Snaps[tick] = Snaps[base] } else { store Snaps[tick] = {} }\n" +
 				"#y [u2]#U(tick)\n«store $world = Snaps[tick]\n|»}\n",

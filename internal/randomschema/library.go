@@ -21,7 +21,9 @@ var library = []string{
     else { v uint(8 * (_a - 247)) }
 }`,
 	`struct SignBit = v { _sign bool @write(v < 0); _low u5 @write(v < 0 ? ^v : v); let v i6 = _sign ? ^_low : _low }`,
-	`struct Cell = v { _size u2 @write(v < 4 ? 0 : v < 32 ? 1 : v < 512 ? 2 : 3); _n uint(Widths[_size]) @write(v); let v u13 = _n }`,
+	`struct Cell = v {
+    _size u2 @write(v < 4 ? 0 : v < 32 ? 1 : v < 512 ? 2 : 3); _n uint(Widths[_size]) @write(v); let v u13 = _n
+}`,
 	`struct Changed(old) = v { _new bool @write(v != old); if _new { v i16 } else { let v i16 = old } }`,
 	`struct Added(old) = v { _step svarint @write(v - old); let v i32 = old + _step }`,
 	`struct Running = v { let _old = $previous.v ?? 0; _step i9 @write(v - _old); let v u8 = _old + _step }`,

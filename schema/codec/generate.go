@@ -22,7 +22,7 @@ const (
 	ChooseLength                     // a length, or a derived field that later ones may take their length from
 	ChooseUnit                       // a byte, or a character of text
 	ChooseText                       // all the Max bytes or characters at once: see [Generator.Text]
-	ChooseForm                       // 1 to make an integer struct from its hidden fields, as a decoder would, and 0 to choose its value
+	ChooseForm                       // 1 to make an integer struct from its hidden fields, and 0 to choose its value
 )
 
 // Choice is one decision in making a value.

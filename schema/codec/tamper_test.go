@@ -45,7 +45,7 @@ func TestTampersRepairWhatIsAroundThem(t *testing.T) {
 		{"a cut after a length", "s string(u8); t u8", `{"s":"ab","t":1}`, "s.length", codec.Tamper{Kind: codec.Cut, Skip: 8}, "02"},
 		{"a cut in a region", "struct I { a u8; b u16 }\nstruct M { i sized<I>(u8); t u8 }", `{"i":{"a":1,"b":2},"t":3}`, "i.b", codec.Tamper{Kind: codec.Cut, Skip: 8}, "020102"},
 		{"a lie takes its own form", small + "struct M { s bytes(Small) }", `{"s":"aa"}`, "s.length", lie(300), "012c01aa"},
-		{"another choice than @write's", small + "struct M { a Small; b bytes(a) }", `{"a":1,"b":"aa"}`, "a._long", lie(1), "010100aa"},
+		{"a long form", small + "struct M { a Small; b bytes(a) }", `{"a":1,"b":"aa"}`, "a._long", lie(1), "010100aa"},
 		{"a layer's length lies", "a via<[u8]u16, u8>; n u8 = size(a)", `{"a":7}`, "a.length", lie(9), "09070003"},
 		{"a layer's item is no byte", "a via<[u8]varint, u8>; n u8 = size(a)", `{"a":7}`, "a[0]", lie(256), "01800203"},
 		// The CRC-32 of "a" is e8b7be43.

@@ -24,7 +24,8 @@ type atom struct {
 // atoms appends those of the last message.
 func (b *builder) atoms(atoms []atom) []atom { return b.atomsOf(b.encoder.Trace(), b.Root, atoms) }
 
-// atomsOf appends those of a trace of some type. Of a layer's items it takes only the first, since they would outnumber the rest.
+// atomsOf appends those of a trace of some type.
+// Of a layer's items it takes only the first, since they would outnumber the rest.
 func (b *builder) atomsOf(trace *codec.Value, root *types.Type, atoms []atom) []atom {
 	declared, next := make([]*types.Type, trace.Len()), 0
 	walk(trace.Root(), codec.Node{}, [2]uint64{}, func(n, parent codec.Node, site, setting uint64) {

@@ -31,7 +31,8 @@ const compressedRoom = 1 << 20
 
 func (s *Space) newBuilder() *builder {
 	limits, c := codec.Limits{Depth: codec.MostDepth, Size: s.MaxSize}, s.Schema.Codec
-	if slices.ContainsFunc(s.Schema.Types, func(t *types.Type) bool { return t.Kind == types.Compressed || t.Kind == types.Via }) {
+	expands := func(t *types.Type) bool { return t.Kind == types.Compressed || t.Kind == types.Via }
+	if slices.ContainsFunc(s.Schema.Types, expands) {
 		limits.Size = max(limits.Size, compressedRoom)
 	}
 	b := &builder{Space: s, cook: cook{advice: s.hints}, generator: c.NewGenerator(limits), encoder: c.NewEncoder(limits), decoder: c.NewDecoder(s.Limits)}

@@ -30,7 +30,8 @@ struct Count = v {
 }
 `
 
-// byteCodes declares a code in which 00 and a byte's bits are that byte, 010 is 256 and 0110 is 257. No code begins with 1 or 0111.
+// byteCodes declares a code in which 00 and a byte's bits are that byte, 010 is 256 and 0110 is 257.
+// No code begins with 1 or 0111.
 func byteCodes() string {
 	var codes []string
 	for symbol := range 256 {
@@ -73,7 +74,8 @@ func TestTheSweepHasTheseCasesOfComputedForms(t *testing.T) {
 		"a [until last]Row": {"0203", "0202", "0303"},
 		"a Tagged":          {"0001", "f10101", "ffffffffffffffffff01"},
 	} {
-		source := integerForms + "struct Row { last bool; n u7 }\nunion Tagged Count { a u8; other u8 = default }\nstruct M { " + fields + " }"
+		source := integerForms + "struct Row { last bool; n u7 }\nunion Tagged Count { a u8; other u8 = default }\n" +
+			"struct M { " + fields + " }"
 		all := firstCases(spaceOf(t, source), 1, 400)
 		for _, payload := range want {
 			if !slices.Contains(all, payload) {

@@ -22,7 +22,8 @@ func newIntegerWriter(c *codec.Codec) *integerWriter {
 
 // standsAlone reports whether t is an integer struct whose bits follow from its number and nothing else.
 func standsAlone(t *types.Type) bool {
-	return wire.IsWrittenInteger(t) && len(t.Params) == 0 && !t.Has(types.Dynamic|types.LooksBack|types.UsesTables|types.UsesBaseline)
+	const readsOutside = types.Dynamic | types.LooksBack | types.UsesTables | types.UsesBaseline
+	return wire.IsWrittenInteger(t) && len(t.Params) == 0 && !t.Has(readsOutside)
 }
 
 // write returns the bits of n as a t that stands alone, and whether it has any. They are valid until the next call.

@@ -22,7 +22,8 @@ var (
 	caseCount   = flag.Int("cases", 400, "how many cases to make of each type")
 )
 
-// survive reads cases as pktool's own reader does, and returns how many decode. Each of those must keep its value when it is encoded again.
+// survive reads cases as pktool's own reader does, and returns how many decode.
+// Each of those must keep its value when it is encoded again.
 func survive(t *testing.T, where string, space *Space, count int) (accepted int) {
 	t.Helper()
 	c := space.Schema.Codec

@@ -36,7 +36,8 @@ func (w *sweeper) formTampers(a *atom) (tampers []codec.Tamper) {
 	return tampers
 }
 
-// cutCodes ends the message inside the longest code. Only one of the cuts is at the end of a byte, where no zeros complete the code.
+// cutCodes ends the message inside the longest code.
+// Only one of the cuts is at the end of a byte, where no zeros complete the code.
 func (w *sweeper) cutCodes(a *atom) {
 	longest := slices.MaxFunc(a.form.Codes, func(x, y string) int { return len(x) - len(y) })
 	whole := a.replace(packBits(longest, a.form.Order), len(longest))
