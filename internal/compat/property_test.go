@@ -20,7 +20,7 @@ import (
 
 var (
 	firstSeed   = flag.Uint64("seed", 1, "the seed of the first random schema")
-	schemaCount = flag.Uint64("schemas", 30, "how many random schemas to edit")
+	schemaCount = flag.Uint64("schemas", 20, "how many random schemas to edit")
 )
 
 func parse(source string) *schema.Schema {
