@@ -39,7 +39,8 @@ func (v *Value) Shared() *Value {
 		if raw := n.raw(); n.Field() == types.CodedPart {
 			raw.offset, raw.width, raw.bits = raw.offset+uint32(raw.bits), raw.width-uint32(raw.bits), 0
 		}
-		for n.Expanded() && shared.moveOut(n) {
+		for moved := true; moved && n.Expanded(); {
+			moved = shared.moveOut(n)
 		}
 	}
 	return shared
