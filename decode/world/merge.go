@@ -1,26 +1,35 @@
 package world
 
 import (
-	"encoding/json"
+	"slices"
 
 	"github.com/pktool/pktool/internal/jsontext"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
 
-// appendMerged appends the JSON of a @merge struct, or of a union in one, with what it lacks taken from the JSON before it.
 func appendMerged(dst []byte, n codec.Node, before []byte) []byte {
-	var old map[string]json.RawMessage
-	if json.Unmarshal(before, &old) != nil || old == nil {
+	members, isObject := membersOf(before)
+	if !isObject {
 		return n.AppendJSON(dst)
 	}
-	t, start := n.Type(), len(dst)
+	names, old := make([]string, len(members)), map[string][]byte{}
+	for i, m := range members {
+		names[i], old[m.name] = m.name, m.value
+	}
+	// The old names keep their order, as they may be those of another instance of the struct. A new one follows the field before it.
+	t, start, next := n.Type(), len(dst), 0
 	for _, f := range t.Fields {
-		value, kept := n.Child(f.Name), old[f.Name]
-		if f.Role != types.Visible || t.Field(f.Name) != f || !value.Exists() && kept == nil {
-			continue
+		if old[f.Name] != nil {
+			next = max(next, slices.Index(names, f.Name)+1)
+		} else if f.Role == types.Visible && t.Field(f.Name) == f && n.Child(f.Name).Exists() {
+			names = slices.Insert(names, next, f.Name)
+			next++
 		}
-		dst = append(jsontext.AppendString(append(dst, ','), []byte(f.Name)), ':')
+	}
+	for _, name := range names {
+		value, kept := n.Child(name), old[name]
+		dst = append(jsontext.AppendString(append(dst, ','), []byte(name)), ':')
 		switch inner := value.Type(); {
 		case kept != nil && (!value.Exists() || value.Null() && t.Kind == types.Struct):
 			dst = append(dst, kept...)

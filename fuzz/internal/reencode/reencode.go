@@ -132,7 +132,7 @@ func (c *Checker) cause(v *codec.Value) (found, became codec.Node) {
 		switch {
 		case (f.Value != nil || f.Role == types.Prefix) && was.Int() != now.Int(): // so do the fields that it is written with
 			i, j = i+was.Descendants(), j+now.Descendants()
-		case was.OwnWidth() == now.OwnWidth() && (was.Descendants() > 0 || sameBits(was, now)):
+		case was.OwnWidth() == now.OwnWidth() && (was.Descendants() > 0 && !was.Packed() || sameBits(was, now)):
 		case f.Expands(): // unless what it expands to has a cause of its own
 			found, became = was, now
 		default:
