@@ -9,6 +9,7 @@ import (
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/internal/serverport"
 	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/transport"
 )
 
 // readCapture yields the messages of a pcap or pcapng input.
@@ -22,8 +23,8 @@ func (s *Source) readCapture(r io.Reader) error {
 	defer reader.Close()
 	reader.KeepPort(s.options.Port)
 	protocol := captures.UDP
-	if s.transport != nil {
-		protocol = s.transport.Protocol()
+	if s.transport != nil && s.transport.Stream {
+		protocol = captures.TCP
 	}
 	var seen survey
 	reader.Reassemble(func(src, dst netip.AddrPort) bool {
@@ -64,6 +65,14 @@ func (s *Source) readCapture(r io.Reader) error {
 			contents.label(), terminal.Escape(s.options.Transport)))
 	}
 	return nil
+}
+
+// carriedBy returns what a transport reads of a packet.
+func carriedBy(p *captures.Packet) transport.Packet {
+	return transport.Packet{
+		Stream: p.Protocol == captures.TCP, Time: p.Time, Src: p.Src, Dst: p.Dst,
+		Payload: p.Payload, Missing: p.Missing, Opens: p.Opens, Closes: p.Closes,
+	}
 }
 
 func (s *Source) onPort(src, dst netip.AddrPort) bool {

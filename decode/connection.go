@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/captures"
-	"github.com/pktool/pktool/decode/internal/transport"
 	"github.com/pktool/pktool/internal/lru"
 	"github.com/pktool/pktool/internal/serverport"
 	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/transport"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -163,8 +163,8 @@ func (c *connection) sender(src netip.AddrPort) types.Sender {
 // take turns a packet into the messages that it completes.
 func (c *connection) take(p *captures.Packet) {
 	if c.state != nil {
-		c.frame, c.time = p.Frame, p.Time
-		c.state.Packet(p, p.Src == c.server, c)
+		c.frame, c.time, c.source.carried = p.Frame, p.Time, carriedBy(p)
+		c.state.Packet(&c.source.carried, p.Src == c.server, c)
 		return
 	}
 	m := c.source.start(p.Frame)

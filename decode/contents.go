@@ -9,9 +9,9 @@ import (
 
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode/internal/engine"
-	"github.com/pktool/pktool/decode/internal/transport"
 	"github.com/pktool/pktool/internal/serverport"
 	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/transport"
 )
 
 const (
@@ -59,8 +59,9 @@ func (v *survey) add(p *captures.Packet) {
 	v.udp.Add(p.Src.Port(), p.Dst.Port())
 	v.packets++
 	if v.packets <= guessedPackets {
-		v.guesser.Packet(p)
-		v.sampler.Packet(p)
+		carried := carriedBy(p)
+		v.guesser.Packet(&carried)
+		v.sampler.Packet(&carried)
 	}
 }
 

@@ -7,12 +7,11 @@ import (
 	"io"
 	"net/netip"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/pktool/pktool/decode/internal/engine"
-	"github.com/pktool/pktool/decode/internal/transport"
 	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/transport"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -76,7 +75,7 @@ type Summary struct {
 type Source struct {
 	inputs    []Input
 	options   SourceOptions
-	transport transport.Transport // nil for plain UDP
+	transport *transport.Transport // nil for plain UDP
 
 	logs engine.LogSampler
 
@@ -90,8 +89,9 @@ type Source struct {
 	connections connections
 	guessed     netip.AddrPort // the first server that had to be guessed, or a later one that is more likely the game
 
-	input   Input   // the one being read
-	message Message // reused
+	input   Input            // the one being read
+	message Message          // reused
+	carried transport.Packet // reused
 	yield   func(*Message) error
 	err     error // what ends the run: an error of yield, Idle or the input
 }
@@ -104,7 +104,7 @@ func OpenSource(inputs []Input, options SourceOptions) (*Source, error) {
 	}
 	s := &Source{inputs: inputs, options: options}
 	s.connections.source = s
-	if spec := strings.TrimSpace(options.Transport); spec != "" && !strings.EqualFold(spec, "udp") {
+	if spec := options.Transport; !transport.IsPlain(spec) {
 		var err error
 		if s.transport, err = transport.New(spec, transport.Options{Prefix: options.Prefix, MaxSize: options.MaxSize}); err != nil {
 			return nil, err

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pktool/pktool/internal/transport"
+
 	"github.com/pktool/pktool/fuzz/internal/cases"
 	"github.com/pktool/pktool/fuzz/internal/target"
 	"github.com/pktool/pktool/internal/terminal"
@@ -12,8 +14,8 @@ import (
 
 // fuzzServer sends cases to a live server until it dies. That cannot be undone, so there is one finding at most, and it is not shrunk.
 func (r *runner) fuzzServer(ctx context.Context) error {
-	if transport := r.Schema.Protocol.Transport; transport != "" && transport != "udp" {
-		return fmt.Errorf("--udp sends each case as a plain datagram, and the schema's transport is %s: use --exec, or --transport udp", transport)
+	if spec := r.Schema.Protocol.Transport; !transport.IsPlain(spec) {
+		return fmt.Errorf("--udp sends each case as a plain datagram, and the schema's transport is %s: use --exec, or --transport udp", spec)
 	}
 	all, err := r.loadSaved()
 	if err != nil {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pktool/pktool/internal/transport"
+
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/captures/relay"
 	"github.com/pktool/pktool/decode"
@@ -113,7 +115,7 @@ func (r *replay) prepare() error {
 	}
 	var err error
 	if where != "" || len(r.Sets) > 0 {
-		if protocol.Prefix == nil && protocol.Transport != "" && protocol.Transport != "udp" {
+		if protocol.Prefix == nil && !transport.IsPlain(protocol.Transport) {
 			return fmt.Errorf("--where and --set work over udp and tcp only: pktool does not write the headers of %s", protocol.Transport)
 		}
 		if err := r.verifyPrefixes(); err != nil {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/pktool/pktool/internal/transport"
+
 	"github.com/spf13/cobra"
 
 	"github.com/pktool/pktool/decode"
@@ -97,8 +99,8 @@ func valueInput(values, files []string) ([]decode.Input, error) {
 var errNothingEncoded = errors.New("nothing encoded")
 
 func encodeCapture(run *run, path string) error {
-	if transport := run.Options().Schema.Protocol.Transport; transport != "" && transport != "udp" {
-		return fmt.Errorf("-w writes plain UDP, and cannot wrap messages in %s. To write each as a bare datagram, add --transport udp, here and when decoding", transport)
+	if spec := run.Options().Schema.Protocol.Transport; !transport.IsPlain(spec) {
+		return fmt.Errorf("-w writes plain UDP, and cannot wrap messages in %s. To write each as a bare datagram, add --transport udp, here and when decoding", spec)
 	}
 	if path == "" {
 		return usagef("-w needs a file's name")

@@ -11,7 +11,7 @@ import (
 	"github.com/pktool/pktool/captures/samples"
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/internal/transportname"
+	"github.com/pktool/pktool/internal/transport"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -53,8 +53,8 @@ func addRecordFlags(a *app, cmd *cobra.Command) *inputFlags {
 	flags.BoolVar(&f.demo, "demo", false, "use the built-in sample game: its schema and, without other input, its capture")
 	flags.Var(&conditions{all: &f.where}, "where", "keep the messages for which `EXPR` holds; if repeated, all must hold")
 	addNumber(cmd, &f.port, "port", "the server's port, in place of the protocol's", 1, math.MaxUint16)
-	flags.StringVar(&f.transport, "transport", "", "the `NAME` of the transport, in place of the protocol's: "+strings.Join(transportname.All, ", "))
-	complete(cmd, "transport", cobra.FixedCompletions(transportname.All, cobra.ShellCompDirectiveNoFileComp))
+	flags.StringVar(&f.transport, "transport", "", "the `NAME` of the transport, in place of the protocol's: "+strings.Join(transport.Forms(), ", "))
+	complete(cmd, "transport", cobra.FixedCompletions(transport.Forms(), cobra.ShellCompDirectiveNoFileComp))
 	addChoice(cmd, &f.from, "from", "", "the `SENDER` of messages that do not show theirs", "client", "server")
 	addNumber(cmd, &f.channel, "channel", "the channel of messages that have none", 0, math.MaxInt32)
 	return f

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"unicode"
 
-	"github.com/pktool/pktool/decode/internal/transport"
+	"github.com/pktool/pktool/internal/transport"
 )
 
 func looksLikeGodot(s *sample) bool { return s.mostly(isGodotMessage) }

@@ -5,8 +5,7 @@ import (
 	"cmp"
 	"net/netip"
 
-	"github.com/pktool/pktool/captures"
-	"github.com/pktool/pktool/decode/internal/transport"
+	"github.com/pktool/pktool/internal/transport"
 )
 
 // recognizers has a line for each library that can decode a capture by itself. The first that accepts a sample wins.
@@ -56,13 +55,13 @@ const (
 
 // Sampler keeps the first datagrams of each flow, to tell which engine sent them. The zero value is ready for use.
 type Sampler struct {
-	packets []captures.Packet
+	packets []transport.Packet
 	counts  map[[2]netip.AddrPort]int
 	size    int
 }
 
 // Packet takes the next datagram of a capture.
-func (s *Sampler) Packet(p *captures.Packet) {
+func (s *Sampler) Packet(p *transport.Packet) {
 	flow := [2]netip.AddrPort{p.Src, p.Dst}
 	if s.size >= sampledBytes || s.counts[flow] == sampledPerFlow {
 		return

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode/internal/engine"
+	"github.com/pktool/pktool/internal/transport"
 )
 
 func sampleOf(t *testing.T, name string, firstFrame int) *engine.Sampler {
@@ -24,7 +25,7 @@ func sampleOf(t *testing.T, name string, firstFrame int) *engine.Sampler {
 	sampler := new(engine.Sampler)
 	for p := new(captures.Packet); reader.Next(p) == nil; {
 		if p.Frame >= firstFrame {
-			sampler.Packet(p)
+			sampler.Packet(&transport.Packet{Time: p.Time, Src: p.Src, Dst: p.Dst, Payload: p.Payload, Missing: p.Missing})
 		}
 	}
 	return sampler
@@ -47,7 +48,7 @@ func TestEnginesAreRecognizedWithOrWithoutTheHandshake(t *testing.T) {
 func TestAnotherGameOverENetIsNotGodot(t *testing.T) {
 	var sampler engine.Sampler
 	for sequence := range byte(10) {
-		sampler.Packet(&captures.Packet{
+		sampler.Packet(&transport.Packet{
 			Src: netip.MustParseAddrPort("127.0.0.1:50000"), Dst: netip.MustParseAddrPort("127.0.0.1:17091"),
 			Payload: append([]byte{0x80, 0, 0, 0, 0x86, 1, 0, sequence, 0, 16}, "move north by 12"...),
 		})
@@ -64,7 +65,7 @@ func TestPurrNetIsRecognizedWithItsTypeIDs(t *testing.T) {
 func datagrams(payloads ...[]byte) *engine.Sampler {
 	sampler := new(engine.Sampler)
 	for _, payload := range payloads {
-		sampler.Packet(&captures.Packet{Src: netip.MustParseAddrPort("127.0.0.1:50000"), Dst: netip.MustParseAddrPort("127.0.0.1:7777"), Payload: payload})
+		sampler.Packet(&transport.Packet{Src: netip.MustParseAddrPort("127.0.0.1:50000"), Dst: netip.MustParseAddrPort("127.0.0.1:7777"), Payload: payload})
 	}
 	return sampler
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/internal/spelling"
-	"github.com/pktool/pktool/internal/transportname"
+	"github.com/pktool/pktool/internal/transport"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
@@ -227,8 +227,7 @@ func (c *Checker) transport(s *scope, written *syntax.Type) {
 	if strings.EqualFold(written.Name, "tcp") && len(written.Args) == 1 && written.Args[0].AsType() != nil {
 		protocol.Prefix = c.integerType(s, written.Args[0].AsType(), "a length prefix")
 		protocol.Transport = "tcp(" + protocol.Prefix.Name + ")"
-	} else if !slices.Contains(transportname.All, protocol.Transport) {
-		c.fail(s, written.Span, fmt.Sprintf("unknown transport %s%s; the transports are %s",
-			protocol.Transport, spelling.Suggest(protocol.Transport, transportname.All), strings.Join(transportname.All, ", ")))
+	} else if _, _, err := transport.Parse(protocol.Transport); err != nil {
+		c.fail(s, written.Span, err.Error())
 	}
 }

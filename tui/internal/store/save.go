@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pktool/pktool/internal/transport"
+
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/outfile"
@@ -21,9 +23,9 @@ import (
 // Datagram reports whether a message can be saved in a pcapng file and read back with the same schema.
 // The error says why not.
 func (c *Capture) Datagram(m *decode.Message) error {
-	switch transport := c.Schema().Protocol.Transport; {
-	case transport != "" && transport != "udp":
-		return fmt.Errorf("a .pcapng holds plain UDP, not %s: save as .jsonl", transport)
+	switch spec := c.Schema().Protocol.Transport; {
+	case !transport.IsPlain(spec):
+		return fmt.Errorf("a .pcapng holds plain UDP, not %s: save as .jsonl", spec)
 	case !m.Src.IsValid() || !m.Dst.IsValid():
 		return errors.New("a .pcapng needs addresses, which the input lacks: save as .jsonl")
 	case m.Channel >= 0 || m.Record != nil && (m.Record.Baseline != nil || m.Record.Variants != nil):

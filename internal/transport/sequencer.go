@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"bytes"
 	"slices"
 	"time"
 )
@@ -154,7 +153,7 @@ func (q *sequencer) keep(s *slot, packet chunk) chunk {
 	cost := entryOverhead + len(packet.data)
 	s.cost += cost
 	q.side.pool.grow(&q.lease, cost)
-	return chunk{bytes.Clone(packet.data), packet.missing}
+	return packet.clone()
 }
 
 func (q *sequencer) evict() {

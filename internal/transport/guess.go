@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"slices"
-
-	"github.com/pktool/pktool/captures"
 )
 
 const (
@@ -57,8 +55,8 @@ type guessedFlow struct {
 }
 
 // Packet takes the next packet of the capture.
-func (g *Guesser) Packet(packet *captures.Packet) {
-	if packet.Protocol != captures.UDP || len(packet.Payload) == 0 {
+func (g *Guesser) Packet(packet *Packet) {
+	if packet.Stream || len(packet.Payload) == 0 {
 		return
 	}
 	f := g.flow(packet.Src, packet.Dst)

@@ -1,6 +1,6 @@
 package transport
 
-import "github.com/pktool/pktool/captures"
+import "github.com/pktool/pktool/internal/plural"
 
 // tcpFormat is what the TCP connections of one capture share.
 type tcpFormat struct {
@@ -33,7 +33,7 @@ func (f *tcpFormat) takeStreams() *tcpStreams {
 	return taken
 }
 
-func (c *tcp) Packet(packet *captures.Packet, fromServer bool, sink Sink) {
+func (c *tcp) Packet(packet *Packet, fromServer bool, sink Sink) {
 	if packet.Opens && c.used[sideIndex(fromServer)] {
 		c.Close(sink)
 		sink.Restart()
@@ -65,3 +65,26 @@ func (c *tcp) Close(sink Sink) {
 	}
 	c.sides.close()
 }
+
+// bareTCP takes each piece of a stream for a message.
+type bareTCP struct {
+	used [2]bool
+}
+
+func newBareTCP(*pool) Connection { return &bareTCP{} }
+
+func (c *bareTCP) Packet(packet *Packet, fromServer bool, sink Sink) {
+	if packet.Opens && c.used[sideIndex(fromServer)] {
+		c.Close(sink)
+		sink.Restart()
+	}
+	c.used[sideIndex(fromServer)] = true
+	if packet.Missing > 0 {
+		sink.Lost(fromServer, plural.Sprintf("a gap: %d bytes are not in the capture", packet.Missing))
+	}
+	if len(packet.Payload) > 0 {
+		sink.Message(Message{Payload: packet.Payload, FromServer: fromServer, Channel: noChannel})
+	}
+}
+
+func (c *bareTCP) Close(Sink) { c.used = [2]bool{} }

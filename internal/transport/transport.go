@@ -1,14 +1,29 @@
 // Package transport turns the packets of one connection into the messages that the game sent.
 package transport
 
-import "github.com/pktool/pktool/captures"
+import (
+	"net/netip"
+	"time"
+)
+
+// Packet is a UDP datagram, or the next piece of one direction of a TCP stream.
+type Packet struct {
+	Stream   bool
+	Time     time.Time
+	Src, Dst netip.AddrPort
+	Payload  []byte
+	// Missing counts bytes that were sent but not captured. They follow a datagram's payload, and come before a stream's.
+	Missing       int
+	Opens, Closes bool // it is the first or the last of its direction of a stream
+}
 
 // Message is one whole message of the game.
 type Message struct {
 	Payload    []byte // valid only during the call that receives it
 	FromServer bool
-	Channel    int // -1 for a transport without channels
-	Missing    int // bytes of the message that were sent but not captured
+	Channel    int    // -1 for a transport without channels
+	Missing    int    // bytes of the message that were sent but not captured
+	Type       string // the name of its type, where a declared transport has several
 }
 
 // Sink receives what a connection yields.
@@ -26,15 +41,13 @@ type Sink interface {
 // Connection holds the state of both directions between two addresses.
 type Connection interface {
 	// Packet takes the next packet. It keeps no reference to the packet or its payload.
-	Packet(packet *captures.Packet, fromServer bool, sink Sink)
+	Packet(packet *Packet, fromServer bool, sink Sink)
 	// Close delivers what was waiting behind a gap, reports what is incomplete, and frees what is held.
 	Close(sink Sink)
 }
 
-// Transport makes the connections of one capture, which share one bounded pool of memory.
-type Transport interface {
-	// Protocol says which packets the transport takes.
-	Protocol() captures.Protocol
+type Transport struct {
+	Stream bool // it takes TCP, and not UDP
 	// Connect returns the state of a connection whose start may or may not be in the capture.
-	Connect() Connection
+	Connect func() Connection
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/internal/plural"
 )
 
@@ -128,9 +127,9 @@ type liteSession struct {
 
 func newLiteNet(p *pool) *liteNet { return &liteNet{sides: newSides(p)} }
 
-func (c *liteNet) Packet(packet *captures.Packet, fromServer bool, sink Sink) {
+func (c *liteNet) Packet(packet *Packet, fromServer bool, sink Sink) {
 	from := c.sides.enter(sink, packet.Time, fromServer)
-	whole := chunk{packet.Payload, packet.Missing}
+	whole := chunk{data: packet.Payload, missing: packet.Missing}
 	if len(whole.data) == 0 || whole.data[0]&31 != liteMerged {
 		c.single(from, whole)
 		return

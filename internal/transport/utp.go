@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-
-	"github.com/pktool/pktool/captures"
 )
 
 // The first byte of a Unity Transport datagram, other than a handshake.
@@ -94,9 +92,9 @@ type utpFragments struct {
 
 func newUTP(p *pool) *utp { return &utp{sides: newSides(p)} }
 
-func (c *utp) Packet(packet *captures.Packet, fromServer bool, sink Sink) {
+func (c *utp) Packet(packet *Packet, fromServer bool, sink Sink) {
 	from := c.sides.enter(sink, packet.Time, fromServer)
-	s, whole, data := &c.sides[from], chunk{packet.Payload, packet.Missing}, packet.Payload
+	s, whole, data := &c.sides[from], chunk{data: packet.Payload, missing: packet.Missing}, packet.Payload
 	switch {
 	case len(data) >= utpHandshakeSize && bytes.HasPrefix(data, []byte(utpHandshakeMagic)):
 		token := binary.LittleEndian.Uint64(data[5:])

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"strings"
 
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
@@ -85,19 +84,19 @@ type enetFormat struct {
 	commands []enetCommand
 }
 
-func parseENetFormat(options string) (*enetFormat, error) {
+func enetReader(p *pool, options []string) (func() Connection, error) {
 	f := new(enetFormat)
-	for _, option := range strings.Fields(strings.ReplaceAll(strings.ToLower(options), ",", " ")) {
+	for _, option := range options {
 		switch {
 		case option == "crc32":
 			f.checksum = true
-		case (option == "zlib" || option == "zstd") && f.compression == "":
+		case f.compression == "":
 			f.compression = option
 		default:
-			return nil, fmt.Errorf("transport enet cannot take %q; its options are crc32, and one of zlib and zstd", option)
+			return nil, fmt.Errorf("transport enet cannot take %q with %q: it has one compression", option, f.compression)
 		}
 	}
-	return f, nil
+	return func() Connection { return newENet(p, f) }, nil
 }
 
 // enetDatagram is a parsed datagram, valid until the next is parsed.
@@ -128,7 +127,7 @@ func (f *enetFormat) parse(packet chunk) (d enetDatagram, err error) {
 			return enetDatagram{}, err
 		}
 	}
-	for rest := (chunk{d.body, packet.missing}); rest.size() > 0 && err == nil; {
+	for rest := (chunk{data: d.body, missing: packet.missing}); rest.size() > 0 && err == nil; {
 		var command chunk
 		if command, rest, err = cutENetCommand(rest); err == nil {
 			d.commands = append(d.commands, enetCommand{command})

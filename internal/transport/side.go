@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -13,6 +14,15 @@ const noChannel = -1
 type chunk struct {
 	data    []byte
 	missing int
+	label   *label // what a declared transport says of the bytes
+}
+
+type label struct{}
+
+// clone returns a chunk that outlives its packet.
+func (c chunk) clone() chunk {
+	c.data = bytes.Clone(c.data)
+	return c
 }
 
 func (c chunk) size() int { return len(c.data) + c.missing }
@@ -20,7 +30,7 @@ func (c chunk) size() int { return len(c.data) + c.missing }
 // cut splits off the first n bytes, where n is at most the size.
 func (c chunk) cut(n int) (head, rest chunk) {
 	have := min(n, len(c.data))
-	return chunk{c.data[:have], n - have}, chunk{c.data[have:], c.missing - (n - have)}
+	return chunk{data: c.data[:have], missing: n - have}, chunk{data: c.data[have:], missing: c.missing - (n - have)}
 }
 
 // side is one direction of a connection: where its results go, and the fragments that it holds.

@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 	"time"
@@ -57,7 +56,7 @@ func (s *side) join(f fragment) (whole chunk, done bool) {
 	}
 	p.count, p.touched = f.count, s.now
 	p.size += f.size()
-	p.pieces[f.number] = piece{chunk{bytes.Clone(f.data), f.missing}, f.offset}
+	p.pieces[f.number] = piece{f.clone(), f.offset}
 	s.pool.grow(&p.lease, entryOverhead+len(f.data))
 	switch {
 	case p.size > s.pool.maxSize || p.lease.size > s.pool.maxSize+poolBytes:
@@ -89,7 +88,7 @@ func (p *partial) assemble() (chunk, bool) {
 		case whole.missing > 0:
 			whole.missing += next.size()
 		default:
-			whole = chunk{append(whole.data, next.data...), next.missing}
+			whole = chunk{data: append(whole.data, next.data...), missing: next.missing}
 		}
 	}
 	return whole, p.total == 0 || p.total == whole.size()

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/internal/fixture"
 )
 
@@ -77,7 +76,7 @@ func conversation(spec string, random *rand.Rand, messages int) (packets [][]byt
 func receive(t *testing.T, spec string, packets [][]byte) *recorder {
 	connection, sink := mustNew(t, spec).Connect(), new(recorder)
 	for _, p := range packets {
-		connection.Packet(&captures.Packet{Payload: p}, false, sink)
+		connection.Packet(&Packet{Payload: p}, false, sink)
 	}
 	connection.Close(sink)
 	return sink
@@ -147,8 +146,8 @@ func TestConnectionsShareOneBoundedPool(t *testing.T) {
 		var connections []Connection
 		for range 2 * poolBytes / len(waiting) {
 			c := transport.Connect()
-			c.Packet(&captures.Packet{Payload: first}, false, sink)
-			c.Packet(&captures.Packet{Payload: waiting}, false, sink)
+			c.Packet(&Packet{Payload: first}, false, sink)
+			c.Packet(&Packet{Payload: waiting}, false, sink)
 			connections = append(connections, c)
 		}
 		p := poolOf(connections[0])
@@ -167,11 +166,11 @@ func TestAMessageLargerThanThePoolIsJoined(t *testing.T) {
 	transport, err := New("tcp(u32)", Options{Prefix: utpPrefix})
 	require.NoError(t, err)
 	large, small, sink := transport.Connect(), transport.Connect(), new(counter)
-	large.Packet(&captures.Packet{Payload: binary.LittleEndian.AppendUint32(nil, 20<<20)}, false, sink)
+	large.Packet(&Packet{Payload: binary.LittleEndian.AppendUint32(nil, 20<<20)}, false, sink)
 	for range 20 {
-		large.Packet(&captures.Packet{Payload: make([]byte, 1<<20)}, false, sink)
-		small.Packet(&captures.Packet{Payload: []byte{2, 0, 0, 0, 1}}, false, sink)
-		small.Packet(&captures.Packet{Payload: []byte{2}}, false, sink)
+		large.Packet(&Packet{Payload: make([]byte, 1<<20)}, false, sink)
+		small.Packet(&Packet{Payload: []byte{2, 0, 0, 0, 1}}, false, sink)
+		small.Packet(&Packet{Payload: []byte{2}}, false, sink)
 	}
 	assert.Equal(t, counter{bytes: 20<<20 + 40}, *sink)
 }
@@ -207,7 +206,7 @@ func BenchmarkInOrder(b *testing.B) {
 	} {
 		b.Run(spec, func(b *testing.B) {
 			connection, sink := mustNew(b, spec).Connect(), new(counter)
-			p := &captures.Packet{Payload: append(fixture.Unhex(b, packet.header), make([]byte, 100)...)}
+			p := &Packet{Payload: append(fixture.Unhex(b, packet.header), make([]byte, 100)...)}
 			b.ReportAllocs()
 			for n := 0; b.Loop(); n++ {
 				packet.number(p.Payload, n)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/internal/fixture"
 )
 
@@ -54,7 +53,7 @@ func u16Prefix(data []byte) (uint64, int, error) {
 	return uint64(binary.LittleEndian.Uint16(data)), 2, nil
 }
 
-func mustNew(t require.TestingT, spec string) Transport {
+func mustNew(t require.TestingT, spec string) *Transport {
 	transport, err := New(spec, Options{Prefix: u16Prefix})
 	require.NoError(t, err)
 	return transport
@@ -73,7 +72,7 @@ func play(t *testing.T, spec string, steps ...string) *recorder {
 			now = now.Add(d)
 			continue
 		}
-		packet := captures.Packet{Time: now, Opens: rest == "open"}
+		packet := Packet{Time: now, Opens: rest == "open"}
 		if payload, missing, cut := strings.Cut(rest, "+"); !packet.Opens {
 			packet.Payload = fixture.Unhex(t, payload)
 			if cut {

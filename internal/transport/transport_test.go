@@ -7,19 +7,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/internal/fixture"
 )
 
 func TestSpecs(t *testing.T) {
 	for _, spec := range []string{"udp", "ENet", " enet ( CRC32 ) ", "enet(zlib)", "enet(crc32, zstd)", "LiteNetLib", "utp"} {
-		assert.Equal(t, captures.UDP, mustNew(t, spec).Protocol(), spec)
+		assert.False(t, mustNew(t, spec).Stream, spec)
 	}
-	assert.Equal(t, captures.TCP, mustNew(t, "TCP( u16 )").Protocol())
+	assert.True(t, mustNew(t, "TCP( u16 )").Stream)
 	for spec, want := range map[string]string{
-		"quic":            `unknown transport "quic"; the transports are ` + Known,
-		"tcp":             "needs the type of its length prefix",
-		"enet(lz4)":       `cannot take "lz4"`,
+		"quic":            "unknown transport quic; the transports are udp, tcp, ",
+		"kcp":             "needs a schema",
+		"enet(lz4)":       `has no option "lz4"`,
 		"enet(zlib,zstd)": `cannot take "zstd"`,
 		"enet(zlib":       "unbalanced",
 		"utp(2)":          "takes no options",
@@ -27,8 +26,8 @@ func TestSpecs(t *testing.T) {
 		_, err := New(spec, Options{Prefix: u16Prefix})
 		assert.ErrorContains(t, err, want)
 	}
-	assert.Contains(t, ReplayCaveat("ENET(zlib)"), "peer id")
-	assert.Empty(t, ReplayCaveat("udp"))
+	assert.Contains(t, Find("ENET(zlib)").Caveat, "peer id")
+	assert.Empty(t, Find("udp").Caveat)
 }
 
 type story struct {
@@ -70,7 +69,7 @@ func TestTCPSkipsAMessageOverTheLimit(t *testing.T) {
 	transport, err := New("tcp(u16)", Options{Prefix: u16Prefix, MaxSize: 2})
 	require.NoError(t, err)
 	var sink recorder
-	transport.Connect().Packet(&captures.Packet{Payload: fixture.Unhex(t, "0300 aabbcc 0200 ddee")}, false, &sink)
+	transport.Connect().Packet(&Packet{Payload: fixture.Unhex(t, "0300 aabbcc 0200 ddee")}, false, &sink)
 	assert.Equal(t, []string{"lost: a message of 3 bytes is over the size limit of 2", "client -1 ddee"}, sink.events)
 }
 
@@ -128,8 +127,8 @@ func TestENetChecksum(t *testing.T) {
 	c := mustNew(t, "enet(crc32)").Connect().(*enet)
 	c.fromStart, c.connectID = true, 0x44c26f5d
 	var sink recorder
-	c.Packet(&captures.Packet{Payload: fixture.Unhex(t, "0000 1add0194 01ff000200021bbe")}, false, &sink)
-	c.Packet(&captures.Packet{Payload: fixture.Unhex(t, "0000 1add0195 01ff000200021bbe")}, false, &sink)
+	c.Packet(&Packet{Payload: fixture.Unhex(t, "0000 1add0194 01ff000200021bbe")}, false, &sink)
+	c.Packet(&Packet{Payload: fixture.Unhex(t, "0000 1add0195 01ff000200021bbe")}, false, &sink)
 	assert.Equal(t, map[string]int{"ack": 1}, sink.controls)
 	assert.Equal(t, []string{"an ENet datagram has the checksum 1add0195, and should have 1add0194"}, sink.losses)
 }

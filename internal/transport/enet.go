@@ -1,7 +1,5 @@
 package transport
 
-import "github.com/pktool/pktool/captures"
-
 var enetNumbering = &numbering{bits: 16, window: 7 * 4096}
 
 // enet follows a connection of ENet 1.3.
@@ -30,9 +28,9 @@ type enetAddress struct {
 
 func newENet(p *pool, format *enetFormat) *enet { return &enet{format: format, sides: newSides(p)} }
 
-func (c *enet) Packet(packet *captures.Packet, fromServer bool, sink Sink) {
+func (c *enet) Packet(packet *Packet, fromServer bool, sink Sink) {
 	from := c.sides.enter(sink, packet.Time, fromServer)
-	s, whole := &c.sides[from], chunk{packet.Payload, packet.Missing}
+	s, whole := &c.sides[from], chunk{data: packet.Payload, missing: packet.Missing}
 	d, err := c.format.parse(whole)
 	if err != nil || !d.plausible() {
 		if advice := c.otherFormat(whole); advice != "" {

@@ -7,14 +7,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/internal/fixture"
 )
 
-func toPort(port uint16, payloads ...[]byte) (packets []captures.Packet) {
+func toPort(port uint16, payloads ...[]byte) (packets []Packet) {
 	host := netip.MustParseAddr("127.0.0.1")
 	for _, payload := range payloads {
-		packets = append(packets, captures.Packet{Src: netip.AddrPortFrom(host, 40000), Dst: netip.AddrPortFrom(host, port), Payload: payload})
+		packets = append(packets, Packet{Src: netip.AddrPortFrom(host, 40000), Dst: netip.AddrPortFrom(host, port), Payload: payload})
 	}
 	return packets
 }

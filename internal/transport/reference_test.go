@@ -26,7 +26,7 @@ func referenceFile(t *testing.T, name string) []byte {
 	return data
 }
 
-func referencePackets(t *testing.T, name string) (packets []captures.Packet) {
+func referencePackets(t *testing.T, name string) (packets []Packet) {
 	reader, err := captures.NewReader(bytes.NewReader(referenceFile(t, name)))
 	require.NoError(t, err)
 	reader.Reassemble(func(_, _ netip.AddrPort) bool { return true })
@@ -37,12 +37,14 @@ func referencePackets(t *testing.T, name string) (packets []captures.Packet) {
 			return packets
 		}
 		require.NoError(t, err)
-		p.Payload = bytes.Clone(p.Payload)
-		packets = append(packets, p)
+		packets = append(packets, Packet{
+			Stream: p.Protocol == captures.TCP, Time: p.Time, Src: p.Src, Dst: p.Dst,
+			Payload: bytes.Clone(p.Payload), Missing: p.Missing, Opens: p.Opens, Closes: p.Closes,
+		})
 	}
 }
 
-func follow(t *testing.T, spec string, port uint16, packets []captures.Packet) *recorder {
+func follow(t *testing.T, spec string, port uint16, packets []Packet) *recorder {
 	transport, sink, connections := mustNew(t, spec), new(recorder), map[netip.AddrPort]Connection{}
 	for _, p := range packets {
 		client := p.Src
@@ -116,7 +118,7 @@ func TestReferenceCaptures(t *testing.T) {
 				assert.Equal(t, listed(t, "formats/"+c.listing, c.capture, c.port), whole.events)
 			}
 
-			var doubled []captures.Packet
+			var doubled []Packet
 			for _, p := range packets {
 				doubled = append(doubled, p, p)
 			}
@@ -131,7 +133,7 @@ func TestReferenceCaptures(t *testing.T) {
 	}
 }
 
-func guess(packets []captures.Packet) (Guess, bool) {
+func guess(packets []Packet) (Guess, bool) {
 	var guesser Guesser
 	for _, p := range packets {
 		guesser.Packet(&p)

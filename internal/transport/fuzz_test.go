@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/internal/fixture"
 )
 
@@ -27,7 +26,7 @@ func fuzzTransport(f *testing.F, spec string, seeds ...[]byte) {
 		for len(input) >= 2 {
 			flags, size := input[0], min(int(input[1]), len(input)-2)
 			now = now.Add(time.Duration(flags>>6) * 20 * time.Second)
-			packet := captures.Packet{Time: now, Payload: input[2 : 2+size : 2+size], Missing: int(flags>>3&7) * 3, Opens: flags&2 != 0, Closes: flags&4 != 0}
+			packet := Packet{Time: now, Payload: input[2 : 2+size : 2+size], Missing: int(flags>>3&7) * 3, Opens: flags&2 != 0, Closes: flags&4 != 0}
 			if most += size; size > 0 && spec == "enet" && packet.Payload[0]&(enetCompressed>>8) != 0 {
 				most += enetMaxMTU
 			}
