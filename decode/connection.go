@@ -185,6 +185,7 @@ func (c *connection) Message(sent transport.Message) {
 	m.Src, m.Dst = c.ends(sent.FromServer)
 	m.Time, m.From, m.Connection = c.time, c.sender(m.Src), c.number
 	m.Payload, m.Missing, m.Channel = sent.Payload, sent.Missing, sent.Channel
+	m.Delivered, m.Arguments = sent.Type, sent.Arguments
 	c.source.emitCaptured(m)
 }
 

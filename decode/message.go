@@ -20,6 +20,9 @@ type Message struct {
 	Payload  []byte
 	Missing  int // bytes that were sent after Payload but not captured
 
+	// Delivered names the message's type where a declared transport has others than the root. Arguments are that type's, as a JSON list of integers.
+	Delivered, Arguments string
+
 	// Connection numbers the connections from 1, over all inputs. Both directions
 	// share a number, and a restart takes a new one. Text without addresses is one connection.
 	Connection int

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pktool/pktool/internal/transport"
+
 	"github.com/pktool/pktool/internal/lengthprefix"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema"
@@ -171,6 +173,9 @@ func (p *Pipeline) sourceOptions() SourceOptions {
 	options := user
 	options.Port, options.Transport = cmp.Or(user.Port, protocol.Port), cmp.Or(protocol.Transport, user.Transport)
 	options.MaxSize = cmp.Or(user.MaxSize, p.options.Limits.Size)
+	if loaded := p.options.Schema; protocol.Declared != nil {
+		options.declared = transport.Declared(loaded.Schema, loaded.Codec, p.options.Limits, transport.Options{MaxSize: options.MaxSize})
+	}
 	if protocol.Prefix != nil {
 		options.Prefix = lengthprefix.New(p.options.Schema.Codec, protocol.Prefix).Read
 	}
@@ -204,6 +209,7 @@ func (p *Pipeline) checkRoots() error {
 		format := p.source.formatOf(input)
 		switch {
 		case !p.Typed() || format == Records:
+		case format == Capture && protocol.Declared != nil && protocol.Declared.Messages != nil:
 		case protocol.Roots() == nil:
 			return errors.New(p.noRoot())
 		case protocol.Root(options.From) != nil || options.From != types.UnknownSender:
@@ -227,7 +233,7 @@ func (p *Pipeline) noRoot() string {
 // possibleRoots returns the protocol's roots and, if there are records, every type that one could name.
 func (p *Pipeline) possibleRoots() []*types.Type {
 	s := p.options.Schema
-	roots := s.Protocol.Roots()
+	roots := s.Protocol.Messages()
 	if slices.ContainsFunc(p.source.inputs, func(in Input) bool { return p.source.formatOf(in) == Records }) {
 		for _, t := range s.Named {
 			roots = append(roots, t)

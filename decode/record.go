@@ -60,6 +60,8 @@ func (p *recordParser) parse(line []byte, m *Message, payload []byte) ([]byte, e
 				lastType = string(name)
 			}
 			p.record.Type = lastType
+		case "arguments":
+			m.Arguments = string(p.json.Value())
 		case "time":
 			m.Time = p.time()
 		case "src":

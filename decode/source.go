@@ -32,6 +32,8 @@ type SourceOptions struct {
 	Problem func(Problem)
 	// Idle is called when a pipe has nothing more for now: it is the time to flush output. An error ends the run.
 	Idle func() error
+
+	declared *transport.Transport // in place of Transport, where a schema says it
 }
 
 // Problem is damage in an input: a capture cut short, a lost fragment, a line that is not hex.
@@ -104,7 +106,9 @@ func OpenSource(inputs []Input, options SourceOptions) (*Source, error) {
 	}
 	s := &Source{inputs: inputs, options: options}
 	s.connections.source = s
-	if spec := options.Transport; !transport.IsPlain(spec) {
+	if spec := options.Transport; options.declared != nil {
+		s.transport = options.declared
+	} else if !transport.IsPlain(spec) {
 		var err error
 		if s.transport, err = transport.New(spec, transport.Options{Prefix: options.Prefix, MaxSize: options.MaxSize}); err != nil {
 			return nil, err

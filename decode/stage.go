@@ -2,9 +2,13 @@ package decode
 
 import (
 	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/pktool/pktool/internal/jsontext"
 	"github.com/pktool/pktool/internal/plural"
+	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -31,6 +35,7 @@ type stage struct {
 	result          Result
 	value, baseline codec.Value
 	variants        [][]byte
+	arguments       []types.Int
 	names           []string // by type ID
 	envelope        codec.Envelope
 }
@@ -170,10 +175,17 @@ func (s *stage) prepare(r *Result) *bitio.Error {
 	if !s.pipeline.Typed() {
 		return nil
 	}
-	if record != nil && record.Type != "" {
+	name := r.Delivered
+	if record != nil {
+		name = record.Type
+	}
+	if name != "" {
 		var err error
-		if r.Type, err = loaded.Type(record.Type); err != nil {
+		if r.Type, err = loaded.Type(name); err != nil {
 			return unusable(err.Error())
+		}
+		if err := s.takeArguments(r); err != nil {
+			return err
 		}
 	} else if r.Type = loaded.Protocol.Root(r.From); r.Type == nil {
 		switch {
@@ -205,5 +217,30 @@ func (s *stage) prepare(r *Result) *bitio.Error {
 		}
 		r.Context.Variants = s.variants
 	}
+	return nil
+}
+
+// takeArguments puts a message's arguments in its context, if its type is one that a transport delivers with some.
+func (s *stage) takeArguments(r *Result) *bitio.Error {
+	if r.Type.Kind != types.Call || r.Type.Args[0].Op != types.Meta || r.Type.Args[0].Text != "$argument" {
+		return nil
+	}
+	var json jsontext.Scanner
+	json.Reset([]byte(r.Arguments))
+	s.arguments = s.arguments[:0]
+	sound := json.Consume('[')
+	for more := sound; more; more = json.Consume(',') {
+		text := strings.Trim(string(json.Value()), `"`)
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			s.arguments = append(s.arguments, types.Signed(n))
+		} else {
+			large, err := strconv.ParseUint(text, 10, 64)
+			s.arguments, sound = append(s.arguments, types.Unsigned(large)), sound && err == nil
+		}
+	}
+	if !sound || len(s.arguments) != len(r.Type.Args) {
+		return unusable(fmt.Sprintf(`a record of %s needs "arguments": a list of %s`, r.Type.Name, terminal.Plural(len(r.Type.Args), "integer")))
+	}
+	r.Context.Arguments = s.arguments
 	return nil
 }

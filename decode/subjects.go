@@ -10,7 +10,7 @@ import (
 
 // queriedRoots returns the types that a query takes a message to have.
 func (p *Pipeline) queriedRoots() []*types.Type {
-	if roots := p.options.Schema.Protocol.Roots(); roots != nil {
+	if roots := p.options.Schema.Protocol.Messages(); roots != nil {
 		return roots
 	}
 	return p.possibleRoots()

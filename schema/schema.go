@@ -133,7 +133,7 @@ func (s *Schema) Check(query Query) (*types.Query, error) {
 	s.queries.Lock()
 	defer s.queries.Unlock()
 	if query.Roots == nil {
-		query.Roots = s.Protocol.Roots()
+		query.Roots = s.Protocol.Messages()
 	}
 	return s.checker.Query(query.Roots, query.Each, query.Where, query.Values)
 }

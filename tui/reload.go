@@ -113,8 +113,16 @@ func (w *schemaWatcher) compare(m *model, now stampsMsg) {
 // usePipeline shows the messages under a new schema. If that has another port or transport, they are found anew.
 func (m *model) usePipeline(p *decode.Pipeline) error {
 	capture := m.capture.WithPipeline(p)
-	if old := m.capture.Pipeline; p.Port() != old.Port() || transportOf(&capture.Schema().Protocol) != transportOf(&m.capture.Schema().Protocol) {
-		inputs, again := rewound(m.config.Inputs)
+	protocol, done := &capture.Schema().Protocol, "schema reloaded"
+	changed := p.Port() != m.capture.Pipeline.Port() || transportOf(protocol) != transportOf(&m.capture.Schema().Protocol)
+	var inputs []decode.Input
+	var again bool
+	if changed || protocol.Declared != nil { // any edit may change what a declared transport does
+		inputs, again = rewound(m.config.Inputs)
+	}
+	if !changed && protocol.Declared != nil && (!again || m.capture.Edits() > 0) {
+		done += ", but the messages are those that the old transport found"
+	} else if changed || protocol.Declared != nil {
 		if !again {
 			return errors.New("the port or the transport has changed, but a pipe cannot be read again")
 		} else if m.capture.Edits() > 0 {
@@ -128,7 +136,7 @@ func (m *model) usePipeline(p *decode.Pipeline) error {
 		capture, m.shown = store.NewCapture(index), nil
 	}
 	m.setCapture(capture)
-	m.say("schema reloaded")
+	m.say(done)
 	m.refilter()
 	return nil
 }

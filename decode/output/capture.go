@@ -64,6 +64,8 @@ func neededBesides(r *decode.Result, channel *int) string {
 	switch {
 	case len(r.Context.Variants) > 0:
 		return "variants"
+	case len(r.Context.Arguments) > 0:
+		return "arguments"
 	case r.Type == nil:
 	case r.Type.Has(types.ReadsChannel) && r.Channel >= 0 && (channel == nil || *channel != r.Channel):
 		return "channel"

@@ -11,6 +11,9 @@ func (p *printer) record(r *decode.Result) {
 	if r.Type != nil {
 		p.stringKey(`,"type":`, r.TypeName)
 	}
+	if len(r.Context.Arguments) > 0 {
+		p.rawKey(`,"arguments":`, []byte(r.Arguments))
+	}
 	if p.encoding && r.Err != nil {
 		p.rawKey(`,"value":`, r.Record.Value)
 	} else {

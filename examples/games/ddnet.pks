@@ -1,7 +1,7 @@
 // DDNet: the protocol of Teeworlds 0.6, with a token at the end of each packet. Tried on a 16.4 server.
 protocol {
     port 8303
-    root Packet
+    transport Packet
 }
 
 // Six bits, a sign that means the complement, and the rest as a varint.
@@ -27,6 +27,7 @@ struct Packet {
         _count u8 @write(len(body.chunks) ?? 0)
         if is_control {
             control Control; data bytes(... - 4); token bytes(4)
+            if control == connect { restart }
         } else if compressed {
             body via<[until Symbol = 256]Symbol, Body(_count)>
             if more { spare u8 }   // older versions write a byte more when the last code fills its own
@@ -41,15 +42,28 @@ enum Control u8 { keep_alive, connect, connect_accept, accept, close }
 struct Body(count) { chunks [count]Chunk; token bytes(4) }
 
 struct Chunk {
-    _size_high u6 = size(message) >> 4
+    _size_high u6 = (size(message) + size(part)) >> 4
     vital bool; resent bool
-    _size_low  u4 = size(message) & 15
+    _size_low  u4 = (size(message) + size(part)) & 15
     _seq_high  u4 @write((seq ?? 0) >> 6)
     if vital {
         _seq_low u8 @write(seq & 255)
         let seq u10 = _seq_high << 6 | _seq_low
     }
-    message sized<Message>(_size_high << 4 | _size_low)
+    _id peek<u8> @write(present(part) ? PartId : 0)
+    if _id == PartId {
+        part sized<Part>(_size_high << 4 | _size_low)
+    } else {
+        message sized<Message>(_size_high << 4 | _size_low) @deliver(order: seq, first: 1)
+    }
+}
+
+// A large snapshot is cut into parts.
+const PartId = 5 << 1 | 1
+struct Part {
+    _id u8 = PartId
+    tick Int; ticks_back Int; count Int; index Int; sum Int
+    data bytes(Int) @deliver(as: JoinedSnapshot(tick, ticks_back), join: tick, index: index, count: count)
 }
 
 // ---- Messages
@@ -61,7 +75,7 @@ struct Message {
 
 union System(id) {
     extended Extended; info Info; map_change MapChange; connection_ready = 4
-    snapshot_part SnapshotPart; empty_snapshot Snapshot(false); snapshot Snapshot(true); input_timing InputTiming = 9
+    empty_snapshot EmptySnapshot = 6; snapshot Snapshot; input_timing InputTiming = 9
     ready = 14; enter_game; input Input; ping = 22; pong
     other bytes(...) = default
 }
@@ -88,26 +102,25 @@ struct PlayerSetup { name cstring; clan cstring; country Int; skin cstring; cust
 table Snapshots [i32, i32]Item   // by tick and key
 
 // A snapshot is the changes to an earlier one, which the client has acknowledged.
-struct Snapshot(has_changes) {
+struct Snapshot {
     tick       Int
     ticks_back Int
-    let _base = tick - ticks_back
-    if _base < 0 { store Snapshots[tick] = {} } else { store Snapshots[tick] = Snapshots[_base] }
-    if has_changes {
-        sum     Int   // of every value in the whole snapshot; an edit leaves it as it was
-        changes sized<Changes(tick, _base)>(Int)
+    sum        Int   // of every value in the whole snapshot; an edit leaves it as it was
+    changes    sized<Changes(tick, tick - ticks_back, true)>(Int)
+}
+struct EmptySnapshot            { tick Int; ticks_back Int; changes Changes(tick, tick - ticks_back, false) }
+struct JoinedSnapshot(at, back) { let tick = at; changes Changes(at, at - back, true) }
+
+struct Changes(tick, base, any) {
+    if base < 0 { store Snapshots[tick] = {} } else { store Snapshots[tick] = Snapshots[base] }
+    if any {
+        _removed Int = len(removed)
+        _items   Int = len(items)
+        _        Int
+        removed  [_removed]Removal(tick)
+        items    [_items]Change(tick, base)
     }
     store $world = Snapshots[tick]
-}
-
-struct SnapshotPart { tick Int; ticks_back Int; parts Int; part Int; sum Int; data bytes(Int) }
-
-struct Changes(tick, base) {
-    _removed Int = len(removed)
-    _items   Int = len(items)
-    _        Int
-    removed  [_removed]Removal(tick)
-    items    [_items]Change(tick, base)
 }
 
 struct Removal(tick) = key { key Int; delete Snapshots[tick, key] }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/pktool/pktool/internal/transport"
+
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/pktool/pktool/captures"
@@ -98,7 +100,7 @@ func (r *replay) survey() error {
 	if format := cmp.Or(source.Format, decode.FormatOf(r.Inputs[0].Name)); format != decode.Capture && format != decode.Records {
 		source.From = r.From
 	}
-	if protocol.Prefix != nil {
+	if transport.OverTCP(protocol) {
 		r.Player.Protocol = captures.TCP
 	}
 	seen, err := r.sample()
@@ -114,12 +116,12 @@ func (r *replay) survey() error {
 		source.Port = seen.servers[0].Port
 		r.Note(fmt.Sprintf("taking port %d, the busiest, for the server's; set another with --port", source.Port))
 	}
-	transport := protocol.Transport
-	if transport == "" && seen.contents.TransportPort == source.Port {
-		transport = seen.contents.Transport
+	spec := protocol.Transport
+	if spec == "" && seen.contents.TransportPort == source.Port {
+		spec = seen.contents.Transport
 	}
-	if caveat := decode.ReplayCaveat(transport); caveat != "" {
-		r.Note("warning: a recorded " + terminal.Escape(transport) + " connection may not replay as it is: " + caveat)
+	if caveat := decode.ReplayCaveat(spec); caveat != "" {
+		r.Note("warning: a recorded " + terminal.Escape(spec) + " connection may not replay as it is: " + caveat)
 	}
 	return nil
 }

@@ -110,12 +110,12 @@ func (r *replay) prepare() error {
 	if where == "" && len(r.Sets) == 0 && !r.Expect {
 		return nil
 	}
-	if protocol.Prefix == nil && r.Player.Protocol == captures.TCP {
+	if protocol.Prefix == nil && protocol.Declared == nil && r.Player.Protocol == captures.TCP {
 		return errors.New("--where, --set and --expect need the messages of a TCP stream: name its length prefix, as in --transport 'tcp(u16)'")
 	}
 	var err error
 	if where != "" || len(r.Sets) > 0 {
-		if protocol.Prefix == nil && !transport.IsPlain(protocol.Transport) {
+		if !transport.IsWritten(protocol) {
 			return fmt.Errorf("--where and --set work over udp and tcp only: pktool does not write the headers of %s", protocol.Transport)
 		}
 		if err := r.verifyPrefixes(); err != nil {
@@ -215,6 +215,9 @@ func (r *replay) sendPackets(options decode.Options) (*decode.Source, error) {
 		}
 		if m.Record == nil && m.Src.IsValid() {
 			return r.sendStream(m, opens, closes)
+		}
+		if protocol := &options.Schema.Protocol; protocol.Declared != nil && !transport.IsWritten(protocol) {
+			return fmt.Errorf("pktool does not write the frames of %s: replay the capture itself", protocol.Transport)
 		}
 		framed, err := prefixer.frame(m.Payload) // text holds messages, not streams
 		if err != nil {

@@ -31,7 +31,12 @@ func (h *history) position(sequence uint16, bits int) int64 {
 	if !h.started {
 		return int64(sequence)
 	}
-	return h.next + (int64(sequence)-h.next)<<(64-bits)>>(64-bits)
+	return nearest(uint64(sequence), bits, h.next)
+}
+
+// nearest returns the position closest to another whose low bits are those of a number.
+func nearest(number uint64, bits int, to int64) int64 {
+	return to + (int64(number)-to)<<(64-bits)>>(64-bits)
 }
 
 // skipTo moves next forward over unseen positions.
@@ -78,8 +83,15 @@ const maxLateness = 1024
 
 // unreliablePosition is position for packets that are never resent.
 func (h *history) unreliablePosition(sequence uint16, bits int) int64 {
-	position := h.position(sequence, bits)
-	if h.started && h.next-position > maxLateness {
+	return h.latestPosition(uint64(sequence), bits)
+}
+
+func (h *history) latestPosition(number uint64, bits int) int64 {
+	if !h.started {
+		return int64(number)
+	}
+	position := nearest(number, bits, h.next)
+	if h.next-position > maxLateness {
 		position += 1 << bits
 	}
 	return position
@@ -87,7 +99,11 @@ func (h *history) unreliablePosition(sequence uint16, bits int) int64 {
 
 // addNewest is add for a receiver that drops whatever is not newer than all before.
 func (h *history) addNewest(sequence uint16, bits int) bool {
-	position := h.unreliablePosition(sequence, bits)
+	return h.isNewest(uint64(sequence), bits)
+}
+
+func (h *history) isNewest(number uint64, bits int) bool {
+	position := h.latestPosition(number, bits)
 	if h.started && position < h.next {
 		return false
 	}

@@ -14,6 +14,7 @@ const (
 // fragmentKey names a fragmented message within one direction.
 type fragmentKey struct {
 	channel    int
+	depth      int // of a declared transport's layers
 	id         int64
 	unreliable bool
 }
@@ -33,6 +34,7 @@ type partial struct {
 	key          fragmentKey
 	count, total int
 	size         int // of the pieces so far
+	highest      int // of their numbers
 	pieces       map[int]piece
 	touched      time.Time
 	lease        lease
@@ -54,18 +56,24 @@ func (s *side) join(f fragment) (whole chunk, done bool) {
 		s.abandon(p, "a fragment contradicts the earlier ones")
 		p = s.partial(f)
 	}
-	p.count, p.touched = f.count, s.now
+	p.count = f.count
+	return s.addFragment(p, f, len(p.pieces)+1 == p.count)
+}
+
+// addFragment keeps a fragment, and returns the message if that completes it.
+func (s *side) addFragment(p *partial, f fragment, completes bool) (whole chunk, done bool) {
+	p.touched = s.now
 	p.size += f.size()
 	p.pieces[f.number] = piece{f.clone(), f.offset}
-	s.pool.grow(&p.lease, entryOverhead+len(f.data))
+	s.pool.grow(&p.lease, f.cost())
 	switch {
 	case p.size > s.pool.maxSize || p.lease.size > s.pool.maxSize+poolBytes:
 		s.forget(p)
 		s.lost("channel %d: a fragmented message is over the size limit of %d bytes", f.key.channel, s.pool.maxSize)
-	case len(p.pieces) == p.count:
+	case completes:
 		s.forget(p)
 		if whole, done = p.assemble(); !done {
-			s.lost("channel %d: a message of %d bytes is not filled exactly by its %d fragments", f.key.channel, p.total, p.count)
+			s.lost("channel %d: a message of %d bytes is not filled exactly by its %d fragments", f.key.channel, p.total, len(p.pieces))
 		}
 	}
 	return whole, done
@@ -91,6 +99,7 @@ func (p *partial) assemble() (chunk, bool) {
 			whole = chunk{data: append(whole.data, next.data...), missing: next.missing}
 		}
 	}
+	whole.label = pieces[0].label
 	return whole, p.total == 0 || p.total == whole.size()
 }
 

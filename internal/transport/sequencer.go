@@ -87,7 +87,24 @@ func (q *sequencer) giveUpBefore(limit int64) {
 // push takes a reliable packet.
 func (q *sequencer) push(sequence uint16, packet chunk) {
 	q.joinAt(int64(sequence))
-	position := q.locate(sequence)
+	q.place(q.locate(sequence), packet)
+}
+
+// pushUnbounded is push where the sender's window is not known. A gap is given up before its number could come round again.
+func (q *sequencer) pushUnbounded(number uint64, packet chunk) {
+	q.joinAt(int64(number & (1<<q.bits - 1)))
+	latest := q.next
+	if len(q.waiting) > 0 {
+		latest = q.waiting[len(q.waiting)-1].position + 1
+	}
+	position := nearest(number, q.bits, latest)
+	if half := int64(1) << (q.bits - 1); position-q.next >= half {
+		q.giveUpBefore(position - half + 1)
+	}
+	q.place(position, packet)
+}
+
+func (q *sequencer) place(position int64, packet chunk) {
 	switch {
 	case position < q.next:
 		if q.add(position) {
@@ -150,7 +167,7 @@ func (q *sequencer) keep(s *slot, packet chunk) chunk {
 	if q.lease.evict == nil {
 		q.lease.evict = q.evict
 	}
-	cost := entryOverhead + len(packet.data)
+	cost := packet.cost()
 	s.cost += cost
 	q.side.pool.grow(&q.lease, cost)
 	return packet.clone()

@@ -3,9 +3,11 @@ package transport
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pktool/pktool/internal/plural"
+	"github.com/pktool/pktool/internal/wire"
 )
 
 const noChannel = -1
@@ -14,15 +16,30 @@ const noChannel = -1
 type chunk struct {
 	data    []byte
 	missing int
-	label   *label // what a declared transport says of the bytes
+	label   *wire.Piece // what a declared transport says of the bytes; its Data is not used
 }
-
-type label struct{}
 
 // clone returns a chunk that outlives its packet.
 func (c chunk) clone() chunk {
 	c.data = bytes.Clone(c.data)
+	return c.labelled()
+}
+
+// labelled returns the chunk with a label of its own.
+func (c chunk) labelled() chunk {
+	if c.label != nil {
+		label := *c.label
+		label.Data, c.label = nil, &label
+	}
 	return c
+}
+
+// cost is what holding the chunk is charged, in bytes.
+func (c chunk) cost() int {
+	if c.label != nil {
+		return 3*entryOverhead + len(c.data)
+	}
+	return entryOverhead + len(c.data)
 }
 
 func (c chunk) size() int { return len(c.data) + c.missing }
@@ -90,7 +107,7 @@ func (s *side) message(channel int, c chunk) {
 }
 
 func (s *side) lost(format string, args ...any) {
-	s.sink.Lost(s.fromServer, plural.Sprintf(format, args...))
+	s.sink.Lost(s.fromServer, strings.TrimPrefix(plural.Sprintf(format, args...), "channel -1: "))
 }
 
 func (s *side) tooLarge(size uint64) {

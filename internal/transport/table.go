@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/schema/types"
 )
 
 // Row is all that is known of a built-in transport. Help, completion, the checker and the guesser read these.
@@ -86,6 +87,23 @@ func Find(spec string) *Row {
 func IsPlain(spec string) bool {
 	spec = strings.TrimSpace(spec)
 	return spec == "" || strings.EqualFold(spec, "udp")
+}
+
+// OverTCP reports whether a protocol's transport reads streams.
+func OverTCP(p *types.Protocol) bool {
+	if p.Declared != nil {
+		return p.Declared.Stream
+	}
+	row := Find(p.Transport)
+	return row != nil && row.Stream
+}
+
+// IsWritten reports whether a protocol's messages can be sent as they are, or after a length prefix.
+func IsWritten(p *types.Protocol) bool {
+	if p.Declared != nil {
+		return p.Declared.Stream && !p.Declared.Type.Has(types.Delivers)
+	}
+	return IsPlain(p.Transport) || OverTCP(p)
 }
 
 // DefaultMaxSize is the largest message, in bytes, unless [Options] say otherwise. It is ENet's own limit.

@@ -80,7 +80,11 @@ func KeyOf(list *types.Type) *types.Field {
 }
 
 // Reach returns some types and every type that they are made of, each once, the outer ones first.
-func Reach(from ...*types.Type) (found []*types.Type) {
+func Reach(from ...*types.Type) []*types.Type {
+	return reach(from, func(f *types.Field) []*types.Type { return []*types.Type{f.Type} })
+}
+
+func reach(from []*types.Type, inside func(*types.Field) []*types.Type) (found []*types.Type) {
 	seen := map[*types.Type]bool{}
 	add := func(t *types.Type) {
 		if t != nil && !seen[t] {
@@ -97,7 +101,9 @@ func Reach(from ...*types.Type) (found []*types.Type) {
 		add(t.Layer)
 		add(t.Elem)
 		for _, f := range t.Fields {
-			add(f.Type)
+			for _, inner := range inside(f) {
+				add(inner)
+			}
 		}
 		for _, part := range t.Parts {
 			add(part.Type)
@@ -133,3 +139,17 @@ func UnitName(t *types.Type) string {
 
 // Units returns a length of t with its unit, such as "1 item".
 func Units(t *types.Type, count int) string { return terminal.Plural(count, UnitName(t)) }
+
+// Layers is [Reach] for the types that a declared transport reads itself: it leaves out the insides of messages.
+func Layers(outer *types.Type) []*types.Type {
+	return reach([]*types.Type{outer}, func(f *types.Field) []*types.Type {
+		switch d := f.Deliver; {
+		case d == nil:
+			return []*types.Type{f.Type}
+		case d.As != nil && d.As.Has(types.Delivers):
+			return []*types.Type{d.Cut, d.As}
+		default:
+			return []*types.Type{d.Cut}
+		}
+	})
+}

@@ -46,9 +46,10 @@ type Context struct {
 	Channel    int // -1 when there is none
 	Connection int // which connection's entries in Tables to use
 	Baseline   Node
-	Variants   [][]byte // the side table, as JSON texts; only decoding reads it
-	Tables     *Tables  // nil forgets everything after each message
-	DryRun     bool     // leave Tables as they were
+	Variants   [][]byte    // the side table, as JSON texts; only decoding reads it
+	Tables     *Tables     // nil forgets everything after each message
+	Arguments  []types.Int // of a type that a declared transport delivers with parameters
+	DryRun     bool        // leave Tables as they were
 }
 
 // Codec is a compiled schema.

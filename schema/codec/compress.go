@@ -107,6 +107,10 @@ func (d *Decoder) readExpanded(t *types.Type, i int32, expanded []byte, at int) 
 		failure.Message = fmt.Sprintf("%s (at bit %d of the %s)", failure.Message, failure.Bit-8*first, where)
 	}
 	failure.Bit = at
+	if d.framing() && failure.Kind != bitio.Limit {
+		d.recoverInFrame(failure, i)
+		return
+	}
 	d.refail(failure)
 }
 

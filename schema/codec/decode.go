@@ -17,6 +17,7 @@ type Decoder struct {
 	exact      bool   // the region is measured in bits, so it has no spare ones
 	mirrored   bool   // buf holds a reversed region, so text cannot point into the message
 	trusting   bool
+	cutting    *wire.Cut // nil unless this is a layer of a transport
 	recovered  *bitio.Error
 	recoverAt  int32
 	expanders  map[string]*wire.Expander
@@ -50,6 +51,11 @@ func (d *Decoder) decodeBits(v *Value, t *types.Type, payload []byte, bits int, 
 	}
 	d.field(types.RootField, t)
 	d.finishRegion()
+	return d.verdict(v)
+}
+
+// verdict ends a message, and returns its error or else the first that was recovered from.
+func (d *Decoder) verdict(v *Value) *bitio.Error {
 	if err := d.end(); err != nil || d.recovered == nil {
 		return err
 	}
@@ -169,7 +175,7 @@ func (d *Decoder) fill(t *types.Type, i int32) {
 			d.set(i, types.NullType, 0)
 		}
 	case types.Sized:
-		d.sized(t, i, false)
+		d.sized(t, i, d.framing())
 	case types.Terminated:
 		d.terminated(t, i)
 	case types.Compressed:

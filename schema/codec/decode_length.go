@@ -33,7 +33,7 @@ func (d *Decoder) count(length types.Length, unit int) uint64 {
 // span is count for what has to fit in the region, and returns bits.
 func (d *Decoder) span(t *types.Type) int {
 	unit := t.UnitBits()
-	if count := d.count(t.Length, unit); d.r.NeedItems(count, unit) {
+	if count := d.count(t.Length, unit); d.needItems(count, unit) {
 		return int(count) * unit
 	}
 	return 0
@@ -52,7 +52,7 @@ func (d *Decoder) listOf(t *types.Type, i int32, isLayer bool) {
 		end += d.r.Pos()
 	} else if kind != types.Until && kind != types.UntilLast {
 		count = d.count(t.Length, 1)
-		if count > fewItems && d.r.NeedItems(count, int(min(f.Type.MinBits, 1<<40))) && count > uint64(d.limits.Values) && !isLayer {
+		if (count > fewItems || d.framing()) && d.needItems(count, int(min(f.Type.MinBits, 1<<40))) && count > uint64(d.limits.Values) && !isLayer {
 			d.failValues()
 		}
 	}
@@ -97,7 +97,7 @@ func (d *Decoder) terminator(length types.Length) bool {
 	before, mark, detached := d.r, d.out.mark(), len(d.detached)
 	i := d.field(types.TerminatorPart, length.Prefix)
 	// A long form that is cut short is no mark, as long as a short one would fit.
-	cut := int64(before.Left()) < length.Prefix.MinBits || before.Left() == 0
+	cut := int64(before.Left()) < length.Prefix.MinBits || before.Left() == 0 || d.framing() && before.Pos()+before.Left() == 8*d.out.size
 	if err := d.r.Failure(); err != nil && (err.Kind == bitio.Truncated && cut || err.Kind == bitio.Limit) {
 		d.within(types.TerminatorPart.Name)
 		return true
@@ -143,6 +143,7 @@ func (d *Decoder) sized(t *types.Type, i int32, recovers bool) {
 		return
 	}
 	before, mark, journal, recovered, detached := d.r, d.out.mark(), len(d.tables.journal), d.recovered, len(d.detached)
+	pieces := d.pieces()
 	if t.Reversed {
 		d.reversed(t.Elem, i, bits)
 	} else {
@@ -156,6 +157,7 @@ func (d *Decoder) sized(t *types.Type, i int32, recovers bool) {
 		d.recovered, d.recoverAt = err, i
 	}
 	d.tables.forget(journal)
+	d.dropPieces(pieces)
 	d.detached = d.detached[:detached]
 	d.r = before
 	d.out.cut(mark)

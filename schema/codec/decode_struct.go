@@ -101,6 +101,11 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 		d.set(i, types.NullType, 0)
 	case f.Let:
 		d.let(f, i)
+		if f.Restart && d.cutting != nil {
+			d.cutting.Restarts = true
+		}
+	case f.Deliver != nil && d.cutting != nil:
+		d.deliver(f.Deliver, i)
 	case s.old.Exists():
 		d.memberChange(s, f, i)
 	case wire.SkippedAsBits(f):

@@ -12,7 +12,7 @@ import (
 // flat reads a value into node i by its flat program, and reports whether it could. If not, it has read nothing.
 func (d *Decoder) flat(t *types.Type, i int32) bool {
 	p := d.complete.of(d.Codec, t)
-	if p == notFlat || d.plain || d.depth+p.depth > d.limits.Depth || p.order != d.r.Order() && d.r.Pos()%8 != 0 {
+	if p == notFlat || d.plain || d.cutting != nil && t.Has(types.Delivers) || d.depth+p.depth > d.limits.Depth || p.order != d.r.Order() && d.r.Pos()%8 != 0 {
 		return false
 	}
 	// Values that are left out still count towards the limit, so a message that might pass it is read whole.

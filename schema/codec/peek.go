@@ -13,7 +13,7 @@ func (m *machine) setAside(i int32) Node {
 // peek reads a value, and takes back everything but that value.
 func (d *Decoder) peek(t *types.Type, i int32) {
 	before, nodes, temp, journal := d.r, d.out.mark(), d.temp.mark(), len(d.tables.journal)
-	recovered, detached := d.recovered, len(d.detached)
+	recovered, detached, pieces := d.recovered, len(d.detached), d.pieces()
 	part := d.field(types.NativePart, t.Elem)
 	if d.failed() {
 		return
@@ -23,6 +23,7 @@ func (d *Decoder) peek(t *types.Type, i int32) {
 	d.r, d.recovered, d.detached = before, recovered, d.detached[:detached]
 	d.out.cut(nodes)
 	d.tables.undo(journal)
+	d.dropPieces(pieces)
 	d.copyInto(i, value)
 	d.temp.cut(temp)
 }

@@ -25,6 +25,8 @@ type Field struct {
 	Write *Expr // what an encoder writes; a decoder does not check it
 	From  *Expr // the baseline of the deltas in it
 
+	Deliver *Delivery
+
 	// Omitted is the part that holds the bits of a field whose type Omits it.
 	Omitted *Field
 
@@ -37,6 +39,8 @@ type Field struct {
 	World bool
 	// Despawn marks the hidden let of `delete $world[key]`.
 	Despawn bool
+	// Restart marks the hidden let of a restart statement.
+	Restart bool
 	// Shared says that another branch has a field of this name with another shape.
 	Shared bool
 	// Read says that an expression reads the field, and Opened that one reads inside it or stores it.

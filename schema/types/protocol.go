@@ -1,6 +1,9 @@
 package types
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Sender says which end of a connection sent a message.
 type Sender uint8
@@ -19,9 +22,10 @@ func (s Sender) String() string { return [...]string{"", "client", "server"}[s] 
 type Protocol struct {
 	Port           uint16
 	MTU            int
-	Transport      string // such as "enet(crc32)"
-	Prefix         *Type  // the length prefix of a tcp transport
-	Client, Server *Type  // the same type when the block names one root
+	Transport      string             // such as "enet(crc32)"
+	Prefix         *Type              // the length prefix of a tcp transport
+	Declared       *DeclaredTransport // nil for a transport whose reader is in Go
+	Client, Server *Type              // the same type when the block names one root
 }
 
 // Root returns the type of a sender's messages, or nil if the protocol does not say.
@@ -44,6 +48,19 @@ func (p *Protocol) Roots() []*Type {
 		return nil
 	}
 	return []*Type{p.Client, p.Server}
+}
+
+// Messages returns the roots, and the other types that a declared transport delivers messages as.
+func (p *Protocol) Messages() []*Type {
+	messages := p.Roots()
+	if p.Declared != nil {
+		for _, t := range p.Declared.Messages {
+			if !slices.Contains(messages, t) {
+				messages = append(messages, t)
+			}
+		}
+	}
+	return messages
 }
 
 // Schema is everything that a schema file and its imports declare.

@@ -140,6 +140,8 @@ const (
 	LooksBack                       // reads $previous or $index
 	HasVariants                     // has a variant or a run of them
 	ReadsChannel                    // reads $channel
+	Delivers                        // has a field with @deliver
+	Restarts                        // has a restart statement
 )
 
 // Has reports whether t has any of the traits.

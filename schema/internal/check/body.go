@@ -181,6 +181,11 @@ func (c *Checker) stmt(s *scope, w *syntax.Stmt) []*types.Stmt {
 		}
 	case syntax.StoreStmt:
 		c.storeStmt(s, w, stmt)
+	case syntax.RestartStmt:
+		stmt.Field = c.newField(&types.Field{
+			Name: "$restart", Role: types.Hidden, Slot: -1, Seq: stmt.Seq, Let: true, Restart: true, Type: types.BoolType,
+			Value: &types.Expr{Op: types.Const, Class: types.BoolClass, Int: types.Truth(true), Source: "true"},
+		})
 	default:
 		c.deleteStmt(s, w, stmt)
 	}
@@ -226,11 +231,14 @@ func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 		(fixedWidth.MatchString(name) || c.typeDecl(s, name) != nil || foreignTypes[strings.TrimSuffix(name, "_t")] != "" || name == "bool") {
 		c.fail(s, w.Type.Span, fmt.Sprintf("unknown type %s (the name comes first: `%[1]s %s`)", w.Type.Name, name))
 	}
-	attributes := c.attributes(s, w.Attributes, "clamp", "key", "local", "recover", "write")
+	attributes := c.attributes(s, w.Attributes, "clamp", "key", "local", "recover", "write", "deliver")
 	f := &types.Field{Type: c.typ(s, w.Type), Clamp: attributes["clamp"] != nil, Local: attributes["local"] != nil, Recover: attributes["recover"] != nil}
 	write := attributes["write"]
 	if w.Name.Text == "_" && w.Value == nil && write == nil {
 		f.Type = c.unchecked(s, w.Type.Span, f.Type)
+	}
+	if deliver := attributes["deliver"]; deliver != nil {
+		f.Deliver = c.delivery(s, w, f.Type, deliver)
 	}
 	c.declare(s, w.Name, stmt, f)
 	if f.Type.Omits || f.Type.Kind == types.Call && f.Type.Elem.Omits {
@@ -299,6 +307,10 @@ func (c *Checker) checkAttributes(s *scope, w *syntax.Stmt, f *types.Field, attr
 		c.fail(s, attributes["key"].Span, "a key is a number, an enum or text that is always in JSON")
 	case f.Recover && f.Type.Kind != types.Sized:
 		c.fail(s, attributes["recover"].Span, "@recover needs a sized field, so that decoding knows where to go on")
+	case f.Deliver != nil && (f.Role != types.Visible || f.Value != nil || f.Write != nil):
+		c.fail(s, attributes["deliver"].Span, "a delivered field is in JSON, and is not computed")
+	case f.Deliver != nil && f.Deliver.Cut != f.Type && f.Opened:
+		c.fail(s, attributes["deliver"].Span, f.Name+" is read only once it is delivered, so an expression here can use its size but not its value")
 	case f.Local && (f.Value != nil || f.From != nil):
 		c.fail(s, attributes["local"].Span, "a @local field is not on the wire, and cannot have a value")
 	case f.From != nil && !f.Type.Has(types.UsesBaseline):

@@ -76,6 +76,7 @@ type file struct {
 	ordered []*decl
 	imports map[string]*file
 	loading bool
+	private bool // a library that only the transport uses
 }
 
 type decl struct {
@@ -144,6 +145,7 @@ func (c *Checker) declarations() {
 	for _, f := range c.files {
 		for _, d := range f.ordered {
 			switch {
+			case f.private:
 			case !c.count(f.scope(), d.Span):
 				return
 			case d.Keyword == "const":

@@ -48,6 +48,8 @@ func fault(t *types.Type) string {
 	case t.Kind == types.List && t.Length.Kind >= types.ToEnd && t.Fields[0].Type.MaxBits == 0:
 		return "the items of " + t.Name + " take no bits, so the list would never end"
 	case t.Kind != types.Delta:
+	case t.Elem.Has(types.Delivers):
+		return t.Name + " has a @deliver, which a delta cannot have"
 	case t.Elem.Has(types.HasDelta):
 		return t.Name + " has a delta inside a delta; the outer one already covers every field"
 	case t.Elem.Has(types.UsesTables):
@@ -70,7 +72,7 @@ type use struct {
 
 func uses(t *types.Type) (list []use) {
 	passes := types.UsesBaseline | types.UsesTables | types.HasDelta | types.Greedy | types.Aligns | types.Pads | types.LooksBack |
-		types.HasVariants | types.ReadsChannel
+		types.HasVariants | types.ReadsChannel | types.Delivers | types.Restarts
 	if t.Declaration == "" {
 		passes |= types.Dynamic
 	}
@@ -158,6 +160,15 @@ func ownTraits(t *types.Type) (traits types.Traits) {
 		case stmt.Kind == types.AlignStmt:
 			traits |= types.Aligns
 		case f != nil:
+			if f.Restart {
+				traits |= types.Restarts
+			}
+			if f.Deliver != nil {
+				traits |= types.Delivers
+			}
+			if f.Deliver != nil && f.Deliver.Rest {
+				traits |= types.Greedy
+			}
 			traits |= exprTraits(f.Value) | exprTraits(f.From) | exprTraits(f.Write)
 			if f.Type.Kind == types.Pad && f.Role == types.Visible || f.Write != nil || f.Type.Kind == types.Peek {
 				traits |= types.Atomic

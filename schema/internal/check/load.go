@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/internal/spelling"
-	"github.com/pktool/pktool/internal/transport"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
@@ -219,15 +218,4 @@ func (c *Checker) root(s *scope, written *syntax.Type) *types.Type {
 	t := c.typ(s, written)
 	c.Schema.Named[t.Name] = t
 	return t
-}
-
-func (c *Checker) transport(s *scope, written *syntax.Type) {
-	protocol := &c.Schema.Protocol
-	protocol.Transport, protocol.Prefix = strings.ToLower(strings.Join(strings.Fields(s.source.Slice(written.Span)), "")), nil
-	if strings.EqualFold(written.Name, "tcp") && len(written.Args) == 1 && written.Args[0].AsType() != nil {
-		protocol.Prefix = c.integerType(s, written.Args[0].AsType(), "a length prefix")
-		protocol.Transport = "tcp(" + protocol.Prefix.Name + ")"
-	} else if _, _, err := transport.Parse(protocol.Transport); err != nil {
-		c.fail(s, written.Span, err.Error())
-	}
 }

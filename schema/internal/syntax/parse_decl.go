@@ -164,10 +164,26 @@ func (p *parser) member(hasType bool) Member {
 func (p *parser) attributes() (attributes []Attribute) {
 	for p.accept("@") {
 		attribute := Attribute{Name: p.name("an attribute's name")}
-		if p.is("(") {
+		if p.is("(") && attribute.Text == "deliver" {
+			p.bracketed(")", func() { attribute.Options = p.options() })
+		} else if p.is("(") {
 			p.bracketed(")", func() { attribute.Arg = p.argument() })
 		}
 		attributes = append(attributes, attribute)
 	}
 	return attributes
+}
+
+func (p *parser) options() (options []Option) {
+	for more := true; more && !p.is(")"); more = p.accept(",") {
+		option := Option{Name: p.name("an option, as in `order: seq`")}
+		p.expect(":")
+		if option.Text == "as" {
+			option.Type = p.typ()
+		} else {
+			option.Value = p.expr()
+		}
+		options = append(options, option)
+	}
+	return options
 }

@@ -53,7 +53,15 @@ type Member struct {
 // Attribute is an @name, with an argument if it has one.
 type Attribute struct {
 	Name
-	Arg *Expr
+	Arg     *Expr
+	Options []Option // of @deliver
+}
+
+// Option is a `name: value` of an attribute. That of `as` is a type.
+type Option struct {
+	Name
+	Value *Expr
+	Type  *Type
 }
 
 // Type is a named type with its arguments, or a list.
@@ -83,6 +91,7 @@ const (
 	PadStmt
 	StoreStmt
 	DeleteStmt
+	RestartStmt
 )
 
 // Stmt is a statement in a struct.

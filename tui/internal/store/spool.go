@@ -16,7 +16,7 @@ import (
 // spool is a temporary file for the messages that cannot be read back from their input. It is made on first use.
 //
 // A message is stored as little-endian numbers (its missing bytes, seconds, nanoseconds and whether it has a record),
-// then the record's type, baseline and variants with their lengths, then the payload.
+// then with their lengths its delivered type and arguments and the record's type, baseline and variants, then the payload.
 type spool struct {
 	mu     sync.Mutex
 	file   *os.File
@@ -45,11 +45,15 @@ func (s *spool) add(m *decode.Message) (offset int64, size uint32, err error) {
 	h := binary.LittleEndian.AppendUint64(s.header[:0], uint64(m.Missing))
 	h = binary.LittleEndian.AppendUint64(h, uint64(m.Time.Unix()))
 	h = append(binary.LittleEndian.AppendUint32(h, uint32(m.Time.Nanosecond())), 0)
-	if r := m.Record; r != nil {
-		h[spoolHeader-1] = 1
-		for _, part := range [][]byte{[]byte(r.Type), r.Baseline, r.Variants} {
+	put := func(parts ...[]byte) {
+		for _, part := range parts {
 			h = append(binary.LittleEndian.AppendUint32(h, uint32(len(part))), part...)
 		}
+	}
+	put([]byte(m.Delivered), []byte(m.Arguments))
+	if r := m.Record; r != nil {
+		h[spoolHeader-1] = 1
+		put([]byte(r.Type), r.Baseline, r.Variants)
 	}
 	s.header, offset, size = h, s.size, uint32(len(h)+len(m.Payload))
 	s.size += int64(size)
@@ -63,9 +67,6 @@ func unspool(stored []byte, m *decode.Message, record *decode.Record) {
 	m.Missing = int(binary.LittleEndian.Uint64(stored))
 	m.Time = time.Unix(int64(binary.LittleEndian.Uint64(stored[8:])), int64(binary.LittleEndian.Uint32(stored[16:]))).UTC()
 	m.Payload = stored[spoolHeader:]
-	if stored[spoolHeader-1] == 0 {
-		return
-	}
 	next := func() []byte {
 		end := 4 + int(binary.LittleEndian.Uint32(m.Payload))
 		part := m.Payload[4:end]
@@ -73,6 +74,10 @@ func unspool(stored []byte, m *decode.Message, record *decode.Record) {
 			return nil
 		}
 		return part
+	}
+	m.Delivered, m.Arguments = string(next()), string(next())
+	if stored[spoolHeader-1] == 0 {
+		return
 	}
 	*record = decode.Record{Type: string(next()), Baseline: next(), Variants: next(), HasPayload: true}
 	m.Record = record

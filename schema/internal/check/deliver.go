@@ -1,0 +1,149 @@
+package check
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/schema/internal/syntax"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// stepNames are the options of @deliver, by their Step.
+var stepNames = []string{"channel", "once", "join", "index", "count", "offset", "total", "last", "order", "first", "newest", "until"}
+
+// delivery checks the @deliver of a field of type t, before that field is declared.
+func (c *Checker) delivery(s *scope, w *syntax.Stmt, t *types.Type, attribute *syntax.Attribute) *types.Delivery {
+	d := &types.Delivery{Steps: map[types.Step]*types.Expr{}, Wraps: map[types.Step]int{}}
+	d.Cut, d.As = c.cutOut(s, w.Type.Span, t, "bytes")
+	d.Rest = d.As == t
+	if d.Rest && !endsStruct(s.body.written, w) {
+		c.fail(s, w.Type.Span, "a delivered field is bytes, is sized, or ends its struct, so that it can be cut out unread")
+	}
+	seen := map[string]bool{}
+	for _, option := range attribute.Options {
+		step := slices.Index(stepNames, option.Text)
+		switch {
+		case seen[option.Text]:
+			c.fail(s, option.Span, option.Text+" is given twice")
+		case option.Text == "as":
+			d.As = c.typ(s, option.Type)
+		case step < 0:
+			c.fail(s, option.Span, fmt.Sprintf("@deliver has no option %s%s; its options are as, %s",
+				option.Text, spelling.Suggest(option.Text, stepNames), strings.Join(stepNames, ", ")))
+		default:
+			c.step(s, d, types.Step(step), option.Value)
+		}
+		seen[option.Text] = true
+	}
+	if message := stepsFault(seen); message != "" {
+		c.fail(s, attribute.Span, message)
+	}
+	c.deliveredType(s, attribute.Span, d)
+	return d
+}
+
+// cutOut returns t with plain bytes or bits inside its wrappers, and the type that those replace, which is nil if t has no other.
+func (c *Checker) cutOut(s *scope, at syntax.Span, t *types.Type, plain string) (cut, inner *types.Type) {
+	switch t.Kind {
+	case types.Invalid, types.Bytes, types.Bitstring:
+		return t, nil
+	case types.Sized, types.Via, types.Compressed:
+		if plain = "bytes"; t.Kind == types.Sized && t.Width == 1 {
+			plain = "bitstring"
+		}
+		wrapper := *t
+		wrapper.Elem, inner = c.cutOut(s, at, t.Elem, plain)
+		cut = c.register(s, at, &wrapper)
+		wrapper.Order = t.Order
+		return cut, inner
+	}
+	return c.builtin(s, &syntax.Type{Span: at, Name: plain, Args: []*syntax.Expr{{Span: at, Kind: syntax.Rest}}}), t
+}
+
+// endsStruct reports whether no field follows a statement, in its own branch or after that.
+func endsStruct(body []*syntax.Stmt, last *syntax.Stmt) bool {
+	for _, stmt := range slices.Backward(body) {
+		if stmt == last || slices.ContainsFunc(stmt.Arms, func(arm syntax.Arm) bool { return endsStruct(arm.Body, last) }) {
+			return true
+		}
+		if stmt.Kind == syntax.FieldStmt || len(fieldNames([]*syntax.Stmt{stmt}, map[string]bool{})) > 0 && stmt.Arms != nil {
+			return false
+		}
+	}
+	return false
+}
+
+func (c *Checker) step(s *scope, d *types.Delivery, step types.Step, written *syntax.Expr) {
+	class := types.IntClass
+	if step == types.StepLast || step == types.StepUntil {
+		class = types.BoolClass
+	}
+	e := c.typed(s, written, class)
+	d.Steps[step] = e
+	if step != types.StepOnce && step != types.StepOrder && step != types.StepNewest || e == invalid || e.Op == types.Absent {
+		return
+	}
+	if shape := c.widest(e.Types); shape != nil {
+		span := shape.Max.Uint64() - shape.Min.Uint64()
+		if d.Wraps[step] = bits.Len64(span); span&(span+1) == 0 && d.Wraps[step] >= 2 && !slices.Contains(e.Types, types.IntType) {
+			return
+		}
+	}
+	c.fail(s, written.Span, fmt.Sprintf("%s wraps at its type's width, and %s has none: write it as in u16(%[2]s)", stepNames[step], e.Source))
+}
+
+// stepsFault says why some options of @deliver do not go together, or returns "".
+func stepsFault(has map[string]bool) string {
+	byIndex := has["index"] && has["count"] != has["last"] && !has["offset"] && !has["total"]
+	byOffset := has["offset"] && has["total"] != has["last"] && !has["index"] && !has["count"]
+	joins := has["join"] || has["index"] || has["count"] || has["offset"] || has["total"] || has["last"]
+	switch {
+	case joins && !byIndex && !byOffset:
+		return "fragments are joined by index with count or last, or by offset with total or last"
+	case has["first"] && !has["order"]:
+		return "first is the first number of order, so it needs that"
+	}
+	return ""
+}
+
+// deliveredType separates the type that a field is delivered as from its arguments, whose values travel with the bytes.
+func (c *Checker) deliveredType(s *scope, at syntax.Span, d *types.Delivery) {
+	if d.As == nil || d.As.Kind == types.Invalid {
+		d.As = nil
+		return
+	}
+	if d.As.Kind == types.Call {
+		d.Args = d.As.Args
+		d.As = c.withArguments(s, at, d.As)
+	}
+	c.later = append(c.later, func() {
+		t := d.As
+		if t.Kind == types.Call {
+			t = t.Elem
+		}
+		if t.Has(types.Dynamic) {
+			c.fail(s, at, "what is delivered is read later, so "+t.Name+" cannot use a value from here: declare a struct that takes it as a parameter")
+		}
+	})
+}
+
+// withArguments returns a call that takes its arguments from a message's context.
+func (c *Checker) withArguments(s *scope, at syntax.Span, call *types.Type) *types.Type {
+	key := "delivered " + call.Name
+	root := &types.Type{Kind: types.Call, Name: call.Name, Elem: call.Elem}
+	for slot, arg := range call.Args {
+		if arg.Class != types.IntClass && arg.Class != types.BoolClass {
+			c.fail(s, at, fmt.Sprintf("the arguments of what is delivered are integers, enums or bools, and %s is %s", arg.Source, arg.Class))
+		}
+		root.Args = append(root.Args, &types.Expr{
+			Op: types.Meta, Text: "$argument", Slot: slot, Class: arg.Class, Types: arg.Types, Source: call.Elem.Params[slot].Source, Cost: 1,
+		})
+	}
+	if c.interned[key] == nil {
+		c.interned[key] = c.register(s, at, root)
+	}
+	return c.interned[key]
+}
