@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pktool/pktool/internal/transport"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -62,13 +64,22 @@ func TestFaults(t *testing.T) {
 		"const L = [1, 2]\nstruct A { a u8 = L[2] }":                                        "2:21: L has no item 2: its length is 2",
 		"table T [u8, u8]u8\ntable U [u8, u8]cstring\nstruct A { k u8; store T[k] = U[k] }": "3:31: U[k] has other keys or another type than T[k]",
 		"table T A\nstruct A { x bytes(T.y); y u8 }":                                        "2:22: T has the type A, whose field y is not declared yet: pass it as a parameter, as in `struct A(old)`",
-		"struct A { x uint32 }":                                                             "1:14: unknown type uint32 (did you mean u32?)",
-		"struct A { u8 x }":                                                                 "1:15: unknown type x (the name comes first: `x u8`)",
-		"struct A { x: u8 }":                                                                "1:13: expected a type, found : (a field is a name and then a type, as in `health u8`)",
-		"struct A { x u8[3] }":                                                              "1:16: expected a new line or ;, found [ (a list's length comes first, as in [3]u8)",
-		"struct A { x u8 /* a */ }":                                                         "1:17: expected a new line or ;, found / (a comment starts with //)",
-		"struct A { x [until u8 = 300]u8 }":                                                 "1:26: 300 is outside u8",
-		"struct I { let i = $index }\ntype A = delta<[2]I>":                                 "2:10: delta<[2]I> reads $index or $previous, which a delta cannot do, since its items move",
+		"struct A { m u8 @deliver; n u8 }":                                                  "1:14: a delivered field is bytes, is sized, or ends its struct, so that it can be cut out unread",
+		"struct A { n u8; m u8 @deliver(oder: n) }":                                         "1:32: @deliver has no option oder (did you mean order?); its options are as, channel, once, join, index, count, offset, total, last, order, first, newest, until",
+		"struct A { n u8; m u8 @deliver(order: n + 1) }":                                    "1:39: order wraps at its type's width, and n + 1 has none: write it as in u16(n + 1)",
+		"struct A { n u8; m u8 @deliver(join: n, index: n) }":                               "1:24: fragments are joined by index with count or last, or by offset with total or last",
+		"struct A { n u8; m [n]u8 @deliver }":                                               "1:27: what is delivered is read later, so [n]u8 cannot use a value from here: declare a struct that takes it as a parameter",
+		"struct M { k u8 }\nstruct A { m sized<M>(1) @deliver; let k = m.k }":               "2:27: m is read only once it is delivered, so an expression here can use its size but not its value",
+		"protocol { transport A }\nstruct A { m u8 }":                                       "1:22: A has no field with @deliver, so it is no transport: for datagrams that are messages write `root A`, and for TCP `stream(A)`",
+		"protocol { transport stream(A) }\nstruct A { m bytes(...) }":                       "1:22: A reads to the end of its region, and a stream has no end: give each `...`, `if more` and delivered field a length",
+		"protocol { transport A }\ntable T u8\nstruct M { k u8 = T }\nstruct A { k u8; store T = k; m M @deliver }": "1:22: the table T is used both by A and by its messages, which are read later: pass its value as an argument",
+		"struct A { x uint32 }":                             "1:14: unknown type uint32 (did you mean u32?)",
+		"struct A { u8 x }":                                 "1:15: unknown type x (the name comes first: `x u8`)",
+		"struct A { x: u8 }":                                "1:13: expected a type, found : (a field is a name and then a type, as in `health u8`)",
+		"struct A { x u8[3] }":                              "1:16: expected a new line or ;, found [ (a list's length comes first, as in [3]u8)",
+		"struct A { x u8 /* a */ }":                         "1:17: expected a new line or ;, found / (a comment starts with //)",
+		"struct A { x [until u8 = 300]u8 }":                 "1:26: 300 is outside u8",
+		"struct I { let i = $index }\ntype A = delta<[2]I>": "2:10: delta<[2]I> reads $index or $previous, which a delta cannot do, since its items move",
 		"struct B(n) { if n > 0 { a u8 } }\nunion U(k, n) { b B(n) }\nstruct A { n u8 = size(u); u U(0, n) }": "3:28: this depends on n, which is derived from what is written later: a cycle" + useWrite,
 		"struct A { x u65 }":                                  "1:14: the integers are u1 to u64 and i2 to i64",
 		"struct A { x u12be }":                                "1:14: only whole bytes have a byte order",
@@ -105,7 +116,7 @@ func TestFaults(t *testing.T) {
 		"table T [u8]u8\nstruct A { a u8 from T[0] }":         "2:22: from names a baseline, but u8 has no delta that uses one",
 		"table T [u8]u8\nstruct A { store T[1, 2] = 3 }":      "2:18: T takes 1 key, not 2",
 		"protocol { port 70000 }":                             "1:17: a port is from 1 to 65535, not 70000",
-		"protocol { transport enat }":                         "1:22: unknown transport enat (did you mean enet?); the transports are udp, tcp(u16), enet, enet(crc32), enet(zlib), enet(zstd), litenetlib, utp",
+		"protocol { transport enat }":                         "1:22: unknown transport enat (did you mean enet?); the transports are " + strings.Join(transport.Forms(), ", ") + ", or a type that has a @deliver",
 	} {
 		assert.Equal(t, want, firstLine(source), source)
 	}

@@ -20,10 +20,12 @@ type account struct {
 }
 
 var accounts = map[string]account{
-	"Schema":    {compared: "Protocol Declared Named Components", follows: "Types Fields", harmless: "Libraries"},
-	"Protocol":  {compared: "Port Transport Prefix Client Server", harmless: "MTU"},
-	"Declared":  {compared: "Name Type"},
-	"Component": {compared: "Name Number ByteSpan Type"},
+	"Schema":            {compared: "Protocol Declared Named Components", follows: "Types Fields", harmless: "Libraries"},
+	"Protocol":          {compared: "Port Transport Prefix Declared Client Server", harmless: "MTU"},
+	"DeclaredTransport": {compared: "Type Stream", follows: "Messages"},
+	"Delivery":          {compared: "As Args Steps Wraps", follows: "Cut Rest"},
+	"Declared":          {compared: "Name Type"},
+	"Component":         {compared: "Name Number ByteSpan Type"},
 	"Type": {
 		compared: "Kind Order Width Signed Swapped Reversed Min Max Quantizer Step Offset Decimal " +
 			"Encoding Algorithm Length Elem Args Members Open Fields Body Inline Omits Key " +
@@ -34,7 +36,7 @@ var accounts = map[string]account{
 	"Length": {compared: "Kind Prefix Count Last"},
 	"Member": {compared: "Name Value"},
 	"Field": {
-		compared: "Name Role Type Value From Let Clamp Local Given Write Typed",
+		compared: "Name Role Type Value From Let Clamp Local Given Write Typed Deliver Restart",
 		follows:  "Slot Seq Omitted Shared Read Opened Written World",
 		harmless: "ID Recover Despawn", // Recover matters only to a message that fails, and Despawn only to `pktool world`
 	},

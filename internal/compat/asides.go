@@ -10,7 +10,7 @@ import (
 func onlyComputes(s *types.Stmt) bool {
 	only := true
 	types.Walk([]*types.Stmt{s}, func(inner *types.Stmt) {
-		isFree := inner.Kind == types.FieldStmt && (inner.Field.Let || inner.Field.Local)
+		isFree := inner.Kind == types.FieldStmt && (inner.Field.Let && !inner.Field.Restart || inner.Field.Local)
 		only = only && (isFree || inner.Kind == types.CheckStmt || inner.Kind == types.IfStmt)
 	})
 	return only

@@ -6,7 +6,6 @@
 package compat
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -214,11 +213,7 @@ func (c *comparison) protocol(before, after *types.Protocol) {
 	if before.Port != after.Port && before.Port != 0 && after.Port != 0 {
 		c.notes("protocol", "the port was %d and is now %d", before.Port, after.Port)
 	}
-	if was, is := cmp.Or(before.Transport, "udp"), cmp.Or(after.Transport, "udp"); before.Prefix != nil && after.Prefix != nil {
-		c.types("protocol.transport", pair{before: before.Prefix, after: after.Prefix})
-	} else if was != is {
-		c.breaks("protocol", "the transport was %s and is now %s", was, is)
-	}
+	c.transport(before, after)
 	for _, from := range []types.Sender{types.Client, types.Server} {
 		switch was, is := before.Root(from), after.Root(from); {
 		case was == nil:

@@ -61,7 +61,7 @@ func (c *comparison) sameOperator(was, is *types.Expr) bool {
 	case types.Param:
 		return was.Slot == is.Slot && c.owners.has(was.Owner, is.Owner)
 	case types.Meta:
-		return was.Text == is.Text && (was.Text != "$previous" || c.owners.has(was.Types[0], is.Types[0]))
+		return was.Text == is.Text && was.Slot == is.Slot && (was.Text != "$previous" || c.owners.has(was.Types[0], is.Types[0]))
 	case types.Index:
 		return (was.Text == "") == (is.Text == "") && (was.Text == "" || c.fields.has(was.Types[0].Key, is.Types[0].Key))
 	case types.Lookup:

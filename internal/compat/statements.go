@@ -79,6 +79,7 @@ func (c *comparison) field(in scope, was, is *types.Field) {
 	}
 	c.types(path, pair{was.Type, is.Type, in.place})
 	c.write(in, was, is)
+	c.delivery(path, was.Deliver, is.Deliver)
 	c.differ(path, "its baseline", was.From, is.From)
 	if is.Value != nil || in.delta != noDelta { // a delta's zero value has the constants and the derived fields
 		c.differ(path, "its value", was.Value, is.Value)

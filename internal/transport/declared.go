@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/codec"
@@ -60,6 +61,7 @@ type declared struct {
 	*declaredFormat
 	sides     sides
 	lanes     [2]lanes
+	swept     time.Time
 	number    int     // in the tables
 	used      bool    // a packet has been read
 	fromStart bool    // a restart was captured, so numbering begins at its first
@@ -74,7 +76,21 @@ func newDeclared(f *declaredFormat) *declared {
 // enter begins the work on a packet, and returns the index of its sender.
 func (c *declared) enter(packet *Packet, fromServer bool, sink Sink) int {
 	c.credit = min(c.credit+creditPerByte*(len(packet.Payload)+1), c.mostCredit())
-	return c.sides.enter(sink, packet.Time, fromServer)
+	from := c.sides.enter(sink, packet.Time, fromServer)
+	if c.sides[from].waited(c.swept, ackedPatience) { // a channel that has gone quiet still gives up on its gaps
+		c.swept = packet.Time
+		c.eachLane((*lane).stopWaiting)
+	}
+	return from
+}
+
+// eachLane visits the lanes of both sides. What one lets go of may open deeper ones, which come later.
+func (c *declared) eachLane(visit func(*lane)) {
+	for from := range c.lanes {
+		for at := 0; at < len(c.lanes[from]); at++ { //nolint:intrange // the list grows
+			visit(c.lanes[from][at])
+		}
+	}
 }
 
 func (c *declared) context(from, channel int, arguments []types.Int) codec.Context {
@@ -107,7 +123,7 @@ func (c *declared) read(from, depth int, t *types.Type, data []byte, ctx codec.C
 	r := &c.readings[depth]
 	r.cut.Frame, r.cut.Trusting = false, false
 	if err := c.decoder.Cut(&r.value, t, data, &ctx, &r.cut); err != nil {
-		c.sides[from].lost("a %s cannot be read: %v", t.Name, err)
+		c.sides[from].lost("%s cannot be read: %v", t.Name, err)
 		return nil
 	}
 	return &r.cut
@@ -125,6 +141,7 @@ func (c *declared) takeAll(from, depth int, cut *wire.Cut) {
 // take puts a piece through the steps that its options ask for.
 func (c *declared) take(from, depth int, p *wire.Piece) {
 	s, whole := &c.sides[from], chunk{data: p.Data, label: p}
+	s.pieces++
 	if !p.Value(types.StepChannel).Within(types.Int{}, types.Signed(math.MaxInt32)) {
 		s.lost("a channel is from 0 to %d, and not %s", math.MaxInt32, p.Value(types.StepChannel))
 		return
@@ -217,13 +234,8 @@ func listOf(numbers []types.Int) string {
 
 func (c *declared) Close(sink Sink) {
 	c.sides.use(sink)
-	for from := range c.lanes {
-		// What a lane lets go of may open deeper ones, which come later in the list.
-		for at := 0; at < len(c.lanes[from]); at++ { //nolint:intrange // the list grows
-			c.lanes[from][at].close()
-		}
-		c.pool.channels -= laneWeight * len(c.lanes[from])
-	}
+	c.eachLane((*lane).close)
+	c.pool.channels -= laneWeight * (len(c.lanes[0]) + len(c.lanes[1]))
 	c.sides.close()
 	c.connections++
 	c.lanes, c.number, c.used, c.fromStart, c.greeting = [2]lanes{}, c.connections, false, false, [2]bool{}

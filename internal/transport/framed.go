@@ -106,13 +106,13 @@ func (c *framed) cutAll(from int, data []byte) (rest []byte) {
 		case size > 0:
 			data, f.need, f.effort = data[size:], 0, 0
 		case need > c.pool.maxSize:
-			s.lost("a %s of %d bytes or more is over the size limit of %d", c.Type.Name, need, c.pool.maxSize)
+			s.lost("a frame of %d bytes or more is over the size limit of %d", need, c.pool.maxSize)
 			c.lose(f, len(data))
 			return nil
 		case need > 0:
 			f.need, f.effort = need, f.effort+len(window)
 		default:
-			s.lost("a %s cannot be read: %v", c.Type.Name, err)
+			s.lost("%s cannot be read: %v", c.Type.Name, err)
 			c.lose(f, len(data))
 			return nil
 		}
@@ -143,7 +143,7 @@ func (c *framed) cutOne(from int, data []byte) (size, need int, failure *bitio.E
 	case !delivers:
 		c.sides[from].message(noChannel, chunk{data: data[:size]})
 	case failure != nil:
-		c.sides[from].lost("a %s cannot be read: %v", c.Type.Name, failure)
+		c.sides[from].lost("%s cannot be read: %v", c.Type.Name, failure)
 		for _, l := range c.lanes[from] {
 			l.spoiled = l.spoiled || l.run.label != nil
 		}
@@ -165,7 +165,7 @@ func (c *framed) end(from int) {
 	c.cutHeld(from)
 	f, s := &c.streams[from], &c.sides[from]
 	if len(f.held) > 0 {
-		s.lost("the stream ends after %d bytes of a %s", len(f.held), c.Type.Name)
+		s.lost("the stream ends after %d bytes of a frame", len(f.held))
 	} else if f.skipped > 0 {
 		s.lost("%d bytes of the stream were skipped, since no frame is known to start in them", f.skipped)
 	}

@@ -36,6 +36,7 @@ type partial struct {
 	size         int // of the pieces so far
 	highest      int // of their numbers
 	pieces       map[int]piece
+	latest       int64 // the count of its side's pieces at its last one
 	touched      time.Time
 	lease        lease
 }

@@ -20,6 +20,11 @@ func (s *side) joinPiece(key fragmentKey, c chunk) (whole chunk, done bool) {
 		}
 		return chunk{}, false
 	}
+	if bits := wrapOf(c.label, types.StepJoin); bits > 0 {
+		if old := s.findPartial(key); old != nil && s.pieces-old.latest > 1<<(bits-1) {
+			s.abandon(old, "its number may have come round again")
+		}
+	}
 	if f.number == 0 && f.count == 1 && s.findPartial(key) == nil {
 		return c, true
 	}
@@ -33,6 +38,7 @@ func (s *side) joinPiece(key fragmentKey, c chunk) (whole chunk, done bool) {
 		s.abandon(p, "a fragment contradicts the earlier ones")
 		p = s.partial(f)
 	}
+	p.latest = s.pieces
 	p.count, p.total, p.highest = max(p.count, f.count), max(p.total, f.total), max(p.highest, f.number)
 	return s.addFragment(p, f, len(p.pieces)+1 == p.count || p.total > 0 && p.size+f.size() >= p.total)
 }

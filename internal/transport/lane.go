@@ -93,6 +93,7 @@ func (l *lane) take(whole chunk, fromStart bool) {
 		ahead := nearest(number, l.order.bits, first) - first
 		if l.begun = p.Has(types.StepFirst) && ahead >= 0 && (fromStart || ahead < nearFirst); l.begun {
 			l.order.start(first)
+			l.order.tentative = !fromStart
 		}
 	}
 	l.order.pushUnbounded(number, whole)
@@ -156,6 +157,13 @@ func (l *lane) endRun() (whole chunk, spoiled bool) {
 	l.run, l.spoiled = chunk{}, false
 	l.side.pool.shrink(&l.lease, l.lease.size)
 	return whole, spoiled
+}
+
+// stopWaiting gives up on the gaps whose time is over.
+func (l *lane) stopWaiting() {
+	if l.order != nil {
+		l.order.drain(false)
+	}
 }
 
 // close delivers what waits behind gaps, and reports what is unfinished.

@@ -36,6 +36,7 @@ type sequencer struct {
 	side      *side
 	channel   int
 	unordered bool // deliver at once, and only watch for gaps
+	tentative bool // the capture may have begun after next, so that packet is not waited for long
 	broken    bool // the next delivery is afterGap
 	deliver   func(packet chunk, position int64, how arrival)
 
@@ -189,7 +190,7 @@ func (q *sequencer) drain(force bool) {
 		s := q.waiting[0]
 		if s.position > q.next || !s.arrived {
 			patience := resendPatience
-			if s.position == q.next && s.acked {
+			if s.position == q.next && s.acked || q.tentative {
 				patience = ackedPatience
 			}
 			if !force && q.lease.size <= maxWaiting && !q.side.waited(s.since, patience) {
@@ -231,6 +232,7 @@ func (q *sequencer) pass(packet chunk) {
 		how, q.broken = afterGap, false
 		q.reportMissed()
 	}
+	q.tentative = false
 	q.next++
 	q.deliver(packet, q.next-1, how)
 }

@@ -59,6 +59,7 @@ type side struct {
 	heard      bool // the capture has packets of this direction
 	evicted    int  // bytes that the pool took back and that are not reported yet
 	partials   []*partial
+	pieces     int64 // that a declared transport has taken
 }
 
 // sides are both directions of a connection, the client's first.

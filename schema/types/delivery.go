@@ -28,8 +28,8 @@ type Delivery struct {
 	As   *Type
 	Args []*Expr
 
-	Steps map[Step]*Expr
-	Wraps map[Step]int // the bits of the numbers that wrap
+	Steps [StepUntil + 1]*Expr // nil for an option that is left out
+	Wraps [StepUntil + 1]int   // the bits of the numbers that wrap
 }
 
 // DeclaredTransport is a transport that a schema says in its own language.

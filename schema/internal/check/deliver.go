@@ -16,7 +16,7 @@ var stepNames = []string{"channel", "once", "join", "index", "count", "offset", 
 
 // delivery checks the @deliver of a field of type t, before that field is declared.
 func (c *Checker) delivery(s *scope, w *syntax.Stmt, t *types.Type, attribute *syntax.Attribute) *types.Delivery {
-	d := &types.Delivery{Steps: map[types.Step]*types.Expr{}, Wraps: map[types.Step]int{}}
+	d := &types.Delivery{}
 	d.Cut, d.As = c.cutOut(s, w.Type.Span, t, "bytes")
 	d.Rest = d.As == t
 	if d.Rest && !endsStruct(s.body.written, w) {
@@ -83,16 +83,26 @@ func (c *Checker) step(s *scope, d *types.Delivery, step types.Step, written *sy
 	}
 	e := c.typed(s, written, class)
 	d.Steps[step] = e
-	if step != types.StepOnce && step != types.StepOrder && step != types.StepNewest || e == invalid || e.Op == types.Absent {
+	counts := step == types.StepOnce || step == types.StepOrder || step == types.StepNewest
+	if !counts && step != types.StepJoin || e == invalid || e.Op == types.Absent {
 		return
 	}
-	if shape := c.widest(e.Types); shape != nil {
-		span := shape.Max.Uint64() - shape.Min.Uint64()
-		if d.Wraps[step] = bits.Len64(span); span&(span+1) == 0 && d.Wraps[step] >= 2 && !slices.Contains(e.Types, types.IntType) {
-			return
-		}
+	d.Wraps[step] = c.wrapWidth(e)
+	if counts && d.Wraps[step] < 2 {
+		c.fail(s, written.Span, fmt.Sprintf("%s wraps at its type's width, and %s has none: write it as in u16(%[2]s)", stepNames[step], e.Source))
 	}
-	c.fail(s, written.Span, fmt.Sprintf("%s wraps at its type's width, and %s has none: write it as in u16(%[2]s)", stepNames[step], e.Source))
+}
+
+// wrapWidth returns the bits of a number whose type takes every pattern of them, or 0.
+func (c *Checker) wrapWidth(e *types.Expr) int {
+	shape := c.widest(e.Types)
+	if shape == nil || slices.Contains(e.Types, types.IntType) {
+		return 0
+	}
+	if span := shape.Max.Uint64() - shape.Min.Uint64(); span&(span+1) == 0 {
+		return bits.Len64(span)
+	}
+	return 0
 }
 
 // stepsFault says why some options of @deliver do not go together, or returns "".
@@ -103,6 +113,8 @@ func stepsFault(has map[string]bool) string {
 	switch {
 	case joins && !byIndex && !byOffset:
 		return "fragments are joined by index with count or last, or by offset with total or last"
+	case joins && !has["join"]:
+		return "fragments need join, the number that those of one message share; if there is none write `join: 0`"
 	case has["first"] && !has["order"]:
 		return "first is the first number of order, so it needs that"
 	}
