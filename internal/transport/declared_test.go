@@ -172,29 +172,6 @@ func (l *losses) Message(transport.Message) { l.messages++ }
 
 func (l *losses) Lost(_ bool, reason string) { l.first = cmp.Or(l.first, reason) }
 
-// BenchmarkDeclared reads the same reliable ENet datagrams with the reader in Go, and with a schema.
-func BenchmarkDeclared(b *testing.B) {
-	const source = `bits msb
-struct D { peer u16; time u16; commands [...]Command }
-struct Command { kind u8; channel u8; seq u16; data bytes(u16) @deliver(channel: channel, order: seq) }`
-	enet, err := transport.New("enet", transport.Options{})
-	require.NoError(b, err)
-	for name, connect := range map[string]func() transport.Connection{
-		"enet": enet.Connect, "schema": func() transport.Connection { return connect(b, source, 0) },
-	} {
-		b.Run(name, func(b *testing.B) {
-			connection, sink := connect(), new(losses)
-			p := &transport.Packet{Payload: append(fixture.Unhex(b, "8000 0000 86000000 0064"), make([]byte, 100)...)}
-			b.ReportAllocs()
-			for n := 0; b.Loop(); n++ {
-				binary.BigEndian.PutUint16(p.Payload[6:], uint16(n))
-				connection.Packet(p, false, sink)
-			}
-			require.Equal(b, b.N, sink.messages)
-		})
-	}
-}
-
 func BenchmarkAFrameThatComesAByteAtATime(b *testing.B) {
 	for _, size := range []int{1 << 14, 1 << 16, 1 << 18} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
