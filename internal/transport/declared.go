@@ -59,13 +59,12 @@ func (f *declaredFormat) mostCredit() int { return 4*f.pool.maxSize + 4*poolByte
 // declared follows a connection of a transport that a schema declares.
 type declared struct {
 	*declaredFormat
-	sides     sides
-	lanes     [2]lanes
-	swept     time.Time
-	number    int     // in the tables
-	used      bool    // a packet has been read
-	fromStart bool    // a restart was captured, so numbering begins at its first
-	greeting  [2]bool // the side has sent nothing but restarts since the connection began
+	sides    sides
+	lanes    [2]lanes
+	swept    time.Time
+	number   int     // in the tables
+	used     bool    // a packet has been read
+	greeting [2]bool // the side has sent nothing but restarts since the connection began
 }
 
 func newDeclared(f *declaredFormat) *declared {
@@ -93,6 +92,11 @@ func (c *declared) eachLane(visit func(*lane)) {
 	}
 }
 
+// begins notes whether the capture is known to have the connection's start.
+func (c *declared) begins(captured bool) {
+	c.sides[0].fromStart, c.sides[1].fromStart = captured, captured
+}
+
 func (c *declared) context(from, channel int, arguments []types.Int) codec.Context {
 	return codec.Context{From: types.Client + types.Sender(from), Channel: channel, Connection: c.number, Tables: &c.tables, Arguments: arguments}
 }
@@ -110,7 +114,8 @@ func (c *declared) Packet(packet *Packet, fromServer bool, sink Sink) {
 			sink.Restart()
 			cut = c.read(from, 0, c.Type, packet.Payload, c.context(from, noChannel, nil)) // into the new connection's tables
 		}
-		c.fromStart, c.greeting = true, [2]bool{true, true}
+		c.begins(true)
+		c.greeting = [2]bool{true, true}
 	}
 	if cut != nil {
 		c.used, c.greeting[from] = true, cut.Restarts
@@ -161,7 +166,8 @@ func (c *declared) take(from, depth int, p *wire.Piece) {
 	if !p.Has(types.StepOrder) && !p.Has(types.StepNewest) && !p.Has(types.StepUntil) {
 		c.deliver(from, depth, whole)
 	} else if l := c.lane(from, depth, p); l != nil {
-		l.take(whole, c.fromStart)
+		l.take(whole)
+		c.begins(c.sides[0].fromStart || c.sides[1].fromStart)
 	}
 }
 
@@ -238,5 +244,6 @@ func (c *declared) Close(sink Sink) {
 	c.pool.channels -= laneWeight * (len(c.lanes[0]) + len(c.lanes[1]))
 	c.sides.close()
 	c.connections++
-	c.lanes, c.number, c.used, c.fromStart, c.greeting = [2]lanes{}, c.connections, false, false, [2]bool{}
+	c.lanes, c.number, c.used, c.greeting = [2]lanes{}, c.connections, false, [2]bool{}
+	c.begins(false)
 }

@@ -109,6 +109,10 @@ func TestDeclared(t *testing.T) {
 			"a frame that fails its check", "struct F { m bytes(u8) @deliver; c u8 = bytesum(m) }", "010102 010202",
 			"lost: F cannot be read: c: bit 16: is 0x2, but bytesum(m) is 0x1|02",
 		},
+		{
+			"a frame that fails stores nothing", "table N u8\nstruct F { k u8; check k < 9; m bytes(N ?? 1) @deliver; store N = 1 }", "09aa 01bb",
+			"lost: F cannot be read: bit 8: check k < 9 fails (k is 9)|bb",
+		},
 		{"an incomplete frame stores nothing", "table N u8\nstruct F { let n = (N ?? 0) + 1; store N = n; b bytes(n) }", "aa bb bb cc cc cc", "aa|bbbb|cccccc"},
 	} {
 		var packets [][]byte
@@ -119,11 +123,17 @@ func TestDeclared(t *testing.T) {
 	}
 }
 
-func TestTheFirstNumberIsNotWaitedForLong(t *testing.T) {
-	connection, got := connect(t, ordered, 0), events{}
-	connection.Packet(&transport.Packet{Time: time.Unix(10, 0), Payload: []byte{0xff, 0xbb}}, false, &got)
-	connection.Packet(&transport.Packet{Time: time.Unix(12, 0), Payload: []byte{0xfe, 0xcc}}, true, &got)
-	assert.Equal(t, events{"lost: a gap: reliable packet 254 is not in the capture", "bb", "cc"}, got)
+func TestTheFirstNumberIsWaitedForLongOnlyIfTheStartWasCaptured(t *testing.T) {
+	for serversFirst, want := range map[byte]events{
+		0xfe: {"cc", "aa", "bb"},
+		0x70: {"cc", "lost: a gap: reliable packet 254 is not in the capture", "bb", "aa"},
+	} {
+		connection, got := connect(t, ordered, 0), events{}
+		connection.Packet(&transport.Packet{Time: time.Unix(10, 0), Payload: []byte{0xff, 0xbb}}, false, &got)
+		connection.Packet(&transport.Packet{Time: time.Unix(11, 0), Payload: []byte{serversFirst, 0xcc}}, true, &got)
+		connection.Packet(&transport.Packet{Time: time.Unix(20, 0), Payload: []byte{0xfe, 0xaa}}, false, &got)
+		assert.Equal(t, want, got)
+	}
 }
 
 func TestHostileInputIsReportedWithinBounds(t *testing.T) {

@@ -38,7 +38,10 @@ func (c *framed) Packet(packet *Packet, fromServer bool, sink Sink) {
 	}
 	from := c.enter(packet, fromServer, sink)
 	f := &c.streams[from]
-	f.used, c.fromStart = true, c.fromStart || packet.Opens
+	f.used = true
+	if packet.Opens {
+		c.begins(true)
+	}
 	if packet.Missing > 0 {
 		c.cutHeld(from)
 		c.sides[from].lost("a gap: %d bytes of the stream are not in the capture, and with them the end of a frame", packet.Missing)

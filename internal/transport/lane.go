@@ -78,8 +78,8 @@ func (l *lane) isNew(p *wire.Piece) bool {
 	return true
 }
 
-// take puts joined bytes through the steps that follow joining. FromStart says that the connection's start was captured.
-func (l *lane) take(whole chunk, fromStart bool) {
+// take puts joined bytes through the steps that follow joining.
+func (l *lane) take(whole chunk) {
 	p := whole.label
 	if !p.Has(types.StepOrder) {
 		l.pass(whole, inOrder)
@@ -91,9 +91,10 @@ func (l *lane) take(whole chunk, fromStart bool) {
 		l.order.deliver = func(next chunk, _ int64, how arrival) { l.pass(next, how) }
 		first := p.Value(types.StepFirst).Int64()
 		ahead := nearest(number, l.order.bits, first) - first
-		if l.begun = p.Has(types.StepFirst) && ahead >= 0 && (fromStart || ahead < nearFirst); l.begun {
+		if l.begun = p.Has(types.StepFirst) && ahead >= 0 && (l.side.fromStart || ahead < nearFirst); l.begun {
 			l.order.start(first)
-			l.order.tentative = !fromStart
+			l.order.tentative = true
+			l.side.fromStart = l.side.fromStart || ahead == 0
 		}
 	}
 	l.order.pushUnbounded(number, whole)

@@ -10,6 +10,8 @@ const (
 	ackedPatience = time.Second
 	// resendPatience is the wait for any other packet. By then each of the transports has given up the connection.
 	resendPatience = 30 * time.Second
+	// firstPatience is the wait for the first packet of a connection that may have begun before the capture.
+	firstPatience = 5 * time.Second
 	// maxWaiting bounds the bytes behind the gaps of one channel.
 	maxWaiting = poolBytes / 4
 )
@@ -36,7 +38,7 @@ type sequencer struct {
 	side      *side
 	channel   int
 	unordered bool // deliver at once, and only watch for gaps
-	tentative bool // the capture may have begun after next, so that packet is not waited for long
+	tentative bool // next is the first number of a connection, and has not come yet
 	broken    bool // the next delivery is afterGap
 	deliver   func(packet chunk, position int64, how arrival)
 
@@ -190,8 +192,10 @@ func (q *sequencer) drain(force bool) {
 		s := q.waiting[0]
 		if s.position > q.next || !s.arrived {
 			patience := resendPatience
-			if s.position == q.next && s.acked || q.tentative {
+			if s.position == q.next && s.acked {
 				patience = ackedPatience
+			} else if q.tentative && !q.side.fromStart {
+				patience = firstPatience
 			}
 			if !force && q.lease.size <= maxWaiting && !q.side.waited(s.since, patience) {
 				return

@@ -59,6 +59,7 @@ type side struct {
 	heard      bool // the capture has packets of this direction
 	evicted    int  // bytes that the pool took back and that are not reported yet
 	partials   []*partial
+	fromStart  bool  // a declared transport has shown that the capture has the connection's start
 	pieces     int64 // that a declared transport has taken
 }
 

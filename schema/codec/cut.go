@@ -26,8 +26,8 @@ func (d *Decoder) Cut(v *Value, t *types.Type, payload []byte, ctx *Context, cut
 		cut.Size, cut.Need = (d.r.Pos()+7)/8, 0
 	} else if err.Kind == bitio.Truncated {
 		cut.Need = max(cut.Need, len(payload)+1)
-		d.ctx.DryRun = true // the frame is read again once more of it has come
 	}
+	d.ctx.DryRun = d.ctx.DryRun || d.failed() // such a frame is read again
 	return d.verdict(v)
 }
 
