@@ -142,6 +142,7 @@ const (
 	ReadsChannel                    // reads $channel
 	Delivers                        // has a field with @deliver
 	Restarts                        // has a restart statement
+	ReadsSender                     // reads $from
 )
 
 // Has reports whether t has any of the traits.

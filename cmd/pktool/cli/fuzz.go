@@ -138,6 +138,9 @@ func (f *fuzzFlags) prepare(files []string) error {
 	if o.From == types.UnknownSender && len(o.Schema.Protocol.Roots()) == 2 {
 		return usagef("the schema has a type for each sender: add --from client for the messages that a server reads, or --from server")
 	}
+	if root := o.Schema.Protocol.Root(o.From); o.From == types.UnknownSender && root != nil && root.Has(types.ReadsSender) {
+		f.app.notef("fuzzing the messages of the client; --from server makes those of the server")
+	}
 	if f.udp != "" {
 		address, err := relay.Resolve(context.Background(), f.udp, f.allowRemote)
 		if errors.Is(err, relay.ErrNotLoopback) {

@@ -43,13 +43,12 @@ func (c *Checker) transport(s *scope, written *syntax.Type) {
 
 // libraryTransport declares a transport whose library the schema need not import, and whose types are then not the schema's.
 func (c *Checker) libraryTransport(s *scope, at syntax.Span, row *transport.Row) {
-	imported := c.byPath[libraryPath(row.Name)] != nil
 	f := c.library(row.Name)
 	if f == nil {
 		c.fail(s, at, "the library "+row.Name+" is missing")
 		return
 	}
-	if !imported {
+	if !slices.ContainsFunc(c.files, func(other *file) bool { return other.imports[row.Name] == f }) && f != c.main {
 		f.private = true
 		c.Schema.Libraries = slices.DeleteFunc(c.Schema.Libraries, func(name string) bool { return name == row.Name })
 	}
