@@ -15,9 +15,11 @@ func libCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "lib [LIBRARY]",
 		Short: "List the built-in libraries, or print one's source",
-		Long:  "List the engine libraries that a schema can import, or print the source of one.",
+		Long: `List the engine libraries that a schema can import and the transports that are written in the schema language,
+or print the source of one.`,
 		Example: `  pktool lib
-  pktool lib unity | less`,
+  pktool lib unity | less
+  pktool lib kcp > mytransport.pks`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions(libraryNames(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(_ *cobra.Command, args []string) error {
