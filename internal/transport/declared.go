@@ -141,6 +141,7 @@ func (c *declared) takeAll(from, depth int, cut *wire.Cut) {
 	for i := range cut.Pieces {
 		c.take(from, depth, &cut.Pieces[i])
 	}
+	c.begins(c.sides[0].fromStart || c.sides[1].fromStart)
 }
 
 // take puts a piece through the steps that its options ask for.
@@ -167,7 +168,6 @@ func (c *declared) take(from, depth int, p *wire.Piece) {
 		c.deliver(from, depth, whole)
 	} else if l := c.lane(from, depth, p); l != nil {
 		l.take(whole)
-		c.begins(c.sides[0].fromStart || c.sides[1].fromStart)
 	}
 }
 

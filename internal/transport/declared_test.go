@@ -63,6 +63,10 @@ func TestDeclared(t *testing.T) {
 		{"a gap", ordered, "feaa 01dd", "aa|lost: a gap: reliable packets 255 to 0 are not in the capture|dd"},
 		{"a capture that begins late", ordered, "60aa 61bb", "aa|bb"},
 		{"once", "struct D { n u8; m bytes(...) @deliver(once: n) }", "01bb ffaa 01bb 00cc ffaa", "bb|aa|cc"},
+		{
+			"once, where every number is sent", "struct D { n u8; m bytes(...) @deliver(once: n, first: 0) }", "00aa 03dd 01bb 00aa 03dd 01bb",
+			"aa|dd|bb|lost: a gap: reliable packet 2 is not in the capture",
+		},
 		{"newest", "struct D { n u8; m bytes(...) @deliver(newest: n) }", "ffaa 01cc 00bb 01cc", "aa|cc"},
 		{"channels", "struct D { c u8; n u8; m bytes(...) @deliver(channel: c, order: n, first: 0) }", "0101bb 0200cc 0100aa", "2 cc|1 aa|1 bb"},
 		{"an option that is off", "struct D { k u8; if k == 1 { n u8 }; m bytes(...) @deliver(order: n, first: 0) }", "0101bb 00cc 0100aa", "cc|aa|bb"},

@@ -24,6 +24,8 @@ type lane struct {
 	deliver func(chunk)
 
 	once   *recent
+	series *sequencer // in place of once, where its numbers have a first
+	wasNew bool       // the series has let its latest number through
 	order  *sequencer
 	newest history
 
@@ -55,6 +57,9 @@ func (r *recent) bit(position int64) (word *uint64, mask uint64) {
 
 // isNew notes a piece's once number, and reports whether that is new.
 func (l *lane) isNew(p *wire.Piece) bool {
+	if p.Has(types.StepFirst) && p.Steps[types.StepOrder] == nil {
+		return l.isNewInSeries(p)
+	}
 	number := p.Value(types.StepOnce)
 	if l.once == nil {
 		l.once = &recent{next: number.Int64()}
@@ -78,26 +83,43 @@ func (l *lane) isNew(p *wire.Piece) bool {
 	return true
 }
 
-// take puts joined bytes through the steps that follow joining.
 func (l *lane) take(whole chunk) {
 	p := whole.label
 	if !p.Has(types.StepOrder) {
 		l.pass(whole, inOrder)
 		return
 	}
-	number := p.Value(types.StepOrder).Uint64()
 	if l.order == nil {
-		l.order = &sequencer{numbering: &numbering{bits: wrapOf(p, types.StepOrder)}, side: l.side, channel: l.channel}
+		l.order = l.sequencerFor(p, types.StepOrder, nearFirst)
 		l.order.deliver = func(next chunk, _ int64, how arrival) { l.pass(next, how) }
-		first := p.Value(types.StepFirst).Int64()
-		ahead := nearest(number, l.order.bits, first) - first
-		if l.begun = p.Has(types.StepFirst) && ahead >= 0 && (l.side.fromStart || ahead < nearFirst); l.begun {
-			l.order.start(first)
-			l.order.tentative = true
-			l.side.fromStart = l.side.fromStart || ahead == 0
-		}
+		l.begun = l.order.started
 	}
-	l.order.pushUnbounded(number, whole)
+	l.order.pushUnbounded(p.Value(types.StepOrder).Uint64(), whole)
+}
+
+// sequencerFor begins the numbering of a step at the first piece that has it. If that is near enough to first, the capture is taken to have the start.
+func (l *lane) sequencerFor(p *wire.Piece, step types.Step, near int64) *sequencer {
+	q := &sequencer{numbering: &numbering{bits: wrapOf(p, step)}, side: l.side, channel: l.channel}
+	first := p.Value(types.StepFirst).Int64()
+	ahead := nearest(p.Value(step).Uint64(), q.bits, first) - first
+	if p.Has(types.StepFirst) && ahead >= 0 && (l.side.fromStart || ahead < near) {
+		q.start(first)
+		q.tentative = true
+		l.side.fromStart = l.side.fromStart || ahead == 0
+	}
+	return q
+}
+
+// isNewInSeries is isNew where every number is sent, so that one which never comes is a gap.
+func (l *lane) isNewInSeries(p *wire.Piece) bool {
+	if l.series == nil {
+		l.series = l.sequencerFor(p, types.StepOnce, 1) // nothing waits for a series, so there is no need to guess
+		l.series.unordered = true
+		l.series.deliver = func(chunk, int64, arrival) { l.wasNew = true }
+	}
+	l.wasNew = false
+	l.series.pushUnbounded(p.Value(types.StepOnce).Uint64(), chunk{})
+	return l.wasNew
 }
 
 // pass takes bytes whose turn in the order has come.
@@ -162,15 +184,19 @@ func (l *lane) endRun() (whole chunk, spoiled bool) {
 
 // stopWaiting gives up on the gaps whose time is over.
 func (l *lane) stopWaiting() {
-	if l.order != nil {
-		l.order.drain(false)
+	for _, q := range [...]*sequencer{l.series, l.order} {
+		if q != nil {
+			q.drain(false)
+		}
 	}
 }
 
 // close delivers what waits behind gaps, and reports what is unfinished.
 func (l *lane) close() {
-	if l.order != nil {
-		l.order.flush()
+	for _, q := range [...]*sequencer{l.series, l.order} {
+		if q != nil {
+			q.flush()
+		}
 	}
 	if whole, _ := l.endRun(); whole.label != nil {
 		l.side.lost("channel %d: a message is incomplete after %d bytes: the connection or the capture ended", l.channel, whole.size())

@@ -219,6 +219,7 @@ func (q *sequencer) releaseFirst() {
 		q.skip(s.position + 1)
 	}
 	q.reportMissed()
+	q.tentative = false
 	if s.arrived && q.unordered {
 		q.next++
 	} else if s.arrived {

@@ -115,8 +115,8 @@ func stepsFault(has map[string]bool) string {
 		return "fragments are joined by index with count or last, or by offset with total or last"
 	case joins && !has["join"]:
 		return "fragments need join, the number that those of one message share; if there is none write `join: 0`"
-	case has["first"] && !has["order"]:
-		return "first is the first number of order, so it needs that"
+	case has["first"] && !has["order"] && !has["once"]:
+		return "first is the first number of order or of once, so it needs one of them"
 	}
 	return ""
 }

@@ -46,9 +46,9 @@ struct Command {
         number u32
         data   bytes(length - 16) @deliver(channel: channel, newest: number)
     case reliable_unsequenced:
-        data bytes(length - 12) @deliver(channel: channel, once: sequence)
+        data bytes(length - 12) @deliver(channel: channel, once: sequence, first: 1)
     case fragment_unsequenced:
-        piece sized<Fragment(channel, true)>(length - 12) @deliver(channel: channel, once: sequence)
+        piece sized<Fragment(channel, true)>(length - 12) @deliver(channel: channel, once: sequence, first: 1)
     case unsequenced:
         grouped sized<Unsequenced(channel)>(length - 12) @deliver(channel: channel)
     default:

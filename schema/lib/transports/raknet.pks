@@ -59,12 +59,18 @@ func isReliable(r)  = r != Reliability.unreliable && r != Reliability.unreliable
 
 type Frames = [...]Frame
 
+// Reliable messages are numbered across all channels, so that number has a layer of its own.
 struct Frame {
     reliability Reliability
     is_split    bool
     _           u4
     bit_length  u16
     if isReliable(reliability) { reliable_index u24le }
+    let _headers = (isSequenced(reliability) ? 7 : isOrdered(reliability) ? 4 : 0) + (is_split ? 10 : 0)
+    piece sized<Piece(reliability, is_split)>(_headers + (bit_length + 7) / 8) @deliver(once: reliable_index, first: 0)
+}
+
+struct Piece(reliability, is_split) {
     if isSequenced(reliability) {
         // Sequenced messages borrow the index of the next ordered one, and count from 0 again after it.
         sequence_index u24le
@@ -80,8 +86,7 @@ struct Frame {
         split_id    u16
         split_index u32
     }
-    data bytes((bit_length + 7) / 8) @deliver(
-        channel: channel, once: reliable_index,
-        join: split_id, index: split_index, count: split_count,
+    data bytes(...) @deliver(
+        channel: channel, join: split_id, index: split_index, count: split_count,
         order: order_index, first: 0, newest: _position)
 }
