@@ -2,7 +2,7 @@ package transport
 
 var enetNumbering = &numbering{bits: 16, window: 7 * 4096}
 
-// enet follows a connection of ENet 1.3.
+// enet follows a connection of ENet 1.3, or of ENet-CSharp.
 type enet struct {
 	format *enetFormat
 	sides  sides
@@ -33,7 +33,7 @@ func (c *enet) Packet(packet *Packet, fromServer bool, sink Sink) {
 	s, whole := &c.sides[from], chunk{data: packet.Payload, missing: packet.Missing}
 	d, err := c.format.parse(whole)
 	if err != nil || !d.plausible() {
-		if advice := c.otherFormat(whole); advice != "" {
+		if advice := c.format.advice(whole); advice != "" {
 			s.lost("%s", advice)
 			return
 		}
@@ -48,21 +48,6 @@ func (c *enet) Packet(packet *Packet, fromServer bool, sink Sink) {
 	}
 }
 
-// otherFormat returns advice if a doubtful datagram is sound with the opposite checksum setting.
-func (c *enet) otherFormat(packet chunk) string {
-	if packet.missing > 0 || len(packet.data) == 0 || packet.data[0]&(enetCompressed>>8) != 0 {
-		return ""
-	}
-	other := enetFormat{checksum: !c.format.checksum}
-	switch d, err := other.parse(packet); {
-	case err != nil || !d.plausible():
-		return ""
-	case other.checksum:
-		return "an ENet datagram seems to have a checksum; try the transport enet(crc32)"
-	}
-	return "an ENet datagram seems to have no checksum; try the transport enet"
-}
-
 // admit checks a datagram, and settles which connection it belongs to. It reports whether that is the current one.
 func (c *enet) admit(from int, d *enetDatagram, cutShort bool) bool {
 	s := &c.sides[from]
@@ -73,7 +58,7 @@ func (c *enet) admit(from int, d *enetDatagram, cutShort bool) bool {
 		s.sink.Control("stale")
 		return false
 	}
-	if c.format.checksum && !cutShort && (handshake != 0 || (c.fromStart && !moved)) {
+	if c.format.checksum > 0 && !cutShort && (handshake != 0 || (c.fromStart && !moved)) {
 		seed := c.connectID
 		if !address.known {
 			seed = 0
@@ -81,7 +66,7 @@ func (c *enet) admit(from int, d *enetDatagram, cutShort bool) bool {
 			seed = connectID
 		}
 		if have, want := d.checksums(seed); have != want {
-			s.lost("an ENet datagram has the checksum %08x, and should have %08x", have, want)
+			s.lost("an ENet datagram has the checksum %0*x, and should have %0*x", 2*d.checksum, have, 2*d.checksum, want)
 			return false
 		}
 	}

@@ -1,15 +1,13 @@
 package transport
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"hash/crc64"
 	"io"
-
-	"github.com/klauspost/compress/zlib"
-	"github.com/klauspost/compress/zstd"
+	"sync"
 
 	"github.com/pktool/pktool/internal/plural"
 )
@@ -35,6 +33,7 @@ const (
 	enetCompressed   = 1 << 14
 	enetNoPeer       = 0xfff
 	enetWantsAck     = 1 << 7
+	enetUnusedFlags  = 0x30 // of a command
 	enetMaxMTU       = 4096
 	enetMaxFragments = 1 << 20
 	enetConnectIDAt  = 40 // in CONNECT and VERIFY_CONNECT
@@ -73,36 +72,94 @@ func (c enetCommand) payload() chunk {
 	return payload
 }
 
-// enetFormat is what both programs chose and no flag announces. It is shared by the connections of a capture.
-type enetFormat struct {
-	checksum    bool
-	compression string // "zlib", "zstd", or "" for whichever a block's own header names
+// enetLayout is a form of the header, which no flag announces.
+type enetLayout struct {
+	options  string // those that choose it
+	csharp   bool   // ENet-CSharp has no compression, and marks a time with that bit
+	checksum int    // its size in bytes
+}
 
-	zlib     io.ReadCloser
-	zstd     *zstd.Decoder
-	inflated []byte
+var enetLayouts = []enetLayout{
+	{},
+	{options: "crc32", checksum: crc32.Size},
+	{options: "csharp", csharp: true},
+	{options: "csharp,crc64", csharp: true, checksum: crc64.Size},
+}
+
+// enetFormat is what both programs chose. It is shared by the connections of a capture.
+type enetFormat struct {
+	enetLayout
+	compression string // "range", "zlib", "zstd", or "" for whichever a block turns out to be
+
+	inflater enetInflater
 	commands []enetCommand
+	spare    *enetFormat // tries other layouts, and leaves the parsed datagram valid
 }
 
 func enetReader(p *pool, options []string) (func() Connection, error) {
 	f := new(enetFormat)
+	var ofENet, ofCSharp string
 	for _, option := range options {
-		switch {
-		case option == "crc32":
-			f.checksum = true
-		case f.compression == "":
-			f.compression = option
+		switch option {
+		case "csharp":
+			ofCSharp, f.csharp = option, true
+		case "crc64":
+			ofCSharp, f.csharp, f.checksum = option, true, crc64.Size
+		case "crc32":
+			ofENet, f.checksum = option, crc32.Size
 		default:
-			return nil, fmt.Errorf("transport enet cannot take %q with %q: it has one compression", option, f.compression)
+			if f.compression != "" {
+				return nil, fmt.Errorf("transport enet cannot take %q with %q: it has one compression", option, f.compression)
+			}
+			ofENet, f.compression = option, option
 		}
 	}
+	if ofENet != "" && ofCSharp != "" {
+		return nil, fmt.Errorf("transport enet cannot take %q with %q: ENet-CSharp has no compression, and its checksum is crc64", ofENet, ofCSharp)
+	}
 	return func() Connection { return newENet(p, f) }, nil
+}
+
+// advice names the layout, other than f's, in which a doubtful datagram is sound. It returns "" if there is none.
+func (f *enetFormat) advice(packet chunk) string {
+	if packet.missing > 0 {
+		return ""
+	}
+	if f.spare == nil {
+		f.spare = new(enetFormat)
+	}
+	for _, layout := range enetLayouts {
+		if layout.csharp == f.csharp && layout.checksum == f.checksum {
+			continue
+		}
+		f.spare.enetLayout = layout
+		if d, err := f.spare.parse(packet); err != nil || !d.plausible() {
+			continue
+		}
+		seems := "have no checksum"
+		switch {
+		case layout.csharp && !f.csharp:
+			seems = "be ENet-CSharp's"
+		case layout.checksum > 0:
+			seems = "have a checksum"
+		case layout.csharp != f.csharp && f.checksum == 0:
+			seems = "be of ENet itself, not of ENet-CSharp"
+		}
+		// Without a time or a checksum, a datagram is the same in ENet and in ENet-CSharp.
+		if layout.options == "" && f.csharp && packet.data[0]&((enetHasTime|enetCompressed)>>8) == 0 {
+			layout.options = "csharp"
+		}
+		return fmt.Sprintf("an ENet datagram seems to %s; try the transport %s", seems, specOf("enet", layout.options))
+	}
+	return ""
 }
 
 // enetDatagram is a parsed datagram, valid until the next is parsed.
 type enetDatagram struct {
 	address     uint16 // the session and the peer id
-	header      []byte // with the checksum
+	timed       bool
+	header      []byte
+	checksum    int    // the bytes of it that end the header
 	body        []byte // inflated
 	compression string
 	commands    []enetCommand
@@ -110,21 +167,34 @@ type enetDatagram struct {
 
 // parse splits a datagram into commands. With an error it returns the commands before the fault, as ENet would keep them.
 func (f *enetFormat) parse(packet chunk) (d enetDatagram, err error) {
-	size := 2
-	if len(packet.data) > 0 && packet.data[0]&(enetHasTime>>8) != 0 {
-		size += 2
+	var word uint16
+	if len(packet.data) >= 2 {
+		word = binary.BigEndian.Uint16(packet.data)
 	}
-	if f.checksum {
-		size += 4
+	timed, compressed := word&enetHasTime != 0, word&enetCompressed != 0
+	if f.csharp {
+		if timed {
+			return d, errors.New("an ENet datagram has a flag that ENet-CSharp does not use")
+		}
+		timed, compressed = compressed, false
+	}
+	size := 2 + f.checksum
+	if timed {
+		size += 2
 	}
 	if len(packet.data) <= size {
 		return d, errors.New(plural.Sprintf("%d bytes are too few for an ENet datagram", len(packet.data)))
 	}
-	word := binary.BigEndian.Uint16(packet.data)
-	d = enetDatagram{address: word &^ (enetHasTime | enetCompressed), header: packet.data[:size], body: packet.data[size:], commands: f.commands[:0]}
-	if word&enetCompressed != 0 {
-		if d.compression, d.body, err = f.inflate(d.body); err != nil {
+	d = enetDatagram{
+		address: word &^ (enetHasTime | enetCompressed), timed: timed,
+		header: packet.data[:size], checksum: f.checksum, body: packet.data[size:], commands: f.commands[:0],
+	}
+	if compressed {
+		if d.compression, d.body, err = f.inflater.inflate(d.body); err != nil {
 			return enetDatagram{}, err
+		}
+		if f.compression != "" && f.compression != d.compression {
+			return enetDatagram{}, f.otherCompression(d.compression)
 		}
 	}
 	for rest := (chunk{data: d.body, missing: packet.missing}); rest.size() > 0 && err == nil; {
@@ -135,6 +205,14 @@ func (f *enetFormat) parse(packet chunk) (d enetDatagram, err error) {
 	}
 	f.commands = d.commands
 	return d, err
+}
+
+func (f *enetFormat) otherCompression(found string) error {
+	spec := specOf("enet", found)
+	if f.checksum > 0 {
+		spec = specOf("enet", "crc32", found)
+	}
+	return fmt.Errorf("an ENet datagram is compressed with %s, not %s; try the transport %s", found, f.compression, spec)
 }
 
 func cutENetCommand(body chunk) (command, rest chunk, err error) {
@@ -156,73 +234,26 @@ func cutENetCommand(body chunk) (command, rest chunk, err error) {
 	return command, rest, nil
 }
 
-// compressionOf names the format whose header a block starts with, or returns "".
-func compressionOf(block []byte) string {
-	switch {
-	case bytes.HasPrefix(block, []byte{0x28, 0xb5, 0x2f, 0xfd}):
-		return "zstd"
-	case len(block) >= 2 && block[0]&0x8f == 8 && binary.BigEndian.Uint16(block)%31 == 0:
-		return "zlib"
-	}
-	return ""
-}
-
-func (f *enetFormat) inflate(block []byte) (compression string, body []byte, err error) {
-	if f.inflated == nil {
-		f.inflated = make([]byte, 0, 2*enetMaxMTU)
-	}
-	compression = compressionOf(block)
-	switch {
-	case compression == "":
-		return "", nil, errors.New("an ENet datagram is compressed, but with neither zlib nor zstd (the range coder and FastLZ are not supported)")
-	case f.compression != "" && f.compression != compression:
-		return "", nil, fmt.Errorf("an ENet datagram is compressed with %s, not %s; try the transport enet(%[1]s)", compression, f.compression)
-	case compression == "zlib":
-		body, err = f.inflateZlib(block)
-	default:
-		body, err = f.inflateZstd(block)
-	}
-	if len(body) > enetMaxMTU || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
-		return "", nil, fmt.Errorf("an ENet datagram inflates to more than ENet's limit of %d bytes", enetMaxMTU)
-	}
-	if err != nil {
-		return "", nil, fmt.Errorf("an ENet datagram's %s block is damaged: %w", compression, err)
-	}
-	return compression, body, nil
-}
-
-func (f *enetFormat) inflateZlib(block []byte) (body []byte, err error) {
-	if f.zlib == nil {
-		f.zlib, err = zlib.NewReader(bytes.NewReader(block))
-	} else {
-		err = f.zlib.(zlib.Resetter).Reset(bytes.NewReader(block), nil)
-	}
-	if err != nil {
-		f.zlib = nil
-		return nil, err
-	}
-	buffer := bytes.NewBuffer(f.inflated)
-	_, err = buffer.ReadFrom(io.LimitReader(f.zlib, enetMaxMTU+1))
-	return buffer.Bytes(), err
-}
-
-func (f *enetFormat) inflateZstd(block []byte) (body []byte, err error) {
-	if f.zstd == nil {
-		f.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20), zstd.WithDecodeAllCapLimit(true))
-		if err != nil {
-			return nil, err
-		}
-	}
-	return f.zstd.DecodeAll(block, f.inflated)
-}
-
 // checksums returns the checksum that a datagram has, and the one that it should have.
-func (d *enetDatagram) checksums(connectID uint32) (have, want uint32) {
-	at := len(d.header) - 4
-	want = crc32.ChecksumIEEE(d.header[:at])
-	want = crc32.Update(want, crc32.IEEETable, binary.BigEndian.AppendUint32(nil, connectID))
-	return binary.BigEndian.Uint32(d.header[at:]), crc32.Update(want, crc32.IEEETable, d.body)
+// The sender computed it with the connect id, as a handshake has it, in the checksum's place.
+func (d *enetDatagram) checksums(connectID uint32) (have, want uint64) {
+	at := len(d.header) - d.checksum
+	seed := binary.BigEndian.AppendUint64(nil, uint64(connectID)<<32)
+	parts := [][]byte{d.header[:at], seed[:d.checksum], d.body}
+	if d.checksum == crc64.Size {
+		for _, part := range parts {
+			want = crc64.Update(want, enetCRC64(), part)
+		}
+		return binary.BigEndian.Uint64(d.header[at:]), want
+	}
+	for _, part := range parts {
+		want = uint64(crc32.Update(uint32(want), crc32.IEEETable, part))
+	}
+	return uint64(binary.BigEndian.Uint32(d.header[at:])), want
 }
+
+// enetCRC64 is the table of ENet-CSharp's checksum, which has the Jones polynomial.
+var enetCRC64 = sync.OnceValue(func() *crc64.Table { return crc64.MakeTable(0x95ac9329ac4bc9b5) })
 
 // handshake returns the connect id of a datagram with a CONNECT or VERIFY_CONNECT, and that command's kind; otherwise kind is 0.
 func (d *enetDatagram) handshake() (connectID uint32, kind int) {
@@ -239,10 +270,10 @@ func (d *enetDatagram) plausible() bool {
 	wantsAck := false
 	for _, c := range d.commands {
 		control := enetKinds[c.kind()].control
-		if c.data[0]&0x30 != 0 || (control != "" && control != "ack" && c.channel() != 0xff) {
+		if c.data[0]&enetUnusedFlags != 0 || (control != "" && control != "ack" && c.channel() != 0xff) {
 			return false
 		}
 		wantsAck = wantsAck || c.data[0]&enetWantsAck != 0
 	}
-	return len(d.commands) > 0 && wantsAck == (d.header[0]&(enetHasTime>>8) != 0)
+	return len(d.commands) > 0 && wantsAck == d.timed
 }

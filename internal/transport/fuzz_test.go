@@ -3,6 +3,7 @@ package transport
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,7 +28,7 @@ func fuzzTransport(f *testing.F, spec string, seeds ...[]byte) {
 			flags, size := input[0], min(int(input[1]), len(input)-2)
 			now = now.Add(time.Duration(flags>>6) * 20 * time.Second)
 			packet := Packet{Time: now, Payload: input[2 : 2+size : 2+size], Missing: int(flags>>3&7) * 3, Opens: flags&2 != 0, Closes: flags&4 != 0}
-			if most += size; size > 0 && spec == "enet" && packet.Payload[0]&(enetCompressed>>8) != 0 {
+			if most += size; size > 0 && strings.HasPrefix(spec, "enet") && packet.Payload[0]&(enetCompressed>>8) != 0 {
 				most += enetMaxMTU
 			}
 			connection.Packet(&packet, flags&1 != 0, sink)
@@ -36,19 +37,18 @@ func fuzzTransport(f *testing.F, spec string, seeds ...[]byte) {
 		}
 		connection.Close(sink)
 		if guess, ok := guesser.Guess(); ok {
-			mustNew(t, guess.Spec)
+			_, _, err := Parse(guess.Spec)
+			require.NoError(t, err)
 		}
 		p := poolOf(connection)
 		require.Zero(t, p.used+p.channels+p.leases.Len())
-		if spec != "enet(crc32)" {
-			require.LessOrEqual(t, sink.bytes, most)
-		}
+		require.LessOrEqual(t, sink.bytes, most)
 	})
 }
 
-func seedsOf(f *testing.F, spec string, more ...string) (seeds [][]byte) {
-	if _, ok := senders[spec]; ok {
-		seeds, _ = conversation(spec, rand.New(rand.NewPCG(7, 8)), 3)
+func seedsOf(f *testing.F, name string, more ...string) (seeds [][]byte) {
+	if v, ok := variants[name]; ok {
+		seeds, _ = conversation(v, rand.New(rand.NewPCG(7, 8)), 3)
 	}
 	for _, text := range more {
 		seeds = append(seeds, fixture.Unhex(f, text))
@@ -67,6 +67,40 @@ func FuzzENet(f *testing.F) {
 
 func FuzzENetChecksum(f *testing.F) {
 	fuzzTransport(f, "enet(crc32)", seedsOf(f, "", "0000 1add0194 01ff000200021bbe", "8000 0000 00000000 86000001 0001 aa")...)
+}
+
+func FuzzENetRange(f *testing.F) {
+	fuzzTransport(f, "enet(range)", seedsOf(f, "enet(range)", "4000 081d4de7f3652509fffa")...)
+}
+
+func FuzzENetCSharp(f *testing.F) {
+	fuzzTransport(f, "enet(csharp,crc64)", seedsOf(f, "enet(crc64)", recorded["enet(csharp,crc64)"][0][2:])...)
+}
+
+func FuzzLiteNetLib2(f *testing.F) {
+	seeds := seedsOf(f, "", "02000002 070000000000000000", "00aa", "03000002 030000000000000000", "07 0100000000000000 00 00 00000000")
+	fuzzTransport(f, "litenetlib", slices.Concat(seeds, seedsOf(f, "litenetlib 2 merged"))...)
+}
+
+func FuzzLiteNetLibChecksum(f *testing.F) {
+	fuzzTransport(f, "litenetlib(crc32c)", seedsOf(f, "litenetlib(crc32c)")...)
+}
+
+// FuzzGuess requires that whatever is guessed can be given to --transport.
+func FuzzGuess(f *testing.F) {
+	for _, c := range firstPackets {
+		f.Add(fixture.Unhex(f, c.packet))
+	}
+	f.Add([]byte(upgradeRequest))
+	f.Fuzz(func(t *testing.T, payload []byte) {
+		for _, stream := range []bool{false, true} {
+			if got, ok := guess(slices.Repeat([]Packet{{Stream: stream, Payload: payload}}, 2)); ok {
+				row, _, err := Parse(got.Spec)
+				require.NoError(t, err)
+				require.Equal(t, stream, row.Stream)
+			}
+		}
+	})
 }
 
 func FuzzLiteNetLib(f *testing.F) {

@@ -1,8 +1,7 @@
 package transport
 
 import (
-	"bytes"
-	"encoding/binary"
+	"cmp"
 	"net/netip"
 	"slices"
 )
@@ -14,52 +13,73 @@ const (
 
 // Guess is the transport that a capture looks like.
 type Guess struct {
-	Spec   string    // as [New] takes it
+	Spec   string    // as [Parse] takes it
 	Ports  [2]uint16 // of the busiest flow that looks so
 	Server uint16    // the one of them that a handshake showed to be the server's, or 0
 }
 
-// Guesser tells a transport from the shape of its datagrams. The zero value is ready for use.
-type Guesser struct {
-	flows      map[[2]netip.AddrPort]*guessedFlow
-	order      []*guessedFlow
-	plain, crc enetFormat
-}
-
-// The candidates, from the hardest to match by chance to the easiest.
-const (
-	guessUTP = iota
-	guessENet
-	guessENetCRC
-	guessLiteNet
-	candidates
-)
-
-// evidence is what one datagram says for one candidate.
+// evidence is what one packet says for one candidate.
 type evidence uint8
 
 const (
 	against    evidence = iota
 	possible            // it fits, as much else would
+	exact               // it has just the right shape, but a simple one
 	telling             // it would hardly fit by chance
 	connecting          // it is a client's first
+	accepting           // it is a server's first
 )
 
-type guessedFlow struct {
-	ports       [2]uint16
-	packets     int
-	examined    int
-	fits, tells [candidates]int
-	server      [candidates]uint16 // 0 until a handshake shows it
-	compression string
+// candidate is a transport with one choice of the options that decide how its packets look.
+type candidate struct {
+	options string
+	// judge weighs a datagram or a TCP segment. It may name one more option, which only some packets show.
+	judge func(data []byte) (e evidence, option string)
+	// mingles says that games send datagrams of their own beside the transport's, so that fewer need fit.
+	mingles bool
+	row     *Row
 }
 
-// Packet takes the next packet of the capture.
+// knownBy gives the candidates of a transport whose packets have one form.
+func knownBy(judge func([]byte) evidence) func() []candidate {
+	return func() []candidate { return []candidate{{judge: withoutOption(judge)}} }
+}
+
+func withoutOption(judge func([]byte) evidence) func([]byte) (evidence, string) {
+	return func(data []byte) (evidence, string) { return judge(data), "" }
+}
+
+// Guesser tells a transport from the shape of its packets. The zero value is ready for use.
+type Guesser struct {
+	candidates []candidate
+	flows      map[flowKey]*guessedFlow
+	order      []*guessedFlow
+}
+
+type flowKey struct {
+	a, b   netip.AddrPort
+	stream bool
+}
+
+type guessedFlow struct {
+	flowKey
+	packets  int
+	examined int
+	scores   []score // by candidate
+}
+
+type score struct {
+	fits, tells int
+	server      uint16 // 0 until a handshake shows it
+	option      string
+}
+
+// Packet takes the next packet of the capture. TCP segments need not be reassembled.
 func (g *Guesser) Packet(packet *Packet) {
-	if packet.Stream || len(packet.Payload) == 0 {
+	if len(packet.Payload) == 0 {
 		return
 	}
-	f := g.flow(packet.Src, packet.Dst)
+	f := g.flow(packet)
 	if f == nil {
 		return
 	}
@@ -67,145 +87,114 @@ func (g *Guesser) Packet(packet *Packet) {
 		return
 	}
 	f.examined++
-	g.crc.checksum = true
-	data := packet.Payload
-	for candidate, e := range [candidates]evidence{
-		guessUTP:     utpEvidence(data),
-		guessENet:    f.enetEvidence(&g.plain, data),
-		guessENetCRC: f.enetEvidence(&g.crc, data),
-		guessLiteNet: liteEvidence(data),
-	} {
-		if e >= possible {
-			f.fits[candidate]++
-		}
-		if e >= telling {
-			f.tells[candidate]++
-		}
-		if e == connecting {
-			f.server[candidate] = packet.Dst.Port()
+	for i, c := range g.candidates {
+		if c.row.Stream == packet.Stream {
+			e, option := c.judge(packet.Payload)
+			f.scores[i].add(packet, e, option)
 		}
 	}
 }
 
-func (g *Guesser) flow(a, b netip.AddrPort) *guessedFlow {
-	if a.Compare(b) > 0 {
-		a, b = b, a
+func (s *score) add(packet *Packet, e evidence, option string) {
+	s.option = max(s.option, option)
+	if e >= possible {
+		s.fits++
 	}
-	key := [2]netip.AddrPort{a, b}
-	if g.flows[key] == nil && len(g.order) < maxGuessedFlows {
-		if g.flows == nil {
-			g.flows = map[[2]netip.AddrPort]*guessedFlow{}
-		}
-		g.flows[key] = &guessedFlow{ports: [2]uint16{a.Port(), b.Port()}}
-		g.order = append(g.order, g.flows[key])
+	if e >= telling {
+		s.tells++
 	}
-	return g.flows[key]
+	switch e {
+	case connecting:
+		s.server = packet.Dst.Port()
+	case accepting:
+		s.server = packet.Src.Port()
+	}
 }
 
-// candidate returns what a flow looks like, or -1: three quarters of its datagrams must fit, and some must be telling.
-func (f *guessedFlow) candidate() int {
+// flow finds or starts the flow of a packet. It returns nil for one that is not followed.
+func (g *Guesser) flow(packet *Packet) *guessedFlow {
+	if g.flows == nil {
+		g.start()
+	}
+	key := flowKey{packet.Src, packet.Dst, packet.Stream}
+	if key.a.Compare(key.b) > 0 {
+		key.a, key.b = key.b, key.a
+	}
+	f := g.flows[key]
+	if f == nil && len(g.order) < maxGuessedFlows && (!packet.Stream || g.opensStream(packet.Payload)) {
+		f = &guessedFlow{flowKey: key, scores: make([]score, len(g.candidates))}
+		g.flows[key] = f
+		g.order = append(g.order, f)
+	}
+	return f
+}
+
+func (g *Guesser) start() {
+	g.flows = map[flowKey]*guessedFlow{}
+	for i := range rows {
+		if rows[i].candidates == nil {
+			continue
+		}
+		for _, c := range rows[i].candidates() {
+			c.row = &rows[i]
+			g.candidates = append(g.candidates, c)
+		}
+	}
+}
+
+// opensStream reports whether a segment is a handshake, which is all that a transport over TCP is known by.
+func (g *Guesser) opensStream(segment []byte) bool {
+	return slices.ContainsFunc(g.candidates, func(c candidate) bool {
+		if !c.row.Stream {
+			return false
+		}
+		e, _ := c.judge(segment)
+		return e >= connecting
+	})
+}
+
+// best returns the index of the candidate that a flow looks like, or -1. Of equals, the first wins.
+func (g *Guesser) best(f *guessedFlow) int {
 	best := -1
-	for c := range candidates {
-		convincing := f.server[c] != 0 || (f.tells[c] >= 2 && f.tells[c]*32 >= f.examined)
-		if convincing && f.fits[c]*4 >= f.examined*3 && (best < 0 || f.fits[c] > f.fits[best]) {
-			best = c
+	for i, s := range f.scores {
+		if !f.convinces(s, g.candidates[i].mingles) {
+			continue
+		}
+		if best < 0 || cmp.Or(s.fits-f.scores[best].fits, s.tells-f.scores[best].tells) > 0 {
+			best = i
 		}
 	}
 	return best
+}
+
+// convinces reports whether enough of a flow's packets fit, and some are telling.
+func (f *guessedFlow) convinces(s score, mingles bool) bool {
+	told := s.server != 0 || (s.tells >= 2 && s.tells*32 >= f.examined)
+	return told && (f.stream || s.fits*4 >= f.examined*3 || (mingles && s.tells*4 >= f.examined))
 }
 
 // Guess returns the transport of the busiest flow that looks like one.
 func (g *Guesser) Guess() (guess Guess, ok bool) {
 	var busiest *guessedFlow
 	for _, f := range g.order {
-		if f.candidate() >= 0 && (busiest == nil || f.packets > busiest.packets) {
+		if g.best(f) >= 0 && (busiest == nil || f.packets > busiest.packets) {
 			busiest = f
 		}
 	}
 	if busiest == nil {
 		return Guess{}, false
 	}
-	candidate, compression := busiest.candidate(), ""
-	guess.Ports = busiest.ports
+	best, option := g.best(busiest), ""
+	guess.Ports = [2]uint16{busiest.a.Port(), busiest.b.Port()}
 	for _, f := range g.order {
-		if f.candidate() != candidate {
+		if g.best(f) != best {
 			continue
 		}
-		compression = max(compression, f.compression)
-		if port := f.server[candidate]; port != 0 && slices.Contains(guess.Ports[:], port) {
+		option = max(option, f.scores[best].option)
+		if port := f.scores[best].server; port != 0 && slices.Contains(guess.Ports[:], port) {
 			guess.Server = port
 		}
 	}
-	guess.Spec = [candidates]string{"utp", "enet", "enet(crc32)", "litenetlib"}[candidate]
-	if candidate == guessENet && compression != "" {
-		guess.Spec = "enet(" + compression + ")"
-	}
+	guess.Spec = specOf(g.candidates[best].row.Name, g.candidates[best].options, option)
 	return guess, true
-}
-
-func (f *guessedFlow) enetEvidence(format *enetFormat, data []byte) evidence {
-	d, err := format.parse(chunk{data: data})
-	if err != nil || !d.plausible() {
-		return against
-	}
-	f.compression = max(f.compression, d.compression)
-	switch first := d.commands[0]; {
-	case first.kind() == enetConnect:
-		return connecting
-	case first.kind() == enetAck && first.sequence() != first.u16(4):
-		return possible
-	}
-	return telling
-}
-
-func utpEvidence(data []byte) evidence {
-	switch {
-	case len(data) >= utpHandshakeSize && bytes.HasPrefix(data, []byte(utpHandshakeMagic)):
-		if data[4] == utpRequest {
-			return connecting
-		}
-		return telling
-	case len(data) < utpHeaderSize:
-		return against
-	case isUTPControl(chunk{data: data}):
-		return possible
-	case data[0] != utpData || len(data) == utpHeaderSize || data[utpHeaderSize] > utpReliable:
-		return against
-	case findBatch(data[:min(len(data), 64)]) >= 0:
-		return telling
-	}
-	return possible
-}
-
-func liteEvidence(data []byte) evidence {
-	property, err := liteProperty(data)
-	if err != nil {
-		return against
-	}
-	exact := false
-	switch property {
-	case liteConnectRequest:
-		if binary.LittleEndian.Uint32(data[1:]) == liteProtocol && (data[17] == 16 || data[17] == 28) {
-			return connecting
-		}
-	case liteAck:
-		exact = len(data) == 4+liteWindow/8+1 && data[len(data)-1] == 0 && data[2] < 0x80
-	case litePong:
-		// The time is in ticks of 100 ns since the year 1, whose top byte is 8 from 1827 to 2055.
-		exact = len(data) == liteProperties[litePong].size && data[10] == 8
-	case liteMTUCheck, liteMTUOk:
-		exact = len(data) > 8 && int(binary.LittleEndian.Uint32(data[1:])) == len(data)
-	case liteMerged:
-		for rest := (chunk{data: data[1:]}); rest.size() > 0; {
-			var inner chunk
-			inner, rest, exact = cutMerged(rest)
-			if _, err := liteProperty(inner.data); err != nil {
-				return against
-			}
-		}
-	}
-	if exact {
-		return telling
-	}
-	return possible
 }

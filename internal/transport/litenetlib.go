@@ -2,110 +2,18 @@ package transport
 
 import (
 	"encoding/binary"
-	"errors"
-	"fmt"
-
-	"github.com/pktool/pktool/internal/plural"
+	"hash/crc32"
 )
-
-// The properties of a LiteNetLib packet, as protocol 13 numbers them.
-const (
-	liteUnreliable = iota
-	liteChanneled
-	liteAck
-	litePing
-	litePong
-	liteConnectRequest
-	liteConnectAccept
-	liteDisconnect
-	liteUnconnected
-	liteMTUCheck
-	liteMTUOk
-	liteBroadcast
-	liteMerged
-	liteShutdownOk
-	litePeerNotFound
-	liteInvalidProtocol
-	liteNAT
-	liteEmpty
-)
-
-// The low two bits of a channel byte. The others number the game's channels.
-const (
-	liteReliableUnordered = 0
-	liteReliableOrdered   = 2
-)
-
-const (
-	liteProtocol       = 13
-	liteFragmented     = 1 << 7
-	liteWindow         = 64
-	liteFragmentHeader = 10
-)
-
-var liteNumbering = &numbering{bits: 15, window: 4 * liteWindow}
-
-// liteProperties gives each property's smallest size, and what it is counted as.
-var liteProperties = [32]struct {
-	size    int
-	control string
-}{
-	liteUnreliable:      {1, ""},
-	liteChanneled:       {4, ""},
-	liteAck:             {4, "ack"},
-	litePing:            {3, "ping"},
-	litePong:            {11, "ping"},
-	liteConnectRequest:  {18, "handshake"},
-	liteConnectAccept:   {15, "handshake"},
-	liteDisconnect:      {9, "disconnect"},
-	liteUnconnected:     {1, "unconnected"},
-	liteMTUCheck:        {1, "mtu"},
-	liteMTUOk:           {1, "mtu"},
-	liteBroadcast:       {1, "unconnected"},
-	liteMerged:          {1, ""},
-	liteShutdownOk:      {1, "disconnect"},
-	litePeerNotFound:    {1, "disconnect"},
-	liteInvalidProtocol: {1, "disconnect"},
-	liteNAT:             {1, "unconnected"},
-	liteEmpty:           {1, "ping"},
-}
-
-// liteProperty returns the property of a packet whose header is whole.
-func liteProperty(packet []byte) (int, error) {
-	if len(packet) == 0 {
-		return 0, errors.New("a LiteNetLib packet is empty")
-	}
-	property := int(packet[0] & 31)
-	size := liteProperties[property].size
-	if property == liteChanneled && packet[0]&liteFragmented != 0 {
-		size = liteFragmentHeader
-	}
-	switch {
-	case size == 0:
-		return 0, fmt.Errorf("LiteNetLib has no packet property %d", property)
-	case len(packet) < size:
-		return 0, errors.New(plural.Sprintf("a LiteNetLib packet of property %d needs %d bytes, and has %d", property, size, len(packet)))
-	case property == liteChanneled && packet[2] >= 0x80:
-		return 0, fmt.Errorf("LiteNetLib's sequence numbers end at 32767, and a packet has %d", u16le(packet, 1))
-	}
-	return property, nil
-}
-
-// cutMerged splits the first packet off the contents of a merged one.
-func cutMerged(contents chunk) (packet, rest chunk, ok bool) {
-	if len(contents.data) < 2 || int(u16le(contents.data, 0)) > contents.size()-2 {
-		return packet, rest, false
-	}
-	_, rest = contents.cut(2)
-	packet, rest = rest.cut(int(u16le(contents.data, 0)))
-	return packet, rest, true
-}
-
-func u16le(data []byte, at int) uint16 { return binary.LittleEndian.Uint16(data[at:]) }
 
 // liteNet follows a connection of LiteNetLib.
 type liteNet struct {
-	sides sides
+	sides     sides
+	checksum  bool // each datagram ends with a CRC-32C
+	verified  bool // and one of them was right
+	bare      int  // datagrams in a row that had none
+	version   liteVersion
+	undecided liteBacklog
+	numbering numbering // of all channels; acks give its window
 	liteSession
 	former liteNumber // that of the connection before, whose packets may still be on their way
 }
@@ -125,12 +33,56 @@ type liteSession struct {
 	channels    [2]channels
 }
 
-func newLiteNet(p *pool) *liteNet { return &liteNet{sides: newSides(p)} }
+func liteReader(p *pool, options []string) (func() Connection, error) {
+	return func() Connection {
+		return &liteNet{sides: newSides(p), checksum: len(options) > 0, numbering: *liteNumbering}
+	}, nil
+}
 
 func (c *liteNet) Packet(packet *Packet, fromServer bool, sink Sink) {
 	from := c.sides.enter(sink, packet.Time, fromServer)
-	whole := chunk{data: packet.Payload, missing: packet.Missing}
-	if len(whole.data) == 0 || whole.data[0]&31 != liteMerged {
+	whole, ok := c.withoutChecksum(&c.sides[from], chunk{data: packet.Payload, missing: packet.Missing})
+	if ok && c.settleVersion(from, whole) {
+		c.datagram(from, whole)
+	}
+}
+
+// withoutChecksum checks and removes a datagram's checksum, or makes sure that it has none.
+func (c *liteNet) withoutChecksum(s *side, whole chunk) (contents chunk, ok bool) {
+	const enoughBare = 16 // so many in a row are not damage
+	if !c.checksum {
+		if c.bare == enoughBare || whole.missing > 0 {
+			return whole, true
+		}
+		if liteHasChecksum(whole.data) {
+			c.bare = 0
+			s.lost("a LiteNetLib datagram ends with a checksum; try the transport litenetlib(crc32c)")
+			return chunk{}, false
+		}
+		c.bare++
+		return whole, true
+	}
+	advice := "; if the game has no checksum, try the transport litenetlib"
+	if c.verified {
+		advice = ""
+	}
+	if whole.size() <= crc32.Size {
+		s.lost("%d bytes are too few for a LiteNetLib datagram with a checksum%s", whole.size(), advice)
+		return chunk{}, false
+	}
+	if whole.missing == 0 {
+		if have, want := liteChecksums(whole.data); have != want {
+			s.lost("a LiteNetLib datagram has the checksum %08x, and should have %08x%s", have, want, advice)
+			return chunk{}, false
+		}
+		c.verified = true
+	}
+	contents, _ = whole.cut(whole.size() - crc32.Size)
+	return contents, true
+}
+
+func (c *liteNet) datagram(from int, whole chunk) {
+	if len(whole.data) == 0 || c.version.property(whole.data[0]) != liteMerged {
 		c.single(from, whole)
 		return
 	}
@@ -147,7 +99,7 @@ func (c *liteNet) Packet(packet *Packet, fromServer bool, sink Sink) {
 
 func (c *liteNet) single(from int, packet chunk) {
 	s := &c.sides[from]
-	property, err := liteProperty(packet.data)
+	property, err := liteProperty(packet.data, c.version)
 	if err != nil {
 		s.malformed(packet, "%v", err)
 		return
@@ -162,7 +114,7 @@ func (c *liteNet) single(from int, packet chunk) {
 		_, payload := packet.cut(1)
 		s.message(noChannel, payload)
 		return
-	case liteChanneled:
+	case liteChanneled, liteReliableMerged:
 		c.used = true
 		c.channeled(from, packet)
 		return
@@ -170,7 +122,11 @@ func (c *liteNet) single(from int, packet chunk) {
 		s.lost("a merged LiteNetLib packet holds another")
 		return
 	case liteAck:
-		c.acknowledge(1-from, packet.data)
+		if liteIsReliable(packet.data[3]) && liteAckWindow(packet) == 0 {
+			s.lost("a LiteNetLib ack of %d bytes is not the mask of any window", packet.size())
+			return
+		}
+		c.acknowledge(1-from, packet)
 	case liteConnectRequest:
 		if id := binary.LittleEndian.Uint32(packet.data[1:]); id != liteProtocol {
 			s.lost("the connection asks for LiteNetLib's protocol %d; only %d is known", id, liteProtocol)
@@ -198,7 +154,7 @@ func (c *liteNet) channeled(from int, packet chunk) {
 	s, sequence, number := &c.sides[from], u16le(packet.data, 1), int(packet.data[3])
 	switch ch := c.channel(from, number); {
 	case ch == nil:
-	case number&3 == liteReliableUnordered || number&3 == liteReliableOrdered:
+	case liteIsReliable(packet.data[3]):
 		ch.reliable.push(sequence, packet)
 	case ch.unreliable.addNewest(sequence, liteNumbering.bits):
 		deliverLite(s, packet)
@@ -208,17 +164,23 @@ func (c *liteNet) channeled(from int, packet chunk) {
 }
 
 // acknowledge reads an ack of the packets that from sent.
-func (c *liteNet) acknowledge(from int, ack []byte) {
-	if len(ack) < 4+liteWindow/8 || ack[3]&1 != 0 {
+func (c *liteNet) acknowledge(from int, packet chunk) {
+	ack := packet.data
+	if !liteIsReliable(ack[3]) {
+		return
+	}
+	window := liteAckWindow(packet)
+	c.numbering.window = max(c.numbering.window, liteNumbering.window*int64(window)/liteWindow)
+	if len(ack) < liteHeader+window/8 {
 		return
 	}
 	ch := c.channel(from, int(ack[3]))
 	if ch == nil {
 		return
 	}
-	start, mask := u16le(ack, 1), binary.LittleEndian.Uint64(ack[4:])
-	for i := range uint16(liteWindow) {
-		if mask>>((start+i)%liteWindow)&1 != 0 {
+	start, mask := u16le(ack, 1), ack[liteHeader:]
+	for i := range uint16(window) {
+		if bit := int(start+i) & (window - 1); mask[bit/8]>>(bit%8)&1 != 0 {
 			ch.reliable.acknowledge(start + i)
 		}
 	}
@@ -227,7 +189,7 @@ func (c *liteNet) acknowledge(from int, ack []byte) {
 func (c *liteNet) channel(from, number int) *channel {
 	s := &c.sides[from]
 	return c.channels[from].open(s, number, func(ch *channel) {
-		ch.reliable = sequencer{numbering: liteNumbering, side: s, channel: number, unordered: number&3 == liteReliableUnordered}
+		ch.reliable = sequencer{numbering: &c.numbering, side: s, channel: number, unordered: number&3 == liteReliableUnordered}
 		ch.reliable.deliver = func(packet chunk, _ int64, _ arrival) { deliverLite(s, packet) }
 		if c.fromStart {
 			ch.reliable.start(0)
@@ -238,8 +200,12 @@ func (c *liteNet) channel(from, number int) *channel {
 // deliverLite takes a channeled packet whose turn has come.
 func deliverLite(s *side, packet chunk) {
 	header, number := packet.data, int(packet.data[3])
+	if header[0]&31 == liteReliableMerged {
+		deliverLiteMerged(s, number, packet)
+		return
+	}
 	if header[0]&liteFragmented == 0 {
-		_, payload := packet.cut(4)
+		_, payload := packet.cut(liteHeader)
 		s.message(number, payload)
 		return
 	}
@@ -252,8 +218,22 @@ func deliverLite(s *side, packet chunk) {
 	}
 }
 
+// deliverLiteMerged splits a ReliableMerged packet. The receiver takes a length of 0 for damage, and so does this.
+func deliverLiteMerged(s *side, number int, packet chunk) {
+	for _, rest := packet.cut(liteHeader); rest.size() > 0; {
+		message, after, ok := cutMerged(rest)
+		if !ok || message.size() == 0 {
+			s.malformed(rest, "channel %d: a ReliableMerged packet ends with %d bytes that start with no whole message", number, rest.size())
+			return
+		}
+		s.message(number, message)
+		rest = after
+	}
+}
+
 func (c *liteNet) Close(sink Sink) {
 	c.sides.use(sink)
+	c.readBacklog()
 	for i := range c.channels {
 		c.channels[i].close(c.sides[i].pool)
 	}

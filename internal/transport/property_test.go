@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -53,6 +54,42 @@ var senders = map[string]struct {
 	}},
 }
 
+// variant is a form of one of the senders' transports.
+type variant struct {
+	spec, base string
+	rewrite    func(packet []byte) []byte
+}
+
+var variants = map[string]variant{
+	"enet":       {"enet", "enet", slices.Clip[[]byte]},
+	"litenetlib": {"litenetlib", "litenetlib", slices.Clip[[]byte]},
+	"utp":        {"utp", "utp", slices.Clip[[]byte]},
+
+	"enet(csharp)": {"enet(csharp)", "enet", func(p []byte) []byte { return slices.Concat([]byte{0x40}, p[1:]) }},
+	// Without a handshake, the checksum cannot be verified.
+	"enet(crc64)": {"enet(crc64)", "enet", func(p []byte) []byte { return slices.Concat([]byte{0x40}, p[1:4], []byte("checksum"), p[4:]) }},
+	"enet(range)": {"enet(range)", "enet", func(p []byte) []byte { return slices.Concat([]byte{0xc0}, p[1:4], rangeCoded(p[4:])) }},
+
+	"litenetlib 2":        {"litenetlib", "litenetlib", asLite2},
+	"litenetlib 2 merged": {"litenetlib", "litenetlib", func(p []byte) []byte { return slices.Concat([]byte{liteMerged}, sized(asLite2(p))) }},
+	"litenetlib(crc32c)": {"litenetlib(crc32c)", "litenetlib", func(p []byte) []byte {
+		p = asLite2(p)
+		return binary.LittleEndian.AppendUint32(p, crc32.Checksum(p, crc32.MakeTable(crc32.Castagnoli)))
+	}},
+}
+
+// asLite2 sends a message of one piece as ReliableMerged.
+func asLite2(packet []byte) []byte {
+	if u16le(packet, 8) > 1 {
+		return packet
+	}
+	return slices.Concat([]byte{liteReliableMerged}, packet[1:liteHeader], sized(packet[liteFragmentHeader:]))
+}
+
+func sized(data []byte) []byte {
+	return append(binary.LittleEndian.AppendUint16(nil, uint16(len(data))), data...)
+}
+
 // randomBatch is a message that every transport can carry, as it starts like a batch of Netcode's.
 func randomBatch(random *rand.Rand) []byte {
 	size := 8 + random.IntN(60)
@@ -64,11 +101,14 @@ func randomBatch(random *rand.Rand) []byte {
 }
 
 // conversation starts in mid-connection, and passes the wrap of the sequence numbers.
-func conversation(spec string, random *rand.Rand, messages int) (packets [][]byte, want []string) {
+func conversation(v variant, random *rand.Rand, messages int) (packets [][]byte, want []string) {
+	sender := senders[v.base]
 	for range messages {
 		message := randomBatch(random)
-		packets = append(packets, senders[spec].send(65500+len(packets), message)...)
-		want = append(want, describe(false, senders[spec].channel, hex.EncodeToString(message)))
+		for _, packet := range sender.send(65500+len(packets), message) {
+			packets = append(packets, v.rewrite(packet))
+		}
+		want = append(want, describe(false, sender.channel, hex.EncodeToString(message)))
 	}
 	return packets, want
 }
@@ -83,9 +123,9 @@ func receive(t *testing.T, spec string, packets [][]byte) *recorder {
 }
 
 func TestDisorderAndRepeatsChangeNothing(t *testing.T) {
-	for spec := range senders {
+	for name, v := range variants {
 		random := rand.New(rand.NewPCG(1, 2))
-		packets, want := conversation(spec, random, 30000)
+		packets, want := conversation(v, random, 30000)
 		require.Greater(t, len(packets), 1<<16, "the numbers must recur")
 		mixed := [][]byte{packets[0]}
 		for group := range slices.Chunk(packets[1:], 40) {
@@ -93,16 +133,16 @@ func TestDisorderAndRepeatsChangeNothing(t *testing.T) {
 			random.Shuffle(len(group), func(i, j int) { group[i], group[j] = group[j], group[i] })
 			mixed = append(mixed, group...)
 		}
-		assert.True(t, slices.Equal(want, receive(t, spec, mixed).events), spec)
+		assert.True(t, slices.Equal(want, receive(t, v.spec, mixed).events), name)
 	}
 }
 
 func TestAMissingPacketCostsOneMessageAndIsReported(t *testing.T) {
-	for spec := range senders {
-		packets, want := conversation(spec, rand.New(rand.NewPCG(3, 4)), 30)
+	for name, v := range variants {
+		packets, want := conversation(v, rand.New(rand.NewPCG(3, 4)), 30)
 		for i := 1; i < len(packets)-1; i++ {
-			got := receive(t, spec, slices.Delete(slices.Clone(packets), i, i+1))
-			assert.Len(t, got.messages, len(want)-1, "%s without packet %d", spec, i)
+			got := receive(t, v.spec, slices.Delete(slices.Clone(packets), i, i+1))
+			assert.Len(t, got.messages, len(want)-1, "%s without packet %d", name, i)
 			assert.Subset(t, want, got.messages)
 			assert.NotEmpty(t, got.losses)
 		}

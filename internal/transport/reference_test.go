@@ -100,6 +100,7 @@ var referenceCaptures = []struct {
 	{"godot/session.pcap", "enet", 24565, 636, ""},
 	{"godot/zlib.pcap", "enet(zlib)", 24565, 117, ""},
 	{"godot/zstd.pcap", "enet(zstd)", 24565, 124, ""},
+	{"variants/godot-3.6.pcapng", "enet(range)", 39170, 7, ""},
 	{"purrnet/udp-sample.pcap", "litenetlib", 5000, 9, "purrnet/udp-sample-messages.jsonl"},
 	{"unity/basic.pcap", "utp", 7777, 0, "unity/batches.jsonl"},
 	{"unity/scenes.pcap", "utp", 7777, 0, "unity/batches.jsonl"},
@@ -152,6 +153,70 @@ func TestGuessReferenceCaptures(t *testing.T) {
 	}
 	_, ok := guess(referencePackets(t, "captures/forms/pcap-le-micro.pcap"))
 	assert.False(t, ok)
+}
+
+func TestReferenceVariants(t *testing.T) {
+	for _, c := range []struct {
+		capture, spec, listing string
+		port                   uint16
+		wrong                  []string
+	}{
+		{"litenetlib-2", "litenetlib", "litenetlib", 39150, []string{"litenetlib(crc32c)"}},
+		{"litenetlib-crc32c", "litenetlib(crc32c)", "litenetlib", 39150, []string{"litenetlib"}},
+		{"enet-csharp", "enet(csharp)", "enet-csharp", 39160, []string{"enet", "enet(range)", "enet(crc32)", "enet(crc64)"}},
+	} {
+		packets := referencePackets(t, "formats/variants/"+c.capture+".pcapng")
+		whole := follow(t, c.spec, c.port, packets)
+		var received []string
+		for _, message := range whole.messages {
+			received = append(received, strings.Fields(message)[2])
+		}
+		assert.ElementsMatch(t, strings.Fields(string(referenceFile(t, "formats/variants/"+c.listing+".txt"))), received, c.capture)
+		assert.Empty(t, whole.losses, c.capture)
+		for start := range packets {
+			got := follow(t, c.spec, c.port, packets[start:])
+			assert.Subset(t, whole.messages, got.messages, "%s from packet %d", c.capture, start)
+			if c.listing == "litenetlib" {
+				assert.Empty(t, got.losses, "%s from packet %d", c.capture, start)
+				assert.Len(t, got.messages, len(whole.messages)-len(follow(t, c.spec, c.port, packets[:start]).messages))
+			}
+		}
+		for _, spec := range c.wrong {
+			got := follow(t, spec, c.port, packets)
+			assert.Subset(t, whole.messages, got.messages, "%s as %s", c.capture, spec)
+			require.NotEmpty(t, got.losses)
+			assert.True(t, strings.HasSuffix(got.losses[0], "try the transport "+c.spec), got.losses[0])
+		}
+	}
+}
+
+func TestGuessOtherReferenceCaptures(t *testing.T) {
+	for capture, want := range map[string]string{
+		"formats/variants/litenetlib-2.pcapng":      "litenetlib",
+		"formats/variants/litenetlib-crc32c.pcapng": "litenetlib(crc32c)",
+		"formats/variants/enet-csharp.pcapng":       "enet(csharp)",
+		"formats/mirror/session.pcap":               "kcp2k",
+		"games/streams/kcp.pcap":                    "kcp",
+		"games/streams/raksplit.pcap":               "raknet",
+		"games/streams/ws.pcap":                     "websocket",
+		"outside/games/gaijin_warthunder.pcap":      "enet",
+		"outside/games/kcp.pcap":                    "kcp",
+		"outside/games/raknet.pcap":                 "raknet",
+		"outside/games/toca-boca.pcap":              "photon",
+		"outside/games/epicgames.pcapng":            "",
+		"outside/games/tencent_games.pcap":          "",
+		"games/ddnet/session.pcapng":                "",
+		"games/ddnet/parts/session.pcap":            "",
+		"games/minetest/session.pcap":               "",
+	} {
+		packets := referencePackets(t, capture)
+		got, _ := guess(packets)
+		assert.Equal(t, want, got.Spec, capture)
+		for start := 0; start < len(packets); start += 1 + len(packets)/40 {
+			got, _ = guess(packets[start:])
+			assert.Contains(t, []string{want, ""}, got.Spec, "%s from packet %d", capture, start)
+		}
+	}
 }
 
 func TestReferenceStreams(t *testing.T) {

@@ -21,6 +21,8 @@ type Row struct {
 	Caveat string
 
 	reader func(p *pool, options []string) (connect func() Connection, err error)
+	// candidates makes what a [Guesser] needs to know the transport and its variants.
+	candidates func() []candidate
 }
 
 const needsAcks = " server expects acknowledgements of its own reliable packets, which a recording does not give"
@@ -29,22 +31,25 @@ var rows = []Row{
 	{Name: "udp", reader: plain(func(*pool) Connection { return udp{} })},
 	{Name: "tcp", Stream: true, reader: plain(newBareTCP)},
 	{
-		Name: "enet", Options: []string{"crc32", "zlib", "zstd"}, reader: enetReader,
+		Name: "enet", Options: []string{"crc32", "range", "zlib", "zstd", "csharp", "crc64"}, reader: enetReader, candidates: enetCandidates,
 		Caveat: "an ENet server assigns a peer id and a session to each connection, and ignores recorded datagrams that carry others",
 	},
 	{
-		Name: "litenetlib", reader: plain(func(p *pool) Connection { return newLiteNet(p) }),
+		Name: "litenetlib", Options: []string{"crc32c"}, reader: liteReader, candidates: liteCandidates,
 		Caveat: "a LiteNetLib server expects answers to its own pings and reliable packets, which a recording does not give",
 	},
 	{
-		Name: "utp", reader: plain(func(p *pool) Connection { return newUTP(p) }),
+		Name: "utp", reader: plain(func(p *pool) Connection { return newUTP(p) }), candidates: knownBy(utpEvidence),
 		Caveat: "a Unity Transport server expects acknowledgements of its own reliable packets, and Netcode assigns client and object ids anew",
 	},
-	{Name: "kcp", Declared: "Datagram", Caveat: "a KCP" + needsAcks},
-	{Name: "kcp2k", Declared: "Datagram", Caveat: "a kcp2k server chooses a cookie for each connection, and ignores recorded datagrams that carry another"},
-	{Name: "raknet", Declared: "Datagram", Caveat: "a RakNet" + needsAcks},
-	{Name: "photon", Declared: "Datagram", Caveat: "a Photon" + needsAcks},
-	{Name: "websocket", Declared: "Frame", Stream: true},
+	{Name: "kcp", Declared: "Datagram", candidates: kcpCandidates, Caveat: "a KCP" + needsAcks},
+	{
+		Name: "kcp2k", Declared: "Datagram", candidates: knownBy(kcp2kEvidence),
+		Caveat: "a kcp2k server chooses a cookie for each connection, and ignores recorded datagrams that carry another",
+	},
+	{Name: "raknet", Declared: "Datagram", candidates: knownBy(rakNetEvidence), Caveat: "a RakNet" + needsAcks},
+	{Name: "photon", Declared: "Datagram", candidates: knownBy(photonEvidence), Caveat: "a Photon" + needsAcks},
+	{Name: "websocket", Declared: "Frame", Stream: true, candidates: knownBy(webSocketEvidence)},
 }
 
 // plain is the reader of a transport that takes no options.
@@ -72,6 +77,14 @@ func Forms() (forms []string) {
 func Split(spec string) (name, argument string) {
 	name, rest, _ := strings.Cut(strings.TrimSpace(spec), "(")
 	return strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(strings.TrimSuffix(rest, ")"))
+}
+
+// specOf writes a transport with those of the options that are not empty.
+func specOf(name string, options ...string) string {
+	if options = slices.DeleteFunc(options, func(option string) bool { return option == "" }); len(options) == 0 {
+		return name
+	}
+	return name + "(" + strings.Join(options, ",") + ")"
 }
 
 // Find returns the row that a spec names, in any letter case and spacing, or nil.

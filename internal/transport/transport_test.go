@@ -11,17 +11,18 @@ import (
 )
 
 func TestSpecs(t *testing.T) {
-	for _, spec := range []string{"udp", "ENet", " enet ( CRC32 ) ", "enet(zlib)", "enet(crc32, zstd)", "LiteNetLib", "utp"} {
+	for _, spec := range []string{"udp", "ENet", " enet ( CRC32 ) ", "enet(zlib)", "enet(crc32, zstd)", "enet(csharp, crc64)", "LiteNetLib", "litenetlib(crc32c)", "utp"} {
 		assert.False(t, mustNew(t, spec).Stream, spec)
 	}
 	assert.True(t, mustNew(t, "TCP( u16 )").Stream)
 	for spec, want := range map[string]string{
-		"quic":            "unknown transport quic; the transports are udp, tcp, ",
-		"kcp":             "needs a schema",
-		"enet(lz4)":       `has no option "lz4"`,
-		"enet(zlib,zstd)": `cannot take "zstd"`,
-		"enet(zlib":       "unbalanced",
-		"utp(2)":          "takes no options",
+		"quic":               "unknown transport quic; the transports are udp, tcp, ",
+		"kcp":                "needs a schema",
+		"enet(lz4)":          `has no option "lz4"`,
+		"enet(zlib,zstd)":    `cannot take "zstd"`,
+		"enet(csharp,range)": `cannot take "range" with "csharp"`,
+		"enet(zlib":          "unbalanced",
+		"utp(2)":             "takes no options",
 	} {
 		_, err := New(spec, Options{Prefix: u16Prefix})
 		assert.ErrorContains(t, err, want)
@@ -119,7 +120,8 @@ func TestENet(t *testing.T) {
 		{"a checksum that was not announced", []string{"c 0000 1add0194 01ff000200021bbe"},
 			[]string{"lost: an ENet datagram seems to have a checksum; try the transport enet(crc32)", "close"}},
 		{"zlib", []string{"c c000 0000 789c6b636060646054050003dc00ae"}, []string{"client 0 25", "close"}},
-		{"the range coder", []string{"c 4000 01020304"}, []string{"lost: an ENet datagram is compressed, but with neither", "close"}},
+		{"the range coder, in a block that starts as zlib's do", []string{"c 4000 081d4de7f3652509fffa"}, []string{"client 34 aa", "close"}},
+		{"another compression", []string{"c 4000 86020304"}, []string{"lost: a compressed ENet datagram is damaged, or is not of", "close"}},
 	})
 }
 
@@ -146,7 +148,7 @@ func TestLiteNetLib(t *testing.T) {
 			[]string{"client 2 aa", "close", "lost: channel 2: a gap: reliable packet 1 "}},
 		{"reconnect", []string{accept, "c 01000002 aa", "s 26 0200000000000000 01 00 00000000", "c 01010002 ff", "c 21000002 bb"},
 			[]string{"client 2 aa", "restart", "client 2 bb", "close"}},
-		{"an invalid property", []string{"c 12"}, []string{"lost: LiteNetLib has no packet property 18", "close"}},
+		{"an invalid property", []string{"c 13"}, []string{"lost: LiteNetLib has no packet property 19", "close"}},
 	})
 }
 

@@ -24,9 +24,12 @@ var purrNetMessages = [][2]string{
 // recognizePurrNet knows PurrNet by the key of its connect request, or by a type id that only batches have.
 // It defines each id whose messages are all of one type and of no other.
 func recognizePurrNet(s *sample) (defines []string, ok bool) {
-	const connectRequest, propertyMask, convincing = 5, 0x1f, 3
+	const (
+		request1, request2       = 5, 6 // the property of a connect request in LiteNetLib 1 and 2
+		propertyMask, convincing = 0x1f, 3
+	)
 	ok = slices.ContainsFunc(s.datagrams, func(d []byte) bool {
-		return bytes.HasSuffix(d, []byte("\x08\x00PurrNet")) && d[0]&propertyMask == connectRequest
+		return bytes.HasSuffix(d, []byte("\x08\x00PurrNet")) && (d[0]&propertyMask == request1 || d[0]&propertyMask == request2)
 	})
 	bodies := map[uint64][][]byte{}
 	for _, m := range s.messages {
