@@ -111,6 +111,12 @@ func (r *Reader) Reassemble(want func(src, dst netip.AddrPort) bool) {
 	r.streams.want = want
 }
 
+// WatchTCP shows watch the captured bytes of each TCP segment that has any, as it comes and whether or not
+// its stream is reassembled. The payload is valid only during the call.
+func (r *Reader) WatchTCP(watch func(src, dst netip.AddrPort, payload []byte)) {
+	r.streams.watch = watch
+}
+
 // Next fills p with the next packet, whose payload is valid until the next call. It returns [io.EOF] at
 // the end, and a [*Damage] for what cannot be read, after which it may be called again. Any other error
 // is a failure of the underlying reader. It never waits for more bytes than the next packet needs.

@@ -29,6 +29,7 @@ const (
 // streams puts TCP segments in order.
 type streams struct {
 	want  func(src, dst netip.AddrPort) bool
+	watch func(src, dst netip.AddrPort, payload []byte)
 	byKey lru.Map[streamKey, stream] // the oldest is the next to forget
 }
 
@@ -77,6 +78,11 @@ func (r *Reader) readTCP(ip *ipPacket) {
 	r.tally.countTCP(src.Port(), dst.Port())
 	if len(h) >= tcpHeaderSize && h[13]&flagSYN != 0 {
 		r.tally.countSYN(src.Port(), dst.Port(), h[13])
+	}
+	if r.streams.watch != nil && len(h) >= tcpHeaderSize {
+		if size := int(h[12]>>4) * 4; size >= tcpHeaderSize && size < len(h) {
+			r.streams.watch(src, dst, h[size:])
+		}
 	}
 	if r.streams.want == nil || !r.streams.want(src, dst) {
 		return

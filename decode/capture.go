@@ -27,6 +27,7 @@ func (s *Source) readCapture(r io.Reader) error {
 		protocol = captures.TCP
 	}
 	var seen survey
+	reader.WatchTCP(seen.addSegment)
 	reader.Reassemble(func(src, dst netip.AddrPort) bool {
 		seen.tcp.Add(src.Port(), dst.Port())
 		return protocol == captures.TCP && s.onPort(src, dst)

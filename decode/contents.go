@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -48,8 +49,10 @@ type PortCount struct {
 type survey struct {
 	udp, tcp serverport.Tally
 	guesser  transport.Guesser
+	streams  transport.Guesser // apart, as a web page's WebSocket must not hide a game over UDP
 	sampler  engine.Sampler
 	packets  int
+	segments int
 }
 
 func (v *survey) add(p *captures.Packet) {
@@ -65,6 +68,12 @@ func (v *survey) add(p *captures.Packet) {
 	}
 }
 
+func (v *survey) addSegment(src, dst netip.AddrPort, payload []byte) {
+	if v.segments++; v.segments <= guessedPackets {
+		v.streams.Packet(&transport.Packet{Stream: true, Src: src, Dst: dst, Payload: payload})
+	}
+}
+
 func (v *survey) contents(name string, census captures.Census) Contents {
 	c := Contents{Name: name, Census: census}
 	if guess, ok := v.guesser.Guess(); ok {
@@ -74,7 +83,14 @@ func (v *survey) contents(name string, census captures.Census) Contents {
 	for port := range census.TCPServers {
 		v.tcp.Accept(port)
 	}
+	stream, upgraded := v.streams.Guess()
+	if upgraded {
+		v.tcp.Accept(stream.Server)
+	}
 	c.UDPPorts, c.tcpPorts = likeliest(&v.udp), likeliest(&v.tcp)
+	if upgraded && c.gameIsTCP() && (c.tcpPorts[0].Port == stream.Server || serverport.IsService(c.tcpPorts[0].Port)) {
+		c.Transport, c.TransportPort = stream.Spec, stream.Server
+	}
 	c.EnginePort = c.TransportPort
 	if c.Transport == "" && len(c.UDPPorts) > 0 {
 		c.EnginePort = c.UDPPorts[0].Port
@@ -93,7 +109,10 @@ func likeliest(tally *serverport.Tally) (ports []PortCount) {
 
 // gameIsTCP reports whether the likeliest server of all is one of TCP.
 func (c *Contents) gameIsTCP() bool {
-	if len(c.tcpPorts) == 0 || c.Transport != "" {
+	if row := transport.Find(c.Transport); row != nil {
+		return row.Stream
+	}
+	if len(c.tcpPorts) == 0 {
 		return false
 	}
 	return len(c.UDPPorts) == 0 || serverport.Compare(serverport.Server(c.tcpPorts[0]), serverport.Server(c.UDPPorts[0])) < 0
@@ -116,7 +135,13 @@ func (c *Contents) String() string {
 	return strings.Join(parts, "; ")
 }
 
-const tryTCP = "--transport 'tcp(u16)', with the type of its length prefix"
+// tryTCP gives the flag to try on a TCP port.
+func (c *Contents) tryTCP(port uint16) string {
+	if port == c.TransportPort && c.gameIsTCP() {
+		return "--transport " + terminal.ShellWord(c.Transport)
+	}
+	return "--transport 'tcp(u16)', with the type of its length prefix"
+}
 
 // Hint suggests the flags for the transport that the capture looks like. Failing that,
 // it suggests the likely game's port if the capture holds other traffic too. Otherwise it returns "".
@@ -126,7 +151,7 @@ func (c *Contents) Hint() string {
 	case len(c.UDPPorts)+len(c.tcpPorts) < 2:
 		return ""
 	case c.gameIsTCP() && !serverport.IsService(c.tcpPorts[0].Port):
-		return fmt.Sprintf("the game is likely on TCP port %d. Try --port %[1]d %s", c.tcpPorts[0].Port, tryTCP)
+		return fmt.Sprintf("the game is likely on TCP port %d. Try --port %[1]d %s", c.tcpPorts[0].Port, c.tryTCP(c.tcpPorts[0].Port))
 	case !c.gameIsTCP() && !serverport.IsService(c.UDPPorts[0].Port):
 		return fmt.Sprintf("the game is likely on UDP port %d. Try --port %[1]d", c.UDPPorts[0].Port)
 	default:
@@ -180,11 +205,11 @@ func (c *Contents) whyNothing(protocol captures.Protocol, port uint16) string {
 	udp, tcp := c.UDPPorts, c.tcpPorts
 	switch {
 	case protocol == captures.UDP && port != 0 && c.TCPPorts[port] > 0:
-		return wanted + fmt.Sprintf("that port has %s. Try %s", terminal.Plural(c.TCPPorts[port], "TCP segment"), tryTCP)
+		return wanted + fmt.Sprintf("that port has %s. Try %s", terminal.Plural(c.TCPPorts[port], "TCP segment"), c.tryTCP(port))
 	case protocol == captures.UDP && len(udp) > 0 && !c.gameIsTCP():
 		return wanted + fmt.Sprintf("%s. Try --port %d", describePorts("port", udp, "datagram"), udp[0].Port)
 	case protocol == captures.UDP && len(tcp) > 0:
-		return wanted + fmt.Sprintf("%s. Try --port %d %s", describePorts("TCP port", tcp, "segment"), tcp[0].Port, tryTCP)
+		return wanted + fmt.Sprintf("%s. Try --port %d %s", describePorts("TCP port", tcp, "segment"), tcp[0].Port, c.tryTCP(tcp[0].Port))
 	case len(tcp) > 0 && port != 0 && c.TCPPorts[port] == 0 && (c.gameIsTCP() || !serverport.IsService(tcp[0].Port)):
 		return wanted + fmt.Sprintf("%s. Try --port %d", describePorts("port", tcp, "segment"), tcp[0].Port)
 	case len(udp) > 0:

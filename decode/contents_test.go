@@ -53,3 +53,23 @@ func TestEveryGuessNamesTheSameServer(t *testing.T) {
 	assert.Equal(t, []PortCount{{41881, 4}}, contents.UDPPorts)
 	assert.Contains(t, summary.Notes[0], ":41881 was taken for the server")
 }
+
+func TestAWebSocketIsNamedUnlessTheGameIsElsewhere(t *testing.T) {
+	at := func(port uint16) netip.AddrPort { return netip.AddrPortFrom(netip.MustParseAddr("10.0.0.1"), port) }
+	summaryWith := func(datagrams int) Summary {
+		var file bytes.Buffer
+		writer := captures.NewWriter(&file)
+		upgrade := []byte("GET / HTTP/1.1\r\nUpgrade: websocket\r\n\r\n")
+		require.NoError(t, writer.Write(&captures.Packet{Protocol: captures.TCP, Src: at(2000), Dst: at(50000), Payload: upgrade}))
+		for range datagrams {
+			require.NoError(t, writer.Write(&captures.Packet{Src: at(50001), Dst: at(7777), Payload: []byte{0xff}}))
+		}
+		require.NoError(t, writer.Flush())
+		_, summary := read(t, SourceOptions{}, placed, Input{"match.pcapng", &file})
+		return summary
+	}
+	alone := summaryWith(0)
+	assert.Equal(t, "the traffic on port 50000 looks like websocket. Try --transport websocket --port 50000", alone.Captures[0].Hint())
+	assert.Contains(t, alone.Notes[0], "Try --port 50000 --transport websocket")
+	assert.Equal(t, "the game is likely on UDP port 7777. Try --port 7777", summaryWith(20).Captures[0].Hint())
+}
