@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"encoding/hex"
+	"fmt"
 	"math/rand/v2"
 	"net/netip"
 	"os"
@@ -78,6 +79,64 @@ func TestUnrealIsRecognizedWithItsLayout(t *testing.T) {
 		payload, err := hex.DecodeString(packet)
 		require.NoError(t, err)
 		assert.Equal(t, want, recognize(datagrams(payload), "", 7777))
+	}
+}
+
+// unrealHandshake writes a packet of a version of the handshake, 0 or later, after some magic bits.
+func unrealHandshake(magicBits, version int, kind, cookie uint64) []byte {
+	var packet []byte
+	size := 0
+	put := func(value uint64, width int) {
+		for i := range width {
+			if size%8 == 0 {
+				packet = append(packet, 0)
+			}
+			packet[size/8] |= byte(value>>i&1) << (size % 8)
+			size++
+		}
+	}
+	put(0x9e3779b5, magicBits)
+	if version >= 3 {
+		put(4, 5)
+	}
+	put(1, 2)
+	if version > 0 {
+		put(1|uint64(version)<<8|kind<<16|1<<24, 32)
+	}
+	if version >= 2 {
+		put(0x12345678, 32)
+	}
+	if version >= 4 {
+		put(0, 16)
+	}
+	put(0, 65)
+	put(cookie, 160)
+	put(1, 1)
+	return packet
+}
+
+func TestUnrealsHandshakeGivesItsMagicBits(t *testing.T) {
+	client, server := netip.MustParseAddrPort("127.0.0.1:50000"), netip.MustParseAddrPort("127.0.0.1:7777")
+	random := rand.NewChaCha8([32]byte{2})
+	// What follows the handshake is encrypted.
+	connection := func(magicBits, version int, returned uint64) *engine.Sampler {
+		sampler := datagrams(unrealHandshake(magicBits, version, 0, 0))
+		sampler.Packet(&transport.Packet{Src: server, Dst: client, Payload: unrealHandshake(magicBits, version, 1, 77)})
+		sampler.Packet(&transport.Packet{Src: client, Dst: server, Payload: unrealHandshake(magicBits, version, 2, returned)})
+		for range 10 {
+			payload := make([]byte, 40)
+			_, _ = random.Read(payload)
+			sampler.Packet(&transport.Packet{Src: client, Dst: server, Payload: payload})
+		}
+		return sampler
+	}
+	for version, define := range []string{"", " unreal.HandshakeVersion=2", " unreal.HandshakeVersion=2", " unreal.HandshakeVersion=3", " unreal.HandshakeVersion=3"} {
+		assert.Equal(t, "unreal"+define, recognize(connection(0, version, 77), "", 7777))
+		for _, magicBits := range []int{1, 4, 5, 13, 32} {
+			want := fmt.Sprintf("unreal unreal.MagicBits=%d%s", magicBits, define)
+			assert.Equal(t, want, recognize(connection(magicBits, version, 77), "", 7777))
+		}
+		assert.Empty(t, recognize(connection(4, version, 78), "", 7777), "another cookie")
 	}
 }
 

@@ -21,18 +21,35 @@ var unrealLayouts = []string{
 }
 
 // recognizeUnreal finds the layout under which most datagrams are Unreal packets.
+// Where those are encrypted, a whole handshake still shows the engine.
 func recognizeUnreal(s *sample) (defines []string, ok bool) {
-	if !s.mostlyDatagrams(endsLikeUnreal) {
-		return nil, false
+	start, shaken := findUnrealHandshake(s)
+	if shaken && start.magicBits > 0 {
+		defines, ok = bestUnrealLayout(s, start.magic())
+	} else if s.mostlyDatagrams(endsLikeUnreal) {
+		defines, ok = bestUnrealLayout(s, "")
 	}
+	if !ok && shaken {
+		return strings.Fields(start.layout()), true
+	}
+	return defines, ok
+}
+
+func newUnrealTrial(layout string) *trial {
+	options := schema.Options{Root: "unreal.Packet", Defines: map[string]string{}}
+	for define := range strings.FieldsSeq(layout) {
+		name, value, _ := strings.Cut(define, "=")
+		options.Defines[name] = value
+	}
+	return newTrial("import unreal", options)
+}
+
+// bestUnrealLayout tries each layout after the definition of the magic bits.
+func bestUnrealLayout(s *sample, magic string) (defines []string, ok bool) {
 	best := 0
 	for _, layout := range unrealLayouts {
-		options := schema.Options{Root: "unreal.Packet", Defines: map[string]string{}}
-		for define := range strings.FieldsSeq(layout) {
-			name, value, _ := strings.Cut(define, "=")
-			options.Defines[name] = value
-		}
-		t, read := newTrial("import unreal", options), 0
+		layout = magic + " " + layout
+		t, read := newUnrealTrial(layout), 0
 		mostly := s.mostlyDatagrams(func(datagram []byte) bool {
 			if !isUnrealPacket(t.read("unreal.Packet", datagram)) {
 				return false
@@ -60,10 +77,10 @@ func endsLikeUnreal(datagram []byte) bool {
 
 // isUnrealPacket leaves out the packets whose undecoded rest would make anything fit.
 func isUnrealPacket(packet codec.Node) bool {
-	const lastVersion, lastType = 8, 5
+	const lastType = 5
 	if version := packet.Child("version"); version.Exists() {
 		n := version.Int().Uint64()
-		return n >= 1 && n <= lastVersion && packet.Child("min_version").Int().Uint64() <= n && packet.Child("type").Int().Uint64() <= lastType
+		return n >= 1 && n <= lastUnrealHandshake && packet.Child("min_version").Int().Uint64() <= n && packet.Child("type").Int().Uint64() <= lastType
 	}
 	for entry := range packet.Child("bunches").Items() {
 		if entry.Child("ack").Exists() {
