@@ -47,6 +47,7 @@ type Connection interface {
 	Close(sink Sink)
 }
 
+// Transport makes the connections of one capture, which share one bounded pool of memory.
 type Transport struct {
 	Stream bool // it takes TCP, and not UDP
 	// Connect returns the state of a connection whose start may or may not be in the capture.
