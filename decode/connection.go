@@ -34,11 +34,11 @@ func pairOf(src, dst netip.AddrPort) [2]endpoint {
 
 // connection is the traffic between two addresses. It is the sink of its transport.
 type connection struct {
-	source         *Source
-	number         int
-	client, server netip.AddrPort
-	sided          bool                 // whether messages say which end sent them
-	state          transport.Connection // nil for plain UDP and for records
+	source             *Source
+	number, reconnects int
+	client, server     netip.AddrPort
+	sided              bool                 // whether messages say which end sent them
+	state              transport.Connection // nil for plain UDP and for records
 
 	frame int // of its latest packet
 	time  time.Time
@@ -83,6 +83,9 @@ func (c *connections) place(m *Message) {
 	found := c.find(m.Src, m.Dst)
 	if found == nil {
 		found = c.add(m.Src, m.Dst, false)
+	}
+	if m.Reconnects != found.reconnects {
+		found.number, found.reconnects = c.nextNumber(), m.Reconnects
 	}
 	if m.Connection = found.number; m.From == types.UnknownSender {
 		m.From = found.sender(m.Src)
@@ -185,7 +188,7 @@ func (c *connection) Message(sent transport.Message) {
 	m.Src, m.Dst = c.ends(sent.FromServer)
 	m.Time, m.From, m.Connection = c.time, c.sender(m.Src), c.number
 	m.Payload, m.Missing, m.Channel = sent.Payload, sent.Missing, sent.Channel
-	m.Delivered, m.Arguments = sent.Type, sent.Arguments
+	m.Delivered, m.Arguments, m.Reconnects = sent.Type, sent.Arguments, c.reconnects
 	c.source.emitCaptured(m)
 }
 
@@ -201,4 +204,7 @@ func (c *connection) Control(kind string) {
 	c.source.summary.Control[kind]++
 }
 
-func (c *connection) Restart() { c.number = c.source.connections.nextNumber() }
+func (c *connection) Restart() {
+	c.number = c.source.connections.nextNumber()
+	c.reconnects++
+}

@@ -26,6 +26,8 @@ type Message struct {
 	// Connection numbers the connections from 1, over all inputs. Both directions
 	// share a number, and a restart takes a new one. Text without addresses is one connection.
 	Connection int
+	// Reconnects counts the earlier connections between the same addresses in this input.
+	Reconnects int
 	// FileOffset is where Payload lies in the input file, or -1 if it does not lie there in one piece.
 	FileOffset int64
 	// Record holds the other keys of an input record. It is nil for other input.

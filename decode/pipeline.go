@@ -174,7 +174,7 @@ func (p *Pipeline) sourceOptions() SourceOptions {
 	options.Port, options.Transport = cmp.Or(user.Port, protocol.Port), cmp.Or(protocol.Transport, user.Transport)
 	options.MaxSize = cmp.Or(user.MaxSize, p.options.Limits.Size)
 	if loaded := p.options.Schema; protocol.Declared != nil {
-		options.declared = transport.Declared(loaded.Schema, loaded.Codec, p.options.Limits, transport.Options{MaxSize: options.MaxSize})
+		options.declared = transport.Declared(loaded.Schema, loaded.Codec, p.options.Limits, transport.Options{MaxSize: options.MaxSize, TableSize: p.options.TableSize})
 	}
 	if protocol.Prefix != nil {
 		options.Prefix = lengthprefix.New(p.options.Schema.Codec, protocol.Prefix).Read

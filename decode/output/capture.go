@@ -69,6 +69,8 @@ func neededBesides(r *decode.Result, channel *int) string {
 	case r.Type == nil:
 	case r.Type.Has(types.ReadsChannel) && r.Channel >= 0 && (channel == nil || *channel != r.Channel):
 		return "channel"
+	case r.Type.Has(types.UsesTables) && r.Reconnects > 0:
+		return "reconnect"
 	case r.Type.Has(types.UsesBaseline) && r.Context.Baseline.Exists():
 		return "baseline"
 	}

@@ -41,7 +41,7 @@ type Report struct {
 	Printed int
 	// BareLargeInt says that a record holds an unquoted integer that a float64 would round.
 	BareLargeInt bool
-	// LeftOut names what a message that was encoded as hex needs beside its bytes: "variants", "arguments", "channel" or "baseline".
+	// LeftOut names what a message that was encoded as hex needs beside its bytes: "variants", "arguments", "channel", "reconnect" or "baseline".
 	LeftOut string
 }
 

@@ -8,6 +8,10 @@ import (
 // record prints a message as a line of JSON. It carries on all that the next command in a pipe would need.
 func (p *printer) record(r *decode.Result) {
 	p.buffer = p.appendRecordStart(p.buffer, &r.Message)
+	if r.Reconnects > 0 {
+		p.write(`,"reconnects":`)
+		p.writeInt(r.Reconnects)
+	}
 	if r.Type != nil {
 		p.stringKey(`,"type":`, r.TypeName)
 	}

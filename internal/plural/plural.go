@@ -47,6 +47,8 @@ func singular(phrase string) string {
 	at := 2
 	if at < len(words) && words[at] == "that" {
 		at++
+	} else if at+1 < len(words) && words[at] == "of" && words[at+1] == "the" {
+		at += 3
 	}
 	if at < len(words) && !endsClause && verbs[words[at]] != "" {
 		words[at] = verbs[words[at]]

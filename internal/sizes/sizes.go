@@ -92,7 +92,11 @@ func (r Report) Print(w io.Writer) error {
 		text.WriteString("\n")
 	}
 	for _, m := range r.Messages {
-		fmt.Fprintf(&text, "a %s is %s: %s bytes%s\n", strings.TrimSpace(m.From+" message"), terminal.Escape(m.Name), span(m.MinBytes, m.MaxBytes), r.verdict(m))
+		size := span(m.MinBytes, m.MaxBytes) + " bytes"
+		if m.MinBytes == 1 && m.MaxBytes != nil && *m.MaxBytes == 1 {
+			size = "1 byte"
+		}
+		fmt.Fprintf(&text, "a %s is %s: %s%s\n", strings.TrimSpace(m.From+" message"), terminal.Escape(m.Name), size, r.verdict(m))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err

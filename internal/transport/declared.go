@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	maxLayers      = 16      // inside each other
-	layerTableSize = 4 << 20 // bytes, for all connections
+	maxLayers       = 16 // inside each other
+	layerTableShare = 4  // the layers' tables may take this part of the limit on tables, beside it
 	// A byte of a packet pays for reading this many in layers and messages, so that compressed layers cannot multiply without end.
 	creditPerByte = 1024
 )
@@ -24,7 +24,7 @@ func Declared(s *types.Schema, c *codec.Codec, limits codec.Limits, options Opti
 	pool := &pool{maxSize: cmp.Or(options.MaxSize, DefaultMaxSize)}
 	limits.Size = pool.maxSize
 	f := &declaredFormat{DeclaredTransport: s.Protocol.Declared, pool: pool, decoder: c.NewDecoder(limits), names: map[*types.Type]string{}}
-	f.tables.Limit, f.credit = layerTableSize, f.mostCredit()
+	f.tables.Limit, f.credit = cmp.Or(options.TableSize, codec.DefaultTableSize)/layerTableShare, f.mostCredit()
 	for _, t := range f.Messages {
 		if t != s.Protocol.Client || t != s.Protocol.Server {
 			f.names[t] = s.NameOf(t)
@@ -61,6 +61,7 @@ type declared struct {
 	*declaredFormat
 	sides    sides
 	lanes    [2]lanes
+	greeted  time.Time // of the last restart
 	swept    time.Time
 	number   int     // in the tables
 	used     bool    // a packet has been read
@@ -108,7 +109,7 @@ func (c *declared) Packet(packet *Packet, fromServer bool, sink Sink) {
 		return
 	}
 	cut := c.read(from, 0, c.Type, packet.Payload, c.context(from, noChannel, nil))
-	if cut != nil && cut.Restarts && !c.greeting[from] {
+	if cut != nil && cut.Restarts && (!c.greeting[from] || c.sides[from].waited(c.greeted, resendPatience)) {
 		if c.used {
 			c.Close(sink)
 			sink.Restart()
@@ -116,6 +117,9 @@ func (c *declared) Packet(packet *Packet, fromServer bool, sink Sink) {
 		}
 		c.begins(true)
 		c.greeting = [2]bool{true, true}
+	}
+	if cut != nil && cut.Restarts {
+		c.greeted = packet.Time
 	}
 	if cut != nil {
 		c.used, c.greeting[from] = true, cut.Restarts

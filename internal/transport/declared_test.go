@@ -67,6 +67,13 @@ func TestDeclared(t *testing.T) {
 			"once, where every number is sent", "struct D { n u8; m bytes(...) @deliver(once: n, first: 0) }", "00aa 03dd 01bb 00aa 03dd 01bb",
 			"aa|dd|bb|lost: a gap: reliable packet 2 is not in the capture",
 		},
+		{
+			"numbers that come round in an outage", ordered, "feaa ffbb fecc ffdd",
+			"aa|bb|lost: a gap: reliable packets 0 to 253 are not in the capture|cc|dd",
+		},
+		{"numbers before the first", ordered, "feaa 90bb", "aa|lost: a gap: reliable packets 255 to 143 are not in the capture|bb"},
+		{"once after an outage", "struct D { n u8; m bytes(...) @deliver(once: n) }", "01aa 01aa 01bb 01bb", "aa|bb"},
+		{"a union with its tag", "union U(k) { a u8 }\nstruct D { k u8; m U(k) @deliver }", "00aa", "U(k) [0] aa"},
 		{"newest", "struct D { n u8; m bytes(...) @deliver(newest: n) }", "ffaa 01cc 00bb 01cc", "aa|cc"},
 		{"channels", "struct D { c u8; n u8; m bytes(...) @deliver(channel: c, order: n, first: 0) }", "0101bb 0200cc 0100aa", "2 cc|1 aa|1 bb"},
 		{"an option that is off", "struct D { k u8; if k == 1 { n u8 }; m bytes(...) @deliver(order: n, first: 0) }", "0101bb 00cc 0100aa", "cc|aa|bb"},
@@ -137,6 +144,22 @@ func TestTheFirstNumberIsWaitedForLongOnlyIfTheStartWasCaptured(t *testing.T) {
 		connection.Packet(&transport.Packet{Time: time.Unix(11, 0), Payload: []byte{serversFirst, 0xcc}}, true, &got)
 		connection.Packet(&transport.Packet{Time: time.Unix(20, 0), Payload: []byte{0xfe, 0xaa}}, false, &got)
 		assert.Equal(t, want, got)
+	}
+}
+
+func TestAfterALongSilenceNothingIsARepeat(t *testing.T) {
+	for source, want := range map[string]events{
+		"struct D { n u8; m bytes(...) @deliver(newest: n) }":         {"aa", "aa"},
+		"struct D { n u8; m bytes(...) @deliver(once: n) }":           {"aa", "aa"},
+		"struct D { n u8; restart; m bytes(...) @deliver(order: n) }": {"aa", "restart", "aa"},
+		ordered: {"aa", "lost: a gap: reliable packets 255 to 253 are not in the capture", "aa"},
+	} {
+		connection, got := connect(t, source, 0), events{}
+		for _, second := range []int64{10, 11, 600} {
+			connection.Packet(&transport.Packet{Time: time.Unix(second, 0), Payload: []byte{0xfe, 0xaa}}, false, &got)
+		}
+		connection.Close(&got)
+		assert.Equal(t, want, got, source)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 const (
 	firstWindow = 512 // bytes in which a frame's end is looked for first
 	// An unfinished frame is read again for every segment, until that has cost this many times its size, beside freeEffort.
-	effortPerByte = 64
+	effortPerByte = 16
 	freeEffort    = 1 << 20
 )
 

@@ -52,6 +52,10 @@ func (h *history) skipTo(next int64) {
 	}
 }
 
+func (h *history) hasSeen(position int64) bool {
+	return position < h.next && !slices.ContainsFunc(h.holes, func(s span) bool { return s.start <= position && position < s.end })
+}
+
 // add marks a position as seen, and reports whether it was new.
 func (h *history) add(position int64) bool {
 	if !h.started {

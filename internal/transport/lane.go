@@ -2,13 +2,14 @@ package transport
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
 const (
-	laneWeight = 2    // the channels that a lane counts as, for its size
+	laneWeight = 3    // the channels that a lane counts as, for its size
 	onceWindow = 4096 // how many numbers back a repeat is known
 	widestWrap = 48   // bits; a wider number does not wrap within a capture
 	// nearFirst is how far after the first number of a connection the first one captured may lie, if the capture is to have begun before it.
@@ -23,11 +24,12 @@ type lane struct {
 	side    *side
 	deliver func(chunk)
 
-	once   *recent
-	series *sequencer // in place of once, where its numbers have a first
-	wasNew bool       // the series has let its latest number through
-	order  *sequencer
-	newest history
+	once     *recent
+	series   *sequencer // in place of once, where its numbers have a first
+	wasNew   bool       // the series has let its latest number through
+	order    *sequencer
+	newest   history
+	newestAt time.Time
 
 	begun   bool  // the order is known from its start, or something has passed it
 	run     chunk // the pieces since the last one with the until mark
@@ -48,6 +50,7 @@ func wrapOf(p *wire.Piece, step types.Step) int { return min(p.Wraps[step], wide
 type recent struct {
 	next int64 // one past the highest
 	seen [onceWindow / 64]uint64
+	*repeats
 }
 
 func (r *recent) bit(position int64) (word *uint64, mask uint64) {
@@ -62,14 +65,18 @@ func (l *lane) isNew(p *wire.Piece) bool {
 	}
 	number := p.Value(types.StepOnce)
 	if l.once == nil {
-		l.once = &recent{next: number.Int64()}
+		l.once = &recent{next: number.Int64(), repeats: newRepeats()}
 	}
 	r := l.once
 	position := nearest(number.Uint64(), wrapOf(p, types.StepOnce), r.next)
 	if r.next-position > onceWindow {
 		l.side.lost("channel %d: number %s is more than %d behind, so repeats from here on may be shown twice", l.channel, number, onceWindow)
-		*r = recent{next: position}
+		*r = recent{next: position, repeats: r.repeats}
 	}
+	if word, mask := r.bit(position); position < r.next && *word&mask != 0 && !r.mayBe(l.side, position, p.Data) {
+		position += 1 << wrapOf(p, types.StepOnce)
+	}
+	r.note(l.side, position, p.Data)
 	for r.next = max(r.next, position+1-onceWindow); r.next <= position; r.next++ {
 		word, mask := r.bit(r.next)
 		*word &^= mask
@@ -94,17 +101,17 @@ func (l *lane) take(whole chunk) {
 		l.order.deliver = func(next chunk, _ int64, how arrival) { l.pass(next, how) }
 		l.begun = l.order.started
 	}
-	l.order.pushUnbounded(p.Value(types.StepOrder).Uint64(), whole)
+	l.order.pushUnbounded(p.Value(types.StepOrder).Uint64(), whole, whole.data)
 }
 
 // sequencerFor begins the numbering of a step at the first piece that has it. If that is near enough to first, the capture is taken to have the start.
 func (l *lane) sequencerFor(p *wire.Piece, step types.Step, near int64) *sequencer {
-	q := &sequencer{numbering: &numbering{bits: wrapOf(p, step)}, side: l.side, channel: l.channel}
+	q := &sequencer{numbering: &numbering{bits: wrapOf(p, step)}, side: l.side, channel: l.channel, repeats: newRepeats()}
 	first := p.Value(types.StepFirst).Int64()
 	ahead := nearest(p.Value(step).Uint64(), q.bits, first) - first
 	if p.Has(types.StepFirst) && ahead >= 0 && (l.side.fromStart || ahead < near) {
 		q.start(first)
-		q.tentative = true
+		q.tentative, q.repeats.first = true, first
 		l.side.fromStart = l.side.fromStart || ahead == 0
 	}
 	return q
@@ -118,7 +125,7 @@ func (l *lane) isNewInSeries(p *wire.Piece) bool {
 		l.series.deliver = func(chunk, int64, arrival) { l.wasNew = true }
 	}
 	l.wasNew = false
-	l.series.pushUnbounded(p.Value(types.StepOnce).Uint64(), chunk{})
+	l.series.pushUnbounded(p.Value(types.StepOnce).Uint64(), chunk{}, p.Data)
 	return l.wasNew
 }
 
@@ -127,6 +134,12 @@ func (l *lane) pass(next chunk, how arrival) {
 	p := next.label
 	l.spoiled = l.spoiled || how == afterGap && l.begun
 	l.begun = true
+	if p.Has(types.StepNewest) {
+		if l.side.waited(l.newestAt, resendPatience) { // the numbers may have come round since
+			l.newest = history{}
+		}
+		l.newestAt = l.side.now
+	}
 	switch {
 	case p.Has(types.StepNewest) && !l.newest.isNewest(p.Value(types.StepNewest).Uint64(), wrapOf(p, types.StepNewest)):
 		l.side.sink.Control("stale")

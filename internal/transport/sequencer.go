@@ -42,6 +42,8 @@ type sequencer struct {
 	broken    bool // the next delivery is afterGap
 	deliver   func(packet chunk, position int64, how arrival)
 
+	repeats *repeats // only for pushUnbounded
+
 	waiting []*slot // ascending, and none below next
 	lease   lease
 	missed  int64 // positions just before next that are given up, and not reported yet
@@ -93,17 +95,20 @@ func (q *sequencer) push(sequence uint16, packet chunk) {
 	q.place(q.locate(sequence), packet)
 }
 
-// pushUnbounded is push where the sender's window is not known. A gap is given up before its number could come round again.
-func (q *sequencer) pushUnbounded(number uint64, packet chunk) {
+func (q *sequencer) pushUnbounded(number uint64, packet chunk, content []byte) {
 	q.joinAt(int64(number & (1<<q.bits - 1)))
 	latest := q.next
 	if len(q.waiting) > 0 {
 		latest = q.waiting[len(q.waiting)-1].position + 1
 	}
 	position := nearest(number, q.bits, latest)
+	if q.hasSeen(position) && !q.repeats.mayBe(q.side, position, content) {
+		position += 1 << q.bits
+	}
 	if half := int64(1) << (q.bits - 1); position-q.next >= half {
 		q.giveUpBefore(position - half + 1)
 	}
+	q.repeats.note(q.side, position, content)
 	q.place(position, packet)
 }
 

@@ -129,6 +129,8 @@ type Options struct {
 	Prefix func([]byte) (length uint64, size int, err error)
 	// MaxSize is the largest message in bytes; 0 means [DefaultMaxSize].
 	MaxSize int
+	// TableSize is the limit on the tables of the schema, for a transport that it declares; 0 means the default.
+	TableSize int
 }
 
 // New returns the transport that spec names, in any letter case and spacing. It is not safe for concurrent use.

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -40,6 +41,10 @@ func (c *Checker) delivery(s *scope, w *syntax.Stmt, t *types.Type, attribute *s
 	}
 	if message := stepsFault(seen); message != "" {
 		c.fail(s, attribute.Span, message)
+	}
+	width := cmp.Or(d.Wraps[types.StepOrder], d.Wraps[types.StepOnce], 64)
+	if first := d.Steps[types.StepFirst]; first != nil && first.Op == types.Const && !first.Int.Negative() && first.Int.Uint64()>>width != 0 {
+		c.fail(s, attribute.Span, fmt.Sprintf("first is %s, which a number of %d bits never is", first.Int, width))
 	}
 	c.deliveredType(s, attribute.Span, d)
 	return d
@@ -89,7 +94,7 @@ func (c *Checker) step(s *scope, d *types.Delivery, step types.Step, written *sy
 	}
 	d.Wraps[step] = c.wrapWidth(e)
 	if counts && d.Wraps[step] < 2 {
-		c.fail(s, written.Span, fmt.Sprintf("%s wraps at its type's width, and %s has none: write it as in u16(%[2]s)", stepNames[step], e.Source))
+		c.fail(s, written.Span, fmt.Sprintf("%s needs a number that wraps at a width of two bits or more: give %s its own, as u10(…) does for ten bits", stepNames[step], e.Source))
 	}
 }
 
@@ -132,11 +137,11 @@ func (c *Checker) deliveredType(s *scope, at syntax.Span, d *types.Delivery) {
 		d.As = c.withArguments(s, at, d.As)
 	}
 	c.later = append(c.later, func() {
-		t := d.As
+		t, parts := d.As, []*types.Type{d.As}
 		if t.Kind == types.Call {
-			t = t.Elem
+			parts = t.Elem.TypeArgs
 		}
-		if t.Has(types.Dynamic) {
+		if slices.ContainsFunc(parts, func(part *types.Type) bool { return part.Has(types.Dynamic) }) {
 			c.fail(s, at, "what is delivered is read later, so "+t.Name+" cannot use a value from here: declare a struct that takes it as a parameter")
 		}
 	})

@@ -80,25 +80,26 @@ func (c *Capture) asCapture(w io.Writer) (write func(*decode.Message) error, flu
 
 // record has the keys from which every command can read a message back.
 type record struct {
-	Frame     int             `json:"frame"`
-	Time      time.Time       `json:"time,omitzero"`
-	Src       netip.AddrPort  `json:"src,omitzero"`
-	Dst       netip.AddrPort  `json:"dst,omitzero"`
-	From      string          `json:"from,omitempty"`
-	Channel   *int            `json:"channel,omitempty"`
-	Type      string          `json:"type,omitempty"`
-	Arguments json.RawMessage `json:"arguments,omitempty"`
-	Missing   int             `json:"missing,omitempty"`
-	Payload   string          `json:"payload"`
-	Baseline  json.RawMessage `json:"baseline,omitempty"`
-	Variants  json.RawMessage `json:"variants,omitempty"`
+	Frame      int             `json:"frame"`
+	Time       time.Time       `json:"time,omitzero"`
+	Src        netip.AddrPort  `json:"src,omitzero"`
+	Dst        netip.AddrPort  `json:"dst,omitzero"`
+	From       string          `json:"from,omitempty"`
+	Channel    *int            `json:"channel,omitempty"`
+	Reconnects int             `json:"reconnects,omitempty"`
+	Type       string          `json:"type,omitempty"`
+	Arguments  json.RawMessage `json:"arguments,omitempty"`
+	Missing    int             `json:"missing,omitempty"`
+	Payload    string          `json:"payload"`
+	Baseline   json.RawMessage `json:"baseline,omitempty"`
+	Variants   json.RawMessage `json:"variants,omitempty"`
 }
 
 func asRecords(w io.Writer) (write func(*decode.Message) error, flush func() error) {
 	buffered := bufio.NewWriter(w)
 	encoder := json.NewEncoder(buffered)
 	return func(m *decode.Message) error {
-		r := record{Frame: m.Frame, Time: m.Time, Src: m.Src, Dst: m.Dst, From: m.From.String(), Missing: m.Missing}
+		r := record{Frame: m.Frame, Time: m.Time, Src: m.Src, Dst: m.Dst, From: m.From.String(), Missing: m.Missing, Reconnects: m.Reconnects}
 		r.Payload = hex.EncodeToString(m.Payload)
 		r.Type, r.Arguments = m.Delivered, json.RawMessage(m.Arguments)
 		if m.Channel >= 0 {

@@ -15,7 +15,7 @@ import (
 
 // spool is a temporary file for the messages that cannot be read back from their input. It is made on first use.
 //
-// A message is stored as little-endian numbers (its missing bytes, seconds, nanoseconds and whether it has a record),
+// A message is stored as little-endian numbers (its missing bytes, seconds, nanoseconds, reconnects and whether it has a record),
 // then with their lengths its delivered type and arguments and the record's type, baseline and variants, then the payload.
 type spool struct {
 	mu     sync.Mutex
@@ -26,7 +26,7 @@ type spool struct {
 	closed bool
 }
 
-const spoolHeader = 8 + 8 + 4 + 1
+const spoolHeader = 8 + 8 + 4 + 4 + 1
 
 func (s *spool) add(m *decode.Message) (offset int64, size uint32, err error) {
 	s.mu.Lock()
@@ -44,7 +44,8 @@ func (s *spool) add(m *decode.Message) (offset int64, size uint32, err error) {
 	}
 	h := binary.LittleEndian.AppendUint64(s.header[:0], uint64(m.Missing))
 	h = binary.LittleEndian.AppendUint64(h, uint64(m.Time.Unix()))
-	h = append(binary.LittleEndian.AppendUint32(h, uint32(m.Time.Nanosecond())), 0)
+	h = binary.LittleEndian.AppendUint32(h, uint32(m.Time.Nanosecond()))
+	h = append(binary.LittleEndian.AppendUint32(h, uint32(m.Reconnects)), 0)
 	put := func(parts ...[]byte) {
 		for _, part := range parts {
 			h = append(binary.LittleEndian.AppendUint32(h, uint32(len(part))), part...)
@@ -66,6 +67,7 @@ func (s *spool) add(m *decode.Message) (offset int64, size uint32, err error) {
 func unspool(stored []byte, m *decode.Message, record *decode.Record) {
 	m.Missing = int(binary.LittleEndian.Uint64(stored))
 	m.Time = time.Unix(int64(binary.LittleEndian.Uint64(stored[8:])), int64(binary.LittleEndian.Uint32(stored[16:]))).UTC()
+	m.Reconnects = int(binary.LittleEndian.Uint32(stored[20:]))
 	m.Payload = stored[spoolHeader:]
 	next := func() []byte {
 		end := 4 + int(binary.LittleEndian.Uint32(m.Payload))
