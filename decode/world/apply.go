@@ -233,10 +233,10 @@ func (w *World) keyed(n codec.Node, cut bool) *entity {
 	}
 	e, s := w.entityOf(key), slot{name: componentName(t)}
 	switch {
-	case cut:
+	case cut || w.plan.edits && saysUnknown(n):
 		(*events)(w).put(e, s, Unknown, nil)
 	case t.Merges:
-		w.message.text = appendMerged(w.message.text[:0], n, (*events)(w).Component(e.id, s.name))
+		w.message.text = merger{(*events)(w), e}.appendMerged(w.message.text[:0], n, s.name, (*events)(w).Component(e.id, s.name))
 		(*events)(w).put(e, s, Set, w.message.text)
 	default:
 		(*events)(w).put(e, s, Set, w.valueOf(n))

@@ -15,9 +15,9 @@ type plan struct {
 	packets []bool        // by type ID: the shape of an entity packet
 	states  []bool        // by type ID: a delta carries it, so a value of it is the whole of some state
 	// By field ID: deltas marks those that are deltas, and places those whose entities a delta carries and may also leave out.
-	deltas, places []bool
-	despawns       bool
-	possible       bool
+	deltas, places  []bool
+	despawns, edits bool
+	possible        bool
 }
 
 func newPlan(schema *types.Schema) *plan {
@@ -54,6 +54,7 @@ func newPlan(schema *types.Schema) *plan {
 	p.deltas[root] = slices.ContainsFunc(schema.Protocol.Roots(), wrapsDelta)
 	p.places[root] = slices.ContainsFunc(schema.Protocol.Roots(), func(t *types.Type) bool { return wrapsDelta(t) && isList(t) })
 	p.despawns = slices.ContainsFunc(schema.Fields, func(f *types.Field) bool { return f.Despawn || f.World })
+	p.edits = slices.ContainsFunc(schema.Fields, func(f *types.Field) bool { return f.Edit != types.NoEdit })
 	return p
 }
 

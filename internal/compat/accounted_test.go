@@ -31,14 +31,14 @@ var accounts = map[string]account{
 			"Encoding Algorithm Length Elem Args Members Open Fields Body Inline Omits Key " +
 			"Declaration TypeArgs Native Parts ByName Charset Codes Layer Default",
 		follows:  "Shape Nullable MinBits MaxBits Traits Slots Params Writes",
-		harmless: "ID Name Merges", // Merges matters only to `pktool world`
+		harmless: "ID Name Merges Collection Transient", // the last three matter only to `pktool world`
 	},
 	"Length": {compared: "Kind Prefix Count Last"},
 	"Member": {compared: "Name Value"},
 	"Field": {
 		compared: "Name Role Type Value From Let Clamp Local Given Write Typed Deliver Restart",
 		follows:  "Slot Seq Omitted Shared Read Opened Written World",
-		harmless: "ID Recover Despawn", // Recover matters only to a message that fails, and Despawn only to `pktool world`
+		harmless: "ID Recover Despawn Edit Collection Transient", // Recover matters only to a message that fails, and the rest only to `pktool world`
 	},
 	"Stmt": {compared: "Kind Field Expr Entry Arms", follows: "Seq Ready Rank Ahead"},
 	"Arm":  {compared: "Values Body"},

@@ -105,16 +105,17 @@ type Type struct {
 	Members []Member // sorted by value
 	Open    bool
 	// Default is the member of a union that takes every other tag. Its type is a struct of tag and value, and its Member has a number that no other has.
-	Default *Field
-	Fields  []*Field
-	Body    []*Stmt
-	Slots   []string // the distinct names of a struct's fields
-	Params  []*Expr  // the parameters whose values are known only at run time
-	Inline  int      // the slot that `struct Name = field` stands for, or -1
-	Omits   bool     // @omit: where the Inline field is absent, a field of this type is absent too, rather than null
-	Merges  bool     // @merge: in a world, what a value lacks is kept from the one before
-	Writes  bool     // a field of the struct has a Write
-	Key     *Field   // a struct's @key field
+	Default               *Field
+	Fields                []*Field
+	Body                  []*Stmt
+	Slots                 []string // the distinct names of a struct's fields
+	Params                []*Expr  // the parameters whose values are known only at run time
+	Inline                int      // the slot that `struct Name = field` stands for, or -1
+	Omits                 bool     // @omit: where the Inline field is absent, a field of this type is absent too, rather than null
+	Merges                bool     // @merge: in a world, what a value lacks is kept from the one before
+	Collection, Transient bool     // the attributes, which pass to the fields of this type
+	Writes                bool     // a field of the struct has a Write
+	Key                   *Field   // a struct's @key field
 
 	// Declaration is the declared name without arguments, such as "unity.List", and TypeArgs its type arguments.
 	Declaration string

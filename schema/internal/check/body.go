@@ -164,6 +164,8 @@ func (c *Checker) stmt(s *scope, w *syntax.Stmt) []*types.Stmt {
 		return c.ifStmt(s, w)
 	case syntax.SwitchStmt:
 		return c.switchStmt(s, w)
+	case syntax.EditStmt:
+		return c.editStmt(s, w)
 	}
 	stmt := s.body.newStmt(types.FieldStmt, w.Span)
 	switch w.Kind {
@@ -231,7 +233,7 @@ func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 		(fixedWidth.MatchString(name) || c.typeDecl(s, name) != nil || foreignTypes[strings.TrimSuffix(name, "_t")] != "" || name == "bool") {
 		c.fail(s, w.Type.Span, fmt.Sprintf("unknown type %s (the name comes first: `%[1]s %s`)", w.Type.Name, name))
 	}
-	attributes := c.attributes(s, w.Attributes, "clamp", "key", "local", "recover", "write", "deliver")
+	attributes := c.attributes(s, w.Attributes, "clamp", "key", "local", "recover", "write", "deliver", "collection", "transient")
 	f := &types.Field{Type: c.typ(s, w.Type), Clamp: attributes["clamp"] != nil, Local: attributes["local"] != nil, Recover: attributes["recover"] != nil}
 	write := attributes["write"]
 	if w.Name.Text == "_" && w.Value == nil && write == nil {
@@ -260,6 +262,7 @@ func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 		s.body.ahead = append(s.body.ahead, derived{stmt, write.Arg})
 	}
 	c.key(s, f, attributes["key"])
+	c.markForWorld(f, attributes)
 	c.later = append(c.later, func() { c.checkAttributes(s, w, f, attributes) })
 }
 

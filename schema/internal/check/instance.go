@@ -281,11 +281,13 @@ func (c *Checker) define(s *scope, d *decl, name string, typeArgs []typeArg, arg
 		t.Kind = types.Native
 		c.postpone(t, func() { c.native(s, d, t) })
 	default:
+		own := "merge"
 		if d.Inline != nil {
-			t.Inline = 0 // until the body says which slot
-			t.Omits = c.attributes(s, d.Attributes, "omit")["omit"] != nil
-		} else if d.Keyword == "struct" {
-			t.Merges = c.attributes(s, d.Attributes, "merge")["merge"] != nil
+			t.Inline, own = 0, "omit" // the slot is 0 until the body says which
+		}
+		if d.Keyword == "struct" {
+			has := c.attributes(s, d.Attributes, own, "collection", "transient")
+			t.Omits, t.Merges, t.Collection, t.Transient = has["omit"] != nil, has["merge"] != nil, has["collection"] != nil, has["transient"] != nil
 		}
 		c.postpone(t, func() { c.structBody(s, d, t) })
 	}

@@ -90,7 +90,8 @@ func (c *Checker) let(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 	}
 	c.open(f.Value)
 	c.declare(s, w.Name, stmt, f)
-	attributes := c.attributes(s, w.Attributes, "key")
+	attributes := c.attributes(s, w.Attributes, "key", "transient")
+	c.markForWorld(f, attributes)
 	c.key(s, f, attributes["key"])
 	c.later = append(c.later, func() { c.checkAttributes(s, w, f, attributes) })
 }

@@ -14,7 +14,7 @@ func (p *parser) stmt() *Stmt {
 		if stmt = p.fieldIfAny(); stmt == nil {
 			stmt = p.branch()
 		}
-	case "let", "check", "align", "pad", "store", "delete", "restart":
+	case "let", "check", "align", "pad", "store", "delete", "restart", "edit":
 		stmt = p.keywordOrField()
 	default:
 		stmt = p.field()
@@ -70,6 +70,8 @@ func (p *parser) keywordStmt() *Stmt {
 		stmt.Kind, stmt.Value = CheckStmt, p.expr()
 	case "align":
 		stmt.Kind = AlignStmt
+	case "edit":
+		stmt.Kind, stmt.Value = EditStmt, p.expr()
 	case "restart":
 		stmt.Kind = RestartStmt
 	case "store":

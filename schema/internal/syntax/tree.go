@@ -92,6 +92,7 @@ const (
 	StoreStmt
 	DeleteStmt
 	RestartStmt
+	EditStmt
 )
 
 // Stmt is a statement in a struct.
