@@ -184,9 +184,6 @@ func (s *stage) prepare(r *Result) *bitio.Error {
 		if r.Type, err = loaded.Type(name); err != nil {
 			return unusable(err.Error())
 		}
-		if err := s.takeArguments(r); err != nil {
-			return err
-		}
 	} else if r.Type = loaded.Protocol.Root(r.From); r.Type == nil {
 		switch {
 		case loaded.Protocol.Client == nil && loaded.Protocol.Server == nil:
@@ -196,8 +193,8 @@ func (s *stage) prepare(r *Result) *bitio.Error {
 		}
 		return nil // the protocol describes only the other side
 	}
-	if record == nil {
-		return nil
+	if err := s.takeArguments(r); err != nil || record == nil {
+		return err
 	}
 	if record.Baseline != nil {
 		if err := s.parser.Parse(&s.baseline, r.Type, record.Baseline); err != nil {
@@ -220,9 +217,14 @@ func (s *stage) prepare(r *Result) *bitio.Error {
 	return nil
 }
 
-// takeArguments puts a message's arguments in its context, if its type is one that a transport delivers with some.
+// takeArguments puts a message's arguments in its context, if its type takes some from the transport.
 func (s *stage) takeArguments(r *Result) *bitio.Error {
-	if r.Type.Kind != types.Call || r.Type.Args[0].Op != types.Meta || r.Type.Args[0].Text != "$argument" {
+	count := len(r.Type.Args)
+	switch {
+	case r.Type.Kind == types.Call && r.Type.Args[0].Op == types.Meta && r.Type.Args[0].Text == "$argument":
+	case r.Type.Has(types.ReadsConnect) && r.Arguments != "":
+		count = 1
+	default:
 		return nil
 	}
 	var json jsontext.Scanner
@@ -238,8 +240,8 @@ func (s *stage) takeArguments(r *Result) *bitio.Error {
 			s.arguments, sound = append(s.arguments, types.Unsigned(large)), sound && err == nil
 		}
 	}
-	if !sound || len(s.arguments) != len(r.Type.Args) {
-		return unusable(fmt.Sprintf(`a record of %s needs "arguments": a list of %s`, r.Type.Name, terminal.Plural(len(r.Type.Args), "integer")))
+	if !sound || len(s.arguments) != count {
+		return unusable(fmt.Sprintf(`a record of %s needs "arguments": a list of %s`, r.Type.Name, terminal.Plural(count, "integer")))
 	}
 	r.Context.Arguments = s.arguments
 	return nil

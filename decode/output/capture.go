@@ -64,7 +64,7 @@ func neededBesides(r *decode.Result, channel *int) string {
 	switch {
 	case len(r.Context.Variants) > 0:
 		return "variants"
-	case len(r.Context.Arguments) > 0:
+	case len(r.Context.Arguments) > 0 && !r.Type.Has(types.ReadsConnect):
 		return "arguments"
 	case r.Type == nil:
 	case r.Type.Has(types.ReadsChannel) && r.Channel >= 0 && (channel == nil || *channel != r.Channel):

@@ -1,5 +1,7 @@
 package transport
 
+import "fmt"
+
 var enetNumbering = &numbering{bits: 16, window: 7 * 4096}
 
 // enet follows a connection of ENet 1.3, or of ENet-CSharp.
@@ -110,6 +112,9 @@ func (c *enet) command(from int, command enetCommand) {
 			}
 		}
 	default:
+		if command.kind() == enetConnect && len(command.data) >= enetConnectData+4 {
+			c.setArguments(fmt.Sprintf("[%d]", command.u32(enetConnectData)))
+		}
 		c.ended = c.ended || command.kind() == enetDisconnect
 		s.sink.Control(enetKinds[command.kind()].control)
 	}
@@ -179,11 +184,17 @@ func enetFragmentKey(command enetCommand, position int64) fragmentKey {
 	return fragmentKey{channel: command.channel(), id: position - int64(command.sequence()-start)}
 }
 
+// enetConnectData is the place, in a connect command, of the number that the game gave.
+const enetConnectData = 44
+
+func (c *enet) setArguments(list string) { c.sides[0].arguments, c.sides[1].arguments = list, list }
+
 func (c *enet) Close(sink Sink) {
 	c.sides.use(sink)
 	for i := range c.channels {
 		c.channels[i].close(c.sides[i].pool)
 	}
 	c.sides.close()
+	c.setArguments("")
 	c.former, c.enetSession = c.addresses, enetSession{}
 }

@@ -59,8 +59,9 @@ type side struct {
 	heard      bool // the capture has packets of this direction
 	evicted    int  // bytes that the pool took back and that are not reported yet
 	partials   []*partial
-	fromStart  bool  // a declared transport has shown that the capture has the connection's start
-	pieces     int64 // that a declared transport has taken
+	fromStart  bool   // a declared transport has shown that the capture has the connection's start
+	arguments  string // of every message
+	pieces     int64  // that a declared transport has taken
 }
 
 // sides are both directions of a connection, the client's first.
@@ -105,7 +106,7 @@ func (s *side) message(channel int, c chunk) {
 		s.tooLarge(uint64(c.size()))
 		return
 	}
-	s.sink.Message(Message{Payload: c.data, FromServer: s.fromServer, Channel: channel, Missing: c.missing})
+	s.sink.Message(Message{Payload: c.data, FromServer: s.fromServer, Channel: channel, Missing: c.missing, Arguments: s.arguments})
 }
 
 func (s *side) lost(format string, args ...any) {

@@ -24,7 +24,7 @@ type Message struct {
 	Channel    int    // -1 for a transport without channels
 	Missing    int    // bytes of the message that were sent but not captured
 	Type       string // the name of its type, where a declared transport has several
-	Arguments  string // of that type, as a JSON list
+	Arguments  string // as a JSON list: those of that type, or the data of ENet's connect command
 }
 
 // Sink receives what a connection yields.

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -16,11 +17,13 @@ type Operand struct {
 	Int   types.Int
 	Float float64
 	Text  []byte
+	More  []Operand // a function's other arguments
 }
 
-// Function is a function of one value that a schema can name. The checker folds constants with it, and the codec runs it.
+// Function is a function that a schema can name. The checker folds constants with it, and the codec runs it.
 type Function struct {
 	From, To types.Class
+	More     []types.Class // of the arguments after the first
 	Apply    func(Operand) (Operand, error)
 }
 
@@ -28,17 +31,21 @@ type Function struct {
 var Functions = map[string][]Function{
 	"bitlen":      {counting(bits.Len64)},
 	"popcount":    {counting(bits.OnesCount64)},
-	"round":       {{types.IntClass, types.IntClass, unchanged}, rounding(math.RoundToEven)},
-	"floor":       {{types.IntClass, types.IntClass, unchanged}, rounding(math.Floor)},
-	"sqrt":        {{types.FloatClass, types.FloatClass, squareRoot}},
+	"round":       {{From: types.IntClass, To: types.IntClass, Apply: unchanged}, rounding(math.RoundToEven)},
+	"floor":       {{From: types.IntClass, To: types.IntClass, Apply: unchanged}, rounding(math.Floor)},
+	"sqrt":        {{From: types.FloatClass, To: types.FloatClass, Apply: squareRoot}},
 	"f16":         {narrowing(16)},
 	"f32":         {narrowing(32)},
 	"f32bits":     {toBits(32)},
 	"f64bits":     {toBits(64)},
 	"f32frombits": {fromBits(32)},
 	"f64frombits": {fromBits(64)},
-	"text":        {{types.IntClass, types.TextClass, integerText}, {types.FloatClass, types.TextClass, floatText}},
-	"number":      {{types.TextClass, types.IntClass, parseInteger}, {types.TextClass, types.FloatClass, parseFloat}},
+	"text":        {{From: types.IntClass, To: types.TextClass, Apply: integerText}, {From: types.FloatClass, To: types.TextClass, Apply: floatText}},
+	"slice":       {slicing},
+	"index":       {searching(bytes.Index)},
+	"lastindex":   {searching(bytes.LastIndex)},
+	"count":       {searching(bytes.Count)},
+	"number":      {{From: types.TextClass, To: types.IntClass, Apply: parseInteger}, {From: types.TextClass, To: types.FloatClass, Apply: parseFloat}},
 }
 
 // FunctionOf returns the form that a checked call means.
@@ -52,7 +59,7 @@ var (
 func unchanged(x Operand) (Operand, error) { return x, nil }
 
 func counting(count func(uint64) int) Function {
-	return Function{types.IntClass, types.IntClass, func(x Operand) (Operand, error) {
+	return Function{From: types.IntClass, To: types.IntClass, Apply: func(x Operand) (Operand, error) {
 		if x.Int.Negative() {
 			return x, errNegative
 		}
@@ -61,7 +68,7 @@ func counting(count func(uint64) int) Function {
 }
 
 func rounding(round func(float64) float64) Function {
-	return Function{types.FloatClass, types.IntClass, func(x Operand) (Operand, error) {
+	return Function{From: types.FloatClass, To: types.IntClass, Apply: func(x Operand) (Operand, error) {
 		n, fits := types.IntFromFloat(round(x.Float))
 		if !fits {
 			return x, fmt.Errorf("no integer for %v", x.Float)
@@ -78,13 +85,13 @@ func squareRoot(x Operand) (Operand, error) {
 }
 
 func narrowing(width int) Function {
-	return Function{types.FloatClass, types.FloatClass, func(x Operand) (Operand, error) {
+	return Function{From: types.FloatClass, To: types.FloatClass, Apply: func(x Operand) (Operand, error) {
 		return Operand{Float: FloatOf(FloatBits(x.Float, width), width)}, nil
 	}}
 }
 
 func toBits(width int) Function {
-	return Function{types.FloatClass, types.IntClass, func(x Operand) (Operand, error) {
+	return Function{From: types.FloatClass, To: types.IntClass, Apply: func(x Operand) (Operand, error) {
 		return Operand{Int: types.Unsigned(FloatBits(x.Float, width))}, nil
 	}}
 }
@@ -93,7 +100,7 @@ func toBits(width int) Function {
 func fromBits(width int) Function {
 	least, _ := types.WidthRange(width, true)
 	_, most := types.WidthRange(width, false)
-	return Function{types.IntClass, types.FloatClass, func(x Operand) (Operand, error) {
+	return Function{From: types.IntClass, To: types.FloatClass, Apply: func(x Operand) (Operand, error) {
 		if !x.Int.Within(least, most) {
 			return x, errOverflow
 		}

@@ -26,6 +26,11 @@ var computedVectors = []vector{
 	{"functions", "a u8; let b = bitlen(a); let c = popcount(a); let d = round(a / 4.0); let e = floor(-a / 4.0); let f = sqrt(a - 1)", "0a", `{"a":10,"b":4,"c":2,"d":2,"e":-3,"f":3}`},
 	{"float bits", "a u32; let f = f32frombits(a); let b = f64bits(f)", "0000c03f", `{"a":1069547520,"f":1.5,"b":4609434218613702656}`},
 	{"text", `s string(2); let n = number(s) + s[0]; let t = "#" + text(n)`, "3432", `{"s":"42","n":94,"t":"#94"}`},
+	{
+		"parts of text", `s string(5); let i = index(s, "/"); let n = count(s, "/"); let t = slice(s, lastindex(s, "/") + 1, 5); let z = index(slice("abc", 1, 2), "c")`,
+		"612f622f63", `{"s":"a/b/c","i":1,"n":2,"t":"c","z":-1}`,
+	},
+	{"a hash of a list", `const L = ["b", "c"]` + "\n" + `struct M { _h bytes(16) = md5("a", L) }`, "900150983cd24fb0d6963f7d28e17f72", `{}`},
 	{"func", "func twice(x) = 2 * x\nstruct M { n u8; b bytes(twice(n)) }", "01 aabb", `{"n":1,"b":"aabb"}`},
 	{"constant lists", "const W = [1, 3, 4]\nstruct I = v { v uint(W[$index]) }\nstruct M { l [len(W)]I }", "95", `{"l":[1,2,9]}`},
 	{"a prefix code", abc + "struct M { l [3]S }", "1a", `{"l":[0,1,3]}`},
@@ -95,6 +100,7 @@ func TestComputedValuesThatCannotBeRead(t *testing.T) {
 		{"v via<[1]u16, u8>", "0001", "range: v[0]: bit 0: the layer gives 256, which is not a byte"},
 		{"v via<[2]u8, u8>", "0102", "trailing: v: bit 0: 1 byte is left over (at bit 8 of the layer's bytes)"},
 		{"struct Z = v { let v u8 = 0 }\nstruct M { v via<[u64]Z, bytes(...)> }", "ffffffffffffff7f", "limit: v[1056768]: bit 64: the layer passes this message's limit of 1056768 bytes of expanded data"},
+		{"s string(1); let t = slice(s, 0, 2)", "61", "check: t: bit 8: no bytes from 0 to 2 among 1 in slice(s, 0, 2)"},
 		{"s string(1); let n = s[1]", "61", "range: n: bit 8: s[1] is past the end"},
 		{"s string(1); let n = number(s)", "61", `check: n: bit 8: no integer for "a" in number(s)`},
 	} {

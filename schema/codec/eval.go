@@ -41,6 +41,8 @@ func (m *machine) failMissing() {
 		m.fail(bitio.State, "$channel is unknown: give a transport, or --channel")
 	case e.Op == types.Meta && e.Text == "$argument":
 		m.fail(bitio.State, "the argument "+e.Source+" is unknown: a record of this type needs its arguments")
+	case e.Op == types.Meta && e.Text == "$connect":
+		m.fail(bitio.State, "$connect is unknown: the input lacks ENet's handshake")
 	case e.Op == types.Pick || e.Op == types.ByteAt:
 		m.fail(m.rangeKind, e.Source+" is past the end"+m.operandsOf(cmp.Or(e.Y, e.X)))
 	default:
@@ -282,7 +284,7 @@ func (m *machine) metaInt(e *types.Expr) (types.Int, bool) {
 		return types.Signed(int64(m.ctx.Channel)), m.ctx.Channel >= 0
 	case "$from":
 		return types.Signed(int64(m.ctx.From)), m.ctx.From != types.UnknownSender
-	case "$argument":
+	case "$argument", "$connect":
 		if e.Slot >= len(m.ctx.Arguments) {
 			return types.Int{}, false
 		}

@@ -24,19 +24,30 @@ func (m *machine) computed(e *types.Expr) (result wire.Operand, ok bool) {
 		return wire.Operand{Int: item.Int, Float: item.Float, Text: item.Bytes}, true
 	}
 	function := wire.FunctionOf(e)
-	switch function.From {
-	case types.FloatClass:
-		result.Float, ok = m.float(e.X)
-	case types.TextClass:
-		result.Text, ok = m.text(e.X)
-	default:
-		result.Int, ok = m.integer(e.X)
-	}
-	if !ok || !m.spend(len(result.Text)/8) {
+	if result, ok = m.argument(e.X, function.From); !ok {
 		return result, false
+	}
+	for i, class := range function.More {
+		more, ok := m.argument(e.Args[i], class)
+		if !ok {
+			return result, false
+		}
+		result.More = append(result.More, more)
 	}
 	result, err := function.Apply(result)
 	return result, m.arithmetic(e, err)
+}
+
+func (m *machine) argument(e *types.Expr, class types.Class) (value wire.Operand, ok bool) {
+	switch class {
+	case types.FloatClass:
+		value.Float, ok = m.float(e)
+	case types.TextClass:
+		value.Text, ok = m.text(e)
+	default:
+		value.Int, ok = m.integer(e)
+	}
+	return value, ok && m.spend(len(value.Text)/8)
 }
 
 // place evaluates the index of e, which has no value unless that is below count.

@@ -144,6 +144,7 @@ const (
 	Delivers                        // has a field with @deliver
 	Restarts                        // has a restart statement
 	ReadsSender                     // reads $from
+	ReadsConnect                    // reads $connect, which is the first of its context's arguments
 )
 
 // Has reports whether t has any of the traits.

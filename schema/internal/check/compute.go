@@ -45,20 +45,32 @@ func eitherTypes(x, y *types.Expr) (shapes []*types.Type) {
 }
 
 // function checks a call of one of [wire.Functions].
-func (c *Checker) function(s *scope, at syntax.Span, name string, x *types.Expr) *types.Expr {
+func (c *Checker) function(s *scope, at syntax.Span, name string, x *types.Expr, more ...*syntax.Expr) *types.Expr {
 	forms := wire.Functions[name]
 	form := max(slices.IndexFunc(forms, func(f wire.Function) bool { return f.From == x.Class }), 0)
-	return c.applied(s, at, &types.Expr{Op: types.Function, Text: name, Slot: form, X: c.want(s, at, x, forms[form].From)})
+	e := &types.Expr{Op: types.Function, Text: name, Slot: form, X: c.want(s, at, x, forms[form].From)}
+	for i, written := range more {
+		e.Args = append(e.Args, c.typed(s, written, forms[form].More[i]))
+	}
+	if slices.Contains(e.Args, invalid) {
+		return invalid
+	}
+	return c.applied(s, at, e)
 }
 
 // applied gives a call of a function its class, or its value if that is a constant.
 func (c *Checker) applied(s *scope, at syntax.Span, e *types.Expr) *types.Expr {
 	function := wire.FunctionOf(e)
 	e.Class = function.To
-	if e.X.Op != types.Const {
-		return e
+	var operands []wire.Operand
+	for _, x := range slices.Concat([]*types.Expr{e.X}, e.Args) {
+		if x.Op != types.Const {
+			return e
+		}
+		operands = append(operands, wire.Operand{Int: x.Int, Float: x.Float, Text: x.Bytes})
 	}
-	result, err := function.Apply(wire.Operand{Int: e.X.Int, Float: e.X.Float, Text: e.X.Bytes})
+	operands[0].More = operands[1:]
+	result, err := function.Apply(operands[0])
 	switch {
 	case err != nil && e.Text == "number" && function.To == types.IntClass:
 		return c.asFloat(s, at, e)

@@ -272,7 +272,7 @@ func (c *Checker) membersNamed(s *scope, w *syntax.Expr) (found []*types.Expr) {
 func (c *Checker) meta(s *scope, w *syntax.Expr) *types.Expr {
 	e := &types.Expr{Op: types.Meta, Class: types.IntClass, Text: w.Text}
 	switch {
-	case w.Text == "$channel":
+	case w.Text == "$channel", w.Text == "$connect" && s.query == nil:
 	case w.Text == "$from":
 		e.Types = []*types.Type{types.SenderType}
 	case s.query != nil:
@@ -281,7 +281,7 @@ func (c *Checker) meta(s *scope, w *syntax.Expr) *types.Expr {
 	case w.Text == "$previous" && s.body != nil:
 		e.Class, e.Types = types.NodeClass, []*types.Type{s.body.owner}
 	default:
-		known := []string{"$channel", "$from", "$index", "$previous"}
+		known := []string{"$channel", "$connect", "$from", "$index", "$previous"}
 		return c.failExpr(s, w.Span, "unknown name "+w.Text+spelling.Suggest(w.Text, known)+"; a struct can use "+strings.Join(known, ", "))
 	}
 	return e

@@ -72,7 +72,7 @@ type use struct {
 
 func uses(t *types.Type) (list []use) {
 	passes := types.UsesBaseline | types.UsesTables | types.HasDelta | types.Greedy | types.Aligns | types.Pads | types.LooksBack |
-		types.HasVariants | types.ReadsChannel | types.Delivers | types.Restarts | types.ReadsSender
+		types.HasVariants | types.ReadsChannel | types.Delivers | types.Restarts | types.ReadsSender | types.ReadsConnect
 	if t.Declaration == "" {
 		passes |= types.Dynamic
 	}
@@ -127,6 +127,8 @@ func exprTraits(e *types.Expr) (traits types.Traits) {
 			traits |= types.LooksBack
 		case x.Op == types.Meta && x.Text == "$channel":
 			traits |= types.ReadsChannel
+		case x.Op == types.Meta && x.Text == "$connect":
+			traits |= types.ReadsConnect
 		case x.Op == types.Meta && x.Text == "$from":
 			traits |= types.ReadsSender
 		}

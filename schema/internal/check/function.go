@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/internal/wire"
@@ -31,6 +32,8 @@ func (c *Checker) call(s *scope, w *syntax.Expr) *types.Expr {
 	name, arity := w.X.Path(), 1
 	if name == "min" || name == "max" || name == "contains" || name == "any" || name == "all" {
 		arity = 2
+	} else if forms := wire.Functions[name]; forms != nil {
+		arity += len(forms[0].More)
 	}
 	switch d := c.lookup(s, name); {
 	case d != nil && d.Keyword == "func":
@@ -42,10 +45,10 @@ func (c *Checker) call(s *scope, w *syntax.Expr) *types.Expr {
 	case wire.Hashes[name].New != nil:
 		return c.hash(s, w, name)
 	case len(w.Args) != arity:
-		return c.failExpr(s, w.Span, name+[...]string{1: " takes one argument", 2: " takes two arguments"}[arity])
+		return c.failExpr(s, w.Span, name+[...]string{1: " takes one argument", 2: " takes two arguments", 3: " takes three arguments"}[arity])
 	}
 	if wire.Functions[name] != nil {
-		return c.function(s, w.Span, name, c.throughLists(s, c.expr(s, w.Args[0], nil)))
+		return c.function(s, w.Span, name, c.throughLists(s, c.expr(s, w.Args[0], nil)), w.Args[1:]...)
 	}
 	switch name {
 	case "sum":
@@ -223,13 +226,31 @@ func (c *Checker) foldHash(e *types.Expr, hasher wire.Hasher) *types.Expr {
 // hashed checks an argument of a hash. A conversion is not folded, since it gives the number its width.
 func (c *Checker) hashed(s *scope, w *syntax.Expr) *types.Expr {
 	if !c.isConversion(s, w) {
-		return c.expr(s, w, nil)
+		return c.joined(s, w)
 	}
 	e := c.conversion(s, w)
 	if e.Op == types.Convert {
 		e.Source, e.Cost = s.source.Slice(w.Span), e.X.Cost+1
 	}
 	return e
+}
+
+// joined is expr, but that a constant list of text gives its items run together.
+func (c *Checker) joined(s *scope, w *syntax.Expr) *types.Expr {
+	e := c.exprOrList(s, w, nil)
+	switch {
+	case e.Op != types.Constants:
+		return e
+	case e.Items[0].Class != types.TextClass:
+		return c.expr(s, w, nil)
+	}
+	var text strings.Builder
+	for _, item := range e.Items {
+		if c.spend(1 + len(item.Text)) {
+			text.WriteString(item.Text)
+		}
+	}
+	return textConstant(text.String())
 }
 
 func (c *Checker) conversion(s *scope, w *syntax.Expr) *types.Expr {
