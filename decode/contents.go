@@ -167,7 +167,7 @@ func (c *Contents) EngineHint() string {
 		return ""
 	}
 	spec := cmp.Or(c.Transport, "udp")
-	hint := fmt.Sprintf("the traffic on port %d looks like %s over %s. Try pktool decode %s -s %[2]s --transport %[5]s --port %[1]d",
+	hint := fmt.Sprintf("the traffic on port %d looks like %s over %s, which -s auto finds by itself. Try pktool decode %s -s %[2]s --transport %[5]s --port %[1]d",
 		c.EnginePort, c.Engine, spec, terminal.ShellWord(c.Name), terminal.ShellWord(spec))
 	return strings.Join(append([]string{hint}, c.EngineDefines...), " -D ")
 }

@@ -119,6 +119,11 @@ func (f *fuzzFlags) checkUsage() error {
 // prepare completes the options: it loads the schema, the seeds and the prelude.
 func (f *fuzzFlags) prepare(files []string) error {
 	o := &f.fuzzing
+	if f.isAuto() && len(files) > 0 {
+		if _, err := f.inputs(files); err != nil {
+			return err
+		}
+	}
 	reading, err := f.options()
 	if err != nil {
 		return err

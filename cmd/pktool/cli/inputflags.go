@@ -36,6 +36,7 @@ type inputFlags struct {
 	hex           []string
 	from, where   string
 	port, channel int
+	surveyed      []decode.Input // by -s auto, which may have begun to read the first
 }
 
 // addInputFlags adds the schema's flags and all that choose messages. Add the command's own first: they lead its help.
@@ -80,8 +81,20 @@ func (f *inputFlags) load() (*schema.Schema, error) {
 	return schema.Parse("demo.pks", samples.DemoSchema, options)
 }
 
-// inputs returns what the arguments and flags name. With none, it is standard input, unless that is a terminal.
+// inputs returns what the arguments and flags name, and settles -s auto.
 func (f *inputFlags) inputs(files []string) ([]decode.Input, error) {
+	if f.surveyed != nil {
+		return f.surveyed, nil
+	}
+	inputs, err := f.namedInputs(files)
+	if err == nil && f.isAuto() {
+		f.surveyed, err = inputs, f.chooseSchema(&inputs[0])
+	}
+	return inputs, err
+}
+
+// namedInputs returns the files or the --hex messages. With none, it is standard input, unless that is a terminal.
+func (f *inputFlags) namedInputs(files []string) ([]decode.Input, error) {
 	switch given := f.cmd.Flags().Changed("hex"); {
 	case given && (len(files) > 0 || f.format != ""):
 		return nil, usagef("--hex gives the messages to read, so it cannot go with files or --input")

@@ -100,6 +100,13 @@ func (r *run) summarize(report failureReport) {
 	if summary.LogEngine != "" && !r.Typed() {
 		r.app.notef("the messages look like %s. Try -s with a schema that imports it and lists the game's types; pktool lib %[1]s shows how", summary.LogEngine)
 	}
+	libraries := r.Options().Schema.Libraries
+	for _, contents := range summary.Captures {
+		if len(libraries) > 0 && contents.Engine != "" && !slices.Contains(libraries, contents.Engine) && totals.Failed.Count+summary.Problems > 0 {
+			r.app.notef("%s", contents.EngineHint())
+			return
+		}
+	}
 	// A wrong transport shows as messages that are absent, or mostly do not decode.
 	if lost := !r.Typed() || 2*totals.Failed.Count >= totals.Messages; lost {
 		for _, contents := range summary.Captures {

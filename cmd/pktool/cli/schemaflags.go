@@ -22,7 +22,7 @@ type schemaFlags struct {
 // addSchemaFlags adds -s, -t and -D.
 func addSchemaFlags(a *app, cmd *cobra.Command) *schemaFlags {
 	f, flags := &schemaFlags{app: a}, cmd.Flags()
-	flags.StringVarP(&f.path, "schema", "s", "", "the schema: a .pks `FILE`, or a library's name")
+	flags.StringVarP(&f.path, "schema", "s", "", "the schema: a .pks `FILE`, a library's name, or auto to find that from the capture")
 	flags.StringVarP(&f.root, "type", "t", "", "the `TYPE` of every message, in place of the protocol's")
 	flags.StringArrayVarP(&f.defines, "define", "D", nil, "give a constant another value, as `NAME=VALUE`")
 	complete(cmd, "schema", completeSchemas)
@@ -48,6 +48,8 @@ func (f *schemaFlags) load() (*schema.Schema, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case f.isAuto():
+		return nil, errAutoNeedsCapture
 	case f.path != "":
 		return schema.Load(f.path, options)
 	case len(f.defines) > 0:

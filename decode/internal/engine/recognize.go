@@ -15,6 +15,8 @@ var recognizers = []struct {
 	accepts   recognizer
 }{
 	{"godot", "enet", asItIs(looksLikeGodot)},
+	{"godot4", "enet", asItIs(looksLikeGodot4)},
+	{"mirror", "kcp2k", recognizeMirror},
 	{"purrnet", "litenetlib", recognizePurrNet},
 	{"unity", "utp", asItIs(looksLikeUnity)},
 	{"unreal", "udp", recognizeUnreal},
@@ -104,7 +106,7 @@ type sample struct {
 
 func (s *Sampler) take(spec string, port uint16) *sample {
 	taken := new(sample)
-	carrier, err := transport.New(spec, transport.Options{})
+	carrier, err := carrierOf(spec)
 	if err != nil {
 		return taken
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/pktool/pktool/internal/transport"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
 )
@@ -27,4 +28,16 @@ func (t *trial) read(name string, payload []byte) codec.Node {
 		return codec.Node{}
 	}
 	return t.value.Root()
+}
+
+// carrierOf returns a built-in transport, whether its reader is in Go or in a library.
+func carrierOf(spec string) (*transport.Transport, error) {
+	if row := transport.Find(spec); row == nil || row.Declared == "" {
+		return transport.New(spec, transport.Options{})
+	}
+	s, err := schema.Parse("", "", schema.Options{Transport: spec})
+	if err != nil {
+		return nil, err
+	}
+	return transport.Declared(s.Schema, s.Codec, codec.Limits{}, transport.Options{}), nil
 }
