@@ -4,6 +4,7 @@ package lib
 import (
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/lib/godot"
+	"github.com/pktool/pktool/schema/lib/mirror"
 	"github.com/pktool/pktool/schema/lib/purrnet"
 	"github.com/pktool/pktool/schema/lib/replecs"
 	"github.com/pktool/pktool/schema/lib/transports"
@@ -25,6 +26,7 @@ func All() []Library {
 		{"godot", "Godot 3 (3.2.3): Variants and high-level multiplayer over ENet", godot.Source(), godot.Natives()},
 		{"kcp", "transport: KCP, as ikcp.c sends it", transports.KCP, nil},
 		{"kcp2k", "transport: kcp2k 1.41, Mirror's default", transports.KCP2K, nil},
+		{"mirror", "Mirror 96.11.0 for Unity: messages, calls, SyncVars, collections and transforms, over kcp2k", mirror.Source(), nil},
 		{"photon", "transport: Photon's reliable UDP", transports.Photon, nil},
 		{"purrnet", "PurrNet 1.18.1 for Unity: packed types, deltas and RPCs, over LiteNetLib", purrnet.Source(), purrnet.Natives()},
 		{"raknet", "transport: RakNet 4", transports.RakNet, nil},
