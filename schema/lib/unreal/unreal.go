@@ -18,10 +18,12 @@ var (
 	typesSource string
 	//go:embed packets.pks
 	packetsSource string
+	//go:embed bunches.pks
+	bunchesSource string
 )
 
 // Source returns the library in the schema language.
-func Source() string { return typesSource + packetsSource }
+func Source() string { return typesSource + packetsSource + bunchesSource }
 
 // Natives returns the Go side of the library's natives.
 func Natives() []codec.Native {
