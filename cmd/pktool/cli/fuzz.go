@@ -125,6 +125,9 @@ func (f *fuzzFlags) prepare(files []string) error {
 		}
 	}
 	reading, err := f.options()
+	if err == nil && f.setUnset(reading.Schema) {
+		reading, err = f.options()
+	}
 	if err != nil {
 		return err
 	}
