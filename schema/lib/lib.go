@@ -4,6 +4,7 @@ package lib
 import (
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/lib/godot"
+	"github.com/pktool/pktool/schema/lib/godot4"
 	"github.com/pktool/pktool/schema/lib/mirror"
 	"github.com/pktool/pktool/schema/lib/purrnet"
 	"github.com/pktool/pktool/schema/lib/replecs"
@@ -24,6 +25,7 @@ type Library struct {
 func All() []Library {
 	return []Library{
 		{"godot", "Godot 3 (3.2.3): Variants and high-level multiplayer over ENet", godot.Source(), godot.Natives()},
+		{"godot4", "Godot 4 (4.6.3): Variants, calls, spawners and synchronizers over ENet", godot4.Source(), nil},
 		{"kcp", "transport: KCP, as ikcp.c sends it", transports.KCP, nil},
 		{"kcp2k", "transport: kcp2k 1.41, Mirror's default", transports.KCP2K, nil},
 		{"mirror", "Mirror 96.11.0 for Unity: messages, calls, SyncVars, collections and transforms, over kcp2k", mirror.Source(), nil},
