@@ -12,12 +12,14 @@ import (
 type builder struct {
 	*Space
 	cook
-	generator *codec.Generator
-	modest    *codec.Generator // for searches, which give up on a value that grows large
-	encoder   *codec.Encoder
-	decoder   *codec.Decoder
-	integers  *integerWriter
-	choose    func(codec.Choice) types.Int
+	generator                   *codec.Generator
+	shallow                     *codec.Generator // for recipes that do not ask for nesting
+	shallowEncoder, deepEncoder *codec.Encoder   // encoder is the one that suits the last recipe
+	modest                      *codec.Generator // for searches, which give up on a value that grows large
+	encoder                     *codec.Encoder
+	decoder                     *codec.Decoder
+	integers                    *integerWriter
+	choose                      func(codec.Choice) types.Int
 
 	value, decoded codec.Value
 	payload        []byte
@@ -25,6 +27,9 @@ type builder struct {
 	work           int   // nodes generated, and a few for each value
 	searching      bool
 }
+
+// shallowDepth bounds a value whose recipe does not ask for nesting, so that a huge count which drives a recursion fails quickly.
+const shallowDepth = 1024
 
 // compressedRoom is how far data may expand in a schema that compresses or codes it.
 const compressedRoom = 1 << 20
@@ -37,8 +42,10 @@ func (s *Space) newBuilder() *builder {
 	}
 	b := &builder{Space: s, cook: cook{advice: s.hints}, generator: c.NewGenerator(limits), encoder: c.NewEncoder(limits), decoder: c.NewDecoder(s.Limits)}
 	b.modest, b.choose = c.NewGenerator(codec.Limits{Size: limits.Size, Values: max(mostPins, s.plainSize*4)}), b.number
+	limits.Depth = max(shallowDepth, s.Limits.Depth)
+	b.shallow, b.shallowEncoder, b.deepEncoder = c.NewGenerator(limits), c.NewEncoder(limits), b.encoder
 	b.integers = newIntegerWriter(c)
-	for _, g := range [...]*codec.Generator{b.generator, b.modest} {
+	for _, g := range [...]*codec.Generator{b.generator, b.shallow, b.modest} {
 		g.Lenient, g.Text = true, b.text
 	}
 	return b
@@ -46,7 +53,11 @@ func (s *Space) newBuilder() *builder {
 
 func (b *builder) generate(r recipe) bool {
 	b.begin(r)
-	generator := b.generator
+	generator := b.shallow
+	b.encoder = b.shallowEncoder
+	if b.generator.Model.Exists() || len(r.pins) > shallowDepth/4 || slices.ContainsFunc(r.rules, func(r rule) bool { return r.times > 0 }) {
+		generator, b.encoder = b.generator, b.deepEncoder
+	}
 	if b.searching {
 		generator = b.modest
 	}

@@ -153,3 +153,9 @@ func BenchmarkCases(b *testing.B) {
 		}
 	}
 }
+
+func TestACountThatDrivesARecursionKeepsCasesShallow(t *testing.T) {
+	all := firstCases(spaceOf(t, "struct J(n) { a u8; if n > 1 { r J(n - 1) } }\nstruct M { n u32; t J(n) }"), 1, 500)
+	require.Len(t, all, 500)
+	require.Contains(t, all, "020000000000")
+}
