@@ -176,3 +176,22 @@ func TestASpoolThatCannotBeMadeIsReported(t *testing.T) {
 	}
 	assert.ErrorContains(t, indexed(t, decode.Options{}, input).Report().Err, "cannot keep messages in a temporary file")
 }
+
+// Under the race detector, this is what shows that the index is locked.
+func TestMessagesAreReadWhileTheIndexGrows(t *testing.T) {
+	const count = 50_000
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "%04x\n", i)
+	}
+	index, err := Open([]decode.Input{file(t, "game.hex", []byte(text.String()))}, decode.Options{}, func() {})
+	require.NoError(t, err)
+	t.Cleanup(index.Close)
+	cursor := NewCapture(index).NewCursor()
+	for number := 0; number < count; number += 7 {
+		index.All.wait(t.Context(), number)
+		m, err := cursor.Read(number)
+		require.NoError(t, err)
+		require.Equal(t, []byte{byte(number >> 8), byte(number)}, m.Payload)
+	}
+}
