@@ -189,6 +189,7 @@ func (c *connection) Message(sent transport.Message) {
 	m.Time, m.From, m.Connection = c.time, c.sender(m.Src), c.number
 	m.Payload, m.Missing, m.Channel = sent.Payload, sent.Missing, sent.Channel
 	m.Delivered, m.Arguments, m.Reconnects = sent.Type, sent.Arguments, c.reconnects
+	m.Delivery, m.Opening = sent.Delivery, sent.Opening
 	c.source.emitCaptured(m)
 }
 

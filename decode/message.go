@@ -22,6 +22,9 @@ type Message struct {
 
 	// Delivered names the message's type where a declared transport has others than the root. Arguments are that type's, as a JSON list of integers.
 	Delivered, Arguments string
+	// Delivery names how a transport with several ways sent it, such as "unreliable". It is "" for the channel's usual, reliable way.
+	// Opening is what the client connected with, if that was captured, in a form that only pktool reads.
+	Delivery, Opening string
 
 	// Connection numbers the connections from 1, over all inputs. Both directions
 	// share a number, and a restart takes a new one. Text without addresses is one connection.

@@ -25,6 +25,8 @@ type Message struct {
 	Missing    int    // bytes of the message that were sent but not captured
 	Type       string // the name of its type, where a declared transport has several
 	Arguments  string // as a JSON list: those of that type, or the data of ENet's connect command
+	// Delivery and Opening are what a [Peer] needs to send the message as it was sent: see the fields of decode.Message.
+	Delivery, Opening string
 }
 
 // Sink receives what a connection yields.

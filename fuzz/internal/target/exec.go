@@ -62,7 +62,7 @@ func (e *Exec) Run(ctx context.Context, payload []byte, timeout time.Duration) (
 	if err := p.failedToStart(e.command); err != nil && !e.started {
 		return Result{}, err
 	}
-	return Result{Crashed, p.ending(), p.stop()}, nil
+	return Result{Outcome: Crashed, Message: p.ending(), Stderr: p.stop()}, nil
 }
 
 // Reset implements [Target]. Each message has a new process anyway.

@@ -164,9 +164,9 @@ func (g *GoTest) test(ctx context.Context, timeout time.Duration, env []string, 
 	p.stop()
 	switch {
 	case !exited:
-		return Result{Hung, noAnswer(timeout), log.text()}, log, ctx.Err()
+		return Result{Outcome: Hung, Message: noAnswer(timeout), Stderr: log.text()}, log, ctx.Err()
 	case !cmd.ProcessState.Success():
-		return Result{Crashed, goFails, log.text()}, log, ctx.Err()
+		return Result{Outcome: Crashed, Message: goFails, Stderr: log.text()}, log, ctx.Err()
 	}
 	return Result{Outcome: Survived}, log, ctx.Err()
 }
@@ -215,7 +215,7 @@ func (g *GoTest) Fuzz(ctx context.Context, corpus [][]byte, fuzztime string) (En
 	case entry == nil:
 		return result, errors.New("go test -fuzz failed, but names no input\n" + output)
 	}
-	result.Result = Result{Crashed, goFails, goNoise.ReplaceAllString(output, "")}
+	result.Result = Result{Outcome: Crashed, Message: goFails, Stderr: goNoise.ReplaceAllString(output, "")}
 	result.Input, err = g.readEntry(ctx, entry[1])
 	return result, err
 }

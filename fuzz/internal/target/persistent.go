@@ -158,7 +158,7 @@ func (t *Persistent) exchange(ctx context.Context, payload []byte, timeout time.
 	if err := p.failedToStart(t.command); err != nil && !t.answered {
 		return Result{}, err
 	}
-	return Result{Crashed, p.ending(), p.stop()}, nil
+	return Result{Outcome: Crashed, Message: p.ending(), Stderr: p.stop()}, nil
 }
 
 // Finish ends the input of the present process, or else of a new one, and returns how it exits: Survived, Crashed or Hung.
@@ -178,7 +178,7 @@ func (t *Persistent) Finish(ctx context.Context, timeout time.Duration) (Result,
 	case p.cmd.ProcessState.Success():
 		return Result{Outcome: Survived}, nil
 	}
-	return Result{Crashed, p.ending(), p.stop()}, nil
+	return Result{Outcome: Crashed, Message: p.ending(), Stderr: p.stop()}, nil
 }
 
 // Reset implements [Target].

@@ -144,7 +144,7 @@ func (e *excerpt) String() string {
 }
 
 func hung(p *process, timeout time.Duration) Result {
-	return Result{Hung, noAnswer(timeout), p.stop()}
+	return Result{Outcome: Hung, Message: noAnswer(timeout), Stderr: p.stop()}
 }
 
 func noAnswer(timeout time.Duration) string { return fmt.Sprintf("no answer within %v", timeout) }

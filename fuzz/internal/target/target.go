@@ -23,6 +23,14 @@ type Result struct {
 	Outcome Outcome
 	Message string
 	Stderr  string
+	// Replies are the messages that a server has sent since the result before, in order. They are the caller's to keep.
+	Replies []Reply
+}
+
+// Reply is a message from a server.
+type Reply struct {
+	Payload []byte
+	Channel int // -1 when there is none
 }
 
 // Failed reports whether the reader crashed or hung.
