@@ -11,7 +11,6 @@ import (
 
 	"github.com/pktool/pktool/captures/relay"
 	"github.com/pktool/pktool/fuzz/internal/cases"
-	"github.com/pktool/pktool/fuzz/internal/target"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
@@ -26,7 +25,7 @@ const (
 	DefaultRate       = 1000
 )
 
-// Options set up a run. With none of Exec, UDP and Go, the reader is pktool's own.
+// Options set up a run. With none of Exec, UDP, To and Go, the reader is pktool's own.
 type Options struct {
 	Schema  *schema.Schema
 	From    types.Sender // whose messages to make; needed if the schema has two roots
@@ -35,6 +34,10 @@ type Options struct {
 	Seeds   [][]byte     // real messages to start from: see [PickSeeds]
 	Prelude [][]byte     // sent before the cases, which are judged against the tables that they leave
 
+	Dictionary [][]byte // words that the reader may look for
+	Only       []string // paths of the fields to test; with none, all
+
+	Session int           // the most messages in a session; with 0, each case stands alone
 	Cases   int           // the most to run; 0 only reruns the saved findings
 	Time    time.Duration // the longest to run, if it is not 0
 	Seed    uint64
@@ -45,6 +48,9 @@ type Options struct {
 	Exec       string // a shell command
 	Persistent bool   // one process of Exec serves many cases
 	RejectCode int
+	MaxMemory  int64          // bytes that a reader may use, if it is not 0
+	To         *relay.Address // a live server, which is reached over the schema's transport
+	Start      string         // a shell command that runs that server
 	UDP        *relay.Address
 	Probe      []byte // a message that the server always replies to
 	Rate       int    // messages a second to a server that gives no replies
@@ -69,6 +75,8 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	switch {
 	case options.Go != "":
 		err = r.fuzzGo(ctx)
+	case options.To != nil:
+		err = r.fuzzLive(ctx)
 	case options.UDP != nil:
 		err = r.fuzzServer(ctx)
 	case options.Exec != "":
@@ -91,11 +99,7 @@ func newRunner(o Options) (*runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := cases.Config{Schema: o.Schema, Root: root, From: o.From, Channel: -1, MaxSize: o.MaxSize, Limits: o.Limits, Seeds: o.Seeds, Prelude: o.Prelude}
-	if o.Channel != nil {
-		config.Channel = *o.Channel
-	}
-	space, err := cases.New(config)
+	space, err := cases.New(o.caseConfig(root))
 	if err != nil {
 		return nil, err
 	}
@@ -108,14 +112,16 @@ func newRunner(o Options) (*runner, error) {
 }
 
 func (r *runner) fuzzCommand(ctx context.Context) error {
-	if r.Persistent {
-		r.target, r.reader = target.NewPersistent(r.Exec, r.Prelude), persistentReaderName
-	} else if exec, err := target.NewExec(r.Exec, r.RejectCode); err != nil {
+	err := r.openCommand()
+	if err != nil {
 		return err
-	} else {
-		r.target, r.reader = exec, execReaderName
 	}
 	defer r.target.Close()
+	return r.fuzzTarget(ctx)
+}
+
+// fuzzTarget runs the saved findings, and then the cases or the sessions, against r.target. The caller closes that.
+func (r *runner) fuzzTarget(ctx context.Context) error {
 	if _, err := r.rerunSaved(ctx); err != nil {
 		return err
 	}

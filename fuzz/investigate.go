@@ -32,6 +32,11 @@ type repeatKey struct {
 // investigate makes a finding of a case that failed, unless it is plainly one more of a known finding.
 // The history is all that the reader's process had had, with the case.
 func (r *runner) investigate(ctx context.Context, c *cases.Case, seen observation, history [][]byte) error {
+	if r.final {
+		r.stop = true
+		_, err := r.add(failure{observation: seen, messages: history})
+		return err
+	}
 	key := repeatKey{seen.symptom(), c.Aim}
 	if r.repeats[key] == nil {
 		r.repeats[key] = &repeat{}

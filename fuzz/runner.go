@@ -30,6 +30,7 @@ type runner struct {
 	coverage *cases.Coverage
 	target   target.Target
 	reader   string  // names the kind of target
+	final    bool    // the reader cannot be started again, so its first failure ends the run, and is not shrunk
 	history  history // empty if the reader starts anew for each case
 	exit     exitHabits
 	samples  []sample

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,8 @@ type fuzzFlags struct {
 	udp, probe, prelude string
 	allowRemote         bool
 	damagedSeeds        bool
+	server              fuzzServerFlags
+	cases               fuzzCaseFlags
 }
 
 func fuzzCommand(a *app) *cobra.Command {
@@ -68,6 +71,8 @@ one byte (0 accepts, 1 rejects), and repeats.`,
 	flags.StringVar(&f.prelude, "prelude", "", "send the messages of `FILE` first, and judge cases by the tables that they leave")
 	flags.StringVar(&o.Out, "out", "findings", "save findings in `DIR`, and rerun those in it first")
 	flags.StringArrayVar(&o.Rerun, "rerun", nil, "only rerun the saved finding `FILE`")
+	f.addServerFlags(cmd)
+	f.addCaseFlags(cmd)
 	addFormat(cmd, &f.output, "text", "json", "junit")
 	f.inputFlags = addInputFlags(a, cmd)
 	flags.Lookup("from").Usage = "the `SENDER` whose messages the reader reads: client or server"
@@ -86,8 +91,8 @@ one byte (0 accepts, 1 rejects), and repeats.`,
 
 func (f *fuzzFlags) checkUsage() error {
 	o, given := &f.fuzzing, f.cmd.Flags().Changed
-	readers := slices.DeleteFunc([]string{"exec", "udp", "go"}, func(name string) bool { return !given(name) })
-	for _, pair := range [][2]string{{"persistent", "exec"}, {"reject-code", "exec"}, {"strict", "exec"}, {"probe", "udp"}, {"rate", "udp"}, {"go-target", "go"}} {
+	readers := slices.DeleteFunc([]string{"exec", "udp", "to", "go"}, func(name string) bool { return !given(name) })
+	for _, pair := range [][2]string{{"persistent", "exec"}, {"reject-code", "exec"}, {"strict", "exec"}, {"go-target", "go"}} {
 		if given(pair[0]) && !given(pair[1]) && (pair[0] != "strict" || len(readers) > 0) {
 			return usagef("--%s needs --%s", pair[0], pair[1])
 		}
@@ -100,7 +105,7 @@ func (f *fuzzFlags) checkUsage() error {
 		return errNoSchema
 	case len(readers) > 1:
 		return usagef("--%s and --%s each name the reader: give one", readers[0], readers[1])
-	case len(readers) == 1 && strings.TrimSpace(o.Exec+f.udp+o.Go) == "":
+	case len(readers) == 1 && strings.TrimSpace(f.cmd.Flags().Lookup(readers[0]).Value.String()) == "":
 		return usagef("--%s is empty", readers[0])
 	case o.Persistent && strings.Contains(o.Exec, "@@"):
 		return usagef("with --persistent the messages come on standard input, so there is no file for @@")
@@ -113,7 +118,7 @@ func (f *fuzzFlags) checkUsage() error {
 	case f.udp != "" && o.MaxSize > fuzz.DefaultMaxSize:
 		return usagef("a UDP datagram holds at most %s bytes: lower --max-size", terminal.Count(fuzz.DefaultMaxSize))
 	}
-	return nil
+	return cmp.Or(f.checkServerUsage(), f.checkCaseUsage())
 }
 
 // prepare completes the options: it loads the schema, the seeds and the prelude.
@@ -157,6 +162,12 @@ func (f *fuzzFlags) prepare(files []string) error {
 			return usageError{err}
 		}
 		o.UDP = &address
+	}
+	if err := f.prepareServer(); err != nil {
+		return err
+	}
+	if err := f.prepareCases(); err != nil {
+		return err
 	}
 	if f.cmd.Flags().Changed("probe") {
 		probe, err := decode.ParseHex(f.probe)
@@ -221,9 +232,9 @@ func (f *fuzzFlags) reproduce(file string) string {
 		words = append(words, "-D", define)
 	}
 	for name := range strings.FieldsSeq(`schema demo type from channel port transport exec persistent reject-code udp probe rate allow-remote
-			go go-target prelude timeout strict max-message-size max-values max-depth`) {
+			to start max-memory go go-target prelude timeout strict max-message-size max-values max-depth`) {
 		switch flag := f.cmd.Flags().Lookup(name); {
-		case !flag.Changed || flag.Value.String() == "false":
+		case flag == nil || !flag.Changed || flag.Value.String() == "false":
 		case flag.NoOptDefVal != "":
 			words = append(words, "--"+name)
 		case flag.Shorthand != "":

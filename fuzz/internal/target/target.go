@@ -44,3 +44,9 @@ type Target interface {
 	// Close ends every process that the target started.
 	Close()
 }
+
+// Restarter is a target whose Reset may keep the reader's process.
+type Restarter interface {
+	// Restart is Reset with a new process.
+	Restart()
+}
