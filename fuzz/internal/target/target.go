@@ -25,6 +25,8 @@ type Result struct {
 	Stderr  string
 	// Replies are the messages that a server has sent since the result before, in order. They are the caller's to keep.
 	Replies []Reply
+	// Closed says that the server has ended the connection, and lives on.
+	Closed bool
 }
 
 // Reply is a message from a server.
@@ -49,4 +51,10 @@ type Target interface {
 type Restarter interface {
 	// Restart is Reset with a new process.
 	Restart()
+}
+
+// Greeter is a target that may speak first.
+type Greeter interface {
+	// Greeting connects, and returns what the server sends before it has had a message.
+	Greeting(ctx context.Context, timeout time.Duration) (Result, error)
 }
