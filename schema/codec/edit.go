@@ -14,7 +14,7 @@ func (e *Encoder) Edit(t *types.Type, message *Value, replacements map[Node][]by
 		e.editor = &editor{parser: e.NewParser(e.limits)}
 	}
 	ed := e.editor
-	ed.replacements, ed.err = replacements, nil
+	ed.replacements, ed.echoing, ed.err = replacements, e.echoing, nil
 	ed.edited.reset(e.Codec)
 	ed.keep(message.Root(), t)
 	if ed.err != nil {
@@ -29,6 +29,7 @@ func (e *Encoder) Edit(t *types.Type, message *Value, replacements map[Node][]by
 type editor struct {
 	parser         *Parser
 	replacements   map[Node][]byte
+	echoing        *echoing
 	parsed, edited Value
 	err            *bitio.Error
 }
@@ -58,6 +59,9 @@ func (ed *editor) copy(n Node, f *types.Field, old Node) {
 	out := &ed.edited
 	i := out.add(f, 0, 0)
 	out.setLike(i, n)
+	if ed.echoing != nil && n == old {
+		ed.echoing.origins[i] = old
+	}
 	for child := range old.Children() {
 		if unshown(child.Field()) {
 			ed.copy(child, child.Field(), child)

@@ -36,6 +36,7 @@ type Encoder struct {
 	opened      int // enclosing values that expressions look inside
 	stage       stage
 	editor      *editor
+	echoing     *echoing // nil but inside Echoes
 	probe       *markProbe
 	unnoted     int // values that were written and have no node
 }

@@ -265,6 +265,9 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 
 // memberValue writes a field from its input or its expression.
 func (e *Encoder) memberValue(s *writing, f *types.Field, in Node, i int32) {
+	if f.Echo != nil && e.echoing != nil {
+		e.noteEcho(f, in)
+	}
 	switch was := e.kept(s.in, f); {
 	case was.Exists():
 		e.rewrite(f, was, i)

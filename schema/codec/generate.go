@@ -22,7 +22,7 @@ const (
 	ChooseLength                     // a length, or a derived field that later ones may take their length from
 	ChooseUnit                       // a byte, or a character of text
 	ChooseText                       // all the Max bytes or characters at once: see [Generator.Text]
-	ChooseForm                       // 1 to make an integer struct from its hidden fields, and 0 to choose its value
+	ChooseForm                       // 1 to make an integer struct from its hidden fields, and 0 to choose its value; 1 to give an @echo field any value
 )
 
 // Choice is one decision in making a value.
@@ -466,6 +466,7 @@ func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
 		g.typedLet(f, i)
 	case f.Value != nil:
 		g.derived(stmt, i)
+	case f.Echo != nil && g.echo(f, i):
 	case f.Name == g.list.mark && g.depth == g.list.depth+1 && f.Type.Shape != nil:
 		g.out.set(i, f.Type.Shape, types.Truth(g.list.last).Uint64())
 	case f.Write.Uses(types.Len):
@@ -509,12 +510,8 @@ func (g *Generator) derived(stmt *types.Stmt, i int32) {
 		value = g.operand(f.Value)
 	}
 	switch g.tolerate(); {
-	case value.Exists() && value.Type().Class() == types.IntClass && integer:
-		g.out.setInt(i, f.Type.Shape, value.Int())
-	case value.Exists() && !f.Let && value.Type().Class() == types.TextClass && f.Type.Shape != nil && f.Type.Shape.Kind == types.Bytes:
-		g.out.setText(i, f.Type.Shape, value.Bytes())
 	case value.Exists():
-		g.copyInto(i, value)
+		g.adoptAs(f, value, i)
 	case f.Let:
 	case integer && (!f.Read || f.Value.Uses(types.Hash)):
 		g.out.setInt(i, f.Type.Shape, types.Int{}.Clamp(f.Type.Shape.Min, f.Type.Shape.Max))
@@ -526,4 +523,17 @@ func (g *Generator) derived(stmt *types.Stmt, i int32) {
 		g.fill(f.Type, i, ChooseNumber)
 	}
 	g.temp.cut(mark)
+}
+
+// adoptAs gives node i the value of an expression, in the shape of its field.
+func (g *Generator) adoptAs(f *types.Field, value Node, i int32) {
+	class, shape := value.Type().Class(), f.Type.Shape
+	switch {
+	case shape != nil && class == types.IntClass && shape.Class() == types.IntClass:
+		g.out.setInt(i, shape, value.Int())
+	case shape != nil && class == types.TextClass && shape.Kind == types.Bytes && !f.Let:
+		g.out.setText(i, shape, value.Bytes())
+	default:
+		g.copyInto(i, value)
+	}
 }

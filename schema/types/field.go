@@ -23,6 +23,7 @@ type Field struct {
 
 	Value *Expr // of a constant, a derived field or a let
 	Write *Expr // what an encoder writes; a decoder does not check it
+	Echo  *Expr // what it is given on a live connection
 	From  *Expr // the baseline of the deltas in it
 
 	Deliver *Delivery

@@ -145,6 +145,7 @@ const (
 	Restarts                        // has a restart statement
 	ReadsSender                     // reads $from
 	ReadsConnect                    // reads $connect, which is the first of its context's arguments
+	Echoes                          // has a field with @echo
 )
 
 // Has reports whether t has any of the traits.

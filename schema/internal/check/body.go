@@ -233,7 +233,7 @@ func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 		(fixedWidth.MatchString(name) || c.typeDecl(s, name) != nil || foreignTypes[strings.TrimSuffix(name, "_t")] != "" || name == "bool") {
 		c.fail(s, w.Type.Span, fmt.Sprintf("unknown type %s (the name comes first: `%[1]s %s`)", w.Type.Name, name))
 	}
-	attributes := c.attributes(s, w.Attributes, "clamp", "key", "local", "recover", "write", "deliver", "collection", "transient")
+	attributes := c.attributes(s, w.Attributes, "clamp", "key", "local", "recover", "write", "deliver", "echo", "collection", "transient")
 	f := &types.Field{Type: c.typ(s, w.Type), Clamp: attributes["clamp"] != nil, Local: attributes["local"] != nil, Recover: attributes["recover"] != nil}
 	write := attributes["write"]
 	if w.Name.Text == "_" && w.Value == nil && write == nil {
@@ -241,6 +241,9 @@ func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 	}
 	if deliver := attributes["deliver"]; deliver != nil {
 		f.Deliver = c.delivery(s, w, f.Type, deliver)
+	}
+	if echo := attributes["echo"]; echo != nil {
+		c.echo(s, f, echo)
 	}
 	c.declare(s, w.Name, stmt, f)
 	if f.Type.Omits || f.Type.Kind == types.Call && f.Type.Elem.Omits {

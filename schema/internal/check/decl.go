@@ -187,7 +187,7 @@ func (c *Checker) native(s *scope, d *decl, t *types.Type) {
 func (c *Checker) attributes(s *scope, list []syntax.Attribute, allowed ...string) map[string]*syntax.Attribute {
 	found := map[string]*syntax.Attribute{}
 	for i, attribute := range list {
-		switch takesArg := attribute.Text == "bytespan" || attribute.Text == "write"; {
+		switch takesArg := attribute.Text == "bytespan" || attribute.Text == "write" || attribute.Text == "echo"; {
 		case !slices.Contains(allowed, attribute.Text):
 			c.fail(s, attribute.Span, "@"+attribute.Text+" has no meaning here"+spelling.Suggest(attribute.Text, allowed))
 		case takesArg && attribute.Arg == nil:

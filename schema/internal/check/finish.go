@@ -50,6 +50,8 @@ func fault(t *types.Type) string {
 	case t.Kind != types.Delta:
 	case t.Elem.Has(types.Delivers):
 		return t.Name + " has a @deliver, which a delta cannot have"
+	case t.Elem.Has(types.Echoes):
+		return t.Name + " has an @echo, which a delta cannot have; put that field beside the delta"
 	case t.Elem.Has(types.HasDelta):
 		return t.Name + " has a delta inside a delta; the outer one already covers every field"
 	case t.Elem.Has(types.UsesTables):
@@ -72,7 +74,8 @@ type use struct {
 
 func uses(t *types.Type) (list []use) {
 	passes := types.UsesBaseline | types.UsesTables | types.HasDelta | types.Greedy | types.Aligns | types.Pads | types.LooksBack |
-		types.HasVariants | types.ReadsChannel | types.Delivers | types.Restarts | types.ReadsSender | types.ReadsConnect
+		types.HasVariants | types.ReadsChannel | types.Delivers | types.Restarts | types.ReadsSender | types.ReadsConnect |
+		types.Echoes
 	if t.Declaration == "" {
 		passes |= types.Dynamic
 	}
@@ -166,6 +169,9 @@ func ownTraits(t *types.Type) (traits types.Traits) {
 		case f != nil:
 			if f.Restart {
 				traits |= types.Restarts
+			}
+			if f.Echo != nil {
+				traits |= types.Echoes
 			}
 			if f.Deliver != nil {
 				traits |= types.Delivers

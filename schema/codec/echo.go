@@ -1,0 +1,76 @@
+package codec
+
+import (
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// Echo is an @echo field of a message, and the value that its expression gives.
+type Echo struct {
+	Field Node
+	JSON  []byte // nil if the expression has no value, as when the tables lack its entry
+}
+
+// Echoes evaluates the @echo of each field that [Encoder.Edit] would write as it is, in their order on the wire.
+// It leaves the tables as they were. The result is the caller's to keep, as long as the message.
+func (e *Encoder) Echoes(t *types.Type, message *Value, replacements map[Node][]byte, ctx Context) ([]Echo, *bitio.Error) {
+	if !t.Has(types.Echoes) {
+		return nil, nil
+	}
+	lenient := e.lenient
+	e.lenient = true // a check may well fail on the value that is about to be replaced
+	e.echoing = &echoing{origins: map[int32]Node{}}
+	defer func() { e.lenient, e.echoing = lenient, nil }()
+	ctx.DryRun = true
+	_, err := e.Edit(t, message, replacements, &ctx)
+	return e.echoing.found, err
+}
+
+// echoing is the state of Echoes.
+type echoing struct {
+	origins map[int32]Node // the message's node for each of the edited value, until its echo is found
+	found   []Echo
+}
+
+// noteEcho evaluates the @echo of a field whose input is in.
+func (e *Encoder) noteEcho(f *types.Field, in Node) {
+	origin, kept := e.echoing.origins[in.i]
+	if !kept || in.v != &e.editor.edited {
+		return
+	}
+	delete(e.echoing.origins, in.i) // a struct may be written more than once
+	echo, mark := Echo{Field: origin}, e.temp.mark()
+	if value := e.operand(f.Echo); value.Exists() {
+		echo.JSON = e.inShape(f.Type.Shape, value).AppendJSON(nil)
+	}
+	e.tolerate()
+	e.temp.cut(mark)
+	e.echoing.found = append(e.echoing.found, echo)
+}
+
+// inShape returns a value in the form that JSON has for a shape: bytes as hex, and an enum's member as its number.
+func (m *machine) inShape(shape *types.Type, value Node) Node {
+	switch class := value.Type().Class(); {
+	case shape == nil || value.Null():
+	case class == types.TextClass:
+		n := m.scalar(types.TextType, 0)
+		m.temp.setText(n.i, textShape(shape, value.Bytes()), value.Bytes())
+		return n
+	case class == types.IntClass && shape.Kind != types.Enum:
+		return m.scalarInt(value.Int())
+	}
+	return value
+}
+
+// echo gives node i the value of its field's @echo, and reports whether it has.
+// Where the tables give one, a ChooseForm of 1 asks for another.
+func (g *Generator) echo(f *types.Field, i int32) bool {
+	mark := g.temp.mark()
+	defer g.temp.cut(mark)
+	value := g.operand(f.Echo)
+	if !g.tolerate() || !value.Exists() || g.whether(ChooseForm, i, f.Type, 1, false) {
+		return false
+	}
+	g.adoptAs(f, value, i)
+	return true
+}

@@ -1,0 +1,25 @@
+package check
+
+import (
+	"github.com/pktool/pktool/schema/internal/syntax"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// echo checks the @echo of a field before that field is declared, so the expression sees only what comes earlier.
+// It gives the struct no trait but Echoes: in a file the field is a plain one, in a delta too.
+func (c *Checker) echo(s *scope, f *types.Field, attribute *syntax.Attribute) {
+	f.Echo = c.valueOf(s, attribute.Arg, f.Type)
+	f.Echo.Walk(func(x *types.Expr) bool {
+		placed := x.Op == types.Size || x.Op == types.Bits || x.Op == types.Offset || x.Op == types.Run
+		if placed || x.Op == types.Meta && (x.Text == "$previous" || x.Text == "$index") {
+			c.fail(s, attribute.Arg.Span, "@echo reads tables and earlier fields, and cannot use "+x.Source+": put that in a let first")
+			return false
+		}
+		return true
+	})
+	c.later = append(c.later, func() {
+		if f.Role != types.Visible || f.Value != nil || f.Write != nil || f.Deliver != nil {
+			c.fail(s, attribute.Span, "an @echo field is a plain one in a file: it is in JSON, and has no =, @write or @deliver")
+		}
+	})
+}
