@@ -51,6 +51,7 @@ type Options struct {
 	MaxMemory  int64          // bytes that a reader may use, if it is not 0
 	To         *relay.Address // a live server, which is reached over the schema's transport
 	Start      string         // a shell command that runs that server
+	Recorded   *Client        // how to connect to it, if not with the transport's defaults
 	UDP        *relay.Address
 	Probe      []byte // a message that the server always replies to
 	Rate       int    // messages a second to a server that gives no replies

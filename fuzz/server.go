@@ -2,7 +2,6 @@ package fuzz
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/pktool/pktool/internal/transport"
@@ -15,36 +14,36 @@ import (
 // fuzzServer sends cases to a live server until it dies. That cannot be undone, so there is one finding at most, and it is not shrunk.
 func (r *runner) fuzzServer(ctx context.Context) error {
 	if spec := r.Schema.Protocol.Transport; !transport.IsPlain(spec) {
-		return fmt.Errorf("--udp sends each case as a plain datagram, and the schema's transport is %s: use --exec, or --transport udp", spec)
+		return fmt.Errorf("--udp sends each case as a plain datagram, and the schema's transport is %s: use --to, or --transport udp", spec)
 	}
 	all, err := r.loadSaved()
 	if err != nil {
 		return err
 	}
-	server, err := target.DialUDP(*r.UDP, r.Rate)
+	options, err := r.serverOptions(r.UDP)
+	if err != nil {
+		return err
+	}
+	options.Lenient = true
+	server, err := target.NewServer(options)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	r.target, r.reader = server, serverReaderName
-	valid := r.space.Samples(16)
-	if len(valid) == 0 {
-		valid = [][]byte{{}}
-	}
-	err = server.Greet(ctx, r.Prelude, r.Probe, valid, r.Timeout)
-	if died, ok := errors.AsType[*target.Died](err); ok {
-		_, err = r.add(failure{observation: serverDied, messages: died.After})
-		return err
-	} else if err != nil {
+	r.target, r.reader = oneConnection{server}, serverReaderName
+	if err := r.openDatagrams(ctx, server); err != nil {
 		return err
 	}
-	probing := server.Probing()
+	alive, err := r.findProbe(ctx, server)
+	if !alive {
+		return err
+	}
 	for _, s := range all {
 		o, err := r.replay(ctx, s.messages, Crash, r.Timeout)
 		if err != nil {
 			return err
 		}
-		if o.kind == "" && server.Linger(valid[0]).Failed() {
+		if o.kind == "" && hasDied(ctx, server) {
 			o = serverDied
 		}
 		r.addSaved(failure{observation: o, messages: s.messages, shrunk: cases.Shrunk{Path: s.last.Path}}, s)
@@ -68,17 +67,44 @@ func (r *runner) fuzzServer(ctx context.Context) error {
 		}
 		return r.addServerFailure(o, "", false)
 	})
-	if err == nil && !r.stop && r.report.Cases > 0 && server.Linger(valid[0]).Failed() {
+	if err == nil && !r.stop && r.report.Cases > 0 && hasDied(ctx, server) {
 		return r.addServerFailure(serverDied, "", false)
 	}
 	switch {
 	case server.Probing():
-	case probing:
+	case server.ProbeLapsed:
 		r.notef("warning: the server stopped replying to a message that it first replied to, and may have hung; with --probe that is a finding")
 	default:
 		r.notef("the server replies to no valid message, so a hang goes unnoticed; --probe names a message that it always replies to")
 	}
 	return err
+}
+
+// oneConnection is a server that knows a single client, which is never reset.
+type oneConnection struct{ target.Target }
+
+func (oneConnection) Reset() {}
+
+// openDatagrams sends the prelude, which a server gets only once.
+func (r *runner) openDatagrams(ctx context.Context, server *target.Server) error {
+	if err := server.Open(ctx); err != nil {
+		return err
+	}
+	for _, message := range r.Prelude {
+		result, err := server.Run(ctx, message, r.Timeout)
+		if err != nil {
+			return err
+		}
+		if result.Failed() {
+			return server.Absent()
+		}
+	}
+	return nil
+}
+
+func hasDied(ctx context.Context, server *target.Server) bool {
+	result, err := server.Linger(ctx)
+	return err == nil && result.Outcome == target.Crashed
 }
 
 var serverDied = observation{Result: target.Result{Outcome: target.Crashed, Message: "the server's port is closed"}, kind: Crash}

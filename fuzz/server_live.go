@@ -3,9 +3,76 @@ package fuzz
 import (
 	"context"
 	"errors"
+
+	"github.com/pktool/pktool/captures/relay"
+	"github.com/pktool/pktool/fuzz/internal/target"
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/schema/types"
 )
 
-// fuzzLive fuzzes the server at r.To.
-func (r *runner) fuzzLive(context.Context) error {
-	return errors.New("a live server cannot be reached over its transport")
+// fuzzLive fuzzes the server at r.To, over the schema's transport.
+func (r *runner) fuzzLive(ctx context.Context) error {
+	options, err := r.serverOptions(r.To)
+	if err != nil {
+		return err
+	}
+	options.Start, options.Prelude, options.Echoes = r.Start, r.Prelude, r.space.Root.Has(types.Echoes)
+	server, err := target.NewServer(options)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	r.target, r.reader, r.final = server, liveReaderName, r.Start == ""
+	if err := server.Open(ctx); err != nil {
+		return err
+	}
+	alive, err := r.findProbe(ctx, server)
+	if !alive {
+		return err
+	}
+	if !server.Confirms() {
+		r.notef("nothing shows when the server has dealt with a message, so the run is slow and a hang may go unnoticed; " +
+			"--probe names a message that it always replies to")
+	}
+	defer r.noteTally(&server.Tally)
+	return r.fuzzTarget(ctx)
+}
+
+const liveReaderName = "--to"
+
+func (r *runner) serverOptions(address *relay.Address) (target.ServerOptions, error) {
+	peers, err := transport.NewPeers(r.Schema.Schema, r.Schema.Codec, r.Limits)
+	valid := r.space.Samples(16)
+	if len(valid) == 0 {
+		valid = [][]byte{{}}
+	}
+	return target.ServerOptions{
+		Address: address.AddrPort(), Peers: peers, Client: r.newLiveClient(), Timeout: r.Timeout, Rate: r.Rate, Probe: r.Probe, Valid: valid,
+	}, err
+}
+
+// findProbe reports whether the run can go on. A server that dies of the valid messages that are tried is a finding.
+func (r *runner) findProbe(ctx context.Context, server *target.Server) (alive bool, err error) {
+	err = server.FindProbe(ctx)
+	died, isDeath := errors.AsType[*target.Died](err)
+	if !isDeath {
+		return err == nil, err
+	}
+	_, err = r.add(failure{observation: serverDied, messages: died.After})
+	return false, err
+}
+
+func (r *runner) noteTally(t *target.Tally) {
+	if t.Unsent > 0 {
+		r.notef("warning: the transport cannot carry %s, so the server did not get those; the first: %v",
+			terminal.Plural(t.Unsent, "message"), t.WhyUnsent)
+	}
+	if t.Unread > 0 {
+		r.notef("warning: the transport could not read what the server sent, %s; the first: %s",
+			terminal.Plural(t.Unread, "time"), t.WhyUnread)
+	}
+	if t.Refusals > 0 {
+		r.notef("the server refused new connections %s, and was started anew", terminal.Plural(t.Refusals, "time"))
+	}
 }

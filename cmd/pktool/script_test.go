@@ -21,9 +21,9 @@ var update = flag.Bool("update", false, "rewrite the expected output of scripts 
 // repository is the top of the repository, seen from this folder.
 const repository = "../.."
 
-// TestMain puts this test binary on the PATH as pktool.
+// TestMain puts this test binary on the PATH as pktool, and as a server to fuzz.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"pktool": main})
+	testscript.Main(m, map[string]func(){"pktool": main, "gameserver": runGameServer})
 }
 
 // TestScripts runs a script for each user story. $SAMPLES is the folder of sample captures and $REPO the repository.

@@ -129,6 +129,9 @@ func (f *fuzzFlags) prepare(files []string) error {
 			return err
 		}
 	}
+	if err := f.chooseServerMessages(); err != nil {
+		return err
+	}
 	reading, err := f.options()
 	if err == nil && f.setUnset(reading.Schema) {
 		reading, err = f.options()

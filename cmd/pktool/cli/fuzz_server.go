@@ -1,21 +1,88 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pktool/pktool/fuzz"
+	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/transport"
+)
 
 // fuzzServerFlags are the flags for a live server.
-type fuzzServerFlags struct{}
+type fuzzServerFlags struct {
+	to string
+}
 
-func (f *fuzzFlags) addServerFlags(*cobra.Command) {}
+func (f *fuzzFlags) addServerFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.server.to, "to", "", "the reader is the server at `HOST:PORT`, over the schema's transport")
+	flags.StringVar(&f.fuzzing.Start, "start", "", "run and restart that server with the shell command `CMD`")
+	flags.Lookup("udp").Usage = "the reader is the server at `HOST:PORT`, which gets plain datagrams from one socket"
+	flags.Lookup("allow-remote").Usage = "let --to or --udp name an address that is not loopback"
+}
 
 func (f *fuzzFlags) checkServerUsage() error {
 	given := f.cmd.Flags().Changed
 	for _, name := range []string{"probe", "rate"} {
-		if given(name) && !given("udp") {
-			return usagef("--%s needs --udp", name)
+		if given(name) && !given("udp") && !given("to") {
+			return usagef("--%s needs --to or --udp", name)
 		}
+	}
+	switch {
+	case given("start") && !given("to"):
+		return usagef("--start needs --to, with the address that the server listens on")
+	case given("start") && strings.TrimSpace(f.fuzzing.Start) == "":
+		return usagef("--start is empty")
+	case given("to") && f.from == "server":
+		return usagef("--to plays the client, so it cannot go with --from server")
 	}
 	return nil
 }
 
+// chooseServerMessages makes the cases a client's messages or, where pktool has no peer for a declared transport, its datagrams.
+func (f *fuzzFlags) chooseServerMessages() error {
+	if f.server.to == "" {
+		return nil
+	}
+	f.from = "client"
+	loaded, err := f.load()
+	if err != nil {
+		return err
+	}
+	declared := loaded.Protocol.Declared
+	_, err = transport.NewPeers(loaded.Schema, loaded.Codec, f.limits())
+	if err == nil || declared == nil || declared.Stream {
+		return err
+	}
+	datagram := loaded.NameOf(declared.Type)
+	if cmp.Or(f.root, datagram) != datagram {
+		return usagef("over the transport %s the cases are whole datagrams, so --type cannot name another type", datagram)
+	}
+	f.app.notef("fuzzing the datagrams of the transport, as with --transport udp -t %s", terminal.ShellWord(datagram))
+	f.transport, f.root = "udp", datagram
+	return nil
+}
+
 // prepareServer completes the options, once they have the schema.
-func (f *fuzzFlags) prepareServer() error { return nil }
+func (f *fuzzFlags) prepareServer() error {
+	if f.server.to == "" {
+		return nil
+	}
+	o := &f.fuzzing
+	address, err := resolveAddress("--to", f.server.to, f.allowRemote)
+	if err != nil {
+		return err
+	}
+	o.To, o.Recorded = &address, &fuzz.Client{}
+	protocol := &o.Schema.Protocol
+	if transport.IsPlain(protocol.Transport) && o.MaxSize > fuzz.DefaultMaxSize {
+		return usagef("a UDP datagram holds at most %s bytes: lower --max-size", terminal.Count(fuzz.DefaultMaxSize))
+	}
+	if protocol.Prefix != nil && protocol.Prefix.Max.Uint64() > 0 {
+		o.MaxSize = int(min(uint64(o.MaxSize), protocol.Prefix.Max.Uint64()))
+	}
+	return nil
+}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -113,11 +114,13 @@ type excerpt struct {
 	mutex      sync.Mutex
 	head, tail []byte
 	dropped    bool
+	total      atomic.Int64 // bytes ever written
 }
 
 const excerptHalf = 8 << 10
 
 func (e *excerpt) Write(text []byte) (int, error) {
+	e.total.Add(int64(len(text)))
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	room := min(excerptHalf-len(e.head), len(text))

@@ -1,0 +1,201 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/pktool/pktool/internal/udpsocket"
+)
+
+// retryPause is the time between two tries to connect.
+const retryPause = 5 * time.Millisecond
+
+// Open makes the first connection, and starts the server for that if it should. No failure here is a finding.
+func (s *Server) Open(ctx context.Context) error {
+	err := s.connect(ctx)
+	_, stalled := errors.AsType[stall](err)
+	switch {
+	case errors.Is(err, errGone) && s.process == nil:
+		return s.Absent()
+	case errors.Is(err, errGone), stalled:
+		result, err := s.conclude(ctx, Result{}, err)
+		if err != nil {
+			return err
+		}
+		return withOutput("cannot connect to the server: "+result.Message, result.Stderr)
+	}
+	return err
+}
+
+// Absent returns the error for a server that is not there at the start.
+func (s *Server) Absent() error {
+	return fmt.Errorf("nothing listens on %s: start the server first", s.place())
+}
+
+func (s *Server) place() string {
+	if s.Peers.Stream {
+		return fmt.Sprint("TCP ", s.Address)
+	}
+	return fmt.Sprint("UDP ", s.Address)
+}
+
+// connect makes the connection for the cases, unless there is one. A server may refuse it for a while, until a slot is free.
+func (s *Server) connect(ctx context.Context) error {
+	if s.cases != nil {
+		return nil
+	}
+	patience := s.Timeout
+	if s.Start != "" && s.process == nil {
+		patience = s.startLimit()
+		if err := s.launch(ctx); err != nil {
+			return err
+		}
+	}
+	deadline := time.Now().Add(s.Timeout)
+	for pause := retryPause; ; pause *= 2 {
+		err := s.greet(ctx, patience)
+		if !errors.Is(err, errDropped) {
+			return err
+		}
+		s.hangUp(&s.cases)
+		if time.Now().After(deadline) {
+			return s.refused(ctx, err)
+		}
+		time.Sleep(min(pause, settle))
+	}
+}
+
+// refused starts a server anew that has taken connections and no longer does, as when it bans the client.
+func (s *Server) refused(ctx context.Context, why error) error {
+	if s.process == nil || s.dialed == 0 {
+		// The cause is only quoted: it is no rejection of a message.
+		return errors.New("the server refuses a new connection: " + why.Error())
+	}
+	s.Refusals++
+	s.Restart()
+	return s.connect(ctx)
+}
+
+// greet connects, and waits until the server has dealt with that.
+func (s *Server) greet(ctx context.Context, patience time.Duration) error {
+	err := s.open(ctx, &s.cases, patience)
+	if err == nil && s.probe.active {
+		err = s.ask(ctx, patience)
+	}
+	if err != nil {
+		return err
+	}
+	s.poll(s.cases)
+	if s.cases.ended == nil {
+		s.dialed++
+	}
+	return s.cases.ended
+}
+
+// open gives a slot a new link, through its handshake and the server's greeting.
+func (s *Server) open(ctx context.Context, slot **link, patience time.Duration) error {
+	l, err := s.dial(ctx, patience)
+	if err != nil {
+		return err
+	}
+	*slot = l
+	plain := l.peer.Status().Connected && !l.stream
+	if plain {
+		return nil // the server knows nothing of it yet
+	}
+	connected, err := s.await(ctx, l, patience, func() bool { return l.peer.Status().Connected })
+	if err == nil && !connected {
+		return stall(fmt.Sprintf("no answer to a new connection within %v", patience))
+	}
+	if err == nil {
+		err = s.awaitAcks(ctx, l, patience)
+	}
+	if err != nil {
+		return err
+	}
+	return s.awaitUsualReply(ctx, l, 0)
+}
+
+func (s *Server) dial(ctx context.Context, patience time.Duration) (*link, error) {
+	socket, err := s.dialSocket(ctx, patience)
+	if err != nil {
+		return nil, err
+	}
+	s.serial++
+	options := s.Client.Opening()
+	options.Seed = s.serial
+	peer, err := s.Peers.New(options)
+	if err != nil {
+		socket.Close()
+		return nil, err
+	}
+	l := &link{socket: socket, stream: s.Peers.Stream, peer: peer, tally: &s.Tally}
+	l.pinger, s.pings = peer.(pinger)
+	l.write(peer.Open(time.Now()))
+	return l, nil
+}
+
+func (s *Server) dialSocket(ctx context.Context, patience time.Duration) (net.Conn, error) {
+	if !s.Peers.Stream {
+		socket, err := udpsocket.Dial(s.Address)
+		if err != nil {
+			return nil, err
+		}
+		if socket.LocalAddr().String() == socket.RemoteAddr().String() { // the port was free, and the system gave it to this socket
+			socket.Close()
+			return nil, errGone
+		}
+		return socket, nil
+	}
+	dialer := net.Dialer{Timeout: patience}
+	socket, err := dialer.DialContext(ctx, "tcp", s.Address.String())
+	failure, _ := errors.AsType[net.Error](err)
+	switch {
+	case err == nil:
+		return socket, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case refusesStream(err):
+		return nil, errGone
+	case failure != nil && failure.Timeout():
+		return nil, stall(fmt.Sprintf("no answer to a new connection within %v", patience))
+	}
+	return nil, err
+}
+
+func (s *Server) reconnect(ctx context.Context) error {
+	s.hangUp(&s.cases)
+	return s.connect(ctx)
+}
+
+func (s *Server) hangUp(slot **link) {
+	if *slot != nil {
+		(*slot).close()
+		*slot = nil
+	}
+}
+
+// endStream ends the client's side of a TCP connection, and waits for the server to end its own, which it does
+// once it has dealt with all that came before. One that did not the first time is not waited for.
+func (s *Server) endStream(ctx context.Context, timeout time.Duration) error {
+	l := s.cases
+	socket, isStream := l.socket.(*net.TCPConn)
+	if !isStream || s.closes != nil && !*s.closes {
+		return nil
+	}
+	l.fail(socket.CloseWrite())
+	_, err := s.await(ctx, l, timeout, never)
+	closed := errors.Is(err, errDropped)
+	switch {
+	case err != nil && !closed:
+		return err
+	case s.closes == nil:
+		s.closes = &closed
+	case !closed:
+		return stall(fmt.Sprintf("the server does not end the connection within %v of the client's end", timeout))
+	}
+	return nil
+}
