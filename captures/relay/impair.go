@@ -44,6 +44,14 @@ func (i Impairments) check() error {
 	return nil
 }
 
+// longestDelay is the most that a datagram is held back.
+func (i Impairments) longestDelay() time.Duration {
+	if i.Reorder > 0 {
+		return i.Delay + i.Jitter + maxHold
+	}
+	return i.Delay + i.Jitter
+}
+
 // lane is one direction of one client's datagrams.
 type lane struct {
 	deliver func(payload []byte)
@@ -69,7 +77,7 @@ type delayer struct {
 	bytes   int
 	count   uint64
 	timer   *time.Timer
-	room    chan struct{} // signalled when datagrams leave the queue
+	room    chan struct{} // signalled when datagrams leave the queue, and when a dialog may have moved on
 }
 
 func (d *delayer) newLane(number int, deliver func([]byte)) lane {
@@ -143,6 +151,11 @@ func (d *delayer) wake() {
 	if d.session.err() == nil {
 		d.deliverDue(time.Now())
 	}
+	d.signal()
+}
+
+// signal makes waitWhile look again.
+func (d *delayer) signal() {
 	select {
 	case d.room <- struct{}{}:
 	default:

@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/pktool/pktool/captures"
+	"github.com/pktool/pktool/internal/dialog"
 )
 
 const (
@@ -32,6 +35,9 @@ type PlayerOptions struct {
 	Rewrite func(copyNumber int, payload []byte) ([]byte, error)
 	// Observe, if set, sees both directions in order, one call at a time. An error ends the run.
 	Observe func(*Traffic) error
+	// Dialogs is for pktool's own replay. It makes what each copy of a client answers the server with, and sends its steps through.
+	// Each pass, and each step that Opens, then connects anew, and a step whose Payload is nil does no more than connect.
+	Dialogs func(client, copyNumber int) (dialog.Dialog, error)
 }
 
 // Step is a datagram, or some bytes of a stream, that a recorded client sent.
@@ -66,10 +72,11 @@ type socket struct {
 	link
 	conn     net.Conn
 	lane     lane
+	dialog   dialog.Dialog // nil if it has none, or once that is closed
 	lastUsed time.Duration // on the recorded clock
 	unpolled int
 
-	sentFIN, gotFIN bool
+	sentFIN, gotFIN, closed bool
 }
 
 // NewPlayer checks the options, and opens no socket until the first step. Ending ctx interrupts the run.
@@ -86,9 +93,12 @@ func NewPlayer(ctx context.Context, options PlayerOptions) (*Player, error) {
 	}
 	p := &Player{options: options, schedule: schedule{Pace: options.Pace}, timer: time.NewTimer(0),
 		clients: map[int][]*socket{}, open: map[*socket]bool{}}
-	p.polling = canPoll && options.Protocol == captures.UDP && options.Pace.Fast && !options.Impairments.active()
+	p.polling = canPoll && options.Protocol == captures.UDP && options.Pace.Fast && !options.Impairments.active() && options.Dialogs == nil
 	if err := p.start(ctx, options.To, options.Impairments, options.Observe); err != nil {
 		return nil, err
+	}
+	if options.Dialogs != nil {
+		p.readers.Go(p.tickDialogs)
 	}
 	return p, nil
 }
@@ -97,7 +107,9 @@ func NewPlayer(ctx context.Context, options PlayerOptions) (*Player, error) {
 // After an error, which may be the context's, only Close is of use.
 func (p *Player) Send(step *Step) error {
 	p.schedule.advance(step.Time)
-	if step.Opens {
+	if step.Opens && p.options.Dialogs != nil {
+		p.endDialogs(step.Client)
+	} else if step.Opens {
 		p.endStreams(step.Client)
 	}
 	sockets := p.clients[step.Client]
@@ -105,6 +117,9 @@ func (p *Player) Send(step *Step) error {
 		if sockets = p.connect(step); sockets == nil {
 			return p.err()
 		}
+	}
+	if p.options.Dialogs != nil && step.Payload == nil {
+		return p.err() // the step only connects
 	}
 	for _, s := range sockets {
 		payload := step.Payload
@@ -119,6 +134,10 @@ func (p *Player) Send(step *Step) error {
 			return err
 		}
 		s.lastUsed = p.schedule.position
+		if p.options.Dialogs != nil {
+			p.sendInDialog(s)
+			continue
+		}
 		if s.protocol == captures.TCP {
 			p.writeStream(s, payload)
 			continue
@@ -151,6 +170,11 @@ func (p *Player) awaitPosition() {
 // Rewind makes the next step the first of another pass. UDP clients keep their sockets, and TCP clients connect anew.
 func (p *Player) Rewind() {
 	p.schedule.rewind()
+	if p.options.Dialogs != nil {
+		ending := time.Now()
+		p.endAllDialogs()
+		p.began = p.began.Add(time.Since(ending)) // the next pass is not late for that
+	}
 	p.endAllStreams()
 }
 
@@ -158,7 +182,11 @@ func (p *Player) Rewind() {
 // It returns the failure that ended the run, if one did; an interruption is none.
 func (p *Player) Close() (Summary, error) {
 	p.mu.Lock()
-	p.delayer.waitWhile(func() bool { return len(p.delayer.queue) > 0 })
+	if p.options.Dialogs != nil {
+		p.awaitDelivery(slices.Collect(maps.Keys(p.open)))
+	} else {
+		p.delayer.waitWhile(func() bool { return len(p.delayer.queue) > 0 })
+	}
 	p.stopPolling()
 	p.mu.Unlock()
 	var elapsed time.Duration
@@ -206,7 +234,10 @@ func (p *Player) sleep(d time.Duration) {
 
 // connect opens a socket for each copy of a new client. On a failure it ends the run, and returns nil.
 func (p *Player) connect(step *Step) []*socket {
-	if p.options.Protocol == captures.TCP {
+	if p.options.Dialogs != nil && p.began.IsZero() {
+		p.began = time.Now()
+	}
+	if p.options.Protocol == captures.TCP || p.options.Dialogs != nil {
 		p.awaitPosition() // the server sees a connection as soon as it is made
 	}
 	sockets := make([]*socket, p.options.Copies)
@@ -237,17 +268,21 @@ func (p *Player) openUDP(s *socket) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s.conn, s.clientAddr = conn, unmap(conn.LocalAddr().(*net.UDPAddr).AddrPort())
-	s.lane = p.delayer.newLane(p.summary.Clients, func(payload []byte) { p.sendUDP(&s.link, conn, payload) })
+	s.lane = p.delayer.newLane(p.summary.Clients, func(payload []byte) {
+		if !s.closed {
+			p.sendUDP(&s.link, conn, payload)
+		}
+	})
 	p.open[s] = true
 	p.summary.Clients++
 	if !p.polling {
 		p.startReader(s)
 	}
-	return nil
+	return p.openDialog(s)
 }
 
 func (p *Player) startReader(s *socket) {
-	p.readers.Go(func() { p.readUDP(s.conn, func(payload []byte) { p.passed(&s.link, true, payload) }) })
+	p.readers.Go(func() { p.readUDP(s.conn, func(payload []byte) { p.received(s, payload) }) })
 }
 
 // makeRoom closes the sockets of clients that have left, if it must. If that is not enough, it ends the run.
@@ -272,6 +307,10 @@ func (p *Player) makeRoom() {
 
 // closeSocket needs the lock.
 func (p *Player) closeSocket(s *socket) {
+	if s.dialog != nil {
+		p.closeDialog(s)
+	}
 	s.conn.Close()
+	s.closed = true
 	delete(p.open, s)
 }

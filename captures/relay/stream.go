@@ -31,7 +31,7 @@ func (p *Player) openStream(s *socket) error {
 	p.observe(&s.link, false, captures.Packet{Opens: true})
 	p.observe(&s.link, true, captures.Packet{Opens: true})
 	p.readers.Go(func() { p.readStream(s) })
-	return nil
+	return p.openDialog(s)
 }
 
 func (p *Player) readStream(s *socket) {
@@ -42,7 +42,7 @@ func (p *Player) readStream(s *socket) {
 		n, err := s.conn.Read(buf)
 		p.mu.Lock()
 		if n > 0 {
-			p.passed(&s.link, true, buf[:n])
+			p.received(s, buf[:n])
 		}
 		if errors.Is(err, io.EOF) {
 			p.observe(&s.link, true, captures.Packet{Closes: true})
@@ -99,14 +99,20 @@ func (p *Player) endStreams(client int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range p.clients[client] {
-		p.observe(&s.link, false, captures.Packet{Closes: true})
-		if s.sentFIN = true; s.gotFIN {
-			p.closeSocket(s)
-		} else if err := s.conn.(*net.TCPConn).CloseWrite(); err != nil {
-			p.streamFailed(err)
-		}
+		p.endStream(s)
 	}
 	delete(p.clients, client)
+}
+
+// endStream needs the lock.
+func (p *Player) endStream(s *socket) {
+	p.observe(&s.link, false, captures.Packet{Closes: true})
+	s.sentFIN = true
+	if s.gotFIN {
+		p.closeSocket(s)
+	} else if err := s.conn.(*net.TCPConn).CloseWrite(); err != nil {
+		p.streamFailed(err)
+	}
 }
 
 func (p *Player) endAllStreams() {

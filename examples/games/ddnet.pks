@@ -16,18 +16,23 @@ struct Int = v {
 
 // ---- Packets
 
+// What a live server has chosen, which a replay returns.
+table Token   bytes(4) @connection
+table LastSeq u10      @connection
+
 struct Packet {
     _ack_high u4 @write(ack >> 8)
     is_control bool; connectionless bool; resend bool; compressed bool
     _ack_low  u8 @write(ack & 255)
-    let ack u12 = _ack_high << 8 | _ack_low
+    let ack u12 = _ack_high << 8 | _ack_low @echo(LastSeq)
     if connectionless {
         data bytes(...)
     } else {
         _count u8 @write(len(body.chunks) ?? 0)
         if is_control {
-            control Control; data bytes(... - 4); token bytes(4)
+            control Control; data bytes(... - 4); token bytes(4) @echo(Token)
             if control == connect { restart }
+            if control == connect_accept { store Token = token }
         } else if compressed {
             body via<[until Symbol = 256]Symbol, Body(_count)>
             if more { spare u8 }   // older versions write a byte more when the last code fills its own
@@ -39,7 +44,7 @@ struct Packet {
 
 enum Control u8 { keep_alive, connect, connect_accept, accept, close }
 
-struct Body(count) { chunks [count]Chunk; token bytes(4) }
+struct Body(count) { chunks [count]Chunk; token bytes(4) @echo(Token) }
 
 struct Chunk {
     _size_high u6 = (size(message) + size(part)) >> 4
@@ -49,6 +54,7 @@ struct Chunk {
     if vital {
         _seq_low u8 @write(seq & 255)
         let seq u10 = _seq_high << 6 | _seq_low
+        if !resent && ($from ?? client) == server { store LastSeq = seq }
     }
     _id peek<u8> @write(present(part) ? PartId : 0)
     if _id == PartId {

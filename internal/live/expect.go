@@ -27,11 +27,21 @@ type expecter struct {
 	json    []byte
 
 	recorded replyLog
-	clients  map[int]*recordedClient
-	order    []int // of the clients, by their first reply
+	clients  map[queue]*recordedClient
+	order    []queue // of the clients, by their first reply
 
 	live       scratch // a capture of the run
 	liveWriter *captures.Writer
+}
+
+// queue names replies that come in a fixed order: a client's, and with --connect only those of one channel.
+type queue struct{ client, channel int }
+
+func (e *expecter) queueOf(client int, r *decode.Result) queue {
+	if e.replay.Connect {
+		return queue{client, r.Channel}
+	}
+	return queue{client: client}
 }
 
 // recordedClient is one chain of the log, and how far each copy has come along it.
@@ -49,10 +59,7 @@ type cursor struct {
 }
 
 func newExpecter(r *replay) (*expecter, error) {
-	e := &expecter{replay: r, replier: types.Server, skip: map[codec.Node]bool{}, clients: map[int]*recordedClient{}}
-	if r.From == types.Server {
-		e.replier = types.Client
-	}
+	e := &expecter{replay: r, replier: r.replier(), skip: map[codec.Node]bool{}, clients: map[queue]*recordedClient{}}
 	for _, path := range r.Ignore {
 		set, err := newFieldSet(r.Decode.Schema, r.Decode.Schema.Protocol.Root(e.replier), "--ignore", path)
 		if err != nil {
@@ -74,13 +81,7 @@ func newExpecter(r *replay) (*expecter, error) {
 	if len(e.order) == 0 {
 		return nil, errors.New("--expect has nothing to compare: the input has no message from the " + e.replier.String())
 	}
-	other := r.Player.Observe
-	r.Player.Observe = func(t *relay.Traffic) error {
-		if err := e.observe(t); err != nil || other == nil {
-			return err
-		}
-		return other(t)
-	}
+	r.observe(e.observe)
 	return e, nil
 }
 
@@ -96,7 +97,7 @@ func (e *expecter) readRecorded() error {
 		if r.Err != nil {
 			e.replay.Note(decode.Failure{File: r.File, Frame: r.Frame, Err: r.Err}.String() + "; this reply is compared as bytes")
 		}
-		number := clientOf(&r.Message)
+		number := e.queueOf(clientOf(&r.Message), r)
 		c := e.clients[number]
 		if c == nil {
 			c = &recordedClient{addr: r.Dst, file: r.File, first: e.recorded.size, last: e.recorded.size}
@@ -200,7 +201,7 @@ func (e *expecter) compareReply(r *decode.Result, result *Comparison) error {
 		addr = r.Src
 	}
 	number, copyNumber := parseLiveClient(addr)
-	c := e.clients[number]
+	c := e.clients[e.queueOf(number, r)]
 	if c == nil || e.cursor(c, copyNumber).seen == c.count*e.replay.Loops {
 		result.Extra++
 		return nil

@@ -5,17 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"os"
 	"slices"
-
-	"github.com/pktool/pktool/internal/transport"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/serverport"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/transport"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -93,7 +92,7 @@ func (r *replay) rewound() []decode.Input {
 // surveyedPackets is how far into the input its port and its transport are looked for.
 const surveyedPackets = 20000
 
-// survey settles what the flags and the schema leave open: the port, UDP or TCP, and the transport to warn of.
+// survey settles what the flags and the schema leave open: the port, UDP or TCP, and the transport.
 func (r *replay) survey() error {
 	source, protocol := &r.Decode.Source, &r.Decode.Schema.Protocol
 	source.Port, source.From = cmp.Or(source.Port, protocol.Port), types.UnknownSender
@@ -116,12 +115,9 @@ func (r *replay) survey() error {
 		source.Port = seen.servers[0].Port
 		r.Note(fmt.Sprintf("taking port %d, the busiest, for the server's; set another with --port", source.Port))
 	}
-	spec := protocol.Transport
-	if spec == "" && seen.contents.TransportPort == source.Port {
-		spec = seen.contents.Transport
-	}
-	if caveat := decode.ReplayCaveat(spec); caveat != "" {
-		r.Note("warning: a recorded " + terminal.Escape(spec) + " connection may not replay as it is: " + caveat)
+	r.transport = protocol.Transport
+	if r.transport == "" && seen.contents.TransportPort == source.Port {
+		r.transport = seen.contents.Transport
 	}
 	return nil
 }
@@ -166,12 +162,17 @@ func (r *replay) sample() (sample, error) {
 	return seen, err
 }
 
+// endsOf returns the addresses of a message's client and server.
+func endsOf(m *decode.Message) (client, server netip.AddrPort) {
+	if m.From == types.Server {
+		return m.Dst, m.Src
+	}
+	return m.Src, m.Dst
+}
+
 // clientOf numbers a message's recorded client by its file and addresses, so that every pass over the input agrees.
 func clientOf(m *decode.Message) int {
-	client, server := m.Src, m.Dst
-	if m.From == types.Server {
-		client, server = server, client
-	}
+	client, server := endsOf(m)
 	var room [64]byte
 	key, _ := client.AppendBinary(room[:0])
 	key, _ = server.AppendBinary(key)

@@ -48,7 +48,7 @@ func hasUnwrittenField(t *types.Type) (found bool) {
 
 // verifyPrefixes refuses a stream whose prefixes hold more than a length, which framing its messages again would lose.
 func (r *replay) verifyPrefixes() error {
-	s, options := r.Decode.Schema, r.Decode.Source
+	s, options := r.sent, r.Decode.Source
 	if !slices.ContainsFunc(wire.Reach(s.Protocol.Prefix), hasUnwrittenField) {
 		return nil
 	}

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pktool/pktool/internal/transport"
-
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/captures/relay"
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -22,13 +22,14 @@ import (
 type Replay struct {
 	Inputs []decode.Input
 	Decode decode.Options      // its Schema is never nil; its Where picks among the messages that are sent
-	Player relay.PlayerOptions // Run sets Protocol and Rewrite
+	Player relay.PlayerOptions // Run sets Protocol, Rewrite and Dialogs
 	From   types.Sender        // the side that is sent
 	Loops  int                 // 0 goes on until it is interrupted
 
-	Sets   []string // each PATH=EXPR
-	Expect bool
-	Ignore []string // paths that Expect leaves out
+	Connect bool     // messages go over a connection of the transport's own
+	Sets    []string // each PATH=EXPR
+	Expect  bool
+	Ignore  []string // paths that Expect leaves out
 
 	Note    func(string) // is told what was assumed
 	Problem func(string) // is told of input that cannot be sent as it should be
@@ -39,22 +40,35 @@ type Result struct {
 	relay.Summary
 	Protocol    captures.Protocol
 	Interrupted bool
-	Comparison  *Comparison // nil unless the replies were compared
+	// Messages and Replies count what went over connections that pktool made itself.
+	Messages, Replies int64
+	Comparison        *Comparison // nil unless the replies were compared
 }
 
 type replay struct {
 	Replay
-	scratches []scratch
-	player    *relay.Player
-	rewriter  *rewriter // nil if packets are sent without being decoded
-	expecter  *expecter
+	scratches  []scratch
+	transport  string         // the schema's, or else the one that the capture looks like
+	canConnect bool           // --connect would make a handshake of that transport
+	sent       *schema.Schema // of what is sent, and of the live replies
 
-	loop    int
-	steps   int
-	step    relay.Step
-	lastAt  time.Time    // of the last message of either side
-	broken  map[int]bool // TCP clients whose stream has a gap
-	numbers map[int]int  // the connection that each TCP client is on, when messages are sent
+	player   *relay.Player
+	rewriter *rewriter        // nil if packets are sent without being decoded
+	peers    *transport.Peers // nil unless they are sent in conversations
+	echoer   *echoer          // nil unless those have an @echo
+	expecter *expecter
+	replies  replyTally
+
+	conversations int
+	messages      int64 // that they have sent
+
+	loop   int
+	steps  int
+	step   relay.Step
+	lastAt time.Time    // of the last message of either side
+	broken map[int]bool // TCP clients whose stream has a gap
+
+	connections map[int]*recordedConnection // by client, when messages are sent
 }
 
 // Run sends the inputs. Once they are read and checked it calls begin, for a context whose end interrupts it.
@@ -83,11 +97,17 @@ func (options Replay) Run(begin func() context.Context) (*Result, error) {
 	result := &Result{Protocol: r.Player.Protocol}
 	var failure error
 	result.Summary, failure = r.player.Close()
+	if r.Connect {
+		result.Messages, result.Replies = r.messages, r.replies.live
+	}
 	if result.Interrupted = ctx.Err() != nil; result.Interrupted {
 		err = nil
 	}
 	if err = cmp.Or(failure, err); err != nil {
 		return result, err
+	}
+	if !result.Interrupted {
+		r.noteFewReplies(result.Received)
 	}
 	if r.Expect && result.Interrupted {
 		return result, errors.New("interrupted before the replies could be compared")
@@ -97,47 +117,15 @@ func (options Replay) Run(begin func() context.Context) (*Result, error) {
 	return result, err
 }
 
-func (r *replay) prepare() error {
-	if err := r.keepInputs(); err != nil {
-		return err
-	}
-	if err := r.survey(); err != nil {
-		return err
-	}
-	r.Player.Copies = max(r.Player.Copies, 1)
-	where, protocol := r.Decode.Where, &r.Decode.Schema.Protocol
-	r.Decode.Where = ""
-	if where == "" && len(r.Sets) == 0 && !r.Expect {
-		return nil
-	}
-	if protocol.Prefix == nil && protocol.Declared == nil && r.Player.Protocol == captures.TCP {
-		return errors.New("--where, --set and --expect need the messages of a TCP stream: name its length prefix, as in --transport 'tcp(u16)'")
-	}
-	var err error
-	if where != "" || len(r.Sets) > 0 {
-		if !transport.IsWritten(protocol) {
-			return fmt.Errorf("--where and --set work over udp and tcp only: pktool does not write the headers of %s", protocol.Transport)
-		}
-		if err := r.verifyPrefixes(); err != nil {
-			return err
-		}
-		if r.rewriter, err = newRewriter(r, where); err != nil {
-			return err
-		}
-		r.Player.Rewrite = r.rewriter.rewrite
-	}
-	if r.Expect {
-		r.expecter, err = newExpecter(r)
-	}
-	return err
-}
-
 // pass sends the inputs once.
 func (r *replay) pass() error {
+	if r.loop > 0 && r.peers != nil {
+		r.player.Hold(r.lastAt)
+	}
 	if r.loop > 0 {
 		r.player.Rewind()
 	}
-	r.broken, r.numbers = map[int]bool{}, map[int]int{}
+	r.broken, r.connections = map[int]bool{}, map[int]*recordedConnection{}
 	options := r.Decode
 	options.Source.Problem = func(p decode.Problem) { r.problem(p.String()) }
 	send := r.sendPackets
@@ -157,6 +145,9 @@ func (r *replay) pass() error {
 	}
 	if r.rewriter != nil {
 		r.rewriter.reportUnused()
+	}
+	if r.echoer != nil {
+		r.echoer.reportUnused()
 	}
 	return nil
 }
@@ -192,7 +183,9 @@ func (r *replay) ours(m *decode.Message) (bool, error) {
 	if m.From == types.UnknownSender && m.Src.IsValid() {
 		return false, errors.New(placeOf(m.File, m.Frame) + "its sender is not known: give the server's port with --port")
 	}
-	return m.From == r.From || m.From == types.UnknownSender, nil
+	ours := m.From == r.From || m.From == types.UnknownSender
+	r.countRecorded(m, ours)
+	return ours, nil
 }
 
 // sendPackets sends datagrams and streams as they were captured, whatever they hold.
@@ -258,23 +251,45 @@ func (r *replay) send(step relay.Step) error {
 
 // sendMessages decodes, picks and rewrites.
 func (r *replay) sendMessages(options decode.Options) (*decode.Source, error) {
+	options.Schema = r.sent
 	pipeline, err := decode.Open(r.rewound(), options)
 	if err != nil {
 		return nil, err
 	}
 	r.rewriter.startPass()
-	return pipeline.Source(), pipeline.Each(func(result *decode.Result) error {
-		m := &result.Message
-		ours, err := r.ours(m)
-		if err != nil || !r.rewriter.take(result, ours) {
-			return err
+	return pipeline.Source(), pipeline.Each(r.sendMessage)
+}
+
+// sendMessage is shown every message of both sides.
+func (r *replay) sendMessage(result *decode.Result) error {
+	m := &result.Message
+	ours, err := r.ours(m)
+	if err != nil {
+		return err
+	}
+	client, connection := r.follow(m, ours)
+	taken := r.rewriter.take(result, ours)
+	if ours {
+		r.replies.offered++
+	}
+	step := relay.Step{Client: client, Time: m.Time, Opens: !connection.opened}
+	switch {
+	case taken && m.Missing > 0:
+		return r.sendWhole(m, m.Payload)
+	case taken:
+		r.replies.taken++
+		connection.opened = true
+		step.Payload = m.Payload
+		if step.Payload == nil {
+			step.Payload = []byte{} // an empty message is one too
 		}
-		if r.Player.Protocol == captures.UDP || m.Missing > 0 {
-			return r.sendWhole(m, m.Payload)
+		if r.echoer != nil {
+			r.echoer.take(result)
 		}
-		client := clientOf(m)
-		opens := r.numbers[client] != m.Connection
-		r.numbers[client] = m.Connection
-		return r.send(relay.Step{Client: client, Time: m.Time, Payload: m.Payload, Opens: opens})
-	})
+		return r.send(step)
+	case r.Connect && step.Opens && r.rewriter.where == nil && r.From == types.Client:
+		connection.opened = true // the server spoke first, so the client was there before its first message
+		return r.player.Send(&step)
+	}
+	return nil
 }

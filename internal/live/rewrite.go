@@ -155,9 +155,9 @@ type rewriter struct {
 
 func newRewriter(r *replay, where string) (*rewriter, error) {
 	s, limits := r.Decode.Schema, r.Decode.Limits
-	w := &rewriter{replay: r, prefixer: newPrefixer(s), replacements: map[codec.Node][]byte{},
+	w := &rewriter{replay: r, prefixer: newPrefixer(r.sent), replacements: map[codec.Node][]byte{},
 		decoder: s.Codec.NewDecoder(limits), encoder: s.Codec.NewEncoder(limits)}
-	root := s.Protocol.Root(r.From)
+	root := r.sent.Protocol.Root(r.From)
 	if where != "" {
 		query := schema.Query{Where: where}
 		if root != nil {
@@ -199,7 +199,7 @@ func (w *rewriter) take(r *decode.Result, ours bool) bool {
 		w.start = r.Time
 	}
 	if !ours {
-		for copyNumber := 0; w.stateful() && copyNumber < w.replay.Player.Copies; copyNumber++ {
+		for copyNumber := 0; w.stateful() && w.replay.echoer == nil && copyNumber < w.replay.Player.Copies; copyNumber++ {
 			_ = w.decoder.Decode(&w.value, r.Type, r.Payload, w.context(copyNumber)) // only for what it stores
 		}
 		return false
@@ -215,7 +215,7 @@ func (w *rewriter) take(r *decode.Result, ours bool) bool {
 			return false
 		}
 	}
-	if r.Err != nil && r.Missing == 0 {
+	if r.Err != nil && r.Missing == 0 && (w.where != nil || len(w.assignments) > 0 || w.replay.echoer != nil) {
 		w.replay.problem(decode.Failure{File: r.File, Frame: r.Frame, Err: r.Err}.String() + "; it is sent as it was recorded")
 	}
 	return true
@@ -227,38 +227,56 @@ func envelopeOf(r *decode.Result) codec.Envelope {
 }
 
 // rewrite is the player's callback, for the message that take last accepted.
-func (w *rewriter) rewrite(copyNumber int, payload []byte) (_ []byte, err error) {
-	r := w.current
-	if r.Err == nil && r.Type != nil {
-		payload, err = w.encode(copyNumber)
-	}
+func (w *rewriter) rewrite(copyNumber int, _ []byte) ([]byte, error) {
+	payload, err := w.encode(copyNumber)
 	if err == nil {
 		payload, err = w.prefixer.frame(payload)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s%w", placeOf(r.File, r.Frame), err)
+		return nil, fmt.Errorf("%s%w", placeOf(w.current.File, w.current.Frame), err)
 	}
 	return payload, nil
 }
 
+// encode returns the current message as a copy sends it.
 func (w *rewriter) encode(copyNumber int) ([]byte, error) {
 	r := w.current
-	w.envelope.Copy = copyNumber
-	clear(w.replacements)
-	for _, a := range w.assignments {
-		if err := a.apply(r.Root(), &w.envelope, w.replacements); err != nil {
-			return nil, fmt.Errorf("--set %s: %w", a.text, err)
-		}
+	if r.Err != nil || r.Type == nil {
+		return r.Payload, nil
+	}
+	if err := w.assign(copyNumber); err != nil {
+		return nil, err
 	}
 	// A message that uses tables may be a delta from one that was changed.
 	if len(w.replacements) == 0 && !w.stateful() {
 		return r.Payload, nil
 	}
-	payload, err := w.encoder.Edit(r.Type, r.Value, w.replacements, w.context(copyNumber))
-	if err != nil {
-		return nil, fmt.Errorf("after --set, copy %d does not encode: %s", copyNumber, strings.TrimPrefix(err.Path+": "+err.Message, ": "))
+	return w.edit(copyNumber, w.context(copyNumber))
+}
+
+// assign makes the replacements those of --set, for a copy.
+func (w *rewriter) assign(copyNumber int) error {
+	w.envelope.Copy = copyNumber
+	clear(w.replacements)
+	for _, a := range w.assignments {
+		if err := a.apply(w.current.Root(), &w.envelope, w.replacements); err != nil {
+			return fmt.Errorf("--set %s: %w", a.text, err)
+		}
 	}
-	return payload, nil
+	return nil
+}
+
+// edit encodes the current message with the replacements.
+func (w *rewriter) edit(copyNumber int, context *codec.Context) ([]byte, error) {
+	payload, err := w.encoder.Edit(w.current.Type, w.current.Value, w.replacements, context)
+	if err == nil {
+		return payload, nil
+	}
+	change := "--set"
+	if len(w.assignments) == 0 {
+		change = "@echo"
+	}
+	return nil, fmt.Errorf("after %s, copy %d does not encode: %s", change, copyNumber, strings.TrimPrefix(err.Path+": "+err.Message, ": "))
 }
 
 func (w *rewriter) reportUnused() {

@@ -90,6 +90,12 @@ func TestAnEchoTakesTheShapeOfItsField(t *testing.T) {
 	assert.Equal(t, "01026162016162", sent)
 }
 
+func TestALetThatIsWrittenCanEcho(t *testing.T) {
+	r := newRig(t, `_high u8 @write(ack >> 8); flag u8; _low u8 @write(ack & 255); let ack u16 = _high << 8 | _low @echo(0x1234)`)
+	sent, _ := r.echoed("000700", unchanged)
+	assert.Equal(t, "120734", sent)
+}
+
 func TestAGeneratorEchoesUnlessItIsToldNotTo(t *testing.T) {
 	r := newRig(t, `table Token u8 @connection; struct M { given u8; store Token = given + 7; token u8 @echo(Token) }`)
 	generate := func(form int64) string {
@@ -111,6 +117,7 @@ func TestAWrongEchoIsRefused(t *testing.T) {
 		`a u8 @echo`:                             "@echo needs an argument",
 		`a u8 @echo("text")`:                     "is text, not an integer",
 		`a u8 @echo(b); b u8`:                    "b comes later",
+		`a u8; let b = a @echo(1)`:               "only if a @write puts it on the wire",
 		`_a u8 @echo(1)`:                         "an @echo field is a plain one in a file",
 		`a u8 = 1 @echo(1)`:                      "an @echo field is a plain one in a file",
 		`a u8; b u8 @echo(size(a))`:              "cannot use size(a)",

@@ -27,10 +27,14 @@ func replayCommand(a *app) *cobra.Command {
 		Use:   "replay [FILE...] --to HOST:PORT",
 		Short: "Send a capture to a server",
 		Long: `Send what the clients of a capture sent, at the recorded pace, from an ordinary socket for each.
-It needs no schema. With one, it can pick messages, rewrite fields and check the replies.`,
+It needs no schema. With one, it can pick messages, rewrite fields and check the replies.
+
+With --connect it makes a new ENet, LiteNetLib, Unity Transport, kcp2k or TCP connection, as the recorded
+client did, and sends the messages over it. A field with @echo returns what the server chose, such as a token.`,
 		Example: `  pktool replay match.pcapng --to 127.0.0.1:7777
   pktool replay match.pcapng --to 127.0.0.1:7777 -s game.pks --expect --ignore body.snapshot.tick
   pktool replay match.pcapng --to 127.0.0.1:7777 -s game.pks --clients 50 --set 'player=player + 100 * $copy'
+  pktool replay match.pcapng --to 127.0.0.1:7777 -s game.pks --connect --set 'body.join.name="bot" + text($copy)'
   pktool replay match.pcapng --to 127.0.0.1:7777 --speed 4 --loop 10 --loss 5% -w run.pcapng`,
 	}
 	f := &replayFlags{network: addNetworkFlags(a, cmd)}
@@ -42,6 +46,7 @@ It needs no schema. With one, it can pick messages, rewrite fields and check the
 	addNumber(cmd, &f.Loops, "loop", "send everything N times; 0 goes on until Ctrl-C", 0, math.MaxInt32)
 	addNumber(cmd, &f.Player.Copies, "clients", "send N copies of each client", 1, math.MaxInt)
 	flags.Var(durationFlag{&f.Player.Linger}, "wait", "wait this long for the last replies")
+	flags.BoolVar(&f.Connect, "connect", false, "make a real connection of the transport, and send the messages over it")
 	flags.StringArrayVar(&f.Sets, "set", nil, "rewrite a field, as `PATH=EXPR`; $copy and $loop count from 0")
 	flags.BoolVar(&f.Expect, "expect", false, "compare the replies with the recorded ones, and exit 1 on a difference")
 	flags.StringSliceVar(&f.Ignore, "ignore", nil, "leave a `PATH` out of --expect")
@@ -69,6 +74,10 @@ It needs no schema. With one, it can pick messages, rewrite fields and check the
 		if result.Protocol == captures.TCP {
 			unit = "TCP write"
 		}
+		if result.Messages > 0 {
+			a.notef("sent %s over %s; received %s",
+				terminal.Plural(result.Messages, "message"), terminal.Plural(result.Clients, "connection"), terminal.Count(result.Replies))
+		}
 		err = f.network.finish(result.Summary, unit, err)
 		differs := result.Comparison != nil && f.report(result.Comparison)
 		if err == nil && (differs || problems.problems > 0) {
@@ -86,6 +95,8 @@ func (f *replayFlags) complete(files []string) (err error) {
 		return usagef("choose one of --speed, --rate and --fast")
 	case !f.Expect && (len(f.Ignore) > 0 || f.allowExtra):
 		return usagef("--ignore and --allow-extra go with --expect")
+	case f.Connect && f.input.sender() == types.Server:
+		return usagef("--connect connects as a client, so it cannot go with --from server")
 	case f.Expect && f.Loops == 0:
 		return usagef("--expect compares when the run ends, so it cannot go with --loop 0")
 	case f.Expect && f.network.output == "-":

@@ -83,7 +83,7 @@ func (c *Checker) structBody(s *scope, d *decl, t *types.Type) {
 	if d.Inline != nil {
 		c.inline(s, *d.Inline, t)
 	}
-	c.later = append(c.later, func() { c.schedule(s, b) })
+	c.later = append(c.later, func() { c.schedule(s, b) }, func() { c.checkEchoes(s, b) })
 }
 
 func markShared(fields []*types.Field) {

@@ -17,9 +17,27 @@ func (c *Checker) echo(s *scope, f *types.Field, attribute *syntax.Attribute) {
 		}
 		return true
 	})
-	c.later = append(c.later, func() {
-		if f.Role != types.Visible || f.Value != nil || f.Write != nil || f.Deliver != nil {
-			c.fail(s, attribute.Span, "an @echo field is a plain one in a file: it is in JSON, and has no =, @write or @deliver")
+}
+
+// echoFault says why a field cannot have its @echo, or returns "". It needs the @writes of its struct to be checked.
+func echoFault(f *types.Field) string {
+	switch {
+	case f.Echo == nil:
+	case f.Let && !f.Written:
+		return "a let can have an @echo only if a @write puts it on the wire"
+	case f.Role != types.Visible || f.Value != nil && !f.Let || f.Write != nil || f.Deliver != nil:
+		return "an @echo field is a plain one in a file: it is in JSON, and has no =, @write or @deliver"
+	}
+	return ""
+}
+
+func (c *Checker) checkEchoes(s *scope, b *body) {
+	for _, stmt := range b.stmts {
+		if stmt.Field == nil {
+			continue
 		}
-	})
+		if message := echoFault(stmt.Field); message != "" {
+			c.fail(s, b.spans[stmt.Seq], message)
+		}
+	}
 }

@@ -89,8 +89,11 @@ func (c *Checker) let(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 		f.Type = resultType(f.Value)
 	}
 	c.open(f.Value)
+	attributes := c.attributes(s, w.Attributes, "key", "echo", "transient")
+	if echo := attributes["echo"]; echo != nil {
+		c.echo(s, f, echo)
+	}
 	c.declare(s, w.Name, stmt, f)
-	attributes := c.attributes(s, w.Attributes, "key", "transient")
 	c.markForWorld(f, attributes)
 	c.key(s, f, attributes["key"])
 	c.later = append(c.later, func() { c.checkAttributes(s, w, f, attributes) })
