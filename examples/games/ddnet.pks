@@ -60,7 +60,7 @@ struct Chunk {
     if _id == PartId {
         part sized<Part>(_size_high << 4 | _size_low)
     } else {
-        message sized<Message>(_size_high << 4 | _size_low) @deliver(order: seq, first: 1)
+        message sized<Message>(_size_high << 4 | _size_low) @deliver(order: seq, first: 1) @recover
     }
 }
 

@@ -30,7 +30,7 @@ type echoer struct {
 	waitingSince time.Time             // zero until a copy of the current message has to wait
 	fields       []*types.Field        // that were met, in order
 	known        map[*types.Field]bool // whether the recording ever gave one a value
-	reported     map[*types.Field]bool
+	reported     map[vainWait]bool
 
 	// These are of the live connections, and under the player's lock.
 	tables  codec.Tables
@@ -38,11 +38,17 @@ type echoer struct {
 	value   codec.Value
 }
 
+// vainWait is a kind of wait that has run out, and is reported once.
+type vainWait struct {
+	field   *types.Field
+	renewal bool
+}
+
 func newEchoer(r *replay) *echoer {
 	c, limits := r.sent.Codec, r.Decode.Limits
 	return &echoer{
 		replay: r, encoder: c.NewEncoder(limits), decoder: c.NewDecoder(limits), tables: codec.Tables{Limit: r.Decode.TableSize},
-		recorded: map[codec.Node][]byte{}, known: map[*types.Field]bool{}, reported: map[*types.Field]bool{},
+		recorded: map[codec.Node][]byte{}, known: map[*types.Field]bool{}, reported: map[vainWait]bool{},
 	}
 }
 
@@ -163,21 +169,24 @@ func (c *connectionEchoes) awaits(now time.Time, r *decode.Result, echo codec.Ec
 	if c.waits(now, f, patience) {
 		return true
 	}
-	if c.reported[f] {
-		return false
+	if kind := (vainWait{f, echo.JSON != nil}); !c.reported[kind] {
+		c.reported[kind] = true
+		c.report(r, echo, patience)
 	}
-	c.reported[f] = true
-	place := placeOf(r.File, r.Frame) + terminal.Escape(echo.Field.Path()+": "+echoText(f))
+	return false
+}
+
+func (c *connectionEchoes) report(r *decode.Result, echo codec.Echo, patience time.Duration) {
+	place := placeOf(r.File, r.Frame) + terminal.Escape(echo.Field.Path()+": "+echoText(echo.Field.Field()))
 	if echo.JSON != nil {
 		c.replay.Note(fmt.Sprintf("%s had a new value by now in the recording, but got none in %v, so it keeps the last", place, patience))
-		return false
+		return
 	}
 	text := fmt.Sprintf("%s got no value from the server in %v, so the recorded one is sent", place, patience)
 	if c.unreadable != nil {
 		text += "; a reply did not decode: " + terminal.Escape(c.unreadable.Error())
 	}
 	c.replay.Problem(text)
-	return false
 }
 
 // awaitsTables reports whether the message still waits for an entry that it needs to be encoded at all.
