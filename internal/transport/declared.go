@@ -25,6 +25,9 @@ func Declared(s *types.Schema, c *codec.Codec, limits codec.Limits, options Opti
 	limits.Size = pool.maxSize
 	f := &declaredFormat{DeclaredTransport: s.Protocol.Declared, pool: pool, decoder: c.NewDecoder(limits), names: map[*types.Type]string{}}
 	f.tables.Limit, f.credit = cmp.Or(options.TableSize, codec.DefaultTableSize)/layerTableShare, f.mostCredit()
+	if row := rowOf(&s.Protocol); row != nil {
+		f.deliveries = row.deliveries
+	}
 	for _, t := range f.Messages {
 		if t != s.Protocol.Client || t != s.Protocol.Server {
 			f.names[t] = s.NameOf(t)
@@ -43,6 +46,7 @@ type declaredFormat struct {
 	decoder     *codec.Decoder
 	tables      codec.Tables
 	names       map[*types.Type]string // of the messages' types, but for the root
+	deliveries  []string               // by channel, of a built-in transport
 	readings    [maxLayers]reading     // by depth
 	connections int
 	credit      int // bytes that may still be read
@@ -214,6 +218,9 @@ func (c *declared) deliver(from, depth int, whole chunk) {
 		m := Message{Payload: whole.data, FromServer: s.fromServer, Channel: channelOf(p)}
 		if m.Type = c.names[p.As]; m.Type != "" {
 			m.Arguments = listOf(p.Arguments)
+		}
+		if m.Channel >= 0 && m.Channel < len(c.deliveries) {
+			m.Delivery = c.deliveries[m.Channel]
 		}
 		s.sink.Message(m)
 	case depth+1 == maxLayers:

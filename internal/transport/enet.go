@@ -100,7 +100,7 @@ func (c *enet) command(from int, command enetCommand) {
 		}
 	case enetUnsequenced:
 		if groups := &c.groups[from]; groups.add(groups.unreliablePosition(command.u16(4), 16)) {
-			s.message(command.channel(), command.payload())
+			s.messageBy(unsequenced, command.channel(), command.payload())
 		} else {
 			s.sink.Control("duplicate")
 		}
@@ -113,7 +113,7 @@ func (c *enet) command(from int, command enetCommand) {
 		}
 	default:
 		if command.kind() == enetConnect && len(command.data) >= enetConnectData+4 {
-			c.setArguments(fmt.Sprintf("[%d]", command.u32(enetConnectData)))
+			c.noteConnect(command)
 		}
 		c.ended = c.ended || command.kind() == enetDisconnect
 		s.sink.Control(enetKinds[command.kind()].control)
@@ -155,8 +155,12 @@ func (c *enet) channel(from, number int) *channel {
 
 // deliverENet takes a command whose turn has come. Its reliable sequence number is at position.
 func deliverENet(s *side, command enetCommand, position int64) {
+	delivery := ""
+	if command.kind() == enetUnreliable || command.kind() == enetUnreliableFragment {
+		delivery = unreliable
+	}
 	if command.kind() == enetReliable || command.kind() == enetUnreliable {
-		s.message(command.channel(), command.payload())
+		s.messageBy(delivery, command.channel(), command.payload())
 		return
 	}
 	count, number, total, offset := command.u32(8), command.u32(12), command.u32(16), command.u32(20)
@@ -171,7 +175,7 @@ func deliverENet(s *side, command enetCommand, position int64) {
 	default:
 		f := fragment{payload, enetFragmentKey(command, position), int(number), int(count), int(total), int(offset)}
 		if whole, done := s.join(f); done {
-			s.message(command.channel(), whole)
+			s.messageBy(delivery, command.channel(), whole)
 		}
 	}
 }
@@ -186,6 +190,14 @@ func enetFragmentKey(command enetCommand, position int64) fragmentKey {
 
 // enetConnectData is the place, in a connect command, of the number that the game gave.
 const enetConnectData = 44
+
+// enetOpening begins an opening, whose rest is the connect command.
+const enetOpening = "enet:"
+
+func (c *enet) noteConnect(command enetCommand) {
+	c.setArguments(fmt.Sprintf("[%d]", command.u32(enetConnectData)))
+	c.sides.setOpening(enetOpening + string(command.data))
+}
 
 func (c *enet) setArguments(list string) { c.sides[0].arguments, c.sides[1].arguments = list, list }
 

@@ -73,17 +73,11 @@ func kcpCandidates() []candidate {
 	return []candidate{{judge: withoutOption(kcpEvidence), mingles: true}}
 }
 
-const (
-	kcpHeaderSize = 24
-	kcpPush       = 81
-	kcpLastKind   = 84
-)
-
 // kcpEvidence looks for segments of one conversation that fill a datagram. KCP has no handshake.
 func kcpEvidence(data []byte) evidence {
 	for rest := data; len(rest) >= kcpHeaderSize; {
 		kind, size := rest[4], uint64(binary.LittleEndian.Uint32(rest[20:]))
-		if kind < kcpPush || kind > kcpLastKind || (kind != kcpPush && size > 0) ||
+		if kind < kcpPush || kind > kcpTellWindow || (kind != kcpPush && size > 0) ||
 			size > uint64(len(rest)-kcpHeaderSize) || !bytes.Equal(rest[:4], data[:4]) {
 			break
 		}

@@ -82,17 +82,22 @@ func (c *liteNet) withoutChecksum(s *side, whole chunk) (contents chunk, ok bool
 }
 
 func (c *liteNet) datagram(from int, whole chunk) {
+	c.eachPacket(&c.sides[from], whole, func(packet chunk) { c.single(from, packet) })
+}
+
+// eachPacket visits a datagram's one packet, or those that are merged in it.
+func (c *liteNet) eachPacket(s *side, whole chunk, visit func(chunk)) {
 	if len(whole.data) == 0 || c.version.property(whole.data[0]) != liteMerged {
-		c.single(from, whole)
+		visit(whole)
 		return
 	}
 	for _, rest := whole.cut(1); rest.size() > 0; {
 		inner, after, ok := cutMerged(rest)
 		if !ok {
-			c.sides[from].malformed(rest, "a merged LiteNetLib packet ends with %d bytes that are no whole packet", rest.size())
+			s.malformed(rest, "a merged LiteNetLib packet ends with %d bytes that are no whole packet", rest.size())
 			return
 		}
-		c.single(from, inner)
+		visit(inner)
 		rest = after
 	}
 }
@@ -112,7 +117,7 @@ func (c *liteNet) single(from int, packet chunk) {
 	case liteUnreliable:
 		c.used = true
 		_, payload := packet.cut(1)
-		s.message(noChannel, payload)
+		s.messageBy(unreliable, noChannel, payload)
 		return
 	case liteChanneled, liteReliableMerged:
 		c.used = true
@@ -133,6 +138,9 @@ func (c *liteNet) single(from int, packet chunk) {
 			return
 		}
 		c.handshake(s.sink, binary.LittleEndian.Uint64(packet.data[5:]), c.ended)
+		if packet.missing == 0 {
+			c.sides.setOpening(liteOpening + string(packet.data))
+		}
 	case liteConnectAccept:
 		c.handshake(s.sink, binary.LittleEndian.Uint64(packet.data[1:]), false)
 		c.number = liteNumber{true, packet.data[9] & 3}
@@ -141,6 +149,9 @@ func (c *liteNet) single(from int, packet chunk) {
 	}
 	s.sink.Control(liteProperties[property].control)
 }
+
+// liteOpening begins an opening, whose rest is the connect request.
+const liteOpening = "litenetlib:"
 
 func (c *liteNet) handshake(sink Sink, connectTime uint64, another bool) {
 	if c.used && (another || !c.fromStart || connectTime != c.connectTime) {
@@ -206,7 +217,7 @@ func deliverLite(s *side, packet chunk) {
 	}
 	if header[0]&liteFragmented == 0 {
 		_, payload := packet.cut(liteHeader)
-		s.message(number, payload)
+		s.messageBy(liteDelivery(number), number, payload)
 		return
 	}
 	_, payload := packet.cut(liteFragmentHeader)
@@ -214,7 +225,7 @@ func deliverLite(s *side, packet chunk) {
 	if f.count == 0 {
 		s.lost("channel %d: a fragment of a message that has none", number)
 	} else if whole, done := s.join(f); done {
-		s.message(number, whole)
+		s.messageBy(liteDelivery(number), number, whole)
 	}
 }
 

@@ -36,7 +36,9 @@ const (
 // The low two bits of a channel byte. The others number the game's channels.
 const (
 	liteReliableUnordered = 0
+	liteSequenced         = 1
 	liteReliableOrdered   = 2
+	liteReliableSequenced = 3
 )
 
 const (
@@ -141,6 +143,14 @@ func liteAckWindow(ack chunk) int {
 // liteIsReliable reports whether a channel byte is of ReliableUnordered or ReliableOrdered.
 func liteIsReliable(channel byte) bool {
 	return channel&3 == liteReliableUnordered || channel&3 == liteReliableOrdered
+}
+
+// liteDelivery returns the delivery of the messages that have a channel byte.
+func liteDelivery(channel int) string {
+	if channel&3 == liteSequenced {
+		return unreliable
+	}
+	return ""
 }
 
 // liteChecksums returns the last four bytes of a datagram, which must have more, and what Crc32cLayer would put there.

@@ -50,12 +50,20 @@ type PeerOptions struct {
 type Peers struct {
 	Stream bool // they take TCP, and not UDP
 	New    func(PeerOptions) (Peer, error)
+
+	reader *Transport
+}
+
+// HasPeers reports whether [NewPeers] takes a protocol's transport.
+func HasPeers(p *types.Protocol) bool {
+	row := rowOf(p)
+	return IsWritten(p) || row != nil && row.peer != nil
 }
 
 // NewPeers returns the peers of a schema's transport, or says that it has none.
 func NewPeers(s *types.Schema, c *codec.Codec, limits codec.Limits) (*Peers, error) {
 	protocol := &s.Protocol
-	if !IsWritten(protocol) {
+	if !HasPeers(protocol) {
 		return nil, fmt.Errorf("pktool reads the transport %s, but cannot connect with it", protocol.Transport)
 	}
 	options := Options{MaxSize: limits.Size}
@@ -71,5 +79,8 @@ func NewPeers(s *types.Schema, c *codec.Codec, limits codec.Limits) (*Peers, err
 	} else if reader, err = New(cmp.Or(protocol.Transport, "udp"), options); err != nil {
 		return nil, err
 	}
-	return plainPeers(reader, prefix), nil
+	if IsWritten(protocol) {
+		return plainPeers(reader, prefix), nil
+	}
+	return linkedPeers(reader, rowOf(protocol), cmp.Or(limits.Size, DefaultMaxSize)), nil
 }

@@ -61,6 +61,7 @@ type side struct {
 	partials   []*partial
 	fromStart  bool   // a declared transport has shown that the capture has the connection's start
 	arguments  string // of every message
+	opening    string // likewise
 	pieces     int64  // that a declared transport has taken
 }
 
@@ -99,14 +100,22 @@ func (both *sides) close() {
 		}
 		both[i].reportEvicted()
 	}
+	both.setOpening("")
 }
 
-func (s *side) message(channel int, c chunk) {
+func (both *sides) setOpening(opening string) { both[0].opening, both[1].opening = opening, opening }
+
+func (s *side) message(channel int, c chunk) { s.messageBy("", channel, c) }
+
+func (s *side) messageBy(delivery string, channel int, c chunk) {
 	if c.size() > s.pool.maxSize {
 		s.tooLarge(uint64(c.size()))
 		return
 	}
-	s.sink.Message(Message{Payload: c.data, FromServer: s.fromServer, Channel: channel, Missing: c.missing, Arguments: s.arguments})
+	s.sink.Message(Message{
+		Payload: c.data, FromServer: s.fromServer, Channel: channel, Missing: c.missing,
+		Arguments: s.arguments, Delivery: delivery, Opening: s.opening,
+	})
 }
 
 func (s *side) lost(format string, args ...any) {

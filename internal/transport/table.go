@@ -23,6 +23,10 @@ type Row struct {
 	reader func(p *pool, options []string) (connect func() Connection, err error)
 	// candidates makes what a [Guesser] needs to know the transport and its variants.
 	candidates func() []candidate
+	// peer makes the transport's part of a [Peer], on a link whose reader is this row's.
+	peer func(*link, PeerOptions) (dialect, error)
+	// deliveries are those of a declared transport's channels.
+	deliveries []string
 }
 
 const needsAcks = " server expects acknowledgements of its own reliable packets, which a recording does not give"
@@ -32,19 +36,20 @@ var rows = []Row{
 	{Name: "tcp", Stream: true, reader: plain(newBareTCP)},
 	{
 		Name: "enet", Options: []string{"crc32", "range", "zlib", "zstd", "csharp", "crc64"}, reader: enetReader, candidates: enetCandidates,
+		peer:   newENetPeer,
 		Caveat: "an ENet server assigns a peer id and a session to each connection, and ignores recorded datagrams that carry others",
 	},
 	{
-		Name: "litenetlib", Options: []string{"crc32c"}, reader: liteReader, candidates: liteCandidates,
+		Name: "litenetlib", Options: []string{"crc32c"}, reader: liteReader, candidates: liteCandidates, peer: newLitePeer,
 		Caveat: "a LiteNetLib server expects answers to its own pings and reliable packets, which a recording does not give",
 	},
 	{
-		Name: "utp", reader: plain(func(p *pool) Connection { return newUTP(p) }), candidates: knownBy(utpEvidence),
+		Name: "utp", reader: plain(func(p *pool) Connection { return newUTP(p) }), candidates: knownBy(utpEvidence), peer: newUTPPeer,
 		Caveat: "a Unity Transport server expects acknowledgements of its own reliable packets, and Netcode assigns client and object ids anew",
 	},
 	{Name: "kcp", Declared: "Datagram", candidates: kcpCandidates, Caveat: "a KCP" + needsAcks},
 	{
-		Name: "kcp2k", Declared: "Datagram", candidates: knownBy(kcp2kEvidence),
+		Name: "kcp2k", Declared: "Datagram", candidates: knownBy(kcp2kEvidence), peer: newKCP2KPeer, deliveries: kcp2kDeliveries,
 		Caveat: "a kcp2k server chooses a cookie for each connection, and ignores recorded datagrams that carry another",
 	},
 	{Name: "raknet", Declared: "Datagram", candidates: knownBy(rakNetEvidence), Caveat: "a RakNet" + needsAcks},
@@ -94,6 +99,14 @@ func Find(spec string) *Row {
 		return &rows[at]
 	}
 	return nil
+}
+
+// rowOf returns the row of a protocol's transport, or nil for a game's own, which may have a row's name.
+func rowOf(p *types.Protocol) *Row {
+	if p.Declared != nil && p.Declared.Type.Name == p.Transport {
+		return nil
+	}
+	return Find(p.Transport)
 }
 
 // IsPlain reports whether a spec makes each UDP datagram a message.

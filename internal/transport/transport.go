@@ -29,6 +29,12 @@ type Message struct {
 	Delivery, Opening string
 }
 
+// The deliveries of a [Message] beside "", which is reliable.
+const (
+	unreliable  = "unreliable"
+	unsequenced = "unsequenced" // ENet's: unreliable, and in no order
+)
+
 // Sink receives what a connection yields.
 type Sink interface {
 	// Message receives each message once, in the order in which the receiving program got it.

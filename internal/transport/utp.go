@@ -27,6 +27,7 @@ const (
 	utpHandshakeMagic = "UTP\x01"
 	utpHandshakeSize  = 13
 	utpRequest        = 1 // the handshake's first step
+	utpAccept         = 2
 	utpHeaderSize     = 9
 	utpReliableFixed  = 8 // the reliable header without its mask
 	utpFirst          = 1 << 15
@@ -72,7 +73,9 @@ type utp struct {
 type utpSession struct {
 	used, ended bool
 	token       uint64
-	maskSize    int // of the reliable header, once a packet has shown it
+	maskSize    int    // of the reliable header, once a packet has shown it
+	wide        bool   // the window is over 64, so each header states the size of its mask
+	request     string // what follows the token in the client's handshake
 	senders     [2]utpSender
 }
 
@@ -102,6 +105,10 @@ func (c *utp) Packet(packet *Packet, fromServer bool, sink Sink) {
 			c.begin(sink, token)
 			c.senders[0].reliable.start(0)
 			c.senders[1].reliable.start(0)
+		}
+		if data[4] == utpRequest && packet.Missing == 0 {
+			c.request = string(data[utpHandshakeSize:])
+			c.noteOpening()
 		}
 		sink.Control("handshake")
 	case len(data) < utpHeaderSize || (data[0] == utpData && len(data) == utpHeaderSize):
@@ -187,7 +194,7 @@ func (c *utp) reliable(from int, packet chunk) {
 		s.malformed(packet, "a datagram of the reliable pipeline has no valid header")
 		return
 	}
-	size := utpReliableFixed + cmp.Or(int(header[1]), c.learnMaskSize(packet))
+	size := c.reliableHeaderSize(packet)
 	if packet.size() < size {
 		s.lost("the reliable pipeline has a header of %d bytes, and a datagram has only %d", size, packet.size())
 		return
@@ -204,6 +211,30 @@ func (c *utp) reliable(from int, packet chunk) {
 	}
 }
 
+// reliableHeaderSize takes a packet that has the fixed part of the header.
+func (c *utp) reliableHeaderSize(packet chunk) int {
+	stated := int(packet.data[1])
+	if stated == 0 {
+		return utpReliableFixed + c.learnMaskSize(packet)
+	}
+	if !c.wide {
+		c.wide = true
+		c.noteOpening()
+	}
+	return utpReliableFixed + stated
+}
+
+// utpOpening begins an opening. Then come a byte with the size of the mask, or 0 if headers state it, and the request's payload.
+const utpOpening = "utp:"
+
+func (c *utp) noteOpening() {
+	size := byte(cmp.Or(c.maskSize, 8))
+	if c.wide {
+		size = 0
+	}
+	c.sides.setOpening(utpOpening + string([]byte{size}) + c.request)
+}
+
 // learnMaskSize returns the size of an ack mask that the header does not state: 8 bytes with Netcode's window, 4 with a smaller one.
 // A bare ack shows it by its length, and data by where a batch starts.
 func (c *utp) learnMaskSize(packet chunk) int {
@@ -211,6 +242,7 @@ func (c *utp) learnMaskSize(packet chunk) int {
 		end := utpReliableFixed + size
 		if c.maskSize == 0 && len(packet.data) > end && (startsBatch(packet.data[end:]) || (packet.data[0] == 1 && packet.size() == end+1)) {
 			c.maskSize = size
+			c.noteOpening()
 		}
 	}
 	return cmp.Or(c.maskSize, 8)
@@ -275,7 +307,7 @@ func cutBatches(s *side, pipeline int, packet chunk) {
 		_, rest := packet.cut(size)
 		var batch chunk
 		batch, packet = rest.cut(int(length))
-		s.message(pipeline, batch)
+		s.messageBy(unreliable, pipeline, batch)
 	}
 }
 

@@ -1,0 +1,385 @@
+package transport
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"slices"
+	"time"
+)
+
+const (
+	liteMTU         = 1024 // what every connection starts with
+	liteMaxDatagram = 1432 // a receiver's buffer
+	liteAddressAt   = 17   // in a connect request: the size of the server's address, that address, and the game's data
+)
+
+// litePeer speaks LiteNetLib.
+type litePeer struct {
+	*link
+	session *liteNet // the link's reader, which has the version
+	tail    []byte   // of the client's request, from liteAddressAt
+	asking  bool     // nothing was recorded, so the server's answer shows the version
+
+	connectTime uint64
+	number      byte // of the connection
+	lanes       map[byte]*liteLane
+	owed        []byte // the channels that the current datagram needs an ack on
+	fragmentID  uint16
+	pings       int64
+}
+
+// liteLane is one channel byte, in both directions.
+type liteLane struct {
+	sent   int64    // how many packets
+	came   arrivals // of ReliableUnordered and ReliableOrdered
+	newest int64    // of the sequenced ones, which count from 1
+}
+
+func newLitePeer(l *link, options PeerOptions) (dialect, error) {
+	p := &litePeer{link: l, session: l.reader.(*liteNet), lanes: map[byte]*liteLane{}}
+	l.span = liteWindow
+	p.session.version, p.session.fromStart = lite1, true
+	if options.Opening == "" {
+		const addressSize, internet = 16, 2
+		p.tail = append([]byte{addressSize, internet}, make([]byte, addressSize-1)...)
+		p.asking = true
+		return p, nil
+	}
+	request, err := recordedIn(options.Opening, liteOpening, liteProperties[liteConnectRequest].size)
+	if err != nil {
+		return nil, err
+	}
+	p.session.version, p.tail = liteVersionOf(request), request[liteAddressAt:]
+	return p, nil
+}
+
+// liteVersionOf returns the version that a connect request is of.
+func liteVersionOf(request []byte) liteVersion {
+	if request[0]&31 == liteConnectRequest {
+		return lite2
+	}
+	return lite1
+}
+
+// liteTicks returns a time as .NET counts it: in units of 100 ns since the year 1.
+func liteTicks(t time.Time) uint64 {
+	return uint64(t.Unix()-time.Time{}.Unix())*1e7 + uint64(t.Nanosecond()/100)
+}
+
+// first returns the byte that a packet of this connection starts with.
+func (p *litePeer) first(property byte) []byte {
+	if p.session.version != lite2 && property > liteReliableMerged {
+		property--
+	}
+	return []byte{property | p.number<<5}
+}
+
+// sealed returns a packet as a datagram.
+func (p *litePeer) sealed(packet []byte) []byte {
+	if !p.session.checksum {
+		return packet
+	}
+	return binary.LittleEndian.AppendUint32(slices.Clip(packet), crc32.Checksum(packet, crc32.MakeTable(crc32.Castagnoli)))
+}
+
+// request has the time in it, as a server lets only a later one replace a connection.
+func (p *litePeer) request() {
+	p.connectTime = liteTicks(p.now) + p.random.Uint64N(10_000)
+	packet := binary.LittleEndian.AppendUint32(p.first(liteConnectRequest), liteProtocol)
+	packet = binary.LittleEndian.AppendUint64(packet, p.connectTime)
+	packet = binary.LittleEndian.AppendUint32(packet, 0) // the client's number for the server
+	p.queue(outgoing{data: append(packet, p.tail...), reliable: true, lane: handshakeLane})
+}
+
+// identity returns a packet that names the connection, in the form of an accept.
+func (p *litePeer) identity(property, moved byte) []byte {
+	return append(binary.LittleEndian.AppendUint64(p.first(property), p.connectTime), p.number, moved, 0, 0, 0, 0)
+}
+
+func (p *litePeer) ping(weight int) {
+	p.queue(outgoing{reliable: true, lane: pingLane, weight: weight})
+}
+func (p *litePeer) keepAlive() { p.ping(0) }
+
+func (p *litePeer) goodbye() {
+	p.emit(p.sealed(binary.LittleEndian.AppendUint64(p.first(liteDisconnect), p.connectTime)))
+}
+
+func (p *litePeer) wrap(packet *outgoing) []byte {
+	if packet.lane != pingLane {
+		return p.sealed(packet.data)
+	}
+	// Only a new number is answered, so each try takes one.
+	p.pings++
+	if packet.tries == 0 {
+		packet.position = p.pings
+	}
+	return p.sealed(liteAppendNumber(p.first(litePing), p.pings))
+}
+
+func liteAppendNumber(packet []byte, position int64) []byte {
+	return binary.LittleEndian.AppendUint16(packet, uint16(position)&(1<<liteNumbering.bits-1))
+}
+
+func (p *litePeer) lane(channel byte) *liteLane {
+	if p.lanes[channel] == nil {
+		p.lanes[channel] = new(liteLane)
+	}
+	return p.lanes[channel]
+}
+
+// room returns how many bytes of a message fit in a datagram of some size, after a header.
+func (p *litePeer) room(size, header int) int {
+	if p.session.checksum {
+		size -= crc32.Size
+	}
+	return size - header
+}
+
+func (p *litePeer) send(m *Message) error {
+	if m.Channel == noChannel && m.Delivery == unreliable {
+		return p.sendWhole(p.first(liteUnreliable), outgoing{}, m.Payload)
+	}
+	channel := m.Channel
+	if channel == noChannel {
+		channel = liteReliableOrdered
+	}
+	switch {
+	case channel < 0 || channel > math.MaxUint8:
+		return fmt.Errorf("LiteNetLib has no channel %d: its last is %d", channel, math.MaxUint8)
+	case m.Delivery != "" && m.Delivery != liteDelivery(channel):
+		return noDelivery("LiteNetLib", m)
+	case liteIsReliable(byte(channel)):
+		return p.sendReliable(byte(channel), m.Payload)
+	}
+	lane := p.lane(byte(channel))
+	packet := outgoing{lane: channel, position: lane.sent + 1}
+	if channel&3 == liteReliableSequenced {
+		packet.reliable, packet.weight = true, weightOf(m.Payload)
+	}
+	err := p.sendWhole(append(liteAppendNumber(p.first(liteChanneled), packet.position), byte(channel)), packet, m.Payload)
+	if err == nil {
+		lane.sent++
+	}
+	return err
+}
+
+// sendWhole queues a message of a delivery that has no fragments.
+func (p *litePeer) sendWhole(header []byte, packet outgoing, payload []byte) error {
+	if room := p.room(liteMaxDatagram, len(header)); len(payload) > room {
+		return fmt.Errorf("a message of %d bytes is over LiteNetLib's limit of %d for one that is unreliable or sequenced",
+			len(payload), room)
+	}
+	packet.data = slices.Concat(header, payload)
+	p.queue(packet)
+	return nil
+}
+
+func (p *litePeer) sendReliable(channel byte, payload []byte) error {
+	lane := p.lane(channel)
+	queue := func(flags byte, place, piece []byte) {
+		data := slices.Concat(liteAppendNumber(p.first(liteChanneled), lane.sent), []byte{channel}, place, piece)
+		data[0] |= flags
+		p.queue(outgoing{data: data, reliable: true, lane: int(channel), position: lane.sent, weight: weightOf(piece)})
+		lane.sent++
+	}
+	if len(payload) <= p.room(liteMTU, liteHeader) {
+		queue(0, nil, payload)
+		return nil
+	}
+	room := p.room(liteMTU, liteFragmentHeader)
+	count := (len(payload) + room - 1) / room
+	if count > math.MaxUint16 {
+		return fmt.Errorf("a message of %d bytes is over LiteNetLib's limit of %d", len(payload), room*math.MaxUint16)
+	}
+	p.fragmentID++
+	for number := range count {
+		var place []byte
+		for _, field := range [...]uint16{p.fragmentID, uint16(number), uint16(count)} {
+			place = binary.LittleEndian.AppendUint16(place, field)
+		}
+		queue(liteFragmented, place, payload[number*room:min((number+1)*room, len(payload))])
+	}
+	return nil
+}
+
+func (p *litePeer) receive(datagram []byte, sink Sink) bool {
+	s := &p.session.sides[p.session.sides.enter(sink, p.now, !p.server)]
+	whole, ok := p.session.withoutChecksum(s, chunk{data: datagram})
+	switch {
+	case !ok:
+		return false
+	case len(whole.data) == 0:
+		return stale(sink)
+	case !p.connected && p.server:
+		return p.accept(whole, sink)
+	case !p.connected:
+		return p.answered(whole.data, sink)
+	}
+	ours := false
+	p.session.eachPacket(s, whole, func(packet chunk) { ours = p.ended == nil && p.take(s, packet) || ours })
+	for _, channel := range p.owed {
+		p.emit(p.sealed(p.ack(channel)))
+	}
+	p.owed = p.owed[:0]
+	return ours
+}
+
+// accept answers a request of either version, whatever its key.
+func (p *litePeer) accept(request chunk, sink Sink) bool {
+	version := liteVersionOf(request.data)
+	if liteShape(request, version) != connecting {
+		return stale(sink)
+	}
+	p.begin()
+	p.connected, p.session.version = true, version
+	p.connectTime, p.number = binary.LittleEndian.Uint64(request.data[5:]), request.data[0]>>5&3
+	p.session.sides.setOpening(liteOpening + string(request.data))
+	p.emit(p.sealed(p.identity(liteConnectAccept, 0)))
+	sink.Control("handshake")
+	return true
+}
+
+// answered takes what a server says to the request.
+func (p *litePeer) answered(packet []byte, sink Sink) bool {
+	property, err := liteProperty(packet, p.session.version)
+	switch {
+	case err != nil:
+		return stale(sink)
+	case property == liteConnectAccept && p.isNamedAt(packet, 1):
+		p.connected, p.number = true, packet[9]&3
+		p.acknowledge(handshakeLane, always)
+	case property == liteDisconnect && p.isNamedAt(packet, 1):
+		p.disconnected(packet)
+	case property == liteInvalidProtocol && p.asking: // in 2.x, that byte says that it knows no such peer
+		p.asking, p.session.version = false, lite2
+		p.drop()
+		p.request()
+	case property == liteInvalidProtocol:
+		p.hangUp(": it has another version of LiteNetLib")
+	default:
+		return stale(sink)
+	}
+	sink.Control(liteProperties[property].control)
+	return true
+}
+
+func (p *litePeer) isNamedAt(packet []byte, at int) bool {
+	return binary.LittleEndian.Uint64(packet[at:]) == p.connectTime
+}
+
+func (p *litePeer) disconnected(packet []byte) {
+	detail := ""
+	if data := packet[liteProperties[liteDisconnect].size:]; len(data) > 0 {
+		detail = fmt.Sprintf(", with the data %+.64q", data)
+	}
+	p.emit(p.sealed(p.first(liteShutdownOk)))
+	p.hangUp(detail)
+}
+
+// take answers one packet, and reports whether it is of this connection.
+func (p *litePeer) take(s *side, packet chunk) bool {
+	data := packet.data
+	property, err := liteProperty(data, p.session.version)
+	switch {
+	case err != nil:
+		s.lost("%v", err)
+		return false
+	case property <= litePong && data[0]>>5&3 != p.number:
+		return stale(s.sink)
+	}
+	switch property {
+	case liteChanneled, liteReliableMerged:
+		if !p.arrives(data[3], u16le(data, 1)) {
+			s.sink.Control("resend")
+			return true
+		}
+	case liteAck:
+		p.acked(packet)
+	case litePing:
+		p.emit(p.sealed(binary.LittleEndian.AppendUint64(append(p.first(litePong), data[1:3]...), liteTicks(p.now))))
+	case litePong:
+		p.acknowledgeThrough(pingLane, u16le(data, 1))
+	case liteMTUCheck:
+		p.emit(p.sealed(append(p.first(liteMTUOk), data[1:]...)))
+	case liteConnectRequest, liteConnectAccept: // the reader would begin anew
+		if property == liteConnectRequest && p.server && p.isNamedAt(data, 5) {
+			p.emit(p.sealed(p.identity(liteConnectAccept, 0)))
+		}
+		return stale(s.sink)
+	case liteDisconnect:
+		if !p.isNamedAt(data, 1) {
+			return stale(s.sink)
+		}
+		p.disconnected(data)
+	case litePeerNotFound:
+		p.notFound(data)
+	}
+	p.session.single(sideIndex(s.fromServer), packet)
+	return true
+}
+
+// notFound answers a server that does not know this address by naming the connection. It then says if it lacks that too.
+func (p *litePeer) notFound(packet []byte) {
+	if len(packet) == 1 {
+		p.emit(p.sealed(p.identity(litePeerNotFound, 1)))
+	} else if len(packet) == 2 && packet[1] == 1 {
+		p.end("%s no longer knows the connection", p.other())
+	}
+}
+
+// arrives notes a packet of a channel, and reports whether it is new.
+func (p *litePeer) arrives(channel byte, sequence uint16) (isNew bool) {
+	lane := p.lane(channel)
+	var owes bool
+	if liteIsReliable(channel) {
+		isNew, owes = lane.came.add(uint64(sequence), liteNumbering.bits, p.span)
+	} else {
+		position := nearest(uint64(sequence), liteNumbering.bits, lane.newest)
+		isNew = position > lane.newest
+		lane.newest = max(lane.newest, position)
+		owes = channel&3 == liteReliableSequenced || !isNew // 2.x's LiteNetManager repeats even Sequenced until it has an ack
+	}
+	if owes && !slices.Contains(p.owed, channel) {
+		p.owed = append(p.owed, channel)
+	}
+	return isNew
+}
+
+// ack says what has come on a channel.
+func (p *litePeer) ack(channel byte) []byte {
+	lane := p.lane(channel)
+	if !liteIsReliable(channel) {
+		return append(liteAppendNumber(p.first(liteAck), lane.newest), channel)
+	}
+	start, mask := max(lane.came.end-p.span, 0), make([]byte, p.span/8+1)
+	for position := start; position < lane.came.end; position++ {
+		if bit := position % p.span; lane.came.has(position) {
+			mask[bit/8] |= 1 << (bit % 8)
+		}
+	}
+	return slices.Concat(liteAppendNumber(p.first(liteAck), start), []byte{channel}, mask)
+}
+
+// acked reads an ack, whose size also shows the window that both ends must have.
+func (p *litePeer) acked(ack chunk) {
+	channel, sequence, mask := ack.data[3], u16le(ack.data, 1), ack.data[liteHeader:]
+	if !liteIsReliable(channel) {
+		p.acknowledgeThrough(int(channel), sequence)
+		return
+	}
+	window := int64(liteAckWindow(ack))
+	p.span = cmp.Or(window, p.span)
+	p.acknowledge(int(channel), func(position int64) bool {
+		ahead := position - nearest(uint64(sequence), liteNumbering.bits, position)
+		return ahead >= 0 && ahead < window && mask[position%window/8]>>(position%8)&1 != 0
+	})
+}
+
+// acknowledgeThrough is for a lane in which a packet stands for all before it.
+func (p *litePeer) acknowledgeThrough(lane int, sequence uint16) {
+	p.acknowledge(lane, func(position int64) bool { return position <= nearest(uint64(sequence), liteNumbering.bits, position) })
+}

@@ -1,0 +1,41 @@
+package transport
+
+// maxArrivals is the widest window that arrivals can follow.
+const maxArrivals = 2048
+
+// arrivals is what an acknowledgement says: which packets of a lane have come. Positions start at 0.
+type arrivals struct {
+	next int64 // the first that has not
+	end  int64 // one past the highest that has
+	seen [maxArrivals / 64]uint64
+}
+
+func (a *arrivals) bit(position int64) (word *uint64, mask uint64) {
+	at := uint64(position) % maxArrivals
+	return &a.seen[at/64], 1 << (at % 64)
+}
+
+func (a *arrivals) has(position int64) bool {
+	word, mask := a.bit(position)
+	return position < a.next || position < a.end && *word&mask != 0
+}
+
+// add notes a packet. It reports whether that is new, and whether to acknowledge it, which one beyond the window is not.
+func (a *arrivals) add(number uint64, bits int, window int64) (isNew, inWindow bool) {
+	position := nearest(number, bits, a.next)
+	if position-a.next >= window {
+		return false, false
+	}
+	if a.has(position) {
+		return false, true
+	}
+	word, mask := a.bit(position)
+	*word |= mask
+	a.end = max(a.end, position+1)
+	for a.has(a.next) {
+		word, mask = a.bit(a.next)
+		*word &^= mask
+		a.next++
+	}
+	return true, true
+}

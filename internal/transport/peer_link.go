@@ -1,0 +1,214 @@
+package transport
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+)
+
+const (
+	silenceLimit = 10 * time.Second // the wait for the handshake, and later for any datagram
+	pingInterval = 500 * time.Millisecond
+)
+
+// dialect is what one transport adds to a link: its bytes. It puts what must be acknowledged, or keep its place, in the
+// link's outbox, and emits answers at once.
+type dialect interface {
+	// request begins a client's handshake.
+	request()
+	// send cuts a message into packets. With an error it has queued none.
+	send(message *Message) error
+	// wrap makes the datagram of a packet, each time that it goes out.
+	wrap(packet *outgoing) []byte
+	// receive answers a datagram, and gives the link's reader what is new in it. It reports whether it was of this connection.
+	receive(datagram []byte, sink Sink) bool
+	// ping queues a packet without a message that the other end must answer, and that counts as weight bytes until then.
+	ping(weight int)
+	keepAlive()
+	goodbye()
+}
+
+// link is a [Peer] over UDP: all that the transports have in common.
+type link struct {
+	outbox
+	dialect dialect
+	reader  Connection
+	server  bool
+	maxSize int
+	random  *rand.Rand
+
+	begun, connected, closed bool
+	ended                    error
+
+	now, began, heard, pinged time.Time
+	out                       [][]byte // what the current call returns
+}
+
+func linkedPeers(reader *Transport, row *Row, maxSize int) *Peers {
+	shared := &sendBudget{limit: maxSize + maxQueued}
+	return &Peers{reader: reader, New: func(options PeerOptions) (Peer, error) {
+		l := &link{reader: reader.Connect(), server: options.Server, maxSize: maxSize}
+		l.random = rand.New(rand.NewPCG(options.Seed, uint64(sideIndex(options.Server))))
+		l.budget = shared
+		var err error
+		l.dialect, err = row.peer(l, options)
+		if err != nil {
+			return nil, err
+		}
+		return l, nil
+	}}
+}
+
+// recordedIn returns what an opening has after its transport's tag, which is at least some bytes.
+func recordedIn(opening, tag string, least int) ([]byte, error) {
+	rest, found := strings.CutPrefix(opening, tag)
+	if !found || len(rest) < least {
+		return nil, fmt.Errorf("the recorded client did not connect with the transport %s", strings.TrimSuffix(tag, ":"))
+	}
+	return []byte(rest), nil
+}
+
+// noDelivery is the error for a delivery that a channel does not have.
+func noDelivery(transport string, m *Message) error {
+	if m.Channel == noChannel {
+		return fmt.Errorf("%s has no delivery %.40q", transport, m.Delivery)
+	}
+	return fmt.Errorf("channel %d of %s has no delivery %.40q", m.Channel, transport, m.Delivery)
+}
+
+func (l *link) Status() PeerStatus {
+	return PeerStatus{Connected: l.connected, Ended: l.ended, Unacked: l.unacked}
+}
+
+func (l *link) Open(now time.Time) [][]byte {
+	if l.enter(now) && !l.server && !l.begun {
+		l.begin()
+		l.dialect.request()
+	}
+	return l.leave()
+}
+
+func (l *link) Send(now time.Time, message *Message) ([][]byte, error) {
+	l.enter(now)
+	switch size := len(message.Payload); {
+	case l.ended != nil:
+		return nil, l.ended
+	case !l.connected:
+		return nil, errors.New("there is no connection to send on")
+	case size > l.maxSize:
+		return nil, fmt.Errorf("a message of %d bytes is over the size limit of %d", size, l.maxSize)
+	case l.budget.used+size > l.budget.limit:
+		return nil, fmt.Errorf("%s does not keep up: %d MiB wait to be acknowledged", l.other(), l.budget.used>>20)
+	}
+	if err := l.dialect.send(message); err != nil {
+		return nil, err
+	}
+	return l.leave(), nil
+}
+
+// Ping sends something that holds no message, and that the other end must answer. Until it has, Unacked is above 0.
+func (l *link) Ping(now time.Time) [][]byte {
+	if l.enter(now) && l.connected {
+		l.dialect.ping(1)
+	}
+	return l.leave()
+}
+
+func (l *link) Receive(now time.Time, packet []byte, sink Sink) [][]byte {
+	if !l.enter(now) || !l.begun && !l.server {
+		return nil
+	}
+	if l.dialect.receive(packet, sink) {
+		l.heard = now
+	}
+	return l.leave()
+}
+
+func (l *link) Tick(now time.Time) [][]byte {
+	if !l.enter(now) || !l.begun {
+		return nil
+	}
+	switch oldest := l.oldest(); {
+	case !l.connected && now.Sub(l.began) >= silenceLimit:
+		l.end("%s did not complete the handshake in %v", l.other(), silenceLimit)
+	case now.Sub(l.heard) >= silenceLimit:
+		l.end("%s has been silent for %v", l.other(), silenceLimit)
+	case oldest != nil && now.Sub(oldest.first) >= resendPatience:
+		l.end("%s has not acknowledged a packet in %v; it may lack that channel", l.other(), resendPatience)
+	case l.connected && oldest == nil && now.Sub(l.pinged) >= pingInterval:
+		l.pinged = now
+		l.dialect.keepAlive()
+	default:
+		l.resend(now, l.transmit)
+	}
+	return l.leave()
+}
+
+func (l *link) Close(now time.Time) [][]byte {
+	if l.enter(now) && l.begun {
+		l.dialect.goodbye()
+	}
+	l.closed, l.connected, l.ended = true, false, nil
+	return l.leave()
+}
+
+// enter begins a call, and reports whether the connection may still do anything.
+func (l *link) enter(now time.Time) bool {
+	l.now, l.out = now, nil
+	return !l.closed && l.ended == nil
+}
+
+// leave sends what the window has room for, or frees everything if the connection is over.
+func (l *link) leave() [][]byte {
+	if l.closed || l.ended != nil {
+		l.drop()
+		l.reader.Close(discard{})
+	}
+	l.release(l.now, l.transmit)
+	out := l.out
+	l.out = nil
+	return out
+}
+
+func (l *link) transmit(packet *outgoing) { l.emit(l.dialect.wrap(packet)) }
+func (l *link) emit(datagram []byte)      { l.out = append(l.out, datagram) }
+
+// begin starts the clocks, at the handshake's first datagram.
+func (l *link) begin() {
+	l.begun = true
+	l.began, l.heard, l.pinged = l.now, l.now, l.now
+}
+
+// millis is the time as headers have it.
+func (l *link) millis() uint32 { return uint32(l.now.Sub(l.began).Milliseconds()) }
+
+// acknowledge takes from the outbox those packets of a lane that the other end has.
+func (l *link) acknowledge(lane int, has func(position int64) bool) { l.settle(l.now, lane, has) }
+
+func (l *link) end(format string, args ...any) {
+	l.connected, l.ended = false, fmt.Errorf(format, args...)
+}
+
+// hangUp ends the connection at the other end's word. The detail is "", or what it gave as its reason.
+func (l *link) hangUp(detail string) {
+	if l.connected {
+		l.end("%s closed the connection%s", l.other(), detail)
+	} else {
+		l.end("%s refused the connection%s", l.other(), detail)
+	}
+}
+
+func (l *link) other() string {
+	if l.server {
+		return "the client"
+	}
+	return "the server"
+}
+
+// stale counts a datagram that is not of this connection, and returns false for receive.
+func stale(sink Sink) bool {
+	sink.Control("stale")
+	return false
+}

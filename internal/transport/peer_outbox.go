@@ -1,0 +1,157 @@
+package transport
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	maxQueued   = 256 << 20 // bytes that all peers together hold to send, beside one message of the largest size
+	maxInFlight = 256       // unacknowledged packets of a connection; more would overflow a socket's buffer
+
+	firstResend = 200 * time.Millisecond // the wait before a round trip has been measured
+	resendSlack = 30 * time.Millisecond  // for a receiver that acknowledges only once a frame
+	slowResend  = time.Second            // backing off ends here
+)
+
+// The lanes of packets that have no channel.
+const (
+	handshakeLane = -1 - iota
+	pingLane
+)
+
+// outgoing is a packet that waits for its turn, or for its acknowledgement.
+type outgoing struct {
+	data     []byte
+	reliable bool
+	lane     int   // the numbering that it belongs to
+	position int64 // its number there, which does not wrap
+	weight   int   // what it adds to Unacked
+
+	first, last time.Time // when it went out
+	tries       int
+}
+
+// weightOf is the weight of a piece of a message. An empty message must count too.
+func weightOf(piece []byte) int { return max(len(piece), 1) }
+
+func (p *outgoing) cost() int { return entryOverhead + len(p.data) }
+
+// sendBudget bounds what the outboxes of several peers hold.
+type sendBudget struct{ used, limit int }
+
+// outbox is the resend queue of a connection. Packets first go out in the order in which they came, whatever their channel.
+type outbox struct {
+	budget *sendBudget
+	// The other end's window: how far a lane may run ahead of its oldest unacknowledged packet, and the bytes of all lanes.
+	span        int64
+	windowBytes int // 0 for any number
+
+	waiting     []*outgoing
+	flight      []*outgoing // in the order in which they first went out
+	flightBytes int
+	unacked     int
+
+	roundTrip time.Duration
+	measured  time.Time
+	known     bool // the round trip
+}
+
+func (o *outbox) queue(packet outgoing) {
+	o.waiting = append(o.waiting, &packet)
+	o.budget.used += packet.cost()
+	o.unacked += packet.weight
+}
+
+// release transmits the waiting packets that the window has room for.
+func (o *outbox) release(now time.Time, transmit func(*outgoing)) {
+	for len(o.waiting) > 0 && o.hasRoom(o.waiting[0]) {
+		packet := o.waiting[0]
+		o.waiting[0] = nil
+		o.waiting = o.waiting[1:]
+		transmit(packet)
+		if !packet.reliable {
+			o.budget.used -= packet.cost()
+			continue
+		}
+		packet.first, packet.last, packet.tries = now, now, 1
+		o.flight = append(o.flight, packet)
+		o.flightBytes += len(packet.data)
+	}
+}
+
+// hasRoom always lets one packet out, which finds out when a closed window opens.
+func (o *outbox) hasRoom(packet *outgoing) bool {
+	if !packet.reliable || len(o.flight) == 0 {
+		return true
+	}
+	if len(o.flight) == maxInFlight || o.windowBytes > 0 && o.flightBytes+len(packet.data) > o.windowBytes {
+		return false
+	}
+	oldest := slices.IndexFunc(o.flight, func(p *outgoing) bool { return p.lane == packet.lane })
+	return oldest < 0 || packet.position-o.flight[oldest].position < o.span
+}
+
+// resend transmits again what has waited too long. The wait doubles with each try.
+func (o *outbox) resend(now time.Time, transmit func(*outgoing)) {
+	wait := firstResend
+	if o.known {
+		wait = 2*o.roundTrip + resendSlack
+	}
+	for _, packet := range o.flight {
+		if now.Sub(packet.last) >= min(wait<<min(packet.tries-1, 3), max(wait, slowResend)) {
+			transmit(packet)
+			packet.last = now
+			packet.tries++
+		}
+	}
+}
+
+// settle forgets the packets of a lane that have gone out, and that the other end has.
+func (o *outbox) settle(now time.Time, lane int, has func(position int64) bool) {
+	o.flight = slices.DeleteFunc(o.flight, func(packet *outgoing) bool {
+		if packet.lane != lane || !has(packet.position) {
+			return false
+		}
+		o.measure(now, packet)
+		o.flightBytes -= len(packet.data)
+		o.unacked -= packet.weight
+		o.budget.used -= packet.cost()
+		return true
+	})
+}
+
+// measure learns the round trip. Nothing says which try of a resent packet was answered, so that counts only for want of others.
+func (o *outbox) measure(now time.Time, packet *outgoing) {
+	took := min(max(now.Sub(packet.first), 0), slowResend)
+	switch {
+	case !o.known && packet.tries == 1:
+		o.roundTrip = took
+	case !o.known:
+		o.roundTrip = firstResend / 2
+	case packet.tries == 1 || now.Sub(o.measured) >= slowResend:
+		o.roundTrip += (took - o.roundTrip) / 8
+	default:
+		return
+	}
+	o.known, o.measured = true, now
+}
+
+// oldest returns the packet that has been unacknowledged for longest, or nil.
+func (o *outbox) oldest() *outgoing {
+	if len(o.flight) == 0 {
+		return nil
+	}
+	return o.flight[0]
+}
+
+// drop frees every packet. They still count as unacknowledged.
+func (o *outbox) drop() {
+	for _, packet := range slices.Concat(o.waiting, o.flight) {
+		o.budget.used -= packet.cost()
+	}
+	o.waiting, o.flight, o.flightBytes = nil, nil, 0
+}
+
+// always is for a lane whose packets are all answered at once.
+func always(int64) bool { return true }
