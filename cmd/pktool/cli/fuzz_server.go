@@ -53,9 +53,8 @@ func (f *fuzzFlags) chooseServerMessages() error {
 		return err
 	}
 	declared := loaded.Protocol.Declared
-	_, err = transport.NewPeers(loaded.Schema, loaded.Codec, f.limits())
-	if err == nil || declared == nil || declared.Stream {
-		return err
+	if declared == nil || declared.Stream || transport.HasPeers(&loaded.Protocol) {
+		return nil
 	}
 	datagram := loaded.NameOf(declared.Type)
 	if cmp.Or(f.root, datagram) != datagram {

@@ -78,18 +78,18 @@ func (l *link) receive(packet []byte, err error) {
 		return
 	}
 	l.write(l.peer.Receive(time.Now(), packet, l))
-	l.checkPeer()
-}
-
-func (l *link) tick(now time.Time) {
-	l.write(l.peer.Tick(now))
-	l.checkPeer()
-}
-
-func (l *link) checkPeer() {
 	why := l.peer.Status().Ended
 	if why != nil {
 		l.end(fmt.Errorf("%w (%w)", errDropped, why))
+	}
+}
+
+// tick lets the peer resend. If it gives up instead, the server has been silent for too long.
+func (l *link) tick(now time.Time) {
+	l.write(l.peer.Tick(now))
+	why := l.peer.Status().Ended
+	if why != nil {
+		l.end(stall(why.Error()))
 	}
 }
 
