@@ -63,9 +63,13 @@ func (p *Player) sendInDialog(s *socket) {
 	var packets [][]byte
 	p.mu.Lock()
 	p.delayer.waitWhile(p.delayer.full)
-	p.await(func() (sent bool, err error) {
-		packets, sent, err = s.dialog.Send(time.Now())
-		return sent, err
+	p.delayer.waitWhile(func() bool {
+		due, sent, err := s.dialog.Send(time.Now())
+		if err != nil {
+			p.fail(err)
+		}
+		packets = due
+		return !sent
 	})
 	if s.protocol == captures.UDP {
 		p.sendAll(s, packets)
@@ -77,27 +81,29 @@ func (p *Player) sendInDialog(s *socket) {
 	p.writeStream(s, stream)
 }
 
-// await releases the lock until a condition holds, or its error or another ends the run.
-func (p *Player) await(holds func() (bool, error)) {
-	p.delayer.waitWhile(func() bool {
-		done, err := holds()
-		if err != nil {
-			p.fail(err)
-		}
-		return !done
-	})
-}
-
 // awaitDelivery waits until the server has all that some sockets have sent. It needs the lock.
 func (p *Player) awaitDelivery(sockets []*socket) {
-	for _, s := range sockets {
-		if s.dialog != nil {
-			p.await(func() (bool, error) { return s.dialog.Delivered(time.Now()) })
-		}
-	}
+	waiting := slices.Clone(sockets)
+	p.delayer.waitWhile(func() bool {
+		waiting = slices.DeleteFunc(waiting, p.flush)
+		return len(waiting) > 0
+	})
 	// Acks and pings keep the queue of delayed datagrams from ever being empty, so its longest wait is waited out.
 	sent := time.Now().Add(p.options.Impairments.longestDelay())
 	p.delayer.waitWhile(func() bool { return time.Now().Before(sent) })
+}
+
+// flush reports whether a socket's messages have arrived. It needs the lock.
+func (p *Player) flush(s *socket) bool {
+	if s.dialog == nil {
+		return true
+	}
+	packets, arrived, err := s.dialog.Flush(time.Now())
+	if err != nil {
+		p.fail(err)
+	}
+	p.sendAll(s, packets)
+	return arrived
 }
 
 // endDialogs closes some clients' connections once their messages are delivered, and answered if that comes in time.

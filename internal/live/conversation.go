@@ -21,7 +21,7 @@ const (
 )
 
 // conversation is one copy of one recorded client, on a connection that answers the server.
-// The player calls it under its lock: Send and Delivered on the replay's own goroutine, and the rest on any.
+// The player calls it under its lock: Send and Flush on the replay's own goroutine, and the rest on any.
 type conversation struct {
 	replay   *replay
 	peer     transport.Peer
@@ -30,6 +30,7 @@ type conversation struct {
 	echoes   *connectionEchoes // nil if the messages have no @echo
 
 	connected bool // it has been
+	pinged    bool // after its last message
 	replies   int
 	unacked   int
 	progress  time.Time // when the server last showed that it is working
@@ -119,15 +120,23 @@ func (c *conversation) payload(now time.Time) (payload []byte, ready bool, err e
 	return payload, true, err
 }
 
-func (c *conversation) Delivered(now time.Time) (bool, error) {
+// Flush waits for the last ack, and then for that of a ping. A library acknowledges a message before
+// the game has taken it, and drops it again if the goodbye comes first.
+func (c *conversation) Flush(now time.Time) (packets [][]byte, arrived bool, err error) {
 	status := c.peer.Status()
+	pinger, pings := c.peer.(interface{ Ping(time.Time) [][]byte })
 	switch {
-	case status.Unacked == 0 && (status.Connected || c.connected):
-		return true, nil
+	case status.Ended != nil && c.connected && (status.Unacked == 0 || c.pinged):
+		return nil, true, nil
 	case status.Ended != nil:
-		return false, c.ended(status.Ended, terminal.Plural(status.Unacked, "byte")+" may not have arrived")
+		return nil, false, c.ended(status.Ended, terminal.Plural(status.Unacked, "byte")+" may not have arrived")
+	case !status.Connected || status.Unacked > 0:
+		return nil, false, c.checkProgress(now, status)
+	case pings && !c.pinged:
+		c.pinged, c.progress = true, now
+		return pinger.Ping(now), false, nil
 	}
-	return false, c.checkProgress(now, status)
+	return nil, true, nil
 }
 
 // checkProgress fails once a wait for the handshake or for acks has brought nothing for too long.

@@ -56,8 +56,7 @@ func (r *replay) carrier() (carrier *schema.Schema, err error) {
 			return nil, err
 		}
 	}
-	_, err = transport.NewPeers(carrier.Schema, carrier.Codec, r.Decode.Limits)
-	r.canConnect = err == nil && !transport.IsWritten(&carrier.Protocol) && r.From == types.Client
+	r.canConnect = transport.HasPeers(&carrier.Protocol) && !transport.IsWritten(&carrier.Protocol) && r.From == types.Client
 	if !r.Connect || carrier == r.Decode.Schema {
 		return carrier, nil
 	}
