@@ -27,6 +27,7 @@ import (
 // TestNetworkScripts runs the scripts of replay and record, which send only to loopback servers that they start:
 //
 //	serve NAME udp|tcp MODE   start a server, and set $NAME to its address and $NAME_PORT to its port
+//	serve NAME SPEC token     the same for a [tokenServer] over any transport, which may also be renewing
 //	received NAME COUNT       wait for COUNT datagrams or streams, and print each client's in hex on a line, sorted
 //	proxy NAME COMMAND...     start a command that runs pktool record, and set $NAME to where it listens
 //	ends NAME CODE [ctrl-c]   wait for that command, check its exit code, and show its output
@@ -85,9 +86,13 @@ func startLoopbackServer(network, mode string) (*loopbackServer, error) {
 }
 
 func (s *loopbackServer) keep(client net.Addr, payload []byte) {
+	s.keepText(client, hex.EncodeToString(payload))
+}
+
+func (s *loopbackServer) keepText(client net.Addr, text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.byClient[client.String()] = append(s.byClient[client.String()], hex.EncodeToString(payload))
+	s.byClient[client.String()] = append(s.byClient[client.String()], text)
 	s.count++
 }
 
@@ -143,7 +148,11 @@ func (s *loopbackServer) await(count int) (clients []string) {
 }
 
 func cmdServe(ts *testscript.TestScript, _ bool, args []string) {
-	s, err := startLoopbackServer(args[1], args[2])
+	start := startLoopbackServer
+	if args[2] == "token" || args[2] == "renewing" {
+		start = startTokenServer
+	}
+	s, err := start(args[1], args[2])
 	ts.Check(err)
 	ts.Defer(func() { _ = s.stop() })
 	ts.Value("servers").(map[string]*loopbackServer)[args[0]] = s
