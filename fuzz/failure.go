@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pktool/pktool/fuzz/internal/cases"
@@ -15,6 +16,9 @@ import (
 type failure struct {
 	observation
 	messages [][]byte
+	session  []cases.Message // the same messages, if they were sessions
+	kinds    []string        // of those
+	story    []string
 	shrunk   cases.Shrunk
 	number   int // of its case, if that is not the latest
 	flaky    bool
@@ -54,6 +58,9 @@ func (f *failure) cause() string {
 		return f.symptom() + " at " // no field can be blamed for it
 	case f.shrunk.Cut:
 		return f.symptom() + " when cut"
+	case f.kinds != nil:
+		kinds := slices.Compact(slices.Sorted(slices.Values(f.kinds)))
+		return fmt.Sprint(f.symptom(), " at ", f.kinds[len(f.kinds)-1], " with ", kinds)
 	}
 	return f.symptom() + " at " + lastSteps(f.shrunk.Path)
 }
@@ -83,6 +90,7 @@ func (r *runner) group(f failure) (finding *Finding, isNew bool) {
 	finding = &Finding{
 		Kind: f.kind, Path: f.path(), Payload: hex.EncodeToString(f.messages[len(f.messages)-1]), Message: r.describe(f),
 		Stderr: f.Stderr, Count: 1, Flaky: f.flaky, messages: f.messages, cut: f.shrunk.Cut, atExit: f.atExit,
+		Story: tell(f.story), session: f.session, atReset: f.atReset,
 	}
 	r.groups[f.cause()] = finding
 	r.report.Findings = append(r.report.Findings, finding)
@@ -94,7 +102,12 @@ func (r *runner) describe(f failure) string {
 	if earlier := len(f.messages) - 1; earlier > 0 && f.remark == "" {
 		text += fmt.Sprintf(", after the %s before it", terminal.Plural(earlier, "message"))
 	}
-	if f.atExit {
+	switch {
+	case f.atReset:
+		text += ", at the reset"
+	case f.atExit && r.To != nil:
+		text += ", once the connection ended"
+	case f.atExit:
 		text += ", once its input ended"
 	}
 	if f.atExit && r.alwaysExitsSo(f.observation) {
@@ -117,4 +130,26 @@ func (f *failure) path() string {
 		return path[:strings.LastIndexAny(path[:longest], ".[")+1] + "…"
 	}
 	return path
+}
+
+// tell joins the steps of a story. A step that comes more than twice in a row is counted, and a long story loses its middle.
+func tell(steps []string) string {
+	const mostSteps = 40
+	var told []string
+	for len(steps) > 0 {
+		times := 1
+		for times < len(steps) && steps[times] == steps[0] {
+			times++
+		}
+		if times > 2 {
+			told = append(told, fmt.Sprintf("%s ×%d", steps[0], times))
+		} else {
+			told = append(told, steps[:times]...)
+		}
+		steps = steps[times:]
+	}
+	if extra := len(told) - mostSteps; extra > 1 {
+		told = slices.Replace(told, mostSteps/2, mostSteps/2+extra, fmt.Sprintf("(%s more)", terminal.Count(extra)))
+	}
+	return strings.Join(told, " → ")
 }

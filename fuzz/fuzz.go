@@ -27,12 +27,13 @@ const (
 
 // Options set up a run. With none of Exec, UDP, To and Go, the reader is pktool's own.
 type Options struct {
-	Schema  *schema.Schema
-	From    types.Sender // whose messages to make; needed if the schema has two roots
-	Channel *int
-	Limits  codec.Limits // past which the schema settles nothing
-	Seeds   [][]byte     // real messages to start from: see [PickSeeds]
-	Prelude [][]byte     // sent before the cases, which are judged against the tables that they leave
+	Schema   *schema.Schema
+	From     types.Sender // whose messages to make; needed if the schema has two roots
+	Channel  *int
+	Limits   codec.Limits // past which the schema settles nothing
+	Seeds    [][]byte     // real messages to start from: see [PickSeeds]
+	Sessions [][][]byte   // real sessions to start from: see [Options.ReadCapture]
+	Prelude  [][]byte     // sent before the cases, which are judged against the tables that they leave
 
 	Dictionary [][]byte // words that the reader may look for
 	Only       []string // paths of the fields to test; with none, all
@@ -44,9 +45,12 @@ type Options struct {
 	MaxSize int           // bytes of a case
 	Timeout time.Duration // for a case
 	Strict  bool          // rejecting a valid message is a finding
+	// RequireAccepted makes a branch of which the reader accepts no case fail the run: see [Report.Failed].
+	RequireAccepted bool
 
 	Exec       string // a shell command
 	Persistent bool   // one process of Exec serves many cases
+	Reset      bool   // that process offers a reset, in place of a new one for each session
 	RejectCode int
 	MaxMemory  int64          // bytes that a reader may use, if it is not 0
 	To         *relay.Address // a live server, which is reached over the schema's transport
@@ -57,8 +61,9 @@ type Options struct {
 	Go         string // a package with a native fuzz target
 	GoTarget   string // its name, if there are several
 
-	Out   string   // the folder of saved findings; "" saves none
-	Rerun []string // saved findings to run in place of those in Out
+	Corpus string   // a folder to write each case or session to
+	Out    string   // the folder of saved findings; "" saves none
+	Rerun  []string // saved findings to run in place of those in Out
 	// Reproduce, if it is set, returns the command that reruns a saved finding.
 	Reproduce func(file string) string
 	// Note, if it is set, is told what a user should know and the report does not hold.
@@ -85,6 +90,8 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		err = r.fuzzOwn(ctx)
 	}
 	r.noteUnconfirmed()
+	unanswered := r.concludeBranches()
+	err = cmp.Or(err, unanswered)
 	r.report.setCoverage(r.coverage)
 	if err != nil && ctx.Err() == nil && (len(r.report.Findings) == 0 || errors.Is(err, errRejectsAll)) {
 		return nil, err
@@ -95,6 +102,12 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 func newRunner(o Options) (*runner, error) {
 	o.MaxSize, o.Timeout = cmp.Or(o.MaxSize, DefaultMaxSize), cmp.Or(o.Timeout, DefaultTimeout)
 	o.RejectCode, o.Rate = cmp.Or(o.RejectCode, DefaultRejectCode), cmp.Or(o.Rate, DefaultRate)
+	if o.To != nil {
+		o.Session = cmp.Or(o.Session, DefaultSession)
+	}
+	if o.Session > 0 && (o.Go != "" || o.UDP != nil || o.Exec != "" && !o.Persistent) {
+		return nil, errors.New("sessions need a reader that remembers messages and can start anew: Persistent, To or pktool's own")
+	}
 	root, err := cases.RootOf(o.Schema, o.From)
 	if err != nil {
 		return nil, err
@@ -104,7 +117,8 @@ func newRunner(o Options) (*runner, error) {
 		return nil, err
 	}
 	r := &runner{
-		Options: o, space: space, judge: space.NewJudge(), coverage: space.NewCoverage(), report: &Report{Seed: o.Seed, Findings: []*Finding{}},
+		Options: o, space: space, judge: space.NewJudge(), coverage: space.NewCoverage(), acceptance: space.NewAcceptance(),
+		report: &Report{Seed: o.Seed, Findings: []*Finding{}, requiresAccepted: o.RequireAccepted}, talk: space.NewConversation(), hears: o.To != nil,
 		groups: map[string]*Finding{}, repeats: map[repeatKey]*repeat{},
 	}
 	r.takeSamples()
@@ -122,17 +136,31 @@ func (r *runner) fuzzCommand(ctx context.Context) error {
 
 // fuzzTarget runs the saved findings, and then the cases or the sessions, against r.target. The caller closes that.
 func (r *runner) fuzzTarget(ctx context.Context) error {
+	if err := r.checkReset(ctx); err != nil {
+		return err
+	}
 	if _, err := r.rerunSaved(ctx); err != nil {
 		return err
 	}
-	err := r.eachCase(ctx, r.test)
-	if err == nil {
-		err = r.checkExit(ctx)
+	run := r.fuzzCases
+	if r.Session > 0 {
+		run = r.fuzzSessions
+	}
+	err := run(ctx)
+	if r.To != nil {
+		return err
 	}
 	if err != nil && r.report.Accepted+r.report.Rejected+len(r.report.Findings) == 0 {
 		return err // the reader never answered, so there is nothing to conclude
 	}
 	return errors.Join(err, r.concludeValid())
+}
+
+func (r *runner) fuzzCases(ctx context.Context) error {
+	if err := r.eachCase(ctx, r.test); err != nil {
+		return err
+	}
+	return r.checkExit(ctx)
 }
 
 // noteUnconfirmed tells of the failures that are no findings.

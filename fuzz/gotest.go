@@ -63,6 +63,9 @@ func (r *runner) runGoCases(ctx context.Context, test *target.GoTest) (corpus []
 			}
 		}
 		r.report.Cases++
+		if err := r.writeCorpus(c.Payload); err != nil {
+			return nil, err
+		}
 		verdict, _ := r.judge.Judge(c.Payload)
 		r.count(observation{Result: target.Result{Outcome: target.Survived}, verdict: verdict})
 		if result.Failed() && index == first+result.Blamed {

@@ -1,11 +1,16 @@
 package fuzz
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/pktool/pktool/fuzz/internal/cases"
+)
 
 // A history holds this much, with an allowance for each message beside its bytes.
 const (
 	historySize     = 32 << 20
 	messageOverhead = 32
+	planOverhead    = 1024 // in a session, which remembers how each was made
 )
 
 // history is the messages that a reader has had, for a failure that needs more than the last.
@@ -45,4 +50,42 @@ func (h *history) dropOldest() {
 		h.messages[0] = nil
 		h.messages, h.numbers = h.messages[1:], h.numbers[1:]
 	}
+}
+
+// past is the sessions that the reader's present process has had, for a failure that a reset does not clear.
+type past struct {
+	sessions [][]cases.Message
+	size     int
+}
+
+func sizeOf(session []cases.Message) (size int) {
+	for _, m := range session {
+		size += len(m.Payload) + planOverhead
+	}
+	return size
+}
+
+func (p *past) full() bool { return p.size >= historySize }
+
+// add appends a session. The oldest make room, for a reader that cannot be restarted.
+func (p *past) add(session []cases.Message) {
+	for p.full() {
+		p.size -= sizeOf(p.sessions[0])
+		p.sessions[0] = nil
+		p.sessions = p.sessions[1:]
+	}
+	if len(session) > 0 {
+		p.sessions = append(p.sessions, session)
+		p.size += sizeOf(session)
+	}
+}
+
+// messages returns them all, with the resets between them.
+func (p *past) messages() (all []cases.Message) {
+	for _, session := range p.sessions {
+		first := len(all)
+		all = append(all, session...)
+		all[first].Fresh = first > 0
+	}
+	return all
 }

@@ -32,11 +32,6 @@ type repeatKey struct {
 // investigate makes a finding of a case that failed, unless it is plainly one more of a known finding.
 // The history is all that the reader's process had had, with the case.
 func (r *runner) investigate(ctx context.Context, c *cases.Case, seen observation, history [][]byte) error {
-	if r.final {
-		r.stop = true
-		_, err := r.add(failure{observation: seen, messages: history})
-		return err
-	}
 	key := repeatKey{seen.symptom(), c.Aim}
 	if r.repeats[key] == nil {
 		r.repeats[key] = &repeat{}
@@ -68,15 +63,19 @@ func (r *runner) isRepeat(key repeatKey, kind Kind) bool {
 	if known == nil {
 		return false
 	}
+	r.countRepeat(known, kind)
+	return true
+}
+
+func (r *runner) countRepeat(known *Finding, kind Kind) {
 	known.Count++
 	if kind == Hang {
 		r.hangs++
 	}
-	if r.hangs >= mostHangs {
+	if r.Session == 0 && r.hangs >= mostHangs || r.hangs >= mostSessionHangs {
 		r.notef("stopped early, since %d cases have hung", r.hangs)
 		r.stop = true
 	}
-	return true
 }
 
 // isolate returns the fewest and smallest messages that make a failure happen again. Its kind is empty if it is no finding.
@@ -194,7 +193,7 @@ func (r *runner) confirm(ctx context.Context, f *failure) error {
 		return nil
 	}
 	for run := 0; run < confirmRuns && !f.flaky; run++ {
-		again, err := r.replay(ctx, f.messages, f.kind, r.Timeout)
+		again, err := r.repeat(ctx, f, f.kind)
 		if err != nil {
 			return err
 		}

@@ -27,6 +27,9 @@ type ownReader struct {
 	turn    atomic.Int64
 	current []byte
 
+	tables  *cases.Conversation // of the present session
+	session []cases.Message     // with the message that is being read
+
 	unstable int // messages whose value does not survive being encoded again
 	example  string
 }
@@ -35,6 +38,8 @@ func (r *runner) fuzzOwn(ctx context.Context) error {
 	r.reader = ownReaderName
 	c := r.Schema.Codec
 	own := &ownReader{runner: r, ctx: r.space.Assumed(), decoder: c.NewDecoder(r.Limits), checker: reencode.NewChecker(c, r.Limits)}
+	own.tables = r.space.NewConversation()
+	own.Reset()
 	done := make(chan error, 1)
 	go func() { done <- own.run(ctx) }()
 
@@ -62,7 +67,12 @@ func (own *ownReader) fail(kind Kind, message string) error {
 		own.variants = append(own.variants, slices.Clone(variant))
 	}
 	o := observation{Result: target.Result{Message: message}, kind: kind}
-	_, err := own.add(failure{observation: o, messages: [][]byte{slices.Clone(own.current)}})
+	f := failure{observation: o, session: own.session}
+	for _, m := range own.session[:max(len(own.session)-1, 0)] {
+		f.messages = append(f.messages, m.Payload)
+	}
+	f.messages = append(f.messages, slices.Clone(own.current))
+	_, err := own.add(f)
 	return err
 }
 
@@ -83,37 +93,84 @@ func (own *ownReader) run(ctx context.Context) error {
 		for _, variant := range s.last.Variants {
 			own.ctx.Variants = append(own.ctx.Variants, variant)
 		}
-		for _, message := range s.messages {
-			if _, abandoned := own.read(message); abandoned {
-				return context.Canceled
-			}
+		if err := own.reread(ctx, s); err != nil {
+			return err
 		}
 		own.addSaved(failure{}, s)
 	}
-	err = own.eachCase(ctx, own.test)
+	if own.Session > 0 {
+		own.target = own
+		err = own.fuzzSessions(ctx)
+	} else {
+		err = own.eachCase(ctx, own.test)
+	}
 	if own.turn.Load() >= 0 && own.unstable > 0 {
 		own.notef("%s that decode would be mismatched in a round trip; the shortest is %s", terminal.Plural(own.unstable, "case"), own.example)
 	}
 	return err
 }
 
+func (own *ownReader) reread(ctx context.Context, s saved) error {
+	defer own.Reset()
+	for _, message := range s.messages {
+		if !s.last.Session {
+			own.Reset()
+		}
+		if _, err := own.Run(ctx, message, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Run implements [target.Target], for sessions. A failure does not return.
+func (own *ownReader) Run(_ context.Context, payload []byte, _ time.Duration) (target.Result, error) {
+	own.session = append(own.session, cases.Message{Payload: payload})
+	own.ctx.Tables = own.tables.Context().Tables
+	accepted, _, abandoned := own.read(payload)
+	if abandoned {
+		return target.Result{}, context.Canceled
+	}
+	own.tables.Sent(payload, false)
+	if accepted {
+		return target.Result{Outcome: target.Accepted}, nil
+	}
+	return target.Result{Outcome: target.Rejected}, nil
+}
+
+// Reset implements [target.Target].
+func (own *ownReader) Reset() {
+	own.session, own.ctx.Tables = nil, own.space.Assumed().Tables
+	own.tables.Begin()
+	for _, payload := range own.Prelude {
+		own.tables.Sent(payload, false)
+	}
+}
+
+// Close implements [target.Target].
+func (own *ownReader) Close() {}
+
 func (own *ownReader) test(_ context.Context, c *cases.Case) error {
 	own.ctx.Variants = c.Variants
-	accepted, abandoned := own.read(c.Payload)
+	accepted, valid, abandoned := own.read(c.Payload)
 	switch {
 	case abandoned:
 		return context.Canceled
 	case accepted:
 		own.report.Accepted++
+		own.acceptance.Add(&own.value, true)
 	default:
 		own.report.Rejected++
+	}
+	if valid {
+		own.report.Valid++
 	}
 	own.coverage.Add(&own.value)
 	return nil
 }
 
-// read reports whether a message decodes, and whether the watchdog has given up on it meanwhile.
-func (own *ownReader) read(payload []byte) (accepted, abandoned bool) {
+// read reports whether a message decodes, whether it encodes to itself, and whether the watchdog has given up on it meanwhile.
+func (own *ownReader) read(payload []byte) (accepted, valid, abandoned bool) {
 	own.current = payload
 	turn := own.turn.Add(1)
 	accepted = own.decoder.Decode(&own.value, own.space.Root, payload, &own.ctx) == nil
@@ -123,15 +180,13 @@ func (own *ownReader) read(payload []byte) (accepted, abandoned bool) {
 		found = own.checker.Check(own.space.Root, &own.value, own.ctx)
 	}
 	if !own.turn.CompareAndSwap(turn, turn+1) {
-		return false, true
+		return false, false, true
 	}
-	if accepted && found == nil {
-		own.report.Valid++
-	} else if accepted && !found.SameValue {
+	if found != nil && !found.SameValue {
 		example := terminal.Escape(fmt.Sprintf("%x: %s", payload[:min(len(payload), 512)], found.Message))
 		if own.unstable++; own.example == "" || len(example) < len(own.example) {
 			own.example = example
 		}
 	}
-	return accepted, false
+	return accepted, accepted && found == nil, false
 }

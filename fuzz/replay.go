@@ -19,9 +19,12 @@ type observation struct {
 	kind    Kind         // empty if all is well
 	trace   trace        // of a crash
 
-	sent   int    // of the messages of a replay
-	atExit bool   // the reader answered them all, and failed once its input ended
-	packet []byte // the last that fuzztest's Packet made in a replay
+	sent    int    // of the messages of a replay
+	atExit  bool   // the reader answered them all, and failed once its input ended
+	atReset bool   // or at the reset that took the place of that
+	repeat  bool   // it was counted towards a known finding
+	payload []byte // that was sent
+	packet  []byte // the last that fuzztest's Packet made in a replay
 }
 
 // failureOf returns what a result shows by itself, without the schema.
@@ -36,13 +39,21 @@ func failureOf(result target.Result) observation {
 }
 
 func (r *runner) observe(ctx context.Context, payload []byte, timeout time.Duration) (observation, error) {
+	return r.observeBy(ctx, r.judge.Judge, payload, timeout)
+}
+
+// judgement gives the schema's verdict on a message.
+type judgement func(payload []byte) (cases.Verdict, *bitio.Error)
+
+func (r *runner) observeBy(ctx context.Context, judge judgement, payload []byte, timeout time.Duration) (observation, error) {
 	began := time.Now()
 	result, err := r.target.Run(ctx, payload, timeout)
 	if err != nil {
 		return observation{}, err
 	}
 	o := failureOf(result)
-	o.verdict, o.why = r.judge.Judge(payload)
+	o.payload = payload
+	o.verdict, o.why = judge(payload)
 	switch {
 	case o.Outcome == target.Accepted && o.verdict == cases.Invalid:
 		why := *o.why
@@ -57,6 +68,14 @@ func (r *runner) observe(ctx context.Context, payload []byte, timeout time.Durat
 }
 
 const allowedMessage = "the schema allows this message"
+
+// repeat gives a failure's messages to a new process.
+func (r *runner) repeat(ctx context.Context, f *failure, wanted Kind) (observation, error) {
+	if _, isTest := r.target.(*target.GoTest); f.session != nil && !isTest {
+		return r.play(ctx, f.session, true, r.Timeout)
+	}
+	return r.replay(ctx, f.messages, wanted, r.Timeout)
+}
 
 // replay gives some messages to a reader that has had no others, and returns how it took the last, or the one that it failed on.
 // When a crash is looked for, the reader's exit is too: it may answer first and die afterwards, or report a leak.

@@ -34,10 +34,14 @@ type Finding struct {
 	Count     int    `json:"count"`  // of the cases that failed
 	Reproduce string `json:"reproduce"`
 	Flaky     bool   `json:"flaky,omitempty"` // it did not happen each time that it was run again
+	// Story names the messages of a session, as in "join → spawn{id=1}". It is not escaped for a terminal.
+	Story string `json:"story,omitempty"`
 
 	messages [][]byte
 	cut      bool
 	atExit   bool
+	atReset  bool
+	session  []cases.Message
 }
 
 // Inconclusive is a saved finding that did not happen again, where that does not show that its fault is fixed.
@@ -65,6 +69,11 @@ type Report struct {
 	Coverage Coverage   `json:"coverage"`
 
 	Inconclusive []Inconclusive `json:"inconclusive,omitempty"`
+	Sessions     int            `json:"sessions,omitempty"` // that the cases were in
+	Answered     *int           `json:"answered,omitempty"` // cases that drew a reply, if the reader is a server
+	Branches     []Branch       `json:"branches,omitempty"` // that some case took, if the reader says what it accepts
+
+	requiresAccepted bool
 }
 
 // Coverage says how much of the schema the cases reached. It knows nothing of the reader's code.
@@ -91,21 +100,43 @@ func (r *Report) String() string {
 		lines = append(lines, saved.describe())
 	}
 	if c := r.Coverage; r.Cases > 0 {
-		line := fmt.Sprintf("%s with seed %d, %s valid", terminal.Plural(r.Cases, "case"), r.Seed, terminal.Count(r.Valid))
-		if r.Accepted+r.Rejected > 0 {
-			line += fmt.Sprintf(": %s accepted, %s rejected", terminal.Count(r.Accepted), terminal.Count(r.Rejected))
+		reached := fmt.Sprintf("reached %d of %d fields and %d of %d branches", c.FieldsReached, c.Fields, c.BranchesReached, c.Branches)
+		lines = append(lines, r.counts(), reached)
+		if len(c.Missed) > 0 {
+			lines = append(lines, "not reached: "+someOf(c.Missed))
 		}
-		lines = append(lines, line, fmt.Sprintf("reached %d of %d fields and %d of %d branches", c.FieldsReached, c.Fields, c.BranchesReached, c.Branches))
-		if shown := min(len(c.Missed), 12); shown < len(c.Missed) {
-			lines = append(lines, fmt.Sprintf("not reached: %s and %d more", strings.Join(c.Missed[:shown], ", "), len(c.Missed)-shown))
-		} else if shown > 0 {
-			lines = append(lines, "not reached: "+terminal.List(c.Missed, "and"))
-		}
+	}
+	if line := r.neverLine(); line != "" {
+		lines = append(lines, line)
 	}
 	if len(r.Findings) == 0 {
 		return strings.Join(append(lines, "no findings"), "\n")
 	}
 	return strings.Join(append(lines, terminal.Plural(len(r.Findings), "finding")), "\n")
+}
+
+func (r *Report) counts() string {
+	line := terminal.Plural(r.Cases, "case")
+	if r.Sessions > 0 {
+		line += " in " + terminal.Plural(r.Sessions, "session")
+	}
+	line += fmt.Sprintf(" with seed %d, %s valid", r.Seed, terminal.Count(r.Valid))
+	if r.Answered != nil {
+		return line + fmt.Sprintf(": %s answered", terminal.Count(*r.Answered))
+	}
+	if r.Accepted+r.Rejected > 0 {
+		line += fmt.Sprintf(": %s accepted, %s rejected", terminal.Count(r.Accepted), terminal.Count(r.Rejected))
+	}
+	return line
+}
+
+// someOf lists names, or the first of many.
+func someOf(names []string) string {
+	const most = 12
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return terminal.List(names, "and")
 }
 
 func (f *Finding) title() string {
@@ -118,6 +149,9 @@ func (f *Finding) details(stderrLines int) string {
 	payload, size := f.Payload, terminal.Plural(len(f.Payload)/2, "byte")
 	if len(payload) > 96 {
 		payload = payload[:96] + "…"
+	}
+	if f.Story != "" {
+		fmt.Fprintf(&text, "  story      %s\n", terminal.Escape(f.Story))
 	}
 	fmt.Fprintf(&text, "  payload    %s\n", strings.TrimSpace(payload+" ("+size+")"))
 	if f.Case > 0 {
@@ -147,6 +181,7 @@ func (r *Report) WriteText(w io.Writer) error {
 }
 
 // WriteJUnit writes a failed test for each finding, a skipped one for each inconclusive one, and a passed one for the run.
+// A branch that was never accepted is skipped too, or failed with Options.RequireAccepted.
 func (r *Report) WriteJUnit(w io.Writer) error {
 	tests := []junit.Case{{Name: fmt.Sprintf("seed %d", r.Seed), Output: r.String()}}
 	for _, f := range r.Findings {
@@ -155,5 +190,5 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 	for _, saved := range r.Inconclusive {
 		tests = append(tests, junit.Case{Name: terminal.Escape(saved.File), Skipped: &junit.Skipped{Message: saved.describe()}})
 	}
-	return junit.Write(w, "pktool fuzz", tests)
+	return junit.Write(w, "pktool fuzz", append(tests, r.neverTests()...))
 }

@@ -21,13 +21,20 @@ func (r *runner) rerunSaved(ctx context.Context) ([]saved, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer r.restart()
+	defer func() {
+		r.restartProcess()
+		r.history.restart()
+	}()
 	for _, s := range all {
 		f, err := r.rerun(ctx, s)
 		if err != nil {
 			return nil, err
 		}
 		r.addSaved(f, s)
+		if f.kind != "" && r.final {
+			r.stop = true
+			break
+		}
 	}
 	return all, nil
 }
@@ -35,14 +42,17 @@ func (r *runner) rerunSaved(ctx context.Context) ([]saved, error) {
 // rerun tries a saved finding until it fails. As in any run, a hang counts only the second time.
 func (r *runner) rerun(ctx context.Context, s saved) (failure, error) {
 	f := failure{messages: s.messages, shrunk: cases.Shrunk{Path: s.last.Path, Cut: s.last.Cut}, flaky: s.last.Flaky}
+	if s.last.Session || r.To != nil {
+		f.session = s.session
+	}
 	tries := rerunTries
 	if f.flaky {
 		tries = flakyTries
 	}
 	for try := range tries {
-		o, err := r.replay(ctx, s.messages, cmp.Or(s.last.Kind, Crash), r.Timeout)
-		if err == nil && o.kind == Hang {
-			o, err = r.replay(ctx, s.messages, Hang, r.Timeout)
+		o, err := r.repeat(ctx, &f, cmp.Or(s.last.Kind, Crash))
+		if err == nil && o.kind == Hang && !r.final {
+			o, err = r.repeat(ctx, &f, Hang)
 			f.flaky = f.flaky || s.last.Kind == Hang && o.kind != Hang
 		}
 		if err != nil {
@@ -55,11 +65,24 @@ func (r *runner) rerun(ctx context.Context, s saved) (failure, error) {
 		if o.kind != "" {
 			f.messages = s.messages[:o.sent]
 			f.flaky = f.flaky || try > 0
+			r.retell(&f, s)
 			err = r.blamePacket(ctx, &f)
 			return f, err
 		}
 	}
 	return f, nil
+}
+
+// retell gives a saved session that has failed again its story, which is the saved one if it failed at the same message.
+func (r *runner) retell(f *failure, s saved) {
+	if f.session == nil {
+		return
+	}
+	f.session = f.session[:len(f.messages)]
+	f.kinds, f.story = r.talk.Kinds(f.session), []string{s.last.Story}
+	if len(f.session) < len(s.session) || s.last.Story == "" {
+		f.story = r.space.Story(f.session)
+	}
 }
 
 // addSaved reports what became of a saved finding. The failure has no kind if the reader passed.
@@ -69,8 +92,12 @@ func (r *runner) addSaved(f failure, s saved) {
 		r.hangs++
 	}
 	if f.kind != "" {
-		if finding, isNew := r.group(f); isNew {
+		finding, isNew := r.group(f)
+		if isNew {
 			r.setFile(finding, s.file)
+		}
+		if f.session != nil {
+			r.addPattern(f, finding)
 		}
 	}
 	if f.kind != "" && (f.kind == s.last.Kind || f.Failed()) {

@@ -13,31 +13,38 @@ import (
 	"github.com/pktool/pktool/fuzz/internal/cases"
 	"github.com/pktool/pktool/fuzz/internal/target"
 	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/schema/codec"
 )
 
 // A run ends early once more of it would only repeat itself at length.
 const (
-	mostFindings = 50
-	mostHangs    = 40
-	mostRefusals = 500 // valid cases, with none accepted
+	mostFindings     = 50
+	mostHangs        = 40
+	mostSessionHangs = 400
+	mostRefusals     = 500 // valid cases, with none accepted
 )
 
 // runner is one run.
 type runner struct {
 	Options
-	space    *cases.Space
-	judge    *cases.Judge
-	coverage *cases.Coverage
-	target   target.Target
-	reader   string  // names the kind of target
-	final    bool    // the reader cannot be started again, so its first failure ends the run, and is not shrunk
-	history  history // empty if the reader starts anew for each case
-	exit     exitHabits
-	samples  []sample
-	report   *Report
+	space      *cases.Space
+	judge      *cases.Judge
+	coverage   *cases.Coverage
+	acceptance *cases.Acceptance
+	talk       *cases.Conversation // for sessions that are run again
+	target     target.Target
+	reader     string  // names the kind of target
+	final      bool    // the reader cannot be started again, so its first failure ends the run, and is not shrunk
+	history    history // empty if the reader starts anew for each case
+	hears      bool    // the target gives a server's replies
+	past       past
+	exit       exitHabits
+	samples    []sample
+	report     *Report
 
 	groups    map[string]*Finding
 	repeats   map[repeatKey]*repeat
+	patterns  []*pattern
 	slowest   time.Duration // of the answers so far
 	hangs     int
 	slow      int // cases that gave no answer in time, but only once
@@ -45,8 +52,9 @@ type runner struct {
 	stop      bool
 	variants  []json.RawMessage // to save with a finding of pktool's own reader
 
-	validAccepted, validRejected int
-	refusal                      string // what the reader said to the first valid case that it rejected
+	answered, replies, unreadReplies int
+	validAccepted, validRejected     int
+	refusal                          string // what the reader said to the first valid case that it rejected
 }
 
 // eachCase calls test for each case until the run's count or time is up.
@@ -62,6 +70,9 @@ func (r *runner) eachCase(ctx context.Context, test func(context.Context, *cases
 	}
 	for c := range r.space.Cases(r.Seed) {
 		r.report.Cases++
+		if err := r.writeCorpus(c.Payload); err != nil {
+			return err
+		}
 		if err := test(ctx, c); err != nil {
 			return err
 		}
@@ -110,8 +121,22 @@ func (r *runner) restart() {
 	r.history.restart()
 }
 
-func (r *runner) count(o observation) {
-	r.coverage.Add(&r.judge.Value)
+// count notes the case that was judged last.
+func (r *runner) count(o observation) { r.countValue(o, &r.judge.Value) }
+
+// countValue notes a case, and what was read of it.
+func (r *runner) countValue(o observation, v *codec.Value) {
+	r.coverage.Add(v)
+	answered := !o.Failed() && len(o.Replies) > 0
+	if answered {
+		r.answered++
+	}
+	if o.why == nil && (r.hears || o.Outcome != target.Survived && r.UDP == nil) {
+		r.acceptance.Add(v, answered || o.Outcome == target.Accepted)
+	}
+	if r.hears {
+		o.Outcome = target.Survived // a closed connection is no verdict on the message
+	}
 	valid := 0
 	if o.verdict == cases.Valid {
 		valid = 1
@@ -126,7 +151,8 @@ func (r *runner) count(o observation) {
 			r.refusal = cmp.Or(r.refusal, o.Stderr)
 		}
 	}
-	r.stop = r.stop || r.validRejected == mostRefusals && r.rejectsAll()
+	// A search may take long to find what a reader wants first.
+	r.stop = r.stop || r.Session == 0 && r.validRejected == mostRefusals && r.rejectsAll()
 }
 
 func (r *runner) rejectsAll() bool { return r.validRejected > 0 && r.validRejected == r.report.Valid }
@@ -144,7 +170,7 @@ func (r *runner) concludeValid() error {
 		if r.report.Accepted == 0 && len(r.report.Findings) == 0 {
 			return errors.New("the reader rejects every case, so the run tests nothing")
 		}
-	case !r.Strict && r.validRejected > 0:
+	case !r.Strict && r.validRejected > 0 && r.Session == 0:
 		r.notef("the reader rejects %s of %s; --strict makes those findings", terminal.Count(r.validRejected), terminal.Plural(r.report.Valid, "valid case"))
 	}
 	for _, f := range r.report.Findings {

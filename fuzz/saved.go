@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/fuzz/internal/cases"
 	"github.com/pktool/pktool/internal/outfile"
 	"github.com/pktool/pktool/internal/terminal"
 )
@@ -30,7 +31,19 @@ type record struct {
 	Cut      bool              `json:"cut,omitempty"`
 	Flaky    bool              `json:"flaky,omitempty"`
 	AtExit   bool              `json:"at_exit,omitempty"`
+	AtReset  bool              `json:"at_reset,omitempty"`
+	Session  bool              `json:"session,omitempty"`
+	Story    string            `json:"story,omitempty"`
+	step
 	setting
+}
+
+// step is what a message of a session has beside its bytes.
+type step struct {
+	Reset bool            `json:"reset,omitempty"` // comes before it
+	Echo  bool            `json:"echo,omitempty"`
+	Links []cases.Link    `json:"links,omitempty"`
+	Plan  json.RawMessage `json:"plan,omitempty"`
 }
 
 // save writes a finding under a name that depends only on its kind and its messages.
@@ -40,9 +53,15 @@ func (r *runner) save(f *Finding) error {
 	}
 	var text bytes.Buffer
 	lines := json.NewEncoder(&text)
+	lines.SetEscapeHTML(false)
 	for i, message := range f.messages {
 		line := record{Payload: hex.EncodeToString(message), From: r.From.String(), Channel: r.Channel, Variants: r.variants}
+		if f.session != nil {
+			m := &f.session[i]
+			line.step = step{m.Fresh, m.Echo, m.Links, r.talk.SavePlan(m)}
+		}
 		if i == len(f.messages)-1 {
+			line.Session, line.Story, line.AtReset = f.session != nil, f.Story, f.atReset
 			line.Kind, line.Path, line.Message = f.Kind, f.Path, f.Message
 			line.Cut, line.Flaky, line.AtExit = f.cut, f.Flaky, f.atExit
 			line.setting = r.settingOf(f.messages)
@@ -51,22 +70,38 @@ func (r *runner) save(f *Finding) error {
 			return err
 		}
 	}
-	path := filepath.Join(r.Out, fmt.Sprintf("%s-%s.jsonl", f.Kind, digestOf(f.messages)))
+	path := filepath.Join(r.Out, fmt.Sprintf("%s-%s.jsonl", f.Kind, f.digest()))
 	if err := os.MkdirAll(r.Out, 0o777); err != nil {
 		return fmt.Errorf("cannot save a finding: %w", err)
 	}
+	if err := writeFile(path, text.Bytes()); err != nil {
+		return err
+	}
+	r.setFile(f, path)
+	return nil
+}
+
+func writeFile(path string, data []byte) error {
 	file, err := outfile.Create(path, nil)
 	if err != nil {
 		return err
 	}
 	defer file.Abort()
-	if _, err := file.Write(text.Bytes()); err != nil {
+	if _, err := file.Write(data); err != nil {
 		return err
 	}
-	if err = file.Commit(); err == nil {
-		r.setFile(f, path)
+	return file.Commit()
+}
+
+// digest tells a finding's messages from others, which may have the same bytes and take other values from a server.
+func (f *Finding) digest() string {
+	parts := slices.Clone(f.messages)
+	for i, m := range f.session {
+		if m.Fresh || m.Echo || len(m.Links) > 0 {
+			parts = append(parts, fmt.Appendf(nil, "%d %t %t %#v", i, m.Fresh, m.Echo, m.Links))
+		}
 	}
-	return err
+	return digestOf(parts)
 }
 
 func digestOf(messages [][]byte) string {
@@ -87,7 +122,12 @@ func (r *runner) setFile(f *Finding, path string) {
 type saved struct {
 	file     string
 	messages [][]byte
+	session  []cases.Message // the same messages
 	last     record
+}
+
+func (s *saved) needsReset() bool {
+	return s.last.AtReset || slices.ContainsFunc(s.session, func(m cases.Message) bool { return m.Fresh })
 }
 
 // loadSaved reads the findings to rerun. Those of the other sender are left out.
@@ -153,5 +193,32 @@ func readSaved(file string) (s saved, err error) {
 		named.Flaky = named.Flaky || strings.Contains(named.Message, "; it did not happen again")
 		s.last = named
 	}
+	if err == nil {
+		err = s.readSteps(text)
+	}
 	return s, err
+}
+
+// readSteps makes a session of the messages. In a file that was not saved as one, each has its @echo fields filled.
+func (s *saved) readSteps(text []byte) error {
+	for _, payload := range s.messages {
+		s.session = append(s.session, cases.Message{Payload: payload, Echo: true})
+	}
+	if !s.last.Session {
+		return nil
+	}
+	lines := json.NewDecoder(bytes.NewReader(text))
+	for i := range s.session {
+		var line record
+		err := lines.Decode(&line)
+		m := &s.session[i]
+		m.Fresh, m.Echo, m.Links = line.Reset && i > 0, line.Echo, line.Links
+		if err == nil && line.Plan != nil {
+			err = m.LoadPlan(line.Plan)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: message %d of the session is damaged: %w", s.file, i+1, err)
+		}
+	}
+	return nil
 }

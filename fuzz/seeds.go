@@ -13,28 +13,81 @@ const (
 	seedsPerShape = 3
 )
 
+// How much of a capture becomes sessions.
+const (
+	mostSessions      = 64
+	mostSessionLength = 4096
+)
+
 // PickSeeds returns some of a sender's messages: the first few with each set of fields, so that a rare kind is not lost among the common ones.
 func PickSeeds(p *decode.Pipeline, from types.Sender) (seeds [][]byte, err error) {
-	shapes, seen := map[uint64]int{}, make([]int, len(p.Options().Schema.Fields))
-	message := 0
-	err = p.Each(func(r *decode.Result) error {
-		if r.Value == nil || r.From != types.UnknownSender && from != types.UnknownSender && r.From != from {
+	o := Options{From: from}
+	err = o.ReadCapture(p)
+	return o.Seeds, err
+}
+
+// ReadCapture adds to Seeds what [PickSeeds] returns and, if the options are for sessions, adds the sender's messages
+// on each of the first connections to Sessions.
+func (o *Options) ReadCapture(p *decode.Pipeline) error {
+	seeds := seedPicker{shapes: map[uint64]int{}, seen: make([]int, len(p.Options().Schema.Fields))}
+	sessions := sessionPicker{indexes: map[int]int{}}
+	wantsSessions := o.Session > 0 || o.To != nil
+	err := p.Each(func(r *decode.Result) error {
+		if r.Value == nil || r.From != types.UnknownSender && o.From != types.UnknownSender && r.From != o.From {
 			return nil
 		}
-		message++
-		var shape uint64
-		for i := range r.Value.Len() {
-			if id := r.Value.At(i).Field().ID; seen[id] != message {
-				seen[id], shape = message, (shape+uint64(id)+1)*0x9e3779b97f4a7c15
-			}
+		seeds.add(r)
+		if wantsSessions {
+			sessions.add(r)
 		}
-		if shapes[shape]++; shapes[shape] <= seedsPerShape {
-			seeds = append(seeds, slices.Clone(r.Payload))
-		}
-		if len(seeds) == mostSeeds {
+		if len(seeds.picked) == mostSeeds && (!wantsSessions || sessions.size >= historySize) {
 			return decode.ErrStop
 		}
 		return nil
 	})
-	return seeds, err
+	o.Seeds, o.Sessions = append(o.Seeds, seeds.picked...), append(o.Sessions, sessions.picked...)
+	return err
+}
+
+type seedPicker struct {
+	picked   [][]byte
+	shapes   map[uint64]int
+	seen     []int // by field ID: the last message that had it
+	messages int
+}
+
+func (p *seedPicker) add(r *decode.Result) {
+	if len(p.picked) == mostSeeds {
+		return
+	}
+	p.messages++
+	var shape uint64
+	for i := range r.Value.Len() {
+		if id := r.Value.At(i).Field().ID; p.seen[id] != p.messages {
+			p.seen[id], shape = p.messages, (shape+uint64(id)+1)*0x9e3779b97f4a7c15
+		}
+	}
+	p.shapes[shape]++
+	if p.shapes[shape] <= seedsPerShape {
+		p.picked = append(p.picked, slices.Clone(r.Payload))
+	}
+}
+
+type sessionPicker struct {
+	picked  [][][]byte
+	indexes map[int]int // by connection
+	size    int
+}
+
+func (p *sessionPicker) add(r *decode.Result) {
+	at, known := p.indexes[r.Connection]
+	if p.size >= historySize || !known && len(p.picked) == mostSessions || known && len(p.picked[at]) == mostSessionLength {
+		return
+	}
+	if !known {
+		at = len(p.picked)
+		p.indexes[r.Connection], p.picked = at, append(p.picked, nil)
+	}
+	p.picked[at] = append(p.picked[at], slices.Clone(r.Payload))
+	p.size += len(r.Payload) + planOverhead
 }

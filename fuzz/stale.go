@@ -93,7 +93,9 @@ func (r *runner) whyStale(s saved, o observation) string {
 		return "it was found with " + then.Reader
 	case then.Reader != "" && then.Prelude != r.preludeDigest():
 		return "it was found with another prelude"
-	case o.Outcome == target.Rejected && o.verdict == cases.Valid:
+	case s.needsReset() && r.Persistent && !r.Reset:
+		return "it was found with --reset"
+	case o.Outcome == target.Rejected && o.verdict == cases.Valid && !s.last.Session: // in a session, that is the usual fix
 		return "the reader now rejects it, although the schema allows it"
 	}
 	return ""

@@ -16,6 +16,7 @@ import (
 	"github.com/pktool/pktool/captures/relay"
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/fuzz"
+	"github.com/pktool/pktool/internal/outfile"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -24,7 +25,8 @@ import (
 type fuzzFlags struct {
 	*inputFlags
 	fuzzing             fuzz.Options
-	output              string
+	output, junit       string
+	reads               []string // the files that no output may replace
 	seed                int
 	udp, probe, prelude string
 	allowRemote         bool
@@ -32,6 +34,8 @@ type fuzzFlags struct {
 	server              fuzzServerFlags
 	cases               fuzzCaseFlags
 }
+
+const longestSession = 100_000
 
 func fuzzCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -43,10 +47,14 @@ Report crashes, hangs, and messages that it accepts although the schema forbids 
 
 --exec runs CMD for each case, with the message on standard input or in the file @@. Exit code 0 accepts it,
 65 rejects it, and any other is a crash. With --persistent, CMD reads a u32le length and the message, writes
-one byte (0 accepts, 1 rejects), and repeats.`,
+one byte (0 accepts, 1 rejects), and repeats.
+
+--session N sends up to N mostly valid messages from a fresh state, with values from earlier ones, and shrinks a
+finding to the few that it needs. With --reset, the length 0xFFFFFFFF asks CMD to forget everything and to write 0.`,
 		Example: `  pktool fuzz --demo
   pktool fuzz -s game.pks --exec './reader @@' --cases 2000
   pktool fuzz -s game.pks --exec ./harness --persistent --time 5m --seed 7 match.pcapng
+  pktool fuzz -s game.pks --exec ./harness --persistent --session 32 --cases 100000
   pktool fuzz -s game.pks --udp 127.0.0.1:7777
   pktool fuzz -s game.pks --go ./protocol --time 1m`,
 	}
@@ -54,6 +62,8 @@ one byte (0 accepts, 1 rejects), and repeats.`,
 	o, flags := &f.fuzzing, cmd.Flags()
 	flags.StringVar(&o.Exec, "exec", "", "the reader is the shell command `CMD`")
 	flags.BoolVar(&o.Persistent, "persistent", false, "one process of --exec serves many cases")
+	addNumber(cmd, &o.Session, "session", "send sessions of up to N messages, each from a fresh state", 1, longestSession)
+	flags.BoolVar(&o.Reset, "reset", false, "the --persistent reader offers a reset, in place of a new process for each session")
 	addNumber(cmd, &o.RejectCode, "reject-code", "the exit code with which --exec rejects a message", 1, 255)
 	flags.StringVar(&f.udp, "udp", "", "the reader is the server at `HOST:PORT`")
 	flags.StringVar(&f.probe, "probe", "", "a message, in `HEX`, that the server always replies to")
@@ -68,9 +78,12 @@ one byte (0 accepts, 1 rejects), and repeats.`,
 	flags.Var(durationFlag{&o.Timeout}, "timeout", "the `TIME` after which a case is a hang")
 	addNumber(cmd, &o.MaxSize, "max-size", "the most bytes in a case", 1, codec.DefaultSize)
 	flags.BoolVar(&o.Strict, "strict", false, "rejecting a valid message is a finding too")
+	flags.BoolVar(&o.RequireAccepted, "require-accepted", false, "fail if the reader accepts no case of some branch")
 	flags.StringVar(&f.prelude, "prelude", "", "send the messages of `FILE` first, and judge cases by the tables that they leave")
 	flags.StringVar(&o.Out, "out", "findings", "save findings in `DIR`, and rerun those in it first")
 	flags.StringArrayVar(&o.Rerun, "rerun", nil, "only rerun the saved finding `FILE`")
+	flags.StringVar(&o.Corpus, "corpus", "", "write each case or session as a file in `DIR`, for a coverage-guided fuzzer")
+	flags.StringVar(&f.junit, "junit", "", "also write a JUnit report to `FILE`")
 	f.addServerFlags(cmd)
 	f.addCaseFlags(cmd)
 	addFormat(cmd, &f.output, "text", "json", "junit")
@@ -92,7 +105,8 @@ one byte (0 accepts, 1 rejects), and repeats.`,
 func (f *fuzzFlags) checkUsage() error {
 	o, given := &f.fuzzing, f.cmd.Flags().Changed
 	readers := slices.DeleteFunc([]string{"exec", "udp", "to", "go"}, func(name string) bool { return !given(name) })
-	for _, pair := range [][2]string{{"persistent", "exec"}, {"reject-code", "exec"}, {"strict", "exec"}, {"go-target", "go"}} {
+	needs := [][2]string{{"persistent", "exec"}, {"reject-code", "exec"}, {"strict", "exec"}, {"go-target", "go"}, {"reset", "persistent"}}
+	for _, pair := range needs {
 		if given(pair[0]) && !given(pair[1]) && (pair[0] != "strict" || len(readers) > 0) {
 			return usagef("--%s needs --%s", pair[0], pair[1])
 		}
@@ -110,7 +124,7 @@ func (f *fuzzFlags) checkUsage() error {
 	case o.Persistent && strings.Contains(o.Exec, "@@"):
 		return usagef("with --persistent the messages come on standard input, so there is no file for @@")
 	case f.prelude != "" && (o.Go != "" || o.Exec != "" && !o.Persistent):
-		return usagef("--prelude needs a reader that remembers messages: use --persistent or --udp")
+		return usagef("--prelude needs a reader that remembers messages: use --persistent, --udp or --to")
 	case o.Timeout <= 0 || given("time") && o.Time <= 0:
 		return usagef("--time and --timeout must be more than zero")
 	case o.Rerun != nil && (o.Time > 0 || given("cases") && o.Cases > 0):
@@ -118,7 +132,38 @@ func (f *fuzzFlags) checkUsage() error {
 	case f.udp != "" && o.MaxSize > fuzz.DefaultMaxSize:
 		return usagef("a UDP datagram holds at most %s bytes: lower --max-size", terminal.Count(fuzz.DefaultMaxSize))
 	}
-	return cmp.Or(f.checkServerUsage(), f.checkCaseUsage())
+	return cmp.Or(f.checkSessionUsage(), f.checkOutputUsage(), f.checkServerUsage(), f.checkCaseUsage())
+}
+
+func (f *fuzzFlags) checkSessionUsage() error {
+	switch o := &f.fuzzing; {
+	case o.Reset && o.Session == 0 && o.Rerun == nil && o.Cases > 0:
+		return usagef("--reset comes between sessions, so it needs --session")
+	case o.Session == 0:
+	case o.Exec != "" && !o.Persistent:
+		return usagef("--session needs a reader that remembers messages, and --exec starts a process for each: add --persistent")
+	case f.udp != "":
+		return usagef("--session needs a new connection for each session: use --to in place of --udp")
+	case o.Go != "":
+		return usagef("--session cannot go with --go, whose target takes one message: use --exec with --persistent")
+	}
+	return nil
+}
+
+func (f *fuzzFlags) checkOutputUsage() error {
+	o, given := &f.fuzzing, f.cmd.Flags().Changed
+	corpus, err := os.Stat(o.Corpus)
+	switch {
+	case err == nil && !corpus.IsDir():
+		return usagef("--corpus names a folder for the cases, but %s is a file", o.Corpus)
+	case given("corpus") && o.Corpus == "":
+		return usagef("--corpus is empty")
+	case given("junit") && (f.junit == "" || f.junit == "-"):
+		return usagef("--junit names a file; for standard output, use -f junit")
+	case o.RequireAccepted && o.Go != "":
+		return usagef("--require-accepted cannot go with --go, whose target does not say what it accepts")
+	}
+	return nil
 }
 
 // prepare completes the options: it loads the schema, the seeds and the prelude.
@@ -142,6 +187,7 @@ func (f *fuzzFlags) prepare(files []string) error {
 		reading.Source.From = f.sender()
 	}
 	o.Schema, o.Limits, o.From, o.Channel, o.Seed = reading.Schema, reading.Limits, f.sender(), reading.Source.Channel, uint64(f.seed)
+	f.reads = slices.Concat(reading.Schema.Files, files, o.Rerun, []string{f.prelude})
 	o.Note, o.Reproduce = func(note string) { f.app.notef("%s", note) }, f.reproduce
 	if o.Rerun != nil {
 		o.Cases = 0
@@ -195,7 +241,7 @@ func (f *fuzzFlags) readSeeds(files []string) error {
 	if err != nil {
 		return err
 	}
-	f.fuzzing.Seeds, err = fuzz.PickSeeds(run.Pipeline, f.sender())
+	err = f.fuzzing.ReadCapture(run.Pipeline)
 	if f.damagedSeeds = run.problems > 0; err != nil || len(f.fuzzing.Seeds) > 0 {
 		return err
 	}
@@ -231,7 +277,7 @@ func (f *fuzzFlags) reproduce(file string) string {
 	for _, define := range f.defines {
 		words = append(words, "-D", define)
 	}
-	for name := range strings.FieldsSeq(`schema demo type from channel port transport exec persistent reject-code udp probe rate allow-remote
+	for name := range strings.FieldsSeq(`schema demo type from channel port transport exec persistent reset reject-code udp probe rate allow-remote
 			to start max-memory go go-target prelude timeout strict max-message-size max-values max-depth`) {
 		switch flag := f.cmd.Flags().Lookup(name); {
 		case flag == nil || !flag.Changed || flag.Value.String() == "false":
@@ -256,19 +302,15 @@ func (f *fuzzFlags) reproduce(file string) string {
 
 func (f *fuzzFlags) fuzz() error {
 	ctx := untilInterrupted()
+	// A file that cannot be written is refused before the run, and is made after it, since a panic would leave it behind.
+	if err := f.writeJUnit(nil); err != nil {
+		return err
+	}
 	report, runErr := fuzz.Run(ctx, f.fuzzing)
 	if report == nil {
 		return runErr
 	}
-	var err error
-	switch f.output {
-	case "json":
-		err = printJSON(f.app.stdout, report)
-	case "junit":
-		err = report.WriteJUnit(f.app.stdout)
-	default:
-		err = report.WriteText(f.app.stdout)
-	}
+	err := errors.Join(f.print(report), f.writeJUnit(report))
 	switch {
 	case err != nil:
 		return err
@@ -278,8 +320,37 @@ func (f *fuzzFlags) fuzz() error {
 		return errFound
 	case runErr != nil:
 		return errors.New("interrupted")
-	case f.damagedSeeds:
+	case f.damagedSeeds || report.Failed():
 		return errFound
 	}
 	return nil
+}
+
+func (f *fuzzFlags) print(report *fuzz.Report) error {
+	switch f.output {
+	case "json":
+		return printJSON(f.app.stdout, report)
+	case "junit":
+		return report.WriteJUnit(f.app.stdout)
+	}
+	return report.WriteText(f.app.stdout)
+}
+
+// writeJUnit writes the file of --junit. With no report, it only checks that it could.
+func (f *fuzzFlags) writeJUnit(report *fuzz.Report) error {
+	if f.junit == "" {
+		return nil
+	}
+	file, err := outfile.Create(f.junit, f.reads)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	if report == nil {
+		return nil
+	}
+	if err := report.WriteJUnit(file); err != nil {
+		return err
+	}
+	return file.Commit()
 }

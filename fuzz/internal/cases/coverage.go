@@ -49,17 +49,21 @@ func (c *Coverage) addType(t *types.Type, seen map[*types.Type]bool) {
 	}
 	types.Walk(t.Body, func(stmt *types.Stmt) {
 		for _, arm := range stmt.Arms {
-			g := goal{branch: true}
-			types.Walk(arm.Body, func(inner *types.Stmt) {
-				if f := inner.Field; f != nil && hasNode(t, f) {
-					g.fields = append(g.fields, f)
-				}
-			})
-			if g.fields != nil {
-				c.goals = append(c.goals, g)
+			if fields := fieldsOf(t, arm.Body); fields != nil {
+				c.goals = append(c.goals, goal{branch: true, fields: fields})
 			}
 		}
 	})
+}
+
+// fieldsOf returns the fields of some statements of a struct that have nodes.
+func fieldsOf(t *types.Type, body []*types.Stmt) (fields []*types.Field) {
+	types.Walk(body, func(stmt *types.Stmt) {
+		if f := stmt.Field; f != nil && hasNode(t, f) {
+			fields = append(fields, f)
+		}
+	})
+	return fields
 }
 
 func hasNode(t *types.Type, f *types.Field) bool {

@@ -16,12 +16,14 @@ type Shrunk struct {
 	Payload []byte
 	Path    string // of the field that makes it fail, as far as that can be told
 	Cut     bool   // it is a message that ends early
+
+	plan plan
 }
 
 // shrinker simplifies a plan for as long as its message fails.
 type shrinker struct {
 	*builder
-	test    func([]byte) bool
+	test    func([]byte, plan) bool
 	budget  int // calls of test
 	results map[uint64]bool
 
@@ -39,17 +41,22 @@ type step struct {
 // Shrink simplifies a case for which fails is true, calling that at most budget times.
 // It works on the plan rather than the bytes, so that lengths and checksums stay right.
 func (s *Space) Shrink(c *Case, budget int, fails func([]byte) bool) Shrunk {
+	return s.shrink(c, budget, func(payload []byte, _ plan) bool { return fails(payload) })
+}
+
+// shrink is Shrink with a test that is also given each message's plan.
+func (s *Space) shrink(c *Case, budget int, fails func([]byte, plan) bool) Shrunk {
 	k := &shrinker{builder: s.newBuilder(), test: fails, budget: budget, best: c.plan, message: slices.Clone(c.Payload)}
 	k.results, k.best.tampers = map[uint64]bool{xxhash.Sum64(c.Payload): true}, slices.Clone(c.plan.tampers)
 	if k.best.damaged != nil {
-		if k.best.damaged = nil; !k.build(k.best) || !k.fails(k.payload) {
+		if k.best.damaged = nil; !k.build(k.best) || !k.fails(k.payload, k.best) {
 			return k.shrinkBytes()
 		}
 		k.message = slices.Clone(k.payload)
 	}
 	if k.best.label != "" {
 		// The least depth that overflows a stack would not overflow it every time.
-		return Shrunk{Payload: k.message, Path: k.best.label}
+		return Shrunk{Payload: k.message, Path: k.best.label, plan: k.best}
 	}
 	k.findRoutes()
 	k.shrinkTampers()
@@ -61,14 +68,15 @@ func (s *Space) Shrink(c *Case, budget int, fails func([]byte) bool) Shrunk {
 			path = err.Path
 		}
 	}
-	return Shrunk{k.message, path, slices.ContainsFunc(k.best.tampers, func(t codec.Tamper) bool { return t.Kind == codec.Cut })}
+	cut := slices.ContainsFunc(k.best.tampers, func(t codec.Tamper) bool { return t.Kind == codec.Cut })
+	return Shrunk{k.message, path, cut, k.best}
 }
 
-func (k *shrinker) fails(payload []byte) bool {
+func (k *shrinker) fails(payload []byte, p plan) bool {
 	hash := xxhash.Sum64(payload)
 	failed, known := k.results[hash]
 	if !known && k.budget > 0 {
-		failed = k.test(payload)
+		failed = k.test(payload, p)
 		k.results[hash], k.budget = failed, k.budget-1
 	}
 	return failed
@@ -89,8 +97,8 @@ func Reduce[T any](items []T, holds func([]T) bool) []T {
 }
 
 func (k *shrinker) shrinkBytes() Shrunk {
-	shrunk := Shrunk{Payload: Reduce(k.message, func(b []byte) bool { return k.budget > 0 && k.fails(b) })}
-	k.payload = shrunk.Payload
+	shrunk := Shrunk{Payload: Reduce(k.message, func(b []byte) bool { return k.budget > 0 && k.fails(b, plan{damaged: b}) })}
+	k.payload, shrunk.plan.damaged = shrunk.Payload, append([]byte{}, shrunk.Payload...)
 	if err := k.decode(); err != nil {
 		shrunk.Path, shrunk.Cut = err.Path, err.Kind == bitio.Truncated
 	}
@@ -144,17 +152,18 @@ func (k *shrinker) try(r recipe) bool {
 			return false
 		}
 	}
-	if !k.encode(tampers) || len(k.payload) > len(k.message) || !k.fails(k.payload) {
+	p := plan{recipe: r, tampers: tampers}
+	if !k.encode(tampers) || len(k.payload) > len(k.message) || !k.fails(k.payload, p) {
 		return false
 	}
-	k.best, k.message = plan{recipe: r, tampers: tampers}, slices.Clone(k.payload)
+	k.best, k.message = p, slices.Clone(k.payload)
 	return true
 }
 
 func (k *shrinker) shrinkTampers() {
 	for i := len(k.routes) - 1; i >= 0; i-- {
 		fewer := k.best
-		if fewer.tampers = slices.Delete(slices.Clone(fewer.tampers), i, i+1); k.build(fewer) && k.fails(k.payload) {
+		if fewer.tampers = slices.Delete(slices.Clone(fewer.tampers), i, i+1); k.build(fewer) && k.fails(k.payload, fewer) {
 			k.best, k.routes, k.message = fewer, slices.Delete(k.routes, i, i+1), slices.Clone(k.payload)
 		}
 	}
@@ -228,7 +237,8 @@ func (k *shrinker) culprit() string {
 		if c.Kind == codec.ChooseText || c.Type.Kind == types.Union || !other.number.Within(c.Min, c.Max) {
 			continue
 		}
-		if k.budget > 0 && k.build(plan{recipe: k.best.recipe.with(&c, other)}) && k.encoder.Breaches() <= breaches && !k.fails(k.payload) {
+		p := plan{recipe: k.best.recipe.with(&c, other)}
+		if k.budget > 0 && k.build(p) && k.encoder.Breaches() <= breaches && !k.fails(k.payload, p) {
 			return value.At(c.Node).Path()
 		}
 	}

@@ -86,6 +86,10 @@ func (t *Persistent) prepare(ctx context.Context, timeout time.Duration) error {
 	if err := t.launch(ctx); err != nil {
 		return err
 	}
+	return t.sendPrelude(ctx, timeout)
+}
+
+func (t *Persistent) sendPrelude(ctx context.Context, timeout time.Duration) error {
 	for i, message := range t.prelude {
 		result, err := t.exchange(ctx, message, timeout)
 		if err != nil {
@@ -111,18 +115,44 @@ func (t *Persistent) Run(ctx context.Context, payload []byte, timeout time.Durat
 	return result, err
 }
 
+// resetFrame is a length that no message has.
+var resetFrame = []byte{0xff, 0xff, 0xff, 0xff}
+
+// ErrNoReset says that a reader does not offer the reset.
+var ErrNoReset = errors.New("the reader does not answer the reset. With --reset, the length 0xFFFFFFFF comes with no bytes: " +
+	"the reader forgets everything, and writes the byte 0")
+
+// Forget asks the reader to forget everything, and sends the prelude again. The result is Accepted, Crashed or Hung.
+func (t *Persistent) Forget(ctx context.Context, timeout time.Duration) (Result, error) {
+	if err := t.prepare(ctx, timeout); err != nil {
+		return Result{}, err
+	}
+	result, err := t.send(ctx, resetFrame, timeout)
+	switch {
+	case errors.Is(err, errRetired) || result.Outcome == Rejected:
+		return Result{}, ErrNoReset
+	case err != nil || result.Failed():
+		return result, err
+	}
+	return result, t.sendPrelude(ctx, timeout)
+}
+
 // errRetired is the end of a process with exit code 0, which is fine once it has served a case.
 var errRetired = errors.New("the reader exited with code 0 and no answer. With --persistent it reads a u32le length and that many bytes, " +
 	"writes and flushes one byte (0 accepted, 1 rejected), and repeats")
 
 func (t *Persistent) exchange(ctx context.Context, payload []byte, timeout time.Duration) (Result, error) {
+	t.frame = append(binary.LittleEndian.AppendUint32(t.frame[:0], uint32(len(payload))), payload...)
+	return t.send(ctx, t.frame, timeout)
+}
+
+func (t *Persistent) send(ctx context.Context, frame []byte, timeout time.Duration) (Result, error) {
 	p, began, patience := t.process, time.Time{}, timeout
 	if t.answers == 0 {
 		began, patience = time.Now(), timeout+t.startup
 	}
 	t.watchdog.Reset(patience)
-	t.frame = append(binary.LittleEndian.AppendUint32(t.frame[:0], uint32(len(payload))), payload...)
-	_, _ = t.in.Write(t.frame) // a reader that has gone shows in the read
+	_, _ = t.in.Write(frame) // a reader that has gone shows in the read
 	await(t.out)
 	var answer [64]byte
 	n, _ := t.out.Read(answer[:])

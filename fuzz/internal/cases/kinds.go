@@ -1,0 +1,119 @@
+package cases
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// selectors holds the fields that say what kind of message follows: those that a switch reads, and enums that an if reads.
+type selectors map[*types.Field]bool
+
+func (s *Space) findSelectors() selectors {
+	found := selectors{}
+	for _, t := range s.Schema.Types {
+		types.Walk(t.Body, func(stmt *types.Stmt) {
+			for _, f := range s.subjects(stmt) {
+				found[f] = true
+			}
+		})
+	}
+	return found
+}
+
+// subjects returns the selectors of a statement.
+func (s *Space) subjects(stmt *types.Stmt) (fields []*types.Field) {
+	if stmt.Kind != types.SwitchStmt && stmt.Kind != types.IfStmt {
+		return nil
+	}
+	s.hints.follow(stmt.Expr, map[*types.Expr]bool{}, func(x *types.Expr) {
+		for _, f := range x.Fields {
+			shape := f.Type.Shape
+			if shape == nil || f.Let || shape.Class() != types.IntClass {
+				continue
+			}
+			if shape.Kind == types.Enum || stmt.Kind == types.SwitchStmt {
+				fields = append(fields, f)
+			}
+		}
+	})
+	return fields
+}
+
+// mostNames bounds the members in the name of a kind.
+const mostNames = 4
+
+// kindOf names a message by its union members, such as order.attack or spawn+order, after a selector that comes before them.
+// It also returns the nodes that the name stands for.
+func (s selectors) kindOf(v *codec.Value) (name string, named []codec.Node) {
+	var text strings.Builder
+	end := 0 // of the last union, or of the message after a selector
+	for i := 0; i < v.Len() && len(named) < mostNames; i++ {
+		n, word, last := v.At(i), "", v.Len()
+		switch t := n.Type(); {
+		case n.Field().Role > types.Hidden:
+		case t.Kind == types.Union && n.First().Exists():
+			word, last = n.First().Field().Name, i+n.Descendants()
+		case named != nil || !s[n.Field()]:
+		case t.Kind == types.Enum && t.Member(n.Int()) >= 0:
+			word = t.Members[t.Member(n.Int())].Name
+		default:
+			word = n.Field().Name + "=" + n.Int().String()
+		}
+		if word == "" {
+			continue
+		}
+		if named != nil && i <= end {
+			text.WriteByte('.')
+		} else if named != nil {
+			text.WriteByte('+')
+		}
+		text.WriteString(word)
+		named, end = append(named, n), last
+	}
+	return text.String(), named
+}
+
+// kind is the messages of one name.
+type kind struct {
+	id       uint64
+	recipes  []recipe
+	size     int       // slots in the last
+	answered bool      // a server has replied to one
+	openings []opening // that end in one
+}
+
+// findKinds sorts the bases by their names. A base that breaks a rule may need only what earlier messages store.
+func (s *Search) findKinds() {
+	b := s.builder
+	for _, valid := range [...]bool{true, false} {
+		for _, base := range s.bases {
+			if base.valid != valid || !base.novel || !b.record(base.recipe) {
+				continue
+			}
+			name, _ := s.selectors.kindOf(&b.value)
+			if s.named[name] != nil && !valid && !s.hasTables {
+				continue
+			}
+			if s.named[name] == nil {
+				s.named[name] = &kind{id: uint64(len(s.kinds))}
+				s.kinds = append(s.kinds, s.named[name])
+			}
+			s.named[name].recipes = append(s.named[name].recipes, base.recipe)
+			s.narrowHeader()
+		}
+	}
+}
+
+// narrowHeader keeps in the header only the places that the last recorded message has.
+func (s *Search) narrowHeader() {
+	if s.header == nil {
+		s.header = []uint64{}
+		for _, c := range s.builder.choices[:min(len(s.builder.choices), mostSlots)] {
+			s.header = append(s.header, c.Place)
+		}
+	}
+	s.header = slices.DeleteFunc(s.header, func(place uint64) bool { return s.builder.choiceAt(place) == nil })
+}

@@ -1,0 +1,198 @@
+package fuzz
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/pktool/pktool/fuzz/internal/cases"
+	"github.com/pktool/pktool/internal/terminal"
+)
+
+// The most runs that shrinking one session may take.
+const (
+	sessionShrinkRuns     = 1500
+	sessionHangShrinkRuns = 200
+)
+
+// pattern is the kinds of message that a finding was shrunk to. It tells failures apart where the reader's words do not.
+type pattern struct {
+	symptom string
+	kinds   []string
+	finding *Finding
+	count   int
+}
+
+// countsAsRepeat counts a failure towards a known finding, if that is where it most likely belongs.
+// One that only has a finding's messages among its own is still looked into, ever more rarely.
+func (r *runner) countsAsRepeat(o observation, messages []cases.Message) bool {
+	known := r.groups[o.symptom()]
+	if known == nil && r.patterns != nil {
+		known = r.matchPattern(o.symptom(), r.talk.Kinds(messages), o.atExit)
+	}
+	if known != nil {
+		r.countRepeat(known, o.kind)
+	}
+	return known != nil
+}
+
+func (r *runner) matchPattern(symptom string, kinds []string, atExit bool) *Finding {
+	for _, p := range r.patterns {
+		endsAlike := atExit || len(p.kinds) == 0 || len(kinds) > 0 && p.kinds[len(p.kinds)-1] == kinds[len(kinds)-1]
+		if p.symptom != symptom || !endsAlike || !isAmong(p.kinds, kinds) {
+			continue
+		}
+		p.count++
+		if powerOfFour := bits.OnesCount(uint(p.count)) == 1 && bits.Len(uint(p.count))%2 == 1; powerOfFour {
+			return nil
+		}
+		return p.finding
+	}
+	return nil
+}
+
+// isAmong reports whether all has each of some, in their order.
+func isAmong(some, all []string) bool {
+	for _, name := range all {
+		if len(some) > 0 && some[0] == name {
+			some = some[1:]
+		}
+	}
+	return len(some) == 0
+}
+
+// investigateSession makes a finding of a session in which the reader failed. The runner's past has that session too.
+func (r *runner) investigateSession(ctx context.Context, seen observation, s session) error {
+	all := r.past.messages()
+	if all == nil {
+		all = s.messages
+	}
+	if all == nil {
+		return fmt.Errorf("the reader fails before the first case: %s\n%s", seen.Message, strings.TrimSpace(seen.Stderr))
+	}
+	if r.final {
+		r.stop = true
+		f := r.sessionFailure(seen, all)
+		f.story = r.space.Story(r.past.sessions[len(r.past.sessions)-1])
+		f.remark = fmt.Sprintf("; it is not shrunk, and the file has the last %s", terminal.Plural(len(all), "message"))
+		_, err := r.add(f)
+		return err
+	}
+	defer r.restartProcess()
+	f, err := r.isolateSession(ctx, seen, s, all)
+	if f.kind == "" {
+		return err
+	}
+	if err == nil {
+		err = r.confirm(ctx, &f)
+	}
+	finding, addErr := r.add(f) // an interruption does not lose it
+	r.addPattern(f, finding)
+	return cmp.Or(err, addErr)
+}
+
+func (r *runner) addPattern(f failure, finding *Finding) {
+	p := &pattern{symptom: f.symptom(), kinds: f.kinds, finding: finding, count: 1}
+	if f.flaky {
+		p.kinds = nil
+	}
+	same := func(old *pattern) bool { return old.symptom == p.symptom && slices.Equal(old.kinds, p.kinds) }
+	if !slices.ContainsFunc(r.patterns, same) {
+		r.patterns = append(r.patterns, p)
+	}
+}
+
+func (r *runner) sessionFailure(o observation, messages []cases.Message) failure {
+	f := failure{observation: o, session: messages, kinds: r.talk.Kinds(messages)}
+	for _, m := range messages {
+		f.messages = append(f.messages, m.Payload)
+	}
+	return f
+}
+
+// isolateSession finds messages that make a failure happen again in a new process, and shrinks them: the session's
+// accepted ones, or all of it, or all that the process has had. The failure's kind is empty if it is no finding.
+func (r *runner) isolateSession(ctx context.Context, seen observation, s session, all []cases.Message) (failure, error) {
+	tried := 0
+	for _, messages := range [][]cases.Message{s.taken, s.messages, all} {
+		if len(messages) == tried {
+			continue
+		}
+		tried = len(messages)
+		again, err := r.play(ctx, messages, true, r.Timeout)
+		if err != nil {
+			return failure{}, err
+		}
+		if again.resembles(seen) {
+			return r.shrinkSession(ctx, again, messages[:again.sent])
+		}
+	}
+	switch {
+	case seen.kind == Hang && r.patience() < r.Timeout: // it was only screened
+	case seen.kind == Hang:
+		r.slow++
+	case !seen.Failed():
+		r.unsettled++
+	default:
+		f := r.sessionFailure(seen, all)
+		f.flaky, f.story = true, r.space.Story(s.messages)
+		return f, nil
+	}
+	return failure{}, nil
+}
+
+// shrinkSession simplifies messages that fail in a new process. It first tries to do so with resets alone, which is faster.
+func (r *runner) shrinkSession(ctx context.Context, o observation, messages []cases.Message) (failure, error) {
+	if o.kind == Hang {
+		r.hangs++
+	}
+	needsProcess := o.atExit && r.Reset && !o.atReset || slices.ContainsFunc(messages, func(m cases.Message) bool { return m.Fresh })
+	tries := []bool{true}
+	if r.keepsProcess() && !needsProcess {
+		tries = []bool{false, true}
+	}
+	var err error
+	for _, anew := range tries {
+		var shrunk cases.ShrunkSession
+		var again observation
+		shrunk, err = r.shrinkWith(ctx, o, messages, anew)
+		if err == nil {
+			again, err = r.play(ctx, shrunk.Messages, true, r.Timeout)
+		}
+		if err != nil {
+			break
+		}
+		if again.resembles(o) {
+			f := r.sessionFailure(again, shrunk.Messages)
+			f.shrunk, f.story = shrunk.Shrunk, shrunk.Story
+			return f, nil
+		}
+	}
+	f := r.sessionFailure(o, messages)
+	f.story = r.space.Story(messages)
+	return f, err
+}
+
+func (r *runner) shrinkWith(ctx context.Context, o observation, messages []cases.Message, anew bool) (cases.ShrunkSession, error) {
+	runs, sent := sessionShrinkRuns, 0
+	if o.kind == Hang {
+		runs = sessionHangShrinkRuns
+	}
+	var err error
+	shrunk := r.space.ShrinkSession(messages, runs, func(fewer []cases.Message) int {
+		sent += len(fewer)
+		if err != nil || sent > reduceMessages {
+			return 0
+		}
+		var again observation
+		again, err = r.play(ctx, fewer, anew, r.patience())
+		if err != nil || !again.resembles(o) || again.trace.line != "" && again.symptom() != o.symptom() {
+			return 0
+		}
+		return again.sent
+	})
+	return shrunk, err
+}
