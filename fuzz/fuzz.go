@@ -55,7 +55,6 @@ type Options struct {
 	MaxMemory  int64          // bytes that a reader may use, if it is not 0
 	To         *relay.Address // a live server, which is reached over the schema's transport
 	Start      string         // a shell command that runs that server
-	Recorded   *Client        // how to connect to it, if not with the transport's defaults
 	UDP        *relay.Address
 	Probe      []byte // a message that the server always replies to
 	Rate       int    // messages a second to a server that gives no replies
@@ -69,6 +68,8 @@ type Options struct {
 	Reproduce func(file string) string
 	// Note, if it is set, is told what a user should know and the report does not hold.
 	Note func(string)
+
+	recorded recordedClient // by ReadCapture, for To
 }
 
 // Run fuzzes a reader. If ctx ends the run, it returns the report so far with ctx's error. Any other error means that

@@ -33,10 +33,11 @@ type runner struct {
 	acceptance *cases.Acceptance
 	talk       *cases.Conversation // for sessions that are run again
 	target     target.Target
-	reader     string  // names the kind of target
-	final      bool    // the reader cannot be started again, so its first failure ends the run, and is not shrunk
-	history    history // empty if the reader starts anew for each case
-	hears      bool    // the target gives a server's replies
+	client     *liveClient // of a server
+	reader     string      // names the kind of target
+	final      bool        // the reader cannot be started again, so its first failure ends the run, and is not shrunk
+	history    history     // empty if the reader starts anew for each case
+	hears      bool        // the target gives a server's replies
 	past       past
 	exit       exitHabits
 	samples    []sample

@@ -36,6 +36,7 @@ type record struct {
 	Story    string            `json:"story,omitempty"`
 	step
 	setting
+	handshake
 }
 
 // step is what a message of a session has beside its bytes.
@@ -60,6 +61,7 @@ func (r *runner) save(f *Finding) error {
 			m := &f.session[i]
 			line.step = step{m.Fresh, m.Echo, m.Links, r.talk.SavePlan(m)}
 		}
+		r.client.describe(&line, message, i == len(f.messages)-1)
 		if i == len(f.messages)-1 {
 			line.Session, line.Story, line.AtReset = f.session != nil, f.Story, f.atReset
 			line.Kind, line.Path, line.Message = f.Kind, f.Path, f.Message
@@ -123,6 +125,7 @@ type saved struct {
 	file     string
 	messages [][]byte
 	session  []cases.Message // the same messages
+	channels []int           // of those, or -1
 	last     record
 }
 
@@ -130,8 +133,8 @@ func (s *saved) needsReset() bool {
 	return s.last.AtReset || slices.ContainsFunc(s.session, func(m cases.Message) bool { return m.Fresh })
 }
 
-// loadSaved reads the findings to rerun. Those of the other sender are left out.
-func (r *runner) loadSaved() (all []saved, err error) {
+// savedFiles lists the findings to rerun.
+func (r *runner) savedFiles() ([]string, error) {
 	files := r.Rerun
 	if files == nil && r.Out != "" {
 		entries, err := os.ReadDir(r.Out)
@@ -143,6 +146,15 @@ func (r *runner) loadSaved() (all []saved, err error) {
 				files = append(files, filepath.Join(r.Out, entry.Name()))
 			}
 		}
+	}
+	return files, nil
+}
+
+// loadSaved reads the findings to rerun. Those of the other sender are left out.
+func (r *runner) loadSaved() (all []saved, err error) {
+	files, err := r.savedFiles()
+	if err != nil {
+		return nil, err
 	}
 	for _, file := range files {
 		s, err := readSaved(file)
@@ -174,6 +186,7 @@ func readSaved(file string) (s saved, err error) {
 	err = source.Each(func(m *decode.Message) error {
 		if m.Record.HasPayload {
 			s.messages, s.last.From = append(s.messages, slices.Clone(m.Payload)), m.From.String()
+			s.channels = append(s.channels, m.Channel)
 		}
 		return nil
 	})

@@ -27,7 +27,7 @@ func PickSeeds(p *decode.Pipeline, from types.Sender) (seeds [][]byte, err error
 }
 
 // ReadCapture adds to Seeds what [PickSeeds] returns and, if the options are for sessions, adds the sender's messages
-// on each of the first connections to Sessions.
+// on each of the first connections to Sessions. A run against To then connects as that client did, and uses its channels.
 func (o *Options) ReadCapture(p *decode.Pipeline) error {
 	seeds := seedPicker{shapes: map[uint64]int{}, seen: make([]int, len(p.Options().Schema.Fields))}
 	sessions := sessionPicker{indexes: map[int]int{}}
@@ -37,6 +37,7 @@ func (o *Options) ReadCapture(p *decode.Pipeline) error {
 			return nil
 		}
 		seeds.add(r)
+		o.recorded.add(r)
 		if wantsSessions {
 			sessions.add(r)
 		}

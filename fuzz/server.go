@@ -20,7 +20,7 @@ func (r *runner) fuzzServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options, err := r.serverOptions(r.UDP)
+	options, err := r.serverOptions(r.UDP, r.newLiveClient())
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,11 @@ import (
 
 // fuzzLive fuzzes the server at r.To, over the schema's transport.
 func (r *runner) fuzzLive(ctx context.Context) error {
-	options, err := r.serverOptions(r.To)
+	if err := r.recallClient(); err != nil {
+		return err
+	}
+	r.client = r.newLiveClient()
+	options, err := r.serverOptions(r.To, r.client)
 	if err != nil {
 		return err
 	}
@@ -36,19 +40,27 @@ func (r *runner) fuzzLive(ctx context.Context) error {
 			"--probe names a message that it always replies to")
 	}
 	defer r.noteTally(&server.Tally)
-	return r.fuzzTarget(ctx)
+	err = r.fuzzTarget(ctx)
+	if err != nil || !r.final || r.stop || r.report.Cases == 0 {
+		return err
+	}
+	result, err := server.Linger(ctx)
+	if err != nil || !result.Failed() {
+		return err
+	}
+	return r.investigateSession(ctx, failureOf(result), session{})
 }
 
 const liveReaderName = "--to"
 
-func (r *runner) serverOptions(address *relay.Address) (target.ServerOptions, error) {
+func (r *runner) serverOptions(address *relay.Address, client *liveClient) (target.ServerOptions, error) {
 	peers, err := transport.NewPeers(r.Schema.Schema, r.Schema.Codec, r.Limits)
 	valid := r.space.Samples(16)
 	if len(valid) == 0 {
 		valid = [][]byte{{}}
 	}
 	return target.ServerOptions{
-		Address: address.AddrPort(), Peers: peers, Client: r.newLiveClient(), Timeout: r.Timeout, Rate: r.Rate, Probe: r.Probe, Valid: valid,
+		Address: address.AddrPort(), Peers: peers, Client: client, Timeout: r.Timeout, Rate: r.Rate, Probe: r.Probe, Valid: valid,
 	}, err
 }
 
@@ -71,6 +83,9 @@ func (r *runner) noteTally(t *target.Tally) {
 	if t.Unread > 0 {
 		r.notef("warning: the transport could not read what the server sent, %s; the first: %s",
 			terminal.Plural(t.Unread, "time"), t.WhyUnread)
+	}
+	if t.Dropped > 0 {
+		r.notef("the server rejected %s by ending the connection", terminal.Plural(t.Dropped, "message"))
 	}
 	if t.Refusals > 0 {
 		r.notef("the server refused new connections %s, and was started anew", terminal.Plural(t.Refusals, "time"))

@@ -30,9 +30,11 @@ func TestFuzzServerScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/fuzzserver", RequireExplicitExec: true, RequireUniqueNames: true, UpdateScripts: *update,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":     cmdExits,
-			"listening": func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(awaitLog(ts.MkAbs(args[0]), "listening")) },
-			"free":      func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(awaitFree(args[0])) },
+			"exits": cmdExits,
+			"listening": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Check(awaitLog(ts.MkAbs(args[0]), "listening"))
+			},
+			"free": func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(awaitFree(args[0])) },
 		},
 		Setup: func(env *testscript.Env) error {
 			for _, name := range []string{"A", "B", "C"} {

@@ -163,7 +163,8 @@ func (s *gameServer) receive(name string, packet []byte, write func([]byte)) boo
 		welcome = welcome && (c.handle(request) || !s.kick) && (s.opening == "" || request.Arguments == s.opening)
 	}
 	c.inbox = nil
-	if !welcome {
+	stray := !c.spoke && !c.peer.Status().Connected // such as the ack of a goodbye
+	if !welcome || stray {
 		s.leave(name)
 	}
 	return welcome
@@ -189,12 +190,12 @@ func (s *gameServer) has(fault string) bool {
 // gameClient is the server's side of a connection.
 type gameClient struct {
 	*gameServer
-	peer               transport.Peer
-	socket             func([]byte)
-	token              [4]byte
-	greeted, marked    bool
-	inbox              []transport.Message
-	spawned, despawned map[byte]bool
+	peer                   transport.Peer
+	socket                 func([]byte)
+	token                  [4]byte
+	spoke, greeted, marked bool
+	inbox                  []transport.Message
+	spawned, despawned     map[byte]bool
 }
 
 func (s *gameServer) newClient(socket func([]byte)) *gameClient {
@@ -221,6 +222,7 @@ func (*gameClient) Restart()          {}
 
 func (c *gameClient) write(packets [][]byte) {
 	for _, packet := range packets {
+		c.spoke = true
 		c.socket(packet)
 	}
 }

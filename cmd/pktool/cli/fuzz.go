@@ -43,7 +43,7 @@ func fuzzCommand(a *app) *cobra.Command {
 		Short: "Test a packet reader with messages made from the schema",
 		Long: `Send a reader valid and broken messages, with lengths and checksums repaired so that each reaches its field.
 Report crashes, hangs, and messages that it accepts although the schema forbids them. The reader is a command
-(--exec), a live server (--udp), a native Go fuzz target (--go), or else pktool's own. FILEs are real messages to start from.
+(--exec), a live server (--to), a native Go fuzz target (--go), or else pktool's own. FILEs are real messages to start from.
 
 --exec runs CMD for each case, with the message on standard input or in the file @@. Exit code 0 accepts it,
 65 rejects it, and any other is a crash. With --persistent, CMD reads a u32le length and the message, writes
@@ -55,7 +55,7 @@ finding to the few that it needs. With --reset, the length 0xFFFFFFFF asks CMD t
   pktool fuzz -s game.pks --exec './reader @@' --cases 2000
   pktool fuzz -s game.pks --exec ./harness --persistent --time 5m --seed 7 match.pcapng
   pktool fuzz -s game.pks --exec ./harness --persistent --session 32 --cases 100000
-  pktool fuzz -s game.pks --udp 127.0.0.1:7777
+  pktool fuzz -s game.pks --to 127.0.0.1:7777 --start ./server match.pcapng
   pktool fuzz -s game.pks --go ./protocol --time 1m`,
 	}
 	f := &fuzzFlags{seed: 1, fuzzing: fuzz.Options{Cases: 10_000, MaxSize: fuzz.DefaultMaxSize, RejectCode: fuzz.DefaultRejectCode, Rate: fuzz.DefaultRate}}

@@ -75,7 +75,7 @@ func (f *fuzzFlags) prepareServer() error {
 	if err != nil {
 		return err
 	}
-	o.To, o.Recorded = &address, &fuzz.Client{}
+	o.To = &address
 	protocol := &o.Schema.Protocol
 	if transport.IsPlain(protocol.Transport) && o.MaxSize > fuzz.DefaultMaxSize {
 		return usagef("a UDP datagram holds at most %s bytes: lower --max-size", terminal.Count(fuzz.DefaultMaxSize))

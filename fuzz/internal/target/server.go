@@ -19,7 +19,7 @@ type ServerOptions struct {
 	Peers   *transport.Peers
 	Client  Client
 	Start   string        // a shell command that runs the server; "" if it runs already
-	Timeout time.Duration // for a new connection
+	Timeout time.Duration // for what no caller gives one for, such as the first connection
 	Rate    int           // messages a second, while nothing shows that the server has dealt with one
 
 	Probe   []byte   // a message that the server always replies to
@@ -71,6 +71,7 @@ type Tally struct {
 	WhyUnsent   error // of the first
 	Unread      int   // replies that the transport could not deliver
 	WhyUnread   string
+	Dropped     int  // connections that the server ended after a message
 	Refusals    int  // restarts of a server that refused new connections
 	ProbeLapsed bool // see [ServerOptions.Lenient]
 }
@@ -100,14 +101,14 @@ func NewServer(options ServerOptions) (*Server, error) {
 }
 
 // Greeting implements [Greeter].
-func (s *Server) Greeting(ctx context.Context, _ time.Duration) (Result, error) {
-	err := s.connect(ctx)
+func (s *Server) Greeting(ctx context.Context, timeout time.Duration) (Result, error) {
+	err := s.connect(ctx, timeout)
 	return s.conclude(ctx, Result{Outcome: Survived, Replies: s.cases.take()}, err)
 }
 
 // Run implements [Target]. A server that ends the connection and takes a new one has rejected the message.
 func (s *Server) Run(ctx context.Context, payload []byte, timeout time.Duration) (Result, error) {
-	err := s.connect(ctx)
+	err := s.connect(ctx, timeout)
 	if err == nil {
 		err = s.exchange(ctx, payload, timeout)
 	}
@@ -118,10 +119,11 @@ func (s *Server) Run(ctx context.Context, payload []byte, timeout time.Duration)
 	result.Replies = s.cases.take()
 	if errors.Is(err, errDropped) {
 		result.Outcome = Rejected
+		s.Dropped++
 	}
 	if result.Outcome == Rejected || broken && err == nil {
 		result.Closed = true
-		err = s.reconnect(ctx)
+		err = s.reconnect(ctx, timeout)
 	}
 	return s.conclude(ctx, result, err)
 }
@@ -224,14 +226,14 @@ func (s *Server) Finish(ctx context.Context, timeout time.Duration) (Result, err
 	}
 	result := Result{Outcome: Survived, Replies: s.cases.take()}
 	if err == nil {
-		err = s.reconnect(ctx)
+		err = s.reconnect(ctx, timeout)
 	}
 	return s.conclude(ctx, result, err)
 }
 
 // Linger looks once more whether the server has died of the last messages.
 func (s *Server) Linger(ctx context.Context) (Result, error) {
-	err := s.connect(ctx)
+	err := s.connect(ctx, s.Timeout)
 	if err == nil {
 		err = s.linger(ctx)
 	}

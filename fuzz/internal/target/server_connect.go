@@ -15,7 +15,7 @@ const retryPause = 5 * time.Millisecond
 
 // Open makes the first connection, and starts the server for that if it should. No failure here is a finding.
 func (s *Server) Open(ctx context.Context) error {
-	err := s.connect(ctx)
+	err := s.connect(ctx, s.Timeout)
 	_, stalled := errors.AsType[stall](err)
 	switch {
 	case errors.Is(err, errGone) && s.process == nil:
@@ -43,11 +43,10 @@ func (s *Server) place() string {
 }
 
 // connect makes the connection for the cases, unless there is one. A server may refuse it for a while, until a slot is free.
-func (s *Server) connect(ctx context.Context) error {
+func (s *Server) connect(ctx context.Context, patience time.Duration) error {
 	if s.cases != nil {
 		return nil
 	}
-	patience := s.Timeout
 	if s.Start != "" && s.process == nil {
 		patience = s.startLimit()
 		if err := s.launch(ctx); err != nil {
@@ -76,7 +75,7 @@ func (s *Server) refused(ctx context.Context, why error) error {
 	}
 	s.Refusals++
 	s.Restart()
-	return s.connect(ctx)
+	return s.connect(ctx, s.Timeout)
 }
 
 // greet connects, and waits until the server has dealt with that.
@@ -166,9 +165,9 @@ func (s *Server) dialSocket(ctx context.Context, patience time.Duration) (net.Co
 	return nil, err
 }
 
-func (s *Server) reconnect(ctx context.Context) error {
+func (s *Server) reconnect(ctx context.Context, patience time.Duration) error {
 	s.hangUp(&s.cases)
-	return s.connect(ctx)
+	return s.connect(ctx, patience)
 }
 
 func (s *Server) hangUp(slot **link) {
@@ -185,6 +184,9 @@ func (s *Server) endStream(ctx context.Context, timeout time.Duration) error {
 	socket, isStream := l.socket.(*net.TCPConn)
 	if !isStream || s.closes != nil && !*s.closes {
 		return nil
+	}
+	if s.closes == nil {
+		timeout = s.Timeout
 	}
 	l.fail(socket.CloseWrite())
 	_, err := s.await(ctx, l, timeout, never)

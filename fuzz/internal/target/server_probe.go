@@ -82,7 +82,7 @@ func (s *Server) checkProbe(ctx context.Context) error {
 func (s *Server) tryEach(ctx context.Context, patience time.Duration) error {
 	for i := 0; i < len(s.Valid); i++ {
 		s.probe.payload, s.probe.echoed = s.Valid[i], nil
-		err := s.connect(ctx)
+		err := s.connect(ctx, s.Timeout)
 		for _, limit := range []time.Duration{patience, s.Timeout} {
 			if err == nil {
 				s.probe.active, err = s.try(ctx, limit)
@@ -111,7 +111,7 @@ func (s *Server) tryEach(ctx context.Context, patience time.Duration) error {
 		}
 	}
 	s.probe.payload, s.probe.echoed = s.Valid[0], nil
-	return s.connect(ctx)
+	return s.connect(ctx, s.Timeout)
 }
 
 // ask returns nil once the server has replied to the probe.
@@ -199,7 +199,7 @@ func (s *Server) linger(ctx context.Context) error {
 	}
 	switch {
 	case errors.Is(err, errDropped):
-		return s.reconnect(ctx)
+		return s.reconnect(ctx, s.Timeout)
 	case err != nil:
 		return err
 	case s.pings:
