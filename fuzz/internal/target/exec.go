@@ -10,6 +10,8 @@ import (
 
 // Exec runs a shell command for each message, which is on its standard input or in the file whose name replaces @@.
 type Exec struct {
+	MaxMemory MemoryLimit
+
 	command    string
 	rejectCode int
 	folder     string
@@ -43,13 +45,16 @@ func (e *Exec) Run(ctx context.Context, payload []byte, timeout time.Duration) (
 		defer stdin.Close()
 		cmd.Stdin = stdin
 	}
-	p, err := start(cmd, nil)
+	p, err := e.MaxMemory.start(cmd, nil)
 	if err != nil {
 		return Result{}, err
 	}
 	defer p.stop()
 	if !p.wait(ctx.Done(), timeout) {
 		return hung(p, timeout), ctx.Err()
+	}
+	if fault := p.memoryFault(); fault != "" { // whatever the exit code is
+		return Result{Outcome: Crashed, Message: fault, Stderr: p.stop()}, nil
 	}
 	switch cmd.ProcessState.ExitCode() {
 	case 0:

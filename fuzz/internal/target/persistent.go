@@ -22,6 +22,8 @@ const endMark = 0xfe
 
 // Persistent gives one process many messages: a u32le length and the bytes in, and 0 to accept or 1 to reject out.
 type Persistent struct {
+	MaxMemory MemoryLimit
+
 	command string
 	prelude [][]byte
 
@@ -54,7 +56,7 @@ func (t *Persistent) launch(ctx context.Context) error {
 	}
 	cmd := shell(t.command)
 	cmd.Stdin, cmd.Stdout = stdin, stdout
-	p, err := start(cmd, nil)
+	p, err := t.MaxMemory.start(cmd, nil)
 	if err != nil {
 		return errors.Join(err, in.Close(), out.Close(), stdout.Close())
 	}
@@ -129,6 +131,9 @@ func (t *Persistent) exchange(ctx context.Context, payload []byte, timeout time.
 	if n > 0 && answer[n-1] == endMark && p.hasExited() {
 		n-- // a later read gives the end of the pipe
 	}
+	if n == 1 && p.checkMemory() {
+		n = 0 // it has been killed, and this message is to blame
+	}
 	if n == 0 {
 		<-p.exited
 	}
@@ -152,7 +157,7 @@ func (t *Persistent) exchange(ctx context.Context, payload []byte, timeout time.
 			t.startup = 0
 		}
 		return hung(p, timeout), nil
-	case p.cmd.ProcessState.Success():
+	case p.cmd.ProcessState.Success() && p.memoryFault() == "":
 		return Result{}, fmt.Errorf("%w\n%s", errRetired, strings.TrimSpace(p.stop()))
 	}
 	if err := p.failedToStart(t.command); err != nil && !t.answered {

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,11 +19,19 @@ type process struct {
 	read   chan struct{} // closed at the end of output
 	log    excerpt
 	once   sync.Once
+
+	limit   MemoryLimit
+	outgrew atomic.Bool // it was killed for its resident memory
 }
 
 // start runs a command, and keeps an excerpt of its standard error. A transcript, if there is one, gets both of
 // its streams instead, in the order in which they were written.
 func start(cmd *exec.Cmd, transcript io.Writer) (*process, error) {
+	return MemoryLimit{}.start(cmd, transcript)
+}
+
+// start runs a command that dies when it goes past the limit.
+func (m MemoryLimit) start(cmd *exec.Cmd, transcript io.Writer) (*process, error) {
 	output, input, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -36,11 +45,13 @@ func start(cmd *exec.Cmd, transcript io.Writer) (*process, error) {
 		cmd.Env = append(cmd.Environ(), "UBSAN_OPTIONS=halt_on_error=1")
 	}
 	isolate(cmd)
-	if err := cmd.Start(); err != nil {
+	p := &process{cmd: cmd, exited: make(chan struct{}), output: output, read: make(chan struct{}), limit: m}
+	started := make(chan error)
+	go p.run(started)
+	if err := <-started; err != nil {
 		output.Close()
 		return nil, fmt.Errorf("cannot start the reader: %w", err)
 	}
-	p := &process{cmd: cmd, exited: make(chan struct{}), output: output, read: make(chan struct{})}
 	if transcript == nil {
 		transcript = &p.log
 	}
@@ -48,11 +59,27 @@ func start(cmd *exec.Cmd, transcript io.Writer) (*process, error) {
 		_, _ = io.Copy(transcript, output) // it ends with the pipe, however that ends
 		close(p.read)
 	}()
-	go func() {
-		_ = cmd.Wait() // the state says how it ended
-		close(p.exited)
-	}()
+	if m.bytes > 0 {
+		go p.watchMemory()
+	}
 	return p, nil
+}
+
+// run starts the command and waits for it. One goroutine does both, since the command dies with the thread that started it.
+func (p *process) run(started chan<- error) {
+	var err error
+	if p.limit.bytes > 0 {
+		p.limit.tellSanitizer(p.cmd)
+		err = limitThread(p.limit.bytes)
+	}
+	if err == nil {
+		err = p.cmd.Start()
+	}
+	started <- err
+	if err == nil {
+		_ = p.cmd.Wait() // the state says how it ended
+		close(p.exited)
+	}
 }
 
 // wait reports whether the process ends within some time, and before done is closed.
@@ -89,11 +116,17 @@ func (p *process) stop() string {
 		p.output.Close()
 		<-p.read
 	})
+	if p.limit.bytes > 0 {
+		return shellObituary.ReplaceAllString(p.log.String(), "") // it would pass for the reader's last words
+	}
 	return p.log.String()
 }
 
 // ending words how the process ended.
 func (p *process) ending() string {
+	if fault := p.memoryFault(); fault != "" {
+		return fault
+	}
 	if signal := signalOf(p.cmd.ProcessState); signal != "" {
 		return "killed by signal: " + signal
 	}
@@ -113,11 +146,13 @@ type excerpt struct {
 	mutex      sync.Mutex
 	head, tail []byte
 	dropped    bool
+	total      atomic.Int64 // bytes ever written
 }
 
 const excerptHalf = 8 << 10
 
 func (e *excerpt) Write(text []byte) (int, error) {
+	e.total.Add(int64(len(text)))
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	room := min(excerptHalf-len(e.head), len(text))
