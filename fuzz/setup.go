@@ -10,6 +10,7 @@ import (
 func (o *Options) caseConfig(root *types.Type) cases.Config {
 	config := cases.Config{
 		Schema: o.Schema, Root: root, From: o.From, Channel: -1, MaxSize: o.MaxSize, Limits: o.Limits, Seeds: o.Seeds, Prelude: o.Prelude,
+		Dictionary: o.Dictionary, Only: o.Only,
 	}
 	if o.Channel != nil {
 		config.Channel = *o.Channel
@@ -18,12 +19,29 @@ func (o *Options) caseConfig(root *types.Type) cases.Config {
 }
 
 // openCommand makes r.Exec the target.
-func (r *runner) openCommand() (err error) {
+func (r *runner) openCommand() error {
+	limit, err := r.memoryLimit(r.Exec)
+	if err != nil {
+		return err
+	}
 	if r.Persistent {
-		r.target, r.reader = target.NewPersistent(r.Exec, r.Prelude), persistentReaderName
+		persistent := target.NewPersistent(r.Exec, r.Prelude)
+		persistent.MaxMemory = limit
+		r.target, r.reader = persistent, persistentReaderName
 		return nil
 	}
-	r.reader = execReaderName
-	r.target, err = target.NewExec(r.Exec, r.RejectCode)
+	exec, err := target.NewExec(r.Exec, r.RejectCode)
+	exec.MaxMemory = limit
+	r.target, r.reader = exec, execReaderName
 	return err
+}
+
+// memoryLimit returns r.MaxMemory as the limit of a command.
+func (r *runner) memoryLimit(command string) (target.MemoryLimit, error) {
+	limit, err := target.NewMemoryLimit(r.MaxMemory, command)
+	if err == nil && limit.EachOnly {
+		r.notef("the command replaces ASAN_OPTIONS, so --max-memory limits each allocation but not their sum: " +
+			"start its value with $ASAN_OPTIONS:")
+	}
+	return limit, err
 }

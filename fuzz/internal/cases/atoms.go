@@ -21,8 +21,10 @@ type atom struct {
 	layerItem     bool
 }
 
-// atoms appends those of the last message.
-func (b *builder) atoms(atoms []atom) []atom { return b.atomsOf(b.encoder.Trace(), b.Root, atoms) }
+// atoms appends those of the last message that the run may change.
+func (b *builder) atoms(atoms []atom) []atom {
+	return append(atoms, b.openAtoms(b.atomsOf(b.encoder.Trace(), b.Root, nil))...)
+}
 
 // atomsOf appends those of a trace of some type.
 // Of a layer's items it takes only the first, since they would outnumber the rest.

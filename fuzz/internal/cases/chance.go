@@ -63,11 +63,17 @@ func (k *cook) gamble(c *choice, overruled bool) bool {
 }
 
 func randomNumber(d *dice, s scope, hint *hint, last types.Int, rough bool) (n types.Int) {
+	var words []uint64
+	if hint.dictionary != nil {
+		words = hint.dictionary.bitsFor(s)
+	}
 	switch roll := d.below(16); {
 	case s.span() == 1:
 		return s.wrap(d.next())
 	case len(hint.numbers) > 0 && d.oneIn(2):
 		n = plus(pick(d, hint.numbers), number(d.below(5)/2-d.below(2)))
+	case len(words) > 0 && d.oneIn(5):
+		n = s.fromBits(pick(d, words))
 	case roll < 2:
 		n = s.min
 	case roll < 5:
@@ -137,16 +143,23 @@ var (
 )
 
 func randomText(d *dice, c *choice, hint *hint, rough bool) answer {
+	if hint.dictionary != nil && len(hint.dictionary.words) > 0 && d.oneIn(2) {
+		if a, suits := hint.dictionary.randomWord(d, c, rough); suits {
+			return a
+		}
+	}
 	from := letters
 	switch {
 	case len(hint.words) > 0 && d.oneIn(2):
 		return answer{text: pick(d, hint.words), whole: true}
 	case rough && d.oneIn(4):
 		return answer{text: pick(d, pick(d, [][][]byte{worstTexts, oddTexts, loneSurrogates}))}
-	case c.Type.Kind != types.String && c.Type.Kind != types.CString || rough && d.oneIn(8):
+	case !isString(c.Type) || rough && d.oneIn(8):
 		from = noise
 	case d.oneIn(4):
 		return answer{text: pick(d, validTexts)}
+	case d.oneIn(8):
+		return answer{text: endingIn(marks[d.below(len(marks))])}
 	}
 	return answer{text: from[:1+d.below(len(from))]}
 }

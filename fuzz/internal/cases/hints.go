@@ -21,6 +21,8 @@ type hint struct {
 	sizes   bool // a length depends on it
 	key     bool // it tells the items of a list apart
 	last    bool // it marks the last item of a list
+
+	dictionary *dictionary // the same for every field
 }
 
 // hints is what a schema says about the values that are worth trying.
@@ -29,6 +31,7 @@ type hints struct {
 	lightest []int                       // by type ID: the union's member that takes the fewest bits, with which recursion ends
 	ends     map[*types.Type][]types.Int // of the branches of an integer struct that stands alone
 
+	dictionary   *dictionary
 	needsChannel bool // $channel is read without a default
 
 	calls   map[*types.Type][]*types.Type // the calls of a type with parameters
@@ -62,6 +65,13 @@ func findHints(schema *schema.Schema, root *types.Type) *hints {
 	}
 	h.pairKeys()
 	return h
+}
+
+func (h *hints) setDictionary(d *dictionary) {
+	h.dictionary = d
+	for i := range h.fields {
+		h.fields[i].dictionary = d
+	}
 }
 
 func (h *hints) findEnds(c *codec.Codec, root *types.Type) {

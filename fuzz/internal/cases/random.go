@@ -21,6 +21,7 @@ type random struct {
 }
 
 func (s *Space) newRandom(seed uint64) *random {
+	s = s.narrowed()
 	r := &random{builder: s.newBuilder(), dice: dice(mix(seed, 0))}
 	for _, b := range s.bases {
 		if b.novel {
@@ -28,6 +29,16 @@ func (s *Space) newRandom(seed uint64) *random {
 		}
 	}
 	return r
+}
+
+// randomCases yields random cases without end.
+func (s *Space) randomCases(seed uint64) iter.Seq[*Case] {
+	return func(yield func(*Case) bool) {
+		r := s.newRandom(seed)
+		for more := true; more; {
+			more = yield(r.next())
+		}
+	}
 }
 
 func (r *random) next() *Case {
@@ -41,7 +52,7 @@ func (r *random) next() *Case {
 			built = r.build(c.plan)
 		case r.left < 0:
 			built = r.newValue(&c.plan)
-		case r.dice.oneIn(8):
+		case r.focus == nil && r.dice.oneIn(8):
 			built = r.damage(&c.plan)
 		default:
 			built = r.tamper(&c.plan)
@@ -65,12 +76,12 @@ func (r *random) start(rough bool) recipe {
 		start.style = fullStyle
 	}
 	start.chance = chance{seed: d.next(), odds: pick(d, []int{4, 10, 16, 16}), rough: rough}
-	return start
+	return r.confine(start)
 }
 
 func (r *random) newValue(p *plan) bool {
 	p.recipe, r.parts = r.start(r.dice.oneIn(2)), r.parts[:0]
-	if !r.build(*p) {
+	if !r.build(*p) || !r.focus.admits(&r.value) {
 		return false
 	}
 	// A value that breaks a rule already tells little about another change.

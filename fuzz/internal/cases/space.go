@@ -2,7 +2,7 @@
 //
 // A case is a plan: a recipe answers the generator's choices, tampers change the bits as they are encoded, and the
 // encoder repairs the lengths and checksums around them. A survey first finds bases, which are small recipes that
-// between them reach every field. The sweep then changes one thing at a time in those, and random cases many.
+// between them reach every field. The sweep then changes one or two things at a time in those, and random cases many.
 //
 // Nothing here depends on the clock, the machine or the order of a map, so a seed always gives the same cases.
 package cases
@@ -31,6 +31,9 @@ type Config struct {
 	Limits  codec.Limits
 	Seeds   [][]byte // real messages to start from
 	Prelude [][]byte // the messages that a reader has had before each case
+
+	Dictionary [][]byte // words to put into fields
+	Only       []string // the paths of the fields to test; with none, all
 }
 
 // Space is the cases of a schema. It is not safe for concurrent use.
@@ -43,6 +46,10 @@ type Space struct {
 	bases     []base
 	loops     []loop
 	models    []recipe // the seeds that decode
+
+	part        *Space                // with Only, the messages that have those fields
+	askedFields map[*types.Field]bool // and the fields at those paths or inside them
+	focus       *focus                // of a space that is such a part
 }
 
 // Case is a test message. It is valid until the next one is asked for.
@@ -57,6 +64,7 @@ type Case struct {
 // New surveys a schema.
 func New(config Config) (*Space, error) {
 	s := &Space{Config: config, hints: findHints(config.Schema, config.Root)}
+	s.hints.setDictionary(newDictionary(config.Dictionary))
 	s.Seeds = slices.DeleteFunc(slices.Clone(s.Seeds), func(seed []byte) bool { return len(seed) > s.MaxSize })
 	s.known = codec.Context{From: s.From, Channel: s.Channel, Tables: &codec.Tables{}}
 	if err := s.readPrelude(); err != nil {
@@ -64,10 +72,15 @@ func New(config Config) (*Space, error) {
 	}
 	s.known.DryRun = true
 	s.assume()
-	if err := s.survey(); err != nil {
+	if err := s.survey(nil); err != nil {
 		return nil, err
 	}
 	s.imitateSeeds()
+	if len(s.Only) > 0 {
+		if err := s.narrow(); err != nil {
+			return nil, err
+		}
+	}
 	return s, nil
 }
 
@@ -119,25 +132,39 @@ func (s *Space) imitateSeeds() {
 // every seed. Random cases then take turns with the rest of it.
 func (s *Space) Cases(seed uint64) iter.Seq[*Case] {
 	return func(yield func(*Case) bool) {
-		sent := map[uint64]bool{}
+		s, sent := s.narrowed(), map[uint64]bool{}
 		for c := range s.sweep(sent, (*sweeper).essentials) {
 			if !yield(c) {
 				return
 			}
 		}
-		var rest []func() (*Case, bool)
-		for _, part := range []func(*sweeper){(*sweeper).finer, (*sweeper).elsewhere} {
-			next, stop := iter.Pull(s.sweep(sent, part))
-			defer stop()
-			rest = append(rest, next)
+		parts := []iter.Seq[*Case]{s.randomCases(seed)}
+		for _, part := range [...]func(*sweeper){(*sweeper).finer, (*sweeper).elsewhere, (*sweeper).pairs, (*sweeper).words} {
+			parts = append(parts, s.sweep(sent, part))
 		}
-		for random := s.newRandom(seed); yield(random.next()); {
-			for i := 0; i < len(rest); i++ {
-				if c, more := rest[i](); !more {
-					rest = slices.Delete(rest, i, i+1)
-				} else if !yield(c) {
-					return
-				}
+		inTurn(parts...)(yield)
+	}
+}
+
+// inTurn yields a case from each part in turn, until all have ended.
+func inTurn(parts ...iter.Seq[*Case]) iter.Seq[*Case] {
+	return func(yield func(*Case) bool) {
+		var queue []func() (*Case, bool)
+		for _, part := range parts {
+			next, stop := iter.Pull(part)
+			defer stop()
+			queue = append(queue, next)
+		}
+		for i := 0; len(queue) > 0; {
+			i %= len(queue)
+			c, more := queue[i]()
+			switch {
+			case !more:
+				queue = slices.Delete(queue, i, i+1)
+			case !yield(c):
+				return
+			default:
+				i++
 			}
 		}
 	}

@@ -41,7 +41,8 @@ type surveyor struct {
 	looped          map[uint64]bool
 }
 
-func (s *Space) survey() error {
+// survey finds the bases. A narrowed space starts from the known ones of the whole.
+func (s *Space) survey(known []base) error {
 	if b := s.newBuilder(); b.generate(recipe{}) {
 		s.plainSize = b.value.Len()
 	}
@@ -51,6 +52,7 @@ func (s *Space) survey() error {
 		return fmt.Errorf("cannot make a message of %s in %d bytes: %w", s.Schema.NameOf(s.Root), s.MaxSize, v.err)
 	}
 	v.adopt(first, flaws)
+	v.takeOver(known)
 	done := v.exploreFrom(0, true)
 	for d, i := dice(0), 0; i < probes && v.work < surveyWork; i++ {
 		r := pick(&d, s.bases).recipe
@@ -61,6 +63,20 @@ func (s *Space) survey() error {
 	}
 	v.exploreFrom(0, false)
 	return nil
+}
+
+// takeOver adopts those of another survey's bases, and of the seeds, that reach something new.
+func (v *surveyor) takeOver(known []base) {
+	for _, b := range known {
+		if flaws := v.flaws(b.recipe); flaws < unbuilt && v.news(v.settings) != 0 {
+			v.adopt(b.recipe, flaws)
+		}
+	}
+	for _, model := range v.models {
+		if flaws := v.flaws(model); flaws < unbuilt && v.news(v.sites) != 0 {
+			v.adopt(model, flaws)
+		}
+	}
 }
 
 // exploreFrom explores the bases from the first on, with those that this adds, and returns how many there are.
@@ -75,11 +91,16 @@ func (v *surveyor) exploreFrom(first int, onlyNovel bool) int {
 
 func (v *surveyor) explore(r recipe) {
 	v.record(r)
+	mark := v.focus.marks(&v.value)
 	for _, c := range slices.Clone(v.choices) {
-		if v.explored[c.Setting] {
+		setting := mark(c.Node, c.Setting)
+		if setting == 0 && v.hintFor(c.Field).steers {
+			setting = c.Setting // it is off the paths, but may decide whether they are there
+		}
+		if setting == 0 || v.explored[setting] {
 			continue
 		}
-		v.explored[c.Setting] = true
+		v.explored[setting] = true
 		for _, a := range v.turns(&c) {
 			if v.work < surveyWork && (a.number != c.number || a.whole) {
 				next := r.with(&c, a)
@@ -131,15 +152,22 @@ func (v *surveyor) turns(c *choice) (answers []answer) {
 
 // reach visits what the last recorded message reaches.
 func (v *surveyor) reach(visit func(site, setting uint64)) {
-	for i := range v.choices {
-		visit(v.choices[i].Site, v.choices[i].Setting)
+	mark := v.focus.marks(&v.value)
+	visitMarked := func(node int, site, setting uint64) {
+		if marked := mark(node, site); marked != 0 {
+			visit(marked, mark(node, setting))
+		}
 	}
+	for i := range v.choices {
+		visitMarked(v.choices[i].Node, v.choices[i].Site, v.choices[i].Setting)
+	}
+	mark = v.focus.marks(v.encoder.Trace())
 	walk(v.encoder.Trace().Root(), codec.Node{}, [2]uint64{}, func(n, _ codec.Node, site, setting uint64) {
 		if hint := v.hintFor(n.Field()); n.Field().Write != nil && hint.steers {
 			way := wayOf(n, hint)
 			site, setting = mix(site, way), mix(setting, way)
 		}
-		visit(site, setting)
+		visitMarked(n.Index(), site, setting)
 	})
 }
 

@@ -108,6 +108,28 @@ func (w *sweeper) elsewhere() {
 
 func (w *sweeper) startPass(t tier) { w.tier, w.visited = t, map[uint64]bool{} }
 
+// isNew reports whether this pass meets a site for the first time, and aims the cases that follow at it.
+func (w *sweeper) isNew(site uint64) bool {
+	was := w.visited[site]
+	w.visited[site], w.aim = true, site
+	return !was && !w.stopped
+}
+
+// fullBases records and yields each novel base: as a full value if that can be made valid, and else as it is.
+func (w *sweeper) fullBases() iter.Seq[recipe] {
+	return func(yield func(recipe) bool) {
+		for b := range w.novelBases() {
+			r, flaws := w.repair(b.in(fullStyle), repairTries/4)
+			if flaws > 0 {
+				r = b.recipe
+			}
+			if w.record(r) && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
 func (w *sweeper) novelBases() iter.Seq[base] {
 	return func(yield func(base) bool) {
 		for _, b := range w.bases {
@@ -147,7 +169,7 @@ func (w *sweeper) visit(r recipe, bySetting bool) {
 		return !was && !w.stopped
 	}
 	w.base = r
-	choices, atoms := slices.Clone(w.choices), w.atoms(nil)
+	choices, atoms := w.openChoices(), w.atoms(nil)
 	for i := range choices {
 		if c := &choices[i]; (c.Kind != codec.ChooseText || c.Max != types.Int{}) && isNew(c.Site, c.Setting) {
 			w.sweepChoice(c)
@@ -171,7 +193,7 @@ func (w *sweeper) styles(styles ...style) {
 
 // wholeMessage sends the base cut short at each byte, with nothing repaired, and with bytes after its end.
 func (w *sweeper) wholeMessage() {
-	if w.stopped || !w.record(w.base) {
+	if w.stopped || w.focus != nil || !w.record(w.base) {
 		return
 	}
 	whole, atoms := slices.Clone(w.payload), w.atoms(nil)
@@ -197,7 +219,11 @@ func (w *sweeper) wholeMessage() {
 
 // send builds a plan, and yields its message unless that has been sent. It reports whether the plan gives one.
 func (w *sweeper) send(p plan) bool {
-	if w.stopped || !w.build(p) {
+	if w.stopped {
+		return false
+	}
+	p.recipe = w.confine(p.recipe)
+	if !w.build(p) || p.damaged == nil && !w.focus.admits(&w.value) {
 		return false
 	}
 	if hash := xxhash.Sum64(w.payload); !w.sent[hash] {

@@ -153,7 +153,7 @@ func (w *sweeper) longTexts(c *choice) {
 func (w *sweeper) sweepText(c *choice, hint *hint) {
 	patterns := [...][][]byte{worstTexts, oddTexts, nil}[w.tier]
 	switch {
-	case c.Type.Kind != types.String && c.Type.Kind != types.CString:
+	case !isString(c.Type):
 		patterns = [...][][]byte{texts("\xff", "\x00"), nil, nil}[w.tier]
 	case c.Type.Encoding == types.UTF16 && w.tier == first:
 		patterns = slices.Concat(loneSurrogates, patterns)
@@ -177,7 +177,7 @@ func (w *sweeper) longest() {
 	w.startPass(first)
 	for b := range w.novelBases() {
 		w.record(b.recipe)
-		for _, c := range slices.Clone(w.choices) {
+		for _, c := range w.openChoices() {
 			if c.Kind != codec.ChooseLength || w.visited[c.Site] {
 				continue
 			}
