@@ -1,8 +1,11 @@
 package fuzz
 
 import (
+	"slices"
+
 	"github.com/pktool/pktool/fuzz/internal/cases"
 	"github.com/pktool/pktool/fuzz/internal/target"
+	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -10,12 +13,21 @@ import (
 func (o *Options) caseConfig(root *types.Type) cases.Config {
 	config := cases.Config{
 		Schema: o.Schema, Root: root, From: o.From, Channel: -1, MaxSize: o.MaxSize, Limits: o.Limits, Seeds: o.Seeds, Prelude: o.Prelude,
-		Dictionary: o.Dictionary, Only: o.Only,
+		Dictionary: o.wordsThatFit(), Only: o.Only,
 	}
 	if o.Channel != nil {
 		config.Channel = *o.Channel
 	}
 	return config
+}
+
+// wordsThatFit returns the dictionary without the words that are longer than a case, and tells of those.
+func (o *Options) wordsThatFit() [][]byte {
+	words := slices.DeleteFunc(slices.Clone(o.Dictionary), func(word []byte) bool { return len(word) > o.MaxSize })
+	if long := len(o.Dictionary) - len(words); long > 0 && o.Note != nil {
+		o.Note(terminal.Plural(long, "word") + " of the dictionary cannot fit in a case of " + terminal.Plural(o.MaxSize, "byte"))
+	}
+	return words
 }
 
 // openCommand makes r.Exec the target.

@@ -46,6 +46,9 @@ func TestScripts(t *testing.T) {
 			"cmphex": cmdCmpHex,
 		},
 		Condition: func(name string) (bool, error) {
+			if name == "asan" {
+				return hasAddressSanitizer(), nil
+			}
 			if name != "reference" {
 				return false, errors.New("unknown condition")
 			}
@@ -59,6 +62,13 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 	})
+}
+
+// hasAddressSanitizer reports whether cc can build a program with it.
+func hasAddressSanitizer() bool {
+	cc := exec.Command("cc", "-fsanitize=address", "-x", "c", "-o", os.DevNull, "-")
+	cc.Stdin = strings.NewReader("int main(void) { return 0; }")
+	return cc.Run() == nil
 }
 
 // cmdExits is exec with an exact exit code: `exits 2 pktool check bad.pks`.
