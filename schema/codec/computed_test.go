@@ -107,3 +107,20 @@ func TestComputedValuesThatCannotBeRead(t *testing.T) {
 		assert.Equal(t, c.want, failure(newRig(t, c.schema).decodeOnly(c.hex)), c.schema)
 	}
 }
+
+func TestAnExpressionReadsALaterFieldAsTheTypeOfItsBranch(t *testing.T) {
+	const branches = `k u8; if k == 1 { v bytes(2) } else { v string(4) }`
+	for _, source := range []string{
+		`_n u8 @write(len(v)); ` + branches,
+		`_n u8 = len(v); ` + branches,
+	} {
+		r := newRig(t, source)
+		r.both("040061626364", `{"k":0,"v":"abcd"}`)
+		r.both("0201abcd", `{"k":1,"v":"abcd"}`)
+	}
+	for _, size := range []string{`@write(len(body.v))`, `= len(body.v)`} {
+		r := newRig(t, `struct Body { `+branches+` }; struct M { _n u8 `+size+`; body Body }`)
+		r.both("040061626364", `{"body":{"k":0,"v":"abcd"}}`)
+		r.both("0201abcd", `{"body":{"k":1,"v":"abcd"}}`)
+	}
+}

@@ -15,6 +15,7 @@ func (m *machine) input(at int, ref *types.Expr) (in Node) {
 	if ref.Class == types.FloatClass || isNull(in) {
 		return m.settleInput(ref, in)
 	}
+	m.guessed = m.guessed || len(ref.Fields) > 1 && !isPlainInteger(ref)
 	m.eachReachable(ref.Owner.Body, func(stmt *types.Stmt) bool {
 		f := stmt.Field
 		if f == nil || f.Slot != ref.Slot || !slices.Contains(ref.Fields, f) {
@@ -39,17 +40,40 @@ func (m *machine) settleInput(e *types.Expr, in Node) Node {
 	switch {
 	case isNull(in):
 		return m.scalar(types.NullType, 0)
-	case e.Class == types.IntClass && !slices.ContainsFunc(shapes, func(t *types.Type) bool { return t.Kind == types.Enum }):
+	case isPlainInteger(e):
 		shapes = []*types.Type{types.IntType}
 	case e.Class == types.FloatClass && len(shapes) != 1:
 		shapes = []*types.Type{widestFloat(shapes)}
 	}
+	m.guessed = m.guessed || len(shapes) > 1
 	for _, shape := range shapes {
 		if parsed := m.reparse(shape, in); m.at.Recover() == nil {
 			return parsed
 		}
 	}
 	return in
+}
+
+// isPlainInteger reports whether JSON gives an expression the same value, whichever of its types it has.
+func isPlainInteger(e *types.Expr) bool {
+	return e.Class == types.IntClass && !slices.ContainsFunc(e.Types, func(t *types.Type) bool { return t.Kind == types.Enum })
+}
+
+// learnInputs makes a struct be written again, now that its branches have shown the types of the inputs that expressions read.
+// "abcd" is two bytes or four characters, so what was computed from a guess may be wrong.
+func (e *Encoder) learnInputs(s *writing) {
+	s.learnt, s.redo = make([]Node, len(s.t.Slots)), true
+	for _, f := range s.t.Fields {
+		written := e.slots[s.slots+f.Slot]
+		if !f.Opened || written.node == 0 || int(written.seq) != f.Seq || !e.inputs[s.slots+f.Slot].Exists() {
+			continue
+		}
+		copied := e.scalar(types.NullType, 0)
+		e.steps -= e.temp.adopt(copied.i, Node{e.out, written.node - 1}, 0, e.mostNodes())
+		e.temp.seal(copied.i)
+		s.learnt[f.Slot] = copied
+	}
+	e.checkBudgets()
 }
 
 // widestFloat returns an f32 among some shapes if that holds the values of all, and else f64.

@@ -19,10 +19,11 @@ type writing struct {
 	slots    int // where its inputs begin
 	deferred int
 	widths   int
-	clamps   bool // the field that holds this struct has @clamp
-	unused   int  // inputs that no statement has taken
-	verifies bool // a field that was written is Given
-	redo     bool // a placeholder had the wrong width, and what follows depends on its position
+	clamps   bool   // the field that holds this struct has @clamp
+	unused   int    // inputs that no statement has taken
+	verifies bool   // a field that was written is Given
+	learnt   []Node // by slot: inputs as an earlier attempt wrote them
+	redo     bool   // a placeholder had the wrong width, and what follows depends on its position
 }
 
 // placeholderWidth is the width that a derived field turned out to have in an earlier attempt.
@@ -81,7 +82,8 @@ func (e *Encoder) rewind(to checkpoint) {
 
 // attempt writes a struct, and reports whether it has to be written again.
 func (e *Encoder) attempt(s *writing, in Node) bool {
-	t, lengths, clamping := s.t, len(e.lengths), e.clamping
+	t, lengths, clamping, guessed := s.t, len(e.lengths), e.clamping, e.guessed
+	e.guessed = false
 	outer := e.enter(t)
 	e.inputs = append(e.inputs[:s.slots], make([]Node, len(t.Slots))...)
 	s.redo, s.unused, s.clamps = false, 0, clamping
@@ -95,8 +97,17 @@ func (e *Encoder) attempt(s *writing, in Node) bool {
 		e.out.set(s.node, t, 0)
 		e.gatherInputs(s, in)
 	}
+	for slot, learnt := range s.learnt {
+		if learnt.Exists() {
+			e.inputs[s.slots+slot] = learnt
+		}
+	}
 	e.statements(s, t.Body)
 	e.settle(s, math.MaxInt)
+	if e.guessed && s.learnt == nil && !e.failed() && !e.cut {
+		e.learnInputs(s)
+	}
+	e.guessed = guessed
 	if !s.redo && !e.failed() && !e.cut {
 		e.verifyLengths(t, lengths)
 		e.refuseUnused(s, in)

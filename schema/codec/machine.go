@@ -50,8 +50,9 @@ type machine struct {
 
 	evaluation
 	helpers
-	inputs []Node   // an encoder's input for each slot
-	query  *Matcher // set while answering one
+	inputs  []Node   // an encoder's input for each slot
+	guessed bool     // an input of the current struct was read as the first of several types that fits
+	query   *Matcher // set while answering one
 }
 
 // frame locates the fields and parameters of a struct, a union or a native.

@@ -340,6 +340,12 @@ func (c *Checker) derive(s *scope, d derived) {
 		c.fail(s, d.written.Span, "only a number, a bool or text can be derived, and "+d.stmt.Field.Type.Name+" is none of those")
 	}
 	c.needInRange(s, d.written.Span, value, d.stmt.Field)
+	value.Walk(func(x *types.Expr) bool {
+		if len(x.Types) > 1 && baseOf(x).FromInput {
+			c.open(x) // an encoder reads it again as it was written, once a branch has chosen among its types
+		}
+		return true
+	})
 }
 
 // resultType is the type under which an expression's value is kept.
