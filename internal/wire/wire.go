@@ -153,3 +153,11 @@ func Layers(outer *types.Type) []*types.Type {
 		}
 	})
 }
+
+// BaseOf returns what a path of selections and indexes starts from.
+func BaseOf(e *types.Expr) *types.Expr {
+	for e.Op == types.Select || e.Op == types.Index {
+		e = e.X
+	}
+	return e
+}

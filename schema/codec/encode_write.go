@@ -18,7 +18,7 @@ func (e *Encoder) write(f *types.Field, i int32) {
 	switch {
 	case value.Exists():
 		e.fill(f.Type, e.lieAs(i, f.Type, value), i)
-	case !e.failed() && e.missing != nil && baseOf(e.missing).FromInput:
+	case !e.failed() && e.missing != nil && wire.BaseOf(e.missing).FromInput:
 		e.fail(bitio.Value, "needs "+e.missing.Source+", which is not given")
 	default:
 		e.failMissing()
@@ -30,14 +30,6 @@ func (e *Encoder) write(f *types.Field, i int32) {
 		e.fill(f.Type, e.zero(f.Type), i)
 	}
 	e.temp.cut(mark)
-}
-
-// baseOf returns what a path of selections and indexes starts from.
-func baseOf(e *types.Expr) *types.Expr {
-	for e.Op == types.Select || e.Op == types.Index {
-		e = e.X
-	}
-	return e
 }
 
 // admit checks that a value has the shape of t, as far as its top, and clamps an integer. Natives and @write compute from such a value.

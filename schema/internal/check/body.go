@@ -184,10 +184,8 @@ func (c *Checker) stmt(s *scope, w *syntax.Stmt) []*types.Stmt {
 	case syntax.StoreStmt:
 		c.storeStmt(s, w, stmt)
 	case syntax.RestartStmt:
-		stmt.Field = c.newField(&types.Field{
-			Name: "$restart", Role: types.Hidden, Slot: -1, Seq: stmt.Seq, Let: true, Restart: true, Type: types.BoolType,
-			Value: &types.Expr{Op: types.Const, Class: types.BoolClass, Int: types.Truth(true), Source: "true"},
-		})
+		stmt.Field = c.hiddenLet("$restart", stmt, &types.Expr{Op: types.Const, Class: types.BoolClass, Int: types.Truth(true), Source: "true"})
+		stmt.Field.Restart = true
 	default:
 		c.deleteStmt(s, w, stmt)
 	}
@@ -196,10 +194,8 @@ func (c *Checker) stmt(s *scope, w *syntax.Stmt) []*types.Stmt {
 
 func (c *Checker) deleteStmt(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 	if target := w.Target; target.Kind == syntax.Index && target.X.Path() == "$world" && len(target.Args) == 1 {
-		key := c.expr(s, target.Args[0], nil)
-		stmt.Field = c.newField(&types.Field{
-			Name: "$despawn", Role: types.Hidden, Slot: -1, Seq: stmt.Seq, Let: true, Despawn: true, Value: key, Type: resultType(key),
-		})
+		stmt.Field = c.hiddenLet("$despawn", stmt, c.expr(s, target.Args[0], nil))
+		stmt.Field.Despawn = true
 		return
 	}
 	stmt.Kind, stmt.Entry = types.DeleteStmt, c.entry(s, w.Target, true)
@@ -341,7 +337,7 @@ func (c *Checker) derive(s *scope, d derived) {
 	}
 	c.needInRange(s, d.written.Span, value, d.stmt.Field)
 	value.Walk(func(x *types.Expr) bool {
-		if len(x.Types) > 1 && baseOf(x).FromInput {
+		if len(x.Types) > 1 && wire.BaseOf(x).FromInput {
 			c.open(x) // an encoder reads it again as it was written, once a branch has chosen among its types
 		}
 		return true

@@ -45,9 +45,8 @@ func (c *Checker) editStmt(s *scope, w *syntax.Stmt) (stmts []*types.Stmt) {
 	}
 	for _, value := range values {
 		stmt := s.body.newStmt(types.FieldStmt, w.Span)
-		stmt.Field = c.newField(&types.Field{
-			Name: "$" + name, Role: types.Hidden, Slot: -1, Seq: stmt.Seq, Let: true, Edit: types.EditOperand, Value: value, Type: resultType(value),
-		})
+		stmt.Field = c.hiddenLet("$"+name, stmt, value)
+		stmt.Field.Edit = types.EditOperand
 		stmts = append(stmts, stmt)
 	}
 	stmts[len(stmts)-1].Field.Edit = form.edit

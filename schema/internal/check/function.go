@@ -89,7 +89,7 @@ func (c *Checker) inspection(s *scope, w *syntax.Expr, name string) *types.Expr 
 	case x.Op == types.Constants:
 		return c.expr(s, w.Args[0], nil)
 	}
-	if base := baseOf(x); s.body != nil && s.body.current != nil && !s.body.writing && base.Op == types.FieldRef && base.Owner == s.body.owner {
+	if base := wire.BaseOf(x); s.body != nil && s.body.current != nil && !s.body.writing && base.Op == types.FieldRef && base.Owner == s.body.owner {
 		base.FromInput = !slices.ContainsFunc(base.Fields, func(f *types.Field) bool { return f.Seq <= s.body.current.Seq || f.Value != nil || f.Write != nil })
 	}
 	has := func(kinds ...types.Kind) bool {
@@ -165,7 +165,7 @@ func (c *Checker) extent(s *scope, w *syntax.Expr) *types.Expr {
 }
 
 func onWire(e *types.Expr) bool {
-	e = baseOf(e)
+	e = wire.BaseOf(e)
 	return e.Op == types.FieldRef || e.Op == types.Item || e.Op == types.Absent
 }
 

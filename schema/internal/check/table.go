@@ -97,9 +97,8 @@ func (c *Checker) alike(a, b *types.Expr) bool {
 
 func (c *Checker) storeWorld(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 	source := c.entry(s, w.Value, true)
-	stmt.Field = c.newField(&types.Field{
-		Name: "$world", Role: types.Hidden, Slot: -1, Seq: stmt.Seq, Let: true, World: true, Value: source, Type: types.NullType,
-	})
+	stmt.Field = c.hiddenLet("$world", stmt, source)
+	stmt.Field.World, stmt.Field.Type = true, types.NullType
 	if !c.copied(s, w.Value.Span, source) {
 		return
 	}

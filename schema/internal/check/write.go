@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -40,7 +41,7 @@ func (c *Checker) write(s *scope, d derived) {
 
 // unwritable says why the @write of a field cannot have an operand, or returns "". It marks the lets that the operand reads from the input.
 func unwritable(x *types.Expr, written *types.Field) string {
-	if x.Op != types.FieldRef && x.Op != types.Select || !baseOf(x).FromInput {
+	if x.Op != types.FieldRef && x.Op != types.Select || !wire.BaseOf(x).FromInput {
 		return ""
 	}
 	for _, f := range x.Fields {
@@ -55,14 +56,6 @@ func unwritable(x *types.Expr, written *types.Field) string {
 		}
 	}
 	return ""
-}
-
-// baseOf returns what a path of selections and indexes starts from.
-func baseOf(e *types.Expr) *types.Expr {
-	for e.Op == types.Select || e.Op == types.Index {
-		e = e.X
-	}
-	return e
 }
 
 // needInRange refuses a constant that a field's integer type does not hold.
@@ -97,6 +90,11 @@ func (c *Checker) let(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 	c.markForWorld(f, attributes)
 	c.key(s, f, attributes["key"])
 	c.later = append(c.later, func() { c.checkAttributes(s, w, f, attributes) })
+}
+
+// hiddenLet returns the field of a statement that leaves a value in the message, for a consumer to find.
+func (c *Checker) hiddenLet(name string, stmt *types.Stmt, value *types.Expr) *types.Field {
+	return c.newField(&types.Field{Name: name, Role: types.Hidden, Slot: -1, Seq: stmt.Seq, Let: true, Value: value, Type: resultType(value)})
 }
 
 // previousField returns $previous.name for a field that selectField cannot find in the struct so far, or nil.

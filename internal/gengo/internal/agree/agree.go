@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/pktool/pktool/internal/randomvalue"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
@@ -126,7 +127,7 @@ func (p *Pair[T]) Run(seed uint64, rounds int) error {
 			variants[i] = slices.Clone(variants[i])
 		}
 		for range 3 {
-			if err := p.Decode(damage(random, payload), variants); err != nil {
+			if err := p.Decode(randomvalue.Damage(random, payload), variants); err != nil {
 				return err
 			}
 		}
@@ -143,21 +144,6 @@ func (p *Pair[T]) Run(seed uint64, rounds int) error {
 		}
 	}
 	return nil
-}
-
-func damage(random *rand.Rand, payload []byte) []byte {
-	payload = slices.Clone(payload)
-	switch choice := random.IntN(6); {
-	case len(payload) == 0 || choice == 0:
-		return append(payload, byte(random.Uint32()))
-	case choice == 1:
-		return payload[:random.IntN(len(payload))]
-	case choice == 2:
-		payload[random.IntN(len(payload))] = byte(random.Uint32())
-	default:
-		payload[random.IntN(len(payload))] ^= 1 << random.IntN(8)
-	}
-	return payload
 }
 
 type choiceKey struct {
