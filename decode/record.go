@@ -72,6 +72,8 @@ func (p *recordParser) parse(line []byte, m *Message, payload []byte) ([]byte, e
 			m.From = p.sender()
 		case "channel":
 			m.Channel = p.count("channel")
+		case "delivery":
+			m.Delivery = string(p.text("delivery"))
 		case "reconnects":
 			m.Reconnects = p.count("reconnects")
 		case "missing":

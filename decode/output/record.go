@@ -8,6 +8,9 @@ import (
 // record prints a message as a line of JSON. It carries on all that the next command in a pipe would need.
 func (p *printer) record(r *decode.Result) {
 	p.buffer = p.appendRecordStart(p.buffer, &r.Message)
+	if r.Delivery != "" {
+		p.stringKey(`,"delivery":`, r.Delivery)
+	}
 	if r.Reconnects > 0 {
 		p.write(`,"reconnects":`)
 		p.writeInt(r.Reconnects)

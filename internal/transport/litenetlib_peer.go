@@ -25,6 +25,7 @@ type litePeer struct {
 
 	connectTime uint64
 	number      byte // of the connection
+	accepted time.Time
 	lanes       map[byte]*liteLane
 	owed        []byte // the channels that the current datagram needs an ack on
 	fragmentID  uint16
@@ -220,7 +221,11 @@ func (p *litePeer) receive(datagram []byte, sink Sink) bool {
 		return p.answered(whole.data, sink)
 	}
 	ours := false
-	p.session.eachPacket(s, whole, func(packet chunk) { ours = p.ended == nil && p.take(s, packet) || ours })
+	p.session.eachPacket(s, whole, func(packet chunk) {
+		if p.ended == nil && p.take(s, packet) {
+			ours = true
+		}
+	})
 	for _, channel := range p.owed {
 		p.emit(p.sealed(p.ack(channel)))
 	}
@@ -250,7 +255,7 @@ func (p *litePeer) answered(packet []byte, sink Sink) bool {
 	case err != nil:
 		return stale(sink)
 	case property == liteConnectAccept && p.isNamedAt(packet, 1):
-		p.connected, p.number = true, packet[9]&3
+		p.connected, p.number, p.accepted = true, packet[9]&3, p.now
 		p.acknowledge(handshakeLane, always)
 	case property == liteDisconnect && p.isNamedAt(packet, 1):
 		p.disconnected(packet)
@@ -324,9 +329,11 @@ func (p *litePeer) take(s *side, packet chunk) bool {
 
 // notFound answers a server that does not know this address by naming the connection. It then says if it lacks that too.
 func (p *litePeer) notFound(packet []byte) {
-	if len(packet) == 1 {
+	switch {
+	case p.now.Sub(p.accepted) < time.Second: // a server sends its accept before it lists the peer
+	case len(packet) == 1:
 		p.emit(p.sealed(p.identity(litePeerNotFound, 1)))
-	} else if len(packet) == 2 && packet[1] == 1 {
+	case len(packet) == 2 && packet[1] == 1:
 		p.end("%s no longer knows the connection", p.other())
 	}
 }
