@@ -50,8 +50,9 @@ func NewWriter(out io.Writer) *Writer {
 	return w
 }
 
-// Write adds a datagram, or the next bytes of a TCP stream. It ignores Frame, Overhead and FileOffset, and writes
-// no time as the start of 1970. A packet that no capture could hold is refused, and the Writer stays usable;
+// Write adds a datagram, or the next bytes of a TCP stream; with no bytes, it acknowledges those of the other end.
+// It ignores Frame, Overhead and FileOffset, and writes no time as the start of 1970.
+// A packet that no capture could hold is refused, and the Writer stays usable;
 // an I/O failure is returned by this call or a later one, and by every call after that.
 func (w *Writer) Write(p *Packet) error {
 	if w.err != nil {

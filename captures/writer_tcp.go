@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	maxWrittenSegment = 32 << 10
+	maxWrittenSegment = maxIPPayload - ipv4HeaderSize - 20 // beside its header
 	writtenWindow     = 65535
 )
 
@@ -25,6 +25,12 @@ type writtenStream struct {
 func (w *Writer) writeStream(p *Packet, src, dst netip.Addr) error {
 	key := streamKey{netip.AddrPortFrom(src, p.Src.Port()), netip.AddrPortFrom(dst, p.Dst.Port())}
 	s, peer := w.streams[key], w.streams[streamKey{key.dst, key.src}]
+	if len(p.Payload)+p.Missing == 0 && !p.Opens && !p.Closes {
+		if s == nil || peer == nil || peer.unacked == 0 {
+			return nil
+		}
+		return w.writeSegment(p.Time, s, peer, &layers.TCP{}, nil)
+	}
 	if s == nil || p.Opens {
 		w.opened++
 		s = &writtenStream{streamKey: key, seq: w.opened << 16} // a connection that reuses ports must start elsewhere
@@ -66,6 +72,7 @@ func (w *Writer) writeSegment(when time.Time, s, peer *writtenStream, tcp *layer
 	s.unacked += len(payload)
 	if tcp.SYN || tcp.FIN {
 		s.seq++
+		s.unacked++
 	}
 	ip := w.network(s.src.Addr(), s.dst.Addr(), protocolTCP)
 	if err := tcp.SetNetworkLayerForChecksum(ip); err != nil {

@@ -56,13 +56,40 @@ func TestSaving(t *testing.T) {
 	assert.Equal(t, before, after, "an input is never replaced")
 }
 
-func TestATransportsMessagesAreSavedAsRecords(t *testing.T) {
-	saved := filepath.Join(t.TempDir(), "saved")
-	s := open(t, samples+"unity.pks", samples+"unity.pcap").keys("jjj tab").resize(160, 48).clickOn("Score  ").keys("e").answer("70000")
-	s.keys("w").shows("edited.jsonl").answer(saved + ".pcapng").shows("holds plain UDP, not utp").answer(saved + ".jsonl")
-	assert.NoFileExists(t, saved+".pcapng")
-	s = open(t, samples+"unity.pks", saved+".jsonl").resize(160, 48).keys("jjj").shows("Score 70000", "70 messages")
-	assert.Zero(t, s.failures.Len())
+func TestATransportsMessagesAreSaved(t *testing.T) {
+	for _, name := range []string{"saved.pcapng", "saved.jsonl"} {
+		saved := filepath.Join(t.TempDir(), name)
+		s := open(t, samples+"unity.pks", samples+"unity.pcap").keys("jjj tab").resize(160, 48).clickOn("Score  ").keys("e").answer("70000")
+		s.keys("w").shows("edited.pcapng").answer(saved)
+		s = open(t, samples+"unity.pks", saved).resize(160, 48).keys("jjj").shows("Score 70000", "70 messages")
+		assert.Zero(t, s.failures.Len())
+	}
+}
+
+func TestASavedCaptureKeepsTheHandshakeAndTheDeliveries(t *testing.T) {
+	saved := filepath.Join(t.TempDir(), "saved.pcapng")
+	first := open(t, samples+"purrnet.pks", samples+"purrnet.pcap")
+	first.keys("w").answer(saved)
+	before, after := first.capture.NewCursor(), open(t, samples+"purrnet.pks", saved).capture.NewCursor()
+	var deliveries []string
+	for number := range first.capture.All.Len() {
+		want, err := before.Read(number)
+		require.NoError(t, err)
+		got, err := after.Read(number)
+		require.NoError(t, err)
+		const address = len("litenetlib:") + 17 // what comes before it is of one connection
+		assert.Equal(t, want.Opening[address:], got.Opening[address:])
+		assert.Equal(t, want.Channel, got.Channel)
+		deliveries = append(deliveries, got.Delivery)
+	}
+	assert.Contains(t, deliveries, "unreliable")
+}
+
+func TestAGamesOwnTransportIsSavedAsRecords(t *testing.T) {
+	saved := filepath.Join(t.TempDir(), "saved.pcapng")
+	own := write(t, "game.pks", "protocol { transport D; root M }\nstruct D { m bytes(...) @deliver }\nstruct M { all bytes(...) }")
+	open(t, own, samples+"demo.pcapng").keys("w").shows("messages.jsonl").answer(saved).shows("cannot wrap messages in D")
+	assert.NoFileExists(t, saved)
 }
 
 func TestCopying(t *testing.T) {

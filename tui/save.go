@@ -30,7 +30,7 @@ func (m *model) askSave() {
 	if m.capture.Edits() == 0 {
 		name = "messages"
 	}
-	if m.capture.Datagram(&m.shown.Message) == nil {
+	if m.capture.FitsCapture(&m.shown.Message) == nil {
 		name += ".pcapng"
 	} else {
 		name += ".jsonl"

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"io"
 	"net/netip"
-	"time"
 
-	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/capturewriter"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -23,22 +22,36 @@ const (
 // It leaves out those that did not encode, and calls refused with those that no datagram can hold, or that a reader could not decode from one.
 // A message without addresses goes between two loopback ports; one without a time takes the time before it.
 func WriteCapture(w io.Writer, pipeline *decode.Pipeline, refused func(decode.Failure)) (written int, err error) {
-	file := &captureFile{writer: captures.NewWriter(w), refused: refused}
+	return writeMessages(capturewriter.Datagrams(w), pipeline, refused)
+}
+
+// WriteConnections is [WriteCapture] for the transport of the pipeline's schema: it puts the messages in connections, with
+// their handshakes and acknowledgements. It takes udp, tcp, stream, enet, litenetlib, utp and kcp2k, and fails for any other.
+func WriteConnections(w io.Writer, pipeline *decode.Pipeline, refused func(decode.Failure)) (written int, err error) {
+	writer, err := capturewriter.New(w, pipeline)
+	if err != nil {
+		return 0, err
+	}
+	return writeMessages(writer, pipeline, refused)
+}
+
+func writeMessages(writer *capturewriter.Writer, pipeline *decode.Pipeline, refused func(decode.Failure)) (written int, err error) {
+	file := &captureFile{writer: writer, refused: refused}
 	options := pipeline.Options()
 	err = pipeline.Run(func() decode.Consumer {
 		return &datagrams{
-			file: file, encoding: options.Encode, channel: options.Source.Channel, port: cmp.Or(pipeline.Port(), defaultServerPort),
+			file: file, encoding: options.Encode, port: cmp.Or(pipeline.Port(), defaultServerPort),
+			carried:    carried{options.Source.Channel, writer.KeepsChannels(), writer.KeepsConnections()},
 			onlyServer: options.Schema.Protocol.Client == nil && options.Schema.Protocol.Server != nil,
 		}
 	})
-	return file.written, cmp.Or(err, file.writer.Flush())
+	return file.written, cmp.Or(err, file.writer.Close())
 }
 
 // captureFile is what the consumers of a capture share.
 type captureFile struct {
-	writer  *captures.Writer
+	writer  *capturewriter.Writer
 	refused func(decode.Failure)
-	time    time.Time // of the last datagram
 	written int
 }
 
@@ -47,7 +60,7 @@ type datagrams struct {
 	file       *captureFile
 	encoding   bool
 	port       uint16
-	channel    *int // that a reader is told, if any
+	carried    carried
 	onlyServer bool // the protocol has no client messages
 
 	messages []datagram
@@ -59,17 +72,23 @@ type datagram struct {
 	refusal error // why it is not written
 }
 
-// neededBesides names what a reader needs beside a message's bytes and the channel that it is told, or returns "".
-func neededBesides(r *decode.Result, channel *int) string {
+// carried is what a reader learns beside a message's bytes.
+type carried struct {
+	channel               *int // that it is told, if any
+	channels, connections bool // the transport shows them
+}
+
+// neededBesides names what else a reader needs for a message, or returns "".
+func neededBesides(r *decode.Result, has carried) string {
 	switch {
 	case len(r.Context.Variants) > 0:
 		return "variants"
 	case len(r.Context.Arguments) > 0 && !r.Type.Has(types.ReadsConnect):
 		return "arguments"
 	case r.Type == nil:
-	case r.Type.Has(types.ReadsChannel) && r.Channel >= 0 && (channel == nil || *channel != r.Channel):
+	case r.Type.Has(types.ReadsChannel) && r.Channel >= 0 && !has.channels && (has.channel == nil || *has.channel != r.Channel):
 		return "channel"
-	case r.Type.Has(types.UsesTables) && r.Reconnects > 0:
+	case r.Type.Has(types.UsesTables) && r.Reconnects > 0 && !has.connections:
 		return "reconnect"
 	case r.Type.Has(types.UsesBaseline) && r.Context.Baseline.Exists():
 		return "baseline"
@@ -82,7 +101,7 @@ func (d *datagrams) Take(r *decode.Result) bool {
 		return false
 	}
 	m, start := datagram{Message: r.Message}, len(d.bytes)
-	if besides := neededBesides(r, d.channel); besides != "" {
+	if besides := neededBesides(r, d.carried); besides != "" {
 		m.refusal = errors.New("a capture has no place for the " + besides + " that this message needs: write records, with -f jsonl")
 	}
 	d.bytes = append(d.bytes, r.Payload...)
@@ -114,13 +133,11 @@ func (d *datagrams) Commit() error {
 	file := d.file
 	for i := range d.messages {
 		m := &d.messages[i]
-		packet := captures.Packet{Time: cmp.Or(m.Time, file.time), Src: m.Src, Dst: m.Dst, Payload: m.Payload, Missing: m.Missing}
 		refusal := m.refusal
 		if refusal == nil {
-			refusal = file.writer.Write(&packet)
+			refusal = file.writer.Write(&m.Message)
 		}
 		if refusal == nil {
-			file.time = packet.Time
 			file.written++
 		} else if err := file.writer.Flush(); err != nil {
 			return err

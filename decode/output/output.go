@@ -170,6 +170,6 @@ func (p *printer) hexLine(r *decode.Result) {
 		p.write("\n")
 	}
 	if p.encoding && r.Err == nil && p.leftOut == "" {
-		p.leftOut = neededBesides(r, p.channel)
+		p.leftOut = neededBesides(r, carried{channel: p.channel})
 	}
 }

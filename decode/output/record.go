@@ -18,7 +18,8 @@ func (p *printer) record(r *decode.Result) {
 	if r.Type != nil {
 		p.stringKey(`,"type":`, r.TypeName)
 	}
-	if len(r.Context.Arguments) > 0 {
+	// A connection that is written again needs its connect data, whether or not the schema reads that.
+	if len(r.Context.Arguments) > 0 || r.Arguments != "" && r.Arguments != "[0]" {
 		p.rawKey(`,"arguments":`, []byte(r.Arguments))
 	}
 	if p.encoding && r.Err != nil {

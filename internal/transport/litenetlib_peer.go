@@ -14,6 +14,8 @@ const (
 	liteMTU         = 1024 // what every connection starts with
 	liteMaxDatagram = 1432 // a receiver's buffer
 	liteAddressAt   = 17   // in a connect request: the size of the server's address, that address, and the game's data
+	// liteBlankTail is that part of a request which no real client sent: the IPv4 address 0.0.0.0:0, and no data.
+	liteBlankTail = "\x10\x02\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
 )
 
 // litePeer speaks LiteNetLib.
@@ -21,11 +23,11 @@ type litePeer struct {
 	*link
 	session *liteNet // the link's reader, which has the version
 	tail    []byte   // of the client's request, from liteAddressAt
-	asking  bool     // nothing was recorded, so the server's answer shows the version
+	asking  bool     // no real client was recorded, so the server's answer shows the version
 
 	connectTime uint64
 	number      byte // of the connection
-	accepted time.Time
+	accepted    time.Time
 	lanes       map[byte]*liteLane
 	owed        []byte // the channels that the current datagram needs an ack on
 	fragmentID  uint16
@@ -43,17 +45,15 @@ func newLitePeer(l *link, options PeerOptions) (dialect, error) {
 	p := &litePeer{link: l, session: l.reader.(*liteNet), lanes: map[byte]*liteLane{}}
 	l.span = liteWindow
 	p.session.version, p.session.fromStart = lite1, true
-	if options.Opening == "" {
-		const addressSize, internet = 16, 2
-		p.tail = append([]byte{addressSize, internet}, make([]byte, addressSize-1)...)
-		p.asking = true
-		return p, nil
+	p.tail = []byte(liteBlankTail)
+	if options.Opening != "" {
+		request, err := recordedIn(options.Opening, liteOpening, liteProperties[liteConnectRequest].size)
+		if err != nil {
+			return nil, err
+		}
+		p.session.version, p.tail = liteVersionOf(request), request[liteAddressAt:]
 	}
-	request, err := recordedIn(options.Opening, liteOpening, liteProperties[liteConnectRequest].size)
-	if err != nil {
-		return nil, err
-	}
-	p.session.version, p.tail = liteVersionOf(request), request[liteAddressAt:]
+	p.asking = p.session.version == lite1 && string(p.tail) == liteBlankTail
 	return p, nil
 }
 

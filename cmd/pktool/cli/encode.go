@@ -31,7 +31,7 @@ Lengths and checksums are computed. A record that has an error, or no value, pas
 	var values []string
 	flags := cmd.Flags()
 	addFormat(cmd, &format, "hex", "jsonl")
-	flags.StringVarP(&capture, "write", "w", "", "write a pcapng capture of UDP datagrams to `FILE`; - is standard output")
+	flags.StringVarP(&capture, "write", "w", "", "write a pcapng capture, in the schema's transport, to `FILE`; - is standard output")
 	flags.StringArrayVar(&values, "value", nil, "encode a bare value, given as `JSON`; may be repeated")
 	input := addRecordFlags(a, cmd)
 	flags.Lookup("demo").Usage = "use the schema of the built-in sample game"
@@ -99,8 +99,9 @@ func valueInput(values, files []string) ([]decode.Input, error) {
 var errNothingEncoded = errors.New("nothing encoded")
 
 func encodeCapture(run *run, path string) error {
-	if spec := run.Options().Schema.Protocol.Transport; !transport.IsPlain(spec) {
-		return fmt.Errorf("-w writes plain UDP, and cannot wrap messages in %s. To write each as a bare datagram, add --transport udp, here and when decoding", spec)
+	if protocol := &run.Options().Schema.Protocol; !transport.HasPeers(protocol) {
+		const advice = "To write each as a bare datagram, add --transport udp, here and when decoding"
+		return fmt.Errorf("-w cannot wrap messages in %s. %s", protocol.Transport, advice)
 	}
 	if path == "" {
 		return usagef("-w needs a file's name")
@@ -111,7 +112,7 @@ func encodeCapture(run *run, path string) error {
 		return usagef("a capture is binary, so it is not written to a terminal: give -w a file, or pipe it")
 	}
 	err := writeFile(path, run.reads, func(file io.Writer) error {
-		written, err := output.WriteCapture(file, run.Pipeline, func(f decode.Failure) { run.problem(f.String()) })
+		written, err := output.WriteConnections(file, run.Pipeline, func(f decode.Failure) { run.problem(f.String()) })
 		if err == nil && written == 0 && run.problems+run.Totals().Failed.Count > 0 {
 			return errNothingEncoded
 		}

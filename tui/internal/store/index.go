@@ -44,6 +44,7 @@ type route struct {
 	src, dst            netip.AddrPort
 	from                types.Sender
 	channel, connection int
+	opening             string
 }
 
 // Index knows where each message of some inputs lies: in its file or, if it is not there in one piece, in a
@@ -142,7 +143,7 @@ func (x *Index) add(m *decode.Message) (err error) {
 		e.nanos = m.Time.UnixNano()
 		exactTime = time.Unix(0, e.nanos).Equal(m.Time)
 	}
-	r := route{name: m.File, src: m.Src, dst: m.Dst, from: m.From, channel: m.Channel, connection: m.Connection}
+	r := route{name: m.File, src: m.Src, dst: m.Dst, from: m.From, channel: m.Channel, connection: m.Connection, opening: m.Opening}
 	if m.FileOffset >= 0 && m.Missing == 0 && m.Record == nil && exactTime {
 		r.file = x.files[m.File]
 	}

@@ -15,20 +15,21 @@ import (
 
 	"github.com/pktool/pktool/internal/transport"
 
-	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/capturewriter"
 	"github.com/pktool/pktool/internal/outfile"
 )
 
-// Datagram reports whether a message can be saved in a pcapng file and read back with the same schema.
+// FitsCapture reports whether a message can be saved in a pcapng file and read back with the same schema.
 // The error says why not.
-func (c *Capture) Datagram(m *decode.Message) error {
-	switch spec := c.Schema().Protocol.Transport; {
-	case !transport.IsPlain(spec):
-		return fmt.Errorf("a .pcapng holds plain UDP, not %s: save as .jsonl", spec)
+func (c *Capture) FitsCapture(m *decode.Message) error {
+	protocol := &c.Schema().Protocol
+	switch {
+	case !transport.HasPeers(protocol):
+		return fmt.Errorf("pktool cannot wrap messages in %s: save as .jsonl", protocol.Transport)
 	case !m.Src.IsValid() || !m.Dst.IsValid():
 		return errors.New("a .pcapng needs addresses, which the input lacks: save as .jsonl")
-	case m.Channel >= 0 || m.Record != nil && (m.Record.Baseline != nil || m.Record.Variants != nil):
+	case m.Channel >= 0 && transport.IsWritten(protocol) || m.Record != nil && (m.Record.Baseline != nil || m.Record.Variants != nil):
 		return errors.New("a .pcapng has no place for a channel, a baseline or variants: save as .jsonl")
 	}
 	return nil
@@ -69,13 +70,16 @@ func (c *Capture) Save(ctx context.Context, path string, list *List, count int, 
 }
 
 func (c *Capture) asCapture(w io.Writer) (write func(*decode.Message) error, flush func() error) {
-	writer := captures.NewWriter(w)
+	writer, err := capturewriter.New(w, c.Pipeline)
+	if err != nil {
+		return c.FitsCapture, func() error { return err }
+	}
 	return func(m *decode.Message) error {
-		if err := c.Datagram(m); err != nil {
+		if err := c.FitsCapture(m); err != nil {
 			return err
 		}
-		return writer.Write(&captures.Packet{Time: m.Time, Src: m.Src, Dst: m.Dst, Payload: m.Payload, Missing: m.Missing})
-	}, writer.Flush
+		return writer.Write(m)
+	}, writer.Close
 }
 
 // record has the keys from which every command can read a message back.
@@ -86,6 +90,7 @@ type record struct {
 	Dst        netip.AddrPort  `json:"dst,omitzero"`
 	From       string          `json:"from,omitempty"`
 	Channel    *int            `json:"channel,omitempty"`
+	Delivery   string          `json:"delivery,omitempty"`
 	Reconnects int             `json:"reconnects,omitempty"`
 	Type       string          `json:"type,omitempty"`
 	Arguments  json.RawMessage `json:"arguments,omitempty"`
@@ -101,7 +106,7 @@ func asRecords(w io.Writer) (write func(*decode.Message) error, flush func() err
 	return func(m *decode.Message) error {
 		r := record{Frame: m.Frame, Time: m.Time, Src: m.Src, Dst: m.Dst, From: m.From.String(), Missing: m.Missing, Reconnects: m.Reconnects}
 		r.Payload = hex.EncodeToString(m.Payload)
-		r.Type, r.Arguments = m.Delivered, json.RawMessage(m.Arguments)
+		r.Type, r.Arguments, r.Delivery = m.Delivered, json.RawMessage(m.Arguments), m.Delivery
 		if m.Channel >= 0 {
 			r.Channel = &m.Channel
 		}

@@ -16,7 +16,7 @@ import (
 // spool is a temporary file for the messages that cannot be read back from their input. It is made on first use.
 //
 // A message is stored as little-endian numbers (its missing bytes, seconds, nanoseconds, reconnects and whether it has a record),
-// then with their lengths its delivered type and arguments and the record's type, baseline and variants, then the payload.
+// then with their lengths its delivered type, arguments and delivery, and the record's type, baseline and variants, then the payload.
 type spool struct {
 	mu     sync.Mutex
 	file   *os.File
@@ -51,7 +51,7 @@ func (s *spool) add(m *decode.Message) (offset int64, size uint32, err error) {
 			h = append(binary.LittleEndian.AppendUint32(h, uint32(len(part))), part...)
 		}
 	}
-	put([]byte(m.Delivered), []byte(m.Arguments))
+	put([]byte(m.Delivered), []byte(m.Arguments), []byte(m.Delivery))
 	if r := m.Record; r != nil {
 		h[spoolHeader-1] = 1
 		put([]byte(r.Type), r.Baseline, r.Variants)
@@ -77,7 +77,7 @@ func unspool(stored []byte, m *decode.Message, record *decode.Record) {
 		}
 		return part
 	}
-	m.Delivered, m.Arguments = string(next()), string(next())
+	m.Delivered, m.Arguments, m.Delivery = string(next()), string(next()), string(next())
 	if stored[spoolHeader-1] == 0 {
 		return
 	}
@@ -146,7 +146,7 @@ func (r *reader) read(number int) (*decode.Message, error) {
 	m := &r.message
 	*m = decode.Message{
 		File: route.name, Frame: int(e.frame), Src: route.src, Dst: route.dst, From: route.from,
-		Channel: route.channel, Connection: route.connection, Payload: stored, FileOffset: -1,
+		Channel: route.channel, Connection: route.connection, Opening: route.opening, Payload: stored, FileOffset: -1,
 	}
 	if route.file == nil {
 		unspool(stored, m, &r.record)
