@@ -14,6 +14,8 @@ const (
 	liteMTU         = 1024 // what every connection starts with
 	liteMaxDatagram = 1432 // a receiver's buffer
 	liteAddressAt   = 17   // in a connect request: the size of the server's address, that address, and the game's data
+	// liteBlankTail is that part of a request which no real client sent: the IPv4 address 0.0.0.0:0, and no data.
+	liteBlankTail = "\x10\x02\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
 )
 
 // litePeer speaks LiteNetLib.
@@ -21,10 +23,11 @@ type litePeer struct {
 	*link
 	session *liteNet // the link's reader, which has the version
 	tail    []byte   // of the client's request, from liteAddressAt
-	asking  bool     // nothing was recorded, so the server's answer shows the version
+	asking  bool     // no real client was recorded, so the server's answer shows the version
 
 	connectTime uint64
 	number      byte // of the connection
+	accepted    time.Time
 	lanes       map[byte]*liteLane
 	owed        []byte // the channels that the current datagram needs an ack on
 	fragmentID  uint16
@@ -42,17 +45,15 @@ func newLitePeer(l *link, options PeerOptions) (dialect, error) {
 	p := &litePeer{link: l, session: l.reader.(*liteNet), lanes: map[byte]*liteLane{}}
 	l.span = liteWindow
 	p.session.version, p.session.fromStart = lite1, true
-	if options.Opening == "" {
-		const addressSize, internet = 16, 2
-		p.tail = append([]byte{addressSize, internet}, make([]byte, addressSize-1)...)
-		p.asking = true
-		return p, nil
+	p.tail = []byte(liteBlankTail)
+	if options.Opening != "" {
+		request, err := recordedIn(options.Opening, liteOpening, liteProperties[liteConnectRequest].size)
+		if err != nil {
+			return nil, err
+		}
+		p.session.version, p.tail = liteVersionOf(request), request[liteAddressAt:]
 	}
-	request, err := recordedIn(options.Opening, liteOpening, liteProperties[liteConnectRequest].size)
-	if err != nil {
-		return nil, err
-	}
-	p.session.version, p.tail = liteVersionOf(request), request[liteAddressAt:]
+	p.asking = p.session.version == lite1 && string(p.tail) == liteBlankTail
 	return p, nil
 }
 
@@ -220,7 +221,11 @@ func (p *litePeer) receive(datagram []byte, sink Sink) bool {
 		return p.answered(whole.data, sink)
 	}
 	ours := false
-	p.session.eachPacket(s, whole, func(packet chunk) { ours = p.ended == nil && p.take(s, packet) || ours })
+	p.session.eachPacket(s, whole, func(packet chunk) {
+		if p.ended == nil && p.take(s, packet) {
+			ours = true
+		}
+	})
 	for _, channel := range p.owed {
 		p.emit(p.sealed(p.ack(channel)))
 	}
@@ -250,7 +255,7 @@ func (p *litePeer) answered(packet []byte, sink Sink) bool {
 	case err != nil:
 		return stale(sink)
 	case property == liteConnectAccept && p.isNamedAt(packet, 1):
-		p.connected, p.number = true, packet[9]&3
+		p.connected, p.number, p.accepted = true, packet[9]&3, p.now
 		p.acknowledge(handshakeLane, always)
 	case property == liteDisconnect && p.isNamedAt(packet, 1):
 		p.disconnected(packet)
@@ -324,9 +329,11 @@ func (p *litePeer) take(s *side, packet chunk) bool {
 
 // notFound answers a server that does not know this address by naming the connection. It then says if it lacks that too.
 func (p *litePeer) notFound(packet []byte) {
-	if len(packet) == 1 {
+	switch {
+	case p.now.Sub(p.accepted) < time.Second: // a server sends its accept before it lists the peer
+	case len(packet) == 1:
 		p.emit(p.sealed(p.identity(litePeerNotFound, 1)))
-	} else if len(packet) == 2 && packet[1] == 1 {
+	case len(packet) == 2 && packet[1] == 1:
 		p.end("%s no longer knows the connection", p.other())
 	}
 }
