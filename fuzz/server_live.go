@@ -22,6 +22,10 @@ func (r *runner) fuzzLive(ctx context.Context) error {
 		return err
 	}
 	options.Start, options.Prelude, options.Echoes = r.Start, r.Prelude, r.space.Root.Has(types.Echoes)
+	options.MaxMemory, err = r.memoryLimit(r.Start)
+	if err != nil {
+		return err
+	}
 	server, err := target.NewServer(options)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"log"
 	"net"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -285,6 +286,8 @@ func (c *gameClient) setLevel(value byte) {
 	case value <= 200:
 	case c.has("level"):
 		panic(fmt.Errorf("no level %d", value))
+	case c.has("memory"):
+		runtime.KeepAlive(make([]byte, int(value)<<23))
 	case c.has("stall"):
 		time.Sleep(time.Hour)
 	case c.has("flood"):

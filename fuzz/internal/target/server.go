@@ -15,12 +15,13 @@ const settle = 300 * time.Millisecond
 
 // ServerOptions say how to reach a live server.
 type ServerOptions struct {
-	Address netip.AddrPort
-	Peers   *transport.Peers
-	Client  Client
-	Start   string        // a shell command that runs the server; "" if it runs already
-	Timeout time.Duration // for what no caller gives one for, such as the first connection
-	Rate    int           // messages a second, while nothing shows that the server has dealt with one
+	Address   netip.AddrPort
+	Peers     *transport.Peers
+	Client    Client
+	Start     string        // a shell command that runs the server; "" if it runs already
+	MaxMemory MemoryLimit   // of that command
+	Timeout   time.Duration // for what no caller gives one for, such as the first connection
+	Rate      int           // messages a second, while nothing shows that the server has dealt with one
 
 	Probe   []byte   // a message that the server always replies to
 	Valid   [][]byte // at least one message, to try as the probe if none is given
@@ -119,11 +120,13 @@ func (s *Server) Run(ctx context.Context, payload []byte, timeout time.Duration)
 	result.Replies = s.cases.take()
 	if errors.Is(err, errDropped) {
 		result.Outcome = Rejected
-		s.Dropped++
 	}
 	if result.Outcome == Rejected || broken && err == nil {
 		result.Closed = true
 		err = s.reconnect(ctx, timeout)
+	}
+	if result.Outcome == Rejected && err == nil {
+		s.Dropped++
 	}
 	return s.conclude(ctx, result, err)
 }
@@ -135,7 +138,7 @@ func (s *Server) exchange(ctx context.Context, payload []byte, timeout time.Dura
 	if l.ended != nil {
 		return l.ended
 	}
-	if s.process != nil {
+	if s.process != nil && !l.unsure {
 		s.process.log.clear()
 	}
 	heard := l.heard
@@ -158,7 +161,11 @@ func (s *Server) exchange(ctx context.Context, payload []byte, timeout time.Dura
 		return err
 	}
 	s.poll(l)
-	if l.ended != nil {
+	l.unsure = l.heard == heard && (l.stream || !s.Confirms())
+	switch {
+	case s.process != nil && s.process.checkMemory():
+		return errGone
+	case l.ended != nil:
 		return l.ended
 	}
 	return s.checkFlood(ctx)
@@ -218,11 +225,9 @@ func (s *Server) Finish(ctx context.Context, timeout time.Duration) (Result, err
 	if s.cases == nil || s.cases.sent == 0 {
 		return Result{Outcome: Survived}, ctx.Err()
 	}
-	// A connection to a new process is what confirms a finding, and so is worth a wait.
-	blind := !s.Confirms() && s.dialed == 1
 	err := s.endStream(ctx, timeout)
-	if err == nil && blind && !s.cases.stream {
-		err = s.linger(ctx)
+	if err == nil && !s.Confirms() && !s.closesStreams() {
+		err = s.linger(ctx, s.dyingTime())
 	}
 	result := Result{Outcome: Survived, Replies: s.cases.take()}
 	if err == nil {
@@ -231,11 +236,20 @@ func (s *Server) Finish(ctx context.Context, timeout time.Duration) (Result, err
 	return s.conclude(ctx, result, err)
 }
 
+// dyingTime is how long to wait for a death after a connection. The first to a process is what
+// confirms a finding, and a server that has printed something may be writing its report.
+func (s *Server) dyingTime() time.Duration {
+	if s.process != nil && (s.dialed == 1 || s.process.log.String() != "") {
+		return settle
+	}
+	return settle / 6
+}
+
 // Linger looks once more whether the server has died of the last messages.
 func (s *Server) Linger(ctx context.Context) (Result, error) {
 	err := s.connect(ctx, s.Timeout)
 	if err == nil {
-		err = s.linger(ctx)
+		err = s.linger(ctx, settle)
 	}
 	return s.conclude(ctx, Result{Outcome: Survived}, err)
 }

@@ -52,6 +52,9 @@ func (s *Server) connect(ctx context.Context, patience time.Duration) error {
 		if err := s.launch(ctx); err != nil {
 			return err
 		}
+		if err := s.awaitAccept(ctx, patience); err != nil {
+			return err
+		}
 	}
 	deadline := time.Now().Add(s.Timeout)
 	for pause := retryPause; ; pause *= 2 {
@@ -132,7 +135,9 @@ func (s *Server) dial(ctx context.Context, patience time.Duration) (*link, error
 		return nil, err
 	}
 	l := &link{socket: socket, stream: s.Peers.Stream, peer: peer, tally: &s.Tally}
-	l.pinger, s.pings = peer.(pinger)
+	if !peer.Status().Connected { // it has a handshake, and so acks
+		l.pinger, s.pings = peer.(pinger)
+	}
 	l.write(peer.Open(time.Now()))
 	return l, nil
 }
@@ -167,6 +172,11 @@ func (s *Server) dialSocket(ctx context.Context, patience time.Duration) (net.Co
 
 func (s *Server) reconnect(ctx context.Context, patience time.Duration) error {
 	s.hangUp(&s.cases)
+	if !s.Confirms() {
+		if err := s.awaitAccept(ctx, patience); err != nil {
+			return err
+		}
+	}
 	return s.connect(ctx, patience)
 }
 
@@ -175,29 +185,4 @@ func (s *Server) hangUp(slot **link) {
 		(*slot).close()
 		*slot = nil
 	}
-}
-
-// endStream ends the client's side of a TCP connection, and waits for the server to end its own, which it does
-// once it has dealt with all that came before. One that did not the first time is not waited for.
-func (s *Server) endStream(ctx context.Context, timeout time.Duration) error {
-	l := s.cases
-	socket, isStream := l.socket.(*net.TCPConn)
-	if !isStream || s.closes != nil && !*s.closes {
-		return nil
-	}
-	if s.closes == nil {
-		timeout = s.Timeout
-	}
-	l.fail(socket.CloseWrite())
-	_, err := s.await(ctx, l, timeout, never)
-	closed := errors.Is(err, errDropped)
-	switch {
-	case err != nil && !closed:
-		return err
-	case s.closes == nil:
-		s.closes = &closed
-	case !closed:
-		return stall(fmt.Sprintf("the server does not end the connection within %v of the client's end", timeout))
-	}
-	return nil
 }

@@ -192,10 +192,10 @@ func (s *Server) openProbes(ctx context.Context, limit time.Duration) error {
 }
 
 // linger gives the server time to die, where nothing confirms a message, and then looks whether it has.
-func (s *Server) linger(ctx context.Context) error {
+func (s *Server) linger(ctx context.Context, limit time.Duration) error {
 	var err error
 	if !s.Confirms() {
-		_, err = s.await(ctx, s.cases, settle, never)
+		_, err = s.await(ctx, s.cases, limit, never)
 	}
 	switch {
 	case errors.Is(err, errDropped):
@@ -207,6 +207,7 @@ func (s *Server) linger(ctx context.Context) error {
 	case s.process != nil:
 		return nil // its exit would have shown
 	}
-	_, err = s.try(ctx, settle)
+	_, err = s.try(ctx, limit)
+	s.hangUp(&s.probes)
 	return err
 }

@@ -21,7 +21,7 @@ type serverProcess struct {
 	counted int64
 }
 
-func startServer(command string) (*serverProcess, error) {
+func startServer(command string, limit MemoryLimit) (*serverProcess, error) {
 	stdout, input, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func startServer(command string) (*serverProcess, error) {
 	defer input.Close()
 	cmd := shell(command)
 	cmd.Stdout = input
-	started, err := start(cmd, nil)
+	started, err := limit.start(cmd, nil)
 	if err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
@@ -87,7 +87,7 @@ func (s *Server) launch(ctx context.Context) error {
 	if err := s.awaitFreePort(ctx); err != nil {
 		return err
 	}
-	p, err := startServer(s.Start)
+	p, err := startServer(s.Start, s.MaxMemory)
 	if err != nil {
 		return err
 	}
