@@ -132,7 +132,8 @@ func (p *kcp2kPeer) wrap(packet *outgoing) []byte {
 	if !packet.reliable {
 		return packet.data
 	}
-	return p.appendSegment(p.header(kcp2kReliable), kcpPush, packet.data[0], p.millis(), uint32(packet.position), packet.data[1:])
+	remaining, data := packet.data[0], packet.data[1:]
+	return p.appendSegment(p.header(kcp2kReliable), kcpPush, remaining, p.millis(), uint32(packet.position), data)
 }
 
 func (p *kcp2kPeer) appendSegment(to []byte, command, remaining byte, time, sequence uint32, data []byte) []byte {
@@ -183,7 +184,8 @@ func (p *kcp2kPeer) segments(segments []segment, sink Sink) (fresh []byte) {
 	for _, s := range segments {
 		p.span, p.widest = int64(s.window()), max(p.widest, s.window())
 		p.acknowledge(0, func(position int64) bool {
-			return position < nearest(uint64(s.ackedBelow()), 32, position) || s.command() == kcpAck && uint32(position) == s.sequence()
+			named := s.command() == kcpAck && uint32(position) == s.sequence()
+			return named || position < nearest(uint64(s.ackedBelow()), 32, position)
 		})
 		if s.command() == kcpAskWindow {
 			answers = p.appendSegment(answers, kcpTellWindow, 0, 0, 0, nil)

@@ -20,6 +20,9 @@ type Peer interface {
 	Send(now time.Time, message *Message) ([][]byte, error)
 	// Receive takes what the other end sent, and gives the sink the messages that it completes.
 	Receive(now time.Time, packet []byte, sink Sink) [][]byte
+	// Ping sends something that holds no message, and that the other end must answer. Until it has, Unacked is above 0.
+	// Plain UDP and TCP have no such thing, and send nothing.
+	Ping(now time.Time) [][]byte
 	// Tick resends and keeps alive. It is due every [TickInterval].
 	Tick(now time.Time) [][]byte
 	// Close says goodbye, and frees what is held.

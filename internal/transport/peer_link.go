@@ -83,7 +83,8 @@ func (l *link) Status() PeerStatus {
 }
 
 func (l *link) Open(now time.Time) [][]byte {
-	if l.enter(now) && !l.server && !l.begun {
+	l.now = now
+	if l.alive() && !l.server && !l.begun {
 		l.begin()
 		l.dialect.request()
 	}
@@ -91,7 +92,7 @@ func (l *link) Open(now time.Time) [][]byte {
 }
 
 func (l *link) Send(now time.Time, message *Message) ([][]byte, error) {
-	l.enter(now)
+	l.now = now
 	switch size := len(message.Payload); {
 	case l.ended != nil:
 		return nil, l.ended
@@ -108,16 +109,17 @@ func (l *link) Send(now time.Time, message *Message) ([][]byte, error) {
 	return l.leave(), nil
 }
 
-// Ping sends something that holds no message, and that the other end must answer. Until it has, Unacked is above 0.
 func (l *link) Ping(now time.Time) [][]byte {
-	if l.enter(now) && l.connected {
+	l.now = now
+	if l.connected {
 		l.dialect.ping(1)
 	}
 	return l.leave()
 }
 
 func (l *link) Receive(now time.Time, packet []byte, sink Sink) [][]byte {
-	if !l.enter(now) || !l.begun && !l.server {
+	l.now = now
+	if !l.alive() || !l.begun && !l.server {
 		return nil
 	}
 	if l.dialect.receive(packet, sink) {
@@ -127,7 +129,8 @@ func (l *link) Receive(now time.Time, packet []byte, sink Sink) [][]byte {
 }
 
 func (l *link) Tick(now time.Time) [][]byte {
-	if !l.enter(now) || !l.begun {
+	l.now = now
+	if !l.alive() || !l.begun {
 		return nil
 	}
 	switch oldest := l.oldest(); {
@@ -147,22 +150,19 @@ func (l *link) Tick(now time.Time) [][]byte {
 }
 
 func (l *link) Close(now time.Time) [][]byte {
-	if l.enter(now) && l.begun {
+	l.now = now
+	if l.alive() && l.begun {
 		l.dialect.goodbye()
 	}
 	l.closed, l.connected, l.ended = true, false, nil
 	return l.leave()
 }
 
-// enter begins a call, and reports whether the connection may still do anything.
-func (l *link) enter(now time.Time) bool {
-	l.now, l.out = now, nil
-	return !l.closed && l.ended == nil
-}
+func (l *link) alive() bool { return !l.closed && l.ended == nil }
 
-// leave sends what the window has room for, or frees everything if the connection is over.
+// leave ends a call. It sends what the window has room for, or frees everything if the connection is over.
 func (l *link) leave() [][]byte {
-	if l.closed || l.ended != nil {
+	if !l.alive() {
 		l.drop()
 		l.reader.Close(discard{})
 	}

@@ -23,6 +23,7 @@ func plainPeers(reader *Transport, prefix *lengthprefix.Codec) *Peers {
 }
 
 func (*plainPeer) Open(time.Time) [][]byte { return nil }
+func (*plainPeer) Ping(time.Time) [][]byte { return nil }
 func (*plainPeer) Tick(time.Time) [][]byte { return nil }
 func (p *plainPeer) Status() PeerStatus    { return PeerStatus{Connected: !p.closed} }
 

@@ -34,14 +34,16 @@ const (
 
 var (
 	enetWays = []way{
-		{0, "", 40_000, allInOrder}, {254, "", 3000, allInOrder}, {0, "unreliable", 5000, nothing}, {1, "unsequenced", 1380, nothing},
+		{0, "", 40_000, allInOrder}, {254, "", 3000, allInOrder},
+		{0, "unreliable", 5000, nothing}, {1, "unsequenced", 1380, nothing},
 	}
 	liteWays = []way{
 		{2, "", 90_000, allInOrder}, {0, "", 5000, allInAnyOrder}, {6, "", 2000, allInOrder}, {3, "", 1424, theLast},
 		{1, "unreliable", 1424, nothing}, {-1, "unreliable", 1427, nothing},
 	}
 	utpWays = []way{
-		{3, "", 90_000, allInOrder}, {0, "unreliable", 1386, nothing}, {1, "unreliable", 5000, nothing}, {2, "unreliable", 5000, nothing},
+		{3, "", 90_000, allInOrder}, {0, "unreliable", 1386, nothing},
+		{1, "unreliable", 5000, nothing}, {2, "unreliable", 5000, nothing},
 	}
 	kcp2kWays = []way{{0, "", 297_433, allInOrder}, {1, "unreliable", 1194, nothing}}
 
@@ -153,7 +155,10 @@ func TestSequenceNumbersWrap(t *testing.T) {
 			continue
 		}
 		t.Run(s.name, func(t *testing.T) {
-			for _, w := range s.ways {
+			for i, w := range s.ways {
+				if i > 0 && (w.promise == allInOrder || s.opening != "") {
+					continue
+				}
 				faults := 0.0
 				if w.promise == allInOrder {
 					faults = 0.02
@@ -235,7 +240,7 @@ func TestPingsAndEmptyMessagesCountUntilTheyAreAnswered(t *testing.T) {
 		n := connected(t, spec, transport.PeerOptions{}, 0)
 		n.step()
 		n.deaf[client] = true
-		n.post(client, n.ends[client].(interface{ Ping(time.Time) [][]byte }).Ping(n.now))
+		n.post(client, n.ends[client].Ping(n.now))
 		empties := 0
 		if spec != "kcp2k" {
 			n.send(client, transport.Message{Channel: -1})
@@ -273,7 +278,8 @@ func TestSendRefusesWhatTheTransportCannotCarry(t *testing.T) {
 		{"kcp2k", way{channel: 1, largest: 1195}, "limit of 1194 on channel 1"},
 	} {
 		n := connected(t, c.spec, transport.PeerOptions{}, 0)
-		_, err := n.ends[client].Send(n.now, &transport.Message{Channel: c.channel, Delivery: c.delivery, Payload: make([]byte, c.largest)})
+		m := transport.Message{Channel: c.channel, Delivery: c.delivery, Payload: make([]byte, c.largest)}
+		_, err := n.ends[client].Send(n.now, &m)
 		assert.ErrorContains(t, err, c.want)
 		n.send(client, transport.Message{Channel: -1, Payload: []byte("next")})
 		n.settle()

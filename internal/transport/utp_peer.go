@@ -226,7 +226,7 @@ func (p *utpPeer) reliable(packet chunk) bool {
 	}
 	isNew, inWindow := p.came.add(uint64(u16le(packet.data, 4)), utpNumbering.bits, window)
 	if inWindow {
-		p.emit(append(p.reliableHeader(utpAckOnly, 0), 0)) // the library drops a packet that is only headers
+		p.emit(append(p.reliableHeader(utpAckOnly, 0), 0)) // the library ends an ack with a byte of no meaning
 	}
 	return isNew
 }
