@@ -135,6 +135,9 @@ func (e *entry) parse() error {
 	return e.unescape()
 }
 
+// shorthands are the escapes of one letter. AFL++ documents only the first two, but ships a dictionary with the others.
+var shorthands = map[byte]byte{'\\': '\\', '"': '"', 'n': '\n', 'r': '\r', 't': '\t'}
+
 // unescape reads up to the quote that ends the line. As in both fuzzers, one before that need not be escaped.
 func (e *entry) unescape() error {
 	for len(e.rest) > 1 {
@@ -143,8 +146,8 @@ func (e *entry) unescape() error {
 		case next != '\\':
 		case len(e.rest) == 2:
 			return errors.New(`the closing quote is escaped; a backslash is written \\`)
-		case e.rest[1] == '\\' || e.rest[1] == '"':
-			next, size = e.rest[1], 2
+		case shorthands[e.rest[1]] != 0:
+			next, size = shorthands[e.rest[1]], 2
 		case e.rest[1] == 'x':
 			decoded, err := hex.DecodeString(e.rest[2:min(4, len(e.rest))])
 			if err != nil {
@@ -152,7 +155,7 @@ func (e *entry) unescape() error {
 			}
 			next, size = decoded[0], 4
 		default:
-			return errors.New(`unknown escape: there are only \\, \" and \xNN`)
+			return errors.New(`unknown escape: there are only \\, \", \n, \r, \t and \xNN`)
 		}
 		e.word = append(e.word, next)
 		e.rest = e.rest[size:]

@@ -29,7 +29,7 @@ const sample = `# a comment
 plain="GET"
 "no name"
 	spaced = "#\x00\xfF"
-deep@2="\\\""
+deep@2="\\\"\r\n\t"
 tag.open-1@1 ="<a href="x">"
 `
 
@@ -38,7 +38,7 @@ func TestLineEndsAndABOMChangeNothing(t *testing.T) {
 	windows := "\ufeff" + strings.ReplaceAll(sample, "\n", " \r\n\r\n")
 	for _, text := range []string{sample, strings.TrimSpace(sample), windows} {
 		write(t, "d", text)
-		require.Equal(t, []string{"GET", "no name", "#\x00\xff", `\"`, `<a href="x">`}, load(t, "d"), "%q", text)
+		require.Equal(t, []string{"GET", "no name", "#\x00\xff", "\\\"\r\n\t", `<a href="x">`}, load(t, "d"), "%q", text)
 	}
 }
 
@@ -69,7 +69,7 @@ func TestMistakesHaveAPlaceAndACause(t *testing.T) {
 		`"b\"`:                           "d:1:3: the closing quote is escaped",
 		`"\x4"`:                          "d:1:2: expected two hex digits",
 		`"\x"`:                           "d:1:2: expected two hex digits",
-		`"a\n"`:                          "d:1:3: unknown escape",
+		`"a\q"`:                          "d:1:3: unknown escape",
 		"\xff\xfe\"\x00":                 "d is in UTF-16",
 		"# nothing\n":                    "d has no words",
 		strings.Repeat("#", mostBytes+1): "d: a dictionary may have at most 4 MiB",

@@ -16,19 +16,20 @@ func only(paths ...string) func(*Config) { return func(c *Config) { c.Only = pat
 
 func TestOnlyChangesWhatWasAskedFor(t *testing.T) {
 	const twins = "struct P { x u8 }\nstruct Q { p P }\nstruct R { q Q }\nstruct S { r R }\n"
+	moves := func(t codec.Tamper) bool { return t.Kind == codec.Cut || t.Skip > 0 || t.Width != t.Drop }
 	for _, c := range []struct {
 		source, paths string
-		all           string // matches every case, unless its change moves the bits that follow
+		all           string // matches every case, unless its change cuts or moves the bits that follow
 		some          []string
 	}{
-		{"struct M { a u8; b u8; c u8 }", "b", "^0[01](..0[01])?$", []string{"01ff01", "01"}},
-		{"struct M { a u8; b u8; c u8 }", "a c", "^(..0[01](..)?)?$", []string{"ff0101", "0101ff"}},
+		{"struct M { a u8; b u8; c u8 }", "b", "^0[01]..0[01]$", []string{"01ff01", "01"}},
+		{"struct M { a u8; b u8; c u8 }", "a c", "^..0[01]..$", []string{"ff0101", "0101ff"}},
 		{"struct M { a u8; if a == 77 { b int(0, 200) } }", "b", "^4d", []string{"4dc9"}},
 		{"struct M { a u8; n u8; b bytes(n) }", "b", "^0[01]", []string{"0103616161"}},
 		{"struct I { x u8; y u8 }\nstruct M { l [u8]I }", "l[].y", "^0[12]0[01]", []string{"0101ff"}},
 		{"union U u8 { a u8; b u8 }\nstruct M { u U }", "u.b", "^01", []string{"01ff"}},
 		{"union U u8 { a u8; b u8 }\nstruct M { n u8; u U }", "u", "^0[01]", []string{"0100ff", "0101ff", "010201"}},
-		{"struct M { a u8; c u8 = u8(bytesum(a..a)) }", "a", "^(00|([0-9a-f]{4}))$", []string{"ffff"}},
+		{"struct M { a u8; c u8 = u8(bytesum(a..a)) }", "a", "^....$", []string{"ffff"}},
 		{twins + "union U u8 { a S; b S }\nstruct M { u U }", "u.b.r.q.p.x", "^01", []string{"01ff"}},
 		{twins + "struct M { a S; b S }", "b.r", "^0[01]", []string{"01ff"}},
 		{"union T u8 { end u8; deeper T }\nstruct M { t T }", "t.deeper.deeper.deeper.deeper.end", "^0101010100", []string{"0101010100ff"}},
@@ -37,7 +38,7 @@ func TestOnlyChangesWhatWasAskedFor(t *testing.T) {
 		var got []string
 		for made := range spaceOf(t, c.source, only(strings.Fields(c.paths)...)).Cases(1) {
 			payload := hex.EncodeToString(made.Payload)
-			if !slices.ContainsFunc(made.plan.tampers, func(t codec.Tamper) bool { return t.Width != t.Drop }) {
+			if !slices.ContainsFunc(made.plan.tampers, moves) {
 				require.Regexp(t, c.all, payload, c.source)
 			}
 			got = append(got, payload)

@@ -61,7 +61,7 @@ func TestCasesOfRandomSchemasKeepTheirValues(t *testing.T) {
 		require.NoError(t, err, "seed %d", seed)
 		for _, name := range made.Types {
 			// A quaternion whose index does not name its largest component is rounded again, and some types have no message.
-			if slices.ContainsFunc(wire.Reach(s.Named[name]), func(t *types.Type) bool { return t.Kind == types.Quat }) {
+			if slices.ContainsFunc(wire.Reach(s.Named[name]), isQuaternion) {
 				continue
 			}
 			if space, err := New(Config{Schema: s, Root: s.Named[name], Channel: -1, MaxSize: 200}); err == nil {
@@ -70,4 +70,56 @@ func TestCasesOfRandomSchemasKeepTheirValues(t *testing.T) {
 		}
 	}
 	require.Greater(t, accepted, *caseCount*int(*schemaCount))
+}
+
+// The last named node of a message is a path that --only must take, and every case must then have that field.
+func TestRandomSchemasCanBeNarrowedToAFieldThatTheyHave(t *testing.T) {
+	narrowed := 0
+	for seed := *firstSeed; seed < *firstSeed+*schemaCount; seed++ {
+		made := randomschema.New(seed, randomschema.Options{})
+		s, err := schema.Parse("random.pks", made.Source, schema.Options{})
+		require.NoError(t, err, "seed %d", seed)
+		for _, name := range made.Types {
+			config := Config{Schema: s, Root: s.Named[name], Channel: -1, MaxSize: 200, Dictionary: texts("", "ab", "\xff\x00\x01\x02")}
+			whole, err := New(config)
+			if err != nil {
+				continue
+			}
+			b := whole.newBuilder()
+			b.generate(whole.bases[len(whole.bases)-1].recipe)
+			config.Only = lastPath(&b.value)
+			if config.Only == nil {
+				continue
+			}
+			space, err := New(config)
+			require.NoError(t, err, "seed %d, %s", seed, name)
+			narrowed++
+			left := *caseCount / 4
+			for c := range space.Cases(1) {
+				require.True(t, b.makes(c.plan.recipe, space.part.focus), "seed %d, %s, %s", seed, name, config.Only)
+				left--
+				if left == 0 {
+					break
+				}
+			}
+		}
+	}
+	require.Greater(t, narrowed, int(*schemaCount))
+}
+
+func isQuaternion(t *types.Type) bool { return t.Kind == types.Quat }
+
+func lastPath(v *codec.Value) (path []string) {
+	for i := 0; i < v.Len(); i++ {
+		n := v.At(i)
+		if f := n.Field(); f.Let || f.Role > types.Hidden {
+			i += n.Descendants()
+		} else if f.Name != "" {
+			path = []string{n.Path()}
+		}
+		if n.Field().Type != nil && slices.ContainsFunc(slices.Collect(wrappers(n.Field().Type)), isQuaternion) {
+			return path // its components cannot be changed one by one
+		}
+	}
+	return path
 }
