@@ -4,17 +4,19 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pktool/pktool/internal/transport"
-
 	"github.com/pktool/pktool/fuzz/internal/cases"
 	"github.com/pktool/pktool/fuzz/internal/target"
 	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/transport"
 )
 
-// fuzzServer sends cases to a live server until it dies. That cannot be undone, so there is one finding at most, and it is not shrunk.
+// fuzzServer sends cases to a live server until it dies.
+// That cannot be undone, so there is one finding at most, and it is not shrunk.
 func (r *runner) fuzzServer(ctx context.Context) error {
-	if spec := r.Schema.Protocol.Transport; !transport.IsPlain(spec) {
-		return fmt.Errorf("--udp sends each case as a plain datagram, and the schema's transport is %s: use --to, or --transport udp", spec)
+	spec := r.Schema.Protocol.Transport
+	if !transport.IsPlain(spec) {
+		return fmt.Errorf("--udp sends each case as a plain datagram, and the schema's transport is %s: "+
+			"use --to, or --transport udp", spec)
 	}
 	all, err := r.loadSaved()
 	if err != nil {
@@ -73,9 +75,11 @@ func (r *runner) fuzzServer(ctx context.Context) error {
 	switch {
 	case server.Probing():
 	case server.ProbeLapsed:
-		r.notef("warning: the server stopped replying to a message that it first replied to, and may have hung; with --probe that is a finding")
+		r.notef("warning: the server stopped replying to a message that it first replied to, and may have hung; " +
+			"with --probe that is a finding")
 	default:
-		r.notef("the server replies to no valid message, so a hang goes unnoticed; --probe names a message that it always replies to")
+		r.notef("the server replies to no valid message, so a hang goes unnoticed; " +
+			"--probe names a message that it always replies to")
 	}
 	return err
 }

@@ -52,7 +52,7 @@ func (c *liveClient) Echo(payload []byte, replies []target.Reply) []byte {
 	return talk.Fill(&cases.Message{Payload: payload, Echo: true})
 }
 
-// describe gives a line of a saved finding its channel, and the last one the handshake. Only a run against a server has a client.
+// describe gives a line of a saved finding its channel, and the last one the handshake. The client may be nil.
 func (c *liveClient) describe(line *record, message []byte, last bool) {
 	if c == nil {
 		return

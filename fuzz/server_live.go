@@ -64,7 +64,8 @@ func (r *runner) serverOptions(address *relay.Address, client *liveClient) (targ
 		valid = [][]byte{{}}
 	}
 	return target.ServerOptions{
-		Address: address.AddrPort(), Peers: peers, Client: client, Timeout: r.Timeout, Rate: r.Rate, Probe: r.Probe, Valid: valid,
+		Address: address.AddrPort(), Peers: peers, Client: client,
+		Timeout: r.Timeout, Rate: r.Rate, Probe: r.Probe, Valid: valid,
 	}, err
 }
 

@@ -39,7 +39,8 @@ func (c *recordedClient) addChannel(message *codec.Value, channel int) {
 		c.channels = map[uint64]int{}
 	}
 	for _, start := range startsOf(message) {
-		if _, known := c.channels[start]; !known {
+		_, known := c.channels[start]
+		if !known {
 			c.channels[start] = channel
 		}
 	}
@@ -48,7 +49,8 @@ func (c *recordedClient) addChannel(message *codec.Value, channel int) {
 // channelOf returns the channel of the recorded message whose fields are the same for longest, or -1 if there is none.
 func (c *recordedClient) channelOf(message *codec.Value) int {
 	for _, start := range slices.Backward(startsOf(message)) {
-		if channel, known := c.channels[start]; known {
+		channel, known := c.channels[start]
+		if known {
 			return channel
 		}
 	}

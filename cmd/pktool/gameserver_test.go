@@ -40,7 +40,8 @@ const (
 	orderRequest
 )
 
-// gameServer is a server to fuzz: `gameserver TRANSPORT ADDRESS [FLAG...]`. It answers each valid request that has its connection's token.
+// gameServer is a server to fuzz: `gameserver TRANSPORT ADDRESS [FLAG...]`.
+// It answers each valid request that has its connection's token.
 type gameServer struct {
 	tokens, kick, mute, bareHello bool
 	fault, opening                string
@@ -55,18 +56,17 @@ type gameServer struct {
 
 func runGameServer() {
 	s, flags := &gameServer{clients: map[string]*gameClient{}}, flag.NewFlagSet("gameserver", flag.ExitOnError)
-	flags.BoolVar(&s.tokens, "token", false, "choose a token for each connection, and give it on connecting or, over UDP, for a hello")
+	flags.BoolVar(&s.tokens, "token", false, "want a token back, which it gives on connecting or, over UDP, for a hello")
 	flags.BoolVar(&s.kick, "kick", false, "end a connection after a bad request")
 	flags.BoolVar(&s.mute, "mute", false, "answer nothing")
 	flags.IntVar(&s.slots, "slots", 1<<20, "ignore any further connection")
 	flags.StringVar(&s.fault, "fault", "", "faults, with commas between them")
 	flags.StringVar(&s.opening, "connect", "", "end a connection whose connect data is not this list")
-	logName := flags.String("log", os.DevNull, "append the process's id and the accepted requests to this file")
+	logName := flags.String("log", os.DevNull, "append the accepted requests to this file")
 	_ = flags.Parse(os.Args[3:]) // it exits on an error
 	file, err := os.OpenFile(*logName, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err == nil {
 		s.log = log.New(file, "", 0)
-		s.log.Println("process", os.Getpid())
 		time.AfterFunc(2*time.Minute, func() { log.Fatal("the test has left its server behind") })
 		err = s.serve(os.Args[1], os.Args[2])
 	}
@@ -143,11 +143,12 @@ func (s *gameServer) tick() {
 	}
 }
 
-// receive takes a packet, and reports whether its connection goes on. As libraries do, it sends the acks before it runs the game.
+// receive takes a packet, and reports whether its connection goes on.
+// As libraries do, it sends the acks before it runs the game.
 func (s *gameServer) receive(name string, packet []byte, write func([]byte)) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.clients[name] == nil && len(s.clients) == s.slots {
+	if s.clients[name] == nil && len(s.clients) >= s.slots {
 		return false
 	}
 	if s.clients[name] == nil {
@@ -161,7 +162,7 @@ func (s *gameServer) receive(name string, packet []byte, write func([]byte)) boo
 	}
 	welcome := c.peer.Status().Ended == nil
 	for _, request := range c.inbox {
-		welcome = welcome && (c.handle(request) || !s.kick) && (s.opening == "" || request.Arguments == s.opening)
+		welcome = welcome && (s.opening == "" || request.Arguments == s.opening) && (c.handle(request) || !s.kick)
 	}
 	c.inbox = nil
 	stray := !c.spoke && !c.peer.Status().Connected // such as the ack of a goodbye
@@ -286,6 +287,8 @@ func (c *gameClient) setLevel(value byte) {
 	case value <= 200:
 	case c.has("level"):
 		panic(fmt.Errorf("no level %d", value))
+	case c.has("ban"):
+		c.slots = 0
 	case c.has("memory"):
 		runtime.KeepAlive(make([]byte, int(value)<<23))
 	case c.has("stall"):

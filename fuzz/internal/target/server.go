@@ -53,7 +53,7 @@ type Server struct {
 	cases, probes *link          // nil while not connected
 	probe         probe
 	launched      bool   // a process has been started
-	pings         bool   // the transport has acks, and a ping to draw one
+	acks          bool   // the transport has them
 	serial        uint64 // of the last link
 	dialed        int    // connections for cases that the present process has taken
 	buffer        []byte
@@ -82,6 +82,11 @@ var (
 	errGone    = errors.New("the server's port is closed")
 	errDropped = errors.New("the server ended the connection")
 )
+
+// farewell is errDropped in a transport's own words.
+type farewell struct{ error }
+
+func (farewell) Is(err error) bool { return err == errDropped }
 
 // stall is the error of a server that did not do something in time.
 type stall string
@@ -151,7 +156,7 @@ func (s *Server) exchange(ctx context.Context, payload []byte, timeout time.Dura
 	}
 	if s.Echoes && l.sent <= len(s.Prelude) {
 		err = s.awaitUsualReply(ctx, l, heard)
-	} else if l.pinger == nil && (l.stream || !s.probe.active) {
+	} else if !s.acks && (l.stream || !s.probe.active) {
 		err = s.pace(ctx, l, heard)
 	}
 	if err == nil && s.probe.active {
@@ -202,7 +207,8 @@ func (s *Server) conclude(ctx context.Context, result Result, err error) (Result
 	defer s.Restart()
 	if stalled {
 		// A flood drowns the answer that was waited for.
-		if flood := s.awaitQuiet(ctx); flood != nil {
+		flood := s.awaitQuiet(ctx)
+		if flood != nil {
 			return Result{}, flood
 		}
 	}

@@ -73,12 +73,20 @@ func (s *Server) connect(ctx context.Context, patience time.Duration) error {
 // refused starts a server anew that has taken connections and no longer does, as when it bans the client.
 func (s *Server) refused(ctx context.Context, why error) error {
 	if s.process == nil || s.dialed == 0 {
-		// The cause is only quoted: it is no rejection of a message.
-		return errors.New("the server refuses a new connection: " + why.Error())
+		return s.refusal(why)
 	}
 	s.Refusals++
 	s.Restart()
 	return s.connect(ctx, s.Timeout)
+}
+
+// refusal only quotes its cause, which is no rejection of a message.
+func (s *Server) refusal(why error) error {
+	text := "the server refuses a new connection: " + why.Error()
+	if s.dialed == 0 && s.acks {
+		text += ". If it wants connect data, name a capture that has a client's handshake"
+	}
+	return errors.New(text)
 }
 
 // greet connects, and waits until the server has dealt with that.
@@ -104,8 +112,7 @@ func (s *Server) open(ctx context.Context, slot **link, patience time.Duration) 
 		return err
 	}
 	*slot = l
-	plain := l.peer.Status().Connected && !l.stream
-	if plain {
+	if !s.acks && !l.stream {
 		return nil // the server knows nothing of it yet
 	}
 	connected, err := s.await(ctx, l, patience, func() bool { return l.peer.Status().Connected })
@@ -135,9 +142,7 @@ func (s *Server) dial(ctx context.Context, patience time.Duration) (*link, error
 		return nil, err
 	}
 	l := &link{socket: socket, stream: s.Peers.Stream, peer: peer, tally: &s.Tally}
-	if !peer.Status().Connected { // it has a handshake, and so acks
-		l.pinger, s.pings = peer.(pinger)
-	}
+	s.acks = !peer.Status().Connected // only plain UDP and TCP have no handshake of their own
 	l.write(peer.Open(time.Now()))
 	return l, nil
 }
@@ -148,7 +153,7 @@ func (s *Server) dialSocket(ctx context.Context, patience time.Duration) (net.Co
 		if err != nil {
 			return nil, err
 		}
-		if socket.LocalAddr().String() == socket.RemoteAddr().String() { // the port was free, and the system gave it to this socket
+		if socket.LocalAddr().String() == socket.RemoteAddr().String() { // the port was free, and this socket got it
 			socket.Close()
 			return nil, errGone
 		}

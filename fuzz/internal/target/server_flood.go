@@ -19,7 +19,8 @@ const (
 	floodAtLeast = 10        // windows, however short the timeout
 )
 
-var errFloodsLink = fmt.Errorf("the server floods its connection: it sent more than %s for one message", terminal.Bytes(mostHeld))
+var errFloodsLink = fmt.Errorf("the server floods its connection: it sent more than %s for one message",
+	terminal.Bytes(mostHeld))
 
 // allow makes room for the answer to a message.
 func (s *Server) allow(payload []byte) { s.noise = max(s.noise-allowance-4*len(payload), 0) }
@@ -57,7 +58,8 @@ func (s *Server) awaitQuiet(ctx context.Context) error {
 	}
 	lasted := time.Duration(windows) * quietWindow
 	if printed > sent {
-		return fmt.Errorf("the server floods its output: it kept printing for %v while it was sent nothing\n%s", lasted, s.process.lastLines())
+		return fmt.Errorf("the server floods its output: it kept printing for %v while it was sent nothing\n%s",
+			lasted, s.process.lastLines())
 	}
 	return fmt.Errorf("the server floods its connection: it kept sending for %v while it was sent nothing", lasted)
 }

@@ -2,7 +2,6 @@ package target
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"slices"
@@ -17,17 +16,11 @@ const (
 	replyOverhead = 64
 )
 
-// pinger is a peer that can have the other end answer something that is no message.
-type pinger interface {
-	Ping(now time.Time) [][]byte
-}
-
 // link is one connection to a server: a socket and the transport's peer. Nothing reads it in the background.
 type link struct {
 	socket net.Conn
 	stream bool
 	peer   transport.Peer
-	pinger pinger // nil if the peer is none
 	tally  *Tally
 
 	unsent  []byte // what a stream has not taken yet
@@ -66,7 +59,7 @@ func (l *link) write(packets [][]byte) {
 	if len(l.unsent) == 0 || l.ended != nil {
 		return
 	}
-	_ = l.socket.SetWriteDeadline(time.Now().Add(transport.TickInterval)) // it fails only on a closed socket, as the write then does
+	_ = l.socket.SetWriteDeadline(time.Now().Add(transport.TickInterval)) // a closed socket fails the write too
 	n, err := l.socket.Write(l.unsent)
 	l.unsent = slices.Delete(l.unsent, 0, n)
 	l.fail(err)
@@ -81,7 +74,7 @@ func (l *link) receive(packet []byte, err error) {
 	l.write(l.peer.Receive(time.Now(), packet, l))
 	why := l.peer.Status().Ended
 	if why != nil {
-		l.end(fmt.Errorf("%w (%w)", errDropped, why))
+		l.end(farewell{why})
 	}
 }
 

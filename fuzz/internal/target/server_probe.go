@@ -27,7 +27,7 @@ func (d *Died) Error() string { return errGone.Error() }
 func (s *Server) Probing() bool { return s.probe.active }
 
 // Confirms reports whether an ack or a probe shows when the server has dealt with a message.
-func (s *Server) Confirms() bool { return s.probe.active || s.pings }
+func (s *Server) Confirms() bool { return s.probe.active || s.acks }
 
 // FindProbe settles the probe: the one given, which must get a reply, or else, where the transport
 // has no acks, the first valid message that gets two. It needs [Server.Open] first.
@@ -35,7 +35,7 @@ func (s *Server) FindProbe(ctx context.Context) error {
 	switch {
 	case s.Probe != nil:
 		return s.checkProbe(ctx)
-	case s.pings:
+	case s.acks:
 		return nil
 	}
 	err := s.tryEach(ctx, settle/6)
@@ -202,7 +202,7 @@ func (s *Server) linger(ctx context.Context, limit time.Duration) error {
 		return s.reconnect(ctx, s.Timeout)
 	case err != nil:
 		return err
-	case s.pings:
+	case s.acks:
 		return s.awaitAcks(ctx, s.cases, s.Timeout)
 	case s.process != nil:
 		return nil // its exit would have shown

@@ -12,7 +12,7 @@ import (
 	"github.com/pktool/pktool/internal/udpsocket"
 )
 
-// serverProcess is a server that was started here. Its standard error is its report, and its standard output only explains a failure to run.
+// serverProcess is a server that was started here. Standard error is its report; standard output only explains a failure to run.
 type serverProcess struct {
 	*process
 	stdout  *os.File
@@ -119,7 +119,8 @@ func (s *Server) failToStart(why string) error {
 	return withOutput(fmt.Sprintf("the server does not listen on %s: %s", s.place(), why), s.process.lastLines())
 }
 
-// awaitFreePort makes sure that the server to be started is the one that is tested. The children of one that was killed may take a moment to go.
+// awaitFreePort makes sure that the server to be started is the one that is tested.
+// The children of one that was killed may take a moment to go.
 func (s *Server) awaitFreePort(ctx context.Context) error {
 	for deadline := time.Now().Add(s.Timeout); ; time.Sleep(retryPause) {
 		taken, err := s.portTaken(ctx)
@@ -127,9 +128,10 @@ func (s *Server) awaitFreePort(ctx context.Context) error {
 		case err != nil || !taken:
 			return err
 		case !s.launched:
-			return fmt.Errorf("something already listens on %s, so the server cannot be started there: stop that first", s.place())
+			return fmt.Errorf("something already listens on %s, so the server cannot start there", s.place())
 		case time.Now().After(deadline):
-			return fmt.Errorf("something still listens on %s after the server was killed: its command must keep it in its process group", s.place())
+			return fmt.Errorf("something still listens on %s after the server was killed: it must stay in its process group",
+				s.place())
 		}
 	}
 }
@@ -164,9 +166,12 @@ func (s *Server) knock(ctx context.Context) (bool, error) {
 	if l.stream {
 		return true, nil
 	}
-	if l.peer.Status().Connected {
-		err = l.send(s.probe.payload, -1)
+	if s.acks {
+		// A handshake that is left halfway would hold one of the server's slots.
+		_, err = s.await(ctx, l, s.Timeout, func() bool { return l.peer.Status().Connected })
+		return !errors.Is(err, errGone), ctx.Err()
 	}
+	err = l.send(s.probe.payload, -1)
 	s.read(l, refusalTime)
 	s.poll(l)
 	return !errors.Is(l.ended, errGone), err

@@ -76,12 +76,12 @@ func (s *Server) receive(l *link, n int, err error) {
 // it takes a second round trip, which a server with one thread only gets to when the game is done.
 func (s *Server) awaitAcks(ctx context.Context, l *link, timeout time.Duration) error {
 	rounds := 1
-	if l.pinger != nil {
+	if s.acks {
 		rounds = 2
 	}
 	for range rounds {
-		if l.pinger != nil && l.acked() {
-			l.write(l.pinger.Ping(time.Now()))
+		if s.acks && l.acked() {
+			l.write(l.peer.Ping(time.Now()))
 		}
 		acked, err := s.await(ctx, l, timeout, l.acked)
 		switch {

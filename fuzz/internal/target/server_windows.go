@@ -9,7 +9,7 @@ import (
 
 // readNow reads what has arrived, and waits as briefly as the system can.
 func (l *link) readNow(buffer []byte) (n int, err error) {
-	_ = l.socket.SetReadDeadline(time.Now().Add(20 * time.Microsecond)) // it fails only on a closed socket, as the read then does
+	_ = l.socket.SetReadDeadline(time.Now().Add(20 * time.Microsecond)) // a closed socket fails the read too
 	return l.socket.Read(buffer)
 }
 
