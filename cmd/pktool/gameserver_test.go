@@ -268,10 +268,17 @@ func (c *gameClient) play(kind, value byte) bool {
 		}
 		c.spawned[value] = true
 	case despawnRequest:
+		if c.has("ban") {
+			c.slots = 0
+			return false
+		}
 		if c.spawned[value] {
 			c.despawned[value] = true
 		}
 	case orderRequest:
+		if c.has("order") {
+			panic(errors.New("no orders yet"))
+		}
 		if c.has("despawn") && c.despawned[value] {
 			panic(errors.New("an order for an entity that is gone"))
 		}
@@ -287,8 +294,6 @@ func (c *gameClient) setLevel(value byte) {
 	case value <= 200:
 	case c.has("level"):
 		panic(fmt.Errorf("no level %d", value))
-	case c.has("ban"):
-		c.slots = 0
 	case c.has("memory"):
 		runtime.KeepAlive(make([]byte, int(value)<<23))
 	case c.has("stall"):

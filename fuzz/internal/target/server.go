@@ -56,6 +56,8 @@ type Server struct {
 	acks          bool   // the transport has them
 	serial        uint64 // of the last link
 	dialed        int    // connections for cases that the present process has taken
+	finished      bool   // that process has had a whole session
+	unsure        bool   // it may still be at the last message, or writing its report
 	buffer        []byte
 	polled        time.Time
 	owed          time.Duration // to the rate
@@ -127,7 +129,8 @@ func (s *Server) Run(ctx context.Context, payload []byte, timeout time.Duration)
 		result.Outcome = Rejected
 	}
 	if result.Outcome == Rejected || broken && err == nil {
-		result.Closed = true
+		// A server that is dying may close its connections first.
+		result.Closed, s.unsure = true, s.Peers.Stream
 		err = s.reconnect(ctx, timeout)
 	}
 	if result.Outcome == Rejected && err == nil {
@@ -143,7 +146,7 @@ func (s *Server) exchange(ctx context.Context, payload []byte, timeout time.Dura
 	if l.ended != nil {
 		return l.ended
 	}
-	if s.process != nil && !l.unsure {
+	if s.process != nil && !s.unsure {
 		s.process.log.clear()
 	}
 	heard := l.heard
@@ -166,7 +169,7 @@ func (s *Server) exchange(ctx context.Context, payload []byte, timeout time.Dura
 		return err
 	}
 	s.poll(l)
-	l.unsure = l.heard == heard && (l.stream || !s.Confirms())
+	s.unsure = l.heard == heard && (l.stream || !s.Confirms())
 	switch {
 	case s.process != nil && s.process.checkMemory():
 		return errGone
@@ -228,27 +231,33 @@ func (s *Server) conclude(ctx context.Context, result Result, err error) (Result
 // Finish ends the connection, and returns whether the server lives through that: Survived, Crashed or Hung.
 // The new connection that shows it is kept for the next message.
 func (s *Server) Finish(ctx context.Context, timeout time.Duration) (Result, error) {
-	if s.cases == nil || s.cases.sent == 0 {
+	if s.cases == nil {
 		return Result{Outcome: Survived}, ctx.Err()
 	}
-	err := s.endStream(ctx, timeout)
-	if err == nil && !s.Confirms() && !s.closesStreams() {
-		err = s.linger(ctx, s.dyingTime())
+	var err error
+	result := Result{Outcome: Survived}
+	if s.cases.sent > 0 {
+		result.Replies, err = s.leave(ctx, timeout)
 	}
-	result := Result{Outcome: Survived, Replies: s.cases.take()}
-	if err == nil {
-		err = s.reconnect(ctx, timeout)
+	// The first session of a process is what confirms a finding, and so is worth a wait.
+	if err == nil && s.process != nil && s.unsure && !s.finished && s.process.wait(ctx.Done(), settle) {
+		err = errGone
 	}
+	s.finished = true
 	return s.conclude(ctx, result, err)
 }
 
-// dyingTime is how long to wait for a death after a connection. The first to a process is what
-// confirms a finding, and a server that has printed something may be writing its report.
-func (s *Server) dyingTime() time.Duration {
-	if s.process != nil && (s.dialed == 1 || s.process.log.String() != "") {
-		return settle
+// leave replaces the connection, and returns the last replies of the old one.
+func (s *Server) leave(ctx context.Context, timeout time.Duration) ([]Reply, error) {
+	err := s.endStream(ctx, timeout)
+	if err == nil && !s.Confirms() && !s.closesStreams() {
+		err = s.linger(ctx, settle/6)
 	}
-	return settle / 6
+	replies := s.cases.take()
+	if err != nil {
+		return replies, err
+	}
+	return replies, s.reconnect(ctx, timeout)
 }
 
 // Linger looks once more whether the server has died of the last messages.
@@ -274,6 +283,7 @@ func (s *Server) Restart() {
 	if s.process != nil {
 		s.process.close()
 		s.process, s.dialed, s.noise = nil, 0, 0
+		s.finished, s.unsure = false, false
 	}
 }
 

@@ -25,9 +25,8 @@ type link struct {
 
 	unsent  []byte // what a stream has not taken yet
 	ended   error
-	unsure  bool // the server may still be at the last message, and writing its report
-	sent    int  // messages
-	heard   int  // messages, with those that could not be read
+	sent    int // messages
+	heard   int // messages, with those that could not be read
 	replies []Reply
 	held    int
 }
