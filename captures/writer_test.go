@@ -132,3 +132,28 @@ func BenchmarkWrite(b *testing.B) {
 		}
 	}
 }
+
+func TestAnEmptyPieceOfAStreamAcknowledges(t *testing.T) {
+	client, server := netip.MustParseAddrPort("10.0.0.2:50000"), netip.MustParseAddrPort("10.0.0.1:7777")
+	var file bytes.Buffer
+	w := NewWriter(&file)
+	for i, step := range []struct {
+		Packet
+		writes bool
+	}{
+		{Packet{Src: client, Dst: server}, false},
+		{Packet{Src: client, Dst: server, Opens: true}, true},
+		{Packet{Src: server, Dst: client, Opens: true}, true},
+		{Packet{Src: client, Dst: server}, true},
+		{Packet{Src: client, Dst: server}, false},
+		{Packet{Src: client, Dst: server, Payload: []byte{1}}, true},
+		{Packet{Src: server, Dst: client}, true},
+	} {
+		require.NoError(t, w.Flush())
+		before := file.Len()
+		step.Protocol = TCP
+		require.NoError(t, w.Write(&step.Packet))
+		require.NoError(t, w.Flush())
+		require.Equal(t, step.writes, file.Len() > before, i)
+	}
+}

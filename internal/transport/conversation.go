@@ -28,7 +28,7 @@ type Conversation struct {
 
 // Converse connects a client to a server, and returns their handshake.
 func (p *Peers) Converse(now time.Time, options PeerOptions) (*Conversation, []Sent, error) {
-	c := &Conversation{peers: p, witness: p.reader.Connect()}
+	c := &Conversation{peers: p, witness: p.witnesses.Connect()}
 	for i := range c.ends {
 		options.Server = i == 1
 		end, err := p.New(options)

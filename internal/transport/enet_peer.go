@@ -40,8 +40,9 @@ type enetPeer struct {
 	own, theirs uint16 // the session and the peer id in the headers that come, and in those that go
 	connectID   uint32
 	mtu         int
-	channels    []enetCounters
-	controls    int64 // the number of the last command on the control channel
+	granted     int            // channels
+	channels    []enetCounters // up to the last that was used
+	controls    int64          // the number of the last command on the control channel
 	group       uint16
 }
 
@@ -126,11 +127,14 @@ func (p *enetPeer) send(m *Message) error {
 	if number == noChannel {
 		number = 0
 	}
-	if number < 0 || number >= len(p.channels) {
-		return fmt.Errorf("the ENet connection has no channel %d: its last is %d", number, len(p.channels)-1)
+	if number < 0 || number >= p.granted {
+		return fmt.Errorf("the ENet connection has no channel %d: its last is %d", number, p.granted-1)
 	}
 	if m.Delivery != "" && m.Delivery != unreliable && m.Delivery != unsequenced {
 		return noDelivery("ENet", m)
+	}
+	for len(p.channels) <= number {
+		p.channels = append(p.channels, enetCounters{})
 	}
 	counters, size := &p.channels[number], len(m.Payload)
 	// As in ENet, what has run out of unreliable numbers, or is too large to be unsequenced, goes reliably.
@@ -312,7 +316,7 @@ func (p *enetPeer) adopt(command enetCommand, session byte) bool {
 		return false
 	}
 	p.theirs = uint16(session&3)<<12 | id
-	p.channels = make([]enetCounters, channels)
+	p.granted = int(channels)
 	p.mtu = int(min(max(command.u32(enetMTUAt), enetMinMTU), enetMaxMTU))
 	p.windowBytes = int(min(max(command.u32(enetWindowAt), enetMinWindow), enetMaxWindow))
 	p.session.fromStart = true

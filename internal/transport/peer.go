@@ -54,7 +54,7 @@ type Peers struct {
 	Stream bool // they take TCP, and not UDP
 	New    func(PeerOptions) (Peer, error)
 
-	reader *Transport
+	witnesses *Transport // read conversations, with a pool of their own, as a capture has
 }
 
 // HasPeers reports whether [NewPeers] takes a protocol's transport.
@@ -75,15 +75,20 @@ func NewPeers(s *types.Schema, c *codec.Codec, limits codec.Limits) (*Peers, err
 		prefix = lengthprefix.New(c, protocol.Prefix)
 		options.Prefix = prefix.Read
 	}
-	var reader *Transport
-	var err error
-	if protocol.Declared != nil {
-		reader = Declared(s, c, limits, options)
-	} else if reader, err = New(cmp.Or(protocol.Transport, "udp"), options); err != nil {
+	newReader := func() (*Transport, error) {
+		if protocol.Declared != nil {
+			return Declared(s, c, limits, options), nil
+		}
+		return New(cmp.Or(protocol.Transport, "udp"), options)
+	}
+	reader, err := newReader()
+	if err != nil {
 		return nil, err
 	}
-	if IsWritten(protocol) {
-		return plainPeers(reader, prefix), nil
+	peers := plainPeers(reader, prefix)
+	if !IsWritten(protocol) {
+		peers = linkedPeers(reader, rowOf(protocol), cmp.Or(limits.Size, DefaultMaxSize))
 	}
-	return linkedPeers(reader, rowOf(protocol), cmp.Or(limits.Size, DefaultMaxSize)), nil
+	peers.witnesses, err = newReader()
+	return peers, err
 }

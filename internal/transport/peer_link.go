@@ -48,7 +48,7 @@ type link struct {
 
 func linkedPeers(reader *Transport, row *Row, maxSize int) *Peers {
 	shared := &sendBudget{limit: maxSize + maxQueued}
-	return &Peers{reader: reader, New: func(options PeerOptions) (Peer, error) {
+	return &Peers{New: func(options PeerOptions) (Peer, error) {
 		l := &link{reader: reader.Connect(), server: options.Server, maxSize: maxSize}
 		l.random = rand.New(rand.NewPCG(options.Seed, uint64(sideIndex(options.Server))))
 		l.budget = shared

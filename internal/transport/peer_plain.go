@@ -17,7 +17,7 @@ type plainPeer struct {
 }
 
 func plainPeers(reader *Transport, prefix *lengthprefix.Codec) *Peers {
-	return &Peers{Stream: reader.Stream, reader: reader, New: func(options PeerOptions) (Peer, error) {
+	return &Peers{Stream: reader.Stream, New: func(options PeerOptions) (Peer, error) {
 		return &plainPeer{reader: reader.Connect(), prefix: prefix, stream: reader.Stream, server: options.Server}, nil
 	}}
 }
