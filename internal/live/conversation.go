@@ -124,7 +124,6 @@ func (c *conversation) payload(now time.Time) (payload []byte, ready bool, err e
 // the game has taken it, and drops it again if the goodbye comes first.
 func (c *conversation) Flush(now time.Time) (packets [][]byte, arrived bool, err error) {
 	status := c.peer.Status()
-	pinger, pings := c.peer.(interface{ Ping(time.Time) [][]byte })
 	switch {
 	case status.Ended != nil && c.connected && (status.Unacked == 0 || c.pinged):
 		return nil, true, nil
@@ -132,9 +131,9 @@ func (c *conversation) Flush(now time.Time) (packets [][]byte, arrived bool, err
 		return nil, false, c.ended(status.Ended, terminal.Plural(status.Unacked, "byte")+" may not have arrived")
 	case !status.Connected || status.Unacked > 0:
 		return nil, false, c.checkProgress(now, status)
-	case pings && !c.pinged:
+	case !c.pinged:
 		c.pinged, c.progress = true, now
-		return pinger.Ping(now), false, nil
+		return c.peer.Ping(now), false, nil
 	}
 	return nil, true, nil
 }
