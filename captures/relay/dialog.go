@@ -85,7 +85,7 @@ func (p *Player) sendInDialog(s *socket) {
 func (p *Player) awaitDelivery(sockets []*socket) {
 	waiting := slices.Clone(sockets)
 	p.delayer.waitWhile(func() bool {
-		waiting = slices.DeleteFunc(waiting, p.flush)
+		waiting = slices.DeleteFunc(waiting, p.delivered)
 		return len(waiting) > 0
 	})
 	// Acks and pings keep the queue of delayed datagrams from ever being empty, so its longest wait is waited out.
@@ -93,16 +93,15 @@ func (p *Player) awaitDelivery(sockets []*socket) {
 	p.delayer.waitWhile(func() bool { return time.Now().Before(sent) })
 }
 
-// flush reports whether a socket's messages have arrived. It needs the lock.
-func (p *Player) flush(s *socket) bool {
+// delivered reports whether a socket's messages have arrived. It needs the lock.
+func (p *Player) delivered(s *socket) bool {
 	if s.dialog == nil {
 		return true
 	}
-	packets, arrived, err := s.dialog.Flush(time.Now())
+	arrived, err := s.dialog.Delivered(time.Now())
 	if err != nil {
 		p.fail(err)
 	}
-	p.sendAll(s, packets)
 	return arrived
 }
 

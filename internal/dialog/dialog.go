@@ -14,8 +14,8 @@ type Dialog interface {
 	Tick(now time.Time) [][]byte
 	// Send sends the current step, unless that has to wait for the server: then it is called again. An error ends the run.
 	Send(now time.Time) (packets [][]byte, sent bool, err error)
-	// Flush is called after the last step until all that was sent has arrived, as far as the transport tells. An error ends the run.
-	Flush(now time.Time) (packets [][]byte, arrived bool, err error)
+	// Delivered reports whether all that was sent has arrived, as far as the transport tells. An error ends the run.
+	Delivered(now time.Time) (bool, error)
 	// Answered reports whether as many replies have come as were recorded.
 	Answered() bool
 	Close(now time.Time) [][]byte

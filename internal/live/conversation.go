@@ -18,10 +18,12 @@ const (
 	mostUnacked = 256 << 10
 	// stallTime is how long a server may accept and acknowledge nothing, where the transport itself does not give up.
 	stallTime = 30 * time.Second
+	// takeTime lets a game take a message that has no ack. ENet drops one that it gets together with the goodbye.
+	takeTime = 100 * time.Millisecond
 )
 
 // conversation is one copy of one recorded client, on a connection that answers the server.
-// The player calls it under its lock: Send and Flush on the replay's own goroutine, and the rest on any.
+// The player calls it under its lock: Send and Delivered on the replay's own goroutine, and the rest on any.
 type conversation struct {
 	replay   *replay
 	peer     transport.Peer
@@ -30,10 +32,11 @@ type conversation struct {
 	echoes   *connectionEchoes // nil if the messages have no @echo
 
 	connected bool // it has been
-	pinged    bool // after its last message
 	replies   int
 	unacked   int
 	progress  time.Time // when the server last showed that it is working
+
+	sentUnreliable time.Time
 }
 
 // recordedConnection is the connection that a recorded client is on.
@@ -100,14 +103,21 @@ func (c *conversation) Send(now time.Time) (packets [][]byte, sent bool, err err
 	}
 	payload, ready, err := c.payload(now)
 	if ready && err == nil {
-		packets, err = c.peer.Send(now, &transport.Message{Payload: payload, Channel: m.Channel, Delivery: m.Delivery})
-		c.replay.messages++
-		c.progress = now
+		packets, err = c.transmit(now, &transport.Message{Payload: payload, Channel: m.Channel, Delivery: m.Delivery})
 	}
 	if err != nil {
 		return nil, false, fmt.Errorf("%s%w", placeOf(m.File, m.Frame), err)
 	}
 	return packets, ready, nil
+}
+
+func (c *conversation) transmit(now time.Time, m *transport.Message) ([][]byte, error) {
+	c.replay.messages++
+	c.progress = now
+	if m.Delivery != "" {
+		c.sentUnreliable = now
+	}
+	return c.peer.Send(now, m)
 }
 
 // payload returns the current message as this copy sends it, unless it has to wait for what it echoes.
@@ -120,22 +130,15 @@ func (c *conversation) payload(now time.Time) (payload []byte, ready bool, err e
 	return payload, true, err
 }
 
-// Flush waits for the last ack, and then for that of a ping. A library acknowledges a message before
-// the game has taken it, and drops it again if the goodbye comes first.
-func (c *conversation) Flush(now time.Time) (packets [][]byte, arrived bool, err error) {
+func (c *conversation) Delivered(now time.Time) (bool, error) {
 	status := c.peer.Status()
 	switch {
-	case status.Ended != nil && c.connected && (status.Unacked == 0 || c.pinged):
-		return nil, true, nil
+	case status.Unacked == 0 && (status.Connected || c.connected):
+		return now.Sub(c.sentUnreliable) >= takeTime, nil
 	case status.Ended != nil:
-		return nil, false, c.ended(status.Ended, terminal.Plural(status.Unacked, "byte")+" may not have arrived")
-	case !status.Connected || status.Unacked > 0:
-		return nil, false, c.checkProgress(now, status)
-	case !c.pinged:
-		c.pinged, c.progress = true, now
-		return c.peer.Ping(now), false, nil
+		return false, c.ended(status.Ended, terminal.Plural(status.Unacked, "byte")+" may not have arrived")
 	}
-	return nil, true, nil
+	return false, c.checkProgress(now, status)
 }
 
 // checkProgress fails once a wait for the handshake or for acks has brought nothing for too long.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pktool/pktool/internal/dialog"
 	"github.com/pktool/pktool/internal/lengthprefix"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -31,7 +32,7 @@ type Peer interface {
 }
 
 // TickInterval is how often a [Peer] wants its Tick.
-const TickInterval = 10 * time.Millisecond
+const TickInterval = dialog.TickInterval
 
 // PeerStatus is how a connection stands.
 type PeerStatus struct {
