@@ -83,7 +83,7 @@ func (s *Server) tryEach(ctx context.Context, patience time.Duration) error {
 	for i := 0; i < len(s.Valid); i++ {
 		s.probe.payload, s.probe.echoed = s.Valid[i], nil
 		err := s.connect(ctx, s.Timeout)
-		for _, limit := range []time.Duration{patience, s.Timeout} {
+		for _, limit := range []time.Duration{patience, settle} {
 			if err == nil {
 				s.probe.active, err = s.try(ctx, limit)
 			}
