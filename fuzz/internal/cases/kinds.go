@@ -78,33 +78,66 @@ func (s selectors) kindOf(v *codec.Value) (name string, named []codec.Node) {
 
 // kind is the messages of one name.
 type kind struct {
-	id       uint64
-	recipes  []recipe
-	size     int       // slots in the last
-	answered bool      // a server has replied to one
-	openings []opening // that end in one
+	id            uint64
+	recipes       []recipe
+	size          int // slots in the last
+	sent, taken   int
+	settings      []uint64 // of its names
+	route         []*draft // the fewest messages that are known to end in its being accepted
+	untried       int      // of the route's first messages, which it has not been tried without
+	broad, narrow openings // that end in one, by the sort of mark that was new
 }
 
-// findKinds sorts the bases by their names. A base that breaks a rule may need only what earlier messages store.
-func (s *Search) findKinds() {
-	b := s.builder
-	for _, valid := range [...]bool{true, false} {
-		for _, base := range s.bases {
-			if base.valid != valid || !base.novel || !b.record(base.recipe) {
-				continue
-			}
-			name, _ := s.selectors.kindOf(&b.value)
-			if s.named[name] != nil && !valid && !s.hasTables {
-				continue
-			}
-			if s.named[name] == nil {
-				s.named[name] = &kind{id: uint64(len(s.kinds))}
-				s.kinds = append(s.kinds, s.named[name])
-			}
-			s.named[name].recipes = append(s.named[name].recipes, base.recipe)
-			s.narrowHeader()
+func (k *kind) count(m *draft, taken bool) {
+	k.sent++
+	if taken {
+		k.taken++
+	}
+	for _, v := range m.slots {
+		if v.name != 0 && !slices.Contains(k.settings, v.setting) {
+			k.settings = append(k.settings, v.setting)
 		}
 	}
+}
+
+// findKinds sorts the bases by their names, with each member of their enums that select.
+// A base that breaks a rule may need only what earlier messages store.
+func (s *Search) findKinds() {
+	explored := map[uint64]bool{}
+	for _, valid := range [...]bool{true, false} {
+		for _, base := range s.bases {
+			if base.valid != valid || !base.novel || !s.addRecipe(base.recipe, valid || s.hasTables) {
+				continue
+			}
+			for _, c := range slices.Clone(s.builder.choices) {
+				if c.Kind != codec.ChooseMember || !s.selectors[c.Field] || explored[c.Site] {
+					continue
+				}
+				explored[c.Site] = true
+				for member := range c.Type.Members {
+					s.addRecipe(base.with(&c, answer{number: number(member)}), false)
+				}
+			}
+		}
+	}
+}
+
+// addRecipe records a recipe, and adds it to its kind if that is new or may have more. It reports whether it gives a message.
+func (s *Search) addRecipe(r recipe, more bool) bool {
+	if !s.builder.record(r) {
+		return false
+	}
+	name, _ := s.selectors.kindOf(&s.builder.value)
+	k := s.named[name]
+	if k == nil {
+		k = &kind{id: uint64(len(s.kinds))}
+		s.named[name], s.kinds = k, append(s.kinds, k)
+	}
+	if more || k.recipes == nil {
+		k.recipes = append(k.recipes, r)
+		s.narrowHeader()
+	}
+	return true
 }
 
 // narrowHeader keeps in the header only the places that the last recorded message has.

@@ -41,18 +41,26 @@ type Search struct {
 	sessions  int
 	total     int // messages
 
-	habits map[uint64]*habit
-	marks  map[uint64]*mark
-	run    sessionState
-	making making
+	habits     map[uint64]*habit
+	references map[uint64]*reference
+	classes    map[uint64]uint64  // by setting
+	guessed    map[uint64]bool    // settings that are taken to have names
+	silent     bool               // the reader is a server that has left a message unanswered
+	refers     map[[2]uint64]bool // from one setting to another
+	marks      map[uint64]mark
+	run        sessionState
+	making     making
 }
 
 // sessionState is what a search knows of the present session.
 type sessionState struct {
 	yield   func(*Message) bool
-	left    int // messages
-	refused int // in a row
-	daring  int // in 16 messages, how many have a value that ignores what was learnt
+	left    int     // messages
+	refused int     // in a row
+	daring  int     // in 16 messages, how many have a value that ignores what was learnt
+	mood    uint64  // gives each field its favourite way in this phase
+	general int     // the index of the last taken message that is general, or 0
+	topic   []*kind // those that are about what its opening was
 	pending *draft
 	taken   []*draft // not rejected
 	last    *draft   // taken or not
@@ -65,7 +73,9 @@ func (s *Space) NewSearch(seed uint64, length int, captures [][][]byte) *Search 
 	c := s.NewConversation()
 	search := &Search{
 		Space: c.space, Conversation: c, builder: c.space.newBuilder(), tamperer: c.space.newRandom(^seed), dice: dice(mix(seed, 1)),
-		length: length, named: map[string]*kind{}, habits: map[uint64]*habit{}, marks: map[uint64]*mark{},
+		length: length, named: map[string]*kind{}, habits: map[uint64]*habit{},
+		references: map[uint64]*reference{}, classes: map[uint64]uint64{}, guessed: map[uint64]bool{}, refers: map[[2]uint64]bool{},
+		marks: map[uint64]mark{},
 	}
 	search.sweep, search.stopSweep = iter.Pull(s.Cases(seed))
 	search.echoes = s.Root.Has(types.Echoes)
@@ -107,12 +117,19 @@ func (s *Search) Session() iter.Seq[*Message] {
 		}
 		s.takeReplies()
 		s.sessions++
+		if s.sessions%16 == 0 {
+			s.findClasses()
+		}
 		s.open()
+		s.chooseTopic()
 		if s.sweeps() {
 			s.sendSweep()
 		}
+		if s.run.topic != nil {
+			s.sendPhase(s.run.topic, 4)
+		}
 		for s.run.left > 0 {
-			s.sendPhase()
+			s.sendPhase(s.pickKinds(), 2)
 		}
 	}
 }
@@ -131,7 +148,7 @@ func (s *Search) sendSweep() {
 		c, _ := s.sweep()
 		p := c.plan
 		p.tampers, p.damaged = slices.Clone(p.tampers), slices.Clone(p.damaged)
-		s.send(&draft{Message: Message{Payload: slices.Clone(c.Payload), Echo: s.echoes, plan: &p}})
+		s.send(s.numbered(&draft{Message: Message{Payload: slices.Clone(c.Payload), Echo: s.echoes, plan: &p}}))
 	}
 }
 
@@ -149,115 +166,41 @@ func (s *Search) send(m *draft) {
 	}
 }
 
-// mostRefused is how many messages in a row a reader may reject before the session is taken for lost.
-const mostRefused = 12
-
-// sendPhase sends some messages of a few kinds, so that each meets the others often.
-func (s *Search) sendPhase() {
-	d, run := &s.dice, &s.run
-	var kinds []*kind
-	for range 1 + d.below(5) {
-		kinds = append(kinds, s.pickKind())
-	}
-	for range 4 + d.below(12) {
-		switch roll := d.below(32); {
-		case run.refused >= mostRefused:
-			run.left = 0
-		case run.left <= 0:
-		case roll < 3 && len(run.taken) > 0:
-			s.sendBurst()
-		case roll < 6 && len(run.taken) > 0:
-			s.sendMade(func() *draft { return s.vary(pick(d, run.taken), d.below(3)) })
-		case roll == 6:
-			s.sendMade(func() *draft { return s.tamper(s.create(pick(d, kinds))) })
-		default:
-			s.sendMade(func() *draft { return s.create(pick(d, kinds)) })
-		}
-	}
-}
-
-// pickKind returns any kind, or one that the session has had.
-func (s *Search) pickKind() *kind {
-	if d := &s.dice; len(s.run.taken) > 0 && d.oneIn(4) {
-		if k := pick(d, s.run.taken).kind; k != nil {
-			return k
-		}
-	}
-	return pick(&s.dice, s.kinds)
-}
-
-// sendBurst repeats the last few messages, so that a table fills up or a counter wraps.
-func (s *Search) sendBurst() {
-	d, run := &s.dice, &s.run
-	cycle := slices.Clone(run.taken[max(len(run.taken)-pick(d, []int{1, 1, 1, 2, 2, 3}), 0):])
-	if d.oneIn(8) {
-		cycle = []*draft{run.last}
-	}
-	count, way := pick(d, []int{1, 2, 4, 10, 10, 20, s.length}), d.below(4)
-	persists := d.oneIn(8)
-	for i := 0; i < count && run.left > 0 && (run.refused < 3 || persists); i++ {
-		model := cycle[i%len(cycle)]
-		s.sendMade(func() *draft {
-			switch {
-			case way == 0:
-				return s.vary(model, 0)
-			case way == 1 && model.kind != nil:
-				return s.create(model.kind)
-			}
-			return s.advance(model)
-		})
-	}
-}
-
-// sendMade sends the best of a few messages: the one that does what was tried least.
-func (s *Search) sendMade(create func() *draft) {
-	const candidates, mostTries = 3, 12
-	var best *draft
-	least := 0
-	for tries, found := 0, 0; found < candidates && tries < mostTries; tries++ {
-		m := create()
-		if m == nil || s.failsAgain(m) {
-			continue
-		}
-		found++
-		if tried := s.timesTried(m); best == nil || tried < least {
-			best, least = m, tried
-		}
-	}
-	if best == nil {
-		best = s.fallback()
-	}
-	s.send(best)
-}
-
-// fallback returns a message when no other could be made, so that every session ends.
-func (s *Search) fallback() *draft {
-	if m := s.create(pick(&s.dice, s.kinds)); m != nil {
-		return m
-	}
-	c, _ := s.sweep()
-	return &draft{Message: Message{Payload: slices.Clone(c.Payload), Echo: s.echoes}}
-}
-
 // Learn takes the answer to the last message.
 func (s *Search) Learn(answer Answer) {
 	run, m := &s.run, s.run.pending
-	if m.kind != nil && answer == Accepted {
-		m.kind.answered = true
-	}
-	// Silence says nothing of a kind that never draws a reply.
-	taken := answer == Accepted || answer == Silent && m.kind != nil && !m.kind.answered
-	if answer != Silent || !taken {
+	k := m.kind
+	s.silent = s.silent || answer == Silent
+	// Silence says nothing of a kind that has never drawn a reply.
+	unknown := answer == Silent && k != nil && k.route == nil
+	taken := answer == Accepted || unknown && s.passedGate()
+	if !unknown {
 		s.learnValues(m, taken)
 	}
-	marks := s.marksOf(m)
+	found := s.marksOf(m)
+	s.learnMarks(found.order, taken, answer == Failed)
+	broad, narrow := s.learnMarks(found.broad, taken, answer == Failed), s.learnMarks(found.narrow, taken, answer == Failed)
 	run.last = m
 	run.refused++
 	if taken {
+		if m.general {
+			run.general = len(run.taken)
+		}
+		run.trails.extend(m, len(run.taken))
 		run.taken, run.refused = append(run.taken, m), 0
-		run.trails.extend(m)
 	}
-	s.learnMarks(m, marks, taken, answer == Failed)
+	if k != nil {
+		k.count(m, taken)
+	}
+	if k != nil && answer == Accepted {
+		s.noteRoute(k)
+		s.learnReferences(m)
+	}
+	if broad {
+		k.broad.add(&s.dice, run.taken)
+	} else if narrow {
+		k.narrow.add(&s.dice, run.taken)
+	}
 	run.pool.addMessage(m, taken)
 	s.takeReplies()
 }

@@ -14,7 +14,9 @@ type draft struct {
 	kind    *kind  // nil if it is none that the survey found, or is broken
 	variant uint64 // its kind with its enums
 	slots   []slot
-	changes int // to make when it is replayed
+	general bool // it has no name that other kinds share, as a join or a change of map has none
+	fresh   bool // its values were chosen anew, and so show what the reader takes
+	changes int  // to make when it is replayed
 }
 
 // mostSlots bounds the values of a message that a search chooses and follows.
@@ -29,6 +31,8 @@ type slot struct {
 	span           uint64
 	field          *types.Field
 	node           int
+	name           uint64 // 0 unless it is one: see [Search.findNames]
+	wild           bool   // it ignored what was learnt
 	counts         bool   // it numbers the messages
 	tally          *tally // of the way in which it was chosen, if it was
 }
@@ -40,9 +44,11 @@ type making struct {
 	wild    int              // the slot that ignores what was learnt, or -1
 	rough   bool             // that slot may break the schema
 	ownEcho bool             // its @echo fields are chosen like any other
+	steps   uint64           // the place whose value is one more than the model's, or 0
 	fixed   bool             // it is a real message, whose values all stay
 	slots   []slot
 	options []option
+	marks   []uint64
 }
 
 // takeOverChoices lets the search replace the answers that the builder's recipes give.
@@ -137,8 +143,8 @@ func (s *Search) create(k *kind) *draft {
 func (s *Search) vary(model *draft, changes int) *draft {
 	changes += model.changes
 	numbered := slices.ContainsFunc(model.slots, func(v slot) bool { return s.counts(&v) })
-	if model.slots == nil || changes == 0 && (!numbered || s.dice.oneIn(64)) {
-		return model.again()
+	if model.slots == nil || changes == 0 && (!numbered || s.dice.oneIn(256)) {
+		return s.again(model)
 	}
 	var places []uint64
 	for range changes {
@@ -154,10 +160,20 @@ func (s *Search) vary(model *draft, changes int) *draft {
 // advance returns a message again, with other values where the reader seldom takes the same twice, and in one more place.
 func (s *Search) advance(model *draft) *draft {
 	if model.slots == nil {
-		return model.again()
+		return s.again(model)
 	}
 	place := pick(&s.dice, model.slots).place
 	return s.remake(model, -1, func(v *slot) bool { return v.place == place || s.habitOf(v).refusesSame(2) })
+}
+
+// following returns a message again, with the next value in one place.
+func (s *Search) following(model *draft, place uint64) *draft {
+	if model.slots == nil {
+		return s.again(model)
+	}
+	s.making.steps = place
+	defer func() { s.making.steps = 0 }()
+	return s.remake(model, -1, func(v *slot) bool { return v.place == place })
 }
 
 func (s *Search) remake(model *draft, wild int, redraws func(*slot) bool) *draft {
@@ -166,16 +182,19 @@ func (s *Search) remake(model *draft, wild int, redraws func(*slot) bool) *draft
 	if m := s.build(model.plan.recipe); m != nil {
 		return m
 	}
-	return model.again()
+	return s.again(model)
 }
 
 // again returns the same message, which teaches nothing about the ways in which its values were chosen.
-func (m *draft) again() *draft {
+func (s *Search) again(m *draft) *draft {
 	same := *m
 	same.slots, same.changes = slices.Clone(m.slots), 0
 	for i := range same.slots {
-		same.slots[i].tally = nil
+		v := &same.slots[i]
+		v.tally, v.wild = nil, false
 	}
+	same.fresh = false
+	s.findNames(&same)
 	return &same
 }
 
@@ -218,6 +237,8 @@ func (s *Search) draftOf(payload []byte) *draft {
 			m.Links = append(m.Links, link)
 		}
 	}
+	m.fresh = s.making.model == nil
+	s.findNames(m)
 	return m
 }
 
@@ -256,4 +277,19 @@ func (s *Search) tamper(m *draft) *draft {
 		return nil
 	}
 	return &draft{Message: Message{Payload: slices.Clone(t.payload), Links: m.Links, Echo: m.Echo, plan: &p}}
+}
+
+// numbered returns a case for single messages with the session's next number, if messages have one that the case does not test.
+func (s *Search) numbered(m *draft) *draft {
+	p, last := *m.plan, s.run.lastSlots()
+	for i := range last {
+		v := &last[i]
+		if s.counts(v) && !slices.ContainsFunc(p.recipe.pins, func(old pin) bool { return old.place == v.place }) {
+			p.recipe.pins = append(slices.Clip(p.recipe.pins), pin{place: v.place, answer: answer{number: s.nextNumber(v)}})
+		}
+	}
+	if t := s.tamperer; len(p.recipe.pins) > len(m.plan.recipe.pins) && p.damaged == nil && t.build(p) {
+		m.Payload, m.plan = slices.Clone(t.payload), &p
+	}
+	return m
 }

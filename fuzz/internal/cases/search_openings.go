@@ -1,196 +1,129 @@
 package cases
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/cespare/xxhash/v2"
-
-	"github.com/pktool/pktool/schema/codec"
-)
-
-// A mark is something that a message does: its kind after another, or its use of a value that other kinds have used.
-// pktool cannot see a reader's state, so a new mark of an accepted message stands for a new state.
-type mark struct {
-	tries, fails int
-	shortest     int // messages that have led to its being accepted; 0 if none have
-}
-
-// opening is the accepted messages that led to a mark.
+// opening is accepted messages that led to a new mark.
 type opening struct {
-	mark     uint64
 	messages []*draft
+	slice    []*draft // those that the last seems to depend on, until they have been tried alone
 	plays    int
 }
 
-// What a search keeps.
-const (
-	mostMarks    = 1 << 20
-	mostOpenings = 128 // for each kind
-)
+// cost is low for an opening that is short and has seldom been played.
+func (o *opening) cost() int {
+	if o.slice != nil {
+		return len(o.slice) + o.plays
+	}
+	return len(o.messages) + o.plays
+}
 
-// trails holds, for each value of a session, the last fields that had it in accepted messages, the latest first.
-type trails map[uint64][3]uint64
+type openings []*opening
 
-func (t trails) extend(m *draft) {
-	for i := range m.slots {
-		if v := &m.slots[i]; v.identifies() {
-			trail, step := t[v.identity()], mix(v.setting, m.variant)
-			if trail[0] != step {
-				t[v.identity()] = [3]uint64{step, trail[0], trail[1]}
-			}
-		}
+const mostOpenings = 128
+
+func (list *openings) add(d *dice, messages []*draft) {
+	o := &opening{messages: slices.Clip(messages), slice: slice(messages)}
+	if len(*list) < mostOpenings {
+		*list = append(*list, o)
+		return
+	}
+	if at := d.below(mostOpenings); o.cost() <= (*list)[at].cost() {
+		(*list)[at] = o
 	}
 }
 
-// identifies reports whether a value may name something.
-func (v *slot) identifies() bool {
-	return !v.counts && (v.kind == codec.ChooseNumber && v.span > 1 || v.kind == codec.ChooseText)
+// pick returns the cheapest of a few.
+func (list *openings) pick(d *dice) *opening {
+	few := []*opening{pick(d, *list), pick(d, *list), pick(d, *list)}
+	return slices.MinFunc(few, func(a, b *opening) int { return a.cost() - b.cost() })
 }
 
-func (v *slot) identity() uint64 {
-	if v.kind == codec.ChooseText {
-		return xxhash.Sum64(v.text)
-	}
-	return v.number.Uint64()
-}
-
-// marksOf returns what a message would do if it were sent now, from the plainest to the most particular.
-func (s *Search) marksOf(m *draft) []uint64 {
-	if m.kind == nil {
-		return nil
-	}
-	id, before, count := m.kind.id, uint64(0), uint64(0)
-	for _, earlier := range s.run.taken[max(len(s.run.taken)-mostSlots, 0):] {
-		if earlier.kind == m.kind {
-			count++
-		}
-		before = earlier.variant
-	}
-	marks := []uint64{mix(id, 0), mix(m.variant, 1), mix(mix(id, 2), before), mix(mix(id, 3), count)}
-	for i := range m.slots {
-		v := &m.slots[i]
-		if !v.identifies() {
+// slice returns the last of some messages, those that name what it names, and the kinds that all those need before them.
+// A general message takes the one before it and its subject along.
+func slice(messages []*draft) (kept []*draft) {
+	named, needed := map[uint64]bool{}, map[*kind]bool{}
+	last, about := len(messages)-1, subject(messages)
+	for i, m := range slices.Backward(messages) {
+		wanted := i == last || messages[last].general && (i == about || i == last-1)
+		shares := slices.ContainsFunc(m.slots, func(v slot) bool { return v.name != 0 && named[v.name] })
+		if m.kind == nil || !shares && !needed[m.kind] && !wanted {
 			continue
 		}
-		if trail, used := s.run.trails[v.identity()]; used {
-			one := mix(mix(m.variant, v.setting), trail[0])
-			marks = append(marks, one, mix(one, trail[1]))
+		kept = append(kept, m)
+		delete(needed, m.kind)
+		for _, v := range m.slots {
+			named[v.name] = true
+		}
+		for _, earlier := range m.kind.needs(messages[:i]) {
+			needed[earlier.kind] = true
 		}
 	}
-	return marks
-}
-
-func (s *Search) learnMarks(m *draft, marks []uint64, taken, failed bool) {
-	if len(s.marks) > mostMarks {
-		clear(s.marks)
-	}
-	kept := false
-	for _, id := range marks {
-		k := s.marks[id]
-		if k == nil {
-			k = &mark{}
-			s.marks[id] = k
-		}
-		k.tries++
-		if failed {
-			k.fails++
-		}
-		if length := len(s.run.taken); taken && (k.shortest == 0 || length < k.shortest) {
-			k.shortest = length
-			kept = s.keepOpening(m.kind, id, kept) || kept
-		}
-	}
-}
-
-// keepOpening makes the session so far the opening for a mark, unless it is already kept for another and the mark has none.
-func (s *Search) keepOpening(k *kind, id uint64, kept bool) bool {
-	o := opening{mark: id, messages: slices.Clip(s.run.taken)}
-	at := slices.IndexFunc(k.openings, func(old opening) bool { return old.mark == id })
-	switch {
-	case len(o.messages) >= s.length:
-		return false
-	case at >= 0:
-		k.openings[at].messages = o.messages
-	case kept:
-	case len(k.openings) < mostOpenings:
-		k.openings = append(k.openings, o)
-	default:
-		if old := &k.openings[s.dice.below(len(k.openings))]; o.cost() <= old.cost() {
-			*old = o
-		}
-	}
-	return true
-}
-
-// cost is low for an opening that is short and has seldom been played.
-func (o *opening) cost() int { return len(o.messages) + 2*o.plays }
-
-// timesTried returns how often the least tried of a message's marks was.
-func (s *Search) timesTried(m *draft) int {
-	least := s.total
-	for _, id := range s.marksOf(m) {
-		k := s.marks[id]
-		if k == nil {
-			return 0
-		}
-		least = min(least, k.tries)
-	}
-	return least
-}
-
-// failsAgain reports, ever more often, that a message does what has mostly made the reader fail.
-// A fault that is easy to reach would otherwise end most sessions, and hide the others.
-func (s *Search) failsAgain(m *draft) bool {
-	for _, id := range s.marksOf(m) {
-		if k := s.marks[id]; k != nil && k.fails > 1 && 2*k.fails > k.tries {
-			return !s.dice.oneIn(4 * k.fails)
-		}
-	}
-	return false
+	slices.Reverse(kept)
+	return kept
 }
 
 // open sends the first messages of a session. Each capture is first sent as it is.
 func (s *Search) open() {
 	d := &s.dice
+	untrimmed := slices.IndexFunc(s.kinds, func(k *kind) bool { return k.untried > 0 })
 	switch roll := d.below(16); {
 	case s.sessions <= len(s.captures):
 		s.replay(s.captures[s.sessions-1])
+	case untrimmed >= 0 && d.oneIn(2):
+		s.trimRoute(s.kinds[untrimmed])
 	case roll == 0:
 	case roll < 4 && s.captures != nil:
 		s.replay(s.change(s.excerpt(pick(d, s.captures))))
-	case roll < 8:
-		s.replay(s.change(s.pickOpening()))
+	case roll == 4 || roll < 14 && !s.hasGate():
+		// A schema most often lists a handshake's messages first.
+		for _, k := range s.kinds[:min(1+d.below(4), len(s.kinds))] {
+			s.sendBest(1, func() *draft { return s.create(k) })
+		}
+		if roll%2 == 1 {
+			s.playOpening()
+		}
 	default:
-		s.replay(s.pickOpening())
+		s.playOpening()
 	}
 }
 
 func (s *Search) replay(messages []*draft) {
-	for _, m := range messages[:min(len(messages), s.run.left)] {
-		if again := s.vary(m, 0); again != nil {
-			s.send(again)
+	for _, m := range messages {
+		if s.run.left > 0 {
+			s.send(s.vary(m, 0))
 		}
 	}
 }
 
-// pickOpening gives each kind that the reader accepts the same chance, however rarely it does.
-func (s *Search) pickOpening() []*draft {
+// playOpening sends one that ends in a kind which the reader has accepted, and more often in one that it rarely has.
+func (s *Search) playOpening() {
 	d := &s.dice
-	for range 4 * len(s.kinds) {
-		k := pick(d, s.kinds)
-		if len(k.openings) == 0 {
-			continue
-		}
-		best := &k.openings[d.below(len(k.openings))]
-		for range 3 {
-			if other := &k.openings[d.below(len(k.openings))]; other.cost() < best.cost() {
-				best = other
-			}
-		}
-		best.plays++
-		return best.messages
+	kinds := slices.DeleteFunc(slices.Clone(s.kinds), func(k *kind) bool { return k.broad == nil })
+	if len(kinds) == 0 {
+		return
 	}
-	return nil
+	k, other := pick(d, kinds), pick(d, kinds)
+	if other.taken < k.taken {
+		k = other
+	}
+	o := k.broad.pick(d)
+	if k.narrow != nil && d.below(8) < 3 {
+		o = k.narrow.pick(d)
+	}
+	o.plays++
+	sliced := o.slice
+	o.slice = nil
+	switch {
+	case sliced != nil && s.hasGate():
+		s.replay(sliced)
+		if len(s.run.taken) == len(sliced) {
+			o.messages = sliced
+		}
+	case d.oneIn(3):
+		s.replay(s.change(o.messages))
+	default:
+		s.replay(o.messages)
+	}
 }
 
 // excerpt returns as much of a capture as a session holds: its start, which has the handshake, and then some later part.

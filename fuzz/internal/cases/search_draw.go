@@ -1,0 +1,203 @@
+package cases
+
+import (
+	"slices"
+
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// option is a way to choose a value, or a supply to take it from.
+type option struct {
+	way    way
+	from   *supply
+	tally  *tally
+	weight uint64
+}
+
+// draw chooses a slot's value. The more often the reader has accepted a way, the more often it is taken.
+func (s *Search) draw(c *choice, v *slot) {
+	h, wild := s.habitOf(v), s.making.wild == len(s.making.slots)
+	if s.making.steps == v.place && s.step(c, v) {
+		return
+	}
+	if v.counts && wild && !s.dice.oneIn(4) {
+		wild = false
+	}
+	favourite := favourites[mix(s.run.mood, v.setting)%uint64(len(favourites))]
+	options, total := s.making.options[:0], uint64(0)
+	add := func(o option, share uint64) {
+		o.weight = share
+		if rate := o.tally.rate(); !wild {
+			o.weight *= rate*rate*rate + 1
+		}
+		options, total = append(options, o), total+o.weight
+	}
+	for w := range ways {
+		share := shares[w]
+		switch {
+		case v.counts && !wild && (w == nextWay || w == resumeWay):
+			share = 64 * favouriteShare
+		case w == favourite && !wild:
+			share = favouriteShare
+		}
+		add(option{way: w, tally: &h.ways[w]}, share)
+	}
+	for _, from := range s.run.pool.supplies {
+		share := from.shareFor(v)
+		if s.mayRefer(v, from) {
+			share = favouriteShare
+		}
+		if share > 0 {
+			if h.supplies[from.id] == nil {
+				h.supplies[from.id] = &tally{}
+			}
+			add(option{from: from, tally: h.supplies[from.id]}, share)
+		}
+	}
+	s.making.options = options
+	for total > 0 {
+		at, roll := 0, s.dice.next()%total
+		for ; roll >= options[at].weight; at++ {
+			roll -= options[at].weight
+		}
+		o := &options[at]
+		rough := wild && s.making.rough
+		if found, ok := s.valueBy(o, c, v, rough); ok && (rough && o.from == nil && o.way == anyWay || fits(c, found.answer)) {
+			v.answer, v.link, v.tally, v.wild = found.answer, found.link, o.tally, wild
+			if v.kind == codec.ChooseLength {
+				v.link = Link{}
+			}
+			return
+		}
+		total -= o.weight
+		o.weight = 0
+	}
+}
+
+// step gives a slot the value after its model's, and reports whether there is one.
+func (s *Search) step(c *choice, v *slot) bool {
+	next := v.moved(1, c)
+	if !fits(c, next.answer) || !suits(c.Kind, codec.ChooseNumber) {
+		return false
+	}
+	v.answer = next.answer
+	return true
+}
+
+// The longest list and text that a search chooses, since the time that a message takes grows with them.
+const longestList, longestText = 64, 1200
+
+func longest(c *choice) types.Int {
+	if c.Type.Kind == types.List {
+		return number(longestList).Clamp(c.Min, c.Max)
+	}
+	return number(longestText).Clamp(c.Min, c.Max)
+}
+
+func fits(c *choice, a answer) bool {
+	if c.Kind == codec.ChooseLength {
+		return a.number.Within(c.Min, longest(c))
+	}
+	return c.Kind == codec.ChooseText || a.number.Within(c.Min, c.Max)
+}
+
+// valueBy returns the value that an option gives, if it has one.
+func (s *Search) valueBy(o *option, c *choice, v *slot, rough bool) (slot, bool) {
+	d, p := &s.dice, &s.run.pool
+	own := p.find(v.setting)
+	switch {
+	case o.from != nil:
+		found := o.from.pick(d)
+		for tries := 0; tries < 3 && slices.ContainsFunc(s.making.slots, func(other slot) bool { return other.equals(&found.answer) }); tries++ {
+			found = pick(d, o.from.values) // besideWay gives a message equal values
+		}
+		return found, true
+	case o.way == plainWay:
+		return *v, true
+	case o.way <= anyWay:
+		return slot{answer: s.freshValue(o.way, c, rough)}, true
+	case o.way == knownWay:
+		known := s.habitOf(v).known
+		if len(known) == 0 {
+			return slot{}, false
+		}
+		return slot{answer: pick(d, known)}, true
+	case o.way == refusedWay:
+		return pickSuited(d, p.refused, v)
+	case o.way == sameWay && own != nil:
+		return own.values[len(own.values)-1], true
+	case o.way == besideWay:
+		other, ok := pickSuited(d, s.making.slots, v)
+		return other.moved(pick(d, []int{0, 0, 1, -1}), c), ok
+	case !suits(v.kind, codec.ChooseNumber):
+		return slot{}, false
+	case o.way == nearWay && len(p.supplies) > 0:
+		from := pick(d, p.supplies)
+		return from.pick(d).moved(2*d.below(2)-1, c), suits(from.kind, v.kind)
+	case o.way == limitWay:
+		greatest := s.habitOf(v).greatest
+		if room := c.Max.Uint64() - greatest.Uint64(); room > 0 && d.oneIn(3) {
+			greatest = plus(greatest, types.Unsigned(1+d.next()%min(room, greatest.Uint64()|7)))
+		}
+		return slot{answer: answer{number: greatest}}, true
+	case own == nil:
+		return slot{}, false
+	case o.way == resumeWay:
+		return slot{answer: answer{number: p.sent[v.setting]}}.moved(1, c), true
+	case o.way == sumWay:
+		other, ok := pickSuited(d, own.last.slots, v)
+		return slot{answer: answer{number: plus(own.values[len(own.values)-1].number, other.number)}}, ok
+	}
+	return own.values[len(own.values)-1].moved(1, c), true
+}
+
+func pickSuited(d *dice, slots []slot, v *slot) (slot, bool) {
+	if len(slots) == 0 {
+		return slot{}, false
+	}
+	other := pick(d, slots)
+	return other, suits(other.kind, v.kind)
+}
+
+// moved returns a value with a step added. One past the greatest number is the least.
+func (v slot) moved(step int, c *choice) slot {
+	switch {
+	case !suits(c.Kind, codec.ChooseNumber):
+	case step == 1 && v.number == c.Max:
+		v.number, v.link = c.Min, Link{}
+	default:
+		v.number = plus(v.number, number(step))
+		v.link.Offset += step
+	}
+	return v
+}
+
+// freshValue returns one that owes nothing to earlier messages.
+func (s *Search) freshValue(w way, c *choice, rough bool) answer {
+	d, hint := &s.dice, s.hintFor(c.Field)
+	switch {
+	case c.Kind == codec.ChooseText && w == smallWay:
+		return answer{text: []byte{'a' + byte(d.below(4))}}
+	case c.Kind == codec.ChooseText:
+		return randomText(d, c, hint, rough)
+	case c.Kind == codec.ChooseFloat && w == smallWay:
+		return answer{number: floatBits(float64(d.below(4)), c.Type.Width)}
+	case c.Kind == codec.ChooseFloat:
+		return answer{number: randomFloat(d, c.Type.Width, hint, rough || w == edgeWay)}
+	case c.Kind == codec.ChooseMember || c.scope().span() == 1:
+		return answer{number: c.scope().wrap(d.next())}
+	case w == smallWay:
+		return answer{number: plus(c.Zero, number(d.below(pick(d, []int{3, 4, 4, 8, 16}))))}
+	case w == anyWay && c.Kind == codec.ChooseLength:
+		return answer{number: randomLength(d, c, hint, rough)}
+	case w == anyWay:
+		return answer{number: randomNumber(d, c.scope(), hint, types.Int{}, rough)}
+	}
+	top := c.Max
+	if c.Kind == codec.ChooseLength {
+		top = longest(c)
+	}
+	half := types.Unsigned(top.Uint64()/2 + 1)
+	return answer{number: pick(d, []types.Int{top, top, top, plus(top, number(-1)), half, plus(half, number(-1)), c.Min})}
+}

@@ -1,0 +1,172 @@
+package cases
+
+import (
+	"slices"
+
+	"github.com/pktool/pktool/schema/codec"
+)
+
+// A mark is something that a message does: its kind after another, or its use of a value that other kinds have used.
+// pktool cannot see a reader's state, so a new mark of an accepted message stands for a new state.
+type mark struct {
+	tries, fails int
+	reached      bool // by an accepted message
+}
+
+const mostMarks = 1 << 20
+
+// trail is what the accepted messages of a session have done with one name.
+type trail struct {
+	steps    [2]uint64 // the last fields that had it or one of its partners, the latest first
+	times    uint64    // that the latest came in a row
+	own      uint64    // the last field that had it itself
+	last     *draft    // and that field's message
+	index    int       // of that among the session's accepted messages
+	partners []partner
+}
+
+// partner is a name that a message had beside another.
+type partner struct{ name, field uint64 }
+
+type trails map[uint64]trail
+
+const mostPartners = 4
+
+func (t trail) then(step uint64) trail {
+	if t.steps[0] != step {
+		t.steps, t.times = [2]uint64{step, t.steps[0]}, 0
+	}
+	t.times++
+	return t
+}
+
+func (all trails) extend(m *draft, index int) {
+	names := m.names()
+	for _, n := range names {
+		t := all[n.name].then(n.field)
+		for _, p := range t.partners {
+			if !slices.ContainsFunc(names, func(other partner) bool { return other.name == p.name }) {
+				all[p.name] = all[p.name].then(mix(n.field, p.field))
+			}
+		}
+		for _, other := range names {
+			if other.name != n.name {
+				t.partners = slices.DeleteFunc(t.partners, func(old partner) bool { return old.name == other.name })
+				t.partners = append(t.partners[max(len(t.partners)+1-mostPartners, 0):], other)
+			}
+		}
+		t.own, t.last, t.index = n.field, m, index
+		all[n.name] = t
+	}
+}
+
+// names returns the first few names in a message, each with a number for its field in this variant.
+func (m *draft) names() (names []partner) {
+	for i := range m.slots {
+		if v := &m.slots[i]; v.name != 0 && len(names) < mostPartners {
+			names = append(names, partner{v.name, mix(v.setting, m.variant)})
+		}
+	}
+	return names
+}
+
+// marks is what a message would do if it were sent now.
+type marks struct {
+	order  []uint64 // its kind after another or for the nth time, and its names after a message that has none
+	broad  []uint64 // its variant, and each of its names after the last step of that name's trail
+	narrow []uint64 // its names with more of their trails
+}
+
+func (s *Search) marksOf(m *draft) (found marks) {
+	if m.kind == nil {
+		return found
+	}
+	before, count := uint64(0), uint64(0)
+	for _, earlier := range s.run.taken[max(len(s.run.taken)-mostSlots, 0):] {
+		if earlier.kind == m.kind {
+			count++
+		}
+		before = earlier.variant
+	}
+	found.order = []uint64{mix(mix(m.kind.id, 1), before), mix(mix(m.kind.id, 2), count)}
+	found.broad = []uint64{m.variant}
+	if at := subject(s.run.taken); m.general && at >= 0 {
+		// It may bear on anything, such as what the session dealt with last.
+		last := mix(^m.variant, s.run.taken[at].variant)
+		if at == len(s.run.taken)-1 {
+			found.broad = append(found.broad, last)
+		} else {
+			found.narrow = append(found.narrow, mix(last, before))
+		}
+	}
+	together := m.variant
+	for _, n := range m.names() {
+		t, used := s.run.trails[n.name]
+		if !used {
+			continue
+		}
+		last := mix(n.field, t.steps[0])
+		together = mix(together, last)
+		found.broad = append(found.broad, last, mix(n.field, t.own))
+		found.narrow = append(found.narrow, mix(last, t.steps[1]), mix(last, min(t.times, 8)))
+		if t.last.kind == m.kind {
+			found.narrow = append(found.narrow, mix(mix(last, min(t.times, 3)), s.comparison(t.last, m)))
+		}
+		if s.run.general > t.index {
+			found.order = append(found.order, mix(mix(n.field, t.own), ^s.run.taken[s.run.general].variant))
+		}
+	}
+	found.narrow = append(found.narrow, together)
+	return found
+}
+
+// comparison sums up which of a message's first few numbers are less than those of an earlier one, equal or greater.
+func (s *Search) comparison(earlier, m *draft) (sum uint64) {
+	const most = 4
+	compared := 0
+	for i := range min(len(m.slots), len(earlier.slots)) {
+		v, old := &m.slots[i], &earlier.slots[i]
+		counted := suits(v.kind, codec.ChooseNumber) && v.name == 0 && !slices.Contains(s.header, v.place)
+		if counted && v.place == old.place && compared < most {
+			sum = 3*sum + uint64(v.number.Compare(old.number)+1)
+			compared++
+		}
+	}
+	return sum
+}
+
+// learnMarks counts a message's tries at some marks, and reports whether it is the first to be taken with one.
+func (s *Search) learnMarks(ids []uint64, taken, failed bool) (novel bool) {
+	if len(s.marks) > mostMarks {
+		clear(s.marks)
+	}
+	for _, id := range ids {
+		k := s.marks[id]
+		k.tries++
+		if failed {
+			k.fails++
+		}
+		novel = novel || taken && !k.reached
+		k.reached = k.reached || taken
+		s.marks[id] = k
+	}
+	return novel
+}
+
+// timesTried returns how often the least tried of a message's marks was.
+// It mostly says to avoid a message that does what the reader has never accepted, or what has often made it fail:
+// a fault that is easy to reach would otherwise end most sessions, and hide the others.
+func (s *Search) timesTried(m *draft) (least int, avoid bool) {
+	const enough = 12
+	found := s.marksOf(m)
+	least, fails, futile := s.total, 0, false
+	for _, id := range slices.Concat(found.order, found.broad, found.narrow) {
+		k := s.marks[id]
+		least = min(least, k.tries)
+		futile = futile || k.tries > enough && !k.reached && m.kind.route != nil
+		if k.fails > 1 && 4*k.fails > k.tries {
+			fails = max(fails, k.fails)
+		}
+	}
+	return least, futile && !s.dice.oneIn(4) || fails > 0 && !s.dice.oneIn(4*fails)
+}

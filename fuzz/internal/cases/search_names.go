@@ -1,0 +1,136 @@
+package cases
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/pktool/pktool/schema/codec"
+)
+
+// A name is a value that stands for something in the reader, such as an entity's id. A field refers to another if the
+// reader hardly ever accepts a value in it that the other has not had. Fields that are joined so have one class of names.
+
+// reference counts a field's values in the accepted messages of one variant, and how many of them each other field had had.
+type reference struct {
+	setting  uint64
+	accepted int
+	within   map[uint64]int
+	first    answer
+	varies   bool
+}
+
+// mayName reports whether a value is of a type that could name something.
+func (v *slot) mayName() bool {
+	return !v.counts && (v.kind == codec.ChooseText || v.kind == codec.ChooseNumber && v.span > 1)
+}
+
+func (a *answer) equals(other *answer) bool {
+	return a.number == other.number && bytes.Equal(a.text, other.text)
+}
+
+// learnReferences takes an accepted message, before the pool has its values.
+func (s *Search) learnReferences(m *draft) {
+	const enough = 512
+	for i := range m.slots {
+		v := &m.slots[i]
+		if !v.mayName() || !m.fresh {
+			continue
+		}
+		id := mix(m.variant, v.setting)
+		if s.references[id] == nil {
+			s.references[id] = &reference{setting: v.setting, within: map[uint64]int{}, first: v.answer}
+		}
+		r := s.references[id]
+		if r.accepted == enough {
+			continue
+		}
+		r.accepted++
+		r.varies = r.varies || !r.first.equals(&v.answer)
+		for _, from := range s.run.pool.supplies {
+			had := func(old slot) bool { return old.equals(&v.answer) }
+			if from.id != v.setting && from.kind == v.kind && !s.inHeader(&from.values[0]) && slices.ContainsFunc(from.values, had) {
+				r.within[from.id]++
+			}
+		}
+	}
+}
+
+// findClasses joins the fields that refer to each other. A class is the least of its settings, whatever the maps' order.
+func (s *Search) findClasses() {
+	const enough = 10
+	clear(s.classes)
+	clear(s.refers)
+	for changed := true; changed; {
+		changed = false
+		for _, r := range s.references {
+			for from, within := range r.within {
+				if r.accepted < enough || !r.varies || 16*within < 15*r.accepted {
+					continue
+				}
+				a, b := cmp.Or(s.classes[r.setting], r.setting), cmp.Or(s.classes[from], from)
+				changed = changed || a != b
+				s.classes[r.setting], s.classes[from] = min(a, b), min(a, b)
+				s.refers[[2]uint64{r.setting, from}] = true
+			}
+		}
+	}
+}
+
+// guesses reports whether the reader's answers do not show the classes: it accepts everything, or is often silent.
+func (s *Search) guesses() bool { return s.silent || len(s.classes) == 0 }
+
+// findNames gives each value of a message that is a name a number, which equal names of one class share.
+// If no field of the message is known to have names, its first is taken to, since that is most often its subject.
+// While the search guesses, so are the others of that type, and there is one class.
+func (s *Search) findNames(m *draft) {
+	first := slices.IndexFunc(m.slots, func(v slot) bool { return v.mayName() && !s.inHeader(&v) })
+	known := slices.ContainsFunc(m.slots, func(v slot) bool { return s.classes[v.setting] != 0 })
+	for i := range m.slots {
+		v := &m.slots[i]
+		class := s.classes[v.setting]
+		likeFirst := first >= 0 && i >= first && v.kind == m.slots[first].kind && v.span == m.slots[first].span
+		switch {
+		case !v.mayName():
+			v.name = 0
+		case s.guesses() && (class != 0 || likeFirst):
+			v.name, s.guessed[v.setting] = v.nameIn(0), true
+		case class != 0:
+			v.name = v.nameIn(class)
+		case !known && i == first:
+			v.name = v.nameIn(v.setting)
+		default:
+			v.name = 0
+		}
+	}
+	m.general = !known && (!s.guesses() || first < 0)
+}
+
+// subject returns the index of the last message that is not general, or -1.
+func subject(messages []*draft) int {
+	for i, m := range slices.Backward(messages) {
+		if m.kind != nil && !m.general {
+			return i
+		}
+	}
+	return -1
+}
+
+// mayRefer reports whether a field is known or guessed to take its values from another.
+func (s *Search) mayRefer(v *slot, from *supply) bool {
+	if s.refers[[2]uint64{v.setting, from.id}] {
+		return true
+	}
+	return s.guesses() && s.guessed[v.setting] && (s.guessed[from.id] || from.last == nil) && from.kind == v.kind
+}
+
+func (v *slot) nameIn(class uint64) uint64 {
+	return mix(mix(class, v.number.Uint64()), xxhash.Sum64(v.text)) | 1
+}
+
+// inHeader reports whether there are several kinds, and all have a field.
+func (s *Search) inHeader(v *slot) bool {
+	return len(s.kinds) > 1 && slices.Contains(s.header, v.place)
+}

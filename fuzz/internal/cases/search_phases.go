@@ -1,0 +1,150 @@
+package cases
+
+import "slices"
+
+// mostRefused is how many messages in a row a reader may reject before the session is taken for lost.
+const mostRefused = 12
+
+// sendPhase sends some messages of a few kinds, so that each meets the others often. Each is the best of some candidates.
+func (s *Search) sendPhase(kinds []*kind, candidates int) {
+	d, run := &s.dice, &s.run
+	run.mood = d.next()
+	for range 3 + d.below(6) {
+		missing := s.missing()
+		switch roll := d.below(32); {
+		case run.refused >= mostRefused:
+			run.left = 0
+		case run.left <= 0:
+		case missing != nil && d.oneIn(2):
+			s.sendBest(1, func() *draft { return s.advance(missing) })
+		case roll < 3 && len(run.taken) > 0:
+			s.sendBurst()
+		case roll > 28 && len(run.taken) > 0:
+			s.sendBest(candidates, func() *draft { return s.vary(pick(d, run.taken), d.below(3)) })
+		case roll == 28:
+			s.sendBest(1, func() *draft { return s.tamper(s.create(pick(d, kinds))) })
+		default:
+			s.sendBest(candidates, func() *draft { return s.create(pick(d, kinds)) })
+		}
+	}
+}
+
+func (s *Search) pickKinds() (kinds []*kind) {
+	for range 1 + s.dice.below(4) {
+		kinds = append(kinds, s.pickKind())
+	}
+	return kinds
+}
+
+// pickKind returns a kind that the session has just had, or one of its topic, or else one that the reader has had little of.
+func (s *Search) pickKind() *kind {
+	d, taken := &s.dice, s.run.taken
+	if len(taken) > 0 && d.oneIn(3) {
+		if k := pick(d, taken[max(len(taken)-3, 0):]).kind; k != nil {
+			return k
+		}
+	}
+	if s.run.topic != nil && d.oneIn(2) {
+		return pick(d, s.run.topic)
+	}
+	had := func(k *kind) int { return k.sent + 20*k.taken }
+	k, other := pick(d, s.kinds), pick(d, s.kinds)
+	if had(other) < had(k) {
+		return other
+	}
+	return k
+}
+
+// sendBurst repeats the last few messages, so that a table fills up, a counter wraps or a transfer ends.
+func (s *Search) sendBurst() {
+	d, run := &s.dice, &s.run
+	cycle := slices.Clone(run.taken[max(len(run.taken)-pick(d, []int{1, 1, 1, 1, 2, 2, 3}), 0):])
+	if d.oneIn(8) {
+		cycle = []*draft{run.last}
+	}
+	count, way, place := pick(d, []int{1, 2, 3, 4, 10, 10, 20, s.length}), d.below(6), uint64(0)
+	if slots := cycle[0].slots; slots != nil {
+		place = pick(d, slots).place
+	}
+	persists := d.oneIn(8)
+	for i := 0; i < count && run.left > 0 && (i == 0 || run.refused < 2 || persists); i++ {
+		model := &cycle[i%len(cycle)]
+		s.sendBest(1, func() *draft {
+			switch {
+			case way == 0:
+				return s.vary(*model, 0)
+			case way == 1 && (*model).kind != nil:
+				return s.create((*model).kind)
+			case way < 4 && len(cycle) == 1:
+				return s.following(*model, place)
+			}
+			return s.advance(*model)
+		})
+		if run.refused == 0 {
+			*model = run.last
+		}
+	}
+}
+
+// sendBest sends the one of some messages that does what has been tried least.
+func (s *Search) sendBest(candidates int, create func() *draft) {
+	const spare = 4 // tries, for messages that cannot be made or are avoided
+	var best *draft
+	least := 0
+	for tries, found := 0, 0; found < candidates && tries < candidates+spare; tries++ {
+		m := create()
+		if m == nil {
+			continue
+		}
+		tried, avoid := s.timesTried(m)
+		if avoid {
+			continue
+		}
+		found++
+		if best == nil || tried < least {
+			best, least = m, tried
+		}
+	}
+	if best == nil {
+		best = s.fallback()
+	}
+	s.send(best)
+}
+
+// fallback returns a message when no other could be made, so that every session ends.
+func (s *Search) fallback() *draft {
+	if m := s.create(pick(&s.dice, s.kinds)); m != nil {
+		return m
+	}
+	c, _ := s.sweep()
+	return &draft{Message: Message{Payload: slices.Clone(c.Payload), Echo: s.echoes}}
+}
+
+// chooseTopic finds the kinds that have names of a class that the opening's last message has, or its subject.
+func (s *Search) chooseTopic() {
+	run := &s.run
+	if len(run.taken) == 0 || run.taken[len(run.taken)-1].kind == nil {
+		return
+	}
+	last := run.taken[len(run.taken)-1].kind
+	about := last
+	if at := subject(run.taken); at >= 0 && s.dice.below(4) > 0 {
+		about = run.taken[at].kind
+	}
+	for _, k := range s.kinds {
+		if k == last || s.related(k, about) {
+			run.topic = append(run.topic, k)
+		}
+	}
+}
+
+func (s *Search) related(a, b *kind) bool {
+	for _, one := range a.settings {
+		for _, other := range b.settings {
+			if class := s.classes[one]; class != 0 && class == s.classes[other] || s.guesses() && s.guessed[one] && s.guessed[other] {
+				return true
+			}
+		}
+	}
+	return false
+}
