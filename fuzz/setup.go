@@ -12,8 +12,8 @@ import (
 // caseConfig says which messages to make.
 func (o *Options) caseConfig(root *types.Type) cases.Config {
 	config := cases.Config{
-		Schema: o.Schema, Root: root, From: o.From, Channel: -1, MaxSize: o.MaxSize, Limits: o.Limits, Seeds: o.Seeds, Prelude: o.Prelude,
-		Dictionary: o.wordsThatFit(), Only: o.Only,
+		Schema: o.Schema, Root: root, From: o.From, Channel: -1, MaxSize: o.MaxSize, Limits: o.Limits,
+		Seeds: o.Seeds, Prelude: o.Prelude, Dictionary: o.wordsThatFit(), Only: o.Only,
 	}
 	if o.Channel != nil {
 		config.Channel = *o.Channel
@@ -25,7 +25,8 @@ func (o *Options) caseConfig(root *types.Type) cases.Config {
 func (o *Options) wordsThatFit() [][]byte {
 	words := slices.DeleteFunc(slices.Clone(o.Dictionary), func(word []byte) bool { return len(word) > o.MaxSize })
 	if long := len(o.Dictionary) - len(words); long > 0 && o.Note != nil {
-		o.Note(terminal.Plural(long, "word") + " of the dictionary cannot fit in a case of " + terminal.Plural(o.MaxSize, "byte"))
+		size := terminal.Plural(o.MaxSize, "byte")
+		o.Note(terminal.Plural(long, "word") + " of the dictionary cannot fit in a case of " + size)
 	}
 	return words
 }

@@ -18,9 +18,10 @@ type fuzzCaseFlags struct {
 func (f *fuzzFlags) addCaseFlags(cmd *cobra.Command) {
 	const mostMemory = min(1<<40, math.MaxInt)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.cases.dictionaries, "dict", nil, "put the words of the AFL or libFuzzer dictionary `FILE` into fields")
+	flags.StringArrayVar(&f.cases.dictionaries, "dict", nil, "use the words of the AFL or libFuzzer dictionary `FILE`")
 	flags.StringArrayVar(&f.fuzzing.Only, "only", nil, "test only the field at `PATH`, such as body.chat, and what is inside it")
-	flags.Var(sizeFlag{&f.cases.maxMemory, mostMemory}, "max-memory", "a reader that allocates or uses more than this has crashed (Linux)")
+	flags.Var(sizeFlag{&f.cases.maxMemory, mostMemory}, "max-memory",
+		"a reader that allocates or uses more than this has crashed (Linux)")
 }
 
 func (f *fuzzFlags) checkCaseUsage() error {

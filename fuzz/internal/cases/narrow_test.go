@@ -32,7 +32,7 @@ func TestOnlyChangesWhatWasAskedFor(t *testing.T) {
 		{"struct M { a u8; c u8 = u8(bytesum(a..a)) }", "a", "^....$", []string{"ffff"}},
 		{twins + "union U u8 { a S; b S }\nstruct M { u U }", "u.b.r.q.p.x", "^01", []string{"01ff"}},
 		{twins + "struct M { a S; b S }", "b.r", "^0[01]", []string{"01ff"}},
-		{"union T u8 { end u8; deeper T }\nstruct M { t T }", "t.deeper.deeper.deeper.deeper.end", "^0101010100", []string{"0101010100ff"}},
+		{"union T u8 { end u8; in T }\nstruct M { t T }", "t.in.in.in.in.end", "^0101010100", []string{"0101010100ff"}},
 		{"struct I { x u8; y u8 }\nstruct M { i sized<I>(u8) }", "i.y", "^0[12]0[01]", []string{"0201ff"}},
 	} {
 		var got []string
@@ -63,7 +63,7 @@ func TestOnlyKeepsTheSeedsThatHaveTheField(t *testing.T) {
 func TestOnlyRefusesWhatItCannotTest(t *testing.T) {
 	whole := spaceOf(t, "struct I { name cstring }\nstruct M { n u8; items [u8]I; if n > 3 && n < 2 { never u8 } }")
 	for path, want := range map[string]string{
-		"items.nmae": `items has no field "nmae" (did you mean name?)`,
+		"items.namr": `items has no field "namr" (did you mean name?)`,
 		"name":       `the message has no field "name" (did you mean items.name?)`,
 		"n.x":        `n has no field "x"`,
 		"":           `the message has no field ""`,

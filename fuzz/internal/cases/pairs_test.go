@@ -88,7 +88,8 @@ func (r *shopReader) read(payload []byte) []string {
 		r.fault("a move to the same cell", x == toX && y == toY && x != y && min(x, y) > 1)
 	case 2:
 		seller, item, buyer, price := r.Bits(32), r.Bits(16), r.Bits(32), r.Bits(32)
-		r.fault("a trade with oneself", seller == buyer && seller > 1 && seller < 100 && item != seller && price != seller && price > 1)
+		r.fault("a trade with oneself",
+			seller == buyer && seller > 1 && seller < 100 && item != seller && price != seller && price > 1)
 	case 3:
 		r.slots()
 	case 4:
@@ -123,8 +124,8 @@ func TestFaultsThatNeedTwoFieldsOrAnEndingAreFound(t *testing.T) {
 			"a move to the same cell", "a trade with oneself", "an item comes again after another",
 			"a sum wraps at 8 bits", "a sum wraps at 16 bits", "a sum wraps at 32 bits", "a sum wraps at 64 bits",
 			"a product wraps at 32 bits", "a signed product wraps",
-			"text ends in a lone %", `text ends in a lone \`, `text ends in a lone "`, "text ends in a lone &", "text ends in a lone ^",
-			"text ends in a lone [", "the name ends in a lone $",
+			"text ends in a lone %", `text ends in a lone \`, `text ends in a lone "`,
+			"text ends in a lone &", "text ends in a lone ^", "text ends in a lone [", "the name ends in a lone $",
 		}
 		var reader shopReader
 		left := 4000

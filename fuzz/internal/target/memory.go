@@ -41,7 +41,8 @@ var (
 	// What a shell says of a command that the kernel has killed for an allocation.
 	shellObituary = regexp.MustCompile(`(?m)^.*Bad system call.*\n?`)
 	// AddressSanitizer's reports of an allocation that it refuses.
-	sanitizerRefusal = regexp.MustCompile(`Sanitizer:? (?:requested allocation size|calloc parameters overflow|failed to allocate 0x)`)
+	sanitizerRefusal = regexp.MustCompile(
+		`Sanitizer:? (?:requested allocation size|calloc parameters overflow|failed to allocate 0x)`)
 )
 
 // tellSanitizer makes AddressSanitizer refuse a large allocation before the kernel does, since its report has the stack.

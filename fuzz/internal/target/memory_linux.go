@@ -105,7 +105,8 @@ func peakOf(pid int) int64 {
 	return kibibytes << 10
 }
 
-// finalPeak is peakOfTree for a process that has ended. Linux starts that figure at the parent's, so a lower one is unknown, and 0.
+// finalPeak is peakOfTree for a process that has ended.
+// Linux starts that figure at the parent's, so a lower one is unknown, and 0.
 func finalPeak(state *os.ProcessState) int64 {
 	const slack = 4 << 20 // the kernel's counters lag
 	usage, ok := state.SysUsage().(*syscall.Rusage)
