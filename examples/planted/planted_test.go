@@ -81,7 +81,7 @@ var transferFaults = []fault{
 	{"empty-option", fuzz.Crash, "options.list"},
 	{"signed-area", fuzz.AcceptsInvalid, "resize"},
 	{"deep-groups", fuzz.Crash, "group"},
-	{"size-underflow", fuzz.Crash, "records"},
+	{"size-underflow", fuzz.AcceptsInvalid, "records"},
 	{"region-ignored", fuzz.AcceptsInvalid, "payload"},
 	{"unknown-kind", fuzz.AcceptsInvalid, "records"},
 	{"half-magic", fuzz.AcceptsInvalid, "magic"},

@@ -81,7 +81,7 @@ func TestASeedGivesTheSameCasesEverywhere(t *testing.T) {
 	one, two := firstCases(spaceOf(t, mixed), 1, 3000), firstCases(spaceOf(t, mixed), 2, 3000)
 	require.Equal(t, one[:100], two[:100], "the sweep comes first")
 	require.NotEqual(t, one[2900:], two[2900:])
-	require.Equal(t, "f952e5e02e81522a", fmt.Sprintf("%016x", xxhash.Sum64String(fmt.Sprint(one))), "if the cases were meant to change, update this hash")
+	require.Equal(t, "3861afd787dfce88", fmt.Sprintf("%016x", xxhash.Sum64String(fmt.Sprint(one))), "if the cases were meant to change, update this hash")
 }
 
 func TestVerdicts(t *testing.T) {

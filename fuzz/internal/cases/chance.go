@@ -158,10 +158,12 @@ func randomText(d *dice, c *choice, hint *hint, rough bool) answer {
 		from = noise
 	case d.oneIn(4):
 		return answer{text: pick(d, validTexts)}
-	case d.oneIn(8):
-		return answer{text: endingIn(marks[d.below(len(marks))])}
 	}
-	return answer{text: from[:1+d.below(len(from))]}
+	text := from[:1+d.below(len(from))]
+	if isString(c.Type) && d.oneIn(8) {
+		text = endingIn(marks[d.below(len(marks))])
+	}
+	return answer{text: text}
 }
 
 // read answers a choice from the tape, so that a small change to the tape is a small change to the value.

@@ -59,7 +59,8 @@ func (w *sweeper) essentials() {
 	w.outerLengths()
 }
 
-// outerLengths makes the first lengths of each base one off. A length around a union has one site, but other code behind it for each member.
+// outerLengths makes the first lengths of each base one off, and zero.
+// A length around a union has one site, but other code behind it for each member.
 func (w *sweeper) outerLengths() {
 	for b := range w.novelBases() {
 		full, flaws := w.repair(b.in(fullStyle), repairTries/4)
@@ -68,7 +69,7 @@ func (w *sweeper) outerLengths() {
 		}
 		lengths := slices.DeleteFunc(w.atoms(nil), func(a atom) bool { return a.integer() == nil || !w.isLength(&a) })
 		for _, a := range lengths[:min(len(lengths), 3)] {
-			for _, n := range around(a.value)[1:] {
+			for _, n := range append(around(a.value)[1:], types.Int{}) {
 				w.send(plan{recipe: full, tampers: []codec.Tamper{a.lie(n)}})
 			}
 		}
