@@ -1,0 +1,55 @@
+package cases
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// nearness is how many choices apart two may be to make a pair, for each tier.
+// It keeps the pairs in step with the size of a schema.
+var nearness = [...]int{first: 3, second: 12}
+
+// pairs sends the cases that need two fields at once, and the texts that end in a mark.
+// Its parts take turns, so that none waits for another in a large schema.
+func (w *sweeper) pairs() {
+	var parts []iter.Seq[*Case]
+	kinds := [...]func(*sweeper, recipe){(*sweeper).members, (*sweeper).equals, (*sweeper).sums, (*sweeper).endings}
+	for _, part := range kinds {
+		parts = append(parts, w.sweep(w.sent, func(inner *sweeper) {
+			for _, t := range [...]tier{first, second} {
+				inner.startPass(t)
+				for r := range inner.fullBases() {
+					part(inner, r)
+				}
+			}
+		}))
+	}
+	inTurn(parts...)(w.yield)
+}
+
+// distinctSettings returns the first choice of each setting, so that a list stands for one item.
+func distinctSettings(choices []choice) []choice {
+	seen := map[uint64]bool{}
+	return slices.DeleteFunc(choices, func(c choice) bool {
+		repeated := seen[c.Setting]
+		seen[c.Setting] = true
+		return repeated || c.Kind == codec.ChooseForm || c.Kind == codec.ChooseText && c.Max == types.Int{}
+	})
+}
+
+// newPairs yields the pairs of choices that are near enough for this tier, and that this pass has not met.
+func (w *sweeper) newPairs(choices []choice) iter.Seq2[*choice, *choice] {
+	return func(yield func(a, b *choice) bool) {
+		for i := range choices {
+			for j := i + 1; j < len(choices) && j <= i+nearness[w.tier]; j++ {
+				a, b := &choices[i], &choices[j]
+				if w.isNew(mix(a.Site, b.Site)) && !yield(a, b) {
+					return
+				}
+			}
+		}
+	}
+}
