@@ -68,6 +68,8 @@ type Options struct {
 	Reproduce func(file string) string
 	// Note, if it is set, is told what a user should know and the report does not hold.
 	Note func(string)
+
+	recorded recordedClient // by ReadCapture, for To
 }
 
 // Run fuzzes a reader. If ctx ends the run, it returns the report so far with ctx's error. Any other error means that

@@ -8,6 +8,9 @@ import (
 // record prints a message as a line of JSON. It carries on all that the next command in a pipe would need.
 func (p *printer) record(r *decode.Result) {
 	p.buffer = p.appendRecordStart(p.buffer, &r.Message)
+	if r.Delivery != "" {
+		p.stringKey(`,"delivery":`, r.Delivery)
+	}
 	if r.Reconnects > 0 {
 		p.write(`,"reconnects":`)
 		p.writeInt(r.Reconnects)
@@ -15,7 +18,8 @@ func (p *printer) record(r *decode.Result) {
 	if r.Type != nil {
 		p.stringKey(`,"type":`, r.TypeName)
 	}
-	if len(r.Context.Arguments) > 0 {
+	// A connection that is written again needs its connect data, whether or not the schema reads that.
+	if len(r.Context.Arguments) > 0 || r.Arguments != "" && r.Arguments != "[0]" {
 		p.rawKey(`,"arguments":`, []byte(r.Arguments))
 	}
 	if p.encoding && r.Err != nil {

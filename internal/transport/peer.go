@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pktool/pktool/internal/dialog"
 	"github.com/pktool/pktool/internal/lengthprefix"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -20,6 +21,9 @@ type Peer interface {
 	Send(now time.Time, message *Message) ([][]byte, error)
 	// Receive takes what the other end sent, and gives the sink the messages that it completes.
 	Receive(now time.Time, packet []byte, sink Sink) [][]byte
+	// Ping sends something that holds no message, and that the other end must answer. Until it has, Unacked is above 0.
+	// Plain UDP and TCP have no such thing, and send nothing.
+	Ping(now time.Time) [][]byte
 	// Tick resends and keeps alive. It is due every [TickInterval].
 	Tick(now time.Time) [][]byte
 	// Close says goodbye, and frees what is held.
@@ -28,7 +32,7 @@ type Peer interface {
 }
 
 // TickInterval is how often a [Peer] wants its Tick.
-const TickInterval = 10 * time.Millisecond
+const TickInterval = dialog.TickInterval
 
 // PeerStatus is how a connection stands.
 type PeerStatus struct {
@@ -50,12 +54,20 @@ type PeerOptions struct {
 type Peers struct {
 	Stream bool // they take TCP, and not UDP
 	New    func(PeerOptions) (Peer, error)
+
+	witnesses *Transport // read conversations, with a pool of their own, as a capture has
+}
+
+// HasPeers reports whether [NewPeers] takes a protocol's transport.
+func HasPeers(p *types.Protocol) bool {
+	row := rowOf(p)
+	return IsWritten(p) || row != nil && row.peer != nil
 }
 
 // NewPeers returns the peers of a schema's transport, or says that it has none.
 func NewPeers(s *types.Schema, c *codec.Codec, limits codec.Limits) (*Peers, error) {
 	protocol := &s.Protocol
-	if !IsWritten(protocol) {
+	if !HasPeers(protocol) {
 		return nil, fmt.Errorf("pktool reads the transport %s, but cannot connect with it", protocol.Transport)
 	}
 	options := Options{MaxSize: limits.Size}
@@ -64,12 +76,20 @@ func NewPeers(s *types.Schema, c *codec.Codec, limits codec.Limits) (*Peers, err
 		prefix = lengthprefix.New(c, protocol.Prefix)
 		options.Prefix = prefix.Read
 	}
-	var reader *Transport
-	var err error
-	if protocol.Declared != nil {
-		reader = Declared(s, c, limits, options)
-	} else if reader, err = New(cmp.Or(protocol.Transport, "udp"), options); err != nil {
+	newReader := func() (*Transport, error) {
+		if protocol.Declared != nil {
+			return Declared(s, c, limits, options), nil
+		}
+		return New(cmp.Or(protocol.Transport, "udp"), options)
+	}
+	reader, err := newReader()
+	if err != nil {
 		return nil, err
 	}
-	return plainPeers(reader, prefix), nil
+	peers := plainPeers(reader, prefix)
+	if !IsWritten(protocol) {
+		peers = linkedPeers(reader, rowOf(protocol), cmp.Or(limits.Size, DefaultMaxSize))
+	}
+	peers.witnesses, err = newReader()
+	return peers, err
 }
