@@ -110,6 +110,9 @@ func newRunner(o Options) (*runner, error) {
 	if o.Session > 0 && (o.Go != "" || o.UDP != nil || o.Exec != "" && !o.Persistent) {
 		return nil, errors.New("sessions need a reader that remembers messages and can start anew: Persistent, To or pktool's own")
 	}
+	if o.MaxMemory != 0 && o.Exec == "" && o.Start == "" {
+		return nil, errors.New("MaxMemory needs a command to limit: Exec or Start")
+	}
 	root, err := cases.RootOf(o.Schema, o.From)
 	if err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func (r *runner) runSession(ctx context.Context, search *cases.Search, done func
 		err = r.writeCorpus(frames(s.sent))
 	}
 	if err == nil && o.kind == "" {
-		o, err = r.endSession(ctx)
+		o, err = r.endSession(ctx, r.patience())
 		o.repeat = o.kind != "" && r.countsAsRepeat(o, s.messages)
 	}
 	if r.keepsProcess() {
@@ -122,7 +122,7 @@ func (r *runner) keepsProcess() bool { return r.Reset || r.To != nil }
 func (r *runner) beginSession(ctx context.Context, talk *cases.Conversation, timeout time.Duration) (observation, error) {
 	talk.Begin()
 	if greeter, ok := r.target.(target.Greeter); ok {
-		result, err := greeter.Greeting(ctx, r.Timeout)
+		result, err := greeter.Greeting(ctx, timeout)
 		if err != nil || result.Failed() || result.Closed {
 			return failureOf(result), err
 		}
@@ -168,7 +168,7 @@ type finisher interface {
 }
 
 // endSession makes the reader forget a session, and returns the failure that this causes, if it does.
-func (r *runner) endSession(ctx context.Context) (o observation, err error) {
+func (r *runner) endSession(ctx context.Context, timeout time.Duration) (o observation, err error) {
 	var result target.Result
 	switch reader := r.target.(type) {
 	case *target.Persistent:
@@ -176,9 +176,9 @@ func (r *runner) endSession(ctx context.Context) (o observation, err error) {
 			defer reader.Reset()
 			return r.awaitExit(ctx)
 		}
-		result, err = reader.Forget(ctx, r.patience())
+		result, err = reader.Forget(ctx, timeout)
 	case finisher:
-		result, err = reader.Finish(ctx, r.Timeout)
+		result, err = reader.Finish(ctx, timeout)
 		r.target.Reset()
 	default:
 		r.target.Reset()
@@ -250,7 +250,7 @@ func (r *runner) play(ctx context.Context, messages []cases.Message, anew bool, 
 		r.target.Reset()
 		return o, err
 	}
-	end, err := r.endSession(ctx)
+	end, err := r.endSession(ctx, timeout)
 	if err == nil && end.kind == "" && anew && r.Reset {
 		end, err = r.awaitExit(ctx)
 	}
@@ -262,7 +262,7 @@ func (r *runner) play(ctx context.Context, messages []cases.Message, anew bool, 
 }
 
 func (r *runner) nextSession(ctx context.Context, timeout time.Duration) (observation, error) {
-	o, err := r.endSession(ctx)
+	o, err := r.endSession(ctx, timeout)
 	if err != nil || o.Failed() {
 		return o, err
 	}

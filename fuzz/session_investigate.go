@@ -77,6 +77,9 @@ func (r *runner) investigateSession(ctx context.Context, seen observation, s ses
 		r.stop = true
 		f := r.sessionFailure(seen, all)
 		f.story = r.space.Story(r.past.sessions[len(r.past.sessions)-1])
+		if !seen.atExit {
+			f.shrunk.Path = r.talk.Place(all)
+		}
 		f.remark = fmt.Sprintf("; it is not shrunk, and the file has the last %s", terminal.Plural(len(all), "message"))
 		_, err := r.add(f)
 		return err

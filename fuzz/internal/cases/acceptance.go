@@ -34,6 +34,9 @@ func (s *Space) NewAcceptance() *Acceptance {
 }
 
 func (a *Acceptance) add(b Branch, fields ...*types.Field) {
+	if !slices.ContainsFunc(fields, a.space.asked) {
+		return
+	}
 	for _, f := range fields {
 		a.byField[f.ID] = append(a.byField[f.ID], len(a.branches))
 	}

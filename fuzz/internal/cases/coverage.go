@@ -2,6 +2,7 @@ package cases
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -27,6 +28,7 @@ type goal struct {
 func (s *Space) NewCoverage() *Coverage {
 	c := &Coverage{reached: make([]bool, len(s.Schema.Fields))}
 	c.addType(s.Root, map[*types.Type]bool{})
+	c.goals = slices.DeleteFunc(c.goals, func(g goal) bool { return !slices.ContainsFunc(g.fields, s.asked) })
 	c.missing = len(c.goals)
 	return c
 }

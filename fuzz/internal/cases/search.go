@@ -136,9 +136,13 @@ func (s *Search) Session() iter.Seq[*Message] {
 
 // sweeps decides whether a session goes on with the cases for single messages, of which the first are the most telling.
 func (s *Search) sweeps() bool {
-	const early = 16_000
-	if s.total < early {
-		return s.sessions > len(s.captures) && s.sessions%4 == 0
+	switch {
+	case s.sessions <= len(s.captures):
+		return false
+	case s.total < 2_000:
+		return s.sessions%2 == 0
+	case s.total < 12_000:
+		return s.sessions%4 == 0
 	}
 	return s.sessions%16 == 0
 }

@@ -70,14 +70,14 @@ func (m *draft) names() (names []partner) {
 	return names
 }
 
-// marks is what a message would do if it were sent now.
-type marks struct {
+// markSet is what a message would do if it were sent now.
+type markSet struct {
 	order  []uint64 // its kind after another or for the nth time, and its names after a message that has none
 	broad  []uint64 // its variant, and each of its names after the last step of that name's trail
 	narrow []uint64 // its names with more of their trails
 }
 
-func (s *Search) marksOf(m *draft) (found marks) {
+func (s *Search) marksOf(m *draft) (found markSet) {
 	if m.kind == nil {
 		return found
 	}

@@ -138,3 +138,19 @@ func (c *Conversation) Kinds(messages []Message) (names []string) {
 	}
 	return names
 }
+
+// Place returns the path of the last message's error, or else that of the member that names it.
+func (c *Conversation) Place(messages []Message) string {
+	c.seek(messages, len(messages)-1)
+	if err := c.decoder.Decode(&c.value, c.space.Root, messages[len(messages)-1].Payload, &c.space.assumed); err != nil {
+		return err.Path
+	}
+	_, named := c.selectors.kindOf(&c.value)
+	switch {
+	case named == nil:
+		return ""
+	case named[0].Type().Kind == types.Union:
+		return named[0].First().Path()
+	}
+	return named[0].Path()
+}
