@@ -1,0 +1,123 @@
+// Package plan lowers checked types, once for each job, to statements and expressions that belong to no language.
+// The codec assembles its bytecode from a plan, and the code generators print it.
+//
+// A plan settles what each of them would otherwise have to work out: which fields are read as one run, what waits
+// for later fields, which places have to be noted, what a change consists of, and what an expression's value can be.
+// The plain interpreter does not use it, so that their agreement is a test of both.
+package plan
+
+import "github.com/pktool/pktool/schema/types"
+
+// Job is what a routine does with a value.
+type Job uint8
+
+// The jobs.
+const (
+	Read       Job = iota
+	ReadChange     // of a struct that a delta sends field by field
+	Write
+)
+
+// Routine is one job on a struct or a union.
+type Routine struct {
+	Type   *types.Type
+	Job    Job
+	Params []Param // nil if they may be anything
+
+	Body   []Stmt   // of a struct
+	Places []*Place // those that Body notes
+	Waits  []*Wait  // those of Body's waiting statements that are not always reached
+
+	Tag     Value   // of a union that has its own
+	GivenBy *Expr   // the tag of one that has not
+	Members []Value // in step with the type's Fields
+}
+
+// Param is what is known of the arguments for one of a type's parameters.
+type Param struct {
+	Range       // of an integer
+	MayBeAbsent bool
+}
+
+// Planner lowers types as they are asked for, and keeps the results. The zero Planner is ready for use.
+// It is not safe for concurrent use.
+type Planner struct {
+	routines map[routineKey]*Routine
+	inlined  map[*Call]*Routine
+}
+
+type routineKey struct {
+	t   *types.Type
+	job Job
+}
+
+// Routine returns a job on a struct or a union, for any arguments.
+func (p *Planner) Routine(t *types.Type, job Job) *Routine {
+	key := routineKey{t, job}
+	if p.routines == nil {
+		p.routines = map[routineKey]*Routine{}
+	}
+	if p.routines[key] == nil {
+		p.routines[key] = Lower(t, job, nil)
+	}
+	return p.routines[key]
+}
+
+// Inline returns the routine of a call, for only the arguments that this call can give.
+func (p *Planner) Inline(call *Call) *Routine {
+	if len(call.Args) == 0 {
+		return p.Routine(call.Callee, call.Job)
+	}
+	if p.inlined == nil {
+		p.inlined = map[*Call]*Routine{}
+	}
+	if p.inlined[call] == nil {
+		var params []Param
+		for _, arg := range call.Args {
+			params = append(params, Param{arg.Range, arg.MayBeAbsent})
+		}
+		p.inlined[call] = Lower(call.Callee, call.Job, params)
+	}
+	return p.inlined[call]
+}
+
+// Lower returns a job on a struct or a union, for some arguments or, if params is nil, for any.
+func Lower(t *types.Type, job Job, params []Param) *Routine {
+	l := newLowering(&Routine{Type: t, Job: job, Params: params})
+	if t.Kind == types.Union {
+		l.union()
+	} else {
+		l.structure()
+	}
+	return l.Routine
+}
+
+// LowerValue returns a job on a value of any type, such as a message's root or a table's entry.
+func LowerValue(t *types.Type, job Job) Value {
+	l := newLowering(&Routine{Job: job})
+	if job == ReadChange {
+		return l.change(t)
+	}
+	return l.value(t)
+}
+
+// lowering is a routine that is being made.
+type lowering struct {
+	*Routine
+	branches map[*types.Field][]branch // those around each field
+	taken    []branch                  // those around the current statement
+	seq      int                       // of the first statement that has not run
+	places   map[int]*Place            // by placeKey
+	lets     map[*types.Field]*Expr
+	fields   []*Field
+}
+
+// branch is one arm of an if or a switch.
+type branch struct {
+	stmt *types.Stmt
+	arm  int
+}
+
+func newLowering(r *Routine) *lowering {
+	return &lowering{Routine: r, branches: map[*types.Field][]branch{}, places: map[int]*Place{}, lets: map[*types.Field]*Expr{}}
+}
