@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -64,6 +65,8 @@ type Codec struct {
 	noLeaves func() []*leaf      // the same, with none prepared
 	members  [][]*leaf           // by type ID: those of its fields
 	names    []map[string]*types.Field
+
+	twoOrders bool // it has types of both bit orders
 }
 
 // mostLeaves bounds the work of preparing JSON for a huge schema.
@@ -93,6 +96,7 @@ func Compile(schema *types.Schema, natives []Native) *Codec {
 			}
 		}
 	}
+	c.twoOrders = hasTwoOrders(c.types)
 	unprepared := func() []*leaf { return slices.Repeat([]*leaf{noLeaf}, len(c.fields)) }
 	c.leaves, c.noLeaves, c.members = unprepared(), sync.OnceValue(unprepared), make([][]*leaf, len(c.types))
 	for id, f := range c.fields {
@@ -106,6 +110,13 @@ func Compile(schema *types.Schema, natives []Native) *Codec {
 		}
 	}
 	return c
+}
+
+func hasTwoOrders(all []*types.Type) bool {
+	has := func(order bitio.Order) bool {
+		return slices.ContainsFunc(all[types.ErrorKindType.ID+1:], func(t *types.Type) bool { return t.Order == order })
+	}
+	return has(bitio.LSBFirst) && has(bitio.MSBFirst)
 }
 
 // fieldNamed is [types.Type.Field] for a name that is still in its input.

@@ -18,10 +18,13 @@ func (d *Decoder) Cut(v *Value, t *types.Type, payload []byte, ctx *Context, cut
 	if !cut.Frame {
 		return d.Decode(v, t, payload, ctx)
 	}
-	if !d.open(v, payload, -1, ctx) {
-		return d.end()
+	if len(payload) > d.limits.Size {
+		return d.Decode(v, t, payload, ctx)
 	}
-	d.field(types.RootField, t)
+	d.exactly(func() {
+		d.open(v, payload, -1, ctx)
+		d.field(types.RootField, t)
+	})
 	if err := d.r.Failure(); err == nil {
 		cut.Size, cut.Need = (d.r.Pos()+7)/8, 0
 	} else if err.Kind == bitio.Truncated {

@@ -3,7 +3,9 @@ package codec
 import (
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/pktool/pktool/internal/bytecode"
 	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
@@ -12,6 +14,7 @@ import (
 // Decoder turns messages into values. It is not safe for concurrent use.
 type Decoder struct {
 	machine
+	compiledReading
 	r          bitio.Reader
 	buf        []byte // what r reads, followed by padding
 	exact      bool   // the region is measured in bits, so it has no spare ones
@@ -25,7 +28,6 @@ type Decoder struct {
 	codeStarts []uint32 // in step with layers: where the code of each byte began
 	reordered  []node
 	native     NativeReader
-	pruned     programs
 }
 
 // NewDecoder returns a decoder with limits.
@@ -46,11 +48,12 @@ func (d *Decoder) Decode(v *Value, t *types.Type, payload []byte, ctx *Context) 
 
 // decodeBits is Decode for a message of some bits, or of all its bytes if that is negative.
 func (d *Decoder) decodeBits(v *Value, t *types.Type, payload []byte, bits int, ctx *Context) *bitio.Error {
-	if !d.open(v, payload, bits, ctx) {
-		return d.end()
-	}
-	d.field(types.RootField, t)
-	d.finishRegion()
+	d.exactly(func() {
+		if d.open(v, payload, bits, ctx) {
+			d.field(types.RootField, t)
+			d.finishRegion()
+		}
+	})
 	return d.verdict(v)
 }
 
@@ -68,17 +71,23 @@ func (d *Decoder) verdict(v *Value) *bitio.Error {
 func (d *Decoder) open(v *Value, payload []byte, bits int, ctx *Context) bool {
 	d.begin(v, ctx, len(payload))
 	d.r.Reset(nil)
+	d.ran, d.skipped, d.wasted = false, 0, 0
 	if len(payload) > d.limits.Size {
 		d.failSize()
 		return false
 	}
-	v.arena, v.size, v.canonical = append(append(v.arena, payload...), make([]byte, padding)...), len(payload), true
+	v.arena, v.size, v.canonical = padded(append(v.arena, payload...)), len(payload), true
 	if d.buf, d.exact, d.recovered = v.arena, bits >= 0, nil; !d.exact {
 		bits = 8 * len(payload)
 	}
 	d.r.Reset(d.buf)
 	d.r.Enter(bits)
 	return true
+}
+
+// padded returns a buffer with its padding, and with room for a program's window at its end.
+func padded(buffer []byte) []byte {
+	return append(slices.Grow(buffer, padding+len(bytecode.Window{})), make([]byte, padding)...)
 }
 
 // field reads a node of type t. The node is gone if it failed before it had a value.
@@ -156,15 +165,15 @@ func (d *Decoder) fill(t *types.Type, i int32) {
 	case types.Bytes, types.Bitstring, types.String, types.CString, types.Pad, types.Padded:
 		d.textual(t, i)
 	case types.List:
-		if !d.flat(t, i) {
+		if !d.compiled(t, i) {
 			d.listOf(t, i, false)
 		}
 	case types.Struct:
-		if !d.flat(t, i) {
+		if !d.compiled(t, i) {
 			d.structure(t, i, Node{})
 		}
 	case types.Union:
-		if !d.flat(t, i) {
+		if !d.compiled(t, i) {
 			d.union(t, i)
 		}
 	case types.Optional:
@@ -252,6 +261,11 @@ func (d *Decoder) ranged(t *types.Type, i int32, width int, low, high types.Int)
 func (d *Decoder) overInteger(t *types.Type, i int32) {
 	at := d.r.Pos()
 	d.fill(t.Elem, i)
+	d.mapInteger(t, i, at)
+}
+
+// mapInteger makes the integer in node i, which began at a position, an enum or a scaled number.
+func (d *Decoder) mapInteger(t *types.Type, i int32, at int) {
 	n := Node{d.out, i}.Int()
 	d.out.set(i, types.InvalidType, 0)
 	switch {

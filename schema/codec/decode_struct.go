@@ -100,10 +100,7 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 	case f.Let && stmt.Ahead:
 		d.set(i, types.NullType, 0)
 	case f.Let:
-		d.let(f, i)
-		if f.Restart && d.cutting != nil {
-			d.cutting.Restarts = true
-		}
+		d.letNow(f, i)
 	case f.Deliver != nil && d.cutting != nil:
 		d.deliver(f.Deliver, i)
 	case s.old.Exists():
@@ -131,6 +128,13 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 	}
 	if f.Value != nil && (!f.Let || stmt.Ahead) {
 		d.settleOrDefer(s.t, stmt, i)
+	}
+}
+
+func (d *Decoder) letNow(f *types.Field, i int32) {
+	d.let(f, i)
+	if f.Restart && d.cutting != nil {
+		d.cutting.Restarts = true
 	}
 }
 

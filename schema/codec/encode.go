@@ -14,6 +14,7 @@ import (
 // It writes down what it has written as nodes, as a decoder does, so that one evaluator serves both.
 type Encoder struct {
 	machine
+	compiledWriting
 	w           *bitio.Writer
 	writers     []*bitio.Writer // w is the last in use
 	diverted    int
@@ -34,7 +35,6 @@ type Encoder struct {
 	last        Node // the last message, for Trace
 	lastType    *types.Type
 	opened      int // enclosing values that expressions look inside
-	stage       stage
 	editor      *editor
 	echoing     *echoing // nil but inside Echoes
 	probe       *markProbe
@@ -187,15 +187,15 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 	case types.Pad:
 		e.pad(t, in, i)
 	case types.List:
-		if !e.flat(t, in, i) {
+		if !e.compiled(t, in, i) {
 			e.listOf(t, in, i)
 		}
 	case types.Struct:
-		if !e.flat(t, in, i) {
+		if !e.compiled(t, in, i) {
 			e.structureOrLie(t, in, i)
 		}
 	case types.Union:
-		if !e.flat(t, in, i) {
+		if !e.compiled(t, in, i) {
 			e.union(t, in, i)
 		}
 	case types.Optional:

@@ -66,6 +66,7 @@ func (e *Encoder) readsAsMark(item ending, end int) (is, known bool) {
 	const longestMark = 256 // bytes
 	if e.probe == nil {
 		e.probe = &markProbe{decoder: e.NewDecoder(e.limits)}
+		e.probe.decoder.plain = true
 	}
 	t, d := item.t.Length.Prefix, e.probe.decoder
 	skip, bits := item.pos%8, int(min(int64(end-item.pos), t.MaxBits, 8*longestMark))

@@ -198,11 +198,22 @@ func (m *machine) present(e *types.Expr, class types.Class) (Node, bool) {
 	if !n.Exists() {
 		return n, false
 	}
-	if got := n.Type().Class(); got != class && (got != types.IntClass || class != types.FloatClass) || n.Null() {
+	if !hasClass(n, class) {
 		m.missing = e
 		return n, false
 	}
 	return n, true
+}
+
+// hasClass reports whether a node's value serves as one of a class.
+func hasClass(n Node, class types.Class) bool {
+	got := n.Type().Class()
+	return (got == class || got == types.IntClass && class == types.FloatClass) && !n.Null()
+}
+
+// isPresent reports whether present(e) is true of the node that e names.
+func isPresent(e *types.Expr, n Node) bool {
+	return !n.Null() || nullIsPresent(e) || e.Op == types.Select && n.Field().Type == types.NullType
 }
 
 // falls reports whether ?? takes its right side, given that its left side has no value.
@@ -332,7 +343,7 @@ func (m *machine) logic(e *types.Expr) (holds, ok bool) {
 		if !n.Exists() {
 			m.failIfLost()
 		}
-		holds = n.Exists() && (!n.Null() || nullIsPresent(e.X) || e.X.Op == types.Select && n.Field().Type == types.NullType) || !n.Exists() && m.missing == notYet
+		holds = n.Exists() && isPresent(e.X, n) || !n.Exists() && m.missing == notYet
 		if n.v == &m.temp && int(n.i) >= mark.nodes {
 			m.temp.cut(mark)
 		}
@@ -458,8 +469,9 @@ func (m *machine) text(e *types.Expr) ([]byte, bool) {
 }
 
 // inspect evaluates len and tag.
-func (m *machine) inspect(e *types.Expr) (types.Int, bool) {
-	n := m.operand(e.X)
+func (m *machine) inspect(e *types.Expr) (types.Int, bool) { return m.inspectNode(e, m.operand(e.X)) }
+
+func (m *machine) inspectNode(e *types.Expr, n Node) (types.Int, bool) {
 	shape := n.Type()
 	switch {
 	case !n.Exists():

@@ -1,6 +1,6 @@
 package codec
 
-// UsePlainPath turns off the flat programs, which tests compare with it.
+// UsePlainPath turns off the programs, which tests compare with the interpreter.
 func (m *machine) UsePlainPath() { m.plain = true }
 
 // UseEvaluator makes a matcher evaluate its condition, which tests compare with the compiled one.

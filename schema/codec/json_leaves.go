@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"sync"
 
+	"github.com/pktool/pktool/internal/bytecode"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -58,7 +59,7 @@ func leafOf(f *types.Field) *leaf {
 	}
 	t := f.Type.Shape
 	l.pattern = patternOf(jsonKey(f)[1:])
-	switch l.meta = metaOf(f, t); t.Kind {
+	switch l.meta = bytecode.Meta(f, t); t.Kind {
 	case types.Bool:
 		l.form, l.names = namedLeaf, boolNames
 	case types.Enum:

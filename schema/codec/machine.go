@@ -41,8 +41,7 @@ type machine struct {
 	base     baseline
 	tables   *Tables
 	private  Tables
-	complete programs
-	plain    bool // never use flat programs
+	plain    bool // run no programs
 
 	detaching bool // a native places the variants
 	detached  []Variant
@@ -285,8 +284,16 @@ func (m *machine) unpass(t *types.Type, outer call) {
 
 // arm returns the branch that an if or a switch takes.
 func (m *machine) arm(stmt *types.Stmt) []*types.Stmt {
+	if index := m.armIndex(stmt); index >= 0 {
+		return stmt.Arms[index].Body
+	}
+	return nil
+}
+
+// armIndex returns the place of that branch, or -1 after a failure.
+func (m *machine) armIndex(stmt *types.Stmt) int {
 	if stmt.Kind == types.IfStmt {
-		return stmt.Arms[1-m.needInt(stmt.Expr).Uint64()].Body
+		return 1 - int(m.needInt(stmt.Expr).Uint64())
 	}
 	var number types.Int
 	var text []byte
@@ -295,26 +302,23 @@ func (m *machine) arm(stmt *types.Stmt) []*types.Stmt {
 	} else {
 		number = m.needInt(stmt.Expr)
 	}
-	var fallback *types.Arm
+	fallback := -1
 	m.steps -= len(stmt.Arms) / 8
 	for i := range stmt.Arms {
 		arm := &stmt.Arms[i]
 		if arm.Values == nil {
-			fallback = arm
+			fallback = i
 		}
 		for _, value := range arm.Values {
 			if value.Int == number && value.Text == string(text) {
-				return arm.Body
+				return i
 			}
 		}
 	}
-	if fallback != nil {
-		return fallback.Body
-	}
-	if !m.failed() {
+	if fallback < 0 && !m.failed() {
 		m.fail(m.rangeKind, fmt.Sprintf("no case for %s = %s", stmt.Expr.Source, m.operand(stmt.Expr)))
 	}
-	return nil
+	return fallback
 }
 
 // effect runs a check, a store or a delete.

@@ -121,11 +121,12 @@ type NativeReader struct {
 func (r *NativeReader) run(t *types.Type, i int32) {
 	outer, mark := r.nativeCall, r.d.temp.mark()
 	r.t, r.node = t, i
-	depth := r.d.depth
+	depth, inNative := r.d.depth, r.d.inNative
+	r.d.inNative = true
 	if isScalar(t) || r.d.descend() {
 		r.d.natives[t.ID].Decode(r)
 	}
-	r.d.depth = depth
+	r.d.depth, r.d.inNative = depth, inNative
 	if r.d.out.nodes[i].typeID() == types.InvalidType.ID {
 		r.Reject(bitio.Check, "the native "+t.Native+" gave no value")
 	}

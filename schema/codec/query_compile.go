@@ -2,6 +2,7 @@ package codec
 
 import (
 	"math"
+	"slices"
 
 	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
@@ -49,8 +50,8 @@ func (q *Matcher) compileQuantifier(e *types.Expr) func() bool {
 	condition, all := q.compile(e.Y), e.Op == types.All
 	test, direct := rangeTestOf(e.Y)
 	direct = direct && test.slot == e.Slot
-	// A flat type does not contain itself, so one of its integers is found in a decoded list by its field alone.
-	scans := direct && !all && test.width == 0 && len(test.path) == 1 && q.complete.of(q.Codec, q.types[test.path[0].parent]) != notFlat
+	// If a type does not contain itself, one of its integers is found in a decoded list by its field alone.
+	scans := direct && !all && test.width == 0 && len(test.path) == 1 && !containsItself(q.types[test.path[0].parent])
 	return func() bool {
 		list := q.node(e.X)
 		if list.Type().Kind != types.List || !q.spend(list.Len()) {
@@ -78,6 +79,17 @@ func (q *Matcher) compileQuantifier(e *types.Expr) func() bool {
 		}
 		return all
 	}
+}
+
+// containsItself reports whether a value of type t may have another inside it. A let or a native may hold anything.
+func containsItself(t *types.Type) bool {
+	for _, inner := range wire.Reach(t) {
+		holds := func(f *types.Field) bool { return f.Type == t || f.Let && f.Value.Class == types.NodeClass }
+		if inner.Kind == types.Native || inner.Kind == types.Entity || inner.Elem == t || slices.ContainsFunc(inner.Fields, holds) {
+			return true
+		}
+	}
+	return false
 }
 
 // rangeTest asks whether a number, which a path of fields leads to from a subject, lies in a range.

@@ -25,6 +25,11 @@ func (d *Decoder) textual(t *types.Type, i int32) {
 	default:
 		bits = d.span(t)
 	}
+	d.textOf(t, i, bits)
+}
+
+// textOf reads some bits as a text.
+func (d *Decoder) textOf(t *types.Type, i int32, bits int) {
 	if bits > 0 && t.Kind != types.Pad {
 		d.r.SetOrder(t.Order)
 	}

@@ -27,7 +27,7 @@ func dump(v *codec.Value) string {
 	return text.String()
 }
 
-func TestFlatDecodingAgreesWithThePlainPath(t *testing.T) {
+func TestCompiledDecodingAgreesWithThePlainPath(t *testing.T) {
 	forRandomTypes(t, 150, func(s *subject) error {
 		plain := s.Codec.NewDecoder(codec.Limits{})
 		plain.UsePlainPath()
@@ -36,7 +36,7 @@ func TestFlatDecodingAgreesWithThePlainPath(t *testing.T) {
 			wantErr := plain.Decode(&want, s.root, m.Payload, &m.Context)
 			gotErr := s.decoder.Decode(&got, s.root, m.Payload, &m.Context)
 			if failure(wantErr) != failure(gotErr) || dump(&want) != dump(&got) {
-				return fmt.Errorf("the paths decode differently: %x\nplain: %s, %s\n%sflat: %s, %s\n%s",
+				return fmt.Errorf("the paths decode differently: %x\nplain: %s, %s\n%scode:%s, %s\n%s",
 					m.Payload, want.Root(), failure(wantErr), dump(&want), got.Root(), failure(gotErr), dump(&got))
 			}
 			s.count(wantErr == nil)
@@ -45,12 +45,12 @@ func TestFlatDecodingAgreesWithThePlainPath(t *testing.T) {
 	})
 }
 
-func TestFlatEncodingAgreesWithThePlainPath(t *testing.T) {
+func TestCompiledEncodingAgreesWithThePlainPath(t *testing.T) {
 	forRandomTypes(t, 150, func(s *subject) error {
 		plain := s.Codec.NewEncoder(codec.Limits{})
 		plain.UsePlainPath()
 		for _, m := range randomvalue.Messages(s.Codec, s.root, s.random, 6) {
-			values := []codec.Node{m.Value} // as it was made, decoded and parsed, which the flat path tells apart
+			values := []codec.Node{m.Value} // as it was made, decoded and parsed, which a program tells apart
 			if decoded, err := s.decode(m); m.Payload != nil && err == nil {
 				values = append(values, decoded)
 			}
@@ -62,7 +62,7 @@ func TestFlatEncodingAgreesWithThePlainPath(t *testing.T) {
 				got, gotErr := s.encoder.Encode(s.root, value, &m.Context)
 				if failure(wantErr) != failure(gotErr) || !bytes.Equal(want, got) ||
 					plain.Trace().Len() != s.encoder.Trace().Len() {
-					return fmt.Errorf("the paths encode differently: %s\nplain: %x, %s\nflat:  %x, %s",
+					return fmt.Errorf("the paths encode differently: %s\nplain: %x, %s\ncode: %x, %s",
 						value, want, failure(wantErr), got, failure(gotErr))
 				}
 				s.count(wantErr == nil)

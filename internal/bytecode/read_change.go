@@ -1,0 +1,127 @@
+package bytecode
+
+import (
+	"github.com/pktool/pktool/internal/plan"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// The layout of deltas is in docs/wire-formats.md.
+
+func (r *reader) delta(v *plan.Delta, into target) {
+	whole := r.whole
+	r.whole = true
+	r.withNode(into, func(into target) {
+		r.emit(Instruction{Op: BeginDelta, Site: &Site{Type: v.Type().Elem, Depth: len(r.scopes)}})
+		r.ifChanged(v.Change, into, constant(0))
+	})
+	r.whole = whole
+}
+
+// ifChanged reads a changed bit and, if that is set, a change of an old node.
+func (r *reader) ifChanged(change plan.Value, into target, old Operand) {
+	same := &label{}
+	r.flag(types.ChangedPart, change.Type(), same)
+	r.either(same, func() { r.change(change, into, old) }, func() { r.emit(Instruction{Op: CopyOld, X: into.node, Y: old}) })
+}
+
+func (r *reader) change(change plan.Value, into target, old Operand) {
+	switch v := change.(type) {
+	case *plan.Flip:
+		bits := r.compute(Instruction{Op: OldBits, Y: old})
+		r.set(into, v.Type(), r.compute(Instruction{Op: Xor, X: bits, Y: constant(1)}))
+	case *plan.Presence:
+		absent, wasNull := &label{}, &label{}
+		r.flag(types.PresentPart, v.Type(), absent)
+		r.either(absent, func() {
+			r.jump(Instruction{Op: IsOldNull, Y: old}, wasNull)
+			r.either(wasNull, func() { r.change(v.Change, into, old) }, func() { r.value(v.Plain, into) })
+		}, r.nullInto(into))
+	case *plan.Edits:
+		r.edits(v, into, old)
+	case *plan.Call:
+		r.call(v, into, old)
+	default:
+		r.value(change, into)
+	}
+}
+
+// edits assembles the code of a changed and of an added item, which the instruction after them runs.
+func (r *reader) edits(v *plan.Edits, into target, old Operand) {
+	t, after := v.Type(), &label{}
+	f, oldItem, site := t.Fields[0], r.register(), &Site{Type: t, Field: v.Key}
+	routine := func(body func()) (entry int32) {
+		entry = r.here()
+		cost := r.measure(body)
+		site.Cost = Cost{max(site.Cost.Steps, cost.Steps), max(site.Cost.Skipped, cost.Skipped)}
+		r.emit(Instruction{Op: Return})
+		return entry
+	}
+	r.jump(Instruction{Op: Jump}, after)
+	site.Change = routine(func() {
+		item := r.open(f, true)
+		r.change(v.Change, item, Operand{Register: oldItem})
+		r.close(item)
+	})
+	site.Plain = routine(func() { r.child(f, v.Plain, true) })
+	r.land(after)
+	r.emit(Instruction{Op: Edits, To: oldItem, X: into.node, Y: old, Site: site})
+	if r.needs.setsOrder || r.order != t.Order {
+		r.loseOrder()
+	}
+}
+
+// fieldChange reads a field of a struct's change. The code jumps to absent if it is omitted.
+func (r *reader) fieldChange(field *plan.Field, absent *label) {
+	s, f := r.scope(), field.Field
+	old := Operand{Register: s.cursor}
+	find := Instruction{Op: FindOld, To: s.cursor, Y: s.old, Site: &Site{Field: f}}
+	n, isNumber := field.Value.(*plan.Number)
+	if !isNumber || !fitsChanges(laneOf(n)) {
+		r.compoundField(f, absent, func(into target) {
+			isNew := &label{}
+			r.jump(find, isNew)
+			r.either(isNew, func() { r.ifChanged(field.Change, into, old) }, r.plainUnlessAlways(field, func() { r.value(field.Value, into) }))
+		})
+		return
+	}
+	r.scalarField(f, f.Type.Shape, rangeOf(n), func(meta uint64, to Register) {
+		l := laneOf(n)
+		l.Meta, l.To = meta, to
+		if field.Always {
+			r.addChange(l)
+			return
+		}
+		isNew := &label{}
+		r.jump(find, isNew)
+		r.either(isNew, func() { r.addChange(l) }, func() { r.scalar(n, meta, to) })
+	})
+}
+
+// plainUnlessAlways returns what reads a field that the baseline lacks. No sound baseline lacks one that is in no branch.
+func (r *reader) plainUnlessAlways(field *plan.Field, plain func()) func() {
+	if field.Always {
+		return func() { r.emit(Instruction{Op: GiveUp}) }
+	}
+	return plain
+}
+
+func fitsChanges(l Lane) bool {
+	return (l.Varint || l.Width <= laneBits) && l.Type.Order == l.Stored.Order
+}
+
+// addChange reads a number's changed bit and its change in a run of such. That run's Bits is the most that it takes.
+func (r *reader) addChange(l Lane) {
+	const mostBits = 1 + 80 // of a varint
+	s := r.scope()
+	r.useOrder(l.Stored)
+	last := r.code[len(r.code)-1]
+	if r.run == nil || last.Op != Changes || last.To != s.cursor || r.run.Bits+mostBits > runBits {
+		run := &Run{Order: r.order}
+		r.emit(Instruction{Op: Changes, To: s.cursor, Y: s.old, Run: run, When: r.Keep == nil})
+		r.run = run
+	}
+	r.grow()
+	r.leafMeta(types.ChangedPart, types.BoolType, r.Keep == nil)
+	r.run.Bits += mostBits
+	r.run.Nodes = append(r.run.Nodes, l)
+}

@@ -1,0 +1,127 @@
+package bytecode
+
+import (
+	"github.com/pktool/pktool/internal/plan"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// target is the node that a value goes to. The zero target has none, so the value is only checked.
+type target struct {
+	kept bool
+	node Operand
+	run  *Run // that adds it. While this is open, the node can be changed in its lane
+}
+
+// openRun returns a run that has room for another lane.
+func (a *assembly) openRun() *Run {
+	a.grow()
+	if a.run == nil || a.run.Bits > runBits || a.code[len(a.code)-1].Op != Fixed {
+		run := &Run{}
+		a.emit(Instruction{Op: Fixed, Run: run})
+		a.run = run
+	}
+	return a.run
+}
+
+// addLane reads a number in the open run. It makes a node if it has a Meta.
+func (a *assembly) addLane(l Lane) {
+	if l.Width > 0 {
+		a.useOrder(l.Stored)
+	}
+	run := a.openRun()
+	if l.Width > 0 {
+		run.Order = a.order
+	}
+	l.place(run.Bits, a.order)
+	run.Bits += int(l.Width)
+	l.Node = -1
+	if l.Meta != 0 {
+		l.Node = int16(len(run.Nodes))
+		run.Nodes = append(run.Nodes, l)
+	}
+	needsValue := l.To != Spare && l.Form != Plain || l.Meta != 0 && l.Form > Scaled
+	switch {
+	case needsValue || l.Form == Other:
+		run.Unusual = append(run.Unusual, l)
+	case l.To != Spare || l.checked():
+		run.Held = append(run.Held, l)
+	}
+}
+
+// skipBits passes over bits that nothing reads.
+func (a *assembly) skipBits(t *types.Type, bits int) {
+	if bits > 0 {
+		a.useOrder(t)
+	}
+	a.openRun().Bits += bits
+}
+
+// markPosition puts the position in a register.
+func (a *assembly) markPosition(to Register) {
+	if a.job == plan.Write {
+		a.emit(Instruction{Op: Here, To: to})
+		return
+	}
+	run := a.openRun()
+	run.Unusual = append(run.Unusual, Lane{Form: Position, To: to, Offset: uint32(run.Bits)})
+}
+
+// open adds the node of a field, which has no shape yet. If it is not kept, it only counts that.
+func (a *assembly) open(f *types.Field, kept bool) target {
+	a.cost.Steps++
+	if !kept {
+		a.cost.Skipped++
+		return target{}
+	}
+	run := a.openRun()
+	if run.First == Spare {
+		run.First = a.register()
+	}
+	run.Nodes = append(run.Nodes, Lane{Offset: uint32(run.Bits), Meta: Meta(f, types.InvalidType)})
+	return target{true, Operand{run.First, uint64(len(run.Nodes) - 1)}, run}
+}
+
+// laneOf returns the lane that adds a node, if nothing has run since.
+func (a *assembly) laneOf(into target) *Lane {
+	if into.run == nil || into.run != a.run {
+		return nil
+	}
+	return &into.run.Nodes[into.node.Plus]
+}
+
+// set gives a node its shape and its bits.
+func (a *assembly) set(into target, shape *types.Type, bits Operand) {
+	const shapeMask = 1<<FieldShift - 1<<ShapeShift
+	if !into.kept {
+		return
+	}
+	if l := a.laneOf(into); l != nil && bits.Register == Zero {
+		l.Meta, l.Add = l.Meta&^shapeMask|shapeMeta(shape), bits.Plus
+		return
+	}
+	a.emit(Instruction{Op: Set, X: into.node, Y: bits, Meta: shapeMeta(shape)})
+}
+
+// close ends a node.
+func (a *assembly) close(into target) {
+	if !into.kept {
+		return
+	}
+	if l := a.laneOf(into); l != nil {
+		l.Width = uint32(a.run.Bits) - l.Offset
+		l.Meta |= uint64(len(a.run.Nodes)) - 1 - into.node.Plus
+		return
+	}
+	a.emit(Instruction{Op: Close, X: into.node})
+}
+
+// withNode assembles code that needs a node. If the value has none, it gets one for that long.
+func (a *assembly) withNode(into target, body func(target)) {
+	if into.kept {
+		body(into)
+		return
+	}
+	temporary := a.open(types.NativePart, true)
+	body(temporary)
+	a.emit(Instruction{Op: Drop, X: temporary.node})
+}

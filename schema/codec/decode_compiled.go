@@ -1,0 +1,156 @@
+package codec
+
+import (
+	"math"
+
+	"github.com/pktool/pktool/internal/bytecode"
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// compiledReading is a decoder's state for running programs.
+type compiledReading struct {
+	keep     []bool // by field ID, if values that nothing asks for are left out, and parts with them
+	inNative bool   // a native may look at anything that it has read
+	readers  [1 << 3]*programs
+
+	registers []*registers // for each program that is running, and spare ones
+	running   int
+	nested    nesting
+	ran       bool // some program, in this message
+	skipped   int  // at least the nodes that programs have left out
+	wasted    int  // by programs that gave up, in steps and bits
+
+	old     Value
+	oldRoom []node
+	keyRoom []uint16
+	keySet  *[1 << 16 / 64]uint64
+}
+
+// mostRunning bounds the programs that run inside each other, since each has its registers.
+const mostRunning = 256
+
+func (d *Decoder) keepsParts() bool { return d.keep == nil || d.inNative }
+
+// programs returns those that suit how the decoder is set up just now.
+func (d *Decoder) programs() *programs {
+	options := bytecode.Options{Trusting: d.trusting, Cutting: d.cutting != nil, TwoOrders: d.twoOrders}
+	index := types.Truth(options.Trusting).Uint64() | types.Truth(options.Cutting).Uint64()<<1
+	if !d.keepsParts() {
+		options.Keep = d.keep
+		index |= 1 << 2
+	}
+	if d.readers[index] == nil {
+		d.readers[index] = d.newPrograms((&bytecode.Assembler{Options: options}).Reader)
+	}
+	return d.readers[index]
+}
+
+// readPoint is what a decoder goes back to when a program gives up.
+type readPoint struct {
+	r         bitio.Reader
+	node      node
+	out, temp mark
+	base      baseline
+	list      listPlace
+	recovered *bitio.Error
+	exact     bool
+
+	steps, skipped, stored, journal, detached, pieces int
+	regions, frames, calls, baselines, lists          int
+	expanded, expandedRegions, sources                int
+}
+
+func (d *Decoder) notePoint(p *readPoint, i int32) {
+	out, nested := d.out, &d.nested
+	p.r, p.node, p.out, p.temp = d.r, out.nodes[i], out.mark(), d.temp.mark()
+	p.base, p.list, p.recovered, p.exact = d.base, d.list, d.recovered, d.exact
+	p.steps, p.skipped, p.stored = d.steps, d.skipped, d.stored
+	p.journal, p.detached, p.pieces = len(d.tables.journal), len(d.detached), d.pieces()
+	p.regions, p.frames, p.calls = len(nested.regions), len(nested.frames), len(nested.calls)
+	p.baselines, p.lists = len(nested.baselines), len(nested.lists)
+	p.expanded, p.expandedRegions, p.sources = len(out.expanded), len(out.regions), len(out.sources)
+}
+
+func (d *Decoder) goBack(p *readPoint, i int32) {
+	out, nested := d.out, &d.nested
+	for len(nested.frames) > p.frames {
+		d.leaveFrame()
+	}
+	for len(nested.calls) > p.calls {
+		d.leaveCall()
+	}
+	nested.regions, nested.baselines, nested.lists = nested.regions[:p.regions], nested.baselines[:p.baselines], nested.lists[:p.lists]
+	out.cut(p.out)
+	d.temp.cut(p.temp)
+	out.expanded, out.regions, out.sources = out.expanded[:p.expanded], out.regions[:p.expandedRegions], out.sources[:p.sources]
+	d.r, out.nodes[i] = p.r, p.node
+	d.base, d.list, d.recovered, d.exact = p.base, p.list, p.recovered, p.exact
+	d.steps, d.skipped, d.stored = p.steps, p.skipped, p.stored
+	d.detached = d.detached[:p.detached]
+	d.tables.undo(p.journal)
+	d.dropPieces(p.pieces)
+}
+
+// compiled reads a value into node i by its type's program, and reports whether it has. If not, it has read nothing.
+func (d *Decoder) compiled(t *types.Type, i int32) bool {
+	if d.plain || d.unchecked || d.running == mostRunning {
+		return false
+	}
+	program := d.programs().of(t)
+	if program == interpreted || d.depth+program.Depth > d.limits.Depth {
+		return false
+	}
+	var before readPoint
+	d.notePoint(&before, i)
+	d.ran = true
+	if d.runProgram(program, i) {
+		return true
+	}
+	// A failure deep inside makes each program around it give up in turn, so the work that is done again has a bound.
+	d.wasted += max(before.steps-max(d.steps, 0), 0) + max(d.r.Pos()-before.r.Pos(), 0)
+	d.goBack(&before, i)
+	if d.wasted < 1<<12+64*d.out.size {
+		return false
+	}
+	d.steps = math.MinInt32
+	d.spend(0)
+	return true
+}
+
+func (d *Decoder) runProgram(program *bytecode.Program, i int32) bool {
+	if !program.SetsOrder {
+		d.r.SetOrder(program.Order)
+	}
+	if d.r.Failure() != nil {
+		return false
+	}
+	if d.running == len(d.registers) {
+		d.registers = append(d.registers, new(registers))
+	}
+	regs := d.registers[d.running]
+	regs[bytecode.Root] = uint64(i)
+	d.running++
+	done := d.run(program.Code, bytecode.Entry, regs)
+	d.running--
+	return done && d.charge(program.Cost, 1)
+}
+
+// nearsLimit reports whether a message that programs have read may have met a limit. They count only roughly.
+func (d *Decoder) nearsLimit() bool {
+	err := d.r.Failure()
+	return d.ran && (err != nil && err.Kind == bitio.Limit || d.steps < 0 || len(d.out.nodes)+d.skipped > d.limits.Values)
+}
+
+// exactly calls read, which opens and reads a message. Near a limit it does so again, by the interpreter alone.
+func (d *Decoder) exactly(read func()) {
+	read()
+	if !d.nearsLimit() {
+		return
+	}
+	d.tables.undo(0)
+	d.stored, d.plain = 0, true
+	d.dropPieces(0)
+	read()
+	d.plain = false
+}

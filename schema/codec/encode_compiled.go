@@ -1,0 +1,73 @@
+package codec
+
+import (
+	"github.com/pktool/pktool/internal/bytecode"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// compiledWriting is an encoder's state for running programs. One writes to a stage, so giving up undoes nothing.
+type compiledWriting struct {
+	programs  *programs
+	registers registers
+	stage     stage
+	source    *Value
+	given     []node // of source, up to the end of the program's value
+	next      int    // the first of those that has not been taken
+}
+
+// compiled writes a value by its type's program, and reports whether it has. If not, it has written nothing.
+// It notes no nodes inside node i, so it serves only where no expression and no trace will read them.
+func (e *Encoder) compiled(t *types.Type, in Node, i int32) bool {
+	if e.needsNodes() || e.echoing != nil || !in.Exists() || in.v.codec != e.Codec || in.v == e.out {
+		return false
+	}
+	if e.programs == nil {
+		e.programs = e.newPrograms((&bytecode.Assembler{Options: bytecode.Options{TwoOrders: e.twoOrders}}).Writer)
+	}
+	program, pos := e.programs.of(t), e.w.Pos()
+	switch {
+	case program == interpreted, e.depth+program.Depth > e.limits.Depth:
+		return false
+	case program.Order != e.w.Order() && pos%8 != 0, len(e.out.nodes)+e.unnoted+in.Descendants()+program.Cost.Steps >= e.limits.Values:
+		return false
+	}
+	if !e.runProgram(program, in) {
+		return false
+	}
+	if e.stage.pos > 0 {
+		e.w.SetOrder(program.Order)
+	}
+	e.w.PutBits(e.stage.bytes, e.stage.pos)
+	e.noteWritten(t, in, i, pos)
+	return true
+}
+
+func (e *Encoder) runProgram(program *bytecode.Program, in Node) bool {
+	e.source, e.given, e.next = in.v, in.v.nodes[:in.end()], int(in.i)+1
+	e.registers[bytecode.Root] = uint64(in.i)
+	e.stage.reset(program.Order, e.limits.Size-(e.w.Pos()+7)/8)
+	steps := e.steps
+	e.steps -= program.Cost.Steps
+	if e.run(program.Code, &e.registers) && e.steps >= 0 && e.stage.reserve(0) {
+		return true
+	}
+	_ = e.w.Recover()
+	e.steps = steps // the interpreter charges for it
+	return false
+}
+
+// noteWritten gives node i a value that a program wrote from a position on, with its length prefix if it has one.
+func (e *Encoder) noteWritten(t *types.Type, in Node, i int32, pos int) {
+	e.out.set(i, in.Type(), in.raw().bits)
+	if hasPrefix(t) {
+		length := e.add(types.LengthPart, pos)
+		e.out.set(length, types.UintType, in.raw().bits)
+		e.finish(length, pos+int(e.registers[bytecode.PrefixEnd]))
+	}
+	e.unnoted += in.Descendants() + 1
+}
+
+// needsNodes reports whether an expression, a tamper or a trace may read the nodes of what is being written.
+func (e *Encoder) needsNodes() bool {
+	return e.plain || e.keepsHidden || e.opened > 0 || len(e.tampering.Tampers) > 0
+}

@@ -1,0 +1,115 @@
+package codec
+
+import (
+	"github.com/pktool/pktool/internal/bytecode"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// nesting holds what reading programs have set aside, to go back to when they leave what they are in.
+type nesting struct {
+	regions   []outerRegion
+	frames    []outerFrame
+	calls     []outerCall
+	baselines []baseline
+	lists     []listPlace
+}
+
+type outerFrame struct {
+	t     *types.Type
+	frame frame
+}
+
+type outerCall struct {
+	t    *types.Type
+	call call
+}
+
+// callOut does an operation that sets up the interpreter's scope, or that the interpreter does.
+func (d *Decoder) callOut(in *instruction, regs *registers) outcome {
+	i, nested := int32(in.X.In(regs)), &d.nested
+	switch in.Op {
+	case bytecode.EnterFrame:
+		nested.frames = append(nested.frames, outerFrame{in.Type, d.enter(in.Type)})
+	case bytecode.Bind:
+		first, begin := i+1, int(d.out.nodes[i].offset&^inExpanded)
+		if in.When {
+			first, begin = int32(regs[in.To]), int(in.Y.In(regs))
+		}
+		d.bind(in.Type, in.Field, i, first, begin)
+	case bytecode.NoteStart:
+		d.noteStart(in.Type, in.Stmt)
+	case bytecode.LeaveFrame:
+		d.leaveFrame()
+	case bytecode.Pass:
+		nested.calls = append(nested.calls, outerCall{in.Type, d.pass(in.Type)})
+	case bytecode.Unpass:
+		d.leaveCall()
+	case bytecode.SaveBaseline:
+		nested.baselines = append(nested.baselines, d.base)
+	case bytecode.UseBaseline:
+		d.useBaseline(in.Field, in.When)
+	case bytecode.DropBaseline:
+		pop(&nested.baselines)
+	case bytecode.BeginList:
+		nested.lists = append(nested.lists, d.list)
+		d.list = listPlace{inside: true}
+	case bytecode.PassItem:
+		d.list.previous = Node{d.out, i}
+		d.list.index++
+	case bytecode.EndList:
+		d.list = pop(&nested.lists)
+	default:
+		d.depth += in.Depth
+		d.interpret(in, i, Node{&d.old, int32(in.Y.In(regs))})
+		d.depth -= in.Depth
+	}
+	return goesOnIf(d.r.Failure() == nil)
+}
+
+func (d *Decoder) interpret(in *instruction, i int32, old Node) {
+	switch in.Op {
+	case bytecode.Fill:
+		d.fill(in.Type, i)
+	case bytecode.BeginDelta:
+		d.beginDelta(in.Type)
+	case bytecode.Change:
+		d.change(in.Type, i, old)
+	case bytecode.Recover:
+		d.sized(in.Type, i, true)
+	case bytecode.Deliver:
+		d.deliver(in.Field.Deliver, i)
+	case bytecode.Reserved:
+		d.reserved(in.Type, i)
+	case bytecode.ZeroValue:
+		d.copyInto(i, d.zero(in.Type))
+	case bytecode.Let:
+		d.letNow(in.Field, i)
+	case bytecode.LateLet:
+		d.lateLet(in.Field, i)
+	case bytecode.Verify:
+		d.verify(in.Field, Node{d.out, i})
+	case bytecode.Effect:
+		d.effect(in.Stmt)
+	}
+}
+
+func (d *Decoder) leaveFrame() {
+	outer := pop(&d.nested.frames)
+	d.leave(outer.t, outer.frame)
+}
+
+func (d *Decoder) leaveCall() {
+	outer := pop(&d.nested.calls)
+	d.unpass(outer.t, outer.call)
+}
+
+func (d *Decoder) useBaseline(f *types.Field, inline bool) {
+	if f.From != nil {
+		d.base = d.baselineOf(f, baseline{})
+		return
+	}
+	d.base = d.nested.baselines[len(d.nested.baselines)-1]
+	if !inline {
+		d.base = d.baselineOf(f, d.base)
+	}
+}

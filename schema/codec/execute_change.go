@@ -1,0 +1,253 @@
+package codec
+
+import (
+	"github.com/pktool/pktool/internal/bytecode"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// A program reads a delta against the old nodes: those of its baseline, without parts, whose text lies in the message's
+// own arena. So whatever has not changed is copied as a block. No delta has another inside it, so one set of them serves.
+
+func (d *Decoder) beginDelta(t *types.Type) {
+	mark := d.temp.mark()
+	base, old := d.resolveBaseline(t), &d.old
+	switch {
+	case !base.Exists():
+	case base.v.stored && len(base.v.arena) == 0:
+		old.codec, old.nodes = d.Codec, base.v.nodes[base.i:base.end()]
+	default:
+		old.codec, old.nodes, old.arena = d.Codec, d.oldRoom[:0], d.out.arena
+		d.steps -= old.adopt(old.add(types.RootField, 0, 0), base, 0, d.mostNodes())
+		old.seal(0)
+		d.oldRoom, d.out.arena = old.nodes, old.arena
+		d.checkBudgets()
+		if len(old.nodes) > d.limits.Values {
+			d.failValues()
+		}
+	}
+	d.temp.cut(mark)
+}
+
+// copyOld gives node i the value of an old one.
+func (d *Decoder) copyOld(i, from int32) outcome {
+	old, n := &d.old.nodes[from], &d.out.nodes[i]
+	n.bits, n.meta = old.bits, n.meta&^(idMask<<typeShift)|old.meta&(idMask<<typeShift)
+	return goesOnIf(d.appendOld(from+1, from+1+old.descendants()))
+}
+
+// appendOld adds some old nodes, which take no bits.
+func (d *Decoder) appendOld(from, to int32) bool {
+	if !d.makeRoom(int(to - from)) {
+		return false
+	}
+	out, first := d.out, len(d.out.nodes)
+	out.nodes = append(out.nodes, d.old.nodes[from:to]...)
+	d.steps -= 2 * int(to-from)
+	if d.keepsParts() {
+		added, offset := out.nodes[first:], d.origin|uint32(d.r.Pos())
+		for i := range added {
+			added[i].offset = offset
+		}
+	}
+	return d.steps >= 0
+}
+
+var changedMeta = bytecode.Meta(types.ChangedPart, types.BoolType)
+
+// readChanges reads the changes of some numbers of a struct.
+func (d *Decoder) readChanges(in *instruction, regs *registers) bool {
+	lanes, pos := in.Run.Nodes, d.r.Pos()
+	if !d.makeRoom(2 * len(lanes)) {
+		return false
+	}
+	parent := Node{&d.old, int32(in.Y.In(regs))}
+	olds, next := d.old.nodes[:parent.end()], uint(regs[in.To])
+	w, at := d.windowAt(pos, in.Run.Order), uint(pos&7)
+	nodes, offset := d.out.nodes, d.origin|uint32(pos&^7)
+	for i := range lanes {
+		l := &lanes[i]
+		for next < uint(len(olds)) && olds[next].meta != l.Meta {
+			next += 1 + uint(olds[next].descendants())
+		}
+		if next >= uint(len(olds)) {
+			return false
+		}
+		n := node{olds[next].bits, offset + uint32(at), 1, l.Meta}
+		next++
+		changed := w.bitsAt(at, 1)
+		if changed != 0 {
+			var width uint32
+			var valid bool
+			if n.bits, width, valid = w.change(l, at+1, n.bits); !valid {
+				return false
+			}
+			n.width += width
+		}
+		at += uint(n.width)
+		regs[l.To] = n.bits
+		if in.When {
+			n.meta++
+			nodes = append(nodes, n, node{changed, n.offset, 1, changedMeta})
+		} else {
+			nodes = append(nodes, n)
+		}
+	}
+	d.out.nodes, regs[in.To] = d.out.nodes[:len(nodes)], uint64(next)
+	return d.r.Advance(int(at) - pos&7)
+}
+
+// change returns the number that has taken the place of an old one, and its width.
+func (w laneWindow) change(l *bytecode.Lane, at uint, old uint64) (bits uint64, width uint32, valid bool) {
+	switch {
+	case l.Type.Kind == types.Bool:
+		return old ^ 1, 0, true
+	case !l.Varint:
+		bits, valid = l.Value(w.bitsAt(at, l.Width))
+		return bits, l.Width, valid
+	}
+	var raw uint64
+	for shift := 0; shift < 63; shift += 7 {
+		group := w.bitsAt(at+uint(width), 8)
+		raw |= group & 0x7f << shift
+		width += 8
+		if group < 0x80 {
+			bits, valid = varintValue(l, raw)
+			return bits, width, valid
+		}
+	}
+	last := w.bitsAt(at+uint(width), 8)
+	bits, valid = varintValue(l, raw|last<<63)
+	return bits, width + 8, valid && last <= 1
+}
+
+// readEdits reads the change of a list.
+func (d *Decoder) readEdits(code []instruction, in *instruction, regs *registers) bool {
+	t, i, first := in.Type, int32(in.X.In(regs)), int32(len(d.out.nodes))
+	count, ok := d.editOldItems(code, in, regs)
+	added := d.editCount(t)
+	if !ok || added > MostValues || !d.charge(in.Cost, added) {
+		return false
+	}
+	for range added {
+		if !d.run(code, in.Plain, regs) {
+			return false
+		}
+	}
+	count += added
+	d.out.set(i, t, uint64(count))
+	if d.r.Failure() != nil || !holdsItems(t, types.Signed(int64(count))) {
+		return false
+	}
+	if in.Field == nil {
+		return true
+	}
+	d.out.seal(i)
+	if !d.hasDistinctKeys(Node{d.out, i}, in.Field) {
+		return false
+	}
+	if d.editFlag(types.OrderPart, t) {
+		d.reorder(t, first, count)
+	}
+	return d.r.Failure() == nil
+}
+
+// editOldItems keeps, removes or changes each item of the old list, and returns how many are left.
+func (d *Decoder) editOldItems(code []instruction, in *instruction, regs *registers) (count int, ok bool) {
+	t, old := in.Type, Node{&d.old, int32(in.Y.In(regs))}
+	next, left := old.i+1, old.Len()
+	for {
+		kept := d.editCount(t)
+		end, found := passItems(old, next, kept, t.Fields[0])
+		if !found || d.r.Failure() != nil || !d.appendOld(next, end) {
+			return 0, false
+		}
+		count, left = count+kept, left-kept
+		if left == 0 {
+			return count, true
+		}
+		if next, found = passItems(old, end, 1, t.Fields[0]); !found {
+			return 0, false
+		}
+		left--
+		if d.editFlag(types.EditPart, t) { // it is removed
+			continue
+		}
+		regs[in.To] = uint64(end)
+		if !d.charge(in.Cost, 1) || !d.run(code, in.Change, regs) {
+			return 0, false
+		}
+		count++
+	}
+}
+
+// passItems returns the node after some items of a list, from a node on, and whether the list has that many there.
+func passItems(list Node, at int32, count int, item *types.Field) (after int32, found bool) {
+	nodes := list.v.nodes[:list.end()]
+	for range count {
+		if int(at) >= len(nodes) || nodes[at].fieldID() != item.ID {
+			return at, false
+		}
+		at += 1 + nodes[at].descendants()
+	}
+	return at, true
+}
+
+func (d *Decoder) editCount(t *types.Type) int {
+	if d.keepsParts() {
+		return d.gamma(types.EditPart, t)
+	}
+	d.steps--
+	d.skipped++
+	d.r.SetOrder(t.Order)
+	return int(d.r.Gamma())
+}
+
+func (d *Decoder) editFlag(part *types.Field, t *types.Type) bool {
+	if d.keepsParts() {
+		return d.flag(part, t)
+	}
+	d.steps--
+	d.skipped++
+	d.r.SetOrder(t.Order)
+	return d.r.Bool()
+}
+
+// hasDistinctKeys reports whether no two items of a list have one key.
+func (d *Decoder) hasDistinctKeys(list Node, key *types.Field) bool {
+	d.steps -= list.Len()
+	if d.keysSurelyDiffer(list, key) {
+		return true
+	}
+	d.indexItems(list, key)
+	return !d.failed()
+}
+
+// keysSurelyDiffer is the quick test for keys that are integers: no two of them may fall on the same bit of a set.
+func (d *Decoder) keysSurelyDiffer(list Node, key *types.Field) bool {
+	if key.Type.Class() != types.IntClass {
+		return false
+	}
+	nodes, keyMeta, keys := list.v.nodes[:list.end()], bytecode.Meta(key, key.Type)>>typeShift, d.keyRoom[:0]
+	for item := list.i + 1; int(item) < len(nodes); item += 1 + nodes[item].descendants() {
+		end := item + nodes[item].descendants()
+		for at := item + 1; at <= end; at += 1 + nodes[at].descendants() {
+			if nodes[at].meta>>typeShift == keyMeta {
+				keys = append(keys, uint16(nodes[at].bits))
+				break
+			}
+		}
+	}
+	if d.keySet == nil {
+		d.keySet = new([1 << 16 / 64]uint64)
+	}
+	var repeated uint64
+	for _, k := range keys {
+		repeated |= d.keySet[k/64] >> (k % 64) & 1
+		d.keySet[k/64] |= 1 << (k % 64)
+	}
+	for _, k := range keys {
+		d.keySet[k/64] = 0
+	}
+	d.keyRoom = keys
+	return repeated == 0 && len(keys) == list.Len()
+}
