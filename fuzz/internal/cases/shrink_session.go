@@ -245,8 +245,13 @@ func (u *use) equals(other *use) bool {
 
 // lowerTogether changes equal values at once, to the first of 1, 2, 3 or of a, b, c that no earlier ones have.
 // If that fails, some may be equal by chance, so it tries those of each type.
+// Counters are left out, since they pass through those very numbers and cannot change with the rest.
 func (k *sessionShrinker) lowerTogether(uses []use) {
-	uses = slices.DeleteFunc(uses, func(u use) bool { return u.Kind == codec.ChooseMember || u.scope().span() == 1 && !u.whole })
+	counters := k.counters()
+	uses = slices.DeleteFunc(uses, func(u use) bool {
+		counts := slices.ContainsFunc(counters, func(first use) bool { return first.Place == u.Place })
+		return counts || u.Kind == codec.ChooseMember || u.scope().span() == 1 && !u.whole
+	})
 	given := map[codec.ChoiceKind]int{}
 	for _, group := range partition(uses, (*use).equals) {
 		kind := group[0].Kind
