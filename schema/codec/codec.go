@@ -64,6 +64,9 @@ type Codec struct {
 	noLeaves func() []*leaf      // the same, with none prepared
 	members  [][]*leaf           // by type ID: those of its fields
 	names    []map[string]*types.Field
+
+	copying   copyRules
+	readsKeys bool // some list is indexed by its items' keys
 }
 
 // mostLeaves bounds the work of preparing JSON for a huge schema.
@@ -77,6 +80,8 @@ func Compile(schema *types.Schema, natives []Native) *Codec {
 		keys:  make([]string, len(schema.Fields)),
 		names: make([]map[string]*types.Field, len(schema.Types)),
 	}
+	c.copying = copyRulesOf(schema)
+	c.readsKeys = slices.ContainsFunc(c.types, isReadByKey)
 	byName := map[string]*Native{}
 	for i := range natives {
 		byName[natives[i].Name] = &natives[i]

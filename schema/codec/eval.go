@@ -21,8 +21,7 @@ type evaluation struct {
 	own       [2]int      // the bits of the field being checked, which a hash reads as zeros
 	hashed    []byte
 	rangeKind bitio.Kind // of a value that its type forbids: Range on decode, Value on encode
-	keyBytes  []byte
-	key       []string
+	key       tableKey
 }
 
 // notYet is missing when an encoder meets a derived field that it has still to compute.

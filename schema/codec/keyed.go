@@ -1,6 +1,9 @@
 package codec
 
-import "github.com/pktool/pktool/schema/types"
+import (
+	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/schema/types"
+)
 
 // itemKey is the value of a @key field.
 type itemKey struct {
@@ -34,6 +37,21 @@ func indexKeys(list Node, key string) map[itemKey]int32 {
 	}
 	list.v.keyed[list.i] = index
 	return index
+}
+
+func isReadByKey(t *types.Type) bool {
+	key := wire.KeyOf(t)
+	return key != nil && key.Read
+}
+
+// indexLists indexes ahead the lists of an entry that the schema may read by key, since snapshots share it.
+func (v *Value) indexLists() {
+	for i := range v.nodes {
+		list := v.At(i)
+		if list.Len() > shortList && isReadByKey(list.Type()) {
+			indexKeys(list, wire.KeyOf(list.Type()).Name)
+		}
+	}
 }
 
 // index evaluates list[place], or list[key] for a keyed list.

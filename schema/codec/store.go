@@ -1,48 +1,12 @@
 package codec
 
 import (
-	"encoding/binary"
 	"fmt"
 	"strings"
 
-	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
-
-// tableKey evaluates the keys of Table[…], as text that sorts as they do. The result is valid until the next call.
-func (m *machine) tableKey(e *types.Expr) ([]string, bool) {
-	var inline [4]Node
-	values, mark := inline[:0], m.temp.mark()
-	defer m.temp.cut(mark)
-	for _, arg := range e.Args {
-		value := m.operand(arg)
-		if value.Null() {
-			m.missing = arg
-		}
-		if !value.Exists() || value.Null() {
-			return nil, false
-		}
-		values = append(values, value)
-	}
-	scope := binary.AppendUvarint(m.keyBytes[:0], uint64(e.Table.ID))
-	if e.Table.Scope != types.PerCapture {
-		scope = binary.AppendUvarint(scope, uint64(m.ctx.Connection))
-	}
-	if e.Table.Scope == types.PerDirection {
-		scope = append(scope, byte(m.ctx.From))
-	}
-	m.keyBytes, m.key = scope, append(m.key[:0], string(scope))
-	for _, value := range values {
-		if inArena(value.Type().Kind) {
-			m.key = append(m.key, string(value.Bytes()))
-			m.steps -= value.Len() / 8
-		} else {
-			m.key = append(m.key, string(binary.BigEndian.AppendUint64(scope[:0], value.Int().Uint64()^1<<63)))
-		}
-	}
-	return m.key, true
-}
 
 func (m *machine) lookup(e *types.Expr) Node {
 	key, ok := m.tableKey(e)
@@ -91,27 +55,42 @@ func (m *machine) store(stmt *types.Stmt) {
 		m.failMissing()
 		return
 	}
-	// Values are copied twice so that what is kept has no spare room.
-	copied := &m.copied
-	copied.reset(m.Codec)
-	copied.stored = true
-	steps := copied.adopt(copied.add(types.RootField, 0, 0), value, 0, m.mostNodes())
-	copied.seal(0)
-	copied.canonical = value.v.canonical
-	stored := copied.Clone()
-	for i := range stored.nodes {
-		list := stored.At(i)
-		if list.Len() <= shortList {
-			continue
-		}
-		// A list that the schema may index by key is indexed ahead, since snapshots share it.
-		if key := wire.KeyOf(list.Type()); key != nil && key.Read {
-			indexKeys(list, key.Name)
-		}
-	}
-	m.stored += sizeOf(key, stored)
+	stored, steps := m.entryOf(value)
+	m.stored += sizeOf(key.size(), stored)
 	m.changeTable(func() { m.tables.putIn(stmt.Entry.Table, key, stored) })
 	m.spend(steps)
+}
+
+// entryOf copies a value for a table, and returns the work done.
+func (m *machine) entryOf(value Node) (v *Value, steps int) {
+	v, steps = m.plainEntryOf(value)
+	if v == nil {
+		nodes, text := m.copying.measure(value)
+		v = m.tables.spares.take(m.Codec, nodes, text)
+		steps = v.adopt(v.add(types.RootField, 0, 0), value, 0, nodes)
+	}
+	v.seal(0)
+	v.canonical = value.v.canonical
+	if m.readsKeys {
+		v.indexLists()
+	}
+	return v, steps
+}
+
+// plainEntryOf copies a value with no parts and no text without measuring it first. For others it returns nil.
+func (m *machine) plainEntryOf(value Node) (v *Value, steps int) {
+	const mostWasted = 1 << 12 // nodes, on a wrong guess
+	nodes := 1 + value.Descendants()
+	if nodes > mostWasted || m.copying.of(value.raw()) != 0 {
+		return nil, 0
+	}
+	v = m.tables.spares.take(m.Codec, nodes, 0)
+	v.setLike(v.add(types.RootField, 0, 0), value)
+	if !v.appendPlain(value, 0) {
+		m.tables.recycle(v)
+		return nil, 0
+	}
+	return v, nodes
 }
 
 // changeTable makes a change, and charges the message for the trees of rows that the journal now keeps.
@@ -119,9 +98,10 @@ func (m *machine) changeTable(change func()) {
 	first := len(m.tables.journal)
 	change()
 	for _, c := range m.tables.journal[first:] {
-		if rows := c.to.rows(); c.row != "" {
-			m.stored += entrySize + rowSize/2*int(rows.levels())
-			m.steps -= 4 * int(rows.levels())
+		if c.row != "" {
+			levels := int(c.to.rows().levels())
+			m.stored += 2*keySize + rowSize/2*levels
+			m.steps -= 4 * levels
 		}
 	}
 	if m.stored > m.tables.limit() {
@@ -159,7 +139,7 @@ func (m *machine) copyEntries(stmt *types.Stmt) {
 	}
 	err := m.at.Recover()
 	if key, ok := m.tableKey(stmt.Entry); ok {
-		m.stored += sizeOf(key, copied)
+		m.stored += sizeOf(key.size(), copied)
 		m.changeTable(func() { m.tables.put(key, copied) })
 	} else {
 		m.failMissing()
@@ -212,7 +192,8 @@ func (m *machine) refail(err *bitio.Error) {
 // end settles the tables after a message, and returns its failure.
 func (m *machine) end() *bitio.Error {
 	err := m.at.Failure()
-	switch m.stored = 0; {
+	m.stored = 0
+	switch {
 	case len(m.tables.journal) == 0:
 	case m.ctx.DryRun || m.tables.frozen:
 		m.tables.undo(0)

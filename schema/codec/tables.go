@@ -1,12 +1,5 @@
 package codec
 
-import (
-	"container/list"
-	"maps"
-	"slices"
-	"unsafe"
-)
-
 // DefaultTableSize is the most bytes that [Tables] hold, unless their Limit says otherwise.
 const DefaultTableSize = 32 << 20
 
@@ -16,23 +9,22 @@ const DefaultTableSize = 32 << 20
 type Tables struct {
 	Limit int // bytes; 0 means DefaultTableSize
 
-	root    entry
+	index   tableIndex
+	size    int
 	evicted evictions
 	shared  sharing
-	byAge   list.List // of *entry, oldest first
-	size    int
-	journal []change // what the last message did
-	frozen  bool     // inside Before
-	outer   []change // the journal that Before has undone
-}
+	spares  spares
 
-// entry is a level of a trie whose keys are a table with its scope, then each of that table's keys.
-type entry struct {
-	parent   *entry
-	key      string
-	children map[string]*entry
-	value    *Value // never changed once stored
-	age      *list.Element
+	journal []change  // what the last message did
+	vacated []entryID // entries that an undo has left empty
+	dropped []*Value  // values whose store was undone; the message may still read them
+	frozen  bool      // inside Before
+
+	// Scratch space.
+	key       tableKey
+	children  []entryID
+	outer     []keyedChange // the journal that Before has undone
+	outerKeys tableKey
 }
 
 // These stand in for values.
@@ -50,24 +42,14 @@ const (
 	evicted
 )
 
-type change struct {
-	key      []string
-	from, to *Value
-	row      string // the one that changed, in a table that is copied
-}
-
-// entrySize estimates what an entry costs beside its value's nodes and text.
-const entrySize = 448
-
-func sizeOf(key []string, v *Value) int {
+// sizeOf estimates the bytes of a value under a key of some size.
+// It goes by lengths, not capacities, so that what is evicted never depends on which memory was reused.
+func sizeOf(key int, v *Value) int {
 	if v == nil {
 		return 0
 	}
-	size := entrySize*len(key)/2 + cap(v.nodes)*int(unsafe.Sizeof(node{})) + cap(v.arena)
-	for _, part := range key {
-		size += len(part)
-	}
-	return size + size/3 // room for evicted entries that are not collected yet
+	size := key + len(v.nodes)*nodeSize + len(v.arena)
+	return size + size/3 // for spare capacity, and for evicted entries that are not collected yet
 }
 
 func (t *Tables) limit() int {
@@ -77,92 +59,86 @@ func (t *Tables) limit() int {
 	return DefaultTableSize
 }
 
-// begin starts a message. Entries are evicted only here, so that a message can always be undone.
-func (t *Tables) begin() {
-	if len(t.journal) == 0 && t.size == 0 {
+// makeRoom evicts what is over the limit. It does so only until a message has changed something, so that a message
+// can always be undone. A message that uses no table does not call it, and so cannot affect one that does.
+func (t *Tables) makeRoom() {
+	if len(t.journal) > 0 || t.frozen {
 		return
 	}
-	clear(t.journal)
-	t.journal = t.journal[:0]
-	for !t.frozen && t.size > 0 && t.Size() > t.limit() {
-		key := t.byAge.Front().Value.(*entry).path()
-		if t.write(key, nil) != deleted {
-			t.evicted.add(key, t.limit())
-		}
+	for t.size > 0 && t.Size() > t.limit() {
+		t.evict(t.index.oldest())
 	}
 }
 
-func (e *entry) path() (key []string) {
-	for ; e.parent != nil; e = e.parent {
-		key = append(key, e.key)
+func (t *Tables) evict(id entryID) {
+	old := t.vacate(id)
+	if old != deleted {
+		t.evicted.add(t.keyOf(id), t.limit())
 	}
-	slices.Reverse(key)
-	return key
+	t.recycle(old)
+	t.index.prune(id)
 }
 
-func (t *Tables) find(key []string) *entry {
-	e := &t.root
-	for _, part := range key {
-		if e = e.children[part]; e == nil {
-			return nil
-		}
-	}
-	return e
+// recycle is given whatever an entry held, once no message can read it or bring it back.
+func (t *Tables) recycle(v *Value) { t.spares.keep(v, t.limit()/spareShare) }
+
+// keyOf returns an entry's key, which is valid until the next call.
+func (t *Tables) keyOf(id entryID) tableKey {
+	t.key = t.index.appendKey(t.key[:0], id)
+	return t.key
 }
 
 // get returns the value under a key, or nil and why there is none.
-func (t *Tables) get(key []string) (*Value, fate) {
-	e, wasDeleted := &t.root, false
+func (t *Tables) get(key tableKey) (*Value, fate) {
+	var value *Value
+	id, wasDeleted := top, false
 	for _, part := range key {
-		if e = e.children[part]; e == nil {
+		id = t.index.child(id, part)
+		if id == top {
+			value = nil
 			break
 		}
-		wasDeleted = wasDeleted || e.value == deleted
+		value = t.index.entries[id].value
+		wasDeleted = wasDeleted || value == deleted
 	}
 	switch {
-	case e != nil && e.value == unknown:
+	case value == unknown:
 		return nil, failed
-	case e != nil && e.value != nil && e.value != deleted:
-		return e.value, neverStored
+	case value != nil && value != deleted:
+		return value, neverStored
 	case !wasDeleted && t.evicted.has(key):
 		return nil, evicted
 	}
 	return nil, neverStored
 }
 
-// write sets or, if v is nil, clears an entry, and returns what it held.
-func (t *Tables) write(key []string, v *Value) *Value {
-	e := &t.root
-	for _, part := range key {
-		if e.children == nil {
-			e.children = map[string]*entry{}
-		}
-		if e.children[part] == nil {
-			e.children[part] = &entry{parent: e, key: part}
-		}
-		e = e.children[part]
-	}
+// vacate empties an entry, and returns what it held.
+func (t *Tables) vacate(id entryID) *Value {
+	e := &t.index.entries[id]
 	old := e.value
-	e.value, t.size = v, t.size+sizeOf(key, v)-sizeOf(key, old)
-	t.size += t.shared.retain(v.rows()) - t.shared.release(old.rows())
 	if old != nil {
-		t.byAge.Remove(e.age)
-	}
-	if v != nil {
-		e.age = t.byAge.PushBack(e)
-	}
-	for ; e.parent != nil && e.value == nil && len(e.children) == 0; e = e.parent {
-		delete(e.parent.children, e.key)
+		t.size -= sizeOf(e.size, old) + t.shared.release(old.rows())
+		t.index.empty(id)
 	}
 	return old
 }
 
-func (t *Tables) put(key []string, v *Value) {
-	t.journal = append(t.journal, change{key: slices.Clone(key), from: t.write(key, v), to: v})
+// write gives an entry a value, and makes it the next newer than another. A nil value empties it.
+func (t *Tables) write(id entryID, v *Value, older entryID) {
+	// What the old and the new value share is retained first, so that it is not counted again.
+	t.size += t.shared.retain(v.rows())
+	t.vacate(id)
+	if v != nil {
+		t.size += sizeOf(t.index.entries[id].size, v)
+		t.index.fill(id, v, older)
+	}
 }
 
+// put stores a value under a key.
+func (t *Tables) put(key tableKey, v *Value) { t.change(t.index.reach(key), v) }
+
 // remove deletes the entries whose keys begin with key.
-func (t *Tables) remove(key []string) {
+func (t *Tables) remove(key tableKey) {
 	t.replace(key, nil)
 	if t.evicted.near(key) {
 		t.put(key, deleted)
@@ -170,69 +146,38 @@ func (t *Tables) remove(key []string) {
 }
 
 // replace gives one value to all the entries whose keys begin with key.
-func (t *Tables) replace(key []string, v *Value) {
-	e := t.find(key)
-	if e == nil {
-		return
-	}
-	for _, part := range slices.Sorted(maps.Keys(e.children)) {
-		t.replace(append(key[:len(key):len(key)], part), v)
-	}
-	if e.value != nil && e.value != deleted {
-		t.put(key, v)
+func (t *Tables) replace(key tableKey, v *Value) {
+	id := t.index.find(key)
+	if id != top {
+		t.replaceUnder(id, v)
 	}
 }
 
-// forget makes unknown what was stored or deleted since the journal had a length.
-func (t *Tables) forget(since int) {
-	for _, c := range t.journal[since:] {
-		switch {
-		case c.to == deleted:
-			t.put(c.key, c.from)
-		case c.row != "":
-			t.putRow(c.key, c.row, unknown)
-		default:
-			t.put(c.key, unknown)
-		}
+func (t *Tables) replaceUnder(id entryID, v *Value) {
+	first := len(t.children)
+	t.children = t.index.appendChildren(t.children, id)
+	for _, child := range t.children[first:] {
+		t.replaceUnder(child, v)
 	}
-}
-
-// undo takes back what was done since the journal had a length.
-func (t *Tables) undo(since int) {
-	for _, c := range slices.Backward(t.journal[since:]) {
-		t.write(c.key, c.from)
+	t.children = t.children[:first]
+	old := t.index.entries[id].value
+	if old != nil && old != deleted {
+		t.change(id, v)
 	}
-	t.journal = t.journal[:since]
-}
-
-// Before calls f with the tables as they were before the last message. Messages inside f leave them so.
-func (t *Tables) Before(f func()) {
-	t.outer = append(t.outer[:0], t.journal...)
-	t.undo(0)
-	t.frozen = true
-	f()
-	t.frozen = false
-	for _, c := range t.outer {
-		t.write(c.key, c.to)
-	}
-	t.journal = append(t.journal[:0], t.outer...)
 }
 
 // Clone returns a snapshot, which shares the stored values and so costs little.
 func (t *Tables) Clone() *Tables {
-	if t.evicted.filter != nil && !t.evicted.shared { // a snapshot is only read, so it may be cloned by several goroutines
-		t.evicted.shared = true
+	c := &Tables{
+		Limit: t.Limit, index: t.index.clone(), size: t.size,
+		evicted: t.evicted.share(), shared: t.shared.clone(), spares: t.spares.share(),
 	}
-	c := &Tables{Limit: t.Limit, evicted: t.evicted}
-	for age := t.byAge.Front(); age != nil; age = age.Next() {
-		e := age.Value.(*entry)
-		c.write(e.path(), e.value)
-	}
+	t.pruneIn(&c.index)
 	return c
 }
 
 // Len returns the number of entries, with those that are unknown.
-func (t *Tables) Len() int { return t.byAge.Len() }
+func (t *Tables) Len() int { return t.index.filled }
 
 // Size returns the estimate of the entries' bytes that Limit bounds.
 func (t *Tables) Size() int { return t.size + len(t.evicted.filter) }

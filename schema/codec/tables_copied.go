@@ -1,14 +1,15 @@
 package codec
 
 import (
-	"encoding/binary"
 	"iter"
+	"maps"
 
 	"github.com/pktool/pktool/schema/types"
 )
 
 // In a table that is copied, all the entries under some first keys are one entry of [Tables]: a Value
 // that holds only a tree of rows. They are copied, evicted and made unknown together.
+// A decoded message may hold on to a tree, so the memory of a row's value is never reused.
 
 func groupOf(rows *row) *Value { return &Value{groups: []*row{rows}} }
 
@@ -30,54 +31,61 @@ func (n Node) Entries() iter.Seq[Node] {
 }
 
 // splitKey divides a key into that of an entry of [Tables] and, in a table that is copied, that of a row in it.
-func splitKey(table *types.Table, key []string) (entry []string, row string) {
-	if !table.Copied || len(key) <= 1+table.FirstKeys {
-		return key, ""
+// The row's is appended to room.
+func splitKey(table *types.Table, key tableKey, room []byte) (entry tableKey, row []byte) {
+	first := scopeParts + table.FirstKeys
+	if !table.Copied || len(key) <= first {
+		return key, nil
 	}
-	var joined []byte
-	for _, part := range key[1+table.FirstKeys:] {
-		joined = append(binary.AppendUvarint(joined, uint64(len(part))), part...)
+	for _, part := range key[first:] {
+		room = part.appendTo(room)
 	}
-	return key[:1+table.FirstKeys], string(joined)
+	return key[:first], room
 }
 
+// usualRowKey is the bytes of a row's key that need no allocation.
+const usualRowKey = 32
+
 // getIn is get for a key of any table.
-func (t *Tables) getIn(table *types.Table, key []string) (*Value, fate) {
-	entry, row := splitKey(table, key)
+func (t *Tables) getIn(table *types.Table, key tableKey) (*Value, fate) {
+	entry, row := splitKey(table, key, make([]byte, 0, usualRowKey))
 	value, fate := t.get(entry)
-	if row == "" || value == nil {
+	if row == nil || value == nil {
 		return value, fate
 	}
-	if value = value.rows().get(row); value == unknown {
+	value = value.rows().get(string(row))
+	if value == unknown {
 		return nil, failed
 	}
 	return value, neverStored
 }
 
 // putIn is put for a key of any table.
-func (t *Tables) putIn(table *types.Table, key []string, v *Value) {
-	if entry, row := splitKey(table, key); row != "" {
-		t.putRow(entry, row, v)
+func (t *Tables) putIn(table *types.Table, key tableKey, v *Value) {
+	entry, row := splitKey(table, key, make([]byte, 0, usualRowKey))
+	if row != nil {
+		t.putRow(entry, string(row), v)
 	} else {
 		t.put(entry, v)
 	}
 }
 
 // putRow changes one row of a group. A group that is lost stays so.
-func (t *Tables) putRow(entry []string, row string, v *Value) {
-	if group, fate := t.get(entry); fate == neverStored {
+func (t *Tables) putRow(entry tableKey, row string, v *Value) {
+	group, fate := t.get(entry)
+	if fate == neverStored {
 		t.put(entry, groupOf(group.rows().with(row, v)))
 		t.journal[len(t.journal)-1].row = row
 	}
 }
 
 // replaceIn is replace for a key of any table. With a nil value it is remove.
-func (t *Tables) replaceIn(table *types.Table, key []string, v *Value) {
-	entry, prefix := splitKey(table, key)
+func (t *Tables) replaceIn(table *types.Table, key tableKey, v *Value) {
+	entry, prefix := splitKey(table, key, make([]byte, 0, usualRowKey))
 	switch {
-	case prefix != "":
+	case prefix != nil:
 		group, _ := t.get(entry)
-		group.rows().each(prefix, func(r *row) bool {
+		group.rows().each(string(prefix), func(r *row) bool {
 			t.putRow(entry, r.key, v)
 			return true
 		})
@@ -97,6 +105,8 @@ type sharing struct {
 	values map[*Value]int32
 }
 
+func (s *sharing) clone() sharing { return sharing{maps.Clone(s.rows), maps.Clone(s.values)} }
+
 // retain notes a use of a tree, and returns the bytes that are newly in use.
 func (s *sharing) retain(r *row) (size int) {
 	if r == nil {
@@ -111,7 +121,7 @@ func (s *sharing) retain(r *row) (size int) {
 	}
 	s.values[r.value]++
 	if s.values[r.value] == 1 {
-		size = sizeOf([]string{r.key}, r.value)
+		size = sizeOf(keySize+len(r.key), r.value)
 	}
 	return size + rowSize + s.retain(r.left) + s.retain(r.right)
 }
@@ -129,7 +139,7 @@ func (s *sharing) release(r *row) (size int) {
 	s.values[r.value]--
 	if s.values[r.value] == 0 {
 		delete(s.values, r.value)
-		size = sizeOf([]string{r.key}, r.value)
+		size = sizeOf(keySize+len(r.key), r.value)
 	}
 	return size + rowSize + s.release(r.left) + s.release(r.right)
 }

@@ -25,6 +25,7 @@ const (
 	idMask     = 1<<20 - 1
 	sizeMask   = 1<<typeShift - 1
 	inExpanded = 1 << 31
+	nodeSize   = 24 // bytes
 	// padding follows every buffer, so that a word can be loaded at its last byte.
 	padding = 8
 )
@@ -48,6 +49,7 @@ type Value struct {
 	canonical bool
 	stored    bool                        // it is a table's entry, so it has no parts and takes no bits
 	recovered bool                        // the message was read to its end, past an error that a @recover field contained
+	era       uint64                      // of an entry: see spares
 	groups    []*row                      // what each `store $world` names; or the one tree of a table's entry
 	keyed     map[int32]map[itemKey]int32 // for long keyed lists, the node of each key
 }
@@ -86,13 +88,18 @@ func (v *Value) Clone() *Value {
 	return &c
 }
 
-// add appends a node without a shape. When the nodes get many, room is made for most at once,
-// since doubling would hold three times as much; untouched room costs no memory.
+// add appends a node without a shape.
 func (v *Value) add(f *types.Field, offset uint32, most int) int32 {
+	return v.push(node{offset: offset, meta: uint64(f.ID) << fieldShift}, most)
+}
+
+// push appends a node. When the nodes get many, room is made for most at once,
+// since doubling would hold three times as much; untouched room costs no memory.
+func (v *Value) push(n node, most int) int32 {
 	if len(v.nodes) == cap(v.nodes) && len(v.nodes) >= 1<<16 && len(v.nodes) < most {
 		v.nodes = append(make([]node, 0, most+1<<10), v.nodes...)
 	}
-	v.nodes = append(v.nodes, node{offset: offset, meta: uint64(f.ID) << fieldShift})
+	v.nodes = append(v.nodes, n)
 	return int32(len(v.nodes) - 1)
 }
 
@@ -134,42 +141,6 @@ func inArena(kind types.Kind) bool {
 		return true
 	}
 	return false
-}
-
-// setLike gives node i the shape and the bits or text of from, but not its children. It returns the work done.
-func (v *Value) setLike(i int32, from Node) (steps int) {
-	shape, bits := from.Type(), from.raw().bits
-	if inArena(shape.Kind) && from.v != v {
-		text := from.Bytes()
-		bits = uint64(len(v.arena))<<32 | bits&(1<<32-1)
-		v.arena, steps = append(v.arena, text...), len(text)/8
-	}
-	v.set(i, shape, bits)
-	return steps
-}
-
-// adopt gives node i the value of from, with copies of the values in it that take no bits. It returns the work done.
-func (v *Value) adopt(i int32, from Node, offset uint32, most int) (steps int) {
-	steps = v.setLike(i, from)
-	if v.stored && from.Type().Class() != types.NodeClass { // nothing can read the hidden fields of a stored scalar
-		return steps + 1
-	}
-	if count := from.Descendants(); count > 0 && from.v.stored && len(from.v.arena) == 0 && count <= cap(v.nodes)-len(v.nodes) && len(v.nodes)+count <= most {
-		v.nodes = append(v.nodes, from.v.nodes[from.i+1:from.end()]...)
-		for at := len(v.nodes) - count; at < len(v.nodes); at++ {
-			v.nodes[at].offset = offset
-		}
-		return count + 1
-	}
-	for at, end := from.i+1, from.end(); at < end && len(v.nodes) <= most; at += 1 + from.v.nodes[at].descendants() {
-		child := Node{from.v, at}
-		if f := child.Field(); f.Role <= types.Hidden || isOmitted(f) {
-			j := v.add(f, offset, most)
-			steps += v.adopt(j, child, offset, most)
-			v.seal(j)
-		}
-	}
-	return steps + 1
 }
 
 // mark is a point to which a Value that serves as a stack can be cut back.
