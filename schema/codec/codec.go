@@ -67,6 +67,8 @@ type Codec struct {
 	names    []map[string]*types.Field
 
 	twoOrders bool // it has types of both bit orders
+	copying   copyRules
+	readsKeys bool // some list is indexed by its items' keys
 }
 
 // mostLeaves bounds the work of preparing JSON for a huge schema.
@@ -80,6 +82,8 @@ func Compile(schema *types.Schema, natives []Native) *Codec {
 		keys:  make([]string, len(schema.Fields)),
 		names: make([]map[string]*types.Field, len(schema.Types)),
 	}
+	c.copying = copyRulesOf(schema)
+	c.readsKeys = slices.ContainsFunc(c.types, isReadByKey)
 	byName := map[string]*Native{}
 	for i := range natives {
 		byName[natives[i].Name] = &natives[i]
