@@ -7,13 +7,17 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
 
-// job is a command line, which may begin with one NAME=VALUE for its environment.
-type job []string
+// job is a process to measure.
+type job struct {
+	line     []string
+	cores    int  // 0 means 1
+	mayFault bool // some messages do not decode, so the exit code may be 1
+}
 
 // usage is what a run cost.
 type usage struct {
@@ -21,21 +25,22 @@ type usage struct {
 	peak      int // bytes; 0 where the system does not say
 }
 
-func cpu(u usage) float64  { return u.cpu.Seconds() }
-func wall(u usage) float64 { return u.wall.Seconds() }
+// times returns how many times the CPU time of a baseline u took.
+func (u usage) times(baseline usage) float64 { return u.cpu.Seconds() / baseline.cpu.Seconds() }
+
+func (u usage) perSecond(count int) float64 { return float64(count) / u.cpu.Seconds() }
 
 func (j job) run(stdout io.Writer) (usage, error) {
-	environment := os.Environ()
-	if strings.Contains(j[0], "=") {
-		environment, j = append(environment, j[0]), j[1:]
-	}
 	var stderr strings.Builder
-	cmd, start := exec.Command(j[0], j[1:]...), time.Now()
-	cmd.Env, cmd.Stdout, cmd.Stderr = environment, stdout, &stderr
-	if err := cmd.Run(); err != nil {
-		return usage{}, fmt.Errorf("%s: %w\n%s", strings.Join(j, " "), err, &stderr)
-	}
+	cmd := exec.Command(j.line[0], j.line[1:]...)
+	cmd.Env = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(cmp.Or(j.cores, 1)))
+	cmd.Stdout, cmd.Stderr = stdout, &stderr
+	start := time.Now()
+	err := cmd.Run()
 	state := cmd.ProcessState
+	if err != nil && (!j.mayFault || state.ExitCode() != 1) {
+		return usage{}, fmt.Errorf("%s: %w\n%s", strings.Join(j.line, " "), err, &stderr)
+	}
 	return usage{state.UserTime() + state.SystemTime(), time.Since(start), peakMemory(state)}, nil
 }
 
@@ -48,25 +53,20 @@ func (j job) saveAs(path string) error {
 	return errors.Join(err, file.Close())
 }
 
-// compare returns a job's median run, and the median of its ratios to the baseline's runs on either side.
-func (b *bench) compare(j, baseline job, by func(usage) float64) (median usage, ratio float64, err error) {
-	runs, around := make([]usage, b.rounds), make([]usage, b.rounds+1)
-	for i := range around {
-		if baseline != nil {
-			around[i], err = baseline.run(nil)
-		}
-		if err == nil && i < len(runs) {
-			runs[i], err = j.run(nil)
-		}
-		if err != nil {
-			return usage{}, 0, err
+// alternate runs the jobs in turn, round after round. It returns the least times of each, and the most memory.
+func (b *bench) alternate(jobs ...job) ([]usage, error) {
+	best := make([]usage, len(jobs))
+	for round := range max(b.rounds, 1) {
+		for i, j := range jobs {
+			got, err := j.run(nil)
+			if err != nil {
+				return nil, err
+			}
+			if round == 0 {
+				best[i] = got
+			}
+			best[i] = usage{min(best[i].cpu, got.cpu), min(best[i].wall, got.wall), max(best[i].peak, got.peak)}
 		}
 	}
-	ratios := make([]float64, len(runs))
-	for i, run := range runs {
-		ratios[i] = 2 * by(run) / (by(around[i]) + by(around[i+1]))
-	}
-	slices.Sort(ratios)
-	slices.SortFunc(runs, func(x, y usage) int { return cmp.Compare(by(x), by(y)) })
-	return runs[len(runs)/2], ratios[len(ratios)/2], nil
+	return best, nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"net/netip"
@@ -16,15 +17,54 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// workload is a schema, and a round of messages that a capture repeats for one client after another.
+// workload has no floor. It is a schema, and a round of messages that a capture repeats for one client after another.
 type workload struct {
 	name, schema string
 	round        func(*schema.Schema) ([]decode.Message, error)
 }
 
-var workloads = []workload{
-	{"mixed", here + "/mixed.pks", mixedMessages},
-	{"unity", "captures/samples/unity.pks", unityMessages},
+var (
+	mixed = workload{"mixed", here + "/mixed.pks", mixedMessages}
+	unity = workload{"unity", "captures/samples/unity.pks", unityMessages}
+)
+
+// measure prints the rate of each job, on a fifth of the packets.
+func (w workload) measure(b *bench) error {
+	capture, records := b.path(w.name+".pcapng"), b.path(w.name+".jsonl")
+	run := func(input string, args ...string) job {
+		return b.pktool(w.schema, input, append(args, "--transport", "udp")...)
+	}
+	json := run(capture, "decode", "-f", "jsonl")
+	packets, bytes, err := w.write(capture, b.packets/5)
+	if err == nil && chosen(b.jobs, "encode") {
+		err = json.saveAs(records)
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Printf("\n%-12s %8s %11s %9s %13s  (%d bytes a packet)\n", w.name, "CPU s", "packets/s", "peak MiB", "payload MB/s", bytes/packets)
+	for _, row := range []struct {
+		name string
+		job  job
+	}{
+		{"json", json},
+		{"csv", run(capture, "decode", "-f", "csv")},
+		{"count", run(capture, "decode", "--count")},
+		{"stats", run(capture, "stats")},
+		{"roundtrip", run(capture, "roundtrip")},
+		{"encode", run(records, "encode")},
+	} {
+		if !chosen(b.jobs, row.name) {
+			continue
+		}
+		least, err := b.alternate(row.job)
+		if err != nil {
+			return err
+		}
+		got := least[0]
+		fmt.Printf("  %-10s %8.3f %11.0f %9d %13.0f\n", row.name, got.cpu.Seconds(), got.perSecond(packets), got.peak>>20, got.perSecond(bytes)/1e6)
+	}
+	return nil
 }
 
 // write saves at least count messages as plain UDP, and returns their number and size.
