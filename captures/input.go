@@ -73,11 +73,10 @@ func (in *input) restart(compression string) io.Reader {
 
 // peek returns the next n bytes, or all that are left. They are valid until the next peek.
 func (in *input) peek(n int) []byte {
-	if in.buffered() < n {
-		in.fill(n)
-		n = min(n, in.end)
+	if in.end-in.start < n {
+		return in.fill(n)
 	}
-	return in.buf[in.start : in.start+n]
+	return in.buf[in.start:][:n]
 }
 
 func (in *input) buffered() int { return in.end - in.start }
@@ -87,8 +86,9 @@ func (in *input) consume(n int) {
 	in.offset += int64(n)
 }
 
-// fill reads until n bytes are buffered. The buffer grows with the bytes that arrive, not with n.
-func (in *input) fill(n int) {
+// fill reads until n bytes are buffered, and returns them or all that there are.
+// The buffer grows with the bytes that arrive, not with n.
+func (in *input) fill(n int) []byte {
 	in.start, in.end = 0, copy(in.buf, in.buf[in.start:in.end])
 	for in.end < n && in.err == nil {
 		if in.end == len(in.buf) {
@@ -105,6 +105,7 @@ func (in *input) fill(n int) {
 		got, in.err = in.stream.Read(room)
 		in.end += got
 	}
+	return in.buf[:min(n, in.end)]
 }
 
 // fileOffset locates in the file the byte that lies ahead bytes into the window.

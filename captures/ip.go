@@ -16,6 +16,8 @@ const (
 	ipv4HeaderSize = 20
 	ipv6HeaderSize = 40
 	udpHeaderSize  = 8
+
+	moreFragments, offsetMask = 0x2000, 0x1fff // in an IPv4 header's fourth 16 bits
 )
 
 // ipPacket is an IP packet's addresses and, as its span, what follows the headers read so far.
@@ -73,7 +75,6 @@ func (r *Reader) readIP(ip *ipPacket) bool {
 }
 
 func (r *Reader) readIPv4(ip *ipPacket) bool {
-	const moreFragments, offsetMask = 0x2000, 0x1fff
 	h := ip.data
 	headerSize := int(h[0]&0x0f) * 4
 	if len(h) < ipv4HeaderSize || len(h) < headerSize {

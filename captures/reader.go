@@ -126,7 +126,7 @@ func (r *Reader) Next(p *Packet) error {
 		case r.taken < len(r.pending):
 			return r.takePending(p)
 		case !r.ended:
-			if r.readFrame() && r.dissect(p) {
+			if r.readFrame() && (r.readUsual(p) || r.dissect(p)) {
 				return nil
 			}
 		case r.in.source.err != nil:

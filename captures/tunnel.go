@@ -30,10 +30,11 @@ func (r *Reader) KeepPort(port uint16) { r.keptPort = port }
 
 // mayBeTunnel reports whether ip is a datagram to a tunnel's port.
 func (r *Reader) mayBeTunnel(ip *ipPacket) bool {
-	if ip.protocol != protocolUDP || len(ip.data) < 4 {
-		return false
-	}
-	switch port := be16(ip.data[2:]); port {
+	return ip.protocol == protocolUDP && len(ip.data) >= 4 && r.isTunnelPort(be16(ip.data[2:]))
+}
+
+func (r *Reader) isTunnelPort(port uint16) bool {
+	switch port {
 	case portVXLAN, portGeneve, portLinuxVXLAN, portAzureInternal, portAzureExternal:
 		return port != r.keptPort
 	}

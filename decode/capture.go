@@ -86,7 +86,7 @@ func (s *Source) take(p *captures.Packet) {
 	s.summary.Packets++
 	s.summary.PacketBytes += int64(len(p.Payload) + p.Missing)
 	s.summary.HeaderBytes += int64(p.Overhead)
-	c := s.connections.find(p.Src, p.Dst)
+	c := s.connections.find(&p.Src, &p.Dst)
 	if c == nil {
 		c = s.connections.add(p.Src, p.Dst, p.Opens)
 		if s.transport != nil {

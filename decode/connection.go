@@ -44,11 +44,14 @@ type connection struct {
 	time  time.Time
 }
 
+type connectionEntry = lru.Entry[[2]endpoint, connection]
+
 // connections numbers the connections of a source, and holds those of the current input.
 type connections struct {
 	source    *Source
 	byEnds    lru.Map[[2]endpoint, connection]
-	servers   map[endpoint]int // how many connections each server has
+	recent    [1024]*connectionEntry // by recentSlot, so that most packets need no hash of their addresses
+	servers   map[endpoint]int       // how many connections each server has
 	count     int
 	ofText    int // the number of the connection that messages without addresses share
 	forgotten int
@@ -80,7 +83,7 @@ func (c *connections) place(m *Message) {
 		m.Connection = c.unaddressed()
 		return
 	}
-	found := c.find(m.Src, m.Dst)
+	found := c.find(&m.Src, &m.Dst)
 	if found == nil {
 		found = c.add(m.Src, m.Dst, false)
 	}
@@ -92,13 +95,28 @@ func (c *connections) place(m *Message) {
 	}
 }
 
-func (c *connections) find(src, dst netip.AddrPort) *connection {
-	found := c.byEnds.Find(pairOf(src, dst))
+// recentSlot is the same for both directions.
+func (c *connections) recentSlot(a, b *netip.AddrPort) **connectionEntry {
+	sum := uint(a.Port()) + uint(b.Port())
+	return &c.recent[sum%uint(len(c.recent))]
+}
+
+// find returns the connection between two addresses, or nil, and counts it as the latest to be heard from.
+func (c *connections) find(src, dst *netip.AddrPort) *connection {
+	slot := c.recentSlot(src, dst)
+	if *slot == nil || !(*slot).Value.joins(src, dst) {
+		*slot = c.byEnds.Find(pairOf(*src, *dst))
+	}
+	found := *slot
 	if found == nil {
 		return nil
 	}
 	c.byEnds.Use(found)
 	return &found.Value
+}
+
+func (c *connection) joins(a, b *netip.AddrPort) bool {
+	return *a == c.client && *b == c.server || *a == c.server && *b == c.client
 }
 
 // add starts a connection at its first packet, which opens it if it is a TCP SYN.
@@ -138,6 +156,7 @@ func (c *connections) closeOldest() {
 	if c.servers[server] == 0 {
 		delete(c.servers, server)
 	}
+	*c.recentSlot(&old.client, &old.server) = nil
 	c.byEnds.Remove(oldest)
 }
 

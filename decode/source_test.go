@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/netip"
 	"strings"
 	"testing"
@@ -209,4 +210,28 @@ func FuzzTextInput(f *testing.F) {
 			require.Equal(t, whole, slow)
 		}
 	})
+}
+
+// Few ports among many addresses make connections share the slots of recent ones.
+func TestRecentConnectionsAreThoseOfTheMap(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	address := func() netip.AddrPort {
+		return netip.AddrPortFrom(netip.AddrFrom4([4]byte{10, 0, 0, byte(random.IntN(3))}), uint16(1+512*random.IntN(4)))
+	}
+	source, err := OpenSource(nil, SourceOptions{})
+	require.NoError(t, err)
+	c := &source.connections
+	for range 20000 {
+		src, dst := address(), address()
+		entry, found := c.byEnds.Find(pairOf(src, dst)), c.find(&src, &dst)
+		if entry == nil {
+			require.Nil(t, found)
+			c.add(src, dst, false)
+		} else {
+			require.Same(t, &entry.Value, found)
+		}
+		if random.IntN(4) == 0 {
+			c.closeOldest()
+		}
+	}
 }

@@ -88,10 +88,13 @@ func (m *Map[K, V]) Remove(e *Entry[K, V]) {
 
 // Use makes an entry the newest.
 func (m *Map[K, V]) Use(e *Entry[K, V]) {
-	if e != m.newest {
-		m.unlink(e)
-		m.link(e, m.newest, nil)
+	if e == m.newest {
+		return
 	}
+	m.join(e.older, e.newer)
+	e.older, e.newer = m.newest, nil
+	m.newest.newer = e
+	m.newest = e
 }
 
 // Retire makes an entry the oldest.
