@@ -7,7 +7,6 @@ package codec
 
 import (
 	"cmp"
-	"slices"
 	"sync"
 
 	"github.com/pktool/pktool/internal/wire"
@@ -54,20 +53,17 @@ type Context struct {
 
 // Codec is a compiled schema.
 type Codec struct {
-	schema   *types.Schema
-	types    []*types.Type
-	fields   []*types.Field
-	natives  []*Native           // by type ID
-	codes    []func() *wire.Code // by type ID
-	keys     []string            // by field ID: `,"name":`, or "" for a field that JSON leaves out
-	leaves   []*leaf             // by field ID
-	noLeaves func() []*leaf      // the same, with none prepared
-	members  [][]*leaf           // by type ID: those of its fields
-	names    []map[string]*types.Field
-}
+	schema  *types.Schema
+	types   []*types.Type
+	fields  []*types.Field
+	natives []*Native           // by type ID
+	codes   []func() *wire.Code // by type ID
+	keys    []string            // by field ID: `,"name":`, or "" for a field that JSON leaves out
+	names   []map[string]*types.Field
 
-// mostLeaves bounds the work of preparing JSON for a huge schema.
-const mostLeaves = 1 << 14
+	leaves      []*leaf               // by field ID
+	jsonMembers func() [][]jsonMember // by type ID
+}
 
 // Compile prepares a checked schema. The natives must include all that it declares.
 func Compile(schema *types.Schema, natives []Native) *Codec {
@@ -93,18 +89,10 @@ func Compile(schema *types.Schema, natives []Native) *Codec {
 			}
 		}
 	}
-	unprepared := func() []*leaf { return slices.Repeat([]*leaf{noLeaf}, len(c.fields)) }
-	c.leaves, c.noLeaves, c.members = unprepared(), sync.OnceValue(unprepared), make([][]*leaf, len(c.types))
 	for id, f := range c.fields {
-		if c.keys[id] = jsonKey(f); id < mostLeaves {
-			c.leaves[id] = leafOf(f)
-		}
+		c.keys[id] = jsonKey(f)
 	}
-	for id, t := range c.types {
-		for _, f := range t.Fields {
-			c.members[id] = append(c.members[id], c.leaves[f.ID])
-		}
-	}
+	c.leaves, c.jsonMembers = c.prepareLeaves(), sync.OnceValue(c.prepareMembers)
 	return c
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/jsontext"
 	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 )
@@ -19,6 +20,15 @@ func quietNaN(width int) uint64 {
 		return 0x7fc00000
 	}
 	return 0x7ff8 << 48
+}
+
+// appendNumber is [appendFloat], which it leaves only the unusual numbers to.
+func appendNumber(dst []byte, bits uint64, width int) []byte {
+	var room jsontext.Room
+	if end := jsontext.PutFloat(&room, 0, bits, jsontext.FormatOfWidth(width)); end > 0 {
+		return append(dst, room[:end]...)
+	}
+	return appendFloat(dst, bits, width)
 }
 
 // appendFloat writes the shortest text that reads back to the same bits at their width.

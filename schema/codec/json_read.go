@@ -26,6 +26,10 @@ type Parser struct {
 	given  []bool // for each slot of the structs being read
 	text   []byte
 	ownEnd int // where the JSON ends in out's own arena, or 0 if it lies elsewhere
+
+	plain   bool           // there is no scan, which tests compare with the plain way
+	padded  []byte         // the text of a scan, with room to read whole words at its end
+	members [][]jsonMember // by type ID
 }
 
 // NewParser returns a parser with limits.
@@ -41,12 +45,22 @@ func (p *Parser) Parse(v *Value, t *types.Type, json []byte) *bitio.Error {
 }
 
 func (p *Parser) append(v *Value, f *types.Field, t *types.Type, json []byte) *bitio.Error {
-	p.s.Reset(json)
-	p.out, p.err, p.depth, p.given = v, nil, 0, p.given[:0]
+	before := v.mark()
+	p.start(v, json)
+	if p.scan(f, t, json) {
+		return nil
+	}
+	v.cut(before)
+	p.start(v, json)
 	p.value(f, t)
 	p.s.End()
 	p.failed()
 	return p.err
+}
+
+func (p *Parser) start(v *Value, json []byte) {
+	p.s.Reset(json)
+	p.out, p.err, p.depth, p.given = v, nil, 0, p.given[:0]
 }
 
 // reparse reads a value whose type was not known when it was parsed. The result is new in m.temp.
@@ -93,7 +107,7 @@ func (p *Parser) value(f *types.Field, t *types.Type) {
 		return
 	}
 	shape, next := t.Shape, p.s.Peek()
-	unsettled := shape == nil || f.Shared || f.Let && !f.Typed // the type is known only while encoding
+	unsettled := isUnsettled(f, t)
 	switch {
 	case shape == nil && f.Recover && p.startsOpaque(types.OpaqueType):
 		p.hexObject(types.OpaqueType, i)
@@ -110,6 +124,11 @@ func (p *Parser) value(f *types.Field, t *types.Type) {
 		p.shaped(shape, i, next)
 		out.seal(i)
 	}
+}
+
+// isUnsettled reports whether the type of a field's value is known only while encoding.
+func isUnsettled(f *types.Field, t *types.Type) bool {
+	return t.Shape == nil || f.Shared || f.Let && !f.Typed
 }
 
 // startsOpaque reports whether the next value is {"hex":…} in place of one that could not be decoded.
@@ -315,8 +334,10 @@ func (p *Parser) hexObject(t *types.Type, i int32) {
 	}
 }
 
+// jsonDepth is how deeply JSON may nest under the least limits.
+const jsonDepth = 512
+
 func (p *Parser) descend() bool {
-	const jsonDepth = 512
 	if p.depth++; p.depth > max(jsonDepth, 4*p.limits.Depth) {
 		p.fail(bitio.Limit, fmt.Sprintf("the JSON is nested deeper than the limit of %d", p.depth-1))
 	}
@@ -350,9 +371,6 @@ func (p *Parser) object(t *types.Type, i int32) {
 	base, next, count := len(p.given), 0, 0
 	p.given = append(p.given, make([]bool, len(t.Slots))...)
 	for more := p.descend() && p.s.Peek() != '}'; more; more = p.s.Consume(',') {
-		if t.Kind == types.Struct && p.leaves(t, &next, p.given[base:]) {
-			continue
-		}
 		f := p.key(t, &next)
 		if f == nil {
 			break

@@ -1,125 +1,185 @@
 package codec
 
 import (
-	"encoding/binary"
+	"bytes"
 	"math"
-	"math/bits"
 
+	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
-// window is the text at which a key and a usual value are looked for.
-type window = [80]byte
+// The scan reads JSON as a printer writes it: compact, and with its keys in the order of their fields. It hands a single
+// unusual value to the plain way. It reports no errors: on anything else it gives up, and the plain way reads all again.
+// Its functions take a place in the text, and return the place after what they read, or 0 if they give up.
 
-// pattern matches up to 24 bytes, a word at a time.
-type pattern struct {
-	words, masks [3]uint64
-	size         int // 0 for a text that is empty or too long, which matches nothing
-}
+// longestScanned bounds the bytes of JSON, since they are copied.
+const longestScanned = 256 << 10
 
-func patternOf(text string) (p pattern) {
-	if text == "" || len(text) > 8*len(p.words) {
-		return pattern{words: [3]uint64{1}}
+// scan reports whether it has read the whole text as a value of type t.
+func (p *Parser) scan(f *types.Field, t *types.Type, json []byte) bool {
+	if isUnsettled(f, t) || len(json) > longestScanned || p.plain {
+		return false
 	}
-	for i := range len(text) {
-		p.words[i/8] |= uint64(text[i]) << (i % 8 * 8)
-		p.masks[i/8] |= 0xff << (i % 8 * 8)
+	p.members = p.codec.jsonMembers()
+	if p.members[t.Shape.ID] == nil {
+		return false
 	}
-	p.size = len(text)
-	return p
+	form := jsonFormOf(t.Shape)
+	root := jsonMember{field: f, form: &form, meta: usualMeta(f, t.Shape)}
+	p.padded = append(p.padded[:0], json...)
+	p.padded = append(p.padded, make([]byte, roomSize)...)
+	return p.opens(&root, 0) && p.scanCompound(&root, 0) == len(json)
 }
 
-func (p *pattern) matches(text *[24]byte) bool {
-	return (binary.LittleEndian.Uint64(text[:])&p.masks[0]^p.words[0])|
-		(binary.LittleEndian.Uint64(text[8:])&p.masks[1]^p.words[1])|
-		(binary.LittleEndian.Uint64(text[16:])&p.masks[2]^p.words[2]) == 0
+// opens reports whether a member's value is a struct, a union or a list that the scan can go into.
+func (p *Parser) opens(m *jsonMember, at int) bool {
+	return m.form.kind == compoundForm && p.padded[at] == m.form.opener && p.members[m.meta>>typeShift&idMask] != nil &&
+		!(m.field.Recover && bytes.HasPrefix(p.padded[at:], []byte(`{"hex"`)))
 }
 
-// leaves reads compact keys with usual values for as long as they come in the order of their
-// fields, from next on. It stops before a comma, and reports whether it read any.
-func (p *Parser) leaves(t *types.Type, next *int, given []bool) bool {
-	members, nodes := p.codec.members[t.ID][*next:], p.out.nodes
-	room := nodes[len(nodes):max(min(cap(nodes), p.limits.Values), len(nodes))]
-	count, passed, read := scanLeaves(p.s.Rest(), members, room, given)
-	p.out.nodes, *next = nodes[:len(nodes)+count], *next+passed
-	p.s.Advance(read)
-	return count > 0
-}
-
-// scanLeaves returns the nodes that it made, the members that it passed, and the bytes that it read.
-func scanLeaves(text []byte, members []*leaf, nodes []node, given []bool) (count, passed, read int) {
-	const mostAbsent = 8 // members that are tried for one key
-	from := 0
-	for at, l := range members {
-		if from+len(window{}) > len(text) || at > passed+mostAbsent {
-			break
+func (p *Parser) scanCompound(outer *jsonMember, at int) int {
+	out, text, closer := p.out, p.padded, outer.form.closer
+	if p.depth == jsonDepth || len(out.nodes) >= p.limits.Values {
+		return 0
+	}
+	p.depth++
+	i := len(out.nodes)
+	out.nodes = append(out.nodes, node{meta: outer.meta})
+	t := p.codec.types[out.nodes[i].typeID()]
+	members := p.members[t.ID]
+	var m *jsonMember
+	var count, slots uint64
+	for at++; count > 0 || text[at] != closer; at++ {
+		here := (*[prefixSize]byte)(text[at : at+prefixSize])
+		for len(members) > 0 && !(members[0].matches(here) && members[0].hasWholeKey(text[at:])) {
+			members = members[1:]
 		}
-		here := (*window)(text[from : from+len(window{}) : from+len(window{})])
-		if !l.pattern.matches((*[24]byte)(here[:])) {
-			continue
+		if len(members) == 0 || slots&members[0].slotBit != 0 || len(out.nodes) >= p.limits.Values {
+			return 0
 		}
-		if uint(l.slot) >= uint(len(given)) || given[l.slot] || uint(count) >= uint(len(nodes)) {
-			break
+		m = &members[0]
+		if closer == '}' {
+			members = members[1:]
 		}
-		value, after := l.scan(here, l.pattern.size)
-		if after == 0 {
-			break
+		slots |= m.slotBit
+		count++
+		at += m.size
+		value, size := m.form.scan((*jsontext.Room)(text[at : at+roomSize]))
+		switch {
+		case size > 0:
+			out.nodes = append(out.nodes, node{bits: value, meta: m.meta})
+			at += size
+		case p.opens(m, at):
+			at = p.scanCompound(m, at)
+		default:
+			at = p.scanPlainly(m, at)
 		}
-		nodes[count], given[l.slot] = node{bits: value, meta: l.meta}, true
-		count, passed, read = count+1, at+1, from+after
-		if from = read + 1; here[after&63] != ',' {
+		if at == 0 || text[at] != ',' {
 			break
 		}
 	}
-	return count, passed, read
+	if at == 0 || text[at] != closer || t.Kind == types.Union && count != 1 {
+		return 0
+	}
+	switch t.Kind {
+	case types.List:
+		out.nodes[i].bits = count
+	case types.Union:
+		out.nodes[i].bits = t.Members[m.field.Slot].Value.Uint64()
+	}
+	out.seal(int32(i))
+	p.depth--
+	return at + 1
 }
 
-// digitsAt returns the number that up to eight digits make, and how many there are.
-func digitsAt(text *window, at int) (value uint64, count int) {
-	word := binary.LittleEndian.Uint64(text[at&63:]) ^ zeroDigits
-	count = bits.TrailingZeros64((word|(word+0x7676767676767676))&0x8080808080808080) >> 3
-	word = word << uint(64-8*count) * 2561 >> 8 & 0x00ff00ff00ff00ff
-	return (word * 6553601 >> 16 & 0x0000ffff0000ffff) * 42949672960001 >> 32, count
+// hasWholeKey tests what the prefix of a long key does not.
+func (m *jsonMember) hasWholeKey(text []byte) bool {
+	return m.size <= prefixSize || len(text) >= m.size && string(text[:m.size]) == m.key
 }
 
-// scan reads a usual value from a place below 32. It returns the place after it, or 0.
-func (l *leaf) scan(text *window, at int) (value uint64, after int) {
-	if l.form == namedLeaf {
-		for i := range l.spellings {
-			if name := &l.spellings[i]; name.matches((*[24]byte)(text[at&31:])) {
-				return uint64(i), at + name.size
+func (p *Parser) scanPlainly(m *jsonMember, at int) int {
+	p.s.Advance(at - p.s.Pos())
+	if m.ignored {
+		p.s.Value()
+	} else {
+		p.value(m.field, m.field.Type)
+	}
+	if p.failed() {
+		return 0
+	}
+	return p.s.Pos()
+}
+
+// scan reads a usual value that is not compound, and returns its bits and its size. Otherwise the size is 0.
+func (f *jsonForm) scan(text *jsontext.Room) (value uint64, size int) {
+	switch f.kind {
+	case namedForm:
+		for i := range f.spellings {
+			if name := &f.spellings[i]; name.matches((*[prefixSize]byte)(text[:])) {
+				return uint64(i), name.size
 			}
 		}
 		return 0, 0
+	case plainForm, compoundForm:
+		return 0, 0
 	}
 	var negative uint64
-	if text[at&63] == '-' {
+	if text[0] == '-' {
 		negative = 1
 	}
-	at += int(negative)
-	value, count := digitsAt(text, at)
-	if count == 0 || count > 1 && text[at&63] == '0' {
+	start := int(negative)
+	value, digits := jsontext.ScanDigits(text, start)
+	if digits == 0 || digits > 1 && text[start] == '0' {
 		return 0, 0
+	}
+	size = start + digits
+	if digits == 8 {
+		value, size = scanMoreDigits(text, size, value)
 	}
 	places := 0
-	if at += count; l.form >= binaryLeaf && text[at&63] == '.' {
-		var fraction uint64
-		if fraction, places = digitsAt(text, at+1); places == 0 {
+	if f.width > 0 && text[size&63] == '.' {
+		point := size
+		value, size = scanMoreDigits(text, point+1, value)
+		if size-point > 8 {
+			value, size = scanMoreDigits(text, size, value)
+		}
+		places = size - point - 1
+		// Up to 15 digits, both sides of the division below are exact, so it rounds as parsing would.
+		if places == 0 || size-start > len(".")+15 {
 			return 0, 0
 		}
-		value, at = value*uint64(int64(powersOfTen[places&15]))+fraction, at+1+places
 	}
-	if next := text[at&63]; next != ',' && next != '}' {
+	if next := text[size&63]; next != ',' && next != '}' && next != ']' {
 		return 0, 0
 	}
-	// Both sides of the division are exact, so it rounds as parsing would.
 	switch {
-	case l.form == unsignedLeaf && negative == 0, l.form == signedLeaf:
-		return (value ^ -negative) + negative, at
-	case l.form == singleLeaf && value < 1<<24:
-		return uint64(math.Float32bits(float32(int32(value))/float32(powersOfTen[places&15]))) | negative<<31, at
-	case (l.form == binaryLeaf || l.form == decimalLeaf) && value < 1<<53:
-		return math.Float64bits(float64(int64(value))/powersOfTen[places&15]) | negative<<63, at
+	case f.kind == signedForm, f.kind == unsignedForm && negative == 0:
+		return (value ^ -negative) + negative, size
+	case f.kind == unsignedForm:
+		return 0, 0
+	}
+	double := math.Float64bits(float64(int64(value))/float64(int64(jsontext.PowerOfTen(places)))) | negative<<63
+	if f.width == 64 {
+		return double, size
+	}
+	return roundToWidth(double, f.width, size)
+}
+
+// scanMoreDigits adds up to eight digits to the end of a number.
+func scanMoreDigits(text *jsontext.Room, at int, value uint64) (longer uint64, after int) {
+	more, count := jsontext.ScanDigits(text, at)
+	return value*jsontext.PowerOfTen(count) + more, at + count
+}
+
+// roundToWidth rounds an f64 that was read from a text of some size. It returns what [jsonForm.scan] does.
+func roundToWidth(double uint64, width, size int) (uint64, int) {
+	const dropped, halfway, largestHalf = 1<<29 - 1, 1 << 28, 65504
+	switch v := math.Float64frombits(double); {
+	case width == 32 && double&dropped != halfway: // at a tie, the digits that the f64 lost would decide
+		return uint64(math.Float32bits(float32(v))), size
+	case width == 16 && math.Abs(v) <= largestHalf:
+		return uint64(bitio.FloatToHalf(v)), size
 	}
 	return 0, 0
 }

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"encoding/hex"
-	"slices"
 	"strconv"
 
 	"github.com/pktool/pktool/internal/jsontext"
@@ -47,11 +46,10 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 	//exhaustive:enforce
 	switch t.Kind {
 	case types.Struct, types.Union, types.List:
-		leaves := n.v.codec.leaves
-		if p.Replace != nil {
-			leaves = n.v.codec.noLeaves()
+		if p.Replace == nil {
+			return p.appendPrepared(dst, n)
 		}
-		return p.appendCompound(dst, n.v, leaves, compound{int(n.i) + 1, int(n.end()), len(dst), openerOf(t)})
+		return p.appendItems(dst, n)
 	case types.Bool:
 		return strconv.AppendBool(dst, bits != 0)
 	case types.Enum:
@@ -62,7 +60,7 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 	case types.Integer, types.Sizable, types.Bounded, types.Varint:
 		return p.appendInt(dst, n.Int())
 	case types.Float, types.Quantized, types.Scaled:
-		return appendFloat(dst, bits, t.FloatWidth())
+		return appendNumber(dst, bits, t.FloatWidth())
 	case types.String, types.CString:
 		return jsontext.AppendString(dst, n.Bytes())
 	case types.Bytes, types.Pad:
@@ -82,65 +80,30 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 	return append(dst, "null"...)
 }
 
-func openerOf(t *types.Type) byte {
+func bracketsOf(t *types.Type) (opener, closer byte) {
 	if t.Kind == types.List {
-		return '['
+		return '[', ']'
 	}
-	return '{'
+	return '{', '}'
 }
 
-// compound is a struct, a union or a list that is being written.
-type compound struct {
-	next, end int  // its nodes that are still to write
-	start     int  // the place of its opener, where its first item's comma goes until then
-	opener    byte // its closer is two further on in ASCII
+// appendItems appends a struct, a union or a list in the plain way, which shows each node to Replace.
+func (p *Printer) appendItems(dst []byte, n Node) []byte {
+	start := len(dst)
+	for item := range n.Items() {
+		dst = p.appendItem(dst, item)
+	}
+	if len(dst) == start {
+		dst = append(dst, ',')
+	}
+	opener, closer := bracketsOf(n.Type())
+	dst[start] = opener
+	return append(dst, closer)
 }
 
-// appendCompound writes the rest of a compound value. Prepared leaves write what they can, and Append the others.
-func (p *Printer) appendCompound(dst []byte, v *Value, leaves []*leaf, c compound) []byte {
-	nodes := v.nodes[:c.end]
-	for at := c.next; at < len(nodes); {
-		if cap(dst)-len(dst) < 2*len(leafRoom{}) {
-			dst = slices.Grow(dst, 2*len(leafRoom{}))
-		}
-		n := &nodes[at]
-		l, size, first := leaves[n.fieldID()], len(dst), at
-		room, key := (*leafRoom)(dst[size:cap(dst)]), int(l.key[len(block{})-1])
-		switch usual := n.meta&^sizeMask == l.meta; {
-		case usual && l.form == compoundLeaf:
-			*(*block)(room[:]) = l.key
-			start, end := size+key, at+1+int(n.descendants())
-			// One that is all usual leaves needs no call of its own.
-			if size, at = putLeaves(dst, start, leaves, nodes[:end], at+1); at == end && size > start {
-				dst = dst[:size+1]
-				dst[start], dst[size] = l.opener, l.opener+2
-			} else {
-				dst, at = p.appendCompound(dst[:size], v, leaves, compound{at, end, start, l.opener}), end
-			}
-			continue
-		case usual && l.form < decimalLeaf:
-			if size, at = putLeaves(dst, size, leaves, nodes, at); at > first {
-				dst = dst[:size]
-				continue
-			}
-		}
-		at += 1 + int(n.descendants())
-		if n.meta&^sizeMask == l.meta && l.form >= decimalLeaf {
-			*(*block)(room[:]) = l.key
-			if end := l.putFloat(room, key, n.bits); end > 0 {
-				dst = dst[:size+end]
-				continue
-			}
-		}
-		if key := v.codec.keys[n.fieldID()]; key != "" {
-			dst = p.Append(append(dst, key...), Node{v, int32(first)})
-		}
-	}
-	if len(dst) == c.start {
-		dst = append(dst, c.opener)
-	}
-	dst[c.start] = c.opener
-	return append(dst, c.opener+2)
+// appendItem appends a comma, and the key and the value of a node that JSON shows.
+func (p *Printer) appendItem(dst []byte, n Node) []byte {
+	return p.Append(append(dst, n.v.codec.keys[n.raw().fieldID()]...), n)
 }
 
 const mostExact = 1 << 53
