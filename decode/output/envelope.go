@@ -2,7 +2,6 @@ package output
 
 import (
 	"net/netip"
-	"strconv"
 	"time"
 
 	"github.com/pktool/pktool/decode"
@@ -10,9 +9,11 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// envelope writes where and when a message came from. It keeps the text of recent addresses and times.
+// envelope writes where and when a message came from. It keeps the text of recent addresses, flows, types and times.
 type envelope struct {
 	addresses [256]cachedAddress
+	flows     [256]cachedFlow
+	types     [64]cachedType
 	second    int64
 	clock     []byte // second, as far as "2023-11-14T22:13:20"
 }
@@ -20,6 +21,17 @@ type envelope struct {
 type cachedAddress struct {
 	address netip.AddrPort
 	text    []byte
+}
+
+type cachedFlow struct {
+	src, dst netip.AddrPort
+	from     types.Sender
+	keys     []byte
+}
+
+type cachedType struct {
+	of  *types.Type
+	key []byte
 }
 
 // address returns the text of a valid address, until the next call.
@@ -31,28 +43,28 @@ func (e *envelope) address(a netip.AddrPort) []byte {
 	return slot.text
 }
 
-// appendTime appends t in UTC, as [time.RFC3339Nano] does.
-func (e *envelope) appendTime(dst []byte, t time.Time) []byte {
-	dst = e.appendFixedTime(dst, t)
-	for dst[len(dst)-1] == '0' {
-		dst = dst[:len(dst)-1]
-	}
-	if dst[len(dst)-1] == '.' {
-		dst = dst[:len(dst)-1]
-	}
-	return append(dst, 'Z')
-}
-
-// appendFixedTime appends t in UTC, with all nine digits of its fraction and no zone.
-func (e *envelope) appendFixedTime(dst []byte, t time.Time) []byte {
+// appendSecond appends t in UTC, without its fraction and its zone.
+func (e *envelope) appendSecond(dst []byte, t time.Time) []byte {
 	if second := t.Unix(); second != e.second || e.clock == nil {
 		e.second, e.clock = second, t.UTC().AppendFormat(e.clock[:0], "2006-01-02T15:04:05")
 	}
-	dst = append(dst, e.clock...)
+	return append(dst, e.clock...)
+}
+
+// appendTime appends t in UTC, as [time.RFC3339Nano] does.
+func (e *envelope) appendTime(dst []byte, t time.Time) []byte {
+	dst, room := jsontext.RoomAfter(e.appendSecond(dst, t))
+	size := jsontext.PutFraction(room, 0, uint64(t.Nanosecond()), 9)
+	return append(dst[:len(dst)+size], 'Z')
+}
+
+// appendFixedTime appends t in UTC with six places, which keeps columns in line.
+func (e *envelope) appendFixedTime(dst []byte, t time.Time) []byte {
+	dst = e.appendSecond(dst, t)
 	point := len(dst)
-	dst = strconv.AppendInt(dst, int64(1e9+t.Nanosecond()), 10)
+	dst = jsontext.AppendInt(dst, 1e6+t.Nanosecond()/1e3)
 	dst[point] = '.'
-	return dst
+	return append(dst, 'Z')
 }
 
 // appendRecordStart opens a record, and appends its keys up to "channel".
@@ -61,21 +73,45 @@ func (e *envelope) appendRecordStart(dst []byte, m *decode.Message) []byte {
 	if m.File != "" {
 		dst = append(jsontext.AppendString(append(dst, `"file":`...), []byte(m.File)), ',')
 	}
-	dst = strconv.AppendInt(append(dst, `"frame":`...), int64(m.Frame), 10)
+	dst = jsontext.AppendInt(append(dst, `"frame":`...), m.Frame)
 	if !m.Time.IsZero() {
 		dst = append(e.appendTime(append(dst, `,"time":"`...), m.Time), '"')
 	}
-	if m.Src.IsValid() {
-		dst = append(append(append(dst, `,"src":"`...), e.address(m.Src)...), '"')
-	}
-	if m.Dst.IsValid() {
-		dst = append(append(append(dst, `,"dst":"`...), e.address(m.Dst)...), '"')
-	}
-	if m.From != types.UnknownSender {
-		dst = append(append(append(dst, `,"from":"`...), m.From.String()...), '"')
-	}
+	dst = append(dst, e.flowKeys(m)...)
 	if m.Channel >= 0 {
-		dst = strconv.AppendInt(append(dst, `,"channel":`...), int64(m.Channel), 10)
+		dst = jsontext.AppendInt(append(dst, `,"channel":`...), m.Channel)
 	}
 	return dst
+}
+
+// flowKeys returns a record's "src", "dst" and "from", each after a comma, until the next call.
+func (e *envelope) flowKeys(m *decode.Message) []byte {
+	slot := &e.flows[(uint(m.Src.Port())+31*uint(m.Dst.Port()))%uint(len(e.flows))]
+	if slot.src == m.Src && slot.dst == m.Dst && slot.from == m.From {
+		return slot.keys
+	}
+	keys := slot.keys[:0]
+	if m.Src.IsValid() {
+		keys = append(append(append(keys, `,"src":"`...), e.address(m.Src)...), '"')
+	}
+	if m.Dst.IsValid() {
+		keys = append(append(append(keys, `,"dst":"`...), e.address(m.Dst)...), '"')
+	}
+	if m.From != types.UnknownSender {
+		keys = append(append(append(keys, `,"from":"`...), m.From.String()...), '"')
+	}
+	*slot = cachedFlow{m.Src, m.Dst, m.From, keys}
+	return keys
+}
+
+// typeKey returns a record's "type" after a comma, or nothing if the message has none.
+func (e *envelope) typeKey(r *decode.Result) []byte {
+	if r.Type == nil {
+		return nil
+	}
+	slot := &e.types[uint(r.Type.ID)%uint(len(e.types))]
+	if slot.of != r.Type {
+		slot.of, slot.key = r.Type, jsontext.AppendString([]byte(`,"type":`), []byte(r.TypeName))
+	}
+	return slot.key
 }

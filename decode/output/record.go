@@ -15,9 +15,7 @@ func (p *printer) record(r *decode.Result) {
 		p.write(`,"reconnects":`)
 		p.writeInt(r.Reconnects)
 	}
-	if r.Type != nil {
-		p.stringKey(`,"type":`, r.TypeName)
-	}
+	p.buffer = append(p.buffer, p.typeKey(r)...)
 	// A connection that is written again needs its connect data, whether or not the schema reads that.
 	if len(r.Context.Arguments) > 0 || r.Arguments != "" && r.Arguments != "[0]" {
 		p.rawKey(`,"arguments":`, []byte(r.Arguments))

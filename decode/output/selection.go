@@ -65,9 +65,8 @@ func (p *printer) takeSubjects(r *decode.Result) {
 }
 
 func (p *printer) subjectRecord(r *decode.Result) {
-	if p.buffer = p.appendRecordStart(p.buffer, &r.Message); r.Type != nil {
-		p.stringKey(`,"type":`, r.TypeName)
-	}
+	p.buffer = p.appendRecordStart(p.buffer, &r.Message)
+	p.buffer = append(p.buffer, p.typeKey(r)...)
 	p.write(`,"size":`)
 	if p.writeInt(len(r.Payload)); p.Payload {
 		p.quotedHex(`,"payload":`, r.Payload, "")

@@ -3,9 +3,9 @@ package output
 import (
 	"encoding/hex"
 	"fmt"
-	"strconv"
 
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/jsontext"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -27,7 +27,7 @@ func (p *printer) paint(style terminal.Style, text string) {
 	p.buffer = append(append(append(p.buffer, style...), text...), style.End()...)
 }
 
-func (p *printer) writeInt(n int) { p.buffer = strconv.AppendInt(p.buffer, int64(n), 10) }
+func (p *printer) writeInt(n int) { p.buffer = jsontext.AppendInt(p.buffer, n) }
 
 // heading writes "frame 12  2023-11-14T22:13:20.125000Z  127.0.0.1:7777 → 127.0.0.1:50000  server  Snapshot  419 bytes".
 func (p *printer) heading(r *decode.Result) {
@@ -40,7 +40,6 @@ func (p *printer) heading(r *decode.Result) {
 	if !r.Time.IsZero() {
 		p.write("  ")
 		p.buffer = p.appendFixedTime(p.buffer, r.Time)
-		p.buffer = append(p.buffer[:len(p.buffer)-3], 'Z') // microseconds keep the columns in line
 	}
 	if r.Src.IsValid() && r.Dst.IsValid() {
 		p.buffer = append(append(p.buffer, "  "...), p.address(r.Src)...)
