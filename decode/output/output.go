@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/schema/codec"
@@ -66,6 +67,9 @@ func Print(w io.Writer, pipeline *decode.Pipeline, options Options) (Report, err
 	newPrinter := func() decode.Consumer {
 		p := &printer{Options: options, out: w, report: &report, format: format, encoding: pipeline.Options().Encode, selection: selected}
 		p.channel = pipeline.Options().Source.Channel
+		if options.Format == CSV && selected.fields == nil {
+			p.cells = newCSVRow(selected.columns)
+		}
 		if p.json.Int64Strings = options.Int64Strings && options.Format == JSONL; options.Colour {
 			p.style = colours
 		}
@@ -110,6 +114,7 @@ type printer struct {
 	subject   codec.Node // of the selection, which format prints
 	path      pathCursor
 	cell      []byte
+	cells     *csvRow // for CSV without fields
 
 	buffer []byte
 	taken  int
@@ -119,6 +124,14 @@ type printer struct {
 	out    io.Writer
 	report *Report
 	err    error
+}
+
+// ValuesOnly reports whether the printer reads nothing of a message's nodes but their values: no offset, width or part.
+func (p *printer) ValuesOnly() bool {
+	if p.Format == CSV {
+		return !slices.ContainsFunc(p.selection.columns, func(c column) bool { return c.seesParts })
+	}
+	return p.Format != Tree
 }
 
 func (p *printer) Take(r *decode.Result) bool {

@@ -2,6 +2,7 @@
 package csvtext
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -34,6 +35,45 @@ func Append(dst []byte, text string) []byte {
 	}
 	return dst
 }
+
+// AppendJSON is [Append] for a JSON array or object, which cannot start a formula. It is quick where that is printable ASCII.
+func AppendJSON(dst, json []byte) []byte {
+	start := len(dst)
+	dst = slices.Grow(dst, 2*len(json)+len(`""`))
+	cell := dst[start:cap(dst)]
+	cell[0] = '"'
+	size, seen := 1, byte(0)
+	for _, c := range json {
+		cell[size], cell[size+1] = c, '"'
+		size += 1 + int(needs[c]&needsDouble)
+		seen |= needs[c]
+	}
+	switch {
+	case seen&needsCare != 0:
+		return Append(dst, string(json))
+	case seen&needsQuotes == 0:
+		return append(dst, json...)
+	}
+	cell[size] = '"'
+	return dst[:start+size+1]
+}
+
+// What a byte needs of its cell.
+const (
+	needsDouble = 1 << iota
+	needsQuotes
+	needsCare
+)
+
+var needs = func() (table [256]byte) {
+	for c := range table {
+		if c < ' ' || c > '~' || c == ';' {
+			table[c] = needsCare
+		}
+	}
+	table[','], table['"'] = needsQuotes, needsQuotes|needsDouble
+	return table
+}()
 
 // isPlain reports whether text is a word, a path or an address, which needs no care.
 func isPlain(text string) bool {

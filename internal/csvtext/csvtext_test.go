@@ -1,6 +1,7 @@
 package csvtext
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,5 +21,17 @@ func TestAppend(t *testing.T) {
 		"\x1b[2J\xff": `\x1b[2J\xff`,
 	} {
 		assert.Equal(t, want, string(Append(nil, text)))
+	}
+}
+
+func TestAppendJSONAgreesWithAppend(t *testing.T) {
+	pieces := []string{"1", "null", ",", `"`, `"a b"`, "[", "]", `\`, "-", "=", ";", "é", "\x7f", "\u202e"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		text := []string{"[", "{"}[random.IntN(2)]
+		for range random.IntN(6) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		assert.Equal(t, string(Append([]byte("a,"), text)), string(AppendJSON([]byte("a,"), []byte(text))))
 	}
 }
