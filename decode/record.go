@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/pktool/pktool/internal/jsontext"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -19,11 +21,21 @@ type recordParser struct {
 	skim   bool
 	record Record
 	err    error // the first key with a bad value
+
+	addresses [256]parsedAddress // recent ones, by a hash of their text
+	typeNames [2]string          // the latest, and the one before it: each sender often has its own
 }
+
+type parsedAddress struct {
+	text    string
+	address netip.AddrPort
+}
+
+// longestKeptAddress is in bytes. A port may have any number of leading zeros.
+const longestKeptAddress = 64
 
 // parse fills m from one record, and appends the record's payload to payload. A null stands for an absent key.
 func (p *recordParser) parse(line []byte, m *Message, payload []byte) ([]byte, error) {
-	lastType := p.record.Type
 	p.record, p.err, m.Record = Record{}, nil, &p.record
 	p.json.Reset(line)
 	if !p.json.Consume('{') {
@@ -33,7 +45,7 @@ func (p *recordParser) parse(line []byte, m *Message, payload []byte) ([]byte, e
 		key := p.json.String()
 		p.json.Expect(':')
 		p.json.Peek()
-		if string(key) != "value" && p.json.Literal("null") {
+		if string(key) != "value" && p.json.Peek() == 'n' && p.json.Literal("null") {
 			continue
 		}
 		switch string(key) {
@@ -56,10 +68,7 @@ func (p *recordParser) parse(line []byte, m *Message, payload []byte) ([]byte, e
 			}
 			p.record.HasPayload = true
 		case "type":
-			if name := p.text("type"); string(name) != lastType {
-				lastType = string(name)
-			}
-			p.record.Type = lastType
+			p.record.Type = p.typeName()
 		case "arguments":
 			m.Arguments = string(p.json.Value())
 		case "time":
@@ -118,6 +127,19 @@ func (p *recordParser) text(key string) []byte {
 	return p.json.String()
 }
 
+func (p *recordParser) typeName() string {
+	names := &p.typeNames
+	name := p.text("type")
+	switch string(name) {
+	case names[0]:
+	case names[1]:
+		names[0], names[1] = names[1], names[0]
+	default:
+		names[0], names[1] = string(name), names[0]
+	}
+	return names[0]
+}
+
 func (p *recordParser) count(key string) int {
 	text := p.json.Value()
 	n, err := strconv.ParseUint(string(text), 10, 31)
@@ -145,9 +167,18 @@ func (p *recordParser) time() time.Time {
 
 func (p *recordParser) address(key string) netip.AddrPort {
 	text := p.text(key)
-	address, err := netip.ParseAddrPort(string(text))
+	known := &p.addresses[xxhash.Sum64(text)%uint64(len(p.addresses))]
+	if known.address.IsValid() && known.text == string(text) {
+		return known.address
+	}
+	written := string(text)
+	address, err := netip.ParseAddrPort(written)
 	if err != nil || address.Addr().Zone() != "" {
 		p.reject(key, fmt.Sprintf("%.60q is not an address and port, such as 127.0.0.1:7777 or [::1]:7777", text))
+		return address
+	}
+	if len(written) <= longestKeptAddress {
+		*known = parsedAddress{written, address}
 	}
 	return address
 }

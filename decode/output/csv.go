@@ -2,12 +2,12 @@ package output
 
 import (
 	"bytes"
-	"encoding/hex"
 	"math"
 	"strconv"
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/csvtext"
+	"github.com/pktool/pktool/internal/jsontext"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -38,7 +38,7 @@ func (p *printer) csvRow(r *decode.Result) {
 		}
 	}
 	if s.payload {
-		p.buffer = append(hex.AppendEncode(p.buffer, r.Payload), ',')
+		p.buffer = append(jsontext.AppendHex(p.buffer, r.Payload), ',')
 	}
 	if p.buffer = p.buffer[:len(p.buffer)-1]; len(p.buffer) == start {
 		p.write(`""`) // readers skip a blank line

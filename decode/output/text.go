@@ -1,7 +1,6 @@
 package output
 
 import (
-	"encoding/hex"
 	"fmt"
 
 	"github.com/pktool/pktool/decode"
@@ -88,7 +87,7 @@ func (p *printer) leaf(n codec.Node) {
 func (p *printer) writeHex(bytes []byte) {
 	for len(bytes) > 0 {
 		piece := bytes[:min(len(bytes), pieceSize)]
-		p.buffer, bytes = hex.AppendEncode(p.buffer, piece), bytes[len(piece):]
+		p.buffer, bytes = jsontext.AppendHex(p.buffer, piece), bytes[len(piece):]
 		p.spill()
 	}
 }

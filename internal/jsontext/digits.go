@@ -39,8 +39,8 @@ func digitsOfFours(fours uint64) uint64 {
 	return pairs<<8 - (pairs*103>>10&0x000f000f000f000f)*(10<<8-1) | zeroDigits
 }
 
-// eightDigits returns the digits of a number below 10^8, with leading zeros.
-func eightDigits(n uint64) uint64 { return digitsOfFours(n<<32 - n/Small*(Small<<32-1)) }
+// EightDigits returns the digits of a number below 10^8, with leading zeros.
+func EightDigits(n uint64) uint64 { return digitsOfFours(n<<32 - n/Small*(Small<<32-1)) }
 
 func putWord(room *Room, at int, word uint64) {
 	binary.LittleEndian.PutUint64(room[at&lastPlace:], word)
@@ -61,7 +61,7 @@ func PutFour(room *Room, at int, n uint64) int {
 
 // PutEight writes a number below 10^8 with leading zeros.
 func PutEight(room *Room, at int, n uint64) int {
-	putWord(room, at, eightDigits(n))
+	putWord(room, at, EightDigits(n))
 	return at + 8
 }
 
@@ -104,6 +104,21 @@ func AppendInt(dst []byte, n int) []byte {
 // Magnitude returns the absolute value of an integer in two's complement.
 func Magnitude(n uint64) uint64 { return (n ^ uint64(int64(n)>>63)) + n>>63 }
 
+// PutPlaces writes a point and the result of [EightDigits] without trailing zeros. For 0 it writes nothing.
+func PutPlaces(room *Room, at int, digits uint64) int {
+	room[at&lastPlace] = '.'
+	putWord(room, at+1, digits)
+	return at + int(sizeOfPlaces[bits.Len64(digits^zeroDigits)&127])
+}
+
+// sizeOfPlaces gives the bytes of a point and its places, by the highest bit in which those differ from zeros.
+var sizeOfPlaces = func() (table [128]uint8) {
+	for bit := range uint8(64) {
+		table[bit+1] = 2 + bit/8
+	}
+	return table
+}()
+
 // PutFraction writes digits/10^places, which is below 1, as a point and up to 19 places without trailing zeros.
 // For 0 it writes nothing.
 func PutFraction(room *Room, at int, digits uint64, places int) int {
@@ -121,7 +136,7 @@ func PutFraction(room *Room, at int, digits uint64, places int) int {
 		}
 		at, digits = PutEight(room, at, head), tail
 	}
-	last := eightDigits(digits * powersOfTen[8-places])
+	last := EightDigits(digits * powersOfTen[8-places])
 	putWord(room, at, last)
 	return at + 8 - bits.LeadingZeros64(last^zeroDigits)/8
 }

@@ -1,6 +1,7 @@
 package jsontext
 
 import (
+	"encoding/hex"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -60,6 +61,38 @@ func TestPutFloatAgreesWithStrconv(t *testing.T) {
 		withNeighbours(math.Ldexp(n, -random.IntN(70)))
 	}
 	require.Greater(t, taken, 200000)
+}
+
+func TestSingleScalesAgreeWithStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for exponent := range uint32(256) {
+		for try := range 20000 {
+			mantissa := random.Uint32() << random.IntN(33) & (1<<23 - 1)
+			if try == 0 {
+				mantissa = 0
+			}
+			float := exponent<<23 | mantissa
+			scale, ok := ScaleOfSingle(uint64(float))
+			if !ok {
+				break
+			}
+			var room Room
+			whole, fraction := scale.Split(uint64(float))
+			got := room[:PutPlaces(&room, PutSmall(&room, 0, whole), EightDigits(scale.Shortest(fraction)))]
+			if want := strconv.FormatFloat(float64(math.Float32frombits(float)), 'f', -1, 32); want != string(got) {
+				t.Fatalf("%#x: want %s, got %s", float, want, got)
+			}
+		}
+	}
+}
+
+func TestAppendHexAgreesWithTheLibrary(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	for size := range 200 {
+		bytes := make([]byte, size)
+		_, _ = random.Read(bytes)
+		require.Equal(t, "0x"+hex.EncodeToString(bytes), string(AppendHex([]byte("0x"), bytes)))
+	}
 }
 
 func BenchmarkPutFloat(b *testing.B) {

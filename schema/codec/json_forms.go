@@ -31,9 +31,10 @@ const (
 	plainForm jsonFormKind = iota // there is no quick way
 	unsignedForm
 	signedForm
-	namedForm   // a bool or an enum
-	steppedForm // an f64 that is a multiple of a short fraction, such as 1/256 or 0.01
-	floatForm
+	namedForm    // a bool or an enum
+	steppedForm  // an f64 that is a multiple of a short fraction, such as 1/256 or 0.01
+	singleForm   // an f32
+	floatForm    // any other float
 	compoundForm // a struct, a union or a list
 	hiddenForm   // JSON leaves the field out
 )
@@ -137,6 +138,9 @@ func namedFormOf(names []string) jsonForm {
 
 func floatFormOf(t *types.Type) jsonForm {
 	f := jsonForm{kind: floatForm, width: t.FloatWidth(), float: jsontext.FormatOfWidth(t.FloatWidth())}
+	if f.width == 32 {
+		f.kind = singleForm
+	}
 	if t.Kind != types.Scaled {
 		return f
 	}

@@ -116,6 +116,15 @@ func (w *jsonWalk) putUsual(out []byte, size int, nodes []node, at int) (int, in
 			end = jsontext.PutSmall(room, end, uint64(whole))
 			*(*fraction)(room[end&63:]) = *rest
 			end += rest.size()
+		case singleForm:
+			scale, ok := jsontext.ScaleOfSingle(value)
+			if !ok {
+				return size, at
+			}
+			whole, fraction := scale.Split(value)
+			end = jsontext.PutSign(room, end, value<<32)
+			end = jsontext.PutSmall(room, end, whole)
+			end = jsontext.PutPlaces(room, end, jsontext.EightDigits(scale.Shortest(fraction)))
 		default:
 			if l.kind != compoundForm || w.depth == len(w.levels)-1 {
 				return size, at
@@ -136,7 +145,7 @@ func (w *jsonWalk) putUsual(out []byte, size int, nodes []node, at int) (int, in
 	return size, at
 }
 
-// putFloats is [jsonWalk.putUsual] for a run of floats that have no table of fractions.
+// putFloats is [jsonWalk.putUsual] for a run of floats of any kind.
 func (w *jsonWalk) putFloats(out []byte, size int, nodes []node, at int) (int, int) {
 	for at < len(nodes) && size <= len(out)-roomSize {
 		n := &nodes[at]

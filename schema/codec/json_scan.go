@@ -134,14 +134,15 @@ func (f *jsonForm) scan(text *jsontext.Room) (value uint64, size int) {
 		return 0, 0
 	}
 	size = start + digits
-	if digits == 8 {
+	if isDigit(text[size&63]) {
 		value, size = scanMoreDigits(text, size, value)
 	}
 	places := 0
 	if f.width > 0 && text[size&63] == '.' {
 		point := size
-		value, size = scanMoreDigits(text, point+1, value)
-		if size-point > 8 {
+		fraction, count := jsontext.ScanDigits(text, point+1)
+		value, size = value*jsontext.PowerOfTen(count)+fraction, point+1+count
+		if isDigit(text[size&63]) {
 			value, size = scanMoreDigits(text, size, value)
 		}
 		places = size - point - 1
@@ -165,6 +166,8 @@ func (f *jsonForm) scan(text *jsontext.Room) (value uint64, size int) {
 	}
 	return roundToWidth(double, f.width, size)
 }
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
 
 // scanMoreDigits adds up to eight digits to the end of a number.
 func scanMoreDigits(text *jsontext.Room, at int, value uint64) (longer uint64, after int) {

@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"encoding/hex"
 	"strconv"
 
 	"github.com/pktool/pktool/internal/jsontext"
@@ -64,12 +63,12 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 	case types.String, types.CString:
 		return jsontext.AppendString(dst, n.Bytes())
 	case types.Bytes, types.Pad:
-		return append(hex.AppendEncode(append(dst, '"'), n.Bytes()), '"')
+		return append(jsontext.AppendHex(append(dst, '"'), n.Bytes()), '"')
 	case types.Opaque:
-		return append(hex.AppendEncode(append(dst, `{"hex":"`...), n.Bytes()), `"}`...)
+		return append(jsontext.AppendHex(append(dst, `{"hex":"`...), n.Bytes()), `"}`...)
 	case types.Bitstring:
 		dst = strconv.AppendInt(append(dst, `{"bits":`...), int64(n.Len()), 10)
-		return append(hex.AppendEncode(append(dst, `,"hex":"`...), n.Bytes()), `"}`...)
+		return append(jsontext.AppendHex(append(dst, `,"hex":"`...), n.Bytes()), `"}`...)
 	case types.JSON, types.Variant, types.Variants:
 		return jsontext.AppendCompact(dst, n.Bytes())
 	case types.Null, types.Invalid:
