@@ -30,7 +30,8 @@ func New(schema *types.Schema) *Collector {
 // Add counts the next message.
 func (c *Collector) Add(r *decode.Result) {
 	c.fields.add(r)
-	e := envelopeOf(r)
+	var e envelope
+	e.read(r)
 	c.traffic.add(&e)
 	if r.Err == nil && r.Value != nil {
 		c.compare(&e, r.Value)
@@ -76,7 +77,8 @@ func (w *worker) Take(r *decode.Result) (full bool) {
 		kept = unsampled
 	}
 	w.fields.add(r)
-	w.envelopes, w.values = append(w.envelopes, envelopeOf(r)), append(w.values, kept)
+	w.envelopes, w.values = append(w.envelopes, envelope{}), append(w.values, kept)
+	w.envelopes[len(w.envelopes)-1].read(r)
 	return w.held >= 512<<10
 }
 

@@ -2,10 +2,12 @@ package stats
 
 import (
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/lru"
+	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -35,13 +37,17 @@ type kind struct {
 	member   *types.Field
 }
 
-func envelopeOf(r *decode.Result) envelope {
-	e := envelope{
-		ends: ends{r.Src, r.Dst, r.From}, kind: kind{typeName: r.TypeName}, file: r.File, frame: r.Frame,
-		connection: r.Connection, time: r.Time, size: len(r.Payload) + r.Missing, failed: r.Err != nil,
-	}
-	union := r.Root()
-	if union.Type().Kind == types.Struct {
+func (e *envelope) read(r *decode.Result) {
+	e.src, e.dst, e.from = r.Src, r.Dst, r.From
+	e.typeName, e.member = r.TypeName, memberOf(r.Root())
+	e.file, e.frame, e.connection, e.time = r.File, r.Frame, r.Connection, r.Time
+	e.size, e.failed = len(r.Payload)+r.Missing, r.Err != nil
+}
+
+// memberOf returns the member of a message that is a union, or of the first union among its fields, or nil.
+func memberOf(root codec.Node) *types.Field {
+	union := root
+	if t := root.Type(); t.Kind == types.Struct && slices.ContainsFunc(t.Fields, mayBeUnion) {
 		for child := range union.Items() {
 			if union = child; child.Type().Kind == types.Union {
 				break
@@ -49,9 +55,13 @@ func envelopeOf(r *decode.Result) envelope {
 		}
 	}
 	if union.Type().Kind == types.Union && union.First().Exists() {
-		e.member = union.First().Field()
+		return union.First().Field()
 	}
-	return e
+	return nil
+}
+
+func mayBeUnion(f *types.Field) bool {
+	return f.Type == nil || f.Type.Shape == nil || f.Let || f.Type.Shape.Kind == types.Union
 }
 
 // volume counts messages and their bytes.
@@ -86,6 +96,11 @@ func (m *meter) add(at time.Duration, size int) {
 
 func (m *meter) seconds() float64 { return m.last.Seconds() - m.first.Seconds() }
 
+type lastKind struct {
+	kind
+	volume *volume
+}
+
 type flow struct {
 	volume
 	meter
@@ -101,9 +116,8 @@ type traffic struct {
 	recent [256]*lru.Entry[ends, flow] // by a hash of the ports
 	other  overflow
 
-	kinds      map[kind]*volume
-	lastKind   kind
-	lastVolume *volume
+	kinds     map[kind]*volume
+	lastKinds [3]lastKind // by sender
 
 	small [2048]int64 // messages by size
 	large map[int]int64
@@ -129,14 +143,8 @@ func (t *traffic) add(e *envelope) {
 	} else {
 		t.large[e.size]++
 	}
-	if t.lastVolume == nil || e.kind != t.lastKind {
-		if t.kinds[e.kind] == nil {
-			t.kinds[e.kind] = &volume{}
-		}
-		t.lastKind, t.lastVolume = e.kind, t.kinds[e.kind]
-	}
 	f := t.flowOf(&e.ends)
-	t.lastVolume.add(e.size)
+	t.volumeOf(e).add(e.size)
 	t.all.volume.add(e.size)
 	f.volume.add(e.size)
 	if e.time.IsZero() {
@@ -153,6 +161,19 @@ func (t *traffic) add(e *envelope) {
 		t.other.add(&e.ends, at, e.size)
 	}
 	t.timeline.add(at, e.size)
+}
+
+func (t *traffic) volumeOf(e *envelope) *volume {
+	last := &t.lastKinds[int(e.from)%len(t.lastKinds)]
+	if last.volume != nil && last.kind == e.kind {
+		return last.volume
+	}
+	*last = lastKind{e.kind, t.kinds[e.kind]}
+	if last.volume == nil {
+		last.volume = &volume{}
+		t.kinds[e.kind] = last.volume
+	}
+	return last.volume
 }
 
 func (t *traffic) flowOf(key *ends) *flow {
