@@ -131,6 +131,7 @@ type Pipeline struct {
 	options  Options
 	source   *Source
 	query    *types.Query // nil keeps every message
+	asked    *types.Query // all that is read of the values; nil if that may be anything
 	stateful bool         // a message may depend on those before it
 	start    time.Time    // of the first message that has a time
 
@@ -161,6 +162,9 @@ func Open(inputs []Input, options Options) (*Pipeline, error) {
 		if p.query, err = options.Schema.Check(query); err != nil {
 			return nil, err
 		}
+	}
+	if options.CountOnly {
+		p.asked = cmp.Or(p.query, &types.Query{})
 	}
 	p.own = p.newStage(options.Limits)
 	p.own.tables = &codec.Tables{Limit: options.TableSize}
@@ -270,12 +274,25 @@ func (y *yielder) Commit() error { return y.err }
 func (p *Pipeline) run(newConsumer func() Consumer, parallel bool) error {
 	p.scheduler = newScheduler(p, newConsumer, parallel)
 	defer p.scheduler.stop()
+	p.leaveOutParts(p.scheduler.own)
 	// What was read before an unreadable input is still delivered.
 	readErr := p.source.Each(p.add)
 	if err := cmp.Or(p.scheduler.drain(), readErr); !errors.Is(err, ErrStop) {
 		return err
 	}
 	return nil
+}
+
+// leaveOutParts spares the decoders the parts and places of values, if a consumer says that it reads none.
+func (p *Pipeline) leaveOutParts(consumer Consumer) {
+	reader, says := consumer.(interface{ ValuesOnly() bool })
+	if !says || !reader.ValuesOnly() || p.asked != nil {
+		return
+	}
+	asked := *cmp.Or(p.query, &types.Query{})
+	asked.Values = append(slices.Clip(asked.Values), &types.Expr{Op: types.Item})
+	p.asked = &asked
+	p.own.decoder.Only(p.asked)
 }
 
 // lacksPayload reports, to the caller and as a problem, a record that has nothing to decode.

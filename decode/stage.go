@@ -49,9 +49,7 @@ func (p *Pipeline) newStage(limits codec.Limits) *stage {
 	if p.query != nil {
 		s.matcher = c.NewMatcher(p.query)
 	}
-	if p.options.CountOnly {
-		s.decoder.Only(cmp.Or(p.query, &types.Query{}))
-	}
+	s.decoder.Only(p.asked)
 	return s
 }
 

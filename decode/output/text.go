@@ -1,11 +1,10 @@
 package output
 
 import (
-	"encoding/hex"
 	"fmt"
-	"strconv"
 
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/jsontext"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -27,7 +26,7 @@ func (p *printer) paint(style terminal.Style, text string) {
 	p.buffer = append(append(append(p.buffer, style...), text...), style.End()...)
 }
 
-func (p *printer) writeInt(n int) { p.buffer = strconv.AppendInt(p.buffer, int64(n), 10) }
+func (p *printer) writeInt(n int) { p.buffer = jsontext.AppendInt(p.buffer, n) }
 
 // heading writes "frame 12  2023-11-14T22:13:20.125000Z  127.0.0.1:7777 → 127.0.0.1:50000  server  Snapshot  419 bytes".
 func (p *printer) heading(r *decode.Result) {
@@ -40,7 +39,6 @@ func (p *printer) heading(r *decode.Result) {
 	if !r.Time.IsZero() {
 		p.write("  ")
 		p.buffer = p.appendFixedTime(p.buffer, r.Time)
-		p.buffer = append(p.buffer[:len(p.buffer)-3], 'Z') // microseconds keep the columns in line
 	}
 	if r.Src.IsValid() && r.Dst.IsValid() {
 		p.buffer = append(append(p.buffer, "  "...), p.address(r.Src)...)
@@ -89,7 +87,7 @@ func (p *printer) leaf(n codec.Node) {
 func (p *printer) writeHex(bytes []byte) {
 	for len(bytes) > 0 {
 		piece := bytes[:min(len(bytes), pieceSize)]
-		p.buffer, bytes = hex.AppendEncode(p.buffer, piece), bytes[len(piece):]
+		p.buffer, bytes = jsontext.AppendHex(p.buffer, piece), bytes[len(piece):]
 		p.spill()
 	}
 }
