@@ -9,46 +9,37 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// Run is numbers and nodes at fixed distances, which one check of the bounds serves.
+// Run is numbers and nodes at fixed distances. A reader cuts them all from one word, under one check of the bounds.
 type Run struct {
 	Bits  int
+	Lead  int // the bits before its word, which nothing reads
 	Order bitio.Order
 	First Register // takes the index of its first node
 
-	Nodes   []Lane // one node each
-	Held    []Lane // the integers that are checked or go to a register
-	Unusual []Lane // those of either sort that need [Lane.Value], and positions
+	Nodes []Lane // one node each
+	Held  []Lane // the integers that are checked or go to a register
+
+	hasWord bool
 }
-
-// Window is the bytes from which a run's lanes are cut. A buffer must have room for one at any of its bytes.
-type Window [256 + 8]byte
-
-const (
-	// laneBits is the widest lane: a word, less seven bits each for the run's and the lane's offset in a byte.
-	laneBits = 50
-	// runBits is how far into its window a run may reach.
-	runBits = 8*255 - laneBits
-)
 
 // Form is how a lane's bits become those of a node.
 type Form uint8
 
-// The forms. Those after Scaled are unusual.
+// The forms.
 const (
 	Plain     Form = iota
 	Scaled         // (integer*Step + Base) / Unit, which is exact
 	Quantized      // by the type's quantizer
-	Other          // swapped, an enum with gaps, or scaled from a large integer
-	Position       // no number: the lane's own position
+	Other          // an enum with gaps, a number scaled from a large integer, or any of these with its bytes swapped
+	Swapped        // plain, once its bytes are swapped
 )
 
 // Lane is one number. With biased = raw ^ Flip, it is valid if biased - Low <= Span, and its integer is biased + Add.
 type Lane struct {
-	Byte, Shift   uint8 // of the word in the window that holds it
+	Shift         uint8 // in its run's word
 	Form          Form
 	To            Register
 	Varint        bool
-	Node          int16 // of an unusual lane: its place in Nodes, or -1
 	Offset, Width uint32
 	Mask, Flip    uint64
 	Add           uint64
@@ -78,6 +69,8 @@ func laneOf(n *plan.Number) Lane {
 		l.Flip = 1 << (n.Width - 1)
 	}
 	switch {
+	case n.Swapped && t == n.Stored:
+		l.Form = Swapped
 	case n.Swapped:
 		l.Form = Other
 	case t.Kind == types.Quantized:
@@ -125,21 +118,18 @@ func constantLane(field *plan.Field) (Lane, bool) {
 // only returns a plain lane for which just one of its values is valid.
 func (l Lane) only(n *plan.Number, value types.Int) (Lane, bool) {
 	biased := value.Uint64() - l.Add
-	ok := l.Form == Plain && fitsRun(&l) && value.Within(n.Min, n.Max) && biased-l.Low <= l.Span
+	ok := l.Form == Plain && fitsWord(l) && value.Within(n.Min, n.Max) && biased-l.Low <= l.Span
 	l.Low, l.Span = biased, 0
 	return l, ok
 }
 
+func fitsWord(l Lane) bool { return !l.Varint && l.Width <= plan.WindowBits }
+
 // checked reports whether some bits are no valid number.
 func (l *Lane) checked() bool { return l.Span != l.Mask || l.Form == Other }
 
-// place puts the lane at an offset in its run.
-func (l *Lane) place(offset int, order bitio.Order) {
-	l.Offset, l.Byte, l.Shift = uint32(offset), uint8(offset/8), uint8(offset%8)
-	if order == bitio.MSBFirst {
-		l.Shift = 64 - l.Shift - uint8(l.Width)
-	}
-}
+// Raw returns a lane's bits in its run's word.
+func (l *Lane) Raw(word uint64) uint64 { return word >> (l.Shift & 63) & l.Mask }
 
 // ScaledBits returns the node bits for the integer of a Scaled lane.
 func (l *Lane) ScaledBits(integer uint64) uint64 {
@@ -155,7 +145,7 @@ func (l *Lane) Value(raw uint64) (bits uint64, valid bool) {
 	biased := raw ^ l.Flip
 	bits, valid = biased+l.Add, biased-l.Low <= l.Span
 	switch t := l.Type; {
-	case l.Form == Plain:
+	case l.Form == Plain || l.Form == Swapped:
 		return bits, valid
 	case l.Form == Scaled:
 		return l.ScaledBits(bits), valid

@@ -49,7 +49,8 @@ const (
 
 	SetOrder // to that of Type
 	Fixed    // Run
-	Number   // Lane: a varint, or a number that is too wide for a run
+	Varint   // When says that it is signed
+	Number   // Lane: any other that no run can read
 	Sizable  // of X bits
 	Bounded  // from X to Y
 	Symbol

@@ -107,9 +107,12 @@ func (r *reader) scalar(v plan.Value, meta uint64, to Register) {
 	case *plan.Number:
 		in.Op, in.Lane = Number, laneOf(v)
 		in.Lane.To, in.Lane.Meta = to, meta
-		if fitsRun(&in.Lane) {
+		if fitsRun(in.Lane) {
 			r.addLane(in.Lane)
 			return
+		}
+		if v.Type().Kind == types.Varint {
+			in.Op, in.When = Varint, v.Signed
 		}
 		r.useOrder(v.Stored)
 	case *plan.Sizable:
@@ -126,8 +129,6 @@ func (r *reader) scalar(v plan.Value, meta uint64, to Register) {
 	}
 	r.emit(in)
 }
-
-func fitsRun(l *Lane) bool { return !l.Varint && l.Width <= laneBits }
 
 // scalarInto reads a number into a node that is there already.
 func (r *reader) scalarInto(v plan.Value, into target, to Register) {

@@ -106,22 +106,20 @@ func (r *reader) plainUnlessAlways(field *plan.Field, plain func()) func() {
 }
 
 func fitsChanges(l Lane) bool {
-	return (l.Varint || l.Width <= laneBits) && l.Type.Order == l.Stored.Order
+	return (l.Varint || l.Width < plan.WindowBits) && l.Type.Order == l.Stored.Order
 }
 
-// addChange reads a number's changed bit and its change in a run of such. That run's Bits is the most that it takes.
+// addChange reads a number's changed bit and its change in a run of such.
 func (r *reader) addChange(l Lane) {
-	const mostBits = 1 + 80 // of a varint
 	s := r.scope()
 	r.useOrder(l.Stored)
 	last := r.code[len(r.code)-1]
-	if r.run == nil || last.Op != Changes || last.To != s.cursor || r.run.Bits+mostBits > runBits {
+	if r.run == nil || last.Op != Changes || last.To != s.cursor {
 		run := &Run{Order: r.order}
 		r.emit(Instruction{Op: Changes, To: s.cursor, Y: s.old, Run: run, When: r.Keep == nil})
 		r.run = run
 	}
 	r.grow()
 	r.leafMeta(types.ChangedPart, types.BoolType, r.Keep == nil)
-	r.run.Bits += mostBits
 	r.run.Nodes = append(r.run.Nodes, l)
 }

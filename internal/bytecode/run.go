@@ -2,6 +2,7 @@ package bytecode
 
 import (
 	"github.com/pktool/pktool/internal/plan"
+	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -12,10 +13,10 @@ type target struct {
 	run  *Run // that adds it. While this is open, the node can be changed in its lane
 }
 
-// openRun returns a run that has room for another lane.
+// openRun returns the run that the next lane goes in.
 func (a *assembly) openRun() *Run {
 	a.grow()
-	if a.run == nil || a.run.Bits > runBits || a.code[len(a.code)-1].Op != Fixed {
+	if a.run == nil || a.code[len(a.code)-1].Op != Fixed {
 		run := &Run{}
 		a.emit(Instruction{Op: Fixed, Run: run})
 		a.run = run
@@ -23,27 +24,38 @@ func (a *assembly) openRun() *Run {
 	return a.run
 }
 
-// addLane reads a number in the open run. It makes a node if it has a Meta.
+// fitsRun reports whether a run can read a number, with all that is asked of it.
+func fitsRun(l Lane) bool {
+	holds := l.To != Spare && l.Form != Plain || l.Form == Swapped && l.checked()
+	return fitsWord(l) && l.Form != Other && !holds
+}
+
+// addLane reads a number in the open run, or in the next if that has no room. It makes a node if it has a Meta.
 func (a *assembly) addLane(l Lane) {
+	isHeld := l.To != Spare || l.checked()
+	if l.Meta == 0 && !isHeld {
+		a.skipBits(l.Stored, int(l.Width))
+		return
+	}
 	if l.Width > 0 {
 		a.useOrder(l.Stored)
 	}
-	run := a.openRun()
-	if l.Width > 0 {
-		run.Order = a.order
+	if a.run != nil && a.run.hasWord && a.run.Bits-a.run.Lead+int(l.Width) > plan.WindowBits {
+		a.run = nil
 	}
-	l.place(run.Bits, a.order)
+	run := a.openRun()
+	if !run.hasWord {
+		run.hasWord, run.Lead, run.Order = true, run.Bits, a.order
+	}
+	l.Offset, l.Shift = uint32(run.Bits), uint8(run.Bits-run.Lead)
+	if a.order == bitio.MSBFirst {
+		l.Shift = 64 - l.Shift - uint8(l.Width)
+	}
 	run.Bits += int(l.Width)
-	l.Node = -1
 	if l.Meta != 0 {
-		l.Node = int16(len(run.Nodes))
 		run.Nodes = append(run.Nodes, l)
 	}
-	needsValue := l.To != Spare && l.Form != Plain || l.Meta != 0 && l.Form > Scaled
-	switch {
-	case needsValue || l.Form == Other:
-		run.Unusual = append(run.Unusual, l)
-	case l.To != Spare || l.checked():
+	if isHeld {
 		run.Held = append(run.Held, l)
 	}
 }
@@ -52,19 +64,12 @@ func (a *assembly) addLane(l Lane) {
 func (a *assembly) skipBits(t *types.Type, bits int) {
 	if bits > 0 {
 		a.useOrder(t)
+		a.openRun().Bits += bits
 	}
-	a.openRun().Bits += bits
 }
 
 // markPosition puts the position in a register.
-func (a *assembly) markPosition(to Register) {
-	if a.job == plan.Write {
-		a.emit(Instruction{Op: Here, To: to})
-		return
-	}
-	run := a.openRun()
-	run.Unusual = append(run.Unusual, Lane{Form: Position, To: to, Offset: uint32(run.Bits)})
-}
+func (a *assembly) markPosition(to Register) { a.emit(Instruction{Op: Here, To: to}) }
 
 // open adds the node of a field, which has no shape yet. If it is not kept, it only counts that.
 func (a *assembly) open(f *types.Field, kept bool) target {

@@ -22,8 +22,6 @@ const (
 	Nothing                // it puts the raw bits in Add
 )
 
-func fitsWord(l Lane) bool { return !l.Varint && l.Width <= plan.WindowBits }
-
 // putLane adds a lane to the open run. Where its bits do not fit in the current word, that ends before it.
 func (w *writer) putLane(l Lane) {
 	run := w.openRun()
@@ -105,8 +103,8 @@ func (l *Lane) NearStep(bits uint64) (integer uint64, near bool) {
 	return integer, math.Abs(sum-rounder-steps) < 0.25 && integer+exactSteps < 2*exactSteps
 }
 
-// Raw undoes [Lane.Value], and reports whether the lane holds the number without clamping.
-func (l *Lane) Raw(bits uint64) (raw uint64, valid bool) {
+// RawOf undoes [Lane.Value], and reports whether the lane holds the number without clamping.
+func (l *Lane) RawOf(bits uint64) (raw uint64, valid bool) {
 	switch t := l.Type; t.Kind {
 	case types.Scaled:
 		steps := math.Round((math.Float64frombits(bits) - t.Offset) / t.Step)

@@ -133,7 +133,7 @@ func (d *Decoder) runProgram(program *bytecode.Program, i int32) bool {
 	d.running++
 	done := d.run(program.Code, bytecode.Entry, regs)
 	d.running--
-	return done && d.charge(program.Cost, 1)
+	return done && d.charge(program.Cost, 1) && len(d.out.nodes)+d.skipped <= d.limits.Values
 }
 
 // nearsLimit reports whether a message that programs have read may have met a limit. They count only roughly.

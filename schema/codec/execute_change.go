@@ -2,6 +2,8 @@ package codec
 
 import (
 	"github.com/pktool/pktool/internal/bytecode"
+	"github.com/pktool/pktool/internal/plan"
+	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -56,68 +58,61 @@ var changedMeta = bytecode.Meta(types.ChangedPart, types.BoolType)
 
 // readChanges reads the changes of some numbers of a struct.
 func (d *Decoder) readChanges(in *instruction, regs *registers) bool {
-	lanes, pos := in.Run.Nodes, d.r.Pos()
+	lanes, order, pos := in.Run.Nodes, in.Run.Order, d.r.Pos()
 	if !d.makeRoom(2 * len(lanes)) {
 		return false
 	}
 	parent := Node{&d.old, int32(in.Y.In(regs))}
 	olds, next := d.old.nodes[:parent.end()], uint(regs[in.To])
-	w, at := d.windowAt(pos, in.Run.Order), uint(pos&7)
-	nodes, offset := d.out.nodes, d.origin|uint32(pos&^7)
+	nodes, count, end := d.out.nodes[:cap(d.out.nodes)], len(d.out.nodes), pos+d.r.Left()
 	for i := range lanes {
 		l := &lanes[i]
 		for next < uint(len(olds)) && olds[next].meta != l.Meta {
 			next += 1 + uint(olds[next].descendants())
 		}
-		if next >= uint(len(olds)) {
+		if next >= uint(len(olds)) || pos >= end {
 			return false
 		}
-		n := node{olds[next].bits, offset + uint32(at), 1, l.Meta}
+		value, width := olds[next].bits, uint32(0)
 		next++
-		changed := w.bitsAt(at, 1)
+		changed, word := firstBits(load(d.buf, pos, order), 1, order)
 		if changed != 0 {
-			var width uint32
 			var valid bool
-			if n.bits, width, valid = w.change(l, at+1, n.bits); !valid {
+			if value, width, valid = changeOf(l, word, order, value); !valid {
 				return false
 			}
-			n.width += width
 		}
-		at += uint(n.width)
-		regs[l.To] = n.bits
+		regs[l.To] = value
+		nodes[count] = node{value, d.origin | uint32(pos), 1 + width, l.Meta}
+		count++
 		if in.When {
-			n.meta++
-			nodes = append(nodes, n, node{changed, n.offset, 1, changedMeta})
-		} else {
-			nodes = append(nodes, n)
+			nodes[count-1].meta++
+			nodes[count] = node{changed, d.origin | uint32(pos), 1, changedMeta}
+			count++
 		}
+		pos += 1 + int(width)
 	}
-	d.out.nodes, regs[in.To] = d.out.nodes[:len(nodes)], uint64(next)
-	return d.r.Advance(int(at) - pos&7)
+	d.out.nodes, regs[in.To] = d.out.nodes[:count], uint64(next)
+	return d.r.Advance(pos - d.r.Pos())
 }
 
-// change returns the number that has taken the place of an old one, and its width.
-func (w laneWindow) change(l *bytecode.Lane, at uint, old uint64) (bits uint64, width uint32, valid bool) {
+// changeOf returns the number that a word begins with, which takes the place of an old one, and its width.
+func changeOf(l *bytecode.Lane, word uint64, order bitio.Order, old uint64) (bits uint64, width uint32, valid bool) {
+	if l.Varint {
+		raw, size := shortVarint(word, order)
+		bits, valid = varintValue(l, raw)
+		return bits, uint32(size), valid && size < plan.WindowBits
+	}
+	raw, _ := firstBits(word, l.Width, order)
+	biased := raw ^ l.Flip
 	switch {
+	case l.Form == bytecode.Scaled:
+		return l.ScaledBits(biased + l.Add), l.Width, biased-l.Low <= l.Span
 	case l.Type.Kind == types.Bool:
 		return old ^ 1, 0, true
-	case !l.Varint:
-		bits, valid = l.Value(w.bitsAt(at, l.Width))
-		return bits, l.Width, valid
 	}
-	var raw uint64
-	for shift := 0; shift < 63; shift += 7 {
-		group := w.bitsAt(at+uint(width), 8)
-		raw |= group & 0x7f << shift
-		width += 8
-		if group < 0x80 {
-			bits, valid = varintValue(l, raw)
-			return bits, width, valid
-		}
-	}
-	last := w.bitsAt(at+uint(width), 8)
-	bits, valid = varintValue(l, raw|last<<63)
-	return bits, width + 8, valid && last <= 1
+	bits, valid = l.Value(raw)
+	return bits, l.Width, valid
 }
 
 // readEdits reads the change of a list.

@@ -10,7 +10,7 @@ import (
 )
 
 // step does one of the less usual operations of a reading program.
-func (d *Decoder) step(in *instruction, regs *registers) outcome {
+func (d *Decoder) step(code []instruction, in *instruction, regs *registers) outcome {
 	x, y, to := in.X.In(regs), in.Y.In(regs), &regs[in.To]
 	i := int32(x)
 	switch in.Op {
@@ -19,7 +19,7 @@ func (d *Decoder) step(in *instruction, regs *registers) outcome {
 	case bytecode.SetOrder:
 		d.r.SetOrder(in.Type.Order)
 		return d.unlessFailed()
-	case bytecode.Number, bytecode.Sizable, bytecode.Bounded, bytecode.Symbol:
+	case bytecode.Varint, bytecode.Number, bytecode.Sizable, bytecode.Bounded, bytecode.Symbol:
 		return d.readNumber(in, x, y, to)
 	case bytecode.Align:
 		return d.readAlignment(in.Meta)
@@ -32,25 +32,9 @@ func (d *Decoder) step(in *instruction, regs *registers) outcome {
 		left := uint64(d.r.Left())
 		*to = (left - 8*x) / in.Mask
 		return goesOnIf(x <= left/8)
-	case bytecode.BeginItems:
-		*to = x
-		if x > MostValues || !d.charge(in.Cost, int(x)) {
-			return givesUp
-		}
-		return jumpsIf(x == 0)
-	case bytecode.MoreItems:
-		*to = uint64(d.r.Pos())
-		left := x - *to
-		return jumpsIf(left == 0 || left < 8 && !d.exact && left < in.Mask)
 	case bytecode.AtMark:
 		probe := d.r
 		return jumpsIf(probe.Left() < int(in.Lane.Width) || probe.Bits(int(in.Lane.Width)) == in.Mask)
-	case bytecode.NextItem:
-		*to++
-		if pos := uint64(d.r.Pos()); pos == x || pos > y || !d.charge(in.Cost, 1) {
-			return givesUp
-		}
-		return jumps
 	case bytecode.IsLast:
 		return jumpsIf(Node{d.out, i}.Child(in.Type.Length.Last).Bool())
 	case bytecode.EnterRegion:
@@ -69,13 +53,15 @@ func (d *Decoder) step(in *instruction, regs *registers) outcome {
 		d.out.seal(i)
 	case bytecode.Omit:
 		return jumpsIf(d.omit(in.Field, i))
-	case bytecode.CountNodes:
-		*to = uint64(len(d.out.nodes)) + x
 	case bytecode.Drop:
 		d.skipped += len(d.out.nodes) - int(i)
 		d.out.nodes, d.out.keyed = d.out.nodes[:i], nil
 		return goesOnIf(d.recovered == nil || d.recoverAt < i) // the path of that error needs its nodes
 
+	case bytecode.Changes:
+		return goesOnIf(d.readChanges(in, regs))
+	case bytecode.Edits:
+		return goesOnIf(d.readEdits(code, in, regs))
 	case bytecode.FindOld:
 		next := int32(*to)
 		found := sameField(Node{&d.old, int32(y)}, &next, in.Field)
@@ -95,13 +81,6 @@ func (d *Decoder) step(in *instruction, regs *registers) outcome {
 		return d.callOut(in, regs)
 	}
 	return goesOn
-}
-
-// charge takes the cost of some items from the message's budgets, and reports whether they are enough.
-func (d *Decoder) charge(cost bytecode.Cost, count int) bool {
-	d.steps -= count * cost.Steps
-	d.skipped += count * cost.Skipped
-	return d.steps >= 0 && len(d.out.nodes)+d.skipped <= d.limits.Values
 }
 
 func (d *Decoder) readNumber(in *instruction, x, y uint64, to *uint64) outcome {
@@ -140,10 +119,16 @@ func (d *Decoder) readAlignment(meta uint64) outcome {
 	if width == 0 {
 		return goesOn
 	}
-	if !d.r.Advance(width) || d.windowAt(from, d.r.Order()).bitsAt(uint(from&7), uint32(width)) != 0 {
+	if !d.r.Advance(width) || d.bitsAt(from, width, d.r.Order()) != 0 {
 		return givesUp
 	}
 	return d.addLeaf(meta, 0, from)
+}
+
+// bitsAt returns up to 57 bits at a position that is inside the buffer.
+func (d *Decoder) bitsAt(pos, width int, order bitio.Order) uint64 {
+	bits, _ := firstBits(load(d.buf, pos, order), uint32(width), order)
+	return bits
 }
 
 func (d *Decoder) readText(in *instruction, i int32, units uint64) outcome {
@@ -165,9 +150,9 @@ func (d *Decoder) readQuaternion(in *instruction, i int32) outcome {
 	if !d.r.Advance(2 + 3*t.Width) {
 		return givesUp
 	}
-	w, at, width := d.windowAt(from, t.Order), uint(from&7), uint32(t.Width)
-	largest := int(w.bitsAt(at, 2))
-	codes := [3]uint64{w.bitsAt(at+2, width), w.bitsAt(at+2+uint(width), width), w.bitsAt(at+2+2*uint(width), width)}
+	width, at := uint32(t.Width), from+2
+	largest := int(d.bitsAt(from, 2, t.Order))
+	codes := [3]uint64{d.bitsAt(at, t.Width, t.Order), d.bitsAt(at+t.Width, t.Width, t.Order), d.bitsAt(at+2*t.Width, t.Width, t.Order)}
 	q, valid := bitio.UnpackQuaternion(largest, codes, t.Width)
 	if !valid || !in.When || !d.makeRoom(1+len(q)) {
 		return goesOnIf(valid && !in.When)

@@ -93,7 +93,7 @@ func (e *Encoder) step(in *instruction, regs *registers) outcome {
 		}
 		return goesOnIf(e.stage.put(0, (from-e.stage.pos)&7))
 	case bytecode.Patch:
-		raw, valid := in.Lane.Raw(x)
+		raw, valid := in.Lane.RawOf(x)
 		e.stage.patch(int(y), raw, int(in.Lane.Width))
 		return goesOnIf(valid)
 	default:
@@ -103,7 +103,7 @@ func (e *Encoder) step(in *instruction, regs *registers) outcome {
 }
 
 func (e *Encoder) writeNumber(l *bytecode.Lane, bits uint64, written *uint64) bool {
-	raw, valid := l.Raw(bits)
+	raw, valid := l.RawOf(bits)
 	if !valid {
 		return false
 	}
@@ -190,7 +190,7 @@ func (e *Encoder) takeUnusual(l *bytecode.Lane, regs *registers) (raw uint64, ok
 		regs[l.To], e.next = uint64(at), at+1
 		return 0, sameShape
 	}
-	raw, ok = l.Raw(n.bits)
+	raw, ok = l.RawOf(n.bits)
 	if ok && sameShape && l.To != bytecode.Spare {
 		regs[l.To], _ = l.Value(raw)
 	}
