@@ -44,6 +44,7 @@ type assembly struct {
 
 	code    []Instruction
 	run     *Run // the last instruction, while lanes may still be added to it
+	landed  int  // the last instruction that a jump leads to
 	size    int
 	free    int // the first register that is not in use
 	cost    Cost
@@ -74,7 +75,7 @@ func (a *Assembler) assemble(t *types.Type, job plan.Job, body func(*assembly)) 
 			break
 		}
 		if !pass.again {
-			return &Program{Code: pass.code, Order: t.Order, SetsOrder: found.setsOrder, Depth: pass.deepest, Cost: pass.cost}
+			return &Program{Entry: link(pass.code), Order: t.Order, SetsOrder: found.setsOrder, Depth: pass.deepest, Cost: pass.cost}
 		}
 	}
 	return nil
@@ -126,13 +127,13 @@ func (a *assembly) jump(in Instruction, to *label) {
 // land makes a label's jumps lead to the next instruction.
 func (a *assembly) land(l *label) {
 	for _, jump := range l.jumps {
-		a.code[jump].Target = a.here()
+		a.code[jump].target = a.here()
 	}
 }
 
 // here returns the next instruction as a target.
 func (a *assembly) here() int32 {
-	a.run = nil
+	a.run, a.landed = nil, len(a.code)
 	a.knowsOrder = a.knowsOrder && !a.needs.setsOrder
 	return int32(len(a.code))
 }
@@ -167,7 +168,9 @@ func (a *assembly) arms(count int, arm func(i int)) {
 func (a *assembly) either(fails *label, then, otherwise func()) {
 	if otherwise == nil {
 		a.arms(1, func(int) { then() })
-		a.land(fails)
+		if !a.skipUnless(fails) {
+			a.land(fails)
+		}
 		return
 	}
 	a.arms(2, func(i int) {
@@ -180,35 +183,40 @@ func (a *assembly) either(fails *label, then, otherwise func()) {
 	})
 }
 
+// skipUnless turns a test that only jumps over bits which nothing reads into one instruction, and reports whether it has.
+// That needs no branch, which the processor would often guess wrong.
+func (a *assembly) skipUnless(fails *label) bool {
+	at := len(a.code) - 2
+	if a.job == plan.Write || len(fails.jumps) != 1 || fails.jumps[0] != at || a.landed > at {
+		return false
+	}
+	test, skip := &a.code[at], a.code[at+1]
+	if test.Op != JumpIfWithin || skip.Op != Fixed || skip.Run.Nodes != nil || skip.Run.Held != nil {
+		return false
+	}
+	test.Op, test.Run = SkipUnless, skip.Run
+	a.code = a.code[:at+1]
+	return true
+}
+
 // choose assembles arms, of which the one that lists a number runs; else the one that lists none; else it gives up.
 func (a *assembly) choose(subject number, values [][]types.Int, arm func(i int)) {
-	const mostInTable = 1 << 10
-	at, site := len(a.code), &Site{Sparse: map[uint64]int32{}}
+	at, site := len(a.code), &Site{cases: map[uint64]int32{}}
 	a.emit(Instruction{Op: Switch, X: subject.Operand, Site: site})
 	a.cost.Steps += len(values) / 8
 	a.arms(len(values), func(i int) {
 		start := a.here()
 		if values[i] == nil {
-			a.code[at].Target = start
+			a.code[at].target = start
 		}
 		for _, value := range values[i] {
 			a.grow()
 			if value.Within(subject.Min, subject.Max) {
-				site.Sparse[value.Uint64()] = start
+				site.cases[value.Uint64()] = start
 			}
 		}
 		arm(i)
 	})
-	for value, start := range site.Sparse {
-		if value >= mostInTable {
-			continue
-		}
-		for uint64(len(site.Table)) <= value {
-			site.Table = append(site.Table, a.code[at].Target)
-		}
-		site.Table[value] = start
-		delete(site.Sparse, value)
-	}
 }
 
 // useOrder comes before the bits of a type.

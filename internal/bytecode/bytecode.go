@@ -14,17 +14,13 @@ import (
 
 // Program is the code for one type.
 type Program struct {
-	// Code begins at Entry. A jump to 0 gives up.
-	Code []Instruction
+	Entry *Instruction
 	// Order is the bit order that it expects, unless it SetsOrder as it goes.
 	Order     bitio.Order
 	SetsOrder bool
 	Depth     int // of the structs and unions in it
 	Cost      Cost
 }
-
-// Entry is a program's first instruction.
-const Entry = 1
 
 // Cost bounds what the interpreter would have charged a message for some code, outside its loops and calls.
 type Cost struct {
@@ -62,15 +58,21 @@ func constant(k uint64) Operand { return Operand{Zero, k} }
 type Instruction struct {
 	Op     Op
 	To     Register
-	When   bool // a test jumps if its result is this
-	Target int32
-	X, Y   Operand
-	Mask   uint64
-	Span   uint64
-	Meta   uint64 // of a node that it adds, or 0 for none; or the shape that it gives one
-	Run    *Run
+	When   bool  // a test jumps if its result is this
+	target int32 // as an index, until the program is linked
+
+	Next, Target *Instruction
+
+	X, Y Operand
+	Mask uint64
+	Span uint64
+	Meta uint64 // of a node that it adds, or 0 for none; or the shape that it gives one
+	Run  *Run
 	*Site
 }
+
+// Jumps reports whether a JumpIfWithin does.
+func (in *Instruction) Jumps(regs *Registers) bool { return in.X.In(regs)&in.Mask-in.Y.Plus <= in.Span }
 
 // Site is what the less usual instructions need to know of the schema.
 type Site struct {
@@ -85,9 +87,13 @@ type Site struct {
 	Hash                  *Hash
 	Lane                  Lane
 	Cost                  Cost // of one item
-	Table                 []int32
-	Sparse                map[uint64]int32
-	Change, Plain         int32 // where the code of an item begins
+
+	Table  []*Instruction // of a switch
+	Sparse map[uint64]*Instruction
+	cases  map[uint64]int32
+
+	Change, Plain *Instruction // where the code of a list's item begins
+	change, plain int32
 }
 
 // Hash is a hash of some pieces. The bits from OwnStart to OwnEnd count as zeros.

@@ -71,11 +71,14 @@ func (a *assembly) jumpIfWithin(x number, mask uint64, r plan.Range, when bool, 
 		return
 	}
 	low, high := r.Min.Clamp(x.Min, x.Max).Uint64(), r.Max.Clamp(x.Min, x.Max).Uint64()
-	a.jump(Instruction{Op: JumpIfWithin, X: x.Operand, Mask: mask, Y: constant(low), Span: high - low, When: when}, to)
+	if !when { // as numbers wrap, the rest is a range too
+		low, high = high+1, low-1
+	}
+	a.jump(Instruction{Op: JumpIfWithin, X: x.Operand, Mask: mask, Y: constant(low), Span: high - low}, to)
 }
 
 func (a *assembly) jumpIfZero(x Operand, to *label) {
-	a.jump(Instruction{Op: JumpIfWithin, X: x, Mask: math.MaxUint64, Y: constant(0), When: true}, to)
+	a.jump(Instruction{Op: JumpIfWithin, X: x, Mask: math.MaxUint64, Y: constant(0)}, to)
 }
 
 func (a *assembly) compare(x number, op types.Op, y number, when bool, to *label) {

@@ -32,6 +32,7 @@ const (
 	Quantized      // by the type's quantizer
 	Other          // an enum with gaps, a number scaled from a large integer, or any of these with its bytes swapped
 	Swapped        // plain, once its bytes are swapped
+	Group          // in a change: no number, but a struct
 )
 
 // Lane is one number. With biased = raw ^ Flip, it is valid if biased - Low <= Span, and its integer is biased + Add.
@@ -44,6 +45,7 @@ type Lane struct {
 	Mask, Flip    uint64
 	Add           uint64
 	Meta          uint64
+	Covers        int // the lanes inside a Group
 	Low, Span     uint64
 
 	Step, Base, Unit float64

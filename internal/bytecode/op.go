@@ -47,12 +47,14 @@ const (
 
 	// Numbers on the wire. A reader puts the number in To, and adds a node for it if there is a Meta.
 
-	SetOrder // to that of Type
-	Fixed    // Run
-	Varint   // When says that it is signed
-	Number   // Lane: any other that no run can read
-	Sizable  // of X bits
-	Bounded  // from X to Y
+	SetOrder   // to that of Type
+	Fixed      // Run
+	Hold // a Run that is one held lane
+	SkipUnless // passes over Run unless JumpIfWithin would jump
+	Varint     // When says that it is signed
+	Number     // Lane: any other that no run can read
+	Sizable    // of X bits
+	Bounded    // from X to Y
 	Symbol
 	Align
 
@@ -93,10 +95,11 @@ const (
 	BeginDelta // makes the baseline, as a Type, the old nodes from 0 on
 	FindOld    // moves To along the children of old node Y to that of Field; jumps if there is none
 	Changes    // the numbers of Run, each as a changed bit and a change of the next child of old node Y from To on
+	Patches    // is Changes without parts: it copies a child for each lane, and then changes those that have changed
 	CopyOld    // gives node X the value of old node Y
 	OldBits    // To = the bits of old node Y
 	IsOldNull  // jumps if old node Y is null
-	Edits      // of old node Y into node X; To holds the old item for the code at Change
+	Edits      // of old node Y into node X; To holds the old item for the code at Change, unless Run patches that
 
 	// Writing. A writer's Number and Sizable (of Y bits) write X, and put it in To as a reader would get it.
 	// Its Align counts from the position X, or from the region that the program is in if When is set.

@@ -157,7 +157,7 @@ func (r *reader) child(f *types.Field, v plan.Value, kept bool) {
 	}
 	into := r.open(f, kept)
 	r.value(v, into)
-	r.close(into)
+	r.closeValue(into)
 }
 
 // part reads a length or a tag.

@@ -57,14 +57,18 @@ func (r *reader) edits(v *plan.Edits, into target, old Operand) {
 		return entry
 	}
 	r.jump(Instruction{Op: Jump}, after)
-	site.Change = routine(func() {
+	site.change = routine(func() {
 		item := r.open(f, true)
 		r.change(v.Change, item, Operand{Register: oldItem})
-		r.close(item)
+		r.closeValue(item)
 	})
-	site.Plain = routine(func() { r.child(f, v.Plain, true) })
+	site.plain = routine(func() { r.child(f, v.Plain, true) })
 	r.land(after)
-	r.emit(Instruction{Op: Edits, To: oldItem, X: into.node, Y: old, Site: site})
+	in := Instruction{Op: Edits, To: oldItem, X: into.node, Y: old, Site: site}
+	if lanes, ok := r.patchesOf(v.Change, len(r.scopes)); ok && t.Order == r.order {
+		in.Run = &Run{Order: r.order, Nodes: lanes}
+	}
+	r.emit(in)
 	if r.needs.setsOrder || r.order != t.Order {
 		r.loseOrder()
 	}
@@ -75,6 +79,11 @@ func (r *reader) fieldChange(field *plan.Field, absent *label) {
 	s, f := r.scope(), field.Field
 	old := Operand{Register: s.cursor}
 	find := Instruction{Op: FindOld, To: s.cursor, Y: s.old, Site: &Site{Field: f}}
+	if lanes, ok := r.patchesOf(field.Change, len(r.scopes)); ok && field.Always && !s.variable(keyOf(f)).needs.node {
+		r.addChanges(append([]Lane{groupOf(f, lanes)}, lanes...)...)
+		r.cost.Steps += 3 * len(lanes)
+		return
+	}
 	n, isNumber := field.Value.(*plan.Number)
 	if !isNumber || !fitsChanges(laneOf(n)) {
 		r.compoundField(f, absent, func(into target) {
@@ -88,12 +97,12 @@ func (r *reader) fieldChange(field *plan.Field, absent *label) {
 		l := laneOf(n)
 		l.Meta, l.To = meta, to
 		if field.Always {
-			r.addChange(l)
+			r.addChanges(l)
 			return
 		}
 		isNew := &label{}
 		r.jump(find, isNew)
-		r.either(isNew, func() { r.addChange(l) }, func() { r.scalar(n, meta, to) })
+		r.either(isNew, func() { r.addChanges(l) }, func() { r.scalar(n, meta, to) })
 	})
 }
 
@@ -109,17 +118,62 @@ func fitsChanges(l Lane) bool {
 	return (l.Varint || l.Width < plan.WindowBits) && l.Type.Order == l.Stored.Order
 }
 
-// addChange reads a number's changed bit and its change in a run of such.
-func (r *reader) addChange(l Lane) {
-	s := r.scope()
-	r.useOrder(l.Stored)
+// mostPatches keeps the changed bits of a run within one word.
+const mostPatches = plan.WindowBits - 1
+
+// addChanges reads the changed bits and the changes of some lanes, in a run of such.
+func (r *reader) addChanges(lanes ...Lane) {
+	s, op := r.scope(), Patches
+	if r.Keep == nil {
+		op = Changes
+	}
+	r.useOrder(lanes[0].Stored)
 	last := r.code[len(r.code)-1]
-	if r.run == nil || last.Op != Changes || last.To != s.cursor {
+	if r.run == nil || last.Op != op || last.To != s.cursor || len(r.run.Nodes)+len(lanes) > mostPatches {
 		run := &Run{Order: r.order}
-		r.emit(Instruction{Op: Changes, To: s.cursor, Y: s.old, Run: run, When: r.Keep == nil})
+		r.emit(Instruction{Op: op, To: s.cursor, Y: s.old, Run: run})
 		r.run = run
 	}
-	r.grow()
-	r.leafMeta(types.ChangedPart, types.BoolType, r.Keep == nil)
-	r.run.Nodes = append(r.run.Nodes, l)
+	for _, l := range lanes {
+		r.grow()
+		r.leafMeta(types.ChangedPart, types.BoolType, r.Keep == nil)
+		l.Offset = uint32(len(r.run.Nodes))
+		r.run.Nodes = append(r.run.Nodes, l)
+		if l.To != Spare {
+			r.run.Held = append(r.run.Held, l)
+		}
+	}
+}
+
+// patchesOf returns a lane for each node inside a struct that is only numbers and such structs, if parts are left out.
+// A change of it can be made in a copy of its baseline.
+func (r *reader) patchesOf(change plan.Value, depth int) (lanes []Lane, ok bool) {
+	call, isCall := change.(*plan.Call)
+	if !isCall || call.Job != plan.ReadChange || r.Keep == nil || r.needs.setsOrder || call.Callee.Order != r.order || depth >= inlineDepth {
+		return nil, false
+	}
+	r.deepest = max(r.deepest, depth+1)
+	for _, stmt := range r.planner.Inline(call).Body {
+		field, isField := stmt.(*plan.Field)
+		if !isField || !field.Always || field.Then != nil || field.Field.Type.Order != r.order || len(lanes) >= mostPatches {
+			return nil, false
+		}
+		if n, isNumber := field.Value.(*plan.Number); isNumber && fitsChanges(laneOf(n)) {
+			l := laneOf(n)
+			l.Meta = Meta(field.Field, l.Type)
+			lanes = append(lanes, l)
+			continue
+		}
+		inner, ok := r.patchesOf(field.Change, depth+1)
+		if !ok {
+			return nil, false
+		}
+		lanes = append(append(lanes, groupOf(field.Field, inner)), inner...)
+	}
+	return lanes, len(lanes) < mostPatches
+}
+
+// groupOf returns the lane of a struct, whose changed bit covers those inside it.
+func groupOf(f *types.Field, inside []Lane) Lane {
+	return Lane{Form: Group, Type: f.Type, Stored: f.Type, Meta: Meta(f, f.Type) | uint64(len(inside)), Covers: len(inside)}
 }

@@ -70,7 +70,7 @@ func (r *reader) countedItems(v *plan.List, into target, count Operand) {
 	r.jump(Instruction{Op: BeginItems, To: left, X: count, Site: site}, done)
 	first := r.here()
 	site.Cost = r.measure(func() { r.item(v, into) })
-	r.emit(Instruction{Op: Repeat, To: left, Target: first})
+	r.emit(Instruction{Op: Repeat, To: left, target: first})
 	r.land(done)
 }
 
@@ -83,7 +83,7 @@ func (r *reader) openEndedItems(v *plan.List, into target, bits Operand) {
 		end = r.compute(Instruction{Op: Add, X: Operand{Register: begin}, Y: bits})
 	}
 	r.assign(count, constant(0))
-	next := Instruction{Op: NextItem, To: count, X: Operand{Register: begin}, Y: end, Target: r.here(), Site: &Site{}}
+	next := Instruction{Op: NextItem, To: count, X: Operand{Register: begin}, Y: end, target: r.here(), Site: &Site{}}
 	r.jump(Instruction{Op: MoreItems, To: begin, X: end, Mask: uint64(v.Item.Type().MinBits)}, done)
 	if mark, ok := markOf(v.Length); ok {
 		r.useOrder(mark.Stored)
@@ -92,13 +92,13 @@ func (r *reader) openEndedItems(v *plan.List, into target, bits Operand) {
 	next.Cost = r.measure(func() {
 		item := r.item(v, into)
 		if v.Length.Kind == types.UntilLast {
-			r.emit(Instruction{Op: IsLast, X: item, Target: int32(len(r.code)) + 2, Site: &Site{Type: t}})
+			r.emit(Instruction{Op: IsLast, X: item, target: int32(len(r.code)) + 2, Site: &Site{Type: t}})
 		}
 	})
 	next.Cost.Steps += 4 // for a mark that was not one
 	r.emit(next)
 	if v.Length.Kind == types.UntilLast {
-		next.Target = r.here() + 1
+		next.target = r.here() + 1
 		r.emit(next)
 	}
 	r.land(done)

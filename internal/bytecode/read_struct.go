@@ -218,6 +218,10 @@ func (r *reader) compoundField(f *types.Field, absent *label, read func(target))
 	}
 	into := r.open(f, r.keeps(f, s.into) || v.needs.node)
 	read(into)
+	if f.Omitted == nil && !v.needs.node {
+		r.closeValue(into)
+		return
+	}
 	r.close(into)
 	if f.Omitted != nil && into.kept {
 		r.jump(Instruction{Op: Omit, X: into.node, Site: &Site{Field: f}}, absent)

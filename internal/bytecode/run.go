@@ -10,6 +10,7 @@ import (
 type target struct {
 	kept bool
 	node Operand
+	at   int  // the instruction that adds it
 	run  *Run // that adds it. While this is open, the node can be changed in its lane
 }
 
@@ -83,7 +84,7 @@ func (a *assembly) open(f *types.Field, kept bool) target {
 		run.First = a.register()
 	}
 	run.Nodes = append(run.Nodes, Lane{Offset: uint32(run.Bits), Meta: Meta(f, types.InvalidType)})
-	return target{true, Operand{run.First, uint64(len(run.Nodes) - 1)}, run}
+	return target{true, Operand{run.First, uint64(len(run.Nodes) - 1)}, len(a.code) - 1, run}
 }
 
 // laneOf returns the lane that adds a node, if nothing has run since.
@@ -118,6 +119,46 @@ func (a *assembly) close(into target) {
 		return
 	}
 	a.emit(Instruction{Op: Close, X: into.node})
+}
+
+// closeValue is close for a node whose width only a reader of parts would ask for.
+// For others, a node that always holds the same number of nodes needs no instruction.
+func (a *assembly) closeValue(into target) {
+	if !into.kept || a.Keep == nil {
+		a.close(into)
+		return
+	}
+	if count, certain := nodesOf(a.code, into.at); certain {
+		into.run.Nodes[into.node.Plus].Meta |= uint64(count) - 1 - into.node.Plus
+		return
+	}
+	a.close(into)
+}
+
+// nodesOf returns how many nodes some code adds from an instruction on, and whether that is always so many.
+func nodesOf(code []Instruction, from int) (count int, certain bool) {
+	skippedUntil, lastAdding := from, from
+	for i := from; i < len(code); i++ {
+		in, adds := &code[i], 0
+		switch op := in.Op; {
+		case op == Fixed:
+			adds = len(in.Run.Nodes)
+		case op == Switch:
+			return 0, false
+		case op >= Varint && op <= Symbol || op == Leaf:
+			adds = int(min(in.Meta, 1))
+		case op > Skip && op != Set && op != BeginItems || op == Align && in.Meta != 0:
+			return 0, false
+		}
+		if adds > 0 {
+			count, lastAdding = count+adds, i
+		}
+		if adds > 0 && i < skippedUntil || in.target != giveUp && int(in.target) <= lastAdding {
+			return 0, false
+		}
+		skippedUntil = max(skippedUntil, int(in.target))
+	}
+	return count, true
 }
 
 // withNode assembles code that needs a node. If the value has none, it gets one for that long.

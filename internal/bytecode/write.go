@@ -149,7 +149,7 @@ func (w *writer) list(v *plan.List, node Operand) {
 	w.jump(Instruction{Op: BeginItems, To: left, X: count, Site: site}, done)
 	first := w.here()
 	site.Cost = w.measure(func() { w.child(v.Type().Fields[0], v.Item, Spare) })
-	w.emit(Instruction{Op: Repeat, To: left, Target: first})
+	w.emit(Instruction{Op: Repeat, To: left, target: first})
 	w.land(done)
 }
 

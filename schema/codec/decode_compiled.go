@@ -16,6 +16,7 @@ type compiledReading struct {
 
 	registers []*registers // for each program that is running, and spare ones
 	running   int
+	regionEnd int // while the usual operations run
 	nested    nesting
 	ran       bool // some program, in this message
 	skipped   int  // at least the nodes that programs have left out
@@ -131,7 +132,7 @@ func (d *Decoder) runProgram(program *bytecode.Program, i int32) bool {
 	regs := d.registers[d.running]
 	regs[bytecode.Root] = uint64(i)
 	d.running++
-	done := d.run(program.Code, bytecode.Entry, regs)
+	done := d.run(program.Entry, regs)
 	d.running--
 	return done && d.charge(program.Cost, 1) && len(d.out.nodes)+d.skipped <= d.limits.Values
 }

@@ -48,7 +48,7 @@ func (e *Encoder) runProgram(program *bytecode.Program, in Node) bool {
 	e.stage.reset(program.Order, e.limits.Size-(e.w.Pos()+7)/8)
 	steps := e.steps
 	e.steps -= program.Cost.Steps
-	if e.run(program.Code, &e.registers) && e.steps >= 0 && e.stage.reserve(0) {
+	if e.run(program.Entry, &e.registers) && e.steps >= 0 && e.stage.reserve(0) {
 		return true
 	}
 	_ = e.w.Recover()

@@ -48,6 +48,18 @@ const (
 	givesUp
 )
 
+// after returns the instruction that an outcome leads to, or nil.
+func (o outcome) after(in *instruction) *instruction {
+	switch o {
+	case goesOn:
+		return in.Next
+	case jumps:
+		return in.Target
+	case givesUp:
+	}
+	return nil
+}
+
 func jumpsIf(condition bool) outcome {
 	if condition {
 		return jumps
@@ -65,21 +77,12 @@ func goesOnIf(condition bool) outcome {
 // unlessFailed is the outcome of work that the interpreter did.
 func (m *machine) unlessFailed() outcome { return goesOnIf(!m.failed()) }
 
-// targetOf returns where a Switch goes.
-func targetOf(in *instruction, value uint64) int32 {
-	if value < uint64(len(in.Table)) {
-		return in.Table[value]
-	}
-	if target, found := in.Sparse[value]; found {
-		return target
-	}
-	return in.Target
-}
-
 // compute does an operation on numbers, or on the nodes of a value.
 func (m *machine) compute(in *instruction, regs *registers, nodes *Value) outcome {
 	x, y, to := in.X.In(regs), in.Y.In(regs), &regs[in.To]
 	switch in.Op {
+	case bytecode.Jump:
+		return jumps
 	case bytecode.JumpIfEqual:
 		return jumpsIf((x == y) == in.When)
 	case bytecode.JumpIfFloats:

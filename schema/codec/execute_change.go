@@ -1,6 +1,8 @@
 package codec
 
 import (
+	"math/bits"
+
 	"github.com/pktool/pktool/internal/bytecode"
 	"github.com/pktool/pktool/internal/plan"
 	"github.com/pktool/pktool/schema/bitio"
@@ -56,7 +58,7 @@ func (d *Decoder) appendOld(from, to int32) bool {
 
 var changedMeta = bytecode.Meta(types.ChangedPart, types.BoolType)
 
-// readChanges reads the changes of some numbers of a struct.
+// readChanges reads the changes of some numbers of a struct, each with its changed bit as a part.
 func (d *Decoder) readChanges(in *instruction, regs *registers) bool {
 	lanes, order, pos := in.Run.Nodes, in.Run.Order, d.r.Pos()
 	if !d.makeRoom(2 * len(lanes)) {
@@ -83,25 +85,83 @@ func (d *Decoder) readChanges(in *instruction, regs *registers) bool {
 			}
 		}
 		regs[l.To] = value
-		nodes[count] = node{value, d.origin | uint32(pos), 1 + width, l.Meta}
-		count++
-		if in.When {
-			nodes[count-1].meta++
-			nodes[count] = node{changed, d.origin | uint32(pos), 1, changedMeta}
-			count++
-		}
+		nodes[count] = node{value, d.origin | uint32(pos), 1 + width, l.Meta | 1}
+		nodes[count+1] = node{changed, d.origin | uint32(pos), 1, changedMeta}
+		count += 2
 		pos += 1 + int(width)
 	}
 	d.out.nodes, regs[in.To] = d.out.nodes[:count], uint64(next)
 	return d.r.Advance(pos - d.r.Pos())
 }
 
+// readPatches is readChanges without parts.
+func (d *Decoder) readPatches(in *instruction, regs *registers) bool {
+	lanes, parent := in.Run.Nodes, Node{&d.old, int32(in.Y.In(regs))}
+	olds, first := d.old.nodes[:parent.end()], int32(regs[in.To])
+	for int(first) < len(olds) && olds[first].meta != lanes[0].Meta {
+		first += 1 + olds[first].descendants()
+	}
+	end := first + int32(len(lanes))
+	if int(end) > len(olds) || olds[end-1].meta != lanes[len(lanes)-1].Meta || !d.appendOld(first, end) {
+		return false
+	}
+	nodes := d.out.nodes[len(d.out.nodes)-len(lanes):]
+	if !d.patch(in.Run, nodes) {
+		return false
+	}
+	for i := range in.Run.Held {
+		l := &in.Run.Held[i]
+		regs[l.To] = nodes[l.Offset].bits
+	}
+	regs[in.To] = uint64(end)
+	return true
+}
+
+// patch changes copies of old nodes, one for each lane of a run.
+func (d *Decoder) patch(run *bytecode.Run, nodes []node) bool {
+	lanes, pos := run.Nodes, d.r.Pos()
+	d.regionEnd = pos + d.r.Left()
+	flags := inReadingOrder(load(d.buf, pos, run.Order), run.Order)
+	for i := 0; i < len(lanes); i++ {
+		l := &lanes[i]
+		pos++
+		if flags&1 == 0 {
+			flags >>= 1
+			i += l.Covers
+			continue
+		}
+		if l.Form == bytecode.Group {
+			flags >>= 1
+			continue
+		}
+		if pos > d.regionEnd {
+			return false
+		}
+		value, width, valid := changeOf(l, load(d.buf, pos, run.Order), run.Order, nodes[i].bits)
+		nodes[i].bits = value
+		pos += int(width)
+		if !valid || pos > d.regionEnd {
+			return false
+		}
+		flags = inReadingOrder(load(d.buf, pos, run.Order), run.Order)
+	}
+	return d.r.Advance(pos - d.r.Pos())
+}
+
+// inReadingOrder returns a word from load with its first bit at the bottom.
+func inReadingOrder(word uint64, order bitio.Order) uint64 {
+	if order == bitio.MSBFirst {
+		return bits.Reverse64(word)
+	}
+	return word
+}
+
 // changeOf returns the number that a word begins with, which takes the place of an old one, and its width.
-func changeOf(l *bytecode.Lane, word uint64, order bitio.Order, old uint64) (bits uint64, width uint32, valid bool) {
+func changeOf(l *bytecode.Lane, word uint64, order bitio.Order, old uint64) (value uint64, width uint32, valid bool) {
 	if l.Varint {
 		raw, size := shortVarint(word, order)
-		bits, valid = varintValue(l, raw)
-		return bits, uint32(size), valid && size < plan.WindowBits
+		value, valid = varintValue(l, raw)
+		return value, uint32(size), valid && size < plan.WindowBits
 	}
 	raw, _ := firstBits(word, l.Width, order)
 	biased := raw ^ l.Flip
@@ -111,20 +171,24 @@ func changeOf(l *bytecode.Lane, word uint64, order bitio.Order, old uint64) (bit
 	case l.Type.Kind == types.Bool:
 		return old ^ 1, 0, true
 	}
-	bits, valid = l.Value(raw)
-	return bits, l.Width, valid
+	value, valid = l.Value(raw)
+	return value, l.Width, valid
 }
 
 // readEdits reads the change of a list.
-func (d *Decoder) readEdits(code []instruction, in *instruction, regs *registers) bool {
+func (d *Decoder) readEdits(in *instruction, regs *registers) bool {
 	t, i, first := in.Type, int32(in.X.In(regs)), int32(len(d.out.nodes))
-	count, ok := d.editOldItems(code, in, regs)
+	edit := d.editOldItems
+	if in.Run != nil {
+		edit = d.patchOldItems
+	}
+	count, ok := edit(in, regs)
 	added := d.editCount(t)
 	if !ok || added > MostValues || !d.charge(in.Cost, added) {
 		return false
 	}
 	for range added {
-		if !d.run(code, in.Plain, regs) {
+		if !d.run(in.Plain, regs) {
 			return false
 		}
 	}
@@ -147,7 +211,7 @@ func (d *Decoder) readEdits(code []instruction, in *instruction, regs *registers
 }
 
 // editOldItems keeps, removes or changes each item of the old list, and returns how many are left.
-func (d *Decoder) editOldItems(code []instruction, in *instruction, regs *registers) (count int, ok bool) {
+func (d *Decoder) editOldItems(in *instruction, regs *registers) (count int, ok bool) {
 	t, old := in.Type, Node{&d.old, int32(in.Y.In(regs))}
 	next, left := old.i+1, old.Len()
 	for {
@@ -168,11 +232,37 @@ func (d *Decoder) editOldItems(code []instruction, in *instruction, regs *regist
 			continue
 		}
 		regs[in.To] = uint64(end)
-		if !d.charge(in.Cost, 1) || !d.run(code, in.Change, regs) {
+		if !d.charge(in.Cost, 1) || !d.run(in.Change, regs) {
 			return 0, false
 		}
 		count++
 	}
+}
+
+// patchOldItems is editOldItems for items that a run patches, which all have the same nodes.
+func (d *Decoder) patchOldItems(in *instruction, regs *registers) (count int, ok bool) {
+	t, old, size := in.Type, Node{&d.old, int32(in.Y.In(regs))}, 1+len(in.Run.Nodes)
+	left, out, first := d.old.nodes[old.i+1:old.end()], d.out, len(d.out.nodes)
+	if len(left) != size*old.Len() || !d.makeRoom(len(left)+1) || !d.charge(in.Cost, old.Len()) {
+		return 0, false
+	}
+	for d.r.Failure() == nil {
+		kept := size * d.editCount(t)
+		if kept >= len(left) {
+			out.nodes = append(out.nodes, left...)
+			return (len(out.nodes) - first) / size, kept == len(left)
+		}
+		if d.editFlag(types.EditPart, t) { // the next is removed
+			out.nodes = append(out.nodes, left[:kept]...)
+		} else {
+			out.nodes = append(out.nodes, left[:kept+size]...)
+			if !d.patch(in.Run, out.nodes[len(out.nodes)-size+1:]) {
+				break
+			}
+		}
+		left = left[kept+size:]
+	}
+	return 0, false
 }
 
 // passItems returns the node after some items of a list, from a node on, and whether the list has that many there.
@@ -187,24 +277,27 @@ func passItems(list Node, at int32, count int, item *types.Field) (after int32, 
 	return at, true
 }
 
+// editCount reads a count in an edit script.
 func (d *Decoder) editCount(t *types.Type) int {
-	if d.keepsParts() {
+	const mostZeros = plan.WindowBits / 2
+	pos := d.r.Pos()
+	zeros := bits.TrailingZeros64(inReadingOrder(load(d.buf, pos, t.Order), t.Order))
+	if d.keepsParts() || d.r.Order() != t.Order || zeros >= mostZeros || !d.r.Advance(2*zeros+1) {
 		return d.gamma(types.EditPart, t)
 	}
 	d.steps--
 	d.skipped++
-	d.r.SetOrder(t.Order)
-	return int(d.r.Gamma())
+	return 1<<zeros + int(d.bitsAt(pos+zeros+1, zeros, t.Order)) - 1
 }
 
 func (d *Decoder) editFlag(part *types.Field, t *types.Type) bool {
-	if d.keepsParts() {
+	pos := d.r.Pos()
+	if d.keepsParts() || d.r.Order() != t.Order || !d.r.Advance(1) {
 		return d.flag(part, t)
 	}
 	d.steps--
 	d.skipped++
-	d.r.SetOrder(t.Order)
-	return d.r.Bool()
+	return d.bitsAt(pos, 1, t.Order) != 0
 }
 
 // hasDistinctKeys reports whether no two items of a list have one key.

@@ -11,83 +11,63 @@ import (
 )
 
 // run runs a reading program from an instruction until it returns, and reports whether it did not give up.
-func (d *Decoder) run(code []instruction, pc int32, regs *registers) bool {
-	for {
-		pc = d.runUsual(code, pc, regs)
-		in := &code[pc]
-		switch in.Op {
-		case bytecode.Return:
+func (d *Decoder) run(in *instruction, regs *registers) bool {
+	for in != nil {
+		in = d.runUsual(in, regs)
+		switch {
+		case in == nil:
+			return false
+		case in.Op == bytecode.Return:
 			return true
-		case bytecode.Fixed: // its nodes need room
-			if !d.makeRoom(len(in.Run.Nodes)) {
-				return false
-			}
-			continue
-		case bytecode.Switch:
-			pc = targetOf(in, in.X.In(regs))
-			continue
-		}
-		switch d.step(code, in, regs) {
-		case goesOn:
-			pc++
-		case jumps:
-			pc = in.Target
-		case givesUp:
+		case in.Op == bytecode.Switch:
+			in = in.CaseFor(in.X.In(regs))
+		case in.Op != bytecode.Fixed:
+			in = d.step(in, regs).after(in)
+		case !d.makeRoom(len(in.Run.Nodes)):
 			return false
 		}
 	}
+	return false
 }
 
-// runUsual does the operations that most values are made of, and returns the first instruction that it cannot do.
-// It calls nothing, so that its state stays in the processor's registers.
-func (d *Decoder) runUsual(code []instruction, pc int32, regs *registers) int32 {
-	pos, count := d.r.Pos(), len(d.out.nodes)
-	end, nodes := pos+d.r.Left(), d.out.nodes[:cap(d.out.nodes)]
+// runUsual does the operations that most values are made of. It returns the first instruction that it cannot do, or
+// nil to give up. It keeps the position to itself until then.
+func (d *Decoder) runUsual(in *instruction, regs *registers) *instruction {
+	pos := d.r.Pos()
+	d.regionEnd = pos + d.r.Left()
 usual:
 	for {
-		in := &code[pc]
-		pc++
 		switch in.Op {
 		case bytecode.Fixed:
 			run := in.Run
-			if pos+run.Bits > end {
-				return 0
+			if pos+run.Bits > d.regionEnd {
+				return nil
 			}
-			word, held, lanes := load(d.buf, pos+run.Lead, run.Order), run.Held, run.Nodes
-			for i := range held {
-				l := &held[i]
-				biased := l.Raw(word) ^ l.Flip
-				if biased-l.Low > l.Span {
-					return 0
-				}
-				regs[l.To] = biased + l.Add
-			}
-			if count+len(lanes) > len(nodes) {
+			if len(d.out.nodes)+len(run.Nodes) > cap(d.out.nodes) {
 				break usual
 			}
-			regs[run.First] = uint64(count)
-			offset := d.origin | uint32(pos)
-			for i := range lanes {
-				l := &lanes[i]
-				raw := l.Raw(word)
-				value := (raw ^ l.Flip) + l.Add
-				if l.Form != bytecode.Plain {
-					switch l.Form {
-					case bytecode.Scaled:
-						value = l.ScaledBits(value)
-					case bytecode.Quantized:
-						value = uint64(math.Float32bits(l.Type.Quantizer.Value(uint32(raw))))
-					default:
-						value = (bitio.SwapBytes(raw, int(l.Width)) ^ l.Flip) + l.Add
-					}
-				}
-				nodes[count] = node{value, offset + l.Offset, l.Width, l.Meta}
-				count++
+			if !d.cutRun(run, regs, pos) {
+				return nil
 			}
 			pos += run.Bits
+		case bytecode.Hold:
+			run := in.Run
+			if pos+run.Bits > d.regionEnd || !hold(&run.Held[0], load(d.buf, pos+run.Lead, run.Order), regs) {
+				return nil
+			}
+			pos += run.Bits
+		case bytecode.SkipUnless:
+			bits := in.Run.Bits
+			if in.Jumps(regs) {
+				bits = 0
+			}
+			pos += bits
+			if pos > d.regionEnd {
+				return nil
+			}
 		case bytecode.Varint:
 			value, width := shortVarint(load(d.buf, pos, d.r.Order()), d.r.Order())
-			if width > min(end-pos, plan.WindowBits) || count == len(nodes) {
+			if width > min(d.regionEnd-pos, plan.WindowBits) || len(d.out.nodes) == cap(d.out.nodes) {
 				break usual
 			}
 			if in.When {
@@ -95,26 +75,24 @@ usual:
 			}
 			regs[in.To] = value
 			if in.Meta != 0 {
-				nodes[count] = node{value, d.origin | uint32(pos), uint32(width), in.Meta}
-				count++
+				d.out.put(node{value, d.origin | uint32(pos), uint32(width), in.Meta})
 			}
 			pos += width
 		case bytecode.Leaf:
-			if count == len(nodes) {
+			if len(d.out.nodes) == cap(d.out.nodes) {
 				break usual
 			}
-			nodes[count] = node{in.X.In(regs), d.origin | uint32(pos), 0, in.Meta}
-			count++
+			d.out.put(node{in.X.In(regs), d.origin | uint32(pos), 0, in.Meta})
 		case bytecode.Set:
-			n := &nodes[in.X.In(regs)]
+			n := &d.out.nodes[in.X.In(regs)]
 			n.bits, n.meta = in.Y.In(regs), n.meta&^(idMask<<typeShift)|in.Meta
 		case bytecode.Close:
 			at := in.X.In(regs)
-			n := &nodes[at]
+			n := &d.out.nodes[at]
 			n.width = (d.origin | uint32(pos)) - n.offset
-			n.meta = n.meta&^sizeMask | (uint64(count) - 1 - at)
+			n.meta = n.meta&^sizeMask | (uint64(len(d.out.nodes)) - 1 - at)
 		case bytecode.CountNodes:
-			regs[in.To] = uint64(count) + in.X.Plus
+			regs[in.To] = uint64(len(d.out.nodes)) + in.X.Plus
 		case bytecode.Here:
 			regs[in.To] = uint64(pos)
 		case bytecode.Move:
@@ -125,59 +103,109 @@ usual:
 			regs[in.To] = in.X.In(regs) & in.Y.In(regs)
 		case bytecode.ShiftRight:
 			regs[in.To] = in.X.In(regs) >> in.Y.In(regs)
-		case bytecode.Jump:
-			pc = in.Target
 		case bytecode.JumpIfWithin:
-			if (in.X.In(regs)&in.Mask-in.Y.Plus <= in.Span) == in.When {
-				pc = in.Target
+			if in.Jumps(regs) {
+				in = in.Target
+				continue
 			}
 		case bytecode.JumpIfLess:
 			if (in.X.In(regs) < in.Y.In(regs)) == in.When {
-				pc = in.Target
+				in = in.Target
+				continue
 			}
 		case bytecode.JumpIfEqual:
 			if (in.X.In(regs) == in.Y.In(regs)) == in.When {
-				pc = in.Target
+				in = in.Target
+				continue
 			}
 		case bytecode.Switch:
 			value := in.X.In(regs)
 			if value >= uint64(len(in.Table)) {
 				break usual
 			}
-			pc = in.Table[value]
+			in = in.Table[value]
+			continue
 		case bytecode.BeginItems:
 			items := in.X.In(regs)
 			if items > MostValues || !d.charge(in.Cost, int(items)) {
-				return 0
+				return nil
 			}
 			regs[in.To] = items
 			if items == 0 {
-				pc = in.Target
+				in = in.Target
+				continue
 			}
 		case bytecode.Repeat:
-			regs[in.To]--
-			if regs[in.To] != 0 {
-				pc = in.Target
+			left := regs[in.To] - 1
+			regs[in.To] = left
+			if left != 0 {
+				in = in.Target
+				continue
 			}
 		case bytecode.MoreItems:
 			regs[in.To] = uint64(pos)
 			left := in.X.In(regs) - uint64(pos)
 			if left < 8 && (left == 0 || !d.exact && left < in.Mask) {
-				pc = in.Target
+				in = in.Target
+				continue
 			}
 		case bytecode.NextItem:
 			if uint64(pos) == in.X.In(regs) || uint64(pos) > in.Y.In(regs) || !d.charge(in.Cost, 1) {
-				return 0
+				return nil
 			}
 			regs[in.To]++
-			pc = in.Target
+			in = in.Target
+			continue
 		default:
 			break usual
 		}
+		in = in.Next
 	}
 	d.r.Advance(pos - d.r.Pos())
-	d.out.nodes = d.out.nodes[:count]
-	return pc - 1
+	return in
+}
+
+// hold puts a lane's integer in its register, and reports whether that is valid.
+func hold(l *bytecode.Lane, word uint64, regs *registers) bool {
+	biased := l.Raw(word) ^ l.Flip
+	regs[l.To] = biased + l.Add
+	return biased-l.Low <= l.Span
+}
+
+// cutRun reads a run at a position. Its bits are in the region, and its nodes have room.
+func (d *Decoder) cutRun(run *bytecode.Run, regs *registers, pos int) (valid bool) {
+	word, held := load(d.buf, pos+run.Lead, run.Order), run.Held
+	for i := range held {
+		if !hold(&held[i], word, regs) {
+			return false
+		}
+	}
+	out, lanes, offset := d.out, run.Nodes, d.origin|uint32(pos)
+	first := len(out.nodes)
+	regs[run.First] = uint64(first)
+	out.nodes = out.nodes[:first+len(lanes)]
+	nodes := out.nodes
+	for i := range lanes {
+		l, n := &lanes[i], &nodes[first+i]
+		n.offset, n.width, n.meta = offset+l.Offset, l.Width, l.Meta
+		n.bits = (l.Raw(word) ^ l.Flip) + l.Add
+		switch {
+		case l.Form == bytecode.Plain:
+		case l.Form == bytecode.Scaled:
+			n.bits = l.ScaledBits(n.bits)
+		case l.Form == bytecode.Quantized:
+			n.bits = uint64(math.Float32bits(l.Type.Quantizer.Value(uint32(n.bits))))
+		default:
+			n.bits = (bitio.SwapBytes(l.Raw(word), int(l.Width)) ^ l.Flip) + l.Add
+		}
+	}
+	return true
+}
+
+// put appends a node for which there is room.
+func (v *Value) put(n node) {
+	v.nodes = v.nodes[:len(v.nodes)+1]
+	v.nodes[len(v.nodes)-1] = n
 }
 
 // load returns the 57 or more bits from a position: at the bottom of the word, or at its top if the most significant comes first.

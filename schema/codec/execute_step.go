@@ -10,7 +10,7 @@ import (
 )
 
 // step does one of the less usual operations of a reading program.
-func (d *Decoder) step(code []instruction, in *instruction, regs *registers) outcome {
+func (d *Decoder) step(in *instruction, regs *registers) outcome {
 	x, y, to := in.X.In(regs), in.Y.In(regs), &regs[in.To]
 	i := int32(x)
 	switch in.Op {
@@ -60,8 +60,10 @@ func (d *Decoder) step(code []instruction, in *instruction, regs *registers) out
 
 	case bytecode.Changes:
 		return goesOnIf(d.readChanges(in, regs))
+	case bytecode.Patches:
+		return goesOnIf(d.readPatches(in, regs))
 	case bytecode.Edits:
-		return goesOnIf(d.readEdits(code, in, regs))
+		return goesOnIf(d.readEdits(in, regs))
 	case bytecode.FindOld:
 		next := int32(*to)
 		found := sameField(Node{&d.old, int32(y)}, &next, in.Field)

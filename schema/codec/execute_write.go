@@ -9,44 +9,27 @@ import (
 )
 
 // run runs a writing program, and reports whether it did not give up.
-func (e *Encoder) run(code []instruction, regs *registers) bool {
-	for pc := int32(bytecode.Entry); ; {
-		in := &code[pc]
-		pc++
+func (e *Encoder) run(in *instruction, regs *registers) bool {
+	for in != nil {
 		switch in.Op {
 		case bytecode.Fixed:
-			if !e.writeRun(in.Run, regs) {
-				return false
-			}
+			in = goesOnIf(e.writeRun(in.Run, regs)).after(in)
 		case bytecode.Close:
-			if !e.leaveNode(int(in.X.In(regs))) {
-				return false
-			}
+			in = goesOnIf(e.leaveNode(int(in.X.In(regs)))).after(in)
 		case bytecode.JumpIfWithin:
-			if (in.X.In(regs)&in.Mask-in.Y.Plus <= in.Span) == in.When {
-				pc = in.Target
-			}
-		case bytecode.Jump:
-			pc = in.Target
+			in = jumpsIf(in.Jumps(regs)).after(in)
 		case bytecode.Switch:
-			pc = targetOf(in, in.X.In(regs))
+			in = in.CaseFor(in.X.In(regs))
 		case bytecode.Repeat:
 			regs[in.To]--
-			if regs[in.To] != 0 {
-				pc = in.Target
-			}
+			in = jumpsIf(regs[in.To] != 0).after(in)
 		case bytecode.Return:
 			return true
 		default:
-			switch e.step(in, regs) {
-			case jumps:
-				pc = in.Target
-			case givesUp:
-				return false
-			case goesOn:
-			}
+			in = e.step(in, regs).after(in)
 		}
 	}
+	return false
 }
 
 // step does one of the less usual operations of a writing program.
