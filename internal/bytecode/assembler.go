@@ -21,13 +21,15 @@ type Assembler struct {
 	Options
 	planner plan.Planner
 	spent   int // instructions and lanes, in all passes
+	kept    int // and in all programs
 }
 
 // Bounds that keep a hostile schema cheap. A type that passes one is interpreted, and those inside it get their own programs.
 const (
 	mostFields  = 1 << 10 // of a struct or a union
 	mostSize    = 1 << 14 // instructions and lanes in a program
-	mostSpent   = 1 << 19
+	mostSpent   = 1 << 20
+	mostKept    = 1 << 16
 	mostPasses  = 12
 	inlineSize  = 1 << 11 // past this, or these two, a type is called and not inlined
 	inlineDepth = 12
@@ -62,7 +64,7 @@ type assembly struct {
 func (a *Assembler) assemble(t *types.Type, job plan.Job, body func(*assembly)) *Program {
 	found := &needs{scopes: map[*types.Type]*scopeNeeds{}}
 	for range mostPasses {
-		if a.spent > mostSpent || len(t.Fields) > mostFields {
+		if a.spent > mostSpent || a.kept > mostKept || len(t.Fields) > mostFields {
 			break
 		}
 		pass := &assembly{Assembler: a, needs: found, job: job, root: t, free: int(firstFree)}
@@ -75,10 +77,19 @@ func (a *Assembler) assemble(t *types.Type, job plan.Job, body func(*assembly)) 
 			break
 		}
 		if !pass.again {
-			return &Program{Entry: link(pass.code), Order: t.Order, SetsOrder: found.setsOrder, Depth: pass.deepest, Cost: pass.cost}
+			return pass.program()
 		}
 	}
 	return nil
+}
+
+func (a *assembly) program() *Program {
+	code, fused := a.code, 0
+	if a.job != plan.Write {
+		code, fused = fuse(code)
+	}
+	a.kept += a.size + fused
+	return &Program{Entry: link(code), Order: a.root.Order, SetsOrder: a.needs.setsOrder, Depth: a.deepest, Cost: a.cost}
 }
 
 // require notes a need.

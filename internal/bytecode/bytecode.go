@@ -63,11 +63,12 @@ type Instruction struct {
 
 	Next, Target *Instruction
 
-	X, Y Operand
-	Mask uint64
-	Span uint64
-	Meta uint64 // of a node that it adds, or 0 for none; or the shape that it gives one
-	Run  *Run
+	X, Y   Operand
+	Mask   uint64
+	Span   uint64
+	Meta   uint64 // of a node that it adds, or 0 for none; or the shape that it gives one
+	Run    *Run
+	Layout *Layout
 	*Site
 }
 
@@ -121,3 +122,5 @@ func Meta(f *types.Field, shape *types.Type) uint64 {
 }
 
 func shapeMeta(shape *types.Type) uint64 { return uint64(shape.ID) << ShapeShift }
+
+func withShape(meta, shape uint64) uint64 { return meta&^(1<<FieldShift-1<<ShapeShift) | shape }

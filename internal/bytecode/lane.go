@@ -9,17 +9,17 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// Run is numbers and nodes at fixed distances. A reader cuts them all from one word, under one check of the bounds.
+// Run is numbers and nodes that follow each other at fixed distances.
 type Run struct {
 	Bits  int
-	Lead  int // the bits before its word, which nothing reads
 	Order bitio.Order
 	First Register // takes the index of its first node
 
 	Nodes []Lane // one node each
 	Held  []Lane // the integers that are checked or go to a register
+	Words []int  // of a writer's run: the bits in each
 
-	hasWord bool
+	hasBits bool // some lane has, so that Order is set
 }
 
 // Form is how a lane's bits become those of a node.
@@ -32,12 +32,12 @@ const (
 	Quantized      // by the type's quantizer
 	Other          // an enum with gaps, a number scaled from a large integer, or any of these with its bytes swapped
 	Swapped        // plain, once its bytes are swapped
-	Group          // in a change: no number, but a struct
+	Group          // no number, but a node that holds others
 )
 
 // Lane is one number. With biased = raw ^ Flip, it is valid if biased - Low <= Span, and its integer is biased + Add.
 type Lane struct {
-	Shift         uint8 // in its run's word
+	Word, Shift   uint8 // where it lies among the words of its layout
 	Form          Form
 	To            Register
 	Varint        bool
@@ -52,11 +52,11 @@ type Lane struct {
 	Type             *types.Type
 	Stored           *types.Type // what the wire holds
 
-	// For a writer. A node whose meta has Meta under Match is the usual one for the lane.
+	at int // the bit of its layout at which its number lies
+
+	// For a writer. A node whose meta is Usual needs no more than Add and, if the lane is Scaled, NearStep.
 	Taking          Taking
-	Quick           bool  // its number needs no more than Add and NearStep
-	Ends            uint8 // the bits of the word that it ends, or 0
-	Match           uint64
+	Usual           uint64
 	Origin, Inverse float64
 	Field           *types.Field
 }

@@ -49,7 +49,7 @@ const (
 
 	SetOrder   // to that of Type
 	Fixed      // Run
-	Hold // a Run that is one held lane
+	Fused      // Layout, which takes the place of a reader's runs
 	SkipUnless // passes over Run unless JumpIfWithin would jump
 	Varint     // When says that it is signed
 	Number     // Lane: any other that no run can read

@@ -1,8 +1,6 @@
 package bytecode
 
 import (
-	"github.com/pktool/pktool/internal/plan"
-	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -17,7 +15,7 @@ type target struct {
 // openRun returns the run that the next lane goes in.
 func (a *assembly) openRun() *Run {
 	a.grow()
-	if a.run == nil || a.code[len(a.code)-1].Op != Fixed {
+	if a.run == nil || a.code[len(a.code)-1].Op != Fixed || len(a.run.Nodes)+2*len(a.run.Held) >= MostWords/2 {
 		run := &Run{}
 		a.emit(Instruction{Op: Fixed, Run: run})
 		a.run = run
@@ -31,7 +29,7 @@ func fitsRun(l Lane) bool {
 	return fitsWord(l) && l.Form != Other && !holds
 }
 
-// addLane reads a number in the open run, or in the next if that has no room. It makes a node if it has a Meta.
+// addLane reads a number in the open run. It makes a node if it has a Meta.
 func (a *assembly) addLane(l Lane) {
 	isHeld := l.To != Spare || l.checked()
 	if l.Meta == 0 && !isHeld {
@@ -41,17 +39,11 @@ func (a *assembly) addLane(l Lane) {
 	if l.Width > 0 {
 		a.useOrder(l.Stored)
 	}
-	if a.run != nil && a.run.hasWord && a.run.Bits-a.run.Lead+int(l.Width) > plan.WindowBits {
-		a.run = nil
-	}
 	run := a.openRun()
-	if !run.hasWord {
-		run.hasWord, run.Lead, run.Order = true, run.Bits, a.order
+	if l.Width > 0 {
+		run.hasBits, run.Order = true, a.order
 	}
-	l.Offset, l.Shift = uint32(run.Bits), uint8(run.Bits-run.Lead)
-	if a.order == bitio.MSBFirst {
-		l.Shift = 64 - l.Shift - uint8(l.Width)
-	}
+	l.Offset = uint32(run.Bits)
 	run.Bits += int(l.Width)
 	if l.Meta != 0 {
 		run.Nodes = append(run.Nodes, l)
@@ -97,12 +89,11 @@ func (a *assembly) laneOf(into target) *Lane {
 
 // set gives a node its shape and its bits.
 func (a *assembly) set(into target, shape *types.Type, bits Operand) {
-	const shapeMask = 1<<FieldShift - 1<<ShapeShift
 	if !into.kept {
 		return
 	}
 	if l := a.laneOf(into); l != nil && bits.Register == Zero {
-		l.Meta, l.Add = l.Meta&^shapeMask|shapeMeta(shape), bits.Plus
+		l.Meta, l.Add = withShape(l.Meta, shapeMeta(shape)), bits.Plus
 		return
 	}
 	a.emit(Instruction{Op: Set, X: into.node, Y: bits, Meta: shapeMeta(shape)})

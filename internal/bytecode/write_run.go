@@ -22,19 +22,20 @@ const (
 	Nothing                // it puts the raw bits in Add
 )
 
-// putLane adds a lane to the open run. Where its bits do not fit in the current word, that ends before it.
+// neverUsual is the meta of no node.
+const neverUsual = math.MaxUint64
+
+// putLane adds a lane to the open run, in a new word if its bits do not fit in the last.
 func (w *writer) putLane(l Lane) {
 	run := w.openRun()
 	run.Order = w.order
-	used := 0
-	if last := len(run.Nodes) - 1; last >= 0 && int(run.Nodes[last].Ends)+int(l.Width) <= plan.WindowBits {
-		used = int(run.Nodes[last].Ends)
-		run.Nodes[last].Ends = 0
+	last := len(run.Words) - 1
+	if last < 0 || run.Words[last]+int(l.Width) > plan.WindowBits {
+		run.Words = append(run.Words, 0)
+		last++
 	}
-	l.Shift, l.Ends = uint8(used), uint8(used)+uint8(l.Width)
-	if w.order == bitio.MSBFirst {
-		l.Shift = (64 - l.Ends) % 64
-	}
+	l.Word, l.Shift = uint8(last), shiftOf(run.Words[last], int(l.Width), w.order)
+	run.Words[last] += int(l.Width)
 	run.Bits += int(l.Width)
 	run.Nodes = append(run.Nodes, l)
 }
@@ -45,19 +46,21 @@ func (w *writer) take(f *types.Field, l Lane, taking Taking, to Register) {
 		w.useOrder(l.Stored)
 	}
 	l.Field, l.Taking, l.To = f, taking, to
-	l.Meta, l.Match = Meta(f, l.Type), math.MaxUint64
-	if f.Role != types.Visible {
-		l.Taking, l.Add, l.Match = Nothing, l.Low^l.Flip, 0
+	l.Meta, l.Usual = Meta(f, l.Type), neverUsual
+	switch {
+	case f.Role != types.Visible:
+		l.Taking, l.Add = Nothing, l.Low^l.Flip
+	case l.Form == Plain, l.Form == Scaled && to == Spare && l.isNearZero():
+		l.Usual = l.Meta
 	}
-	l.Quick = l.Form == Plain || l.Form == Scaled && to == Spare && math.Abs(l.Type.Offset/l.Type.Step) < exactSteps
 	w.putLane(l)
 }
 
 // takeNode goes into the node of a field, and returns it. That of a plain struct is checked for its shape at once.
 func (w *writer) takeNode(f *types.Field, v plan.Value) Operand {
-	l := Lane{Field: f, Taking: Opening, To: w.register(), Meta: Meta(f, types.InvalidType), Match: math.MaxUint64 &^ (1<<FieldShift - 1)}
+	l := Lane{Field: f, Taking: Opening, Form: Group, To: w.register(), Usual: neverUsual}
 	if call, ok := v.(*plan.Call); ok && call.Callee.Kind == types.Struct && call.Callee.Inline < 0 {
-		l.Meta, l.Match = Meta(f, call.Callee), math.MaxUint64&^(1<<ShapeShift-1)
+		l.Meta = Meta(f, call.Callee)
 		w.checkedShape = Operand{Register: l.To}
 	}
 	w.putLane(l)
@@ -74,14 +77,14 @@ func (w *writer) expectStruct(node Operand, t *types.Type) {
 // ignore passes over the node of a field that is computed, if the input has one.
 func (w *writer) ignore(f *types.Field) {
 	if f.Role == types.Visible {
-		w.putLane(Lane{Field: f, Taking: Ignored, Meta: math.MaxUint64})
+		w.putLane(Lane{Field: f, Taking: Ignored, Usual: neverUsual})
 	}
 }
 
 // fixed writes constant bits, in the order of t.
 func (w *writer) fixed(t *types.Type, raw uint64, width int) {
 	w.useOrder(t)
-	w.putLane(Lane{Taking: Nothing, Width: uint32(width), Add: raw, Meta: math.MaxUint64})
+	w.putLane(Lane{Taking: Nothing, Width: uint32(width), Add: raw, Usual: neverUsual})
 }
 
 func (w *writer) zeros(t *types.Type, bits int) {
@@ -93,14 +96,23 @@ func (w *writer) zeros(t *types.Type, bits int) {
 // exactSteps bounds the integers of a scaled number that float arithmetic is sure to find.
 const exactSteps = 1 << 40
 
+// isNearZero reports whether a Scaled lane's integers and its offset are all within exactSteps.
+func (l *Lane) isNearZero() bool {
+	small := plan.RangeOf(l.Stored).Within(types.Signed(-exactSteps), types.Signed(exactSteps))
+	return small && math.Abs(l.Type.Offset/l.Type.Step) < exactSteps
+}
+
 // NearStep returns the integer of a Scaled lane for a number that is close to a step, which needs no division.
-// Rounding is done by adding a number so large that the sum's last bit is a unit.
-func (l *Lane) NearStep(bits uint64) (integer uint64, near bool) {
+// For any other number it returns one that the lane does not hold. It rounds by adding a number so large that the
+// sum's last bit is a unit.
+func (l *Lane) NearStep(bits uint64) uint64 {
 	const rounder = 3 << 51
 	steps := (math.Float64frombits(bits) - l.Origin) * l.Inverse
 	sum := steps + rounder
-	integer = math.Float64bits(sum) - math.Float64bits(rounder)
-	return integer, math.Abs(sum-rounder-steps) < 0.25 && integer+exactSteps < 2*exactSteps
+	if miss := sum - rounder - steps; miss*miss < 1.0/16 {
+		return math.Float64bits(sum) - math.Float64bits(rounder)
+	}
+	return 1 << 62
 }
 
 // RawOf undoes [Lane.Value], and reports whether the lane holds the number without clamping.

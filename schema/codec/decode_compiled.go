@@ -14,13 +14,14 @@ type compiledReading struct {
 	inNative bool   // a native may look at anything that it has read
 	readers  [1 << 3]*programs
 
-	registers []*registers // for each program that is running, and spare ones
-	running   int
-	regionEnd int // while the usual operations run
-	nested    nesting
-	ran       bool // some program, in this message
-	skipped   int  // at least the nodes that programs have left out
-	wasted    int  // by programs that gave up, in steps and bits
+	registers      []*registers // for each program that is running, and spare ones
+	running        int
+	pos, regionEnd int                        // while the usual operations run
+	words          [bytecode.MostWords]uint64 // of the current layout
+	nested         nesting
+	ran            bool // some program, in this message
+	skipped        int  // at least the nodes that programs have left out
+	wasted         int  // by programs that gave up, in steps and bits
 
 	old     Value
 	oldRoom []node

@@ -10,6 +10,7 @@ type compiledWriting struct {
 	programs  *programs
 	registers registers
 	stage     stage
+	words     [bytecode.MostWords]uint64 // of the current run; zero between runs
 	source    *Value
 	given     []node // of source, up to the end of the program's value
 	next      int    // the first of those that has not been taken

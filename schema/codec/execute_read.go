@@ -21,9 +21,9 @@ func (d *Decoder) run(in *instruction, regs *registers) bool {
 			return true
 		case in.Op == bytecode.Switch:
 			in = in.CaseFor(in.X.In(regs))
-		case in.Op != bytecode.Fixed:
+		case in.Op != bytecode.Fused:
 			in = d.step(in, regs).after(in)
-		case !d.makeRoom(len(in.Run.Nodes)):
+		case !d.makeRoom(bytecode.MostWords):
 			return false
 		}
 	}
@@ -38,24 +38,17 @@ func (d *Decoder) runUsual(in *instruction, regs *registers) *instruction {
 usual:
 	for {
 		switch in.Op {
-		case bytecode.Fixed:
-			run := in.Run
-			if pos+run.Bits > d.regionEnd {
+		case bytecode.Fused:
+			d.pos = pos
+			in = d.readLayouts(in, regs)
+			if in == nil {
 				return nil
 			}
-			if len(d.out.nodes)+len(run.Nodes) > cap(d.out.nodes) {
+			pos = d.pos
+			if in.Op == bytecode.Fused {
 				break usual
 			}
-			if !d.cutRun(run, regs, pos) {
-				return nil
-			}
-			pos += run.Bits
-		case bytecode.Hold:
-			run := in.Run
-			if pos+run.Bits > d.regionEnd || !hold(&run.Held[0], load(d.buf, pos+run.Lead, run.Order), regs) {
-				return nil
-			}
-			pos += run.Bits
+			continue
 		case bytecode.SkipUnless:
 			bits := in.Run.Bits
 			if in.Jumps(regs) {
@@ -165,41 +158,72 @@ usual:
 	return in
 }
 
-// hold puts a lane's integer in its register, and reports whether that is valid.
-func hold(l *bytecode.Lane, word uint64, regs *registers) bool {
-	biased := l.Raw(word) ^ l.Flip
-	regs[l.To] = biased + l.Add
-	return biased-l.Low <= l.Span
-}
-
-// cutRun reads a run at a position. Its bits are in the region, and its nodes have room.
-func (d *Decoder) cutRun(run *bytecode.Run, regs *registers, pos int) (valid bool) {
-	word, held := load(d.buf, pos+run.Lead, run.Order), run.Held
-	for i := range held {
-		if !hold(&held[i], word, regs) {
-			return false
+// readLayouts reads one layout after another from d.pos, through the loop of a list too. It returns the next
+// instruction, which is another layout only if that needs room for its nodes, or nil to give up.
+func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
+	for {
+		layout := in.Layout
+		for layout != nil && len(layout.Ways) > 0 && d.pos+layout.Bits <= d.regionEnd {
+			layout = layout.Ways[layout.By.Raw(load(d.buf, d.pos+layout.Words[0], layout.Order))]
+		}
+		if layout == nil || d.pos+layout.Bits > d.regionEnd {
+			return nil
+		}
+		first := len(d.out.nodes)
+		if first+len(layout.Nodes) > cap(d.out.nodes) {
+			return in
+		}
+		for i, lead := range layout.Words {
+			d.words[i%bytecode.MostWords] = load(d.buf, d.pos+lead, layout.Order)
+		}
+		for held, i := layout.Held, 0; i < len(held); i++ {
+			l := &held[i]
+			biased := l.Raw(d.words[l.Word%bytecode.MostWords]) ^ l.Flip
+			if biased-l.Low > l.Span {
+				return nil
+			}
+			regs[l.To] = biased + l.Add
+		}
+		for _, mark := range layout.Marks {
+			regs[mark.To] = mark.Plus + uint64(first)
+			if mark.IsPosition {
+				regs[mark.To] = mark.Plus + uint64(d.pos)
+			}
+		}
+		if len(layout.Nodes) > 0 {
+			d.out.nodes = d.out.nodes[:first+len(layout.Nodes)]
+			cutNodes(d.out.nodes[first:], layout.Nodes, &d.words, d.origin|uint32(d.pos))
+		}
+		d.pos += layout.Bits
+		in = layout.Next
+		if in.Op == bytecode.Repeat {
+			regs[in.To]--
+			in = jumpsIf(regs[in.To] != 0).after(in)
+		}
+		if in.Op != bytecode.Fused {
+			return in
 		}
 	}
-	out, lanes, offset := d.out, run.Nodes, d.origin|uint32(pos)
-	first := len(out.nodes)
-	regs[run.First] = uint64(first)
-	out.nodes = out.nodes[:first+len(lanes)]
-	nodes := out.nodes
+}
+
+// cutNodes makes a node of each lane. Their offsets count from a bit.
+func cutNodes(nodes []node, lanes []bytecode.Lane, words *[bytecode.MostWords]uint64, offset uint32) {
+	nodes = nodes[:len(lanes)]
 	for i := range lanes {
-		l, n := &lanes[i], &nodes[first+i]
+		l, n := &lanes[i], &nodes[i]
 		n.offset, n.width, n.meta = offset+l.Offset, l.Width, l.Meta
-		n.bits = (l.Raw(word) ^ l.Flip) + l.Add
+		raw := l.Raw(words[l.Word%bytecode.MostWords])
+		n.bits = (raw ^ l.Flip) + l.Add
 		switch {
 		case l.Form == bytecode.Plain:
 		case l.Form == bytecode.Scaled:
 			n.bits = l.ScaledBits(n.bits)
 		case l.Form == bytecode.Quantized:
-			n.bits = uint64(math.Float32bits(l.Type.Quantizer.Value(uint32(n.bits))))
+			n.bits = uint64(math.Float32bits(l.Type.Quantizer.Value(uint32(raw))))
 		default:
-			n.bits = (bitio.SwapBytes(l.Raw(word), int(l.Width)) ^ l.Flip) + l.Add
+			n.bits = (bitio.SwapBytes(raw, int(l.Width)) ^ l.Flip) + l.Add
 		}
 	}
-	return true
 }
 
 // put appends a node for which there is room.

@@ -101,57 +101,55 @@ func (e *Encoder) writeNumber(l *bytecode.Lane, bits uint64, written *uint64) bo
 }
 
 func (e *Encoder) writeRun(run *bytecode.Run, regs *registers) bool {
-	if !e.stage.reserve(run.Bits) {
-		return false
-	}
-	var word uint64
 	lanes := run.Nodes
-	for done := e.packUsual(lanes, &word, regs); done < len(lanes); done += 1 + e.packUsual(lanes[done+1:], &word, regs) {
-		l := &lanes[done]
-		raw, ok := e.takeUnusual(l, regs)
-		if !ok {
-			return false
-		}
-		word |= raw << (l.Shift & 63)
-		if l.Ends > 0 {
-			e.stage.putWord(word, int(l.Ends))
-			word = 0
-		}
+	if first := &lanes[0]; e.next < len(e.given) && e.given[e.next].meta&^sizeMask == first.Meta && first.Taking == bytecode.Opening {
+		regs[first.To], lanes = uint64(e.next), lanes[1:]
+		e.next++
 	}
-	return true
-}
-
-// packUsual writes lanes for as long as their nodes and numbers are the usual ones, and returns how many it wrote.
-// It calls nothing, so that its loop stays in registers.
-func (e *Encoder) packUsual(lanes []bytecode.Lane, pending *uint64, regs *registers) (done int) {
-	word, next := *pending, e.next
-	for ; done < len(lanes) && next < len(e.given); done++ {
-		l, n := &lanes[done], &e.given[next]
-		if n.meta&l.Match != l.Meta {
+	for ; ; lanes = lanes[1:] {
+		done := packUsual(lanes, e.given[e.next:], &e.words, regs)
+		lanes, e.next = lanes[done:], e.next+done
+		if len(lanes) == 0 {
 			break
 		}
-		value := n.bits
-		if l.Taking == bytecode.Opening {
-			value = uint64(next)
-		} else {
-			near := l.Quick
-			if near && l.Form == bytecode.Scaled {
-				value, near = l.NearStep(value)
-			}
-			if !near || value-l.Add-l.Low > l.Span {
-				break
-			}
-			word |= (value - l.Add ^ l.Flip) << (l.Shift & 63)
+		l := &lanes[0]
+		raw, ok := e.takeUnusual(l, regs)
+		if !ok {
+			clear(e.words[:])
+			return false
+		}
+		e.words[l.Word%bytecode.MostWords] |= raw << (l.Shift & 63)
+	}
+	hasRoom := e.stage.reserve(run.Bits)
+	for i, width := range run.Words {
+		word := &e.words[i%bytecode.MostWords]
+		if hasRoom {
+			e.stage.putWord(*word, width)
+		}
+		*word = 0
+	}
+	return hasRoom
+}
+
+// packUsual puts a node in each lane, for as long as both are as usual, and returns how many that was.
+func packUsual(lanes []bytecode.Lane, nodes []node, words *[bytecode.MostWords]uint64, regs *registers) int {
+	lanes = lanes[:min(len(lanes), len(nodes))]
+	for i := range lanes {
+		l, value := &lanes[i], nodes[i].bits
+		if nodes[i].meta != l.Usual {
+			return i
+		}
+		if l.Form != bytecode.Plain {
+			value = l.NearStep(value)
+		}
+		biased := value - l.Add
+		if biased-l.Low > l.Span {
+			return i
 		}
 		regs[l.To] = value
-		next++
-		if l.Ends > 0 {
-			e.stage.putWord(word, int(l.Ends))
-			word = 0
-		}
+		words[l.Word%bytecode.MostWords] |= (biased ^ l.Flip) << (l.Shift & 63)
 	}
-	*pending, e.next = word, next
-	return done
+	return len(lanes)
 }
 
 // takeUnusual does what a lane does with any input, and returns its raw bits.
@@ -164,14 +162,14 @@ func (e *Encoder) takeUnusual(l *bytecode.Lane, regs *registers) (raw uint64, ok
 		return l.Low ^ l.Flip, l.Taking == bytecode.Optional || l.Taking == bytecode.Ignored
 	}
 	n := &e.given[at]
-	sameShape := n.meta&l.Match&(idMask<<typeShift) == l.Meta&(idMask<<typeShift)
+	sameShape := (n.meta^l.Meta)&(idMask<<typeShift) == 0
 	e.next = at + 1 + int(n.descendants())
 	switch l.Taking {
 	case bytecode.Ignored:
 		return 0, true
 	case bytecode.Opening:
 		regs[l.To], e.next = uint64(at), at+1
-		return 0, sameShape
+		return 0, sameShape || l.Meta == 0
 	}
 	raw, ok = l.RawOf(n.bits)
 	if ok && sameShape && l.To != bytecode.Spare {

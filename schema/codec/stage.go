@@ -14,22 +14,27 @@ type stage struct {
 	pos   int
 	order bitio.Order
 	most  int // bytes
+	room  int // bits that fit both that and the buffer
 }
 
 func (s *stage) reset(order bitio.Order, most int) {
 	s.pos, s.order, s.most = 0, order, most
 	s.bytes = append(s.bytes[:0], 0)
 	s.bytes = s.bytes[:cap(s.bytes)]
+	s.room = 8 * min(len(s.bytes)-2*padding, most)
 }
 
 // reserve makes room for more bits, and reports whether the stage may have so many.
-func (s *stage) reserve(bits int) bool {
-	size := (s.pos + bits + 7) / 8
-	if size+2*padding > len(s.bytes) && size <= s.most {
-		s.bytes = slices.Grow(s.bytes, size+2*padding)
-		s.bytes = s.bytes[:cap(s.bytes)]
+func (s *stage) reserve(bits int) bool { return s.pos+bits < s.room || s.grow((s.pos+bits+7)/8) }
+
+func (s *stage) grow(size int) bool {
+	if size > s.most {
+		return false
 	}
-	return size <= s.most
+	s.bytes = slices.Grow(s.bytes[:s.pos/8+1], size+2*padding)
+	s.bytes = s.bytes[:cap(s.bytes)]
+	s.room = 8 * min(len(s.bytes)-2*padding, s.most)
+	return true
 }
 
 // putWord appends at most 57 bits, which lie at the top of their word if the most significant comes first. There must be room.

@@ -1,0 +1,173 @@
+package bytecode
+
+import (
+	"maps"
+	"slices"
+)
+
+// Fusing runs a reader's code ahead of time, from each run on, for as long as the place of everything is known.
+// Where a narrow number decides the way, it is tried with each of its values. So a struct with flags, masks,
+// optionals or a union of fixed sizes becomes one choice and one layout, with no jumps left in it.
+
+// Bounds on fusing.
+const (
+	mostWays      = 32      // from one run
+	mostFusedSize = 1 << 13 // lanes in a program, after which nothing more is tried in several ways
+	mostTraced    = 256     // instructions in one way
+)
+
+// fuser replaces the runs of some code by layouts.
+type fuser struct {
+	code []Instruction
+	size int
+}
+
+// fuse returns the code with a layout for each run that can still be reached, and the lanes in those.
+func fuse(code []Instruction) ([]Instruction, int) {
+	f := &fuser{code: code}
+	layouts, seen := map[int32]*Layout{}, map[int32]bool{}
+	for queue := []int32{entry}; len(queue) > 0; queue = queue[1:] {
+		pc := queue[0]
+		switch {
+		case seen[pc]:
+		case f.code[pc].Op == Fixed:
+			ways := mostWays
+			if f.size > mostFusedSize {
+				ways = 1
+			}
+			layouts[pc] = f.follow(&trace{facts: map[Register]fact{}}, pc, ways)
+			queue = layouts[pc].appendExits(queue)
+		default:
+			queue = f.appendSuccessors(queue, pc)
+		}
+		seen[pc] = true
+	}
+	for pc, layout := range layouts {
+		f.code[pc] = Instruction{Op: Fused, Layout: layout}
+	}
+	return f.code, f.size
+}
+
+func (layout *Layout) appendExits(exits []int32) []int32 {
+	if layout == nil {
+		return exits
+	}
+	for _, way := range layout.Ways {
+		exits = way.appendExits(exits)
+	}
+	return append(exits, layout.next)
+}
+
+func (f *fuser) appendSuccessors(list []int32, pc int32) []int32 {
+	in := &f.code[pc]
+	switch in.Op {
+	case GiveUp, Return:
+		return list
+	case Jump, NextItem:
+		return append(list, in.target)
+	case Switch:
+		list = append(list, slices.Sorted(maps.Values(in.cases))...)
+		return append(list, in.target)
+	case Edits:
+		list = append(list, in.change, in.plain)
+	}
+	return append(list, pc+1, in.target)
+}
+
+// follow goes on with a trace from an instruction, and returns its layout or its choice of at most so many.
+func (f *fuser) follow(t *trace, pc int32, ways int) *Layout {
+	for ; t.steps < mostTraced && pc != giveUp; t.steps++ {
+		in := &f.code[pc]
+		if by, ok := t.undecided(in); ok && 1<<by.bits() <= ways {
+			return f.choice(t, pc, by, ways>>by.bits())
+		}
+		next, ok := t.step(in, pc)
+		if !ok {
+			break
+		}
+		pc = next
+	}
+	if pc == giveUp {
+		return nil
+	}
+	return f.finish(t, pc)
+}
+
+// choice tries each value of a lane.
+func (f *fuser) choice(t *trace, pc int32, by Lane, ways int) *Layout {
+	choice := &Layout{Bits: by.at + by.bits(), Order: t.Order, By: by, Words: []int{by.at}}
+	choice.By.Shift = shiftOf(0, by.bits(), t.Order)
+	for raw := range by.Mask + 1 {
+		var way *Layout
+		if decided, valid := t.decide(by.at, raw); valid {
+			way = f.follow(decided, pc, ways)
+		}
+		choice.Ways = append(choice.Ways, way)
+	}
+	return choice
+}
+
+// finish ends a trace before an instruction. The registers that are still to be read get their values.
+func (f *fuser) finish(t *trace, pc int32) *Layout {
+	layout := &t.Layout
+	layout.next = pc
+	if len(t.deferred) > 0 {
+		layout.next = int32(len(f.code))
+		for _, in := range t.deferred {
+			if in.Op == BeginItems { // it only charges for them
+				in.target = int32(len(f.code) + 1)
+			}
+			f.code = append(f.code, in)
+		}
+		f.code = append(f.code, Instruction{Op: Jump, target: pc})
+	}
+	for _, r := range slices.Sorted(maps.Keys(t.facts)) {
+		if f.isRead(r, layout.next) {
+			t.keep(r)
+		}
+	}
+	layout.packWords()
+	f.size += 1 + len(layout.Held) + len(layout.Nodes)
+	return layout
+}
+
+// isRead reports whether the code from an instruction on may read a register before it writes it.
+func (f *fuser) isRead(r Register, from int32) bool {
+	const mostSearched = 256
+	seen := map[int32]bool{}
+	for stack := []int32{from}; len(stack) > 0; {
+		pc := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		switch in := &f.code[pc]; {
+		case seen[pc]:
+		case in.reads(r) || len(seen) == mostSearched:
+			return true
+		case !in.writes(r):
+			stack = f.appendSuccessors(stack, pc)
+		}
+		seen[pc] = true
+	}
+	return false
+}
+
+func (in *Instruction) reads(r Register) bool {
+	if in.X.Register == r || in.Y.Register == r {
+		return true
+	}
+	switch in.Op {
+	case Repeat, NextItem, FindOld, Changes, Patches, Bind:
+		return in.To == r
+	case HashPieces:
+		inPiece := func(p Piece) bool { return p.Start.Register == r || p.End.Register == r }
+		return in.Hash.OwnStart.Register == r || in.Hash.OwnEnd.Register == r || slices.ContainsFunc(in.Hash.Pieces, inPiece)
+	}
+	return false
+}
+
+// writes reports whether an instruction is sure to write a register.
+func (in *Instruction) writes(r Register) bool {
+	if in.Op == Fixed {
+		return in.Run.First == r || slices.ContainsFunc(in.Run.Held, func(l Lane) bool { return l.To == r })
+	}
+	return in.To == r && (in.Op >= Move && in.Op <= HashPieces || in.Op >= Varint && in.Op <= Symbol || in.Op == BeginItems)
+}
