@@ -13,9 +13,12 @@ import (
 // pieceSize is how many bytes of a long text are printed between two chances to spill.
 const pieceSize = 64 << 10
 
+// manyNodes is the most that are printed between two chances to spill.
+const manyNodes = 4 << 10
+
 // value prints a node of a result as JSON. That of a large message is written out as it is made, not held.
 func (p *printer) value(r *decode.Result, n codec.Node) {
-	const manyBytes, manyNodes = 2 << 10, 4 << 10 // few enough bytes that what they expand to is small too
+	const manyBytes = 2 << 10 // few enough bytes that what they expand to is small too
 	if r.Alone && (len(r.Payload) > manyBytes || n.Descendants() > manyNodes) {
 		p.spillingValue(n)
 	} else {
@@ -25,10 +28,10 @@ func (p *printer) value(r *decode.Result, n codec.Node) {
 
 func (p *printer) spillingValue(n codec.Node) {
 	switch kind := n.Type().Kind; {
+	case n.Descendants() <= manyNodes && textSize(n) <= pieceSize:
+		p.buffer = p.json.Append(p.buffer, n)
 	case !isLeaf(n):
 		p.spillingItems(n)
-	case len(n.Bytes()) <= pieceSize:
-		p.buffer = p.json.Append(p.buffer, n)
 	case kind == types.String || kind == types.CString:
 		p.writeString(n.Bytes())
 	case kind == types.Bytes || kind == types.Pad:
@@ -43,6 +46,17 @@ func (p *printer) spillingValue(n codec.Node) {
 		p.buffer = p.json.Append(p.buffer, n)
 	}
 	p.spill()
+}
+
+// textSize returns the bytes of all the texts that a node's JSON shows.
+func textSize(n codec.Node) (size int) {
+	if n.Descendants() == 0 || isLeaf(n) {
+		return len(n.Bytes())
+	}
+	for item := n.First(); item.Exists(); item = n.After(item) {
+		size += textSize(item)
+	}
+	return size
 }
 
 func (p *printer) spillingItems(n codec.Node) {
