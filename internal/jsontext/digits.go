@@ -141,13 +141,14 @@ func PutFraction(room *Room, at int, digits uint64, places int) int {
 	return at + 8 - bits.LeadingZeros64(last^zeroDigits)/8
 }
 
-// ScanDigits returns the number that up to eight digits at a place make, and how many there are.
-func ScanDigits(room *Room, at int) (value uint64, count int) {
+// ScanDigits returns the number that up to eight digits at a place make, and the place after them.
+// Without a digit, the number means nothing.
+func ScanDigits(room *Room, at int) (value uint64, after int) {
 	word := binary.LittleEndian.Uint64(room[at&lastPlace:]) ^ zeroDigits
-	count = bits.TrailingZeros64((word|(word+(0x80-10)*everyByte))&highBits) >> 3
+	count := bits.TrailingZeros64((word|(word+(0x80-10)*everyByte))&highBits) >> 3
 	// Each product joins neighbours: digits into pairs, pairs into fours, and those into one number.
-	pairs := word << uint(64-8*count) * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-	return (pairs * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff) * (10000<<32 + 1) >> 32, count
+	pairs := word << (uint(64-8*count) & 63) * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	return (pairs * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff) * (10000<<32 + 1) >> 32, at + count
 }
 
 // PowerOfTen returns 10^n, for n up to 19.

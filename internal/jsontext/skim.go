@@ -20,41 +20,48 @@ func (s *Scanner) Skim() []byte {
 // Masks for eight bytes at once.
 const (
 	everyByte = 0x0101010101010101
-	lowBits   = 0x7f * everyByte
 	highBits  = 0x80 * everyByte
 )
 
 // bracketed returns the size of the text up to the bracket that closes its first, or 0 if none does.
 func bracketed(text []byte) int {
-	depth := 0
-	var quotes uint64 // has an odd number of bits inside a string
+	depth, quoted := 0, false
 	for i := 0; i < len(text); i++ {
-		// Go a word at a time to the next of [ \ ] { | }, which are neighbours once their case is folded.
-		for ; i+8 < len(text); i += 8 {
-			word := binary.LittleEndian.Uint64(text[i:])
-			folded, notQuote := word&lowBits|0x20*everyByte, word^'"'*everyByte
-			special := (folded + (0x80-'{')*everyByte) &^ (folded + (0x7f-'}')*everyByte) & highBits
-			quoteBits := ^((notQuote&lowBits + lowBits) | notQuote) & highBits
-			if special != 0 {
-				quotes ^= quoteBits & (special ^ (special - 1))
-				i += bits.TrailingZeros64(special) / 8
-				break
-			}
-			quotes ^= quoteBits
-		}
+		i, quoted = skipToSpecial(text, i, quoted)
 		switch c := text[i]; {
 		case c == '"':
-			quotes ^= 1
+			quoted = !quoted
 		case c == '\\':
 			i++
-		case bits.OnesCount64(quotes)%2 == 1:
+		case quoted:
 		case c == '{' || c == '[':
 			depth++
 		case c == '}' || c == ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}
 	}
 	return 0
+}
+
+// skipToSpecial goes a word at a time to the next byte that is one of [ \ ] { | }, is not ASCII, or is among the last eight.
+// It returns its place, and whether that is inside a string.
+func skipToSpecial(text []byte, i int, quoted bool) (int, bool) {
+	var quotes uint64 // the top bits of its bytes are odd in number if the quotes that were passed are
+	for ; i >= 0 && i < len(text)-8; i += 8 {
+		word := binary.LittleEndian.Uint64(text[i : i+8 : i+8])
+		// Those six are neighbours once their case is folded. A carry spoils only bytes after one that is not ASCII.
+		folded := word | 0x20*everyByte
+		special := ((folded + (0x80-'{')*everyByte) ^ (folded + (0x7f-'}')*everyByte) | word) & highBits
+		isQuote := highBits - (word ^ '"'*everyByte)
+		if special != 0 {
+			quotes ^= isQuote & ((special ^ (special - 1)) >> 8)
+			i += bits.TrailingZeros64(special) / 8
+			break
+		}
+		quotes ^= isQuote
+	}
+	return i, quoted != (bits.OnesCount64(quotes&highBits)%2 == 1)
 }

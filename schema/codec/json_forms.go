@@ -129,7 +129,7 @@ func namedFormOf(names []string) jsonForm {
 	for _, name := range names {
 		spelling := prefixOf(name)
 		if name == "" || len(name) > prefixSize {
-			spelling = textPrefix{words: [2]uint64{1}} // matches nothing
+			spelling = textPrefix{words: [3]uint64{1}} // matches nothing
 		}
 		f.names, f.spellings = append(f.names, blockOf(name)), append(f.spellings, spelling)
 	}

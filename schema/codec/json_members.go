@@ -7,13 +7,13 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// textPrefix matches the first 16 bytes of a text, a word at a time.
+// textPrefix matches the first 24 bytes of a text, a word at a time.
 type textPrefix struct {
-	words, masks [2]uint64
+	words, masks [3]uint64
 	size         int // of the whole text
 }
 
-const prefixSize = 16
+const prefixSize = 24
 
 func prefixOf(text string) textPrefix {
 	p := textPrefix{size: len(text)}
@@ -25,7 +25,9 @@ func prefixOf(text string) textPrefix {
 }
 
 func (p *textPrefix) matches(text *[prefixSize]byte) bool {
-	return binary.LittleEndian.Uint64(text[:])&p.masks[0] == p.words[0] && binary.LittleEndian.Uint64(text[8:])&p.masks[1] == p.words[1]
+	return binary.LittleEndian.Uint64(text[:])&p.masks[0] == p.words[0] &&
+		binary.LittleEndian.Uint64(text[8:])&p.masks[1] == p.words[1] &&
+		binary.LittleEndian.Uint64(text[16:])&p.masks[2] == p.words[2]
 }
 
 // jsonMember is how a field of a struct, a member of a union or the item of a list is found and read in compact JSON.

@@ -1,11 +1,6 @@
 package codec
 
 import (
-	"bytes"
-	"math"
-
-	"github.com/pktool/pktool/internal/jsontext"
-	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -34,71 +29,96 @@ func (p *Parser) scan(f *types.Field, t *types.Type, json []byte) bool {
 
 // opens reports whether a member's value is a struct, a union or a list that the scan can go into.
 func (p *Parser) opens(m *jsonMember, at int) bool {
-	return m.form.kind == compoundForm && p.padded[at] == m.form.opener && p.members[m.meta>>typeShift&idMask] != nil &&
-		!(m.field.Recover && bytes.HasPrefix(p.padded[at:], []byte(`{"hex"`)))
+	if m.form.kind != compoundForm || p.padded[at] != m.form.opener || p.members[m.meta>>typeShift&idMask] == nil {
+		return false
+	}
+	return !m.field.Recover || !startsWithText(p.padded[at:], `{"hex"`)
+}
+
+// scanPlace is how far the scan of a struct, a union or a list has come.
+type scanPlace struct {
+	at      int          // before a key, or after a value
+	members []jsonMember // of its type
+	next    int          // the first that may still come
+	stride  int          // from a member that was read to the next: 0 in a list, whose one member repeats
+	slots   uint64       // the slotBit of every member that was read
+	count   int          // of values
+}
+
+// take notes that the member at an index has a value.
+func (s *scanPlace) take(m *jsonMember, index int) {
+	s.slots |= m.slotBit
+	s.next = index + s.stride
+	s.count++
 }
 
 func (p *Parser) scanCompound(outer *jsonMember, at int) int {
-	out, text, closer := p.out, p.padded, outer.form.closer
+	out, closer := p.out, outer.form.closer
 	if p.depth == jsonDepth || len(out.nodes) >= p.limits.Values {
 		return 0
 	}
-	p.depth++
-	i := len(out.nodes)
+	i, t := len(out.nodes), p.codec.types[outer.meta>>typeShift&idMask]
 	out.nodes = append(out.nodes, node{meta: outer.meta})
-	t := p.codec.types[out.nodes[i].typeID()]
-	members := p.members[t.ID]
-	var m *jsonMember
-	var count, slots uint64
-	for at++; count > 0 || text[at] != closer; at++ {
-		here := (*[prefixSize]byte)(text[at : at+prefixSize])
-		for len(members) > 0 && !(members[0].matches(here) && members[0].hasWholeKey(text[at:])) {
-			members = members[1:]
-		}
-		if len(members) == 0 || slots&members[0].slotBit != 0 || len(out.nodes) >= p.limits.Values {
-			return 0
-		}
-		m = &members[0]
-		if closer == '}' {
-			members = members[1:]
-		}
-		slots |= m.slotBit
-		count++
-		at += m.size
-		value, size := m.form.scan((*jsontext.Room)(text[at : at+roomSize]))
-		switch {
-		case size > 0:
-			out.nodes = append(out.nodes, node{bits: value, meta: m.meta})
-			at += size
-		case p.opens(m, at):
-			at = p.scanCompound(m, at)
-		default:
-			at = p.scanPlainly(m, at)
-		}
-		if at == 0 || text[at] != ',' {
-			break
-		}
+	s := scanPlace{at: at + 1, members: p.members[t.ID]}
+	if t.Kind != types.List {
+		s.stride = 1
 	}
-	if at == 0 || text[at] != closer || t.Kind == types.Union && count != 1 {
+	p.depth++
+	if p.padded[s.at] != closer && !p.scanItems(&s) || p.padded[s.at] != closer {
 		return 0
 	}
-	switch t.Kind {
-	case types.List:
-		out.nodes[i].bits = count
-	case types.Union:
-		out.nodes[i].bits = t.Members[m.field.Slot].Value.Uint64()
+	p.depth--
+	switch {
+	case t.Kind == types.List:
+		out.nodes[i].bits = uint64(s.count)
+	case t.Kind == types.Union && s.count == 1:
+		out.nodes[i].bits = t.Members[s.members[s.next-1].field.Slot].Value.Uint64()
+	case t.Kind == types.Union:
+		return 0
 	}
 	out.seal(int32(i))
-	p.depth--
-	return at + 1
+	return s.at + 1
 }
 
-// hasWholeKey tests what the prefix of a long key does not.
-func (m *jsonMember) hasWholeKey(text []byte) bool {
-	return m.size <= prefixSize || len(text) >= m.size && string(text[:m.size]) == m.key
+// scanItems reads keys and values up to one that no comma follows, and reports whether it could.
+func (p *Parser) scanItems(s *scanPlace) bool {
+	for {
+		m := s.find(p.padded[s.at:])
+		if m == nil {
+			return false
+		}
+		if m.form.kind == compoundForm || !p.scanLeaves(s) {
+			s.take(m, s.next)
+			s.at = p.scanValue(m, s.at+len(m.key))
+		}
+		if s.at == 0 || p.padded[s.at] != ',' {
+			return s.at != 0
+		}
+		s.at++
+	}
 }
 
-func (p *Parser) scanPlainly(m *jsonMember, at int) int {
+// find goes on to the member whose key a text starts with. It returns nil if there is none, or that key came before.
+func (s *scanPlace) find(text []byte) *jsonMember {
+	start := (*[prefixSize]byte)(text)
+	for ; s.next < len(s.members); s.next++ {
+		m := &s.members[s.next]
+		if m.matches(start) && s.slots&m.slotBit == 0 && (m.size <= prefixSize || startsWithText(text, m.key)) {
+			return m
+		}
+	}
+	return nil
+}
+
+func startsWithText(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
+
+// scanValue reads a value that is not a usual leaf.
+func (p *Parser) scanValue(m *jsonMember, at int) int {
+	if p.opens(m, at) {
+		return p.scanCompound(m, at)
+	}
 	p.s.Advance(at - p.s.Pos())
 	if m.ignored {
 		p.s.Value()
@@ -109,80 +129,4 @@ func (p *Parser) scanPlainly(m *jsonMember, at int) int {
 		return 0
 	}
 	return p.s.Pos()
-}
-
-// scan reads a usual value that is not compound, and returns its bits and its size. Otherwise the size is 0.
-func (f *jsonForm) scan(text *jsontext.Room) (value uint64, size int) {
-	switch f.kind {
-	case namedForm:
-		for i := range f.spellings {
-			if name := &f.spellings[i]; name.matches((*[prefixSize]byte)(text[:])) {
-				return uint64(i), name.size
-			}
-		}
-		return 0, 0
-	case plainForm, compoundForm:
-		return 0, 0
-	}
-	var negative uint64
-	if text[0] == '-' {
-		negative = 1
-	}
-	start := int(negative)
-	value, digits := jsontext.ScanDigits(text, start)
-	if digits == 0 || digits > 1 && text[start] == '0' {
-		return 0, 0
-	}
-	size = start + digits
-	if isDigit(text[size&63]) {
-		value, size = scanMoreDigits(text, size, value)
-	}
-	places := 0
-	if f.width > 0 && text[size&63] == '.' {
-		point := size
-		fraction, count := jsontext.ScanDigits(text, point+1)
-		value, size = value*jsontext.PowerOfTen(count)+fraction, point+1+count
-		if isDigit(text[size&63]) {
-			value, size = scanMoreDigits(text, size, value)
-		}
-		places = size - point - 1
-		// Up to 15 digits, both sides of the division below are exact, so it rounds as parsing would.
-		if places == 0 || size-start > len(".")+15 {
-			return 0, 0
-		}
-	}
-	if next := text[size&63]; next != ',' && next != '}' && next != ']' {
-		return 0, 0
-	}
-	switch {
-	case f.kind == signedForm, f.kind == unsignedForm && negative == 0:
-		return (value ^ -negative) + negative, size
-	case f.kind == unsignedForm:
-		return 0, 0
-	}
-	double := math.Float64bits(float64(int64(value))/float64(int64(jsontext.PowerOfTen(places)))) | negative<<63
-	if f.width == 64 {
-		return double, size
-	}
-	return roundToWidth(double, f.width, size)
-}
-
-func isDigit(c byte) bool { return c-'0' <= 9 }
-
-// scanMoreDigits adds up to eight digits to the end of a number.
-func scanMoreDigits(text *jsontext.Room, at int, value uint64) (longer uint64, after int) {
-	more, count := jsontext.ScanDigits(text, at)
-	return value*jsontext.PowerOfTen(count) + more, at + count
-}
-
-// roundToWidth rounds an f64 that was read from a text of some size. It returns what [jsonForm.scan] does.
-func roundToWidth(double uint64, width, size int) (uint64, int) {
-	const dropped, halfway, largestHalf = 1<<29 - 1, 1 << 28, 65504
-	switch v := math.Float64frombits(double); {
-	case width == 32 && double&dropped != halfway: // at a tie, the digits that the f64 lost would decide
-		return uint64(math.Float32bits(float32(v))), size
-	case width == 16 && math.Abs(v) <= largestHalf:
-		return uint64(bitio.FloatToHalf(v)), size
-	}
-	return 0, 0
 }

@@ -135,16 +135,16 @@ func TestEveryHalfPrintsAsInThePlainWay(t *testing.T) {
 }
 
 func TestPreparedJSONAgreesOnLongNamesAndDeepValues(t *testing.T) {
-	s := newSubject(`enum E u8 { a, a_name_that_is_longer_than_a_block_holds, a_name_of_18_bytes, gap = 9 }
+	s := newSubject(`enum E u8 { a, a_name_that_is_longer_than_a_block_holds, a_name_of_26_bytes_in_full, gap = 9 }
 	struct M {
-		a_long_key_with_one_end E; a_long_key_with_another_end_than_a_block_holds E; a_long_key_with_one_more E
+		a_long_key_with_the_same_start E; a_long_key_with_another_end_than_a_block_holds E; a_long_key_with_the_same_stem E
 		let _hidden = 1
 		next optional<M>
 	}`, "M", 1)
 	text := "null"
 	for depth := range 40 {
-		member := []string{`"a"`, `"a_name_that_is_longer_than_a_block_holds"`, `"a_name_of_18_bytes"`, `"gap"`, "5"}[depth%5]
-		text = fmt.Sprintf(`{"a_long_key_with_another_end_than_a_block_holds":%s,"a_long_key_with_one_more":%[1]s,"next":%s}`, member, text)
+		member := []string{`"a"`, `"a_name_that_is_longer_than_a_block_holds"`, `"a_name_of_26_bytes_in_full"`, `"gap"`, "5"}[depth%5]
+		text = fmt.Sprintf(`{"a_long_key_with_another_end_than_a_block_holds":%s,"a_long_key_with_the_same_stem":%[1]s,"next":%s}`, member, text)
 		value, err := s.parse(text)
 		require.Nil(t, err)
 		require.Equal(t, text, value.String())
