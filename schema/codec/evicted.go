@@ -24,10 +24,11 @@ type scopeKey [scopeParts]uint64
 type keyRange struct{ least, greatest keyPart }
 
 const (
-	filterShare  = 16 // the filter takes this fraction of the tables' limit
-	filterProbes = 6
-	mostRecent   = 512
-	mostRanges   = 1 << 12
+	filterShare      = 16 // the filter takes this fraction of the tables' limit
+	filterProbes     = 6
+	mostRecent       = 512
+	mostRecentShared = 8192 // the flush of a shared filter copies it
+	mostRanges       = 1 << 12
 )
 
 func (k tableKey) scope() scopeKey { return scopeKey{k[0].number, k[1].number} }
@@ -56,7 +57,7 @@ func (e *evictions) add(key tableKey, limit int) {
 	}
 	e.widenRange(key)
 	e.recent = append(e.recent, key.hash())
-	if len(e.recent) == mostRecent {
+	if len(e.recent) >= mostRecentShared || len(e.recent) >= mostRecent && !e.shared {
 		e.flush()
 	}
 }
@@ -113,10 +114,10 @@ func (e *evictions) has(key tableKey) bool {
 	if !e.near(key) {
 		return false
 	}
-	hash := key.hash()
-	if slices.Contains(e.recent, hash) {
-		return true
+	if len(e.recent) > 0 {
+		e.flush()
 	}
+	hash := key.hash()
 	for range filterProbes {
 		hash = mix(hash, 0)
 		at, bit := e.probe(hash)
@@ -127,10 +128,9 @@ func (e *evictions) has(key tableKey) bool {
 	return true
 }
 
-// share returns the evictions of a clone.
-func (e *evictions) share() evictions {
+func (e *evictions) copyTo(c *evictions) {
 	if e.filter != nil && !e.shared { // a snapshot is only read, so it may be cloned by several goroutines
 		e.shared = true
 	}
-	return evictions{e.filter, maps.Clone(e.ranges), slices.Clone(e.recent), e.shared}
+	*c = evictions{e.filter, maps.Clone(e.ranges), append(c.recent[:0], e.recent...), e.shared}
 }

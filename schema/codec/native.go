@@ -158,6 +158,9 @@ func (r *NativeReader) Fits(t *types.Type) bool {
 	d.r, d.recovered, d.base = before, recovered, base
 	d.out.cut(mark)
 	d.tables.undo(journal)
+	if err != nil && err.Kind == bitio.Limit {
+		d.out.limited = true
+	}
 	if err != nil && d.steps < 0 {
 		d.spend(0)
 	}

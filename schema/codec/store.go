@@ -55,42 +55,37 @@ func (m *machine) store(stmt *types.Stmt) {
 		m.failMissing()
 		return
 	}
-	stored, steps := m.entryOf(value)
+	stored, steps := m.entryOf(value, stmt.Entry.Table)
 	m.stored += sizeOf(key.size(), stored)
 	m.changeTable(func() { m.tables.putIn(stmt.Entry.Table, key, stored) })
 	m.spend(steps)
 }
 
 // entryOf copies a value for a table, and returns the work done.
-func (m *machine) entryOf(value Node) (v *Value, steps int) {
-	v, steps = m.plainEntryOf(value)
-	if v == nil {
-		nodes, text := m.copying.measure(value)
-		v = m.tables.spares.take(m.Codec, nodes, text)
-		steps = v.adopt(v.add(types.RootField, 0, 0), value, 0, nodes)
+func (m *machine) entryOf(value Node, table *types.Table) (v *Value, steps int) {
+	nodes := 1 + value.Descendants()
+	var pool *pool
+	if !table.Copied {
+		pool = m.tables.memory.poolFor(nodes)
 	}
-	v.seal(0)
+	if pool != nil {
+		v = pool.open(nodes)
+	} else {
+		kept, text := m.copying.measure(value)
+		v = &Value{nodes: make([]node, 0, kept), arena: make([]byte, 0, text)}
+	}
+	v.reset(m.Codec)
+	v.stored = true
 	v.canonical = value.v.canonical
+	steps = v.adopt(v.add(types.RootField, 0, 0), value, 0, nodes)
+	v.seal(0)
+	if pool != nil {
+		pool.close(v)
+	}
 	if m.readsKeys {
 		v.indexLists()
 	}
 	return v, steps
-}
-
-// plainEntryOf copies a value with no parts and no text without measuring it first. For others it returns nil.
-func (m *machine) plainEntryOf(value Node) (v *Value, steps int) {
-	const mostWasted = 1 << 12 // nodes, on a wrong guess
-	nodes := 1 + value.Descendants()
-	if nodes > mostWasted || m.copying.of(value.raw()) != 0 {
-		return nil, 0
-	}
-	v = m.tables.spares.take(m.Codec, nodes, 0)
-	v.setLike(v.add(types.RootField, 0, 0), value)
-	if !v.appendPlain(value, 0) {
-		m.tables.recycle(v)
-		return nil, 0
-	}
-	return v, nodes
 }
 
 // changeTable makes a change, and charges the message for the trees of rows that the journal now keeps.
@@ -192,6 +187,9 @@ func (m *machine) refail(err *bitio.Error) {
 // end settles the tables after a message, and returns its failure.
 func (m *machine) end() *bitio.Error {
 	err := m.at.Failure()
+	if len(m.tables.journal) > 0 {
+		m.tables.lastStored = m.stored
+	}
 	m.stored = 0
 	switch {
 	case len(m.tables.journal) == 0:

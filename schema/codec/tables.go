@@ -13,7 +13,10 @@ type Tables struct {
 	size    int
 	evicted evictions
 	shared  sharing
-	spares  spares
+	memory  tableMemory
+
+	evictedCount int // entries, ever
+	lastStored   int // bytes, by the last message that changed something
 
 	journal []change  // what the last message did
 	vacated []entryID // entries that an undo has left empty
@@ -43,13 +46,13 @@ const (
 )
 
 // sizeOf estimates the bytes of a value under a key of some size.
-// It goes by lengths, not capacities, so that what is evicted never depends on which memory was reused.
+// It goes by lengths, not capacities, so that what is evicted never depends on where an entry lies.
 func sizeOf(key int, v *Value) int {
 	if v == nil {
 		return 0
 	}
 	size := key + len(v.nodes)*nodeSize + len(v.arena)
-	return size + size/3 // for spare capacity, and for evicted entries that are not collected yet
+	return size + size/3 // for spare room, and for evicted entries that are not collected yet
 }
 
 func (t *Tables) limit() int {
@@ -71,6 +74,7 @@ func (t *Tables) makeRoom() {
 }
 
 func (t *Tables) evict(id entryID) {
+	t.evictedCount++
 	old := t.vacate(id)
 	if old != deleted {
 		t.evicted.add(t.keyOf(id), t.limit())
@@ -78,9 +82,6 @@ func (t *Tables) evict(id entryID) {
 	t.recycle(old)
 	t.index.prune(id)
 }
-
-// recycle is given whatever an entry held, once no message can read it or bring it back.
-func (t *Tables) recycle(v *Value) { t.spares.keep(v, t.limit()/spareShare) }
 
 // keyOf returns an entry's key, which is valid until the next call.
 func (t *Tables) keyOf(id entryID) tableKey {
@@ -168,12 +169,26 @@ func (t *Tables) replaceUnder(id entryID, v *Value) {
 
 // Clone returns a snapshot, which shares the stored values and so costs little.
 func (t *Tables) Clone() *Tables {
-	c := &Tables{
-		Limit: t.Limit, index: t.index.clone(), size: t.size,
-		evicted: t.evicted.share(), shared: t.shared.clone(), spares: t.spares.share(),
-	}
-	t.pruneIn(&c.index)
+	t.memory.share()
+	c := &Tables{memory: tableMemory{cloned: true}}
+	t.copyTo(c)
 	return c
+}
+
+// copyTo gives the entries to other tables, whose journal is empty, in place of their own.
+func (t *Tables) copyTo(c *Tables) {
+	c.Limit = t.Limit
+	c.size = t.size
+	c.shared = t.shared.clone()
+	t.evicted.copyTo(&c.evicted)
+	t.index.copyTo(&c.index)
+	t.pruneIn(&c.index)
+}
+
+// cloneSize estimates the bytes that Clone copies.
+func (t *Tables) cloneSize() int {
+	const entrySize, countsSize = 88, 64
+	return entrySize*len(t.index.entries) + countsSize*len(t.shared.rows)
 }
 
 // Len returns the number of entries, with those that are unknown.

@@ -212,8 +212,9 @@ func (x *tableIndex) appendChildren(list []entryID, id entryID) []entryID {
 	return list
 }
 
-func (x *tableIndex) clone() tableIndex {
-	return tableIndex{slices.Clone(x.entries), slices.Clone(x.buckets), x.unused, x.used, x.filled}
+func (x *tableIndex) copyTo(c *tableIndex) {
+	clear(c.entries[min(len(x.entries), len(c.entries)):])
+	*c = tableIndex{append(c.entries[:0], x.entries...), append(c.buckets[:0], x.buckets...), x.unused, x.used, x.filled}
 }
 
 // shrink gives back memory once a third of the entries are unused. It renumbers them.

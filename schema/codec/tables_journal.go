@@ -26,19 +26,23 @@ func (t *Tables) begin() {
 
 // settle lets go of what was kept for the last message.
 func (t *Tables) settle() {
+	t.endLoans()
 	t.pruneIn(&t.index)
-	t.index.shrink()
+	for _, v := range slices.Backward(t.dropped) {
+		t.recycle(v)
+	}
 	for _, c := range t.journal {
 		t.recycle(c.from)
-	}
-	for _, v := range t.dropped {
-		t.recycle(v)
 	}
 	clear(t.journal)
 	clear(t.dropped)
 	t.journal = t.journal[:0]
 	t.vacated = t.vacated[:0]
 	t.dropped = t.dropped[:0]
+	if !t.frozen {
+		t.index.shrink()
+		t.tidy()
+	}
 }
 
 // pruneIn removes the entries that the last message left empty, from the index or a copy of it.
@@ -98,6 +102,13 @@ func (t *Tables) rewind(since int) {
 	t.journal = t.journal[:since]
 }
 
+func (t *Tables) redo(changes []keyedChange) {
+	for _, c := range changes {
+		t.put(c.key, c.to)
+		t.journal[len(t.journal)-1].row = c.row
+	}
+}
+
 // Before calls f with the tables as they were before the last message. Messages inside f leave them so.
 func (t *Tables) Before(f func()) {
 	if t.frozen {
@@ -113,10 +124,7 @@ func (t *Tables) Before(f func()) {
 	t.frozen = true
 	f()
 	t.frozen = false
-	for i, c := range t.outer {
-		t.put(c.key, c.to)
-		t.journal[i].row = c.row
-	}
+	t.redo(t.outer)
 	clear(t.outer)
 	t.outer = t.outer[:0]
 	t.outerKeys = t.outerKeys[:0]

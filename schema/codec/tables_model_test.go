@@ -44,7 +44,12 @@ func randomKey(random *rand.Rand) tableKey {
 }
 
 func stamped(t *Tables, stamp uint64, nodes int) *Value {
-	v := t.spares.take(nil, nodes, 0)
+	v, pool := &Value{}, t.memory.poolFor(nodes)
+	if pool != nil {
+		v = pool.open(nodes)
+		defer pool.close(v)
+	}
+	v.stored = true
 	for range nodes {
 		v.set(v.add(types.RootField, 0, 0), types.UintType, stamp)
 	}
@@ -71,7 +76,7 @@ func TestTablesAgreeWithAListByAge(t *testing.T) {
 		tables.put(key, stamped(tables, stamp, 1+random.IntN(20)))
 		return append(without(model, key), modelEntry{key, stamp})
 	}
-	for range 5000 {
+	for n := range 8000 {
 		tables.begin()
 		tables.makeRoom()
 		require.LessOrEqual(t, tables.Size(), tables.Limit)
@@ -103,7 +108,7 @@ func TestTablesAgreeWithAListByAge(t *testing.T) {
 			})
 		}
 		same(model, tables)
-		if random.IntN(50) == 0 {
+		if n > 5000 && random.IntN(50) == 0 { // the first clone ends the reuse of memory
 			same(snapshotModel, snapshot)
 			snapshot, snapshotModel = tables.Clone(), model
 			if random.IntN(2) == 0 {
@@ -134,6 +139,27 @@ func TestTheIndexShrinksWithTheTables(t *testing.T) {
 	tables.begin()
 	require.Less(t, len(tables.index.entries), 2000)
 	require.Equal(t, all[len(all)-tables.Len():], byAge(tables))
+}
+
+func TestEntriesThatOutliveTheirNeighboursHoldLittle(t *testing.T) {
+	tables := &Tables{}
+	var want []modelEntry
+	for n := range uint64(20000) {
+		tables.begin()
+		tables.put(tableKey{{}, {}}, stamped(tables, n, 200))
+		if n%10 == 0 {
+			want = append(want, modelEntry{tableKey{{}, {number: 1}, {number: n}}, n})
+			tables.put(want[len(want)-1].key, stamped(tables, n, 1))
+		}
+	}
+	require.Equal(t, want, byAge(tables)[:len(want)])
+	slabs := map[*slab]bool{}
+	for _, e := range tables.index.entries {
+		if e.value != nil {
+			slabs[e.value.slab] = true
+		}
+	}
+	require.Less(t, len(slabs), 20)
 }
 
 func TestFewKeysAreTakenForEvicted(t *testing.T) {

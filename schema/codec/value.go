@@ -49,14 +49,15 @@ type Value struct {
 	canonical bool
 	stored    bool                        // it is a table's entry, so it has no parts and takes no bits
 	recovered bool                        // the message was read to its end, past an error that a @recover field contained
-	era       uint64                      // of an entry: see spares
+	slab      *slab                       // that holds the nodes of an entry; nil if they have memory of their own
+	limited   bool                        // a look ahead met a limit, so higher limits may give another value
 	groups    []*row                      // what each `store $world` names; or the one tree of a table's entry
 	keyed     map[int32]map[itemKey]int32 // for long keyed lists, the node of each key
 }
 
 func (v *Value) reset(c *Codec) {
 	v.codec, v.nodes, v.arena, v.expanded, v.regions, v.keyed = c, v.nodes[:0], v.arena[:0], v.expanded[:0], v.regions[:0], nil
-	v.size, v.parts, v.canonical, v.stored, v.recovered = 0, 0, false, false, false
+	v.size, v.parts, v.canonical, v.stored, v.recovered, v.limited = 0, 0, false, false, false, false
 	v.groups, v.sources = nil, nil
 }
 
@@ -84,7 +85,7 @@ func (v *Value) Recovered() bool { return v.recovered }
 func (v *Value) Clone() *Value {
 	c := *v
 	c.nodes, c.arena, c.expanded, c.regions = slices.Clone(v.nodes), slices.Clone(v.arena), slices.Clone(v.expanded), slices.Clone(v.regions)
-	c.keyed = nil
+	c.keyed, c.slab = nil, nil
 	return &c
 }
 
