@@ -38,8 +38,7 @@ func (p *Pipeline) NewDecoder() *Decoder {
 
 // Decode returns a message's result, which is valid until the next call. It reads and changes the tables.
 func (d *Decoder) Decode(m *Message, tables *codec.Tables) *Result {
-	d.stage.tables = tables
-	return d.stage.run(m, &Totals{})
+	return d.stage.run(m, tables, nil, &Totals{})
 }
 
 // Envelope returns what a query knows of a result beside its value. $elapsed counts from start.

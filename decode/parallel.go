@@ -1,13 +1,18 @@
 package decode
 
-import "runtime"
+import (
+	"runtime"
+
+	"github.com/pktool/pktool/internal/ahead"
+)
 
 // What is in flight stays within maxWorkers × 2 batches, each of batchBytes in and what a consumer holds until it is full.
 const (
-	maxWorkers    = 8
-	batchBytes    = 256 << 10
-	batchMessages = 1024
-	largeMessage  = batchBytes / 4 // a larger one runs alone
+	maxWorkers           = 8
+	maxWorkersWithTables = 4 // more would only wait for their turn
+	batchBytes           = 256 << 10
+	batchMessages        = 1024
+	largeMessage         = batchBytes / 4 // a larger one runs alone
 )
 
 // Consumer takes the results of a run a batch at a time. A run may use several at once, each on its own batches.
@@ -18,57 +23,6 @@ type Consumer interface {
 	// Commit ends a batch. It is called on the goroutine of the run, and for the batches in the order of
 	// the input, so it may write output or merge counts without a lock. An error ends the run.
 	Commit() error
-}
-
-// batch is a run of messages, copied out of the source, on its way through a worker.
-type batch struct {
-	messages []Message
-	records  []Record
-	bytes    []byte
-
-	consumer Consumer
-	totals   Totals
-	taken    int // the worker left the messages from here on
-	done     chan struct{}
-}
-
-func (b *batch) add(m *Message) {
-	kept := *m
-	kept.Payload = b.keep(m.Payload)
-	if m.Record != nil {
-		r := *m.Record
-		r.Value, r.Baseline, r.Variants, r.Error = b.keep(r.Value), b.keep(r.Baseline), b.keep(r.Variants), b.keep(r.Error)
-		b.records = append(b.records, r)
-		kept.Record = &b.records[len(b.records)-1]
-	}
-	b.messages = append(b.messages, kept)
-}
-
-func (b *batch) keep(bytes []byte) []byte {
-	if bytes == nil {
-		return nil
-	}
-	start := len(b.bytes)
-	b.bytes = append(b.bytes, bytes...)
-	return b.bytes[start:len(b.bytes):len(b.bytes)]
-}
-
-// work takes messages until the consumer is full or one needs more memory than a worker may use.
-func (b *batch) work(s *stage) {
-	for full := false; !full && b.taken < len(b.messages); b.taken++ {
-		result := s.run(&b.messages[b.taken], &b.totals)
-		if s.overflowed {
-			return
-		}
-		full = result != nil && b.consumer.Take(result)
-	}
-}
-
-func (m *Message) heldBytes() int {
-	if r := m.Record; r != nil {
-		return len(m.Payload) + len(r.Value) + len(r.Baseline) + len(r.Variants) + len(r.Error)
-	}
-	return len(m.Payload)
 }
 
 // scheduler spreads a pipeline's messages over workers, and commits their batches in order.
@@ -87,25 +41,36 @@ type scheduler struct {
 	queue    chan *batch
 	err      error // of the Commit that ended the run
 	length   int   // messages to a batch: as many as the consumers have room for
+
+	// These are for a schema with tables.
+	nextTurn  chan struct{} // closed when the batches so far are done with the tables
+	stopped   chan struct{} // closed when no turn will come
+	spareHeld chan *held
 }
 
 func newScheduler(p *Pipeline, newConsumer func() Consumer, parallel bool) *scheduler {
 	s := &scheduler{pipeline: p, newConsumer: newConsumer, own: newConsumer(), length: batchMessages / 8}
-	if cores := runtime.GOMAXPROCS(0); parallel && cores > 1 {
+	cores := runtime.GOMAXPROCS(0)
+	switch {
+	case !parallel || cores == 1:
+	case p.stateful:
+		s.workers = min(cores, maxWorkersWithTables)
+	default:
 		s.workers = min(cores, maxWorkers)
 	}
 	return s
 }
 
-func (s *scheduler) add(m *Message) error {
+// add takes the next message, and the limit that the tables have for it.
+func (s *scheduler) add(m *Message, tableLimit int) error {
 	if s.workers == 0 {
-		return s.runAlone(m)
+		return s.runAlone(m, tableLimit)
 	}
 	if m.heldBytes() > largeMessage {
 		if err := s.drain(); err != nil {
 			return err
 		}
-		if err := s.runAlone(m); err != nil {
+		if err := s.runAlone(m, tableLimit); err != nil {
 			return err
 		}
 		return s.commitOwn()
@@ -113,7 +78,10 @@ func (s *scheduler) add(m *Message) error {
 	if s.filling == nil {
 		s.filling = s.emptyBatch()
 	}
-	if s.filling.add(m); len(s.filling.messages) < s.length && len(s.filling.bytes) < batchBytes {
+	b := s.filling
+	b.add(m)
+	b.tableLimits = append(b.tableLimits, tableLimit)
+	if len(b.messages) < s.length && len(b.bytes) < batchBytes {
 		return nil
 	}
 	s.submit()
@@ -136,56 +104,130 @@ func (s *scheduler) emptyBatch() *batch {
 // submit hands the filling batch to the workers, which start with the first.
 func (s *scheduler) submit() {
 	if s.queue == nil {
-		s.queue = make(chan *batch, 2*s.workers)
-		for range s.workers {
-			go func(queue <-chan *batch, worker *stage) {
-				for b := range queue {
-					b.work(worker)
-					b.done <- struct{}{}
-				}
-			}(s.queue, s.pipeline.workerStage())
-		}
+		s.startWorkers()
 	}
-	s.inFlight = append(s.inFlight, s.filling)
-	s.queue <- s.filling
+	b := s.filling
 	s.filling = nil
+	if s.pipeline.stateful {
+		b.turn = turn{mine: s.nextTurn, next: make(chan struct{})}
+		s.nextTurn = b.turn.next
+	}
+	s.inFlight = append(s.inFlight, b)
+	s.queue <- b
+}
+
+func (s *scheduler) startWorkers() {
+	s.queue = make(chan *batch, 2*s.workers)
+	s.spareHeld = make(chan *held, 2*s.workers)
+	s.stopped = make(chan struct{})
+	s.nextTurn = make(chan struct{})
+	close(s.nextTurn)
+	for range s.workers {
+		go s.work(s.pipeline.workerStage())
+	}
+}
+
+// work is a worker's goroutine.
+func (s *scheduler) work(worker *stage) {
+	for b := range s.queue {
+		if s.pipeline.stateful {
+			s.workWithTables(worker, b)
+		} else {
+			b.take(worker, len(b.messages))
+		}
+		b.done <- struct{}{}
+	}
+}
+
+func (s *scheduler) workWithTables(worker *stage, b *batch) {
+	select {
+	case b.held = <-s.spareHeld:
+	default:
+		b.held = &held{log: ahead.NewLog(), room: s.heldRoom()}
+	}
+	if !worker.takeTurn(b, s.stopped) {
+		return
+	}
+	b.heldSize = b.held.size()
+	b.take(worker, b.ready)
+	if b.taken == b.ready {
+		s.release(b)
+	}
+}
+
+func (s *scheduler) heldRoom() int { return heldBytes / s.workers }
+
+// release makes spare what a batch holds.
+func (s *scheduler) release(b *batch) {
+	if b.held != nil {
+		b.held.reset()
+		s.spareHeld <- b.held
+		b.held = nil
+	}
 }
 
 func (s *scheduler) finishOldest() error {
 	b := s.inFlight[0]
 	s.inFlight = append(s.inFlight[:0], s.inFlight[1:]...)
 	<-b.done
-	if b.taken < len(b.messages) {
-		s.length = b.taken*3/4 + 1
-	} else {
-		s.length = min(s.length+s.length/64+1, batchMessages)
-	}
+	s.fitLength(b)
 	s.pipeline.totals.add(&b.totals)
-	if s.err = b.consumer.Commit(); s.err != nil {
+	s.err = b.consumer.Commit()
+	if s.err != nil {
 		return s.err
 	}
 	return s.finishAlone(b)
 }
 
+// fitLength makes later batches as long as a worker can finish, going by one that is done.
+func (s *scheduler) fitLength(b *batch) {
+	// A batch that runs out of room keeps the others waiting, so the aim is well below that.
+	aim := s.heldRoom() / 3
+	switch {
+	case b.leftAlone:
+		s.length = batchMessages
+	case b.taken < len(b.messages):
+		s.length = b.taken*3/4 + 1
+	case b.heldSize > aim:
+		s.length = len(b.messages)*aim/b.heldSize + 1
+	default:
+		s.length = min(s.length+s.length/64+1, batchMessages)
+	}
+}
+
 // finishAlone runs what no worker took of a batch, and makes the batch spare.
 func (s *scheduler) finishAlone(b *batch) error {
-	for i := b.taken; i < len(b.messages); i++ {
-		if err := s.runAlone(&b.messages[i]); err != nil {
+	p := s.pipeline
+	for ; b.taken < b.ready; b.taken++ {
+		if err := s.takeAlone(b.run(p.own, b.taken, &p.totals)); err != nil {
 			return err
 		}
 	}
-	b.messages, b.records, b.bytes, b.totals, b.taken = b.messages[:0], b.records[:0], b.bytes[:0], Totals{}, 0
+	s.release(b)
+	for ; b.taken < len(b.messages); b.taken++ {
+		if err := s.runAlone(&b.messages[b.taken], b.tableLimits[b.taken]); err != nil {
+			return err
+		}
+	}
+	b.turn.pass()
+	b.reset()
 	s.spare = append(s.spare, b)
 	return s.commitOwn()
 }
 
-// runAlone runs a message with the full limits, once all before it are committed or with the same consumer.
-func (s *scheduler) runAlone(m *Message) error {
-	result := s.pipeline.own.run(m, &s.pipeline.totals)
+// runAlone runs a message with the full limits and the run's tables, once all before it are committed or with the same consumer.
+func (s *scheduler) runAlone(m *Message, tableLimit int) error {
+	p := s.pipeline
+	p.tables.Limit = tableLimit
+	return s.takeAlone(p.own.run(m, p.tables, nil, &p.totals))
+}
+
+func (s *scheduler) takeAlone(result *Result) error {
 	if result == nil {
 		return nil
 	}
-	if s.pending = true; s.own.Take(result) {
+	s.pending = true
+	if s.own.Take(result) {
 		return s.commitOwn()
 	}
 	return nil
@@ -221,6 +263,7 @@ func (s *scheduler) drain() error {
 func (s *scheduler) stop() {
 	if s.queue != nil {
 		close(s.queue)
+		close(s.stopped)
 	}
 	for _, b := range s.inFlight {
 		<-b.done

@@ -134,6 +134,7 @@ type Pipeline struct {
 	stateful bool         // a message may depend on those before it
 	start    time.Time    // of the first message that has a time
 
+	tables    *codec.Tables
 	own       *stage // for messages that run alone
 	scheduler *scheduler
 	totals    Totals
@@ -163,7 +164,7 @@ func Open(inputs []Input, options Options) (*Pipeline, error) {
 		}
 	}
 	p.own = p.newStage(options.Limits)
-	p.own.tables = &codec.Tables{Limit: options.TableSize}
+	p.tables = &codec.Tables{Limit: options.TableSize}
 	return p, nil
 }
 
@@ -243,9 +244,9 @@ func (p *Pipeline) possibleRoots() []*types.Type {
 	return slices.Compact(roots)
 }
 
-// Run gives every kept message to a consumer. Unless the schema has tables, it decodes on every core, with a few
-// consumers that newConsumer makes on the caller's goroutine. Input that pauses ends a batch, so live output keeps up.
-func (p *Pipeline) Run(newConsumer func() Consumer) error { return p.run(newConsumer, !p.stateful) }
+// Run gives every kept message to a consumer. It works on every core, with a few consumers that newConsumer
+// makes on the caller's goroutine. Input that pauses ends a batch, so live output keeps up.
+func (p *Pipeline) Run(newConsumer func() Consumer) error { return p.run(newConsumer, true) }
 
 // RunAlone is Run with one consumer, on the caller's goroutine. It reads no further than that asks.
 func (p *Pipeline) RunAlone(consumer Consumer) error {
@@ -304,10 +305,7 @@ func (p *Pipeline) add(m *Message) error {
 		}
 		p.start = m.Time
 	}
-	if p.stateful {
-		p.own.tables.Limit = p.roomForTables()
-	}
-	return p.scheduler.add(m)
+	return p.scheduler.add(m, p.roomForTables())
 }
 
 // leastTableRoom is what connections leave of the tables' limit, however many they are.

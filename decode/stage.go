@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/ahead"
 	"github.com/pktool/pktool/internal/jsontext"
 	"github.com/pktool/pktool/internal/plural"
 	"github.com/pktool/pktool/internal/terminal"
@@ -27,7 +28,6 @@ type stage struct {
 	encoder  *codec.Encoder
 	parser   *codec.Parser
 	matcher  *codec.Matcher
-	tables   *codec.Tables // nil in a worker
 
 	worker     bool
 	overflowed bool // a worker met a limit in the last message
@@ -43,7 +43,8 @@ type stage struct {
 func (p *Pipeline) newStage(limits codec.Limits) *stage {
 	c := p.options.Schema.Codec
 	s := &stage{pipeline: p, decoder: c.NewDecoder(limits), parser: c.NewParser(limits), names: make([]string, len(p.options.Schema.Types))}
-	if s.result.stage = s; p.options.Encode {
+	s.result.stage = s
+	if p.options.Encode {
 		s.encoder = c.NewEncoder(limits)
 	}
 	if p.query != nil {
@@ -64,23 +65,38 @@ func (p *Pipeline) workerStage() *stage {
 	return s
 }
 
-// run returns a message's result, or nil if the query drops it or the stage has overflowed.
-func (s *stage) run(m *Message, totals *Totals) *Result {
+func isLimit(err *bitio.Error) bool { return err != nil && err.Kind == bitio.Limit }
+
+// start makes the stage's result that of a message which has no type yet.
+func (s *stage) start(m *Message, tables *codec.Tables) *Result {
 	r := &s.result
-	r.Message, r.Type, r.Value, r.Alone = *m, nil, nil, !s.worker
-	r.Context = codec.Context{From: m.From, Channel: m.Channel, Connection: m.Connection, Tables: s.tables}
+	r.Message = *m
+	r.Type = nil
+	r.Value = nil
+	r.Alone = !s.worker
+	r.Context = codec.Context{From: m.From, Channel: m.Channel, Connection: m.Connection, Tables: tables}
+	return r
+}
+
+// run returns a message's result, or nil if the query drops it or the stage has overflowed.
+// If the message has been through the tables already, done is its outcome; else that is nil.
+func (s *stage) run(m *Message, tables *codec.Tables, done *outcome, totals *Totals) *Result {
+	r := s.start(m, tables)
 	if s.encoder != nil {
-		if r.Err = s.encode(r); r.Err != nil {
-			blameSyntax(r)
-		}
+		r.Err = s.encode(r, done)
 	} else {
-		r.Err = s.decode(r)
+		r.Err = s.decode(r, done)
 	}
-	r.TypeName = s.nameOf(r.Type)
-	if s.overflowed = s.worker && r.Err != nil && r.Err.Kind == bitio.Limit; s.overflowed {
+	s.overflowed = s.worker && isLimit(r.Err)
+	if s.overflowed {
 		return nil
 	}
-	if totals.Messages++; r.Err != nil {
+	r.TypeName = s.nameOf(r.Type)
+	totals.Messages++
+	if r.Err != nil {
+		if s.encoder != nil {
+			blameSyntax(r)
+		}
 		totals.Failed.note(m, r.Err)
 	}
 	if s.matcher != nil {
@@ -111,13 +127,17 @@ func (s *stage) envelopeOf(r *Result) *codec.Envelope {
 	return &s.envelope
 }
 
-func (s *stage) decode(r *Result) *bitio.Error {
+func (s *stage) decode(r *Result, done *outcome) *bitio.Error {
 	err := s.prepare(r)
-	if err == nil && r.Type != nil {
+	switch {
+	case err != nil || r.Type == nil:
+	case done != nil:
+		r.Value, err = done.value, done.err
+	default:
 		r.Value = &s.value
-		err = s.decoder.Decode(r.Value, r.Type, r.Payload, &r.Context)
+		err = s.decodePayload(r)
 	}
-	if r.Missing == 0 || err != nil && err.Kind == bitio.Limit {
+	if r.Missing == 0 || isLimit(err) {
 		return err
 	}
 	// A cut explains whatever else went wrong, and a message that still decodes is not the one that was sent.
@@ -129,12 +149,27 @@ func (s *stage) decode(r *Result) *bitio.Error {
 	return cut
 }
 
-func (s *stage) encode(r *Result) *bitio.Error {
+// decodePayload fills s.value.
+func (s *stage) decodePayload(r *Result) *bitio.Error {
+	err := s.decoder.Decode(&s.value, r.Type, r.Payload, &r.Context)
+	if s.worker && ahead.Limited(&s.value) {
+		return &bitio.Error{Kind: bitio.Limit}
+	}
+	return err
+}
+
+// isEncoded reports whether encoding takes a record's value.
+func (r *Record) isEncoded() bool { return r.Value != nil && r.Error == nil }
+
+// isPassedOn reports whether encoding takes a record's payload as it is.
+func (r *Record) isPassedOn() bool { return r.HasPayload && !r.isEncoded() }
+
+func (s *stage) encode(r *Result, done *outcome) *bitio.Error {
 	record := r.Record
-	if record.HasPayload && (record.Value == nil || record.Error != nil) {
+	if record.isPassedOn() {
 		// The payload is passed on as it is, but the receiver's tables would still see it.
-		if s.prepare(r) == nil && r.Type != nil && r.Type.Has(types.UsesTables) {
-			_ = s.decoder.Decode(&s.value, r.Type, r.Payload, &r.Context)
+		if s.prepare(r) == nil && r.Type != nil && r.Type.Has(types.UsesTables) && done == nil {
+			_ = s.decodePayload(r)
 		}
 		return nil
 	}
@@ -148,6 +183,9 @@ func (s *stage) encode(r *Result) *bitio.Error {
 		return err
 	case r.Type == nil:
 		return unusable("the schema has no type for messages from the " + r.From.String())
+	case done != nil:
+		r.Value, r.Payload, r.Context.Variants = done.value, done.payload, done.variants
+		return done.err
 	}
 	if err := s.parser.Parse(&s.value, r.Type, record.Value); err != nil {
 		return err
@@ -169,30 +207,42 @@ func blameSyntax(r *Result) {
 
 func unusable(why string) *bitio.Error { return &bitio.Error{Kind: bitio.Value, Message: why} }
 
-// prepare finds a message's type, and the baseline and variants that its record gives.
-func (s *stage) prepare(r *Result) *bitio.Error {
-	loaded, record := s.pipeline.options.Schema, r.Record
-	if !s.pipeline.Typed() {
-		return nil
+// typeOf returns a message's type, or nil if it stays bytes.
+func (s *stage) typeOf(m *Message) (*types.Type, *bitio.Error) {
+	loaded, name := s.pipeline.options.Schema, m.Delivered
+	if m.Record != nil {
+		name = m.Record.Type
 	}
-	name := r.Delivered
-	if record != nil {
-		name = record.Type
+	if !s.pipeline.Typed() {
+		return nil, nil
 	}
 	if name != "" {
-		var err error
-		if r.Type, err = loaded.Type(name); err != nil {
-			return unusable(err.Error())
+		t, err := loaded.Type(name)
+		if err != nil {
+			return nil, unusable(err.Error())
 		}
-	} else if r.Type = loaded.Protocol.Root(r.From); r.Type == nil {
-		switch {
-		case loaded.Protocol.Client == nil && loaded.Protocol.Server == nil:
-			return unusable(s.pipeline.noRoot())
-		case r.From == types.UnknownSender:
-			return unusable(`the schema has a type for each sender: give the record a "from", or add --from`)
-		}
-		return nil // the protocol describes only the other side
+		return t, nil
 	}
+	root := loaded.Protocol.Root(m.From)
+	switch {
+	case root != nil:
+		return root, nil
+	case loaded.Protocol.Client == nil && loaded.Protocol.Server == nil:
+		return nil, unusable(s.pipeline.noRoot())
+	case m.From == types.UnknownSender:
+		return nil, unusable(`the schema has a type for each sender: give the record a "from", or add --from`)
+	}
+	return nil, nil // the protocol describes only the other side
+}
+
+// prepare finds a message's type, and the baseline and variants that its record gives.
+func (s *stage) prepare(r *Result) *bitio.Error {
+	t, err := s.typeOf(&r.Message)
+	if t == nil {
+		return err
+	}
+	r.Type = t
+	record := r.Record
 	if err := s.takeArguments(r); err != nil || record == nil {
 		return err
 	}

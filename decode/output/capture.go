@@ -96,6 +96,8 @@ func neededBesides(r *decode.Result, has carried) string {
 	return ""
 }
 
+func (*datagrams) IgnoresTables() {}
+
 func (d *datagrams) Take(r *decode.Result) bool {
 	if d.encoding && r.Err != nil {
 		return false

@@ -132,6 +132,8 @@ func (p *printer) Take(r *decode.Result) bool {
 	return len(p.buffer) >= fullSize || p.err != nil || p.reachedLimit()
 }
 
+func (*printer) IgnoresTables() {}
+
 func (p *printer) reachedLimit() bool { return p.Limit > 0 && p.report.Printed+p.taken >= p.Limit }
 
 func (p *printer) Commit() error {

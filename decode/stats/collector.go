@@ -61,6 +61,8 @@ type worker struct {
 // unsampled stands in values for a message that decoded, and is not compared.
 var unsampled = &codec.Value{}
 
+func (*worker) IgnoresTables() {}
+
 func (w *worker) Take(r *decode.Result) (full bool) {
 	if r.Alone {
 		w.into.Add(r)

@@ -6,8 +6,7 @@ import (
 	"github.com/pktool/pktool/fuzz/internal/reencode"
 )
 
-// Run checks every message of a pipeline, on every core unless the schema has tables.
-// After an error, the report covers what came before it.
+// Run checks every message of a pipeline, on every core. After an error, the report covers what came before it.
 func Run(p *decode.Pipeline) (*Report, error) {
 	report, options := newReport(), p.Options()
 	return report, p.Run(func() decode.Consumer {
