@@ -43,8 +43,16 @@ func (d *Decoder) Decode(m *Message, tables *codec.Tables) *Result {
 
 // Envelope returns what a query knows of a result beside its value. $elapsed counts from start.
 func (r *Result) Envelope(start time.Time) codec.Envelope {
-	return codec.Envelope{
-		File: r.File, Frame: r.Frame, Time: r.Time, Start: start, Src: r.Src, Dst: r.Dst,
-		From: r.From, Channel: r.Channel, Size: len(r.Payload), Type: r.TypeName, Error: r.Err,
-	}
+	var e codec.Envelope
+	r.fillEnvelope(&e, start)
+	return e
+}
+
+// fillEnvelope writes in place, since a copy of an envelope shows in the cost of a small message.
+func (r *Result) fillEnvelope(e *codec.Envelope, start time.Time) {
+	e.File, e.Frame = r.File, r.Frame
+	e.Time, e.Start = r.Time, start
+	e.Src, e.Dst = r.Src, r.Dst
+	e.From, e.Channel = r.From, r.Channel
+	e.Size, e.Type, e.Error = len(r.Payload), r.TypeName, r.Err
 }

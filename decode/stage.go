@@ -36,7 +36,8 @@ type stage struct {
 	value, baseline codec.Value
 	variants        [][]byte
 	arguments       []types.Int
-	names           []string // by type ID
+	names           []string                      // by type ID
+	plainRoots      [types.Server + 1]*types.Type // by sender: its root, if that takes no arguments
 	envelope        codec.Envelope
 }
 
@@ -44,6 +45,12 @@ func (p *Pipeline) newStage(limits codec.Limits) *stage {
 	c := p.options.Schema.Codec
 	s := &stage{pipeline: p, decoder: c.NewDecoder(limits), parser: c.NewParser(limits), names: make([]string, len(p.options.Schema.Types))}
 	s.result.stage = s
+	for from := range s.plainRoots {
+		t, _ := s.typeOf(&Message{From: types.Sender(from)})
+		if t != nil && !takesArguments(t) {
+			s.plainRoots[from] = t
+		}
+	}
 	if p.options.Encode {
 		s.encoder = c.NewEncoder(limits)
 	}
@@ -120,11 +127,6 @@ func (s *stage) nameOf(t *types.Type) string {
 		s.names[t.ID] = s.pipeline.options.Schema.NameOf(t)
 	}
 	return s.names[t.ID]
-}
-
-func (s *stage) envelopeOf(r *Result) *codec.Envelope {
-	s.envelope = r.Envelope(s.pipeline.start)
-	return &s.envelope
 }
 
 func (s *stage) decode(r *Result, done *outcome) *bitio.Error {
@@ -237,6 +239,10 @@ func (s *stage) typeOf(m *Message) (*types.Type, *bitio.Error) {
 
 // prepare finds a message's type, and the baseline and variants that its record gives.
 func (s *stage) prepare(r *Result) *bitio.Error {
+	if r.Record == nil && r.Delivered == "" && r.Arguments == "" && int(r.From) < len(s.plainRoots) && s.plainRoots[r.From] != nil {
+		r.Type = s.plainRoots[r.From]
+		return nil
+	}
 	t, err := s.typeOf(&r.Message)
 	if t == nil {
 		return err
@@ -267,11 +273,15 @@ func (s *stage) prepare(r *Result) *bitio.Error {
 	return nil
 }
 
+func takesArguments(t *types.Type) bool {
+	return t.Kind == types.Call && t.Args[0].Op == types.Meta && t.Args[0].Text == "$argument"
+}
+
 // takeArguments puts a message's arguments in its context, if its type takes some from the transport.
 func (s *stage) takeArguments(r *Result) *bitio.Error {
 	count := len(r.Type.Args)
 	switch {
-	case r.Type.Kind == types.Call && r.Type.Args[0].Op == types.Meta && r.Type.Args[0].Text == "$argument":
+	case takesArguments(r.Type):
 	case r.Type.Has(types.ReadsConnect) && r.Arguments != "":
 		count = 1
 	default:

@@ -38,7 +38,8 @@ func (s *Source) Inputs() []Input { return s.inputs }
 // subject and field, so that a failure is met here, before anything is printed.
 func (s *stage) match(r *Result) (bool, *bitio.Error) {
 	r.subjects = 0
-	err := s.matcher.Each(r.Root(), s.envelopeOf(r), func(codec.Node) bool {
+	r.fillEnvelope(&s.envelope, s.pipeline.start)
+	err := s.matcher.Each(r.Root(), &s.envelope, func(codec.Node) bool {
 		for i := range s.pipeline.query.Values {
 			s.matcher.Values(i, func(codec.Node) bool { return true })
 		}
