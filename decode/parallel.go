@@ -182,7 +182,7 @@ func (s *scheduler) finishOldest() error {
 // fitLength makes later batches as long as a worker can finish, going by one that is done.
 func (s *scheduler) fitLength(b *batch) {
 	// A batch that runs out of room keeps the others waiting, so the aim is well below that.
-	aim := s.heldRoom() / 3
+	aim := s.heldRoom() / 2
 	switch {
 	case b.leftAlone:
 		s.length = batchMessages

@@ -14,8 +14,8 @@ import (
 // parsing records, the other messages, the query and the consumer. So the tables see just what they would on one core.
 
 const (
-	// heldBytes bounds what the workers hold together.
-	heldBytes = 3 << 20
+	// heldBytes bounds what the workers hold together. Full tables leave little of the memory bound.
+	heldBytes = 1536 << 10
 	// snapshotBytes bounds a batch's snapshot of the tables. With a larger one, copying takes longer than running alone.
 	snapshotBytes = 2 << 20
 )
@@ -146,7 +146,7 @@ func (s *stage) plan(b *batch) int {
 		o := outcome{message: i}
 		if s.encoder != nil && m.Record.isEncoded() {
 			o.err = keepError(s.parser.Parse(&s.value, t, m.Record.Value))
-			if isLimit(o.err) || h.size() > h.room/2 {
+			if isLimit(o.err) || h.size() > h.room*3/4 {
 				return i
 			}
 			if o.err == nil {

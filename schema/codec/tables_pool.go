@@ -26,7 +26,7 @@ type slab struct {
 }
 
 const (
-	slabNodes       = 1 << 12 // at least
+	slabNodes       = 1 << 13 // at least
 	mostPooledNodes = 1 << 12 // a larger value has memory of its own
 	mostSpareValues = 1 << 11
 	mostSpareText   = 512 // bytes of a spare value's arena
@@ -70,7 +70,7 @@ func (p *pool) close(v *Value) {
 func (p *pool) nextSlab(nodes int) {
 	room := max(slabNodes, 8<<bits.Len(uint(nodes-1)))
 	p.filling = nil
-	for p.filling == nil && len(p.spare) > 0 {
+	if len(p.spare) > 0 {
 		last := len(p.spare) - 1
 		s := p.spare[last]
 		p.spare = slices.Delete(p.spare, last, last+1)
@@ -122,7 +122,7 @@ func (p *pool) free(v *Value, most int) {
 // wasteful reports whether entries that outlive their neighbours hold on to too much.
 // That is not so once the slabs that are sparse have been emptied.
 func (p *pool) wasteful() bool {
-	return p != nil && p.filling != nil && p.held-p.live > p.held/5+cap(p.filling.nodes)+8*slabNodes
+	return p != nil && p.filling != nil && p.held-p.live > p.held/5+cap(p.filling.nodes)+4*slabNodes
 }
 
 func (s *slab) sparse() bool { return s != s.pool.filling && s.live < cap(s.nodes)-cap(s.nodes)/6 }
