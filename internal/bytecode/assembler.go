@@ -10,6 +10,8 @@ import (
 type Options struct {
 	// Keep says, by field ID, which values a reader makes nodes for, and then it makes none for parts. If it is nil, it makes all.
 	Keep []bool
+	// Filters says, by a list's item, which of those a reader may leave out too.
+	Filters map[*types.Field]Filter
 	// Trusting readers pass over checks and derived fields. Cutting ones read what has a @deliver as a transport's pieces.
 	Trusting, Cutting bool
 	// TwoOrders says that the schema has types of both bit orders.
@@ -46,7 +48,6 @@ type assembly struct {
 
 	code    []Instruction
 	run     *Run // the last instruction, while lanes may still be added to it
-	landed  int  // the last instruction that a jump leads to
 	size    int
 	free    int // the first register that is not in use
 	cost    Cost
@@ -144,7 +145,7 @@ func (a *assembly) land(l *label) {
 
 // here returns the next instruction as a target.
 func (a *assembly) here() int32 {
-	a.run, a.landed = nil, len(a.code)
+	a.run = nil
 	a.knowsOrder = a.knowsOrder && !a.needs.setsOrder
 	return int32(len(a.code))
 }
@@ -179,9 +180,7 @@ func (a *assembly) arms(count int, arm func(i int)) {
 func (a *assembly) either(fails *label, then, otherwise func()) {
 	if otherwise == nil {
 		a.arms(1, func(int) { then() })
-		if !a.skipUnless(fails) {
-			a.land(fails)
-		}
+		a.land(fails)
 		return
 	}
 	a.arms(2, func(i int) {
@@ -192,22 +191,6 @@ func (a *assembly) either(fails *label, then, otherwise func()) {
 		a.land(fails)
 		otherwise()
 	})
-}
-
-// skipUnless turns a test that only jumps over bits which nothing reads into one instruction, and reports whether it has.
-// That needs no branch, which the processor would often guess wrong.
-func (a *assembly) skipUnless(fails *label) bool {
-	at := len(a.code) - 2
-	if a.job == plan.Write || len(fails.jumps) != 1 || fails.jumps[0] != at || a.landed > at {
-		return false
-	}
-	test, skip := &a.code[at], a.code[at+1]
-	if test.Op != JumpIfWithin || skip.Op != Fixed || skip.Run.Nodes != nil || skip.Run.Held != nil {
-		return false
-	}
-	test.Op, test.Run = SkipUnless, skip.Run
-	a.code = a.code[:at+1]
-	return true
 }
 
 // choose assembles arms, of which the one that lists a number runs; else the one that lists none; else it gives up.

@@ -6,7 +6,8 @@ import (
 )
 
 // Fusing runs a reader's code ahead of time, from each run on, for as long as the place of everything is known.
-// Where a narrow number decides the way, it is tried with each of its values. So a struct with flags, masks,
+// Where a number decides the way, it is tried with each of its values, or else in both ways.
+// So a struct with flags, masks,
 // optionals or a union of fixed sizes becomes one choice and one layout, with no jumps left in it.
 
 // Bounds on fusing.
@@ -78,8 +79,15 @@ func (f *fuser) appendSuccessors(list []int32, pc int32) []int32 {
 func (f *fuser) follow(t *trace, pc int32, ways int) *Layout {
 	for ; t.steps < mostTraced && pc != giveUp; t.steps++ {
 		in := &f.code[pc]
-		if by, ok := t.undecided(in); ok && 1<<by.bits() <= ways {
+		by, undecided := t.undecided(in)
+		switch {
+		case !undecided:
+		case in.Op == JumpIfWithin && in.target == giveUp:
+			return f.test(t, pc, by, ways)
+		case by.Mask < uint64(ways):
 			return f.choice(t, pc, by, ways>>by.bits())
+		case in.Op == JumpIfWithin && ways > 1:
+			return f.test(t, pc, by, ways/2)
 		}
 		next, ok := t.step(in, pc)
 		if !ok {
@@ -95,8 +103,8 @@ func (f *fuser) follow(t *trace, pc int32, ways int) *Layout {
 
 // choice tries each value of a lane.
 func (f *fuser) choice(t *trace, pc int32, by Lane, ways int) *Layout {
-	choice := &Layout{Bits: by.at + by.bits(), Order: t.Order, By: by, Words: []int{by.at}}
-	choice.By.Shift = shiftOf(0, by.bits(), t.Order)
+	choice := &Layout{Order: t.Order, By: by}
+	choice.place(&choice.By)
 	for raw := range by.Mask + 1 {
 		var way *Layout
 		if decided, valid := t.decide(by.at, raw); valid {
@@ -104,6 +112,15 @@ func (f *fuser) choice(t *trace, pc int32, by Lane, ways int) *Layout {
 		}
 		choice.Ways = append(choice.Ways, way)
 	}
+	return choice
+}
+
+// test tries both ways of a JumpIfWithin.
+func (f *fuser) test(t *trace, pc int32, by Lane, ways int) *Layout {
+	in := f.code[pc]
+	choice := &Layout{Order: t.Order, By: by, Test: &Instruction{Mask: in.Mask, Y: in.Y, Span: in.Span}}
+	choice.place(&choice.By)
+	choice.Ways = []*Layout{f.follow(t.clone(), pc+1, ways), f.follow(t.clone(), in.target, ways)}
 	return choice
 }
 

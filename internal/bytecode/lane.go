@@ -17,7 +17,6 @@ type Run struct {
 
 	Nodes []Lane // one node each
 	Held  []Lane // the integers that are checked or go to a register
-	Words []int  // of a writer's run: the bits in each
 
 	hasBits bool // some lane has, so that Order is set
 }
@@ -54,9 +53,9 @@ type Lane struct {
 
 	at int // the bit of its layout at which its number lies
 
-	// For a writer. A node whose meta is Usual needs no more than Add and, if the lane is Scaled, NearStep.
+	// For a writer. A node whose meta has Usual under Match needs no more than Add and, if the lane is Scaled, NearStep.
 	Taking          Taking
-	Usual           uint64
+	Match, Usual    uint64
 	Origin, Inverse float64
 	Field           *types.Field
 }
@@ -120,7 +119,7 @@ func constantLane(field *plan.Field) (Lane, bool) {
 // only returns a plain lane for which just one of its values is valid.
 func (l Lane) only(n *plan.Number, value types.Int) (Lane, bool) {
 	biased := value.Uint64() - l.Add
-	ok := l.Form == Plain && fitsWord(l) && value.Within(n.Min, n.Max) && biased-l.Low <= l.Span
+	ok := l.Form == Plain && fitsRun(l) && value.Within(n.Min, n.Max) && biased-l.Low <= l.Span
 	l.Low, l.Span = biased, 0
 	return l, ok
 }

@@ -11,15 +11,16 @@ import (
 // Layout is what a reader's runs are fused into: bits whose numbers and nodes all lie at fixed distances.
 // One that has Ways is only a choice, which a few bits on the wire make.
 type Layout struct {
-	Bits  int // that it takes; of a choice, up to the end of those that it looks at
+	Bits  int // that it takes
 	Order bitio.Order
 
-	Ways []*Layout // by the raw bits of By; nil for those that are wrong
-	By   Lane
+	Ways []*Layout    // nil for those that are wrong
+	By   Lane         // which lies in the one word. Its raw bits are the way, unless there is a Test
+	Test *Instruction // a JumpIfWithin on its integer: way 1 is where that jumps
 
-	Words []int  // where each word that its lanes are cut from begins
-	Held  []Lane // the integers that are checked or go to a register
-	Nodes []Lane // one node each
+	Words []uint8 // the byte of its window at which each word that its lanes are cut from begins
+	Held  []Lane  // the integers that are checked or go to a register
+	Nodes []Lane  // one node each
 	Marks []Mark
 	Next  *Instruction
 	next  int32
@@ -27,6 +28,29 @@ type Layout struct {
 
 // MostWords is the most words, and the most lanes with bits, in a layout.
 const MostWords = 64
+
+// Way returns the way of a choice that its word leads to.
+func (layout *Layout) Way(word uint64) *Layout {
+	way := layout.By.Raw(word)
+	if test := layout.Test; test != nil {
+		integer := (way ^ layout.By.Flip) + layout.By.Add
+		way = 0
+		if integer&test.Mask-test.Y.Plus <= test.Span {
+			way = 1
+		}
+	}
+	return layout.Ways[way]
+}
+
+// Window is the bytes from which a layout's words are loaded. A buffer must have room for one at any of its bytes.
+type Window [256 + 8]byte
+
+const (
+	// laneBits is the widest lane: a word, less seven bits each for the layout's and the lane's offset in a byte.
+	laneBits = 50
+	// reach is the bits of a layout after which no lane may begin.
+	reach = 8 * 255
+)
 
 // Mark puts in a register the index of one of a layout's nodes, or a position in it.
 type Mark struct {
@@ -47,13 +71,18 @@ func (layout *Layout) packWords() {
 	}
 	slices.SortStableFunc(lanes, func(a, b *Lane) int { return cmp.Compare(a.at, b.at) })
 	for _, l := range lanes {
-		last := len(layout.Words) - 1
-		if last < 0 || l.at+l.bits()-layout.Words[last] > plan.WindowBits {
-			layout.Words = append(layout.Words, l.at)
-			last++
-		}
-		l.Word, l.Shift = uint8(last), shiftOf(l.at-layout.Words[last], l.bits(), layout.Order)
+		layout.place(l)
 	}
+}
+
+// place puts a lane in the last word, or in a new one.
+func (layout *Layout) place(l *Lane) {
+	last := len(layout.Words) - 1
+	if last < 0 || l.at+l.bits()-8*int(layout.Words[last]) > plan.WindowBits {
+		layout.Words = append(layout.Words, uint8(l.at/8))
+		last++
+	}
+	l.Word, l.Shift = uint8(last), shiftOf(l.at-8*int(layout.Words[last]), l.bits(), layout.Order)
 }
 
 // bits returns the width of a lane's number, which need not be that of its node.

@@ -47,14 +47,13 @@ const (
 
 	// Numbers on the wire. A reader puts the number in To, and adds a node for it if there is a Meta.
 
-	SetOrder   // to that of Type
-	Fixed      // Run
-	Fused      // Layout, which takes the place of a reader's runs
-	SkipUnless // passes over Run unless JumpIfWithin would jump
-	Varint     // When says that it is signed
-	Number     // Lane: any other that no run can read
-	Sizable    // of X bits
-	Bounded    // from X to Y
+	SetOrder // to that of Type
+	Fixed    // Run
+	Fused    // Layout, which takes the place of a reader's runs
+	Varint   // When says that it is signed
+	Number   // Lane: any other that no run can read
+	Sizable  // of X bits
+	Bounded  // from X to Y
 	Symbol
 	Align
 
@@ -72,6 +71,7 @@ const (
 	AtMark      // jumps if the next bits of Lane are Mask
 	NextItem    // counts To up, and jumps; the item began at X, and must end by Y
 	IsLast      // jumps if node X is the last item of the list Type
+	Rewind      // to the position X
 	BeginList   // for $index and $previous
 	PassItem    // node X
 	EndList     //

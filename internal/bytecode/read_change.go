@@ -65,7 +65,7 @@ func (r *reader) edits(v *plan.Edits, into target, old Operand) {
 	site.plain = routine(func() { r.child(f, v.Plain, true) })
 	r.land(after)
 	in := Instruction{Op: Edits, To: oldItem, X: into.node, Y: old, Site: site}
-	if lanes, ok := r.patchesOf(v.Change, len(r.scopes)); ok && t.Order == r.order {
+	if lanes, ok := r.patchesOf(v.Change, len(r.scopes)); ok && r.Keep != nil && t.Order == r.order {
 		in.Run = &Run{Order: r.order, Nodes: lanes}
 	}
 	r.emit(in)
@@ -79,7 +79,7 @@ func (r *reader) fieldChange(field *plan.Field, absent *label) {
 	s, f := r.scope(), field.Field
 	old := Operand{Register: s.cursor}
 	find := Instruction{Op: FindOld, To: s.cursor, Y: s.old, Site: &Site{Field: f}}
-	if lanes, ok := r.patchesOf(field.Change, len(r.scopes)); ok && field.Always && !s.variable(keyOf(f)).needs.node {
+	if lanes, ok := r.patchesOf(field.Change, len(r.scopes)); ok && r.Keep != nil && field.Always && !s.variable(keyOf(f)).needs.node {
 		r.addChanges(append([]Lane{groupOf(f, lanes)}, lanes...)...)
 		r.cost.Steps += 3 * len(lanes)
 		return
@@ -145,17 +145,17 @@ func (r *reader) addChanges(lanes ...Lane) {
 	}
 }
 
-// patchesOf returns a lane for each node inside a struct that is only numbers and such structs, if parts are left out.
-// A change of it can be made in a copy of its baseline.
-func (r *reader) patchesOf(change plan.Value, depth int) (lanes []Lane, ok bool) {
+// patchesOf returns a lane for each node inside a struct that is only numbers and such structs.
+// Without parts, a change of it can be made in a copy of its baseline.
+func (a *assembly) patchesOf(change plan.Value, depth int) (lanes []Lane, ok bool) {
 	call, isCall := change.(*plan.Call)
-	if !isCall || call.Job != plan.ReadChange || r.Keep == nil || r.needs.setsOrder || call.Callee.Order != r.order || depth >= inlineDepth {
+	if !isCall || call.Job != plan.ReadChange || a.needs.setsOrder || call.Callee.Order != a.order || depth >= inlineDepth {
 		return nil, false
 	}
-	r.deepest = max(r.deepest, depth+1)
-	for _, stmt := range r.planner.Inline(call).Body {
+	a.deepest = max(a.deepest, depth+1)
+	for _, stmt := range a.planner.Inline(call).Body {
 		field, isField := stmt.(*plan.Field)
-		if !isField || !field.Always || field.Then != nil || field.Field.Type.Order != r.order || len(lanes) >= mostPatches {
+		if !isField || !field.Always || field.Then != nil || field.Field.Type.Order != a.order || len(lanes) >= mostPatches {
 			return nil, false
 		}
 		if n, isNumber := field.Value.(*plan.Number); isNumber && fitsChanges(laneOf(n)) {
@@ -164,7 +164,7 @@ func (r *reader) patchesOf(change plan.Value, depth int) (lanes []Lane, ok bool)
 			lanes = append(lanes, l)
 			continue
 		}
-		inner, ok := r.patchesOf(field.Change, depth+1)
+		inner, ok := a.patchesOf(field.Change, depth+1)
 		if !ok {
 			return nil, false
 		}

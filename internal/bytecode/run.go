@@ -15,7 +15,7 @@ type target struct {
 // openRun returns the run that the next lane goes in.
 func (a *assembly) openRun() *Run {
 	a.grow()
-	if a.run == nil || a.code[len(a.code)-1].Op != Fixed || len(a.run.Nodes)+2*len(a.run.Held) >= MostWords/2 {
+	if a.run == nil || a.code[len(a.code)-1].Op != Fixed || a.run.isFull() {
 		run := &Run{}
 		a.emit(Instruction{Op: Fixed, Run: run})
 		a.run = run
@@ -23,10 +23,15 @@ func (a *assembly) openRun() *Run {
 	return a.run
 }
 
+// isFull reports whether another lane might not fit in a layout.
+func (run *Run) isFull() bool {
+	return run.Bits > reach || len(run.Nodes)+2*len(run.Held) >= MostWords/2
+}
+
 // fitsRun reports whether a run can read a number, with all that is asked of it.
 func fitsRun(l Lane) bool {
 	holds := l.To != Spare && l.Form != Plain || l.Form == Swapped && l.checked()
-	return fitsWord(l) && l.Form != Other && !holds
+	return !l.Varint && l.Width <= laneBits && l.Form != Other && !holds
 }
 
 // addLane reads a number in the open run. It makes a node if it has a Meta.

@@ -46,17 +46,22 @@ func (t *trace) node(x Operand) (l *Lane, index int) {
 	return &t.Nodes[index], index
 }
 
-// undecided returns the lane whose value an instruction's way depends on, if there is one.
+// undecided returns the lane whose value an instruction depends on, if that decides the way or may soon.
 func (t *trace) undecided(in *Instruction) (Lane, bool) {
 	l, ok := t.valueOf(in.X)
-	decides := in.Op == Switch || in.Op == SkipUnless || in.Op == JumpIfWithin && in.target != giveUp || in.Op == ShiftRight
-	return l, ok && decides && l.Mask != 0 && l.bits() < 8
+	return l, ok && l.Mask != 0 && (in.Op == Switch || in.Op == JumpIfWithin || in.Op == ShiftRight)
+}
+
+func (t *trace) clone() *trace {
+	c := &trace{Layout: t.Layout, facts: maps.Clone(t.facts), deferred: slices.Clone(t.deferred), steps: t.steps + 1}
+	c.Nodes, c.Held = slices.Clone(t.Nodes), slices.Clone(t.Held)
+	return c
 }
 
 // decide returns a copy of the trace in which the number at a bit has some raw bits, and whether those are valid.
 func (t *trace) decide(at int, raw uint64) (decided *trace, valid bool) {
-	decided = &trace{Layout: t.Layout, facts: maps.Clone(t.facts), deferred: slices.Clone(t.deferred), steps: t.steps}
-	decided.Nodes, decided.Held = slices.Clone(t.Nodes), nil
+	decided = t.clone()
+	decided.Held = nil
 	isIt := func(l Lane) bool { return l.at == at && l.Mask != 0 }
 	settled := func(l Lane) Lane {
 		if isIt(l) && l.Form == Plain {
@@ -94,7 +99,7 @@ func (t *trace) step(in *Instruction, pc int32) (next int32, ok bool) {
 			return start, isConstant
 		}
 		return in.target, isConstant
-	case JumpIfWithin, SkipUnless, JumpIfLess, JumpIfEqual:
+	case JumpIfWithin, JumpIfLess, JumpIfEqual:
 		return t.test(in, pc)
 	case BeginItems:
 		return pc + 1, isConstant && t.beginItems(in, x)
@@ -118,15 +123,12 @@ func (in *Instruction) overwritesOperandOf(test *Instruction) bool {
 
 func (t *trace) test(in *Instruction, pc int32) (next int32, ok bool) {
 	x, isConstant := t.constant(in.X)
-	jumps := x&in.Mask-in.Y.Plus <= in.Span
+	settled := isConstant && in.Op == JumpIfWithin
 	switch {
-	case isConstant && in.Op == SkipUnless && !jumps:
-		t.Bits += in.Run.Bits
-	case isConstant && in.Op == SkipUnless:
-	case isConstant && in.Op == JumpIfWithin && jumps:
+	case settled && x&in.Mask-in.Y.Plus <= in.Span:
 		return in.target, true
-	case isConstant && in.Op == JumpIfWithin:
-	case in.Op != SkipUnless && in.target == giveUp:
+	case settled:
+	case in.target == giveUp:
 		t.deferred = append(t.deferred, *in)
 	default:
 		return pc, false
@@ -183,7 +185,7 @@ func (t *trace) hasRoom(lanes int) bool {
 }
 
 func (t *trace) addRun(run *Run) bool {
-	if t.steps > 0 && !t.hasRoom(len(run.Nodes)+2*len(run.Held)+1) {
+	if t.steps > 0 && (t.Bits+run.Bits > reach || !t.hasRoom(len(run.Nodes)+2*len(run.Held)+1)) {
 		return false
 	}
 	placed := func(l Lane) Lane {

@@ -25,17 +25,13 @@ const (
 // neverUsual is the meta of no node.
 const neverUsual = math.MaxUint64
 
-// putLane adds a lane to the open run, in a new word if its bits do not fit in the last.
+// putLane adds a lane to the open run, or to a new one if its bits do not fit in that run's word.
 func (w *writer) putLane(l Lane) {
-	run := w.openRun()
-	run.Order = w.order
-	last := len(run.Words) - 1
-	if last < 0 || run.Words[last]+int(l.Width) > plan.WindowBits {
-		run.Words = append(run.Words, 0)
-		last++
+	if w.run != nil && w.run.Bits+int(l.Width) > plan.WindowBits {
+		w.run = nil
 	}
-	l.Word, l.Shift = uint8(last), shiftOf(run.Words[last], int(l.Width), w.order)
-	run.Words[last] += int(l.Width)
+	run := w.openRun()
+	l.Shift = shiftOf(run.Bits, int(l.Width), w.order)
 	run.Bits += int(l.Width)
 	run.Nodes = append(run.Nodes, l)
 }
@@ -51,16 +47,18 @@ func (w *writer) take(f *types.Field, l Lane, taking Taking, to Register) {
 	case f.Role != types.Visible:
 		l.Taking, l.Add = Nothing, l.Low^l.Flip
 	case l.Form == Plain, l.Form == Scaled && to == Spare && l.isNearZero():
-		l.Usual = l.Meta
+		l.Match, l.Usual = math.MaxUint64, l.Meta
 	}
 	w.putLane(l)
 }
 
 // takeNode goes into the node of a field, and returns it. That of a plain struct is checked for its shape at once.
 func (w *writer) takeNode(f *types.Field, v plan.Value) Operand {
-	l := Lane{Field: f, Taking: Opening, Form: Group, To: w.register(), Usual: neverUsual}
+	l := Lane{Field: f, Taking: Opening, Form: Group, To: w.register()}
+	l.Match, l.Usual = math.MaxUint64&^(1<<FieldShift-1), Meta(f, types.InvalidType)
 	if call, ok := v.(*plan.Call); ok && call.Callee.Kind == types.Struct && call.Callee.Inline < 0 {
 		l.Meta = Meta(f, call.Callee)
+		l.Match, l.Usual = math.MaxUint64&^(1<<ShapeShift-1), l.Meta
 		w.checkedShape = Operand{Register: l.To}
 	}
 	w.putLane(l)

@@ -1,6 +1,8 @@
 package codec
 
 import (
+	"github.com/pktool/pktool/internal/bytecode"
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -8,6 +10,8 @@ import (
 type copyRules struct {
 	byField []copyRule
 	byType  []copyRule
+	// plain holds, for each field that is a plain number or holds others, the field and the shape of its usual node.
+	plain []uint64
 }
 
 type copyRule uint8
@@ -19,10 +23,13 @@ const (
 )
 
 func copyRulesOf(schema *types.Schema) copyRules {
-	rules := copyRules{make([]copyRule, len(schema.Fields)), make([]copyRule, len(schema.Types))}
+	rules := copyRules{make([]copyRule, len(schema.Fields)), make([]copyRule, len(schema.Types)), make([]uint64, len(schema.Fields))}
 	for id, f := range schema.Fields {
 		if f.Role > types.Hidden && !isOmitted(f) {
 			rules.byField[id] = wireOnly
+		}
+		if isPlainField(f) {
+			rules.plain[id] = bytecode.Meta(f, f.Type) >> typeShift
 		}
 	}
 	for id, t := range schema.Types {
@@ -35,6 +42,16 @@ func copyRulesOf(schema *types.Schema) copyRules {
 	}
 	return rules
 }
+
+func isPlainField(f *types.Field) bool {
+	if f.Role > types.Hidden || f.Type == nil || f.Let {
+		return false
+	}
+	_, isNumber := wire.ScalarOf(f.Type)
+	return isNumber || f.Type.Shape == f.Type && wire.FamilyOf(f.Type.Kind) == wire.Compound && !inArena(f.Type.Kind)
+}
+
+func (r *copyRules) isPlain(n *node) bool { return n.meta>>typeShift == r.plain[n.fieldID()] }
 
 func (r *copyRules) of(n *node) copyRule { return r.byField[n.fieldID()] | r.byType[n.typeID()] }
 
@@ -95,12 +112,14 @@ func (v *Value) appendPlain(from Node, offset uint32) bool {
 	if len(room) < len(nodes) {
 		return false
 	}
-	byField, byType := from.v.codec.copying.byField, from.v.codec.copying.byType
+	rules, plain := &from.v.codec.copying, from.v.codec.copying.plain
+	room = room[:len(nodes)]
 	for i := range nodes {
 		n := &nodes[i]
-		rule := byField[n.fieldID()] | byType[n.typeID()]
-		if rule&^holdsScalar != 0 || n.descendants() != 0 && rule != 0 {
-			return false
+		if n.meta>>typeShift != plain[n.fieldID()] {
+			if rule := rules.of(n); rule&^holdsScalar != 0 || n.descendants() != 0 && rule != 0 {
+				return false
+			}
 		}
 		room[i] = node{bits: n.bits, offset: offset, meta: n.meta}
 	}

@@ -107,9 +107,10 @@ func (m *machine) canonical(t *types.Type, n Node) Node {
 	}
 	if m.encoder == nil {
 		m.encoder, m.decoder = m.NewEncoder(m.limits), m.NewDecoder(m.limits)
+		m.decoder.onlyValues()
 	}
 	m.encoder.outerDepth, m.decoder.outerDepth, m.encoder.clamping = m.depth, m.depth, m.clamping
-	m.encoder.keepsHidden = m.keepsHidden
+	m.encoder.keepsHidden, m.encoder.plain, m.decoder.plain = m.keepsHidden, m.plain, m.plain
 	m.encoder.unchecked, m.decoder.unchecked = m.makingZero, m.makingZero
 	ctx := Context{From: m.ctx.From, Channel: m.ctx.Channel}
 	if t.Has(types.UsesBaseline) {

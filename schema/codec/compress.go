@@ -85,7 +85,7 @@ func (d *Decoder) expand(t *types.Type, bits int) (expanded []byte, size int, er
 func (d *Decoder) readExpanded(t *types.Type, i int32, expanded []byte, at int) {
 	out := d.out
 	first, size := len(out.expanded), len(expanded)-len(out.expanded)
-	out.expanded, out.regions = append(expanded, make([]byte, padding)...), append(out.regions, [2]int{first, first + size})
+	out.expanded, out.regions = padded(expanded), append(out.regions, [2]int{first, first + size})
 	d.steps += stepsPerByte / 4 * size
 
 	outer, buf, origin := d.r, d.buf, d.origin

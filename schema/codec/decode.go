@@ -3,7 +3,9 @@ package codec
 import (
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/pktool/pktool/internal/bytecode"
 	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
@@ -74,13 +76,18 @@ func (d *Decoder) open(v *Value, payload []byte, bits int, ctx *Context) bool {
 		d.failSize()
 		return false
 	}
-	v.arena, v.size, v.canonical = append(append(v.arena, payload...), make([]byte, padding)...), len(payload), true
+	v.arena, v.size, v.canonical = padded(append(v.arena, payload...)), len(payload), true
 	if d.buf, d.exact, d.recovered = v.arena, bits >= 0, nil; !d.exact {
 		bits = 8 * len(payload)
 	}
 	d.r.Reset(d.buf)
 	d.r.Enter(bits)
 	return true
+}
+
+// padded returns a buffer with its padding, and with room for a program's window at its end.
+func padded(buffer []byte) []byte {
+	return append(slices.Grow(buffer, padding+len(bytecode.Window{})), make([]byte, padding)...)
 }
 
 // field reads a node of type t. The node is gone if it failed before it had a value.

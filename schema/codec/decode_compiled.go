@@ -11,7 +11,8 @@ import (
 // compiledReading is a decoder's state for running programs.
 type compiledReading struct {
 	keep     []bool // by field ID, if values that nothing asks for are left out, and parts with them
-	inNative bool   // a native may look at anything that it has read
+	filters  map[*types.Field]bytecode.Filter
+	inNative bool // a native may look at anything that it has read
 	readers  [1 << 3]*programs
 
 	registers      []*registers // for each program that is running, and spare ones
@@ -39,7 +40,7 @@ func (d *Decoder) programs() *programs {
 	options := bytecode.Options{Trusting: d.trusting, Cutting: d.cutting != nil, TwoOrders: d.twoOrders}
 	index := types.Truth(options.Trusting).Uint64() | types.Truth(options.Cutting).Uint64()<<1
 	if !d.keepsParts() {
-		options.Keep = d.keep
+		options.Keep, options.Filters = d.keep, d.filters
 		index |= 1 << 2
 	}
 	if d.readers[index] == nil {

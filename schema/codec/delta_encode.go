@@ -31,7 +31,9 @@ func (e *Encoder) change(t *types.Type, now, old Node, i int32) {
 		e.out.set(i, t, now.raw().bits)
 	case wire.ByField:
 		e.out.set(i, t, 0)
-		e.structChange(now, old)
+		if !e.compiledChange(t, now, old) {
+			e.structChange(now, old)
+		}
 	case wire.EditScript:
 		e.out.set(i, t, now.raw().bits)
 		e.editScript(t, now, old)

@@ -7,13 +7,12 @@ import (
 
 // compiledWriting is an encoder's state for running programs. One writes to a stage, so giving up undoes nothing.
 type compiledWriting struct {
-	programs  *programs
-	registers registers
-	stage     stage
-	words     [bytecode.MostWords]uint64 // of the current run; zero between runs
-	source    *Value
-	given     []node // of source, up to the end of the program's value
-	next      int    // the first of those that has not been taken
+	programs, changes *programs
+	registers         registers
+	stage             stage
+	source            *Value
+	given             []node // of source, up to the end of the program's value
+	next              int    // the first of those that has not been taken
 }
 
 // compiled writes a value by its type's program, and reports whether it has. If not, it has written nothing.
@@ -22,9 +21,7 @@ func (e *Encoder) compiled(t *types.Type, in Node, i int32) bool {
 	if e.needsNodes() || e.echoing != nil || !in.Exists() || in.v.codec != e.Codec || in.v == e.out {
 		return false
 	}
-	if e.programs == nil {
-		e.programs = e.newPrograms((&bytecode.Assembler{Options: bytecode.Options{TwoOrders: e.twoOrders}}).Writer)
-	}
+	e.preparePrograms()
 	program, pos := e.programs.of(t), e.w.Pos()
 	switch {
 	case program == interpreted, e.depth+program.Depth > e.limits.Depth:
@@ -40,6 +37,38 @@ func (e *Encoder) compiled(t *types.Type, in Node, i int32) bool {
 	}
 	e.w.PutBits(e.stage.bytes, e.stage.pos)
 	e.noteWritten(t, in, i, pos)
+	return true
+}
+
+func (e *Encoder) preparePrograms() {
+	if e.programs == nil {
+		assembler := &bytecode.Assembler{Options: bytecode.Options{TwoOrders: e.twoOrders}}
+		e.programs, e.changes = e.newPrograms(assembler.Writer), e.newPrograms(assembler.ChangeWriter)
+	}
+}
+
+// compiledChange is compiled for the change of a struct, both of whose values are canonical.
+// Expressions read a delta's value from a copy, so only a tamper or a trace needs its nodes.
+func (e *Encoder) compiledChange(t *types.Type, now, old Node) bool {
+	if e.plain || e.keepsHidden || len(e.tampering.Tampers) > 0 || t.Order != e.w.Order() {
+		return false
+	}
+	e.preparePrograms()
+	program := e.changes.of(t)
+	if program == interpreted {
+		return false
+	}
+	lanes, news, olds := program.Entry.Run.Nodes, now.v.nodes[now.i+1:now.end()], old.v.nodes[old.i+1:old.end()]
+	if len(news) != len(lanes) || len(olds) != len(lanes) || len(e.out.nodes)+e.unnoted+2*len(lanes) >= e.limits.Values {
+		return false
+	}
+	e.stage.reset(t.Order, e.limits.Size-(e.w.Pos()+7)/8)
+	if !e.writePatches(lanes, news, olds) {
+		return false
+	}
+	e.w.PutBits(e.stage.bytes, e.stage.pos)
+	e.unnoted += len(lanes)
+	e.spend(3 * len(lanes))
 	return true
 }
 

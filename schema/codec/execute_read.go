@@ -49,15 +49,6 @@ usual:
 				break usual
 			}
 			continue
-		case bytecode.SkipUnless:
-			bits := in.Run.Bits
-			if in.Jumps(regs) {
-				bits = 0
-			}
-			pos += bits
-			if pos > d.regionEnd {
-				return nil
-			}
 		case bytecode.Varint:
 			value, width := shortVarint(load(d.buf, pos, d.r.Order()), d.r.Order())
 			if width > min(d.regionEnd-pos, plan.WindowBits) || len(d.out.nodes) == cap(d.out.nodes) {
@@ -162,19 +153,22 @@ usual:
 // instruction, which is another layout only if that needs room for its nodes, or nil to give up.
 func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 	for {
-		layout := in.Layout
-		for layout != nil && len(layout.Ways) > 0 && d.pos+layout.Bits <= d.regionEnd {
-			layout = layout.Ways[layout.By.Raw(load(d.buf, d.pos+layout.Words[0], layout.Order))]
+		layout, window, skew := in.Layout, d.window(), uint8(d.pos&7)
+		for len(layout.Ways) > 0 {
+			layout = layout.Way(loadIn(window, layout.Words[0], skew, layout.Order))
+			if layout == nil {
+				return nil
+			}
 		}
-		if layout == nil || d.pos+layout.Bits > d.regionEnd {
+		if d.pos+layout.Bits > d.regionEnd {
 			return nil
 		}
 		first := len(d.out.nodes)
-		if first+len(layout.Nodes) > cap(d.out.nodes) {
+		if first+bytecode.MostWords > cap(d.out.nodes) {
 			return in
 		}
-		for i, lead := range layout.Words {
-			d.words[i%bytecode.MostWords] = load(d.buf, d.pos+lead, layout.Order)
+		for i, at := range layout.Words {
+			d.words[uint(i)%bytecode.MostWords] = loadIn(window, at, skew, layout.Order)
 		}
 		for held, i := layout.Held, 0; i < len(held); i++ {
 			l := &held[i]
@@ -191,8 +185,7 @@ func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 			}
 		}
 		if len(layout.Nodes) > 0 {
-			d.out.nodes = d.out.nodes[:first+len(layout.Nodes)]
-			cutNodes(d.out.nodes[first:], layout.Nodes, &d.words, d.origin|uint32(d.pos))
+			d.cutNodes(layout.Nodes)
 		}
 		d.pos += layout.Bits
 		in = layout.Next
@@ -206,13 +199,30 @@ func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 	}
 }
 
-// cutNodes makes a node of each lane. Their offsets count from a bit.
-func cutNodes(nodes []node, lanes []bytecode.Lane, words *[bytecode.MostWords]uint64, offset uint32) {
-	nodes = nodes[:len(lanes)]
+// window returns the bytes from d.pos on. Those past the region may be anything.
+func (d *Decoder) window() *bytecode.Window {
+	at := d.pos >> 3
+	return (*bytecode.Window)(d.buf[at : at+len(bytecode.Window{}) : at+len(bytecode.Window{})])
+}
+
+// loadIn is load for a byte of a window, and some bits more.
+func loadIn(window *bytecode.Window, at, skew uint8, order bitio.Order) uint64 {
+	word := binary.LittleEndian.Uint64(window[at:])
+	if order == bitio.MSBFirst {
+		return bits.ReverseBytes64(word) << (skew & 7)
+	}
+	return word >> (skew & 7)
+}
+
+// cutNodes adds a node for each lane of a layout at d.pos, whose words have been loaded. There is room for any layout's.
+func (d *Decoder) cutNodes(lanes []bytecode.Lane) {
+	first, offset := len(d.out.nodes), d.origin|uint32(d.pos)
+	nodes := (*[bytecode.MostWords]node)(d.out.nodes[first : first+bytecode.MostWords : first+bytecode.MostWords])
+	d.out.nodes = d.out.nodes[:first+len(lanes)]
 	for i := range lanes {
-		l, n := &lanes[i], &nodes[i]
+		l, n := &lanes[i], &nodes[uint(i)%bytecode.MostWords]
 		n.offset, n.width, n.meta = offset+l.Offset, l.Width, l.Meta
-		raw := l.Raw(words[l.Word%bytecode.MostWords])
+		raw := l.Raw(d.words[l.Word%bytecode.MostWords])
 		n.bits = (raw ^ l.Flip) + l.Add
 		switch {
 		case l.Form == bytecode.Plain:

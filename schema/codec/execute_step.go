@@ -35,6 +35,8 @@ func (d *Decoder) step(in *instruction, regs *registers) outcome {
 	case bytecode.AtMark:
 		probe := d.r
 		return jumpsIf(probe.Left() < int(in.Lane.Width) || probe.Bits(int(in.Lane.Width)) == in.Mask)
+	case bytecode.Rewind:
+		d.r.Seek(int(x))
 	case bytecode.IsLast:
 		return jumpsIf(Node{d.out, i}.Child(in.Type.Length.Last).Bool())
 	case bytecode.EnterRegion:

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/pktool/pktool/internal/bytecode"
 	"github.com/pktool/pktool/schema/bitio"
@@ -13,9 +14,15 @@ func (e *Encoder) run(in *instruction, regs *registers) bool {
 	for in != nil {
 		switch in.Op {
 		case bytecode.Fixed:
-			in = goesOnIf(e.writeRun(in.Run, regs)).after(in)
+			if !e.writeUsualRun(in.Run, regs) && !e.writeAnyRun(in.Run, regs) {
+				return false
+			}
+			in = in.Next
 		case bytecode.Close:
-			in = goesOnIf(e.leaveNode(int(in.X.In(regs)))).after(in)
+			if !e.leaveNode(int(in.X.In(regs))) {
+				return false
+			}
+			in = in.Next
 		case bytecode.JumpIfWithin:
 			in = jumpsIf(in.Jumps(regs)).after(in)
 		case bytecode.Switch:
@@ -100,60 +107,79 @@ func (e *Encoder) writeNumber(l *bytecode.Lane, bits uint64, written *uint64) bo
 	return e.stage.putVarint(raw)
 }
 
-func (e *Encoder) writeRun(run *bytecode.Run, regs *registers) bool {
-	lanes := run.Nodes
-	if first := &lanes[0]; e.next < len(e.given) && e.given[e.next].meta&^sizeMask == first.Meta && first.Taking == bytecode.Opening {
-		regs[first.To], lanes = uint64(e.next), lanes[1:]
-		e.next++
-	}
-	for ; ; lanes = lanes[1:] {
-		done := packUsual(lanes, e.given[e.next:], &e.words, regs)
-		lanes, e.next = lanes[done:], e.next+done
-		if len(lanes) == 0 {
-			break
-		}
-		l := &lanes[0]
-		raw, ok := e.takeUnusual(l, regs)
-		if !ok {
-			clear(e.words[:])
+// writePatches writes a changed bit for each lane and, where its new node differs from its old one, the change.
+func (e *Encoder) writePatches(lanes []bytecode.Lane, news, olds []node) bool {
+	sameBits := func(a, b node) bool { return a.bits == b.bits }
+	for i := 0; i < len(lanes); i++ {
+		l := &lanes[i]
+		end := i + 1 + l.Covers
+		changed := !slices.EqualFunc(news[i:end], olds[i:end], sameBits)
+		if news[i].meta != l.Meta || olds[i].meta != l.Meta || !e.stage.put(types.Truth(changed).Uint64(), 1) {
 			return false
 		}
-		e.words[l.Word%bytecode.MostWords] |= raw << (l.Shift & 63)
-	}
-	hasRoom := e.stage.reserve(run.Bits)
-	for i, width := range run.Words {
-		word := &e.words[i%bytecode.MostWords]
-		if hasRoom {
-			e.stage.putWord(*word, width)
+		var written uint64
+		switch {
+		case !changed:
+			i += l.Covers
+		case l.Form == bytecode.Group || l.Type.Kind == types.Bool:
+		case !e.writeNumber(l, news[i].bits, &written):
+			return false
 		}
-		*word = 0
 	}
-	return hasRoom
+	return true
 }
 
-// packUsual puts a node in each lane, for as long as both are as usual, and returns how many that was.
-func packUsual(lanes []bytecode.Lane, nodes []node, words *[bytecode.MostWords]uint64, regs *registers) int {
-	lanes = lanes[:min(len(lanes), len(nodes))]
+// writeUsualRun writes a run whose nodes and numbers are all as usual, and reports whether they are. If not, it does nothing.
+func (e *Encoder) writeUsualRun(run *bytecode.Run, regs *registers) bool {
+	lanes, first := run.Nodes, e.next
+	if first+len(lanes) > len(e.given) || e.stage.pos+run.Bits >= e.stage.room {
+		return false
+	}
+	var word uint64
 	for i := range lanes {
-		l, value := &lanes[i], nodes[i].bits
-		if nodes[i].meta != l.Usual {
-			return i
+		l, n := &lanes[i], &e.given[first+i]
+		if n.meta&l.Match != l.Usual {
+			return false
 		}
-		if l.Form != bytecode.Plain {
+		value := n.bits
+		if l.Form == bytecode.Group {
+			regs[l.To] = uint64(first + i)
+			continue
+		}
+		if l.Form == bytecode.Scaled {
 			value = l.NearStep(value)
 		}
-		biased := value - l.Add
-		if biased-l.Low > l.Span {
-			return i
-		}
 		regs[l.To] = value
-		words[l.Word%bytecode.MostWords] |= (biased ^ l.Flip) << (l.Shift & 63)
+		value -= l.Add
+		if value-l.Low > l.Span {
+			return false
+		}
+		word |= (value ^ l.Flip) << (l.Shift & 63)
 	}
-	return len(lanes)
+	e.next += len(lanes)
+	e.stage.putWord(word, run.Bits)
+	return true
 }
 
-// takeUnusual does what a lane does with any input, and returns its raw bits.
-func (e *Encoder) takeUnusual(l *bytecode.Lane, regs *registers) (raw uint64, ok bool) {
+func (e *Encoder) writeAnyRun(run *bytecode.Run, regs *registers) bool {
+	var word uint64
+	for i := range run.Nodes {
+		l := &run.Nodes[i]
+		raw, ok := e.takeNode(l, regs)
+		if !ok {
+			return false
+		}
+		word |= raw << (l.Shift & 63)
+	}
+	if !e.stage.reserve(run.Bits) {
+		return false
+	}
+	e.stage.putWord(word, run.Bits)
+	return true
+}
+
+// takeNode does what a lane does with any input, and returns its raw bits.
+func (e *Encoder) takeNode(l *bytecode.Lane, regs *registers) (raw uint64, ok bool) {
 	if l.Taking == bytecode.Nothing {
 		return l.Add, true
 	}

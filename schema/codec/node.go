@@ -234,6 +234,9 @@ func (n Node) Path() string {
 
 // Equal reports whether two nodes hold the same value, apart from lets that only repeat it. Floats are compared by their bits.
 func (n Node) Equal(other Node) bool {
+	if equal, sure := n.equalNumbers(other); sure {
+		return equal
+	}
 	a, b := n.Type(), other.Type()
 	switch {
 	case inArena(a.Kind) || inArena(b.Kind):
@@ -262,6 +265,27 @@ func (n Node) Equal(other Node) bool {
 			return false
 		}
 	}
+}
+
+// equalNumbers is the quick way of Equal for two values that have the same nodes, all plain numbers or what holds those.
+func (n Node) equalNumbers(other Node) (equal, sure bool) {
+	if n.v == nil || other.v == nil || n.v.codec != other.v.codec || n.raw().meta<<(64-fieldShift) != other.raw().meta<<(64-fieldShift) {
+		return false, false
+	}
+	rules, these, those := &n.v.codec.copying, n.v.nodes[n.i:n.end()], other.v.nodes[other.i:other.end()]
+	if rule := rules.byType[these[0].typeID()]; rule&holdsText != 0 || rule != 0 && len(these) > 1 || n.Null() {
+		return false, false
+	}
+	for i := range these {
+		a, b := &these[i], &those[i]
+		if i > 0 && (a.meta != b.meta || !rules.isPlain(a) || n.v.codec.keys[a.fieldID()] == "") {
+			return false, false
+		}
+		if a.bits != b.bits {
+			return false, true
+		}
+	}
+	return true, true
 }
 
 // String returns n as JSON.

@@ -1,20 +1,25 @@
 package codec
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/pktool/pktool/internal/bytecode"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // Only lets the decoder leave out of its values what a query does not read, which is faster. That includes the parts
 // of wire forms and the places of values. Every message is still checked in full. A nil query restores whole values.
 func (d *Decoder) Only(query *types.Query) {
-	d.keep, d.readers = nil, [len(d.readers)]*programs{}
+	d.keep, d.filters, d.readers = nil, nil, [len(d.readers)]*programs{}
 	if query == nil {
 		return
 	}
 	k := &keeping{fields: make([]bool, len(d.fields)), inside: map[*types.Type]bool{}}
 	k.forSchema(d.schema)
+	if len(query.Values) == 0 {
+		d.filters = k.filtersOf(query)
+	}
 	for _, e := range append([]*types.Expr{query.Each, query.Where}, query.Values...) {
 		e.Walk(k.forQuery)
 	}
@@ -24,6 +29,41 @@ func (d *Decoder) Only(query *types.Query) {
 	if !k.places {
 		d.keep = k.fields
 	}
+}
+
+// onlyValues makes the decoder leave out parts and places, unless the schema measures nodes.
+func (d *Decoder) onlyValues() {
+	d.Only(&types.Query{})
+	for id := range d.keep {
+		d.keep[id] = true
+	}
+}
+
+// filtersOf finds the lists that the schema does not read, and of which a query asks only whether any item meets a
+// condition. It returns each condition by the list's item.
+func (k *keeping) filtersOf(query *types.Query) map[*types.Field]bytecode.Filter {
+	filters, uses := map[*types.Field]bytecode.Filter{}, map[*types.Field]int{}
+	note := func(e *types.Expr) bool {
+		if e.X == nil || e.Op == types.Select || e.Op == types.Len || e.Op == types.Present {
+			return true
+		}
+		for _, t := range e.X.Types {
+			if t.Kind == types.List {
+				uses[t.Fields[0]]++
+			}
+		}
+		if e.Op == types.Any && len(e.X.Types) == 1 && e.X.Types[0].Kind == types.List {
+			filters[e.X.Types[0].Fields[0]] = bytecode.Filter{Condition: e.Y, Subject: e.Slot}
+		}
+		return true
+	}
+	query.Each.Walk(note)
+	query.Where.Walk(note)
+	takesWhole := func(e *types.Expr) bool { return e.Uses(types.Sum, types.Default, types.Choice) }
+	maps.DeleteFunc(filters, func(item *types.Field, _ bytecode.Filter) bool {
+		return uses[item] > 1 || k.fields[item.ID] || takesWhole(query.Each) || takesWhole(query.Where)
+	})
+	return filters
 }
 
 // keeping finds what a value must keep.

@@ -39,7 +39,7 @@ func (s *stage) grow(size int) bool {
 
 // putWord appends at most 57 bits, which lie at the top of their word if the most significant comes first. There must be room.
 func (s *stage) putWord(word uint64, width int) {
-	at, used := s.bytes[s.pos>>3:][:9], s.pos&7
+	at, used := s.bytes[s.pos>>3:s.pos>>3+9:s.pos>>3+9], s.pos&7
 	if s.order == bitio.MSBFirst {
 		word = bits.ReverseBytes64(word >> used)
 	} else {
