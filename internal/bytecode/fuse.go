@@ -31,7 +31,7 @@ func fuse(code []Instruction) ([]Instruction, int) {
 		pc := queue[0]
 		switch {
 		case seen[pc]:
-		case f.code[pc].Op == Fixed:
+		case f.code[pc].Op == Fixed, f.code[pc].Op == Here && f.code[pc+1].Op == Fixed:
 			ways := mostWays
 			if f.size > mostFusedSize {
 				ways = 1
@@ -104,7 +104,7 @@ func (f *fuser) follow(t *trace, pc int32, ways int) *Layout {
 // choice tries each value of a lane.
 func (f *fuser) choice(t *trace, pc int32, by Lane, ways int) *Layout {
 	choice := &Layout{Order: t.Order, By: by}
-	choice.place(&choice.By)
+	choice.By.placeAlone(t.Order)
 	for raw := range by.Mask + 1 {
 		var way *Layout
 		if decided, valid := t.decide(by.at, raw); valid {
@@ -119,7 +119,7 @@ func (f *fuser) choice(t *trace, pc int32, by Lane, ways int) *Layout {
 func (f *fuser) test(t *trace, pc int32, by Lane, ways int) *Layout {
 	in := f.code[pc]
 	choice := &Layout{Order: t.Order, By: by, Test: &Instruction{Mask: in.Mask, Y: in.Y, Span: in.Span}}
-	choice.place(&choice.By)
+	choice.By.placeAlone(t.Order)
 	choice.Ways = []*Layout{f.follow(t.clone(), pc+1, ways), f.follow(t.clone(), in.target, ways)}
 	return choice
 }
@@ -143,7 +143,7 @@ func (f *fuser) finish(t *trace, pc int32) *Layout {
 			t.keep(r)
 		}
 	}
-	layout.packWords()
+	layout.placeLanes()
 	f.size += 1 + len(layout.Held) + len(layout.Nodes)
 	return layout
 }

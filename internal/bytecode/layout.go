@@ -1,7 +1,6 @@
 package bytecode
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/pktool/pktool/internal/plan"
@@ -15,10 +14,10 @@ type Layout struct {
 	Order bitio.Order
 
 	Ways []*Layout    // nil for those that are wrong
-	By   Lane         // which lies in the one word. Its raw bits are the way, unless there is a Test
+	By   Lane         // its raw bits are the way, unless there is a Test
 	Test *Instruction // a JumpIfWithin on its integer: way 1 is where that jumps
 
-	Words []uint8 // the byte of its window at which each word that its lanes are cut from begins
+	Words []uint8 // the byte of its window at which each word that its nodes are cut from begins
 	Held  []Lane  // the integers that are checked or go to a register
 	Nodes []Lane  // one node each
 	Marks []Mark
@@ -59,30 +58,28 @@ type Mark struct {
 	Plus       uint64
 }
 
-// packWords gives each lane its word and its place in that.
-func (layout *Layout) packWords() {
-	var lanes []*Lane
-	for _, list := range [][]Lane{layout.Held, layout.Nodes} {
-		for i := range list {
-			if list[i].Mask != 0 {
-				lanes = append(lanes, &list[i])
-			}
-		}
+// placeLanes gives each lane its word and its place in that.
+func (layout *Layout) placeLanes() {
+	for i := range layout.Held {
+		layout.Held[i].placeAlone(layout.Order)
 	}
-	slices.SortStableFunc(lanes, func(a, b *Lane) int { return cmp.Compare(a.at, b.at) })
-	for _, l := range lanes {
-		layout.place(l)
+	for i := range layout.Nodes {
+		l := &layout.Nodes[i]
+		if l.Mask == 0 {
+			continue
+		}
+		holdsIt := func(first uint8) bool { return l.at >= 8*int(first) && l.at+l.bits()-8*int(first) <= plan.WindowBits }
+		if !slices.ContainsFunc(layout.Words, holdsIt) {
+			layout.Words = append(layout.Words, uint8(l.at/8))
+		}
+		word := slices.IndexFunc(layout.Words, holdsIt)
+		l.Word, l.Shift = uint8(word), shiftOf(l.at-8*int(layout.Words[word]), l.bits(), layout.Order)
 	}
 }
 
-// place puts a lane in the last word, or in a new one.
-func (layout *Layout) place(l *Lane) {
-	last := len(layout.Words) - 1
-	if last < 0 || l.at+l.bits()-8*int(layout.Words[last]) > plan.WindowBits {
-		layout.Words = append(layout.Words, uint8(l.at/8))
-		last++
-	}
-	l.Word, l.Shift = uint8(last), shiftOf(l.at-8*int(layout.Words[last]), l.bits(), layout.Order)
+// placeAlone gives a lane a word of its own. Its Word is the byte of the window at which that begins.
+func (l *Lane) placeAlone(order bitio.Order) {
+	l.Word, l.Shift = uint8(l.at/8), shiftOf(l.at%8, l.bits(), order)
 }
 
 // bits returns the width of a lane's number, which need not be that of its node.

@@ -157,6 +157,8 @@ func (t *trace) do(in *Instruction) bool {
 		return t.addRun(in.Run)
 	case in.Op == Here:
 		t.facts[in.To] = fact{mark: &Mark{IsPosition: true, Plus: uint64(t.Bits)}}
+	case in.Op == Rewind && t.facts[in.X.Register].mark != nil:
+		t.Bits = int(t.facts[in.X.Register].mark.Plus)
 	case in.Op == CountNodes:
 		t.facts[in.To] = fact{mark: &Mark{Plus: uint64(len(t.Nodes)) + in.X.Plus}}
 	case in.Op == Move && hasX:
@@ -185,7 +187,7 @@ func (t *trace) hasRoom(lanes int) bool {
 }
 
 func (t *trace) addRun(run *Run) bool {
-	if t.steps > 0 && (t.Bits+run.Bits > reach || !t.hasRoom(len(run.Nodes)+2*len(run.Held)+1)) {
+	if t.Bits > 0 && t.Bits+run.Bits > reach || !t.hasRoom(len(run.Nodes)+2*len(run.Held)+1) {
 		return false
 	}
 	placed := func(l Lane) Lane {

@@ -155,7 +155,7 @@ func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 	for {
 		layout, window, skew := in.Layout, d.window(), uint8(d.pos&7)
 		for len(layout.Ways) > 0 {
-			layout = layout.Way(loadIn(window, layout.Words[0], skew, layout.Order))
+			layout = layout.Way(loadIn(window, layout.By.Word, skew, layout.Order))
 			if layout == nil {
 				return nil
 			}
@@ -167,12 +167,9 @@ func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 		if first+bytecode.MostWords > cap(d.out.nodes) {
 			return in
 		}
-		for i, at := range layout.Words {
-			d.words[uint(i)%bytecode.MostWords] = loadIn(window, at, skew, layout.Order)
-		}
 		for held, i := layout.Held, 0; i < len(held); i++ {
 			l := &held[i]
-			biased := l.Raw(d.words[l.Word%bytecode.MostWords]) ^ l.Flip
+			biased := l.Raw(loadIn(window, l.Word, skew, layout.Order)) ^ l.Flip
 			if biased-l.Low > l.Span {
 				return nil
 			}
@@ -185,6 +182,9 @@ func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 			}
 		}
 		if len(layout.Nodes) > 0 {
+			for i, at := range layout.Words {
+				d.words[uint(i)%bytecode.MostWords] = loadIn(window, at, skew, layout.Order)
+			}
 			d.cutNodes(layout.Nodes)
 		}
 		d.pos += layout.Bits

@@ -136,17 +136,18 @@ func (e *Encoder) writeUsualRun(run *bytecode.Run, regs *registers) bool {
 		return false
 	}
 	var word uint64
+	nodes := e.given[first:][:len(lanes)]
 	for i := range lanes {
-		l, n := &lanes[i], &e.given[first+i]
+		l, n := &lanes[i], &nodes[i]
 		if n.meta&l.Match != l.Usual {
 			return false
 		}
 		value := n.bits
-		if l.Form == bytecode.Group {
-			regs[l.To] = uint64(first + i)
-			continue
-		}
-		if l.Form == bytecode.Scaled {
+		if l.Form != bytecode.Plain {
+			if l.Form == bytecode.Group {
+				regs[l.To] = uint64(first + i)
+				continue
+			}
 			value = l.NearStep(value)
 		}
 		regs[l.To] = value
