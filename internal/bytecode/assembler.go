@@ -12,6 +12,8 @@ type Options struct {
 	Keep []bool
 	// Filters says, by a list's item, which of those a reader may leave out too.
 	Filters map[*types.Field]Filter
+	// SkipsStores says that nothing reads the tables, so a reader need only count what it would store.
+	SkipsStores bool
 	// Trusting readers pass over checks and derived fields. Cutting ones read what has a @deliver as a transport's pieces.
 	Trusting, Cutting bool
 	// TwoOrders says that the schema has types of both bit orders.
@@ -64,15 +66,17 @@ type assembly struct {
 
 func (a *Assembler) assemble(t *types.Type, job plan.Job, body func(*assembly)) *Program {
 	found := &needs{scopes: map[*types.Type]*scopeNeeds{}}
+	var code []Instruction
 	for range mostPasses {
 		if a.spent > mostSpent || a.kept > mostKept || len(t.Fields) > mostFields {
 			break
 		}
-		pass := &assembly{Assembler: a, needs: found, job: job, root: t, free: int(firstFree)}
+		pass := &assembly{Assembler: a, needs: found, job: job, root: t, free: int(firstFree), code: code[:0]}
 		pass.order, pass.knowsOrder = t.Order, !found.setsOrder
 		pass.emit(Instruction{Op: GiveUp})
 		body(pass)
 		pass.emit(Instruction{Op: Return})
+		code = pass.code
 		a.spent += pass.size
 		if pass.stuck {
 			break

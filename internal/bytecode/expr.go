@@ -160,7 +160,7 @@ func (a *assembly) paramOf(e *types.Expr) (p param, inRegister bool) {
 
 func (a *assembly) param(e *plan.Expr, absent *label) (Operand, bool) {
 	p, inRegister := a.paramOf(e.Expr)
-	if !inRegister {
+	if !inRegister || p.isNode {
 		return Operand{}, false
 	}
 	if p.presence != Spare {
@@ -216,6 +216,10 @@ func (a *assembly) arithmetic(e *plan.Expr, absent *label) Operand {
 		return Operand{x.Register, x.Plus - y.Plus}
 	case exact && (e.Op == types.ShiftLeft || e.Op == types.ShiftRight) && y.Operand == constant(0):
 		return x.Operand
+	case exact && e.Op == types.Negate:
+		in.Op, in.X, in.Y = Subtract, y.Operand, x.Operand
+	case exact && e.Op == types.Complement:
+		in.Op, in.Y = Xor, constant(math.MaxUint64)
 	case exact && wraps:
 		in.Op = op
 	case e.Op == types.ShiftRight && natural:

@@ -11,6 +11,7 @@ import (
 // One that has Ways is only a choice, which a few bits on the wire make.
 type Layout struct {
 	Bits  int // that it takes
+	Needs int // the bits that it looks at, which a rewind can make more
 	Order bitio.Order
 
 	Ways []*Layout    // nil for those that are wrong

@@ -40,8 +40,8 @@ const (
 
 	// Values in nodes. These jump if there is no value.
 
-	Child    // To = the child of node X that Expr selects
-	Inspect  // To = the number in node X or, as Expr asks, its length, tag or presence
+	Child    // To = the child of node X that Expr selects, whose field's ID is usually Meta
+	Inspect  // To = the number in node X or, as Expr asks, its length, tag or presence. That is its bits if its shape is Meta
 	Evaluate // To = Expr, by the interpreter
 	Arm      // To = the arm that the switch Stmt takes, by the interpreter
 
@@ -88,6 +88,7 @@ const (
 	Close      // seals node X, and ends it here
 	Omit       // jumps if node X turns out to be an absent Field
 	CountNodes // To = how many there are, plus X
+	SkipStore  // counts a store that is not made
 	Drop       // the nodes from X on
 
 	// Changes. An old node is one of the baseline's.

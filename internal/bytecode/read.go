@@ -52,6 +52,10 @@ func (r *reader) value(v plan.Value, into target) {
 	case *plan.Nothing:
 		r.set(into, types.NullType, constant(0))
 	case *plan.Mapped:
+		if t.Open && isAlwaysInteger(t.Elem) {
+			r.integer(v, into, r.register())
+			return
+		}
 		r.withNode(into, func(into target) {
 			r.value(v.Integer, into)
 			r.emit(Instruction{Op: MapInteger, X: into.node, Site: &Site{Type: t}})
@@ -68,6 +72,12 @@ func (r *reader) value(v plan.Value, into target) {
 		r.region(v, into)
 	case *plan.Call:
 		r.call(v, into, Operand{})
+	case *plan.Layer:
+		if t.Kind == types.Peek {
+			r.peek(v, into)
+		} else {
+			r.fill(v, into)
+		}
 	case *plan.Delta:
 		r.delta(v, into)
 	default:
@@ -158,24 +168,6 @@ func (r *reader) child(f *types.Field, v plan.Value, kept bool) {
 	into := r.open(f, kept)
 	r.value(v, into)
 	r.closeValue(into)
-}
-
-// part reads a length or a tag.
-func (r *reader) part(f *types.Field, v plan.Value, kept bool) number {
-	shape, to := v.Type().Shape, r.register()
-	if isScalar(v) {
-		r.scalar(v, r.leafMeta(f, shape, kept), to)
-		return number{Operand{Register: to}, plan.RangeOf(shape)}
-	}
-	into := r.open(f, true)
-	r.value(v, into)
-	r.close(into)
-	site := &Site{Expr: &types.Expr{Op: types.FieldRef, Class: shape.Class()}, Range: held(plan.RangeOf(shape))}
-	r.emit(Instruction{Op: Inspect, To: to, X: into.node, Site: site})
-	if !kept {
-		r.emit(Instruction{Op: Drop, X: into.node})
-	}
-	return number{Operand{Register: to}, site.Range}
 }
 
 // flag reads a part of one bit in the order of t. The code jumps to a label if it is clear.
@@ -281,7 +273,10 @@ func (r *reader) call(call *plan.Call, into target, old Operand) {
 	case t.Kind == types.Union:
 		r.within(call, func(s *scope) { r.union(s, into) })
 	case r.needsOf(t).hasNodes:
-		r.withNode(into, func(into target) { r.within(call, func(s *scope) { r.structure(s, into, old) }) })
+		r.withNode(into, func(node target) {
+			node.value = into.value
+			r.within(call, func(s *scope) { r.structure(s, node, old) })
+		})
 	default:
 		r.within(call, func(s *scope) { r.structure(s, into, old) })
 	}

@@ -31,7 +31,7 @@ func (r *reader) let(let *plan.Let) {
 		r.compoundField(f, nil, func(into target) {
 			r.withNode(into, func(into target) { r.emit(Instruction{Op: Let, X: into.node, Site: site}) })
 		})
-	case !kept && !v.needs.value && let.Value.Certain() && (!f.Typed || let.Value.Inside(plan.RangeOf(shape))):
+	case !kept && !v.needs.value && (!s.isInline(f) || s.into.value == Spare) && let.Value.Certain() && (!f.Typed || let.Value.Inside(plan.RangeOf(shape))):
 		r.cost.Steps += 1 + let.Value.Cost
 		r.cost.Skipped++
 	default:

@@ -1,6 +1,7 @@
 package bytecode
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -85,9 +86,20 @@ func (r *reader) statement(stmt plan.Stmt) {
 		}
 		r.emit(Instruction{Op: Align, Meta: r.leafMeta(s.Source().Field, types.UintType, r.Keep == nil)})
 	case *plan.Table:
-		r.share(s.Source().Entry, s.Source().Expr)
-		r.emit(Instruction{Op: Effect, Site: &Site{Stmt: s.Source(), Depth: len(r.scopes)}})
+		r.table(s)
 	}
+}
+
+func (r *reader) table(s *plan.Table) {
+	source := s.Source()
+	uncertain := func(e *plan.Expr) bool { return !e.Certain() }
+	if r.SkipsStores && source.Kind == types.StoreStmt && s.Value.Certain() && !slices.ContainsFunc(s.Entry.Args, uncertain) {
+		r.cost.Steps += source.Entry.Cost + source.Expr.Cost
+		r.emit(Instruction{Op: SkipStore})
+		return
+	}
+	r.share(source.Entry, source.Expr)
+	r.emit(Instruction{Op: Effect, Site: &Site{Stmt: source, Depth: len(r.scopes)}})
 }
 
 func (s *scope) isInline(f *types.Field) bool { return f.Slot >= 0 && f.Slot == s.Type.Inline }
@@ -115,6 +127,8 @@ func (r *reader) field(field *plan.Field) {
 		r.fieldChange(field, absent)
 	case isScalar(field.Value):
 		r.scalarField(f, field.Value.Type().Shape, rangeOf(field.Value), func(meta uint64, to Register) { r.scalar(field.Value, meta, to) })
+	case isAlwaysInteger(f.Type) && !f.Recover && f.Omitted == nil && f.Deliver == nil && field.Place == nil && !wire.SkippedAsBits(f):
+		r.integerField(field)
 	default:
 		if f.Omitted != nil && then != nil {
 			r.requireNode(s, s.variable(keyOf(f)))
@@ -168,10 +182,10 @@ func (r *reader) fieldValue(field *plan.Field, into target) {
 		r.skipBits(f.Type, int(f.Type.MinBits))
 	case skipped:
 		r.callOut(Instruction{Op: Reserved, Site: site}, into)
-	case f.Recover:
+	case f.Recover && (f.Type.Reversed || r.Cutting):
 		r.callOut(Instruction{Op: Recover, Site: site}, into)
 	default:
-		r.value(field.Value, into)
+		r.value(field.Value, into) // after an error that @recover contains, the interpreter reads it again
 	}
 	if start != Spare && r.prefix.of == field.Value && r.prefix.start == start { // the interpreter read the prefix
 		r.require(&r.scope().needs.noPlaces)
@@ -183,12 +197,13 @@ func (r *reader) scalarField(f *types.Field, shape *types.Type, values plan.Rang
 	s := r.scope()
 	v := s.variable(keyOf(f))
 	if s.isInline(f) {
-		bind, to := r.beginInline(f, v), v.value
+		bind, to := r.beginInline(f, v), cmp.Or(v.value, s.into.value)
 		if to == Spare && s.into.kept {
 			to = r.register()
 		}
 		read(0, to)
 		r.set(s.into, shape, Operand{Register: to})
+		r.passOn(to)
 		r.defineNode(v, s.into, bind)
 	} else {
 		if v.needs.node {
@@ -200,6 +215,28 @@ func (r *reader) scalarField(f *types.Field, shape *types.Type, values plan.Rang
 	r.defineValue(v, shape, values)
 }
 
+// passOn gives the integer that the current struct stands for to the register that takes it, if one does.
+func (r *reader) passOn(value Register) {
+	if to := r.scope().into.value; to != Spare && to != value {
+		r.assign(to, Operand{Register: value})
+	}
+}
+
+// integerField assembles a field that is always an integer, but no scalar.
+func (r *reader) integerField(field *plan.Field) {
+	s, f := r.scope(), field.Field
+	v := s.variable(keyOf(f))
+	to := v.value
+	if s.isInline(f) {
+		to = cmp.Or(to, s.into.value)
+	}
+	r.nodeField(f, nil, func(into target) { r.integer(field.Value, into, to) })
+	if s.isInline(f) {
+		r.passOn(to)
+	}
+	r.defineValue(v, f.Type.Shape, plan.RangeOf(f.Type.Shape))
+}
+
 // compoundField assembles any other field, whose value read puts in a node. The code jumps to absent if it is omitted.
 func (r *reader) compoundField(f *types.Field, absent *label, read func(target)) {
 	s := r.scope()
@@ -207,9 +244,24 @@ func (r *reader) compoundField(f *types.Field, absent *label, read func(target))
 	if v.needs.value {
 		r.requireNode(s, v)
 	}
+	passesOn := s.isInline(f) && s.into.value != Spare
+	if passesOn {
+		r.require(&s.needs.hasNodes)
+	}
+	r.nodeField(f, absent, read)
+	if passesOn {
+		r.loadInteger(s.into.value, s.into.node, s.Type.Shape)
+	}
+}
+
+// nodeField assembles the node of a field, if it has one, around the code that reads its value.
+func (r *reader) nodeField(f *types.Field, absent *label, read func(target)) {
+	s := r.scope()
+	v := s.variable(keyOf(f))
 	if s.isInline(f) {
-		bind := r.beginInline(f, v)
-		read(s.into)
+		bind, into := r.beginInline(f, v), s.into
+		into.value = Spare
+		read(into)
 		if v.needs.node {
 			r.emit(Instruction{Op: Seal, X: s.into.node})
 		}

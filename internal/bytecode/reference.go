@@ -80,16 +80,21 @@ func (a *assembly) inspect(e, path *plan.Expr, absent *label) (Operand, bool) {
 		a.stuck = true
 	}
 	node, to := a.node(path, absent), a.register()
-	a.jump(Instruction{Op: Inspect, To: to, X: node, Site: &Site{Expr: e.Expr, Range: held(e.Range)}}, absent)
+	in := Instruction{Op: Inspect, To: to, X: node, Meta: neverUsual, Site: &Site{Expr: e.Expr, Range: held(e.Range)}}
+	if e == path && len(e.Types) == 1 && isInteger(e.Types[0]) && e.Types[0].Class() == e.Class && plan.RangeOf(e.Types[0]).Inside(in.Range) {
+		in.Meta = shapeMeta(e.Types[0])
+	}
+	a.jump(in, absent)
 	return Operand{Register: to}, true
 }
 
-// hasNode reports whether e is a field of a struct in this program, or a selection from one.
+// hasNode reports whether e is a field of a struct in this program, a parameter that is given one, or a selection from one.
 func (a *assembly) hasNode(e *plan.Expr) bool {
 	for e.Op == types.Select {
 		e = e.X
 	}
-	return e.Op == types.FieldRef && a.scopeOf(e.Owner) != nil
+	p, inRegister := a.paramOf(e.Expr)
+	return e.Op == types.FieldRef && a.scopeOf(e.Owner) != nil || inRegister && p.isNode
 }
 
 func (a *assembly) node(e *plan.Expr, absent *label) Operand {
@@ -98,8 +103,11 @@ func (a *assembly) node(e *plan.Expr, absent *label) Operand {
 	}
 	if e.Op == types.Select {
 		parent, to := a.node(e.X, absent), a.register()
-		a.jump(Instruction{Op: Child, To: to, X: parent, Site: &Site{Expr: e.Expr}}, absent)
+		a.jump(childOf(parent, e.Expr, to), absent)
 		return Operand{Register: to}
+	}
+	if p, inRegister := a.paramOf(e.Expr); inRegister {
+		return p.Operand
 	}
 	s, v := a.variableOf(e)
 	if a.isInput(e) {
@@ -110,6 +118,15 @@ func (a *assembly) node(e *plan.Expr, absent *label) Operand {
 		a.jumpIfZero(Operand{Register: v.node}, absent)
 	}
 	return v.nodeIndex()
+}
+
+// childOf returns the instruction for a selection.
+func childOf(parent Operand, e *types.Expr, to Register) Instruction {
+	in := Instruction{Op: Child, To: to, X: parent, Meta: neverUsual, Site: &Site{Expr: e}}
+	if len(e.Fields) == 1 {
+		in.Meta = uint64(e.Fields[0].ID)
+	}
+	return in
 }
 
 // defineValue notes that the register of a variable has been given a field's node bits, of a shape and a range.

@@ -10,6 +10,8 @@ type target struct {
 	node Operand
 	at   int  // the instruction that adds it
 	run  *Run // that adds it. While this is open, the node can be changed in its lane
+
+	value Register // takes the integer that a struct stands for
 }
 
 // openRun returns the run that the next lane goes in.
@@ -81,7 +83,7 @@ func (a *assembly) open(f *types.Field, kept bool) target {
 		run.First = a.register()
 	}
 	run.Nodes = append(run.Nodes, Lane{Offset: uint32(run.Bits), Meta: Meta(f, types.InvalidType)})
-	return target{true, Operand{run.First, uint64(len(run.Nodes) - 1)}, len(a.code) - 1, run}
+	return target{kept: true, node: Operand{run.First, uint64(len(run.Nodes) - 1)}, at: len(a.code) - 1, run: run}
 }
 
 // laneOf returns the lane that adds a node, if nothing has run since.
@@ -143,7 +145,7 @@ func nodesOf(code []Instruction, from int) (count int, certain bool) {
 			return 0, false
 		case op >= Varint && op <= Symbol || op == Leaf:
 			adds = int(min(in.Meta, 1))
-		case op > Skip && op != Set && op != BeginItems || op == Align && in.Meta != 0:
+		case op > Skip && op != Set && op != BeginItems && op != Rewind || op == Align && in.Meta != 0:
 			return 0, false
 		}
 		if adds > 0 {

@@ -64,6 +64,7 @@ type place struct{ begin, start, end Register }
 type param struct {
 	number
 	presence Register
+	isNode   bool // it is compound, and the operand is its node
 }
 
 // keyOf is the same for the fields of a struct that have one name.
@@ -125,6 +126,10 @@ func (a *assembly) within(call *plan.Call, body func(*scope)) {
 
 // argument puts an argument in a register, if it is a number. The interpreter passes any other to what reads it.
 func (a *assembly) argument(s *scope, slot int, arg *plan.Expr) {
+	if arg.Class == types.NodeClass && arg.Certain() && a.hasNode(arg) && a.job != plan.Write {
+		s.params[slot] = param{number: number{Operand: a.node(arg, nil)}, isNode: true}
+		return
+	}
 	if !isNumber(arg.Class) || arg.Class != s.Type.Params[slot].Class || a.mayBeLost(arg) {
 		a.cost.Steps += arg.Cost
 		if arg.MayFail {
@@ -141,7 +146,7 @@ func (a *assembly) argument(s *scope, slot int, arg *plan.Expr) {
 	a.moveInto(value, arg.Range, a.number(arg, absent))
 	a.assign(presence, constant(1))
 	a.land(absent)
-	s.params[slot] = param{number{Operand{Register: value}, held(arg.Range)}, presence}
+	s.params[slot] = param{number: number{Operand{Register: value}, held(arg.Range)}, presence: presence}
 }
 
 // allocate gives registers to what is needed of a scope, and clears those that say whether something is there.

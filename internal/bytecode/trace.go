@@ -158,6 +158,7 @@ func (t *trace) do(in *Instruction) bool {
 	case in.Op == Here:
 		t.facts[in.To] = fact{mark: &Mark{IsPosition: true, Plus: uint64(t.Bits)}}
 	case in.Op == Rewind && t.facts[in.X.Register].mark != nil:
+		t.Needs = max(t.Needs, t.Bits)
 		t.Bits = int(t.facts[in.X.Register].mark.Plus)
 	case in.Op == CountNodes:
 		t.facts[in.To] = fact{mark: &Mark{Plus: uint64(len(t.Nodes)) + in.X.Plus}}

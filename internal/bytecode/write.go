@@ -272,7 +272,7 @@ func (a *assembly) inputNode(s *scope, e *plan.Expr, absent *label) Operand {
 		return s.input.node
 	}
 	name, to := &types.Expr{Op: types.Select, Text: s.Type.Slots[e.Slot], Fields: e.Fields}, a.register()
-	a.jump(Instruction{Op: Child, To: to, X: s.input.node, Site: &Site{Expr: name}}, absent)
+	a.jump(childOf(s.input.node, name, to), absent)
 	return Operand{Register: to}
 }
 

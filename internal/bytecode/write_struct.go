@@ -34,8 +34,9 @@ func (w *writer) inlineInput(s *scope, shape *types.Type) number {
 }
 
 func (w *writer) integerIn(node Operand, shape *types.Type) number {
-	site := &Site{Expr: &types.Expr{Op: types.FieldRef, Class: shape.Class()}, Range: held(plan.RangeOf(shape))}
-	return number{w.compute(Instruction{Op: Inspect, X: node, Site: site}), site.Range}
+	to := w.register()
+	w.loadInteger(to, node, shape)
+	return number{Operand{Register: to}, held(plan.RangeOf(shape))}
 }
 
 func (w *writer) statements(body ...plan.Stmt) {

@@ -6,9 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/pktool/pktool/internal/randomvalue"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
 )
 
 // dump lists everything that a value's nodes say.
@@ -21,7 +24,9 @@ func dump(v *codec.Value) string {
 	return text.String()
 }
 
+// A program that gave up would leave the interpreter to agree with itself, so nearly every sound message must need none of that.
 func TestCompiledDecodingAgreesWithThePlainPath(t *testing.T) {
+	var sound, givenUp int
 	forRandomTypes(t, 150, func(s *subject) error {
 		plain := s.Codec.NewDecoder(codec.Limits{})
 		plain.UsePlainPath()
@@ -30,10 +35,61 @@ func TestCompiledDecodingAgreesWithThePlainPath(t *testing.T) {
 			wantErr := plain.Decode(&want, s.root, m.Payload, &m.Context)
 			gotErr := s.decoder.Decode(&got, s.root, m.Payload, &m.Context)
 			if failure(wantErr) != failure(gotErr) || dump(&want) != dump(&got) {
-				return fmt.Errorf("the paths decode differently: %x\nplain: %s, %s\n%scode:%s, %s\n%s",
+				return fmt.Errorf("the paths decode differently: %x\nplain: %s, %s\n%scode: %s, %s\n%s",
 					m.Payload, want.Root(), failure(wantErr), dump(&want), got.Root(), failure(gotErr), dump(&got))
 			}
 			s.count(wantErr == nil)
+			if wantErr == nil && s.decoder.GaveUp() {
+				givenUp++
+			} else if wantErr == nil {
+				sound++
+			}
+		}
+		return nil
+	})
+	t.Log("programs gave up on", givenUp, "sound messages, and not on", sound)
+	require.Less(t, givenUp, sound/50)
+}
+
+// One decoder reads a whole conversation, so what it stores without parts is the baseline of later messages.
+func TestValuesWithoutPartsAgreeWithThePlainPath(t *testing.T) {
+	forRandomTypes(t, 150, func(s *subject) error {
+		plain, lean := s.Codec.NewDecoder(codec.Limits{}), s.Codec.NewDecoder(codec.Limits{})
+		plain.UsePlainPath()
+		lean.Only(&types.Query{Values: []*types.Expr{{Op: types.Item}}})
+		var plainTables, leanTables codec.Tables
+		for _, m := range s.received(6) {
+			var want, got codec.Value
+			ctx := m.Context
+			ctx.Tables, ctx.DryRun = &plainTables, false
+			wantErr := plain.Decode(&want, s.root, m.Payload, &ctx)
+			ctx.Tables = &leanTables
+			gotErr := lean.Decode(&got, s.root, m.Payload, &ctx)
+			if failure(wantErr) != failure(gotErr) || want.Root().String() != got.Root().String() {
+				return fmt.Errorf("leaving out parts changes a message: %x\nplain: %s, %s\nlean:  %s, %s",
+					m.Payload, want.Root(), failure(wantErr), got.Root(), failure(gotErr))
+			}
+			s.count(wantErr == nil)
+		}
+		return nil
+	})
+}
+
+func TestProgramsMeetLimitsWhereThePlainPathDoes(t *testing.T) {
+	forRandomTypes(t, 60, func(s *subject) error {
+		limits := codec.Limits{Values: 1 + s.random.IntN(40), Depth: 1 + s.random.IntN(5)}
+		plain, whole, lean := s.Codec.NewDecoder(limits), s.Codec.NewDecoder(limits), s.Codec.NewDecoder(limits)
+		plain.UsePlainPath()
+		lean.Only(&types.Query{})
+		for _, m := range s.received(4) {
+			var v codec.Value
+			want := failure(plain.Decode(&v, s.root, m.Payload, &m.Context))
+			for _, d := range []*codec.Decoder{whole, lean} {
+				if got := failure(d.Decode(&v, s.root, m.Payload, &m.Context)); got != want {
+					return fmt.Errorf("the verdicts differ: %x within %+v\nplain: %s\ncode:  %s", m.Payload, limits, want, got)
+				}
+			}
+			s.count(want == failure(nil))
 		}
 		return nil
 	})

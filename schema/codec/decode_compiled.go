@@ -10,9 +10,8 @@ import (
 
 // compiledReading is a decoder's state for running programs.
 type compiledReading struct {
-	keep     []bool // by field ID, if values that nothing asks for are left out, and parts with them
-	filters  map[*types.Field]bytecode.Filter
-	inNative bool // a native may look at anything that it has read
+	asked    bytecode.Options // what may be left out; nothing if its Keep is nil
+	inNative bool             // a native may look at anything that it has read
 	readers  [1 << 3]*programs
 
 	registers      []*registers // for each program that is running, and spare ones
@@ -22,7 +21,8 @@ type compiledReading struct {
 	nested         nesting
 	ran            bool // some program, in this message
 	skipped        int  // at least the nodes that programs have left out
-	wasted         int  // by programs that gave up, in steps and bits
+	skippedStores  int
+	wasted         int // by programs that gave up, in steps and bits
 
 	old     Value
 	oldRoom []node
@@ -33,18 +33,18 @@ type compiledReading struct {
 // mostRunning bounds the programs that run inside each other, since each has its registers.
 const mostRunning = 256
 
-func (d *Decoder) keepsParts() bool { return d.keep == nil || d.inNative }
+func (d *Decoder) keepsParts() bool { return d.asked.Keep == nil || d.inNative }
 
 // programs returns those that suit how the decoder is set up just now.
 func (d *Decoder) programs() *programs {
-	options := bytecode.Options{Trusting: d.trusting, Cutting: d.cutting != nil, TwoOrders: d.twoOrders}
-	index := types.Truth(options.Trusting).Uint64() | types.Truth(options.Cutting).Uint64()<<1
-	if !d.keepsParts() {
-		options.Keep, options.Filters = d.keep, d.filters
-		index |= 1 << 2
-	}
+	index := types.Truth(d.trusting).Uint64() | types.Truth(d.cutting != nil).Uint64()<<1 | types.Truth(d.keepsParts()).Uint64()<<2
 	if d.readers[index] == nil {
-		d.readers[index] = d.newPrograms((&bytecode.Assembler{Options: options}).Reader)
+		assembler := &bytecode.Assembler{}
+		if !d.keepsParts() {
+			assembler.Options = d.asked
+		}
+		assembler.Trusting, assembler.Cutting, assembler.TwoOrders = d.trusting, d.cutting != nil, d.twoOrders
+		d.readers[index] = d.newPrograms(assembler.Reader)
 	}
 	return d.readers[index]
 }
@@ -111,7 +111,7 @@ func (d *Decoder) compiled(t *types.Type, i int32) bool {
 		return true
 	}
 	// A failure deep inside makes each program around it give up in turn, so the work that is done again has a bound.
-	d.wasted += max(before.steps-max(d.steps, 0), 0) + max(d.r.Pos()-before.r.Pos(), 0)
+	d.wasted += 1 + max(before.steps-max(d.steps, 0), 0) + max(d.r.Pos()-before.r.Pos(), 0)
 	d.goBack(&before, i)
 	if d.wasted < 1<<12+64*d.out.size {
 		return false
@@ -141,8 +141,19 @@ func (d *Decoder) runProgram(program *bytecode.Program, i int32) bool {
 
 // nearsLimit reports whether a message that programs have read may have met a limit. They count only roughly.
 func (d *Decoder) nearsLimit() bool {
-	err := d.r.Failure()
-	return d.ran && (err != nil && err.Kind == bitio.Limit || d.steps < 0 || len(d.out.nodes)+d.skipped > d.limits.Values)
+	if !d.ran {
+		return false
+	}
+	err, nodes := d.r.Failure(), len(d.out.nodes)+d.skipped
+	if err != nil && err.Kind == bitio.Limit || d.steps < 0 || nodes > d.limits.Values {
+		return true
+	}
+	if !d.asked.SkipsStores {
+		return false
+	}
+	// No store holds more than the whole message, as its value and again as its keys.
+	stores, size := d.skippedStores+len(d.tables.journal), 1<<12+4*nodeSize*nodes+16*(len(d.out.arena)+len(d.out.expanded))
+	return stores*size > d.tables.limit() || stores*size/8 > d.steps
 }
 
 // exactly calls read, which opens and reads a message. Near a limit it does so again, by the interpreter alone.

@@ -127,9 +127,11 @@ func (m *machine) compute(in *instruction, regs *registers, nodes *Value) outcom
 	case bytecode.Apply:
 		return apply(in, x, to)
 	case bytecode.Child:
-		child := childFor(in.Expr, Node{nodes, int32(x)})
-		*to = uint64(child.i)
-		return jumpsIf(!child.Exists())
+		*to = childWith(in.Meta, nodes.nodes, x)
+		if *to == 0 {
+			*to = uint64(Node{nodes, int32(x)}.Child(in.Expr.Text).i)
+		}
+		return jumpsIf(*to == 0)
 	case bytecode.Inspect:
 		return m.inspectInto(in, Node{nodes, int32(x)}, to)
 	case bytecode.Evaluate:
@@ -158,17 +160,15 @@ func apply(in *instruction, x uint64, to *uint64) outcome {
 	return goesOnIf(err == nil)
 }
 
-// childFor is [Node.Child] for a selection, which tries its field before any name.
-func childFor(e *types.Expr, parent Node) Node {
-	if len(e.Fields) == 1 {
-		nodes, id := parent.v.nodes[:parent.end()], e.Fields[0].ID
-		for at := parent.i + 1; int(at) < len(nodes); at += 1 + nodes[at].descendants() {
-			if nodes[at].fieldID() == id {
-				return Node{parent.v, at}
-			}
+// childWith returns the child of a node that has a field's ID, or 0.
+func childWith(id uint64, nodes []node, parent uint64) uint64 {
+	nodes = nodes[:parent+1+uint64(nodes[parent].descendants())]
+	for at := parent + 1; at < uint64(len(nodes)); at += 1 + uint64(nodes[at].descendants()) {
+		if nodes[at].meta>>fieldShift == id {
+			return at
 		}
 	}
-	return parent.Child(e.Text)
+	return 0
 }
 
 func (m *machine) inspectInto(in *instruction, n Node, to *uint64) outcome {

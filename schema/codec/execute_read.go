@@ -83,6 +83,29 @@ usual:
 			regs[in.To] = in.X.In(regs)
 		case bytecode.Add:
 			regs[in.To] = in.X.In(regs) + in.Y.In(regs)
+		case bytecode.Subtract:
+			regs[in.To] = in.X.In(regs) - in.Y.In(regs)
+		case bytecode.Or:
+			regs[in.To] = in.X.In(regs) | in.Y.In(regs)
+		case bytecode.Xor:
+			regs[in.To] = in.X.In(regs) ^ in.Y.In(regs)
+		case bytecode.ShiftLeft:
+			regs[in.To] = in.X.In(regs) << in.Y.In(regs)
+		case bytecode.Child:
+			child := childWith(in.Meta, d.out.nodes, in.X.In(regs))
+			if child == 0 {
+				break usual
+			}
+			regs[in.To] = child
+		case bytecode.Inspect:
+			n := &d.out.nodes[in.X.In(regs)]
+			if n.meta&(idMask<<typeShift) != in.Meta {
+				break usual
+			}
+			regs[in.To] = n.bits
+		case bytecode.Rewind:
+			d.r.Seek(int(in.X.In(regs)))
+			pos = d.r.Pos()
 		case bytecode.And:
 			regs[in.To] = in.X.In(regs) & in.Y.In(regs)
 		case bytecode.ShiftRight:
@@ -160,7 +183,7 @@ func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 				return nil
 			}
 		}
-		if d.pos+layout.Bits > d.regionEnd {
+		if d.pos+layout.Needs > d.regionEnd {
 			return nil
 		}
 		first := len(d.out.nodes)

@@ -35,8 +35,6 @@ func (d *Decoder) step(in *instruction, regs *registers) outcome {
 	case bytecode.AtMark:
 		probe := d.r
 		return jumpsIf(probe.Left() < int(in.Lane.Width) || probe.Bits(int(in.Lane.Width)) == in.Mask)
-	case bytecode.Rewind:
-		d.r.Seek(int(x))
 	case bytecode.IsLast:
 		return jumpsIf(Node{d.out, i}.Child(in.Type.Length.Last).Bool())
 	case bytecode.EnterRegion:
@@ -55,6 +53,8 @@ func (d *Decoder) step(in *instruction, regs *registers) outcome {
 		d.out.seal(i)
 	case bytecode.Omit:
 		return jumpsIf(d.omit(in.Field, i))
+	case bytecode.SkipStore:
+		d.skippedStores++
 	case bytecode.Drop:
 		d.skipped += len(d.out.nodes) - int(i)
 		d.out.nodes, d.out.keyed = d.out.nodes[:i], nil

@@ -3,6 +3,9 @@ package codec
 // UsePlainPath turns off the programs, which tests compare with the interpreter.
 func (m *machine) UsePlainPath() { m.plain = true }
 
+// GaveUp reports whether a program left a value of the last message to the interpreter.
+func (d *Decoder) GaveUp() bool { return d.wasted > 0 }
+
 // UseEvaluator makes a matcher evaluate its condition, which tests compare with the compiled one.
 func (q *Matcher) UseEvaluator() {
 	q.where = func() bool {

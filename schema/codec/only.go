@@ -9,16 +9,18 @@ import (
 )
 
 // Only lets the decoder leave out of its values what a query does not read, which is faster. That includes the parts
-// of wire forms and the places of values. Every message is still checked in full. A nil query restores whole values.
+// of wire forms, the places of values and, if the schema reads no table, what it stores.
+// Every message is still checked in full. A nil query restores whole values.
 func (d *Decoder) Only(query *types.Query) {
-	d.keep, d.filters, d.readers = nil, nil, [len(d.readers)]*programs{}
+	d.asked, d.readers = bytecode.Options{}, [len(d.readers)]*programs{}
 	if query == nil {
 		return
 	}
 	k := &keeping{fields: make([]bool, len(d.fields)), inside: map[*types.Type]bool{}}
 	k.forSchema(d.schema)
+	asked := bytecode.Options{Keep: k.fields, SkipsStores: !k.readsTables}
 	if len(query.Values) == 0 {
-		d.filters = k.filtersOf(query)
+		asked.Filters = k.filtersOf(query)
 	}
 	for _, e := range append([]*types.Expr{query.Each, query.Where}, query.Values...) {
 		e.Walk(k.forQuery)
@@ -27,15 +29,15 @@ func (d *Decoder) Only(query *types.Query) {
 		k.fields[id] = k.fields[id] || len(query.Values) > 0 && f.Role == types.Visible || k.names[f.Name]
 	}
 	if !k.places {
-		d.keep = k.fields
+		d.asked = asked
 	}
 }
 
 // onlyValues makes the decoder leave out parts and places, unless the schema measures nodes.
 func (d *Decoder) onlyValues() {
 	d.Only(&types.Query{})
-	for id := range d.keep {
-		d.keep[id] = true
+	for id := range d.asked.Keep {
+		d.asked.Keep[id] = true
 	}
 }
 
@@ -72,6 +74,8 @@ type keeping struct {
 	inside map[*types.Type]bool // the types of which everything is kept
 	names  map[string]bool      // of fields that are looked for by name
 	places bool                 // something measures nodes, so every one is kept
+
+	readsTables, looksBack bool
 }
 
 func (k *keeping) keepInside(types ...*types.Type) {
@@ -99,29 +103,47 @@ func (k *keeping) keepName(name string) {
 
 // forSchema keeps what the schema's own expressions, layers and deltas read.
 func (k *keeping) forSchema(s *types.Schema) {
-	for _, f := range s.Fields {
-		if f.Opened {
-			k.keepWhole(f)
-		}
-	}
-	looksBack := false
+	var read, stored []*types.Expr
 	for _, t := range s.Types {
 		k.keepInside(t.Layer)
 		k.keepName(t.Length.Last)
 		if t.Kind == types.Delta || t.Kind == types.Entity {
 			k.keepInside(t)
 		}
-		eachExpr(t, func(e *types.Expr) bool {
-			looksBack = looksBack || e.Op == types.Meta && e.Text == "$previous"
-			k.places = k.places || slices.ContainsFunc(measuredBy(e), func(x *types.Expr) bool { return x.Op == types.Select || x.Op == types.Index })
-			return true
-		})
+		read, stored = appendExprs(read, stored, t)
+	}
+	for _, e := range slices.Concat(read, stored) {
+		e.Walk(k.note)
+	}
+	for _, e := range stored {
+		if k.readsTables || e.Op != types.FieldRef {
+			read = append(read, e)
+		}
+	}
+	for _, e := range read {
+		e.Walk(k.keepOpened)
 	}
 	for _, t := range s.Types {
-		if looksBack && t.Has(types.LooksBack) {
+		if k.looksBack && t.Has(types.LooksBack) {
 			k.keepInside(t)
 		}
 	}
+}
+
+func (k *keeping) note(e *types.Expr) bool {
+	k.looksBack = k.looksBack || e.Op == types.Meta && e.Text == "$previous"
+	k.readsTables = k.readsTables || e.Op == types.Lookup
+	k.places = k.places || slices.ContainsFunc(measuredBy(e), func(x *types.Expr) bool { return x.Op == types.Select || x.Op == types.Index })
+	return true
+}
+
+func (k *keeping) keepOpened(e *types.Expr) bool {
+	for _, f := range e.Fields {
+		if f.Opened {
+			k.keepWhole(f)
+		}
+	}
+	return true
 }
 
 func (k *keeping) forQuery(e *types.Expr) bool {
@@ -152,23 +174,26 @@ func measuredBy(e *types.Expr) []*types.Expr {
 	return nil
 }
 
-// eachExpr walks the expressions that a decoder evaluates for a type, but not for the types inside it.
-func eachExpr(t *types.Type, visit func(*types.Expr) bool) {
-	walk := func(exprs ...*types.Expr) {
-		for _, e := range exprs {
-			e.Walk(visit)
-		}
-	}
-	walk(t.Length.Count)
-	walk(t.Args...)
+// appendExprs appends the expressions that a decoder evaluates for a type, but not for the types inside it.
+// Those whose values it stores go to a list of their own. Some may be nil.
+func appendExprs(read, stored []*types.Expr, t *types.Type) (moreRead, moreStored []*types.Expr) {
+	read = append(append(read, t.Length.Count), t.Args...)
 	types.Walk(t.Body, func(stmt *types.Stmt) {
-		walk(stmt.Expr, stmt.Entry)
-		if f := stmt.Field; f != nil {
-			walk(f.Value, f.From)
+		if stmt.Entry != nil {
+			read = append(read, stmt.Entry.Args...)
 		}
-		if f := stmt.Field; f != nil && f.Deliver != nil {
-			walk(f.Deliver.Steps[:]...)
-			walk(f.Deliver.Args...)
+		if stmt.Kind == types.StoreStmt {
+			stored = append(stored, stmt.Expr)
+		} else {
+			read = append(read, stmt.Expr)
+		}
+		f := stmt.Field
+		if f != nil {
+			read = append(read, f.Value, f.From)
+		}
+		if f != nil && f.Deliver != nil {
+			read = append(append(read, f.Deliver.Steps[:]...), f.Deliver.Args...)
 		}
 	})
+	return read, stored
 }
