@@ -217,6 +217,38 @@ func TestASessionShrinksToItsStory(t *testing.T) {
 	}
 }
 
+func TestShrinkingChangesNumbersTogetherToNeedFewerMessages(t *testing.T) {
+	space := spaceOf(t, "struct M { seq u8; amount u8 }")
+	for name, c := range map[string]struct {
+		fails func(count, sum, amount int) bool
+		want  []string
+	}{
+		"a sum":   {func(_, sum, _ int) bool { return sum > 100 }, []string{"M{seq=0, amount=60}", "M{seq=1, amount=41}"}},
+		"a total": {func(count, _, amount int) bool { return count > 1 && count == amount }, []string{"M{seq=0}", "M{seq=1, amount=2}"}},
+	} {
+		var messages []Message
+		for i := range byte(15) {
+			messages = append(messages, Message{Payload: []byte{40 + 7*i, 15}})
+		}
+		// The reader takes a later number than the last, and an amount of up to 60.
+		shrunk := space.ShrinkSession(messages, 1000, func(fewer []Message) int {
+			last, count, sum := -1, 0, 0
+			for i, m := range fewer {
+				seq, amount := int(m.Payload[0]), int(m.Payload[1])
+				if seq <= last || amount > 60 {
+					continue
+				}
+				last, count, sum = seq, count+1, sum+amount
+				if c.fails(count, sum, amount) {
+					return i + 1
+				}
+			}
+			return 0
+		})
+		require.Equal(t, c.want, shrunk.Story, name)
+	}
+}
+
 func encodeJSON(t *testing.T, space *Space, json string) []byte {
 	var v codec.Value
 	c := space.Schema.Codec

@@ -40,7 +40,9 @@ func (s *Space) ShrinkSession(messages []Message, budget int, fails func([]Messa
 	const rounds = 3
 	for round, wins := 0, -1; round < rounds && k.wins != wins && k.budget > 0; round++ {
 		wins = k.wins
-		k.lowerTogether(k.uses())
+		k.countFromStart()
+		k.raiseRepeated()
+		k.lowerTogether(k.uses(), k.try)
 		for i := len(k.best) - 1; i >= 0; i-- {
 			k.shrinkMessage(i)
 		}
@@ -48,7 +50,7 @@ func (s *Space) ShrinkSession(messages []Message, budget int, fails func([]Messa
 	}
 	k.dropLinks()
 	needed := k.neededUses()
-	k.lowerTogether(slices.DeleteFunc(slices.Clone(needed), func(u use) bool { return !u.isPlain() }))
+	k.lowerTogether(slices.DeleteFunc(slices.Clone(needed), func(u use) bool { return !u.isPlain() }), k.tryWhole)
 	k.last.Payload = k.best[len(k.best)-1].Payload
 	return ShrunkSession{k.last, k.best, k.story(k.best, needed)}
 }
@@ -75,8 +77,17 @@ func (k *sessionShrinker) try(messages []Message) bool {
 
 // keeps reports whether some messages fail at their last.
 func (k *sessionShrinker) keeps(messages []Message) bool {
-	needed, _ := k.fails(messages)
-	return len(needed) == len(messages)
+	needed, failed := k.fails(messages)
+	return failed && len(needed) == len(messages)
+}
+
+// tryWhole adopts some messages if they fail at their last.
+func (k *sessionShrinker) tryWhole(messages []Message) bool {
+	kept := k.keeps(messages)
+	if kept {
+		k.best = messages
+	}
+	return kept
 }
 
 // seek gives the conversation the tables that a message finds, if all before it are accepted.
@@ -144,44 +155,6 @@ func without(messages []Message, start, end int) []Message {
 // mostFollowed bounds the messages whose values are looked at together.
 const mostFollowed = 512
 
-// counters returns the first use of each number that every message has, and that is mostly one more than in the one before.
-func (k *sessionShrinker) counters() (firsts []use) {
-	uses := k.uses()
-	for _, first := range uses {
-		if first.message > 0 || first.Kind != codec.ChooseNumber {
-			continue
-		}
-		count, steps, last := 0, 0, first.number
-		for _, u := range uses {
-			if u.Place == first.Place {
-				count++
-				steps += int(types.Truth(u.number == plus(last, number(1))).Int64())
-				last = u.number
-			}
-		}
-		if steps > 0 && 3*steps >= count-1 && 4*count >= 3*len(k.best) {
-			firsts = append(firsts, first)
-		}
-	}
-	return firsts
-}
-
-// renumbered returns messages whose counters have no gaps, or nil if they cannot be made.
-func (k *sessionShrinker) renumbered(messages []Message, counters []use) []Message {
-	var changes []use
-	for _, u := range counters {
-		first := u.number
-		for i := range messages {
-			if u.message = i; messages[i].Fresh {
-				u.number = first
-			}
-			changes = append(changes, u)
-			u.number = plus(u.number, number(1))
-		}
-	}
-	return k.changed(messages, changes)
-}
-
 // planOf returns a message's plan. The conversation must be at that message.
 func (c *Conversation) planOf(m *Message) plan {
 	if m.plan != nil {
@@ -239,18 +212,17 @@ func (k *sessionShrinker) changed(messages []Message, changes []use) []Message {
 
 func (u *use) isPlain() bool { return u.Kind != codec.ChooseText && u.number == u.Zero }
 
+func samePlace(a, b *use) bool { return a.Place == b.Place }
+
 func (u *use) equals(other *use) bool {
 	return suits(u.Kind, other.Kind) && u.number == other.number && bytes.Equal(u.text, other.text)
 }
 
 // lowerTogether changes equal values at once, to the first of 1, 2, 3 or of a, b, c that no earlier ones have.
 // If that fails, some may be equal by chance, so it tries those of each type.
-// Counters are left out, since they pass through those very numbers and cannot change with the rest.
-func (k *sessionShrinker) lowerTogether(uses []use) {
-	counters := k.counters()
-	uses = slices.DeleteFunc(uses, func(u use) bool {
-		counts := slices.ContainsFunc(counters, func(first use) bool { return first.Place == u.Place })
-		return counts || u.Kind == codec.ChooseMember || u.scope().span() == 1 && !u.whole
+func (k *sessionShrinker) lowerTogether(uses []use, try func([]Message) bool) {
+	uses = slices.DeleteFunc(k.uncounted(uses), func(u use) bool {
+		return u.Kind == codec.ChooseMember || u.scope().span() == 1 && !u.whole
 	})
 	given := map[codec.ChoiceKind]int{}
 	for _, group := range partition(uses, (*use).equals) {
@@ -258,12 +230,12 @@ func (k *sessionShrinker) lowerTogether(uses []use) {
 		if len(group) < 2 || kind == codec.ChooseFloat || group[0].isPlain() && len(group) < len(uses) {
 			continue
 		}
-		if k.lowerGroup(group, given[kind]) {
+		if k.lowerGroup(group, given[kind], try) {
 			given[kind]++
 			continue
 		}
 		for _, part := range partition(group, func(a, b *use) bool { return a.Kind == b.Kind && a.Max == b.Max }) {
-			if len(part) > 1 && len(part) < len(group) && k.lowerGroup(part, given[kind]) {
+			if len(part) > 1 && len(part) < len(group) && k.lowerGroup(part, given[kind], try) {
 				given[kind]++
 			}
 		}
@@ -271,7 +243,7 @@ func (k *sessionShrinker) lowerTogether(uses []use) {
 }
 
 // lowerGroup gives equal values the nth plain one, or one of the next few, and reports whether they have that now.
-func (k *sessionShrinker) lowerGroup(group []use, nth int) bool {
+func (k *sessionShrinker) lowerGroup(group []use, nth int, try func([]Message) bool) bool {
 	const tries = 3
 	for n := nth; n < nth+tries; n++ {
 		plain := answer{number: number(n + 1)}
@@ -281,16 +253,49 @@ func (k *sessionShrinker) lowerGroup(group []use, nth int) bool {
 		if plain.number == group[0].number && bytes.Equal(plain.text, group[0].text) {
 			return true
 		}
-		changes := slices.Clone(group)
-		for i := range changes {
-			changes[i].answer = plain
-		}
-		if changed := k.changed(k.best, changes); changed != nil && k.keeps(changed) {
-			k.best = changed
+		if try(k.allWith(group, plain)) {
 			return true
 		}
 	}
 	return false
+}
+
+// allWith returns the best messages with one answer in some places, or nil if they cannot be made.
+func (k *sessionShrinker) allWith(uses []use, a answer) []Message {
+	changes := slices.Clone(uses)
+	for i := range changes {
+		changes[i].answer = a
+	}
+	return k.changed(k.best, changes)
+}
+
+// raiseRepeated gives a number that many messages have a greater value, if fewer of them then reach the failure,
+// as when they add up to a limit. It doubles the value while the session still fails, and else takes smaller steps.
+func (k *sessionShrinker) raiseRepeated() {
+	const many, tries = 3, 8
+	for _, uses := range partition(k.uncounted(k.uses()), samePlace) {
+		if len(uses) < many || uses[0].Kind != codec.ChooseNumber {
+			continue
+		}
+		reached := slices.MaxFunc(uses, func(a, b use) int { return a.number.Compare(b.number) }).number
+		step := reached
+		for range tries {
+			raised := plus(reached, step).Clamp(uses[0].Min, uses[0].Max)
+			if raised.Compare(reached) <= 0 {
+				break
+			}
+			needed, failed := k.fails(k.allWith(uses, answer{number: raised}))
+			if !failed {
+				step = types.Unsigned(step.Uint64() / 2)
+				continue
+			}
+			reached, step = raised, raised
+			if len(needed) < len(k.best) {
+				k.best = needed
+				k.wins++
+			}
+		}
+	}
 }
 
 // plainTextFor returns the nth plain text: one letter, or as many as there were where the length is not the text's own.
@@ -345,9 +350,7 @@ func (k *sessionShrinker) dropLinks() {
 		for j := len(k.best[i].Links) - 1; j >= 0; j-- {
 			fewer := slices.Clone(k.best)
 			fewer[i].Links = slices.Delete(slices.Clone(fewer[i].Links), j, j+1)
-			if k.keeps(fewer) {
-				k.best = fewer
-			}
+			k.tryWhole(fewer)
 		}
 	}
 }
