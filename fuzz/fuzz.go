@@ -113,6 +113,9 @@ func newRunner(o Options) (*runner, error) {
 	if o.MaxMemory != 0 && o.Exec == "" && o.Start == "" {
 		return nil, errors.New("MaxMemory needs a command to limit: Exec or Start")
 	}
+	if o.RequireAccepted && (o.Go != "" || o.UDP != nil) {
+		return nil, errors.New("RequireAccepted needs a reader that shows what it accepts: Exec, To or pktool's own")
+	}
 	root, err := cases.RootOf(o.Schema, o.From)
 	if err != nil {
 		return nil, err

@@ -162,6 +162,10 @@ func (f *fuzzFlags) checkOutputUsage() error {
 		return usagef("--junit names a file; for standard output, use -f junit")
 	case o.RequireAccepted && o.Go != "":
 		return usagef("--require-accepted cannot go with --go, whose target does not say what it accepts")
+	case o.RequireAccepted && f.udp != "":
+		return usagef("--require-accepted needs the server's replies, which --udp does not count: use --to")
+	case o.RequireAccepted && (o.Cases == 0 || o.Rerun != nil):
+		return usagef("--require-accepted needs new cases, so it cannot go with --rerun or --cases 0")
 	}
 	return nil
 }
