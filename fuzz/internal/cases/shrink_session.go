@@ -330,7 +330,7 @@ func (k *sessionShrinker) shrinkMessage(i int) {
 		messages[i].Payload, messages[i].plan = slices.Clone(payload), &p
 		return messages
 	}
-	c := &Case{Payload: k.best[i].Payload, plan: k.planOf(&k.best[i])}
+	c := &Case{Payload: k.best[i].Payload, plan: k.pinned(k.planOf(&k.best[i]))}
 	if k.builder.build(c.plan) {
 		c.Payload = slices.Clone(k.builder.payload) // without what a server gave, as those that it is compared with are
 	}
@@ -342,6 +342,24 @@ func (k *sessionShrinker) shrinkMessage(i int) {
 	if i == len(k.best)-1 {
 		k.last = shrunk
 	}
+}
+
+// pinned returns a plan with pins in the place of its rules, since only pins are lowered.
+func (k *sessionShrinker) pinned(p plan) plan {
+	b := k.builder
+	if p.damaged != nil || !b.record(p.recipe) || len(b.choices) > mostSlots {
+		return p
+	}
+	payload, r := slices.Clone(b.payload), recipe{}
+	for _, c := range b.choices {
+		if c.source >= byRule {
+			r.pins = append(r.pins, pin{c.Place, c.Site, c.answer})
+		}
+	}
+	if b.build(plan{recipe: r}) && bytes.Equal(b.payload, payload) {
+		p.recipe = r
+	}
+	return p
 }
 
 // dropLinks gives fields their plain values in place of the server's, where those will do.
