@@ -82,7 +82,7 @@ func afterJoin(bodies ...string) []string {
 }
 
 // buildMatch compiles the reader, or skips the test if the compiler cannot build even an empty program with these flags.
-func buildMatch(t *testing.T, flags ...string) string {
+func buildMatch(t testing.TB, flags ...string) string {
 	if runtime.GOOS == "windows" {
 		t.Skip("the reader needs binary standard streams")
 	}

@@ -19,7 +19,14 @@ import (
 	"github.com/pktool/pktool/schema"
 )
 
-var all = flag.Bool("all", false, "look for every fault of both readers in 2,000 cases, on five seeds")
+var all = flag.Bool("all", false, "look for every fault of every reader, on five seeds")
+
+func seeds() []uint64 {
+	if *all {
+		return []uint64{1, 2, 3, 4, 5}
+	}
+	return []uint64{1}
+}
 
 // TestMain lets this test binary be the reader.
 func TestMain(m *testing.M) {
@@ -96,12 +103,8 @@ func hunt(t *testing.T, path, command string, faults []fault) {
 	}
 	s, err := schema.Load(path, schema.Options{})
 	require.NoError(t, err)
-	seeds := uint64(1)
-	if *all {
-		seeds = 5
-	}
 	for _, f := range append([]fault{{}}, faults...) {
-		for seed := uint64(1); seed <= seeds; seed++ {
+		for _, seed := range seeds() {
 			t.Run(fmt.Sprintf("%s/%d", f.name, seed), func(t *testing.T) {
 				t.Parallel()
 				options := fuzz.Options{Schema: s, Exec: "FAULT=" + f.name + " " + command, Persistent: true, Strict: true, Cases: 2000, Seed: seed}

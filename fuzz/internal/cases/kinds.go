@@ -83,6 +83,8 @@ type kind struct {
 	size          int // slots in the last
 	sent, taken   int
 	settings      []uint64 // of its names
+	general       bool     // its last message was
+	after         tally    // the messages that came next, and need others before them
 	route         []*draft // the fewest messages that are known to end in its being accepted
 	untried       int      // of the route's first messages, which it has not been tried without
 	broad, narrow openings // that end in one, by the sort of mark that was new
@@ -90,6 +92,7 @@ type kind struct {
 
 func (k *kind) count(m *draft, taken bool) {
 	k.sent++
+	k.general = m.general
 	if taken {
 		k.taken++
 	}

@@ -180,6 +180,7 @@ func (s *Search) Learn(answer Answer) {
 	taken := answer == Accepted || unknown && s.passedGate()
 	if !unknown {
 		s.learnValues(m, taken)
+		s.learnEnding(m, taken)
 	}
 	found := s.marksOf(m)
 	s.learnMarks(found.order, taken, answer == Failed)

@@ -21,24 +21,25 @@ func (s *Search) draw(c *choice, v *slot) {
 	if s.making.steps == v.place && s.step(c, v) {
 		return
 	}
-	if v.counts && wild && !s.dice.oneIn(4) {
-		wild = false
+	if v.counts && (!wild || !s.dice.oneIn(8)) {
+		s.count(c, v)
+		return
+	}
+	if s.making.refers && !wild && s.refer(c, v) {
+		return
 	}
 	favourite := favourites[mix(s.run.mood, v.setting)%uint64(len(favourites))]
 	options, total := s.making.options[:0], uint64(0)
 	add := func(o option, share uint64) {
 		o.weight = share
-		if rate := o.tally.rate(); !wild {
-			o.weight *= rate*rate*rate + 1
+		if !wild {
+			o.weight *= o.tally.weight()
 		}
 		options, total = append(options, o), total+o.weight
 	}
 	for w := range ways {
 		share := shares[w]
-		switch {
-		case v.counts && !wild && (w == nextWay || w == resumeWay):
-			share = 64 * favouriteShare
-		case w == favourite && !wild:
+		if w == favourite && !wild {
 			share = favouriteShare
 		}
 		add(option{way: w, tally: &h.ways[w]}, share)
@@ -49,10 +50,7 @@ func (s *Search) draw(c *choice, v *slot) {
 			share = favouriteShare
 		}
 		if share > 0 {
-			if h.supplies[from.id] == nil {
-				h.supplies[from.id] = &tally{}
-			}
-			add(option{from: from, tally: h.supplies[from.id]}, share)
+			add(option{from: from, tally: h.tallyOf(from)}, share)
 		}
 	}
 	s.making.options = options
@@ -73,6 +71,27 @@ func (s *Search) draw(c *choice, v *slot) {
 		total -= o.weight
 		o.weight = 0
 	}
+}
+
+// refer mostly gives a slot one of the session's names, from a field of its own range if there is one, and reports whether it did.
+func (s *Search) refer(c *choice, v *slot) bool {
+	named := slices.DeleteFunc(slices.Clone(s.run.pool.supplies), func(from *supply) bool {
+		return from.kind != v.kind || from.latest().name == 0
+	})
+	alike := slices.DeleteFunc(slices.Clone(named), func(from *supply) bool { return from.span != v.span })
+	if len(alike) > 0 && !s.dice.oneIn(8) {
+		named = alike
+	}
+	if len(named) == 0 || !v.mayName() || s.dice.oneIn(8) {
+		return false
+	}
+	from := pick(&s.dice, named)
+	found := s.pickOther(from)
+	if !fits(c, found.answer) {
+		return false
+	}
+	v.answer, v.link, v.tally = found.answer, found.link, s.habitOf(v).tallyOf(from)
+	return true
 }
 
 // step gives a slot the value after its model's, and reports whether there is one.
@@ -108,11 +127,7 @@ func (s *Search) valueBy(o *option, c *choice, v *slot, rough bool) (slot, bool)
 	own := p.find(v.setting)
 	switch {
 	case o.from != nil:
-		found := o.from.pick(d)
-		for tries := 0; tries < 3 && slices.ContainsFunc(s.making.slots, func(other slot) bool { return other.equals(&found.answer) }); tries++ {
-			found = pick(d, o.from.values) // besideWay gives a message equal values
-		}
-		return found, true
+		return s.pickOther(o.from), true
 	case o.way == plainWay:
 		return *v, true
 	case o.way <= anyWay:
@@ -126,7 +141,7 @@ func (s *Search) valueBy(o *option, c *choice, v *slot, rough bool) (slot, bool)
 	case o.way == refusedWay:
 		return pickSuited(d, p.refused, v)
 	case o.way == sameWay && own != nil:
-		return own.values[len(own.values)-1], true
+		return own.latest(), true
 	case o.way == besideWay:
 		other, ok := pickSuited(d, s.making.slots, v)
 		return other.moved(pick(d, []int{0, 0, 1, -1}), c), ok
@@ -141,15 +156,27 @@ func (s *Search) valueBy(o *option, c *choice, v *slot, rough bool) (slot, bool)
 			greatest = plus(greatest, types.Unsigned(1+d.next()%min(room, greatest.Uint64()|7)))
 		}
 		return slot{answer: answer{number: greatest}}, true
+	case o.way == resumeWay:
+		last, sent := p.sent[v.setting]
+		return slot{answer: answer{number: last}}.moved(1, c), sent
 	case own == nil:
 		return slot{}, false
-	case o.way == resumeWay:
-		return slot{answer: answer{number: p.sent[v.setting]}}.moved(1, c), true
 	case o.way == sumWay:
 		other, ok := pickSuited(d, own.last.slots, v)
-		return slot{answer: answer{number: plus(own.values[len(own.values)-1].number, other.number)}}, ok
+		return slot{answer: answer{number: plus(own.latest().number, other.number)}}, ok
 	}
-	return own.values[len(own.values)-1].moved(1, c), true
+	return own.latest().moved(1, c), true
+}
+
+// pickOther returns one of a supply's values, and mostly one that the message does not have yet: besideWay gives those.
+func (s *Search) pickOther(from *supply) slot {
+	found := from.pick(&s.dice)
+	for range 3 {
+		if slices.ContainsFunc(s.making.slots, func(other slot) bool { return other.equals(&found.answer) }) {
+			found = pick(&s.dice, from.values)
+		}
+	}
+	return found
 }
 
 func pickSuited(d *dice, slots []slot, v *slot) (slot, bool) {

@@ -3,7 +3,6 @@ package cases
 import (
 	"slices"
 
-	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -45,8 +44,23 @@ const alikeShare, otherShare = 8, 2
 // tally counts how the reader took the values that were chosen in one way.
 type tally struct{ tries, accepted uint64 }
 
+func (t *tally) add(accepted bool) {
+	const memory = 256 // tries, after which the older ones count half
+	t.tries++
+	t.accepted += types.Truth(accepted).Uint64()
+	if t.tries == memory {
+		t.tries, t.accepted = t.tries/2, t.accepted/2
+	}
+}
+
 // rate is the share that was accepted, in 4096ths.
 func (t *tally) rate() uint64 { return (4096*t.accepted + 2048) / (t.tries + 1) }
+
+// weight makes a way that is accepted twice as often eight times as likely.
+func (t *tally) weight() uint64 {
+	rate := t.rate()
+	return rate*rate*rate + 1
+}
 
 // habit is what has been learnt about a field.
 type habit struct {
@@ -54,6 +68,8 @@ type habit struct {
 	supplies map[uint64]*tally
 	greatest types.Int // that was accepted
 	known    []answer
+	// A counter's, for when it follows a rejected message.
+	afterAccepted, afterSent tally
 }
 
 const mostKnown = 16
@@ -70,49 +86,28 @@ func (s *Search) habitOf(v *slot) *habit {
 	return s.habits[id]
 }
 
+func (h *habit) tallyOf(from *supply) *tally {
+	if h.supplies[from.id] == nil {
+		h.supplies[from.id] = &tally{}
+	}
+	return h.supplies[from.id]
+}
+
 // refusesSame reports whether the next value is accepted some times as often as the same one.
 func (h *habit) refusesSame(times uint64) bool {
 	same := &h.ways[sameWay]
 	return same.tries >= 4 && times*same.rate() < max(h.ways[nextWay].rate(), h.ways[resumeWay].rate())
 }
 
-// counts reports whether a field numbers the messages.
-func (s *Search) counts(v *slot) bool {
-	return v.kind == codec.ChooseNumber && !s.making.fixed && slices.Contains(s.header, v.place) && s.habitOf(v).refusesSame(3)
-}
-
-// nextNumber returns the value for a field that numbers the messages.
-func (s *Search) nextNumber(v *slot) types.Int {
-	h, last := s.habitOf(v), s.run.pool.sent[v.setting]
-	if own := s.run.pool.find(v.setting); own != nil && h.ways[nextWay].rate() >= h.ways[resumeWay].rate() {
-		last = own.values[len(own.values)-1].number
-	}
-	return plus(last, number(1))
-}
-
-func (run *sessionState) lastSlots() []slot {
-	for _, m := range slices.Backward(run.taken) {
-		if m.slots != nil {
-			return m.slots
-		}
-	}
-	return nil
-}
-
 func (s *Search) learnValues(m *draft, accepted bool) {
-	const memory = 256 // tries, after which the older ones count half
 	// A rejection is most likely that of a wild value, or of a kind that the reader never accepts.
 	wild := slices.ContainsFunc(m.slots, func(v slot) bool { return v.wild })
 	untaken := m.kind != nil && m.kind.route == nil
 	for i := range m.slots {
 		v := &m.slots[i]
 		blameless := wild && !v.wild || untaken && s.hasGate() && slices.Contains(s.header, v.place)
-		if t := v.tally; t != nil && (accepted || !blameless) {
-			t.tries++
-			t.accepted += types.Truth(accepted).Uint64()
-			if t.tries == memory {
-				t.tries, t.accepted = t.tries/2, t.accepted/2
-			}
+		if v.tally != nil && (accepted || !blameless) {
+			v.tally.add(accepted)
 		}
 		if accepted {
 			s.habitOf(v).remember(&s.dice, v.answer)

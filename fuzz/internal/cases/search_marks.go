@@ -19,6 +19,8 @@ const mostMarks = 1 << 20
 type trail struct {
 	steps    [2]uint64 // the last fields that had it or one of its partners, the latest first
 	times    uint64    // that the latest came in a row
+	origin   uint64    // the field that brought it in, which says what sort of thing it names
+	maker    *kind     // of that field's message
 	own      uint64    // the last field that had it itself
 	last     *draft    // and that field's message
 	index    int       // of that among the session's accepted messages
@@ -55,6 +57,9 @@ func (all trails) extend(m *draft, index int) {
 				t.partners = append(t.partners[max(len(t.partners)+1-mostPartners, 0):], other)
 			}
 		}
+		if t.maker == nil || t.maker == m.kind {
+			t.origin, t.maker = n.field, m.kind
+		}
 		t.own, t.last, t.index = n.field, m, index
 		all[n.name] = t
 	}
@@ -73,7 +78,7 @@ func (m *draft) names() (names []partner) {
 // markSet is what a message would do if it were sent now.
 type markSet struct {
 	order  []uint64 // its kind after another or for the nth time, and its names after a message that has none
-	broad  []uint64 // its variant, and each of its names after the last step of that name's trail
+	broad  []uint64 // its variant, and each of its names after the origin and the last step of that name's trail
 	narrow []uint64 // its names with more of their trails
 }
 
@@ -107,7 +112,7 @@ func (s *Search) marksOf(m *draft) (found markSet) {
 		}
 		last := mix(n.field, t.steps[0])
 		together = mix(together, last)
-		found.broad = append(found.broad, last, mix(n.field, t.own))
+		found.broad = append(found.broad, last, mix(n.field, t.own), mix(n.field, t.origin))
 		found.narrow = append(found.narrow, mix(last, t.steps[1]), mix(last, min(t.times, 8)))
 		if t.last.kind == m.kind {
 			found.narrow = append(found.narrow, mix(mix(last, min(t.times, 3)), s.comparison(t.last, m)))

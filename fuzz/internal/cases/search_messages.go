@@ -34,6 +34,7 @@ type slot struct {
 	name           uint64 // 0 unless it is one: see [Search.findNames]
 	wild           bool   // it ignored what was learnt
 	counts         bool   // it numbers the messages
+	stale          bool   // it goes on from the last accepted number, though later ones were sent
 	tally          *tally // of the way in which it was chosen, if it was
 }
 
@@ -44,6 +45,7 @@ type making struct {
 	wild    int              // the slot that ignores what was learnt, or -1
 	rough   bool             // that slot may break the schema
 	ownEcho bool             // its @echo fields are chosen like any other
+	refers  bool             // its fields mostly take the session's names, whatever was learnt
 	steps   uint64           // the place whose value is one more than the model's, or 0
 	fixed   bool             // it is a real message, whose values all stay
 	slots   []slot
@@ -93,7 +95,7 @@ func (s *Search) reconsider(c *choice) answer {
 	case s.builder.grows(c) && c.Depth > s.builder.anchor+styleDepth:
 	case m.model != nil && !v.counts && !m.redraws(&v):
 		v.link = m.model.linkAt(c.Place)
-	case m.model == nil && c.source >= byRule && c.Kind != codec.ChooseLength && !d.oneIn(4):
+	case m.model == nil && c.source >= byRule && c.Kind != codec.ChooseLength && d.oneIn(2):
 	default:
 		s.draw(c, &v)
 		c.answer, c.source = v.answer, byPin
@@ -132,7 +134,10 @@ func (s *Search) create(k *kind) *draft {
 	if d.below(16) < s.run.daring {
 		s.making.wild, s.making.rough = d.below(max(k.size, 1)), d.oneIn(8)
 	}
+	// Rejections teach nothing about a kind that needs several fields right at once.
+	s.making.refers = 32*k.taken < k.sent && d.oneIn(2)
 	m := s.build(r)
+	s.making.refers = false
 	if m != nil {
 		k.size = len(m.slots)
 	}
@@ -191,7 +196,7 @@ func (s *Search) again(m *draft) *draft {
 	same.slots, same.changes = slices.Clone(m.slots), 0
 	for i := range same.slots {
 		v := &same.slots[i]
-		v.tally, v.wild = nil, false
+		v.tally, v.wild, v.stale = nil, false, false
 	}
 	same.fresh = false
 	s.findNames(&same)
@@ -277,19 +282,4 @@ func (s *Search) tamper(m *draft) *draft {
 		return nil
 	}
 	return &draft{Message: Message{Payload: slices.Clone(t.payload), Links: m.Links, Echo: m.Echo, plan: &p}}
-}
-
-// numbered returns a case for single messages with the session's next number, if messages have one that the case does not test.
-func (s *Search) numbered(m *draft) *draft {
-	p, last := *m.plan, s.run.lastSlots()
-	for i := range last {
-		v := &last[i]
-		if s.counts(v) && !slices.ContainsFunc(p.recipe.pins, func(old pin) bool { return old.place == v.place }) {
-			p.recipe.pins = append(slices.Clip(p.recipe.pins), pin{place: v.place, answer: answer{number: s.nextNumber(v)}})
-		}
-	}
-	if t := s.tamperer; len(p.recipe.pins) > len(m.plan.recipe.pins) && p.damaged == nil && t.build(p) {
-		m.Payload, m.plan = slices.Clone(t.payload), &p
-	}
-	return m
 }

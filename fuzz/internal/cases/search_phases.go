@@ -10,11 +10,13 @@ func (s *Search) sendPhase(kinds []*kind, candidates int) {
 	d, run := &s.dice, &s.run
 	run.mood = d.next()
 	for range 3 + d.below(6) {
-		missing := s.missing()
-		switch roll := d.below(32); {
+		missing, last, roll := s.missing(), run.lastKind(), d.below(32)
+		switch {
 		case run.refused >= mostRefused:
 			run.left = 0
 		case run.left <= 0:
+		case last != nil && last.ends() && !d.oneIn(4):
+			s.sendReturn(last)
 		case missing != nil && d.oneIn(2):
 			s.sendBest(1, func() *draft { return s.advance(missing) })
 		case roll < 3 && len(run.taken) > 0:
@@ -26,6 +28,33 @@ func (s *Search) sendPhase(kinds []*kind, candidates int) {
 		default:
 			s.sendBest(candidates, func() *draft { return s.create(pick(d, kinds)) })
 		}
+	}
+	// A reader that does not say what it rejects does not show which kinds end a session either.
+	if d.oneIn(2) && (!s.guesses() || d.oneIn(4)) {
+		s.sendGeneral()
+	}
+}
+
+// sendGeneral sends a kind that names nothing, such as the end of a turn, and mostly one that the reader takes.
+// It may act on all that the session has left, and so show harm that was done earlier. Now and then it comes many
+// times, so that something expires, and then the session goes on from where it was.
+func (s *Search) sendGeneral() {
+	d, run := &s.dice, &s.run
+	kinds := slices.DeleteFunc(slices.Clone(s.kinds), func(k *kind) bool { return !k.general || k.taken == 0 })
+	if len(kinds) == 0 || len(run.taken) == 0 {
+		return
+	}
+	k, other := pick(d, kinds), pick(d, kinds)
+	if k.ends() || !other.ends() && other.taken*k.sent > k.taken*other.sent {
+		k = other
+	}
+	before := run.taken[len(run.taken)-1]
+	times := pick(d, []int{1, 1, 1, 1, 1, 2, 5, 10})
+	for i := 0; i < times && run.left > 1 && (i == 0 || run.refused == 0); i++ {
+		s.sendBest(1, func() *draft { return s.create(k) })
+	}
+	if times > 1 && run.refused == 0 {
+		s.sendBest(1, func() *draft { return s.advance(before) })
 	}
 }
 
@@ -123,10 +152,10 @@ func (s *Search) fallback() *draft {
 // chooseTopic finds the kinds that have names of a class that the opening's last message has, or its subject.
 func (s *Search) chooseTopic() {
 	run := &s.run
-	if len(run.taken) == 0 || run.taken[len(run.taken)-1].kind == nil {
+	last := run.lastKind()
+	if last == nil {
 		return
 	}
-	last := run.taken[len(run.taken)-1].kind
 	about := last
 	if at := subject(run.taken); at >= 0 && s.dice.below(4) > 0 {
 		about = run.taken[at].kind

@@ -21,7 +21,7 @@ type supply struct {
 type pool struct {
 	supplies []*supply
 	refused  []slot
-	sent     map[uint64]types.Int // the last of each setting
+	sent     map[uint64]types.Int // the last of each setting, less a counter's strays
 }
 
 // The most that a pool holds of fields, and of each one's values.
@@ -55,7 +55,9 @@ func (p *pool) addMessage(m *draft, accepted bool) {
 		p.refused = m.slots
 	}
 	for _, v := range m.slots {
-		p.sent[v.setting] = v.number
+		if accepted || !v.counts || !v.wild && !v.stale {
+			p.sent[v.setting] = v.number
+		}
 		if accepted {
 			p.add(v, v.field.Name, m)
 		}
@@ -91,11 +93,13 @@ func (from *supply) shareFor(v *slot) uint64 {
 	return otherShare
 }
 
+func (from *supply) latest() slot { return from.values[len(from.values)-1] }
+
 // pick returns the latest value, the oldest, or any.
 func (from *supply) pick(d *dice) slot {
 	switch d.below(4) {
 	case 0:
-		return from.values[len(from.values)-1]
+		return from.latest()
 	case 1:
 		return from.values[0]
 	}

@@ -69,6 +69,32 @@ func (s *Search) lacks(k *kind, alike func(a, b *draft) bool) *draft {
 	return nil
 }
 
+// learnEnding counts, for the kind that was taken last, whether the reader still takes those that need others before them.
+func (s *Search) learnEnding(m *draft, taken bool) {
+	before := s.run.lastKind()
+	if before != nil && m.kind != nil && len(m.kind.route) > 1 {
+		before.after.add(taken)
+	}
+}
+
+// ends reports whether a kind undoes what came before it, as a logout does.
+func (k *kind) ends() bool { return k.after.tries >= 16 && 16*k.after.accepted < k.after.tries }
+
+// lastKind returns that of the last taken message, or nil.
+func (run *sessionState) lastKind() *kind {
+	if len(run.taken) == 0 {
+		return nil
+	}
+	return run.taken[len(run.taken)-1].kind
+}
+
+// sendReturn starts again after a kind that ends a session, with the messages that it needed.
+func (s *Search) sendReturn(k *kind) {
+	for _, m := range k.needs(nil) {
+		s.sendBest(1, func() *draft { return s.advance(m) })
+	}
+}
+
 // missing returns a message that the last one, if it was rejected, may have needed first.
 // After several rejections it is any on the route, since the reader may have left the state that they gave it.
 func (s *Search) missing() *draft {
