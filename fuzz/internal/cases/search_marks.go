@@ -10,7 +10,7 @@ import (
 // pktool cannot see a reader's state, so a new mark of an accepted message stands for a new state.
 type mark struct {
 	tries, fails int
-	reached      bool // by an accepted message
+	depth        int // the taken messages of the session that last made it new, or 0
 }
 
 const mostMarks = 1 << 20
@@ -140,19 +140,22 @@ func (s *Search) comparison(earlier, m *draft) (sum uint64) {
 	return sum
 }
 
-// learnMarks counts a message's tries at some marks, and reports whether it is the first to be taken with one.
+// learnMarks counts a message's tries at some marks, and reports whether it is the first to be taken with one,
+// or gets there in far fewer messages, which leaves more of a session for what follows.
 func (s *Search) learnMarks(ids []uint64, taken, failed bool) (novel bool) {
 	if len(s.marks) > mostMarks {
 		clear(s.marks)
 	}
+	depth := len(s.run.taken) + 1
 	for _, id := range ids {
 		k := s.marks[id]
 		k.tries++
 		if failed {
 			k.fails++
 		}
-		novel = novel || taken && !k.reached
-		k.reached = k.reached || taken
+		if taken && (k.depth == 0 || 3*depth <= 2*k.depth) {
+			k.depth, novel = depth, true
+		}
 		s.marks[id] = k
 	}
 	return novel
@@ -168,7 +171,7 @@ func (s *Search) timesTried(m *draft) (least int, avoid bool) {
 	for _, id := range slices.Concat(found.order, found.broad, found.narrow) {
 		k := s.marks[id]
 		least = min(least, k.tries)
-		futile = futile || k.tries > enough && !k.reached && m.kind.route != nil
+		futile = futile || k.tries > enough && k.depth == 0 && m.kind.route != nil
 		if k.fails > 1 && 4*k.fails > k.tries {
 			fails = max(fails, k.fails)
 		}
