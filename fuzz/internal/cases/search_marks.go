@@ -78,7 +78,7 @@ func (m *draft) names() (names []partner) {
 // markSet is what a message would do if it were sent now.
 type markSet struct {
 	order  []uint64 // its kind after another or for the nth time, and its names after a message that has none
-	broad  []uint64 // its variant, and each of its names after the origin and the last step of that name's trail
+	broad  []uint64 // its variant, the magnitudes of its amounts, and each of its names after the origin and the last step of that name's trail
 	narrow []uint64 // its names with more of their trails
 }
 
@@ -94,7 +94,7 @@ func (s *Search) marksOf(m *draft) (found markSet) {
 		before = earlier.variant
 	}
 	found.order = []uint64{mix(mix(m.kind.id, 1), before), mix(mix(m.kind.id, 2), count)}
-	found.broad = []uint64{m.variant}
+	found.broad = append(s.magnitudes(m), m.variant)
 	if at := subject(s.run.taken); m.general && at >= 0 {
 		// It may bear on anything, such as what the session dealt with last.
 		last := mix(^m.variant, s.run.taken[at].variant)
@@ -125,14 +125,33 @@ func (s *Search) marksOf(m *draft) (found markSet) {
 	return found
 }
 
+// isAmount reports whether a value is a number that neither names anything nor is in every message.
+func (s *Search) isAmount(v *slot) bool {
+	return suits(v.kind, codec.ChooseNumber) && v.name == 0 && !slices.Contains(s.header, v.place)
+}
+
+// mostAmounts bounds those of a message that make marks.
+const mostAmounts = 4
+
+// magnitudes returns a mark for the rough size of each of a message's first amounts.
+// Without them, the values that were accepted first would be in nearly every opening.
+func (s *Search) magnitudes(m *draft) (marks []uint64) {
+	for i := range m.slots {
+		v := &m.slots[i]
+		if s.isAmount(v) && len(marks) < mostAmounts {
+			magnitude, _ := slices.BinarySearch([]uint64{0, 1, 2, 4, 16, 64}, v.number.Uint64())
+			marks = append(marks, mix(mix(m.kind.id, v.setting), uint64(magnitude)))
+		}
+	}
+	return marks
+}
+
 // comparison sums up which of a message's first few numbers are less than those of an earlier one, equal or greater.
 func (s *Search) comparison(earlier, m *draft) (sum uint64) {
-	const most = 4
 	compared := 0
 	for i := range min(len(m.slots), len(earlier.slots)) {
 		v, old := &m.slots[i], &earlier.slots[i]
-		counted := suits(v.kind, codec.ChooseNumber) && v.name == 0 && !slices.Contains(s.header, v.place)
-		if counted && v.place == old.place && compared < most {
+		if s.isAmount(v) && v.place == old.place && compared < mostAmounts {
 			sum = 3*sum + uint64(v.number.Compare(old.number)+1)
 			compared++
 		}
