@@ -7,14 +7,13 @@ import (
 	"io"
 	"strings"
 
-	"github.com/pktool/pktool/internal/transport"
-
 	"github.com/spf13/cobra"
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/decode/output"
 	"github.com/pktool/pktool/internal/jsontext"
 	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/transport"
 )
 
 func encodeCommand(a *app) *cobra.Command {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pktool/pktool/captures/relay"
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/fuzz"
 	"github.com/pktool/pktool/internal/outfile"
@@ -24,15 +22,14 @@ import (
 
 type fuzzFlags struct {
 	*inputFlags
-	fuzzing             fuzz.Options
-	output, junit       string
-	reads               []string // the files that no output may replace
-	seed                int
-	udp, probe, prelude string
-	allowRemote         bool
-	damagedSeeds        bool
-	server              fuzzServerFlags
-	cases               fuzzCaseFlags
+	fuzzing       fuzz.Options
+	output, junit string
+	reads         []string // the files that no output may replace
+	seed          int
+	prelude       string
+	damagedSeeds  bool
+	server        fuzzServerFlags
+	cases         fuzzCaseFlags
 }
 
 const longestSession = 100_000
@@ -65,10 +62,6 @@ finding to the few that it needs. With --reset, the length 0xFFFFFFFF asks CMD t
 	addNumber(cmd, &o.Session, "session", "send sessions of up to N messages, each from a fresh state", 1, longestSession)
 	flags.BoolVar(&o.Reset, "reset", false, "the --persistent reader offers a reset, in place of a new process for each session")
 	addNumber(cmd, &o.RejectCode, "reject-code", "the exit code with which --exec rejects a message", 1, 255)
-	flags.StringVar(&f.udp, "udp", "", "the reader is the server at `HOST:PORT`")
-	flags.StringVar(&f.probe, "probe", "", "a message, in `HEX`, that the server always replies to")
-	addNumber(cmd, &o.Rate, "rate", "messages a second to a server that gives no replies", 1, 1_000_000)
-	flags.BoolVar(&f.allowRemote, "allow-remote", false, "let --udp name an address that is not loopback")
 	flags.StringVar(&o.Go, "go", "", "the reader is the native fuzz target of the Go `PACKAGE`")
 	flags.StringVar(&o.GoTarget, "go-target", "", "the `NAME` of that target, if there are several")
 	addNumber(cmd, &o.Cases, "cases", "run N cases; 0 only reruns the saved findings", 0, math.MaxInt)
@@ -129,20 +122,19 @@ func (f *fuzzFlags) checkUsage() error {
 		return usagef("--time and --timeout must be more than zero")
 	case o.Rerun != nil && (o.Time > 0 || given("cases") && o.Cases > 0):
 		return usagef("--rerun runs no other cases, so it cannot go with --cases or --time")
-	case f.udp != "" && o.MaxSize > fuzz.DefaultMaxSize:
-		return usagef("a UDP datagram holds at most %s bytes: lower --max-size", terminal.Count(fuzz.DefaultMaxSize))
 	}
 	return cmp.Or(f.checkSessionUsage(), f.checkOutputUsage(), f.checkServerUsage(), f.checkCaseUsage())
 }
 
 func (f *fuzzFlags) checkSessionUsage() error {
-	switch o := &f.fuzzing; {
+	o := &f.fuzzing
+	switch {
 	case o.Reset && o.Session == 0 && o.Rerun == nil && o.Cases > 0:
 		return usagef("--reset comes between sessions, so it needs --session")
 	case o.Session == 0:
 	case o.Exec != "" && !o.Persistent:
 		return usagef("--session needs a reader that remembers messages, and --exec starts a process for each: add --persistent")
-	case f.udp != "":
+	case f.server.udp != "":
 		return usagef("--session needs a new connection for each session: use --to in place of --udp")
 	case o.Go != "":
 		return usagef("--session cannot go with --go, whose target takes one message: use --exec with --persistent")
@@ -162,7 +154,7 @@ func (f *fuzzFlags) checkOutputUsage() error {
 		return usagef("--junit names a file; for standard output, use -f junit")
 	case o.RequireAccepted && o.Go != "":
 		return usagef("--require-accepted cannot go with --go, whose target does not say what it accepts")
-	case o.RequireAccepted && f.udp != "":
+	case o.RequireAccepted && f.server.udp != "":
 		return usagef("--require-accepted needs the server's replies, which --udp does not count: use --to")
 	case o.RequireAccepted && (o.Cases == 0 || o.Rerun != nil):
 		return usagef("--require-accepted needs new cases, so it cannot go with --rerun or --cases 0")
@@ -207,27 +199,11 @@ func (f *fuzzFlags) prepare(files []string) error {
 	if root := o.Schema.Protocol.Root(o.From); o.From == types.UnknownSender && root != nil && root.Has(types.ReadsSender) {
 		f.app.notef("fuzzing the messages of the client; --from server makes those of the server")
 	}
-	if f.udp != "" {
-		address, err := relay.Resolve(context.Background(), f.udp, f.allowRemote)
-		if errors.Is(err, relay.ErrNotLoopback) {
-			return usagef("%w. If the server there is yours to test, add --allow-remote", err)
-		} else if err != nil {
-			return usageError{err}
-		}
-		o.UDP = &address
-	}
 	if err := f.prepareServer(); err != nil {
 		return err
 	}
 	if err := f.prepareCases(); err != nil {
 		return err
-	}
-	if f.cmd.Flags().Changed("probe") {
-		probe, err := decode.ParseHex(f.probe)
-		if err != nil {
-			return usagef("--probe: %w", err)
-		}
-		o.Probe = append([]byte{}, probe...)
 	}
 	if f.prelude != "" {
 		if err := f.readPrelude(reading); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/fuzz"
 	"github.com/pktool/pktool/internal/terminal"
 	"github.com/pktool/pktool/internal/transport"
@@ -13,15 +14,18 @@ import (
 
 // fuzzServerFlags are the flags for a live server.
 type fuzzServerFlags struct {
-	to string
+	to, udp, probe string
+	allowRemote    bool
 }
 
 func (f *fuzzFlags) addServerFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.server.to, "to", "", "the reader is the server at `HOST:PORT`, over the schema's transport")
 	flags.StringVar(&f.fuzzing.Start, "start", "", "run and restart that server with the shell command `CMD`")
-	flags.Lookup("udp").Usage = "the reader is the server at `HOST:PORT`, which gets plain datagrams from one socket"
-	flags.Lookup("allow-remote").Usage = "let --to or --udp name an address that is not loopback"
+	flags.StringVar(&f.server.udp, "udp", "", "the reader is the server at `HOST:PORT`, which gets plain datagrams from one socket")
+	flags.StringVar(&f.server.probe, "probe", "", "a message, in `HEX`, that the server always replies to")
+	addNumber(cmd, &f.fuzzing.Rate, "rate", "messages a second to a server that gives no replies", 1, 1_000_000)
+	flags.BoolVar(&f.server.allowRemote, "allow-remote", false, "let --to or --udp name an address that is not loopback")
 }
 
 func (f *fuzzFlags) checkServerUsage() error {
@@ -67,21 +71,47 @@ func (f *fuzzFlags) chooseServerMessages() error {
 
 // prepareServer completes the options, once they have the schema.
 func (f *fuzzFlags) prepareServer() error {
-	if f.server.to == "" {
+	flag, text := "--to", f.server.to
+	if f.server.udp != "" {
+		flag, text = "--udp", f.server.udp
+	}
+	if text == "" {
 		return nil
 	}
-	o := &f.fuzzing
-	address, err := resolveAddress("--to", f.server.to, f.allowRemote)
+	address, err := resolveAddress(flag, text, f.server.allowRemote)
 	if err != nil {
 		return err
 	}
-	o.To = &address
+	o := &f.fuzzing
+	if f.server.udp != "" {
+		o.UDP = &address
+	} else {
+		o.To = &address
+	}
+	return cmp.Or(f.fitMaxSize(), f.parseProbe())
+}
+
+// fitMaxSize keeps the cases to what the transport can carry.
+func (f *fuzzFlags) fitMaxSize() error {
+	o := &f.fuzzing
 	protocol := &o.Schema.Protocol
-	if transport.IsPlain(protocol.Transport) && o.MaxSize > fuzz.DefaultMaxSize {
+	if (o.UDP != nil || transport.IsPlain(protocol.Transport)) && o.MaxSize > fuzz.DefaultMaxSize {
 		return usagef("a UDP datagram holds at most %s bytes: lower --max-size", terminal.Count(fuzz.DefaultMaxSize))
 	}
 	if protocol.Prefix != nil && protocol.Prefix.Max.Uint64() > 0 {
 		o.MaxSize = int(min(uint64(o.MaxSize), protocol.Prefix.Max.Uint64()))
 	}
+	return nil
+}
+
+func (f *fuzzFlags) parseProbe() error {
+	if !f.cmd.Flags().Changed("probe") {
+		return nil
+	}
+	probe, err := decode.ParseHex(f.server.probe)
+	if err != nil {
+		return usagef("--probe: %w", err)
+	}
+	f.fuzzing.Probe = append([]byte{}, probe...) // an empty one is not nil
 	return nil
 }

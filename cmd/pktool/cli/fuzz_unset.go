@@ -32,7 +32,7 @@ func (f *fuzzFlags) setUnset(loaded *schema.Schema) bool {
 	switch o := &f.fuzzing; {
 	case names == nil:
 		return false
-	case o.Exec != "" || o.Go != "" || f.udp != "" || f.server.to != "":
+	case o.Exec != "" || o.Go != "" || f.server.udp != "" || f.server.to != "":
 		f.defines = given
 		f.app.notef("no message can take the cases named by %s: give your reader's values with -D", strings.Join(names, ", "))
 		return false

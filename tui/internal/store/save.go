@@ -13,11 +13,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pktool/pktool/internal/transport"
-
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/capturewriter"
 	"github.com/pktool/pktool/internal/outfile"
+	"github.com/pktool/pktool/internal/transport"
 )
 
 // FitsCapture reports whether a message can be saved in a pcapng file and read back with the same schema.
