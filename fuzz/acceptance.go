@@ -17,8 +17,8 @@ type Branch struct {
 	Accepted int    `json:"accepted"` // or, by a server, answered
 }
 
-// NeverAccepted returns the branches of which the reader accepted no case, less those inside another such.
-func (r *Report) NeverAccepted() (never []Branch) {
+// neverAccepted returns the branches of which the reader accepted no case, less those inside another such.
+func (r *Report) neverAccepted() (never []Branch) {
 	for _, b := range r.Branches {
 		inside := func(outer Branch) bool { return strings.HasPrefix(b.Path, outer.Path+".") }
 		if b.Accepted == 0 && !slices.ContainsFunc(never, inside) {
@@ -43,7 +43,7 @@ func (b Branch) describe() string {
 // neverLine returns the summary's line for such branches, or "".
 func (r *Report) neverLine() string {
 	var names []string
-	for _, b := range r.NeverAccepted() {
+	for _, b := range r.neverAccepted() {
 		names = append(names, b.describe())
 	}
 	if names == nil {
@@ -54,7 +54,7 @@ func (r *Report) neverLine() string {
 
 // neverTests returns a test for each such branch, which fails if that was asked for and is else skipped.
 func (r *Report) neverTests() (tests []junit.Case) {
-	for _, b := range r.NeverAccepted() {
+	for _, b := range r.neverAccepted() {
 		test, message := junit.Case{Name: terminal.Escape("branch " + b.Path)}, r.never()+": "+b.describe()
 		if r.requiresAccepted {
 			test.Failure = &junit.Failure{Type: "never-accepted", Message: message}
@@ -68,7 +68,7 @@ func (r *Report) neverTests() (tests []junit.Case) {
 
 // Failed reports whether there is a finding or, with Options.RequireAccepted, a branch that was never accepted.
 func (r *Report) Failed() bool {
-	return len(r.Findings) > 0 || r.requiresAccepted && r.NeverAccepted() != nil
+	return len(r.Findings) > 0 || r.requiresAccepted && r.neverAccepted() != nil
 }
 
 // concludeBranches completes the report, and fails a run in which a server gave no sign of reading any case.

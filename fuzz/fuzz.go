@@ -27,13 +27,12 @@ const (
 
 // Options set up a run. With none of Exec, UDP, To and Go, the reader is pktool's own.
 type Options struct {
-	Schema   *schema.Schema
-	From     types.Sender // whose messages to make; needed if the schema has two roots
-	Channel  *int
-	Limits   codec.Limits // past which the schema settles nothing
-	Seeds    [][]byte     // real messages to start from: see [PickSeeds]
-	Sessions [][][]byte   // real sessions to start from: see [Options.ReadCapture]
-	Prelude  [][]byte     // sent before the cases, which are judged against the tables that they leave
+	Schema  *schema.Schema
+	From    types.Sender // whose messages to make; needed if the schema has two roots
+	Channel *int
+	Limits  codec.Limits // past which the schema settles nothing
+	Seeds   [][]byte     // real messages to start from: see [Options.ReadCapture]
+	Prelude [][]byte     // sent before the cases, which are judged against the tables that they leave
 
 	Dictionary [][]byte // words that the reader may look for
 	Only       []string // paths of the fields to test; with none, all
@@ -69,7 +68,9 @@ type Options struct {
 	// Note, if it is set, is told what a user should know and the report does not hold.
 	Note func(string)
 
-	recorded recordedClient // by ReadCapture, for To
+	// What ReadCapture found beside the seeds.
+	captured [][][]byte // sessions
+	recorded recordedClient
 }
 
 // Run fuzzes a reader. If ctx ends the run, it returns the report so far with ctx's error. Any other error means that
@@ -105,7 +106,7 @@ func newRunner(o Options) (*runner, error) {
 	o.MaxSize, o.Timeout = cmp.Or(o.MaxSize, DefaultMaxSize), cmp.Or(o.Timeout, DefaultTimeout)
 	o.RejectCode, o.Rate = cmp.Or(o.RejectCode, DefaultRejectCode), cmp.Or(o.Rate, DefaultRate)
 	if o.To != nil {
-		o.Session = cmp.Or(o.Session, DefaultSession)
+		o.Session = cmp.Or(o.Session, defaultSession)
 	}
 	if o.Session > 0 && (o.Go != "" || o.UDP != nil || o.Exec != "" && !o.Persistent) {
 		return nil, errors.New("sessions need a reader that remembers messages and can start anew: Persistent, To or pktool's own")

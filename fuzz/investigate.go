@@ -44,12 +44,17 @@ func (r *runner) investigate(ctx context.Context, c *cases.Case, seen observatio
 	if f.kind == "" {
 		return err
 	}
+	r.repeats[key].finding, err = r.confirmAndAdd(ctx, &f, err)
+	return err
+}
+
+// confirmAndAdd makes a finding of a failure. If an error such as an interruption cut its shrinking short, it is added as it is.
+func (r *runner) confirmAndAdd(ctx context.Context, f *failure, err error) (*Finding, error) {
 	if err == nil {
-		err = r.confirm(ctx, &f)
+		err = r.confirm(ctx, f)
 	}
-	finding, addErr := r.add(f) // an interruption does not lose it
-	r.repeats[key].finding = finding
-	return cmp.Or(err, addErr)
+	finding, addErr := r.add(*f)
+	return finding, cmp.Or(err, addErr)
 }
 
 // isRepeat counts a failure towards a known finding, if that is where it most likely belongs.

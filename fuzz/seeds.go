@@ -26,8 +26,8 @@ func PickSeeds(p *decode.Pipeline, from types.Sender) (seeds [][]byte, err error
 	return o.Seeds, err
 }
 
-// ReadCapture adds to Seeds what [PickSeeds] returns and, if the options are for sessions, adds the sender's messages
-// on each of the first connections to Sessions. A run against To then connects as that client did, and uses its channels.
+// ReadCapture adds to Seeds what [PickSeeds] returns and, if the options are for sessions, keeps the sender's messages
+// on each of the first connections as a session to start from. A run against To then connects as that client did, and uses its channels.
 func (o *Options) ReadCapture(p *decode.Pipeline) error {
 	seeds := seedPicker{shapes: map[uint64]int{}, seen: make([]int, len(p.Options().Schema.Fields))}
 	sessions := sessionPicker{indexes: map[int]int{}}
@@ -46,7 +46,8 @@ func (o *Options) ReadCapture(p *decode.Pipeline) error {
 		}
 		return nil
 	})
-	o.Seeds, o.Sessions = append(o.Seeds, seeds.picked...), append(o.Sessions, sessions.picked...)
+	o.Seeds = append(o.Seeds, seeds.picked...)
+	o.captured = append(o.captured, sessions.picked...)
 	return err
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/pktool/pktool/fuzz/internal/target"
 )
 
-// DefaultSession is the most messages in a session with a live server, unless Options.Session says otherwise.
-const DefaultSession = 32
+// defaultSession is the most messages in a session with a live server, unless Options.Session says otherwise.
+const defaultSession = 32
 
 // session is the messages that a reader has had since it was reset.
 type session struct {
@@ -25,7 +25,7 @@ func (r *runner) fuzzSessions(ctx context.Context) error {
 	if r.Cases == 0 || r.stop {
 		return nil
 	}
-	search := r.space.NewSearch(r.Seed, r.Session, r.Sessions)
+	search := r.space.NewSearch(r.Seed, r.Session, r.captured)
 	defer search.Close()
 	began := time.Now()
 	done := func() bool {

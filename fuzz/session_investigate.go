@@ -1,7 +1,6 @@
 package fuzz
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math/bits"
@@ -46,7 +45,8 @@ func (r *runner) matchPattern(symptom string, kinds []string, atExit bool) *Find
 			continue
 		}
 		p.count++
-		if powerOfFour := bits.OnesCount(uint(p.count)) == 1 && bits.Len(uint(p.count))%2 == 1; powerOfFour {
+		powerOfFour := bits.OnesCount(uint(p.count)) == 1 && bits.Len(uint(p.count))%2 == 1
+		if powerOfFour {
 			return nil
 		}
 		return p.finding
@@ -89,12 +89,9 @@ func (r *runner) investigateSession(ctx context.Context, seen observation, s ses
 	if f.kind == "" {
 		return err
 	}
-	if err == nil {
-		err = r.confirm(ctx, &f)
-	}
-	finding, addErr := r.add(f) // an interruption does not lose it
+	finding, err := r.confirmAndAdd(ctx, &f, err)
 	r.addPattern(f, finding)
-	return cmp.Or(err, addErr)
+	return err
 }
 
 func (r *runner) addPattern(f failure, finding *Finding) {

@@ -117,7 +117,7 @@ func (s *Server) open(ctx context.Context, slot **link, patience time.Duration) 
 	}
 	connected, err := s.await(ctx, l, patience, func() bool { return l.peer.Status().Connected })
 	if err == nil && !connected {
-		return stall(fmt.Sprintf("no answer to a new connection within %v", patience))
+		return unanswered(patience)
 	}
 	if err == nil {
 		err = s.awaitAcks(ctx, l, patience)
@@ -126,6 +126,10 @@ func (s *Server) open(ctx context.Context, slot **link, patience time.Duration) 
 		return err
 	}
 	return s.awaitUsualReply(ctx, l, 0)
+}
+
+func unanswered(patience time.Duration) stall {
+	return stall(fmt.Sprintf("no answer to a new connection within %v", patience))
 }
 
 func (s *Server) dial(ctx context.Context, patience time.Duration) (*link, error) {
@@ -170,7 +174,7 @@ func (s *Server) dialSocket(ctx context.Context, patience time.Duration) (net.Co
 	case refusesStream(err):
 		return nil, errGone
 	case failure != nil && failure.Timeout():
-		return nil, stall(fmt.Sprintf("no answer to a new connection within %v", patience))
+		return nil, unanswered(patience)
 	}
 	return nil, err
 }
