@@ -148,7 +148,8 @@ func tell(steps []string) string {
 		}
 		steps = steps[times:]
 	}
-	if extra := len(told) - mostSteps; extra > 1 {
+	extra := len(told) - mostSteps
+	if extra > 1 {
 		told = slices.Replace(told, mostSteps/2, mostSteps/2+extra, fmt.Sprintf("(%s more)", terminal.Count(extra)))
 	}
 	return strings.Join(told, " → ")

@@ -71,7 +71,8 @@ const allowedMessage = "the schema allows this message"
 
 // repeat gives a failure's messages to a new process.
 func (r *runner) repeat(ctx context.Context, f *failure, wanted Kind) (observation, error) {
-	if _, isTest := r.target.(*target.GoTest); f.session != nil && !isTest {
+	_, isTest := r.target.(*target.GoTest)
+	if f.session != nil && !isTest {
 		return r.play(ctx, f.session, true, r.Timeout)
 	}
 	return r.replay(ctx, f.messages, wanted, r.Timeout)

@@ -106,7 +106,8 @@ func (r *Report) String() string {
 			lines = append(lines, "not reached: "+someOf(c.Missed))
 		}
 	}
-	if line := r.neverLine(); line != "" {
+	line := r.neverLine()
+	if line != "" {
 		lines = append(lines, line)
 	}
 	if len(r.Findings) == 0 {

@@ -65,7 +65,8 @@ func (p *seedPicker) add(r *decode.Result) {
 	p.messages++
 	var shape uint64
 	for i := range r.Value.Len() {
-		if id := r.Value.At(i).Field().ID; p.seen[id] != p.messages {
+		id := r.Value.At(i).Field().ID
+		if p.seen[id] != p.messages {
 			p.seen[id], shape = p.messages, (shape+uint64(id)+1)*0x9e3779b97f4a7c15
 		}
 	}

@@ -24,7 +24,8 @@ func (o *Options) caseConfig(root *types.Type) cases.Config {
 // wordsThatFit returns the dictionary without the words that are longer than a case, and tells of those.
 func (o *Options) wordsThatFit() [][]byte {
 	words := slices.DeleteFunc(slices.Clone(o.Dictionary), func(word []byte) bool { return len(word) > o.MaxSize })
-	if long := len(o.Dictionary) - len(words); long > 0 && o.Note != nil {
+	long := len(o.Dictionary) - len(words)
+	if long > 0 && o.Note != nil {
 		size := terminal.Plural(o.MaxSize, "byte")
 		o.Note(terminal.Plural(long, "word") + " of the dictionary cannot fit in a case of " + size)
 	}

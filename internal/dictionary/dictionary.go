@@ -29,7 +29,8 @@ var (
 func Load(path string) ([][]byte, error) {
 	level := math.MaxInt
 	info, err := os.Stat(path)
-	if match := levelled.FindStringSubmatch(path); err != nil && match != nil {
+	match := levelled.FindStringSubmatch(path)
+	if err != nil && match != nil {
 		path = match[1]
 		level, _ = strconv.Atoi(match[2]) // it is a few digits
 		info, err = os.Stat(path)
@@ -120,7 +121,8 @@ func (e *entry) parse() error {
 	if after != "" {
 		e.rest = after
 	}
-	switch end := strings.LastIndexByte(after, '"'); {
+	end := strings.LastIndexByte(after, '"')
+	switch {
 	case strings.HasPrefix(after, "@"):
 		return errors.New(`expected a level after @, as in name@1="word"`)
 	case !strings.HasPrefix(after, `"`):

@@ -77,7 +77,8 @@ func (a *Acceptance) addType(t *types.Type, path string, seen map[*types.Type]bo
 // addArms adds the arms of a statement, each under the path of its first field.
 func (a *Acceptance) addArms(t *types.Type, stmt *types.Stmt, within func(*types.Field) string) {
 	for _, arm := range stmt.Arms {
-		if fields := fieldsOf(t, arm.Body); fields != nil {
+		fields := fieldsOf(t, arm.Body)
+		if fields != nil {
 			a.add(Branch{Path: within(fields[0])}, fields...)
 		}
 	}

@@ -144,7 +144,8 @@ var (
 
 func randomText(d *dice, c *choice, hint *hint, rough bool) answer {
 	if hint.dictionary != nil && len(hint.dictionary.words) > 0 && d.oneIn(2) {
-		if a, suits := hint.dictionary.randomWord(d, c, rough); suits {
+		a, suits := hint.dictionary.randomWord(d, c, rough)
+		if suits {
 			return a
 		}
 	}

@@ -81,7 +81,8 @@ func (c *Conversation) Rule(payload []byte) (Verdict, *bitio.Error) {
 	if !c.hasTables || verdict == Unsettled {
 		return verdict, why
 	}
-	if other, _ := c.strict.Judge(payload); other != verdict {
+	other, _ := c.strict.Judge(payload)
+	if other != verdict {
 		return Unsettled, why
 	}
 	return verdict, why
@@ -136,7 +137,8 @@ func (c *Conversation) Heard(payload []byte, channel int) bool {
 // keep notes a node of a reply if it is a number or a text that the server chose.
 func (c *Conversation) keep(n codec.Node) {
 	var a answer
-	switch f, t := n.Field(), n.Type(); {
+	f, t := n.Field(), n.Type()
+	switch {
 	case f.Role != types.Visible || f.Value != nil || t.Kind == types.Enum:
 		return
 	case t.Class() == types.IntClass:
@@ -147,7 +149,8 @@ func (c *Conversation) keep(n codec.Node) {
 		return
 	}
 	path := withoutIndexes(n.Path())
-	if earlier := c.replies[path]; len(earlier) < mostHeardAtPath {
+	earlier := c.replies[path]
+	if len(earlier) < mostHeardAtPath {
 		h := heard{Link{Reply: path, Nth: len(earlier)}, a, n.AppendJSON(nil)}
 		c.replies[path], c.news = append(earlier, h), append(c.news, h)
 	}

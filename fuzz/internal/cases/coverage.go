@@ -51,7 +51,8 @@ func (c *Coverage) addType(t *types.Type, seen map[*types.Type]bool) {
 	}
 	types.Walk(t.Body, func(stmt *types.Stmt) {
 		for _, arm := range stmt.Arms {
-			if fields := fieldsOf(t, arm.Body); fields != nil {
+			fields := fieldsOf(t, arm.Body)
+			if fields != nil {
 				c.goals = append(c.goals, goal{branch: true, fields: fields})
 			}
 		}
@@ -61,7 +62,8 @@ func (c *Coverage) addType(t *types.Type, seen map[*types.Type]bool) {
 // fieldsOf returns the fields of some statements of a struct that have nodes.
 func fieldsOf(t *types.Type, body []*types.Stmt) (fields []*types.Field) {
 	types.Walk(body, func(stmt *types.Stmt) {
-		if f := stmt.Field; f != nil && hasNode(t, f) {
+		f := stmt.Field
+		if f != nil && hasNode(t, f) {
 			fields = append(fields, f)
 		}
 	})

@@ -45,7 +45,8 @@ func (d *dictionary) numbersFor(s scope, t *types.Type) (numbers []types.Int) {
 		words = slices.Concat(d.numbers[:]...)
 	}
 	for _, bits := range words {
-		if n := s.fromBits(bits); s.holds(n) {
+		n := s.fromBits(bits)
+		if s.holds(n) {
 			numbers = append(numbers, n)
 		}
 	}
@@ -113,7 +114,8 @@ func (d *dictionary) randomWord(roll *dice, c *choice, rough bool) (answer, bool
 	word := pick(roll, d.words)
 	place := pick(roll, []wordPlace{asWhole, asWhole, asWhole, asPrefix, asSuffix, asMiddle})
 	text := place.freeText(word)
-	switch prefix := c.Type.Length.Prefix; {
+	prefix := c.Type.Length.Prefix
+	switch {
 	case isCounted(c.Type):
 		text = place.fixedText(word, int(c.Max.Int64()))
 		return answer{text: text}, text != nil && (rough || !isString(c.Type) || utf8.Valid(text))

@@ -95,7 +95,8 @@ func (c *Conversation) changes(m *Message) map[codec.Node][]byte {
 
 func nodeAt(v *codec.Value, path string) codec.Node {
 	for i := range min(v.Len(), mostPins) {
-		if n := v.At(i); n.Field().Role == types.Visible && n.Path() == path {
+		n := v.At(i)
+		if n.Field().Role == types.Visible && n.Path() == path {
 			return n
 		}
 	}

@@ -90,7 +90,8 @@ func suggest(root *types.Type, path []string, siblings []*types.Field, name stri
 	for _, f := range siblings {
 		names = append(names, f.Name)
 	}
-	if near := spelling.Suggest(name, names); near != "" {
+	near := spelling.Suggest(name, names)
+	if near != "" {
 		return near
 	}
 	paths, shapes := []string{""}, []*types.Type{root}
@@ -100,7 +101,8 @@ func suggest(root *types.Type, path []string, siblings []*types.Field, name stri
 			shapes = append(shapes, f.Type)
 		}
 	}
-	if whole := spelling.Suggest(strings.Join(path, "."), paths); whole != "" {
+	whole := spelling.Suggest(strings.Join(path, "."), paths)
+	if whole != "" {
 		return whole
 	}
 	return spelling.Suggest(name, paths)
@@ -157,7 +159,8 @@ func (f *focus) descend(n codec.Node, yield func(codec.Node, *focus) bool) bool 
 	}
 	for child := range n.Children() {
 		at := f
-		if field := child.Field(); !f.open() && field.Name != "" && field.Role <= types.Hidden {
+		field := child.Field()
+		if !f.open() && field.Name != "" && field.Role <= types.Hidden {
 			at = f.next[field.Name]
 		}
 		if at != nil && !at.descend(child, yield) {

@@ -52,7 +52,8 @@ func (s selectors) kindOf(v *codec.Value) (name string, named []codec.Node) {
 	end := 0 // of the last union, or of the message after a selector
 	for i := 0; i < v.Len() && len(named) < mostNames; i++ {
 		n, word, last := v.At(i), "", v.Len()
-		switch t := n.Type(); {
+		t := n.Type()
+		switch {
 		case n.Field().Role > types.Hidden:
 		case t.Kind == types.Union && n.First().Exists():
 			word, last = n.First().Field().Name, i+n.Descendants()

@@ -112,7 +112,8 @@ func isQuaternion(t *types.Type) bool { return t.Kind == types.Quat }
 func lastPath(v *codec.Value) (path []string) {
 	for i := 0; i < v.Len(); i++ {
 		n := v.At(i)
-		if f := n.Field(); f.Let || f.Role > types.Hidden {
+		f := n.Field()
+		if f.Let || f.Role > types.Hidden {
 			i += n.Descendants()
 		} else if f.Name != "" {
 			path = []string{n.Path()}

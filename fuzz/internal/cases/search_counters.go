@@ -51,7 +51,8 @@ func (s *Search) numbered(m *draft) *draft {
 			p.recipe.pins = append(slices.Clip(p.recipe.pins), pin{place: v.place, answer: answer{number: next}})
 		}
 	}
-	if t := s.tamperer; len(p.recipe.pins) > len(m.plan.recipe.pins) && p.damaged == nil && t.build(p) {
+	t := s.tamperer
+	if len(p.recipe.pins) > len(m.plan.recipe.pins) && p.damaged == nil && t.build(p) {
 		m.Payload, m.plan = slices.Clone(t.payload), &p
 	}
 	return m

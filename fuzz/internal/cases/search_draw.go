@@ -152,7 +152,8 @@ func (s *Search) valueBy(o *option, c *choice, v *slot, rough bool) (slot, bool)
 		return from.pick(d).moved(2*d.below(2)-1, c), suits(from.kind, v.kind)
 	case o.way == limitWay:
 		greatest := s.habitOf(v).greatest
-		if room := c.Max.Uint64() - greatest.Uint64(); room > 0 && d.oneIn(3) {
+		room := c.Max.Uint64() - greatest.Uint64()
+		if room > 0 && d.oneIn(3) {
 			greatest = plus(greatest, types.Unsigned(1+d.next()%min(room, greatest.Uint64()|7)))
 		}
 		return slot{answer: answer{number: greatest}}, true

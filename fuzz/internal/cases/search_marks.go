@@ -68,7 +68,8 @@ func (all trails) extend(m *draft, index int) {
 // names returns the first few names in a message, each with a number for its field in this variant.
 func (m *draft) names() (names []partner) {
 	for i := range m.slots {
-		if v := &m.slots[i]; v.name != 0 && len(names) < mostPartners {
+		v := &m.slots[i]
+		if v.name != 0 && len(names) < mostPartners {
 			names = append(names, partner{v.name, mix(v.setting, m.variant)})
 		}
 	}
@@ -95,7 +96,8 @@ func (s *Search) marksOf(m *draft) (found markSet) {
 	}
 	found.order = []uint64{mix(mix(m.kind.id, 1), before), mix(mix(m.kind.id, 2), count)}
 	found.broad = append(s.magnitudes(m), m.variant)
-	if at := subject(s.run.taken); m.general && at >= 0 {
+	at := subject(s.run.taken)
+	if m.general && at >= 0 {
 		// It may bear on anything, such as what the session dealt with last.
 		last := mix(^m.variant, s.run.taken[at].variant)
 		if at == len(s.run.taken)-1 {

@@ -184,7 +184,8 @@ func (s *Search) following(model *draft, place uint64) *draft {
 func (s *Search) remake(model *draft, wild int, redraws func(*slot) bool) *draft {
 	s.making.model, s.making.wild, s.making.rough, s.making.redraws = model, wild, false, redraws
 	s.making.ownEcho = !model.Echo
-	if m := s.build(model.plan.recipe); m != nil {
+	m := s.build(model.plan.recipe)
+	if m != nil {
 		return m
 	}
 	return s.again(model)
@@ -237,7 +238,8 @@ func (s *Search) draftOf(payload []byte) *draft {
 		if v.kind == codec.ChooseMember {
 			m.variant = mix(m.variant, v.number.Uint64())
 		}
-		if link := v.link; link.Reply != "" {
+		link := v.link
+		if link.Reply != "" {
 			link.Path = n.Path()
 			m.Links = append(m.Links, link)
 		}
@@ -250,7 +252,8 @@ func (s *Search) draftOf(payload []byte) *draft {
 // kindNamed returns the kind of a name or, for a list of several members, that of the first.
 func (s *Search) kindNamed(name string) *kind {
 	for ; name != ""; name = name[:len(name)-1] {
-		if k := s.named[name]; k != nil {
+		k := s.named[name]
+		if k != nil {
 			return k
 		}
 	}

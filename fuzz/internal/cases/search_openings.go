@@ -27,7 +27,8 @@ func (list *openings) add(d *dice, messages []*draft) {
 		*list = append(*list, o)
 		return
 	}
-	if at := d.below(mostOpenings); o.cost() <= (*list)[at].cost() {
+	at := d.below(mostOpenings)
+	if o.cost() <= (*list)[at].cost() {
 		(*list)[at] = o
 	}
 }
@@ -66,7 +67,8 @@ func slice(messages []*draft) (kept []*draft) {
 func (s *Search) open() {
 	d := &s.dice
 	untrimmed := slices.IndexFunc(s.kinds, func(k *kind) bool { return k.untried > 0 })
-	switch roll := d.below(16); {
+	roll := d.below(16)
+	switch {
 	case s.sessions <= len(s.captures):
 		s.replay(s.captures[s.sessions-1])
 	case untrimmed >= 0 && d.oneIn(2):

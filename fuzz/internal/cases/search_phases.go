@@ -69,7 +69,8 @@ func (s *Search) pickKinds() (kinds []*kind) {
 func (s *Search) pickKind() *kind {
 	d, taken := &s.dice, s.run.taken
 	if len(taken) > 0 && d.oneIn(3) {
-		if k := pick(d, taken[max(len(taken)-3, 0):]).kind; k != nil {
+		k := pick(d, taken[max(len(taken)-3, 0):]).kind
+		if k != nil {
 			return k
 		}
 	}
@@ -92,7 +93,8 @@ func (s *Search) sendBurst() {
 		cycle = []*draft{run.last}
 	}
 	count, way, place := pick(d, []int{1, 2, 3, 4, 10, 10, 20, s.length}), d.below(6), uint64(0)
-	if slots := cycle[0].slots; slots != nil {
+	slots := cycle[0].slots
+	if slots != nil {
 		place = pick(d, slots).place
 	}
 	persists := d.oneIn(8)
@@ -142,7 +144,8 @@ func (s *Search) sendBest(candidates int, create func() *draft) {
 
 // fallback returns a message when no other could be made, so that every session ends.
 func (s *Search) fallback() *draft {
-	if m := s.create(pick(&s.dice, s.kinds)); m != nil {
+	m := s.create(pick(&s.dice, s.kinds))
+	if m != nil {
 		return m
 	}
 	c, _ := s.sweep()
@@ -157,7 +160,8 @@ func (s *Search) chooseTopic() {
 		return
 	}
 	about := last
-	if at := subject(run.taken); at >= 0 && s.dice.below(4) > 0 {
+	at := subject(run.taken)
+	if at >= 0 && s.dice.below(4) > 0 {
 		about = run.taken[at].kind
 	}
 	for _, k := range s.kinds {
@@ -170,7 +174,8 @@ func (s *Search) chooseTopic() {
 func (s *Search) related(a, b *kind) bool {
 	for _, one := range a.settings {
 		for _, other := range b.settings {
-			if class := s.classes[one]; class != 0 && class == s.classes[other] || s.guesses() && s.guessed[one] && s.guessed[other] {
+			class := s.classes[one]
+			if class != 0 && class == s.classes[other] || s.guesses() && s.guessed[one] && s.guessed[other] {
 				return true
 			}
 		}

@@ -177,7 +177,8 @@ func (w *world) despawn(id int) bool {
 
 func (w *world) command(n codec.Node) bool {
 	u, action, target := w.units[field(n, "who")], field(n, "action"), w.units[field(n, "target")]
-	if old := w.gone[field(n, "who")]; old != nil {
+	old := w.gone[field(n, "who")]
+	if old != nil {
 		w.when(old.dead, "order after despawn")
 		w.when(old.fromEarlier && action == 1 && target != nil, "order after rejoin")
 	}
@@ -337,7 +338,8 @@ func (m *market) trade(name string, n codec.Node) bool {
 		m.bag[slot] -= amount
 		m.when(m.bag[slot] == 0 && m.equipped == slot && amount > 1, "sell what is equipped")
 	case "offer":
-		if _, open := m.offers[field(n, "trade")]; open || m.bag[field(n, "goods")] == 0 {
+		_, open := m.offers[field(n, "trade")]
+		if open || m.bag[field(n, "goods")] == 0 {
 			return false
 		}
 		m.offers[field(n, "trade")] = field(n, "goods")

@@ -19,7 +19,8 @@ func (k *kind) needs(session []*draft) []*draft {
 
 // noteRoute keeps the session so far as the way to its last message's kind, if it is the shortest.
 func (s *Search) noteRoute(k *kind) {
-	if taken := s.run.taken; k.route == nil || len(taken) < len(k.route) {
+	taken := s.run.taken
+	if k.route == nil || len(taken) < len(k.route) {
 		k.route, k.untried = slices.Clip(taken), min(len(taken)-1, mostSlots)
 	}
 }
@@ -103,7 +104,8 @@ func (s *Search) missing() *draft {
 		return nil
 	}
 	m := s.lacks(run.last.kind, func(a, b *draft) bool { return a.variant == b.variant })
-	if needs := run.last.kind.needs(nil); m == nil && len(needs) > 0 && run.refused > 3 {
+	needs := run.last.kind.needs(nil)
+	if m == nil && len(needs) > 0 && run.refused > 3 {
 		return pick(&s.dice, needs)
 	}
 	return m

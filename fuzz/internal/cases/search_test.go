@@ -45,7 +45,8 @@ func (tr trial) reader(space *Space) func(payload []byte) (answer Answer, fault 
 			return Rejected, ""
 		}
 		name, body := v.Root().Child("body").First().Field().Name, v.Root().Child("body").First()
-		if op := v.Root().Child("op"); op.Exists() {
+		op := v.Root().Child("op")
+		if op.Exists() {
 			name, body = op.Type().Members[op.Int().Int64()].Name, v.Root()
 		}
 		accepted := g.read(name, body)
@@ -163,7 +164,8 @@ func TestMessagesAreMadeForTheTablesSoFar(t *testing.T) {
 	for _, session := range sessionsOf(space, 1, 100, nil, acceptAll) {
 		talk.Begin()
 		for _, m := range session {
-			if verdict, _ := talk.Rule(m.Payload); verdict == Valid && m.Payload[0] == 1 {
+			verdict, _ := talk.Rule(m.Payload)
+			if verdict == Valid && m.Payload[0] == 1 {
 				longest = max(longest, len(m.Payload)-2)
 			}
 			talk.Sent(m.Payload, false)
@@ -203,7 +205,8 @@ func TestASessionShrinksToItsStory(t *testing.T) {
 		shrunk := space.ShrinkSession(messages, 1000, func(fewer []Message) int {
 			read := tr.reader(space)
 			for i, m := range fewer {
-				if _, fault := read(m.Payload); fault == "order after despawn" {
+				_, fault := read(m.Payload)
+				if fault == "order after despawn" {
 					return i + 1
 				}
 			}

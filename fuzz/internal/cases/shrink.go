@@ -49,7 +49,8 @@ func (s *Space) shrink(c *Case, budget int, fails func([]byte, plan) bool) Shrun
 	k := &shrinker{builder: s.newBuilder(), test: fails, budget: budget, best: c.plan, message: slices.Clone(c.Payload)}
 	k.results, k.best.tampers = map[uint64]bool{xxhash.Sum64(c.Payload): true}, slices.Clone(c.plan.tampers)
 	if k.best.damaged != nil {
-		if k.best.damaged = nil; !k.build(k.best) || !k.fails(k.payload, k.best) {
+		k.best.damaged = nil
+		if !k.build(k.best) || !k.fails(k.payload, k.best) {
 			return k.shrinkBytes()
 		}
 		k.message = slices.Clone(k.payload)
@@ -163,7 +164,8 @@ func (k *shrinker) try(r recipe) bool {
 func (k *shrinker) shrinkTampers() {
 	for i := len(k.routes) - 1; i >= 0; i-- {
 		fewer := k.best
-		if fewer.tampers = slices.Delete(slices.Clone(fewer.tampers), i, i+1); k.build(fewer) && k.fails(k.payload, fewer) {
+		fewer.tampers = slices.Delete(slices.Clone(fewer.tampers), i, i+1)
+		if k.build(fewer) && k.fails(k.payload, fewer) {
 			k.best, k.routes, k.message = fewer, slices.Delete(k.routes, i, i+1), slices.Clone(k.payload)
 		}
 	}

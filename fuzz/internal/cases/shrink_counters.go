@@ -61,7 +61,8 @@ func (k *sessionShrinker) renumbered(messages []Message, counters []use) []Messa
 	for _, u := range counters {
 		first := u.number
 		for i := range messages {
-			if u.message = i; messages[i].Fresh {
+			u.message = i
+			if messages[i].Fresh {
 				u.number = first
 			}
 			changes = append(changes, u)

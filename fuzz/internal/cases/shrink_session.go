@@ -391,7 +391,8 @@ func (k *sessionShrinker) neededUses() (needed []use) {
 		if !u.isPlain() && !u.whole {
 			continue
 		}
-		if changed := k.changed(k.best, []use{other}); changed != nil && !k.keeps(changed) {
+		changed := k.changed(k.best, []use{other})
+		if changed != nil && !k.keeps(changed) {
 			needed = append(needed, u)
 		}
 	}

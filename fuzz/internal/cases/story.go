@@ -40,14 +40,16 @@ func (c *Conversation) tell(m *Message, needed func(path string) bool) string {
 	var shown []string
 	for i := 0; i < v.Len() && len(shown) <= mostShown; i++ {
 		n := v.At(i)
-		if f := n.Field(); f.Role != types.Visible || f.Computed() {
+		f := n.Field()
+		if f.Role != types.Visible || f.Computed() {
 			i += n.Descendants()
 			continue
 		}
 		if slices.Contains(named, n) || err != nil && n.Path() == err.Path {
 			continue
 		}
-		if text := m.show(n, needed); text != "" {
+		text := m.show(n, needed)
+		if text != "" {
 			shown = append(shown, strings.TrimPrefix(shortPath(n, named)+"="+text, "="))
 		}
 	}
@@ -67,7 +69,8 @@ func (c *Conversation) tell(m *Message, needed func(path string) bool) string {
 // show returns a node's value for a story, or "" if it is plain or has none of its own.
 func (m *Message) show(n codec.Node, needed func(path string) bool) string {
 	t, path, plain := n.Type(), n.Path(), false
-	if at := slices.IndexFunc(m.Links, func(l Link) bool { return l.Path == path }); at >= 0 {
+	at := slices.IndexFunc(m.Links, func(l Link) bool { return l.Path == path })
+	if at >= 0 {
 		return m.Links[at].String()
 	}
 	switch {

@@ -68,12 +68,14 @@ func (s *Space) survey(known []base) error {
 // takeOver adopts those of another survey's bases, and of the seeds, that reach something new.
 func (v *surveyor) takeOver(known []base) {
 	for _, b := range known {
-		if flaws := v.flaws(b.recipe); flaws < unbuilt && v.news(v.settings) != 0 {
+		flaws := v.flaws(b.recipe)
+		if flaws < unbuilt && v.news(v.settings) != 0 {
 			v.adopt(b.recipe, flaws)
 		}
 	}
 	for _, model := range v.models {
-		if flaws := v.flaws(model); flaws < unbuilt && v.news(v.sites) != 0 {
+		flaws := v.flaws(model)
+		if flaws < unbuilt && v.news(v.sites) != 0 {
 			v.adopt(model, flaws)
 		}
 	}
@@ -154,7 +156,8 @@ func (v *surveyor) turns(c *choice) (answers []answer) {
 func (v *surveyor) reach(visit func(site, setting uint64)) {
 	mark := v.focus.marks(&v.value)
 	visitMarked := func(node int, site, setting uint64) {
-		if marked := mark(node, site); marked != 0 {
+		marked := mark(node, site)
+		if marked != 0 {
 			visit(marked, mark(node, setting))
 		}
 	}

@@ -64,7 +64,8 @@ func (w *sweeper) equalItems(r recipe, choices []choice) {
 
 // allDifferent records a recipe with three items in each list, and with values that differ as far as the schema's checks allow.
 func (w *sweeper) allDifferent(r recipe) recipe {
-	if longer := r.in(style{level: fullStyle.level, items: 3}); r.style.items > 0 && w.flaws(longer) == 0 {
+	longer := r.in(style{level: fullStyle.level, items: 3})
+	if r.style.items > 0 && w.flaws(longer) == 0 {
 		r = longer
 	}
 	flaws := w.flaws(r)

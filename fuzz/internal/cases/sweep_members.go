@@ -15,7 +15,8 @@ func (w *sweeper) members(r recipe) {
 			continue
 		}
 		for i := 0; i <= int(c.Max.Int64()) && i < most && !w.stopped; i++ {
-			if member, flaws := w.repair(r.with(&c, answer{number: number(i)}), repairTries/8); flaws < unbuilt {
+			member, flaws := w.repair(r.with(&c, answer{number: number(i)}), repairTries/8)
+			if flaws < unbuilt {
 				w.siblings(member, &c)
 			}
 		}
@@ -47,7 +48,8 @@ func (w *sweeper) siblings(r recipe, member *choice) {
 func (w *sweeper) specials(c *choice) (answers []answer) {
 	const most, longest = 16, 1024
 	var numbers []types.Int
-	switch hint := w.hintFor(c.Field); c.Kind {
+	hint := w.hintFor(c.Field)
+	switch c.Kind {
 	case codec.ChooseText:
 		for _, text := range worstTexts {
 			answers = append(answers, answer{text: text})

@@ -53,7 +53,8 @@ func (e *Exec) Run(ctx context.Context, payload []byte, timeout time.Duration) (
 	if !p.wait(ctx.Done(), timeout) {
 		return hung(p, timeout), ctx.Err()
 	}
-	if fault := p.memoryFault(); fault != "" { // whatever the exit code is
+	fault := p.memoryFault()
+	if fault != "" { // whatever the exit code is
 		return Result{Outcome: Crashed, Message: fault, Stderr: p.stop()}, nil
 	}
 	switch cmd.ProcessState.ExitCode() {

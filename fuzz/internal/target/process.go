@@ -124,7 +124,8 @@ func (p *process) stop() string {
 
 // ending words how the process ended.
 func (p *process) ending() string {
-	if fault := p.memoryFault(); fault != "" {
+	fault := p.memoryFault()
+	if fault != "" {
 		return fault
 	}
 	if signal := signalOf(p.cmd.ProcessState); signal != "" {
