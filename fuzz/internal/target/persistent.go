@@ -33,6 +33,7 @@ type Persistent struct {
 	startup  time.Duration // what a new process may take beside the timeout
 	answered bool          // by any process
 	frame    []byte
+	unpolled int // answers still to be waited for without polling
 	unwatch  func() bool
 	watchdog *time.Timer
 	expired  atomic.Bool
@@ -155,7 +156,7 @@ func (t *Persistent) send(ctx context.Context, frame []byte, timeout time.Durati
 	}
 	t.watchdog.Reset(patience)
 	_, _ = t.in.Write(frame) // a reader that has gone shows in the read
-	await(t.out)
+	t.awaitAnswer()
 	var answer [64]byte
 	n, _ := t.out.Read(answer[:])
 	if n > 0 && answer[n-1] == endMark && p.hasExited() {
@@ -194,6 +195,20 @@ func (t *Persistent) send(ctx context.Context, frame []byte, timeout time.Durati
 		return Result{}, err
 	}
 	return Result{Outcome: Crashed, Message: p.ending(), Stderr: p.stop()}, nil
+}
+
+// awaitAnswer polls for an answer, unless that was lately in vain: on a busy machine each poll gives up the core for a whole turn.
+func (t *Persistent) awaitAnswer() {
+	const slow, pause = time.Millisecond, 500
+	if t.unpolled > 0 {
+		t.unpolled--
+		return
+	}
+	began := time.Now()
+	await(t.out)
+	if t.answers > 0 && time.Since(began) > slow {
+		t.unpolled = pause
+	}
 }
 
 // Finish ends the input of the present process, or else of a new one, and returns how it exits: Survived, Crashed or Hung.
