@@ -50,7 +50,6 @@ type making struct {
 	fixed   bool             // it is a real message, whose values all stay
 	slots   []slot
 	options []option
-	marks   []uint64
 }
 
 // takeOverChoices lets the search replace the answers that the builder's recipes give.

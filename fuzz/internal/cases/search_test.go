@@ -112,7 +112,6 @@ func sessionsOf(space *Space, seed uint64, count int, captures [][][]byte, read 
 		search.Begin()
 		for m := range search.Session() {
 			payload := search.Fill(m)
-			search.Rule(payload)
 			answer := read(payload)
 			search.Sent(payload, answer == Rejected)
 			search.Heard(payload, -1)

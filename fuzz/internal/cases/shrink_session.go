@@ -116,9 +116,11 @@ func (c *Conversation) step(messages []Message, index int) {
 func (k *sessionShrinker) dropMessages() {
 	const mostForPairs = 12
 	counters := k.counters()
-	drop := func(start, end int, from []Message) bool {
+	drop := func(start, end int, from []Message) {
 		fewer := without(from, start, end)
-		return k.try(fewer) || counters != nil && k.try(k.renumbered(fewer, counters))
+		if !k.try(fewer) && counters != nil {
+			k.try(k.renumbered(fewer, counters))
+		}
 	}
 	for before := 0; before != len(k.best) && k.budget > 0; {
 		before = len(k.best)
