@@ -52,7 +52,8 @@ func (s selectors) kindOf(v *codec.Value) (name string, named []codec.Node) {
 	end := 0 // of the last union, or of the message after a selector
 	for i := 0; i < v.Len() && len(named) < mostNames; i++ {
 		n, word, last := v.At(i), "", v.Len()
-		switch t := n.Type(); {
+		t := n.Type()
+		switch {
 		case n.Field().Role > types.Hidden:
 		case t.Kind == types.Union && n.First().Exists():
 			word, last = n.First().Field().Name, i+n.Descendants()
@@ -83,6 +84,8 @@ type kind struct {
 	size          int // slots in the last
 	sent, taken   int
 	settings      []uint64 // of its names
+	general       bool     // its last message was
+	after         tally    // the messages that came next, and need others before them
 	route         []*draft // the fewest messages that are known to end in its being accepted
 	untried       int      // of the route's first messages, which it has not been tried without
 	broad, narrow openings // that end in one, by the sort of mark that was new
@@ -90,6 +93,7 @@ type kind struct {
 
 func (k *kind) count(m *draft, taken bool) {
 	k.sent++
+	k.general = m.general
 	if taken {
 		k.taken++
 	}

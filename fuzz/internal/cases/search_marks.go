@@ -10,7 +10,7 @@ import (
 // pktool cannot see a reader's state, so a new mark of an accepted message stands for a new state.
 type mark struct {
 	tries, fails int
-	reached      bool // by an accepted message
+	depth        int // the taken messages of the session that last made it new, or 0
 }
 
 const mostMarks = 1 << 20
@@ -19,6 +19,8 @@ const mostMarks = 1 << 20
 type trail struct {
 	steps    [2]uint64 // the last fields that had it or one of its partners, the latest first
 	times    uint64    // that the latest came in a row
+	origin   uint64    // the field that brought it in, which says what sort of thing it names
+	maker    *kind     // of that field's message
 	own      uint64    // the last field that had it itself
 	last     *draft    // and that field's message
 	index    int       // of that among the session's accepted messages
@@ -55,6 +57,9 @@ func (all trails) extend(m *draft, index int) {
 				t.partners = append(t.partners[max(len(t.partners)+1-mostPartners, 0):], other)
 			}
 		}
+		if t.maker == nil || t.maker == m.kind {
+			t.origin, t.maker = n.field, m.kind
+		}
 		t.own, t.last, t.index = n.field, m, index
 		all[n.name] = t
 	}
@@ -63,7 +68,8 @@ func (all trails) extend(m *draft, index int) {
 // names returns the first few names in a message, each with a number for its field in this variant.
 func (m *draft) names() (names []partner) {
 	for i := range m.slots {
-		if v := &m.slots[i]; v.name != 0 && len(names) < mostPartners {
+		v := &m.slots[i]
+		if v.name != 0 && len(names) < mostPartners {
 			names = append(names, partner{v.name, mix(v.setting, m.variant)})
 		}
 	}
@@ -73,7 +79,7 @@ func (m *draft) names() (names []partner) {
 // markSet is what a message would do if it were sent now.
 type markSet struct {
 	order  []uint64 // its kind after another or for the nth time, and its names after a message that has none
-	broad  []uint64 // its variant, and each of its names after the last step of that name's trail
+	broad  []uint64 // its variant, the magnitudes of its amounts, and each of its names after the origin and the last step of that name's trail
 	narrow []uint64 // its names with more of their trails
 }
 
@@ -89,8 +95,9 @@ func (s *Search) marksOf(m *draft) (found markSet) {
 		before = earlier.variant
 	}
 	found.order = []uint64{mix(mix(m.kind.id, 1), before), mix(mix(m.kind.id, 2), count)}
-	found.broad = []uint64{m.variant}
-	if at := subject(s.run.taken); m.general && at >= 0 {
+	found.broad = append(s.magnitudes(m), m.variant)
+	at := subject(s.run.taken)
+	if m.general && at >= 0 {
 		// It may bear on anything, such as what the session dealt with last.
 		last := mix(^m.variant, s.run.taken[at].variant)
 		if at == len(s.run.taken)-1 {
@@ -107,7 +114,7 @@ func (s *Search) marksOf(m *draft) (found markSet) {
 		}
 		last := mix(n.field, t.steps[0])
 		together = mix(together, last)
-		found.broad = append(found.broad, last, mix(n.field, t.own))
+		found.broad = append(found.broad, last, mix(n.field, t.own), mix(n.field, t.origin))
 		found.narrow = append(found.narrow, mix(last, t.steps[1]), mix(last, min(t.times, 8)))
 		if t.last.kind == m.kind {
 			found.narrow = append(found.narrow, mix(mix(last, min(t.times, 3)), s.comparison(t.last, m)))
@@ -120,14 +127,33 @@ func (s *Search) marksOf(m *draft) (found markSet) {
 	return found
 }
 
+// isAmount reports whether a value is a number that neither names anything nor is in every message.
+func (s *Search) isAmount(v *slot) bool {
+	return suits(v.kind, codec.ChooseNumber) && v.name == 0 && !slices.Contains(s.header, v.place)
+}
+
+// mostAmounts bounds those of a message that make marks.
+const mostAmounts = 4
+
+// magnitudes returns a mark for the rough size of each of a message's first amounts.
+// Without them, the values that were accepted first would be in nearly every opening.
+func (s *Search) magnitudes(m *draft) (marks []uint64) {
+	for i := range m.slots {
+		v := &m.slots[i]
+		if s.isAmount(v) && len(marks) < mostAmounts {
+			magnitude, _ := slices.BinarySearch([]uint64{0, 1, 2, 4, 16, 64}, v.number.Uint64())
+			marks = append(marks, mix(mix(m.kind.id, v.setting), uint64(magnitude)))
+		}
+	}
+	return marks
+}
+
 // comparison sums up which of a message's first few numbers are less than those of an earlier one, equal or greater.
 func (s *Search) comparison(earlier, m *draft) (sum uint64) {
-	const most = 4
 	compared := 0
 	for i := range min(len(m.slots), len(earlier.slots)) {
 		v, old := &m.slots[i], &earlier.slots[i]
-		counted := suits(v.kind, codec.ChooseNumber) && v.name == 0 && !slices.Contains(s.header, v.place)
-		if counted && v.place == old.place && compared < most {
+		if s.isAmount(v) && v.place == old.place && compared < mostAmounts {
 			sum = 3*sum + uint64(v.number.Compare(old.number)+1)
 			compared++
 		}
@@ -135,19 +161,22 @@ func (s *Search) comparison(earlier, m *draft) (sum uint64) {
 	return sum
 }
 
-// learnMarks counts a message's tries at some marks, and reports whether it is the first to be taken with one.
+// learnMarks counts a message's tries at some marks, and reports whether it is the first to be taken with one,
+// or gets there in far fewer messages, which leaves more of a session for what follows.
 func (s *Search) learnMarks(ids []uint64, taken, failed bool) (novel bool) {
 	if len(s.marks) > mostMarks {
 		clear(s.marks)
 	}
+	depth := len(s.run.taken) + 1
 	for _, id := range ids {
 		k := s.marks[id]
 		k.tries++
 		if failed {
 			k.fails++
 		}
-		novel = novel || taken && !k.reached
-		k.reached = k.reached || taken
+		if taken && (k.depth == 0 || 3*depth <= 2*k.depth) {
+			k.depth, novel = depth, true
+		}
 		s.marks[id] = k
 	}
 	return novel
@@ -163,7 +192,7 @@ func (s *Search) timesTried(m *draft) (least int, avoid bool) {
 	for _, id := range slices.Concat(found.order, found.broad, found.narrow) {
 		k := s.marks[id]
 		least = min(least, k.tries)
-		futile = futile || k.tries > enough && !k.reached && m.kind.route != nil
+		futile = futile || k.tries > enough && k.depth == 0 && m.kind.route != nil
 		if k.fails > 1 && 4*k.fails > k.tries {
 			fails = max(fails, k.fails)
 		}

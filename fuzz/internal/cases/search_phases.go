@@ -10,11 +10,13 @@ func (s *Search) sendPhase(kinds []*kind, candidates int) {
 	d, run := &s.dice, &s.run
 	run.mood = d.next()
 	for range 3 + d.below(6) {
-		missing := s.missing()
-		switch roll := d.below(32); {
+		missing, last, roll := s.missing(), run.lastKind(), d.below(32)
+		switch {
 		case run.refused >= mostRefused:
 			run.left = 0
 		case run.left <= 0:
+		case last != nil && last.ends() && !d.oneIn(4):
+			s.sendReturn(last)
 		case missing != nil && d.oneIn(2):
 			s.sendBest(1, func() *draft { return s.advance(missing) })
 		case roll < 3 && len(run.taken) > 0:
@@ -26,6 +28,33 @@ func (s *Search) sendPhase(kinds []*kind, candidates int) {
 		default:
 			s.sendBest(candidates, func() *draft { return s.create(pick(d, kinds)) })
 		}
+	}
+	// A reader that does not say what it rejects does not show which kinds end a session either.
+	if d.oneIn(2) && (!s.guesses() || d.oneIn(4)) {
+		s.sendGeneral()
+	}
+}
+
+// sendGeneral sends a kind that names nothing, such as the end of a turn, and mostly one that the reader takes.
+// It may act on all that the session has left, and so show harm that was done earlier. Now and then it comes many
+// times, so that something expires, and then the session goes on from where it was.
+func (s *Search) sendGeneral() {
+	d, run := &s.dice, &s.run
+	kinds := slices.DeleteFunc(slices.Clone(s.kinds), func(k *kind) bool { return !k.general || k.taken == 0 })
+	if len(kinds) == 0 || len(run.taken) == 0 {
+		return
+	}
+	k, other := pick(d, kinds), pick(d, kinds)
+	if k.ends() || !other.ends() && other.taken*k.sent > k.taken*other.sent {
+		k = other
+	}
+	before := run.taken[len(run.taken)-1]
+	times := pick(d, []int{1, 1, 1, 1, 1, 2, 5, 10})
+	for i := 0; i < times && run.left > 1 && (i == 0 || run.refused == 0); i++ {
+		s.sendBest(1, func() *draft { return s.create(k) })
+	}
+	if times > 1 && run.refused == 0 {
+		s.sendBest(1, func() *draft { return s.advance(before) })
 	}
 }
 
@@ -40,7 +69,8 @@ func (s *Search) pickKinds() (kinds []*kind) {
 func (s *Search) pickKind() *kind {
 	d, taken := &s.dice, s.run.taken
 	if len(taken) > 0 && d.oneIn(3) {
-		if k := pick(d, taken[max(len(taken)-3, 0):]).kind; k != nil {
+		k := pick(d, taken[max(len(taken)-3, 0):]).kind
+		if k != nil {
 			return k
 		}
 	}
@@ -63,7 +93,8 @@ func (s *Search) sendBurst() {
 		cycle = []*draft{run.last}
 	}
 	count, way, place := pick(d, []int{1, 2, 3, 4, 10, 10, 20, s.length}), d.below(6), uint64(0)
-	if slots := cycle[0].slots; slots != nil {
+	slots := cycle[0].slots
+	if slots != nil {
 		place = pick(d, slots).place
 	}
 	persists := d.oneIn(8)
@@ -113,7 +144,8 @@ func (s *Search) sendBest(candidates int, create func() *draft) {
 
 // fallback returns a message when no other could be made, so that every session ends.
 func (s *Search) fallback() *draft {
-	if m := s.create(pick(&s.dice, s.kinds)); m != nil {
+	m := s.create(pick(&s.dice, s.kinds))
+	if m != nil {
 		return m
 	}
 	c, _ := s.sweep()
@@ -123,12 +155,13 @@ func (s *Search) fallback() *draft {
 // chooseTopic finds the kinds that have names of a class that the opening's last message has, or its subject.
 func (s *Search) chooseTopic() {
 	run := &s.run
-	if len(run.taken) == 0 || run.taken[len(run.taken)-1].kind == nil {
+	last := run.lastKind()
+	if last == nil {
 		return
 	}
-	last := run.taken[len(run.taken)-1].kind
 	about := last
-	if at := subject(run.taken); at >= 0 && s.dice.below(4) > 0 {
+	at := subject(run.taken)
+	if at >= 0 && s.dice.below(4) > 0 {
 		about = run.taken[at].kind
 	}
 	for _, k := range s.kinds {
@@ -141,7 +174,8 @@ func (s *Search) chooseTopic() {
 func (s *Search) related(a, b *kind) bool {
 	for _, one := range a.settings {
 		for _, other := range b.settings {
-			if class := s.classes[one]; class != 0 && class == s.classes[other] || s.guesses() && s.guessed[one] && s.guessed[other] {
+			class := s.classes[one]
+			if class != 0 && class == s.classes[other] || s.guesses() && s.guessed[one] && s.guessed[other] {
 				return true
 			}
 		}

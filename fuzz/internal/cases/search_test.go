@@ -45,7 +45,8 @@ func (tr trial) reader(space *Space) func(payload []byte) (answer Answer, fault 
 			return Rejected, ""
 		}
 		name, body := v.Root().Child("body").First().Field().Name, v.Root().Child("body").First()
-		if op := v.Root().Child("op"); op.Exists() {
+		op := v.Root().Child("op")
+		if op.Exists() {
 			name, body = op.Type().Members[op.Int().Int64()].Name, v.Root()
 		}
 		accepted := g.read(name, body)
@@ -111,7 +112,6 @@ func sessionsOf(space *Space, seed uint64, count int, captures [][][]byte, read 
 		search.Begin()
 		for m := range search.Session() {
 			payload := search.Fill(m)
-			search.Rule(payload)
 			answer := read(payload)
 			search.Sent(payload, answer == Rejected)
 			search.Heard(payload, -1)
@@ -163,7 +163,8 @@ func TestMessagesAreMadeForTheTablesSoFar(t *testing.T) {
 	for _, session := range sessionsOf(space, 1, 100, nil, acceptAll) {
 		talk.Begin()
 		for _, m := range session {
-			if verdict, _ := talk.Rule(m.Payload); verdict == Valid && m.Payload[0] == 1 {
+			verdict, _ := talk.Rule(m.Payload)
+			if verdict == Valid && m.Payload[0] == 1 {
 				longest = max(longest, len(m.Payload)-2)
 			}
 			talk.Sent(m.Payload, false)
@@ -203,7 +204,8 @@ func TestASessionShrinksToItsStory(t *testing.T) {
 		shrunk := space.ShrinkSession(messages, 1000, func(fewer []Message) int {
 			read := tr.reader(space)
 			for i, m := range fewer {
-				if _, fault := read(m.Payload); fault == "order after despawn" {
+				_, fault := read(m.Payload)
+				if fault == "order after despawn" {
 					return i + 1
 				}
 			}
@@ -214,6 +216,38 @@ func TestASessionShrinksToItsStory(t *testing.T) {
 			want = []string{"join{seq=0, version=3}", "spawn{seq=1, id=1}", "despawn{seq=2, unit=1}", "order{seq=3, who=1}"}
 		}
 		require.Equal(t, want, shrunk.Story, name)
+	}
+}
+
+func TestShrinkingChangesNumbersTogetherToNeedFewerMessages(t *testing.T) {
+	space := spaceOf(t, "struct M { seq u8; amount u8 }")
+	for name, c := range map[string]struct {
+		fails func(count, sum, amount int) bool
+		want  []string
+	}{
+		"a sum":   {func(_, sum, _ int) bool { return sum > 100 }, []string{"M{seq=0, amount=60}", "M{seq=1, amount=41}"}},
+		"a total": {func(count, _, amount int) bool { return count > 1 && count == amount }, []string{"M{seq=0}", "M{seq=1, amount=2}"}},
+	} {
+		var messages []Message
+		for i := range byte(15) {
+			messages = append(messages, Message{Payload: []byte{40 + 7*i, 15}})
+		}
+		// The reader takes a later number than the last, and an amount of up to 60.
+		shrunk := space.ShrinkSession(messages, 1000, func(fewer []Message) int {
+			last, count, sum := -1, 0, 0
+			for i, m := range fewer {
+				seq, amount := int(m.Payload[0]), int(m.Payload[1])
+				if seq <= last || amount > 60 {
+					continue
+				}
+				last, count, sum = seq, count+1, sum+amount
+				if c.fails(count, sum, amount) {
+					return i + 1
+				}
+			}
+			return 0
+		})
+		require.Equal(t, c.want, shrunk.Story, name)
 	}
 }
 
