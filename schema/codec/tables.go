@@ -187,8 +187,8 @@ func (t *Tables) copyTo(c *Tables) {
 
 // cloneSize estimates the bytes that Clone copies.
 func (t *Tables) cloneSize() int {
-	const entrySize, countsSize = 88, 64
-	return entrySize*len(t.index.entries) + countsSize*len(t.shared.rows)
+	const entrySize, countsSize = 80, 64
+	return entrySize*len(t.index.entries) + 4*len(t.index.buckets) + countsSize*len(t.shared.rows)
 }
 
 // Len returns the number of entries, with those that are unknown.

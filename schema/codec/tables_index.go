@@ -13,7 +13,7 @@ import (
 // Links are places in entries, so a copy of the two slices is a copy of the index.
 type tableIndex struct {
 	entries []entry
-	buckets []entryID // a power of two, and no fewer than entries
+	buckets []entryID // a power of two
 	unused  entryID   // the first of a chain through nextInBucket
 	used    int       // entries that are not unused
 	filled  int       // entries that have a value
@@ -38,6 +38,9 @@ type entry struct {
 	older, newer       entryID // among all that have a value
 	nextInBucket       entryID
 }
+
+// bucketsPerEntry keeps collisions rare, since each reads an entry that has long left the cache.
+const bucketsPerEntry = 4
 
 // The seeds keep a sender from choosing keys that collide. No result depends on them.
 var (
@@ -124,8 +127,8 @@ func (x *tableIndex) grow() {
 	if len(x.entries) == 0 {
 		x.entries = make([]entry, 1, 8)
 	}
-	if len(x.entries) >= len(x.buckets) {
-		x.buckets = make([]entryID, max(2*len(x.buckets), 8))
+	if bucketsPerEntry*len(x.entries) >= len(x.buckets) {
+		x.buckets = make([]entryID, max(2*len(x.buckets), 32))
 		for id := top + 1; int(id) < len(x.entries); id++ {
 			e := &x.entries[id]
 			bucket := x.bucket(e.parent, e.part)
