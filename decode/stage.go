@@ -185,6 +185,8 @@ func (s *stage) encode(r *Result, done *outcome) *bitio.Error {
 		return err
 	case r.Type == nil:
 		return unusable("the schema has no type for messages from the " + r.From.String())
+	case done != nil && done.value == nil: // it did not parse
+		return done.err
 	case done != nil:
 		r.Value, r.Payload, r.Context.Variants = done.value, done.payload, done.variants
 		return done.err

@@ -157,7 +157,7 @@ func TestTablesGiveTheSameEncodingOnAnyCores(t *testing.T) {
 			case 0, 1, 2:
 				return fmt.Sprintf(`{%s,"payload":"%x"}`, flow, r.Payload)
 			case 3:
-				return fmt.Sprintf(`{%s,"value":{"unknown":%s}}`, flow, value)
+				return fmt.Sprintf(`{%s,"value":{"unknown":%s},"variants":[1]}`, flow, value)
 			case 4:
 				return fmt.Sprintf(`{%s,"value":%s,"error":{}}`, flow, value)
 			case 5:
