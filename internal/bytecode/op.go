@@ -120,6 +120,7 @@ const (
 	Unpass
 	SaveBaseline
 	UseBaseline // that of Field; When says that it is inline
+	EndBaseline // after Field
 	DropBaseline
 
 	// What the interpreter does, with node X.

@@ -142,6 +142,9 @@ func (r *reader) field(field *plan.Field) {
 		r.statements(then)
 	}
 	r.land(absent)
+	if f.From != nil {
+		r.emit(Instruction{Op: EndBaseline, Site: &Site{Field: f}})
+	}
 }
 
 func rangeOf(scalar plan.Value) plan.Range { return plan.RangeOf(scalar.Type().Shape) }

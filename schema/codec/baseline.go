@@ -59,6 +59,13 @@ func (m *machine) baselineOf(f *types.Field, outer baseline) baseline {
 	return baseline{zero: true}
 }
 
+// endBaseline comes after a field. The baseline that it named may be among nodes that do not outlive its struct.
+func (m *machine) endBaseline(f *types.Field) {
+	if f.From != nil {
+		m.base = baseline{}
+	}
+}
+
 // part returns the baseline of an item or a member, which is zero if the baseline has no such part.
 func (b baseline) part(n Node) baseline {
 	if !b.node.Exists() {

@@ -112,6 +112,7 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 	default:
 		d.fill(f.Type, i)
 	}
+	d.endBaseline(f)
 	if inline {
 		d.out.seal(i)
 	} else if d.finish(i, d.r.Pos()); d.omit(f, i) {

@@ -256,6 +256,7 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 		e.memberValue(s, f, in, i)
 		e.close(i)
 	}
+	e.endBaseline(f)
 	if e.w.Failure() != nil {
 		if inPath(s.t, f) {
 			e.within(f.Name)

@@ -48,6 +48,8 @@ func (d *Decoder) callOut(in *instruction, regs *registers) outcome {
 		nested.baselines = append(nested.baselines, d.base)
 	case bytecode.UseBaseline:
 		d.useBaseline(in.Field, in.When)
+	case bytecode.EndBaseline:
+		d.endBaseline(in.Field)
 	case bytecode.DropBaseline:
 		pop(&nested.baselines)
 	case bytecode.BeginList:
