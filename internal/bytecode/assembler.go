@@ -204,6 +204,7 @@ func (a *assembly) choose(subject number, values [][]types.Int, arm func(i int))
 	a.cost.Steps += len(values) / 8
 	a.arms(len(values), func(i int) {
 		start := a.here()
+		site.starts = append(site.starts, start)
 		if values[i] == nil {
 			a.code[at].target = start
 		}

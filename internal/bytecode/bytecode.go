@@ -92,6 +92,7 @@ type Site struct {
 	Table  []*Instruction // of a switch
 	Sparse map[uint64]*Instruction
 	cases  map[uint64]int32
+	starts []int32 // of the arms
 
 	Change, Plain *Instruction // where the code of a list's item begins
 	change, plain int32

@@ -14,16 +14,21 @@ import (
 const (
 	mostWays      = 32      // from one run
 	mostFusedSize = 1 << 13 // lanes in a program, after which nothing more is tried in several ways
-	mostTraced    = 256     // instructions in one way
+	mostTraced    = 256     // instructions in one way, or in one search for a register
+	mostSearched  = 1 << 20 // in all searches
 )
 
 // fuser replaces the runs of some code by layouts.
 type fuser struct {
 	code []Instruction
 	size int
+
+	searches, searched int
+	lastSearch         []int // that reached each instruction
+	stack              []int32
 }
 
-// fuse returns the code with a layout for each run that can still be reached, and the lanes in those.
+// fuse returns the code with a layout for each run that can still be reached, and a measure of the work and the lanes.
 func fuse(code []Instruction) ([]Instruction, int) {
 	f := &fuser{code: code}
 	layouts, seen := map[int32]*Layout{}, map[int32]bool{}
@@ -46,7 +51,7 @@ func fuse(code []Instruction) ([]Instruction, int) {
 	for pc, layout := range layouts {
 		f.code[pc] = Instruction{Op: Fused, Layout: layout}
 	}
-	return f.code, f.size
+	return f.code, f.size + f.searched/64
 }
 
 func (layout *Layout) appendExits(exits []int32) []int32 {
@@ -67,7 +72,7 @@ func (f *fuser) appendSuccessors(list []int32, pc int32) []int32 {
 	case Jump, NextItem:
 		return append(list, in.target)
 	case Switch:
-		list = append(list, slices.Sorted(maps.Values(in.cases))...)
+		list = append(list, in.starts...)
 		return append(list, in.target)
 	case Edits:
 		list = append(list, in.change, in.plain)
@@ -150,19 +155,21 @@ func (f *fuser) finish(t *trace, pc int32) *Layout {
 
 // isRead reports whether the code from an instruction on may read a register before it writes it.
 func (f *fuser) isRead(r Register, from int32) bool {
-	const mostSearched = 256
-	seen := map[int32]bool{}
-	for stack := []int32{from}; len(stack) > 0; {
-		pc := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
+	f.searches++
+	f.lastSearch = append(f.lastSearch, make([]int, len(f.code)-len(f.lastSearch))...)
+	f.stack = append(f.stack[:0], from)
+	for searched := 0; len(f.stack) > 0; searched++ {
+		pc := f.stack[len(f.stack)-1]
+		f.stack = f.stack[:len(f.stack)-1]
+		f.searched++
 		switch in := &f.code[pc]; {
-		case seen[pc]:
-		case in.reads(r) || len(seen) == mostSearched:
+		case f.lastSearch[pc] == f.searches:
+		case in.reads(r) || searched > mostTraced || f.searched > mostSearched:
 			return true
 		case !in.writes(r):
-			stack = f.appendSuccessors(stack, pc)
+			f.stack = f.appendSuccessors(f.stack, pc)
 		}
-		seen[pc] = true
+		f.lastSearch[pc] = f.searches
 	}
 	return false
 }
