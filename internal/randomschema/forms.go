@@ -163,7 +163,7 @@ var grammar = map[string][]form{
 		{text: "#x bool", weight: 3, adds: map[string]string{"flag": "#x"}},
 		{text: "#x SignBit", has: notInGo | expression | notFlat, adds: map[string]string{"small": "#x"}},
 	},
-	// What a flat program can test.
+	// Tests of a struct's own numbers, which the codec fuses.
 	"test": {
 		{text: "«#x u16 = 0x4B50|_#x i4 = -2|_ u4 = 9|#x Size = one»"},
 		{text: "#x u3\ncheck #x != 5"},

@@ -49,7 +49,7 @@ const (
 	notInDelta                      // it has a delta, uses a table, or reads $index or $previous
 	outer                           // it reads a field of the struct around it
 	expression                      // it has an expression
-	notFlat                         // the codec's flat programs leave it to the plain path
+	notFlat                         // a flat struct, which is only numbers, text and tests of them, does not have it
 	varying                         // it is text, a list, an optional or a union
 )
 

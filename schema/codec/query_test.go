@@ -87,7 +87,7 @@ func TestCompiledFiltersAgreeWithTheEvaluator(t *testing.T) {
 	forRandomTypes(t, 100, func(s *subject) error { return s.compareFilters(12) })
 }
 
-// Lists of flat records are what a filter may leave items out of, and here several share one item type.
+// Lists of plain structs are what a filter may leave items out of, and here several share one item type.
 func TestCompiledFiltersAgreeOnListsOfRecords(t *testing.T) {
 	for seed := range uint64(40) {
 		s := newSubject(`
