@@ -6,9 +6,8 @@ import (
 )
 
 // Fusing runs a reader's code ahead of time, from each run on, for as long as the place of everything is known.
-// Where a number decides the way, it is tried with each of its values, or else in both ways.
-// So a struct with flags, masks,
-// optionals or a union of fixed sizes becomes one choice and one layout, with no jumps left in it.
+// Where a number decides the way, it is tried with each of its values, or else in both ways. So a struct with flags,
+// masks, optionals or a union of fixed sizes becomes one choice and one layout, with no jumps left in it.
 
 // Bounds on fusing.
 const (
@@ -50,6 +49,9 @@ func fuse(code []Instruction) ([]Instruction, int) {
 	}
 	for pc, layout := range layouts {
 		f.code[pc] = Instruction{Op: Fused, Layout: layout}
+		if layout == nil { // no message gets through
+			f.code[pc] = Instruction{Op: GiveUp}
+		}
 	}
 	return f.code, f.size + f.searched/64
 }
@@ -81,6 +83,7 @@ func (f *fuser) appendSuccessors(list []int32, pc int32) []int32 {
 }
 
 // follow goes on with a trace from an instruction, and returns its layout or its choice of at most so many.
+// It returns nil if the trace gives up.
 func (f *fuser) follow(t *trace, pc int32, ways int) *Layout {
 	for ; t.steps < mostTraced && pc != giveUp; t.steps++ {
 		in := &f.code[pc]

@@ -114,7 +114,7 @@ func (m *machine) canonical(t *types.Type, n Node) Node {
 	}
 	if m.encoder == nil {
 		m.encoder, m.decoder = m.NewEncoder(m.limits), m.NewDecoder(m.limits)
-		m.decoder.onlyValues()
+		m.decoder.selection = m.valueReaders()
 	}
 	m.encoder.outerDepth, m.decoder.outerDepth, m.encoder.clamping = m.depth, m.depth, m.clamping
 	m.encoder.keepsHidden, m.encoder.plain, m.decoder.plain = m.keepsHidden, m.plain, m.plain

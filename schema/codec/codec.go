@@ -69,6 +69,7 @@ type Codec struct {
 	copying   copyRules
 	readsKeys bool // some list is indexed by its items' keys
 	twoOrders bool // it has types of both bit orders
+	sharedPrograms
 }
 
 // Compile prepares a checked schema. The natives must include all that it declares.
@@ -98,6 +99,7 @@ func Compile(schema *types.Schema, natives []Native) *Codec {
 		}
 	}
 	c.twoOrders = hasTwoOrders(c.types)
+	c.prepareSharedPrograms()
 	for id, f := range c.fields {
 		c.keys[id] = jsonKey(f)
 	}

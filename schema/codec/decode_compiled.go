@@ -10,9 +10,8 @@ import (
 
 // compiledReading is a decoder's state for running programs.
 type compiledReading struct {
-	asked    bytecode.Options // what may be left out; nothing if its Keep is nil
-	inNative bool             // a native may look at anything that it has read
-	readers  [1 << 3]*programs
+	selection *selection // nil if it leaves nothing out
+	inNative  bool       // a native may look at anything that it has read
 
 	registers      []*registers // for each program that is running, and spare ones
 	running        int
@@ -33,20 +32,15 @@ type compiledReading struct {
 // mostRunning bounds the programs that run inside each other, since each has its registers.
 const mostRunning = 256
 
-func (d *Decoder) keepsParts() bool { return d.asked.Keep == nil || d.inNative }
+func (d *Decoder) keepsParts() bool { return d.selection == nil || d.inNative }
 
-// programs returns those that suit how the decoder is set up just now.
-func (d *Decoder) programs() *programs {
-	index := types.Truth(d.trusting).Uint64() | types.Truth(d.cutting != nil).Uint64()<<1 | types.Truth(d.keepsParts()).Uint64()<<2
-	if d.readers[index] == nil {
-		assembler := &bytecode.Assembler{}
-		if !d.keepsParts() {
-			assembler.Options = d.asked
-		}
-		assembler.Trusting, assembler.Cutting, assembler.TwoOrders = d.trusting, d.cutting != nil, d.twoOrders
-		d.readers[index] = d.newPrograms(assembler.Reader)
+// library returns the programs that suit how the decoder is set up just now.
+func (d *Decoder) library() *library {
+	all := d.wholeReaders
+	if !d.keepsParts() {
+		all = d.selection.readers
 	}
-	return d.readers[index]
+	return all[types.Truth(d.trusting).Uint64()][types.Truth(d.cutting != nil).Uint64()]()
 }
 
 // readPoint is what a decoder goes back to when a program gives up.
@@ -100,7 +94,7 @@ func (d *Decoder) compiled(t *types.Type, i int32) bool {
 	if d.plain || d.unchecked || d.running == mostRunning {
 		return false
 	}
-	program := d.programs().of(t)
+	program := d.library().of(t)
 	if program == interpreted || d.depth+program.Depth > d.limits.Depth {
 		return false
 	}
@@ -148,7 +142,7 @@ func (d *Decoder) nearsLimit() bool {
 	if err != nil && err.Kind == bitio.Limit || d.steps < 0 || nodes > d.limits.Values {
 		return true
 	}
-	if !d.asked.SkipsStores {
+	if d.selection == nil || !d.selection.skipsStores {
 		return false
 	}
 	// No store holds more than the whole message, as its value and again as its keys.

@@ -7,12 +7,11 @@ import (
 
 // compiledWriting is an encoder's state for running programs. One writes to a stage, so giving up undoes nothing.
 type compiledWriting struct {
-	programs, changes *programs
-	registers         registers
-	stage             stage
-	source            *Value
-	given             []node // of source, up to the end of the program's value
-	next              int    // the first of those that has not been taken
+	registers registers
+	stage     stage
+	source    *Value
+	given     []node // of source, up to the end of the program's value
+	next      int    // the first of those that has not been taken
 }
 
 // compiled writes a value by its type's program, and reports whether it has. If not, it has written nothing.
@@ -21,8 +20,7 @@ func (e *Encoder) compiled(t *types.Type, in Node, i int32) bool {
 	if e.needsNodes() || e.echoing != nil || !in.Exists() || in.v.codec != e.Codec || in.v == e.out {
 		return false
 	}
-	e.preparePrograms()
-	program, pos := e.programs.of(t), e.w.Pos()
+	program, pos := e.writerPrograms().of(t), e.w.Pos()
 	switch {
 	case program == interpreted, e.depth+program.Depth > e.limits.Depth:
 		return false
@@ -40,21 +38,13 @@ func (e *Encoder) compiled(t *types.Type, in Node, i int32) bool {
 	return true
 }
 
-func (e *Encoder) preparePrograms() {
-	if e.programs == nil {
-		assembler := &bytecode.Assembler{Options: bytecode.Options{TwoOrders: e.twoOrders}}
-		e.programs, e.changes = e.newPrograms(assembler.Writer), e.newPrograms(assembler.ChangeWriter)
-	}
-}
-
 // compiledChange is compiled for the change of a struct, both of whose values are canonical.
 // Expressions read a delta's value from a copy, so only a tamper or a trace needs its nodes.
 func (e *Encoder) compiledChange(t *types.Type, now, old Node) bool {
 	if e.plain || e.keepsHidden || len(e.tampering.Tampers) > 0 || t.Order != e.w.Order() {
 		return false
 	}
-	e.preparePrograms()
-	program := e.changes.of(t)
+	program := e.changeWriters().of(t)
 	if program == interpreted {
 		return false
 	}

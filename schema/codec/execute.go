@@ -1,7 +1,10 @@
 package codec
 
 import (
+	"cmp"
 	"math"
+	"sync"
+	"sync/atomic"
 
 	"github.com/pktool/pktool/internal/bytecode"
 	"github.com/pktool/pktool/internal/plan"
@@ -16,27 +19,63 @@ type (
 	registers   = bytecode.Registers
 )
 
-// programs holds a program for each type, which is assembled when the type is first met.
-type programs struct {
+// library holds the programs of one job, each of which is assembled when its type is first met. It is safe for concurrent use.
+type library struct {
+	mutex    sync.Mutex
 	assemble func(*types.Type) *bytecode.Program
-	byType   []*bytecode.Program
+	byType   []atomic.Pointer[bytecode.Program]
 }
 
 // interpreted stands for the program of a type that has none.
 var interpreted = &bytecode.Program{}
 
-func (c *Codec) newPrograms(assemble func(*types.Type) *bytecode.Program) *programs {
-	return &programs{assemble: assemble, byType: make([]*bytecode.Program, len(c.types))}
+func (c *Codec) newLibrary(assemble func(*types.Type) *bytecode.Program) *library {
+	return &library{assemble: assemble, byType: make([]atomic.Pointer[bytecode.Program], len(c.types))}
 }
 
-func (p *programs) of(t *types.Type) *bytecode.Program {
-	if p.byType[t.ID] == nil {
-		p.byType[t.ID] = interpreted
-		if program := p.assemble(t); program != nil {
-			p.byType[t.ID] = program
+func (l *library) of(t *types.Type) *bytecode.Program {
+	if program := l.byType[t.ID].Load(); program != nil {
+		return program
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.byType[t.ID].Load() == nil {
+		l.byType[t.ID].Store(cmp.Or(l.assemble(t), interpreted))
+	}
+	return l.byType[t.ID].Load()
+}
+
+// readers holds a library for each way that a decoder can be set up: trusting or not, and cutting or not.
+type readers [2][2]func() *library
+
+func (c *Codec) newReaders(options bytecode.Options) *readers {
+	var all readers
+	for trusting := range all {
+		for cutting := range all[trusting] {
+			assembler := &bytecode.Assembler{Options: options}
+			assembler.Trusting, assembler.Cutting, assembler.TwoOrders = trusting == 1, cutting == 1, c.twoOrders
+			all[trusting][cutting] = sync.OnceValue(func() *library { return c.newLibrary(assembler.Reader) })
 		}
 	}
-	return p.byType[t.ID]
+	return &all
+}
+
+// sharedPrograms are those that all of a codec's decoders and encoders use.
+type sharedPrograms struct {
+	wholeReaders   *readers
+	valueReaders   func() *selection // for all values, without parts
+	writerPrograms func() *library
+	changeWriters  func() *library
+}
+
+func (c *Codec) prepareSharedPrograms() {
+	newAssembler := func() *bytecode.Assembler {
+		return &bytecode.Assembler{Options: bytecode.Options{TwoOrders: c.twoOrders}}
+	}
+	c.wholeReaders = c.newReaders(bytecode.Options{})
+	c.valueReaders = sync.OnceValue(c.selectValues)
+	c.writerPrograms = sync.OnceValue(func() *library { return c.newLibrary(newAssembler().Writer) })
+	c.changeWriters = sync.OnceValue(func() *library { return c.newLibrary(newAssembler().ChangeWriter) })
 }
 
 // outcome is what a program does after an instruction.

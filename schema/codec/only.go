@@ -12,33 +12,55 @@ import (
 // of wire forms, the places of values and, if the schema reads no table, what it stores.
 // Every message is still checked in full. A nil query restores whole values.
 func (d *Decoder) Only(query *types.Query) {
-	d.asked, d.readers = bytecode.Options{}, [len(d.readers)]*programs{}
-	if query == nil {
-		return
+	d.selection = nil
+	if query != nil {
+		d.selection = d.selectFor(query)
 	}
-	k := &keeping{fields: make([]bool, len(d.fields)), inside: map[*types.Type]bool{}}
-	k.forSchema(d.schema)
-	asked := bytecode.Options{Keep: k.fields, SkipsStores: !k.readsTables}
+}
+
+// selection is the programs of a decoder that leaves things out.
+type selection struct {
+	readers     *readers
+	skipsStores bool
+}
+
+// selectFor returns nil if nothing can be left out.
+func (c *Codec) selectFor(query *types.Query) *selection {
+	k := c.keepingForSchema()
+	var filters map[*types.Field]bytecode.Filter
 	if len(query.Values) == 0 {
-		asked.Filters = k.filtersOf(query)
+		filters = k.filtersOf(query)
 	}
 	for _, e := range append([]*types.Expr{query.Each, query.Where}, query.Values...) {
 		e.Walk(k.forQuery)
 	}
-	for id, f := range d.fields {
+	for id, f := range c.fields {
 		k.fields[id] = k.fields[id] || len(query.Values) > 0 && f.Role == types.Visible || k.names[f.Name]
 	}
-	if !k.places {
-		d.asked = asked
-	}
+	return c.selectKept(k, filters)
 }
 
-// onlyValues makes the decoder leave out parts and places, unless the schema measures nodes.
-func (d *Decoder) onlyValues() {
-	d.Only(&types.Query{})
-	for id := range d.asked.Keep {
-		d.asked.Keep[id] = true
+// selectValues leaves out only parts and places.
+func (c *Codec) selectValues() *selection {
+	k := c.keepingForSchema()
+	for id := range k.fields {
+		k.fields[id] = true
 	}
+	return c.selectKept(k, nil)
+}
+
+func (c *Codec) selectKept(k *keeping, filters map[*types.Field]bytecode.Filter) *selection {
+	if k.places {
+		return nil
+	}
+	options := bytecode.Options{Keep: k.fields, Filters: filters, SkipsStores: !k.readsTables}
+	return &selection{c.newReaders(options), options.SkipsStores}
+}
+
+func (c *Codec) keepingForSchema() *keeping {
+	k := &keeping{fields: make([]bool, len(c.fields)), inside: map[*types.Type]bool{}}
+	k.forSchema(c.schema)
+	return k
 }
 
 // filtersOf finds the lists that the schema does not read, and of which a query asks only whether any item meets a
