@@ -52,9 +52,10 @@ func (a *assembly) compareToConstant(e *plan.Expr, when bool, to, absent *label)
 		x.Range = e.X.Range
 	}
 	inside := plan.Range{Min: e.Y.Int, Max: e.Y.Int}
-	if e.Op == types.LessOrEqual || e.Op == types.Greater {
+	switch e.Op {
+	case types.LessOrEqual, types.Greater:
 		inside.Min = types.MinInt
-	} else if e.Op == types.GreaterOrEqual || e.Op == types.Less {
+	case types.GreaterOrEqual, types.Less:
 		inside.Max = types.MaxInt
 	}
 	opposite := e.Op == types.NotEqual || e.Op == types.Greater || e.Op == types.Less

@@ -232,22 +232,20 @@ func (w *writer) union(s *scope, node Operand) {
 	w.choose(tag, tagsOf(t), func(i int) { w.child(t.Fields[i], s.Members[i], Spare) })
 }
 
-// child writes the next node of the input, which must be that of a field. It returns the node, unless that is a lane.
-// A number's node bits go to a register.
-func (w *writer) child(f *types.Field, v plan.Value, to Register) (node Operand) {
+// child writes the next node of the input, which must be that of a field. A number's node bits go to a register.
+func (w *writer) child(f *types.Field, v plan.Value, to Register) {
 	w.cost.Steps += 2
 	if n, ok := v.(*plan.Number); ok && fitsWord(laneOf(n)) {
 		w.take(f, laneOf(n), Required, to)
-		return Operand{}
+		return
 	}
-	node = w.takeNode(f, v)
+	node := w.takeNode(f, v)
 	if isScalar(v) {
 		w.emit(Instruction{Op: Move, To: to, X: w.scalar(v, input{node: node})})
 	} else {
 		w.value(v, input{node: node})
 	}
 	w.emit(Instruction{Op: Close, X: node})
-	return node
 }
 
 // isInput reports whether e names a field that a writer reads from its input.

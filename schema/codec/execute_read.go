@@ -247,11 +247,13 @@ func (d *Decoder) cutNodes(lanes []bytecode.Lane) {
 		n.offset, n.width, n.meta = offset+l.Offset, l.Width, l.Meta
 		raw := l.Raw(d.words[l.Word%bytecode.MostWords])
 		n.bits = (raw ^ l.Flip) + l.Add
-		switch {
-		case l.Form == bytecode.Plain:
-		case l.Form == bytecode.Scaled:
+		if l.Form == bytecode.Plain {
+			continue
+		}
+		switch l.Form {
+		case bytecode.Scaled:
 			n.bits = l.ScaledBits(n.bits)
-		case l.Form == bytecode.Quantized:
+		case bytecode.Quantized:
 			n.bits = uint64(math.Float32bits(l.Type.Quantizer.Value(uint32(raw))))
 		default:
 			n.bits = (bitio.SwapBytes(raw, int(l.Width)) ^ l.Flip) + l.Add
