@@ -129,6 +129,9 @@ func (e *evictions) has(key tableKey) bool {
 }
 
 func (e *evictions) copyTo(c *evictions) {
+	if len(e.recent) >= mostRecentShared*3/4 { // or soon both would copy the filter
+		e.flush()
+	}
 	if e.filter != nil && !e.shared { // a snapshot is only read, so it may be cloned by several goroutines
 		e.shared = true
 	}
