@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"runtime"
 	"slices"
 
 	"github.com/pktool/pktool/internal/ahead"
@@ -130,6 +131,8 @@ func (s *stage) takeTurn(b *batch, stopped <-chan struct{}) bool {
 	}
 	if b.ready == len(b.messages) && h.size() <= h.room {
 		b.turn.pass()
+		// The next turn starts at once on this core, which has the tables in its cache, rather than when another wakes.
+		runtime.Gosched()
 	}
 	return true
 }
