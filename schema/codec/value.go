@@ -3,6 +3,7 @@ package codec
 import (
 	"slices"
 
+	"github.com/pktool/pktool/internal/bytecode"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -20,8 +21,8 @@ type Brief struct {
 }
 
 const (
-	fieldShift = 44
-	typeShift  = 24
+	fieldShift = bytecode.FieldShift
+	typeShift  = bytecode.ShapeShift
 	idMask     = 1<<20 - 1
 	sizeMask   = 1<<typeShift - 1
 	inExpanded = 1 << 31
