@@ -71,7 +71,9 @@ func (d *Decoder) verdict(v *Value) *bitio.Error {
 func (d *Decoder) open(v *Value, payload []byte, bits int, ctx *Context) bool {
 	d.begin(v, ctx, len(payload))
 	d.r.Reset(nil)
-	d.ran, d.skipped, d.skippedStores, d.wasted = false, 0, 0, 0
+	d.ran = false
+	d.skipped, d.skippedStores = 0, 0
+	d.wasted, d.gaveUpAt = 0, 0
 	if len(payload) > d.limits.Size {
 		d.failSize()
 		return false

@@ -22,6 +22,7 @@ type compiledReading struct {
 	skipped        int  // at least the nodes that programs have left out
 	skippedStores  int
 	wasted         int // by programs that gave up, in steps and bits
+	gaveUpAt       int // the bit that the last of them had come to
 
 	old     Value
 	oldRoom []node
@@ -94,6 +95,9 @@ func (d *Decoder) compiled(t *types.Type, i int32) bool {
 	if d.plain || d.unchecked || d.running == mostRunning {
 		return false
 	}
+	if t.Kind == types.List && d.r.Pos() < d.gaveUpAt { // its program would most likely give up there again
+		return false
+	}
 	program := d.library().of(t)
 	if program == interpreted || d.depth+program.Depth > d.limits.Depth {
 		return false
@@ -106,6 +110,7 @@ func (d *Decoder) compiled(t *types.Type, i int32) bool {
 	}
 	// A failure deep inside makes each program around it give up in turn, so the work that is done again has a bound.
 	d.wasted += 1 + max(before.steps-max(d.steps, 0), 0) + max(d.r.Pos()-before.r.Pos(), 0)
+	d.gaveUpAt = d.r.Pos()
 	d.goBack(&before, i)
 	if d.wasted < 1<<12+64*d.out.size {
 		return false

@@ -154,9 +154,15 @@ func (d *Decoder) readQuaternion(in *instruction, i int32) outcome {
 	if !d.r.Advance(2 + 3*t.Width) {
 		return givesUp
 	}
-	width, at := uint32(t.Width), from+2
+	width := uint32(t.Width)
+	var codes [3]uint64
+	for axis := range codes {
+		codes[axis], _ = firstBits(load(d.buf, from+2+axis*t.Width, t.Order), width, t.Order)
+	}
+	if !in.When && isWellInside(&codes, width) {
+		return goesOn
+	}
 	largest := int(d.bitsAt(from, 2, t.Order))
-	codes := [3]uint64{d.bitsAt(at, t.Width, t.Order), d.bitsAt(at+t.Width, t.Width, t.Order), d.bitsAt(at+2*t.Width, t.Width, t.Order)}
 	q, valid := bitio.UnpackQuaternion(largest, codes, t.Width)
 	if !valid || !in.When || !d.makeRoom(1+len(q)) {
 		return goesOnIf(valid && !in.When)
@@ -176,6 +182,13 @@ func (d *Decoder) readQuaternion(in *instruction, i int32) outcome {
 		offset += n.width
 	}
 	return goesOn
+}
+
+// isWellInside reports whether a quaternion's three smallest components are valid even without a margin for rounding.
+func isWellInside(codes *[3]uint64, width uint32) bool {
+	zero := uint64(1)<<((width-1)&63) - 1
+	x, y, z := codes[0]-zero, codes[1]-zero, codes[2]-zero
+	return width <= 30 && max(codes[0], codes[1], codes[2]) <= 2*zero && x*x+y*y+z*z <= 2*zero*zero
 }
 
 // outerRegion is the region that a program goes back to.
