@@ -9,7 +9,6 @@ import (
 // LowerAtEnd lowers an expression on the fields of a struct, for when all of that has been read.
 func LowerAtEnd(t *types.Type, e *types.Expr) *Expr {
 	l := newLowering(&Routine{Type: t, Job: Read})
-	l.findBranches(t.Body, nil)
 	l.seq = math.MaxInt
 	return l.expr(e)
 }

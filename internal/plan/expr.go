@@ -122,7 +122,7 @@ func (l *lowering) describeParam(e *Expr) {
 }
 
 func (l *lowering) describeField(e *Expr) {
-	e.MayBeAbsent = e.Owner != l.Type || e.FromInput && l.Job == Write || !slices.ContainsFunc(e.Fields, l.isThere)
+	e.MayBeAbsent = e.Owner != l.Type || e.FromInput && !l.Job.Reads() || !slices.ContainsFunc(e.Fields, l.isThere)
 	ranges := make([]Range, len(e.Fields))
 	for i, f := range e.Fields {
 		shape, value := f.Type.Shape, l.lets[f]
@@ -136,7 +136,7 @@ func (l *lowering) describeField(e *Expr) {
 		case shape == nil || f.Type.Nullable || f.Recover || f.Deliver != nil:
 			e.MayBeAbsent = true
 			ranges[i] = rangeOfShapes(e.Types)
-		case !e.FromInput || l.Job != Write:
+		case !e.FromInput || l.Job.Reads():
 			ranges[i] = RangeOf(shape)
 		}
 	}
@@ -147,9 +147,7 @@ func (l *lowering) describeField(e *Expr) {
 
 // isThere reports whether a field of this struct has been passed on every way to the current statement.
 func (l *lowering) isThere(f *types.Field) bool {
-	around := l.branches[f]
-	inside := len(around) <= len(l.taken) && slices.Equal(around, l.taken[:len(around)])
-	return inside && f.Seq < l.seq && f.Omitted == nil && !f.Local
+	return l.taken.Inside(l.outline.Around(f)) && f.Seq < l.seq && f.Omitted == nil && !f.Local
 }
 
 func union(ranges []Range) Range {
@@ -209,17 +207,37 @@ func describeConversion(e *Expr) {
 func (l *lowering) describeHash(e *Expr) {
 	e.MayFail = true // on bits that end inside a byte
 	if e.Class == types.IntClass {
-		e.Range = Range{Max: types.MaxInt}
+		e.Min, e.Max = types.WidthRange(hashWidth(e.Expr), false)
 	}
 	for _, arg := range e.Args {
 		arg.Span = l.span(arg.Expr)
 	}
 }
 
+// hashWidth returns the most bits in the result of a hash that is an integer.
+func hashWidth(e *types.Expr) int {
+	switch e.Text {
+	case "crc":
+		return int(e.Items[0].Int.Int64())
+	case "crc32", "crc32c", "fnv1a32", "xxh32":
+		return 32
+	case "bytesum":
+		return 8 + 32
+	}
+	return 64
+}
+
 func describeFunction(e *Expr) {
 	counting := e.Text == "bitlen" || e.Text == "popcount"
-	if counting {
+	switch e.Text {
+	case "bitlen", "popcount":
 		e.Range = Range{Max: types.Signed(64)}
+	case "f32bits":
+		e.Min, e.Max = types.WidthRange(32, false)
+	case "f64bits":
+		e.Min, e.Max = types.WidthRange(64, false)
+	case "index", "lastindex", "count":
+		e.Range = Range{types.Signed(-1), counts.Max}
 	}
 	e.MayFail = e.MayFail || !counting || !e.X.Natural()
 }

@@ -38,7 +38,7 @@ func (l *lowering) place(f *types.Field) *Place {
 }
 
 // span returns the bits of a field or a run. It is nil for what has no places: a field of another struct or inside
-// one, a let, a field that may be omitted, and a run with an end in a branch or still to come.
+// one, a let, a field that may be omitted, and a run with an end in another branch or still to come.
 func (l *lowering) span(e *types.Expr) *Span {
 	if e.Owner == nil || e.Owner != l.Type {
 		return nil
@@ -70,13 +70,13 @@ func (l *lowering) runSpan(e *types.Expr) *Span {
 	return &Span{From: l.place(first), IsRun: true, To: l.place(last)}
 }
 
-// passed returns the field of a statement that is in no branch and has run, if it has a place of its own.
+// passed returns the field of a statement that has run on every way here, if it has a place of its own.
 func (l *lowering) passed(seq int) *types.Field {
-	at := slices.IndexFunc(l.Type.Body, func(stmt *types.Stmt) bool { return stmt.Seq == seq && stmt.Kind == types.FieldStmt })
-	if at < 0 || seq >= l.seq {
+	at, found := slices.BinarySearchFunc(l.Type.Fields, seq, func(f *types.Field, seq int) int { return f.Seq - seq })
+	if !found || seq >= l.seq || !l.taken.Inside(l.outline.Around(l.Type.Fields[at])) {
 		return nil
 	}
-	f := l.Type.Body[at].Field
+	f := l.Type.Fields[at]
 	namesake := func(other *types.Field) bool { return other != f && other.Slot == f.Slot }
 	if hasNoPlace(f) || slices.ContainsFunc(l.Type.Fields, namesake) {
 		return nil

@@ -1,5 +1,5 @@
 // Package plan lowers checked types, once for each job, to statements and expressions that belong to no language.
-// The codec assembles its bytecode from a plan, and the code generators print it.
+// The codec assembles its bytecode from a plan, and package code makes of it the program that a generator prints.
 //
 // A plan settles what each of them would otherwise have to work out: which fields are read as one run, what waits
 // for later fields, which places have to be noted, what a change consists of, and what an expression's value can be.
@@ -16,7 +16,15 @@ const (
 	Read       Job = iota
 	ReadChange     // of a struct that a delta sends field by field
 	Write
+	WriteChange // of a struct that a delta sends field by field. Nothing waits in it, and no place is noted
+	Compare     // of two values, as the wire would carry them. It has only branches and the fields that a writer is given
 )
+
+// Reads reports whether the job takes its value from the wire. The others are given theirs.
+func (j Job) Reads() bool { return j == Read || j == ReadChange }
+
+// Changes reports whether the job is on a change.
+func (j Job) Changes() bool { return j == ReadChange || j == WriteChange }
 
 // Routine is one job on a struct or a union.
 type Routine struct {
@@ -28,9 +36,13 @@ type Routine struct {
 	Places []*Place // those that Body notes
 	Waits  []*Wait  // those of Body's waiting statements that are not always reached
 
+	// ByWriting says that Compare has no Body: a @write rounds what it is given, so both values have to be written.
+	ByWriting bool
+
 	Tag     Value   // of a union that has its own
 	GivenBy *Expr   // the tag of one that has not
 	Members []Value // in step with the type's Fields
+	Other   Value   // the payload of the default member, without the struct that holds it and its tag
 }
 
 // Param is what is known of the arguments for one of a type's parameters.
@@ -95,29 +107,26 @@ func Lower(t *types.Type, job Job, params []Param) *Routine {
 // LowerValue returns a job on a value of any type, such as a message's root or a table's entry.
 func LowerValue(t *types.Type, job Job) Value {
 	l := newLowering(&Routine{Job: job})
-	if job == ReadChange {
+	if job.Changes() {
 		return l.change(t)
 	}
 	return l.value(t)
 }
 
+// LowerExpr lowers an expression that is read from outside its struct, where no field is sure to be there and none has a place.
+func LowerExpr(e *types.Expr) *Expr { return newLowering(&Routine{Job: Compare}).expr(e) }
+
 // lowering is a routine that is being made.
 type lowering struct {
 	*Routine
-	branches map[*types.Field][]branch // those around each field
-	taken    []branch                  // those around the current statement
-	seq      int                       // of the first statement that has not run
-	places   map[int]*Place            // by placeKey
-	lets     map[*types.Field]*Expr
-	fields   []*Field
-}
-
-// branch is one arm of an if or a switch.
-type branch struct {
-	stmt *types.Stmt
-	arm  int
+	outline *Outline
+	taken   Branches       // those around the current statement
+	seq     int            // of the first statement that has not run
+	places  map[int]*Place // by placeKey
+	lets    map[*types.Field]*Expr
+	fields  []*Field
 }
 
 func newLowering(r *Routine) *lowering {
-	return &lowering{Routine: r, branches: map[*types.Field][]branch{}, places: map[int]*Place{}, lets: map[*types.Field]*Expr{}}
+	return &lowering{Routine: r, outline: OutlineOf(r.Type), places: map[int]*Place{}, lets: map[*types.Field]*Expr{}}
 }

@@ -92,7 +92,8 @@ func divisionBounds(op types.Op, x, y Range) (Range, bool) {
 
 func bitwiseBounds(op types.Op, x, y Range) (Range, bool) {
 	most := covering(x.Union(y))
-	switch natural := x.Natural() && y.Natural(); {
+	natural := x.Natural() && y.Natural()
+	switch {
 	case op == types.BitAnd && natural:
 		return Range{Max: x.Max.Clamp(types.Int{}, y.Max)}, true
 	case op == types.BitAnd && y.Natural():

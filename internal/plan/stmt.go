@@ -30,7 +30,7 @@ type (
 		Then Stmt
 	}
 
-	// Run is two or more numbers of fixed widths that lie together, so that one check of the bounds serves them all.
+	// Run is two or more numbers of fixed widths that lie together in one bit order, so that one bounds check serves all.
 	// None is measured, and none has a Then but the Verify of a constant.
 	Run struct {
 		sourced
@@ -127,6 +127,9 @@ type Wait struct {
 	Certain bool
 
 	source *types.Stmt
-	taken  []branch
+	taken  Branches
 	lower  func() Stmt
 }
+
+// Around returns the branches in which the statement stands.
+func (w *Wait) Around() Branches { return w.taken }

@@ -16,24 +16,24 @@ type block struct {
 }
 
 func (l *lowering) structure() {
-	l.findBranches(l.Type.Body, nil)
+	if l.Job == Compare && slices.ContainsFunc(l.Type.Fields, isRounded) {
+		l.ByWriting = true
+		return
+	}
 	whole := l.body(l.Type.Body, nil)
 	l.resume(&whole, math.MaxInt)
 	for _, f := range l.fields {
 		f.Place = l.places[placeKey(f.Field)]
 	}
-	l.Body = fuse(whole.stmts)
+	l.Body = whole.stmts
+	if l.Job != Compare {
+		l.Body = fuse(l.Body)
+	}
 }
 
-func (l *lowering) findBranches(body []*types.Stmt, around []branch) {
-	for _, stmt := range body {
-		if stmt.Field != nil {
-			l.branches[stmt.Field] = around
-		}
-		for arm := range stmt.Arms {
-			l.findBranches(stmt.Arms[arm].Body, append(slices.Clip(around), branch{stmt, arm}))
-		}
-	}
+// isRounded reports whether a @write reads a let that the bits need not give back as it was.
+func isRounded(f *types.Field) bool {
+	return f.Written && (f.Type.Shape.Class() == types.FloatClass || f.Type.Shape.Class() == types.NodeClass)
 }
 
 func (l *lowering) body(body []*types.Stmt, waiting []*Wait) block {
@@ -43,7 +43,8 @@ func (l *lowering) body(body []*types.Stmt, waiting []*Wait) block {
 		if l.Job == Write {
 			l.resume(&b, stmt.Seq)
 		}
-		if lowered := l.statement(&b, stmt); lowered != nil {
+		lowered := l.statement(&b, stmt)
+		if lowered != nil {
 			b.stmts = append(b.stmts, lowered)
 		}
 	}
@@ -53,12 +54,15 @@ func (l *lowering) body(body []*types.Stmt, waiting []*Wait) block {
 // statement returns nil for one that has nothing to do in this job.
 func (l *lowering) statement(b *block, stmt *types.Stmt) Stmt {
 	source := sourced{stmt}
+	if l.Job == Compare && stmt.Arms == nil {
+		return l.compared(stmt)
+	}
 	//exhaustive:enforce
 	switch stmt.Kind {
 	case types.FieldStmt:
 		return l.member(b, stmt)
 	case types.AlignStmt:
-		if l.Job != ReadChange {
+		if !l.Job.Changes() {
 			return &Align{source}
 		}
 	case types.IfStmt, types.MoreStmt:
@@ -80,7 +84,7 @@ func (l *lowering) arms(b *block, stmt *types.Stmt) (bodies [][]Stmt) {
 	outer, before := l.taken, b.waiting
 	b.waiting = nil
 	for arm := range stmt.Arms {
-		l.taken = append(slices.Clip(outer), branch{stmt, arm})
+		l.taken = outer.With(Branch{stmt, arm})
 		inner := l.body(stmt.Arms[arm].Body, before)
 		bodies = append(bodies, inner.stmts)
 		for _, wait := range inner.waiting {
@@ -113,27 +117,41 @@ func (l *lowering) member(b *block, stmt *types.Stmt) Stmt {
 	switch {
 	case f.Local:
 		return &Zero{source, f}
-	case l.Job == ReadChange && f.Role == types.Part:
+	case l.Job.Changes() && f.Role == types.Part:
 		return nil
 	case f.Let:
 		return l.nowOrLater(b, stmt, func() Stmt { return l.let(stmt) })
-	case l.Job == ReadChange && f.Reserved():
+	case l.Job.Changes() && f.Reserved():
 		return &Zero{source, f}
 	}
 	field := &Field{sourced: source, Field: f, Value: l.value(f.Type), Baseline: l.expr(f.From)}
 	field.Always = len(l.taken) == 0 && f.Omitted == nil
 	l.fields = append(l.fields, field)
-	if l.Job == ReadChange {
+	if l.Job.Changes() {
 		field.Change = l.change(f.Type)
 	}
 	switch {
-	case l.Job == Write:
+	case !l.Job.Reads():
 		l.compute(b, field)
 	case f.Value != nil:
 		l.seq++
 		field.Then = l.nowOrLater(b, stmt, func() Stmt { return l.verify(stmt) })
 	}
 	return field
+}
+
+// compared returns the field of a statement, if a writer may take its value from what it is given. A derived field is among
+// those, since one that asks whether a later field is there may be set by hand.
+func (l *lowering) compared(stmt *types.Stmt) Stmt {
+	f := stmt.Field
+	if stmt.Kind != types.FieldStmt || f.Slot < 0 || f.Local || f.Reserved() || f.Write != nil || f.Let && !f.Written {
+		return nil
+	}
+	t := f.Type
+	if f.Let {
+		t = t.Shape
+	}
+	return &Field{sourced: sourced{stmt}, Field: f, Value: l.value(t), Always: len(l.taken) == 0 && f.Omitted == nil}
 }
 
 func (l *lowering) let(stmt *types.Stmt) Stmt {
@@ -155,7 +173,7 @@ func (l *lowering) verify(stmt *types.Stmt) Stmt {
 // compute says what a writer writes for a field that has a @write or is derived.
 func (l *lowering) compute(b *block, field *Field) {
 	stmt, f := field.stmt, field.Field
-	if !stmt.Late() {
+	if !l.waits(stmt) {
 		field.Computed = l.expr(cmp.Or(f.Write, f.Value))
 		return
 	}
@@ -172,7 +190,7 @@ func (l *lowering) waits(stmt *types.Stmt) bool {
 	if l.Job == Write {
 		return stmt.Late()
 	}
-	return stmt.Ahead
+	return l.Job.Reads() && stmt.Ahead
 }
 
 func (l *lowering) nowOrLater(b *block, stmt *types.Stmt, lower func() Stmt) Stmt {
@@ -238,7 +256,11 @@ func fuse(stmts []Stmt) (fused []Stmt) {
 		run = Run{}
 	}
 	for _, stmt := range stmts {
-		if field, width := fusible(stmt); field != nil {
+		field, width := fusible(stmt)
+		if field != nil {
+			if len(run.Fields) > 0 && OrderOf(run.Fields[0].Value) != OrderOf(field.Value) {
+				flush()
+			}
 			run.Fields = append(run.Fields, field)
 			run.Bits += width
 			continue

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -109,6 +110,8 @@ type (
 	Delta struct {
 		typed
 		Change Value
+		// Sent stands in for Change in a job that does not read.
+		Sent Value
 	}
 )
 
@@ -138,6 +141,14 @@ type Length struct {
 	Prefix Value
 	Count  *Expr
 	Last   string
+}
+
+// OrderOf returns the bit order of a value's own bits. That of an enum or a scaled number is its integer's.
+func OrderOf(v Value) bitio.Order {
+	if number, ok := v.(*Number); ok {
+		return number.Stored.Order
+	}
+	return v.Type().Order
 }
 
 // value lowers the plain form of a type.
@@ -187,10 +198,21 @@ func (l *lowering) value(t *types.Type) Value {
 
 // plainJob is the job on the values that the routine's own job takes whole.
 func (l *lowering) plainJob() Job {
-	if l.Job == ReadChange {
+	switch l.Job {
+	case ReadChange:
 		return Read
+	case WriteChange:
+		return Write
 	}
 	return l.Job
+}
+
+// changeJob is the job on a struct that the routine's own job takes as a change.
+func (l *lowering) changeJob() Job {
+	if l.Job.Reads() {
+		return ReadChange
+	}
+	return WriteChange
 }
 
 func (l *lowering) call(t *types.Type) Value {
@@ -246,6 +268,8 @@ func (l *lowering) delta(t *types.Type) Value {
 	d := &Delta{typed: typed{t}}
 	if l.plainJob() == Read {
 		d.Change = l.change(t.Elem)
+	} else {
+		d.Sent = l.change(t.Elem)
 	}
 	return d
 }
@@ -257,7 +281,7 @@ func (l *lowering) change(t *types.Type) Value {
 	case wire.Flip:
 		return &Flip{typed{t}}
 	case wire.ByField:
-		return &Call{typed: typed{t}, Callee: t, Job: ReadChange}
+		return &Call{typed: typed{t}, Callee: t, Job: l.changeJob()}
 	case wire.ByPresence:
 		return &Presence{typed{t}, l.value(t.Elem), l.change(t.Elem)}
 	case wire.EditScript:
@@ -269,12 +293,17 @@ func (l *lowering) change(t *types.Type) Value {
 }
 
 func (l *lowering) union() {
-	if t := l.Type; t.Elem != nil {
+	t := l.Type
+	if t.Elem != nil {
 		l.Tag = l.value(t.Elem)
 	} else {
 		l.GivenBy = l.expr(t.Args[0])
 	}
 	for _, member := range l.Type.Fields {
 		l.Members = append(l.Members, l.value(member.Type))
+	}
+	other := l.Type.Default
+	if other != nil {
+		l.Other = l.value(other.Type.Fields[1].Type)
 	}
 }
