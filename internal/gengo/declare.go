@@ -2,147 +2,143 @@ package gengo
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/plan"
+	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema/types"
 )
 
-const (
-	readerParam = "r *replicate.Reader"
-	writerParam = "w *replicate.Writer"
-)
-
-func (g *generator) declare(rec *record) {
-	g.detailed(rec.Type)
-	g.where = rec.Name
-	g.goType(rec.Type)
-	if rec.Kind == types.Enum {
-		g.enum(rec)
-		return
-	}
-	if weight := g.weight(rec.Type); weight == endless {
-		g.refuse("it contains itself, or a type that does, outside a list (a list with a u1 length has the bits of an optional)")
-		return
-	} else if weight > heaviest {
-		g.refuse("its Go type would pass the limit of %d values outside lists", heaviest)
-		return
-	}
-	g.printf("// %s is the schema's %s.", rec.name, comment(rec.Name))
-	if rec.Kind == types.Union {
-		g.printf("// Tag says which member it is, and Decode leaves the others zero.")
-	}
-	g.printf("type %s struct {", rec.name)
-	if rec.Kind == types.Union {
-		g.printf("Tag %s", rec.tagType)
-	}
-	for _, m := range rec.members {
-		tag := ""
-		if m.tag != "" && strconv.CanBackquote(m.tag) {
-			tag = "`pks:" + strconv.Quote(m.tag) + "`"
-		}
-		g.printf("%s %s %s // %s", m.name, m.goType, tag, comment(m.comment))
-	}
-	g.printf("}\n")
-	if rec.Kind == types.Union {
-		g.printf("// %s names a member of %s.", rec.tagType, rec.name)
-		g.constants(rec, rec.tagType)
-	}
-	g.methods(rec)
-}
-
-func (g *generator) constants(rec *record, typeName string) {
-	underlying := intType(rec.Min, rec.Max)
-	g.printf("type %s %s\n\n// The members of %s.\nconst (", typeName, underlying, rec.name)
-	for i, m := range rec.Members {
-		g.printf("%s %s = %s", rec.constants[i], typeName, m.Value)
-	}
-	g.printf(")\n\n// String returns the member's name in the schema, or its number if it has none.")
-	g.printf("func (v %s) String() string {\nswitch v {", typeName)
-	for i, m := range rec.Members {
-		g.printf("case %s:\nreturn %q", rec.constants[i], m.Name)
-	}
-	if rec.Min.Negative() {
-		g.printf("}\nreturn strconv.FormatInt(int64(v), 10)\n}\n")
-	} else {
-		g.printf("}\nreturn strconv.FormatUint(uint64(v), 10)\n}\n")
-	}
-}
-
-func (g *generator) enum(rec *record) {
-	g.printf("// %s is the schema's %s.", rec.name, comment(rec.Name))
-	g.constants(rec, rec.name)
-	g.printf("// Known reports whether v is a member.\nfunc (v %s) Known() bool {", rec.name)
-	first, last := rec.Members[0].Value, rec.Members[len(rec.Members)-1].Value
+func (p *printer) record(rec *code.Record) {
+	p.where = rec.Name
 	switch {
-	case last.Uint64()-first.Uint64() != uint64(len(rec.Members)-1):
-		g.printf("switch v {\ncase %s:\nreturn true\n}\nreturn false", strings.Join(rec.constants, ", "))
-	case first == types.Int{} && !rec.Min.Negative():
-		g.printf("return v <= %s", rec.constants[len(rec.constants)-1])
+	case rec.Bare:
+		p.functions(rec)
+	case rec.Form.Kind == code.Enum:
+		p.enum(rec)
+	case rec.Type == nil && rec.Internal:
+		p.printf("// %s is what an item of a list leaves for the next to read.", p.named(rec).name)
+		p.structure(rec)
+	case rec.Type == nil:
+		p.printf("// %s is what the transport knows of a message. Reading a part that is absent fails.", p.named(rec).name)
+		p.structure(rec)
 	default:
-		g.printf("return v >= %s && v <= %s", rec.constants[0], rec.constants[len(rec.constants)-1])
-	}
-	g.printf("}\n")
-	if standsAlone(rec.Type) && !rec.Elem.Has(types.Dynamic) {
-		g.printf("// Codec returns the wire form of %s.\nfunc (*%[1]s) Codec() replicate.Codec[%[1]s] {\nreturn %s\n}\n", rec.name, g.codecLiteral(rec.Type, false))
+		p.printf("// %s is the schema's %s.%s", p.named(rec).name, comment(rec.Type.Name), unionDoc(rec))
+		p.structure(rec)
+		p.functions(rec)
+		p.methods(rec)
 	}
 }
 
-// method returns the name of one of t's methods, which is exported unless it needs more than a value.
-func method(t *types.Type, name string) string {
-	if standsAlone(t) {
-		return name
+func unionDoc(rec *code.Record) (doc string) {
+	if rec.Tag != nil {
+		doc = "\n// Tag says which member it is, and Decode leaves the others zero."
 	}
-	return strings.ToLower(name[:1]) + name[1:]
+	if rec.Type.Default != nil {
+		doc += "\n// A tag that has no name is that of " + comment(rec.Type.Default.Name) + "."
+	}
+	return doc
 }
 
-// context returns the parameters that a type needs beside its value.
-func (g *generator) context(t *types.Type) (params []string) {
-	if t.Has(types.UsesBaseline) {
-		params = append(params, "baseline *"+g.goType(t))
-	}
-	if t.Has(types.UsesTables) {
-		params = append(params, "tables *Tables")
-	}
-	return params
-}
-
-func (g *generator) methods(rec *record) {
-	emit := func(name, doc, first, result string, mode mode, body func(*function)) {
-		g.where = rec.Name
-		f := g.newFunction(rec, mode)
-		body(f)
-		params := append([]string{first}, g.context(rec.Type)...)
-		for slot := range rec.Params {
-			params = append(params, g.param(rec.Type, slot).code+" "+g.param(rec.Type, slot).goType)
+func (p *printer) structure(rec *code.Record) {
+	names := p.detailed(rec)
+	p.printf("type %s struct {", names.name)
+	for _, m := range rec.Members {
+		line := p.member(rec, m) + " " + p.goType(m.Form)
+		if rec.Type != nil && m.Fields != nil && strconv.CanBackquote(m.Name) {
+			line += " `pks:" + strconv.Quote(m.Name) + "`"
 		}
-		name = method(rec.Type, name)
-		g.printf("// %s %s\nfunc (v *%s) %[1]s(%[4]s) %s {\n%s}\n", name, doc, rec.name, strings.Join(params, ", "), result, f)
+		if rec.Type != nil && m != rec.Tag {
+			line += " // " + comment(m.Description(rec))
+		}
+		p.printf("%s", line)
 	}
-	self := "*" + rec.name
-	emit("Encode", "writes v. A value that the schema forbids fails w.", writerParam, "", writing, (*function).encode)
-	emit("Decode", "overwrites v, and reuses its slices. After a failure of r, v is incomplete.", readerParam, "", reading, (*function).decode)
-	if compares(rec.Type) {
-		emit("Equal", "reports whether two values are the same on the wire.", "other "+self, "bool", comparing, (*function).equal)
+	p.printf("}\n")
+	if rec.Tag != nil {
+		p.printf("// %s names a member of %s.", names.tag, names.name)
+		p.constants(rec, rec.Tag.Form)
 	}
-	if hasChange(rec.Type) {
-		emit("WriteChange", "writes how v differs from a baseline.", writerParam+", baseline "+self, "", writing, (*function).encodeChange)
-		emit("ReadChange", "applies a change to v, which holds the baseline as Decode or Reset left it.", readerParam, "", reading, (*function).decodeChange)
-	}
-	g.where = rec.Name
-	f := g.newFunction(rec, comparing)
-	f.copyMembers()
-	g.printf("// CopyFrom makes v a deep copy of src, and reuses v's slices.\nfunc (v %s) CopyFrom(src %[1]s) {\n%s}\n", self, f)
-	if len(rec.Params) > 0 {
-		return
-	}
-	if standsAlone(rec.Type) {
-		if zero, err := g.zero(rec.Type); err == nil {
-			g.printf("// Reset makes v the schema's zero value, the baseline of a first delta.\nfunc (v %s) Reset() {\nv.CopyFrom(&%s)\n}\n", self, zero)
+}
+
+func (p *printer) constants(rec *code.Record, form *code.Form) {
+	names, goType := p.detailed(rec), p.goType(form)
+	var declared, cases strings.Builder
+	for i, m := range rec.Type.Members {
+		if names.constants[i] != "" {
+			fmt.Fprintf(&declared, "%s %s = %s\n", names.constants[i], goType, m.Value)
+			fmt.Fprintf(&cases, "case %s:\nreturn %q\n", names.constants[i], m.Name)
 		}
 	}
-	g.printf("// Codec returns the wire form of %s.%s", rec.name, contextDoc(rec.Type))
-	g.printf("func (%s) Codec(%s) replicate.Codec[%s] {\nreturn %s\n}\n", self, strings.Join(g.context(rec.Type), ", "), rec.name, g.codecLiteral(rec.Type, false))
+	number := "FormatUint(uint64(v), 10)"
+	if form.Signed {
+		number = "FormatInt(int64(v), 10)"
+	}
+	p.printf("type %s %s\n\n// The members of %s.\nconst (\n%s)\n", goType, integerType(form), names.name, &declared)
+	p.printf("// String returns the member's name in the schema, or its number if it has none.")
+	p.printf("func (v %s) String() string {\nswitch v {\n%s}\nreturn %s.%s\n}\n", goType, &cases, p.need("strconv"), number)
+}
+
+func (p *printer) enum(rec *code.Record) {
+	names, members := p.detailed(rec), rec.Type.Members
+	p.printf("// %s is the schema's %s.", names.name, comment(rec.Name))
+	p.constants(rec, rec.Form)
+	p.printf("// Known reports whether v is a member.\nfunc (v %s) Known() bool {", names.name)
+	first, last := members[0].Value, members[len(members)-1].Value
+	switch {
+	case last.Uint64()-first.Uint64() != uint64(len(members)-1):
+		p.printf("switch v {\ncase %s:\nreturn true\n}\nreturn false", list(names.constants...))
+	case first == types.Int{} && !rec.Form.Signed:
+		p.printf("return v <= %s", names.constants[len(members)-1])
+	default:
+		p.printf("return v >= %s && v <= %s", names.constants[0], names.constants[len(members)-1])
+	}
+	p.printf("}\n")
+	p.codecMethod(rec)
+}
+
+var jobDocs = map[plan.Job]string{
+	plan.Write:       "writes v. A value that the schema forbids fails w.",
+	plan.Read:        "overwrites v, and reuses its slices. After a failure of r, v is incomplete.",
+	plan.Compare:     "reports whether two values are the same on the wire.",
+	plan.WriteChange: "writes how v differs from a baseline.",
+	plan.ReadChange:  "applies a change to v, which holds the baseline as Decode or Reset left it.",
+}
+
+var bareDocs = map[plan.Job]string{plan.Write: "writes v as", plan.Read: "reads", plan.Compare: "compares two values as"}
+
+func (p *printer) functions(rec *code.Record) {
+	for _, fn := range rec.Functions {
+		b, name, params := p.newBody(), p.function(rec, fn.Job), fn.Params
+		doc, receiver := jobDocs[fn.Job], ""
+		if rec.Bare {
+			doc = bareDocs[fn.Job] + " the schema's " + comment(rec.Type.Name) + "."
+		} else {
+			receiver, params = "("+b.params(params[:1])+") ", params[1:]
+		}
+		signature := fmt.Sprintf("%s%s(%s) %s", receiver, name, list(b.streamParam(fn.Job), b.params(params)), b.result(fn))
+		p.printf("// %s %s\nfunc %s {\n%s}\n", name, doc, signature, b.inner(fn))
+	}
+}
+
+func (p *printer) methods(rec *code.Record) {
+	self := "*" + p.named(rec).name
+	p.printf("// CopyFrom makes v a deep copy of src, and reuses v's slices.")
+	p.printf("func (v %s) CopyFrom(src %[1]s) {\n%s}\n", self, p.copyFrom(rec))
+	if rec.Zero != nil {
+		p.printf("// Reset makes v the schema's zero value, the baseline of a first delta.")
+		p.printf("func (v %s) Reset() {\nv.CopyFrom(&%s)\n}\n", self, p.newBody().term(rec.Zero))
+	}
+	p.codecMethod(rec)
+}
+
+func (p *printer) codecMethod(rec *code.Record) {
+	if rec.Codec != nil {
+		name := p.named(rec).name
+		p.printf("// Codec returns the wire form of %s.%s", name, contextDoc(rec.Type))
+		p.printf("%s", p.codecFunction("(*"+name+") Codec", name, rec.Codec))
+	}
 }
 
 func contextDoc(t *types.Type) (doc string) {
@@ -156,64 +152,64 @@ func contextDoc(t *types.Type) (doc string) {
 }
 
 // alias declares a name for a type that is not a struct, a union or an enum of its own.
-func (g *generator) alias(name string, d types.Declared) {
-	g.where = d.Name
-	g.printf("// %s is the schema's %s.\ntype %[1]s = %[3]s\n", name, comment(d.Name), g.goType(d.Type))
-	codec := g.names.claim(name + "Codec")
-	g.printf("// %s returns the wire form of %s, which is %s.%s", codec, name, comment(d.Type.Name), contextDoc(d.Type))
-	g.printf("func %s(%s) replicate.Codec[%s] {\nreturn %s\n}\n", codec, strings.Join(g.context(d.Type), ", "), name, g.codecLiteral(d.Type, false))
+func (p *printer) alias(a *code.Alias) {
+	name, t := p.aliases[a], a.Codec.Type
+	p.where = a.Name
+	p.printf("// %s is the schema's %s.\ntype %[1]s = %[3]s\n", name, comment(a.Name), p.goType(a.Codec.Form))
+	function, which := p.global(name+"Codec"), ", which is "+comment(t.Name)
+	if t.Name == a.Name {
+		which = ""
+	}
+	p.printf("// %s returns the wire form of %s%s.%s", function, name, which, contextDoc(t))
+	p.printf("%s", p.codecFunction(function, name, a.Codec))
 }
 
 // codec returns an expression for the codec of a type that stands alone.
-func (g *generator) codec(t *types.Type, clamp bool) string {
-	if isNamed(t) {
-		return "new(" + g.goType(t) + ").Codec()"
+func (p *printer) codec(c *code.Codec) string {
+	if c.Of != nil {
+		return "new(" + p.goType(c.Form) + ").Codec()"
 	}
-	key := site{t: t, clamp: clamp}
-	if g.codecs[key] == "" {
-		name := g.names.claim(unexported(g.where) + "Codec")
-		g.codecs[key] = name + "()"
-		decl := fmt.Sprintf("// %s returns the wire form of %s.\nfunc %[1]s() replicate.Codec[%[3]s] {\nreturn %s\n}\n", name, comment(t.Name), g.goType(t), g.codecLiteral(t, clamp))
-		g.codecDecls = append(g.codecDecls, decl)
+	if p.codecs[c] == "" {
+		p.codecs[c] = p.global(unexported(p.where) + "Codec")
+		doc := fmt.Sprintf("// %s returns the wire form of %s.\n", p.codecs[c], comment(c.Type.Name))
+		decl := doc + p.codecFunction(p.codecs[c], p.goType(c.Form), c)
+		p.codecDecls = append(p.codecDecls, decl)
 	}
-	return g.codecs[key]
+	return p.codecs[c] + "()"
 }
 
-func (g *generator) codecLiteral(t *types.Type, clamp bool) string {
-	name, hasMethods := g.goType(t), t.Kind == types.Struct || t.Kind == types.Union
-	v := site{t: t, place: "*v", clamp: clamp, baseline: "baseline"}
-	code := "replicate.Codec[" + name + "]{\n"
-	add := func(field, methodName, signature string, mode mode, body func(*function)) {
-		if hasMethods && standsAlone(t) {
-			code += fmt.Sprintf("%s: (*%s).%s,\n", field, name, methodName)
-			return
+var codecFields = map[plan.Job]string{
+	plan.Write: "Write", plan.Read: "Read", plan.Compare: "Equal", plan.WriteChange: "WriteChange", plan.ReadChange: "ReadChange",
+}
+
+// codecFunction returns the declaration of a function that gives a codec.
+func (p *printer) codecFunction(name, result string, c *code.Codec) string {
+	outer, goType := p.newBody(), p.goType(c.Form)
+	params := outer.params(c.Params)
+	var fields []string
+	for _, fn := range c.Functions {
+		b := p.newBody()
+		b.params(c.Params)
+		fields = append(fields, codecFields[fn.Job]+": "+b.lambda(fn)+",\n")
+	}
+	if c.Of != nil {
+		for _, fn := range c.Of.Functions {
+			fields = append(fields, fmt.Sprintf("%s: (*%s).%s,\n", codecFields[fn.Job], goType, p.function(c.Of, fn.Job)))
 		}
-		f := g.newFunction(nil, mode)
-		body(f)
-		code += fmt.Sprintf("%s: func%s {\n%s},\n", field, strings.ReplaceAll(signature, "*T", "*"+name), f)
 	}
-	whole := func(f *function, body func(site)) {
-		if t.Has(types.UsesTables) {
-			f.line("defer func() { tables.settle(%s) }()", map[mode]string{reading: "r.Finish() != nil", writing: "w.Failure() != nil"}[f.mode])
-		}
-		if !hasMethods {
-			f.begin()
-		}
-		body(v)
+	fields = slices.Insert(fields, 2, "Duplicate: "+p.duplicate(c.Form)+",\n")
+	return fmt.Sprintf("func %s(%s) %s[%s] {\nreturn %[3]s[%[5]s]{\n%s}\n}\n",
+		name, params, p.runtime("Codec"), result, goType, strings.Join(fields, ""))
+}
+
+func (p *printer) duplicate(f *code.Form) string {
+	switch {
+	case f.Kind == code.Compound:
+		return "(*" + p.goType(f) + ").CopyFrom"
+	case !p.hasStorage(f):
+		return p.runtime("Assign[" + p.goType(f) + "]")
 	}
-	add("Write", "Encode", "(v *T, "+writerParam+")", writing, func(f *function) { whole(f, f.write) })
-	add("Read", "Decode", "(v *T, "+readerParam+")", reading, func(f *function) { whole(f, f.read) })
-	if hasMethods || g.hasStorage(t) {
-		add("Duplicate", "CopyFrom", "(v, src *T)", comparing, func(f *function) { f.copy(t, "*v", "*src") })
-	} else {
-		code += "Duplicate: replicate.Assign[" + name + "],\n"
-	}
-	if compares(t) {
-		add("Equal", "Equal", "(v, other *T) bool", comparing, func(f *function) { f.line("return %s", f.same(v, "*other")) })
-	}
-	if hasChange(t) {
-		add("WriteChange", "WriteChange", "(v *T, "+writerParam+", baseline *T)", writing, func(f *function) { f.writeChange(v, "*baseline") })
-		add("ReadChange", "ReadChange", "(v *T, "+readerParam+")", reading, func(f *function) { f.readChange(v) })
-	}
-	return code + "}"
+	b := p.newBody()
+	b.copy(f, pointedAt(primary("v")), pointedAt(primary("src")))
+	return fmt.Sprintf("func(v, src *%s) {\n%s}", p.goType(f), b)
 }

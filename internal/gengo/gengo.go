@@ -1,5 +1,8 @@
-// Package gengo writes Go code for a schema's types: a Go type for each, with methods that encode, decode,
-// compare, copy and send deltas, over the packages replicate and bitio. docs/gen-go.md describes the result.
+// Package gengo prints a schema's program, which package code makes of its plan, as Go: a type for each record, with
+// methods that encode, decode, compare, copy and send deltas. docs/gen-go.md describes the result.
+//
+// It decides nothing about the wire. It chooses names, and says each form, term, statement and primitive in Go. The
+// primitives are calls of bitio and replicate, or of helpers from internal/support, which are copied into the file.
 //
 // Nothing of the schema's text becomes code: names pass through [exported], strings through
 // strconv.Quote, and comments through [comment].
@@ -9,16 +12,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"go/ast"
 	"go/format"
-	"go/parser"
 	"go/token"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema"
-	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -29,29 +30,25 @@ type Options struct {
 	Types   []string // generate these and what they need; if there are none, all that the main file declares
 }
 
-type generator struct {
-	schema  *schema.Schema
-	out     strings.Builder
-	names   namespace
-	records map[*types.Type]*record
-	queue   []*record
-	order   bitio.Order
+type printer struct {
+	*code.Program
+	naming
+	out    strings.Builder
+	needed map[string]bool // the packages and helpers
 
-	tables     []*table
-	components bool              // the schema's components are needed
-	vars       map[string]string // the name of each package-level value, by its code
+	where      string                 // the declaration that is being printed, after which its variables and codecs are named
+	variables  map[string]string      // the name of each package-level variable, by its value
+	codecs     map[*code.Codec]string // the name of the function that gives each codec of a type without a name
 	varDecls   []string
-	codecs     map[site]string // the call that gives the codec of a type without a name
 	codecDecls []string
+	storage    map[*code.Record]bool // what is known so far of hasStorage
+	shared     map[*code.Data]string
 
-	storage, recursive map[*types.Type]bool // what is known so far of hasStorage and isRecursive
-	weights            map[*types.Type]int
-
-	where    string // the type and field being generated
-	refusals []string
-	refused  map[[2]string]bool
-
-	depth, steps int // of the expression being translated
+	tableNames  map[*code.Table]string
+	keyNames    map[*code.Table]string
+	typeDecls   []string               // of those
+	sharedNames map[types.Scope]string // the fields of Tables that lead to the shared ones
+	needsTables bool
 }
 
 // Generate returns a formatted Go file. The error names each thing in the schema that cannot be generated.
@@ -59,130 +56,75 @@ func Generate(s *schema.Schema, options Options) ([]byte, error) {
 	if !token.IsIdentifier(options.Package) || options.Package == "_" {
 		return nil, fmt.Errorf("%q is not a name for a Go package", options.Package)
 	}
-	wanted, err := wantedTypes(s, options.Types)
-	if err != nil {
+	program, err := code.Build(s, options.Types)
+	if refusals, ok := errors.AsType[code.Refusals](err); ok {
+		return nil, refusalError(refusals)
+	} else if err != nil {
 		return nil, err
 	}
-	g := &generator{schema: s, records: map[*types.Type]*record{}, vars: map[string]string{}, refused: map[[2]string]bool{}, order: wanted[0].Type.Order}
-	g.codecs, g.storage, g.recursive, g.weights = map[site]string{}, map[*types.Type]bool{}, map[*types.Type]bool{}, map[*types.Type]int{}
-	g.names = newNamespace("Tables", "RegisterComponents")
-	g.components = options.Types == nil && len(s.Components) > 0
-	// Declared names are taken first, so that they never give way to one that is made up.
-	aliases := map[string]string{}
-	for _, d := range wanted {
-		if isNamed(d.Type) && d.Type.Name == d.Name {
-			g.record(d.Type)
+	p := &printer{Program: program, naming: newNaming(program), needed: map[string]bool{}}
+	p.variables, p.codecs, p.storage = map[string]string{}, map[*code.Codec]string{}, map[*code.Record]bool{}
+	p.shared, p.keyNames = map[*code.Data]string{}, map[*code.Table]string{}
+	for _, d := range program.Declarations {
+		if d.Alias != nil {
+			p.alias(d.Alias)
 		} else {
-			aliases[d.Name] = g.names.claim(exported(d.Name))
+			p.record(d.Record)
 		}
 	}
-	for _, d := range wanted {
-		if name, isAlias := aliases[d.Name]; isAlias {
-			g.alias(name, d)
-		}
-		g.drain(d.Type)
-	}
-	g.drain(nil)
-	if g.components {
-		g.registry()
-		g.drain(nil)
-	}
-	g.declareTables()
-	if g.refusals != nil {
-		return nil, errors.New("cannot generate Go for:\n  " + strings.Join(g.refusals, "\n  "))
-	}
-	return g.file(options)
+	p.registry()
+	p.tables()
+	return p.file(options)
 }
 
-func wantedTypes(s *schema.Schema, names []string) (wanted []types.Declared, err error) {
-	if names == nil {
-		wanted = slices.Clone(s.Declared)
-		for _, root := range s.Protocol.Roots() {
-			if !slices.ContainsFunc(wanted, func(d types.Declared) bool { return d.Type == root }) {
-				wanted = append(wanted, types.Declared{Name: root.Name, Type: root})
-			}
-		}
+func refusalError(refusals code.Refusals) error {
+	var lines []string
+	for _, r := range refusals {
+		lines = append(lines, comment(r.Where+": "+r.Reason))
 	}
-	for i, name := range names {
-		t, err := s.Type(name)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(names[:i], name) {
-			wanted = append(wanted, types.Declared{Name: name, Type: t})
-		}
-	}
-	if len(wanted) == 0 {
-		return nil, errors.New("the schema declares no type to generate")
-	}
-	return wanted, nil
+	return errors.New("cannot generate Go for:\n  " + strings.Join(lines, "\n  "))
 }
 
-// drain declares the named types that are waiting, up to last if that is one of them.
-func (g *generator) drain(last *types.Type) {
-	for len(g.queue) > 0 && (last == nil || g.records[last] != nil && !g.records[last].declared) {
-		next := g.queue[0]
-		g.queue, next.declared = g.queue[1:], true
-		g.declare(next)
+func (p *printer) printf(format string, args ...any) { fmt.Fprintf(&p.out, format+"\n", args...) }
+
+// variable returns the name of a package-level variable with a value.
+func (p *printer) variable(role, value string) string {
+	if p.variables[value] == "" {
+		p.variables[value] = p.global(unexported(p.where + " " + role))
+		p.varDecls = append(p.varDecls, p.variables[value]+" = "+value)
 	}
+	return p.variables[value]
 }
 
-// refuse notes that something in the current place cannot be generated. What is written after that is thrown away.
-func (g *generator) refuse(format string, args ...any) {
-	// Each method meets the same thing again, so it is named once for its type.
-	reason := comment(fmt.Sprintf(format, args...))
-	if owner, _, _ := strings.Cut(g.where, "."); !g.refused[[2]string{owner, reason}] {
-		g.refused[[2]string{owner, reason}] = true
-		g.refusals = append(g.refusals, g.where+": "+reason)
+func (p *printer) file(options Options) ([]byte, error) {
+	p.printf("%s", strings.Join(append(p.typeDecls, p.codecDecls...), "\n"))
+	if p.varDecls != nil {
+		p.printf("var (\n%s\n)\n", strings.Join(p.varDecls, "\n"))
 	}
-}
-
-func (g *generator) printf(format string, args ...any) { fmt.Fprintf(&g.out, format+"\n", args...) }
-
-// variable returns the name of a package-level variable with that value.
-func (g *generator) variable(role, value string) string {
-	if g.vars[value] == "" {
-		g.vars[value] = g.names.claim(unexported(g.where) + role)
-		g.varDecls = append(g.varDecls, g.vars[value]+" = "+value)
-	}
-	return g.vars[value]
-}
-
-var importPaths = map[string]string{
-	"bytes": "bytes", "crc32": "hash/crc32", "math": "math", "reflect": "reflect", "slices": "slices", "strconv": "strconv", "strings": "strings",
-	"bitio":     "github.com/pktool/pktool/schema/bitio",
-	"replicate": "github.com/pktool/pktool/schema/replicate",
-}
-
-func (g *generator) file(options Options) ([]byte, error) {
-	g.printf("%s", strings.Join(g.codecDecls, "\n"))
-	if g.varDecls != nil {
-		g.printf("var (\n%s\n)", strings.Join(g.varDecls, "\n"))
-	}
-	clause := "package " + options.Package + "\n"
-	parsed, err := parser.ParseFile(token.NewFileSet(), "", clause+g.out.String(), parser.SkipObjectResolution)
+	p.printHelpers()
+	source := comment(cmp.Or(options.Source, "a schema"))
+	header := fmt.Sprintf("// Code generated by pktool gen go from %s. DO NOT EDIT.\n\npackage %s\n\n", source, options.Package)
+	formatted, err := format.Source([]byte(header + p.imports() + p.out.String()))
 	if err != nil {
 		return nil, fmt.Errorf("the generated code does not parse, which is a fault in pktool: %w", err)
 	}
-	used := map[string]bool{}
-	for node := range ast.Preorder(parsed) {
-		if selector, ok := node.(*ast.SelectorExpr); ok {
-			if name, ok := selector.X.(*ast.Ident); ok && importPaths[name.Name] != "" {
-				used[importPaths[name.Name]] = true
-			}
-		}
-	}
+	return formatted, nil
+}
+
+func (p *printer) imports() string {
 	var standard, ours string
-	for _, path := range slices.Sorted(maps.Keys(used)) {
-		if line := fmt.Sprintf("%q\n", path); strings.Contains(path, ".") {
+	for _, name := range slices.Sorted(maps.Keys(packages)) {
+		line := fmt.Sprintf("%q\n", packages[name])
+		switch {
+		case !p.needed[name]:
+		case name == "bitio" || name == "replicate":
 			ours += line
-		} else {
+		default:
 			standard += line
 		}
 	}
-	header := fmt.Sprintf("// Code generated by pktool gen go from %s. DO NOT EDIT.\n\n%s\n", comment(cmp.Or(options.Source, "a schema")), clause)
-	if len(used) > 0 {
-		header += "import (\n" + standard + "\n" + ours + ")\n\n"
+	if standard+ours == "" {
+		return ""
 	}
-	return format.Source([]byte(header + g.out.String()))
+	return "import (\n" + standard + "\n" + ours + ")\n\n"
 }

@@ -30,25 +30,25 @@ func TestRefusesByName(t *testing.T) {
 		wide += fmt.Sprintf("struct S%d { a S%d; b S%[2]d }\n", i+1, i)
 		doubling += fmt.Sprintf("let _v%d = _v%d & _v%[2]d\n", i+1, i)
 	}
-	for text, want := range map[string]string{
-		"struct M { x zlib<u8>(u8) }":                                 "M.x: zlib<u8>(u8) is compressed",
-		"struct M { x [until u8 = 0]u8 }":                             "M.x: [until u8 = 0]u8 is an until list",
-		"struct M { x terminated<u8>(1) }":                            "M.x: terminated<u8>(1) has no form in generated code",
-		"struct M { a u8; x pad(4) }":                                 "M.x: pad(4) is padding with a name",
-		"struct M { x sized<u8>(u8) @recover }":                       "M.x: @recover has no form",
-		"struct M { x u32 = xxh32(y); y u8 }":                         "M.x: xxh32 is not in Go's standard library",
-		"struct M { if $channel == 1 { x u8 } }":                      "M: $channel has no form",
-		"struct M { xs [2]u8; x bytes(xs[0]) }":                       "M.x: xs[0] has no form",
-		"struct M { a u64; b u64; check a - b > 0 }":                  "M: a - b may not fit in 64 bits",
-		"struct M { n varint = size(x); x cstring }":                  "M.n: it is derived from what follows it, and its own size varies",
-		"struct M { next optional<M> }":                               "M: it contains itself, or a type that does, outside a list",
-		wide:                                                          "S16: its Go type would pass the limit of 65536 values",
-		"struct M { xs [u8]delta<u8> }":                               "M.xs: a delta without from is inside a list",
-		"table T [u8]u8 @connection\nstruct M { a u8; store T[a]=a }": "M: the table T is shared between directions",
-		"struct M { a u8; let _v0 = a\n" + doubling + "}":             "an expression is too long",
+	for _, c := range []struct{ text, want string }{
+		{"struct M { x zlib<u8>(u8) }", "M.x: zlib<u8>(u8) is compressed"},
+		{"import unity\nstruct M { x unity.PackedString }", "M.x: unity.PackedString is a native"},
+		{"struct M { x sized<reversed<u8>(1)>(u8) }", "M.x: sized<reversed<u8>(1)>(u8) has a reversed region inside it"},
+		{"struct M { n varint = size(x); x bytes(...) }", "M.n: it is derived from what follows it, its own size varies"},
+		{"struct H { a u8 }\nstruct M { h H; n u8 = size(h.a) }", "M.n: h.a is measured, and is not a field of this struct"},
+		{"struct M { a string(u8, utf16); check a != \"x\" }", "M: a is not a number, a bool or UTF-8 text"},
+		{"struct M { a optional<u8>; let b = a }", "M.b: the let may be null"},
+		{"struct P(n) { let x = n }\nstruct M { a u8; ps [1]P(a); check ps[0].x > 0 }", "M: n is read where it is not known"},
+		{"struct I { a u8; let b = $previous.a ?? 0 }\nstruct M { xs [u8]optional<I> }", "M.xs: I reads $previous"},
+		{"struct M { next optional<M> }", "M: it contains itself, or a type that does, in an optional"},
+		{wide, "S16: its type would pass the limit of 65536 values"},
+		{"struct M { xs [u8]delta<u8> }", "M.xs: a delta without from is inside a list"},
+		{"import unity\nbits msb\nstruct P { a u8; b unity.Vector2 }\nstruct M { d delta<P> }", "delta<P> has both bit orders"},
+		{"table T [u8, u8]u8\nstruct M { a u8; store T[a] = {} }", "M: a store of all the entries under T[a]"},
+		{"struct D { a u8; let _v0 = a\n" + doubling + "}\nstruct M { d D; check d._v40 > 0 }", "M: an expression is too long"},
 	} {
-		_, err := generate(t, text)
-		require.ErrorContains(t, err, want)
+		_, err := generate(t, c.text)
+		require.ErrorContains(t, err, c.want)
 	}
 }
 
@@ -96,6 +96,13 @@ struct M {
     switch name { case "\n}\npanic(\"injected\")": x u1; default: }
     let shown = Evil
 }
+struct Locals = v {
+    _r u8 @write(v); _w u8 @write(v); _len u1 @write(0); _math f32 @write(1.5); _func u1 @write(1); _wideOf u64 @write(v)
+    _true u1 @write(0); _bits u1 @write(0); _localsRRun u1 @write(0); _int64 i64 @write(bitlen(v))
+    let v u8 = _r + _w * _len * _func * _true * _bits * _localsRRun * (_wideOf - _int64) * u8(_math > 1)
+}
+struct Envelope { if $from == client { picked u8 = len(Texts[$channel & 1]) } }
+const Texts = [Evil, "\\"]
 type List = [u8]optional<[2]string(u8)>
 type Root = delta<List>
 table Names [u8, string(u8)]bool
@@ -170,4 +177,15 @@ func TestFingerprintFollowsAComponentsWireForm(t *testing.T) {
 	const text = "struct V { x u8 }\ncomponent C { v [2]V }"
 	require.Equal(t, serializer(text), serializer("// a comment\nstruct Other { y u3 }\n"+text))
 	require.NotEqual(t, serializer(text), serializer(strings.Replace(text, "u8", "u9", 1)))
+}
+
+func TestAFileHasOnlyTheHelpersThatItUses(t *testing.T) {
+	plain, err := generate(t, "struct M { a u8; b [a]u16; c u32 = crc32(b) }")
+	require.NoError(t, err)
+	require.NotRegexp(t, `wideInt|hashInput|"sync"`, plain)
+
+	hashed, err := generate(t, "struct M { a u32 = fnv1a32(b); b u16 }")
+	require.NoError(t, err)
+	require.Contains(t, hashed, "func (h hashInput) takeFNV1a32()")
+	require.NotRegexp(t, `takeMD5|crypto|withNumber`, hashed)
 }

@@ -1,15 +1,17 @@
 package gengo
 
 import (
-	"go/ast"
-	"go/parser"
 	"go/token"
-	"math"
+	gotypes "go/types"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pktool/pktool/internal/plan"
+	"github.com/pktool/pktool/internal/plan/code"
+	"github.com/pktool/pktool/schema/types"
 )
 
 // namespace hands out names that differ from each other.
@@ -38,21 +40,21 @@ var initialisms = []string{"CRC", "HP", "ID", "IP", "RPC", "UDP", "URL", "UUID"}
 
 // exported makes an exported Go identifier of any text: player_id is PlayerID, and List<u8> is ListU8.
 func exported(text string) string {
-	var name string
+	var name strings.Builder
 	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if upper := strings.ToUpper(word); slices.Contains(initialisms, upper) {
-			word = upper
+		if slices.Contains(initialisms, strings.ToUpper(word)) {
+			word = strings.ToUpper(word)
 		}
 		first, size := utf8.DecodeRuneInString(word)
-		name += string(unicode.ToUpper(first)) + word[size:]
+		name.WriteString(string(unicode.ToUpper(first)) + word[size:])
 	}
-	if !token.IsExported(name) {
-		return "X" + name
+	if !token.IsExported(name.String()) {
+		return "X" + name.String()
 	}
-	return name
+	return name.String()
 }
 
-// unexported is [exported] with its leading capitals in lower case. Add a suffix, since it may be a keyword.
+// unexported is [exported] with its leading capitals in lower case. It may be a keyword.
 func unexported(text string) string {
 	name := []rune(exported(text))
 	for i := 0; i < len(name) && unicode.IsUpper(name[i]) && (i == 0 || i+1 == len(name) || !unicode.IsLower(name[i+1])); i++ {
@@ -66,94 +68,132 @@ func comment(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 }
 
-// place is the code of a Go variable. One that begins with * is what a pointer points at.
-type place string
-
-func (p place) dot(field string) place {
-	return place(strings.TrimPrefix(string(p), "*") + "." + field)
+// naming gives the things in a program their names in Go.
+// Of two that would have the same, the one that is asked for later gets a number.
+type naming struct {
+	globals namespace
+	locals  map[string]bool // of any function, which a global must not be hidden by
+	aliases map[*code.Alias]string
+	records map[*code.Record]*recordNames
+	members map[*code.Member]string
 }
 
-func (p place) index(i string) place {
-	if strings.HasPrefix(string(p), "*") {
-		p = "(" + p + ")"
+type recordNames struct {
+	name      string
+	detailed  bool
+	tag       string   // the type of a union's tag
+	constants []string // of an enum's members or a union's tags; "" for a default member
+	functions map[plan.Job]string
+}
+
+func newNaming(program *code.Program) naming {
+	n := naming{globals: newNamespace("Tables", "RegisterComponents", "components"), locals: map[string]bool{}}
+	n.aliases, n.records, n.members = map[*code.Alias]string{}, map[*code.Record]*recordNames{}, map[*code.Member]string{}
+	for _, h := range helpers() {
+		n.globals.claim(h.name)
 	}
-	return p + place("["+i+"]")
-}
-
-func (p place) address() string {
-	if pointer, ok := strings.CutPrefix(string(p), "*"); ok {
-		return pointer
+	for _, d := range program.Wanted {
+		if d.Alias != nil {
+			n.aliases[d.Alias] = n.global(exported(d.Alias.Name))
+		} else {
+			n.named(d.Record)
+		}
 	}
-	return "&" + string(p)
+	return n
 }
 
-func parse(code string) ast.Expr {
-	e, _ := parser.ParseExpr(code) // what does not parse is reported when the file is formatted
-	return e
-}
-
-// operand puts code in parentheses unless it binds more tightly than a precedence.
-func operand(code string, precedence int) string {
-	if binary, ok := parse(code).(*ast.BinaryExpr); ok && binary.Op.Precedence() <= precedence {
-		return "(" + code + ")"
+func (n *naming) global(name string) string {
+	for {
+		free := n.globals.claim(name)
+		if !n.locals[free] {
+			return free
+		}
 	}
-	return code
 }
 
-func binary(a string, op token.Token, b string) string {
-	return operand(a, op.Precedence()-1) + " " + op.String() + " " + operand(b, op.Precedence())
-}
-
-// plus adds a literal.
-func plus(a, literal string) string {
-	if magnitude, negative := strings.CutPrefix(literal, "-"); negative && magnitude != "9223372036854775808" {
-		return binary(a, token.SUB, magnitude)
+// local returns a name for a variable, among those of one function.
+func (n *naming) local(taken namespace, name string) string {
+	for {
+		free := taken.claim(unexported(name))
+		reserved := token.IsKeyword(free) || gotypes.Universe.Lookup(free) != nil || packages[free] != ""
+		if !reserved && free != "r" && free != "w" && n.globals[free] == 0 {
+			n.locals[free] = true
+			return free
+		}
 	}
-	return binary(a, token.ADD, literal)
 }
 
-func and(a, b string) string { return join(a, b, token.LAND, "true", "false") }
+func (n *naming) named(rec *code.Record) *recordNames {
+	if n.records[rec] != nil {
+		return n.records[rec]
+	}
+	n.records[rec] = &recordNames{functions: map[plan.Job]string{}}
+	if rec.Internal {
+		n.records[rec].name = n.global(unexported(rec.Name))
+	} else if !rec.Bare {
+		n.records[rec].name = n.global(exported(rec.Name))
+	}
+	return n.records[rec]
+}
 
-func or(a, b string) string { return join(a, b, token.LOR, "false", "true") }
+var methodNames = map[plan.Job]string{
+	plan.Write: "Encode", plan.Read: "Decode", plan.Compare: "Equal",
+	plan.WriteChange: "WriteChange", plan.ReadChange: "ReadChange",
+}
 
-func join(a, b string, op token.Token, neutral, decisive string) string {
+// detailed is named with the record's constants and members too.
+func (n *naming) detailed(rec *code.Record) *recordNames {
+	names := n.named(rec)
+	if names.detailed {
+		return names
+	}
+	names.detailed = true
+	for i, m := range constantsOf(rec) {
+		constant := ""
+		if rec.Type.Default == nil || rec.Type.Default.Slot != i {
+			constant = n.global(names.name + exported(m.Name))
+		}
+		names.constants = append(names.constants, constant)
+	}
+	if rec.Tag != nil {
+		names.tag = n.global(names.name + "Tag")
+	}
+	fields := newNamespace("Codec", "CopyFrom", "Decode", "Encode", "Equal", "ReadChange", "Reset", "WriteChange")
+	for _, m := range rec.Members {
+		if m.Hidden {
+			n.members[m] = fields.claim("hidden" + exported(m.Name))
+		} else {
+			n.members[m] = fields.claim(exported(m.Name))
+		}
+	}
+	return names
+}
+
+func constantsOf(rec *code.Record) []types.Member {
+	if rec.Type == nil {
+		return nil
+	}
+	return rec.Type.Members
+}
+
+func (n *naming) member(rec *code.Record, m *code.Member) string {
+	n.detailed(rec)
+	return n.members[m]
+}
+
+// function returns the name of a record's method, which is exported unless it needs more than a value.
+// A bare record has functions in place of methods.
+func (n *naming) function(rec *code.Record, job plan.Job) string {
+	name := methodNames[job]
+	known := n.named(rec).functions
 	switch {
-	case a == neutral || b == decisive || a == b:
-		return b
-	case b == neutral || a == decisive:
-		return a
+	case rec.Bare && known[job] == "":
+		known[job] = n.global(unexported(name) + exported(rec.Name))
+		return known[job]
+	case rec.Bare:
+		return known[job]
+	case rec.StandsAlone:
+		return name
 	}
-	return operand(a, op.Precedence()-1) + " " + op.String() + " " + operand(b, op.Precedence()-1)
-}
-
-func not(code string) string {
-	switch e := parse(code).(type) {
-	case *ast.UnaryExpr:
-		if inner, ok := e.X.(*ast.ParenExpr); ok && e.Op == token.NOT {
-			return code[inner.Lparen : inner.Rparen-1]
-		} else if e.Op == token.NOT {
-			return code[1:]
-		}
-	case *ast.BinaryExpr:
-		if opposite := map[token.Token]string{token.EQL: "!=", token.NEQ: "=="}[e.Op]; opposite != "" {
-			return code[:e.OpPos-1] + opposite + code[e.OpPos+1:]
-		}
-		return "!(" + code + ")"
-	case *ast.Ident:
-		if code == "true" || code == "false" {
-			return strconv.FormatBool(code == "false")
-		}
-	}
-	return "!" + code
-}
-
-// floatLiteral returns code for exactly v, as a float of 32 or 64 bits.
-func floatLiteral(v float64, size int) string {
-	if math.IsNaN(v) || math.IsInf(v, 0) || v == 0 && math.Signbit(v) {
-		if size == 32 {
-			return "math.Float32frombits(0x" + strconv.FormatUint(uint64(math.Float32bits(float32(v))), 16) + ")"
-		}
-		return "math.Float64frombits(0x" + strconv.FormatUint(math.Float64bits(v), 16) + ")"
-	}
-	return strconv.FormatFloat(v, 'g', -1, size)
+	return unexported(name)
 }

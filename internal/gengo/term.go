@@ -1,223 +1,213 @@
 package gengo
 
 import (
+	"fmt"
 	"go/token"
 	"math"
-	"math/bits"
 	"strconv"
+	"strings"
 
-	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/internal/plan"
+	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema/types"
 )
 
-// term is a Go expression. It has no side effects and cannot panic, whether or not its guards pass.
-type term struct {
-	code   string
-	class  types.Class
-	goType string    // "" for a constant, which is then lo or float
-	lo, hi types.Int // bound an integer
-	float  float64
-	enum   *record // if goType is its name, or its tag's
-	guards []guard // in the order of evaluation
-}
-
-// guard is a condition under which an expression has no value.
-type guard struct {
-	when    string
-	kind    bitio.Kind
-	message string
-	absent  bool // ?? and present see it; otherwise it is always a failure
-}
-
-var (
-	zero     types.Int
-	maxInt64 = types.Signed(math.MaxInt64)
-)
-
-func intConstant(n types.Int) term {
-	return term{code: n.String(), class: types.IntClass, lo: n, hi: n}
-}
-
-func intTerm(code, goType string, lo, hi types.Int) term {
-	return term{code: code, class: types.IntClass, goType: goType, lo: lo, hi: hi}
-}
-
-// countTerm is a Go int that counts something in a message.
-func countTerm(code string) term { return intTerm(code, "int", zero, types.Signed(math.MaxInt32)) }
-
-func boolTerm(code string, guards ...guard) term {
-	return term{code: code, class: types.BoolClass, goType: "bool", guards: guards}
-}
-
-func floatTerm(code string) term { return term{code: code, class: types.FloatClass, goType: "float64"} }
-
-func floatConstant(v float64) term {
-	return term{code: floatLiteral(v, 64), class: types.FloatClass, float: v}
-}
-
-func textTerm(code string) term { return term{code: code, class: types.TextClass, goType: "string"} }
-
-func (t term) constant() bool { return t.goType == "" }
-
-func (t term) within(lo, hi types.Int) bool {
-	return t.class != types.IntClass || t.lo.Within(lo, hi) && t.hi.Within(lo, hi)
-}
-
-// as converts t to a Go type. A constant stays untyped, and must fit.
-func (t term) as(goType string) string {
-	if t.constant() || t.goType == goType {
-		return t.code
+// term returns a term in Go. A constant is untyped.
+func (b *body) term(t *code.Term) expr {
+	//exhaustive:enforce
+	switch t.Op {
+	case code.Literal:
+		return b.literal(t)
+	case code.Variable:
+		return primary(b.name(t.Var))
+	case code.Select:
+		return b.term(t.Args[0]).dot(b.member(t.Args[0].Form.Record, t.Member))
+	case code.Deref:
+		return pointedAt(b.term(t.Args[0]))
+	case code.Address:
+		return b.term(t.Args[0]).address()
+	case code.Convert:
+		return b.conversion(t.Args[0], t.Form)
+	case code.Operate:
+		return b.operation(t)
+	case code.Use:
+		return b.primitive(t)
+	case code.Call:
+		return b.call(t)
+	case code.Compose:
+		var fields []string
+		for i, m := range t.Members {
+			fields = append(fields, b.member(t.Form.Record, m)+": "+b.term(t.Args[i]).code)
+		}
+		return primary(b.goType(t.Form) + "{" + strings.Join(fields, ", ") + "}")
+	case code.Block:
+		return primary(b.inner(t.Function))
+	case code.Lambda:
+		return primary(b.lambda(t.Function))
+	case code.Shared:
+		return primary(b.data(t))
+	case code.TableOf:
+		return pointedAt(b.term(t.Args[0])).dot(b.tablePath(t.Table))
+	case code.Key:
+		return b.key(t)
+	case code.CodecOf:
 	}
-	return goType + "(" + t.code + ")"
+	return primary(b.codec(t.Codec))
 }
 
-// typed is as for where a constant needs its type too. One that does not fit wraps around.
-func (t term) typed(goType string) string {
-	if !t.constant() {
-		return t.as(goType)
+func (b *body) terms(list []*code.Term) string {
+	codes := make([]string, len(list))
+	for i, t := range list {
+		codes[i] = b.term(t).code
 	}
-	if goType == "uint64" {
-		t.code = strconv.FormatUint(t.lo.Uint64(), 10)
-	}
-	return goType + "(" + t.code + ")"
+	return strings.Join(codes, ", ")
 }
 
-// wide returns the 64-bit Go type that holds all the terms, or "".
-func wide(terms ...term) string {
-	signed, unsigned := true, true
-	for _, t := range terms {
-		signed, unsigned = signed && t.within(types.MinInt, maxInt64), unsigned && !t.lo.Negative()
-	}
+// typed is term for where a constant needs its type too.
+func (b *body) typed(t *code.Term) expr {
+	e := b.term(t)
+	kind := t.Form.Kind
 	switch {
-	case signed:
-		return "int64"
-	case unsigned:
-		return "uint64"
+	case t.Op != code.Literal || kind == code.Bool || kind == code.String || kind == code.Wide || kind == code.Count:
+		return e
+	case isNilable(t.Form):
+		return primary("(" + b.goType(t.Form) + ")(nil)")
+	case kind == code.Float || t.Form.IsInteger():
+		return primary(b.goType(t.Form) + "(" + e.code + ")")
 	}
-	return ""
+	return e
 }
 
-// literal returns a constant of t's Go type, by its name if it is a member.
-func (t term) literal(n types.Int) string {
-	if t.enum != nil && t.enum.Member(n) >= 0 {
-		return t.enum.constants[t.enum.Member(n)]
+// anyInt is typed for where an int would do.
+func (b *body) anyInt(t *code.Term) expr {
+	if t.Op == code.Literal && t.Form.Kind == code.Integer && t.Within(types.Signed(math.MinInt32), types.Signed(math.MaxInt32)) {
+		return b.term(t)
 	}
-	return n.String()
+	return b.typed(t)
+}
+
+func (b *body) literal(t *code.Term) expr {
+	f := t.Form
+	switch {
+	case f.Kind == code.Bool:
+		return primary(strconv.FormatBool(t.Min != types.Int{}))
+	case f.Kind == code.String:
+		return primary(strconv.Quote(t.Text))
+	case f.Kind == code.Float:
+		return expr{code: b.floatLiteral(t.Float, f.Bits), precedence: token.UnaryPrec}
+	case f.Kind == code.Wide:
+		narrow := *t
+		narrow.Form = &code.Form{Kind: code.Integer, Bits: 64, Signed: t.Min.Negative()}
+		return b.conversion(&narrow, f)
+	case f.Record != nil && f.IsInteger() && b.constant(f.Record, t.Min) != "":
+		return primary(b.constant(f.Record, t.Min))
+	case f.IsInteger():
+		return expr{code: t.Min.String(), precedence: token.UnaryPrec}
+	}
+	// Before a dot it takes parentheses, without which it could not stand in an if.
+	return expr{code: b.zero(t.Form), precedence: token.UnaryPrec}
+}
+
+// constant returns the name of an enum's member or a union's tag, or "".
+func (p *printer) constant(rec *code.Record, n types.Int) string {
+	if rec.Type.Member(n) < 0 {
+		return ""
+	}
+	return p.detailed(rec).constants[rec.Type.Member(n)]
+}
+
+func (b *body) conversion(t *code.Term, to *code.Form) expr {
+	switch {
+	case to.Kind == code.Wide && t.Op == code.Convert && t.Args[0].Form.IsInteger() && t.Args[0].Form.Kind != code.Wide &&
+		t.Args[0].Inside(t.Range):
+		return b.conversion(t.Args[0], to)
+	case to.Kind == code.Wide:
+		return primary(b.need("wideOf") + "(" + b.anyInt(t).code + ")")
+	case t.Form.Kind == code.Wide && to.Kind == code.Float:
+		return primary(b.goType(to) + "(" + b.term(t).dot(b.need("asFloat")).code + "())")
+	case t.Form.Kind == code.Wide:
+		return b.term(t).dot("low")
+	}
+	return primary(b.goType(to) + "(" + b.term(t).code + ")")
 }
 
 var tokens = map[types.Op]token.Token{
 	types.Add: token.ADD, types.Subtract: token.SUB, types.Multiply: token.MUL, types.Divide: token.QUO, types.Remainder: token.REM,
-	types.ShiftLeft: token.SHL, types.ShiftRight: token.SHR,
+	types.ShiftLeft: token.SHL, types.ShiftRight: token.SHR, types.And: token.LAND, types.Or: token.LOR,
 	types.BitAnd: token.AND, types.BitOr: token.OR, types.BitXor: token.XOR, types.BitClear: token.AND_NOT,
 	types.Equal: token.EQL, types.NotEqual: token.NEQ,
 	types.Less: token.LSS, types.LessOrEqual: token.LEQ, types.Greater: token.GTR, types.GreaterOrEqual: token.GEQ,
+	types.Not: token.NOT, types.Negate: token.SUB, types.Complement: token.XOR,
 }
 
-var mirrored = map[types.Op]types.Op{
-	types.Equal: types.Equal, types.NotEqual: types.NotEqual, types.Less: types.Greater, types.Greater: types.Less,
-	types.LessOrEqual: types.GreaterOrEqual, types.GreaterOrEqual: types.LessOrEqual,
+var wideMethods = map[types.Op]string{
+	types.Add: "plus", types.Subtract: "minus", types.Multiply: "times", types.Divide: "dividedBy", types.Remainder: "modulo",
+	types.ShiftLeft: "shiftedLeft", types.ShiftRight: "shiftedRight", types.Negate: "negated", types.Complement: "complemented",
+	types.BitAnd: "bitAnd", types.BitOr: "bitOr", types.BitXor: "bitXor", types.BitClear: "bitClear",
+	types.Minimum: "atMost", types.Maximum: "atLeast",
 }
 
-// compare returns a comparison of two terms of one class.
-func compare(a term, op types.Op, b term) string {
+func (b *body) operation(t *code.Term) expr {
+	op, x, y := t.Operator, t.Args[0], t.Args[len(t.Args)-1]
+	method := func(name string) expr {
+		return primary(b.term(x).dot(b.need(name)).code + "(" + b.terms(t.Args[1:]) + ")")
+	}
 	switch {
-	case a.class != types.IntClass:
-		return binary(a.code, tokens[op], b.code)
-	case a.hi.Compare(b.lo) < 0 || a.lo.Compare(b.hi) > 0 || a.lo == a.hi && b.lo == b.hi:
-		return strconv.FormatBool(op.Holds(a.lo.Compare(b.lo)))
-	case a.constant() || !b.constant() && wide(a, b) == "" && b.lo.Negative():
-		return compare(b, mirrored[op], a)
-	case b.constant() && b.lo == a.hi && op.Holds(-1) == op.Holds(0), b.constant() && b.lo == a.lo && op.Holds(1) == op.Holds(0):
-		return strconv.FormatBool(op.Holds(0))
-	case b.constant():
-		return binary(a.code, tokens[op], a.literal(b.lo))
-	case a.goType == b.goType:
-		return binary(a.code, tokens[op], b.code)
-	case wide(a, b) != "":
-		return binary(a.as(wide(a, b)), tokens[op], b.as(wide(a, b)))
+	case x.Form.Kind == code.Wide && op.Compares():
+		return binary(method("compareTo"), tokens[op], primary("0"))
+	case x.Form.Kind == code.Wide:
+		return method(wideMethods[op])
+	case op == types.Not && x.Op == code.Use && x.Primitive == code.IsNull:
+		return binary(b.typed(x.Args[0]), token.NEQ, primary("nil"))
+	case len(t.Args) == 1:
+		return unary(tokens[op].String(), b.term(x))
+	case op == types.Minimum:
+		return primary("min(" + b.terms(t.Args) + ")")
+	case op == types.Maximum:
+		return primary("max(" + b.terms(t.Args) + ")")
+	case op == types.ShiftLeft || op == types.ShiftRight:
+		return binary(b.typed(x), tokens[op], b.term(y))
+	case op == types.BitAnd && y.Op == code.Literal && y.Natural():
+		return binary(b.term(x), token.AND, primary(fmt.Sprintf("%#x", y.Min.Uint64())))
+	case op == types.Add && y.Op == code.Literal && y.Float < 0:
+		return binary(b.term(x), token.SUB, primary(b.floatLiteral(-y.Float, 64)))
+	case t.Form.Kind == code.Float && (op == types.Multiply || op == types.Divide):
+		// The conversion keeps a compiler from fusing this operation with the next.
+		return primary("float64(" + binary(b.term(x), tokens[op], b.term(y)).code + ")")
 	}
-	// Here a may be negative, and b may not fit in an int64.
-	negative, unsigned := binary(a.code, token.LSS, "0"), binary(a.as("uint64"), tokens[op], b.as("uint64"))
-	if op.Holds(-1) {
-		return or(negative, unsigned)
-	}
-	return and(not(negative), unsigned)
+	return binary(b.term(x), tokens[op], b.term(y))
 }
 
-// outside returns the condition that t is not in a range.
-func outside(t term, lo, hi types.Int) string {
-	return or(compare(t, types.Less, intConstant(lo)), compare(t, types.Greater, intConstant(hi)))
+// stream returns the name of a job's reader or writer, or "".
+func stream(job plan.Job) string {
+	switch {
+	case job == plan.Compare:
+		return ""
+	case job.Reads():
+		return "r"
+	}
+	return "w"
 }
 
-// clamped returns the nearest number to t in a range.
-func clamped(t term, lo, hi types.Int) term {
-	least, most := t.lo.Clamp(lo, hi), t.hi.Clamp(lo, hi)
-	if least == most {
-		fixed := intConstant(least)
-		fixed.guards = t.guards
-		return fixed
+func (b *body) call(t *code.Term) expr {
+	name, rest := b.function(t.Record, t.Job), t.Args
+	if !t.Record.Bare {
+		self := b.term(rest[0])
+		if rest[0].Op == code.Address && rest[0].Args[0].Op != code.Literal {
+			self = b.term(rest[0].Args[0])
+		}
+		name, rest = self.dot(name).code, rest[1:]
 	}
-	if least != t.lo {
-		t.code = "max(" + t.code + ", " + least.String() + ")"
-	}
-	if most != t.hi {
-		t.code = "min(" + t.code + ", " + most.String() + ")"
-	}
-	t.lo, t.hi = least, most
-	return t
+	return primary(name + "(" + list(stream(t.Job), b.terms(rest)) + ")")
 }
 
-// bounds returns a range that holds every result of an operation, unless some may overflow.
-func bounds(op types.Op, x, y term) (lo, hi types.Int, ok bool) {
-	natural := !x.lo.Negative() && !y.lo.Negative()
-	// covering is the smallest 2^k-1 that is at least as far from zero as any of the numbers.
-	covering := func(numbers ...types.Int) types.Int {
-		var all uint64
-		for _, n := range numbers {
-			if n.Negative() {
-				all |= ^n.Uint64()
-			} else {
-				all |= n.Uint64()
-			}
-		}
-		_, most := types.WidthRange(bits.Len64(all), false)
-		return most
-	}
-	switch op {
-	case types.Divide, types.Remainder:
-		if op == types.Divide && y.lo.Negative() {
-			hi, err := types.Add.OnInts(covering(x.lo, x.hi), types.Signed(1))
-			lo, _ := types.Negate.OnInts(hi, zero)
-			return lo, hi, err == nil
-		}
-		lo, hi = x.lo.Clamp(types.MinInt, zero), x.hi.Clamp(zero, types.MaxInt)
-		if op == types.Remainder && natural {
-			hi = hi.Clamp(zero, y.hi)
-		}
-		return lo, hi, true
-	case types.BitAnd, types.BitOr, types.BitXor, types.BitClear:
-		switch hi = covering(x.lo, x.hi, y.lo, y.hi); {
-		case op == types.BitAnd && natural:
-			return zero, x.hi.Clamp(zero, y.hi), true
-		case op == types.BitAnd && !y.lo.Negative():
-			return zero, y.hi, true
-		case (op == types.BitAnd || op == types.BitClear) && !x.lo.Negative():
-			return zero, x.hi, true
-		case natural:
-			return zero, hi, true
-		}
-		lo, err := types.Complement.OnInts(hi, zero)
-		return lo, hi, err == nil
-	}
-	lo, hi = types.MaxInt, types.MinInt
-	for _, a := range []types.Int{x.lo, x.hi} {
-		for _, b := range []types.Int{y.lo, y.hi} {
-			corner, err := op.OnInts(a, b)
-			if err != nil {
-				return lo, hi, false
-			}
-			lo, hi = lo.Clamp(types.MinInt, corner), hi.Clamp(corner, types.MaxInt)
+// list joins those of some parts that are not empty.
+func list(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
 		}
 	}
-	return lo, hi, true
+	return strings.Join(kept, ", ")
 }

@@ -6,7 +6,7 @@ var fieldTables = []string{"small", "flag"}
 // addedTables begin empty, and are filled by `adds`.
 var addedTables = append([]string{"message", "declared", "plain", "generic", "keyed", "open", "naming"}, fieldTables...)
 
-// prelude declares what the forms name. gen go can generate all of it that takes no parameters.
+// prelude declares what the forms name.
 const prelude = `const Limit = #1..3
 const Debug = «false|true»
 enum Size u2 { none, one, two }
@@ -62,29 +62,29 @@ var grammar = map[string][]form{
 		},
 		{
 			text: "struct #T {\n#x u3\nlet #y = «$index|$previous.#x ?? 7»\nif #y > 1 {\n#block}\n}\n",
-			has:  notInGo | notInDelta | expression | notFlat, adds: map[string]string{"generic": "[#length]#T"},
+			has:  notInDelta | expression | notFlat, adds: map[string]string{"generic": "[#length]#T"},
 		},
 		{text: "#sender"},
 		{text: "#flat"},
 		{
 			text: "struct #T = #x {\n_#y bool @write(present(#x))\nif _#y {\n#x #simple\n}\n}\n",
-			has:  notInGo | expression | notFlat, adds: map[string]string{"generic": "[#length]#T"},
+			has:  expression | notFlat, adds: map[string]string{"generic": "[#length]#T"},
 		},
 		{
 			text: "union #T «u3|varint|Small|Count|SignBit» {\n#x #type\nempty\n#y #type = default\n}\n",
-			has:  notInGo | varying | notFlat, adds: map[string]string{"declared": "#T"},
+			has:  varying | notFlat, adds: map[string]string{"declared": "#T"},
 		},
 		{
 			text: "struct #T «@merge |»{\n_#x u2 @write(id ^ 1)\nlet id u2 = _#x ^ 1 @key\n#block}\n",
-			has:  notInGo | expression | notFlat, adds: map[string]string{"message": "#T", "keyed": "#T"},
+			has:  expression | notFlat, adds: map[string]string{"message": "#T", "keyed": "#T"},
 		},
 		{
 			text: "struct #T {\n«last bool|_ u1; last bool»\n#block}\n",
-			has:  notInGo | notFlat, adds: map[string]string{"generic": "[until last]#T"},
+			has:  notFlat, adds: map[string]string{"generic": "[until last]#T"},
 		},
 		{
 			text: "struct #T {\n#x u3\nlet _#y u16 = ($previous._#y ?? 0) + #x\nif _#y > 4 {\n#block}\n}\n",
-			has:  notInGo | notInDelta | expression | notFlat, adds: map[string]string{"generic": "[#length]#T"},
+			has:  notInDelta | expression | notFlat, adds: map[string]string{"generic": "[#length]#T"},
 		},
 		{
 			text: "struct #U(tick) {\n#x Kept(tick)\n" +
@@ -98,7 +98,7 @@ var grammar = map[string][]form{
 	"key": {
 		{text: "id «u3|int(-2, 5)|Size»", weight: 2},
 		{text: "id string(u2)", has: varying},
-		{text: "id #twoWay", has: notInGo | expression | notFlat},
+		{text: "id #twoWay", has: expression | notFlat},
 	},
 	"flat": {
 		{
@@ -135,7 +135,7 @@ var grammar = map[string][]form{
 		},
 		{
 			text: "struct #T {\n#x «#reversed|reversed<#plain>(u8)»\n}\n",
-			has:  notInGo | notFlat, adds: map[string]string{"message": "#T", "declared": "#T"},
+			has:  notFlat, adds: map[string]string{"message": "#T", "declared": "#T"},
 		},
 	},
 
@@ -149,19 +149,19 @@ var grammar = map[string][]form{
 		{text: "#x #type", weight: 12},
 		{text: "#operand", weight: 4},
 		{text: "«align|_ u3|_ Size|_#x u2|#x u8 @local»", weight: 2},
-		{text: "_#x «Sparse|int(-3, 4)|Header»", has: notInGo},
+		{text: "_#x «Sparse|int(-3, 4)|Header»"},
 		{text: "#x «|[u2]|[2]»#number @clamp"},
 		{text: "#test", weight: 5, has: expression},
 		{text: "#computed", weight: 10, has: expression | notFlat},
-		{text: "#interpreted", weight: 5, has: notInGo | expression | notFlat},
-		{text: "#written", weight: 4, has: notInGo | expression | notFlat},
-		{text: "#calculated", weight: 3, has: notInGo | expression | notFlat},
+		{text: "#interpreted", weight: 5, has: expression | notFlat},
+		{text: "#written", weight: 4, has: expression | notFlat},
+		{text: "#calculated", weight: 3, has: expression | notFlat},
 		{text: "#stateful", weight: 3, has: notInDelta | expression | notFlat},
 	},
 	"operand": {
 		{text: "#x «u2|u4|i3|int(-2, 9)|int(1, 3) @clamp»", weight: 5, adds: map[string]string{"small": "#x"}},
 		{text: "#x bool", weight: 3, adds: map[string]string{"flag": "#x"}},
-		{text: "#x SignBit", has: notInGo | expression | notFlat, adds: map[string]string{"small": "#x"}},
+		{text: "#x SignBit", has: expression | notFlat, adds: map[string]string{"small": "#x"}},
 	},
 	// Tests of a struct's own numbers, which the codec fuses.
 	"test": {
@@ -173,8 +173,7 @@ var grammar = map[string][]form{
 			weight: 2,
 		},
 		{text: "#x u2\nif #x == 0 || !(#x < 3) {\n#y #type\n} else if #x > 0 && #x <= 1 {\n#z #type\n}"},
-		// gen go takes this too, but the test of generated code cannot tell such fields apart.
-		{text: "#x bool\nif #x {\n#y #type\n} else {\n#y #type\n}", has: notInGo},
+		{text: "#x bool\nif #x {\n#y #type\n} else {\n#y #type\n}"},
 		{text: "#x i3\nswitch #x {\ncase -1, 2:\n#block\ncase 0:\ndefault:\n#block}"},
 		{text: "#x Size\nswitch #x {\ncase none, two:\n#y u5\n#block\ncase one:\n#y f32\n«|default:\n»}"},
 		{text: "if Debug {\n#block}"},
@@ -213,7 +212,7 @@ var grammar = map[string][]form{
 	},
 	"interpreted": {
 		{text: "#x sized<#content>(«u8|varint») @recover", weight: 2},
-		{text: "align\n#x #reversed", weight: 3},
+		{text: "align\n#x #reversed", weight: 3, has: notInGo},
 		{text: "#x pad(«2|3»)"},
 		{text: "if «$from == client|$channel == 1» {\n#block} else {\n#block}", weight: 2},
 		{text: "#x Maybe<#type>(#condition)", weight: 2},
@@ -267,18 +266,18 @@ var grammar = map[string][]form{
 		{text: "#x u2\nlet #y = Numbers[#x] ?? 3\n#z uint(#y)", weight: 2},
 		{text: "#x u2\nstore Numbers[#x] = 7\n#y u4 = Numbers[#x]"},
 		{text: "#x u2\ndelete Numbers[#x]"},
-		{text: "#x Size\n#y bool\nlet #z = Pairs[#x, #y] ?? 0\nstore Pairs[#x, #y] = (#z + 1) & 7", has: notInGo},
-		{text: "#x Size\ndelete Pairs[#x]", has: notInGo},
-		{text: "#x string(u1)\nlet #y = Headers[#x].count ?? 9\n#z Header\nstore Headers[#x] = #z", has: notInGo},
-		{text: "#x optional<bool>\n#y delta<u5> from Last<u5>[#x]\nstore Last<u5>[true] = #y", has: notInGo},
+		{text: "#x Size\n#y bool\nlet #z = Pairs[#x, #y] ?? 0\nstore Pairs[#x, #y] = (#z + 1) & 7"},
+		{text: "#x Size\ndelete Pairs[#x]"},
+		{text: "#x string(u1)\nlet #y = Headers[#x].count ?? 9\n#z Header\nstore Headers[#x] = #z"},
+		{text: "#x optional<bool>\n#y delta<u5> from Last<u5>[#x]\nstore Last<u5>[true] = #y"},
 		{text: "#x delta<#sent>", has: notInGo, bars: notInDelta | outer, weight: 2},
-		{text: "#x Header\n#y delta<Header> from #x", has: notInGo},
+		{text: "#x Header\n#y delta<Header> from #x"},
 	},
 	// The last statement of a struct, which reads to the end of its region.
 	"tail": {
 		{text: "#x #greedy", weight: 3},
 		{text: "align\nif more {\n#x u9\n«|#block»}", weight: 2},
-		{text: "if more {\n#x u8\nif more {\n#y u16\n}\n}", has: notInGo},
+		{text: "if more {\n#x u8\nif more {\n#y u16\n}\n}"},
 		{text: "#x «[... - 1]u8|[... - 1]Header|bytes(... - 1)»\n#y u8"},
 	},
 
@@ -289,13 +288,13 @@ var grammar = map[string][]form{
 		{text: "optional<#optional>", has: varying},
 		{text: "#region", weight: 2, has: varying | notFlat},
 		{text: "#generic", bars: outer},
-		{text: "#generic", has: notInGo}, // its type argument may read a field
-		{text: "[until «u8 = 0xff|u3 = 0|Size = two»]#item", has: notInGo | varying | notFlat},
-		{text: "Countdown(«Limit|2»)", has: notInGo | expression | notFlat},
-		{text: "«|[u2]»Flagged<#optional>", has: notInGo | expression | notFlat},
-		{text: "[until «Small = 300|Count = 0|Short = 1»]#item", has: notInGo | expression | varying | notFlat},
-		{text: "«Name|[until last]Row|[until _last]HiddenRow|[u2]Moved»", has: notInGo | expression | varying | notFlat},
-		{text: "[u2]Running", has: notInGo | notInDelta | expression | varying | notFlat},
+		{text: "#generic"}, // its type argument may read a field
+		{text: "[until «u8 = 0xff|u3 = 0|Size = two»]#item", has: varying | notFlat},
+		{text: "Countdown(«Limit|2»)", has: expression | notFlat},
+		{text: "«|[u2]»Flagged<#optional>", has: expression | notFlat},
+		{text: "[until «Small = 300|Count = 0|Short = 1»]#item", has: expression | varying | notFlat},
+		{text: "«Name|[until last]Row|[until _last]HiddenRow|[u2]Moved»", has: expression | varying | notFlat},
+		{text: "[u2]Running", has: notInDelta | expression | varying | notFlat},
 	},
 	"simple": {
 		{text: "#number", weight: 10},
@@ -308,8 +307,8 @@ var grammar = map[string][]form{
 		{text: "#declared", weight: 3},
 		{text: "#plain", weight: 2},
 		{text: "#keyed"},
-		{text: "«#twoWay|#twoWay|Wide|Centi|Flipped|Digits|Peeking|Short»", weight: 3, has: notInGo | expression | notFlat},
-		{text: "«Other|ByCount|#encoded|#encoded»", weight: 2, has: notInGo | expression | varying | notFlat},
+		{text: "«#twoWay|#twoWay|Wide|Centi|Flipped|Digits|Peeking|Short»", weight: 3, has: expression | notFlat},
+		{text: "«Other|ByCount|#encoded|#encoded»", weight: 2, has: expression | varying | notFlat},
 	},
 	"twoWay": {{text: "«VarInt|Small|Count|SignBit|Cell»"}},
 	"encoded": {
@@ -339,10 +338,10 @@ var grammar = map[string][]form{
 		{text: "sized<#content>(«varint|u16be|u8»)", weight: 2},
 		{text: "sized_bits<#content>(u16)"},
 		{text: "«zlib|zstd|lz4»<#content>(«varint|u16»)", has: notInGo},
-		{text: "sized<terminated<#content>(#1..3)>(varint)", has: notInGo},
+		{text: "sized<terminated<#content>(#1..3)>(varint)"},
 		{text: "sized<#reversed>(u16)", has: notInGo},
 		{text: "«deflate|gzip|zlib|zstd»<#content>«|(varint)|(Count)»", has: notInGo | expression},
-		{text: "via<#layer, #content>", weight: 2, has: notInGo | expression},
+		{text: "via<#layer, #content>", weight: 2, has: expression},
 	},
 	"layer": {
 		{text: "«bytes(varint)|[Count]u9|[varint]Small|sized<[...]u8>(u16)|deflate<bytes(...)>»"},
@@ -355,13 +354,13 @@ var grammar = map[string][]form{
 		{text: "«bytes(...)|string(...)|bitstring(...)|[...]u5»"},
 		{text: "[...]#item"},
 		{text: "«reversed|zlib|lz4»<#content>(...)", has: notInGo},
-		{text: "terminated<#content>(#1..3)", has: notInGo},
-		{text: `via<«bytes(...)|[...]u8», #content>`, has: notInGo},
+		{text: "terminated<#content>(#1..3)"},
+		{text: `via<«bytes(...)|[...]u8», #content>`},
 	},
 	"length": {
 		{text: "«u8|u3|u2|varint|int(1, 6)|i4|2|0|Limit|Size»", weight: 4},
 		{text: "#small «& 3|% 4|/ 8 + 1»", has: notFlat},
-		{text: "#twoWay", has: notInGo | expression | notFlat},
+		{text: "#twoWay", has: expression | notFlat},
 	},
 	"amount": {{text: "«1|2|Limit»"}, {text: "#small & 3"}},
 
@@ -373,8 +372,8 @@ var grammar = map[string][]form{
 		{text: "(#integral «<<|>>» (#term & 3))"},
 		{text: "«min|max»(#integral, #integral)"},
 		{text: "«-|^|u3|i4»(#integral)"},
-		{text: "(#condition ? #integral : #integral)", has: notInGo},
-		{text: "«bitlen(#term & 15)|popcount(#term & 7)|Widths[#term & 3]|mixed(#term, #term)»", has: notInGo},
+		{text: "(#condition ? #integral : #integral)"},
+		{text: "«bitlen(#term & 15)|popcount(#term & 7)|Widths[#term & 3]|mixed(#term, #term)»"},
 	},
 	"term": {{text: "#1..9"}, {text: "#small", weight: 4}},
 	"condition": {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// library holds declarations that gen go refuses, which a schema has only if it names them.
+// library holds declarations that a schema has only if it names them.
 var library = []string{
 	// Integers that are computed in both directions.
 	`union ByCount Count { few u2; many Small = 3000; other u3 = default }`,

@@ -14,14 +14,14 @@ import (
 
 // Options limit what a schema uses.
 type Options struct {
-	// ForGo keeps to what `pktool gen go` can generate.
+	// ForGo leaves out the forms that `pktool gen go` always refuses. It refuses some instances of the others too.
 	ForGo bool
 }
 
 // Schema is a random schema. Its components are A, B, C and D.
 type Schema struct {
 	Source string
-	// Types names the structs to try as messages. They may read $from and $channel, unless the schema is ForGo.
+	// Types names the structs to try as messages. They may read $from and $channel.
 	Types []string
 }
 

@@ -46,7 +46,7 @@ func (*Kind) Codec() replicate.Codec[Kind] {
 				return
 			}
 			if !v.Known() {
-				w.Reject("%d is not a member of Kind", int64(*v))
+				w.Reject("%d is not a member of Kind", uint8(*v))
 			}
 			w.Bits(uint64(*v), 2)
 		},
@@ -61,9 +61,7 @@ func (*Kind) Codec() replicate.Codec[Kind] {
 			*v = Kind(number)
 		},
 		Duplicate: replicate.Assign[Kind],
-		Equal: func(v, other *Kind) bool {
-			return *v == *other
-		},
+		Equal:     func(v, other *Kind) bool { return *v == *other },
 	}
 }
 
@@ -86,9 +84,7 @@ func CoordCodec() replicate.Codec[Coord] {
 			*v = float64(float64(int64(r.Bits(14)))*0.0625) - 512
 		},
 		Duplicate: replicate.Assign[float64],
-		Equal: func(v, other *float64) bool {
-			return coordScale.Same(*v, *other)
-		},
+		Equal:     func(v, other *float64) bool { return coordScale.Same(*v, *other) },
 	}
 }
 
@@ -112,7 +108,7 @@ func (v *Entity) Encode(w *replicate.Writer) {
 		return
 	}
 	if !v.Kind.Known() {
-		w.Reject("%d is not a member of Kind", int64(v.Kind))
+		w.Reject("%d is not a member of Kind", uint8(v.Kind))
 	}
 	if w.Bits(uint64(v.Kind), 2); w.Failed("kind") {
 		return
@@ -139,31 +135,31 @@ func (v *Entity) Decode(r *replicate.Reader) {
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
-	bits := r.Window(0)
-	v.ID = uint16(bits & 0xfff)
-	if !Kind(bits >> 12 & 0x3).Known() {
-		r.Refuse(&entityIDRun, 1, bitio.Range, "%d is not a member of Kind", bits>>12&0x3)
+	word := r.Window(0)
+	v.ID = uint16(word & 0xfff)
+	if !Kind(word >> 12 & 0x3).Known() {
+		r.Refuse(&entityIDRun, 1, bitio.Range, "%d is not a member of Kind", word>>12&0x3)
 		return
 	}
-	v.Kind = Kind(bits >> 12 & 0x3)
-	v.X = float64(float64(int64(bits>>14&0x3fff))*0.0625) - 512
-	v.Y = float64(float64(int64(bits>>28&0x3fff))*0.0625) - 512
-	if bits>>42&0x1f > 30 {
-		r.Refuse(&entityIDRun, 4, bitio.Range, "%d is outside int(-15, 15)", int64(bits>>42&0x1f)-15)
+	v.Kind = Kind(word >> 12 & 0x3)
+	v.X = float64(float64(int64(word>>14&0x3fff))*0.0625) - 512
+	v.Y = float64(float64(int64(word>>28&0x3fff))*0.0625) - 512
+	if word>>42&0x1f > 30 {
+		r.Refuse(&entityIDRun, 4, bitio.Range, "%d is outside int(-15, 15)", int64(word>>42&0x1f)+-15)
 		return
 	}
-	v.Vx = int8(int64(bits>>42&0x1f) - 15)
-	if bits>>47&0x1f > 30 {
-		r.Refuse(&entityIDRun, 5, bitio.Range, "%d is outside int(-15, 15)", int64(bits>>47&0x1f)-15)
+	v.Vx = int8(int64(word>>42&0x1f) + -15)
+	if word>>47&0x1f > 30 {
+		r.Refuse(&entityIDRun, 5, bitio.Range, "%d is outside int(-15, 15)", int64(word>>47&0x1f)+-15)
 		return
 	}
-	v.Vy = int8(int64(bits>>47&0x1f) - 15)
-	bits2 := r.Window(52)
-	if bits2&0x7f > 100 {
-		r.Refuse(&entityIDRun, 6, bitio.Range, "%d is outside int(0, 100)", bits2&0x7f)
+	v.Vy = int8(int64(word>>47&0x1f) + -15)
+	word2 := r.Window(52)
+	if word2&0x7f > 100 {
+		r.Refuse(&entityIDRun, 6, bitio.Range, "%d is outside int(0, 100)", word2&0x7f)
 		return
 	}
-	v.Health = uint8(bits2 & 0x7f)
+	v.Health = uint8(word2 & 0x7f)
 	if !r.Advance(59) {
 		r.Cut(&entityIDRun)
 		return
@@ -209,7 +205,7 @@ func (v *Entity) WriteChange(w *replicate.Writer, baseline *Entity) {
 	}
 	if w.Flag(v.Kind != baseline.Kind) {
 		if !v.Kind.Known() {
-			w.Reject("%d is not a member of Kind", int64(v.Kind))
+			w.Reject("%d is not a member of Kind", uint8(v.Kind))
 		}
 		w.Bits(uint64(v.Kind), 2)
 	}
@@ -507,13 +503,13 @@ func (v *Input) Decode(r *replicate.Reader) {
 	if r.Failed("ack") {
 		return
 	}
-	bits := r.Window(0)
-	if bits&0x3 > 2 {
-		r.Refuse(&inputSteerRun, 0, bitio.Range, "%d is outside int(-1, 1)", int64(bits&0x3)-1)
+	word := r.Window(0)
+	if word&0x3 > 2 {
+		r.Refuse(&inputSteerRun, 0, bitio.Range, "%d is outside int(-1, 1)", int64(word&0x3)+-1)
 		return
 	}
-	v.Steer = int8(int64(bits&0x3) - 1)
-	v.Leave = bits>>2&0x1 != 0
+	v.Steer = int8(int64(word&0x3) + -1)
+	v.Leave = word>>2&0x1 != 0
 	if !r.Advance(3) {
 		r.Cut(&inputSteerRun)
 		return
@@ -647,16 +643,14 @@ func (v *Update) encode(w *replicate.Writer, tables *Tables) {
 	if w.Failed("base") {
 		return
 	}
-	base := &World{}
+	base := &(World{})
 	if v.Base.Present {
 		base = tables.Sent.Get(int64(v.Base.Value))
 	}
 	if base == nil {
 		w.Failf(bitio.State, w.Pos(), "the baseline Sent[base] is unknown")
-	} else {
-		if w.Flag(!v.World.Equal(base)) {
-			v.World.WriteChange(w, base)
-		}
+	} else if w.Flag(!v.World.Equal(base)) {
+		v.World.WriteChange(w, base)
 	}
 	if w.Failed("world") {
 		return
@@ -668,13 +662,22 @@ func (v *Update) encode(w *replicate.Writer, tables *Tables) {
 
 // decode overwrites v, and reuses its slices. After a failure of r, v is incomplete.
 func (v *Update) decode(r *replicate.Reader, tables *Tables) {
+	var statement int
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
+	defer func() {
+		if r.Failure() != nil {
+			if statement > 0 && statement <= 3 {
+				tables.Sent.Claim(int64(v.Seq))
+			}
+		}
+	}()
+	statement = 0
 	if v.Seq = uint16(r.Bits(16)); r.Failed("seq") {
 		return
 	}
-	tables.Sent.Claim(int64(v.Seq))
+	statement = 1
 	v.Base.Present = r.Bool()
 	if v.Base.Present {
 		v.Base.Value = uint16(r.Bits(16))
@@ -684,7 +687,8 @@ func (v *Update) decode(r *replicate.Reader, tables *Tables) {
 	if r.Failed("base") {
 		return
 	}
-	base := &World{}
+	statement = 2
+	base := &(World{})
 	if v.Base.Present {
 		base = tables.Sent.Get(int64(v.Base.Value))
 	}
@@ -699,6 +703,8 @@ func (v *Update) decode(r *replicate.Reader, tables *Tables) {
 	if r.Failed("world") {
 		return
 	}
+	statement = 3
+	tables.Sent.Claim(int64(v.Seq))
 	stored := tables.Sent.Put(int64(v.Seq))
 	stored.CopyFrom(&v.World)
 }
@@ -715,16 +721,17 @@ func (v *Update) CopyFrom(src *Update) {
 func (*Update) Codec(tables *Tables) replicate.Codec[Update] {
 	return replicate.Codec[Update]{
 		Write: func(v *Update, w *replicate.Writer) {
-			defer func() { tables.settle(w.Failure() != nil) }()
+			defer func() {
+				w.EndRegion(false)
+				tables.settle(w.Failure() != nil)
+			}()
 			v.encode(w, tables)
 		},
 		Read: func(v *Update, r *replicate.Reader) {
 			defer func() { tables.settle(r.Finish() != nil) }()
 			v.decode(r, tables)
 		},
-		Duplicate: func(v, src *Update) {
-			v.CopyFrom(src)
-		},
+		Duplicate: (*Update).CopyFrom,
 	}
 }
 

@@ -52,7 +52,7 @@ func (*Kind) Codec() replicate.Codec[Kind] {
 				return
 			}
 			if !v.Known() {
-				w.Reject("%d is not a member of Kind", int64(*v))
+				w.Reject("%d is not a member of Kind", uint8(*v))
 			}
 			w.Bits(uint64(*v), 3)
 		},
@@ -67,9 +67,7 @@ func (*Kind) Codec() replicate.Codec[Kind] {
 			*v = Kind(number)
 		},
 		Duplicate: replicate.Assign[Kind],
-		Equal: func(v, other *Kind) bool {
-			return *v == *other
-		},
+		Equal:     func(v, other *Kind) bool { return *v == *other },
 	}
 }
 
@@ -92,9 +90,7 @@ func CoordCodec() replicate.Codec[Coord] {
 			*v = float64(float64(int64(r.Bits(18)))*0.00390625) - 512
 		},
 		Duplicate: replicate.Assign[float64],
-		Equal: func(v, other *float64) bool {
-			return coordScale.Same(*v, *other)
-		},
+		Equal:     func(v, other *float64) bool { return coordScale.Same(*v, *other) },
 	}
 }
 
@@ -123,7 +119,7 @@ func (v *Entity) Encode(w *replicate.Writer) {
 		return
 	}
 	if !v.Kind.Known() {
-		w.Reject("%d is not a member of Kind", int64(v.Kind))
+		w.Reject("%d is not a member of Kind", uint8(v.Kind))
 	}
 	if w.Bits(uint64(v.Kind), 3); w.Failed("kind") {
 		return
@@ -167,28 +163,28 @@ func (v *Entity) Decode(r *replicate.Reader) {
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
-	bits := r.Window(0)
-	v.ID = uint16(bits & 0x3fff)
-	if !Kind(bits >> 14 & 0x7).Known() {
-		r.Refuse(&entityIDRun, 1, bitio.Range, "%d is not a member of Kind", bits>>14&0x7)
+	word := r.Window(0)
+	v.ID = uint16(word & 0x3fff)
+	if !Kind(word >> 14 & 0x7).Known() {
+		r.Refuse(&entityIDRun, 1, bitio.Range, "%d is not a member of Kind", word>>14&0x7)
 		return
 	}
-	v.Kind = Kind(bits >> 14 & 0x7)
-	v.X = float64(float64(int64(bits>>17&0x3ffff))*0.00390625) - 512
-	v.Y = float64(float64(int64(bits>>35&0x3ffff))*0.00390625) - 512
-	bits2 := r.Window(53)
-	v.Z = float64(float64(int64(bits2&0x3ffff))*0.00390625) - 512
-	v.Yaw = uint16(bits2 >> 18 & 0x1ff)
-	v.Moving = bits2>>27&0x1 != 0
+	v.Kind = Kind(word >> 14 & 0x7)
+	v.X = float64(float64(int64(word>>17&0x3ffff))*0.00390625) - 512
+	v.Y = float64(float64(int64(word>>35&0x3ffff))*0.00390625) - 512
+	word2 := r.Window(53)
+	v.Z = float64(float64(int64(word2&0x3ffff))*0.00390625) - 512
+	v.Yaw = uint16(word2 >> 18 & 0x1ff)
+	v.Moving = word2>>27&0x1 != 0
 	if !r.Advance(81) {
 		r.Cut(&entityIDRun)
 		return
 	}
 	if v.Moving {
-		bits3 := r.Window(0)
-		v.Vx = int16(bitio.SignExtend(bits3, 11))
-		v.Vy = int16(bitio.SignExtend(bits3>>11, 11))
-		v.Vz = int16(bitio.SignExtend(bits3>>22, 11))
+		word3 := r.Window(0)
+		v.Vx = int16(bitio.SignExtend(word3, 11))
+		v.Vy = int16(bitio.SignExtend(word3>>11, 11))
+		v.Vz = int16(bitio.SignExtend(word3>>22, 11))
 		if !r.Advance(33) {
 			r.Cut(&entityVxRun)
 			return
@@ -198,13 +194,13 @@ func (v *Entity) Decode(r *replicate.Reader) {
 		v.Vy = 0
 		v.Vz = 0
 	}
-	bits4 := r.Window(0)
-	if bits4&0x7f > 100 {
-		r.Refuse(&entityHealthRun, 0, bitio.Range, "%d is outside int(0, 100)", bits4&0x7f)
+	word4 := r.Window(0)
+	if word4&0x7f > 100 {
+		r.Refuse(&entityHealthRun, 0, bitio.Range, "%d is outside int(0, 100)", word4&0x7f)
 		return
 	}
-	v.Health = uint8(bits4 & 0x7f)
-	v.Alive = bits4>>7&0x1 != 0
+	v.Health = uint8(word4 & 0x7f)
+	v.Alive = word4>>7&0x1 != 0
 	if !r.Advance(8) {
 		r.Cut(&entityHealthRun)
 		return
@@ -267,7 +263,7 @@ func (v *Entity) WriteChange(w *replicate.Writer, baseline *Entity) {
 	}
 	if w.Flag(v.Kind != baseline.Kind) {
 		if !v.Kind.Known() {
-			w.Reject("%d is not a member of Kind", int64(v.Kind))
+			w.Reject("%d is not a member of Kind", uint8(v.Kind))
 		}
 		w.Bits(uint64(v.Kind), 3)
 	}
@@ -509,15 +505,15 @@ func (v *Snapshot) Decode(r *replicate.Reader) {
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
-	bits := r.Window(0)
-	v.Magic = uint16(bits & 0xffff)
+	word := r.Window(0)
+	v.Magic = uint16(word & 0xffff)
 	if v.Magic != 19280 {
 		r.Refuse(&snapshotMagicRun, 0, bitio.Constant, "is %#x, but must be %#x", v.Magic, 19280)
 		return
 	}
-	v.Seq = uint16(bits >> 16 & 0xffff)
-	bits2 := r.Window(32)
-	v.Tick = uint32(bits2 & 0xffffffff)
+	v.Seq = uint16(word >> 16 & 0xffff)
+	word2 := r.Window(32)
+	v.Tick = uint32(word2 & 0xffffffff)
 	if !r.Advance(64) {
 		r.Cut(&snapshotMagicRun)
 		return
@@ -586,17 +582,18 @@ func (v *Snapshot) WriteChange(w *replicate.Writer, baseline *Snapshot) {
 
 // ReadChange applies a change to v, which holds the baseline as Decode or Reset left it.
 func (v *Snapshot) ReadChange(r *replicate.Reader) {
-	var magicAt replicate.Extent
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
-	magicAt.Begin, magicAt.Start = r.Pos(), r.Pos()
+	begin := r.Pos()
 	if r.Bool() {
 		v.Magic = uint16(r.Bits(16))
 	}
-	magicAt.End = r.Pos()
+	if r.Failed("magic") {
+		return
+	}
 	if v.Magic != 19280 {
-		r.Failf(bitio.Constant, magicAt.Begin, "is %#x, but must be %#x", v.Magic, 19280)
+		r.Failf(bitio.Constant, begin, "is %#x, but must be %#x", v.Magic, 19280)
 	}
 	if r.Failed("magic") {
 		return

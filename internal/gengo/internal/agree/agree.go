@@ -8,8 +8,11 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 
+	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/internal/randomvalue"
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
@@ -21,10 +24,13 @@ import (
 type Pair[T any] struct {
 	schema         *schema.Schema
 	t              *types.Type
+	form           *code.Form
+	recovers       bool // the interpreter goes on after some errors, at which generated code stops
 	filler         filler
+	newCodec       func() replicate.Codec[T]
 	writer, reader replicate.Codec[T]
-	encoder        *codec.Encoder
-	decoder        *codec.Decoder
+	Encoder        *codec.Encoder
+	Decoder        *codec.Decoder
 	sent, received codec.Tables
 	reused         T // what the generated code reads into, so that stale fields would show
 
@@ -32,12 +38,40 @@ type Pair[T any] struct {
 	Written, Refused, Read, Rejected int
 }
 
-// New returns the pair for a type. It calls newCodec once for each direction. Components holds each component's Go type.
+// Context is what the interpreter is told of each message. Generated code needs the same in its envelope.
+var Context = codec.Context{From: types.Client, Channel: 1}
+
+// New returns the pair for a type. It calls newCodec for each direction, and again when it wants empty tables.
+// Components holds each component's Go type.
 func New[T any](s *schema.Schema, name string, newCodec func() replicate.Codec[T], components map[string]reflect.Type) *Pair[T] {
-	return &Pair[T]{
-		schema: s, t: s.Named[name], filler: filler{components: components}, writer: newCodec(), reader: newCodec(),
-		encoder: s.Codec.NewEncoder(codec.Limits{}), decoder: s.Codec.NewDecoder(codec.Limits{}),
+	program, err := code.Build(s, []string{name})
+	if err != nil {
+		panic(err) // its code has been generated
 	}
+	p := &Pair[T]{schema: s, t: s.Named[name], newCodec: newCodec, writer: newCodec(), reader: newCodec()}
+	p.Encoder, p.Decoder = s.Codec.NewEncoder(codec.Limits{}), s.Codec.NewDecoder(codec.Limits{})
+	if wanted := program.Wanted[0]; wanted.Alias != nil {
+		p.form = wanted.Alias.Codec.Form
+	} else {
+		p.form = wanted.Record.Form
+	}
+	p.filler = filler{components: components, misfit: new(bool), forms: map[string]*code.Form{}}
+	for _, c := range program.Components {
+		p.filler.forms[c.Name] = &code.Form{Kind: code.Variant}
+		if c.Codec != nil {
+			p.filler.forms[c.Name] = c.Codec.Form
+		}
+	}
+	for _, t := range wire.Reach(p.t) {
+		p.recovers = p.recovers || slices.ContainsFunc(t.Fields, func(f *types.Field) bool { return f.Recover })
+	}
+	return p
+}
+
+func contextWith(tables *codec.Tables, variants [][]byte) *codec.Context {
+	ctx := Context
+	ctx.Tables, ctx.Variants = tables, variants
+	return &ctx
 }
 
 // Decode gives a message to both, and returns how they differ.
@@ -47,24 +81,39 @@ func (p *Pair[T]) Decode(payload []byte, variants [][]byte) error {
 		packet.Variants = append(packet.Variants, string(text))
 	}
 	var value codec.Value
-	want := p.decoder.Decode(&value, p.t, payload, &codec.Context{Channel: -1, Variants: variants, Tables: &p.received})
+	want := p.Decoder.Decode(&value, p.t, payload, contextWith(&p.received, variants))
 	got, _ := p.reader.Unmarshal(packet, &p.reused).(*bitio.Error) //nolint:errorlint // it is never wrapped
 	switch {
-	case want != nil && want.Kind == bitio.Limit || got != nil && got.Kind == bitio.Limit && want != nil:
+	case want != nil && want.Kind == bitio.Limit || got != nil && got.Kind == bitio.Limit && (want != nil || isTooWide(got)):
+		p.received, p.reader = codec.Tables{}, p.newCodec()
 		return nil // each has its own budgets
+	case p.recovers && want != nil && got != nil && (p.t.Has(types.UsesTables) || want.Bit > got.Bit || want.Path != got.Path):
+		p.received, p.reader = codec.Tables{}, p.newCodec()
+		p.Rejected++
+		return nil
 	case want == nil != (got == nil) || want != nil && (want.Kind != got.Kind || want.Path != got.Path || want.Bit != got.Bit):
-		return fmt.Errorf("%s: decoding %x: the interpreter gives %s, and generated code %s", p.t.Name, payload, describe(want), describe(got))
+		return fmt.Errorf("%s: decoding %x: the interpreter gives %s, and generated code %s",
+			p.t.Name, payload, describe(want), describe(got))
 	case want != nil:
 		p.Rejected++
 		return nil
 	}
 	var expected T
-	p.filler.fill(p.t, value.Root(), reflect.ValueOf(&expected).Elem())
+	p.filler.fill(p.t, p.form, value.Root(), reflect.ValueOf(&expected).Elem())
 	if !sameValue(reflect.ValueOf(expected), reflect.ValueOf(p.reused)) {
-		return fmt.Errorf("%s: decoding %x: the interpreter gives %s, or %+v, and generated code %+v", p.t.Name, payload, value.Root(), expected, p.reused)
+		return fmt.Errorf("%s: decoding %x: the interpreter gives %s, or %+v, and generated code %+v",
+			p.t.Name, payload, value.Root(), expected, p.reused)
 	}
 	p.Read++
 	return nil
+}
+
+// isTooWide reports whether a number does not fit in its Go type, though the language has room for it.
+func isTooWide(err *bitio.Error) bool { return strings.HasSuffix(err.Message, "has no room for") }
+
+// isAboutPresence reports whether JSON has a field that it should not, or lacks one. A Go struct may have no way to do that.
+func isAboutPresence(err *bitio.Error) bool {
+	return strings.HasPrefix(err.Message, "is given, but") || err.Message == "is missing"
 }
 
 func describe(err *bitio.Error) string {
@@ -77,33 +126,48 @@ func describe(err *bitio.Error) string {
 // encode gives a value to both, with one number in it replaced if f says so, and returns the message if there is one.
 func (p *Pair[T]) encode(value codec.Node, f filler) (payload []byte, ok bool, err error) {
 	var v, duplicate T
-	f.fill(p.t, value, reflect.ValueOf(&v).Elem())
+	*f.misfit = false
+	f.fill(p.t, p.form, value, reflect.ValueOf(&v).Elem())
+	if *f.misfit {
+		return nil, false, nil
+	}
 	text := f.json(value)
 	var parsed codec.Value
 	want := p.schema.Codec.NewParser(codec.Limits{}).Parse(&parsed, p.t, []byte(text))
 	if want == nil {
-		payload, want = p.encoder.Encode(p.t, parsed.Root(), &codec.Context{Channel: -1, Tables: &p.sent})
+		payload, want = p.Encoder.Encode(p.t, parsed.Root(), contextWith(&p.sent, nil))
+	} else {
+		defer p.forgetSent() // generated code fails further on, when it may have stored something
 	}
 	if want != nil && want.Kind == bitio.Check && p.t.Has(types.HasDelta) {
+		p.forgetSent()
 		return nil, false, nil // generated code checks only what changed, and a zero baseline may itself fail a check
 	}
 	p.writer.Duplicate(&duplicate, &v)
 	packet, failure := p.writer.Marshal(replicate.Packet{}, &duplicate)
 	got, _ := failure.(*bitio.Error) //nolint:errorlint // it is never wrapped
 	switch {
-	case want == nil != (got == nil) || want != nil && f.replaces() && !p.t.Has(types.HasDelta) && (want.Kind != got.Kind || want.Path != got.Path):
-		return nil, false, fmt.Errorf("%s: the interpreter gives %s, and generated code %s, in encoding %s", p.t.Name, describe(want), describe(got), text)
+	case want != nil && got == nil && isAboutPresence(want), want == nil && got != nil && isTooWide(got):
+		p.forgetSent()
+		return nil, false, nil
+	case want == nil != (got == nil) ||
+		want != nil && f.replaces() && !p.t.Has(types.HasDelta) && (want.Kind != got.Kind || want.Path != got.Path):
+		return nil, false, fmt.Errorf("%s: the interpreter gives %s, and generated code %s, in encoding %s",
+			p.t.Name, describe(want), describe(got), text)
 	case want != nil:
 		p.Refused++
 		return nil, false, nil
-	case !bytes.Equal(payload, packet.Bytes) || len(packet.Variants) != len(p.encoder.Variants()):
-		return nil, false, fmt.Errorf("%s: the interpreter gives %x, and generated code %x, in encoding %s", p.t.Name, payload, packet.Bytes, text)
+	case !bytes.Equal(payload, packet.Bytes) || len(packet.Variants) != len(p.Encoder.Variants()):
+		return nil, false, fmt.Errorf("%s: the interpreter gives %x, and generated code %x, in encoding %s",
+			p.t.Name, payload, packet.Bytes, text)
 	case !sameValue(reflect.ValueOf(v), reflect.ValueOf(duplicate)):
 		return nil, false, fmt.Errorf("%s: copying and encoding %+v gave %+v", p.t.Name, v, duplicate)
 	}
 	p.Written++
 	return slices.Clone(payload), true, nil
 }
+
+func (p *Pair[T]) forgetSent() { p.sent, p.writer = codec.Tables{}, p.newCodec() }
 
 // Run makes random values, each a little different from the last. It encodes them as they are and with a number
 // spoiled, and decodes the messages as they are and damaged.
@@ -113,7 +177,7 @@ func (p *Pair[T]) Run(seed uint64, rounds int) error {
 	for range rounds {
 		var value codec.Value
 		c.counts, c.churn = map[*types.Field]int{}, []int{3, 10, 100}[random.IntN(3)]
-		if generator.Generate(&value, p.t, c.choose, nil) != nil {
+		if generator.Generate(&value, p.t, c.choose, contextWith(nil, nil)) != nil {
 			continue
 		}
 		payload, ok, err := p.encode(value.Root(), p.filler)
@@ -122,7 +186,7 @@ func (p *Pair[T]) Run(seed uint64, rounds int) error {
 		} else if !ok {
 			continue
 		}
-		variants := slices.Clone(p.encoder.Variants())
+		variants := slices.Clone(p.Encoder.Variants())
 		for i := range variants {
 			variants[i] = slices.Clone(variants[i])
 		}

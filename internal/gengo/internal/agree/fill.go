@@ -1,6 +1,7 @@
 package agree
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"math"
@@ -11,29 +12,38 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/pktool/pktool/internal/plan"
+	"github.com/pktool/pktool/internal/plan/code"
+	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/replicate"
 	"github.com/pktool/pktool/schema/types"
 )
 
-// filler copies the interpreter's values into generated types, by reflection and the fields' tags.
+// filler copies the interpreter's values into generated types, by reflection and the program's records.
 type filler struct {
 	components map[string]reflect.Type
-	spoiled    codec.Node // a number to replace
-	with       string     // the JSON of its replacement
+	forms      map[string]*code.Form // of the components
+	misfit     *bool                 // set if a number is not a value of its Go type
+	spoiled    codec.Node            // a number to replace
+	with       string                // the JSON of its replacement
 }
 
 func (f filler) replaces() bool { return f.spoiled.Exists() }
 
-// spoiling returns a filler that replaces a number which no expression reads by one that its Go type holds and its schema type may not.
+// spoiling returns a filler that replaces a number which no expression reads by one that its Go type holds
+// and its schema type may not.
 func (f filler) spoiling(random *rand.Rand, value *codec.Value) filler {
 	var candidates []codec.Node
 	var gather func(n codec.Node)
 	gather = func(n codec.Node) {
 		switch t, field := n.Type(), n.Field(); {
 		case field.Read || field.Value != nil || field.Type != nil && field.Type.Kind == types.Quat:
-		case t.Kind == types.Integer || t.Kind == types.Enum || t.Kind == types.Quantized || t.Kind == types.Scaled || t.Kind == types.Float && t.Width == 16:
+		case t.Kind == types.Union && n.First().Field() == t.Default: // in Go another tag may be another member
+			gather(n.First().Child("value"))
+		case t.Kind == types.Integer || t.Kind == types.Enum || t.Kind == types.Quantized || t.Kind == types.Scaled,
+			t.Kind == types.Float && t.Width == 16:
 			candidates = append(candidates, n)
 		default:
 			for item := range n.Items() {
@@ -69,7 +79,7 @@ func (f filler) json(n codec.Node) string {
 	for item := range n.Items() {
 		if kind == types.List {
 			parts = append(parts, f.json(item))
-		} else if !item.Field().Let {
+		} else if !item.Field().Let || item.Field().Given {
 			parts = append(parts, strconv.Quote(item.Field().Name)+":"+f.json(item))
 		}
 	}
@@ -79,70 +89,86 @@ func (f filler) json(n codec.Node) string {
 	return "{" + strings.Join(parts, ",") + "}"
 }
 
-func (f filler) fill(t *types.Type, n codec.Node, v reflect.Value) {
+// fill gives v, which has a form, the value of a node whose type is t or a wrapping of it.
+func (f filler) fill(t *types.Type, form *code.Form, n codec.Node, v reflect.Value) {
+	shape := cmp.Or(t.Shape, n.Type())
 	switch {
-	case t.Kind == types.Sized || t.Kind == types.Call || t.Kind == types.Delta:
-		f.fill(t.Elem, n, v)
-	case t.Kind == types.Struct:
-		f.fillStruct(t, n, v)
+	case form.Kind == code.Compound && form.Record.Tag == nil:
+		f.fillStruct(form.Record, n, v)
+	case form.Kind == code.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		f.fill(t, form.Elem, n, v.Elem())
 	case n.Null():
-	case t.Kind == types.Optional:
+	case form.Kind == code.Optional:
 		v.FieldByName("Present").SetBool(true)
-		f.fill(t.Elem, n, v.FieldByName("Value"))
-	case t.Kind == types.Union:
-		setInt(v.FieldByName("Tag"), n.Int())
-		if member := n.First().Field(); member.Type.Kind != types.Null {
-			f.fill(member.Type, n.First(), tagged(v, member))
-		}
-	case t.Kind == types.List:
+		f.fill(t, form.Elem, n, v.FieldByName("Value"))
+	case form.Kind == code.Compound:
+		f.fillUnion(form.Record, n, v)
+	case form.Kind == code.List:
 		v.Set(reflect.MakeSlice(v.Type(), n.Len(), n.Len()))
 		for i, item := range slices.Collect(n.Items()) {
-			f.fill(t.Fields[0].Type, item, v.Index(i))
+			f.fill(shape.Fields[0].Type, form.Elem, item, v.Index(i))
 		}
-	case t.Kind == types.Quat:
+	case form.Kind == code.Quaternion:
 		for i, part := range slices.Collect(n.Items()) {
 			v.Field(i).SetFloat(part.Float())
 		}
-	case t.Kind == types.Entity:
+	case form.Kind == code.Entity:
 		v.Set(reflect.ValueOf(f.entity(n)))
 	default:
-		f.fillLeaf(t, n, v)
+		f.fillLeaf(shape, form, n, v)
 	}
 }
 
-func (f filler) fillStruct(t *types.Type, n codec.Node, v reflect.Value) {
+// fillMember fills the member that holds a field, if there is one that a user can set.
+func (f filler) fillMember(rec *code.Record, field *types.Field, t *types.Type, n codec.Node, v reflect.Value) {
+	at := slices.IndexFunc(rec.Members, func(m *code.Member) bool { return slices.Contains(m.Fields, field) })
+	if at < 0 || !v.Field(at).CanSet() {
+		return
+	}
+	form, target := rec.Members[at].Form, v.Field(at)
+	if rec.Members[at].IsOptional() {
+		target.FieldByName("Present").SetBool(true)
+		form, target = form.Elem, target.FieldByName("Value")
+	}
+	f.fill(t, form, n, target)
+}
+
+func (f filler) fillUnion(rec *code.Record, n codec.Node, v reflect.Value) {
+	tag, member, payload := n.Int(), n.First().Field(), n.First()
+	if member == rec.Type.Default {
+		tag, payload = payload.Child("tag").Int(), payload.Child("value")
+	}
+	setInt(v.Field(0), tag)
+	*f.misfit = *f.misfit || v.Field(0).CanInt() && !tag.Within(plan.Int64.Min, plan.Int64.Max)
+	f.fillMember(rec, member, payload.Field().Type, payload, v)
+}
+
+func (f filler) fillStruct(rec *code.Record, n codec.Node, v reflect.Value) {
+	t, outline := rec.Type, plan.OutlineOf(rec.Type)
 	set := func(field *types.Field, value codec.Node) {
-		if target := tagged(v, field); target.CanSet() {
-			f.fill(field.Type, value, target)
-		}
-		types.Walk(t.Body, func(tail *types.Stmt) {
-			if tail.Kind == types.MoreStmt {
-				types.Walk(tail.Arms[0].Body, func(s *types.Stmt) {
-					if s.Field == field {
-						v.FieldByName("More").SetBool(true)
-					}
-				})
+		f.fillMember(rec, field, field.Type, value, v)
+		for i, m := range rec.Members {
+			if m.Tail != nil && !field.Let && slices.Contains(outline.Around(field), plan.Branch{Stmt: m.Tail}) {
+				v.Field(i).SetBool(true)
 			}
-		})
+		}
+	}
+	for i, m := range rec.Members {
+		// A copy of a value has no hidden fields.
+		if m.ByHand && m.Form.Kind == code.Bool && t.Inline >= 0 && m.Fields[0].Value.Op == types.Present {
+			v.Field(i).SetBool(!n.Null())
+		}
 	}
 	for child := range n.Children() {
 		if slices.Contains(t.Fields, child.Field()) {
 			set(child.Field(), child)
 		}
 	}
-	if t.Inline >= 0 && !n.Null() {
-		set(t.Field(t.Slots[t.Inline]), n)
+	inline := slices.DeleteFunc(slices.Clone(t.Fields), func(field *types.Field) bool { return field.Slot != t.Inline })
+	if len(inline) > 0 && !n.Null() {
+		set(inline[max(slices.IndexFunc(inline, func(field *types.Field) bool { return field.Type.Shape == n.Type() }), 0)], n)
 	}
-}
-
-// tagged returns the Go field of a schema's field. Of two with one name, it tells a float from the rest.
-func tagged(v reflect.Value, field *types.Field) (found reflect.Value) {
-	for i := range v.NumField() {
-		if v.Type().Field(i).Tag.Get("pks") == field.Name && (!found.IsValid() || v.Field(i).CanFloat() == (field.Type.Class() == types.FloatClass)) {
-			found = v.Field(i)
-		}
-	}
-	return found
 }
 
 func setInt(v reflect.Value, n types.Int) {
@@ -153,7 +179,7 @@ func setInt(v reflect.Value, n types.Int) {
 	}
 }
 
-func (f filler) fillLeaf(t *types.Type, n codec.Node, v reflect.Value) {
+func (f filler) fillLeaf(t *types.Type, form *code.Form, n codec.Node, v reflect.Value) {
 	switch {
 	case n == f.spoiled:
 		number, _ := strconv.ParseFloat(strings.Trim(f.with, `"`), 64)
@@ -161,22 +187,23 @@ func (f filler) fillLeaf(t *types.Type, n codec.Node, v reflect.Value) {
 			v.SetFloat(number)
 		} else {
 			setInt(v, types.Signed(int64(number)))
+			*f.misfit = *f.misfit || v.CanUint() && number < 0 || v.CanInt() && v.OverflowInt(int64(number))
 		}
-	case t.Kind == types.Bool:
+	case form.Kind == code.Bool:
 		v.SetBool(n.Bool())
-	case t.Class() == types.IntClass:
+	case form.IsInteger():
 		setInt(v, n.Int())
-	case n.Type().Kind == types.Float && n.Type().Width == 16 && t.Width == 16:
+	case n.Type().Kind == types.Float && n.Type().Width == 16 && form.Bits == 32:
 		v.Set(reflect.ValueOf(bitio.HalfToFloat(uint16(n.FloatBits()))))
 	case n.Type().Kind == types.Float && n.Type().Width == 32 && v.Kind() == reflect.Float32:
 		v.Set(reflect.ValueOf(math.Float32frombits(uint32(n.FloatBits()))))
-	case t.Class() == types.FloatClass:
+	case form.Kind == code.Float:
 		v.SetFloat(n.Float())
-	case t.Kind == types.Bitstring:
+	case form.Kind == code.Bitstring:
 		v.Set(reflect.ValueOf(replicate.Bitstring{Bits: n.Len(), Bytes: n.Bytes()}))
-	case t.Kind == types.Variant:
+	case form.Kind == code.Variant:
 		v.Set(reflect.ValueOf(string(n.Bytes())))
-	case t.Kind == types.Variants:
+	case form.Kind == code.Variants:
 		var texts []json.RawMessage
 		_ = json.Unmarshal(n.Bytes(), &texts) // the interpreter wrote it
 		run := []replicate.Variant{}
@@ -185,44 +212,50 @@ func (f filler) fillLeaf(t *types.Type, n codec.Node, v reflect.Value) {
 		}
 		v.Set(reflect.ValueOf(run))
 	default:
-		v.Set(reflect.ValueOf(text(t, n)).Convert(v.Type()))
+		v.Set(text(t, n).Convert(v.Type()))
 	}
 }
 
 // text returns text as a []byte or a []uint16.
-func text(t *types.Type, n codec.Node) any {
+func text(t *types.Type, n codec.Node) reflect.Value {
 	raw, valid := slices.Clone(n.Bytes()), n.Type().Kind != types.Opaque
 	switch {
 	case t.Encoding == types.UTF16 && valid:
-		return utf16.Encode([]rune(string(raw)))
+		return reflect.ValueOf(utf16.Encode([]rune(string(raw))))
 	case t.Encoding == types.UTF16:
 		units := make([]uint16, len(raw)/2)
-		_, _ = binary.Decode(raw, map[bitio.Order]binary.ByteOrder{bitio.LSBFirst: binary.LittleEndian, bitio.MSBFirst: binary.BigEndian}[t.Order], units) // the sizes match
-		return units
+		orders := map[bitio.Order]binary.ByteOrder{bitio.LSBFirst: binary.LittleEndian, bitio.MSBFirst: binary.BigEndian}
+		_, _ = binary.Decode(raw, orders[t.Order], units) // the sizes match
+		return reflect.ValueOf(units)
 	case t.Encoding == types.Latin1 && valid:
 		var latin1 []byte
 		for _, r := range string(raw) {
 			latin1 = append(latin1, byte(r))
 		}
-		return latin1
+		raw = latin1
+	case t.Encoding == types.Charset && valid:
+		raw, _ = wire.NewCharset(t.Charset).Encode(raw) // the interpreter refuses what this does
 	}
-	return raw
+	return reflect.ValueOf(raw)
 }
 
 func (f filler) entity(n codec.Node) replicate.EntityPacket {
 	p := replicate.EntityPacket{StaticID: n.Child("static").Int().Uint64(), ID: n.Child("id").Int().Uint64()}
 	for component := range n.Child("components").Items() {
 		value := reflect.New(f.components[component.Field().Name])
-		f.fill(component.Field().Type, component, value.Elem())
+		f.fill(component.Field().Type, f.forms[component.Field().Name], component, value.Elem())
 		p.Components = append(p.Components, replicate.NamedComponent{Name: component.Field().Name, Value: value.Interface()})
 	}
 	for u := range n.Child("unknown").Items() {
-		p.Unknown = append(p.Unknown, replicate.UnknownComponent{Name: string(u.Child("name").Bytes()), Number: u.Child("number").Int().Uint64(), Bytes: u.Child("hex").Bytes()})
+		p.Unknown = append(p.Unknown, replicate.UnknownComponent{
+			Name: string(u.Child("name").Bytes()), Number: u.Child("number").Int().Uint64(), Bytes: u.Child("hex").Bytes(),
+		})
 	}
 	return p
 }
 
-// sameValue is reflect.DeepEqual, except that floats are compared by their bits, an empty slice is a nil one, and unexported fields do not count.
+// sameValue is reflect.DeepEqual, except that floats are compared by their bits, an empty slice is a nil one,
+// and unexported fields do not count.
 func sameValue(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
 		return a.IsValid() == b.IsValid() && !a.IsValid()
@@ -241,6 +274,9 @@ func sameValue(a, b reflect.Value) bool {
 		}
 		return same
 	case reflect.Struct:
+		if isNullInside(a) && isNullInside(b) {
+			return true
+		}
 		for i := range a.NumField() {
 			if a.Type().Field(i).IsExported() && !sameValue(a.Field(i), b.Field(i)) {
 				return false
@@ -249,4 +285,13 @@ func sameValue(a, b reflect.Value) bool {
 		return true
 	}
 	return a.Equal(b)
+}
+
+// isNullInside reports whether v is an optional that the interpreter shows as null: one that is absent, or holds one that is.
+func isNullInside(v reflect.Value) bool {
+	if !strings.HasPrefix(v.Type().Name(), "Optional[") {
+		return false
+	}
+	held, present := v.Field(0), v.Field(1).Bool()
+	return !present && sameValue(held, reflect.Zero(held.Type())) || isNullInside(held)
 }

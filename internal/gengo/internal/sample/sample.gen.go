@@ -3,12 +3,16 @@
 package sample
 
 import (
+	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"math"
+	"math/bits"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/replicate"
@@ -54,7 +58,7 @@ func (*Team) Codec() replicate.Codec[Team] {
 				return
 			}
 			if !v.Known() {
-				w.Reject("%d is not a member of Team", int64(*v))
+				w.Reject("%d is not a member of Team", uint8(*v))
 			}
 			w.Bits(uint64(*v), 2)
 		},
@@ -69,9 +73,7 @@ func (*Team) Codec() replicate.Codec[Team] {
 			*v = Team(number)
 		},
 		Duplicate: replicate.Assign[Team],
-		Equal: func(v, other *Team) bool {
-			return *v == *other
-		},
+		Equal:     func(v, other *Team) bool { return *v == *other },
 	}
 }
 
@@ -103,12 +105,12 @@ func (v *Position) Decode(r *replicate.Reader) {
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
-	bits := r.Window(0)
-	v.X = math.Float32frombits(uint32(bits & 0xffffffff))
-	bits2 := r.Window(32)
-	v.Y = math.Float32frombits(uint32(bits2 & 0xffffffff))
-	bits3 := r.Window(64)
-	v.Z = math.Float32frombits(uint32(bits3 & 0xffffffff))
+	word := r.Window(0)
+	v.X = math.Float32frombits(uint32(word & 0xffffffff))
+	word2 := r.Window(32)
+	v.Y = math.Float32frombits(uint32(word2 & 0xffffffff))
+	word3 := r.Window(64)
+	v.Z = math.Float32frombits(uint32(word3 & 0xffffffff))
 	if !r.Advance(96) {
 		r.Cut(&positionXRun)
 		return
@@ -284,9 +286,7 @@ func LabelCodec() replicate.Codec[Label] {
 			r.Text(v, length)
 		},
 		Duplicate: replicate.Assign[string],
-		Equal: func(v, other *string) bool {
-			return *v == *other
-		},
+		Equal:     func(v, other *string) bool { return *v == *other },
 	}
 }
 
@@ -309,9 +309,7 @@ func ModelCodec() replicate.Codec[Model] {
 			*v = r.Variant()
 		},
 		Duplicate: replicate.Assign[replicate.Variant],
-		Equal: func(v, other *replicate.Variant) bool {
-			return reflect.DeepEqual(*v, *other)
-		},
+		Equal:     func(v, other *replicate.Variant) bool { return reflect.DeepEqual(*v, *other) },
 	}
 }
 
@@ -338,7 +336,7 @@ func (v *Unit) Encode(w *replicate.Writer) {
 		return
 	}
 	if !v.Team.Known() {
-		w.Reject("%d is not a member of Team", int64(v.Team))
+		w.Reject("%d is not a member of Team", uint8(v.Team))
 	}
 	if w.Bits(uint64(v.Team), 2); w.Failed("team") {
 		return
@@ -389,13 +387,13 @@ func (v *Unit) Decode(r *replicate.Reader) {
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
-	bits := r.Window(0)
-	v.ID = uint16(bits & 0x3fff)
-	if !Team(bits >> 14 & 0x3).Known() {
-		r.Refuse(&unitIDRun, 1, bitio.Range, "%d is not a member of Team", bits>>14&0x3)
+	word := r.Window(0)
+	v.ID = uint16(word & 0x3fff)
+	if !Team(word >> 14 & 0x3).Known() {
+		r.Refuse(&unitIDRun, 1, bitio.Range, "%d is not a member of Team", word>>14&0x3)
 		return
 	}
-	v.Team = Team(bits >> 14 & 0x3)
+	v.Team = Team(word >> 14 & 0x3)
 	if !r.Advance(16) {
 		r.Cut(&unitIDRun)
 		return
@@ -407,13 +405,13 @@ func (v *Unit) Decode(r *replicate.Reader) {
 		return
 	}
 	if v.Moving {
-		bits2 := r.Window(0)
-		if bits2&0x1ff > 500 {
-			r.Refuse(&unitSpeedRun, 0, bitio.Range, "step %d is past the last of float(0, 50, 0.1), which is 500", bits2&0x1ff)
+		word2 := r.Window(0)
+		if word2&0x1ff > 500 {
+			r.Refuse(&unitSpeedRun, 0, bitio.Range, "step %d is past the last of float(0, 50, 0.1), which is 500", word2&0x1ff)
 			return
 		}
-		v.Speed = unitSpeedQuantizer.Value(uint32(bits2 & 0x1ff))
-		v.Drift = float64(float64(bitio.SignExtend(bits2>>9, 8))*0.25) + 0
+		v.Speed = unitSpeedQuantizer.Value(uint32(word2 & 0x1ff))
+		v.Drift = float64(float64(bitio.SignExtend(word2>>9, 8))*0.25) + 0
 		if !r.Advance(17) {
 			r.Cut(&unitSpeedRun)
 			return
@@ -494,7 +492,7 @@ func (v *Unit) WriteChange(w *replicate.Writer, baseline *Unit) {
 	}
 	if w.Flag(v.Team != baseline.Team) {
 		if !v.Team.Known() {
-			w.Reject("%d is not a member of Team", int64(v.Team))
+			w.Reject("%d is not a member of Team", uint8(v.Team))
 		}
 		w.Bits(uint64(v.Team), 2)
 	}
@@ -554,7 +552,7 @@ func (v *Unit) WriteChange(w *replicate.Writer, baseline *Unit) {
 	}
 	if w.Flag(!slices.Equal(v.Cargo, baseline.Cargo)) {
 		list := replicate.List[uint8]{
-			Item:          unitCargoCodec(),
+			Item:          unitCodec(),
 			LeastItemBits: 8,
 			Holds:         func(n int) bool { return n <= 3 },
 		}
@@ -651,7 +649,7 @@ func (v *Unit) ReadChange(r *replicate.Reader) {
 	}
 	if r.Bool() {
 		list := replicate.List[uint8]{
-			Item:          unitCargoCodec(),
+			Item:          unitCodec(),
 			LeastItemBits: 8,
 			Holds:         func(n int) bool { return n <= 3 },
 		}
@@ -833,16 +831,14 @@ func (v *Update) encode(w *replicate.Writer, tables *Tables) {
 	if w.Failed("base") {
 		return
 	}
-	base := &World{}
+	base := &(World{})
 	if v.Base.Present {
 		base = tables.Sent.Get(int64(v.Base.Value))
 	}
 	if base == nil {
 		w.Failf(bitio.State, w.Pos(), "the baseline Sent[base] is unknown")
-	} else {
-		if w.Flag(!v.World.Equal(base)) {
-			v.World.WriteChange(w, base)
-		}
+	} else if w.Flag(!v.World.Equal(base)) {
+		v.World.WriteChange(w, base)
 	}
 	if w.Failed("world") {
 		return
@@ -863,13 +859,22 @@ func (v *Update) encode(w *replicate.Writer, tables *Tables) {
 
 // decode overwrites v, and reuses its slices. After a failure of r, v is incomplete.
 func (v *Update) decode(r *replicate.Reader, tables *Tables) {
+	var statement int
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
+	defer func() {
+		if r.Failure() != nil {
+			if statement > 0 && statement <= 3 {
+				tables.Sent.Claim(int64(v.Seq))
+			}
+		}
+	}()
+	statement = 0
 	if v.Seq = uint16(r.Bits(16)); r.Failed("seq") {
 		return
 	}
-	tables.Sent.Claim(int64(v.Seq))
+	statement = 1
 	v.Base.Present = r.Bool()
 	if v.Base.Present {
 		v.Base.Value = uint16(r.Bits(16))
@@ -879,7 +884,8 @@ func (v *Update) decode(r *replicate.Reader, tables *Tables) {
 	if r.Failed("base") {
 		return
 	}
-	base := &World{}
+	statement = 2
+	base := &(World{})
 	if v.Base.Present {
 		base = tables.Sent.Get(int64(v.Base.Value))
 	}
@@ -894,8 +900,11 @@ func (v *Update) decode(r *replicate.Reader, tables *Tables) {
 	if r.Failed("world") {
 		return
 	}
+	statement = 3
+	tables.Sent.Claim(int64(v.Seq))
 	stored := tables.Sent.Put(int64(v.Seq))
 	stored.CopyFrom(&v.World)
+	statement = 4
 	length := r.Varint()
 	v.Spawned = replicate.Resize(v.Spawned, r.Count(length, 32))
 	for i := range v.Spawned {
@@ -924,16 +933,17 @@ func (v *Update) CopyFrom(src *Update) {
 func (*Update) Codec(tables *Tables) replicate.Codec[Update] {
 	return replicate.Codec[Update]{
 		Write: func(v *Update, w *replicate.Writer) {
-			defer func() { tables.settle(w.Failure() != nil) }()
+			defer func() {
+				w.EndRegion(false)
+				tables.settle(w.Failure() != nil)
+			}()
 			v.encode(w, tables)
 		},
 		Read: func(v *Update, r *replicate.Reader) {
 			defer func() { tables.settle(r.Finish() != nil) }()
 			v.decode(r, tables)
 		},
-		Duplicate: func(v, src *Update) {
-			v.CopyFrom(src)
-		},
+		Duplicate: (*Update).CopyFrom,
 	}
 }
 
@@ -956,7 +966,7 @@ func (v *Join) Encode(w *replicate.Writer) {
 		return
 	}
 	if len(v.Token) != 4 {
-		w.Reject("has %d bytes, but 4 is %d", len(v.Token), int64(4))
+		w.Reject("has %d bytes, but bytes(4) takes %d", len(v.Token), 4)
 	}
 	if w.PutBytes(v.Token); w.Failed("token") {
 		return
@@ -972,8 +982,7 @@ func (v *Join) Decode(r *replicate.Reader) {
 	if r.Text(&v.Name, uint64(length)); r.Failed("name") {
 		return
 	}
-	v.Token = r.AppendBytes(v.Token[:0], 4)
-	if r.Failed("token") {
+	if v.Token = r.AppendBytes(v.Token[:0], 4); r.Failed("token") {
 		return
 	}
 }
@@ -1006,7 +1015,7 @@ func (v *Join) WriteChange(w *replicate.Writer, baseline *Join) {
 	}
 	if w.Flag(!slices.Equal(v.Token, baseline.Token)) {
 		if len(v.Token) != 4 {
-			w.Reject("has %d bytes, but 4 is %d", len(v.Token), int64(4))
+			w.Reject("has %d bytes, but bytes(4) takes %d", len(v.Token), 4)
 		}
 		w.PutBytes(v.Token)
 	}
@@ -1226,49 +1235,58 @@ type Frame struct {
 
 // Encode writes v. A value that the schema forbids fails w.
 func (v *Frame) Encode(w *replicate.Writer) {
-	var magicAt replicate.Extent
-	var bodyAt replicate.Extent
 	var crcAt replicate.Extent
 	var nAt replicate.Extent
-	var bodyLength int
-	_ = bodyLength
+	var bodyAt replicate.Extent
+	var magicAt replicate.Extent
+	bodyLength := -1
+	var n int
+	var crc uint32
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	crcAt.Begin, crcAt.Start = w.Pos(), w.Pos()
+	crcAt.Begin = w.Pos()
+	crcAt.Start = w.Pos()
 	w.Zeros(32)
 	if crcAt.End = w.Pos(); w.Failed("crc") {
 		return
 	}
-	magicAt.Begin, magicAt.Start = w.Pos(), w.Pos()
-	value := []byte("pk")
-	if len(value) != 2 {
-		w.Reject("has %d bytes, but 2 is %d", len(value), int64(2))
-	}
-	w.PutBytes(value)
+	magicAt.Begin = w.Pos()
+	magicAt.Start = w.Pos()
+	w.PutBytes([]byte("pk"))
 	if magicAt.End = w.Pos(); w.Failed("magic") {
 		return
 	}
-	if w.Bits(uint64(v.Body.Tag), 8); w.Failed("id") {
+	id := v.Body.Tag
+	if w.Bits(uint64(id), 8); w.Failed("id") {
 		return
 	}
-	nAt.Begin, nAt.Start = w.Pos(), w.Pos()
+	nAt.Begin = w.Pos()
+	nAt.Start = w.Pos()
 	w.Zeros(16)
 	if nAt.End = w.Pos(); w.Failed("_n") {
 		return
 	}
-	bodyAt.Begin, bodyAt.Start = w.Pos(), w.Pos()
+	bodyAt.Begin = w.Pos()
+	bodyAt.Start = w.Pos()
 	region, _ := w.Aside(func(w *replicate.Writer) {
-		v.Body.encode(w, uint8(v.Body.Tag))
+		v.Body.encode(w, int64(id))
 	})
 	bodyLength = len(region)
 	w.PutBytes(region)
 	if bodyAt.End = w.Pos(); w.Failed("body") {
 		return
 	}
+	n = (bodyAt.End - bodyAt.Start + 7) / 8
+	w.Patch(nAt, func(w *replicate.Writer) {
+		w.Bits(uint64(n), 16)
+	})
+	if w.Failed("_n") {
+		return
+	}
 	if v.More {
 		tail := w.Pos()
-		if strings.IndexByte(v.Note, 0) >= 0 {
+		if strings.Contains(v.Note, "\x00") {
 			w.Reject("a cstring cannot hold a zero byte")
 		}
 		w.PutBytes([]byte(v.Note))
@@ -1284,68 +1302,66 @@ func (v *Frame) Encode(w *replicate.Writer) {
 	} else {
 		w.EndsHere(0, 0)
 	}
-	value2 := (bodyAt.End - bodyAt.Start + 7) / 8
-	w.Patch(nAt, func(w *replicate.Writer) {
-		w.Bits(uint64(value2), 16)
-	})
-	if w.Failed("_n") {
-		return
-	}
 	if (w.Pos()-magicAt.Begin)%8 != 0 {
 		w.Failf(bitio.Check, w.Pos(), "cannot hash magic..: it ends inside a byte")
 	}
-	value3 := w.CRC(w.CRCNumber(0, crc32.IEEETable, uint64(4660), 4), crc32.IEEETable, magicAt.Begin, w.Pos(), crcAt)
+	crc = w.CRC(w.CRCNumber(0, crc32.IEEETable, 4660, 4), crc32.IEEETable, magicAt.Begin, w.Pos(), replicate.Extent{})
 	w.Patch(crcAt, func(w *replicate.Writer) {
-		w.Bits(uint64(value3), 32)
+		w.Bits(uint64(crc), 32)
 	})
 	if w.Failed("crc") {
 		return
 	}
-	if bodyLength != (bodyAt.End-bodyAt.Start+7)/8 {
-		w.Reject("has %d bytes, but _n is %d", bodyLength, int64((bodyAt.End-bodyAt.Start+7)/8))
-	}
-	if w.Failed("body") {
-		return
+	if bodyLength >= 0 {
+		if bodyLength != n {
+			w.Reject("has %d bytes, but _n is %d", bodyLength, n)
+		}
+		if w.Failed("body") {
+			return
+		}
 	}
 }
 
 // Decode overwrites v, and reuses its slices. After a failure of r, v is incomplete.
 func (v *Frame) Decode(r *replicate.Reader) {
 	var magicAt replicate.Extent
-	var bodyAt replicate.Extent
 	var crcAt replicate.Extent
-	var idAt replicate.Extent
-	var nAt replicate.Extent
+	var bodyAt replicate.Extent
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
-	crcAt.Begin, crcAt.Start = r.Pos(), r.Pos()
+	begin := r.Pos()
+	crcAt.Begin = r.Pos()
+	crcAt.Start = r.Pos()
 	v.CRC = uint32(r.Bits(32))
 	if crcAt.End = r.Pos(); r.Failed("crc") {
 		return
 	}
-	magicAt.Begin, magicAt.Start = r.Pos(), r.Pos()
+	begin2 := r.Pos()
+	magicAt.Begin = r.Pos()
+	magicAt.Start = r.Pos()
 	v.Magic = r.AppendBytes(v.Magic[:0], 2)
-	magicAt.End = r.Pos()
+	if magicAt.End = r.Pos(); r.Failed("magic") {
+		return
+	}
 	if string(v.Magic) != "pk" {
-		r.Failf(bitio.Constant, magicAt.Begin, "is %q, but must be %q", string(v.Magic), "pk")
+		r.Failf(bitio.Constant, begin2, "is %q, but must be %q", string(v.Magic), "pk")
 	}
 	if r.Failed("magic") {
 		return
 	}
-	idAt.Begin, idAt.Start = r.Pos(), r.Pos()
-	v.ID = uint8(r.Bits(8))
-	if idAt.End = r.Pos(); r.Failed("id") {
+	begin3 := r.Pos()
+	if v.ID = uint8(r.Bits(8)); r.Failed("id") {
 		return
 	}
-	nAt.Begin, nAt.Start = r.Pos(), r.Pos()
-	v.hiddenN = uint16(r.Bits(16))
-	if nAt.End = r.Pos(); r.Failed("_n") {
+	begin4 := r.Pos()
+	if v.hiddenN = uint16(r.Bits(16)); r.Failed("_n") {
 		return
 	}
-	bodyAt.Begin, bodyAt.Start = r.Pos(), r.Pos()
+	bodyAt.Begin = r.Pos()
+	bodyAt.Start = r.Pos()
 	r.Within(r.Span(uint64(v.hiddenN), 8), false, func() {
-		v.Body.decode(r, v.ID)
+		v.Body.decode(r, int64(v.ID))
 	})
 	if bodyAt.End = r.Pos(); r.Failed("body") {
 		return
@@ -1361,20 +1377,22 @@ func (v *Frame) Decode(r *replicate.Reader) {
 	if (r.Pos()-magicAt.Begin)%8 != 0 {
 		r.Failf(bitio.Check, r.Pos(), "cannot hash magic..: it ends inside a byte")
 	}
-	if v.CRC != r.CRC(r.CRCNumber(0, crc32.IEEETable, uint64(4660), 4), crc32.IEEETable, magicAt.Begin, r.Pos(), crcAt) {
-		r.Failf(bitio.Checksum, crcAt.Begin, "is %#x, but crc32(u32le(0x1234), magic..) is %#x", v.CRC, r.CRC(r.CRCNumber(0, crc32.IEEETable, uint64(4660), 4), crc32.IEEETable, magicAt.Begin, r.Pos(), crcAt))
+	want := r.CRC(r.CRCNumber(0, crc32.IEEETable, 4660, 4), crc32.IEEETable, magicAt.Begin, r.Pos(), crcAt)
+	if v.CRC != want {
+		r.Failf(bitio.Checksum, begin, "is %#x, but crc32(u32le(0x1234), magic..) is %#x", v.CRC, want)
 	}
 	if r.Failed("crc") {
 		return
 	}
 	if int64(v.ID) != int64(v.Body.Tag) {
-		r.Failf(bitio.Check, idAt.Begin, "is %v, but tag(body) is %v", v.ID, v.Body.Tag)
+		r.Failf(bitio.Check, begin3, "is %v, but tag(body) is %v", v.ID, uint8(v.Body.Tag))
 	}
 	if r.Failed("id") {
 		return
 	}
-	if int64(v.hiddenN) != int64((bodyAt.End-bodyAt.Start+7)/8) {
-		r.Failf(bitio.Check, nAt.Begin, "is %v, but size(body) is %v", v.hiddenN, (bodyAt.End-bodyAt.Start+7)/8)
+	want2 := (bodyAt.End - bodyAt.Start + 7) / 8
+	if int64(v.hiddenN) != int64(want2) {
+		r.Failf(bitio.Check, begin4, "is %v, but size(body) is %v", v.hiddenN, want2)
 	}
 	if r.Failed("_n") {
 		return
@@ -1383,10 +1401,10 @@ func (v *Frame) Decode(r *replicate.Reader) {
 
 // Equal reports whether two values are the same on the wire.
 func (v *Frame) Equal(other *Frame) bool {
-	if v.More != other.More {
+	if !v.Body.equal(&other.Body, int64(v.Body.Tag)) {
 		return false
 	}
-	if !v.Body.equal(&other.Body, uint8(v.Body.Tag)) {
+	if v.More != other.More {
 		return false
 	}
 	if v.More {
@@ -1439,10 +1457,8 @@ func (v *Patch) encode(w *replicate.Writer, baseline *Patch) {
 	}
 	if base == nil {
 		w.Failf(bitio.State, w.Pos(), "the baseline is unknown")
-	} else {
-		if w.Flag(!v.World.Equal(base)) {
-			v.World.WriteChange(w, base)
-		}
+	} else if w.Flag(!v.World.Equal(base)) {
+		v.World.WriteChange(w, base)
 	}
 	if w.Failed("world") {
 		return
@@ -1486,9 +1502,524 @@ func (*Patch) Codec(baseline *Patch) replicate.Codec[Patch] {
 		Read: func(v *Patch, r *replicate.Reader) {
 			v.decode(r, baseline)
 		},
-		Duplicate: func(v, src *Patch) {
-			v.CopyFrom(src)
+		Duplicate: (*Patch).CopyFrom,
+	}
+}
+
+// Packed is the schema's Packed.
+type Packed = uint32
+
+// PackedCodec returns the wire form of Packed.
+func PackedCodec() replicate.Codec[Packed] {
+	return replicate.Codec[uint32]{
+		Write: func(v *uint32, w *replicate.Writer) {
+			if *v > 2147483647 {
+				w.Reject("%d is outside Packed", *v)
+			}
+			encodePacked(w, *v)
 		},
+		Read: func(v *uint32, r *replicate.Reader) {
+			*v = decodePacked(r)
+		},
+		Duplicate: replicate.Assign[uint32],
+		Equal:     func(v, other *uint32) bool { return *v == *other },
+	}
+}
+
+// Input is the schema's Input.
+type Input struct {
+	Tick    uint32 `pks:"tick"`    // u32
+	Buttons uint8  `pks:"buttons"` // u8
+}
+
+// Encode writes v. A value that the schema forbids fails w.
+func (v *Input) Encode(w *replicate.Writer) {
+	if !w.Begin(bitio.LSBFirst) {
+		return
+	}
+	if w.Bits(uint64(v.Tick), 32); w.Failed("tick") {
+		return
+	}
+	if w.Bits(uint64(v.Buttons), 8); w.Failed("buttons") {
+		return
+	}
+}
+
+// Decode overwrites v, and reuses its slices. After a failure of r, v is incomplete.
+func (v *Input) Decode(r *replicate.Reader) {
+	if !r.Begin(bitio.LSBFirst) {
+		return
+	}
+	if v.Tick = uint32(r.Bits(32)); r.Failed("tick") {
+		return
+	}
+	if v.Buttons = uint8(r.Bits(8)); r.Failed("buttons") {
+		return
+	}
+}
+
+// Equal reports whether two values are the same on the wire.
+func (v *Input) Equal(other *Input) bool {
+	if v.Tick != other.Tick {
+		return false
+	}
+	if v.Buttons != other.Buttons {
+		return false
+	}
+	return true
+}
+
+// WriteChange writes how v differs from a baseline.
+func (v *Input) WriteChange(w *replicate.Writer, baseline *Input) {
+	if !w.Begin(bitio.LSBFirst) {
+		return
+	}
+	if w.Flag(v.Tick != baseline.Tick) {
+		w.Bits(uint64(v.Tick), 32)
+	}
+	if w.Failed("tick") {
+		return
+	}
+	if w.Flag(v.Buttons != baseline.Buttons) {
+		w.Bits(uint64(v.Buttons), 8)
+	}
+	if w.Failed("buttons") {
+		return
+	}
+}
+
+// ReadChange applies a change to v, which holds the baseline as Decode or Reset left it.
+func (v *Input) ReadChange(r *replicate.Reader) {
+	if !r.Begin(bitio.LSBFirst) {
+		return
+	}
+	if r.Bool() {
+		v.Tick = uint32(r.Bits(32))
+	}
+	if r.Failed("tick") {
+		return
+	}
+	if r.Bool() {
+		v.Buttons = uint8(r.Bits(8))
+	}
+	if r.Failed("buttons") {
+		return
+	}
+}
+
+// CopyFrom makes v a deep copy of src, and reuses v's slices.
+func (v *Input) CopyFrom(src *Input) {
+	*v = *src
+}
+
+// Reset makes v the schema's zero value, the baseline of a first delta.
+func (v *Input) Reset() {
+	v.CopyFrom(&Input{})
+}
+
+// Codec returns the wire form of Input.
+func (*Input) Codec() replicate.Codec[Input] {
+	return replicate.Codec[Input]{
+		Write:       (*Input).Encode,
+		Read:        (*Input).Decode,
+		Duplicate:   (*Input).CopyFrom,
+		Equal:       (*Input).Equal,
+		WriteChange: (*Input).WriteChange,
+		ReadChange:  (*Input).ReadChange,
+	}
+}
+
+// Move is the schema's Move.
+type Move struct {
+	hiddenSum  uint32                      `pks:"_sum"`  // u32 = xxh32(id..input); Encode computes it
+	ID         uint32                      `pks:"id"`    // Packed
+	hiddenMask uint8                       `pks:"_mask"` // u8; Encode writes u8(present(x)) | u8(present(turn) && present(x)) << 1
+	X          replicate.Optional[uint16]  `pks:"x"`     // Even, if it is given
+	Turn       replicate.Optional[float64] `pks:"turn"`  // Angle, if it is given
+	Input      Input                       `pks:"input"` // sized<via<[until prefix(["1", "01", "001", "000"]) = 3]prefix(["1", "01", "001", "000"]), Input>>(u8)
+}
+
+// Encode writes v. A value that the schema forbids fails w.
+func (v *Move) Encode(w *replicate.Writer) {
+	var sumAt replicate.Extent
+	var idAt replicate.Extent
+	var inputAt replicate.Extent
+	var sum uint64
+	if !w.Begin(bitio.LSBFirst) {
+		return
+	}
+	sumAt.Begin = w.Pos()
+	sumAt.Start = w.Pos()
+	w.Zeros(32)
+	if sumAt.End = w.Pos(); w.Failed("_sum") {
+		return
+	}
+	idAt.Begin = w.Pos()
+	idAt.Start = w.Pos()
+	if v.ID > 2147483647 {
+		w.Reject("%d is outside Packed", v.ID)
+	}
+	encodePacked(w, v.ID)
+	if idAt.End = w.Pos(); w.Failed("id") {
+		return
+	}
+	mask := replicate.If[int64](v.X.Present, 1, 0) | replicate.If[int64](v.Turn.Present && v.X.Present, 1, 0)<<1
+	if w.Bits(uint64(mask), 8); w.Failed("_mask") {
+		return
+	}
+	if mask&0x1 != 0 {
+		if !v.X.Present {
+			w.Reject("is missing")
+		}
+		if encodeEven(w, v.X.Value); w.Failed("x") {
+			return
+		}
+	}
+	if mask&0x2 != 0 {
+		if !v.Turn.Present {
+			w.Reject("is missing")
+		}
+		if encodeAngle(w, v.Turn.Value); w.Failed("turn") {
+			return
+		}
+	}
+	inputAt.Begin = w.Pos()
+	inputAt.Start = w.Pos()
+	region, _ := w.Aside(func(w *replicate.Writer) {
+		region2, _ := w.Aside(func(w *replicate.Writer) {
+			v.Input.Encode(w)
+		})
+		if w.Items(len(region2)); w.Failure() != nil {
+			return
+		}
+		starts := borrowEmpty(&sparePositions)
+		for i := range region2 {
+			*starts = append(*starts, w.Pos())
+			if region2[i] > 3 {
+				w.Reject("%d is outside prefix([\"1\", \"01\", \"001\", \"000\"])", region2[i])
+			}
+			if moveInputCode.writeSymbol(w, int(region2[i])); w.Failed("[]", i) {
+				return
+			}
+		}
+		if moveInputCode.writeSymbol(w, 3); w.Failure() != nil {
+			return
+		}
+		early := firstMark(w, *starts, func(r *replicate.Reader) bool {
+			mark := moveInputCode.readSymbol(r)
+			return mark == 3
+		})
+		if early >= 0 {
+			w.Failf(bitio.Value, (*starts)[early], "the item begins with 3, which would end the list")
+			if w.Failed("[]", early) {
+				return
+			}
+		}
+		sparePositions.giveBack(starts)
+	})
+	if len(region) > 255 {
+		w.Reject("has %d bytes, which is outside its length's u8", len(region))
+	}
+	w.Bits(uint64(len(region)), 8)
+	inputAt.Start = w.Pos()
+	w.PutBytes(region)
+	if inputAt.End = w.Pos(); w.Failed("input") {
+		return
+	}
+	if (inputAt.End-idAt.Begin)%8 != 0 {
+		w.Failf(bitio.Check, w.Pos(), "cannot hash id..input: it ends inside a byte")
+	}
+	sum = newHashInput().withWritten(w, idAt.Begin, inputAt.End, replicate.Extent{}).takeXXH32()
+	w.Patch(sumAt, func(w *replicate.Writer) {
+		w.Bits(sum, 32)
+	})
+	if w.Failed("_sum") {
+		return
+	}
+	if v.X.Present && mask&0x1 == 0 {
+		w.Reject("is given, but belongs to a branch that is not taken")
+	}
+	if w.Failed("x") {
+		return
+	}
+	if v.Turn.Present && mask&0x2 == 0 {
+		w.Reject("is given, but belongs to a branch that is not taken")
+	}
+	if w.Failed("turn") {
+		return
+	}
+}
+
+// Decode overwrites v, and reuses its slices. After a failure of r, v is incomplete.
+func (v *Move) Decode(r *replicate.Reader) {
+	var idAt replicate.Extent
+	var inputAt replicate.Extent
+	var sumAt replicate.Extent
+	if !r.Begin(bitio.LSBFirst) {
+		return
+	}
+	begin := r.Pos()
+	sumAt.Begin = r.Pos()
+	sumAt.Start = r.Pos()
+	v.hiddenSum = uint32(r.Bits(32))
+	if sumAt.End = r.Pos(); r.Failed("_sum") {
+		return
+	}
+	idAt.Begin = r.Pos()
+	idAt.Start = r.Pos()
+	v.ID = decodePacked(r)
+	if idAt.End = r.Pos(); r.Failed("id") {
+		return
+	}
+	if v.hiddenMask = uint8(r.Bits(8)); r.Failed("_mask") {
+		return
+	}
+	if int64(v.hiddenMask)&0x1 != 0 {
+		v.X.Present = true
+		if v.X.Value = decodeEven(r); r.Failed("x") {
+			return
+		}
+	} else {
+		v.X = replicate.Optional[uint16]{}
+	}
+	if int64(v.hiddenMask)&0x2 != 0 {
+		v.Turn.Present = true
+		if v.Turn.Value = decodeAngle(r); r.Failed("turn") {
+			return
+		}
+	} else {
+		v.Turn = replicate.Optional[float64]{}
+	}
+	inputAt.Begin = r.Pos()
+	inputAt.Start = r.Pos()
+	length := r.Bits(8)
+	inputAt.Start = r.Pos()
+	r.Within(r.Span(length, 8), false, func() {
+		at := r.Pos()
+		layer := borrowEmpty(&spareBytes)
+		for i := 0; r.Items(1, 0); i++ {
+			before := r.Reader
+			mark := moveInputCode.readSymbol(r)
+			if endsList(r, before, mark == 3, 1) {
+				if r.Failed("terminator") {
+					return
+				}
+				break
+			}
+			item := moveInputCode.readSymbol(r)
+			if *layer = append(*layer, uint8(item)); r.Failed("[]", i) {
+				return
+			}
+		}
+		readLayer(r, *layer, at, func() {
+			v.Input.Decode(r)
+		})
+		spareBytes.giveBack(layer)
+	})
+	if inputAt.End = r.Pos(); r.Failed("input") {
+		return
+	}
+	if (inputAt.End-idAt.Begin)%8 != 0 {
+		r.Failf(bitio.Check, r.Pos(), "cannot hash id..input: it ends inside a byte")
+	}
+	want := newHashInput().withBits(r.Reader, idAt.Begin, inputAt.End, sumAt).takeXXH32()
+	if int64(v.hiddenSum) != int64(want) {
+		r.Failf(bitio.Checksum, begin, "is %#x, but xxh32(id..input) is %#x", v.hiddenSum, want)
+	}
+	if r.Failed("_sum") {
+		return
+	}
+}
+
+// Equal reports whether two values are the same on the wire.
+func (v *Move) Equal(other *Move) bool {
+	if v.X.Present != other.X.Present {
+		return false
+	}
+	if v.Turn.Present != other.Turn.Present {
+		return false
+	}
+	if v.ID != other.ID {
+		return false
+	}
+	subject := (replicate.If[int64](v.X.Present, 1, 0)|replicate.If[int64](v.Turn.Present && v.X.Present, 1, 0)<<1)&0x1 != 0
+	if subject {
+		if v.X.Value != other.X.Value {
+			return false
+		}
+	}
+	subject2 := (replicate.If[int64](v.X.Present, 1, 0)|replicate.If[int64](v.Turn.Present && v.X.Present, 1, 0)<<1)&0x2 != 0
+	if subject2 {
+		if !equalAngle(v.Turn.Value, other.Turn.Value) {
+			return false
+		}
+	}
+	if !v.Input.Equal(&other.Input) {
+		return false
+	}
+	return true
+}
+
+// CopyFrom makes v a deep copy of src, and reuses v's slices.
+func (v *Move) CopyFrom(src *Move) {
+	*v = *src
+}
+
+// Reset makes v the schema's zero value, the baseline of a first delta.
+func (v *Move) Reset() {
+	v.CopyFrom(&moveZero)
+}
+
+// Codec returns the wire form of Move.
+func (*Move) Codec() replicate.Codec[Move] {
+	return replicate.Codec[Move]{
+		Write:     (*Move).Encode,
+		Read:      (*Move).Decode,
+		Duplicate: (*Move).CopyFrom,
+		Equal:     (*Move).Equal,
+	}
+}
+
+// Forks is the schema's Forks.
+type Forks struct {
+	Depth uint8 `pks:"depth"` // u8
+	Root  Fork  `pks:"root"`  // Fork(n)
+}
+
+// Encode writes v. A value that the schema forbids fails w.
+func (v *Forks) Encode(w *replicate.Writer) {
+	if !w.Begin(bitio.LSBFirst) {
+		return
+	}
+	if w.Bits(uint64(v.Depth), 8); w.Failed("depth") {
+		return
+	}
+	if v.Root.encode(w, int64(v.Depth)); w.Failed("root") {
+		return
+	}
+}
+
+// Decode overwrites v, and reuses its slices. After a failure of r, v is incomplete.
+func (v *Forks) Decode(r *replicate.Reader) {
+	if !r.Begin(bitio.LSBFirst) {
+		return
+	}
+	if v.Depth = uint8(r.Bits(8)); r.Failed("depth") {
+		return
+	}
+	if v.Root.decode(r, int64(v.Depth)); r.Failed("root") {
+		return
+	}
+}
+
+// Equal reports whether two values are the same on the wire.
+func (v *Forks) Equal(other *Forks) bool {
+	if v.Depth != other.Depth {
+		return false
+	}
+	if !v.Root.equal(&other.Root, int64(v.Depth)) {
+		return false
+	}
+	return true
+}
+
+// CopyFrom makes v a deep copy of src, and reuses v's slices.
+func (v *Forks) CopyFrom(src *Forks) {
+	v.Depth = src.Depth
+	v.Root.CopyFrom(&src.Root)
+}
+
+// Reset makes v the schema's zero value, the baseline of a first delta.
+func (v *Forks) Reset() {
+	v.CopyFrom(&Forks{})
+}
+
+// Codec returns the wire form of Forks.
+func (*Forks) Codec() replicate.Codec[Forks] {
+	return replicate.Codec[Forks]{
+		Write:     (*Forks).Encode,
+		Read:      (*Forks).Decode,
+		Duplicate: (*Forks).CopyFrom,
+		Equal:     (*Forks).Equal,
+	}
+}
+
+// Last is the schema's Last.
+type Last struct {
+	Key  uint8               `pks:"key"`  // u8
+	Rest replicate.Bitstring `pks:"rest"` // bitstring(...)
+}
+
+// encode writes v. A value that the schema forbids fails w.
+func (v *Last) encode(w *replicate.Writer, tables *Tables) {
+	if !w.Begin(bitio.LSBFirst) {
+		return
+	}
+	if w.Bits(uint64(v.Key), 8); w.Failed("key") {
+		return
+	}
+	value := true
+	tables.Seen.Claim(int64(v.Key))
+	stored := tables.Seen.Put(int64(v.Key))
+	*stored = value
+	w.PutBits(v.Rest.Bytes, v.Rest.Bits)
+	if w.EndsHere(0, 1); w.Failed("rest") {
+		return
+	}
+}
+
+// decode overwrites v, and reuses its slices. After a failure of r, v is incomplete.
+func (v *Last) decode(r *replicate.Reader, tables *Tables) {
+	var statement int
+	if !r.Begin(bitio.LSBFirst) {
+		return
+	}
+	defer func() {
+		if r.Failure() != nil {
+			if statement > 0 && statement <= 1 {
+				tables.Seen.Claim(int64(v.Key))
+			}
+		}
+	}()
+	statement = 0
+	if v.Key = uint8(r.Bits(8)); r.Failed("key") {
+		return
+	}
+	statement = 1
+	value := true
+	tables.Seen.Claim(int64(v.Key))
+	stored := tables.Seen.Put(int64(v.Key))
+	*stored = value
+	statement = 2
+	v.Rest.Bits = r.Span(r.Rest(0, 1), 1)
+	if v.Rest.Bytes = r.AppendBits(v.Rest.Bytes[:0], v.Rest.Bits); r.Failed("rest") {
+		return
+	}
+}
+
+// CopyFrom makes v a deep copy of src, and reuses v's slices.
+func (v *Last) CopyFrom(src *Last) {
+	v.Key = src.Key
+	v.Rest.Bits = src.Rest.Bits
+	v.Rest.Bytes = append(v.Rest.Bytes[:0], src.Rest.Bytes...)
+}
+
+// Codec returns the wire form of Last.
+// It reads and writes whole messages. One that fails leaves nothing of its own in the tables.
+func (*Last) Codec(tables *Tables) replicate.Codec[Last] {
+	return replicate.Codec[Last]{
+		Write: func(v *Last, w *replicate.Writer) {
+			defer func() {
+				w.EndRegion(false)
+				tables.settle(w.Failure() != nil)
+			}()
+			v.encode(w, tables)
+		},
+		Read: func(v *Last, r *replicate.Reader) {
+			defer func() { tables.settle(r.Finish() != nil) }()
+			v.decode(r, tables)
+		},
+		Duplicate: (*Last).CopyFrom,
 	}
 }
 
@@ -1528,14 +2059,14 @@ func (v BodyTag) String() string {
 }
 
 // encode writes v. A value that the schema forbids fails w.
-func (v *Body) encode(w *replicate.Writer, idArg uint8) {
+func (v *Body) encode(w *replicate.Writer, id int64) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
 	switch v.Tag {
 	case BodyJoin:
-		if idArg != 0 {
-			w.Reject("join has the tag 0, but the union is given %d", int64(idArg))
+		if id != 0 {
+			w.Reject("join has the tag %d, but the union is given %d", 0, id)
 		}
 		if w.Failure() != nil {
 			return
@@ -1544,15 +2075,15 @@ func (v *Body) encode(w *replicate.Writer, idArg uint8) {
 			return
 		}
 	case BodyPing:
-		if idArg != 1 {
-			w.Reject("ping has the tag 1, but the union is given %d", int64(idArg))
+		if id != 1 {
+			w.Reject("ping has the tag %d, but the union is given %d", 1, id)
 		}
 		if w.Failure() != nil {
 			return
 		}
 	case BodyTree:
-		if idArg != 2 {
-			w.Reject("tree has the tag 2, but the union is given %d", int64(idArg))
+		if id != 2 {
+			w.Reject("tree has the tag %d, but the union is given %d", 2, id)
 		}
 		if w.Failure() != nil {
 			return
@@ -1561,8 +2092,8 @@ func (v *Body) encode(w *replicate.Writer, idArg uint8) {
 			return
 		}
 	case BodyNamed:
-		if idArg != 3 {
-			w.Reject("named has the tag 3, but the union is given %d", int64(idArg))
+		if id != 3 {
+			w.Reject("named has the tag %d, but the union is given %d", 3, id)
 		}
 		if w.Failure() != nil {
 			return
@@ -1571,17 +2102,17 @@ func (v *Body) encode(w *replicate.Writer, idArg uint8) {
 			return
 		}
 	default:
-		w.Reject("%d is not a tag of Body(id)", v.Tag)
+		w.Reject("%d is not a tag of Body(id)", uint8(v.Tag))
 	}
 }
 
 // decode overwrites v, and reuses its slices. After a failure of r, v is incomplete.
-func (v *Body) decode(r *replicate.Reader, idArg uint8) {
+func (v *Body) decode(r *replicate.Reader, id int64) {
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
 	at := r.Pos()
-	switch idArg {
+	switch id {
 	case 0:
 		if v.Tag != BodyJoin {
 			v.CopyFrom(&Body{Tag: BodyJoin})
@@ -1608,12 +2139,12 @@ func (v *Body) decode(r *replicate.Reader, idArg uint8) {
 			return
 		}
 	default:
-		r.Failf(bitio.Range, at, "%d is not a tag of Body(id)", idArg)
+		r.Failf(bitio.Range, at, "%d is not a tag of Body(id)", id)
 	}
 }
 
 // equal reports whether two values are the same on the wire.
-func (v *Body) equal(other *Body, idArg uint8) bool {
+func (v *Body) equal(other *Body, id int64) bool {
 	if v.Tag != other.Tag {
 		return false
 	}
@@ -1626,8 +2157,9 @@ func (v *Body) equal(other *Body, idArg uint8) bool {
 		return v.Tree.Equal(&other.Tree)
 	case BodyNamed:
 		return components.SamePacket(&v.Named, &other.Named)
+	default:
+		return false
 	}
-	return false
 }
 
 // CopyFrom makes v a deep copy of src, and reuses v's slices.
@@ -1636,6 +2168,317 @@ func (v *Body) CopyFrom(src *Body) {
 	v.Join.CopyFrom(&src.Join)
 	v.Tree.CopyFrom(&src.Tree)
 	components.CopyPacket(&v.Named, &src.Named)
+}
+
+// encodePacked writes v as the schema's Packed.
+func encodePacked(w *replicate.Writer, v uint32) {
+	if !w.Begin(bitio.LSBFirst) {
+		return
+	}
+	short := v < 128
+	if w.Bool(short); w.Failure() != nil {
+		return
+	}
+	if short {
+		if w.Bits(uint64(v), 7); w.Failure() != nil {
+			return
+		}
+	} else {
+		if w.Bits(uint64(v), 31); w.Failure() != nil {
+			return
+		}
+	}
+}
+
+// decodePacked reads the schema's Packed.
+func decodePacked(r *replicate.Reader) (v uint32) {
+	if !r.Begin(bitio.LSBFirst) {
+		return
+	}
+	short := r.Bool()
+	if r.Failure() != nil {
+		return
+	}
+	if short {
+		if v = uint32(r.Bits(7)); r.Failure() != nil {
+			return
+		}
+	} else {
+		if v = uint32(r.Bits(31)); r.Failure() != nil {
+			return
+		}
+	}
+	return
+}
+
+// Even is the schema's Even.
+type Even = uint16
+
+// EvenCodec returns the wire form of Even.
+func EvenCodec() replicate.Codec[Even] {
+	return replicate.Codec[uint16]{
+		Write: func(v *uint16, w *replicate.Writer) {
+			encodeEven(w, *v)
+		},
+		Read: func(v *uint16, r *replicate.Reader) {
+			*v = decodeEven(r)
+		},
+		Duplicate: replicate.Assign[uint16],
+		Equal:     func(v, other *uint16) bool { return *v == *other },
+	}
+}
+
+// encodeEven writes v as the schema's Even.
+func encodeEven(w *replicate.Writer, v uint16) {
+	if !w.Begin(bitio.LSBFirst) {
+		return
+	}
+	half := int64(v) / 2
+	if w.Bits(uint64(half), 8); w.Failure() != nil {
+		return
+	}
+	n := 2 * half
+	if n != int64(v) {
+		w.Reject("is %v, but would be read as %v: the bits that @write gives do not hold it", v, n)
+	}
+}
+
+// decodeEven reads the schema's Even.
+func decodeEven(r *replicate.Reader) (v uint16) {
+	if !r.Begin(bitio.LSBFirst) {
+		return
+	}
+	half := r.Bits(8)
+	if r.Failure() != nil {
+		return
+	}
+	v = uint16(2 * int64(half))
+	return
+}
+
+// Angle is the schema's Angle.
+type Angle = float64
+
+// AngleCodec returns the wire form of Angle.
+func AngleCodec() replicate.Codec[Angle] {
+	return replicate.Codec[float64]{
+		Write: func(v *float64, w *replicate.Writer) {
+			encodeAngle(w, *v)
+		},
+		Read: func(v *float64, r *replicate.Reader) {
+			*v = decodeAngle(r)
+		},
+		Duplicate: replicate.Assign[float64],
+		Equal:     func(v, other *float64) bool { return equalAngle(*v, *other) },
+	}
+}
+
+// encodeAngle writes v as the schema's Angle.
+func encodeAngle(w *replicate.Writer, v float64) {
+	if !w.Begin(bitio.LSBFirst) {
+		return
+	}
+	if replicate.Overflows(float64(v*256), v, 256) {
+		w.Reject("overflow in degrees * 256")
+	}
+	if replicate.Overflows(float64(float64(v*256)/360), float64(v*256), 360) {
+		w.Reject("overflow in degrees * 256 / 360")
+	}
+	if wideOfFloat(math.RoundToEven(float64(float64(v*256) / 360))).overflows() {
+		w.Reject("overflow in round(degrees * 256 / 360)")
+	}
+	steps := int64(wideOfFloat(math.RoundToEven(float64(float64(v*256)/360))).low) & 0xff
+	w.Bits(uint64(steps), 8)
+}
+
+// decodeAngle reads the schema's Angle.
+func decodeAngle(r *replicate.Reader) (v float64) {
+	if !r.Begin(bitio.LSBFirst) {
+		return
+	}
+	steps := r.Bits(8)
+	if r.Failure() != nil {
+		return
+	}
+	v = float64(float64(float64(int64(steps))*360) / 256)
+	return
+}
+
+// equalAngle compares two values as the schema's Angle.
+func equalAngle(v, other float64) bool {
+	return sameOnTheWire(func(w *replicate.Writer) {
+		encodeAngle(w, v)
+	}, func(w *replicate.Writer) {
+		encodeAngle(w, other)
+	})
+}
+
+// Symbol is the schema's Symbol.
+type Symbol = uint8
+
+// SymbolCodec returns the wire form of Symbol, which is prefix(["1", "01", "001", "000"]).
+func SymbolCodec() replicate.Codec[Symbol] {
+	return replicate.Codec[uint8]{
+		Write: func(v *uint8, w *replicate.Writer) {
+			if !w.Begin(bitio.LSBFirst) {
+				return
+			}
+			if *v > 3 {
+				w.Reject("%d is outside prefix([\"1\", \"01\", \"001\", \"000\"])", *v)
+			}
+			moveInputCode.writeSymbol(w, int(*v))
+		},
+		Read: func(v *uint8, r *replicate.Reader) {
+			if !r.Begin(bitio.LSBFirst) {
+				return
+			}
+			*v = uint8(moveInputCode.readSymbol(r))
+		},
+		Duplicate: replicate.Assign[uint8],
+		Equal:     func(v, other *uint8) bool { return *v == *other },
+	}
+}
+
+// Fork is the schema's Fork(n).
+type Fork struct {
+	Left  Fork2 `pks:"left"`  // Fork(n), if n > 0
+	Right Fork2 `pks:"right"` // Fork(n), if n > 0
+}
+
+// encode writes v. A value that the schema forbids fails w.
+func (v *Fork) encode(w *replicate.Writer, n int64) {
+	if !w.Begin(bitio.LSBFirst) {
+		return
+	}
+	if n > 0 {
+		if v.Left.encode(w, n-1); w.Failed("left") {
+			return
+		}
+		if v.Right.encode(w, n-1); w.Failed("right") {
+			return
+		}
+	}
+}
+
+// decode overwrites v, and reuses its slices. After a failure of r, v is incomplete.
+func (v *Fork) decode(r *replicate.Reader, n int64) {
+	if !r.Begin(bitio.LSBFirst) {
+		return
+	}
+	if n > 0 {
+		if v.Left.decode(r, n-1); r.Failed("left") {
+			return
+		}
+		if v.Right.decode(r, n-1); r.Failed("right") {
+			return
+		}
+	} else {
+		v.Left.CopyFrom(&Fork2{})
+		v.Right.CopyFrom(&Fork2{})
+	}
+}
+
+// equal reports whether two values are the same on the wire.
+func (v *Fork) equal(other *Fork, n int64) bool {
+	if n > 0 {
+		if !v.Left.equal(&other.Left, n-1) {
+			return false
+		}
+		if !v.Right.equal(&other.Right, n-1) {
+			return false
+		}
+	}
+	return true
+}
+
+// CopyFrom makes v a deep copy of src, and reuses v's slices.
+func (v *Fork) CopyFrom(src *Fork) {
+	v.Left.CopyFrom(&src.Left)
+	v.Right.CopyFrom(&src.Right)
+}
+
+// Fork2 is the schema's Fork(n).
+type Fork2 struct {
+	Left  *Fork2 `pks:"left"`  // Fork(n), if n > 0
+	Right *Fork2 `pks:"right"` // Fork(n), if n > 0
+}
+
+// encode writes v. A value that the schema forbids fails w.
+func (v *Fork2) encode(w *replicate.Writer, n int64) {
+	if !w.Begin(bitio.LSBFirst) {
+		return
+	}
+	if !w.Descend() {
+		return
+	}
+	defer w.Ascend()
+	if !w.Items(1) {
+		return
+	}
+	if n > 0 {
+		if replicate.Deref(v.Left).encode(w, n-1); w.Failed("left") {
+			return
+		}
+		if replicate.Deref(v.Right).encode(w, n-1); w.Failed("right") {
+			return
+		}
+	}
+}
+
+// decode overwrites v, and reuses its slices. After a failure of r, v is incomplete.
+func (v *Fork2) decode(r *replicate.Reader, n int64) {
+	if !r.Begin(bitio.LSBFirst) {
+		return
+	}
+	if !r.Descend() {
+		return
+	}
+	defer r.Ascend()
+	if !r.Items(1, 0) {
+		return
+	}
+	if n > 0 {
+		v.Left = replicate.Deref(v.Left)
+		if v.Left.decode(r, n-1); r.Failed("left") {
+			return
+		}
+		v.Right = replicate.Deref(v.Right)
+		if v.Right.decode(r, n-1); r.Failed("right") {
+			return
+		}
+	} else {
+		v.Left = nil
+		v.Right = nil
+	}
+}
+
+// equal reports whether two values are the same on the wire.
+func (v *Fork2) equal(other *Fork2, n int64) bool {
+	if n > 0 {
+		if !(v.Left == nil && other.Left == nil || replicate.Deref(v.Left).equal(replicate.Deref(other.Left), n-1)) {
+			return false
+		}
+		if !(v.Right == nil && other.Right == nil || replicate.Deref(v.Right).equal(replicate.Deref(other.Right), n-1)) {
+			return false
+		}
+	}
+	return true
+}
+
+// CopyFrom makes v a deep copy of src, and reuses v's slices.
+func (v *Fork2) CopyFrom(src *Fork2) {
+	if src.Left == nil {
+		v.Left = nil
+	} else {
+		v.Left = replicate.Deref(v.Left)
+		v.Left.CopyFrom(src.Left)
+	}
+	if src.Right == nil {
+		v.Right = nil
+	} else {
+		v.Right = replicate.Deref(v.Right)
+		v.Right.CopyFrom(src.Right)
+	}
 }
 
 // RegisterComponents adds the schema's components to a registry, under their names and numbers.
@@ -1667,14 +2510,16 @@ func init() {
 // Tables holds what the schema's tables remember. Each direction of each connection needs its own.
 type Tables struct {
 	Sent replicate.Table[int64, World]
+	Seen replicate.Table[int64, bool]
 }
 
 func (t *Tables) settle(failed bool) {
 	t.Sent.Settle(failed)
+	t.Seen.Settle(failed)
 }
 
-// unitCargoCodec returns the wire form of u8.
-func unitCargoCodec() replicate.Codec[uint8] {
+// unitCodec returns the wire form of u8.
+func unitCodec() replicate.Codec[uint8] {
 	return replicate.Codec[uint8]{
 		Write: func(v *uint8, w *replicate.Writer) {
 			if !w.Begin(bitio.LSBFirst) {
@@ -1689,9 +2534,7 @@ func unitCargoCodec() replicate.Codec[uint8] {
 			*v = uint8(r.Bits(8))
 		},
 		Duplicate: replicate.Assign[uint8],
-		Equal: func(v, other *uint8) bool {
-			return *v == *other
-		},
+		Equal:     func(v, other *uint8) bool { return *v == *other },
 	}
 }
 
@@ -1716,9 +2559,7 @@ func labelCodec() replicate.Codec[string] {
 			r.Text(v, length)
 		},
 		Duplicate: replicate.Assign[string],
-		Equal: func(v, other *string) bool {
-			return *v == *other
-		},
+		Equal:     func(v, other *string) bool { return *v == *other },
 	}
 }
 
@@ -1737,7 +2578,286 @@ var (
 		Names:  []string{"speed", "drift"},
 		Widths: []int{9, 8},
 	}
-	unitZero  = Unit{Facing: replicate.Quaternion[float32]{W: 1}}
-	joinZero  = Join{Name: strings.Repeat("\x00", 1), Token: make([]byte, 4)}
-	frameZero = Frame{CRC: 127834983, Magic: []byte("pk"), hiddenN: 6, Body: Body{Join: Join{Name: strings.Repeat("\x00", 1), Token: make([]byte, 4)}}}
+	unitZero      = Unit{Facing: replicate.Quaternion[float32]{W: 1}}
+	joinZero      = Join{Name: strings.Repeat("\x00", 1), Token: make([]byte, 4)}
+	frameZero     = Frame{CRC: 127834983, Magic: []byte("pk"), hiddenN: 6, Body: Body{Join: Join{Name: strings.Repeat("\x00", 1), Token: make([]byte, 4)}}}
+	moveInputCode = newPrefixCode(
+		"1", "01", "001", "000",
+	)
+	moveZero = Move{hiddenSum: 3417822930}
 )
+
+// hashInput gathers the arguments of a hash. Taking the hash ends it.
+type hashInput struct{ data *[]byte }
+
+func newHashInput() hashInput { return hashInput{borrowEmpty(&spareBytes)} }
+
+// withBits adds the bits from start to end of a reader's region, and reads those of own as zeros.
+func (h hashInput) withBits(r bitio.Reader, start, end int, own replicate.Extent) hashInput {
+	if start >= end {
+		return h
+	}
+	first := len(*h.data)
+	r.Seek(start)
+	*h.data = r.AppendBits(*h.data, end-start)
+	added := (*h.data)[first:]
+	for bit := max(own.Start-start, 0); bit < min(own.End-start, 8*len(added)); bit++ {
+		added[bit/8] &^= 1 << replicate.If(r.Order() == bitio.MSBFirst, 7-bit%8, bit%8)
+	}
+	return h
+}
+
+// withWritten is withBits for what has been written.
+func (h hashInput) withWritten(w *replicate.Writer, start, end int, own replicate.Extent) hashInput {
+	var r bitio.Reader
+	r.Reset(w.Bytes())
+	r.SetOrder(w.Order())
+	return h.withBits(r, start, end, own)
+}
+
+func (h hashInput) takeXXH32() uint64 {
+	defer spareBytes.giveBack(h.data)
+	const p1, p2, p3, p4, p5 uint32 = 2654435761, 2246822519, 3266489917, 668265263, 374761393
+	rest, total := *h.data, p5
+	if len(rest) >= 16 {
+		lanes := [4]uint32{p1, p2, 0, 0}
+		lanes[0] += p2
+		lanes[3] -= p1
+		for ; len(rest) >= 16; rest = rest[16:] {
+			for i := range lanes {
+				lanes[i] = bits.RotateLeft32(lanes[i]+binary.LittleEndian.Uint32(rest[4*i:])*p2, 13) * p1
+			}
+		}
+		total = 0
+		for i, by := range [4]int{1, 7, 12, 18} {
+			total += bits.RotateLeft32(lanes[i], by)
+		}
+	}
+	total += uint32(len(*h.data))
+	for ; len(rest) >= 4; rest = rest[4:] {
+		total = bits.RotateLeft32(total+binary.LittleEndian.Uint32(rest)*p3, 17) * p4
+	}
+	for _, b := range rest {
+		total = bits.RotateLeft32(total+uint32(b)*p5, 11) * p1
+	}
+	total = (total ^ total>>15) * p2
+	total = (total ^ total>>13) * p3
+	return uint64(total ^ total>>16)
+}
+
+// recycler keeps values from one message to the next, so that their storage is reused.
+type recycler[T any] struct{ pool sync.Pool }
+
+func (c *recycler[T]) borrowOne() *T {
+	if v, ok := c.pool.Get().(*T); ok {
+		return v
+	}
+	return new(T)
+}
+
+func (c *recycler[T]) giveBack(v *T) { c.pool.Put(v) }
+
+func borrowEmpty[T any](from *recycler[[]T]) *[]T {
+	list := from.borrowOne()
+	*list = (*list)[:0]
+	return list
+}
+
+var spareBytes recycler[[]byte]
+
+var sparePositions recycler[[]int]
+
+// prefixCode reads and writes symbols as codes of which none begins another.
+type prefixCode struct {
+	words []codeWord
+	// tree holds what follows a 0 and a 1: another node, the complement of a symbol, or 0 for no code.
+	tree [][2]int32
+}
+
+// codeWord is a symbol's bits, the first in the lowest. Its width is 0 if the symbol is never sent.
+type codeWord struct {
+	pattern uint64
+	width   int
+}
+
+// newPrefixCode takes the bits of each symbol in the order in which they are read.
+func newPrefixCode(codes ...string) *prefixCode {
+	c := &prefixCode{words: make([]codeWord, len(codes)), tree: make([][2]int32, 1)}
+	for symbol, digits := range codes {
+		c.words[symbol].width = len(digits)
+		node := int32(0)
+		for i := range len(digits) {
+			bit := digits[i] & 1
+			c.words[symbol].pattern |= uint64(bit) << i
+			if i == len(digits)-1 {
+				c.tree[node][bit] = ^int32(symbol)
+			} else if c.tree[node][bit] == 0 {
+				c.tree[node][bit] = int32(len(c.tree))
+				c.tree = append(c.tree, [2]int32{})
+			}
+			node = c.tree[node][bit]
+		}
+	}
+	return c
+}
+
+func (c *prefixCode) readSymbol(r *replicate.Reader) int {
+	probe, have := r.Reader, min(r.Left(), 64)
+	ahead := probe.Bits(have)
+	if r.Order() == bitio.MSBFirst {
+		ahead = bits.Reverse64(ahead) >> (64 - have)
+	}
+	taken, node := 0, int32(0)
+	for taken < have {
+		node = c.tree[node][ahead>>taken&1]
+		taken++
+		if node < 0 {
+			r.Skip(taken)
+			return int(^node)
+		} else if node == 0 {
+			break
+		}
+	}
+	// pktool looks at several bits at a time, and says that bits begin no code only if it has all of those.
+	looked := min(10, bits.Len(uint(len(c.words)))+2)
+	for looked < taken {
+		looked += 3
+	}
+	if node == 0 && looked <= r.Left() {
+		r.Fail(bitio.Range, r.Pos(), "these bits begin no code")
+	}
+	r.Failf(bitio.Truncated, r.Pos(), "the %d-bit rest is no whole code", r.Left())
+	return 0
+}
+
+func (c *prefixCode) writeSymbol(w *replicate.Writer, symbol int) {
+	word := *itemAt(c.words, uint64(symbol))
+	if word.width == 0 {
+		w.Reject("%d has no code", symbol)
+	}
+	if w.Order() == bitio.MSBFirst {
+		word.pattern = bits.Reverse64(word.pattern) >> (64 - word.width)
+	}
+	w.Bits(word.pattern, word.width)
+}
+
+// itemAt returns an item of a list, or a zero value if the index is past its end.
+func itemAt[T any](list []T, index uint64) *T {
+	if index < uint64(len(list)) {
+		return &list[index]
+	}
+	return new(T)
+}
+
+// wideInt is an integer of 128 bits, for arithmetic whose result may be negative or may need all of a uint64.
+type wideInt struct {
+	high int64
+	low  uint64
+}
+
+// tooWide stands for a result that is outside even a wideInt, or that is an error.
+var tooWide = wideInt{high: 1}
+
+func wideOf[T replicate.Integer](n T) wideInt {
+	if n < 0 {
+		return wideInt{-1, uint64(n)}
+	}
+	return wideInt{0, uint64(n)}
+}
+
+// wideOfFloat returns the whole part of a float.
+func wideOfFloat(v float64) wideInt {
+	switch {
+	case v >= 0 && v < 1<<64:
+		return wideOf(uint64(v))
+	case v < 0 && v >= -1<<63:
+		return wideOf(int64(v))
+	}
+	return tooWide
+}
+
+// overflows reports whether n is in neither an int64 nor a uint64.
+func (n wideInt) overflows() bool { return n.high != 0 && (n.high != -1 || n.low <= math.MaxInt64) }
+
+// endsList reports whether an until list ends with what was read as its mark, and takes that back if not.
+// A long form that is cut short is no mark, as long as a short one would fit.
+func endsList(r *replicate.Reader, before bitio.Reader, isMark bool, leastBits int) bool {
+	ends, err := isMark, r.Failure()
+	if err != nil {
+		ends = err.Kind == bitio.Limit || err.Kind == bitio.Truncated && before.Left() < max(leastBits, 1)
+	}
+	if !ends {
+		r.Reader = before
+	}
+	return ends
+}
+
+// readInstead calls read with other bytes as r's region, which it must fill. It returns its failure, and leaves r as it was.
+func readInstead(r *replicate.Reader, data []byte, read func()) *bitio.Error {
+	if r.Failure() != nil {
+		return nil
+	}
+	outer := r.Reader
+	r.Reader.Reset(data)
+	r.SetOrder(outer.Order())
+	r.Within(8*len(data), false, read)
+	err := r.Failure()
+	r.Reader = outer
+	return err
+}
+
+// readLayer calls read on the bytes of a layer that began at a bit.
+func readLayer(r *replicate.Reader, data []byte, at int, read func()) {
+	err := readInstead(r, data, read)
+	if err == nil {
+		return
+	}
+	if !strings.Contains(err.Message, " (at bit ") { // only the innermost place is named
+		err.Message = fmt.Sprintf("%s (at bit %d of the layer's bytes)", err.Message, err.Bit)
+	}
+	r.Fail(err.Kind, at, err.Message)
+	r.Failure().Path = err.Path
+}
+
+var spareReaders recycler[replicate.Reader]
+
+func giveBackReader(r *replicate.Reader) {
+	r.Reset(replicate.Packet{})
+	spareReaders.giveBack(r)
+}
+
+// firstMark returns the first item of an until list that a reader would take for its mark, or -1.
+func firstMark(w *replicate.Writer, starts []int, isMark func(*replicate.Reader) bool) int {
+	r := spareReaders.borrowOne()
+	defer giveBackReader(r)
+	for i, start := range starts {
+		r.Reset(replicate.Packet{Bytes: w.Bytes()})
+		r.SetOrder(w.Order())
+		r.Enter(w.Pos())
+		r.Skip(start)
+		if isMark(r) && r.Failure() == nil {
+			return i
+		}
+	}
+	return -1
+}
+
+var spareWriters recycler[replicate.Writer]
+
+func giveBackWriter(w *replicate.Writer) {
+	w.Reset()
+	spareWriters.giveBack(w)
+}
+
+// sameOnTheWire writes two values, and reports whether both can be written, and as the same bits and variants.
+func sameOnTheWire(writeOne, writeOther func(*replicate.Writer)) bool {
+	one, other := spareWriters.borrowOne(), spareWriters.borrowOne()
+	defer giveBackWriter(one)
+	defer giveBackWriter(other)
+	writeOne(one)
+	writeOther(other)
+	a, b := one.Packet(), other.Packet()
+	sameBits := one.Failure() == nil && other.Failure() == nil && one.Pos() == other.Pos() && string(a.Bytes) == string(b.Bytes)
+	sameVariant := func(x, y replicate.Variant) bool { return reflect.DeepEqual(x, y) }
+	return sameBits && slices.EqualFunc(a.Variants, b.Variants, sameVariant)
+}

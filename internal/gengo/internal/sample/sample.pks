@@ -49,3 +49,26 @@ struct Frame {
 }
 
 struct Patch { world delta<World> }
+
+// Computed values and a layer.
+struct Packed = v { _short bool @write(v < 128); if _short { v u7 } else { v u31 } }
+struct Even = n { _half u8 @write(n / 2); let n u16 = 2 * _half }
+struct Angle = degrees { _steps u8 @write(round(degrees * 256 / 360) & 255); let degrees f64 = _steps * 360.0 / 256 }
+type Symbol = prefix(["1", "01", "001", "000"])
+struct Input { tick u32; buttons u8 }
+
+struct Move {
+    _sum  u32 = xxh32(id..input)
+    id    Packed
+    _mask u8 @write(u8(present(x)) | u8(present(turn) && present(x)) << 1)
+    if _mask & 1 != 0 { x Even }
+    if _mask & 2 != 0 { turn Angle }
+    input sized<via<[until Symbol = 3]Symbol, Input>>(u8)
+}
+
+// A few bits can ask for any number of values.
+struct Fork(n) { if n > 0 { left Fork(n - 1); right Fork(n - 1) } }
+struct Forks { depth u8; root Fork(depth) }
+
+table Seen [u8]bool
+struct Last { key u8; store Seen[key] = true; rest bitstring(...) }

@@ -206,3 +206,62 @@ func FuzzAgainstTheInterpreter(f *testing.F) {
 		}
 	})
 }
+
+func TestComputedValues(t *testing.T) {
+	c := new(Move).Codec()
+	move := Move{ID: 5, X: replicate.Some[uint16](6), Turn: replicate.Some(90.2), Input: Input{Tick: 2, Buttons: 1}}
+	message := marshal(c, move)
+	require.Equal(t, "0b"+"03"+"03"+"40"+"02bc00", hex.EncodeToString(message[4:]))
+	var got Move
+	require.NoError(t, c.Unmarshal(replicate.Packet{Bytes: message}, &got))
+	require.Equal(t, replicate.Some(90.0), got.Turn)
+	require.True(t, got.Equal(&move), "the wire carries the same")
+	got.Turn.Value = 92
+	require.False(t, got.Equal(&move))
+
+	for want, spoil := range map[string]func(*Move){
+		"x: bit 56: is 7, but would be read as 6: the bits that @write gives do not hold it": func(m *Move) { m.X.Value = 7 },
+		"turn: bit 72: is given, but belongs to a branch that is not taken":                  func(m *Move) { m.X.Present = false },
+		`input[4]: bit 70: 9 is outside prefix(["1", "01", "001", "000"])`:                   func(m *Move) { m.Input.Buttons = 9 },
+	} {
+		spoiled := move
+		spoil(&spoiled)
+		_, err := c.Marshal(replicate.Packet{}, &spoiled)
+		require.EqualError(t, err, want)
+	}
+}
+
+// BenchmarkComputedValues also shows that they allocate nothing, which the race detector's pools would hide from a test.
+func BenchmarkComputedValues(b *testing.B) {
+	move := Move{ID: 500, X: replicate.Some[uint16](6), Turn: replicate.Some(90.2), Input: Input{Tick: 2, Buttons: 1}}
+	var w replicate.Writer
+	var r replicate.Reader
+	var got Move
+	b.ReportAllocs()
+	for b.Loop() {
+		w.Reset()
+		move.Encode(&w)
+		r.Reset(w.Packet())
+		got.Decode(&r)
+		if r.Finish() != nil || !got.Equal(&move) {
+			b.Fatal(r.Err(), got)
+		}
+	}
+}
+
+func TestValuesThatHoldTheirOwnTypeAreLimited(t *testing.T) {
+	var forks Forks
+	require.NoError(t, forks.Codec().Unmarshal(replicate.Packet{Bytes: []byte{2}}, &forks))
+	require.NotNil(t, forks.Root.Right.Left)
+	require.ErrorContains(t, forks.Codec().Unmarshal(replicate.Packet{Bytes: []byte{100}}, &forks), "more than the limit of 1048576 items")
+	_, err := forks.Codec().Marshal(replicate.Packet{}, &Forks{Depth: 100})
+	require.ErrorContains(t, err, "more than the limit of 1048576 items")
+}
+
+func TestAMessageThatFailsAtItsEndStoresNothing(t *testing.T) {
+	var tables Tables
+	last := Last{Key: 7, Rest: replicate.Bitstring{Bits: 3, Bytes: []byte{1}}}
+	_, err := last.Codec(&tables).Marshal(replicate.Packet{}, &last)
+	require.ErrorContains(t, err, "is followed by 5 bits")
+	require.True(t, tables.Seen.Lost(7))
+}
