@@ -36,7 +36,7 @@ type Routine struct {
 	Places []*Place // those that Body notes
 	Waits  []*Wait  // those of Body's waiting statements that are not always reached
 
-	// ByWriting says that Compare has no Body: a @write rounds what it is given, so both values have to be written.
+	// ByWriting says that Compare has no Body: writing may change what is given, so both values have to be written.
 	ByWriting bool
 
 	Tag     Value   // of a union that has its own

@@ -89,6 +89,7 @@ func TestRoutines(t *testing.T) {
 
 func TestAValueThatRoundsIsComparedByWritingIt(t *testing.T) {
 	require.True(t, lower(t, "struct M = v { _n u8 @write(round(v)); let v f64 = _n }", plan.Compare).ByWriting)
+	require.True(t, lower(t, "struct M { a u8; b pad(2) }", plan.Compare).ByWriting)
 	require.False(t, lower(t, "struct M = v { _n u8 @write(v); let v u16 = _n }", plan.Compare).ByWriting)
 }
 

@@ -31,8 +31,11 @@ func (l *lowering) structure() {
 	}
 }
 
-// isRounded reports whether a @write reads a let that the bits need not give back as it was.
+// isRounded reports whether the bits need not give a field back as it was given: a pad, or a let that a @write reads.
 func isRounded(f *types.Field) bool {
+	if f.Type.Kind == types.Pad {
+		return f.Role == types.Visible
+	}
 	return f.Written && (f.Type.Shape.Class() == types.FloatClass || f.Type.Shape.Class() == types.NodeClass)
 }
 

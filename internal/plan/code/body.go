@@ -13,9 +13,6 @@ import (
 // structure emits a struct's routine.
 func (f *function) structure(r *plan.Routine) {
 	f.declareExtents(r.Places)
-	for _, wait := range r.Waits {
-		f.reached[wait] = f.global("reached", boolForm)
-	}
 	f.withClaims(func() { f.statements(r.Body) })
 	f.resuming = true
 	for _, check := range f.atEnd {
@@ -93,6 +90,7 @@ func (f *function) statement(stmt plan.Stmt) {
 		f.changeTable(s)
 	case *plan.Postpone:
 		if !s.Wait.Certain {
+			f.reached[s.Wait] = f.global("reached", boolForm)
 			f.assign(f.reached[s.Wait], always)
 		}
 	case *plan.Resume:
@@ -126,6 +124,9 @@ func (f *function) resume(wait *plan.Wait) {
 	}
 	if wait.Certain {
 		body()
+		return
+	}
+	if f.reached[wait] == nil { // it stands in a branch that is never taken
 		return
 	}
 	f.when(f.reached[wait], func() {

@@ -150,10 +150,13 @@ func (s *scope) fields(e *types.Expr, fields []*types.Field, asInput bool) (refs
 		default:
 			there = s.reaches(alike...)
 		}
+		s.steps++
+		if there.isFalse() {
+			continue
+		}
 		for _, ref := range s.field(e, alike, asInput) {
 			refs = append(refs, ref.after(absentWhen(Not(there), e)))
 		}
-		s.steps++
 	}
 	if refs == nil {
 		return missing(e)

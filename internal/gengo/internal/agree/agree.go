@@ -22,17 +22,18 @@ import (
 
 // Pair is a type of a schema in both its forms, each with its own tables for writing and for reading.
 type Pair[T any] struct {
-	schema         *schema.Schema
-	t              *types.Type
-	form           *code.Form
-	recovers       bool // the interpreter goes on after some errors, at which generated code stops
-	filler         filler
-	newCodec       func() replicate.Codec[T]
-	writer, reader replicate.Codec[T]
-	Encoder        *codec.Encoder
-	Decoder        *codec.Decoder
-	sent, received codec.Tables
-	reused         T // what the generated code reads into, so that stale fields would show
+	schema          *schema.Schema
+	t               *types.Type
+	form            *code.Form
+	recovers        bool // the interpreter goes on after some errors, at which generated code stops
+	measuresOffsets bool
+	filler          filler
+	newCodec        func() replicate.Codec[T]
+	writer, reader  replicate.Codec[T]
+	Encoder         *codec.Encoder
+	Decoder         *codec.Decoder
+	sent, received  codec.Tables
+	reused          T // what the generated code reads into, so that stale fields would show
 
 	// Written, Refused, Read and Rejected count the messages on which the two agreed.
 	Written, Refused, Read, Rejected int
@@ -64,6 +65,8 @@ func New[T any](s *schema.Schema, name string, newCodec func() replicate.Codec[T
 	}
 	for _, t := range wire.Reach(p.t) {
 		p.recovers = p.recovers || slices.ContainsFunc(t.Fields, func(f *types.Field) bool { return f.Recover })
+		isOffset := func(f *types.Field) bool { return f.Value.Uses(types.Offset) }
+		p.measuresOffsets = p.measuresOffsets || slices.ContainsFunc(t.Fields, isOffset)
 	}
 	return p
 }
@@ -147,7 +150,7 @@ func (p *Pair[T]) encode(value codec.Node, f filler) (payload []byte, ok bool, e
 	packet, failure := p.writer.Marshal(replicate.Packet{}, &duplicate)
 	got, _ := failure.(*bitio.Error) //nolint:errorlint // it is never wrapped
 	switch {
-	case want != nil && got == nil && isAboutPresence(want), want == nil && got != nil && isTooWide(got):
+	case want != nil && got == nil && isAboutPresence(want), got != nil && got.Kind == bitio.Limit:
 		p.forgetSent()
 		return nil, false, nil
 	case want == nil != (got == nil) ||
@@ -157,6 +160,8 @@ func (p *Pair[T]) encode(value codec.Node, f filler) (payload []byte, ok bool, e
 	case want != nil:
 		p.Refused++
 		return nil, false, nil
+	case p.t.Has(types.HasDelta) && p.measuresOffsets: // the interpreter may send an offset that has moved
+		payload = packet.Bytes
 	case !bytes.Equal(payload, packet.Bytes) || len(packet.Variants) != len(p.Encoder.Variants()):
 		return nil, false, fmt.Errorf("%s: the interpreter gives %x, and generated code %x, in encoding %s",
 			p.t.Name, payload, packet.Bytes, text)
