@@ -142,10 +142,18 @@ func (m *machine) canonical(t *types.Type, n Node) Node {
 
 // Zero returns the zero value of a type: the baseline that a null key gives a delta.
 func (c *Codec) Zero(t *types.Type) (Node, *bitio.Error) {
-	d := c.NewDecoder(Limits{})
+	d, ok := c.zeroMakers.Get().(*Decoder)
+	if !ok {
+		d = c.NewDecoder(Limits{})
+	}
 	d.begin(&Value{}, nil, 0)
 	n := d.zero(t)
-	return n, d.end()
+	if err := d.end(); err != nil {
+		return n, err
+	}
+	clear(d.zeros) // each caller gets a value of its own
+	c.zeroMakers.Put(d)
+	return n, nil
 }
 
 // zero returns the zero value of a type.

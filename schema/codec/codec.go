@@ -70,6 +70,7 @@ type Codec struct {
 	readsKeys bool // some list is indexed by its items' keys
 	twoOrders bool // it has types of both bit orders
 	sharedPrograms
+	zeroMakers sync.Pool // of decoders, since a new one costs as much as the schema has types
 }
 
 // Compile prepares a checked schema. The natives must include all that it declares.

@@ -16,7 +16,7 @@ func (b *builder) zero(t *types.Type) (*Term, *bitio.Error) {
 		return cmp.Or(b.zeros[t], zeroOf(b.formOf(t))), nil
 	}
 	node, err := b.schema.Codec.Zero(t)
-	b.spend(node.Descendants()/8 + len(b.schema.Types)/32)
+	b.spend(node.Descendants() / 8)
 	if err != nil {
 		return nil, err
 	}
