@@ -73,7 +73,7 @@ func (d *Decoder) open(v *Value, payload []byte, bits int, ctx *Context) bool {
 	d.r.Reset(nil)
 	d.ran = false
 	d.skipped, d.skippedStores = 0, 0
-	d.wasted, d.gaveUpAt = 0, 0
+	d.wasted, d.giveUps, d.gaveUpAt = 0, 0, 0
 	if len(payload) > d.limits.Size {
 		d.failSize()
 		return false

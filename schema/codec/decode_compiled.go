@@ -22,6 +22,7 @@ type compiledReading struct {
 	skipped        int  // at least the nodes that programs have left out
 	skippedStores  int
 	wasted         int // by programs that gave up, in steps and bits
+	giveUps        int
 	gaveUpAt       int // the bit that the last of them had come to
 
 	old     Value
@@ -30,8 +31,10 @@ type compiledReading struct {
 	keySet  *[1 << 16 / 64]uint64
 }
 
-// mostRunning bounds the programs that run inside each other, since each has its registers.
-const mostRunning = 256
+const (
+	mostRunning = 256 // programs inside each other, each of which has its registers
+	mostRetries = 3   // of the same bits by programs, on the way down to an error
+)
 
 func (d *Decoder) keepsParts() bool { return d.selection == nil || d.inNative }
 
@@ -90,16 +93,25 @@ func (d *Decoder) goBack(p *readPoint, i int32) {
 	d.dropPieces(p.pieces)
 }
 
-// compiled reads a value into node i by its type's program, and reports whether it has. If not, it has read nothing.
-func (d *Decoder) compiled(t *types.Type, i int32) bool {
+// programFor returns the program to read a value with from here, or nil if the interpreter should read it.
+func (d *Decoder) programFor(t *types.Type) *bytecode.Program {
 	if d.plain || d.unchecked || d.running == mostRunning {
-		return false
+		return nil
 	}
-	if t.Kind == types.List && d.r.Pos() < d.gaveUpAt { // its program would most likely give up there again
-		return false
+	if d.r.Pos() < d.gaveUpAt && (t.Kind == types.List || d.giveUps >= mostRetries) {
+		return nil // it would most likely give up there again
 	}
 	program := d.library().of(t)
 	if program == interpreted || d.depth+program.Depth > d.limits.Depth {
+		return nil
+	}
+	return program
+}
+
+// compiled reads a value into node i by its type's program, and reports whether it has. If not, it has read nothing.
+func (d *Decoder) compiled(t *types.Type, i int32) bool {
+	program := d.programFor(t)
+	if program == nil {
 		return false
 	}
 	var before readPoint
@@ -110,6 +122,7 @@ func (d *Decoder) compiled(t *types.Type, i int32) bool {
 	}
 	// A failure deep inside makes each program around it give up in turn, so the work that is done again has a bound.
 	d.wasted += 1 + max(before.steps-max(d.steps, 0), 0) + max(d.r.Pos()-before.r.Pos(), 0)
+	d.giveUps++
 	d.gaveUpAt = d.r.Pos()
 	d.goBack(&before, i)
 	if d.wasted < 1<<12+64*d.out.size {

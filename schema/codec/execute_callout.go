@@ -60,6 +60,11 @@ func (d *Decoder) callOut(in *instruction, regs *registers) outcome {
 		d.list.index++
 	case bytecode.EndList:
 		d.list = pop(&nested.lists)
+	case bytecode.Fill:
+		d.depth += in.Depth
+		done := d.call(in.Type, i)
+		d.depth -= in.Depth
+		return goesOnIf(done)
 	default:
 		d.depth += in.Depth
 		d.interpret(in, i, Node{&d.old, int32(in.Y.In(regs))})
@@ -68,10 +73,20 @@ func (d *Decoder) callOut(in *instruction, regs *registers) outcome {
 	return goesOnIf(d.r.Failure() == nil)
 }
 
+// call reads a value that a program does not hold inline, and reports whether the program can go on. If the value's
+// own program gives up, so does the caller: to read it again at each level of a recursion would double the work with each.
+func (d *Decoder) call(t *types.Type, i int32) bool {
+	if t.Kind == types.Struct || t.Kind == types.Union || t.Kind == types.List {
+		if program := d.programFor(t); program != nil {
+			return d.runProgram(program, i) && d.r.Failure() == nil
+		}
+	}
+	d.fill(t, i)
+	return d.r.Failure() == nil
+}
+
 func (d *Decoder) interpret(in *instruction, i int32, old Node) {
 	switch in.Op {
-	case bytecode.Fill:
-		d.fill(in.Type, i)
 	case bytecode.BeginDelta:
 		d.beginDelta(in.Type)
 	case bytecode.Change:
