@@ -101,6 +101,21 @@ func (a *assembly) compare(x number, op types.Op, y number, when bool, to *label
 	a.jump(in, to)
 }
 
+// eachStatement assembles each statement, and each field of a run, and frees its registers after it.
+func (a *assembly) eachStatement(body []plan.Stmt, assemble func(plan.Stmt)) {
+	for _, stmt := range body {
+		if run, ok := stmt.(*plan.Run); ok {
+			for _, field := range run.Fields {
+				a.eachStatement([]plan.Stmt{field}, assemble)
+			}
+		} else if !a.stuck {
+			free := a.free
+			assemble(stmt)
+			a.release(free)
+		}
+	}
+}
+
 // control assembles the statements that every job does alike, and reports whether stmt is one.
 func (a *assembly) control(stmt plan.Stmt, body func(...plan.Stmt)) bool {
 	switch s := stmt.(type) {

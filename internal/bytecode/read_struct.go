@@ -40,18 +40,10 @@ func (r *reader) structure(s *scope, into target, old Operand) {
 }
 
 func (r *reader) statements(body ...plan.Stmt) {
-	for _, stmt := range body {
-		if run, ok := stmt.(*plan.Run); ok {
-			for _, field := range run.Fields {
-				r.statements(field)
-			}
-		} else if !r.stuck {
-			free := r.free
-			r.noteStart(stmt)
-			r.statement(stmt)
-			r.release(free)
-		}
-	}
+	r.eachStatement(body, func(stmt plan.Stmt) {
+		r.noteStart(stmt)
+		r.statement(stmt)
+	})
 }
 
 // noteStart tells the interpreter where a statement begins, if it measures runs of this struct.

@@ -39,19 +39,7 @@ func (w *writer) integerIn(node Operand, shape *types.Type) number {
 	return number{Operand{Register: to}, held(plan.RangeOf(shape))}
 }
 
-func (w *writer) statements(body ...plan.Stmt) {
-	for _, stmt := range body {
-		if run, ok := stmt.(*plan.Run); ok {
-			for _, field := range run.Fields {
-				w.statements(field)
-			}
-		} else if !w.stuck {
-			free := w.free
-			w.statement(stmt)
-			w.release(free)
-		}
-	}
-}
+func (w *writer) statements(body ...plan.Stmt) { w.eachStatement(body, w.statement) }
 
 func (w *writer) statement(stmt plan.Stmt) {
 	w.cost.Steps++
