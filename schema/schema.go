@@ -137,3 +137,7 @@ func (s *Schema) Check(query Query) (*types.Query, error) {
 	}
 	return s.checker.Query(query.Roots, query.Each, query.Where, query.Values)
 }
+
+// Comments returns the comment of each declaration that has one, under its name, and that of each field or
+// member under "Declaration.name". A comment is the lines just above a name that begins its line, and the end of that line.
+func (s *Schema) Comments() map[string]string { return s.checker.Comments() }

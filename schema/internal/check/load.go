@@ -219,3 +219,17 @@ func (c *Checker) root(s *scope, written *syntax.Type) *types.Type {
 	c.Schema.Named[t.Name] = t
 	return t
 }
+
+// Comments returns the comments of all the files, under the names that their declarations have in the schema.
+func (c *Checker) Comments() map[string]string {
+	all := map[string]string{}
+	for _, f := range c.files {
+		for name, text := range f.Comments() {
+			all[f.prefix+name] = text
+			if f == c.main {
+				all[name] = text
+			}
+		}
+	}
+	return all
+}
