@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/internal/gengo"
+	"github.com/pktool/pktool/internal/gen/gengo"
 	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/types"

@@ -14,7 +14,8 @@ import (
 
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/examples/replication/game"
-	"github.com/pktool/pktool/internal/gengo"
+	"github.com/pktool/pktool/internal/gen"
+	"github.com/pktool/pktool/internal/gen/gengo"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/replicate"
@@ -112,7 +113,7 @@ func TestCaptureDecodesWithTheSameSchema(t *testing.T) {
 func TestGeneratedCodeIsUpToDate(t *testing.T) {
 	s, err := schema.Load("game.pks", schema.Options{})
 	require.NoError(t, err)
-	want, err := gengo.Generate(s, gengo.Options{Package: "game", Source: "game.pks"})
+	want, err := gengo.Generate(s, gen.Options{Package: "game", Source: "game.pks"})
 	require.NoError(t, err)
 	got, err := os.ReadFile("game.gen.go")
 	require.NoError(t, err)

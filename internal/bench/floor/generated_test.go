@@ -11,7 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	generated "github.com/pktool/pktool/internal/bench/snapshot"
-	"github.com/pktool/pktool/internal/gengo"
+	"github.com/pktool/pktool/internal/gen"
+	"github.com/pktool/pktool/internal/gen/gengo"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/replicate"
 )
@@ -34,7 +35,7 @@ func workload(tb testing.TB, packets string) (payloads [][]byte) {
 func TestGeneratedCodeIsUpToDate(t *testing.T) {
 	s, err := schema.Load("../snapshot.pks", schema.Options{})
 	require.NoError(t, err)
-	want, err := gengo.Generate(s, gengo.Options{Package: "snapshot", Source: "snapshot.pks"})
+	want, err := gengo.Generate(s, gen.Options{Package: "snapshot", Source: "snapshot.pks"})
 	require.NoError(t, err)
 	got, err := os.ReadFile("../snapshot/snapshot.gen.go")
 	require.NoError(t, err)

@@ -4,37 +4,15 @@ import (
 	"go/token"
 	gotypes "go/types"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pktool/pktool/internal/gen"
 	"github.com/pktool/pktool/internal/plan"
 	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema/types"
 )
-
-// namespace hands out names that differ from each other.
-type namespace map[string]int
-
-func newNamespace(reserved ...string) namespace {
-	n := namespace{}
-	for _, name := range reserved {
-		n.claim(name)
-	}
-	return n
-}
-
-// claim returns name or, if that is taken, name with a number after it.
-func (n namespace) claim(name string) string {
-	for free := name; ; free = name + strconv.Itoa(n[name]) {
-		if n[free] == 0 {
-			n[free] = 1
-			return free
-		}
-		n[name]++
-	}
-}
 
 var initialisms = []string{"CRC", "HP", "ID", "IP", "RPC", "UDP", "URL", "UUID"}
 
@@ -63,15 +41,10 @@ func unexported(text string) string {
 	return string(name)
 }
 
-// comment makes text safe on one line of a comment.
-func comment(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
-}
-
 // naming gives the things in a program their names in Go.
 // Of two that would have the same, the one that is asked for later gets a number.
 type naming struct {
-	globals namespace
+	globals gen.Namespace
 	locals  map[string]bool // of any function, which a global must not be hidden by
 	aliases map[*code.Alias]string
 	records map[*code.Record]*recordNames
@@ -87,10 +60,10 @@ type recordNames struct {
 }
 
 func newNaming(program *code.Program) naming {
-	n := naming{globals: newNamespace("Tables", "RegisterComponents", "components"), locals: map[string]bool{}}
+	n := naming{globals: gen.NewNamespace("Tables", "RegisterComponents", "components"), locals: map[string]bool{}}
 	n.aliases, n.records, n.members = map[*code.Alias]string{}, map[*code.Record]*recordNames{}, map[*code.Member]string{}
 	for _, h := range helpers() {
-		n.globals.claim(h.name)
+		n.globals.Claim(h.name)
 	}
 	for _, d := range program.Wanted {
 		if d.Alias != nil {
@@ -104,7 +77,7 @@ func newNaming(program *code.Program) naming {
 
 func (n *naming) global(name string) string {
 	for {
-		free := n.globals.claim(name)
+		free := n.globals.Claim(name)
 		if !n.locals[free] {
 			return free
 		}
@@ -112,9 +85,9 @@ func (n *naming) global(name string) string {
 }
 
 // local returns a name for a variable, among those of one function.
-func (n *naming) local(taken namespace, name string) string {
+func (n *naming) local(taken gen.Namespace, name string) string {
 	for {
-		free := taken.claim(unexported(name))
+		free := taken.Claim(unexported(name))
 		reserved := token.IsKeyword(free) || gotypes.Universe.Lookup(free) != nil || packages[free] != ""
 		if !reserved && free != "r" && free != "w" && n.globals[free] == 0 {
 			n.locals[free] = true
@@ -158,12 +131,12 @@ func (n *naming) detailed(rec *code.Record) *recordNames {
 	if rec.Tag != nil {
 		names.tag = n.global(names.name + "Tag")
 	}
-	fields := newNamespace("Codec", "CopyFrom", "Decode", "Encode", "Equal", "ReadChange", "Reset", "WriteChange")
+	fields := gen.NewNamespace("Codec", "CopyFrom", "Decode", "Encode", "Equal", "ReadChange", "Reset", "WriteChange")
 	for _, m := range rec.Members {
 		if m.Hidden {
-			n.members[m] = fields.claim("hidden" + exported(m.Name))
+			n.members[m] = fields.Claim("hidden" + exported(m.Name))
 		} else {
-			n.members[m] = fields.claim(exported(m.Name))
+			n.members[m] = fields.Claim(exported(m.Name))
 		}
 	}
 	return names

@@ -15,7 +15,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/internal/gengo"
+	"github.com/pktool/pktool/internal/gen"
+	"github.com/pktool/pktool/internal/gen/gengo"
 	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/internal/randomschema"
 	"github.com/pktool/pktool/schema"
@@ -60,7 +61,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/pktool/pktool/internal/gengo/internal/agree"
+	"github.com/pktool/pktool/internal/gen/gengo/internal/agree"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/replicate"
 )
@@ -166,21 +167,21 @@ func (tr *trial) addSchema(label string, s *schema.Schema, load string, names []
 			components += fmt.Sprintf("%q: reflect.TypeFor[%s](), ", c.Name, gengo.Exported(c.Name))
 		}
 	}
-	generated, err := gengo.Generate(s, gengo.Options{Package: "p", Types: wanted})
+	generated, err := gengo.Generate(s, gen.Options{Package: "p", Types: wanted})
 	require.NoError(tr.t, err, label)
 	require.NoError(tr.t, os.WriteFile(filepath.Join(tr.t.ArtifactDir(), label+".go"), generated, 0o600))
 	tr.add(label+"/generated.go", string(generated))
 	tr.add(label+"/driver.go", fmt.Sprintf(driver, label, load, runs, components, tr.rounds))
-	tr.imports += fmt.Sprintf("import %s \"github.com/pktool/pktool/internal/gengo/internal/overlay/%[1]s\"\n", label)
+	tr.imports += fmt.Sprintf("import %s \"github.com/pktool/pktool/internal/gen/gengo/internal/overlay/%[1]s\"\n", label)
 	tr.calls += label + ".Run()\n"
 }
 
 // finish runs the program, and requires at least so many messages of each outcome.
 func (tr *trial) finish(least int) {
 	// The bytecode is made from the plan too, so the switch that the codec's own tests have is built in, and turns it off.
-	plain, err := os.ReadFile("../../schema/codec/export_test.go")
+	plain, err := os.ReadFile("../../../schema/codec/export_test.go")
 	require.NoError(tr.t, err)
-	tr.add("../../../../schema/codec/plain_path.go", string(plain))
+	tr.add("../../../../../schema/codec/plain_path.go", string(plain))
 	tr.add("main.go", "package main\n"+tr.imports+"func main() {\n"+tr.calls+"}\n")
 	var written, refused, read, rejected int
 	for line := range strings.Lines(tr.run()) {
@@ -257,7 +258,7 @@ func TestGeneratedCodeAgreesWithTheInterpreterOnLibrariesAndGames(t *testing.T) 
 		tr.addFile(library.Name, library.Name)
 	}
 	for _, game := range []string{"ddnet", "minetest"} {
-		tr.addFile(game, "../../examples/games/"+game+".pks")
+		tr.addFile(game, "../../../examples/games/"+game+".pks")
 	}
 	tr.finish(200)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/internal/gen"
 	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -36,12 +37,12 @@ func (p *printer) tablePath(t *code.Table) string {
 
 func (p *printer) nameTables() {
 	p.tableNames, p.sharedNames = map[*code.Table]string{}, map[types.Scope]string{}
-	taken := namespace{}
+	taken := gen.Namespace{}
 	for _, t := range p.Tables {
-		p.tableNames[t] = taken.claim(exported(t.Name))
+		p.tableNames[t] = taken.Claim(exported(t.Name))
 	}
 	for _, s := range p.sharings() {
-		p.sharedNames[s.scope] = taken.claim(s.field)
+		p.sharedNames[s.scope] = taken.Claim(s.field)
 	}
 }
 

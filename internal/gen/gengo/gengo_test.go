@@ -11,7 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/internal/gengo"
+	"github.com/pktool/pktool/internal/gen"
+	"github.com/pktool/pktool/internal/gen/gengo"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/lib"
 )
@@ -20,7 +21,7 @@ func generate(t *testing.T, text string, only ...string) (string, error) {
 	t.Helper()
 	s, err := schema.Parse("test.pks", text, schema.Options{})
 	require.NoError(t, err)
-	code, err := gengo.Generate(s, gengo.Options{Package: "p", Source: "x\n*/ package evil", Types: only})
+	code, err := gengo.Generate(s, gen.Options{Package: "p", Source: "x\n*/ package evil", Types: only})
 	return string(code), err
 }
 
@@ -69,7 +70,7 @@ func TestLibrariesAreGeneratedOrRefused(t *testing.T) {
 		s, err := schema.Load(library.Name, schema.Options{})
 		require.NoError(t, err)
 		for _, d := range s.Declared {
-			if _, err := gengo.Generate(s, gengo.Options{Package: "p", Types: []string{d.Name}}); err != nil {
+			if _, err := gengo.Generate(s, gen.Options{Package: "p", Types: []string{d.Name}}); err != nil {
 				require.ErrorContains(t, err, "cannot generate Go for:")
 				natives += strings.Count(err.Error(), " is a native")
 			}
@@ -135,7 +136,7 @@ func TestSchemaTextNeverBecomesCode(t *testing.T) {
 import (
 	"fmt"
 
-	"github.com/pktool/pktool/internal/gengo/internal/overlay/p"
+	"github.com/pktool/pktool/internal/gen/gengo/internal/overlay/p"
 	"github.com/pktool/pktool/schema/replicate"
 )
 
@@ -162,7 +163,7 @@ func TestPackageNameIsAnIdentifier(t *testing.T) {
 	s, err := schema.Parse("test.pks", "struct M {}", schema.Options{})
 	require.NoError(t, err)
 	for _, name := range []string{"", "_", "func", "a; func init() {}"} {
-		_, err := gengo.Generate(s, gengo.Options{Package: name})
+		_, err := gengo.Generate(s, gen.Options{Package: name})
 		require.ErrorContains(t, err, "is not a name for a Go package")
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/gen"
 	"github.com/pktool/pktool/internal/plan/code"
 )
 
@@ -27,8 +28,8 @@ func TestEveryPrimitiveHasATemplateThatNamesWhatThereIs(t *testing.T) {
 }
 
 func TestHelpersHaveNamesOfTheirOwn(t *testing.T) {
-	taken := namespace{}
+	taken := gen.Namespace{}
 	for _, h := range helpers() {
-		require.Equal(t, h.name, taken.claim(h.name))
+		require.Equal(t, h.name, taken.Claim(h.name))
 	}
 }

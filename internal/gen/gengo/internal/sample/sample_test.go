@@ -10,8 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/internal/gengo"
-	"github.com/pktool/pktool/internal/gengo/internal/agree"
+	"github.com/pktool/pktool/internal/gen"
+	"github.com/pktool/pktool/internal/gen/gengo"
+	"github.com/pktool/pktool/internal/gen/gengo/internal/agree"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/replicate"
@@ -60,7 +61,7 @@ func frames() []Frame {
 }
 
 func TestGeneratedCodeIsUpToDate(t *testing.T) {
-	want := must(gengo.Generate(loaded, gengo.Options{Package: "sample", Source: "sample.pks"}))
+	want := must(gengo.Generate(loaded, gen.Options{Package: "sample", Source: "sample.pks"}))
 	require.Equal(t, string(want), string(must(os.ReadFile("sample.gen.go"))), "run go generate")
 }
 

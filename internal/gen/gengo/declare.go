@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/gen"
 	"github.com/pktool/pktool/internal/plan"
 	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema/types"
@@ -25,7 +26,7 @@ func (p *printer) record(rec *code.Record) {
 		p.printf("// %s is what the transport knows of a message. Reading a part that is absent fails.", p.named(rec).name)
 		p.structure(rec)
 	default:
-		p.printf("// %s is the schema's %s.%s", p.named(rec).name, comment(rec.Type.Name), unionDoc(rec))
+		p.printf("// %s is the schema's %s.%s", p.named(rec).name, gen.Comment(rec.Type.Name), unionDoc(rec))
 		p.structure(rec)
 		p.functions(rec)
 		p.methods(rec)
@@ -37,7 +38,7 @@ func unionDoc(rec *code.Record) (doc string) {
 		doc = "\n// Tag says which member it is, and Decode leaves the others zero."
 	}
 	if rec.Type.Default != nil {
-		doc += "\n// A tag that has no name is that of " + comment(rec.Type.Default.Name) + "."
+		doc += "\n// A tag that has no name is that of " + gen.Comment(rec.Type.Default.Name) + "."
 	}
 	return doc
 }
@@ -51,7 +52,7 @@ func (p *printer) structure(rec *code.Record) {
 			line += " `pks:" + strconv.Quote(m.Name) + "`"
 		}
 		if rec.Type != nil && m != rec.Tag {
-			line += " // " + comment(m.Description(rec))
+			line += " // " + gen.Comment(m.Description(rec))
 		}
 		p.printf("%s", line)
 	}
@@ -82,7 +83,7 @@ func (p *printer) constants(rec *code.Record, form *code.Form) {
 
 func (p *printer) enum(rec *code.Record) {
 	names, members := p.detailed(rec), rec.Type.Members
-	p.printf("// %s is the schema's %s.", names.name, comment(rec.Name))
+	p.printf("// %s is the schema's %s.", names.name, gen.Comment(rec.Name))
 	p.constants(rec, rec.Form)
 	p.printf("// Known reports whether v is a member.\nfunc (v %s) Known() bool {", names.name)
 	first, last := members[0].Value, members[len(members)-1].Value
@@ -113,7 +114,7 @@ func (p *printer) functions(rec *code.Record) {
 		b, name, params := p.newBody(), p.function(rec, fn.Job), fn.Params
 		doc, receiver := jobDocs[fn.Job], ""
 		if rec.Bare {
-			doc = bareDocs[fn.Job] + " the schema's " + comment(rec.Type.Name) + "."
+			doc = bareDocs[fn.Job] + " the schema's " + gen.Comment(rec.Type.Name) + "."
 		} else {
 			receiver, params = "("+b.params(params[:1])+") ", params[1:]
 		}
@@ -155,8 +156,8 @@ func contextDoc(t *types.Type) (doc string) {
 func (p *printer) alias(a *code.Alias) {
 	name, t := p.aliases[a], a.Codec.Type
 	p.where = a.Name
-	p.printf("// %s is the schema's %s.\ntype %[1]s = %[3]s\n", name, comment(a.Name), p.goType(a.Codec.Form))
-	function, which := p.global(name+"Codec"), ", which is "+comment(t.Name)
+	p.printf("// %s is the schema's %s.\ntype %[1]s = %[3]s\n", name, gen.Comment(a.Name), p.goType(a.Codec.Form))
+	function, which := p.global(name+"Codec"), ", which is "+gen.Comment(t.Name)
 	if t.Name == a.Name {
 		which = ""
 	}
@@ -171,7 +172,7 @@ func (p *printer) codec(c *code.Codec) string {
 	}
 	if p.codecs[c] == "" {
 		p.codecs[c] = p.global(unexported(p.where) + "Codec")
-		doc := fmt.Sprintf("// %s returns the wire form of %s.\n", p.codecs[c], comment(c.Type.Name))
+		doc := fmt.Sprintf("// %s returns the wire form of %s.\n", p.codecs[c], gen.Comment(c.Type.Name))
 		decl := doc + p.codecFunction(p.codecs[c], p.goType(c.Form), c)
 		p.codecDecls = append(p.codecDecls, decl)
 	}

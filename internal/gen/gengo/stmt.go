@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/gen"
 	"github.com/pktool/pktool/internal/plan"
 	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema/bitio"
@@ -16,12 +17,12 @@ type body struct {
 	*printer
 	job   plan.Job
 	lines []string
-	taken namespace
+	taken gen.Namespace
 	vars  map[*code.Var]string
 }
 
 func (p *printer) newBody() *body {
-	return &body{printer: p, job: plan.Compare, taken: namespace{}, vars: map[*code.Var]string{}}
+	return &body{printer: p, job: plan.Compare, taken: gen.Namespace{}, vars: map[*code.Var]string{}}
 }
 
 func (b *body) String() string { return strings.Join(append(b.lines, ""), "\n") }
