@@ -125,3 +125,7 @@ func Meta(f *types.Field, shape *types.Type) uint64 {
 func shapeMeta(shape *types.Type) uint64 { return uint64(shape.ID) << ShapeShift }
 
 func withShape(meta, shape uint64) uint64 { return meta&^(1<<FieldShift-1<<ShapeShift) | shape }
+
+// Off keeps codecs from assembling programs. A test of something else that is made from the plan sets it before it
+// starts, so that it compares with the interpreter alone.
+var Off bool

@@ -37,6 +37,9 @@ func (l *library) of(t *types.Type) *bytecode.Program {
 	if program := l.byType[t.ID].Load(); program != nil {
 		return program
 	}
+	if bytecode.Off {
+		return interpreted
+	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.byType[t.ID].Load() == nil {

@@ -170,3 +170,16 @@ func (n *naming) function(rec *code.Record, job plan.Job) string {
 	}
 	return unexported(name)
 }
+
+// WantedNames returns the Go names of the types that were asked for.
+func WantedNames(program *code.Program) (names []string) {
+	n := newNaming(program)
+	for _, d := range program.Wanted {
+		if d.Alias != nil {
+			names = append(names, n.aliases[d.Alias])
+		} else {
+			names = append(names, n.named(d.Record).name)
+		}
+	}
+	return names
+}

@@ -10,9 +10,6 @@ import (
 	"github.com/pktool/pktool/internal/plan/code"
 )
 
-// Exported gives the Go name of a type that has no namesake.
-var Exported = exported
-
 func TestEveryPrimitiveHasATemplateThatNamesWhatThereIs(t *testing.T) {
 	text := &code.Form{Kind: code.String, Elem: &code.Form{Kind: code.Bytes}}
 	arg := &code.Term{Form: text, Table: &code.Table{}}

@@ -45,7 +45,7 @@ func (c *context) add(name string, form *Form) *Term {
 // outerContext returns what the user of a type has to give.
 func (b *builder) outerContext(t *types.Type, form *Form) (c context) {
 	if t.Has(types.UsesBaseline) {
-		c.baseline = c.add("baseline", pointerTo(form))
+		c.baseline = c.add("baseline", &Form{Kind: Pointer, Elem: form, MayBeNull: true})
 	}
 	if t.Has(types.UsesTables) {
 		c.tables = c.add("tables", pointerTo(&Form{Kind: Tables}))

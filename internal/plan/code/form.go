@@ -43,6 +43,8 @@ type Form struct {
 	Signed bool
 	Elem   *Form
 	Record *Record
+	// MayBeNull marks the only parameter that a caller may pass as null: the pointer to the message's baseline.
+	MayBeNull bool
 }
 
 var (

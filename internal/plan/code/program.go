@@ -35,6 +35,14 @@ type Declaration struct {
 	Alias  *Alias
 }
 
+// Codec returns the wire form of what is declared, or nil if that needs arguments.
+func (d Declaration) Codec() *Codec {
+	if d.Alias != nil {
+		return d.Alias.Codec
+	}
+	return d.Record.Codec
+}
+
 // Alias is a name for the form and the codec of a type.
 type Alias struct {
 	Name  string

@@ -11,8 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pktool/pktool/internal/gen"
+	"github.com/pktool/pktool/internal/gen/agree"
 	"github.com/pktool/pktool/internal/gen/gengo"
-	"github.com/pktool/pktool/internal/gen/gengo/internal/agree"
+	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/replicate"
@@ -27,10 +28,17 @@ func must[T any](v T, err error) T {
 
 var (
 	loaded         = must(schema.Load("sample.pks", schema.Options{}))
-	componentTypes = map[string]reflect.Type{
-		"Position": reflect.TypeFor[Position](), "Stunned": reflect.TypeFor[Stunned](), "Label": reflect.TypeFor[Label](), "Model": reflect.TypeFor[Model](),
+	componentTypes = []agree.GoComponent{
+		{Name: "Position", Type: reflect.TypeFor[Position]()}, {Name: "Stunned", Type: reflect.TypeFor[Stunned]()},
+		{Name: "Label", Type: reflect.TypeFor[Label]()}, {Name: "Model", Type: reflect.TypeFor[Model]()},
 	}
 )
+
+// paired returns a generated type beside the interpreter's.
+func paired[T any](name string, codec func() replicate.Codec[T]) *agree.Pair {
+	program := must(code.Build(loaded, []string{name}))
+	return agree.New(loaded, program, program.Wanted[0], agree.GoDriver(codec, componentTypes))
+}
 
 func updateCodec() replicate.Codec[Update] { return new(Update).Codec(&Tables{}) }
 
@@ -66,7 +74,7 @@ func TestGeneratedCodeIsUpToDate(t *testing.T) {
 }
 
 func TestAgreesWithTheInterpreter(t *testing.T) {
-	updates, frames := agree.New(loaded, "Update", updateCodec, componentTypes), agree.New(loaded, "Frame", new(Frame).Codec, componentTypes)
+	updates, frames := paired("Update", updateCodec), paired("Frame", new(Frame).Codec)
 	require.NoError(t, updates.Run(1, 300))
 	require.NoError(t, frames.Run(1, 300))
 	require.Greater(t, min(updates.Read, updates.Rejected, frames.Read, frames.Rejected), 50)
@@ -197,9 +205,9 @@ func FuzzAgainstTheInterpreter(f *testing.F) {
 	for _, frame := range frames() {
 		f.Add(marshal(frame.Codec(), frame), marshal(new(World).Codec(), world(2)))
 	}
-	frames, worlds := agree.New(loaded, "Frame", new(Frame).Codec, componentTypes), agree.New(loaded, "World", new(World).Codec, nil)
+	frames, worlds := paired("Frame", new(Frame).Codec), paired("World", new(World).Codec)
 	f.Fuzz(func(t *testing.T, first, second []byte) {
-		updates, variants := agree.New(loaded, "Update", updateCodec, componentTypes), [][]byte{[]byte("1")}
+		updates, variants := paired("Update", updateCodec), [][]byte{[]byte("1")}
 		for _, message := range [][]byte{first, second} {
 			require.NoError(t, updates.Decode(message, variants))
 			require.NoError(t, frames.Decode(message, variants))

@@ -1,4 +1,4 @@
-// Package agree tests generated code against the interpreter: the two must write the same bits,
+// Package agree tests generated code, in any language, against the interpreter: the two must write the same bits,
 // read the same values, and fail in the same way.
 package agree
 
@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -16,24 +15,21 @@ import (
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
-	"github.com/pktool/pktool/schema/replicate"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // Pair is a type of a schema in both its forms, each with its own tables for writing and for reading.
-type Pair[T any] struct {
+type Pair struct {
 	schema          *schema.Schema
 	t               *types.Type
 	form            *code.Form
 	recovers        bool // the interpreter goes on after some errors, at which generated code stops
 	measuresOffsets bool
 	filler          filler
-	newCodec        func() replicate.Codec[T]
-	writer, reader  replicate.Codec[T]
-	Encoder         *codec.Encoder
-	Decoder         *codec.Decoder
+	driver          Driver
+	encoder         *codec.Encoder
+	decoder         *codec.Decoder
 	sent, received  codec.Tables
-	reused          T // what the generated code reads into, so that stale fields would show
 
 	// Written, Refused, Read and Rejected count the messages on which the two agreed.
 	Written, Refused, Read, Rejected int
@@ -42,27 +38,11 @@ type Pair[T any] struct {
 // Context is what the interpreter is told of each message. Generated code needs the same in its envelope.
 var Context = codec.Context{From: types.Client, Channel: 1}
 
-// New returns the pair for a type. It calls newCodec for each direction, and again when it wants empty tables.
-// Components holds each component's Go type.
-func New[T any](s *schema.Schema, name string, newCodec func() replicate.Codec[T], components map[string]reflect.Type) *Pair[T] {
-	program, err := code.Build(s, []string{name})
-	if err != nil {
-		panic(err) // its code has been generated
-	}
-	p := &Pair[T]{schema: s, t: s.Named[name], newCodec: newCodec, writer: newCodec(), reader: newCodec()}
-	p.Encoder, p.Decoder = s.Codec.NewEncoder(codec.Limits{}), s.Codec.NewDecoder(codec.Limits{})
-	if wanted := program.Wanted[0]; wanted.Alias != nil {
-		p.form = wanted.Alias.Codec.Form
-	} else {
-		p.form = wanted.Record.Form
-	}
-	p.filler = filler{components: components, misfit: new(bool), forms: map[string]*code.Form{}}
-	for _, c := range program.Components {
-		p.filler.forms[c.Name] = &code.Form{Kind: code.Variant}
-		if c.Codec != nil {
-			p.filler.forms[c.Name] = c.Codec.Form
-		}
-	}
+// New returns the pair for one of the types that a program was asked for.
+func New(s *schema.Schema, program *code.Program, wanted code.Declaration, driver Driver) *Pair {
+	p := &Pair{schema: s, t: wanted.Codec().Type, form: wanted.Codec().Form, driver: driver}
+	p.encoder, p.decoder = s.Codec.NewEncoder(codec.Limits{}), s.Codec.NewDecoder(codec.Limits{})
+	p.filler = filler{layout: layout{program.Components}, misfit: new(bool), variants: map[string]uint64{}}
 	for _, t := range wire.Reach(p.t) {
 		p.recovers = p.recovers || slices.ContainsFunc(t.Fields, func(f *types.Field) bool { return f.Recover })
 		isOffset := func(f *types.Field) bool { return f.Value.Uses(types.Offset) }
@@ -71,6 +51,9 @@ func New[T any](s *schema.Schema, name string, newCodec func() replicate.Codec[T
 	return p
 }
 
+// UseUTF16 is for a driver whose strings are UTF-16, in which a byte that is not UTF-8 is U+DC00 plus that byte.
+func (p *Pair) UseUTF16() { p.filler.utf16 = true }
+
 func contextWith(tables *codec.Tables, variants [][]byte) *codec.Context {
 	ctx := Context
 	ctx.Tables, ctx.Variants = tables, variants
@@ -78,20 +61,21 @@ func contextWith(tables *codec.Tables, variants [][]byte) *codec.Context {
 }
 
 // Decode gives a message to both, and returns how they differ.
-func (p *Pair[T]) Decode(payload []byte, variants [][]byte) error {
-	packet := replicate.Packet{Bytes: payload}
+func (p *Pair) Decode(payload []byte, variants [][]byte) error {
+	request := append(appendBytes([]uint64{decodeOrder}, payload), uint64(len(variants)))
 	for _, text := range variants {
-		packet.Variants = append(packet.Variants, string(text))
+		request = append(request, p.filler.variant(text))
 	}
 	var value codec.Value
-	want := p.Decoder.Decode(&value, p.t, payload, contextWith(&p.received, variants))
-	got, _ := p.reader.Unmarshal(packet, &p.reused).(*bitio.Error) //nolint:errorlint // it is never wrapped
+	want := p.decoder.Decode(&value, p.t, payload, contextWith(&p.received, variants))
+	answer := words(p.driver(request))
+	got := answer.failure()
 	switch {
 	case want != nil && want.Kind == bitio.Limit || got != nil && got.Kind == bitio.Limit && (want != nil || isTooWide(got)):
-		p.received, p.reader = codec.Tables{}, p.newCodec()
+		p.forgetReceived()
 		return nil // each has its own budgets
 	case p.recovers && want != nil && got != nil && (p.t.Has(types.UsesTables) || want.Bit > got.Bit || want.Path != got.Path):
-		p.received, p.reader = codec.Tables{}, p.newCodec()
+		p.forgetReceived()
 		p.Rejected++
 		return nil
 	case want == nil != (got == nil) || want != nil && (want.Kind != got.Kind || want.Path != got.Path || want.Bit != got.Bit):
@@ -101,20 +85,19 @@ func (p *Pair[T]) Decode(payload []byte, variants [][]byte) error {
 		p.Rejected++
 		return nil
 	}
-	var expected T
-	p.filler.fill(p.t, p.form, value.Root(), reflect.ValueOf(&expected).Elem())
-	if !sameValue(reflect.ValueOf(expected), reflect.ValueOf(p.reused)) {
-		return fmt.Errorf("%s: decoding %x: the interpreter gives %s, or %+v, and generated code %+v",
-			p.t.Name, payload, value.Root(), expected, p.reused)
+	expected := p.filler.flatten(nil, p.form, p.filler.fill(p.t, p.form, value.Root()))
+	if !p.filler.same(p.form, expected, answer) {
+		return fmt.Errorf("%s: decoding %x: the interpreter gives %s, or %x, and generated code %x",
+			p.t.Name, payload, value.Root(), expected, answer)
 	}
 	p.Read++
 	return nil
 }
 
-// isTooWide reports whether a number does not fit in its Go type, though the language has room for it.
+// isTooWide reports whether a number does not fit in its type in memory, though the language has room for it.
 func isTooWide(err *bitio.Error) bool { return strings.HasSuffix(err.Message, "has no room for") }
 
-// isAboutPresence reports whether JSON has a field that it should not, or lacks one. A Go struct may have no way to do that.
+// isAboutPresence reports whether JSON has a field that it should not, or lacks one. A struct may have no way to do that.
 func isAboutPresence(err *bitio.Error) bool {
 	return strings.HasPrefix(err.Message, "is given, but") || err.Message == "is missing"
 }
@@ -127,10 +110,9 @@ func describe(err *bitio.Error) string {
 }
 
 // encode gives a value to both, with one number in it replaced if f says so, and returns the message if there is one.
-func (p *Pair[T]) encode(value codec.Node, f filler) (payload []byte, ok bool, err error) {
-	var v, duplicate T
+func (p *Pair) encode(value codec.Node, f filler) (payload []byte, ok bool, err error) {
 	*f.misfit = false
-	f.fill(p.t, p.form, value, reflect.ValueOf(&v).Elem())
+	given := f.flatten(nil, p.form, f.fill(p.t, p.form, value))
 	if *f.misfit {
 		return nil, false, nil
 	}
@@ -138,7 +120,7 @@ func (p *Pair[T]) encode(value codec.Node, f filler) (payload []byte, ok bool, e
 	var parsed codec.Value
 	want := p.schema.Codec.NewParser(codec.Limits{}).Parse(&parsed, p.t, []byte(text))
 	if want == nil {
-		payload, want = p.Encoder.Encode(p.t, parsed.Root(), contextWith(&p.sent, nil))
+		payload, want = p.encoder.Encode(p.t, parsed.Root(), contextWith(&p.sent, nil))
 	} else {
 		defer p.forgetSent() // generated code fails further on, when it may have stored something
 	}
@@ -146,9 +128,8 @@ func (p *Pair[T]) encode(value codec.Node, f filler) (payload []byte, ok bool, e
 		p.forgetSent()
 		return nil, false, nil // generated code checks only what changed, and a zero baseline may itself fail a check
 	}
-	p.writer.Duplicate(&duplicate, &v)
-	packet, failure := p.writer.Marshal(replicate.Packet{}, &duplicate)
-	got, _ := failure.(*bitio.Error) //nolint:errorlint // it is never wrapped
+	answer := words(p.driver(append([]uint64{encodeOrder}, given...)))
+	got := answer.failure()
 	switch {
 	case want != nil && got == nil && isAboutPresence(want), got != nil && got.Kind == bitio.Limit:
 		p.forgetSent()
@@ -160,23 +141,34 @@ func (p *Pair[T]) encode(value codec.Node, f filler) (payload []byte, ok bool, e
 	case want != nil:
 		p.Refused++
 		return nil, false, nil
+	}
+	written, variants := answer.bytes(), int(answer.next())
+	switch {
 	case p.t.Has(types.HasDelta) && p.measuresOffsets: // the interpreter may send an offset that has moved
-		payload = packet.Bytes
-	case !bytes.Equal(payload, packet.Bytes) || len(packet.Variants) != len(p.Encoder.Variants()):
+		payload = written
+	case !bytes.Equal(payload, written) || variants != len(p.encoder.Variants()):
 		return nil, false, fmt.Errorf("%s: the interpreter gives %x, and generated code %x, in encoding %s",
-			p.t.Name, payload, packet.Bytes, text)
-	case !sameValue(reflect.ValueOf(v), reflect.ValueOf(duplicate)):
-		return nil, false, fmt.Errorf("%s: copying and encoding %+v gave %+v", p.t.Name, v, duplicate)
+			p.t.Name, payload, written, text)
+	case !f.same(p.form, given, answer):
+		return nil, false, fmt.Errorf("%s: copying and encoding %x gave %x", p.t.Name, given, answer)
 	}
 	p.Written++
 	return slices.Clone(payload), true, nil
 }
 
-func (p *Pair[T]) forgetSent() { p.sent, p.writer = codec.Tables{}, p.newCodec() }
+func (p *Pair) forgetSent() {
+	p.sent = codec.Tables{}
+	p.driver([]uint64{forgetSentOrder})
+}
+
+func (p *Pair) forgetReceived() {
+	p.received = codec.Tables{}
+	p.driver([]uint64{forgetReceivedOrder})
+}
 
 // Run makes random values, each a little different from the last. It encodes them as they are and with a number
 // spoiled, and decodes the messages as they are and damaged.
-func (p *Pair[T]) Run(seed uint64, rounds int) error {
+func (p *Pair) Run(seed uint64, rounds int) error {
 	random, generator := rand.New(rand.NewPCG(seed, 0)), p.schema.Codec.NewGenerator(codec.Limits{})
 	c := chooser{random: random, earlier: map[choiceKey]types.Int{}}
 	for range rounds {
@@ -191,7 +183,7 @@ func (p *Pair[T]) Run(seed uint64, rounds int) error {
 		} else if !ok {
 			continue
 		}
-		variants := slices.Clone(p.Encoder.Variants())
+		variants := slices.Clone(p.encoder.Variants())
 		for i := range variants {
 			variants[i] = slices.Clone(variants[i])
 		}
@@ -213,44 +205,4 @@ func (p *Pair[T]) Run(seed uint64, rounds int) error {
 		}
 	}
 	return nil
-}
-
-type choiceKey struct {
-	field *types.Field
-	nth   int
-}
-
-// chooser mostly repeats its earlier answers, so that one value is a small change of the last.
-type chooser struct {
-	random  *rand.Rand
-	earlier map[choiceKey]types.Int
-	counts  map[*types.Field]int
-	churn   int // percent
-}
-
-func (c *chooser) choose(choice codec.Choice) types.Int {
-	key := choiceKey{choice.Field, c.counts[choice.Field]}
-	c.counts[choice.Field]++
-	if choice.Depth > 6 || key.nth > 40 {
-		return choice.Zero
-	}
-	if answer, ok := c.earlier[key]; ok && c.random.IntN(100) >= c.churn && (choice.Field.Name != "base" || c.random.IntN(2) == 0) {
-		return answer
-	}
-	offset, span := c.random.Uint64(), choice.Max.Uint64()-choice.Min.Uint64()
-	switch edge := c.random.IntN(8); {
-	case choice.Kind == codec.ChooseLength:
-		offset = choice.Zero.Uint64() - choice.Min.Uint64() + offset%6
-	case choice.Kind == codec.ChooseUnit && edge > 1:
-		offset %= 128
-	case edge == 0:
-		offset = 0
-	case edge == 1:
-		offset = span
-	case span+1 != 0:
-		offset %= span + 1
-	}
-	answer, _ := types.Add.OnInts(choice.Min, types.Unsigned(min(offset, span)))
-	c.earlier[key] = answer
-	return answer
 }

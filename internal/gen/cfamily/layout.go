@@ -1,0 +1,105 @@
+package cfamily
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pktool/pktool/internal/gen"
+	"github.com/pktool/pktool/internal/plan/code"
+)
+
+// source is text that is being put together, without indentation and with each opening brace at the end of its line.
+type source struct{ strings.Builder }
+
+func (s *source) line(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
+
+// indented lays source out, from a depth. With ownLines, each brace stands on a line of its own.
+func indented(text string, depth int, ownLines bool) string {
+	var out strings.Builder
+	put := func(line string) {
+		if line != "" {
+			out.WriteString(strings.Repeat("    ", depth))
+		}
+		out.WriteString(line + "\n")
+	}
+	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
+		opens := strings.HasSuffix(line, "{") && !strings.HasPrefix(line, "//") && !strings.Contains(line, ";  ///<")
+		if strings.HasPrefix(line, "}") {
+			depth--
+		}
+		if rest, continues := strings.CutPrefix(line, "} "); continues && ownLines {
+			put("}")
+			line = rest
+		}
+		if opens && ownLines && line != "{" {
+			put(strings.TrimSuffix(line, " {"))
+			line = "{"
+		}
+		put(line)
+		if opens {
+			depth++
+		}
+	}
+	return out.String()
+}
+
+// rows returns items on lines of a moderate length, or on none if they are few.
+func rows(items []string) string {
+	const longest = 100
+	if all := strings.Join(items, ", "); len(all) < longest/2 {
+		return all
+	}
+	lines, length := "\n", 0
+	for i, item := range items {
+		length += len(item) + len(", ")
+		if length > longest || i == len(items)-1 {
+			lines, length = lines+item+",\n", 0
+		} else {
+			lines += item + ", "
+		}
+	}
+	return lines
+}
+
+// commentLines returns the schema's comment on something, and then some more sentences, as lines that are safe.
+func (p *printer) commentLines(key string, more ...string) (lines []string) {
+	for line := range strings.Lines(p.comments[key]) {
+		lines = append(lines, gen.Comment(line))
+	}
+	for _, line := range more {
+		if line != "" {
+			lines = append(lines, gen.Comment(line))
+		}
+	}
+	return lines
+}
+
+// recordComment returns the comment on a struct or an enum.
+func (p *printer) recordComment(rec *code.Record) []string {
+	switch {
+	case rec == p.component:
+		return []string{"A component of an entity. Its type says which member it is; the others mean nothing."}
+	case rec.Type == nil && rec.Internal:
+		return []string{"What an item of a list leaves for the next to read."}
+	case rec.Type == nil:
+		return []string{"What the transport knows of a message. Reading a part that is absent fails."}
+	case rec.Type.Default != nil:
+		other := "A tag that has no name is that of " + rec.Type.Default.Name + "."
+		return p.commentLines(rec.Type.Declaration, "The tag says which member it is. "+other)
+	case rec.Tag != nil:
+		return p.commentLines(rec.Type.Declaration, "The tag says which member it is.")
+	}
+	return p.commentLines(rec.Type.Declaration)
+}
+
+// memberComment returns the schema's comment on a member, and what its type does not say of it.
+func (p *printer) memberComment(rec *code.Record, m *code.Member) (lines []string, description string) {
+	if rec.Type == nil || m == rec.Tag || rec == p.component {
+		return nil, ""
+	}
+	description = gen.Comment(m.Description(rec))
+	if description == "bool" || m.Form.Record != nil && description == m.Form.Record.Name {
+		description = ""
+	}
+	return p.commentLines(rec.Type.Declaration + "." + m.Name), description
+}

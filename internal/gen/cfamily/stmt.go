@@ -1,0 +1,445 @@
+package cfamily
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pktool/pktool/internal/gen"
+	"github.com/pktool/pktool/internal/plan"
+	"github.com/pktool/pktool/internal/plan/code"
+	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// body is a function that is being printed, or a block or a lambda in one.
+type body struct {
+	*printer
+	*variables
+	fn         *code.Function
+	lines      []string
+	usesStream bool
+	rest       []*code.Stmt // those after the current statement, unless a template has taken them
+}
+
+// variables are those of a function, and of all that is inside it.
+type variables struct {
+	taken    gen.Namespace
+	names    map[*code.Var]string
+	used     map[*code.Var]bool
+	nullable map[*code.Var]bool // the pointers that may be null. The others are references
+	constant map[*code.Var]bool // their names are those of constants
+}
+
+func (p *printer) newBody() *body {
+	vars := &variables{
+		gen.NewNamespace("r", "w"), map[*code.Var]string{}, map[*code.Var]bool{}, map[*code.Var]bool{}, map[*code.Var]bool{},
+	}
+	return &body{printer: p, variables: vars, fn: &code.Function{Job: plan.Compare}}
+}
+
+// inner returns a body that sees the variables of b.
+func (b *body) inner(fn *code.Function) *body {
+	return &body{printer: b.printer, variables: b.variables, fn: fn}
+}
+
+func (b *body) String() string { return strings.Join(append(b.lines, ""), "\n") }
+
+func (b *body) line(format string, args ...any) {
+	b.lines = append(b.lines, fmt.Sprintf(format, args...))
+}
+
+func (b *body) declareName(v *code.Var) string {
+	if b.names[v] == "" {
+		b.names[v] = b.local(b.taken, v.Name)
+		b.nullable[v] = v.Form.MayBeNull
+	}
+	return b.names[v]
+}
+
+func (b *body) name(v *code.Var) string {
+	b.used[v] = true
+	return b.declareName(v)
+}
+
+func (b *body) stream() string {
+	b.usesStream = true
+	return stream(b.fn.Job)
+}
+
+// effective returns the statements of a function but for a last one that only returns.
+func effective(fn *code.Function) []*code.Stmt {
+	stmts := fn.Body
+	last := len(stmts) - 1
+	if last >= 0 && stmts[last].Action == code.Leave && stmts[last].Text == "" {
+		return stmts[:last]
+	}
+	return stmts
+}
+
+func (b *body) function(fn *code.Function) *body {
+	b.fn = fn
+	if fn.Result != nil && fn.Result.Name != "" {
+		b.declare(&code.Stmt{Vars: []*code.Var{fn.Result}})
+	}
+	b.statements(effective(fn))
+	return b
+}
+
+func (b *body) statements(stmts []*code.Stmt) {
+	outer := b.rest
+	for b.rest = stmts; len(b.rest) > 0; {
+		s := b.rest[0]
+		b.rest = b.rest[1:]
+		b.statement(s)
+	}
+	b.rest = outer
+}
+
+func (b *body) statement(s *code.Stmt) {
+	//exhaustive:enforce
+	switch s.Action {
+	case code.Declare:
+		b.declare(s)
+	case code.Assign:
+		b.assign(s.Terms[0], s.Terms[1])
+	case code.Copy:
+		b.overwrite(s.Terms[0], s.Terms[1])
+	case code.Clear:
+		b.clear(b, s.Terms[0].Form, b.term(s.Terms[0]))
+	case code.Do:
+		b.do(s.Terms[0])
+	case code.Discard:
+		b.ignore(s.Terms[0])
+	case code.If:
+		b.branches("if", s)
+	case code.Switch:
+		b.cases(s)
+	case code.Each:
+		b.each(s)
+	case code.While:
+		b.loop(b.declareName(s.Vars[0]), b.term(s.Terms[0]).code, s.Body)
+	case code.Break:
+		b.line("break;")
+	case code.Return:
+		b.line("%s", b.returning(s.Terms))
+	case code.Fail:
+		b.fail(s)
+	case code.FailInRun:
+		place := b.terms(s.Terms[:2])
+		b.line("%s.%s(%s, %s, %s);", b.stream(), b.functionName("refuse"), place, b.kind(s.Kind), b.message(s.Text, s.Terms[2:]))
+	case code.Leave:
+		b.line("if (%s) %s", b.hasFailed(s), b.returning(nil))
+	}
+}
+
+// do prints a primitive or a call. A template may be whole statements, or none.
+func (b *body) do(t *code.Term) {
+	text := b.term(t).code
+	switch {
+	case text == "":
+	case strings.HasSuffix(text, ";") || strings.HasSuffix(text, "}"):
+		b.line("%s", text)
+	default:
+		b.line("%s;", text)
+	}
+}
+
+func (b *body) ignore(t *code.Term) {
+	if t.Op == code.Call || isUse(t, code.Aside) {
+		b.do(t)
+	} else {
+		b.line(b.discard, b.term(t))
+	}
+}
+
+func isUse(t *code.Term, primitives ...code.Primitive) bool {
+	return t.Op == code.Use && slices.Contains(primitives, t.Primitive)
+}
+
+func (b *body) declare(s *code.Stmt) {
+	v := s.Vars[0]
+	switch {
+	case len(s.Vars) == 2:
+		b.declareAside(s)
+	case v.Form.Kind == code.Pointer:
+		b.declarePointer(v, s.Terms)
+	case s.Terms == nil:
+		b.line(b.variable, b.typeName(v.Form), b.declareName(v))
+	case isUse(s.Terms[0], code.Editor, code.KeyedEditor):
+		b.constant[v] = true
+		b.names[v] = b.constantFor("editor", func(name string) string { return b.editor(name, s.Terms[0]) })
+	default:
+		value := b.term(s.Terms[0])
+		b.line("%s %s = %s;", b.typeName(v.Form), b.declareName(v), value)
+	}
+}
+
+func (b *body) declareAside(s *code.Stmt) {
+	b.do(s.Terms[0])
+	if region := s.Vars[0]; region != nil {
+		b.line(b.reference, b.typeName(region.Form), b.declareName(region), b.stream()+"."+b.asideBytes)
+	}
+	if size := s.Vars[1]; size != nil {
+		b.line("int %s = %s.%s;", b.declareName(size), b.stream(), b.asideBits)
+	}
+}
+
+func (b *body) declarePointer(v *code.Var, first []*code.Term) {
+	name, elem := b.declareName(v), b.typeName(v.Form.Elem)
+	b.nullable[v] = first == nil || !isUse(first[0], code.PutEntry, code.Borrow)
+	switch {
+	case first == nil:
+		b.line("%s %s = %s;", fmt.Sprintf(b.pointerType, elem), name, b.pointer(&code.Term{Form: v.Form}))
+	case b.nullable[v]:
+		b.line("%s %s = %s;", fmt.Sprintf(b.pointerType, elem), name, b.pointer(first[0]))
+	case isUse(first[0], code.Borrow):
+		b.line("%s %s = %s;", elem, name, b.term(first[0]))
+	default:
+		b.line(b.reference, elem, name, b.term(first[0]))
+	}
+}
+
+func (b *body) assign(to, from *code.Term) {
+	switch {
+	case isUse(from, code.Resized, code.Appended): // the templates change the list in its place
+		b.do(from)
+	case to.Form.Kind == code.Pointer && to.Op == code.Select:
+		b.line(b.openMember+";", b.term(to))
+	case to.Form.Kind == code.Pointer:
+		b.line("%s = %s;", b.term(to), b.pointer(from))
+	case isUse(to, code.Item) && to.Args[0].Form.Kind == code.Units:
+		b.line("%s = %s;", b.term(to), b.cast(b.term(uncast(from)), from.Form, unitForm))
+	default:
+		b.line("%s = %s;", b.term(to), b.term(from))
+	}
+}
+
+// overwrite prints a deep copy.
+func (b *body) overwrite(to, from *code.Term) {
+	if from.Op != code.Compose && (from.Op != code.Literal || from.Form.Kind <= code.String) {
+		b.copy(b, to.Form, b.term(to), from)
+		return
+	}
+	b.clear(b, to.Form, b.term(to))
+	b.fill(to, from)
+}
+
+// fill gives a place that is zero a value that the schema spells out.
+func (b *body) fill(at, value *code.Term) {
+	part := func(p code.Primitive, form *code.Form, args ...*code.Term) *code.Term {
+		return &code.Term{Op: code.Use, Form: form, Primitive: p, Args: append([]*code.Term{at}, args...)}
+	}
+	switch {
+	case value.Op == code.Literal && value.Form.Kind > code.String:
+	case value.Op == code.Compose:
+		for i, m := range value.Members {
+			b.fill(&code.Term{Op: code.Select, Form: m.Form, Member: m, Args: []*code.Term{at}}, value.Args[i])
+		}
+	case value.Op == code.Address:
+		b.line(b.openMember+";", b.term(at))
+		b.fill(&code.Term{Op: code.Deref, Form: at.Form.Elem, Args: []*code.Term{at}}, value.Args[0])
+	case isUse(value, code.Some):
+		b.line("%s = true;", b.term(part(code.Present, boolForm)))
+		b.fill(part(code.Held, at.Form.Elem), value.Args[0])
+	case isUse(value, code.Identity):
+		b.line("%s = 1;", b.term(at).dot(b.memberName("w")))
+	case isUse(value, code.Repeated):
+		b.do(part(code.Resized, at.Form, value.Args[1]))
+		i := &code.Var{Name: "i", Form: countForm}
+		item := b.inner(b.fn)
+		item.fill(part(code.Item, at.Form.Elem, &code.Term{Op: code.Variable, Form: countForm, Var: i}), value.Args[0])
+		if item.lines != nil {
+			b.line("for (int %s = 0; %[1]s < %s; %[1]s++) {\n%[3]s}", b.name(i), b.term(value.Args[1]), item)
+		}
+	case isUse(value, code.ZeroText) && value.Form.Kind == code.Bitstring:
+		b.line("%s = %s;", b.term(part(code.BitCount, countForm)), b.term(value.Args[0]))
+		b.line("%s(%d);", b.term(part(code.BitBytes, bytesForm)).dot(b.functionName("resize")), (value.Args[0].Min.Uint64()+7)/8)
+	case isUse(value, code.ZeroText) && value.Form.Kind != code.String:
+		b.do(part(code.Resized, at.Form, value.Args[0]))
+	default:
+		b.assign(at, value)
+	}
+}
+
+func (b *body) returning(result []*code.Term) string {
+	switch {
+	case result != nil:
+		return "return " + b.term(result[0]).code + ";"
+	case b.fn.Result == nil:
+		return "return;"
+	case b.fn.Result.Name == "":
+		return b.returning([]*code.Term{{Form: b.fn.Result.Form}})
+	}
+	return "return " + b.name(b.fn.Result) + ";"
+}
+
+func leaves(stmts []*code.Stmt) bool {
+	return len(stmts) > 0 && (stmts[len(stmts)-1].Action == code.Return || stmts[len(stmts)-1].Action == code.Break)
+}
+
+func (b *body) branches(keyword string, s *code.Stmt) {
+	condition, then, otherwise := s.Terms[0], s.Body, s.Else
+	if then == nil {
+		condition, then, otherwise = code.Not(condition), otherwise, nil
+	}
+	head := fmt.Sprintf("%s (%s)", keyword, b.term(condition))
+	if keyword == "if" && len(then) == 1 && leaves(then) && otherwise == nil {
+		b.statements(then)
+		b.lines[len(b.lines)-1] = head + " " + b.lines[len(b.lines)-1]
+		return
+	}
+	b.line("%s {", head)
+	b.statements(then)
+	if len(otherwise) == 1 && otherwise[0].Action == code.If {
+		b.branches("} else if", otherwise[0])
+		return
+	}
+	if otherwise != nil {
+		b.line("} else {")
+		b.statements(otherwise)
+	}
+	b.line("}")
+}
+
+func (b *body) cases(s *code.Stmt) {
+	subject := s.Terms[0]
+	if !subject.Form.IsInteger() || subject.Form.Kind == code.Wide {
+		b.statements(asBranches(subject, s.Cases))
+		return
+	}
+	b.line("switch (%s) {", b.exact(subject))
+	for _, c := range s.Cases {
+		labels := []string{"default:"}
+		if c.Values != nil {
+			labels = nil
+		}
+		for _, value := range c.Values {
+			labels = append(labels, "case "+b.term(value).code+":")
+		}
+		b.line("%s {", strings.Join(labels, "\n"))
+		b.statements(c.Body)
+		if !leaves(c.Body) {
+			b.line("break;")
+		}
+		b.line("}")
+	}
+	if !slices.ContainsFunc(s.Cases, func(c code.Case) bool { return c.Values == nil }) {
+		b.line("default: break;")
+	}
+	b.line("}")
+}
+
+// asBranches returns the cases of a switch as ifs.
+func asBranches(subject *code.Term, cases []code.Case) (otherwise []*code.Stmt) {
+	for _, c := range cases {
+		if c.Values == nil {
+			otherwise = c.Body
+		}
+	}
+	for _, c := range slices.Backward(cases) {
+		var matches *code.Term
+		for _, value := range c.Values {
+			equal := operate(types.Equal, boolForm, subject, value)
+			if matches != nil {
+				equal = operate(types.Or, boolForm, matches, equal)
+			}
+			matches = equal
+		}
+		if matches != nil {
+			otherwise = []*code.Stmt{{Action: code.If, Terms: []*code.Term{matches}, Body: c.Body, Else: otherwise}}
+		}
+	}
+	return otherwise
+}
+
+func (b *body) each(s *code.Stmt) {
+	count, index := s.Terms[0], s.Vars[0]
+	if !count.Form.IsInteger() {
+		count = &code.Term{Op: code.Use, Form: countForm, Primitive: code.Length, Args: s.Terms}
+	}
+	if index == nil {
+		index = &code.Var{Name: "i", Form: countForm}
+	}
+	name := b.declareName(index)
+	b.loop(name, binary(primary(name), "<", b.term(count)).code, s.Body)
+}
+
+func (b *body) loop(index, condition string, stmts []*code.Stmt) {
+	b.line("for (int %s = 0; %s; %[1]s++) {", index, condition)
+	b.statements(stmts)
+	b.line("}")
+}
+
+// hasFailed returns the condition of a Leave.
+func (b *body) hasFailed(s *code.Stmt) string {
+	step := list(b.quote(s.Text), b.terms(s.Terms))
+	switch {
+	case s.Text == "":
+		return fmt.Sprintf(b.failed, b.stream())
+	case len(s.Terms) > 1:
+		return fmt.Sprintf(b.failedAtItems, b.stream(), step)
+	}
+	return fmt.Sprintf(b.failedAt, b.stream(), step)
+}
+
+func (b *body) fail(s *code.Stmt) {
+	bit, message := s.Terms[0], b.message(s.Text, s.Terms[1:])
+	if s.Kind == bitio.Value && isUse(bit, code.Position) && !b.fn.Job.Reads() {
+		b.line("%s.%s(%s);", b.stream(), b.functionName("reject"), message)
+		return
+	}
+	b.line("%s.%s(%s, %s, %s);", b.stream(), b.functionName("fail"), b.kind(s.Kind), b.term(bit), message)
+}
+
+func (b *body) kind(kind bitio.Kind) string {
+	return b.runtime + "ErrorKind" + b.separator + pascal(string(kind))
+}
+
+var verbs = regexp.MustCompile(`%(%|#x|[dqv])`)
+
+// message returns the parts of an error's message, which the runtime joins.
+func (b *body) message(format string, args []*code.Term) string {
+	var parts []string
+	text, done := "", 0
+	for _, at := range verbs.FindAllStringIndex(format, -1) {
+		verb := format[at[0]:at[1]]
+		text, done = text+format[done:at[0]], at[1]
+		if verb == "%%" {
+			text += "%"
+			continue
+		}
+		arg := args[0]
+		args = args[1:]
+		if arg.Op == code.Literal && arg.Form.IsInteger() {
+			text += shownLiteral(verb, arg.Min)
+			continue
+		}
+		if text != "" {
+			parts = append(parts, b.quote(text))
+		}
+		parts, text = append(parts, b.shown(verb, arg)), ""
+	}
+	if text += format[done:]; text != "" {
+		parts = append(parts, b.quote(text))
+	}
+	return list(parts...)
+}
+
+func shownLiteral(verb string, n types.Int) string {
+	if n.Negative() {
+		return fmt.Sprintf(verb, n.Int64())
+	}
+	return fmt.Sprintf(verb, n.Uint64())
+}
+
+func (b *body) shown(verb string, t *code.Term) string {
+	switch {
+	case t.Form.Kind == code.String || t.Form.Kind == code.Bytes:
+		return fmt.Sprintf(b.inQuotes, b.term(converted(t, stringForm)))
+	case verb == "%#x":
+		return fmt.Sprintf(b.inHex, b.exact(converted(t, uint64Form)).operand())
+	}
+	return b.term(t).code
+}
