@@ -18,7 +18,7 @@ lint:
 
 bench:
 	$(GO) run ./internal/bench $(BENCHFLAGS)
-	$(GO) test ./internal/bench/floor -run '^$$' -bench Generated -benchtime 100x
+	$(GO) test ./internal/bench/floor -run '^$$' -bench Generated -benchtime 200x
 
 dist:
 	$(GO) run ./internal/dist -version "$$(git describe --tags 2>/dev/null || echo devel)" \

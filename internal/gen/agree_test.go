@@ -191,8 +191,8 @@ func TestGeneratedCodeAgreesWithTheInterpreterOnRandomSchemas(t *testing.T) {
 	tr := newTrial(t)
 	for seed := *firstSeed; seed < *firstSeed+*schemaCount; seed++ {
 		made, s := parseRandom(t, seed, randomschema.Options{ForGo: true})
-		save(t, fmt.Sprint("seed", seed, ".pks"), made.Source)
-		tr.add(fmt.Sprint("seed", seed), s, made.Types)
+		save(t, fmt.Sprint("random", seed, ".pks"), made.Source)
+		tr.add(fmt.Sprint("random", seed), s, made.Types)
 	}
 	tr.run(20 * int(*schemaCount))
 }

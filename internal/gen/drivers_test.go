@@ -302,7 +302,7 @@ protected override void Encode(Visitor request, Visitor answer) {
 `
 
 func csharpDrivers(t *testing.T, subjects []*subject) (sources []string) {
-	text, all, count := "", "", 0
+	text, all, count := "#pragma warning disable 219\n", "", 0
 	for _, s := range subjects {
 		file, err := cfamily.CSharp.Print(s.schema, gen.Options{Package: s.label, Source: hostileName, Types: s.wanted})
 		require.NoError(t, err, s.label)

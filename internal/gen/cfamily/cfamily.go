@@ -90,7 +90,8 @@ type syntax struct {
 
 	pointerType, nullPointer               string // the type that a variable points at
 	pointerTo, memberPointer, entryPointer string // a place, a member and an entry, for a variable to point at
-	pointee, openMember                    string // a variable or an entry; a member, which is made if it is null
+	pointee, memberValue                   string // a variable or an entry; a member that has been made
+	makeMember                             string // a member that may be null, and its type
 	pointerIsSet, memberIsSet              string // a variable; a member
 	boxIsSet, variantsAreSet               string // an entry or a variant; a run of variants
 }

@@ -32,7 +32,7 @@ var cppSyntax = syntax{
 	discard: "static_cast<void>(%s);", byReference: "%s", sharedTable: "%s->%s",
 
 	pointerType: "const %s*", nullPointer: "nullptr", pointerTo: "&%s", memberPointer: "%s.get()", entryPointer: "%s",
-	pointee: "*%s", openMember: "%s.open()",
+	pointee: "*%s", memberValue: "%s.open()", makeMember: "%[1]s.open();",
 	pointerIsSet: "%s != nullptr", memberIsSet: "%s.get() != nullptr", boxIsSet: "%s != nullptr", variantsAreSet: "%s.present",
 }
 

@@ -43,7 +43,7 @@ var csharpSyntax = syntax{
 	// A variable that points at a value only reads it, so it holds a shallow copy.
 	pointerType: "Wire.Optional<%s>", nullPointer: "default(Wire.Optional<%s>)",
 	pointerTo: "Wire.Boxes.Some(%s)", memberPointer: "Wire.Boxes.AsOptional(%s)", entryPointer: "Wire.Boxes.AsOptional(%s)",
-	pointee: "%s.Value", openMember: "Wire.Boxes.Open(ref %s)",
+	pointee: "%s.Value", memberValue: "%s.Value", makeMember: "if (%[1]s == null) %[1]s = new %[2]s();",
 	pointerIsSet: "%s.HasValue", memberIsSet: "%s != null", boxIsSet: "%s != null", variantsAreSet: "%s != null",
 }
 

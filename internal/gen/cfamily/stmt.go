@@ -1,6 +1,7 @@
 package cfamily
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -119,7 +120,7 @@ func (b *body) statement(s *code.Stmt) {
 	case code.Each:
 		b.each(s)
 	case code.While:
-		b.loop(b.declareName(s.Vars[0]), b.term(s.Terms[0]).code, s.Body)
+		b.loop(b.declareName(s.Vars[0]), "", b.term(s.Terms[0]).code, s.Body)
 	case code.Break:
 		b.line("break;")
 	case code.Return:
@@ -206,7 +207,7 @@ func (b *body) assign(to, from *code.Term) {
 	case isUse(from, code.Resized, code.Appended): // the templates change the list in its place
 		b.do(from)
 	case to.Form.Kind == code.Pointer && to.Op == code.Select:
-		b.line(b.openMember+";", b.term(to))
+		b.line(b.makeMember, b.term(to), b.typeName(to.Form))
 	case to.Form.Kind == code.Pointer:
 		b.line("%s = %s;", b.term(to), b.pointer(from))
 	case isUse(to, code.Item) && to.Args[0].Form.Kind == code.Units:
@@ -238,7 +239,7 @@ func (b *body) fill(at, value *code.Term) {
 			b.fill(&code.Term{Op: code.Select, Form: m.Form, Member: m, Args: []*code.Term{at}}, value.Args[i])
 		}
 	case value.Op == code.Address:
-		b.line(b.openMember+";", b.term(at))
+		b.line(b.makeMember, b.term(at), b.typeName(at.Form))
 		b.fill(&code.Term{Op: code.Deref, Form: at.Form.Elem, Args: []*code.Term{at}}, value.Args[0])
 	case isUse(value, code.Some):
 		b.line("%s = true;", b.term(part(code.Present, boolForm)))
@@ -355,19 +356,20 @@ func asBranches(subject *code.Term, cases []code.Case) (otherwise []*code.Stmt) 
 }
 
 func (b *body) each(s *code.Stmt) {
-	count, index := s.Terms[0], s.Vars[0]
-	if !count.Form.IsInteger() {
-		count = &code.Term{Op: code.Use, Form: countForm, Primitive: code.Length, Args: s.Terms}
-	}
-	if index == nil {
-		index = &code.Var{Name: "i", Form: countForm}
-	}
+	over, index := s.Terms[0], cmp.Or(s.Vars[0], &code.Var{Name: "i", Form: countForm})
 	name := b.declareName(index)
-	b.loop(name, binary(primary(name), "<", b.term(count)).code, s.Body)
+	if over.Form.IsInteger() {
+		b.loop(name, "", binary(primary(name), "<", b.term(over)).code, s.Body)
+		return
+	}
+	count := b.local(b.taken, "n")
+	length := b.term(&code.Term{Op: code.Use, Form: countForm, Primitive: code.Length, Args: s.Terms})
+	b.loop(name, count+" = "+length.code, name+" < "+count, s.Body)
 }
 
-func (b *body) loop(index, condition string, stmts []*code.Stmt) {
-	b.line("for (int %s = 0; %s; %[1]s++) {", index, condition)
+// loop prints one that counts its rounds, and may declare one more int.
+func (b *body) loop(index, more, condition string, stmts []*code.Stmt) {
+	b.line("for (int %s; %s; %s++) {", list(index+" = 0", more), condition, index)
 	b.statements(stmts)
 	b.line("}")
 }

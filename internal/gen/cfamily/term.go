@@ -124,7 +124,7 @@ func (b *body) place(pointer *code.Term) expr {
 	case pointer.Op == code.Address:
 		return b.term(pointer.Args[0])
 	case pointer.Op == code.Select:
-		return primary(fmt.Sprintf(b.openMember, b.term(pointer)))
+		return primary(fmt.Sprintf(b.memberValue, b.term(pointer)))
 	case pointer.Op == code.Variable && b.nullable[pointer.Var], isUse(pointer, code.GetEntry):
 		return prefixed(fmt.Sprintf(b.pointee, b.term(pointer)))
 	}

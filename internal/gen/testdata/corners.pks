@@ -29,8 +29,9 @@ struct Steps {
 }
 struct Rounded {
     a f64; b f32; n u64
-    let least = min(a, b)
-    let most = max(a, b)
+    let numbers = a == a && b == b // the payload of the least of a NaN depends on the processor
+    let least = numbers ? min(a, b) : 0.0
+    let most = numbers ? max(a, b) : 0.0
     let small = f16(a)
     let bits = f32bits(a)
     let wide = f64(n)

@@ -69,22 +69,20 @@ struct BitView {
 
     /// Returns eight bytes, the first in the low bits.
     std::uint64_t word(std::size_t at) const {
-        if (at + 8 > size) return last_word(at);
-        const std::uint8_t* const b = data + at;
         using Word = std::uint64_t;
+        if (PKTOOL_SELDOM(at + 8 > size)) {
+            Word rest = 0;
+            for (std::size_t i = size; i > at; --i) rest = rest << 8 | data[i - 1];
+            return rest;
+        }
+        const std::uint8_t* const b = data + at;
         return Word{b[0]} | Word{b[1]} << 8 | Word{b[2]} << 16 | Word{b[3]} << 24 |
                Word{b[4]} << 32 | Word{b[5]} << 40 | Word{b[6]} << 48 | Word{b[7]} << 56;
     }
 
-    std::uint64_t last_word(std::size_t at) const {
-        std::uint64_t rest = 0;
-        for (std::size_t i = size; i > at; --i) rest = rest << 8 | data[i - 1];
-        return rest;
-    }
-
     /// These return 57 bits from a position: in the low bits, and in the high bits.
-    std::uint64_t window(int at) const { return word(static_cast<std::size_t>(at >> 3)) >> (at & 7); }
-    std::uint64_t window_msb(int at) const { return swap_bytes(word(static_cast<std::size_t>(at >> 3)), 64) << (at & 7); }
+    std::uint64_t window(int at) const { return word(static_cast<unsigned>(at) / 8) >> (at & 7); }
+    std::uint64_t window_msb(int at) const { return swap_bytes(word(static_cast<unsigned>(at) / 8), 64) << (at & 7); }
 
     std::uint64_t peek(int at, int width) const {
         const bool msb = order == BitOrder::MsbFirst;
@@ -134,7 +132,7 @@ public:
     // The rest is for generated code.
 
     template <class... Parts>
-    void fail(ErrorKind kind, int bit, Parts... message) {
+    PKTOOL_COLD void fail(ErrorKind kind, int bit, Parts... message) {
         if (failed_) return;
         failed_ = true;
         error_ = {kind, "", bit, (shown(message) + ...)};
@@ -194,12 +192,13 @@ protected:
     }
 
 private:
-    void change_order(BitOrder order) {
+    PKTOOL_COLD void change_order(BitOrder order) {
         if (position_ % 8 != 0) return fail(ErrorKind::Check, position_, "the bit order changes in the middle of a byte");
         view_.order = order;
     }
 
-    void prepend(std::string step, std::initializer_list<int> indexes) {
+    PKTOOL_COLD void prepend(const char* name, std::initializer_list<int> indexes) {
+        std::string step = name;
         for (const int index : indexes) step.insert(step.find("[]") + 1, std::to_string(index));
         if (!step.empty() && !error_.path.empty() && error_.path[0] != '[') step += '.';
         error_.path.insert(0, step);
@@ -314,7 +313,7 @@ public:
     }
 
     /// Passes over the first fields of a run, and fails at the first that is not there.
-    bool reach(const RunField* run, std::size_t fields) {
+    PKTOOL_COLD bool reach(const RunField* run, std::size_t fields) {
         for (std::size_t i = 0; i < fields; ++i) {
             skip(run[i].width);
             if (failed(run[i].name)) return false;
@@ -324,7 +323,7 @@ public:
 
     /// Fails at a field of a run that has a bad value, or before it if the region ends first.
     template <class... Parts>
-    void refuse(const RunField* run, std::size_t field, ErrorKind kind, Parts... message) {
+    PKTOOL_COLD void refuse(const RunField* run, std::size_t field, ErrorKind kind, Parts... message) {
         if (!reach(run, field + 1)) return;
         fail(kind, position_ - run[field].width, message...);
         failed(run[field].name);
@@ -419,7 +418,7 @@ private:
     int end_ = 0;         // of the region
     bool exact_ = false;  // the region is measured in bits, so it has no spare ones
 
-    void fail_short(std::uint64_t count, std::uint64_t unit) {
+    PKTOOL_COLD void fail_short(std::uint64_t count, std::uint64_t unit) {
         const std::string bits = count >> 32 != 0 ? shown(count) + " times " + shown(unit) : shown(count * unit);
         fail(ErrorKind::Truncated, position_, "need ", bits, bits == "1" ? " bit" : " bits", ", have ", left());
     }
@@ -464,7 +463,7 @@ public:
     BitView view() const { return {data(), size(), view_.order}; }
 
     template <class... Parts>
-    void reject(Parts... message) {
+    PKTOOL_COLD void reject(Parts... message) {
         fail(ErrorKind::Value, position_, message...);
     }
 

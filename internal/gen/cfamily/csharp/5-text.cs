@@ -228,27 +228,23 @@ internal static class TextFunctions
     }
 }
 
+/// <summary>Floats as text. It counts in exact digits, since Mono's own conversions may be a step away.</summary>
 internal static class FloatText
 {
-    private static readonly CultureInfo Invariant = CultureInfo.InvariantCulture;
+    private const long Infinite = 0x7ff0000000000000;
 
     private static readonly Regex Number = new Regex(
-        @"\A[+-]?(?:(?<word>inf|infinity)|(?=\.?[0-9])(?>[0-9]*)\.?[0-9]*(?:e[+-]?[0-9]+)?|" +
-        @"0x(?=\.?[0-9a-f])(?<whole>(?>[0-9a-f]*))\.?(?<part>(?>[0-9a-f]*))p(?<power>[+-]?[0-9]+))\z",
+        @"\A[+-]?(?:(?<word>inf|infinity)|(?=\.?[0-9])(?<whole>(?>[0-9]*))\.?(?<part>[0-9]*)(?:e(?<power>[+-]?[0-9]+))?|" +
+        @"(?<hex>0x)(?=\.?[0-9a-f])(?<whole>(?>[0-9a-f]*))\.?(?<part>[0-9a-f]*)p(?<power>[+-]?[0-9]+))\z",
         RegexOptions.IgnoreCase | RegexOptions.CultureInvariant);
 
     /// <summary>Returns the fewest digits that read back as a number, with no exponent.</summary>
     public static string Of(double v)
     {
         if (!double.IsFinite(v)) return double.IsNaN(v) ? "NaN" : v > 0 ? "+Inf" : "-Inf";
-        string scientific = "";
-        for (int places = 0; places <= 16 && (places == 0 || Parse(scientific).Value != Math.Abs(v)); places++)
-        {
-            scientific = Math.Abs(v).ToString("E" + places, Invariant);
-        }
-        string[] parts = scientific.Replace(".", "").Split('E');
-        int whole = int.Parse(parts[1], Invariant) + 1; // the digits before the point
-        string digits = new string('0', Math.Max(1 - whole, 0)) + parts[0].PadRight(Math.Max(whole, 0), '0');
+        Digits shortest = v == 0 ? new Digits("", 0) : Shortest((long)Floats.Bits(Math.Abs(v)));
+        int whole = (int)shortest.Whole;
+        string digits = new string('0', Math.Max(1 - whole, 0)) + shortest.Text.PadRight(Math.Max(whole, 0), '0');
         return (double.IsNegative(v) ? "-" : "") + digits.Insert(Math.Max(whole, 1), ".").TrimEnd('.');
     }
 
@@ -258,27 +254,108 @@ internal static class FloatText
         if (string.Equals(text, "nan", StringComparison.OrdinalIgnoreCase)) return Floats.DoubleOfBits(0x7ff8000000000001);
         Match match = Number.Match(text ?? "");
         if (!match.Success) return default(Optional<double>);
-        double size = double.PositiveInfinity;
-        if (match.Groups["power"].Success) size = OfHex(match.Groups["whole"].Value, match.Groups["part"].Value, match.Groups["power"].Value);
-        else if (double.TryParse(text.TrimStart('+', '-'), NumberStyles.Float, Invariant, out double parsed)) size = parsed;
-        if (double.IsInfinity(size) && !match.Groups["word"].Success) return default(Optional<double>);
-        return text[0] == '-' ? -size : size;
+        long bits = Infinite;
+        if (!match.Groups["word"].Success)
+        {
+            string part = match.Groups["part"].Value, digits = match.Groups["whole"].Value + part, power = match.Groups["power"].Value;
+            if (!int.TryParse(power, NumberStyles.AllowLeadingSign, CultureInfo.InvariantCulture, out int exponent) && power != "")
+            {
+                exponent = power[0] == '-' ? int.MinValue : int.MaxValue;
+            }
+            bits = Nearest(match.Groups["hex"].Success ? OfHex(digits, exponent - 4L * part.Length) : new Digits(digits, (long)exponent - part.Length));
+            if (bits == Infinite) return default(Optional<double>);
+        }
+        return Floats.DoubleOfBits((ulong)bits | (text[0] == '-' ? 1UL << 63 : 0));
     }
 
-    private static double OfHex(string whole, string part, string power)
+    // A number that is not negative: 0.Text times ten to the power of Whole. Text neither begins nor ends with a zero.
+    private struct Digits
     {
-        if (!int.TryParse(power, NumberStyles.AllowLeadingSign, Invariant, out int given)) given = power[0] == '-' ? int.MinValue : int.MaxValue;
-        long exponent = given - 4L * part.Length, bits = 0;
-        foreach (char c in whole + part)
+        public readonly string Text;
+        public readonly long Whole;
+
+        public Digits(string digits, long exponent)
+        {
+            Text = digits.Trim('0');
+            Whole = Text == "" ? 0 : digits.TrimStart('0').Length + exponent;
+        }
+
+        // Returns n times two to the power of an exponent.
+        public static Digits Of(long n, int exponent)
+        {
+            var digits = new List<char>(); // the last first
+            for (int left = Math.Abs(exponent); n > 0 || left > 0;)
+            {
+                int steps = n > 0 ? 0 : Math.Min(left, 20);
+                long factor = 1;
+                for (int i = 0; i < steps; i++) factor *= exponent < 0 ? 5 : 2;
+                for (int i = 0; i < digits.Count || n > 0; i++, n /= 10)
+                {
+                    if (i == digits.Count) digits.Add('0');
+                    n += (digits[i] - '0') * factor;
+                    digits[i] = (char)('0' + n % 10);
+                }
+                left -= steps;
+            }
+            digits.Reverse();
+            return new Digits(new string(digits.ToArray()), Math.Min(exponent, 0));
+        }
+
+        public int CompareTo(Digits other) =>
+            Text == "" || other.Text == "" || Whole == other.Whole ? string.CompareOrdinal(Text, other.Text) : Whole.CompareTo(other.Whole);
+    }
+
+    // Returns the value of a double's bits, or the number halfway to the next.
+    private static Digits Exactly(long bits, bool halfway)
+    {
+        long exponent = Math.Max(bits >> 52, 1), fraction = bits - ((exponent - 1) << 52);
+        return Digits.Of(2 * fraction + (halfway ? 1 : 0), (int)exponent - 1076);
+    }
+
+    // Reports whether a number rounds to a double above some bits. A tie goes to the even one.
+    private static bool IsAbove(Digits number, long bits, Digits halfway) => Math.Sign(number.CompareTo(halfway)) + (bits & 1) > 0;
+
+    private static long Nearest(Digits number)
+    {
+        long low = 0, high = Infinite;
+        string rough = "0." + number.Text.Substring(0, Math.Min(number.Text.Length, 20)) + "0e" + number.Whole.ToString(CultureInfo.InvariantCulture);
+        double.TryParse(rough, NumberStyles.Float, CultureInfo.InvariantCulture, out double guess);
+        for (int tries = 0; low < high; tries++) // the runtime's guess is tried first, and so mostly last
+        {
+            long middle = tries < 2 ? Math.Min(Math.Max((long)Floats.Bits(guess) - tries, low), high - 1) : low + (high - low) / 2;
+            if (IsAbove(number, middle, Exactly(middle, true))) low = middle + 1;
+            else high = middle;
+        }
+        return low;
+    }
+
+    private static Digits Shortest(long bits)
+    {
+        Digits exact = Exactly(bits, false), below = Exactly(bits - 1, true), above = Exactly(bits, true);
+        for (int count = 1; count < exact.Text.Length; count++)
+        {
+            long kept = long.Parse(exact.Text.Substring(0, count), CultureInfo.InvariantCulture);
+            int rest = string.CompareOrdinal(exact.Text.Substring(count), "5");
+            bool roundsUp = rest > 0 || (rest == 0 && kept % 2 == 1);
+            foreach (long digits in roundsUp ? new[] { kept + 1, kept } : new[] { kept, kept + 1 })
+            {
+                var near = new Digits(digits.ToString(CultureInfo.InvariantCulture), exact.Whole - count);
+                if (IsAbove(near, bits - 1, below) && !IsAbove(near, bits, above)) return near;
+            }
+        }
+        return exact;
+    }
+
+    // Of the digits past 58 bits, it keeps only whether any is set, which is enough to round by.
+    private static Digits OfHex(string digits, long exponent)
+    {
+        long n = 0;
+        foreach (char c in digits)
         {
             long digit = Convert.ToInt32(c.ToString(), 16);
-            if (bits >> 58 != 0) exponent += 4;
-            bits = bits >> 58 == 0 ? (bits << 4) | digit : bits | Math.Min(digit, 1);
+            if (n >> 58 != 0) exponent += 4;
+            n = n >> 58 == 0 ? (n << 4) | digit : n | Math.Min(digit, 1);
         }
-        // Two bits below the least that a double has are enough to round by.
-        for (; exponent < -1076 && bits > 1; exponent++) bits = (bits >> 1) | (bits & 1);
-        double size = exponent <= -1075 && bits >> 53 == 0 ? Math.Round(bits / Math.Pow(2, -1074 - exponent)) : bits;
-        int scale = (int)Math.Min(exponent <= -1075 && bits >> 53 == 0 ? -1074 : exponent, 2000);
-        return size * Floats.PowerOfTwo(scale / 2) * Floats.PowerOfTwo(scale - scale / 2);
+        return Digits.Of(n, (int)Math.Min(Math.Max(exponent, -1200), 1200));
     }
 }
