@@ -6,10 +6,13 @@ GOLANGCI_LINT ?= golangci-lint
 build:
 	$(GO) build -o pktool ./cmd/pktool
 
-# go test does not show skips, so the last line says what they were for.
+# go test does not show skips, so the last lines say what they were for.
+OPTIONAL = jq g++ clang++ mcs dotnet tshark duckdb
+
 test:
 	@$(GO) test ./...; status=$$?; \
 	[ -n "$$PKTOOL_REFERENCE" ] || echo "skipped: the tests on reference data, as PKTOOL_REFERENCE is not set"; \
+	for program in $(OPTIONAL); do command -v $$program >/dev/null || echo "skipped: the tests that need $$program"; done; \
 	exit $$status
 
 lint:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/gen"
 	"github.com/pktool/pktool/internal/gen/gengo"
 	"github.com/pktool/pktool/internal/wire"
 	"github.com/pktool/pktool/schema"
@@ -117,7 +118,7 @@ func TestForGoMostlyKeepsToWhatCanBeGenerated(t *testing.T) {
 	var refusals []error
 	for seed := range uint64(seeds / 10) {
 		if s := load(t, seed, Options{ForGo: true}); s != nil {
-			if _, err := gengo.Generate(s, gengo.Options{Package: "p"}); err != nil {
+			if _, err := gengo.Generate(s, gen.Options{Package: "p"}); err != nil {
 				refusals = append(refusals, err)
 			}
 		}

@@ -64,7 +64,7 @@ namespace wire {
 // cppIncludes names, for each header, what shows that a file needs it. The reader and the writer need those with nothing.
 var cppIncludes = [][2]string{
 	{"algorithm"}, {"array", "std::array"}, {"charconv", "_chars("}, {"cmath"}, {"cstddef"}, {"cstdint"}, {"cstdio"},
-	{"cstdlib", "std::"}, {"cstring", "std::memcpy"}, {"deque", "std::deque"}, {"initializer_list"}, {"map", "std::map"},
+	{"cstdlib"}, {"cstring", "std::memcpy"}, {"deque", "std::deque"}, {"initializer_list"}, {"map", "std::map"},
 	{"memory"}, {"set", "std::set"}, {"string"}, {"tuple", "std::tuple"}, {"type_traits"}, {"utility"}, {"vector"},
 }
 
@@ -74,10 +74,10 @@ func (c cpp) file(options gen.Options, harness []root) string {
 	if harness != nil {
 		main = "\n" + c.harness(options.Package, harness)
 	}
-	runtime := c.runtimeFor("cpp", "wire::Reader wire::Writer "+program)
+	runtime := c.runtimeFor("cpp", "wire::Reader wire::Writer "+program+main)
 	var includes source
 	for _, include := range cppIncludes {
-		if strings.Contains(runtime+program, include[1]) {
+		if strings.Contains(runtime+program+main, include[1]) {
 			includes.line("#include <%s>", include[0])
 		}
 	}

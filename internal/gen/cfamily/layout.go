@@ -2,6 +2,7 @@ package cfamily
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/pktool/pktool/internal/gen"
@@ -92,13 +93,15 @@ func (p *printer) recordComment(rec *code.Record) []string {
 	return p.commentLines(rec.Type.Declaration)
 }
 
+var selfEvident = regexp.MustCompile(`^(bool|[ui](8|16|32|64)|f32|f64)$`)
+
 // memberComment returns the schema's comment on a member, and what its type does not say of it.
 func (p *printer) memberComment(rec *code.Record, m *code.Member) (lines []string, description string) {
 	if rec.Type == nil || m == rec.Tag || rec == p.component {
 		return nil, ""
 	}
 	description = gen.Comment(m.Description(rec))
-	if description == "bool" || m.Form.Record != nil && description == m.Form.Record.Name {
+	if selfEvident.MatchString(description) || m.Form.Record != nil && description == m.Form.Record.Name {
 		description = ""
 	}
 	return p.commentLines(rec.Type.Declaration + "." + m.Name), description

@@ -166,6 +166,8 @@ func (b *body) declare(s *code.Stmt) {
 		b.declareAside(s)
 	case v.Form.Kind == code.Pointer:
 		b.declarePointer(v, s.Terms)
+	case s.Terms == nil && v.Form.Kind <= code.Count:
+		b.declare(&code.Stmt{Vars: s.Vars, Terms: []*code.Term{{Form: v.Form}}})
 	case s.Terms == nil:
 		b.line(b.variable, b.typeName(v.Form), b.declareName(v))
 	case isUse(s.Terms[0], code.Editor, code.KeyedEditor):

@@ -250,7 +250,7 @@ func roleOf(d *code.Data) string {
 	case d.Run != nil:
 		return "run"
 	case d.Hash != nil:
-		return "crc"
+		return "model"
 	case d.Zero != nil:
 		return "zero"
 	}
