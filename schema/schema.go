@@ -6,20 +6,16 @@ package schema
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/pktool/pktool/internal/spelling"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/internal/check"
+	"github.com/pktool/pktool/schema/internal/load"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/lib"
 	"github.com/pktool/pktool/schema/types"
@@ -46,7 +42,7 @@ type Schema struct {
 // Load reads a schema file or, if there is no such file, the built-in library of that name.
 // The error lists each fault with its position, its source line and a caret.
 func Load(path string, options Options) (*Schema, error) {
-	text, err := readFile(path)
+	text, err := load.ReadFile(path)
 	if strings.Contains(text, "\x00") {
 		return nil, fmt.Errorf("%s is not a schema: it is binary, as a capture is, or UTF-16 without a byte order mark", path)
 	} else if err == nil {
@@ -69,40 +65,13 @@ func Parse(name, text string, options Options) (*Schema, error) {
 	return compile(&syntax.Source{Name: name, Text: strings.TrimPrefix(text, "\uFEFF")}, "", nil, options)
 }
 
-// readFile returns a file's text, or enough of it to pass the limit.
-func readFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), check.MaxSource+1))
-	return strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(string(text)), err // a lone CR ends a line too
-}
-
 func compile(main *syntax.Source, prefix string, files []string, options Options) (*Schema, error) {
-	config := check.Config{
-		Main: main, Prefix: prefix, Defines: options.Defines, Root: options.Root, Transport: options.Transport,
-		Libraries: map[string]string{}, Natives: map[string]check.Native{},
-		ReadFile: func(path string) (string, error) {
-			files = append(files, path)
-			return readFile(path)
-		},
-	}
-	var natives []codec.Native
-	for _, library := range lib.All() {
-		config.Libraries[library.Name], natives = library.Source, append(natives, library.Natives...)
-	}
-	natives = append(natives, options.Natives...)
-	for _, native := range natives {
-		described := check.Native{MinBits: native.MinBits, MaxBits: native.MaxBits, Traits: native.Traits}
-		if native.MaxBits == 0 {
-			described.MaxBits = types.Unbounded
-		}
-		for _, part := range native.Parts {
-			described.Parts = append(described.Parts, [2]string{part.Name, part.Type})
-		}
-		config.Natives[native.Name] = described
+	config, natives := load.Config(options.Natives)
+	config.Main, config.Prefix = main, prefix
+	config.Defines, config.Root, config.Transport = options.Defines, options.Root, options.Transport
+	config.ReadFile = func(path string) (string, error) {
+		files = append(files, path)
+		return load.ReadFile(path)
 	}
 	checker, err := check.Schema(config)
 	if err != nil {
