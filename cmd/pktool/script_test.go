@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,6 +45,7 @@ func TestScripts(t *testing.T) {
 			"exits":  cmdExits,
 			"unhex":  cmdUnhex,
 			"cmphex": cmdCmpHex,
+			"frame":  cmdFrame,
 		},
 		Condition: func(name string) (bool, error) {
 			if name == "asan" {
@@ -107,4 +109,16 @@ func cmdCmpHex(ts *testscript.TestScript, negated bool, args []string) {
 	if got, want := hex.EncodeToString([]byte(ts.ReadFile(args[0]))), strings.Join(args[1:], ""); got != want {
 		ts.Fatalf("%s holds %s, want %s", args[0], got, want)
 	}
+}
+
+// cmdFrame gives each line of a file the header of the Language Server Protocol: `frame session.jsonl session.lsp`.
+func cmdFrame(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 2 {
+		ts.Fatalf("usage: frame LINES FILE")
+	}
+	var framed []byte
+	for line := range strings.Lines(ts.ReadFile(args[0])) {
+		framed = fmt.Appendf(framed, "Content-Length: %d\r\n\r\n%s", len(line), line)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), framed, 0o666))
 }

@@ -35,8 +35,10 @@ var commands = []struct {
 	{networkGroup, recordCommand},
 
 	{schemaGroup, checkCommand},
+	{schemaGroup, fmtCommand},
 	{schemaGroup, genCommand},
 	{schemaGroup, libCommand},
+	{schemaGroup, lspCommand},
 
 	{otherGroup, versionCommand},
 }
@@ -100,9 +102,10 @@ func Main(natives ...codec.Native) int {
 }
 
 // safeLines returns an error's text, with nothing in it that could command a terminal. Lines and tabs stay.
-func safeLines(err error) string {
+func safeLines(err error) string { return escapeLines(strings.TrimRight(err.Error(), "\n")) }
+
+func escapeLines(rest string) string {
 	var text strings.Builder
-	rest := strings.TrimRight(err.Error(), "\n")
 	for end := strings.IndexAny(rest, "\n\t"); end >= 0; end = strings.IndexAny(rest, "\n\t") {
 		text.WriteString(terminal.Escape(rest[:end]) + rest[end:end+1])
 		rest = rest[end+1:]

@@ -205,6 +205,7 @@ func (c *Checker) deleteStmt(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 func (c *Checker) declare(s *scope, name syntax.Name, stmt *types.Stmt, f *types.Field) {
 	b := s.body
 	f.Name, f.Seq, f.Slot, stmt.Field = name.Text, stmt.Seq, -1, c.newField(f)
+	c.fieldNames[f] = name.Start
 	if name.Text == "_" {
 		f.Role = types.Part
 		return

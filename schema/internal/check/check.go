@@ -55,6 +55,7 @@ type Checker struct {
 
 	interned         map[string]*types.Type
 	origins          map[*types.Type]place
+	fieldNames       map[*types.Field]int   // the offset of the name of each field of a struct
 	waiting          map[*types.Type]func() // bodies that are not checked yet
 	queue            []*types.Type
 	lengthOnly       map[parameterOf]bool
@@ -122,7 +123,7 @@ func Schema(config Config) (*Checker, error) {
 		Schema: types.NewSchema(), config: config, errors: &syntax.Errors{},
 		byPath: map[string]*file{}, overrides: map[string]override{},
 		interned: map[string]*types.Type{}, origins: map[*types.Type]place{}, waiting: map[*types.Type]func(){},
-		lengthOnly: map[parameterOf]bool{},
+		lengthOnly: map[parameterOf]bool{}, fieldNames: map[*types.Field]int{},
 	}
 	c.latest.source = config.Main
 	c.main = c.load(config.Main, config.Prefix)

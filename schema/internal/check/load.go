@@ -65,14 +65,10 @@ func (c *Checker) library(name string) *file {
 }
 
 func (c *Checker) importFile(into *file, imported syntax.Import) {
-	name, s := imported.Text, into.scope()
+	s := into.scope()
+	name, path := imported.Target(into.Source)
 	var f *file
 	if imported.Quoted {
-		path := filepath.FromSlash(strings.ReplaceAll(name, `\`, "/"))
-		name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(into.Source.Name), path)
-		}
 		if f = c.byPath[path]; f == nil {
 			text, err := c.config.ReadFile(path)
 			if err != nil {

@@ -9,7 +9,7 @@ import (
 func (f *File) Comments() map[string]string {
 	comments := map[string]string{}
 	note := func(key string, name Name, keyword string) {
-		text := f.Source.commentOf(name.Start, keyword)
+		text := f.Source.CommentOf(name.Start, keyword)
 		if text != "" && comments[key] == "" {
 			comments[key] = text
 		}
@@ -35,9 +35,9 @@ func (f *File) Comments() map[string]string {
 	return comments
 }
 
-// commentOf returns the comment lines just above a name, and then the comment that ends its line.
+// CommentOf returns the comment lines just above a name, and then the comment that ends its line.
 // A name has none unless it is the first on its line, but for a keyword.
-func (s *Source) commentOf(offset int, keyword string) string {
+func (s *Source) CommentOf(offset int, keyword string) string {
 	before := strings.TrimSuffix(strings.TrimRight(s.Text[:offset], " \t"), keyword)
 	above, beginsLine := strings.CutSuffix(strings.TrimRight(before, " \t"), "\n")
 	if !beginsLine && strings.TrimSpace(before) != "" {

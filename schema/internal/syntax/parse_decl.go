@@ -3,6 +3,7 @@ package syntax
 import "strconv"
 
 func (p *parser) topLevel(file *File) {
+	start := p.token.Start
 	switch keyword := p.token.text; keyword {
 	case "import":
 		p.next()
@@ -20,10 +21,12 @@ func (p *parser) topLevel(file *File) {
 	case "protocol":
 		p.next()
 		p.block(true, func() { file.Settings = append(file.Settings, p.setting()) })
+		file.Protocol = Span{start, p.previous}
 		return
 	case "const", "func", "enum", "type", "struct", "union", "native", "component", "table":
 		p.next()
 		decl := p.decl(keyword)
+		decl.Extent = Span{start, p.previous}
 		if p.fault == nil {
 			file.Decls = append(file.Decls, decl)
 		}

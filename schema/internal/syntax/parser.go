@@ -29,13 +29,16 @@ func newParser(source *Source, errors *Errors) *parser {
 
 // ParseFile parses a schema file, and adds its faults to errors.
 func ParseFile(source *Source, errors *Errors) *File {
-	p := newParser(source, errors)
 	file := &File{Source: source}
+	newParser(source, errors).file(file)
+	return file
+}
+
+func (p *parser) file(file *File) {
 	for p.lines(false, func() { p.topLevel(file) }); p.is("}"); p.lines(false, func() { p.topLevel(file) }) {
-		errors.Add(source, p.token.Start, "this } closes nothing")
+		p.errors.Add(p.source, p.token.Start, "this } closes nothing")
 		p.next()
 	}
-	return file
 }
 
 // ParseType parses a source that holds one type. It returns nil after a fault.
@@ -269,6 +272,7 @@ func (p *parser) block(commas bool, item func()) {
 	p.depth--
 	if p.fault == nil && p.token.kind == endOfFile {
 		p.errors.Add(p.source, open, "this { is never closed")
+		p.previous = p.token.Start // so the block reaches the end of the file
 		return
 	}
 	p.expect("}")

@@ -16,6 +16,7 @@ const (
 	quoted // a string or a character, with its quotes
 	hexString
 	symbol
+	comment // scan passes over these
 )
 
 type token struct {

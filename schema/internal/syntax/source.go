@@ -23,6 +23,9 @@ type Span struct{ Start, End int }
 // Where returns the span itself, so that every node that embeds one has the method.
 func (s Span) Where() Span { return s }
 
+// Touches reports whether a cursor at an offset is in the span, or at one of its ends.
+func (s Span) Touches(offset int) bool { return s.Start <= offset && offset <= s.End }
+
 // Slice returns the text of a span.
 func (s *Source) Slice(span Span) string { return s.Text[span.Start:span.End] }
 
@@ -51,6 +54,15 @@ func (e Error) Error() string {
 		return ' '
 	}, before)
 	return fmt.Sprintf("%s: %s\n%s%s\n%s^", position, printable(e.Message), before, after, indent)
+}
+
+// Span returns the token at the fault. It is empty at the end of a line.
+func (e Error) Span() Span {
+	found := scan(e.Source.Text, e.Offset)
+	if found.kind == newline || found.Start != e.Offset {
+		return Span{e.Offset, e.Offset}
+	}
+	return found.Span
 }
 
 func printable(text string) string {

@@ -1,11 +1,17 @@
 package syntax
 
+import (
+	"path/filepath"
+	"strings"
+)
+
 // File is a parsed schema file.
 type File struct {
 	Source   *Source
 	MSBFirst bool
 	Imports  []Import
-	Settings []Setting // of the protocol block
+	Protocol Span      // the protocol block
+	Settings []Setting // of that block
 	Decls    []*Decl
 }
 
@@ -21,6 +27,19 @@ type Import struct {
 	Quoted bool
 }
 
+// Target returns the name that the import's declarations go by and, if it is quoted, the path of its file.
+func (i Import) Target(from *Source) (name, path string) {
+	if !i.Quoted {
+		return i.Text, ""
+	}
+	path = filepath.FromSlash(strings.ReplaceAll(i.Text, `\`, "/"))
+	name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(from.Name), path)
+	}
+	return name, path
+}
+
 // Setting is a line of the protocol block. It has a Type or a Value.
 type Setting struct {
 	Name
@@ -31,6 +50,7 @@ type Setting struct {
 // Decl is a top-level declaration.
 type Decl struct {
 	Name
+	Extent     Span   // from the keyword to the end
 	Keyword    string // const, func, enum, type, struct, union, native, component or table
 	TypeParams []Name
 	Params     []Name
