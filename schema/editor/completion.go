@@ -33,8 +33,10 @@ func (s *server) completion(params *protocol.CompletionParams) (items []protocol
 		for _, name := range names {
 			if !offered[name] && name != "_" && !strings.Contains(name, ".") {
 				offered[name] = true
-				edit := &protocol.TextEdit{Range: typed, NewText: name}
-				items = append(items, protocol.CompletionItem{Label: name, Kind: kind, Detail: protocol.NewOptional(detail), TextEdit: edit})
+				items = append(items, protocol.CompletionItem{
+					Label: name, Kind: kind, Detail: protocol.NewOptional(detail),
+					TextEdit: &protocol.TextEdit{Range: typed, NewText: name},
+				})
 			}
 		}
 	}

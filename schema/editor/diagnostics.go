@@ -25,7 +25,7 @@ func (s *server) check(doc *document) error {
 		doc.checked = checked
 	}
 	var diagnostics []protocol.Diagnostic
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // it is what errors.Join returned
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, each := range joined.Unwrap() {
 			if fault, ok := errors.AsType[syntax.Error](each); ok {
 				diagnostics = append(diagnostics, doc.diagnostic(fault))

@@ -26,7 +26,8 @@ func (s *server) hover(params *protocol.HoverParams) (*protocol.Hover, error) {
 	}
 	var paragraphs []string
 	for _, found := range meanings[:min(len(meanings), maxShown)] {
-		paragraphs = append(paragraphs, found.signature(), r.doc.facts(found), found.file.Source.CommentOf(found.Start, found.kind))
+		comment := found.file.Source.CommentOf(found.Start, found.kind)
+		paragraphs = append(paragraphs, found.signature(), r.doc.facts(found), comment)
 	}
 	if len(meanings) > maxShown {
 		paragraphs = append(paragraphs, fmt.Sprintf("and %d more of this name", len(meanings)-maxShown))

@@ -22,10 +22,9 @@ func (s *server) outline(params *protocol.DocumentSymbolParams) (protocol.Docume
 	for _, outer := range nested {
 		var container *string
 		for _, entry := range slices.Concat([]protocol.DocumentSymbol{outer}, outer.Children) {
-			flat = append(flat, protocol.SymbolInformation{
-				BaseSymbolInformation: protocol.BaseSymbolInformation{Name: entry.Name, Kind: entry.Kind, ContainerName: container},
-				Location:              protocol.Location{URI: doc.uri, Range: entry.Range},
-			})
+			info := protocol.SymbolInformation{Location: protocol.Location{URI: doc.uri, Range: entry.Range}}
+			info.Name, info.Kind, info.ContainerName = entry.Name, entry.Kind, container
+			flat = append(flat, info)
 			container = &outer.Name
 		}
 	}

@@ -92,9 +92,10 @@ func TestHover(t *testing.T) {
 		"== ‸npc":       "npc = 5\n\n= 5",
 		"‸ping":         "ping\n\ntag 0; 0 bits",
 		"Entity ‸Entit": "struct Entity\n\n53 to 2,100 bits\n\nAnything that moves.",
-		"‸first":        "first T\n\nList<u8>(3): 8 bits; values 0 to 255; at bit 2\nList<u8>(255): 8 bits; values 0 to 255; at bit 8",
-		"‸alive":        "alive unity.Bool",
-		"// From ‸the":  "",
+		"‸first": "first T\n\nList<u8>(3): 8 bits; values 0 to 255; at bit 2\n" +
+			"List<u8>(255): 8 bits; values 0 to 255; at bit 8",
+		"‸alive":       "alive unity.Bool",
+		"// From ‸the": "",
 	} {
 		assert.Equal(t, want, c.hover(cursorIn(t, game, part)), part)
 	}

@@ -26,7 +26,7 @@ A file with a syntax error is reported and left as it is; the others are still f
 		ValidArgsFunction: completeSchemas,
 	}
 	var write, check bool
-	cmd.Flags().BoolVarP(&write, "write", "w", false, "rewrite each file, in its own encoding and line ends, instead of printing it")
+	cmd.Flags().BoolVarP(&write, "write", "w", false, "rewrite each file, keeping its encoding and line ends")
 	cmd.Flags().BoolVar(&check, "check", false, "name each file that would change, and exit 1 if there is one")
 
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {

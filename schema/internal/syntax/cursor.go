@@ -91,7 +91,8 @@ func (f *File) CursorAt(offset int) Cursor {
 // withoutIndexes takes each [index] off the end of some tokens.
 func withoutIndexes(tokens []token) []token {
 	for depth := 0; len(tokens) > 0; tokens = tokens[:len(tokens)-1] {
-		switch last := tokens[len(tokens)-1].text; {
+		last := tokens[len(tokens)-1].text
+		switch {
 		case last == "]":
 			depth++
 		case depth == 0:

@@ -144,7 +144,8 @@ func indent(lines []*line) {
 			comments = append(comments, l)
 			continue
 		}
-		switch first := l.code[0]; {
+		first := l.code[0]
+		switch {
 		case first.closes() || first.has(startsCase):
 			l.depth = inner.depth
 		case inner.block && continues(last, first):
@@ -153,7 +154,7 @@ func indent(lines []*line) {
 		if inner.block && l.depth <= inner.depth+1 {
 			inner.item = l.depth
 		}
-		if !l.code[0].closes() {
+		if !first.closes() {
 			for _, above := range comments {
 				above.depth = l.depth
 			}

@@ -30,7 +30,8 @@ func align(lines []*line) {
 	alignColumns(lines, commentCell)
 }
 
-// alignColumns pads each run of cells. A run ends at a blank line or another depth, and passes over comments and some kinds of line.
+// alignColumns pads each run of cells. A run ends at a blank line or another depth.
+// It passes over comments, and the lines of some kinds.
 func alignColumns(lines []*line, cellOf func(*line) cell, passesOver ...string) {
 	var column []cell
 	var narrowest, widest int
@@ -73,7 +74,8 @@ func fieldCell(l *line) cell {
 
 // bodyCell is the type of a let or a table, what follows a case, or where the body begins of a block that takes one line.
 func bodyCell(l *line) cell {
-	switch kind := l.kind(); kind {
+	kind := l.kind()
+	switch kind {
 	case "let", "table":
 		at := l.find(func(p piece) bool { return p.has(startsType|startsValue) || p.is("=") })
 		if !l.code[at].is("=") {
@@ -96,7 +98,8 @@ func bodyCell(l *line) cell {
 // valueCell is the = or the first attribute. A let with a type does not line up with one that has none.
 func valueCell(l *line) cell {
 	at := l.find(func(p piece) bool { return p.is("=", "@") })
-	switch kind := l.kind(); {
+	kind := l.kind()
+	switch {
 	case kind == "let" && at > 2:
 		return l.cellAt("let with a type", at)
 	case slices.Contains([]string{"field", "table", "const", "type", "func", "let"}, kind):
