@@ -74,7 +74,7 @@ struct Objects(update) {
         Monster                  mirror.Component<Monster>(update, mask, 0)
         NetworkTransformReliable mirror.Component<MonsterTransform>(update, mask, 1)
     case 0x1234ABCD00C10C4B:   // in the scene
-        Clock                    mirror.Component<Clock>(update, mask, 0)
+        Clock mirror.Component<Clock>(update, mask, 0)
     default:
         unknown mirror.Opaque
     }

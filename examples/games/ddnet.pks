@@ -1,6 +1,6 @@
 // DDNet: the protocol of Teeworlds 0.6, with a token at the end of each packet. Tried on a 16.4 server.
 protocol {
-    port 8303
+    port      8303
     transport Packet
 }
 
@@ -23,7 +23,7 @@ table LastSeq u10      @connection
 struct Packet {
     _ack_high u4 @write(ack >> 8)
     is_control bool; connectionless bool; resend bool; compressed bool
-    _ack_low  u8 @write(ack & 255)
+    _ack_low u8 @write(ack & 255)
     let ack u12 = _ack_high << 8 | _ack_low @echo(LastSeq)
     if connectionless {
         data bytes(...)
@@ -31,7 +31,7 @@ struct Packet {
         _count u8 @write(len(body.chunks) ?? 0)
         if is_control {
             control Control; data bytes(... - 4); token bytes(4) @echo(Token)
-            if control == connect { restart }
+            if control == connect        { restart }
             if control == connect_accept { store Token = token }
         } else if compressed {
             body via<[until Symbol = 256]Symbol, Body(_count)>
@@ -49,8 +49,8 @@ struct Body(count) { chunks [count]Chunk; token bytes(4) @echo(Token) }
 struct Chunk {
     _size_high u6 = (size(message) + size(part)) >> 4
     vital bool; resent bool
-    _size_low  u4 = (size(message) + size(part)) & 15
-    _seq_high  u4 @write((seq ?? 0) >> 6)
+    _size_low u4 = (size(message) + size(part)) & 15
+    _seq_high u4 @write((seq ?? 0) >> 6)
     if vital {
         _seq_low u8 @write(seq & 255)
         let seq u10 = _seq_high << 6 | _seq_low
@@ -135,7 +135,7 @@ struct Change(tick, base) = item {
     _kind Int @write(tag(item.state))
     _id   Int @write(item.id)
     let _key = _kind << 16 | _id
-    item Item(_kind, _id, Snapshots[base, _key].state)
+    item  Item(_kind, _id, Snapshots[base, _key].state)
     store Snapshots[tick, _key] = item
 }
 
@@ -150,27 +150,27 @@ struct Sum(old) = v { _step Int @write(i32(v - (old ?? 0))); let v i32 = i32((ol
 type Sums(n, old) = [n]Sum(old[$index])
 
 union State(kind, old) {
-    input       Sums(10, old.input) = 1
-    projectile  Projectile(old.projectile)
-    laser       Sums(5, old.laser)
-    pickup      Pickup(old.pickup)
-    flag        Point(old.flag, 1)
-    game_info   Sums(8, old.game_info)
-    game_data   Sums(4, old.game_data)
-    core        Sums(15, old.core)
-    character   Character(old.character)
-    player      Player(old.player)
-    client_info Sums(17, old.client_info)
-    spectator   Sums(3, old.spectator)
-    event       Point(old.event, 0)
-    explosion   Point(old.explosion, 0)
-    spawn       Point(old.spawn, 0)
-    hammer_hit  Point(old.hammer_hit, 0)
-    death       Point(old.death, 1)         // whose
-    global_sound Point(old.global_sound, 1) // which
-    sound       Point(old.sound, 1)
-    damage      Point(old.damage, 1)        // its angle
-    other       [Int]Sum(old.other.value[$index]) = default
+    input        Sums(10, old.input) = 1
+    projectile   Projectile(old.projectile)
+    laser        Sums(5, old.laser)
+    pickup       Pickup(old.pickup)
+    flag         Point(old.flag, 1)
+    game_info    Sums(8, old.game_info)
+    game_data    Sums(4, old.game_data)
+    core         Sums(15, old.core)
+    character    Character(old.character)
+    player       Player(old.player)
+    client_info  Sums(17, old.client_info)
+    spectator    Sums(3, old.spectator)
+    event        Point(old.event, 0)
+    explosion    Point(old.explosion, 0)
+    spawn        Point(old.spawn, 0)
+    hammer_hit   Point(old.hammer_hit, 0)
+    death        Point(old.death, 1)          // whose
+    global_sound Point(old.global_sound, 1)   // which
+    sound        Point(old.sound, 1)
+    damage       Point(old.damage, 1)   // its angle
+    other        [Int]Sum(old.other.value[$index]) = default
 }
 
 struct Point(old, details) { x Sum(old.x); y Sum(old.y); if details > 0 { detail Sum(old.detail) } }

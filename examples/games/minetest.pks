@@ -20,7 +20,7 @@ struct Whole(channel) = message { message Message @deliver(channel: channel) }
 
 struct Part(channel) {
     group u16; count u16; index u16
-    data  bytes(...) @deliver(as: Message, channel: channel, join: group, index: index, count: count)
+    data bytes(...) @deliver(as: Message, channel: channel, join: group, index: index, count: count)
 }
 
 // Any other packet may be wrapped in this, to be sent until it is acknowledged.
@@ -36,8 +36,8 @@ type LongText = string(u32)
 type WideText = string(u16, utf16)
 
 struct Bool = v { _ u7; v bool }
-struct XY<T>    { x T; y T }
-struct XYZ<T>   { x T; y T; z T }
+struct XY<T>  { x T; y T }
+struct XYZ<T> { x T; y T; z T }
 
 type Vector     = XYZ<f32>
 type Cell       = XYZ<i16>   // a node, or a block of 16 by 16 by 16 of them
@@ -79,7 +79,7 @@ struct Interact  { action Action; slot u16; target sized<Target>(u32); player Pl
 struct Face      { under Cell; above Cell }
 
 enum Action u8 @open { start_digging, stop_digging, dug, place, use, activate }
-union Target u16     { nothing; node Face; object u16 }
+union Target u16 { nothing; node Face; object u16 }
 
 // The server does not send a player's own movement back, so the world takes it from here.
 struct Player {
@@ -91,37 +91,37 @@ struct Player {
 // ---- From the server
 
 union ToClient u16 {
-    hello           Hello              = 0x02
-    accept          Accept             = 0x03
-    deny            Deny               = 0x0a
-    block           Block              = 0x20
-    add_node        AddNode            = 0x21
-    remove_node     Cell               = 0x22
-    inventory       string(...)        = 0x27
-    time            Time               = 0x29
-    restrictions    Restrictions       = 0x2a
-    chat            Chat               = 0x2f
-    objects         Objects            = 0x31
-    updates         [...]Update        = 0x32
-    health          Health             = 0x33
-    teleport        Teleport           = 0x34
-    media           Media              = 0x38
-    node_types      zlib<Nodes>(u32)   = 0x3a
-    media_list      MediaList          = 0x3c
-    item_types      zlib<Items>(u32)   = 0x3d
-    privileges      [u16]Text          = 0x41
-    inventory_form  LongText           = 0x42
-    form            Form               = 0x44
-    physics         [...]f32           = 0x45
-    hud_add         Hud                = 0x49
-    hud_remove      u32                = 0x4a
-    hud_change      HudChange          = 0x4b
-    hud_flags       HudFlags           = 0x4c
-    breath          u16                = 0x4e
-    players         Players            = 0x56
-    srp_challenge   SrpChallenge       = 0x60
-    form_prefix     Text               = 0x61
-    other           bytes(...)         = default
+    hello          Hello            = 0x02
+    accept         Accept           = 0x03
+    deny           Deny             = 0x0a
+    block          Block            = 0x20
+    add_node       AddNode          = 0x21
+    remove_node    Cell             = 0x22
+    inventory      string(...)      = 0x27
+    time           Time             = 0x29
+    restrictions   Restrictions     = 0x2a
+    chat           Chat             = 0x2f
+    objects        Objects          = 0x31
+    updates        [...]Update      = 0x32
+    health         Health           = 0x33
+    teleport       Teleport         = 0x34
+    media          Media            = 0x38
+    node_types     zlib<Nodes>(u32) = 0x3a
+    media_list     MediaList        = 0x3c
+    item_types     zlib<Items>(u32) = 0x3d
+    privileges     [u16]Text        = 0x41
+    inventory_form LongText         = 0x42
+    form           Form             = 0x44
+    physics        [...]f32         = 0x45
+    hud_add        Hud              = 0x49
+    hud_remove     u32              = 0x4a
+    hud_change     HudChange        = 0x4b
+    hud_flags      HudFlags         = 0x4c
+    breath         u16              = 0x4e
+    players        Players          = 0x56
+    srp_challenge  SrpChallenge     = 0x60
+    form_prefix    Text             = 0x61
+    other          bytes(...)       = default
 }
 
 struct Hello        { map_format u8; compression u16; protocol u16; auth_methods u32; name Text }
@@ -137,7 +137,7 @@ struct Form         { spec LongText; name Text }
 struct HudFlags     { flags u32; mask u32 }
 
 enum ChatKind u8 @open { raw, normal, announcement, system }
-union Players u8       { all [u16]Text; joined [u16]Text; left [u16]Text }
+union Players u8 { all [u16]Text; joined [u16]Text; left [u16]Text }
 
 struct MediaList { files [u16]MediaName; servers Text }
 struct MediaName { name Text; sha1 Text }
@@ -178,9 +178,9 @@ table Login Text      @connection   // the name of this connection's player
 table Own   u16       @connection   // and the id of that player's object
 table Gone  [u16]bool @connection
 
-struct Objects      { removed [u16]Removal; added [u16]Addition }
+struct Objects { removed [u16]Removal; added [u16]Addition }
 struct Removal = id { id u16; store Gone[id] = true; delete $world[id] }
-struct Addition     { id u16; delete Gone[id]; kind u8; state sized<FirstState(id)>(u32) }
+struct Addition { id u16; delete Gone[id]; kind u8; state sized<FirstState(id)>(u32) }
 struct FirstState(id) {
     version  u8
     object   Object(id, added)

@@ -31,8 +31,8 @@ struct Settings {
     min_players u6
     max_players u6
     check min_players <= max_players
-    maps        [int(0, 12)]u10
-    rounds      u8
+    maps   [int(0, 12)]u10
+    rounds u8
 }
 
 union Filter u2 {

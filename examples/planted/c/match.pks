@@ -5,7 +5,7 @@ enum Team u8 { red, blue }
 enum Kind u8 { worker, soldier, transport }
 enum Item u8 { wood, stone, iron, gold }
 
-type UnitId = u16 // chosen by the client, which shows a unit before the server has answered
+type UnitId = u16   // chosen by the client, which shows a unit before the server has answered
 
 struct Point { x u16; y u16; check x < 1024 && y < 1024 }
 
@@ -22,7 +22,7 @@ union Action u8 { move Point; attack UnitId; hold }
 struct Order {
     unit   UnitId
     action Action
-    queued bool // after the unit's other orders, and not in place of them
+    queued bool   // after the unit's other orders, and not in place of them
     align
 }
 
@@ -39,7 +39,7 @@ struct Fragment {
     index u8
     total u8
     check index < total && total <= 16
-    data  bytes(u8)
+    data bytes(u8)
     check len(data) >= 1 && len(data) <= 64
 }
 

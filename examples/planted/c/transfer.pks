@@ -4,7 +4,7 @@ bits msb
 protocol { root Frame }
 
 struct Open {
-    path  cstring
+    path cstring
     check len(path) <= 63
     title string(u8, utf16)
     mode  cstring
@@ -15,8 +15,8 @@ struct Open {
 }
 
 struct Chunk {
-    index  u8
-    total  u8
+    index u8
+    total u8
     check index < total
     offset u32
     _size  u16 = len(data)
@@ -25,7 +25,7 @@ struct Chunk {
 }
 
 struct Samples {
-    width  u6
+    width u6
     check width >= 1 && width <= 32
     gain   float(0, 10, 0.1)
     count  u11
@@ -43,11 +43,11 @@ struct Options {
 struct Resize { w u16; h u16; check w * h <= 65536 }
 
 union Payload(kind) {
-    open    Open = 0x01
-    chunk   Chunk = 0x02
-    samples Samples = 0x10
-    options Options = 0x11
-    resize  Resize = 0x20
+    open    Open        = 0x01
+    chunk   Chunk       = 0x02
+    samples Samples     = 0x10
+    options Options     = 0x11
+    resize  Resize      = 0x20
     group   [...]Record = 0x7f
 }
 
@@ -61,7 +61,7 @@ struct Frame {
     magic   u16 = 0xF11E
     version u3
     check version == 2 || version == 3
-    flags   u5
+    flags u5
     if flags & 4 != 0 {
         _acks u8 = len(acks)
         acks  [_acks]u16

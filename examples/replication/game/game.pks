@@ -18,7 +18,7 @@ struct Entity {
     kind   Kind
     x      Coord
     y      Coord
-    vx     int(-15, 15) // sixteenths of a unit a tick
+    vx     int(-15, 15)   // sixteenths of a unit a tick
     vy     int(-15, 15)
     health int(0, 100) @clamp
 }

@@ -20,16 +20,16 @@ struct Message {
         peer  i32
     } else {
         from_peer i32
-        to_peer   i32       // 0 is everyone, and -n everyone but n
+        to_peer   i32   // 0 is everyone, and -n everyone but n
         kind      Kind
         switch kind {
         case rpc, rset:
             _byId HasPathId = present(path_id)
             if _byId {
                 path_id u32
-                check path_id < 1<<31
+                check path_id < 1 << 31
             } else {
-                _offset   u31 = offset(path) - offset(kind)
+                _offset   u31  = offset(path) - offset(kind)
                 _trailing bool = true
             }
             name cstring
@@ -76,9 +76,9 @@ struct Variant {
         _byId bool = present(value)
         _     u15
         if _byId {
-            value u64       // the instance id
+            value u64   // the instance id
         } else {
-            class String    // empty for null
+            class String   // empty for null
             if class != "" { properties [u32]Property }
         }
     default:
@@ -148,16 +148,16 @@ struct PoolByteArray = data { _n u32 = len(data); data bytes(_n); pad(4, data) }
 
 struct Collection<T> = items { _n u31 = len(items); _ bool; items [_n]T }
 
-struct Entry { key Variant; value Variant }
+struct Entry    { key Variant; value Variant }
 struct Property { name String; value Variant }
 
-struct Vector2 { x f32; y f32 }
-struct Vector3 { x f32; y f32; z f32 }
-struct Quat { x f32; y f32; z f32; w f32 }
-struct Color { r f32; g f32; b f32; a f32 }
-struct Rect2 { position Vector2; size Vector2 }
-struct AABB { position Vector3; size Vector3 }
-struct Plane { normal Vector3; d f32 }
-struct Axes { x Vector3; y Vector3; z Vector3 }
+struct Vector2     { x f32; y f32 }
+struct Vector3     { x f32; y f32; z f32 }
+struct Quat        { x f32; y f32; z f32; w f32 }
+struct Color       { r f32; g f32; b f32; a f32 }
+struct Rect2       { position Vector2; size Vector2 }
+struct AABB        { position Vector3; size Vector3 }
+struct Plane       { normal Vector3; d f32 }
+struct Axes        { x Vector3; y Vector3; z Vector3 }
 struct Transform2D { x Vector2; y Vector2; origin Vector2 }
-struct Transform { basis Basis; origin Vector3 }
+struct Transform   { basis Basis; origin Vector3 }

@@ -35,7 +35,7 @@ struct Sent(is) = value @omit { if is { value Compact } }
 struct Sending(k, m, p) {
     let kind Kind = k
     let mask u64  = m
-    let path Text = p                                         // empty if it is not known
+    let path Text = p   // empty if it is not known
     let name Text = slice(p, lastindex(p, "/") + 1, len(p))
 }
 
@@ -50,7 +50,7 @@ const Relay  = 3
 
 // Each peer numbers its own paths and nodes, and one connection carries those of several peers.
 // So a table's first key is a peer: its id, or 0 for the connection's own client.
-table Paths     [i32, u32]Text     @connection
+table Paths     [i32, u32]Text      @connection
 table Checksums [i32, Text]Checksum @connection
 
 struct Game<Methods, Scenes, Properties> {
@@ -108,10 +108,10 @@ struct Game<Methods, Scenes, Properties> {
             name Methods(Checksums[_peer, path], method_id)
         }
     case simplify_path:
-        md5     Checksum
-        _zero   u8 = 0
-        path_id u32
-        path    Text
+        md5         Checksum
+        _zero       u8 = 0
+        path_id     u32
+        path        Text
         _script     Methods(md5, 0)
         _configured Methods(md5, 0x8000)
         let named bool = md5 == md5("") || present(_script) || present(_configured)
@@ -133,7 +133,7 @@ struct Game<Methods, Scenes, Properties> {
         sync_ids [_count]u32
         name     string(_length - 1)
         _zero    u8 = 0
-        if scene == 255 { argument sized<Compact>(u32) }
+        if scene == 255     { argument sized<Compact>(u32) }
         if present(spawner) { _scene Scenes(spawner, scene, 0) }
         if (_scene.parent ?? "") != "" { let path Text = _scene.parent + "/" + name }
         let _node = path ?? label("node", _peer, net_id)
@@ -174,7 +174,7 @@ struct Arguments(bare) = items {
 
 // An MD5, which is sent as lowercase hex digits.
 type Checksum = via<[16]HexByte, bytes(16)>
-struct HexByte  = v { _high HexDigit @write(v >> 4); _low HexDigit @write(v & 15); let v u8 = _high << 4 | _low }
+struct HexByte = v { _high HexDigit @write(v >> 4); _low HexDigit @write(v & 15); let v u8 = _high << 4 | _low }
 struct HexDigit = v {
     _char u8 @write(v < 10 ? '0' + v : 'a' + v - 10)
     check _char >= '0' && _char <= '9' || _char >= 'a' && _char <= 'f'
@@ -183,10 +183,10 @@ struct HexDigit = v {
 
 // ---- Synchronizers
 
-table Nodes      [i32, u32]Text      @connection   // by net id: the node's entity
-table SyncNodes  [i32, u32]Text      @connection   // by sync id: the same
-table SyncPaths  [i32, u32]Text      @connection   // and the synchronizer's path, or "" if the schema does not give it
-table SyncTimes  [i32, u32, i32]u16  @connection   // by sync id and relay, since each receiver has its own counter
+table Nodes     [i32, u32]Text     @connection   // by net id: the node's entity
+table SyncNodes [i32, u32]Text     @connection   // by sync id: the same
+table SyncPaths [i32, u32]Text     @connection   // and the synchronizer's path, or "" if the schema does not give it
+table SyncTimes [i32, u32, i32]u16 @connection   // by sync id and relay, since each receiver has its own counter
 
 const ByPath = 1 << 31   // in a sync id: the rest is a path id
 
@@ -226,7 +226,7 @@ struct Entry<Properties>(kind, peer, relay, time) {
     }
 
     _ahead peek<u32> @write(present(unnamed) ? 0xffffffff : 0)   // _size is not known yet on encode
-    _size  u32 = size(values) + size(unnamed)
+    _size  u32       = size(values) + size(unnamed)
     if _path != "" {
         _sending Sending(kind, mask ?? 0, _path)
         values   Properties(_sending)
@@ -269,29 +269,29 @@ func label(what, peer, id) = what + " " + (peer == 0 ? "client" : text(peer)) + 
 func peerLabel(peer)       = peer > 1 ? "peer " + text(peer) : ""
 
 struct Spawned(entity, from, number, called, index, by) @merge {
-    let id Text = entity @key @transient
-    let name Text = called
-    let net_id u32 = number
+    let id     Text = entity @key @transient
+    let name   Text = called
+    let net_id u32  = number
     if from != 0 { let authority i32 = from }
-    if by != "" { let spawner Text = by } else { let unknown Text = "spawner" }
+    if by != ""  { let spawner Text = by } else { let unknown Text = "spawner" }
     let scene u8 = index
 }
-struct Argument(entity, v) @merge { let id Text = entity @key @transient; let argument = v }
-struct State(entity, v) @merge { let id Text = entity @key @transient; let values = v }
+struct Argument(entity, v) @merge       { let id Text = entity @key @transient; let argument = v }
+struct State(entity, v) @merge          { let id Text = entity @key @transient; let values = v }
 struct UnnamedAtSpawn(entity, v) @merge { let id Text = entity @key @transient; let values = v }
 
 struct Unnamed(entity, kind, mask, v, owner, missed) @merge {
     let id Text = entity @key @transient
-    if owner != ""  { let node Text = owner }
-    if missed != "" { let unknown Text = missed }
+    if owner != ""       { let node Text = owner }
+    if missed != ""      { let unknown Text = missed }
     if kind == Kind.sync { let always = v } else { _bits ByBit(mask, v); let on_change = _bits }
 }
 
 // The last values of a delta, each under its bit of the mask.
 struct ByBit(m, v) @merge {
-    b0  Bit(m, v, 0);  b1  Bit(m, v, 1);  b2  Bit(m, v, 2);  b3  Bit(m, v, 3)
-    b4  Bit(m, v, 4);  b5  Bit(m, v, 5);  b6  Bit(m, v, 6);  b7  Bit(m, v, 7)
-    b8  Bit(m, v, 8);  b9  Bit(m, v, 9);  b10 Bit(m, v, 10); b11 Bit(m, v, 11)
+    b0 Bit(m, v, 0); b1 Bit(m, v, 1); b2 Bit(m, v, 2); b3 Bit(m, v, 3)
+    b4 Bit(m, v, 4); b5 Bit(m, v, 5); b6 Bit(m, v, 6); b7 Bit(m, v, 7)
+    b8 Bit(m, v, 8); b9 Bit(m, v, 9); b10 Bit(m, v, 10); b11 Bit(m, v, 11)
     b12 Bit(m, v, 12); b13 Bit(m, v, 13); b14 Bit(m, v, 14); b15 Bit(m, v, 15)
     b16 Bit(m, v, 16); b17 Bit(m, v, 17); b18 Bit(m, v, 18); b19 Bit(m, v, 19)
     b20 Bit(m, v, 20); b21 Bit(m, v, 21); b22 Bit(m, v, 22); b23 Bit(m, v, 23)
@@ -332,7 +332,7 @@ struct Removal(id) {
     delete Owners[id]
     delete Counts[id]
     if present(Live[id]) { store Live[id] = false }
-    if _count > 0 { _parts Nothing<Removals(id, 0, _count)>; delete Parts[id] }
+    if _count > 0        { _parts Nothing<Removals(id, 0, _count)>; delete Parts[id] }
 }
 
 // Halving keeps the nesting shallow.

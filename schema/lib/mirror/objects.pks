@@ -54,7 +54,7 @@ struct SpawnMessage<Objects> {
     if !alive(netId) {
         store Origins[netId, Part.position] = position; store Origins[netId, Part.scale] = scale
     }
-    store Alive[netId]   = true
+    store Alive[netId] = true
     store Prefabs[netId] = sceneId != 0 ? sceneId : assetId
     _update Update(netId, 0, true, true)
     payload Payload<Objects(_update)>
@@ -169,7 +169,7 @@ struct Collection<Item, Change>(update, bit) {
 }
 
 struct ListItem<T> = value { value T; edit append(value) }
-struct SetItem<T> = value { value T; edit put(value) }
+struct SetItem<T>  = value { value T; edit put(value) }
 struct Entry<K, V> { key K; value V; edit put(key, value) }
 
 enum ListOperation u8       { add, set, insert, remove_at, clear }

@@ -121,7 +121,7 @@ struct ResetState(netId, index) {
         delete Baselines[netId, index]
     } else {
         store Resets[netId, index, false] = Reset.everything
-        store Resets[netId, index, true]  = Reset.everything
+        store Resets[netId, index, true] = Reset.everything
     }
 }
 

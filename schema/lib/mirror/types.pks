@@ -22,9 +22,9 @@ func unzigzag(n) = n & 1 == 0 ? n >> 1 : ^(n >> 1)
 
 // C#'s integers as generated code sends them. WriteInt and its like, called by hand, send i32, u32, i64 and u64.
 const Varints = Version >= 900100
-struct Int = v   { if Varints { _n VarUInt @write(zigzag(v)); let v i32 = unzigzag(_n) } else { v i32 } }
-struct Long = v  { if Varints { _n VarUInt @write(zigzag(v)); let v i64 = unzigzag(_n) } else { v i64 } }
-struct UInt = v  { if Varints { _n VarUInt @write(v); let v u32 = _n } else { v u32 } }
+struct Int   = v { if Varints { _n VarUInt @write(zigzag(v)); let v i32 = unzigzag(_n) } else { v i32 } }
+struct Long  = v { if Varints { _n VarUInt @write(zigzag(v)); let v i64 = unzigzag(_n) } else { v i64 } }
+struct UInt  = v { if Varints { _n VarUInt @write(v); let v u32 = _n } else { v u32 } }
 struct ULong = v { if Varints { v VarUInt } else { v u64 } }
 
 struct Bool = v { _byte u8 @write(u8(v)); let v bool = _byte != 0 }
@@ -113,11 +113,11 @@ struct CompressedQuaternion @merge {
     if _left < 0 {   // no writer sends this, and the reader takes it for no rotation
         let x f32 = 0; let y f32 = 0; let z f32 = 0; let w f32 = 1
     } else {
-        let _d = f32(sqrt(_left))
-        let _x = _largest == 0 ? _d : _a
-        let _y = _largest == 0 ? _a : _largest == 1 ? _d : _b
-        let _z = _largest <= 1 ? _b : _largest == 2 ? _d : _c
-        let _w = _largest == 3 ? _d : _c
+        let _d      = f32(sqrt(_left))
+        let _x      = _largest == 0 ? _d : _a
+        let _y      = _largest == 0 ? _a : _largest == 1 ? _d : _b
+        let _z      = _largest <= 1 ? _b : _largest == 2 ? _d : _c
+        let _w      = _largest == 3 ? _d : _c
         let _length = f32(sqrt(f32(f32(f32(square(_x) + square(_y)) + square(_z)) + square(_w))))
         let x f32 = f32(_x / _length); let y f32 = f32(_y / _length); let z f32 = f32(_z / _length); let w f32 = f32(_w / _length)
     }

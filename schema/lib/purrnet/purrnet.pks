@@ -92,8 +92,8 @@ struct Half = v {
 
 // narrow gives the bits of a half for those of an f32 without its sign.
 func narrow(n) = n > 0x7f800000 ? 0x7c00 | max(n >> 13 & 0x3ff, 1)   // a NaN keeps the top of its payload
-    : n >= 0x38800000 ? min((n - 0x38000000) >> 13, 0x7c00)          // from 65536 it is infinite
-    : floor(f32frombits(n) * 0x1p24)                                 // below 2^-14 a half counts steps of 2^-24
+    : n >= 0x38800000 ? min((n - 0x38000000) >> 13, 0x7c00)   // from 65536 it is infinite
+    : floor(f32frombits(n) * 0x1p24)                          // below 2^-14 a half counts steps of 2^-24
 
 // Thousandths, in f32 arithmetic. The largest codes read as 2^31 of them, the nearest f32, which is written as one less.
 struct CompressedFloat = v {
@@ -105,10 +105,10 @@ func thousandths(v) = round(f32(f32(v) / f32(0.001)))
 
 // 1024ths. A writer clamps, so 1 is sent as 1023 of them.
 struct NormalizedFloat = v {
-    _width u4 @write(bitlen(zigzag(normalized(v))))
+    _width u4           @write(bitlen(zigzag(normalized(v))))
     _code  uint(_width) @write(zigzag(normalized(v)))
     let _steps int(-1024, 1023) = unzigzag(_code)
-    let v f32 = _steps / 1024.0
+    let v      f32              = _steps / 1024.0
 }
 
 func normalized(v) = round(min(max(f32(v) * 1024, -1024), 1023))

@@ -67,14 +67,14 @@ union RefForm u8 {
 }
 
 struct CustomRef { id u40; handler u8 }
-struct KeyedRef { id u40; key Cid }
+struct KeyedRef  { id u40; key Cid }
 
 // A blob of T, with a length unless bytespan is 0 or more, and then the place of T's variants.
 // A bare variant or a tag has no blob, only an index.
 native Value<T>(bytespan) T
 
-type NoSerdes = Value<variant>(-1)
-type Serdes<T> = Value<T>(-1)
+type NoSerdes                 = Value<variant>(-1)
+type Serdes<T>                = Value<T>(-1)
 type FixedSerdes<T>(bytespan) = Value<T>(bytespan)
 
 struct Component = value {
@@ -92,7 +92,7 @@ struct PairValue<Pairs> {
 
 struct Relation { relation Cid; targets [Vlq]Ref }
 
-struct RelationValues { relation Cid; targets [Vlq]TargetValue(relation) }
+struct RelationValues        { relation Cid; targets [Vlq]TargetValue(relation) }
 struct TargetValue(relation) { value component<Value>(relation); target Ref }
 
 struct Record<Pairs> {

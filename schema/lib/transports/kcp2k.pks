@@ -9,7 +9,7 @@ enum Delivery u8 { reliable = 1, unreliable }
 
 struct Datagram {
     delivery Delivery
-    cookie   u32            // the server chooses it; a client sends 0 until it has heard it
+    cookie   u32   // the server chooses it; a client sends 0 until it has heard it
     if delivery == reliable {
         segments [...]Segment(cookie)
     } else {
@@ -25,7 +25,7 @@ enum Command u8 { push = 81, ack, ask_window, tell_window }
 struct Segment(cookie) {
     conversation u32
     command      Command
-    remaining    u8         // segments of this message that are still to come
+    remaining    u8   // segments of this message that are still to come
     window       u16
     time         u32
     sequence     u32
@@ -47,6 +47,6 @@ struct Reliable {
     if kind == data {
         data bytes(...) @deliver(channel: ReliableChannel)
     } else {
-        rest bytes(...)     // newer pings and pongs carry a time
+        rest bytes(...)   // newer pings and pongs carry a time
     }
 }

@@ -32,7 +32,7 @@ struct Command {
     channel  u8
     flags    u8
     reserved u8
-    length   u32        // with these 12 bytes
+    length   u32   // with these 12 bytes
     sequence u32
     if kind == connect {
         restart
@@ -40,7 +40,7 @@ struct Command {
     switch kind {
     case reliable:
         data bytes(length - 12) @deliver(channel: channel, order: sequence, first: 1)
-    case fragment:      // each takes a number among the reliable commands
+    case fragment:   // each takes a number among the reliable commands
         piece sized<Fragment(channel, false)>(length - 12) @deliver(channel: channel, order: sequence, first: 1)
     case unreliable:
         number u32
@@ -58,7 +58,7 @@ struct Command {
 
 // Ordered and unsequenced commands are numbered apart, so the same start may name a message of each.
 struct Fragment(channel, apart) {
-    start  u32          // the first fragment's sequence
+    start  u32   // the first fragment's sequence
     count  u32
     index  u32
     total  u32

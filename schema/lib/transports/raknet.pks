@@ -17,7 +17,7 @@ struct Datagram {
             acked [u16]Range
         } else {
             is_nak bool
-            flags  u5       // for congestion control
+            flags  u5   // for congestion control
             if is_nak {
                 missing [u16]Range
             } else {

@@ -8,9 +8,9 @@ protocol { transport stream(Frame) }
 struct Frame {
     _first peek<u8> @write(present(request) ? 0x47 : present(response) ? 0x48 : 0)
     switch _first {
-    case 0x47: request  Http
+    case 0x47: request Http
     case 0x48: response Response
-    default:   frame    Framed
+    default:   frame Framed
     }
 }
 
@@ -26,8 +26,8 @@ struct Response {
 enum Opcode u4 { continuation, text, binary, close = 8, ping, pong }
 
 struct Framed {
-    final       bool
-    compressed  bool
+    final      bool
+    compressed bool
     check !compressed
     _extensions u2 = 0
     opcode      Opcode

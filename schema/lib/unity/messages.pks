@@ -1,4 +1,3 @@
-
 // ---- Batches
 
 // Batch is what the transport carries. The game supplies two types:
@@ -11,7 +10,7 @@ struct Batch<Args, Variables> {
     _size    i32 = size(_magic..)
     _hash    u64 = xxh64(messages..)
     messages [_count]Message<Args, Variables>
-    padding  pad(8)     // a release build leaves old memory here
+    padding  pad(8)   // a release build leaves old memory here
 }
 
 // Unknown stands for what only the game knows.
@@ -53,7 +52,7 @@ struct Body<Args, Variables>(type) = body {
     case TimeSync:             body TimeSync
     case AnticipationCounterSyncPing, AnticipationCounterSyncPong:
         body Anticipation
-    default:                   body Unnamed
+    default: body Unnamed
     }
 }
 
@@ -64,9 +63,9 @@ const DestroyObjectHash        = 0x4438a353
 const ForwardClientRpcHash     = 0xaf0d107f
 const NetworkVariableDeltaHash = 0x7401feb5
 
-table Versions [bool, u32]i32 @connection   // by whether the server said so, and by name hash
-table IsNetcode2 bool @connection           // 1.x numbers its messages differently
-table ClientId u64 @connection
+table Versions   [bool, u32]i32 @connection   // by whether the server said so, and by name hash
+table IsNetcode2 bool           @connection   // 1.x numbers its messages differently
+table ClientId   u64            @connection
 
 struct MessageVersion(ofServer) {
     hash    u32
@@ -82,8 +81,8 @@ struct ConnectionRequest {
 }
 
 struct ConnectionApproved<Variables> {
-    versions  [PackedI32]MessageVersion(true)
-    clientId  PackedU64
+    versions [PackedI32]MessageVersion(true)
+    clientId PackedU64
     store ClientId = clientId
     tick      PackedI32
     clientIds Array<u64>
@@ -91,12 +90,12 @@ struct ConnectionApproved<Variables> {
     objects   [u32]Object<Variables>(widths)
 }
 
-struct Client { clientId PackedU64 }
-struct ClientConnected { clientId PackedU64; synchronize Bool }
+struct Client           { clientId PackedU64 }
+struct ClientConnected  { clientId PackedU64; synchronize Bool }
 struct DisconnectReason { version PackedI32; reason String }
-struct TimeSync { tick PackedI32 }
-struct Anticipation { counter PackedU64; time f64 }
-struct ServerLog { logType u8; text PackedString; senderId PackedU64 }   // 0 info, 1 warning, 2 error
+struct TimeSync         { tick PackedI32 }
+struct Anticipation     { counter PackedU64; time f64 }
+struct ServerLog        { logType u8; text PackedString; senderId PackedU64 }   // 0 info, 1 warning, 2 error
 
 // ---- RPCs and custom messages
 
@@ -125,7 +124,7 @@ struct Proxy<Args> {
     args      Args(method)
 }
 
-struct Named { nameHash u64; data Unknown }
+struct Named   { nameHash u64; data Unknown }
 struct Unnamed { data Unknown }
 
 // ---- Scenes
@@ -154,14 +153,14 @@ struct SceneEvent<Variables> {
             activeSceneHash u32
             sceneHashes     Array<u32>
             if widths == handle64 { sceneHandles Array<u64> } else { sceneHandles Array<u32> }
-            _size     u32 = size(_objects..despawned)
-            _objects  i32 = len(objects)
-            objects   [_objects]Object<Variables>(widths)
+            _size      u32 = size(_objects..despawned)
+            _objects   i32 = len(objects)
+            objects    [_objects]Object<Variables>(widths)
             _despawned i32 = len(despawned)
-            despawned [_despawned]Despawned(widths)
-        case 8:       objectIds Array<u32>
+            despawned  [_despawned]Despawned(widths)
+        case 8: objectIds Array<u32>
         case 1, 6, 7:
-        default:      data Unknown
+        default: data Unknown
         }
     }
 }

@@ -1,9 +1,8 @@
-
 // ---- Objects
 
-table Prefabs [u64]u32 @connection
-table Destroyed [u64]bool @connection   // a message that was already on its way may still name such an object
-table HasLengths bool @connection   // the project's EnsureNetworkVariableLengthSafety
+table Prefabs    [u64]u32  @connection
+table Destroyed  [u64]bool @connection   // a message that was already on its way may still name such an object
+table HasLengths bool      @connection   // the project's EnsureNetworkVariableLengthSafety
 
 // Flags: 0 player, 1 has a parent, 2 placed in a scene, 3 has a transform, 4 latest parent set, 5 keep world position,
 // 6 destroy with the scene, 7 outlives its owner, 8 has ownership flags, 9 has observers, 10 spawn with observers,
@@ -65,7 +64,7 @@ struct DestroyObject {
         if min(Versions[true, DestroyObjectHash] ?? 2, Versions[false, DestroyObjectHash] ?? 2) == 0 {
             destroy Bool
         } else {
-            flags u8    // 4 destroys the GameObject
+            flags u8   // 4 destroys the GameObject
         }
     }
 }
@@ -211,10 +210,10 @@ enum Widths u8 { size16, size32, handle64 }
 struct SceneHandle(widths) = handle { if widths == handle64 { handle i64 } else { handle i32 } }
 struct WithSize<T>(widths) = value { if widths == size16 { value sized<T>(u16) } else { value sized<T>(i32) } }
 
-native WidthsThatFit<Outline> Widths    // the first with which the rest of the region is an Outline(widths)
-native Fits<T> bool                     // whether the rest of the region is a T
-native HasSize(n) bool                  // whether the next n bits are not 0
-native HasPackedSize bool               // whether the PackedI32 that comes next is not 0
+native WidthsThatFit<Outline> Widths   // the first with which the rest of the region is an Outline(widths)
+native Fits<T> bool                    // whether the rest of the region is a T
+native HasSize(n) bool                 // whether the next n bits are not 0
+native HasPackedSize bool              // whether the PackedI32 that comes next is not 0
 native True bool
 
 // NeedsLengths says whether a spawn's variables fit only with a Size before each.
@@ -224,13 +223,13 @@ type ObjectOutline(widths)  = ObjectOf<Unknown>(widths)
 type ObjectsOutline(widths) = [u32]ObjectOutline(widths)
 
 struct SynchronizeOutline(widths) {
-    handle       SceneHandle(widths)
-    active       u32
-    hashes       Array<u32>
-    handles      [u32]SceneHandle(widths)
-    size         u32
-    objects      ObjectsOutline(widths)
-    despawned    [u32]Despawned(widths)
+    handle    SceneHandle(widths)
+    active    u32
+    hashes    Array<u32>
+    handles   [u32]SceneHandle(widths)
+    size      u32
+    objects   ObjectsOutline(widths)
+    despawned [u32]Despawned(widths)
 }
 
 struct SynchronizeDoneOutline(widths) { handle SceneHandle(widths); objectIds Array<u32> }

@@ -17,7 +17,7 @@ var (
 )
 
 // Source returns the library in the schema language.
-func Source() string { return typesSource + messagesSource + objectsSource }
+func Source() string { return typesSource + "\n" + messagesSource + "\n" + objectsSource }
 
 // Natives returns the Go side of the library's natives.
 func Natives() []codec.Native {

@@ -1,4 +1,3 @@
-
 // ---- Whole bunches
 
 // A transport whose messages are whole bunches. Reliable ones are put in order, resent ones are dropped,
@@ -19,9 +18,9 @@ func flagIf(on, bit) = on ? bit : 0
 
 // A reason or a name that the bunch lacks is given as -1. So is a name that is sent as text.
 struct WholeBunch<Content>(index, flags, reason, name, parts, length) {
-    let channel u32 = index
-    let open  bool = flags & IsOpen != 0
-    let close bool = reason >= 0
+    let channel u32  = index
+    let open    bool = flags & IsOpen != 0
+    let close   bool = reason >= 0
     if reason >= 0 { let close_reason u4 = reason }
     let paused         bool = flags & IsPaused != 0
     let reliable       bool = flags & IsReliable != 0
@@ -87,9 +86,9 @@ struct PacketLayer<Content>(packet) { bunches terminated<[...]BunchLayer<Content
 
 // BunchOf's header. Its data waits here for its turn in the channel's order.
 struct BunchLayer<Content>(live, packet) {
-    _control       bool = open || close
-    open           Flag(_control)
-    close          Flag(_control)
+    _control bool = open || close
+    open     Flag(_control)
+    close    Flag(_control)
     if close { close_reason Int(15) }
     paused         bool
     reliable       bool
@@ -104,7 +103,7 @@ struct BunchLayer<Content>(live, packet) {
     }
     partial_initial Flag(partial)
     if NetVersion >= 36 { partial_custom Flag(partial) }
-    partial_final   Flag(partial)
+    partial_final Flag(partial)
     if reliable || open { name Name }
     bits Int(8 * (live ? MaxPacket : 2048))
     let _flags = flagIf(open, IsOpen) | flagIf(paused, IsPaused) | flagIf(reliable, IsReliable) |
@@ -126,7 +125,7 @@ struct Run(number, count, length, at, opens, name, isSound) {
     let id         u64  = number
     let pieces     u64  = count
     let bits       u64  = length
-    let position   u32  = at        // the latest piece's sequence, or its packet's if it is unreliable
+    let position   u32  = at   // the latest piece's sequence, or its packet's if it is unreliable
     let open       bool = opens
     let name_index i64  = name
     let sound      bool = isSound   // it has its initial piece, lacks none since, and only its latest may end inside a byte
@@ -138,7 +137,7 @@ func follows(position, before, reliable) = reliable ? position == (before + 1) %
 struct PieceLayer<Content>(live, position, initial, final, channel, flags, reason, name, length) {
     let reliable = flags & IsReliable != 0
     let exported = flags & HasExports != 0
-    let _length = exported ? 0 : length
+    let _length  = exported ? 0 : length
     if initial || !present(Joining[channel, reliable]) {
         run Run((LastRun ?? 0) + 1, 1, _length, position, flags & IsOpen != 0, name, initial)
         store LastRun = run.id
@@ -147,7 +146,7 @@ struct PieceLayer<Content>(live, position, initial, final, channel, flags, reaso
         run Run(_old.id, _old.pieces + 1, _old.bits + _length, position, _old.open, _old.name_index,
             _old.sound && _old.bits % 8 == 0 && (!live || follows(position, _old.position, reliable)))
     }
-    if final { delete Joining[channel, reliable] } else { store Joining[channel, reliable] = run }
+    if final    { delete Joining[channel, reliable] } else { store Joining[channel, reliable] = run }
     if exported { exports bitstring(length) @deliver(channel: channel, as: ExportBunch(channel, length)) }
     data bitstring(_length) @deliver(channel: channel, join: run.id, index: run.pieces, last: false)
     // A joined message has the arguments of piece 0, and its length in bits is known only now. So that piece is

@@ -1,4 +1,3 @@
-
 // ---- Packets
 
 // A UDP datagram, with the data of actor channels as bytes.
@@ -14,7 +13,7 @@ struct ReplayPacket { bunches terminated<[...]BunchOf<Unread>(NetVersion, 0, 204
 type Unread = bitstring(...)
 
 struct Datagram<Content>(dissect) {
-    if MagicBits > 0 { magic uint(MagicBits) }
+    if MagicBits > 0         { magic uint(MagicBits) }
     if HandshakeVersion >= 3 { session_id u2; client_id u3 }
     handshake bool
     if handshake {
@@ -33,9 +32,9 @@ struct Datagram<Content>(dissect) {
             version     u8
             type        HandshakeType
             count       u8
-            if version >= 2 { network_version u32 }
-            if version >= 4 { features u16 }
-            if type != restart_request { secret_id u1; timestamp f64; cookie bytes(20) }
+            if version >= 2             { network_version u32 }
+            if version >= 4             { features u16 }
+            if type != restart_request  { secret_id u1; timestamp f64; cookie bytes(20) }
             if type == restart_response { old_cookie bytes(20) }
             padding Unread
         }
@@ -74,23 +73,23 @@ type Bunch = BunchOf<Unread>(30, 1024, 1024, false, false)
 
 // A maxSequence of 0 means that none is sent. control and dissect say which whole bunches to look into.
 struct BunchOf<Content>(nv, maxSequence, maxPacket, control, dissect) {
-    _control       bool = open || close
-    open           Flag(_control)
-    close          Flag(_control)
-    close_reason   When<Int(15)>(close)   // destroyed, dormancy, level unloaded, relevancy, tear-off
-    paused         bool
-    reliable       bool
-    channel        IntPacked
-    has_exports    bool
-    must_be_mapped bool
-    partial        bool
-    sequence       When<Int(max(maxSequence, 2))>(reliable && maxSequence > 0)
+    _control        bool = open || close
+    open            Flag(_control)
+    close           Flag(_control)
+    close_reason    When<Int(15)>(close)   // destroyed, dormancy, level unloaded, relevancy, tear-off
+    paused          bool
+    reliable        bool
+    channel         IntPacked
+    has_exports     bool
+    must_be_mapped  bool
+    partial         bool
+    sequence        When<Int(max(maxSequence, 2))>(reliable && maxSequence > 0)
     partial_initial Flag(partial)
     if nv >= 36 { partial_custom Flag(partial) }
-    partial_final  Flag(partial)
-    name           When<NameAt(nv)>(reliable || open)
+    partial_final Flag(partial)
+    name          When<NameAt(nv)>(reliable || open)
     if control && channel == 0 && !partial && !has_exports && !must_be_mapped {
-        bits     Int(8 * maxPacket) = bits(messages)
+        bits     Int(8 * maxPacket)                    = bits(messages)
         messages sized_bits<[...]ControlMessage>(bits) @recover
     } else if dissect && channel != 0 && !partial {
         bits    Int(8 * maxPacket) = bits(content)
@@ -120,12 +119,12 @@ struct OldEntry {
         must_be_mapped bool
         partial        bool
         if reliable { sequence Int(MaxSequence) }
-        if partial { partial_initial bool; partial_final bool }
+        if partial  { partial_initial bool; partial_final bool }
         if reliable || open {
             if NetVersion < 6 { channel_type Int(8) } else { name Name }   // 1 control, 2 actor, 4 voice
         }
         if ControlMessages && channel == 0 && !partial && !has_exports && !must_be_mapped {
-            bits     Int(8 * MaxPacket) = bits(messages)
+            bits     Int(8 * MaxPacket)                    = bits(messages)
             messages sized_bits<[...]ControlMessage>(bits) @recover
         } else {
             bits Int(8 * MaxPacket)
@@ -155,7 +154,7 @@ struct ControlMessage {
     case Login:     response String; url String; player PlayerId; platform String
     case Failure:   reason String
     case Join:
-    default:        rest Unread   // its length is not known, so later messages are in here too
+    default: rest Unread   // its length is not known, so later messages are in here too
     }
 }
 
@@ -166,7 +165,7 @@ struct PlayerId {
     type   u5
     if type != 0 && !(packed && empty) {
         if type == 31 { type_name String }
-        if packed { id bytes(u8) } else { text String }
+        if packed     { id bytes(u8) } else { text String }
     }
 }
 
@@ -203,7 +202,7 @@ struct Actor {
 }
 
 struct SpawnVector {
-    if NetVersion >= 13 { _quantized bool = present(quantized) }
+    if NetVersion >= 13   { _quantized bool = present(quantized) }
     if _quantized ?? true { quantized NetQuantize10 } else { exact Vector }
 }
 

@@ -142,8 +142,8 @@ type NetGuidExport = ExportAt(0)
 
 struct ExportAt(depth) {
     check depth <= 16
-    guid  NetGuid
-    flags When<u8>(guid != 0)   // 1: has a path; 2: do not load; 4: has a checksum
+    guid     NetGuid
+    flags    When<u8>(guid != 0)   // 1: has a path; 2: do not load; 4: has a checksum
     let _flags = flags ?? 0
     outer    When<ExportAt(depth + 1)>(_flags & 1 != 0)
     path     When<String>(_flags & 1 != 0)

@@ -23,7 +23,7 @@ var (
 )
 
 // Source returns the library in the schema language.
-func Source() string { return typesSource + packetsSource + bunchesSource }
+func Source() string { return typesSource + "\n" + packetsSource + "\n" + bunchesSource }
 
 // Natives returns the Go side of the library's natives.
 func Natives() []codec.Native {

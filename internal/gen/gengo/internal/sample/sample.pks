@@ -40,10 +40,10 @@ struct Tree { weight f16; children [u2]Tree }
 union Body(id) { join Join; ping; tree Tree; named entity(names) }
 
 struct Frame {
-    crc   u32 = crc32(u32le(0x1234), magic..)
+    crc   u32      = crc32(u32le(0x1234), magic..)
     magic bytes(2) = "pk"
-    id    u8 = tag(body)
-    _n    u16 = size(body)
+    id    u8       = tag(body)
+    _n    u16      = size(body)
     body  sized<Body(id)>(_n)
     if more { note cstring }
 }
@@ -52,8 +52,8 @@ struct Patch { world delta<World> }
 
 // Computed values and a layer.
 struct Packed = v { _short bool @write(v < 128); if _short { v u7 } else { v u31 } }
-struct Even = n { _half u8 @write(n / 2); let n u16 = 2 * _half }
-struct Angle = degrees { _steps u8 @write(round(degrees * 256 / 360) & 255); let degrees f64 = _steps * 360.0 / 256 }
+struct Even   = n { _half u8 @write(n / 2); let n u16 = 2 * _half }
+struct Angle  = degrees { _steps u8 @write(round(degrees * 256 / 360) & 255); let degrees f64 = _steps * 360.0 / 256 }
 type Symbol = prefix(["1", "01", "001", "000"])
 struct Input { tick u32; buttons u8 }
 
@@ -68,7 +68,7 @@ struct Move {
 
 // A few bits can ask for any number of values.
 struct Fork(n) { if n > 0 { left Fork(n - 1); right Fork(n - 1) } }
-struct Forks { depth u8; root Fork(depth) }
+struct Forks   { depth u8; root Fork(depth) }
 
 table Seen [u8]bool
 struct Last { key u8; store Seen[key] = true; rest bitstring(...) }
