@@ -49,13 +49,15 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 func openInput(source io.Reader) *input {
 	in := &input{source: &watchedReader{Reader: source}, release: func() {}, buf: make([]byte, readSize)}
 	in.stream = in.source
-	switch magic := string(in.peek(4)); {
+	magic := string(in.peek(4))
+	switch {
 	case strings.HasPrefix(magic, "\x1f\x8b"):
 		in.stream, in.err = gzip.NewReader(in.restart("gzip"))
 	case magic == "\x28\xb5\x2f\xfd", magic == "\x50\x2a\x4d\x18": // pzstd starts with a skippable frame
 		decoder, err := zstd.NewReader(in.restart("zstd"),
 			zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if in.err = err; err == nil {
+		in.err = err
+		if err == nil {
 			in.stream, in.release = decoder, decoder.Close
 		}
 	case magic == "\x04\x22\x4d\x18":

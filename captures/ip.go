@@ -64,7 +64,8 @@ func (r *Reader) readIP(ip *ipPacket) bool {
 	if len(ip.data) == 0 {
 		return r.short("IP")
 	}
-	switch version := ip.data[0] >> 4; version {
+	version := ip.data[0] >> 4
+	switch version {
 	case 4:
 		return r.readIPv4(ip)
 	case 6:
@@ -95,7 +96,8 @@ func (r *Reader) readIPv4(ip *ipPacket) bool {
 	ip.overhead = headerSize
 	ip.resize(size)
 	ip.advance(headerSize)
-	if place := be16(h[6:]); place&(moreFragments|offsetMask) != 0 {
+	place := be16(h[6:])
+	if place&(moreFragments|offsetMask) != 0 {
 		return r.joinFragment(ip, uint32(be16(h[4:])), int(place&offsetMask)*8, place&moreFragments != 0)
 	}
 	return true
@@ -133,7 +135,8 @@ func (r *Reader) readIPv6(ip *ipPacket) bool {
 		if !isRead(ip.protocol) && !isExtension(ip.protocol) {
 			return r.skip(reason{otherProtocol, uint32(ip.protocol)})
 		}
-		if joined = r.joinFragment(ip, binary.BigEndian.Uint32(h[4:]), start, more); !joined {
+		joined = r.joinFragment(ip, binary.BigEndian.Uint32(h[4:]), start, more)
+		if !joined {
 			return false
 		}
 	}

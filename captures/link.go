@@ -112,7 +112,8 @@ func (r *Reader) readPPPoE(ip *ipPacket) bool {
 	if len(ip.data) < 8 {
 		return r.short("PPPoE")
 	}
-	if kind := layers.PPPType(be16(ip.data[6:])); kind != layers.PPPTypeIPv4 && kind != layers.PPPTypeIPv6 {
+	kind := layers.PPPType(be16(ip.data[6:]))
+	if kind != layers.PPPTypeIPv4 && kind != layers.PPPTypeIPv6 {
 		return r.skip(because("PPP"))
 	}
 	ip.advance(8)
@@ -193,7 +194,8 @@ func (r *Reader) readWiFi(padded bool, ip *ipPacket) bool {
 	if len(ip.data) < size+len(snapHeader) {
 		return r.short("Wi-Fi")
 	}
-	if ip.advance(size); string(ip.data[:len(snapHeader)]) != snapHeader {
+	ip.advance(size)
+	if string(ip.data[:len(snapHeader)]) != snapHeader {
 		return r.skip(because("aggregated or non-IP Wi-Fi"))
 	}
 	return r.readTyped("LLC", 8, 6, ip)

@@ -57,7 +57,8 @@ func (f *pcapngFile) readFrame() bool {
 	kind := f.order.uint32(header)
 	if kind == blockSection {
 		mark := string(header[8:12])
-		if f.order.big = mark == "\x1a\x2b\x3c\x4d"; !f.order.big && mark != "\x4d\x3c\x2b\x1a" {
+		f.order.big = mark == "\x1a\x2b\x3c\x4d"
+		if !f.order.big && mark != "\x4d\x3c\x2b\x1a" {
 			return f.badBlock("starts a section but has no byte-order mark")
 		}
 	}
@@ -72,7 +73,8 @@ func (f *pcapngFile) readFrame() bool {
 	if len(block) < int(size) {
 		return r.cutShort(number, "a block", int(size))
 	}
-	if trailer := f.order.uint32(block[size-4:]); trailer != size {
+	trailer := f.order.uint32(block[size-4:])
+	if trailer != size {
 		return f.badBlock(plural.Sprintf("claims %d bytes at its start and %d at its end", size, trailer))
 	}
 	isFrame := f.readBlock(kind, block[8:size-4])
@@ -112,7 +114,8 @@ func (f *pcapngFile) readInterface(body []byte) bool {
 		return f.badBlock(fmt.Sprintf("passes the limit of %d interfaces in a section", maxInterfaces))
 	}
 	iface := pcapngInterface{link: uint32(f.order.uint16(body)), snapLength: f.order.uint32(body[4:]), ticksPerSecond: 1e6}
-	if fault := f.readClock(&iface, body[8:]); fault != "" {
+	fault := f.readClock(&iface, body[8:])
+	if fault != "" {
 		iface.ticksPerSecond = 0
 		f.r.report(&Damage{Message: fmt.Sprintf("interface %d %s; its packets are read without times", len(f.interfaces), fault)})
 	}
@@ -130,7 +133,8 @@ func (f *pcapngFile) readClock(iface *pcapngInterface, options []byte) (fault st
 		value := options[4 : 4+size]
 		switch {
 		case code == optionTimeResolution && size == 1:
-			if iface.ticksPerSecond = ticksPerSecond(value[0]); iface.ticksPerSecond == 0 {
+			iface.ticksPerSecond = ticksPerSecond(value[0])
+			if iface.ticksPerSecond == 0 {
 				return fmt.Sprintf("has an impossible time resolution (if_tsresol = %d)", value[0])
 			}
 		case code == optionTimeOffset && size == 8:
@@ -207,7 +211,8 @@ func (f *pcapngFile) readSimplePacket(body []byte) bool {
 
 func (f *pcapngFile) timeOf(iface *pcapngInterface, ticks uint64) time.Time {
 	var seconds, nanoseconds uint64
-	switch perSecond := iface.ticksPerSecond; perSecond {
+	perSecond := iface.ticksPerSecond
+	switch perSecond {
 	case 0:
 		return time.Time{}
 	case 1e6: // dividing by a constant is several times faster

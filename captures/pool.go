@@ -70,7 +70,8 @@ var (
 // expireStale gives up on what has waited too long, and on the oldest gaps while the pool is over its size.
 func (r *Reader) expireStale() {
 	for r.pool.used > 0 {
-		switch oldest := r.pool.waiting.Front().Value.(*claim); {
+		oldest := r.pool.waiting.Front().Value.(*claim)
+		switch {
 		case r.pool.used > poolSize:
 			oldest.giveUp(poolFull)
 		case oldest.waited(r.frame.time) > patience:

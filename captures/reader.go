@@ -147,7 +147,8 @@ func (r *Reader) Close() error {
 func (r *Reader) takePending(p *Packet) error {
 	next := r.pending[r.taken]
 	r.pending[r.taken] = result{}
-	if r.taken++; r.taken == len(r.pending) {
+	r.taken++
+	if r.taken == len(r.pending) {
 		r.pending, r.taken = r.pending[:0], 0
 	}
 	if next.damage != nil {
@@ -199,7 +200,8 @@ func (r *Reader) abandon(frame int, format string, args ...any) bool {
 
 // cutShort reports that the input ran out inside part of the file. It returns false.
 func (r *Reader) cutShort(frame int, part string, need int) bool {
-	if fault := r.in.fault(); fault != "" {
+	fault := r.in.fault()
+	if fault != "" {
 		return r.abandon(frame, "%s", fault)
 	}
 	return r.abandon(frame, "the capture is cut short in %s: need %d bytes, have %d", part, need, r.in.buffered())
@@ -207,7 +209,8 @@ func (r *Reader) cutShort(frame int, part string, need int) bool {
 
 // endOfFile handles input that ran out between records. It returns false.
 func (r *Reader) endOfFile() bool {
-	if fault := r.in.fault(); fault != "" {
+	fault := r.in.fault()
+	if fault != "" {
 		return r.abandon(r.frame.number+1, "%s", fault)
 	}
 	if r.tally.unknownLinks > 0 && r.tally.unknownLinks == r.frame.number {

@@ -58,7 +58,8 @@ type segment struct {
 }
 
 func (all *streams) find(key streamKey) *stream {
-	if entry := all.byKey.Find(key); entry != nil {
+	entry := all.byKey.Find(key)
+	if entry != nil {
 		return &entry.Value
 	}
 	return nil
@@ -80,7 +81,8 @@ func (r *Reader) readTCP(ip *ipPacket) {
 		r.tally.countSYN(src.Port(), dst.Port(), h[13])
 	}
 	if r.streams.watch != nil && len(h) >= tcpHeaderSize {
-		if size := int(h[12]>>4) * 4; size >= tcpHeaderSize && size < len(h) {
+		size := int(h[12]>>4) * 4
+		if size >= tcpHeaderSize && size < len(h) {
 			r.streams.watch(src, dst, h[size:])
 		}
 	}
@@ -116,7 +118,8 @@ func (r *Reader) readSegment(key streamKey, seq uint32, flags byte, seg segment)
 		}
 		return
 	case flags&flagSYN != 0:
-		if seq++; s == nil || s.firstSeq != seq {
+		seq++
+		if s == nil || s.firstSeq != seq {
 			s = r.openStream(key, seq)
 			r.emit(Packet{Protocol: TCP, Frame: seg.frame, Time: seg.time, Src: key.src, Dst: key.dst,
 				Overhead: seg.overhead, FileOffset: -1, Opens: true})
@@ -162,7 +165,8 @@ func (s *stream) covers(seq uint32) bool {
 
 func (r *Reader) openStream(key streamKey, firstSeq uint32) *stream {
 	all := &r.streams
-	if old := all.find(key); old != nil {
+	old := all.find(key)
+	if old != nil {
 		r.closeStream(old)
 		all.byKey.Remove(old.entry)
 	} else if all.byKey.Len() == maxStreams {
@@ -231,7 +235,8 @@ func (r *Reader) deliver(s *stream, seg *segment) {
 	}
 	key := &s.entry.Key
 	p := Packet{Protocol: TCP, Frame: s.frame, Time: s.time, Src: key.src, Dst: key.dst, Overhead: seg.overhead, FileOffset: -1}
-	if repeated := max(s.next-seg.position, 0); repeated < int64(len(seg.data)) {
+	repeated := max(s.next-seg.position, 0)
+	if repeated < int64(len(seg.data)) {
 		p.Missing = int(max(seg.position-s.next, 0))
 		p.Payload, p.FileOffset = slices.Clip(seg.data[repeated:]), max(seg.offset+repeated, -1)
 		s.next = seg.position + int64(len(seg.data))
@@ -263,7 +268,8 @@ func (h *segmentHeap) Pop() any {
 	last := len(*h) - 1
 	seg := (*h)[last]
 	(*h)[last] = nil
-	if *h = (*h)[:last]; last < cap(*h)/4 {
+	*h = (*h)[:last]
+	if last < cap(*h)/4 {
 		*h = append(segmentHeap(nil), *h...) // the pool is not charged for spare room
 	}
 	return seg

@@ -68,7 +68,8 @@ func (b *batch) run(s *stage, message int, totals *Totals) *Result {
 }
 
 func (m *Message) heldBytes() int {
-	if r := m.Record; r != nil {
+	r := m.Record
+	if r != nil {
 		return len(m.Payload) + len(r.Value) + len(r.Baseline) + len(r.Variants) + len(r.Error)
 	}
 	return len(m.Payload)

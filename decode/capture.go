@@ -36,7 +36,8 @@ func (s *Source) readCapture(r io.Reader) error {
 	var packet captures.Packet
 	before := s.summary
 	for s.err == nil && err == nil {
-		if err = reader.Next(&packet); err == nil {
+		err = reader.Next(&packet)
+		if err == nil {
 			seen.add(&packet)
 			if packet.Protocol == protocol && s.onPort(packet.Src, packet.Dst) {
 				s.take(&packet)
@@ -58,7 +59,8 @@ func (s *Source) readCapture(r io.Reader) error {
 	if !errors.Is(err, io.EOF) {
 		return err
 	}
-	switch packets := s.summary.Packets - before.Packets; {
+	packets := s.summary.Packets - before.Packets
+	switch {
 	case packets == 0:
 		s.note(contents.whyNothing(protocol, s.options.Port))
 	case s.summary.Messages == before.Messages:

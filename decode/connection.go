@@ -90,7 +90,8 @@ func (c *connections) place(m *Message) {
 	if m.Reconnects != found.reconnects {
 		found.number, found.reconnects = c.nextNumber(), m.Reconnects
 	}
-	if m.Connection = found.number; m.From == types.UnknownSender {
+	m.Connection = found.number
+	if m.From == types.UnknownSender {
 		m.From = found.sender(m.Src)
 	}
 }

@@ -69,7 +69,8 @@ func (v *survey) add(p *captures.Packet) {
 }
 
 func (v *survey) addSegment(src, dst netip.AddrPort, payload []byte) {
-	if v.segments++; v.segments <= guessedPackets {
+	v.segments++
+	if v.segments <= guessedPackets {
 		v.streams.Packet(&transport.Packet{Stream: true, Src: src, Dst: dst, Payload: payload})
 	}
 }
@@ -109,7 +110,8 @@ func likeliest(tally *serverport.Tally) (ports []PortCount) {
 
 // gameIsTCP reports whether the likeliest server of all is one of TCP.
 func (c *Contents) gameIsTCP() bool {
-	if row := transport.Find(c.Transport); row != nil {
+	row := transport.Find(c.Transport)
+	if row != nil {
 		return row.Stream
 	}
 	if len(c.tcpPorts) == 0 {

@@ -55,7 +55,8 @@ func (h *hexReader) message(dst, line []byte) ([]byte, error) {
 		return plain, err
 	}
 	h.dumps++
-	if refusal := first.refusal(); refusal != nil {
+	refusal := first.refusal()
+	if refusal != nil {
 		return dst, refusal
 	}
 	dst, err = h.readDump(plain[:len(dst)], first)
@@ -138,7 +139,8 @@ func (h *hexReader) nextRow(l dumpLayout) (row *dumpRow, repeats bool) {
 
 func (h *hexReader) skipRows(l dumpLayout) {
 	for {
-		if row, repeats := h.nextRow(l); row == nil && !repeats {
+		row, repeats := h.nextRow(l)
+		if row == nil && !repeats {
 			return
 		}
 	}

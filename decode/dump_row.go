@@ -109,7 +109,8 @@ func (r *dumpRow) takeText(text []byte) bool {
 		return slices.DeleteFunc(slices.Clone(b), func(c byte) bool { return c <= ' ' || c > '~' || c == '.' })
 	}
 	want, got := visible(r.data), visible(text)
-	if last := len(got) - 1; last == len(want)+1 && (got[0] == '|' && got[last] == '|' || got[0] == '>' && got[last] == '<') {
+	last := len(got) - 1
+	if last == len(want)+1 && (got[0] == '|' && got[last] == '|' || got[0] == '>' && got[last] == '<') {
 		r.hasBars, got = true, got[1:last]
 	}
 	r.hasText = bytes.Equal(got, want)

@@ -72,7 +72,8 @@ func appendHex(dst, text []byte) ([]byte, error) {
 			}
 			i++
 		}
-		switch size := separatorSize(text[i:]); {
+		size := separatorSize(text[i:])
+		switch {
 		case size > 0:
 			i += size
 		case i == len(text):
@@ -92,7 +93,8 @@ func appendHex(dst, text []byte) ([]byte, error) {
 
 // separatorSize returns the size of the separator of hex bytes that text starts with, or 0.
 func separatorSize(text []byte) int {
-	if r, size := utf8.DecodeRune(text); r == ':' || r == '-' || r == ',' || unicode.IsSpace(r) {
+	r, size := utf8.DecodeRune(text)
+	if r == ':' || r == '-' || r == ',' || unicode.IsSpace(r) {
 		return size
 	}
 	return 0

@@ -106,7 +106,8 @@ func (s *Source) open() (*inputReader, error) {
 	}
 	r := &inputReader{source: s, reader: s.input.Reader}
 	if r.reader == nil {
-		if r.file, err = os.Open(s.input.Name); err != nil {
+		r.file, err = os.Open(s.input.Name)
+		if err != nil {
 			return nil, s.input.cannotRead(err)
 		}
 		r.reader = r.file
@@ -170,7 +171,8 @@ func newPipe(r io.Reader, idle func() error) *pipe {
 	go func() {
 		for buffer := range p.free {
 			n, err := r.Read(buffer[:chunkSize])
-			if p.full <- (chunk{buffer[:n], err}); err != nil {
+			p.full <- (chunk{buffer[:n], err})
+			if err != nil {
 				return
 			}
 		}

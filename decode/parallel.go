@@ -252,7 +252,8 @@ func (s *scheduler) drain() error {
 			return err
 		}
 	}
-	if b := s.filling; b != nil {
+	b := s.filling
+	if b != nil {
 		s.filling = nil
 		return s.finishAlone(b)
 	}

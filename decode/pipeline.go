@@ -97,7 +97,8 @@ type Failures struct {
 }
 
 func (f *Failures) note(m *Message, err *bitio.Error) {
-	if f.Count++; len(f.First) < keptFailures {
+	f.Count++
+	if len(f.First) < keptFailures {
 		kept := *err
 		f.First = append(f.First, Failure{m.File, m.Frame, m.Record != nil, &kept})
 	}
@@ -145,12 +146,14 @@ type Pipeline struct {
 func Open(inputs []Input, options Options) (*Pipeline, error) {
 	var err error
 	if options.Schema == nil {
-		if options.Schema, err = schema.Parse("", "", schema.Options{Transport: options.Source.Transport}); err != nil {
+		options.Schema, err = schema.Parse("", "", schema.Options{Transport: options.Source.Transport})
+		if err != nil {
 			return nil, err
 		}
 	}
 	p := &Pipeline{options: options}
-	if p.source, err = OpenSource(inputs, p.sourceOptions()); err != nil {
+	p.source, err = OpenSource(inputs, p.sourceOptions())
+	if err != nil {
 		return nil, err
 	}
 	p.source.skimValues = options.Encode
@@ -160,7 +163,8 @@ func Open(inputs []Input, options Options) (*Pipeline, error) {
 	p.stateful = slices.ContainsFunc(p.possibleRoots(), func(t *types.Type) bool { return t.Has(types.UsesTables) })
 	if options.Where != "" || options.Each != "" || len(options.Fields) > 0 {
 		query := schema.Query{Where: options.Where, Each: options.Each, Values: options.Fields, Roots: p.queriedRoots()}
-		if p.query, err = options.Schema.Check(query); err != nil {
+		p.query, err = options.Schema.Check(query)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -178,7 +182,8 @@ func (p *Pipeline) sourceOptions() SourceOptions {
 	options := user
 	options.Port, options.Transport = cmp.Or(user.Port, protocol.Port), cmp.Or(protocol.Transport, user.Transport)
 	options.MaxSize = cmp.Or(user.MaxSize, p.options.Limits.Size)
-	if loaded := p.options.Schema; protocol.Declared != nil {
+	loaded := p.options.Schema
+	if protocol.Declared != nil {
 		options.declared = transport.Declared(loaded.Schema, loaded.Codec, p.options.Limits, transport.Options{MaxSize: options.MaxSize, TableSize: p.options.TableSize})
 	}
 	if protocol.Prefix != nil {
@@ -188,12 +193,14 @@ func (p *Pipeline) sourceOptions() SourceOptions {
 		options.Format = Records
 	}
 	options.Problem = func(problem Problem) {
-		if p.source.stop(p.scheduler.drain()); p.source.err == nil && user.Problem != nil {
+		p.source.stop(p.scheduler.drain())
+		if p.source.err == nil && user.Problem != nil {
 			user.Problem(problem)
 		}
 	}
 	options.Idle = func() error {
-		if err := p.scheduler.drain(); err != nil || user.Idle == nil {
+		err := p.scheduler.drain()
+		if err != nil || user.Idle == nil {
 			return err
 		}
 		return user.Idle()
@@ -229,7 +236,8 @@ func (p *Pipeline) checkRoots() error {
 
 func (p *Pipeline) noRoot() string {
 	name := "TYPE"
-	if declared := p.options.Schema.Declared; len(declared) > 0 {
+	declared := p.options.Schema.Declared
+	if len(declared) > 0 {
 		name = declared[len(declared)-1].Name
 	}
 	return fmt.Sprintf("the schema does not say which type a message is: name one with --type, such as -t %s, or add `protocol { root %[1]s }`", name)
@@ -278,7 +286,8 @@ func (p *Pipeline) run(newConsumer func() Consumer, parallel bool) error {
 	p.leaveOutParts(p.scheduler.own)
 	// What was read before an unreadable input is still delivered.
 	readErr := p.source.Each(p.add)
-	if err := cmp.Or(p.scheduler.drain(), readErr); !errors.Is(err, ErrStop) {
+	err := cmp.Or(p.scheduler.drain(), readErr)
+	if !errors.Is(err, ErrStop) {
 		return err
 	}
 	return nil
@@ -306,7 +315,8 @@ func (p *Pipeline) lacksPayload(m *Message) bool {
 }
 
 func (p *Pipeline) add(m *Message) error {
-	if last := p.options.LastFrame; last > 0 && m.Frame > last {
+	last := p.options.LastFrame
+	if last > 0 && m.Frame > last {
 		return ErrStop
 	}
 	if p.lacksPayload(m) {

@@ -50,7 +50,8 @@ func (p *recordParser) parse(line []byte, m *Message, payload []byte) ([]byte, e
 		}
 		switch string(key) {
 		case "value":
-			if p.record.valueOffset = p.json.Pos(); p.skim {
+			p.record.valueOffset = p.json.Pos()
+			if p.skim {
 				p.record.Value = p.json.Skim()
 			} else {
 				p.record.Value = p.json.Value()
@@ -63,7 +64,8 @@ func (p *recordParser) parse(line []byte, m *Message, payload []byte) ([]byte, e
 			p.record.Error = p.json.Value()
 		case "payload":
 			var err error
-			if payload, err = appendHex(payload[:0], p.text("payload")); err != nil {
+			payload, err = appendHex(payload[:0], p.text("payload"))
+			if err != nil {
 				p.reject("payload", err.Error())
 			}
 			p.record.HasPayload = true

@@ -8,7 +8,8 @@ import (
 // ReplayCaveat says why a server of a transport, such as "enet", will not take
 // a recorded connection that is sent again as it is. It is "" if there is no such reason.
 func ReplayCaveat(spec string) string {
-	if row := transport.Find(spec); row != nil {
+	row := transport.Find(spec)
+	if row != nil {
 		return row.Caveat
 	}
 	return ""
@@ -18,7 +19,8 @@ func ReplayCaveat(spec string) string {
 // For a stream, a message's Missing bytes come before its payload, and opens and closes are as in [captures.Packet].
 func (s *Source) EachPacket(protocol captures.Protocol, yield func(m *Message, opens, closes bool) error) error {
 	stream := &bareStream{}
-	if s.transport = nil; protocol == captures.TCP {
+	s.transport = nil
+	if protocol == captures.TCP {
 		s.transport = &transport.Transport{Stream: true, Connect: func() transport.Connection { return stream }}
 	}
 	return s.Each(func(m *Message) error { return yield(m, stream.opens, stream.closes) })

@@ -106,11 +106,13 @@ func OpenSource(inputs []Input, options SourceOptions) (*Source, error) {
 	}
 	s := &Source{inputs: inputs, options: options}
 	s.connections.source = s
-	if spec := options.Transport; options.declared != nil {
+	spec := options.Transport
+	if options.declared != nil {
 		s.transport = options.declared
 	} else if !transport.IsPlain(spec) {
 		var err error
-		if s.transport, err = transport.New(spec, transport.Options{Prefix: options.Prefix, MaxSize: options.MaxSize}); err != nil {
+		s.transport, err = transport.New(spec, transport.Options{Prefix: options.Prefix, MaxSize: options.MaxSize})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -148,7 +150,8 @@ func (s *Source) readInput() error {
 		return err
 	}
 	defer reader.Close()
-	switch format := s.formatOf(s.input); format {
+	format := s.formatOf(s.input)
+	switch format {
 	case Capture:
 		err = s.readCapture(reader)
 	case Raw:

@@ -261,7 +261,8 @@ func (s *stage) prepare(r *Result) *bitio.Error {
 	}
 	if record.Variants != nil {
 		var json jsontext.Scanner
-		if json.Reset(record.Variants); !json.Consume('[') {
+		json.Reset(record.Variants)
+		if !json.Consume('[') {
 			return unusable("variants is not a list")
 		}
 		s.variants = s.variants[:0]

@@ -10,7 +10,8 @@ import (
 
 // queriedRoots returns the types that a query takes a message to have.
 func (p *Pipeline) queriedRoots() []*types.Type {
-	if roots := p.options.Schema.Protocol.Messages(); roots != nil {
+	roots := p.options.Schema.Protocol.Messages()
+	if roots != nil {
 		return roots
 	}
 	return p.possibleRoots()

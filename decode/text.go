@@ -27,7 +27,8 @@ func (s *Source) readLines(r io.Reader, format Format) error {
 		if err == nil && format == Records && string(line) == "{" {
 			line, err = lines.indentedObject()
 		}
-		switch text := bytes.TrimSpace(line); {
+		text := bytes.TrimSpace(line)
+		switch {
 		case errors.Is(err, errLongLine):
 			s.report(Problem{Line: number, Message: fmt.Sprintf("the line is longer than the limit of %s (raise it with --max-message-size)", terminal.Bytes(lines.limit))})
 			continue
@@ -128,12 +129,14 @@ func (l *lineReader) next() ([]byte, error) {
 			l.skipping = !whole
 			continue
 		}
-		if size += len(piece); size > l.limit {
+		size += len(piece)
+		if size > l.limit {
 			l.number++
 			l.skipping = !whole
 			return nil, errLongLine
 		}
-		if l.line = append(roomFor(l.line, size, l.limit), piece...); whole || err != nil {
+		l.line = append(roomFor(l.line, size, l.limit), piece...)
+		if whole || err != nil {
 			l.number++
 			return l.line, nil
 		}
@@ -163,10 +166,12 @@ func (l *lineReader) piece() (text []byte, whole bool, err error) {
 	if end := bytes.IndexByte(text, '\n'); end >= 0 {
 		text, whole = text[:end], true
 	}
-	if end := bytes.IndexByte(text, '\r'); end >= 0 {
+	end := bytes.IndexByte(text, '\r')
+	if end >= 0 {
 		text, whole, l.afterCR = text[:end], true, true
 	}
-	if used += len(text); whole {
+	used += len(text)
+	if whole {
 		used++
 	}
 	_, err = l.text.Discard(used)
@@ -185,7 +190,8 @@ func (l *lineReader) indentedObject() ([]byte, error) {
 			return nil, err
 		}
 		text := bytes.TrimLeft(line, " \t")
-		if size += len(text) + 1; size <= l.limit {
+		size += len(text) + 1
+		if size <= l.limit {
 			lines = append(append(roomFor(lines, size+1, l.limit+1), ' '), text...)
 		}
 		if len(text) == len(line) && len(line) > 0 {

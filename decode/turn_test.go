@@ -153,7 +153,8 @@ func TestTablesGiveTheSameEncodingOnAnyCores(t *testing.T) {
 		options.TableSize = []int{64 << 10, 0}[seed%2]
 		records, _ := runOn(t, 1, 1, options, func(r *Result) string {
 			flow := fmt.Sprintf(`"src":"%s","dst":"%s"`, r.Src, r.Dst)
-			switch value := r.Root().String(); r.Frame % 50 {
+			value := r.Root().String()
+			switch r.Frame % 50 {
 			case 0, 1, 2:
 				return fmt.Sprintf(`{%s,"payload":"%x"}`, flow, r.Payload)
 			case 3:

@@ -83,7 +83,8 @@ func (r *runner) add(f failure) (*Finding, error) {
 }
 
 func (r *runner) group(f failure) (finding *Finding, isNew bool) {
-	if known := r.groups[f.cause()]; known != nil {
+	known := r.groups[f.cause()]
+	if known != nil {
 		known.Count++
 		return known, false
 	}
@@ -99,7 +100,8 @@ func (r *runner) group(f failure) (finding *Finding, isNew bool) {
 
 func (r *runner) describe(f failure) string {
 	text := f.headline() + f.remark
-	if earlier := len(f.messages) - 1; earlier > 0 && f.remark == "" {
+	earlier := len(f.messages) - 1
+	if earlier > 0 && f.remark == "" {
 		text += fmt.Sprintf(", after the %s before it", terminal.Plural(earlier, "message"))
 	}
 	switch {

@@ -29,7 +29,8 @@ func (h *history) add(payload []byte, number int) {
 
 // numberOf returns the first case that was a message, or 0.
 func (h *history) numberOf(payload []byte) int {
-	if i := slices.IndexFunc(h.messages, func(m []byte) bool { return slices.Equal(m, payload) }); i >= 0 {
+	i := slices.IndexFunc(h.messages, func(m []byte) bool { return slices.Equal(m, payload) })
+	if i >= 0 {
 		return h.numbers[i]
 	}
 	return 0

@@ -96,7 +96,8 @@ func (r *runner) isolate(ctx context.Context, c *cases.Case, seen observation, h
 		return failure{}, nil
 	}
 	f := failure{observation: seen, messages: history}
-	if known := r.groups[f.cause()]; known != nil && seen.kind != Hang {
+	known := r.groups[f.cause()]
+	if known != nil && seen.kind != Hang {
 		return f, nil
 	}
 	again, err := r.replay(ctx, history, seen.kind, r.Timeout)

@@ -54,7 +54,8 @@ func (r *runner) fuzzOwn(ctx context.Context) error {
 			return err
 		case <-ticker.C:
 		}
-		if turn := own.turn.Load(); turn != last || turn%2 == 0 {
+		turn := own.turn.Load()
+		if turn != last || turn%2 == 0 {
 			last, same = turn, 0
 		} else if same >= ticks && own.turn.CompareAndSwap(turn, -1) {
 			return own.fail(Hang, fmt.Sprintf("pktool's reader gave no answer within %v", timeout))
@@ -79,7 +80,8 @@ func (own *ownReader) fail(kind Kind, message string) error {
 func (own *ownReader) run(ctx context.Context) error {
 	defer func() {
 		// Only a panic leaves a turn odd. It goes on, with its trace, once the case is saved.
-		if turn := own.turn.Load(); turn > 0 && turn%2 == 1 && own.turn.CompareAndSwap(turn, -1) && own.fail(Crash, "pktool's reader panics") == nil {
+		turn := own.turn.Load()
+		if turn > 0 && turn%2 == 1 && own.turn.CompareAndSwap(turn, -1) && own.fail(Crash, "pktool's reader panics") == nil {
 			f := own.report.Findings[len(own.report.Findings)-1]
 			own.notef("crash: pktool's reader panics on %.200s\n  %s", f.Payload, f.Reproduce)
 		}
@@ -184,7 +186,8 @@ func (own *ownReader) read(payload []byte) (accepted, valid, abandoned bool) {
 	}
 	if found != nil && !found.SameValue {
 		example := terminal.Escape(fmt.Sprintf("%x: %s", payload[:min(len(payload), 512)], found.Message))
-		if own.unstable++; own.example == "" || len(example) < len(own.example) {
+		own.unstable++
+		if own.example == "" || len(example) < len(own.example) {
 			own.example = example
 		}
 	}

@@ -99,7 +99,8 @@ func (r *Report) String() string {
 	for _, saved := range r.Inconclusive {
 		lines = append(lines, saved.describe())
 	}
-	if c := r.Coverage; r.Cases > 0 {
+	c := r.Coverage
+	if r.Cases > 0 {
 		reached := fmt.Sprintf("reached %d of %d fields and %d of %d branches", c.FieldsReached, c.Fields, c.BranchesReached, c.Branches)
 		lines = append(lines, r.counts(), reached)
 		if len(c.Missed) > 0 {
@@ -162,7 +163,8 @@ func (f *Finding) details(stderrLines int) string {
 		fmt.Fprintf(&text, "  reproduce  %s\n", terminal.Escape(f.Reproduce))
 	}
 	for line := range strings.Lines(strings.TrimSpace(f.Stderr)) {
-		if stderrLines--; stderrLines < 0 {
+		stderrLines--
+		if stderrLines < 0 {
 			text.WriteString("  | …\n")
 			break
 		}

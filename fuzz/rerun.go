@@ -103,7 +103,8 @@ func (r *runner) addSaved(f failure, s saved) {
 	if f.kind != "" && (f.kind == s.last.Kind || f.Failed()) {
 		return
 	}
-	if reason := r.whyStale(s, f.observation); reason != "" {
+	reason := r.whyStale(s, f.observation)
+	if reason != "" {
 		r.report.Inconclusive = append(r.report.Inconclusive, Inconclusive{s.file, stale, reason})
 	} else if f.flaky || s.last.Flaky {
 		reason := fmt.Sprintf("this %s did not happen every time before, so passing does not show a fix", s.last.Kind)

@@ -142,13 +142,15 @@ func (r *runner) countValue(o observation, v *codec.Value) {
 	if o.verdict == cases.Valid {
 		valid = 1
 	}
-	switch r.report.Valid += valid; o.Outcome {
+	r.report.Valid += valid
+	switch o.Outcome {
 	case target.Accepted:
 		r.report.Accepted++
 		r.validAccepted += valid
 	case target.Rejected:
 		r.report.Rejected++
-		if r.validRejected += valid; valid == 1 {
+		r.validRejected += valid
+		if valid == 1 {
 			r.refusal = cmp.Or(r.refusal, o.Stderr)
 		}
 	}

@@ -115,7 +115,8 @@ func digestOf(messages [][]byte) string {
 }
 
 func (r *runner) setFile(f *Finding, path string) {
-	if f.File = path; r.Reproduce != nil {
+	f.File = path
+	if r.Reproduce != nil {
 		f.Reproduce = r.Reproduce(path)
 	}
 }
@@ -161,11 +162,13 @@ func (r *runner) loadSaved() (all []saved, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if from := r.From.String(); r.Rerun != nil || s.last.From == "" || from == "" || s.last.From == from {
+		from := r.From.String()
+		if r.Rerun != nil || s.last.From == "" || from == "" || s.last.From == from {
 			all = append(all, s)
 		}
 	}
-	if others := len(files) - len(all); others > 0 {
+	others := len(files) - len(all)
+	if others > 0 {
 		r.notef("left out %s of the other sender", terminal.Plural(others, "saved finding"))
 	}
 	if len(files) == 0 && r.Cases == 0 {
@@ -190,7 +193,8 @@ func readSaved(file string) (s saved, err error) {
 		}
 		return nil
 	})
-	if err = errors.Join(err, problem); err == nil && s.messages == nil {
+	err = errors.Join(err, problem)
+	if err == nil && s.messages == nil {
 		err = fmt.Errorf("%s is not a saved finding: it has no record with a payload", file)
 	}
 	if err != nil {

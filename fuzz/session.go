@@ -205,7 +205,8 @@ func (r *runner) endProcess(ctx context.Context) error {
 
 // restartProcess makes the next session the first that the reader's process has, if it can.
 func (r *runner) restartProcess() {
-	if restarter, ok := r.target.(target.Restarter); ok && !r.final {
+	restarter, ok := r.target.(target.Restarter)
+	if ok && !r.final {
 		restarter.Restart()
 	} else {
 		r.target.Reset()

@@ -56,7 +56,8 @@ func readTrace(stderr string) (t trace) {
 		return t
 	}
 	for _, frame := range frames {
-		if found := place.FindString(frame); found != "" && !inRuntime.MatchString(frame) {
+		found := place.FindString(frame)
+		if found != "" && !inRuntime.MatchString(frame) {
 			t.place = found
 			break
 		}
@@ -83,7 +84,8 @@ func findReport(lines []string) (line string, frames []string) {
 	if line, frames := goTestReport(lines); frames != nil {
 		return line, frames
 	}
-	if i := slices.IndexFunc(lines, alarming.MatchString); i >= 0 {
+	i := slices.IndexFunc(lines, alarming.MatchString)
+	if i >= 0 {
 		return alarming.FindStringSubmatch(lines[i])[1], lines[i:]
 	}
 	return lines[len(lines)-1], nil
@@ -96,7 +98,8 @@ func pythonReport(lines []string) (line string, frames []string) {
 			continue
 		}
 		rest := lines[start+1:]
-		if end := slices.IndexFunc(rest, func(line string) bool { return line[0] != ' ' }); end > 0 {
+		end := slices.IndexFunc(rest, func(line string) bool { return line[0] != ' ' })
+		if end > 0 {
 			frames = slices.Clone(rest[:end])
 			slices.Reverse(frames)
 			return rest[end], frames

@@ -72,7 +72,8 @@ func answer(t *testing.T, from types.Sender, query schema.Query) (answers []stri
 	require.Nil(t, decoder.Decode(&decoded, root, payload, nil))
 	subjects := 0
 	failure = matcher.Each(decoded.Root(), envelope, func(subject codec.Node) bool {
-		if subjects++; query.Values == nil {
+		subjects++
+		if query.Values == nil {
 			answers = append(answers, subject.Path())
 		}
 		for i := range query.Values {

@@ -50,7 +50,8 @@ func Load(path string, options Options) (*Schema, error) {
 	}
 	var names []string
 	for _, library := range lib.All() {
-		if names = append(names, library.Name); strings.EqualFold(library.Name, path) {
+		names = append(names, library.Name)
+		if strings.EqualFold(library.Name, path) {
 			return compile(check.LibrarySource(library.Name, library.Source), library.Name+".", nil, options)
 		}
 	}
@@ -82,7 +83,8 @@ func compile(main *syntax.Source, prefix string, files []string, options Options
 
 // Type returns a type that takes no parameters, or a root, by its name.
 func (s *Schema) Type(name string) (*types.Type, error) {
-	if t := s.Named[name]; t != nil {
+	t := s.Named[name]
+	if t != nil {
 		return t, nil
 	}
 	return nil, fmt.Errorf("the schema has no type %.80q%s", name, spelling.Suggest(name, slices.Sorted(maps.Keys(s.Named))))

@@ -25,7 +25,8 @@ func (p *bandwidthPane) sync(m *model) {
 		return
 	}
 	p.scan.Stop()
-	if p.scan, p.report, p.capture = nil, nil, nil; m.view != bandwidthView {
+	p.scan, p.report, p.capture = nil, nil, nil
+	if m.view != bandwidthView {
 		return
 	}
 	collector, report := stats.New(m.capture.Schema().Schema), &atomic.Pointer[stats.Report]{}
@@ -91,7 +92,8 @@ func (p *bandwidthPane) draw(m *model, width, height int) content {
 
 // tail shortens a path from its start, as its end says the most.
 func tail(path string, width int) string {
-	if runes := []rune(path); len(runes) > width {
+	runes := []rune(path)
+	if len(runes) > width {
 		return "…" + string(runes[len(runes)-width+1:])
 	}
 	return path

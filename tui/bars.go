@@ -38,7 +38,8 @@ func (m *model) tabs() (tabs []line) {
 
 func (m *model) clickTitle(x int) {
 	for v, tab := range m.tabs() {
-		if x -= tab.width(); x < 0 {
+		x -= tab.width()
+		if x < 0 {
 			m.help = nil
 			m.setView(view(v))
 			return
@@ -55,12 +56,15 @@ func (m *model) titleBar() line {
 	if name == "-" {
 		name = "standard input"
 	}
-	if more := len(m.config.Inputs) - 1; more > 0 {
+	more := len(m.config.Inputs) - 1
+	if more > 0 {
 		name += " +" + strconv.Itoa(more)
 	}
 	about, room := styled(m.theme.strong, name), m.width-tabs.width()-2
-	if files := m.capture.Schema().Files; len(files) > 0 {
-		if longer := about.add(m.theme.faint, " · "+filepath.Base(files[0])); longer.width() <= room {
+	files := m.capture.Schema().Files
+	if len(files) > 0 {
+		longer := about.add(m.theme.faint, " · "+filepath.Base(files[0]))
+		if longer.width() <= room {
 			about = longer
 		}
 	}
@@ -70,7 +74,8 @@ func (m *model) titleBar() line {
 // statusBar has a notice or else the keys that matter most here, and the state of the input.
 func (m *model) statusBar() line {
 	state, left := m.state(), m.notice
-	if err := m.watcher.err; left == nil && err != nil {
+	err := m.watcher.err
+	if left == nil && err != nil {
 		first, _, _ := strings.Cut(err.Error(), "\n")
 		for _, file := range m.capture.Schema().Files {
 			first = strings.TrimPrefix(first, filepath.Dir(file)+string(filepath.Separator))
@@ -80,7 +85,8 @@ func (m *model) statusBar() line {
 	if left == nil {
 		return spread(m.hints(m.width-state.width()), state, m.width)
 	}
-	if left = append(styled("", " "), left...); left.width()+state.width() >= m.width {
+	left = append(styled("", " "), left...)
+	if left.width()+state.width() >= m.width {
 		return left.cut(m.width)
 	}
 	return spread(left, state, m.width)
@@ -123,16 +129,19 @@ func (m *model) state() (l line) {
 	if m.editor.cancelSave != nil {
 		add(t.changed, "saving")
 	}
-	if edits := m.capture.Edits(); edits > 0 {
+	edits := m.capture.Edits()
+	if edits > 0 {
 		add(t.changed, terminal.Count(edits)+" edited")
 	}
 	if count := report.ProblemCount + len(m.readErrors()); count > 0 {
 		add(t.failure, terminal.Plural(count, "problem"))
 	}
-	if count := m.failures.Len(); count > 0 {
+	count := m.failures.Len()
+	if count > 0 {
 		add(t.failure, terminal.Plural(count, "error"))
 	}
-	switch checked, checking := m.survey.Progress(); {
+	checked, checking := m.survey.Progress()
+	switch {
 	case m.live() && m.list.following:
 		add(t.good, "● live")
 	case m.live():

@@ -24,7 +24,8 @@ func millionPackets(b *testing.B) string {
 	var packets []captures.Packet
 	for {
 		var p captures.Packet
-		if err := reader.Next(&p); errors.Is(err, io.EOF) {
+		err := reader.Next(&p)
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		p.Payload = append([]byte(nil), p.Payload...)

@@ -27,7 +27,8 @@ func (msg *message) stopped() bool {
 func (msg *message) findUnread() bitRange {
 	from, size := msg.Err.Bit, 8*len(msg.Payload)
 	for i := range msg.nodes() {
-		if n := msg.Value.At(i); n.Descendants() == 0 && !n.Expanded() && !isContainer(n) {
+		n := msg.Value.At(i)
+		if n.Descendants() == 0 && !n.Expanded() && !isContainer(n) {
 			from = max(from, n.Offset()+n.Width())
 		}
 	}

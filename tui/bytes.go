@@ -55,13 +55,15 @@ func (p *bytesPane) buffer(m *model) []byte {
 // followTree puts the cursor in the selected field, unless it is there or the user is moving it.
 func (p *bytesPane) followTree(m *model) {
 	row, exists := m.tree.current(m)
-	if p.in = row.node; exists && m.focus != p {
+	p.in = row.node
+	if exists && m.focus != p {
 		p.bit = m.shown.bitsOf(row.node).from
 		if !row.node.Exists() {
 			p.bit = m.shown.Err.Bit
 		}
 	}
-	if p.bit = clamp(p.bit, 0, 8*len(p.buffer(m))-1); m.focus == p && exists && !m.shown.bitsOf(row.node).has(p.bit) && row.node.Exists() {
+	p.bit = clamp(p.bit, 0, 8*len(p.buffer(m))-1)
+	if m.focus == p && exists && !m.shown.bitsOf(row.node).has(p.bit) && row.node.Exists() {
 		p.moveTo(m, p.bit)
 	}
 }
@@ -84,7 +86,8 @@ func (p *bytesPane) moveTo(m *model, bit int) {
 func (p *bytesPane) move(m *model, rows int) {
 	perRow := max(p.grid.perRow, 1)
 	all := len(p.buffer(m))/perRow + 2
-	if bit := p.bit + 8*perRow*clamp(rows, -all, all); bit >= 0 || rows < -1 {
+	bit := p.bit + 8*perRow*clamp(rows, -all, all)
+	if bit >= 0 || rows < -1 {
 		p.moveTo(m, bit)
 	}
 }
@@ -99,7 +102,8 @@ func (p *bytesPane) sideways(m *model, direction int) {
 
 func (p *bytesPane) click(m *model, x, y int) {
 	var bit int
-	switch g := p.grid; {
+	g := p.grid
+	switch {
 	case x >= g.textAt():
 		bit = 8 * (x - g.textAt())
 	case x >= g.binaryAt():
@@ -128,13 +132,15 @@ func (p *bytesPane) draw(m *model, width, height int) content {
 	if row, exists := m.tree.current(m); exists && row.node.Exists() {
 		d.selected = m.shown.bitsOf(row.node)
 	}
-	if p.cursor = p.bit / 8 / perRow; m.focus == p {
+	p.cursor = p.bit / 8 / perRow
+	if m.focus == p {
 		d.cursor = p.bit
 	} else if last := (d.selected.to - 1) / 8 / perRow; last >= p.top+height {
 		p.top = min(last+1-height, p.cursor)
 	}
 	if !p.in.Expanded() {
-		if d.original = m.shown.original; m.shown.Err != nil {
+		d.original = m.shown.original
+		if m.shown.Err != nil {
 			d.failed, d.unread = m.shown.Err.Bit, m.shown.unread
 		}
 	}
@@ -144,7 +150,8 @@ func (p *bytesPane) draw(m *model, width, height int) content {
 		c.rows = append(c.rows, d.row(p.grid, row*perRow))
 	}
 	c.aside = styled(m.theme.faint, fmt.Sprintf("bit %d of %d", p.bit, 8*len(buffer)))
-	if at := p.bit/8 - first*perRow; !p.hexOnly && at >= 0 && at < len(d.orders) {
+	at := p.bit/8 - first*perRow
+	if !p.hexOnly && at >= 0 && at < len(d.orders) {
 		order := "high bit first"
 		if d.orders[at] == bitio.LSBFirst {
 			order = "low bit first"
@@ -170,19 +177,22 @@ func (d *byteDrawer) row(g byteGrid, first int) line {
 		hex = hex.add(d.look(at, 0xf0), fmt.Sprintf("%x", value>>4)).add(d.look(at, 0x0f), fmt.Sprintf("%x", value&15)).pad(1)
 		for bit := 8 * at; g.binary && bit < 8*at+8; bit++ {
 			look := d.look(at, d.mask(bit))
-			if owner := d.owners[bit-d.from]; look == "" && owner.Exists() && !isContainer(owner) {
+			owner := d.owners[bit-d.from]
+			if look == "" && owner.Exists() && !isContainer(owner) {
 				look = d.stripes[d.stripe[bit-d.from]]
 			}
 			binary = binary.add(look, map[bool]string{false: "0", true: "1"}[value&d.mask(bit) != 0])
 		}
-		if next := 8*at + 8; d.selected.has(next-1) && d.selected.has(next) && at+1 < first+g.perRow {
+		next := 8*at + 8
+		if d.selected.has(next-1) && d.selected.has(next) && at+1 < first+g.perRow {
 			binary = binary.add(d.lit, " ")
 		} else {
 			binary = binary.pad(1)
 		}
 		look := d.look(at, 0xff)
 		if value < ' ' || value > '~' {
-			if value = '.'; look == "" {
+			value = '.'
+			if look == "" {
 				look = d.faint
 			}
 		}

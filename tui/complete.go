@@ -26,10 +26,12 @@ func complete(roots []*types.Type, before string) (typed string, words []string)
 	if strings.Count(head, `"`)%2 == 1 {
 		return "", nil
 	}
-	if list := quantified.FindStringSubmatch(head); list != nil {
+	list := quantified.FindStringSubmatch(head)
+	if list != nil {
 		roots = append(shapesAt(roots, list[1]), roots...)
 	}
-	if compared := comparedWith.FindStringSubmatch(head); compared != nil {
+	compared := comparedWith.FindStringSubmatch(head)
+	if compared != nil {
 		words = valuesOf(roots, compared[1])
 	} else if dot := strings.LastIndexByte(typed, '.'); dot >= 0 && typed[0] != '$' {
 		words, typed = namesIn(shapesAt(roots, typed[:dot])), typed[dot+1:]

@@ -36,7 +36,8 @@ func (m *model) copyValue() {
 }
 
 func (m *model) copyPath() {
-	if row, _ := m.tree.current(m); row.node.Exists() {
+	row, _ := m.tree.current(m)
+	if row.node.Exists() {
 		path := row.node.Path()
 		m.copyText("the path", path, len(path) <= longestCopy)
 	}

@@ -27,7 +27,8 @@ type editor struct {
 
 // editable returns the shown message, unless a newer one is on its way.
 func (m *model) editable() *message {
-	if selected, _ := m.list.selection(m); m.shown == nil || m.shown.capture != m.capture || m.shown.number != selected {
+	selected, _ := m.list.selection(m)
+	if m.shown == nil || m.shown.capture != m.capture || m.shown.number != selected {
 		return nil
 	}
 	m.list.pursue(nil)
@@ -40,7 +41,8 @@ func (m *model) askEdit() {
 		return
 	}
 	row, _ := m.tree.current(m)
-	if m.setView(fieldsView); m.focus == &m.bytes || !row.node.Exists() {
+	m.setView(fieldsView)
+	if m.focus == &m.bytes || !row.node.Exists() {
 		m.askBytes(msg)
 		return
 	}
@@ -90,7 +92,8 @@ func jsonWithin(n codec.Node, limit int) (text string, fits bool) {
 			spend(item)
 		}
 	}
-	if spend(n); left < 0 {
+	spend(n)
+	if left < 0 {
 		return "", false
 	}
 	text = n.String()
@@ -145,7 +148,8 @@ func (m *model) askBytes(msg *message) {
 }
 
 func (m *model) flipBit() {
-	switch msg := m.editable(); {
+	msg := m.editable()
+	switch {
 	case msg == nil || len(msg.Payload) == 0:
 	case m.focus != &m.bytes || m.bytes.in.Expanded():
 		m.complain("choose a bit of the message in the bytes pane first")
@@ -182,14 +186,16 @@ func (m *model) replace(number int, edit *store.Edit) {
 	if m.editor.unsaved == nil {
 		m.editor.unsaved = map[int]bool{}
 	}
-	if m.editor.unsaved[number] = true; edit == nil {
+	m.editor.unsaved[number] = true
+	if edit == nil {
 		delete(m.editor.unsaved, number)
 	}
 	m.setCapture(m.capture.WithEdit(number, edit))
 }
 
 func (m *model) undo() {
-	if msg := m.editable(); msg == nil || msg.original == nil {
+	msg := m.editable()
+	if msg == nil || msg.original == nil {
 		m.complain("this message has no edit")
 	} else {
 		m.replace(msg.number, nil)

@@ -76,7 +76,8 @@ func (m *model) followInWorld(entity followed) {
 	f, state, touched := &filter{entity: &entity}, world.New(m.capture.Schema().Schema), false
 	state.Watch = func(c world.Change) { touched = touched || c.Entity == entity.id }
 	f.matches, f.scan = m.capture.Select(func(r *decode.Result) bool {
-		if touched = false; r.Connection == entity.connection {
+		touched = false
+		if r.Connection == entity.connection {
 			state.Apply(r.Type, r.Value, r.From, r.Err)
 		}
 		return touched
@@ -143,7 +144,8 @@ func (m *model) filterOnValue(narrow bool) {
 		}
 		condition = way[:depth].condition(nodes[depth])
 	}
-	if old := m.query(); narrow && strings.Contains(old, "||") {
+	old := m.query()
+	if narrow && strings.Contains(old, "||") {
 		condition = "(" + old + ") && " + condition
 	} else if narrow && old != "" {
 		condition = old + " && " + condition
@@ -165,7 +167,8 @@ func (m *model) followEntity() {
 	}
 	_, nodes := pathTo(m.shown.Root(), row.node)
 	for _, n := range slices.Backward(nodes) {
-		if key := keyOf(n); key.Exists() {
+		key := keyOf(n)
+		if key.Exists() {
 			way, _ := pathTo(m.shown.Root(), key)
 			if err := m.setFilter(way.condition(key)); err != nil {
 				m.complain("cannot follow this entity: " + err.Error())
@@ -189,17 +192,20 @@ func (m *model) filterBar() line {
 		left = styled(t.accent, " following ").add("", "the changes of entity "+f.entity.id)
 	}
 	right := styled(t.faint, terminal.Count(f.matches.Len())+" of "+terminal.Count(m.capture.All.Len()))
-	if unjudged := f.unjudged.Load(); unjudged > 0 {
+	unjudged := f.unjudged.Load()
+	if unjudged > 0 {
 		right = right.add(t.failure, " · failed on "+terminal.Count(unjudged))
 	}
-	if done, busy := f.scan.Progress(); busy && !m.live() {
+	done, busy := f.scan.Progress()
+	if busy && !m.live() {
 		right = right.add(t.changed, " · "+percent(done, m.capture.All.Len())+" · esc cancels")
 	}
 	return spread(left, right.pad(1), m.width)
 }
 
 func (m *model) selectedPath() string {
-	if row, exists := m.tree.current(m); exists && m.view == fieldsView {
+	row, exists := m.tree.current(m)
+	if exists && m.view == fieldsView {
 		return row.node.Path()
 	}
 	return ""

@@ -52,7 +52,8 @@ struct M { e E; other E; u U; o optional<u7>; align; f f32; inf f32; h f16; q fl
 		number := s.keys("tab +").shown.number
 		for range len(s.tree.rows) {
 			at := s.selectedPath()
-			if s.keys("="); s.filter == nil {
+			s.keys("=")
+			if s.filter == nil {
 				assert.Contains(t, []string{"inf", "bits"}, at, s.notice.text())
 			} else {
 				_, kept := s.rows().Find(number)

@@ -108,7 +108,8 @@ func (m *model) dispatch(name string) {
 	const scrolling = 5 // the first bindings, which also serve the help
 	for g, group := range bindings() {
 		for i, b := range group.bindings {
-			if key := slices.Index(strings.Fields(b.keys), name); key >= 0 {
+			key := slices.Index(strings.Fields(b.keys), name)
+			if key >= 0 {
 				if g > 0 || i >= scrolling {
 					m.help = nil
 				}
@@ -119,7 +120,8 @@ func (m *model) dispatch(name string) {
 }
 
 func (m *model) quit(confirmed bool) tea.Cmd {
-	switch unsaved := len(m.editor.unsaved); {
+	unsaved := len(m.editor.unsaved)
+	switch {
 	case confirmed || unsaved == 0 && m.editor.cancelSave == nil:
 		return tea.Quit
 	case m.editor.cancelSave != nil:
@@ -204,13 +206,15 @@ func (m *model) mouse(event tea.MouseMsg) {
 		if event.X < p.x || event.X >= p.x+p.width || event.Y < p.y || event.Y >= p.y+p.height {
 			continue
 		}
-		switch x, y, _, height := p.inner(); event.Button {
+		x, y, _, height := p.inner()
+		switch event.Button {
 		case tea.MouseButtonWheelUp:
 			p.pane.move(m, -wheelRows)
 		case tea.MouseButtonWheelDown:
 			p.pane.move(m, wheelRows)
 		case tea.MouseButtonLeft:
-			if m.notice = nil; m.help == nil {
+			m.notice = nil
+			if m.help == nil {
 				m.focus = p.pane
 			}
 			if event.Y >= y && event.Y < y+height {

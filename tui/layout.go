@@ -65,7 +65,8 @@ func (m *model) places() [][]place {
 	case width >= wideWidth && m.height >= framedHeight:
 		stack(&m.tree, height)
 		bytes := rows[1][0]
-		if bytes.pane, bytes.width = &m.bytes, binaryPaneWidth; m.bytes.hexOnly {
+		bytes.pane, bytes.width = &m.bytes, binaryPaneWidth
+		if m.bytes.hexOnly {
 			bytes.width = hexPaneWidth
 		}
 		bytes.x, rows[1][0].width = width-bytes.width, width-bytes.width
@@ -172,7 +173,8 @@ type table struct {
 func (t *table) move(_ *model, rows int) { t.cursor = clamp(t.cursor+rows, 0, t.count-1) }
 
 func (t *table) click(m *model, _, y int) {
-	if row := t.top + y - t.headers; y >= t.headers && row < t.count {
+	row := t.top + y - t.headers
+	if y >= t.headers && row < t.count {
 		t.move(m, row-t.cursor)
 	}
 }

@@ -29,7 +29,8 @@ type listPane struct {
 
 // selection returns the number of the selected message.
 func (p *listPane) selection(m *model) (number int, exists bool) {
-	if rows := m.rows(); p.cursor < rows.Len() {
+	rows := m.rows()
+	if p.cursor < rows.Len() {
 		return rows.At(p.cursor), true
 	}
 	return 0, false
@@ -49,7 +50,8 @@ func (p *listPane) sync(m *model) {
 	if p.goal != nil && p.goal() {
 		p.goal, p.following = nil, false
 	}
-	if number, exists := p.selection(m); exists && p.goal == nil {
+	number, exists := p.selection(m)
+	if exists && p.goal == nil {
 		p.anchor = number
 	}
 }
@@ -57,7 +59,8 @@ func (p *listPane) sync(m *model) {
 func (p *listPane) pursue(goal func() bool) { p.goal, p.following = goal, false }
 
 func (p *listPane) move(m *model, rows int) {
-	if p.pursue(nil); rows == toEnd {
+	p.pursue(nil)
+	if rows == toEnd {
 		p.follow(m)
 		return
 	}
@@ -65,7 +68,8 @@ func (p *listPane) move(m *model, rows int) {
 }
 
 func (p *listPane) click(m *model, _, y int) {
-	if row := p.top + y - 1; y > 0 && row < m.rows().Len() {
+	row := p.top + y - 1
+	if y > 0 && row < m.rows().Len() {
 		p.move(m, row-p.cursor)
 	}
 }
@@ -92,7 +96,8 @@ func (p *listPane) goTo(m *model, number int) {
 
 // refind puts the cursor back on its message, once the rows are others.
 func (p *listPane) refind(m *model) {
-	if p.cursor = 0; !p.following {
+	p.cursor = 0
+	if !p.following {
 		p.goTo(m, p.anchor)
 	}
 }
@@ -119,16 +124,19 @@ func (p *listPane) goToFrame(m *model, frame int) {
 		length, closed := m.rows().State()
 		row := sort.Search(length, func(row int) bool {
 			number := m.rows().At(row)
-			if name, at := m.capture.Place(number); name == input {
+			name, at := m.capture.Place(number)
+			if name == input {
 				return at >= frame
 			}
 			return number > from
 		})
-		if p.cursor = clamp(row, 0, length-1); row == length && !closed {
+		p.cursor = clamp(row, 0, length-1)
+		if row == length && !closed {
 			return false
 		}
 		if number, exists := p.selection(m); exists {
-			if name, at := m.capture.Place(number); at != frame || name != input {
+			name, at := m.capture.Place(number)
+			if at != frame || name != input {
 				m.complain(fmt.Sprintf("frame %d has no message in this list; this is frame %d", frame, at))
 			}
 		}
@@ -145,13 +153,15 @@ func (p *listPane) goToError(m *model, direction int) {
 	p.pursue(func() bool {
 		m.startSurvey()
 		busy := m.survey.Busy() || m.filter != nil && m.filter.scan.Busy() || m.indexing()
-		if surveyed, _ := m.survey.Progress(); direction < 0 && busy && surveyed < from {
+		surveyed, _ := m.survey.Progress()
+		if direction < 0 && busy && surveyed < from {
 			return false
 		}
 		// Each list skips to the other's next message, until they agree.
 		var kept int
 		for failure, more := m.failures.Nearest(from+direction, direction); more; failure, more = m.failures.Nearest(kept, direction) {
-			if kept, more = m.rows().Nearest(failure, direction); !more {
+			kept, more = m.rows().Nearest(failure, direction)
+			if !more {
 				break
 			} else if kept == failure {
 				p.cursor, _ = m.rows().Find(failure)
@@ -235,7 +245,8 @@ func (p *listPane) draw(m *model, width, _ int) content {
 	digests := make([]*digest, len(numbers))
 	for i, number := range numbers {
 		mark := styled("", "  ")
-		if digests[i] = m.loader.digests[number]; digests[i] == nil {
+		digests[i] = m.loader.digests[number]
+		if digests[i] == nil {
 			name, frame := m.capture.Place(number)
 			digests[i] = &digest{Message: decode.Message{File: name, Frame: frame, Channel: -1}, summary: styled(m.theme.faint, "…")}
 		} else if digests[i].failed {
@@ -252,7 +263,8 @@ func (p *listPane) draw(m *model, width, _ int) content {
 	}
 	c.rows[0] = c.rows[0].add(m.theme.faint, "value")
 	for i, d := range digests {
-		if c.rows[1+i] = append(c.rows[1+i], d.summary...); p.top+i == p.cursor {
+		c.rows[1+i] = append(c.rows[1+i], d.summary...)
+		if p.top+i == p.cursor {
 			c.rows[1+i] = m.selected(p, c.rows[1+i], width)
 		}
 	}
@@ -279,7 +291,8 @@ func (col column) appendTo(rows []line, m *model, digests []*digest, widest int)
 }
 
 func (m *model) whyEmpty() string {
-	switch report := m.capture.Report(); {
+	report := m.capture.Report()
+	switch {
 	case m.filter != nil && m.filter.scan.Busy():
 		return "No message matches so far. Esc clears the filter."
 	case m.filter != nil && m.capture.All.Len() > 0:

@@ -66,7 +66,8 @@ func (l *loader) sync(m *model) {
 	}
 	stale := m.shown == nil || m.shown.number != selected || m.shown.capture != m.capture
 	wanted := slices.DeleteFunc(m.list.visible(m), func(n int) bool { return l.digests[n] != nil })
-	if at, found := slices.BinarySearch(wanted, selected); stale && !found {
+	at, found := slices.BinarySearch(wanted, selected)
+	if stale && !found {
 		wanted = slices.Insert(wanted, at, selected)
 	}
 	if len(wanted) > 0 {
@@ -83,11 +84,14 @@ func (l *loader) request(m *model, wanted []int, selected int, whole bool) {
 		digests := map[int]*digest{}
 		for _, number := range wanted {
 			var r *decode.Result
-			if r, err = cursor.Decode(ctx, number); err != nil {
+			r, err = cursor.Decode(ctx, number)
+			if err != nil {
 				break
 			}
-			if digests[number] = theme.digest(r); number == selected && whole {
-				if loaded, err = keep(capture, cursor, number, r); err != nil {
+			digests[number] = theme.digest(r)
+			if number == selected && whole {
+				loaded, err = keep(capture, cursor, number, r)
+				if err != nil {
 					break
 				}
 			}
@@ -137,7 +141,8 @@ func keep(capture *store.Capture, cursor *store.Cursor, number int, r *decode.Re
 func (m *model) show(loaded *message) {
 	m.shown = loaded
 	m.tree.show(loaded)
-	if selected, _ := m.list.selection(m); selected == loaded.number {
+	selected, _ := m.list.selection(m)
+	if selected == loaded.number {
 		if m.loader.atFailure && loaded.Err != nil {
 			m.bytes.in = codec.Node{}
 			m.tree.selectNode(codec.Node{})

@@ -70,7 +70,8 @@ func newModel(config Config, theme *theme, clipboard func(string) error) (*model
 	if m.live() {
 		m.list.follow(m)
 	}
-	if where := config.Options.Where; where != "" {
+	where := config.Options.Where
+	if where != "" {
 		m.config.Options.Where = "" // a schema that is reloaded need not fit it
 		if err := m.setFilter(where); err != nil {
 			m.close()
@@ -152,7 +153,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.width, m.height = msg.Width, msg.Height
 	case tea.KeyMsg:
 		for _, key := range separate(msg) {
-			if cmd = m.press(key); cmd != nil {
+			cmd = m.press(key)
+			if cmd != nil {
 				return m, cmd
 			}
 			m.sync()
@@ -195,7 +197,8 @@ func (m *model) setView(v view) {
 	if v == m.view {
 		return
 	}
-	if m.view = v; m.focus != &m.list || v == bandwidthView || v == problemsView {
+	m.view = v
+	if m.focus != &m.list || v == bandwidthView || v == problemsView {
 		m.focus = m.viewPane()
 	}
 	m.zoomed = m.zoomed && m.focus != &m.list

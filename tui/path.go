@@ -28,7 +28,8 @@ type counter struct{ seen []step }
 func (c *counter) next(child codec.Node) step {
 	f := child.Field()
 	for i := range c.seen {
-		if s := &c.seen[i]; s.name == f.Name && s.role == f.Role {
+		s := &c.seen[i]
+		if s.name == f.Name && s.role == f.Role {
 			s.index++
 			return *s
 		}
@@ -39,14 +40,16 @@ func (c *counter) next(child codec.Node) step {
 
 // keyOf returns the field that identifies a struct, if it has one.
 func keyOf(n codec.Node) codec.Node {
-	if key := n.Type().Key; key != nil {
+	key := n.Type().Key
+	if key != nil {
 		return n.Child(key.Name)
 	}
 	return codec.Node{}
 }
 
 func keyText(n codec.Node) string {
-	if key := keyOf(n); key.Exists() {
+	key := keyOf(n)
+	if key.Exists() {
 		return key.String()
 	}
 	return ""
@@ -58,7 +61,8 @@ func pathTo(root, target codec.Node) (p path, nodes []codec.Node) {
 	for parent := root; parent.Index() < target.Index(); {
 		var c counter
 		for child := range parent.Children() {
-			if s := c.next(child); target.Index() <= child.Index()+child.Descendants() {
+			s := c.next(child)
+			if target.Index() <= child.Index()+child.Descendants() {
 				s.key = keyText(child)
 				p, nodes, parent = append(p, s), append(nodes, child), child
 				break
@@ -72,7 +76,8 @@ func pathTo(root, target codec.Node) (p path, nodes []codec.Node) {
 func (s step) in(parent codec.Node, byKey bool) codec.Node {
 	index := 0
 	for child := range parent.Children() {
-		if f := child.Field(); f.Name != s.name || f.Role != s.role {
+		f := child.Field()
+		if f.Name != s.name || f.Role != s.role {
 			continue
 		}
 		if byKey && s.key != "" && s.isItem() {
@@ -110,7 +115,8 @@ func (p path) each(n codec.Node, yield func(codec.Node)) {
 			p[1:].each(item, yield)
 		}
 	default:
-		if child := p[0].in(n, true); p[0].key == "" || keyText(child) == p[0].key {
+		child := p[0].in(n, true)
+		if p[0].key == "" || keyText(child) == p[0].key {
 			p[1:].each(child, yield)
 		}
 	}
@@ -138,7 +144,8 @@ func (p path) expression() string {
 func (p path) condition(n codec.Node) string {
 	subject := p.expression()
 	name, named := memberName(n)
-	switch kind := n.Type().Kind; {
+	kind := n.Type().Kind
+	switch {
 	case named:
 		return subject + " == " + name
 	case kind == types.Union:

@@ -51,7 +51,8 @@ func (s *series) add(number int, x, y float64) {
 	}
 	s.count++
 	point := bucket{number, x, y, y, 1}
-	if last := len(s.buckets) - 1; last >= 0 && s.buckets[last].count < s.perBucket {
+	last := len(s.buckets) - 1
+	if last >= 0 && s.buckets[last].count < s.perBucket {
 		s.buckets[last].merge(point)
 		return
 	}
@@ -113,7 +114,8 @@ func (p *plotPane) sync(m *model) {
 		return
 	}
 	p.scan.Stop()
-	if p.scan, p.series, p.capture = nil, nil, nil; m.view != plotView || p.title == "" {
+	p.scan, p.series, p.capture = nil, nil, nil
+	if m.view != plotView || p.title == "" {
 		return
 	}
 	p.capture, p.over, p.series = m.capture, m.rows(), &atomic.Pointer[series]{}
@@ -165,7 +167,8 @@ func (p *plotPane) move(m *model, points int) {
 
 func (p *plotPane) click(m *model, x, _ int) {
 	distance := func(b bucket) int { return max(p.axis.cell(b.x)-x, x-p.axis.cell(b.x)) }
-	if buckets := p.current().buckets; len(buckets) > 0 {
+	buckets := p.current().buckets
+	if len(buckets) > 0 {
 		m.list.goTo(m, slices.MinFunc(buckets, func(a, b bucket) int { return distance(a) - distance(b) }).number)
 	}
 }
@@ -220,7 +223,8 @@ func (p *plotPane) draw(m *model, width, height int) content {
 	p.axis = x
 
 	marker := -1
-	if msg := m.shown; msg != nil {
+	msg := m.shown
+	if msg != nil {
 		at := float64(msg.Frame)
 		if s.timed {
 			at = msg.Time.Sub(m.capture.Start()).Seconds()
@@ -283,7 +287,8 @@ func (s *series) paint(x, y axis) [][]rune {
 
 // progressOf returns how far a scan of the list has come, while it runs.
 func (m *model) progressOf(scan *store.Scan) line {
-	if done, busy := scan.Progress(); busy && !m.live() {
+	done, busy := scan.Progress()
+	if busy && !m.live() {
 		return styled(m.theme.changed, percent(done, m.rows().Len())+" ")
 	}
 	return nil

@@ -43,11 +43,13 @@ func (p *problemsPane) draw(m *model, width, height int) content {
 	for _, problem := range report.Problems {
 		damage = append(damage, problem.String())
 	}
-	if more := report.ProblemCount - len(report.Problems); more > 0 {
+	more := report.ProblemCount - len(report.Problems)
+	if more > 0 {
 		damage = append(damage, "and "+terminal.Plural(more, "more problem"))
 	}
 	section("Damage in the input", m.theme.failure, damage)
-	if count := m.failures.Len(); count > 0 {
+	count := m.failures.Len()
+	if count > 0 {
 		section("Errors", "", []string{terminal.Plural(count, "message") + " did not decode. n goes to the next, and the filter $error lists them."})
 	}
 	if rows == nil {
@@ -55,7 +57,8 @@ func (p *problemsPane) draw(m *model, width, height int) content {
 	}
 	notes := slices.Clone(report.Summary.Notes)
 	for _, contents := range report.Summary.Captures {
-		if notes = append(notes, contents.String()); contents.Transport != "" && contents.Transport != m.capture.Schema().Protocol.Transport {
+		notes = append(notes, contents.String())
+		if contents.Transport != "" && contents.Transport != m.capture.Schema().Protocol.Transport {
 			notes = append(notes, contents.Hint())
 		}
 	}

@@ -52,7 +52,8 @@ func (p *prompt) press(m *model, key tea.KeyMsg) {
 	case tea.KeyEsc, tea.KeyCtrlC:
 		m.prompt = nil
 	case tea.KeyEnter:
-		if p.err = p.submit(strings.TrimSpace(p.input.Value())); p.err == nil {
+		p.err = p.submit(strings.TrimSpace(p.input.Value()))
+		if p.err == nil {
 			m.prompt = nil
 		}
 		return
@@ -67,8 +68,10 @@ func (p *prompt) press(m *model, key tea.KeyMsg) {
 	default:
 		p.input, _ = p.input.Update(key)
 	}
-	if text := p.input.Value(); text != before {
-		if p.err = nil; p.check != nil && strings.TrimSpace(text) != "" {
+	text := p.input.Value()
+	if text != before {
+		p.err = nil
+		if p.check != nil && strings.TrimSpace(text) != "" {
 			p.err = p.check(text)
 		}
 	}
@@ -139,7 +142,8 @@ func (p *prompt) draw(m *model) []string {
 		below = p.drawWords(t, words, m.width)
 	case isPlaced && placed.at >= first:
 		column := label.width() + styled("", string(text[first:min(placed.at, len(text))])).width()
-		if message := styled(t.failure, placed.message); column+2+message.width() <= m.width {
+		message := styled(t.failure, placed.message)
+		if column+2+message.width() <= m.width {
 			below = append(line(nil).pad(column).add(t.failure, "^ "), message...)
 		} else {
 			below = append(styled("", " "), message...)

@@ -47,7 +47,8 @@ func stampsOf(files []string) stampsMsg {
 }
 
 func (w *schemaWatcher) stamps() stampsMsg {
-	if loaded := w.loaded.Load(); loaded != nil {
+	loaded := w.loaded.Load()
+	if loaded != nil {
 		return *loaded
 	}
 	return nil
@@ -72,7 +73,8 @@ func (w *schemaWatcher) poll(ctx context.Context) tea.Cmd {
 		for {
 			time.Sleep(pollInterval)
 			loaded := w.stamps()
-			if now := stampsOf(slices.Collect(maps.Keys(loaded))); !maps.Equal(now, loaded) || ctx.Err() != nil {
+			now := stampsOf(slices.Collect(maps.Keys(loaded)))
+			if !maps.Equal(now, loaded) || ctx.Err() != nil {
 				return now
 			}
 		}
@@ -82,7 +84,8 @@ func (w *schemaWatcher) poll(ctx context.Context) tea.Cmd {
 // compare reloads once the files have changed and then kept still for a look, as an editor may save in steps.
 func (w *schemaWatcher) compare(m *model, now stampsMsg) {
 	still := maps.Equal(now, w.seen)
-	if w.seen = now; !still || w.loading || maps.Equal(now, w.stamps()) {
+	w.seen = now
+	if !still || w.loading || maps.Equal(now, w.stamps()) {
 		return
 	}
 	w.loaded.Store(&now)
@@ -91,11 +94,13 @@ func (w *schemaWatcher) compare(m *model, now stampsMsg) {
 	m.tasks.start(func(context.Context) func(*model) {
 		var pipeline *decode.Pipeline
 		var err error
-		if config.Options.Schema, err = config.Reload(); err == nil {
+		config.Options.Schema, err = config.Reload()
+		if err == nil {
 			pipeline, err = decode.Open(config.Inputs, config.Options)
 		}
 		return func(m *model) {
-			if w.loading, w.err = false, err; err == nil {
+			w.loading, w.err = false, err
+			if err == nil {
 				w.watch(config.Options.Schema.Files)
 				w.err = m.usePipeline(pipeline)
 			} else {

@@ -40,7 +40,8 @@ func (m *model) askSave() {
 		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
 			path = filepath.Join(home, path[2:])
 		}
-		if _, err := os.Lstat(path); err == nil && path != confirmed {
+		_, err := os.Lstat(path)
+		if err == nil && path != confirmed {
 			confirmed = path
 			return errors.New("that file exists: enter again replaces it")
 		}
@@ -61,14 +62,16 @@ func (m *model) save(path string, count int) {
 	m.editor.cancelSave = m.tasks.start(func(ctx context.Context) func(*model) {
 		err := capture.Save(ctx, path, rows, count, protected)
 		return func(m *model) {
-			switch m.editor.cancelSave = nil; {
+			m.editor.cancelSave = nil
+			switch {
 			case errors.Is(err, context.Canceled):
 				m.complain("not saved")
 			case err != nil:
 				p.err, m.prompt = err, p
 			default:
 				for number := range m.editor.unsaved {
-					if row, kept := rows.Find(number); kept && row < count && m.capture == capture {
+					row, kept := rows.Find(number)
+					if kept && row < count && m.capture == capture {
 						delete(m.editor.unsaved, number)
 					}
 				}

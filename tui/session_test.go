@@ -93,7 +93,8 @@ func (s *session) until(holds func() bool) *session {
 	s.t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Microsecond) {
 		before := holds()
-		if s.Update(newsMsg{}); before && holds() {
+		s.Update(newsMsg{})
+		if before && holds() {
 			return s
 		}
 		if time.Now().After(deadline) {
@@ -110,7 +111,8 @@ func (s *session) settle() *session {
 
 func (s *session) send(msg tea.Msg) *session {
 	s.t.Helper()
-	if _, cmd := s.Update(msg); cmd != nil {
+	_, cmd := s.Update(msg)
+	if cmd != nil {
 		_, s.quit = cmd().(tea.QuitMsg)
 	}
 	return s.settle()
@@ -119,7 +121,8 @@ func (s *session) send(msg tea.Msg) *session {
 var namedKeys = func() map[string]tea.KeyType {
 	named := map[string]tea.KeyType{"space": tea.KeySpace}
 	for key := tea.KeyF20; key <= tea.KeyBackspace; key++ {
-		if name := key.String(); len(name) > 1 && key != tea.KeyRunes {
+		name := key.String()
+		if len(name) > 1 && key != tea.KeyRunes {
 			named[name] = key
 		}
 	}

@@ -48,11 +48,13 @@ func newTreePane() treePane {
 }
 
 func (p *treePane) show(msg *message) {
-	if last := p.message; last != nil && last.capture.Pipeline != msg.capture.Pipeline {
+	last := p.message
+	if last != nil && last.capture.Pipeline != msg.capture.Pipeline {
 		clear(p.previous)
 	}
 	p.message, p.against = msg, codec.Node{}
-	if previous := p.previous[msg.TypeName]; previous != nil {
+	previous := p.previous[msg.TypeName]
+	if previous != nil {
 		p.against = previous.Root()
 	}
 	if msg.Root().Exists() {
@@ -86,14 +88,16 @@ func (p *treePane) build() {
 		b.target = root.Descendants()
 	}
 	p.rows, p.cursor = p.rows[:0], 0
-	switch id := maphash.String(p.seed, p.message.TypeName); {
+	id := maphash.String(p.seed, p.message.TypeName)
+	switch {
 	case root.Type().Kind == types.Struct:
 		b.children(root, p.against, id, 0)
 	case root.Exists():
 		b.add(treeRow{node: root, old: p.against, id: id, index: -1}, 0)
 	}
 	if p.message.stopped() {
-		if p.rows = append(p.rows, treeRow{}); atFailure {
+		p.rows = append(p.rows, treeRow{})
+		if atFailure {
 			p.cursor = len(p.rows) - 1
 		}
 	}
@@ -117,13 +121,15 @@ func (b *treeBuilder) add(row treeRow, siblings int) {
 		}
 		row.open = open || n.Index() < b.target && b.target <= n.Index()+n.Descendants()
 	}
-	if b.rows = append(b.rows, row); row.open {
+	b.rows = append(b.rows, row)
+	if row.open {
 		b.children(n, row.old, row.id, row.depth+1)
 	}
 }
 
 func (b *treeBuilder) startsOpen(n codec.Node, siblings int) bool {
-	switch kind := n.Type().Kind; {
+	kind := n.Type().Kind
+	switch {
 	case kind == types.List && n.Len() > manyItems:
 		return false
 	case b.openAll != nil:
@@ -150,7 +156,8 @@ func (b *treeBuilder) children(parent, old codec.Node, id uint64, depth int32) {
 	var before, now counter
 	olds, oldItem := map[step]codec.Node{}, old.First()
 	for child := range old.Children() {
-		if s := before.next(child); !s.isItem() {
+		s := before.next(child)
+		if !s.isItem() {
 			olds[s] = child
 		} else if key := keyText(child); key != "" {
 			olds[step{key: key}] = child
@@ -190,7 +197,8 @@ func (p *treePane) selectNode(n codec.Node) {
 
 func (p *treePane) remember(n codec.Node) {
 	place := p.place()
-	if place.failure = !n.Exists(); n.Exists() {
+	place.failure = !n.Exists()
+	if n.Exists() {
 		place.path, _ = pathTo(p.message.Root(), n)
 	}
 }
@@ -228,7 +236,8 @@ func (p *treePane) click(m *model, x, y int) {
 		return
 	}
 	again, arrow := row == p.cursor, treeMargin+2*int(p.rows[row].depth)
-	if p.move(m, row-p.cursor); again || x == arrow || x == arrow+1 {
+	p.move(m, row-p.cursor)
+	if again || x == arrow || x == arrow+1 {
 		p.toggle(m)
 	}
 }
@@ -240,7 +249,8 @@ func (p *treePane) setOpen(m *model, open bool) {
 }
 
 func (p *treePane) toggle(m *model) {
-	if row, exists := p.current(m); exists && row.node.Descendants() > 0 {
+	row, exists := p.current(m)
+	if exists && row.node.Descendants() > 0 {
 		p.setOpen(m, !row.open)
 	}
 }

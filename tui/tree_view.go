@@ -26,7 +26,8 @@ func (p *treePane) draw(m *model, width, height int) content {
 		return c
 	}
 	c.title = c.title.add(m.theme.faint, " frame "+strconv.Itoa(msg.Frame)+" "+msg.TypeName)
-	if selected, _ := m.list.selection(m); selected != msg.number && !m.list.following {
+	selected, _ := m.list.selection(m)
+	if selected != msg.number && !m.list.following {
 		c.title = c.title.add(m.theme.changed, " decoding…")
 	} else if msg.original != nil {
 		c.title = c.title.add(m.theme.changed, " edited")
@@ -90,7 +91,8 @@ func (p *treePane) label(t *theme, row treeRow) line {
 		arrow = "▸ "
 	}
 	l := line(nil).pad(2*min(int(row.depth), deepestStep)).add(t.faint, arrow)
-	switch f := row.node.Field(); {
+	f := row.node.Field()
+	switch {
 	case !row.node.Exists():
 		return l.add(t.failure, "(unread)")
 	case f.Role > types.Hidden:
@@ -108,7 +110,8 @@ func (p *treePane) label(t *theme, row treeRow) line {
 func (p *treePane) drawRow(t *theme, row treeRow, names, width int) line {
 	l, value, n := styled("", "  "), p.value(t, row), row.node
 	if p.changed(row) {
-		if l = styled(t.changed, " •"); !isContainer(n) {
+		l = styled(t.changed, " •")
+		if !isContainer(n) {
 			value[0].style = t.changed
 		}
 	}
@@ -130,7 +133,8 @@ func (p *treePane) drawRow(t *theme, row treeRow, names, width int) line {
 }
 
 func typeName(row treeRow) string {
-	switch f := row.node.Field(); {
+	f := row.node.Field()
+	switch {
 	case !row.node.Exists() || f.Role > types.Hidden:
 		return ""
 	case f.Type != nil:
@@ -141,13 +145,15 @@ func typeName(row treeRow) string {
 
 func (p *treePane) value(t *theme, row treeRow) line {
 	n := row.node
-	switch kind := n.Type().Kind; {
+	kind := n.Type().Kind
+	switch {
 	case !n.Exists():
 		unread := p.message.bitsOf(n)
 		return styled(t.failure, terminal.Plural(unread.to-unread.from, "bit"))
 	case !isContainer(n):
 		l := styled(t.leaf(n))
-		if raw, scaled := n.Raw(); scaled && n.Width() > 0 {
+		raw, scaled := n.Raw()
+		if scaled && n.Width() > 0 {
 			return l.add(t.faint, "  raw "+raw.String())
 		} else if _, named := memberName(n); named {
 			return l.add(t.faint, "  = "+n.Int().String())

@@ -23,7 +23,8 @@ func isBytes(n codec.Node) bool {
 
 // memberName returns the name of an enum's value, if it has one.
 func memberName(n codec.Node) (string, bool) {
-	if t := n.Type(); t.Kind == types.Enum && t.Member(n.Int()) >= 0 {
+	t := n.Type()
+	if t.Kind == types.Enum && t.Member(n.Int()) >= 0 {
 		return t.Members[t.Member(n.Int())].Name, true
 	}
 	return "", false
@@ -35,7 +36,8 @@ func (t *theme) leaf(n codec.Node) (style, string) {
 		return t.symbol, name
 	}
 	head := n.Bytes()[:min(len(n.Bytes()), summaryCells)]
-	switch class := n.Type().Class(); {
+	class := n.Type().Class()
+	switch {
 	case isBytes(n) && len(head) == 0:
 		return t.faint, "empty"
 	case isBytes(n) || n.Type().Kind == types.Bitstring:
@@ -77,7 +79,8 @@ func (s *summarizer) value(n codec.Node) {
 	switch n.Type().Kind {
 	case types.Union:
 		s.write(s.strong, n.First().Field().Name)
-		if member := n.First(); member.Exists() && !member.Null() {
+		member := n.First()
+		if member.Exists() && !member.Null() {
 			if member.Type().Kind != types.Struct {
 				s.write("", " ")
 			}

@@ -55,7 +55,8 @@ func (p *worldPane) sync(m *model) {
 	p.cancel = m.tasks.start(func(ctx context.Context) func(*model) {
 		state := worldAt(ctx, worlds, selected)
 		return func(*model) {
-			if p.cancel = nil; state != nil {
+			p.cancel = nil
+			if state != nil {
 				p.show(state)
 			}
 		}
@@ -64,9 +65,11 @@ func (p *worldPane) sync(m *model) {
 
 // show keeps the cursor on its entity.
 func (p *worldPane) show(state *worldState) {
-	if old := p.state; old != nil && p.cursor < len(old.rows) {
+	old := p.state
+	if old != nil && p.cursor < len(old.rows) {
 		same := func(row worldRow) bool { return row.id == old.rows[p.cursor].id }
-		if at := slices.IndexFunc(state.rows, same); at >= 0 {
+		at := slices.IndexFunc(state.rows, same)
+		if at >= 0 {
 			p.cursor += at - slices.IndexFunc(old.rows, same)
 		}
 	}
@@ -79,7 +82,8 @@ func worldAt(ctx context.Context, worlds *store.Worlds, number int) *worldState 
 	state, changes := &worldState{number: number}, map[string][]world.Change{}
 	var despawned []string
 	w, err := worlds.At(ctx, number, func(c world.Change) {
-		if changes[c.Entity] = append(changes[c.Entity], world.Change{Kind: c.Kind, Name: c.Name}); c.Kind == world.Despawn {
+		changes[c.Entity] = append(changes[c.Entity], world.Change{Kind: c.Kind, Name: c.Name})
+		if c.Kind == world.Despawn {
 			despawned = append(despawned, c.Entity)
 		}
 	})

@@ -111,7 +111,8 @@ func (d *delayer) send(l *lane, payload []byte) {
 		summary.Duplicated++
 		next.times++
 	}
-	if held := l.held; held != nil {
+	held := l.held
+	if held != nil {
 		summary.Reordered++
 		held.due, held.order, l.held = next.due, next.order+1, nil
 		heap.Fix(&d.queue, held.index)
@@ -128,7 +129,8 @@ func (d *delayer) deliverDue(now time.Time) {
 	for len(d.queue) > 0 && !d.queue[0].due.After(now) {
 		next := heap.Pop(&d.queue).(*delayed)
 		d.bytes -= len(next.payload) + delayedCost
-		if next.lane.waiting--; next.lane.held == next {
+		next.lane.waiting--
+		if next.lane.held == next {
 			next.lane.held = nil
 		}
 		for range next.times {

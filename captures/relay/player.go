@@ -114,7 +114,8 @@ func (p *Player) Send(step *Step) error {
 	}
 	sockets := p.clients[step.Client]
 	if sockets == nil {
-		if sockets = p.connect(step); sockets == nil {
+		sockets = p.connect(step)
+		if sockets == nil {
 			return p.err()
 		}
 	}
@@ -125,7 +126,8 @@ func (p *Player) Send(step *Step) error {
 		payload := step.Payload
 		if p.options.Rewrite != nil {
 			var err error
-			if payload, err = p.options.Rewrite(s.copy, payload); err != nil {
+			payload, err = p.options.Rewrite(s.copy, payload)
+			if err != nil {
 				p.fail(err)
 			}
 		}
@@ -144,7 +146,8 @@ func (p *Player) Send(step *Step) error {
 		}
 		p.mu.Lock()
 		p.delayer.waitWhile(p.delayer.full)
-		if p.delayer.send(&s.lane, payload); p.polling {
+		p.delayer.send(&s.lane, payload)
+		if p.polling {
 			p.pollAfterSend(s)
 		}
 		p.mu.Unlock()
@@ -162,7 +165,8 @@ func (p *Player) Hold(recorded time.Time) {
 }
 
 func (p *Player) awaitPosition() {
-	if pace := p.options.Pace; !pace.Fast && pace.Rate == 0 && !p.began.IsZero() {
+	pace := p.options.Pace
+	if !pace.Fast && pace.Rate == 0 && !p.began.IsZero() {
 		p.sleep(p.schedule.next() - time.Since(p.began))
 	}
 }
@@ -242,7 +246,8 @@ func (p *Player) connect(step *Step) []*socket {
 	}
 	sockets := make([]*socket, p.options.Copies)
 	for i := range sockets {
-		if p.makeRoom(); p.err() != nil {
+		p.makeRoom()
+		if p.err() != nil {
 			return nil
 		}
 		s := &socket{link: link{client: step.Client, copy: i, protocol: p.options.Protocol, serverAddr: p.server}}

@@ -9,10 +9,12 @@ const sendsPerPoll = 32
 
 // pollAfterSend reads a busy socket often, and all of them now and then. It needs the lock.
 func (p *Player) pollAfterSend(s *socket) {
-	if s.unpolled++; s.unpolled == sendsPerPoll {
+	s.unpolled++
+	if s.unpolled == sendsPerPoll {
 		p.poll(s)
 	}
-	if p.unpolled++; p.unpolled >= 2*sendsPerPoll*len(p.open) {
+	p.unpolled++
+	if p.unpolled >= 2*sendsPerPoll*len(p.open) {
 		p.unpolled = 0
 		for s := range p.open {
 			p.poll(s)
@@ -22,7 +24,8 @@ func (p *Player) pollAfterSend(s *socket) {
 
 func (p *Player) poll(s *socket) {
 	const most = 1024 // so that a server that floods cannot stop the sending
-	if s.unpolled = 0; p.pollBuffer == nil {
+	s.unpolled = 0
+	if p.pollBuffer == nil {
 		p.pollBuffer = make([]byte, maxDatagram)
 	}
 	for range most {

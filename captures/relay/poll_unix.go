@@ -16,7 +16,8 @@ func readNow(conn net.Conn, buf []byte) (n int, found bool, err error) {
 	if err != nil {
 		return 0, false, err
 	}
-	if failure := raw.Control(func(fd uintptr) { n, err = syscall.Read(int(fd), buf) }); failure != nil {
+	failure := raw.Control(func(fd uintptr) { n, err = syscall.Read(int(fd), buf) })
+	if failure != nil {
 		return 0, false, failure
 	}
 	if errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.EINTR) {

@@ -56,7 +56,8 @@ func Listen(ctx context.Context, options ProxyOptions) (*Proxy, error) {
 		return nil, err
 	}
 	var err error
-	if p.listener, err = udpsocket.Listen(listen); err != nil {
+	p.listener, err = udpsocket.Listen(listen)
+	if err != nil {
 		p.fail(err)
 		return nil, fmt.Errorf("cannot listen on %v: %w", listen, cause(err))
 	}
@@ -110,7 +111,8 @@ func (p *Proxy) fromClient(from netip.AddrPort, payload []byte) {
 	c := p.clients[from]
 	if c == nil {
 		var err error
-		if c, err = p.admit(from); err != nil {
+		c, err = p.admit(from)
+		if err != nil {
 			p.dropped(err)
 			return
 		}

@@ -91,7 +91,8 @@ func (h *histogram) add(d time.Duration) {
 func (h *histogram) percentile(percent int64) time.Duration {
 	var seen int64
 	for i, n := range h.buckets {
-		if seen += n; seen*100 >= h.count*percent {
+		seen += n
+		if seen*100 >= h.count*percent {
 			return min(saturate(math.Exp2(float64(i)/bucketsPerDoubling)), h.max)
 		}
 	}

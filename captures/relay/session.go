@@ -138,7 +138,8 @@ func (s *session) observe(l *link, fromServer bool, p captures.Packet) {
 
 // dropped counts a datagram that could not be sent. The lock must be held.
 func (s *session) dropped(err error) {
-	if s.summary.Errors++; s.summary.FirstError == nil {
+	s.summary.Errors++
+	if s.summary.FirstError == nil {
 		s.summary.FirstError = cause(err)
 	}
 }
@@ -178,7 +179,8 @@ func (s *session) dialUDP() (*net.UDPConn, error) {
 
 // sendUDP sends a datagram to the server. The lock must be held, so that its answer is observed after it.
 func (s *session) sendUDP(l *link, conn net.Conn, payload []byte) {
-	switch _, err := conn.Write(payload); {
+	_, err := conn.Write(payload)
+	switch {
 	case err == nil:
 		s.passed(l, false, payload)
 	case isRefusal(err):

@@ -46,7 +46,8 @@ func (p *Player) readStream(s *socket) {
 		}
 		if errors.Is(err, io.EOF) {
 			p.observe(&s.link, true, captures.Packet{Closes: true})
-			if s.gotFIN = true; s.sentFIN {
+			s.gotFIN = true
+			if s.sentFIN {
 				p.closeSocket(s)
 			}
 		} else if err != nil {

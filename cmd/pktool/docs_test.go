@@ -41,7 +41,8 @@ func TestDocs(t *testing.T) {
 			if strings.HasPrefix(name, "examples/") {
 				require.NoError(t, os.CopyFS(p.folder, os.DirFS(filepath.Dir(path))))
 			}
-			if actual := p.run(string(text)); *update && actual != string(text) {
+			actual := p.run(string(text))
+			if *update && actual != string(text) {
 				require.NoError(t, os.WriteFile(path, []byte(actual), 0o666))
 			}
 		})
@@ -82,7 +83,8 @@ func (p *page) run(text string) string {
 		length := slices.Index(lines[i+1:], opening[1])
 		require.NotEqual(p.t, -1, length, "%s:%d: the block is not closed", p.name, i+1)
 		block := lines[i+1 : i+1+length]
-		if title := opening[3]; title != "" {
+		title := opening[3]
+		if title != "" {
 			path := filepath.Join(p.folder, title)
 			require.NoError(p.t, os.MkdirAll(filepath.Dir(path), 0o777))
 			require.NoError(p.t, os.WriteFile(path, []byte(strings.Join(block, "\n")+"\n"), 0o666))
@@ -109,7 +111,8 @@ func (p *page) console(block []string, first int) (actual []string) {
 			i++
 		}
 		output := block[start+len(command) : i]
-		if got := p.execute(strings.Join(command, "\n")[2:]); !matches(trimBlank(output), got) {
+		got := p.execute(strings.Join(command, "\n")[2:])
+		if !matches(trimBlank(output), got) {
 			if !*update {
 				p.t.Errorf("%s:%d: %s\n--- the page has\n%s\n--- the command gave\n%s",
 					p.name, first+start, command[0], strings.Join(output, "\n"), strings.Join(got[:min(len(got), 60)], "\n"))
@@ -133,11 +136,13 @@ func (p *page) execute(command string) []string {
 	var stdout, stderr bytes.Buffer
 	bash := exec.CommandContext(ctx, "bash", "-c", command)
 	bash.Dir, bash.Stdout, bash.Stderr, bash.WaitDelay = p.folder, &stdout, &stderr, 5*time.Second
-	if err := bash.Run(); bash.ProcessState == nil {
+	err := bash.Run()
+	if bash.ProcessState == nil {
 		p.t.Fatal(err)
 	}
 	lines := trimBlank(strings.Split(stdout.String()+stderr.String(), "\n"))
-	if code := bash.ProcessState.ExitCode(); code != 0 {
+	code := bash.ProcessState.ExitCode()
+	if code != 0 {
 		lines = append(lines, fmt.Sprintf("[exit %d]", code))
 	}
 	return lines

@@ -134,7 +134,8 @@ func (s *loopbackServer) serveTCP(listener net.Listener) {
 
 func (s *loopbackServer) await(count int) (clients []string) {
 	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(time.Millisecond) {
-		if s.mu.Lock(); s.count >= count || time.Now().After(deadline) {
+		s.mu.Lock()
+		if s.count >= count || time.Now().After(deadline) {
 			break
 		}
 		s.mu.Unlock()
@@ -202,7 +203,8 @@ func cmdEnds(ts *testscript.TestScript, _ bool, args []string) {
 	_ = p.Wait()
 	_, err = p.stdout.WriteTo(ts.Stdout())
 	ts.Check(err)
-	if got := strconv.Itoa(p.ProcessState.ExitCode()); got != args[1] {
+	got := strconv.Itoa(p.ProcessState.ExitCode())
+	if got != args[1] {
 		ts.Fatalf("exit code %s, want %s", got, args[1])
 	}
 }
@@ -231,7 +233,8 @@ func TestReplayDeliversEveryReferenceForm(t *testing.T) {
 	paths, payloads := referenceCaptures(t, "forms", "payloads.txt")
 	var want []string
 	for i, payload := range payloads {
-		if fromServer := i%3 == 1 && i < 20; !fromServer {
+		fromServer := i%3 == 1 && i < 20
+		if !fromServer {
 			want = append(want, payload)
 		}
 	}

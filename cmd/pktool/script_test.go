@@ -106,7 +106,8 @@ func cmdCmpHex(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) < 1 {
 		ts.Fatalf("usage: cmphex FILE HEX...")
 	}
-	if got, want := hex.EncodeToString([]byte(ts.ReadFile(args[0]))), strings.Join(args[1:], ""); got != want {
+	got, want := hex.EncodeToString([]byte(ts.ReadFile(args[0]))), strings.Join(args[1:], "")
+	if got != want {
 		ts.Fatalf("%s holds %s, want %s", args[0], got, want)
 	}
 }

@@ -146,7 +146,8 @@ func (s *tokenServer) receive(from net.Addr, packet []byte, write func([]byte)) 
 	c.heard = nil
 	c.send(c.peer.Receive(time.Now(), packet, c))
 	for _, m := range c.heard {
-		if reply := s.answer(from, c, &m); reply != nil {
+		reply := s.answer(from, c, &m)
+		if reply != nil {
 			packets, _ := c.peer.Send(time.Now(), &transport.Message{Payload: reply, Channel: -1})
 			c.send(packets)
 		}

@@ -39,7 +39,8 @@ func onConsole(t *testing.T, stdin *os.File, args ...string) *console {
 	c.modes, err = term.GetState(int(keyboard.Fd()))
 	require.NoError(t, err)
 	c.cmd.Env = append(os.Environ(), "TERM=xterm-256color", "CI=", "NO_COLOR=")
-	if c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr = tty, tty, tty; stdin != nil {
+	c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr = tty, tty, tty
+	if stdin != nil {
 		c.cmd.Stdin = stdin
 	}
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 1}

@@ -103,7 +103,8 @@ func (d *datagrams) Take(r *decode.Result) bool {
 		return false
 	}
 	m, start := datagram{Message: r.Message}, len(d.bytes)
-	if besides := neededBesides(r, d.carried); besides != "" {
+	besides := neededBesides(r, d.carried)
+	if besides != "" {
 		m.refusal = errors.New("a capture has no place for the " + besides + " that this message needs: write records, with -f jsonl")
 	}
 	d.bytes = append(d.bytes, r.Payload...)

@@ -40,7 +40,8 @@ func (p *printer) csvRow(r *decode.Result) {
 	if s.payload {
 		p.buffer = append(jsontext.AppendHex(p.buffer, r.Payload), ',')
 	}
-	if p.buffer = p.buffer[:len(p.buffer)-1]; len(p.buffer) == start {
+	p.buffer = p.buffer[:len(p.buffer)-1]
+	if len(p.buffer) == start {
 		p.write(`""`) // readers skip a blank line
 	}
 	p.write("\n")
@@ -54,13 +55,16 @@ func (p *printer) csvEnvelope(r *decode.Result) {
 		p.csvText(r.File)
 	}
 	p.writeInt(r.Frame)
-	if p.write(","); !r.Time.IsZero() {
+	p.write(",")
+	if !r.Time.IsZero() {
 		p.buffer = p.appendTime(p.buffer, r.Time)
 	}
-	if p.write(","); r.Src.IsValid() {
+	p.write(",")
+	if r.Src.IsValid() {
 		p.buffer = csvtext.Append(p.buffer, string(p.address(r.Src)))
 	}
-	if p.write(","); r.Dst.IsValid() {
+	p.write(",")
+	if r.Dst.IsValid() {
 		p.buffer = csvtext.Append(p.buffer, string(p.address(r.Dst)))
 	}
 	p.write(",")
@@ -72,14 +76,16 @@ func (p *printer) csvEnvelope(r *decode.Result) {
 	p.write(",")
 	p.csvText(r.TypeName)
 	p.writeInt(len(r.Payload))
-	if p.write(","); p.selection.each {
+	p.write(",")
+	if p.selection.each {
 		p.csvText(string(p.path.to(p.subject)))
 	}
 }
 
 // csvShown prints what a column shows of the node at its path.
 func (p *printer) csvShown(c column, n codec.Node) {
-	if value, member := c.shows(n); member != nil {
+	value, member := c.shows(n)
+	if member != nil {
 		p.csvText(member.Name)
 	} else {
 		p.csvValue(value)
@@ -87,7 +93,8 @@ func (p *printer) csvShown(c column, n codec.Node) {
 }
 
 func (p *printer) csvValue(n codec.Node) {
-	switch t := n.Type(); {
+	t := n.Type()
+	switch {
 	case !n.Exists() || n.Null():
 		p.write(",")
 	case t.Kind == types.String || t.Kind == types.CString:

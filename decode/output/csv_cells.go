@@ -129,7 +129,8 @@ func (p *printer) csvCells() {
 		l.finishRow()
 	}
 	for i := range r.cells {
-		switch c := &r.cells[i]; {
+		c := &r.cells[i]
+		switch {
 		case c.copied > 0:
 			p.buffer = append(csvtext.AppendJSON(p.buffer, c.finish()), ',')
 			c.reset()
@@ -160,7 +161,8 @@ func (l *csvList) finishRow() {
 
 // visit gives a node, and what is inside it, to the columns whose paths lead through a step.
 func (r *csvRow) visit(at *step, n codec.Node) {
-	switch c := at.cell; {
+	c := at.cell
+	switch {
 	case c == nil:
 	case c.list == nil:
 		c.node = n

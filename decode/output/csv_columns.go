@@ -31,7 +31,8 @@ func (c column) name() string {
 			name += "." + step
 		}
 	}
-	if bare, named := strings.CutPrefix(name, "."); named && !slices.Contains(envelopeColumns, bare) && c.steps[0] != "value" {
+	bare, named := strings.CutPrefix(name, ".")
+	if named && !slices.Contains(envelopeColumns, bare) && c.steps[0] != "value" {
 		return bare
 	}
 	return "value" + name
@@ -52,10 +53,12 @@ func (c column) shows(n codec.Node) (value codec.Node, member *types.Field) {
 func columnsOf(subjects []*types.Type) (columns []column) {
 	for depth := 1; ; depth++ {
 		layout := columnLayout{depth: depth}
-		if layout.add(nil, subjects); depth > 1 && len(layout.columns) > maxColumns {
+		layout.add(nil, subjects)
+		if depth > 1 && len(layout.columns) > maxColumns {
 			return columns
 		}
-		if columns = layout.columns; !layout.cut {
+		columns = layout.columns
+		if !layout.cut {
 			return columns
 		}
 	}
@@ -73,7 +76,8 @@ func shapesOf(t *types.Type, seen map[*types.Type]bool, shapes []*types.Type) []
 	if t == nil || seen[t] {
 		return shapes
 	}
-	switch seen[t] = true; {
+	seen[t] = true
+	switch {
 	case t.Shape == t:
 		return append(shapes, t)
 	case t.Shape != nil:
@@ -137,7 +141,8 @@ func (s *selection) appendHeader(dst []byte) []byte {
 		if s.files {
 			names = append(names, "file")
 		}
-		if names = append(names, "frame", "time", "src", "dst", "from", "channel", "type", "size"); s.each {
+		names = append(names, "frame", "time", "src", "dst", "from", "channel", "type", "size")
+		if s.each {
 			names = append(names, "path")
 		}
 		for _, c := range s.columns {

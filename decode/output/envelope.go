@@ -45,7 +45,8 @@ func (e *envelope) address(a netip.AddrPort) []byte {
 
 // appendSecond appends t in UTC, without its fraction and its zone.
 func (e *envelope) appendSecond(dst []byte, t time.Time) []byte {
-	if second := t.Unix(); second != e.second || e.clock == nil {
+	second := t.Unix()
+	if second != e.second || e.clock == nil {
 		e.second, e.clock = second, t.UTC().AppendFormat(e.clock[:0], "2006-01-02T15:04:05")
 	}
 	return append(dst, e.clock...)

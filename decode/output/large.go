@@ -27,7 +27,8 @@ func (p *printer) value(r *decode.Result, n codec.Node) {
 }
 
 func (p *printer) spillingValue(n codec.Node) {
-	switch kind := n.Type().Kind; {
+	kind := n.Type().Kind
+	switch {
 	case n.Descendants() <= manyNodes && textSize(n) <= pieceSize:
 		p.buffer = p.json.Append(p.buffer, n)
 	case !isLeaf(n):
@@ -63,7 +64,8 @@ func (p *printer) spillingItems(n codec.Node) {
 	brackets, separator := bracketsOf(n), ""
 	p.write(brackets[:1])
 	for item := range n.Items() {
-		if name := item.Field().Name; name != "" {
+		name := item.Field().Name
+		if name != "" {
 			p.stringKey(separator, name)
 			separator = ":"
 		}

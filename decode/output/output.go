@@ -55,7 +55,8 @@ func Print(w io.Writer, pipeline *decode.Pipeline, options Options) (Report, err
 	}
 	selected := newSelection(pipeline, options)
 	if selected != nil {
-		if format, known = subjectFormats[options.Format]; !known {
+		format, known = subjectFormats[options.Format]
+		if !known {
 			return report, fmt.Errorf("the %s format shows whole messages, not items or fields", options.Format)
 		}
 	}
@@ -70,7 +71,8 @@ func Print(w io.Writer, pipeline *decode.Pipeline, options Options) (Report, err
 		if options.Format == CSV && selected.fields == nil {
 			p.cells = newCSVRow(selected.columns)
 		}
-		if p.json.Int64Strings = options.Int64Strings && options.Format == JSONL; options.Colour {
+		p.json.Int64Strings = options.Int64Strings && options.Format == JSONL
+		if options.Colour {
 			p.style = colours
 		}
 		return p

@@ -57,14 +57,16 @@ func (p *printer) contents(r *decode.Result) {
 		p.writeHex(r.Payload)
 		p.write(`"`)
 	}
-	if variants := r.Context.Variants; len(variants) > 0 {
+	variants := r.Context.Variants
+	if len(variants) > 0 {
 		p.rawKey(`,"variants":[`, variants[0])
 		for _, variant := range variants[1:] {
 			p.rawKey(",", variant)
 		}
 		p.write("]")
 	}
-	if root := r.Root(); root.Exists() && !p.encoding {
+	root := r.Root()
+	if root.Exists() && !p.encoding {
 		p.write(`,"value":`)
 		p.value(r, root)
 	}

@@ -49,7 +49,8 @@ var subjectFormats = map[Format]func(*printer, *decode.Result){
 
 func (p *printer) takeSubjects(r *decode.Result) {
 	if p.Format == Count {
-		if p.taken += r.CountSubjects(); p.Limit > 0 {
+		p.taken += r.CountSubjects()
+		if p.Limit > 0 {
 			p.taken = min(p.taken, p.Limit-p.report.Printed)
 		}
 		return
@@ -58,7 +59,8 @@ func (p *printer) takeSubjects(r *decode.Result) {
 	for p.subject = range r.Subjects() {
 		p.format(p, r)
 		p.spill()
-		if p.taken++; p.err != nil || p.reachedLimit() {
+		p.taken++
+		if p.err != nil || p.reachedLimit() {
 			break
 		}
 	}
@@ -68,13 +70,15 @@ func (p *printer) subjectRecord(r *decode.Result) {
 	p.buffer = p.appendRecordStart(p.buffer, &r.Message)
 	p.buffer = append(p.buffer, p.typeKey(r)...)
 	p.write(`,"size":`)
-	if p.writeInt(len(r.Payload)); p.Payload {
+	p.writeInt(len(r.Payload))
+	if p.Payload {
 		p.quotedHex(`,"payload":`, r.Payload, "")
 	}
 	if p.selection.each {
 		p.stringKey(`,"path":`, string(p.path.to(p.subject)))
 	}
-	if p.write(`,"value":`); p.selection.fields == nil {
+	p.write(`,"value":`)
+	if p.selection.fields == nil {
 		p.value(r, p.subject)
 	} else {
 		separator := "{"
@@ -112,7 +116,8 @@ func (p *printer) subjectLine(r *decode.Result) {
 		p.write(terminal.Escape(r.File) + "  ")
 	}
 	p.write("frame ")
-	if p.writeInt(r.Frame); p.selection.each {
+	p.writeInt(r.Frame)
+	if p.selection.each {
 		p.write("  " + terminal.Escape(string(p.path.to(p.subject))))
 	}
 	p.write(p.style.heading.End() + " ")
@@ -175,7 +180,8 @@ func (c *pathCursor) to(n codec.Node) []byte {
 			c.levels = c.levels[:depth]
 			return append(c.text[:0], n.Path()...) // it lies in a hidden field
 		}
-		switch parent = level.item; {
+		parent = level.item
+		switch {
 		case parent.Field().Name == "":
 			c.text = append(strconv.AppendInt(append(c.text, '['), int64(level.index), 10), ']')
 		case depth > 0:

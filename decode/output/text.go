@@ -99,7 +99,8 @@ func (p *printer) failure(r *decode.Result) {
 // line prints a message on one line: its heading, then `seq=3 entities=[{id=65 kind=npc} …]`.
 func (p *printer) line(r *decode.Result) {
 	p.heading(r)
-	switch root := r.Root(); {
+	root := r.Root()
+	switch {
 	case root.Type().Kind == types.Struct:
 		p.write("  ")
 		p.inlineItems(root)
@@ -138,7 +139,8 @@ func (p *printer) inlineItems(n codec.Node) {
 	separator := ""
 	for item := range n.Items() {
 		p.write(separator)
-		if name := item.Field().Name; name != "" {
+		name := item.Field().Name
+		if name != "" {
 			p.paint(p.style.name, terminal.Escape(name))
 			p.write("=")
 		}

@@ -68,7 +68,8 @@ func (p *printer) row(n codec.Node, index, depth int) {
 	for range min(depth, maxIndent) + 1 {
 		p.write("  ")
 	}
-	switch f := n.Field(); {
+	f := n.Field()
+	switch {
 	case f.Role > types.Hidden:
 		p.paint(p.style.aside, "("+f.Name+")")
 	case f.Name != "":
@@ -85,7 +86,8 @@ func (p *printer) row(n codec.Node, index, depth int) {
 	case isLeaf(n):
 		p.write(" = ")
 		p.leaf(n)
-		if raw, ok := n.Raw(); ok && n.Width() > 0 {
+		raw, ok := n.Raw()
+		if ok && n.Width() > 0 {
 			p.paint(p.style.aside, "  raw "+raw.String())
 		}
 	case n.Type().Kind == types.List:

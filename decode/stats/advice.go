@@ -97,7 +97,8 @@ func (c *Collector) gather(own map[*place]int64) map[declaration]*evidence {
 			continue
 		}
 		d := declarationOf(p)
-		if library, _, _ := strings.Cut(d.owner, "."); slices.Contains(c.schema.Libraries, library) {
+		library, _, _ := strings.Cut(d.owner, ".")
+		if slices.Contains(c.schema.Libraries, library) {
 			continue
 		}
 		e, path := all[d], pathOf(p.steps())
@@ -145,7 +146,8 @@ func (c *Collector) advise(own map[*place]int64, seconds float64) []Advice {
 
 // fixedWidth returns the bits of a number whose values all take the same, or 0.
 func (e *evidence) fixedWidth() int {
-	switch t := e.declaration.shape; t.Kind {
+	t := e.declaration.shape
+	switch t.Kind {
 	case types.Bool, types.Integer, types.Enum, types.Float, types.Quantized, types.Scaled:
 		if t.MinBits == t.MaxBits {
 			return int(t.MinBits)
@@ -266,7 +268,8 @@ func integerType(low, high int64) (name string, width int) {
 	if low < 0 {
 		name, width = "i", max(2, 1+bits.Len64(uint64(max(^low, high))))
 	}
-	if exact := bits.Len64(uint64(high - low)); exact+3 <= width && low < high {
+	exact := bits.Len64(uint64(high - low))
+	if exact+3 <= width && low < high {
 		return fmt.Sprintf("int(%d, %d)", low, high), exact
 	}
 	return name + strconv.Itoa(width), width
@@ -281,7 +284,8 @@ func scaledType(t *types.Type, low, high float64) (name string, width int) {
 	width = bits.Len64(uint64(last - first))
 	var base int64
 	for zeros := width; zeros >= 0; zeros-- {
-		if base = int64(first) >> zeros << zeros; int64(last)-base < 1<<width {
+		base = int64(first) >> zeros << zeros
+		if int64(last)-base < 1<<width {
 			break
 		}
 	}
@@ -291,7 +295,8 @@ func scaledType(t *types.Type, low, high float64) (name string, width int) {
 
 // quantizedType rounds a range outward. It gives none if the values are not finite, or a float32 is too coarse for the step.
 func quantizedType(low, high, step float64) (name string, width int) {
-	if largest := max(math.Abs(low), math.Abs(high)); !(low < high && step >= 1e-9 && largest < 1e15 && largest < step*(1<<20)) {
+	largest := max(math.Abs(low), math.Abs(high))
+	if !(low < high && step >= 1e-9 && largest < 1e15 && largest < step*(1<<20)) {
 		return "", 0
 	}
 	digits := 1 - int(math.Floor(math.Log10(high-low)))

@@ -99,7 +99,8 @@ func (r *Report) checkFlows(v *Verdict) error {
 		// A life of a second or more overlaps fewer than three times as many whole seconds.
 		most *= 3 / min(r.Seconds, 1)
 	}
-	if limit := float64(v.Limit); v.Actual <= limit && most > limit {
+	limit := float64(v.Limit)
+	if v.Actual <= limit && most > limit {
 		return fmt.Errorf("the flows after the first %s are not measured one by one, and one of them may be over it; "+
 			"choose fewer with --where", terminal.Count(MaxFlows))
 	}
@@ -112,7 +113,8 @@ func (r *Report) bitsUnder(path string) (int64, error) {
 	var paths []string
 	r.tree.walk(nil, func(b *branch, steps []string) {
 		own := pathOf(steps)
-		if paths = append(paths, own); found == nil && (own == path || strings.ReplaceAll(own, "[]", "") == path) {
+		paths = append(paths, own)
+		if found == nil && (own == path || strings.ReplaceAll(own, "[]", "") == path) {
 			found = b
 		}
 	})

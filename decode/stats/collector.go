@@ -87,7 +87,8 @@ func (w *worker) Take(r *decode.Result) (full bool) {
 func (w *worker) Commit() error {
 	w.into.fields.take(w.fields)
 	for i := range w.envelopes {
-		if w.into.traffic.add(&w.envelopes[i]); w.values[i] != nil {
+		w.into.traffic.add(&w.envelopes[i])
+		if w.values[i] != nil {
 			w.into.compare(&w.envelopes[i], w.values[i])
 		}
 	}

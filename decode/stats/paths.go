@@ -56,7 +56,8 @@ func (p *place) steps() []string {
 	if p.parent == nil {
 		return nil
 	}
-	if step := p.step(); step != "" {
+	step := p.step()
+	if step != "" {
 		return append(p.parent.steps(), step)
 	}
 	return p.parent.steps()
@@ -80,7 +81,8 @@ func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch
 	roots, leaves := map[bool]*branch{false: {}, true: {}}, map[*place]*branch{}
 	packed := t.packed()
 	for _, p := range t.places {
-		if leaf := leaves[p.parent]; leaf != nil && p.expanded == p.parent.expanded {
+		leaf := leaves[p.parent]
+		if leaf != nil && p.expanded == p.parent.expanded {
 			leaves[p] = leaf
 			leaf.own += own[p]
 			continue

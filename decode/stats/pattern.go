@@ -48,7 +48,8 @@ func (p *pattern) add(nodes []codec.Brief) bool {
 	}
 	for i := len(p.watched) - 1; i >= 0; i-- {
 		w := &p.watched[i]
-		if rank := w.rank(nodes[w.lane].Bits()); uint64(rank)-w.low > w.span {
+		rank := w.rank(nodes[w.lane].Bits())
+		if uint64(rank)-w.low > w.span {
 			p.widen(i, rank)
 		}
 	}
@@ -59,7 +60,8 @@ func (p *pattern) add(nodes []codec.Brief) bool {
 func (p *pattern) widen(watched int, rank int64) {
 	w := &p.watched[watched]
 	at := p.lanes[w.lane].place
-	if at.widen(rank); at.needsItsBits() {
+	at.widen(rank)
+	if at.needsItsBits() {
 		p.watched = slices.Delete(p.watched, watched, watched+1)
 	} else {
 		w.low, w.span = uint64(at.low), uint64(at.high-at.low)
@@ -74,7 +76,8 @@ func (t *tally) learn(p *place, nodes []codec.Brief) {
 	}
 	made := pattern{form: top.Form(), width: top.Width(), lanes: t.appendLanes(make([]lane, 0, top.Descendants()), p, nodes[1:])}
 	for i, l := range made.lanes {
-		if at := l.place; !at.needsItsBits() {
+		at := l.place
+		if !at.needsItsBits() {
 			made.watched = append(made.watched, watch{i, at.order, uint64(at.low), uint64(at.high - at.low)})
 		}
 	}

@@ -226,7 +226,8 @@ func (t *traffic) sizes(mtu int) Sizes {
 		if 100*below < 99*t.all.messages {
 			s.P99 = size
 		}
-		if below += counts[size]; size > fits {
+		below += counts[size]
+		if size > fits {
 			s.OverMTU += counts[size]
 		} else {
 			s.Histogram[size/step].Messages += counts[size]

@@ -128,16 +128,20 @@ func (t *tally) addNodes(parent *place, v *codec.Value, start, end int) {
 	for i, next := start, 0; i < len(nodes); i = next {
 		n := &nodes[i]
 		next = i + 1 + n.Descendants()
-		if key := parent.prefix | n.Kind(); p == nil || p.key != key {
-			if p = t.table[slotOf(key)&(len(t.table)-1)]; p == nil || p.key != key {
-				if p = t.placeOf(parent, v, i); p == nil {
+		key := parent.prefix | n.Kind()
+		if p == nil || p.key != key {
+			p = t.table[slotOf(key)&(len(t.table)-1)]
+			if p == nil || p.key != key {
+				p = t.placeOf(parent, v, i)
+				if p == nil {
 					continue
 				}
 			}
 		}
 		p.count++
 		p.width += int64(n.Width())
-		if p.widen(p.rank(n.Bits())); next == i+1 {
+		p.widen(p.rank(n.Bits()))
+		if next == i+1 {
 			continue
 		}
 		var like *pattern
@@ -165,7 +169,8 @@ func (t *tally) addPartial(parent *place, v *codec.Value, n codec.Node) (width i
 	}
 	compressed := false
 	for child := range n.Children() {
-		if childWidth := t.addPartial(p, v, child); !compressed || !child.Expanded() {
+		childWidth := t.addPartial(p, v, child)
+		if !compressed || !child.Expanded() {
 			width += childWidth
 		}
 		compressed = compressed || child.Field() == types.CompressedPart
@@ -187,7 +192,8 @@ func (t *tally) placeOf(parent *place, v *codec.Value, index int) *place {
 		return nil
 	}
 	kind := v.Briefs()[index].Kind()
-	if p := t.find(parent.prefix | kind); p != nil || len(t.places) >= maxPlaces {
+	p := t.find(parent.prefix | kind)
+	if p != nil || len(t.places) >= maxPlaces {
 		return p
 	}
 	n := v.At(index)
@@ -196,7 +202,8 @@ func (t *tally) placeOf(parent *place, v *codec.Value, index int) *place {
 
 func (t *tally) find(key uint64) *place {
 	for i := slotOf(key); ; i++ {
-		if p := t.table[i&(len(t.table)-1)]; p == nil || p.key == key {
+		p := t.table[i&(len(t.table)-1)]
+		if p == nil || p.key == key {
 			return p
 		}
 	}
@@ -216,7 +223,8 @@ func (t *tally) insert(parent *place, kind uint64, field *types.Field, shape *ty
 	t.places = append(t.places, p)
 	fresh := t.places[len(t.places)-1:]
 	// A small table is kept sparse, so that nearly every key is found at its first slot.
-	if size := 1 << bits.Len(uint(max(4*len(t.places), min(32*len(t.places), 4096)))); size > len(t.table) {
+	size := 1 << bits.Len(uint(max(4*len(t.places), min(32*len(t.places), 4096))))
+	if size > len(t.table) {
 		t.table, fresh = make([]*place, size), t.places
 	}
 	for _, p := range fresh {
@@ -237,8 +245,10 @@ func (t *tally) take(other *tally) {
 		if p.count == 0 {
 			continue
 		}
-		if parent, kind := p.parent.merged, p.key&(1<<codec.BriefKindBits-1); p.merged == nil {
-			if p.merged = t.find(parent.prefix | kind); p.merged == nil {
+		parent, kind := p.parent.merged, p.key&(1<<codec.BriefKindBits-1)
+		if p.merged == nil {
+			p.merged = t.find(parent.prefix | kind)
+			if p.merged == nil {
 				p.merged = t.insert(parent, kind, p.field, p.shape, p.expanded)
 			}
 		}
@@ -256,7 +266,8 @@ func (t *tally) ownBits() map[*place]int64 {
 	t.settle()
 	own := make(map[*place]int64, len(t.places))
 	for _, p := range t.places {
-		if own[p.home] += p.width; p.expanded == p.parent.expanded {
+		own[p.home] += p.width
+		if p.expanded == p.parent.expanded {
 			own[p.parent] -= p.width
 		}
 	}

@@ -127,7 +127,8 @@ func (p *page) table(header row, rows []row, whole int64) {
 	}
 	nameWidth = min(nameWidth, max(left, narrowestName))
 	format := func(r row, share string) string {
-		if name := []rune(r.name); len(name) > nameWidth {
+		name := []rune(r.name)
+		if len(name) > nameWidth {
 			r.name = string(name[:nameWidth-1]) + "…"
 		}
 		line := fmt.Sprintf("%-*s", nameWidth, r.name)
@@ -141,7 +142,8 @@ func (p *page) table(header row, rows []row, whole int64) {
 	p.heading(format(header, "share"))
 	for _, r := range rows {
 		line := format(r, percent(r.part, whole))
-		if drawn := bar(float64(r.part)/float64(max(whole, 1)), min(left-nameWidth-2, widestBar)); drawn != "" {
+		drawn := bar(float64(r.part)/float64(max(whole, 1)), min(left-nameWidth-2, widestBar))
+		if drawn != "" {
 			line += "  " + p.paint(terminal.Cyan, drawn)
 		}
 		p.lines = append(p.lines, line)
@@ -317,7 +319,8 @@ func (p *page) advice() {
 		p.lines = append(p.lines, fmt.Sprintf("%s: save %s (%s)", p.paint(terminal.Blue, terminal.Escape(a.Field)), saved, percent(8*a.SavedBytes, p.Bits)))
 		p.wrap("  ", "It "+a.Message)
 	}
-	if more := len(p.Advice) - shownAdvice; more > 0 {
+	more := len(p.Advice) - shownAdvice
+	if more > 0 {
 		p.wrap("", fmt.Sprintf("and %d more, which stats -f json lists", more))
 	}
 }

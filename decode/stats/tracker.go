@@ -75,7 +75,8 @@ func (t *tracker) add(fields *tally, e *envelope, v *codec.Value) {
 	if t.last == nil {
 		t.last, t.roundings, t.fields = make([]memory, memories), map[declaration]*rounding{}, fields
 	}
-	if period := e.frame / periodFrames; period != t.period {
+	period := e.frame / periodFrames
+	if period != t.period {
 		t.period = period
 		clear(t.last)
 	}
@@ -85,7 +86,8 @@ func (t *tracker) add(fields *tally, e *envelope, v *codec.Value) {
 	}
 	t.visit(fields.top, v, 0, v.Len(), mix(uint64(e.connection)+1, sender), false)
 	slack := 8*e.size - v.Root().Width()
-	if last := v.At(v.Len() - 1); isPadding(last.Field()) && !last.Expanded() {
+	last := v.At(v.Len() - 1)
+	if isPadding(last.Field()) && !last.Expanded() {
 		slack += last.Width()
 	}
 	for _, r := range t.pending {
@@ -101,7 +103,8 @@ func isPadding(f *types.Field) bool {
 }
 
 func fingerprint(v *codec.Value, n codec.Node) uint64 {
-	if text := n.Bytes(); text != nil || !n.Exists() {
+	text := n.Bytes()
+	if text != nil || !n.Exists() {
 		return xxhash.Sum64(text)
 	}
 	return v.Briefs()[n.Index()].Bits()
@@ -151,7 +154,8 @@ func (t *tracker) observe(p *place, rank, width int64, subject uint64, keyed boo
 		}
 		h.rounding, h.keyed = t.roundings[d], keyed
 	}
-	if h.rounding.pending++; h.rounding.pending == 1 {
+	h.rounding.pending++
+	if h.rounding.pending == 1 {
 		t.pending = append(t.pending, h.rounding)
 	}
 	subject += h.ordinal // the fields of one entity lie side by side
@@ -170,7 +174,8 @@ func (t *tracker) observe(p *place, rank, width int64, subject uint64, keyed boo
 // recall returns a subject's slot, or else a free one, or else another subject's.
 func (t *tracker) recall(subject uint64) (slot *memory) {
 	for probe := range uint64(8) {
-		if slot = &t.last[(subject+probe*(subject>>32|1))%memories]; slot.subject == subject || slot.subject == 0 {
+		slot = &t.last[(subject+probe*(subject>>32|1))%memories]
+		if slot.subject == subject || slot.subject == 0 {
 			break
 		}
 	}

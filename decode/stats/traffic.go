@@ -47,9 +47,11 @@ func (e *envelope) read(r *decode.Result) {
 // memberOf returns the member of a message that is a union, or of the first union among its fields, or nil.
 func memberOf(root codec.Node) *types.Field {
 	union := root
-	if t := root.Type(); t.Kind == types.Struct && slices.ContainsFunc(t.Fields, mayBeUnion) {
+	t := root.Type()
+	if t.Kind == types.Struct && slices.ContainsFunc(t.Fields, mayBeUnion) {
 		for child := range union.Items() {
-			if union = child; child.Type().Kind == types.Union {
+			union = child
+			if child.Type().Kind == types.Union {
 				break
 			}
 		}
@@ -87,7 +89,8 @@ func (m *meter) add(at time.Duration, size int) {
 	if !m.timed {
 		m.timed, m.first, m.last, m.second = true, at, at, at/time.Second
 	}
-	if second := at / time.Second; second > m.second || second < m.second-1 {
+	second := at / time.Second
+	if second > m.second || second < m.second-1 {
 		m.second, m.bytes = second, 0
 	}
 	m.bytes += int64(size)

@@ -41,7 +41,8 @@ func (w *World) Apply(t *types.Type, v *codec.Value, from types.Sender, err *bit
 	m := &w.message
 	*m = message{from: from, nodes: v.Len(), cut: t, states: m.states[:0], fields: m.fields[:0], text: m.text}
 	if err != nil && !v.Recovered() {
-		if m.err = err; err.Kind != bitio.State {
+		m.err = err
+		if err.Kind != bitio.State {
 			w.counts.Skipped++
 			return
 		}
@@ -134,7 +135,8 @@ func (w *World) despawnsIn(n codec.Node) {
 		return
 	}
 	for child := range n.Children() {
-		if f := child.Field(); f.Despawn || f.World {
+		f := child.Field()
+		if f.Despawn || f.World {
 			w.visit(child, inComponent)
 		} else if !f.Let {
 			w.despawnsIn(child)
@@ -197,7 +199,8 @@ func (w *World) fieldsIn(t *types.Type) map[*types.Field]bool {
 
 // idOf returns a key as an id, which is valid until the next call of idOf or valueOf.
 func (w *World) idOf(key codec.Node) []byte {
-	if kind := key.Type().Kind; kind == types.String || kind == types.CString {
+	kind := key.Type().Kind
+	if kind == types.String || kind == types.CString {
 		return key.Bytes()
 	}
 	text := w.valueOf(key)
@@ -215,7 +218,8 @@ func (w *World) valueOf(n codec.Node) []byte {
 // entityOf returns the entity with a key, which it spawns if need be.
 func (w *World) entityOf(key codec.Node) *entity {
 	id := w.idOf(key)
-	if e := w.entities[string(id)]; e != nil {
+	e := w.entities[string(id)]
+	if e != nil {
 		return e
 	}
 	return (*events)(w).spawn(string(id))
@@ -247,7 +251,8 @@ func (w *World) keyed(n codec.Node, cut bool) *entity {
 func (w *World) wholeList(list codec.Node, around setting) {
 	w.message.noteField(list.Field())
 	for item := range list.Children() {
-		if t := item.Type(); t.Key != nil && item.Field().Role == types.Visible && w.plan.rules[t.ID] == nil {
+		t := item.Type()
+		if t.Key != nil && item.Field().Role == types.Visible && w.plan.rules[t.ID] == nil {
 			w.hold(list.Field(), t, w.keyed(item, false))
 			w.despawnsIn(item)
 		} else {
@@ -283,7 +288,8 @@ func (w *World) dropAbsent(key listKey) {
 		if e == nil || w.listed(id, key.item) {
 			continue
 		}
-		if name := componentName(key.item); len(e.slots) == 1 && e.slots[slot{name: name}] != nil {
+		name := componentName(key.item)
+		if len(e.slots) == 1 && e.slots[slot{name: name}] != nil {
 			(*events)(w).Despawn(id)
 		} else {
 			(*events)(w).Remove(id, name)
@@ -329,7 +335,8 @@ func (w *World) packet(n codec.Node) {
 	}
 	e := w.entityOf(id)
 	for component := range n.Child("components").Items() {
-		switch t, s := component.Type(), (slot{name: component.Field().Name}); {
+		t, s := component.Type(), (slot{name: component.Field().Name})
+		switch {
 		case w.message.isCut(component):
 			(*events)(w).put(e, s, Unknown, nil)
 		case t.Kind == types.Struct && len(t.Fields) == 0:

@@ -38,7 +38,8 @@ func appendEdited(dst []byte, n codec.Node, before []byte) (_ []byte, known bool
 
 func (c *collection) applyAll(n codec.Node) {
 	for child := range n.Children() {
-		switch f := child.Field(); {
+		f := child.Field()
+		switch {
 		case f.Edit == types.EditOperand:
 			c.operand = child
 		case f.Edit != types.NoEdit:
@@ -93,7 +94,8 @@ func (c *collection) replace(at int, takes bool, item []byte, puts bool) {
 
 // keyOf returns the key of a dictionary's item. A set's item is its own.
 func keyOf(item []byte) []byte {
-	if members, _ := membersOf(item); len(members) == 2 && members[0].name == "key" && members[1].name == "value" {
+	members, _ := membersOf(item)
+	if len(members) == 2 && members[0].name == "key" && members[1].name == "value" {
 		return members[0].value
 	}
 	return item

@@ -60,7 +60,8 @@ func (s *Connections) Add(r *decode.Result) {
 	if c == nil {
 		c = s.open(r)
 	}
-	if c.Bytes, s.current = c.Bytes+int64(len(r.Payload)), r; r.Value != nil {
+	c.Bytes, s.current = c.Bytes+int64(len(r.Payload)), r
+	if r.Value != nil {
 		c.Apply(r.Type, r.Value, r.From, r.Err)
 	} else {
 		c.counts.Messages++
@@ -76,11 +77,13 @@ func (s *Connections) open(r *decode.Result) *Connection {
 		c.Watch = func(change Change) { s.Watch(s.current, change) }
 	}
 	if r.Src.IsValid() && r.Dst.IsValid() {
-		if c.Ends = [2]netip.AddrPort{r.Src, r.Dst}; r.From == types.Server {
+		c.Ends = [2]netip.AddrPort{r.Src, r.Dst}
+		if r.From == types.Server {
 			c.Ends = [2]netip.AddrPort{r.Dst, r.Src}
 		}
 	}
-	if former := s.byEnds[c.key()]; former != nil {
+	former := s.byEnds[c.key()]
+	if former != nil {
 		delete(s.byNumber, former.Number)
 	}
 	s.byNumber[c.Number], s.byEnds[c.key()] = c, c

@@ -53,8 +53,10 @@ func (w *events) Has(id, name string) bool {
 }
 
 func (w *events) Component(id, name string) []byte {
-	if e := w.entities[id]; e != nil {
-		if held := e.slots[slot{name: name}]; held != nil && held.kind == Set {
+	e := w.entities[id]
+	if e != nil {
+		held := e.slots[slot{name: name}]
+		if held != nil && held.kind == Set {
 			return held.value
 		}
 	}
@@ -72,7 +74,8 @@ func (w *events) Sources(relation, target string) (ids []string) {
 }
 
 func (w *events) Targets(id, relation string) (targets []string) {
-	if e := w.entities[id]; e != nil {
+	e := w.entities[id]
+	if e != nil {
 		for s := range e.slots {
 			if s.pair && s.name == relation {
 				targets = append(targets, s.target)
@@ -116,7 +119,8 @@ func (w *events) Despawn(id string) {
 }
 
 func (w *events) Prune(id string) {
-	if e := w.entities[id]; e != nil && len(e.slots) == 0 {
+	e := w.entities[id]
+	if e != nil && len(e.slots) == 0 {
 		delete(w.entities, id)
 		w.report(Change{Kind: Despawn, Entity: id})
 	}
@@ -159,14 +163,16 @@ func (w *events) RemovePair(id, relation, target string) {
 }
 
 func (w *events) take(id string, s slot, kind ChangeKind) {
-	if e := w.entities[id]; e != nil && e.slots[s] != nil {
+	e := w.entities[id]
+	if e != nil && e.slots[s] != nil {
 		w.report(Change{Kind: kind, Entity: id, Name: s.name, Target: s.target, Old: e.slots[s].value})
 		delete(e.slots, s)
 	}
 }
 
 func (w *events) unlink(id string, s slot) {
-	if delete(w.sources[s.target], link{id, s.name}); len(w.sources[s.target]) == 0 {
+	delete(w.sources[s.target], link{id, s.name})
+	if len(w.sources[s.target]) == 0 {
 		delete(w.sources, s.target)
 	}
 }

@@ -28,7 +28,8 @@ func (m merger) appendMerged(dst []byte, n codec.Node, path string, before []byt
 		}
 		var known bool
 		inner := path + "." + name
-		if dst, known = m.appendField(dst, n, value, inner, old[name]); known {
+		dst, known = m.appendField(dst, n, value, inner, old[name])
+		if known {
 			m.take(m.entity.id, slot{name: inner}, Remove)
 		} else {
 			dst = dst[:end]
@@ -43,7 +44,8 @@ func (m merger) appendMerged(dst []byte, n codec.Node, path string, before []byt
 }
 
 func (m merger) appendField(dst []byte, holder, value codec.Node, path string, before []byte) (_ []byte, known bool) {
-	switch t := value.Type(); {
+	t := value.Type()
+	switch {
 	case value.Field().Collection:
 		return appendEdited(dst, value, before)
 	case saysUnknown(value):

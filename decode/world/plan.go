@@ -66,7 +66,8 @@ func markAlways(shape *types.Type, always map[*types.Field]bool) {
 		return
 	}
 	for _, stmt := range shape.Body {
-		if f := stmt.Field; f != nil && !f.Type.Nullable && !always[f] {
+		f := stmt.Field
+		if f != nil && !f.Type.Nullable && !always[f] {
 			always[f] = true
 			markAlways(f.Type.Shape, always)
 		}
@@ -80,7 +81,8 @@ func isDelta(t *types.Type) bool {
 // wrapsDelta reports whether one of the wrappers between t and its shape is a delta.
 func wrapsDelta(t *types.Type) bool {
 	for seen := map[*types.Type]bool{}; t != nil && t != t.Shape && !seen[t]; {
-		if seen[t] = true; isDelta(t) {
+		seen[t] = true
+		if isDelta(t) {
 			return true
 		} else if t.Kind == types.Struct && t.Inline >= 0 {
 			f := t.Field(t.Slots[t.Inline])

@@ -29,12 +29,14 @@ func (e Entity) AppendJSON(dst []byte) []byte {
 	dst = append(appendStrings(append(dst, `},"tags":`...), e.Tags), `,"pairs":[`...)
 	for i, p := range e.Pairs {
 		dst = appendString(append(appendComma(dst, i), `{"relation":`...), p.Relation)
-		if dst = appendString(append(dst, `,"target":`...), p.Target); len(p.Value) > 0 {
+		dst = appendString(append(dst, `,"target":`...), p.Target)
+		if len(p.Value) > 0 {
 			dst = append(append(dst, `,"value":`...), p.Value...)
 		}
 		dst = append(dst, '}')
 	}
-	if dst = append(dst, ']'); len(e.Unknown) > 0 {
+	dst = append(dst, ']')
+	if len(e.Unknown) > 0 {
 		dst = appendStrings(append(dst, `,"unknown":`...), e.Unknown)
 	}
 	return append(dst, '}')
@@ -135,7 +137,8 @@ type member struct {
 // membersOf splits a JSON object, and reports whether the value is one.
 func membersOf(value []byte) (members []member, ok bool) {
 	var s jsontext.Scanner
-	if s.Reset(value); !s.Consume('{') {
+	s.Reset(value)
+	if !s.Consume('{') {
 		return nil, false
 	}
 	for s.Peek() == '"' {

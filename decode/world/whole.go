@@ -19,7 +19,8 @@ func (w *World) replaceAll(n codec.Node) {
 
 	stale := w.ownedBySender(func(held *content) bool { return held.stamp != w.stamp })
 	for _, own := range stale {
-		if e := w.entities[own.id]; e != nil && len(e.slots) == len(own.slots) {
+		e := w.entities[own.id]
+		if e != nil && len(e.slots) == len(own.slots) {
 			(*events)(w).Despawn(own.id)
 			continue
 		}

@@ -142,7 +142,8 @@ func (w *World) Entity(id string) (Entity, bool) {
 		return state, false
 	}
 	for _, s := range slices.SortedFunc(maps.Keys(e.slots), compareSlots) {
-		switch held := e.slots[s]; {
+		held := e.slots[s]
+		switch {
 		case s.pair:
 			state.Pairs = append(state.Pairs, Pair{s.name, s.target, slices.Clone(held.value)})
 		case held.kind == Tag:

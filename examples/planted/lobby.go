@@ -34,7 +34,8 @@ func read(packet []byte, fault string) bool {
 	}
 	r.bits(16)
 	handlers := []func(){r.join, r.chat, r.route, r.settings, func() { r.filter(0) }, func() {}}
-	if tag := int(r.bits(3)); r.require(tag < len(handlers), "unknown-tag") {
+	tag := int(r.bits(3))
+	if r.require(tag < len(handlers), "unknown-tag") {
 		handlers[tag]()
 	}
 	return r.require(r.bits(-r.pos&7) == 0, "dirty-padding")
@@ -49,7 +50,8 @@ func (r *reader) require(holds bool, fault string) bool {
 func (r *reader) left() int { return 8*len(r.data) - r.pos }
 
 func (r *reader) bits(width int) uint64 {
-	if r.bad = r.bad || width > r.left(); r.bad {
+	r.bad = r.bad || width > r.left()
+	if r.bad {
 		return 0
 	}
 	return r.unchecked(width)
@@ -76,7 +78,8 @@ func (r *reader) varint() (v uint64) {
 		if i == 9 && !r.require(b&0x7f <= 1, "varint-overflow") || !r.require(i < 9 || b < 0x80, "endless-varint") {
 			break
 		}
-		if v |= b & 0x7f << shifts[i]; b < 0x80 {
+		v |= b & 0x7f << shifts[i]
+		if b < 0x80 {
 			break
 		}
 	}
@@ -85,17 +88,20 @@ func (r *reader) varint() (v uint64) {
 
 func (r *reader) join() {
 	r.bits(16)
-	if team := r.bits(2); r.require(team < 3, "team-index") {
+	team := r.bits(2)
+	if r.require(team < 3, "team-index") {
 		r.sum += []int{10, 20, 30}[team]
 	}
 	r.require(r.bits(7) <= 100, "level-range")
 	var name [20]byte
 	size := int(r.bits(5)) + 1
-	if r.bad = r.bad || 8*size > r.left(); r.require(size <= len(name), "name-overflow") {
+	r.bad = r.bad || 8*size > r.left()
+	if r.require(size <= len(name), "name-overflow") {
 		r.bytes(name[:size])
 	}
 	if r.bits(1) == 1 {
-		if size := int(r.bits(8)); r.require(8*size <= r.left(), "password-past-end") {
+		size := int(r.bits(8))
+		if r.require(8*size <= r.left(), "password-past-end") {
 			r.bytes(make([]byte, size))
 		}
 	}
@@ -103,11 +109,13 @@ func (r *reader) join() {
 
 func (r *reader) chat() {
 	zigzag := r.varint()
-	if to := int64(zigzag>>1) ^ -int64(zigzag&1); r.fault == "negative-index" {
+	to := int64(zigzag>>1) ^ -int64(zigzag&1)
+	if r.fault == "negative-index" {
 		r.sum += []int{1, 2, 3, 4}[to%4]
 	}
 	size := r.varint()
-	if r.bad = r.bad || size > uint64(r.left()/8); r.bad {
+	r.bad = r.bad || size > uint64(r.left()/8)
+	if r.bad {
 		return
 	}
 	text := make([]byte, size)
@@ -138,7 +146,8 @@ func (r *reader) route() {
 }
 
 func (r *reader) settings() {
-	if rate := int(r.bits(8)); !r.bad && (rate > 0 || r.fault == "zero-divide") {
+	rate := int(r.bits(8))
+	if !r.bad && (rate > 0 || r.fault == "zero-divide") {
 		r.sum += 1000 / rate
 	}
 	least, most := r.bits(6), r.bits(6)

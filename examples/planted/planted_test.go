@@ -161,10 +161,12 @@ func FuzzWithSchema(f *testing.F) {
 	lobby, fault := fuzztest.Load(f, "lobby.pks", fuzztest.Options{}), os.Getenv("FAULT")
 	lobby.AddSeeds(f, 500)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if why := lobby.Forbids(data); read(data, fault) && why != nil {
+		why := lobby.Forbids(data)
+		if read(data, fault) && why != nil {
 			t.Errorf("accepted an invalid packet: %v", why)
 		}
-		if packet := lobby.Packet(data); !read(packet, fault) {
+		packet := lobby.Packet(data)
+		if !read(packet, fault) {
 			t.Errorf("rejected the valid packet %x", packet)
 		}
 	})

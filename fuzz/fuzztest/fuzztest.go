@@ -73,7 +73,8 @@ func (p *Protocol) AddSeeds(f *testing.F, count int) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for c := range p.space.Cases(1) {
-		if count--; count < 0 {
+		count--
+		if count < 0 {
 			return
 		}
 		f.Add(slices.Clone(c.Payload))
@@ -97,7 +98,8 @@ func (p *Protocol) shape(data []byte) []byte {
 	if !p.verbatim {
 		return p.shaper.Shape(data)
 	}
-	if _, why := p.judge.Judge(data); why != nil {
+	_, why := p.judge.Judge(data)
+	if why != nil {
 		return p.shaper.Shape(nil)
 	}
 	return slices.Clone(data)
@@ -107,7 +109,8 @@ func (p *Protocol) shape(data []byte) []byte {
 func (p *Protocol) Forbids(packet []byte) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if verdict, why := p.judge.Judge(packet); verdict == cases.Invalid {
+	verdict, why := p.judge.Judge(packet)
+	if verdict == cases.Invalid {
 		kept := *why
 		return &kept
 	}

@@ -67,12 +67,14 @@ func generate(space *cases.Space, seed uint64, count int, report *Report) error 
 			ctx.Variants = encoder.Variants()
 		}
 		err := decoder.Decode(&decoded, root, payload, &ctx)
-		if misses++; err != nil && (refusal != nil || err.Kind == bitio.Limit) {
+		misses++
+		if err != nil && (refusal != nil || err.Kind == bitio.Limit) {
 			continue
 		}
 		d := Difference{Frame: report.Messages + 1, Payload: hex.EncodeToString(payload), generated: true}
 		at, message := reencode.Compare(value.Root(), decoded.Root(), isLossy)
-		switch misses = 0; {
+		misses = 0
+		switch {
 		case err != nil:
 			d.Outcome, d.Path, d.Bit, d.Message = Undecodable, err.Path, err.Bit, err.Message
 			report.add(d)

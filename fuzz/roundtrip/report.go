@@ -63,7 +63,8 @@ func (r *Report) counter(outcome Outcome) *int {
 
 func (r *Report) add(d Difference) {
 	counter := r.counter(d.Outcome)
-	if r.Messages, *counter = r.Messages+1, *counter+1; *counter <= keptDifferences {
+	r.Messages, *counter = r.Messages+1, *counter+1
+	if *counter <= keptDifferences {
 		r.Differences = append(r.Differences, d)
 	}
 }
@@ -75,7 +76,8 @@ func (r *Report) count(found *reencode.Difference, d Difference) {
 		r.Identical++
 		return
 	}
-	if d.Outcome, d.Path, d.Bit, d.Message = Mismatched, found.Path, found.Bit, found.Message; found.SameValue {
+	d.Outcome, d.Path, d.Bit, d.Message = Mismatched, found.Path, found.Bit, found.Message
+	if found.SameValue {
 		d.Outcome = Equivalent
 	}
 	r.add(d)
@@ -128,7 +130,8 @@ func (r *Report) WriteText(w io.Writer) error {
 	var text strings.Builder
 	shown, hidden := map[Outcome]int{}, r.Messages-r.Identical
 	for _, d := range r.Differences {
-		if shown[d.Outcome]++; shown[d.Outcome] <= shownDifferences {
+		shown[d.Outcome]++
+		if shown[d.Outcome] <= shownDifferences {
 			fmt.Fprintf(&text, "%s: %s: %s\n", d.place(), d.Outcome, d.cause())
 			hidden--
 		}

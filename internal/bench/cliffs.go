@@ -52,7 +52,8 @@ var cliffs = []cliff{
 
 func (c cliff) apply(schema string) (string, error) {
 	for _, e := range c.edits {
-		if count := strings.Count(schema, e.from); count != 1 {
+		count := strings.Count(schema, e.from)
+		if count != 1 {
 			return "", fmt.Errorf("%s: the schema has %q %d times", c.name, e.from, count)
 		}
 		schema = strings.Replace(schema, e.from, e.to, 1)

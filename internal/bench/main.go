@@ -76,7 +76,8 @@ func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
 
 func (b *bench) run() (err error) {
 	if b.dir == "" {
-		if b.dir, err = os.MkdirTemp("", "pktool-bench"); err != nil {
+		b.dir, err = os.MkdirTemp("", "pktool-bench")
+		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(b.dir)
@@ -85,7 +86,8 @@ func (b *bench) run() (err error) {
 		return err
 	}
 	if b.program == "" {
-		if b.program, err = b.build("cmd/pktool", "pktool"); err != nil {
+		b.program, err = b.build("cmd/pktool", "pktool")
+		if err != nil {
 			return err
 		}
 	}

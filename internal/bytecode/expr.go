@@ -42,7 +42,8 @@ func (a *assembly) number(e *plan.Expr, absent *label) number {
 
 // compiled reports false, having assembled nothing, for what is left to the interpreter.
 func (a *assembly) compiled(e *plan.Expr, absent *label) (result Operand, ok bool) {
-	switch op := e.Op; {
+	op := e.Op
+	switch {
 	case op == types.Const && e.Class == types.FloatClass:
 		return constant(math.Float64bits(e.Float)), true
 	case op == types.Const:
@@ -152,7 +153,8 @@ func (a *assembly) mayBeLost(e *plan.Expr) (lost bool) {
 }
 
 func (a *assembly) paramOf(e *types.Expr) (p param, inRegister bool) {
-	if s := a.scopeOf(e.Owner); s != nil && e.Op == types.Param {
+	s := a.scopeOf(e.Owner)
+	if s != nil && e.Op == types.Param {
 		p, inRegister = s.params[e.Slot]
 	}
 	return p, inRegister
@@ -174,7 +176,8 @@ func (a *assembly) param(e *plan.Expr, absent *label) (Operand, bool) {
 
 func (a *assembly) convert(e *plan.Expr, x number) Operand {
 	to := e.Types[0]
-	switch unused := constant(uint64(64 - to.Width)); {
+	unused := constant(uint64(64 - to.Width))
+	switch {
 	case to.Kind != types.Integer || x.Inside(plan.RangeOf(to)):
 		return x.Operand
 	case to.Signed:

@@ -165,7 +165,8 @@ func (f *fuser) isRead(r Register, from int32) bool {
 		pc := f.stack[len(f.stack)-1]
 		f.stack = f.stack[:len(f.stack)-1]
 		f.searched++
-		switch in := &f.code[pc]; {
+		in := &f.code[pc]
+		switch {
 		case f.lastSearch[pc] == f.searches:
 		case in.reads(r) || searched > mostTraced || f.searched > mostSearched:
 			return true

@@ -88,7 +88,8 @@ func (l *Lane) scale(t *types.Type, integers plan.Range) {
 	l.Form, l.Step, l.Base, l.Unit = Scaled, t.Step, t.Offset, 1
 	l.Origin, l.Inverse = t.Offset, 1/t.Step
 	exact := integers.Inside(plan.Int64)
-	if d := t.Decimal; d.Unit != 0 {
+	d := t.Decimal
+	if d.Unit != 0 {
 		l.Step, l.Base, l.Unit = d.Step, d.Offset, d.Unit
 		exact = max(-integers.Min.Float64(), integers.Max.Float64())*math.Abs(d.Step)+math.Abs(d.Offset) < 1<<52
 	}
@@ -145,7 +146,8 @@ func (l *Lane) Value(raw uint64) (bits uint64, valid bool) {
 	}
 	biased := raw ^ l.Flip
 	bits, valid = biased+l.Add, biased-l.Low <= l.Span
-	switch t := l.Type; {
+	t := l.Type
+	switch {
 	case l.Form == Plain || l.Form == Swapped:
 		return bits, valid
 	case l.Form == Scaled:

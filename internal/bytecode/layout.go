@@ -32,7 +32,8 @@ const MostWords = 64
 // Way returns the way of a choice that its word leads to.
 func (layout *Layout) Way(word uint64) *Layout {
 	way := layout.By.Raw(word)
-	if test := layout.Test; test != nil {
+	test := layout.Test
+	if test != nil {
 		integer := (way ^ layout.By.Flip) + layout.By.Add
 		way = 0
 		if integer&test.Mask-test.Y.Plus <= test.Span {

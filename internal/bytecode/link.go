@@ -63,7 +63,8 @@ func (in *Instruction) CaseFor(value uint64) *Instruction {
 	if value < uint64(len(in.Table)) {
 		return in.Table[value]
 	}
-	if start := in.Sparse[value]; start != nil {
+	start := in.Sparse[value]
+	if start != nil {
 		return start
 	}
 	return in.Target

@@ -183,7 +183,8 @@ var lengths = plan.Range{Max: types.MaxInt}
 // count reads or works out the length of a value, in units of some bits.
 func (r *reader) count(of plan.Value, length *plan.Length, unit int) Operand {
 	n := number{Operand: constant(0)}
-	switch outer := r.prefix; {
+	outer := r.prefix
+	switch {
 	case length.Kind == types.Prefixed:
 		n = r.part(types.LengthPart, length.Prefix, r.Keep == nil || outer.of == of && outer.kept)
 		r.prefix = outer
@@ -265,7 +266,8 @@ func (r *reader) region(v *plan.Region, into target) {
 func (r *reader) call(call *plan.Call, into target, old Operand) {
 	t := call.Callee
 	plainUnion := t.Kind != types.Union || t.Default == nil && !t.Has(types.UsesBaseline)
-	switch inlines := plainUnion && r.inlines(call); {
+	inlines := plainUnion && r.inlines(call)
+	switch {
 	case !inlines && call.Job == plan.ReadChange:
 		r.callOut(Instruction{Op: Change, Y: old, Site: &Site{Type: t}}, into)
 	case !inlines:

@@ -65,7 +65,8 @@ func (r *reader) edits(v *plan.Edits, into target, old Operand) {
 	site.plain = routine(func() { r.child(f, v.Plain, true) })
 	r.land(after)
 	in := Instruction{Op: Edits, To: oldItem, X: into.node, Y: old, Site: site}
-	if lanes, ok := r.patchesOf(v.Change, len(r.scopes)); ok && r.Keep != nil && t.Order == r.order {
+	lanes, ok := r.patchesOf(v.Change, len(r.scopes))
+	if ok && r.Keep != nil && t.Order == r.order {
 		in.Run = &Run{Order: r.order, Nodes: lanes}
 	}
 	r.emit(in)
@@ -79,7 +80,8 @@ func (r *reader) fieldChange(field *plan.Field, absent *label) {
 	s, f := r.scope(), field.Field
 	old := Operand{Register: s.cursor}
 	find := Instruction{Op: FindOld, To: s.cursor, Y: s.old, Site: &Site{Field: f}}
-	if lanes, ok := r.patchesOf(field.Change, len(r.scopes)); ok && r.Keep != nil && field.Always && !s.variable(keyOf(f)).needs.node {
+	lanes, ok := r.patchesOf(field.Change, len(r.scopes))
+	if ok && r.Keep != nil && field.Always && !s.variable(keyOf(f)).needs.node {
 		r.addChanges(append([]Lane{groupOf(f, lanes)}, lanes...)...)
 		r.cost.Steps += 3 * len(lanes)
 		return
@@ -158,7 +160,8 @@ func (a *assembly) patchesOf(change plan.Value, depth int) (lanes []Lane, ok boo
 		if !isField || !field.Always || field.Then != nil || field.Field.Type.Order != a.order || len(lanes) >= mostPatches {
 			return nil, false
 		}
-		if n, isNumber := field.Value.(*plan.Number); isNumber && fitsChanges(laneOf(n)) {
+		n, isNumber := field.Value.(*plan.Number)
+		if isNumber && fitsChanges(laneOf(n)) {
 			l := laneOf(n)
 			l.Meta = Meta(field.Field, l.Type)
 			lanes = append(lanes, l)

@@ -15,7 +15,8 @@ func isAlwaysInteger(t *types.Type) bool {
 func (r *reader) integer(v plan.Value, into target, to Register) {
 	call, isCall := v.(*plan.Call)
 	mapped, isMapped := v.(*plan.Mapped)
-	switch t := v.Type(); {
+	t := v.Type()
+	switch {
 	case to == Spare:
 		r.value(v, into)
 	case isScalar(v):

@@ -65,7 +65,8 @@ func isNullable(f *types.Field) bool { return f.Type.Nullable || f.Type.Shape ==
 
 func (r *reader) numberLet(let *plan.Let, shape *types.Type, kept bool) {
 	f, value := let.Field, r.number(let.Value, nil)
-	switch class := shape.Class(); {
+	class := shape.Class()
+	switch {
 	case class == types.FloatClass && shape.Width != 64:
 		value.Operand = r.compute(Instruction{Op: Narrow, X: value.Operand, Site: &Site{Type: shape}})
 	case class == types.IntClass && f.Typed:

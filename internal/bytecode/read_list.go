@@ -52,7 +52,8 @@ func (r *reader) items(v *plan.List, into target) {
 func (r *reader) item(v *plan.List, list target) Operand {
 	f, looksBack := v.Type().Fields[0], v.Item.Type().Has(types.LooksBack)
 	if !looksBack && v.Length.Kind != types.UntilLast {
-		if kept := r.keeps(f, list); !kept || !r.filteredItem(f, v.Item) {
+		kept := r.keeps(f, list)
+		if !kept || !r.filteredItem(f, v.Item) {
 			r.child(f, v.Item, kept)
 		}
 		return Operand{}

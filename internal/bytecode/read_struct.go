@@ -49,7 +49,8 @@ func (r *reader) statements(body ...plan.Stmt) {
 // noteStart tells the interpreter where a statement begins, if it measures runs of this struct.
 func (r *reader) noteStart(stmt plan.Stmt) {
 	s := r.scope()
-	if source := stmt.Source(); s.needs.starts && source.Seq >= s.begun {
+	source := stmt.Source()
+	if s.needs.starts && source.Seq >= s.begun {
 		s.begun = source.Seq + 1
 		r.emit(Instruction{Op: NoteStart, Site: &Site{Type: s.Type, Stmt: source}})
 	}
@@ -57,7 +58,8 @@ func (r *reader) noteStart(stmt plan.Stmt) {
 
 func (r *reader) statement(stmt plan.Stmt) {
 	r.cost.Steps++
-	if postpone, ok := stmt.(*plan.Postpone); ok && stmt.Source().Field != nil && stmt.Source().Field.Let {
+	postpone, ok := stmt.(*plan.Postpone)
+	if ok && stmt.Source().Field != nil && stmt.Source().Field.Let {
 		r.awaitLet(postpone.Source().Field)
 	}
 	if r.control(stmt, r.statements) {
@@ -167,7 +169,8 @@ func (r *reader) constant(field *plan.Field) bool {
 func (r *reader) fieldValue(field *plan.Field, into target) {
 	f, start := field.Field, r.prefix.start
 	site := &Site{Type: f.Type, Field: f}
-	switch skipped := wire.SkippedAsBits(f); {
+	skipped := wire.SkippedAsBits(f)
+	switch {
 	case f.Deliver != nil && r.Cutting:
 		r.share(f.Deliver.Steps[:]...)
 		r.share(f.Deliver.Args...)
@@ -212,7 +215,8 @@ func (r *reader) scalarField(f *types.Field, shape *types.Type, values plan.Rang
 
 // passOn gives the integer that the current struct stands for to the register that takes it, if one does.
 func (r *reader) passOn(value Register) {
-	if to := r.scope().into.value; to != Spare && to != value {
+	to := r.scope().into.value
+	if to != Spare && to != value {
 		r.assign(to, Operand{Register: value})
 	}
 }

@@ -38,7 +38,8 @@ func (a *assembly) inRegister(e *plan.Expr) *variable {
 
 // reference assembles a field, or a selection from one, that is a number.
 func (a *assembly) reference(e *plan.Expr, absent *label) (Operand, bool) {
-	if n := a.computedInput(e); n != nil && e.Class != types.FloatClass {
+	n := a.computedInput(e)
+	if n != nil && e.Class != types.FloatClass {
 		return a.within64(*n).Operand, true
 	}
 	v := a.inRegister(e)
@@ -52,10 +53,12 @@ func (a *assembly) reference(e *plan.Expr, absent *label) (Operand, bool) {
 }
 
 func (a *assembly) presence(e *plan.Expr) (Operand, bool) {
-	if p, ok := a.paramOf(e.X.Expr); ok && p.presence != Spare {
+	p, ok := a.paramOf(e.X.Expr)
+	if ok && p.presence != Spare {
 		return Operand{Register: p.presence}, true
 	}
-	if v := a.inRegister(e.X); v != nil && e.X.MayBeAbsent {
+	v := a.inRegister(e.X)
+	if v != nil && e.X.MayBeAbsent {
 		return Operand{Register: v.presence}, true
 	} else if v != nil {
 		return constant(1), true
@@ -132,7 +135,8 @@ func childOf(parent Operand, e *types.Expr, to Register) Instruction {
 // defineValue notes that the register of a variable has been given a field's node bits, of a shape and a range.
 func (a *assembly) defineValue(v *variable, shape *types.Type, r plan.Range) {
 	v.large = v.large || r.Natural() && !r.Inside(plan.Int64)
-	if width := shape.FloatWidth(); v.value != Spare && width != 0 && width != 64 {
+	width := shape.FloatWidth()
+	if v.value != Spare && width != 0 && width != 64 {
 		a.emit(Instruction{Op: Widen, To: v.value, X: Operand{Register: v.value}, Site: &Site{Type: shape}})
 	}
 	if v.presence != Spare {

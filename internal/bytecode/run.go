@@ -99,7 +99,8 @@ func (a *assembly) set(into target, shape *types.Type, bits Operand) {
 	if !into.kept {
 		return
 	}
-	if l := a.laneOf(into); l != nil && bits.Register == Zero {
+	l := a.laneOf(into)
+	if l != nil && bits.Register == Zero {
 		l.Meta, l.Add = withShape(l.Meta, shapeMeta(shape)), bits.Plus
 		return
 	}
@@ -111,7 +112,8 @@ func (a *assembly) close(into target) {
 	if !into.kept {
 		return
 	}
-	if l := a.laneOf(into); l != nil {
+	l := a.laneOf(into)
+	if l != nil {
 		l.Width = uint32(a.run.Bits) - l.Offset
 		l.Meta |= uint64(len(a.run.Nodes)) - 1 - into.node.Plus
 		return
@@ -138,7 +140,8 @@ func nodesOf(code []Instruction, from int) (count int, certain bool) {
 	skippedUntil, lastAdding := from, from
 	for i := from; i < len(code); i++ {
 		in, adds := &code[i], 0
-		switch op := in.Op; {
+		op := in.Op
+		switch {
 		case op == Fixed:
 			adds = len(in.Run.Nodes)
 		case op == Switch:

@@ -200,7 +200,8 @@ func (a *assembly) requireNode(s *scope, v *variable) {
 func (a *assembly) share(exprs ...*types.Expr) {
 	for _, e := range exprs {
 		e.Walk(func(x *types.Expr) bool {
-			if s := a.scopeOf(x.Owner); s != nil && x.Op != types.Select {
+			s := a.scopeOf(x.Owner)
+			if s != nil && x.Op != types.Select {
 				a.shareFrom(s, x)
 			}
 			return true

@@ -152,7 +152,8 @@ func (t *trace) do(in *Instruction) bool {
 	x, hasX := t.valueOf(in.X)
 	y, hasY := t.valueOf(in.Y)
 	node, index := t.node(in.X)
-	switch constants := hasX && hasY && x.Mask|y.Mask == 0; {
+	constants := hasX && hasY && x.Mask|y.Mask == 0
+	switch {
 	case in.Op == Fixed:
 		return t.addRun(in.Run)
 	case in.Op == Here:
@@ -227,7 +228,8 @@ func (t *trace) keep(r Register) {
 	isItsCheck := func(check Lane) bool {
 		return check.To == Spare && check.at == l.at && check.Mask == l.Mask && check.Add == l.Add
 	}
-	if at := slices.IndexFunc(t.Held, isItsCheck); at >= 0 && l.Mask != 0 {
+	at := slices.IndexFunc(t.Held, isItsCheck)
+	if at >= 0 && l.Mask != 0 {
 		t.Held[at].To = r
 		return
 	}

@@ -235,7 +235,8 @@ func (w *writer) union(s *scope, node Operand) {
 // child writes the next node of the input, which must be that of a field. A number's node bits go to a register.
 func (w *writer) child(f *types.Field, v plan.Value, to Register) {
 	w.cost.Steps += 2
-	if n, ok := v.(*plan.Number); ok && fitsWord(laneOf(n)) {
+	n, ok := v.(*plan.Number)
+	if ok && fitsWord(laneOf(n)) {
 		w.take(f, laneOf(n), Required, to)
 		return
 	}

@@ -56,7 +56,8 @@ func (w *writer) take(f *types.Field, l Lane, taking Taking, to Register) {
 func (w *writer) takeNode(f *types.Field, v plan.Value) Operand {
 	l := Lane{Field: f, Taking: Opening, Form: Group, To: w.register()}
 	l.Match, l.Usual = math.MaxUint64&^(1<<FieldShift-1), Meta(f, types.InvalidType)
-	if call, ok := v.(*plan.Call); ok && call.Callee.Kind == types.Struct && call.Callee.Inline < 0 {
+	call, ok := v.(*plan.Call)
+	if ok && call.Callee.Kind == types.Struct && call.Callee.Inline < 0 {
 		l.Meta = Meta(f, call.Callee)
 		l.Match, l.Usual = math.MaxUint64&^(1<<ShapeShift-1), l.Meta
 		w.checkedShape = Operand{Register: l.To}
@@ -107,7 +108,8 @@ func (l *Lane) NearStep(bits uint64) uint64 {
 	const rounder = 3 << 51
 	steps := (math.Float64frombits(bits) - l.Origin) * l.Inverse
 	sum := steps + rounder
-	if miss := sum - rounder - steps; miss*miss < 1.0/16 {
+	miss := sum - rounder - steps
+	if miss*miss < 1.0/16 {
 		return math.Float64bits(sum) - math.Float64bits(rounder)
 	}
 	return 1 << 62
@@ -115,7 +117,8 @@ func (l *Lane) NearStep(bits uint64) uint64 {
 
 // RawOf undoes [Lane.Value], and reports whether the lane holds the number without clamping.
 func (l *Lane) RawOf(bits uint64) (raw uint64, valid bool) {
-	switch t := l.Type; t.Kind {
+	t := l.Type
+	switch t.Kind {
 	case types.Scaled:
 		steps := math.Round((math.Float64frombits(bits) - t.Offset) / t.Step)
 		if !(math.Abs(steps)+math.Abs(t.Offset/t.Step) < exactSteps) || steps < 0 && !l.Stored.Min.Negative() {

@@ -119,7 +119,8 @@ func (w *Writer) say(now time.Time, m *decode.Message) error {
 			return err
 		}
 	}
-	if arguments := compact(m.Arguments); arguments != "" && arguments != cmp.Or(c.arguments, "[0]") {
+	arguments := compact(m.Arguments)
+	if arguments != "" && arguments != cmp.Or(c.arguments, "[0]") {
 		return fmt.Errorf("the message has the arguments %.40q, and the first of its connection had %q", arguments, c.arguments)
 	}
 	sent, err := c.Say(now, &transport.Message{Payload: m.Payload, FromServer: fromServer, Channel: m.Channel, Delivery: m.Delivery})
@@ -140,7 +141,8 @@ func (w *Writer) find(m *decode.Message) *connection {
 	if m.Src.Compare(m.Dst) > 0 {
 		key = [2]netip.AddrPort{m.Dst, m.Src}
 	}
-	if found := w.connections.Find(key); found != nil {
+	found := w.connections.Find(key)
+	if found != nil {
 		w.connections.Use(found)
 		return &found.Value
 	}

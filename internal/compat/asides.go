@@ -40,7 +40,8 @@ func (c *comparison) asides(in scope, before, after []*types.Stmt) {
 	}
 	var gone []*types.Stmt
 	for _, s := range named(before) {
-		if is := unmatched[s.name]; is != nil {
+		is := unmatched[s.name]
+		if is != nil {
 			delete(unmatched, s.name)
 			c.stmt(in, s.Stmt, is)
 		} else {
@@ -71,7 +72,8 @@ func (c *comparison) asides(in scope, before, after []*types.Stmt) {
 
 func (c *comparison) removedAside(in scope, removed *types.Stmt) {
 	types.Walk([]*types.Stmt{removed}, func(s *types.Stmt) {
-		switch f := s.Field; {
+		f := s.Field
+		switch {
 		case f == nil || f.Role != types.Visible:
 		case carriesValue(f):
 			c.breaks(in.path+"."+f.Name, "was removed, and no other field shows its value")
@@ -85,7 +87,8 @@ func (c *comparison) removedAside(in scope, removed *types.Stmt) {
 
 func (c *comparison) addedAside(in scope, added *types.Stmt) {
 	types.Walk([]*types.Stmt{added}, func(s *types.Stmt) {
-		switch e := computed(s); {
+		e := computed(s)
+		switch {
 		case s.Kind == types.CheckStmt:
 			c.newCheck(in, s)
 		case s.Field != nil && s.Field.Let && s.Field.Slot >= 0 && s.Field.Slot == in.after.Inline:

@@ -6,7 +6,8 @@ import "slices"
 func (c *comparison) codes(path string, p pair) {
 	was, is := p.before.Codes, p.after.Codes
 	for symbol := range max(len(was), len(is)) {
-		switch before, after := codeOf(was, symbol), codeOf(is, symbol); {
+		before, after := codeOf(was, symbol), codeOf(is, symbol)
+		switch {
 		case before == after:
 		case before == "":
 			c.notes(path, "symbol %d now has a code, which old readers refuse", symbol)

@@ -176,7 +176,8 @@ func (c *comparison) declared(before, after *types.Schema) {
 	anyType := before.Protocol.Roots() == nil
 	for _, d := range before.Declared {
 		isAlias := d.Type.Declaration != d.Name
-		if successor := after.Named[d.Name]; successor != nil && (anyType || isAlias || !c.reached[d.Type]) {
+		successor := after.Named[d.Name]
+		if successor != nil && (anyType || isAlias || !c.reached[d.Type]) {
 			c.message(d.Name, d.Type, successor)
 		}
 	}
@@ -200,7 +201,8 @@ func isComponent(s *types.Schema, name string) bool {
 }
 
 func (c *comparison) report(breaks bool, path, format string, args ...any) {
-	if change := (Change{path, fmt.Sprintf(format, args...), breaks}); !c.reported[change] {
+	change := (Change{path, fmt.Sprintf(format, args...), breaks})
+	if !c.reported[change] {
 		c.changes, c.reported[change] = append(c.changes, change), true
 	}
 }
@@ -215,7 +217,8 @@ func (c *comparison) protocol(before, after *types.Protocol) {
 	}
 	c.transport(before, after)
 	for _, from := range []types.Sender{types.Client, types.Server} {
-		switch was, is := before.Root(from), after.Root(from); {
+		was, is := before.Root(from), after.Root(from)
+		switch {
 		case was == nil:
 		case is == nil:
 			c.breaks("protocol", "the %s's messages no longer have a type", from)
@@ -235,7 +238,8 @@ func (c *comparison) components(before, after []*types.Component) {
 	}
 	for _, was := range before {
 		path, is := "component "+was.Name, byName[was.Name]
-		if heir := byNumber[was.Number]; is == nil && heir != nil && !oldNames[heir.Name] {
+		heir := byNumber[was.Number]
+		if is == nil && heir != nil && !oldNames[heir.Name] {
 			is = heir
 			c.report(c.byName, path, "was renamed to %s", is.Name)
 		}

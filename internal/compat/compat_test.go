@@ -15,7 +15,8 @@ import (
 func versions(text string) (before, after string) {
 	for {
 		head, rest, found := strings.Cut(text, "«")
-		if before, after = before+head, after+head; !found {
+		before, after = before+head, after+head
+		if !found {
 			return before, after
 		}
 		was, rest, _ := strings.Cut(rest, "|")
@@ -98,7 +99,8 @@ func expect(t *testing.T, text, want string) {
 	var printed strings.Builder
 	require.NoError(t, report.Print(&printed))
 	lines := strings.Split(strings.TrimSpace(printed.String()), "\n")
-	if got := strings.Join(lines[:len(lines)-1], "\n"); got != want || report.Breaking != strings.Count(want, "breaks:") {
+	got := strings.Join(lines[:len(lines)-1], "\n")
+	if got != want || report.Breaking != strings.Count(want, "breaks:") {
 		t.Errorf("%s\n got: %s\nwant: %s", text, got, want)
 	}
 }

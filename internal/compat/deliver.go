@@ -8,7 +8,8 @@ import (
 
 func (c *comparison) transport(before, after *types.Protocol) {
 	const path = "protocol.transport"
-	switch was, is := cmp.Or(before.Transport, "udp"), cmp.Or(after.Transport, "udp"); {
+	was, is := cmp.Or(before.Transport, "udp"), cmp.Or(after.Transport, "udp")
+	switch {
 	case before.Prefix != nil && after.Prefix != nil:
 		c.types(path, pair{before: before.Prefix, after: after.Prefix})
 	case before.Declared != nil && after.Declared != nil && before.Declared.Stream == after.Declared.Stream:

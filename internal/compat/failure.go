@@ -145,7 +145,8 @@ func (c *comparison) boundsOf(e *types.Expr) interval {
 	if len(e.Types) != 1 || slices.ContainsFunc(e.Fields, untyped) {
 		return anyNumber
 	}
-	switch t := e.Types[0]; {
+	t := e.Types[0]
+	switch {
 	case t.Class() == types.IntClass || t.Kind == types.Union:
 		return interval{t.Min.Float64(), t.Max.Float64()}
 	case t.Kind == types.Scaled:

@@ -55,7 +55,8 @@ func (c *comparison) letMayFail(f *types.Field) bool {
 		return !sure
 	}
 	const exact = 1 << 53 // past this, the bounds are rounded
-	switch t := f.Type.Shape; {
+	t := f.Type.Shape
+	switch {
 	case isNumbered(t):
 		return bounds.low < t.Min.Float64() || bounds.high > t.Max.Float64() || bounds.magnitude() >= exact
 	case t.Kind == types.Bool, t.Kind == types.Float:

@@ -31,13 +31,15 @@ func parse(source string) *schema.Schema {
 // counterpart returns the child of a new value that holds what an old field did, looking inside the groups that edits make.
 func counterpart(parent codec.Node, name string) codec.Node {
 	for _, candidate := range []string{name, name + renamed, "_" + name} {
-		if child := parent.Child(candidate); child.Exists() && child.Field().Role == types.Visible {
+		child := parent.Child(candidate)
+		if child.Exists() && child.Field().Role == types.Visible {
 			return child
 		}
 	}
 	for child := range parent.Items() {
 		if strings.HasPrefix(child.Field().Name, group) {
-			if found := counterpart(child, name); found.Exists() {
+			found := counterpart(child, name)
+			if found.Exists() {
 				return found
 			}
 		}
@@ -63,14 +65,16 @@ func newlyNamed(old *types.Type, value codec.Node) (children []codec.Node) {
 // It knows the names that edits give, and nothing of compat.
 func difference(was, is codec.Node) string {
 	differ := fmt.Sprintf("%s was %.200s and is now %.200s", was.Path(), was, is)
-	switch kind := was.Type().Kind; {
+	kind := was.Type().Kind
+	switch {
 	case kind == types.List:
 		if is.Type().Kind != kind || was.Len() != is.Len() {
 			return differ
 		}
 		other := is.First()
 		for item := range was.Items() {
-			if found := difference(item, other); found != "" {
+			found := difference(item, other)
+			if found != "" {
 				return found
 			}
 			other = is.After(other)
@@ -87,7 +91,8 @@ func difference(was, is codec.Node) string {
 			}
 			switch {
 			case other.Exists():
-				if found := difference(child, other); found != "" {
+				found := difference(child, other)
+				if found != "" {
 					return found
 				}
 			case f.Role == types.Visible && f.Value == nil: // what is computed may go
@@ -114,7 +119,8 @@ func misread(old, current *schema.Schema, names []string, seed uint64) string {
 	if old.Protocol.Roots() == nil {
 		roots = nil
 		for _, name := range names {
-			if successor := current.Named[name]; old.Named[name] != nil && successor != nil {
+			successor := current.Named[name]
+			if old.Named[name] != nil && successor != nil {
 				roots = append(roots, [2]*types.Type{old.Named[name], successor})
 			}
 		}
@@ -136,7 +142,8 @@ func misread(old, current *schema.Schema, names []string, seed uint64) string {
 			if err := newDecoder.Decode(&is, root[1], m.Payload, &ctx); err != nil {
 				return fmt.Sprintf("%s %x is refused: %v", root[0].Name, m.Payload, err)
 			}
-			if found := difference(was.Root(), is.Root()); found != "" {
+			found := difference(was.Root(), is.Root())
+			if found != "" {
 				return fmt.Sprintf("%s %x is misread: %s", root[0].Name, m.Payload, found)
 			}
 		}
@@ -175,7 +182,8 @@ func TestWhatIsCalledSafeReadsOldMessagesAsBefore(t *testing.T) {
 			tried[e.name]++
 			if compat.Compare(old.Schema, current.Schema).Breaking == 0 {
 				safe++
-				if found := misread(old, current, made.Types, seed); found != "" {
+				found := misread(old, current, made.Types, seed)
+				if found != "" {
 					t.Errorf("seed %d: %q is called safe, but %s\n%s", seed, e.name, found, changedLines(made.Source, edited))
 				}
 			} else if harmful < int(*schemaCount) && misread(old, current, made.Types, seed) != "" {
@@ -199,8 +207,10 @@ func TestSafeEditsAreCalledSafe(t *testing.T) {
 		require.Empty(t, compat.Compare(old.Schema, parse(made.Source).Schema).Changes, "seed %d", seed)
 		for _, e := range safeEdits {
 			edited := e.apply(random, made.Source)
-			if current := parse(edited); current != nil {
-				if report := compat.Compare(old.Schema, current.Schema); report.Breaking > 0 {
+			current := parse(edited)
+			if current != nil {
+				report := compat.Compare(old.Schema, current.Schema)
+				if report.Breaking > 0 {
 					t.Errorf("seed %d: %q is called a break: %v\n%s",
 						seed, e.name, report.Changes[0], changedLines(made.Source, edited))
 				}

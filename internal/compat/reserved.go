@@ -36,7 +36,8 @@ func (b *bodies) reservedBits(gone, added []step) (reserved, used int) {
 			b.breaks(b.path+"."+f.Name, "may refuse the zeros that old messages have there")
 		}
 	}
-	if i := slices.IndexFunc(added[:used], func(s step) bool { return !s.Field.Reserved() }); i >= 0 {
+	i := slices.IndexFunc(added[:used], func(s step) bool { return !s.Field.Reserved() })
+	if i >= 0 {
 		b.notes(b.path, "%s now uses reserved bits, which are zero in old messages", added[i].Field.Name)
 	}
 	return reserved, used

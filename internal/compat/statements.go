@@ -114,7 +114,8 @@ func (c *comparison) cases(in scope, was, is *types.Stmt) {
 		return keys, arms
 	}
 	taken := func(arms map[string]int, key string) (arm int, found bool) {
-		if arm, found = arms[key]; !found {
+		arm, found = arms[key]
+		if !found {
 			arm, found = arms[fallback]
 		}
 		return arm, found

@@ -214,7 +214,8 @@ func (b *bodies) gap(gone, added []step, last bool) {
 	gone, added = b.withoutComputed(gone, added)
 	regroups := b.delta < changes && b.mayRegroup(gone, added)
 	for len(gone) > 0 && len(added) > 0 {
-		if reserved, used := b.reservedBits(gone, added); reserved > 0 {
+		reserved, used := b.reservedBits(gone, added)
+		if reserved > 0 {
 			gone, added = gone[reserved:], added[used:]
 			continue
 		}

@@ -257,7 +257,8 @@ func (c *comparison) members(path string, p pair) {
 			c.renames = append(c.renames, rename{in: scope{path, p}, from: m.Name, to: is.Members[successor].Name, member: true})
 		}
 		delete(unmatched, is.Members[successor].Name)
-		switch value := is.Members[successor].Value; {
+		value := is.Members[successor].Value
+		switch {
 		case isDefault(was, i) != isDefault(is, successor):
 			c.breaks(at, "is the default member in only one version")
 			continue
@@ -270,7 +271,8 @@ func (c *comparison) members(path string, p pair) {
 		}
 	}
 	for i, m := range is.Members {
-		switch _, added := unmatched[m.Name]; {
+		_, added := unmatched[m.Name]
+		switch {
 		case !added || was.Open:
 		case was.Default != nil && !isDefault(is, i):
 			c.breaks(path+"."+m.Name, "was added with the tag %s, which old messages may have for %s", m.Value, was.Default.Name)

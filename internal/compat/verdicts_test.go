@@ -210,7 +210,8 @@ var harmless = []string{
 
 func TestHarmlessChanges(t *testing.T) {
 	for _, text := range harmless {
-		if _, _, report := verdict(t, text); report.Breaking > 0 {
+		_, _, report := verdict(t, text)
+		if report.Breaking > 0 {
 			t.Errorf("%s\nis called a break: %v", text, report.Changes[0])
 		}
 	}

@@ -78,7 +78,8 @@ var needs = func() (table [256]byte) {
 // isPlain reports whether text is a word, a path or an address, which needs no care.
 func isPlain(text string) bool {
 	for i := range len(text) {
-		if c := text[i]; c < '.' || c > '~' || c == ';' || c == '=' || c == '@' {
+		c := text[i]
+		if c < '.' || c > '~' || c == ';' || c == '=' || c == '@' {
 			return false
 		}
 	}

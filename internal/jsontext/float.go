@@ -56,7 +56,8 @@ func PutFloat(room *Room, at int, float uint64, f FloatFormat) int {
 	if belowTop < step*shorter {
 		digits = 10 * short
 	}
-	if whole := mantissa >> (point & 63); whole < Small {
+	whole := mantissa >> (point & 63)
+	if whole < Small {
 		at = PutSmall(room, at, whole)
 	} else {
 		at = PutUint(room, at, whole)

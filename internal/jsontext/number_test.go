@@ -37,7 +37,8 @@ func TestPutFloatAgreesWithStrconv(t *testing.T) {
 			return
 		}
 		taken++
-		if want := strconv.FormatFloat(v, 'f', -1, width); want != string(room[at:end]) || v != 0 && math.Abs(v) < 1e-6 {
+		want := strconv.FormatFloat(v, 'f', -1, width)
+		if want != string(room[at:end]) || v != 0 && math.Abs(v) < 1e-6 {
 			t.Fatalf("f%d %#x: want %s, got %s", width, float, want, room[at:end])
 		}
 	}
@@ -79,7 +80,8 @@ func TestSingleScalesAgreeWithStrconv(t *testing.T) {
 			var room Room
 			whole, fraction := scale.Split(uint64(float))
 			got := room[:PutPlaces(&room, PutSmall(&room, 0, whole), EightDigits(scale.Shortest(fraction)))]
-			if want := strconv.FormatFloat(float64(math.Float32frombits(float)), 'f', -1, 32); want != string(got) {
+			want := strconv.FormatFloat(float64(math.Float32frombits(float)), 'f', -1, 32)
+			if want != string(got) {
 				t.Fatalf("%#x: want %s, got %s", float, want, got)
 			}
 		}

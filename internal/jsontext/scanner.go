@@ -53,7 +53,8 @@ func (s *Scanner) Advance(n int) {
 // Peek returns the first byte of the next token, or 0 at the end or after an error.
 func (s *Scanner) Peek() byte {
 	for ; s.pos < len(s.text); s.pos++ {
-		if c := s.text[s.pos]; c > ' ' || !isSpace(c) {
+		c := s.text[s.pos]
+		if c > ' ' || !isSpace(c) {
 			return c
 		}
 	}
@@ -83,7 +84,8 @@ func (s *Scanner) Expect(c byte) bool {
 // Literal reads word, which is true, false or null, if it is next.
 func (s *Scanner) Literal(word string) bool {
 	s.Peek()
-	if rest := s.text[s.pos:]; len(rest) < len(word) || string(rest[:len(word)]) != word {
+	rest := s.text[s.pos:]
+	if len(rest) < len(word) || string(rest[:len(word)]) != word {
 		return false
 	}
 	s.pos += len(word)
@@ -92,7 +94,8 @@ func (s *Scanner) Literal(word string) bool {
 
 // End reports whether all is well and only white space remains. Anything more is an error.
 func (s *Scanner) End() bool {
-	if s.Peek(); s.pos < len(s.text) {
+	s.Peek()
+	if s.pos < len(s.text) {
 		s.expected("the end of the text")
 	}
 	return s.err == nil
@@ -119,7 +122,8 @@ func (s *Scanner) Number() []byte {
 	}
 	if end < len(text) && text[end] == '.' {
 		i = end + 1
-		if end = skipDigits(text, i); end == i {
+		end = skipDigits(text, i)
+		if end == i {
 			return s.missingDigit(i)
 		}
 	}
@@ -128,7 +132,8 @@ func (s *Scanner) Number() []byte {
 		if i < len(text) && (text[i] == '+' || text[i] == '-') {
 			i++
 		}
-		if end = skipDigits(text, i); end == i {
+		end = skipDigits(text, i)
+		if end == i {
 			return s.missingDigit(i)
 		}
 	}
@@ -154,14 +159,16 @@ func (s *Scanner) missingDigit(pos int) []byte {
 func (s *Scanner) Value() []byte {
 	s.Peek()
 	start := s.pos
-	if s.skip(0); s.err != nil {
+	s.skip(0)
+	if s.err != nil {
 		return nil
 	}
 	return s.text[start:s.pos]
 }
 
 func (s *Scanner) skip(depth int) {
-	switch c := s.Peek(); {
+	c := s.Peek()
+	switch {
 	case c == '"':
 		s.String()
 	case c == '-' || c-'0' <= 9:

@@ -8,8 +8,10 @@ import (
 // Skim is [Scanner.Value] for text that will be parsed later. It finds the end of an array or an object
 // by brackets and quotes alone, several times faster, so what it returns may be invalid inside.
 func (s *Scanner) Skim() []byte {
-	if c := s.Peek(); c == '{' || c == '[' {
-		if size := bracketed(s.text[s.pos:]); size > 0 {
+	c := s.Peek()
+	if c == '{' || c == '[' {
+		size := bracketed(s.text[s.pos:])
+		if size > 0 {
 			s.pos += size
 			return s.text[s.pos-size : s.pos]
 		}
@@ -28,7 +30,8 @@ func bracketed(text []byte) int {
 	depth, quoted := 0, false
 	for i := 0; i < len(text); i++ {
 		i, quoted = skipToSpecial(text, i, quoted)
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '"':
 			quoted = !quoted
 		case c == '\\':

@@ -11,7 +11,8 @@ import (
 func bracketedByBytes(text string) int {
 	depth, quoted := 0, false
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '"':
 			quoted = !quoted
 		case c == '\\':

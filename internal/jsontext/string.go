@@ -69,18 +69,21 @@ const (
 func (s *Scanner) escape(i int) (r rune, size int) {
 	rest := s.text[i:]
 	if len(rest) > 1 {
-		if k := strings.IndexByte(escapeLetters, rest[1]); k >= 0 {
+		k := strings.IndexByte(escapeLetters, rest[1])
+		if k >= 0 {
 			return rune(escapedChars[k]), 2
 		}
 	}
-	if r = codeUnit(rest); r < 0 {
+	r = codeUnit(rest)
+	if r < 0 {
 		s.fail(i, "invalid escape in a string")
 		return 0, 0
 	}
 	if !utf16.IsSurrogate(r) {
 		return r, 6
 	}
-	if r = utf16.DecodeRune(r, codeUnit(rest[6:])); r == utf8.RuneError {
+	r = utf16.DecodeRune(r, codeUnit(rest[6:]))
+	if r == utf8.RuneError {
 		s.fail(i, "a string holds half of a surrogate pair")
 	}
 	return r, 12
@@ -93,7 +96,8 @@ func codeUnit(text []byte) rune {
 	}
 	var unit rune
 	for _, c := range text[2:6] {
-		switch lower := c | 0x20; {
+		lower := c | 0x20
+		switch {
 		case c-'0' <= 9:
 			unit = unit<<4 | rune(c-'0')
 		case lower-'a' < 6:

@@ -16,10 +16,12 @@ func AppendString(dst, s []byte) []byte {
 			run++
 		}
 		dst = append(dst, s[:run]...)
-		if s = s[run:]; len(s) == 0 {
+		s = s[run:]
+		if len(s) == 0 {
 			return append(dst, '"')
 		}
-		if k := strings.IndexByte(escapedChars, s[0]); k >= 0 {
+		k := strings.IndexByte(escapedChars, s[0])
+		if k >= 0 {
 			dst, s = append(dst, '\\', escapeLetters[k]), s[1:]
 		} else {
 			dst, s = appendRune(dst, s)

@@ -33,7 +33,8 @@ func New(c *codec.Codec, t *types.Type) *Codec {
 // Read reads the prefix at the start of a stream, and returns its size in bytes too. A size of 0 asks for more bytes.
 func (c *Codec) Read(stream []byte) (length uint64, size int, err error) {
 	for size = max(1, int(min(c.t.MinBits/8, longest))); size <= min(len(stream), longest); size++ {
-		switch err := c.decoder.Decode(&c.length, c.t, stream[:size], nil); {
+		err := c.decoder.Decode(&c.length, c.t, stream[:size], nil)
+		switch {
 		case err == nil && c.length.Root().Int().Negative():
 			return 0, 0, fmt.Errorf("the length is %s", c.length.Root())
 		case err == nil:

@@ -74,7 +74,8 @@ func (c *Comparison) differ(place string, want, got []byte, failure *bitio.Error
 	default:
 		diff("", want, got, func(path, wanted, found string) {
 			c.list("%s%s: recorded %s, got %s", place, cmp.Or(path, "the message"), wanted, found)
-			if path = indexes.ReplaceAllString(path, "[]"); path != "" && (len(c.fields) < countedFields || c.fields[path] > 0) {
+			path = indexes.ReplaceAllString(path, "[]")
+			if path != "" && (len(c.fields) < countedFields || c.fields[path] > 0) {
 				c.fields[path]++
 			}
 		})
@@ -88,7 +89,8 @@ func (c *Comparison) Fields() string {
 	for _, path := range paths[:min(len(paths), listedFields)] {
 		items = append(items, fmt.Sprintf("%s (%s)", terminal.Escape(path), terminal.Count(c.fields[path])))
 	}
-	if more := len(paths) - len(items); more > 0 {
+	more := len(paths) - len(items)
+	if more > 0 {
 		items = append(items, terminal.Count(more)+" more")
 	}
 	return terminal.List(items, "and")
@@ -127,7 +129,8 @@ func diff(path string, want, got []byte, report func(path, want, got string)) {
 	inside := func(key string) string { return strings.TrimPrefix(path+"."+key, ".") }
 	for i, key := range wantKeys {
 		var found []byte
-		if j := slices.Index(gotKeys, key); j >= 0 {
+		j := slices.Index(gotKeys, key)
+		if j >= 0 {
 			found = gotValues[j]
 		}
 		diff(inside(key), wantValues[i], found, report)

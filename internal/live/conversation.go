@@ -172,7 +172,8 @@ func (r *replay) follow(m *decode.Message, ours bool) (client int, connection *r
 	if connection == nil || connection.number != m.Connection {
 		connection = &recordedConnection{number: m.Connection}
 		r.connections[client] = connection
-		if addr, _ := endsOf(m); addr.IsValid() {
+		addr, _ := endsOf(m)
+		if addr.IsValid() {
 			connection.addr = " " + addr.String()
 		}
 	}

@@ -113,7 +113,8 @@ func (c *connectionEchoes) hear(m *transport.Message, from types.Sender) {
 		return
 	}
 	context := codec.Context{From: from, Channel: m.Channel, Connection: c.number, Tables: &c.tables, Arguments: c.arguments}
-	if err := c.decoder.Decode(&c.value, root, m.Payload, &context); err != nil && c.unreadable == nil {
+	err := c.decoder.Decode(&c.value, root, m.Payload, &context)
+	if err != nil && c.unreadable == nil {
 		kept := *err
 		c.unreadable = &kept
 	}
@@ -169,7 +170,8 @@ func (c *connectionEchoes) awaits(now time.Time, r *decode.Result, echo codec.Ec
 	if c.waits(now, f, patience) {
 		return true
 	}
-	if kind := (vainWait{f, echo.JSON != nil}); !c.reported[kind] {
+	kind := (vainWait{f, echo.JSON != nil})
+	if !c.reported[kind] {
 		c.reported[kind] = true
 		c.report(r, echo, patience)
 	}

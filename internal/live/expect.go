@@ -68,10 +68,12 @@ func newExpecter(r *replay) (*expecter, error) {
 		e.ignored = append(e.ignored, set)
 	}
 	var err error
-	if e.recorded.file, err = r.scratch(); err != nil {
+	e.recorded.file, err = r.scratch()
+	if err != nil {
 		return nil, err
 	}
-	if e.live, err = r.scratch(); err != nil {
+	e.live, err = r.scratch()
+	if err != nil {
 		return nil, err
 	}
 	e.liveWriter = captures.NewWriter(e.live)
@@ -124,7 +126,8 @@ func (e *expecter) essence(r *decode.Result) []byte {
 		_ = set.each(r.Root(), &envelope, func(n codec.Node) { e.skip[n] = true }) // an index past the end ignores nothing
 	}
 	printer := codec.Printer{Replace: func(n codec.Node) []byte {
-		if field := n.Field(); field.Value != nil && !field.Let || e.skip[n] {
+		field := n.Field()
+		if field.Value != nil && !field.Let || e.skip[n] {
 			return null
 		}
 		return nil
@@ -211,7 +214,8 @@ func (e *expecter) compareReply(r *decode.Result, result *Comparison) error {
 	if err != nil {
 		return err
 	}
-	if result.Compared++; !bytes.Equal(want, e.essence(r)) {
+	result.Compared++
+	if !bytes.Equal(want, e.essence(r)) {
 		result.differ(e.place(c, frame, copyNumber), want, e.json, r.Err)
 	}
 	return nil
@@ -220,7 +224,8 @@ func (e *expecter) compareReply(r *decode.Result, result *Comparison) error {
 func (e *expecter) countMissing(c *recordedClient, result *Comparison) error {
 	for copyNumber := range e.replay.Player.Copies {
 		at := e.cursor(c, copyNumber)
-		if missing := c.count*e.replay.Loops - at.seen; missing > 0 {
+		missing := c.count*e.replay.Loops - at.seen
+		if missing > 0 {
 			frame, _, err := e.recorded.read(at)
 			if err != nil {
 				return err

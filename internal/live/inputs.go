@@ -96,7 +96,8 @@ const surveyedPackets = 20000
 func (r *replay) survey() error {
 	source, protocol := &r.Decode.Source, &r.Decode.Schema.Protocol
 	source.Port, source.From = cmp.Or(source.Port, protocol.Port), types.UnknownSender
-	if format := cmp.Or(source.Format, decode.FormatOf(r.Inputs[0].Name)); format != decode.Capture && format != decode.Records {
+	format := cmp.Or(source.Format, decode.FormatOf(r.Inputs[0].Name))
+	if format != decode.Capture && format != decode.Records {
 		source.From = r.From
 	}
 	if transport.OverTCP(protocol) {
@@ -145,7 +146,8 @@ func (r *replay) sample() (sample, error) {
 		}
 		return nil
 	})
-	if all := source.Summary().Captures; len(all) > 0 {
+	all := source.Summary().Captures
+	if len(all) > 0 {
 		seen.contents = all[0]
 	}
 	if r.Player.Protocol == captures.TCP {

@@ -58,7 +58,8 @@ func (r *replay) verifyPrefixes() error {
 	options.Prefix = func(stream []byte) (uint64, int, error) {
 		length, size, err := prefix.Read(stream)
 		if size > 0 && loss == nil {
-			if again, _ := prefix.Write(length); !bytes.Equal(again, stream[:size]) {
+			again, _ := prefix.Write(length)
+			if !bytes.Equal(again, stream[:size]) {
 				loss = fmt.Errorf("--where and --set write each length prefix again, and %x would not be sent as it was: "+
 					"%s has a hidden or reserved field that nothing computes", stream[:size], s.Protocol.Prefix.Name)
 			}

@@ -147,7 +147,8 @@ func (r *replay) newPeers() (*transport.Peers, error) {
 }
 
 func (r *replay) preparePackets(carrier *schema.Schema) error {
-	if caveat := decode.ReplayCaveat(r.transport); caveat != "" {
+	caveat := decode.ReplayCaveat(r.transport)
+	if caveat != "" {
 		if r.canConnect {
 			caveat += "; --connect makes a new connection"
 		}
@@ -163,7 +164,8 @@ func (r *replay) preparePackets(carrier *schema.Schema) error {
 func (r *replay) observe(observer func(*relay.Traffic) error) {
 	other := r.Player.Observe
 	r.Player.Observe = func(t *relay.Traffic) error {
-		if err := observer(t); err != nil || other == nil {
+		err := observer(t)
+		if err != nil || other == nil {
 			return err
 		}
 		return other(t)

@@ -51,7 +51,8 @@ func NewRecording(path string, reads []string) (*Recording, error) {
 		return r, nil
 	}
 	r.stream = out
-	if r.flush(); r.err != nil { // the header, so that a reader can start
+	r.flush()
+	if r.err != nil { // the header, so that a reader can start
 		out.Abort()
 		return nil, r.err
 	}
@@ -83,7 +84,8 @@ func (r *Recording) Add(t *relay.Traffic) error {
 }
 
 func (r *Recording) flush() {
-	if r.err = cmp.Or(r.err, r.writer.Flush()); r.err != nil || r.pending.Len() == 0 {
+	r.err = cmp.Or(r.err, r.writer.Flush())
+	if r.err != nil || r.pending.Len() == 0 {
 		return
 	}
 	var written int
@@ -95,7 +97,8 @@ func (r *Recording) flush() {
 			r.packets++
 		}
 	}
-	if r.size += int64(whole); r.err != nil && r.file != nil {
+	r.size += int64(whole)
+	if r.err != nil && r.file != nil {
 		_ = r.file.Truncate(r.size) // if this fails too, a reader reports the cut and reads the rest
 	}
 	r.pending.Reset()
@@ -107,7 +110,8 @@ func (r *Recording) write(data []byte) (n int, err error) {
 		return r.stream.Write(data)
 	}
 	if r.file == nil {
-		if r.file, err = os.Create(r.path); err != nil {
+		r.file, err = os.Create(r.path)
+		if err != nil {
 			return 0, r.cannotWrite(err)
 		}
 	}

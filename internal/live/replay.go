@@ -85,7 +85,8 @@ func (options Replay) Run(begin func() context.Context) (*Result, error) {
 	}
 	ctx := begin()
 	var err error
-	if r.player, err = relay.NewPlayer(ctx, r.Player); err != nil {
+	r.player, err = relay.NewPlayer(ctx, r.Player)
+	if err != nil {
 		return nil, err
 	}
 	for ; err == nil && (r.Loops == 0 || r.loop < r.Loops); r.loop++ {
@@ -100,10 +101,12 @@ func (options Replay) Run(begin func() context.Context) (*Result, error) {
 	if r.Connect {
 		result.Messages, result.Replies = r.messages, r.replies.live
 	}
-	if result.Interrupted = ctx.Err() != nil; result.Interrupted {
+	result.Interrupted = ctx.Err() != nil
+	if result.Interrupted {
 		err = nil
 	}
-	if err = cmp.Or(failure, err); err != nil {
+	err = cmp.Or(failure, err)
+	if err != nil {
 		return result, err
 	}
 	if !result.Interrupted {
@@ -209,7 +212,8 @@ func (r *replay) sendPackets(options decode.Options) (*decode.Source, error) {
 		if m.Record == nil && m.Src.IsValid() {
 			return r.sendStream(m, opens, closes)
 		}
-		if protocol := &options.Schema.Protocol; protocol.Declared != nil && !transport.IsWritten(protocol) {
+		protocol := &options.Schema.Protocol
+		if protocol.Declared != nil && !transport.IsWritten(protocol) {
 			return fmt.Errorf("pktool does not write the frames of %s: replay the capture itself", protocol.Transport)
 		}
 		framed, err := prefixer.frame(m.Payload) // text holds messages, not streams

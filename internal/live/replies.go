@@ -50,7 +50,8 @@ func (c *messageCounter) take(key [2]int, room bool, now time.Time, payload []by
 	if c.connections[key] == nil && room {
 		c.connections[key] = c.transport.Connect()
 	}
-	if connection := c.connections[key]; connection != nil {
+	connection := c.connections[key]
+	if connection != nil {
 		connection.Packet(&transport.Packet{Time: now, Payload: payload}, fromServer, c)
 	}
 }
@@ -84,7 +85,8 @@ func (r *replay) countBeneath(s *schema.Schema) (err error) {
 // countRecorded is shown what both sides sent, in the first pass.
 func (r *replay) countRecorded(m *decode.Message, ours bool) {
 	tally := &r.replies
-	switch readers := tally.recordedReaders; {
+	readers := tally.recordedReaders
+	switch {
 	case r.loop > 0:
 	case readers != nil:
 		readers.take([2]int{clientOf(m)}, len(readers.connections) < countedClients, m.Time, m.Payload, m.From == types.Server)
@@ -137,7 +139,8 @@ func (r *replay) remedies() (lines []string) {
 	if r.Player.Copies > 1 && len(r.Sets) == 0 {
 		add("if each client needs its own name or id, give it one with --set and $copy")
 	}
-	if pace := r.Player.Pace; pace.Fast || pace.Rate > 0 || pace.Speed > 1 {
+	pace := r.Player.Pace
+	if pace.Fast || pace.Rate > 0 || pace.Speed > 1 {
 		add("keep the recorded pace: a server that ticks sends less in less time")
 	}
 	add("give the last replies longer with --wait, and look at them with -w FILE")

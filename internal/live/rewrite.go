@@ -69,12 +69,14 @@ type assignment struct {
 
 func newAssignment(s *schema.Schema, root *types.Type, text string) (*assignment, error) {
 	path, value, _ := strings.Cut(text, "=")
-	if value = strings.TrimSpace(value); value == "" {
+	value = strings.TrimSpace(value)
+	if value == "" {
 		return nil, fmt.Errorf("--set takes PATH=EXPR, and %q has no expression", text)
 	}
 	a := &assignment{text: text}
 	var err error
-	if a.targets, err = newFieldSet(s, root, "--set", path); err != nil {
+	a.targets, err = newFieldSet(s, root, "--set", path)
+	if err != nil {
 		return nil, err
 	}
 	switch {
@@ -125,7 +127,8 @@ func (a *assignment) apply(root codec.Node, envelope *codec.Envelope, replacemen
 		return fmt.Errorf("the expression gives %s for %s", terminal.Plural(len(values), "value"), terminal.Plural(len(targets), "field"))
 	}
 	for i, target := range targets {
-		if field := target.Field(); field.Computed() || field.Role != types.Visible {
+		field := target.Field()
+		if field.Computed() || field.Role != types.Visible {
 			return fmt.Errorf("the schema computes %s, so it cannot be set", target.Path())
 		}
 		replacements[target] = values[min(i, len(values)-1)]
@@ -195,7 +198,8 @@ func (w *rewriter) stateful() bool {
 
 // take is shown every message of both sides, and reports whether to send it.
 func (w *rewriter) take(r *decode.Result, ours bool) bool {
-	if w.current = r; w.start.IsZero() {
+	w.current = r
+	if w.start.IsZero() {
 		w.start = r.Time
 	}
 	if !ours {

@@ -95,7 +95,8 @@ func isFile(path string, standard *os.File, file fs.FileInfo) bool {
 
 // cannotWrite words an error with the user's name for the file, not the temporary one.
 func cannotWrite(path string, err error) error {
-	if cause := errors.Unwrap(err); cause != nil {
+	cause := errors.Unwrap(err)
+	if cause != nil {
 		err = cause
 	}
 	return fmt.Errorf("cannot write %s: %w", path, err)

@@ -117,7 +117,8 @@ func TestEveryKindAppears(t *testing.T) {
 func TestForGoMostlyKeepsToWhatCanBeGenerated(t *testing.T) {
 	var refusals []error
 	for seed := range uint64(seeds / 10) {
-		if s := load(t, seed, Options{ForGo: true}); s != nil {
+		s := load(t, seed, Options{ForGo: true})
+		if s != nil {
 			if _, err := gengo.Generate(s, gen.Options{Package: "p"}); err != nil {
 				refusals = append(refusals, err)
 			}

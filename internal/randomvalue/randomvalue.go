@@ -14,7 +14,8 @@ func Chooser(random *rand.Rand) func(codec.Choice) types.Int {
 	return func(c codec.Choice) types.Int {
 		span := c.Max.Uint64() - c.Min.Uint64()
 		offset := random.Uint64()
-		switch way := random.IntN(8); {
+		way := random.IntN(8)
+		switch {
 		case c.Depth > 6 || c.Node > 300:
 			return c.Zero
 		case c.Kind == codec.ChooseLength:
@@ -70,7 +71,8 @@ func Messages(c *codec.Codec, t *types.Type, random *rand.Rand, count int) (mess
 // Damage returns a copy of a payload with a bit flipped, a byte replaced or added, or its end cut off.
 func Damage(random *rand.Rand, payload []byte) []byte {
 	payload = slices.Clone(payload)
-	switch choice := random.IntN(6); {
+	choice := random.IntN(6)
+	switch {
 	case len(payload) == 0 || choice == 0:
 		return append(payload, byte(random.Uint32()))
 	case choice == 1:

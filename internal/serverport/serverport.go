@@ -140,7 +140,8 @@ func (t *Tally) Accept(port uint16) {
 
 // Between returns the server's of two ports that talk to each other.
 func (t *Tally) Between(src, dst uint16) uint16 {
-	if f := t.flows[keyOf(src, dst)]; f != nil {
+	f := t.flows[keyOf(src, dst)]
+	if f != nil {
 		src, dst = f.src, f.dst
 	}
 	if SenderServes(t.end(src), t.end(dst)) {

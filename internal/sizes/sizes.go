@@ -103,7 +103,8 @@ func (r Report) Print(w io.Writer) error {
 }
 
 func (r Report) verdict(m Message) string {
-	switch mtu := " the MTU of " + terminal.Count(r.MTU); {
+	mtu := " the MTU of " + terminal.Count(r.MTU)
+	switch {
 	case m.Fits == nil:
 		return ""
 	case *m.Fits:

@@ -118,7 +118,8 @@ func Bytes[N integer](n N) string {
 
 // List joins items as a sentence does: List(items, "and") is "a, b and c".
 func List(items []string, conjunction string) string {
-	if last := len(items) - 1; last > 0 {
+	last := len(items) - 1
+	if last > 0 {
 		return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
 	}
 	return strings.Join(items, "")

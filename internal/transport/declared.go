@@ -25,7 +25,8 @@ func Declared(s *types.Schema, c *codec.Codec, limits codec.Limits, options Opti
 	limits.Size = pool.maxSize
 	f := &declaredFormat{DeclaredTransport: s.Protocol.Declared, pool: pool, decoder: c.NewDecoder(limits), names: map[*types.Type]string{}}
 	f.tables.Limit, f.credit = cmp.Or(options.TableSize, codec.DefaultTableSize)/layerTableShare, f.mostCredit()
-	if row := rowOf(&s.Protocol); row != nil {
+	row := rowOf(&s.Protocol)
+	if row != nil {
 		f.deliveries = row.deliveries
 	}
 	for _, t := range f.Messages {
@@ -161,13 +162,15 @@ func (c *declared) take(from, depth int, p *wire.Piece) {
 		return
 	}
 	if p.Has(types.StepOnce) {
-		if l := c.lane(from, depth, p); l == nil || !l.isNew(p) {
+		l := c.lane(from, depth, p)
+		if l == nil || !l.isNew(p) {
 			return
 		}
 	}
 	if p.Has(types.StepIndex) || p.Has(types.StepOffset) {
 		var done bool
-		if whole, done = s.joinPiece(fragmentKey{channel: channelOf(p), depth: depth, id: p.Value(types.StepJoin).Int64()}, whole); !done {
+		whole, done = s.joinPiece(fragmentKey{channel: channelOf(p), depth: depth, id: p.Value(types.StepJoin).Int64()}, whole)
+		if !done {
 			return
 		}
 		p = whole.label
@@ -216,7 +219,8 @@ func (c *declared) deliver(from, depth int, whole chunk) {
 	case p.As == nil || !p.As.Has(types.Delivers):
 		c.credit -= cost
 		m := Message{Payload: whole.data, FromServer: s.fromServer, Channel: channelOf(p)}
-		if m.Type = c.names[p.As]; m.Type != "" {
+		m.Type = c.names[p.As]
+		if m.Type != "" {
 			m.Arguments = listOf(p.Arguments)
 		}
 		if m.Channel >= 0 && m.Channel < len(c.deliveries) {

@@ -35,7 +35,8 @@ func (c *enet) Packet(packet *Packet, fromServer bool, sink Sink) {
 	s, whole := &c.sides[from], chunk{data: packet.Payload, missing: packet.Missing}
 	d, err := c.format.parse(whole)
 	if err != nil || !d.plausible() {
-		if advice := c.format.advice(whole); advice != "" {
+		advice := c.format.advice(whole)
+		if advice != "" {
 			s.lost("%s", advice)
 			return
 		}
@@ -67,7 +68,8 @@ func (c *enet) admit(from int, d *enetDatagram, cutShort bool) bool {
 		} else if handshake != 0 {
 			seed = connectID
 		}
-		if have, want := d.checksums(seed); have != want {
+		have, want := d.checksums(seed)
+		if have != want {
 			s.lost("an ENet datagram has the checksum %0*x, and should have %0*x", 2*d.checksum, have, 2*d.checksum, want)
 			return false
 		}
@@ -91,15 +93,18 @@ func (c *enet) command(from int, command enetCommand) {
 	s := &c.sides[from]
 	switch command.kind() {
 	case enetReliable, enetFragment:
-		if ch := c.channel(from, command.channel()); ch != nil {
+		ch := c.channel(from, command.channel())
+		if ch != nil {
 			ch.reliable.push(command.sequence(), command.chunk)
 		}
 	case enetUnreliable, enetUnreliableFragment:
-		if ch := c.channel(from, command.channel()); ch != nil {
+		ch := c.channel(from, command.channel())
+		if ch != nil {
 			c.unreliable(s, ch, command)
 		}
 	case enetUnsequenced:
-		if groups := &c.groups[from]; groups.add(groups.unreliablePosition(command.u16(4), 16)) {
+		groups := &c.groups[from]
+		if groups.add(groups.unreliablePosition(command.u16(4), 16)) {
 			s.messageBy(unsequenced, command.channel(), command.payload())
 		} else {
 			s.sink.Control("duplicate")
@@ -107,7 +112,8 @@ func (c *enet) command(from int, command enetCommand) {
 	case enetAck:
 		s.sink.Control("ack")
 		if command.channel() != 0xff {
-			if ch := c.channel(1-from, command.channel()); ch != nil {
+			ch := c.channel(1-from, command.channel())
+			if ch != nil {
 				ch.reliable.acknowledge(command.u16(4))
 			}
 		}
@@ -128,7 +134,8 @@ func (c *enet) unreliable(s *side, ch *channel, command enetCommand) {
 	// The fragments of a message share its number, so the joiner tells which of them are new.
 	isNew := ch.unreliable.add(position)
 	if !isNew && command.kind() == enetUnreliableFragment {
-		if p := s.findPartial(enetFragmentKey(command, after)); p != nil {
+		p := s.findPartial(enetFragmentKey(command, after))
+		if p != nil {
 			_, repeated := p.pieces[int(command.u32(12))]
 			isNew = !repeated
 		} else {

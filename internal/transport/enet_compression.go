@@ -35,7 +35,8 @@ func (f *enetInflater) inflate(block []byte) (compression string, body []byte, e
 	if f.buffer == nil {
 		f.buffer = make([]byte, 0, 2*enetMaxMTU)
 	}
-	switch compression = compressionOf(block); compression {
+	compression = compressionOf(block)
+	switch compression {
 	case "zlib":
 		body, err = f.inflateZlib(block)
 	case "zstd":
@@ -43,7 +44,8 @@ func (f *enetInflater) inflate(block []byte) (compression string, body []byte, e
 	}
 	// The range coder has no header, and some of its blocks start as zlib's do.
 	if compression == "" || err != nil {
-		if expanded, rangeErr := f.inflateRange(block); rangeErr == nil || compression == "" {
+		expanded, rangeErr := f.inflateRange(block)
+		if rangeErr == nil || compression == "" {
 			compression, body, err = "range", expanded, rangeErr
 		}
 	}
@@ -60,7 +62,8 @@ func (f *enetInflater) inflate(block []byte) (compression string, body []byte, e
 
 func (f *enetInflater) inflateRange(block []byte) (body []byte, err error) {
 	// This spares the guesser most of the work on other traffic.
-	if first := firstRangeCoded(block); first&enetUnusedFlags != 0 || enetKinds[first&15].size == 0 {
+	first := firstRangeCoded(block)
+	if first&enetUnusedFlags != 0 || enetKinds[first&15].size == 0 {
 		return nil, errNotRangeCoded
 	}
 	if f.ranges == nil {

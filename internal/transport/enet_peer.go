@@ -70,7 +70,8 @@ func newENetPeer(l *link, options PeerOptions) (dialect, error) {
 // enetDefaultConnect asks for every channel, of which a server grants those that it has.
 func enetDefaultConnect(arguments string) ([]byte, error) {
 	var data uint64
-	if list := strings.Trim(arguments, "[] \t\r\n"); list != "" {
+	list := strings.Trim(arguments, "[] \t\r\n")
+	if list != "" {
 		var err error
 		data, err = strconv.ParseUint(list, 10, 32)
 		if err != nil {
@@ -230,7 +231,8 @@ func (p *enetPeer) receive(datagram []byte, sink Sink) bool {
 	s, whole := &p.session.sides[from], chunk{data: datagram}
 	d, err := p.session.format.parse(whole)
 	if err != nil || !d.plausible() {
-		if advice := p.session.format.advice(whole); advice != "" {
+		advice := p.session.format.advice(whole)
+		if advice != "" {
 			s.lost("%s", advice)
 			return false
 		}
@@ -245,7 +247,8 @@ func (p *enetPeer) receive(datagram []byte, sink Sink) bool {
 		return stale(sink)
 	}
 	if d.checksum > 0 {
-		if have, want := d.checksums(p.seedFor(d.address)); have != want {
+		have, want := d.checksums(p.seedFor(d.address))
+		if have != want {
 			s.lost("an ENet datagram has the checksum %0*x, and should have %0*x", 2*d.checksum, have, 2*d.checksum, want)
 			return false
 		}
@@ -302,7 +305,8 @@ func (p *enetPeer) take(command enetCommand) bool {
 		return true
 	case enetBandwidthLimit:
 		p.windowBytes = enetMaxWindow
-		if incoming := command.u32(4); incoming > 0 {
+		incoming := command.u32(4)
+		if incoming > 0 {
 			p.windowBytes = int(min(max(incoming>>16*enetMinWindow, enetMinWindow), enetMaxWindow))
 		}
 	}

@@ -163,11 +163,13 @@ func (d *rangeDecoder) next(in *rangeInterval) (value byte, ok bool) {
 // learn counts a byte in the context at depth, which gave it, and in the longer ones. Then it moves past the byte.
 func (d *rangeDecoder) learn(value byte, depth int) {
 	var inPair, inSingle uint16
-	if pair := d.contexts[0]; pair != nil {
+	pair := d.contexts[0]
+	if pair != nil {
 		inPair = d.count(pair, value)
 		inSingle = d.entries[inPair].shorter
 	}
-	if single := d.contexts[1]; single != nil && depth > 0 {
+	single := d.contexts[1]
+	if single != nil && depth > 0 {
 		inSingle = d.count(single, value)
 	}
 	if inPair != 0 {

@@ -133,7 +133,8 @@ func (f *enetFormat) advice(packet chunk) string {
 			continue
 		}
 		f.spare.enetLayout = layout
-		if d, err := f.spare.parse(packet); err != nil || !d.plausible() {
+		d, err := f.spare.parse(packet)
+		if err != nil || !d.plausible() {
 			continue
 		}
 		seems := "have no checksum"
@@ -190,7 +191,8 @@ func (f *enetFormat) parse(packet chunk) (d enetDatagram, err error) {
 		header: packet.data[:size], checksum: f.checksum, body: packet.data[size:], commands: f.commands[:0],
 	}
 	if compressed {
-		if d.compression, d.body, err = f.inflater.inflate(d.body); err != nil {
+		d.compression, d.body, err = f.inflater.inflate(d.body)
+		if err != nil {
 			return enetDatagram{}, err
 		}
 		if f.compression != "" && f.compression != d.compression {
@@ -199,7 +201,8 @@ func (f *enetFormat) parse(packet chunk) (d enetDatagram, err error) {
 	}
 	for rest := (chunk{data: d.body, missing: packet.missing}); rest.size() > 0 && err == nil; {
 		var command chunk
-		if command, rest, err = cutENetCommand(rest); err == nil {
+		command, rest, err = cutENetCommand(rest)
+		if err == nil {
 			d.commands = append(d.commands, enetCommand{command})
 		}
 	}

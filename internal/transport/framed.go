@@ -54,7 +54,8 @@ func (c *framed) Packet(packet *Packet, fromServer bool, sink Sink) {
 }
 
 func (c *framed) write(from int, data []byte) {
-	switch f := &c.streams[from]; {
+	f := &c.streams[from]
+	switch {
 	case f.adrift:
 		f.skipped += len(data)
 	case len(f.held) == 0:
@@ -91,7 +92,8 @@ func (c *framed) cutHeld(from int) {
 	}
 	f.held = nil
 	c.pool.shrink(&f.lease, f.lease.size)
-	if rest := c.cutAll(from, held); len(rest) == len(held) {
+	rest := c.cutAll(from, held)
+	if len(rest) == len(held) {
 		f.held = held
 		c.pool.grow(&f.lease, len(held))
 	} else {

@@ -28,7 +28,8 @@ func fuzzTransport(f *testing.F, spec string, seeds ...[]byte) {
 			flags, size := input[0], min(int(input[1]), len(input)-2)
 			now = now.Add(time.Duration(flags>>6) * 20 * time.Second)
 			packet := Packet{Time: now, Payload: input[2 : 2+size : 2+size], Missing: int(flags>>3&7) * 3, Opens: flags&2 != 0, Closes: flags&4 != 0}
-			if most += size; size > 0 && strings.HasPrefix(spec, "enet") && packet.Payload[0]&(enetCompressed>>8) != 0 {
+			most += size
+			if size > 0 && strings.HasPrefix(spec, "enet") && packet.Payload[0]&(enetCompressed>>8) != 0 {
 				most += enetMaxMTU
 			}
 			connection.Packet(&packet, flags&1 != 0, sink)

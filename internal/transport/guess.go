@@ -83,7 +83,8 @@ func (g *Guesser) Packet(packet *Packet) {
 	if f == nil {
 		return
 	}
-	if f.packets++; f.examined == maxGuessedPackets || packet.Missing > 0 {
+	f.packets++
+	if f.examined == maxGuessedPackets || packet.Missing > 0 {
 		return
 	}
 	f.examined++
@@ -191,7 +192,8 @@ func (g *Guesser) Guess() (guess Guess, ok bool) {
 			continue
 		}
 		option = max(option, f.scores[best].option)
-		if port := f.scores[best].server; port != 0 && slices.Contains(guess.Ports[:], port) {
+		port := f.scores[best].server
+		if port != 0 && slices.Contains(guess.Ports[:], port) {
 			guess.Server = port
 		}
 	}

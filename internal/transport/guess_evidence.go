@@ -22,7 +22,8 @@ func enetEvidence(format *enetFormat, data []byte) (e evidence, compression stri
 	if err != nil || !d.plausible() {
 		return against, ""
 	}
-	switch first := d.commands[0]; {
+	first := d.commands[0]
+	switch {
 	case first.kind() == enetConnect:
 		return connecting, d.compression
 	case first.kind() == enetAck && first.sequence() != first.u16(4):
@@ -81,7 +82,8 @@ func kcpEvidence(data []byte) evidence {
 			size > uint64(len(rest)-kcpHeaderSize) || !bytes.Equal(rest[:4], data[:4]) {
 			break
 		}
-		if rest = rest[kcpHeaderSize+size:]; len(rest) == 0 {
+		rest = rest[kcpHeaderSize+size:]
+		if len(rest) == 0 {
 			return telling
 		}
 	}
@@ -119,7 +121,8 @@ func rakNetEvidence(data []byte) evidence {
 		openRequest       = 5
 		frames, ack, nack = 0x80, 0xc0, 0xa0
 	)
-	switch kind := data[0] & 0xe0; {
+	kind := data[0] & 0xe0
+	switch {
 	case kind < frames && bytes.Contains(data[:min(len(data), 17+len(rakNetMagic))], []byte(rakNetMagic)):
 		if data[0] == openRequest {
 			return connecting

@@ -73,7 +73,8 @@ func play(t *testing.T, spec string, steps ...string) *recorder {
 			continue
 		}
 		packet := Packet{Time: now, Opens: rest == "open"}
-		if payload, missing, cut := strings.Cut(rest, "+"); !packet.Opens {
+		payload, missing, cut := strings.Cut(rest, "+")
+		if !packet.Opens {
 			packet.Payload = fixture.Unhex(t, payload)
 			if cut {
 				_, err := fmt.Sscan(missing, &packet.Missing)

@@ -42,7 +42,8 @@ func nearest(number uint64, bits int, to int64) int64 {
 // skipTo moves next forward over unseen positions.
 func (h *history) skipTo(next int64) {
 	if next > h.next {
-		if last := len(h.holes) - 1; last >= 0 && h.holes[last].end == h.next {
+		last := len(h.holes) - 1
+		if last >= 0 && h.holes[last].end == h.next {
 			h.holes[last].end = next
 		} else {
 			h.holes = append(h.holes, span{h.next, next})

@@ -53,7 +53,8 @@ func (s *side) join(f fragment) (whole chunk, done bool) {
 		return chunk{}, false
 	}
 	p := s.partial(f)
-	if _, repeated := p.pieces[f.number]; repeated || p.total != f.total || (p.count != 0 && p.count != f.count) {
+	_, repeated := p.pieces[f.number]
+	if repeated || p.total != f.total || (p.count != 0 && p.count != f.count) {
 		s.abandon(p, "a fragment contradicts the earlier ones")
 		p = s.partial(f)
 	}
@@ -73,7 +74,8 @@ func (s *side) addFragment(p *partial, f fragment, completes bool) (whole chunk,
 		s.lost("channel %d: a fragmented message is over the size limit of %d bytes", f.key.channel, s.pool.maxSize)
 	case completes:
 		s.forget(p)
-		if whole, done = p.assemble(); !done {
+		whole, done = p.assemble()
+		if !done {
 			s.lost("channel %d: a message of %d bytes is not filled exactly by its %d fragments", f.key.channel, p.total, len(p.pieces))
 		}
 	}

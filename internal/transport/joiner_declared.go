@@ -20,8 +20,10 @@ func (s *side) joinPiece(key fragmentKey, c chunk) (whole chunk, done bool) {
 		}
 		return chunk{}, false
 	}
-	if bits := wrapOf(c.label, types.StepJoin); bits > 0 {
-		if old := s.findPartial(key); old != nil && s.pieces-old.latest > 1<<(bits-1) {
+	bits := wrapOf(c.label, types.StepJoin)
+	if bits > 0 {
+		old := s.findPartial(key)
+		if old != nil && s.pieces-old.latest > 1<<(bits-1) {
 			s.abandon(old, "its number may have come round again")
 		}
 	}

@@ -172,7 +172,8 @@ func (l *lane) extend(next chunk, ends bool) {
 	if !ends {
 		return
 	}
-	switch whole, spoiled := l.endRun(); {
+	whole, spoiled := l.endRun()
+	switch {
 	case whole.size() > l.side.pool.maxSize:
 		l.side.tooLarge(uint64(whole.size()))
 	case spoiled:
@@ -211,7 +212,8 @@ func (l *lane) close() {
 			q.flush()
 		}
 	}
-	if whole, _ := l.endRun(); whole.label != nil {
+	whole, _ := l.endRun()
+	if whole.label != nil {
 		l.side.lost("channel %d: a message is incomplete after %d bytes: the connection or the capture ended", l.channel, whole.size())
 	}
 }

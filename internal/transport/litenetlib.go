@@ -71,7 +71,8 @@ func (c *liteNet) withoutChecksum(s *side, whole chunk) (contents chunk, ok bool
 		return chunk{}, false
 	}
 	if whole.missing == 0 {
-		if have, want := liteChecksums(whole.data); have != want {
+		have, want := liteChecksums(whole.data)
+		if have != want {
 			s.lost("a LiteNetLib datagram has the checksum %08x, and should have %08x%s", have, want, advice)
 			return chunk{}, false
 		}
@@ -109,7 +110,8 @@ func (c *liteNet) single(from int, packet chunk) {
 		s.malformed(packet, "%v", err)
 		return
 	}
-	if number := (liteNumber{true, packet.data[0] >> 5 & 3}); property <= liteAck && c.number.known && number != c.number && number == c.former {
+	number := (liteNumber{true, packet.data[0] >> 5 & 3})
+	if property <= liteAck && c.number.known && number != c.number && number == c.former {
 		s.sink.Control("stale")
 		return
 	}
@@ -133,7 +135,8 @@ func (c *liteNet) single(from int, packet chunk) {
 		}
 		c.acknowledge(1-from, packet)
 	case liteConnectRequest:
-		if id := binary.LittleEndian.Uint32(packet.data[1:]); id != liteProtocol {
+		id := binary.LittleEndian.Uint32(packet.data[1:])
+		if id != liteProtocol {
 			s.lost("the connection asks for LiteNetLib's protocol %d; only %d is known", id, liteProtocol)
 			return
 		}
@@ -163,7 +166,8 @@ func (c *liteNet) handshake(sink Sink, connectTime uint64, another bool) {
 
 func (c *liteNet) channeled(from int, packet chunk) {
 	s, sequence, number := &c.sides[from], u16le(packet.data, 1), int(packet.data[3])
-	switch ch := c.channel(from, number); {
+	ch := c.channel(from, number)
+	switch {
 	case ch == nil:
 	case liteIsReliable(packet.data[3]):
 		ch.reliable.push(sequence, packet)
@@ -191,7 +195,8 @@ func (c *liteNet) acknowledge(from int, packet chunk) {
 	}
 	start, mask := u16le(ack, 1), ack[liteHeader:]
 	for i := range uint16(window) {
-		if bit := int(start+i) & (window - 1); mask[bit/8]>>(bit%8)&1 != 0 {
+		bit := int(start+i) & (window - 1)
+		if mask[bit/8]>>(bit%8)&1 != 0 {
 			ch.reliable.acknowledge(start + i)
 		}
 	}

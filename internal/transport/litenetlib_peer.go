@@ -170,7 +170,8 @@ func (p *litePeer) send(m *Message) error {
 
 // sendWhole queues a message of a delivery that has no fragments.
 func (p *litePeer) sendWhole(header []byte, packet outgoing, payload []byte) error {
-	if room := p.room(liteMaxDatagram, len(header)); len(payload) > room {
+	room := p.room(liteMaxDatagram, len(header))
+	if len(payload) > room {
 		return fmt.Errorf("a message of %d bytes is over LiteNetLib's limit of %d for one that is unreliable or sequenced",
 			len(payload), room)
 	}
@@ -278,7 +279,8 @@ func (p *litePeer) isNamedAt(packet []byte, at int) bool {
 
 func (p *litePeer) disconnected(packet []byte) {
 	detail := ""
-	if data := packet[liteProperties[liteDisconnect].size:]; len(data) > 0 {
+	data := packet[liteProperties[liteDisconnect].size:]
+	if len(data) > 0 {
 		detail = fmt.Sprintf(", with the data %+.64q", data)
 	}
 	p.emit(p.sealed(p.first(liteShutdownOk)))
@@ -364,7 +366,8 @@ func (p *litePeer) ack(channel byte) []byte {
 	}
 	start, mask := max(lane.came.end-p.span, 0), make([]byte, p.span/8+1)
 	for position := start; position < lane.came.end; position++ {
-		if bit := position % p.span; lane.came.has(position) {
+		bit := position % p.span
+		if lane.came.has(position) {
 			mask[bit/8] |= 1 << (bit % 8)
 		}
 	}

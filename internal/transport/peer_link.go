@@ -93,7 +93,8 @@ func (l *link) Open(now time.Time) [][]byte {
 
 func (l *link) Send(now time.Time, message *Message) ([][]byte, error) {
 	l.now = now
-	switch size := len(message.Payload); {
+	size := len(message.Payload)
+	switch {
 	case l.ended != nil:
 		return nil, l.ended
 	case !l.connected:
@@ -133,7 +134,8 @@ func (l *link) Tick(now time.Time) [][]byte {
 	if !l.alive() || !l.begun {
 		return nil
 	}
-	switch oldest := l.oldest(); {
+	oldest := l.oldest()
+	switch {
 	case !l.connected && now.Sub(l.began) >= silenceLimit:
 		l.end("%s did not complete the handshake in %v", l.other(), silenceLimit)
 	case now.Sub(l.heard) >= silenceLimit:

@@ -59,7 +59,8 @@ func perform(t *testing.T, script string) {
 		}
 		require.NoError(t, err)
 		given = linesOf(got, datagrams)
-		if why := peer.Status().Ended; why != nil && !ended {
+		why := peer.Status().Ended
+		if why != nil && !ended {
 			given, ended = append(given, "ended "+why.Error()), true
 		}
 	}
@@ -67,7 +68,8 @@ func perform(t *testing.T, script string) {
 }
 
 func recordedOptions(t *testing.T, spec, opening string) (options transport.PeerOptions) {
-	if name, _ := transport.Split(spec); opening != "" {
+	name, _ := transport.Split(spec)
+	if opening != "" {
 		options.Opening = name + ":" + string(fixture.Unhex(t, opening))
 	}
 	return options

@@ -105,7 +105,8 @@ func (q *sequencer) pushUnbounded(number uint64, packet chunk, content []byte) {
 	if q.hasSeen(position) && !q.repeats.mayBe(q.side, position, content) {
 		position += 1 << q.bits
 	}
-	if half := int64(1) << (q.bits - 1); position-q.next >= half {
+	half := int64(1) << (q.bits - 1)
+	if position-q.next >= half {
 		q.giveUpBefore(position - half + 1)
 	}
 	q.repeats.note(q.side, position, content)

@@ -86,7 +86,8 @@ func Split(spec string) (name, argument string) {
 
 // specOf writes a transport with those of the options that are not empty.
 func specOf(name string, options ...string) string {
-	if options = slices.DeleteFunc(options, func(option string) bool { return option == "" }); len(options) == 0 {
+	options = slices.DeleteFunc(options, func(option string) bool { return option == "" })
+	if len(options) == 0 {
 		return name
 	}
 	return name + "(" + strings.Join(options, ",") + ")"
@@ -95,7 +96,8 @@ func specOf(name string, options ...string) string {
 // Find returns the row that a spec names, in any letter case and spacing, or nil.
 func Find(spec string) *Row {
 	name, _ := Split(spec)
-	if at := slices.IndexFunc(rows, func(row Row) bool { return row.Name == name }); at >= 0 {
+	at := slices.IndexFunc(rows, func(row Row) bool { return row.Name == name })
+	if at >= 0 {
 		return &rows[at]
 	}
 	return nil
@@ -149,7 +151,8 @@ type Options struct {
 // New returns the transport that spec names, in any letter case and spacing. It is not safe for concurrent use.
 func New(spec string, options Options) (*Transport, error) {
 	pool := &pool{maxSize: cmp.Or(options.MaxSize, DefaultMaxSize)}
-	if name, argument := Split(spec); name == "tcp" && argument != "" && options.Prefix != nil {
+	name, argument := Split(spec)
+	if name == "tcp" && argument != "" && options.Prefix != nil {
 		format := &tcpFormat{framing: framing{prefix: options.Prefix}, pool: pool}
 		return &Transport{Stream: true, Connect: func() Connection { return &tcp{format: format} }}, nil
 	}
@@ -167,7 +170,8 @@ func New(spec string, options Options) (*Transport, error) {
 // Parse returns the row of a built-in transport, and the options that a spec gives it, in lower case.
 func Parse(spec string) (row *Row, options []string, err error) {
 	name, argument := Split(spec)
-	switch row = Find(spec); {
+	row = Find(spec)
+	switch {
 	case strings.Count(spec, "(") != strings.Count(spec, ")"):
 		return nil, nil, fmt.Errorf("transport %q has unbalanced parentheses", spec)
 	case row == nil:

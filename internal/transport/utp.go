@@ -206,7 +206,8 @@ func (c *utp) reliable(from int, packet chunk) {
 		c.senders[from].reliable.push(u16le(header, 4), payload)
 	}
 	// 0xffff also stands for "nothing received yet".
-	if acked := u16le(header, 6); acked != 0xffff {
+	acked := u16le(header, 6)
+	if acked != 0xffff {
 		c.senders[1-from].reliable.acknowledge(acked)
 	}
 }

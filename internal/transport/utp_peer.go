@@ -159,7 +159,8 @@ func (p *utpPeer) receive(datagram []byte, sink Sink) bool {
 	if !p.begun || len(datagram) < utpHeaderSize || binary.LittleEndian.Uint64(datagram[1:]) != p.session.token {
 		return stale(sink)
 	}
-	switch kind, body := datagram[0], datagram[utpHeaderSize:]; {
+	kind, body := datagram[0], datagram[utpHeaderSize:]
+	switch {
 	case kind == utpDisconnect:
 		p.hangUp("")
 	case kind == utpMTUProbe && len(body) >= 2:

@@ -47,7 +47,8 @@ func (c *Charset) Encode(text []byte) ([]byte, error) {
 		return encoded, nil
 	}
 	for _, r := range string(text) {
-		if _, lacks := c.encoder.String(string(r)); lacks != nil {
+		_, lacks := c.encoder.String(string(r))
+		if lacks != nil {
 			return nil, fmt.Errorf("%s has no %U", c.Name, r)
 		}
 	}

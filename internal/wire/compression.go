@@ -90,7 +90,8 @@ func (x *Expander) Expand(dst, data []byte, most int) ([]byte, error) {
 // ExpandFirst is Expand for the one stream that data begins with. It returns the bytes of that stream too.
 func (x *Expander) ExpandFirst(dst, data []byte, most int) (expanded []byte, size int, err error) {
 	if x.format.size != nil {
-		if size, err = x.format.size(data); err != nil {
+		size, err = x.format.size(data)
+		if err != nil {
 			return dst, 0, err
 		}
 		data = data[:size]

@@ -154,7 +154,8 @@ func FloatOf(raw uint64, width int) float64 {
 // FloatBits returns the bits of the nearest float of a width. It undoes [FloatOf].
 func FloatBits(v float64, width int) uint64 {
 	raw := math.Float64bits(v)
-	switch payload := raw >> widening & (1<<23 - 1); {
+	payload := raw >> widening & (1<<23 - 1)
+	switch {
 	case width == 16:
 		return uint64(bitio.FloatToHalf(v))
 	case width == 32 && math.IsNaN(v) && payload != 0:

@@ -143,7 +143,8 @@ func Units(t *types.Type, count int) string { return terminal.Plural(count, Unit
 // Layers is [Reach] for the types that a declared transport reads itself: it leaves out the insides of messages.
 func Layers(outer *types.Type) []*types.Type {
 	return reach([]*types.Type{outer}, func(f *types.Field) []*types.Type {
-		switch d := f.Deliver; {
+		d := f.Deliver
+		switch {
 		case d == nil:
 			return []*types.Type{f.Type}
 		case d.As != nil && d.As.Has(types.Delivers):

@@ -140,7 +140,8 @@ func largestOf(q [4]float64) int {
 // unpackedLargest is largestOf for what a reader gets, which up to 20 bits is in float32.
 func unpackedLargest(largest int, codes [3]uint64, width int) int {
 	q, _ := UnpackQuaternion(largest, codes, width)
-	if exact := largestOf(q); exact != largest || width > 20 {
+	exact := largestOf(q)
+	if exact != largest || width > 20 {
 		return exact
 	}
 	for i := range q {

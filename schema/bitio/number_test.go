@@ -71,7 +71,8 @@ func TestQuaternionsOfAnySignAndLength(t *testing.T) {
 		got, ok := bitio.UnpackQuaternion(largest, codes, 10)
 		require.True(t, ok)
 		for i := range got {
-			if nearTie := math.Abs(unit[largest])-math.Abs(unit[i]) < 0.005; !nearTie {
+			nearTie := math.Abs(unit[largest])-math.Abs(unit[i]) < 0.005
+			if !nearTie {
 				require.InDelta(t, unit[i]*math.Copysign(1, unit[largest]), got[i], 0.5/(511*math.Sqrt2)+1e-9)
 			}
 		}
@@ -101,7 +102,8 @@ func TestEveryHalf(t *testing.T) {
 		require.Equal(t, math.Float32bits(half.Float32()), math.Float32bits(v))
 		// The value itself, the tie above it, and the floats on each side of that tie.
 		for _, above := range []uint32{0, 0xfff, 0x1000, 0x1001} {
-			if near := math.Float32frombits(math.Float32bits(v) + above); !math.IsNaN(float64(near)) {
+			near := math.Float32frombits(math.Float32bits(v) + above)
+			if !math.IsNaN(float64(near)) {
 				require.Equal(t, float16.Fromfloat32(near).Bits(), bitio.FloatToHalf(float64(near)))
 			}
 		}

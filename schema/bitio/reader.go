@@ -203,7 +203,8 @@ func appendBits(dst, buf []byte, pos, n int, order Order) []byte {
 			dst = append(dst, byte(peek(buf, pos+8*i, 8, order)))
 		}
 	}
-	if spare := n % 8; spare != 0 {
+	spare := n % 8
+	if spare != 0 {
 		last := byte(peek(buf, pos+8*whole, spare, order))
 		if order == MSBFirst {
 			last <<= 8 - spare
@@ -260,7 +261,8 @@ func (r *Reader) Leave(outer Region) {
 
 // Finish fails if a whole byte of the region is unread, and returns [Reader.Err].
 func (r *Reader) Finish() error {
-	if left := r.Left() / 8; left > 0 && r.err == nil {
+	left := r.Left() / 8
+	if left > 0 && r.err == nil {
 		r.Fail(Trailing, r.pos, plural.Sprintf("%d bytes are left over", left))
 	}
 	return r.Err()

@@ -157,7 +157,8 @@ func FuzzReader(f *testing.F) {
 			case 2:
 				r.Skip(n)
 			case 3:
-				if b := r.AppendBits(nil, n); r.Err() == nil {
+				b := r.AppendBits(nil, n)
+				if r.Err() == nil {
 					got, valued = bitsAt(b, 0, n, order), true
 				}
 			case 4:

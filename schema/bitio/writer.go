@@ -49,7 +49,8 @@ func (w *Writer) grow(n int) {
 		w.Fail(Limit, w.pos, fmt.Sprintf("the message is larger than the size limit of %d bytes", limit))
 		return
 	}
-	if size := (w.pos+n)/8 + 1 + slack; size > len(w.buf) {
+	size := (w.pos+n)/8 + 1 + slack
+	if size > len(w.buf) {
 		grown := make([]byte, min(max(size, 2*len(w.buf), 256), limit+1+slack))
 		copy(grown, w.buf)
 		w.buf = grown

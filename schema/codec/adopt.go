@@ -117,7 +117,8 @@ func (v *Value) appendPlain(from Node, offset uint32) bool {
 	for i := range nodes {
 		n := &nodes[i]
 		if n.meta>>typeShift != plain[n.fieldID()] {
-			if rule := rules.of(n); rule&^holdsScalar != 0 || n.descendants() != 0 && rule != 0 {
+			rule := rules.of(n)
+			if rule&^holdsScalar != 0 || n.descendants() != 0 && rule != 0 {
 				return false
 			}
 		}

@@ -50,7 +50,8 @@ func (m *machine) baselineOf(f *types.Field, outer baseline) baseline {
 		}
 		return outer
 	}
-	if n := m.operand(f.From); n.Exists() && (!n.Null() || f.From.Op == types.Lookup || f.Type.Nullable) {
+	n := m.operand(f.From)
+	if n.Exists() && (!n.Null() || f.From.Op == types.Lookup || f.Type.Nullable) {
 		m.steps += 2 * min(n.Descendants(), m.limits.Values) / (1 + m.list.index)
 		return baseline{node: n}
 	} else if !n.Exists() && m.missing != nil && m.missing.Op == types.Lookup {
@@ -84,7 +85,8 @@ func (b baseline) orZeroIfNull() baseline {
 
 // resolveBaseline returns the baseline as a value of type t. It may be new in m.temp.
 func (m *machine) resolveBaseline(t *types.Type) Node {
-	switch b := m.base; {
+	b := m.base
+	switch {
 	case b.zero, m.lenient && !b.node.Exists():
 		return m.zero(t)
 	case b.why != "":
@@ -95,7 +97,8 @@ func (m *machine) resolveBaseline(t *types.Type) Node {
 		return b.node
 	default:
 		n := m.canonical(t, b.node)
-		if err := m.at.Failure(); err != nil && err.Kind != bitio.Limit {
+		err := m.at.Failure()
+		if err != nil && err.Kind != bitio.Limit {
 			err.Kind, err.Message = bitio.State, "the baseline does not fit: "+err.Message
 		}
 		return n
@@ -180,7 +183,8 @@ func (m *machine) zero(t *types.Type) Node {
 	// A zero that a check forbids is still a baseline.
 	m.makingZero = true
 	n := m.canonical(t, v.Root())
-	if m.makingZero = false; n.Exists() {
+	m.makingZero = false
+	if n.Exists() {
 		v.reset(m.Codec)
 		v.adopt(v.add(types.RootField, 0, 0), n, 0, m.mostNodes())
 		v.seal(0)

@@ -117,7 +117,8 @@ func hasTwoOrders(all []*types.Type) bool {
 
 // fieldNamed is [types.Type.Field] for a name that is still in its input.
 func (c *Codec) fieldNamed(t *types.Type, name []byte) *types.Field {
-	if names := c.names[t.ID]; names != nil {
+	names := c.names[t.ID]
+	if names != nil {
 		return names[string(name)]
 	}
 	for _, f := range t.Fields {

@@ -85,7 +85,8 @@ func TestProgramsMeetLimitsWhereThePlainPathDoes(t *testing.T) {
 			var v codec.Value
 			want := failure(plain.Decode(&v, s.root, m.Payload, &m.Context))
 			for _, d := range []*codec.Decoder{whole, lean} {
-				if got := failure(d.Decode(&v, s.root, m.Payload, &m.Context)); got != want {
+				got := failure(d.Decode(&v, s.root, m.Payload, &m.Context))
+				if got != want {
 					return fmt.Errorf("the verdicts differ: %x within %+v\nplain: %s\ncode:  %s", m.Payload, limits, want, got)
 				}
 			}
@@ -133,7 +134,8 @@ func TestAPrunedMessageIsStillCheckedInFull(t *testing.T) {
 		for _, m := range s.received(6) {
 			var part codec.Value
 			_, want := s.decode(m)
-			if got := pruned.Decode(&part, s.root, m.Payload, &m.Context); failure(want) != failure(got) {
+			got := pruned.Decode(&part, s.root, m.Payload, &m.Context)
+			if failure(want) != failure(got) {
 				return fmt.Errorf("pruning changes the verdict: %x\nwhole:  %s\npruned: %s",
 					m.Payload, failure(want), failure(got))
 			}

@@ -40,7 +40,8 @@ func (d *Decoder) compressed(t *types.Type, i int32) {
 	if t.Length.Kind != types.SelfEnding {
 		bits = d.span(t)
 	}
-	if d.r.SetOrder(t.Order); d.r.Failure() != nil {
+	d.r.SetOrder(t.Order)
+	if d.r.Failure() != nil {
 		return
 	}
 	out, at := d.out, d.r.Pos()
@@ -69,7 +70,8 @@ func (d *Decoder) compressed(t *types.Type, i int32) {
 // It returns the bytes that that takes, and reads nothing.
 func (d *Decoder) expand(t *types.Type, bits int) (expanded []byte, size int, err error) {
 	data := d.buf[d.r.Pos()/8:][:bits/8]
-	if probe := d.r; probe.Pos()%8 != 0 {
+	probe := d.r
+	if probe.Pos()%8 != 0 {
 		data = probe.AppendBits(d.layers[len(d.layers):], bits)
 		d.steps -= len(data) / 16
 	}

@@ -59,7 +59,8 @@ func (d *Decoder) decodeBits(v *Value, t *types.Type, payload []byte, bits int, 
 
 // verdict ends a message, and returns its error or else the first that was recovered from.
 func (d *Decoder) verdict(v *Value) *bitio.Error {
-	if err := d.end(); err != nil || d.recovered == nil {
+	err := d.end()
+	if err != nil || d.recovered == nil {
 		return err
 	}
 	v.recovered = true
@@ -79,7 +80,8 @@ func (d *Decoder) open(v *Value, payload []byte, bits int, ctx *Context) bool {
 		return false
 	}
 	v.arena, v.size, v.canonical = padded(append(v.arena, payload...)), len(payload), true
-	if d.buf, d.exact, d.recovered = v.arena, bits >= 0, nil; !d.exact {
+	d.buf, d.exact, d.recovered = v.arena, bits >= 0, nil
+	if !d.exact {
 		bits = 8 * len(payload)
 	}
 	d.r.Reset(d.buf)
@@ -102,7 +104,8 @@ func (d *Decoder) field(f *types.Field, t *types.Type) int32 {
 
 // part reads a part of an integer type.
 func (d *Decoder) part(f *types.Field, t *types.Type) types.Int {
-	if i := d.field(f, t); d.r.Failure() == nil {
+	i := d.field(f, t)
+	if d.r.Failure() == nil {
 		return Node{d.out, i}.Int()
 	}
 	return types.Int{}
@@ -228,7 +231,8 @@ func (m *machine) dynamicRange(t *types.Type) (width int, low, high types.Int) {
 		low, high = types.WidthRange(width, t.Signed)
 		return width, low, high
 	}
-	if high = m.needInt(t.Args[1]); !high.Within(low, t.Max) {
+	high = m.needInt(t.Args[1])
+	if !high.Within(low, t.Max) {
 		m.fail(m.rangeKind, fmt.Sprintf("%s is int(%s, %s), which is not a range of i64", t.Name, low, high))
 		return 0, low, low
 	}

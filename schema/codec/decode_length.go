@@ -33,7 +33,8 @@ func (d *Decoder) count(length types.Length, unit int) uint64 {
 // span is count for what has to fit in the region, and returns bits.
 func (d *Decoder) span(t *types.Type) int {
 	unit := t.UnitBits()
-	if count := d.count(t.Length, unit); d.needItems(count, unit) {
+	count := d.count(t.Length, unit)
+	if d.needItems(count, unit) {
 		return int(count) * unit
 	}
 	return 0
@@ -62,11 +63,13 @@ func (d *Decoder) listOf(t *types.Type, i int32, isLayer bool) {
 	d.list = listPlace{inside: true}
 	for ; uint64(index) < count && d.r.Failure() == nil; index++ {
 		begin := d.r.Pos()
-		if left := end - begin; kind == types.ToEnd && (left <= 0 || left < 8 && !d.exact && int64(left) < f.Type.MinBits) ||
+		left := end - begin
+		if kind == types.ToEnd && (left <= 0 || left < 8 && !d.exact && int64(left) < f.Type.MinBits) ||
 			kind == types.Until && d.terminator(t.Length) {
 			break
 		}
-		if d.list.index = index; t.Has(types.UsesBaseline) {
+		d.list.index = index
+		if t.Has(types.UsesBaseline) {
 			d.base, old = base.part(old), base.node.After(old)
 		}
 		item := d.field(f, f.Type)
@@ -98,13 +101,15 @@ func (d *Decoder) terminator(length types.Length) bool {
 	i := d.field(types.TerminatorPart, length.Prefix)
 	// A long form that is cut short is no mark, as long as a short one would fit.
 	cut := int64(before.Left()) < length.Prefix.MinBits || before.Left() == 0 || d.framing() && before.Pos()+before.Left() == 8*d.out.size
-	if err := d.r.Failure(); err != nil && (err.Kind == bitio.Truncated && cut || err.Kind == bitio.Limit) {
+	err := d.r.Failure()
+	if err != nil && (err.Kind == bitio.Truncated && cut || err.Kind == bitio.Limit) {
 		d.within(types.TerminatorPart.Name)
 		return true
 	} else if err == nil {
 		temp := d.temp.mark()
 		found := d.agrees(types.TerminatorPart, Node{d.out, i}, d.operand(length.Count))
-		if d.temp.cut(temp); found {
+		d.temp.cut(temp)
+		if found {
 			return true
 		}
 	}
@@ -117,7 +122,8 @@ func (d *Decoder) terminator(length types.Length) bool {
 
 // finishRegion fails if what was read does not fill the region.
 func (d *Decoder) finishRegion() {
-	if left := d.r.Left(); d.exact && left > 0 && d.r.Failure() == nil {
+	left := d.r.Left()
+	if d.exact && left > 0 && d.r.Failure() == nil {
 		d.fail(bitio.Trailing, plural.Sprintf("%d bits are left over", left))
 	}
 	_ = d.r.Finish() // the failure sticks
@@ -128,7 +134,8 @@ func (d *Decoder) region(t *types.Type, i int32, bits int, exact bool) {
 	outer, wasExact := d.r.Enter(bits), d.exact
 	d.exact = exact
 	d.fill(t, i)
-	if d.finishRegion(); d.r.Left() > 0 && d.r.Failure() == nil {
+	d.finishRegion()
+	if d.r.Left() > 0 && d.r.Failure() == nil {
 		spare := d.add(types.SparePart, d.r.Pos())
 		d.set(spare, types.UintType, d.r.Bits(d.r.Left()))
 		d.finish(spare, d.r.Pos())
@@ -153,7 +160,8 @@ func (d *Decoder) sized(t *types.Type, i int32, recovers bool) {
 	if err == nil || !recovers || err.Kind == bitio.Limit {
 		return
 	}
-	if d.recovered = recovered; recovered == nil {
+	d.recovered = recovered
+	if recovered == nil {
 		d.recovered, d.recoverAt = err, i
 	}
 	d.tables.forget(journal)
@@ -169,7 +177,8 @@ func (d *Decoder) terminated(t *types.Type, i int32) {
 	begin, end := d.r.Pos(), d.r.Pos()+d.r.Left()
 	stop := end
 	for found := 0; found < t.Width; {
-		if stop--; stop < begin {
+		stop--
+		if stop < begin {
 			d.fail(bitio.Truncated, fmt.Sprintf("need %d terminating bits, have %d", t.Width, found))
 			return
 		}
@@ -178,7 +187,8 @@ func (d *Decoder) terminated(t *types.Type, i int32) {
 		}
 	}
 	d.steps -= (end - stop) / 8
-	if d.region(t.Elem, i, stop-begin, true); d.r.Failure() == nil {
+	d.region(t.Elem, i, stop-begin, true)
+	if d.r.Failure() == nil {
 		part := d.add(types.TerminatorPart, stop)
 		d.r.Skip(end - stop)
 		d.set(part, types.UintType, 1<<t.Width-1)

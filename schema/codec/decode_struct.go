@@ -72,7 +72,8 @@ func (d *Decoder) statements(s *reading, body []*types.Stmt) {
 // align stays in the bit order of what came before, since it is how a schema reaches the boundary at which that may change.
 func (d *Decoder) align(f *types.Field) {
 	at := d.r.Pos()
-	if width := d.r.Padding(1, d.r.RegionStart()); width > 0 {
+	width := d.r.Padding(1, d.r.RegionStart())
+	if width > 0 {
 		i := d.add(f, at)
 		d.r.Align()
 		d.set(i, types.UintType, 0)
@@ -92,7 +93,8 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 	}
 	first := int32(len(d.out.nodes))
 	if f.Type.Has(types.UsesBaseline) {
-		if d.base = s.base; !inline || f.From != nil {
+		d.base = s.base
+		if !inline || f.From != nil {
 			d.base = d.baselineOf(f, s.base)
 		}
 	}
@@ -144,7 +146,8 @@ func (d *Decoder) reserved(t *types.Type, i int32) {
 	if t.MinBits > 0 {
 		d.r.SetOrder(t.Order)
 	}
-	if start := len(d.out.arena); d.r.NeedItems(uint64(t.MinBits), 1) {
+	start := len(d.out.arena)
+	if d.r.NeedItems(uint64(t.MinBits), 1) {
 		d.out.arena = d.r.AppendBits(d.out.arena, int(t.MinBits))
 		d.out.setArena(i, types.BytesType, start)
 	}
@@ -214,7 +217,8 @@ func (m *machine) agrees(f *types.Field, got, want Node) bool {
 
 func mismatch(f *types.Field, got, want Node) (bitio.Kind, string) {
 	shown := func(n Node) string { return fmt.Sprintf("%.80s", n) }
-	if source := f.Value.Source; f.Value.Class == types.IntClass && (f.Value.Uses(types.Hash) || len(source) > 2 && source[:2] == "0x") {
+	source := f.Value.Source
+	if f.Value.Class == types.IntClass && (f.Value.Uses(types.Hash) || len(source) > 2 && source[:2] == "0x") {
 		shown = func(n Node) string { return fmt.Sprintf("%#x", n.Int().Uint64()) }
 	}
 	switch {

@@ -13,7 +13,8 @@ import (
 
 // delta reads a changed bit and, if it is set, a change of old.
 func (d *Decoder) delta(t *types.Type, i int32, old Node) {
-	if changed := d.flag(types.ChangedPart, t); d.r.Failure() != nil {
+	changed := d.flag(types.ChangedPart, t)
+	if d.r.Failure() != nil {
 		return
 	} else if changed {
 		d.change(t, i, old)
@@ -47,7 +48,8 @@ func (d *Decoder) change(t *types.Type, i int32, old Node) {
 // sameField returns old's child for a field, searching from the node next. Fields are asked for in order.
 func sameField(old Node, next *int32, f *types.Field) Node {
 	for ; *next < old.end(); *next += 1 + old.v.nodes[*next].descendants() {
-		if child := (Node{old.v, *next}); child.Field() == f {
+		child := (Node{old.v, *next})
+		if child.Field() == f {
 			return child
 		} else if child.Field().Seq > f.Seq {
 			break
@@ -83,7 +85,8 @@ func (d *Decoder) editScript(t *types.Type, i int32, old Node) {
 		d.list = listPlace{inside: true, index: count}
 		j := d.add(f, d.r.Pos())
 		read(j)
-		if d.finish(j, d.r.Pos()); int(j) < len(d.out.nodes) {
+		d.finish(j, d.r.Pos())
+		if int(j) < len(d.out.nodes) {
 			d.out.nodes[i].bits++
 		}
 		d.withinItem(count)
@@ -100,7 +103,8 @@ func (d *Decoder) editScript(t *types.Type, i int32, old Node) {
 		if left == 0 {
 			break
 		}
-		if removed := d.flag(types.EditPart, t); !removed && d.r.Failure() == nil {
+		removed := d.flag(types.EditPart, t)
+		if !removed && d.r.Failure() == nil {
 			item(func(j int32) { d.change(f.Type, j, next) })
 		}
 	}
@@ -112,7 +116,8 @@ func (d *Decoder) editScript(t *types.Type, i int32, old Node) {
 	if !holdsItems(t, types.Signed(int64(count))) && d.r.Failure() == nil {
 		d.r.Fail(bitio.Range, begin, plural.Sprintf("the delta gives %d items, which %s cannot hold", count, t.Name))
 	}
-	if key := wire.KeyOf(t); key != nil && d.r.Failure() == nil {
+	key := wire.KeyOf(t)
+	if key != nil && d.r.Failure() == nil {
 		d.out.seal(i)
 		d.indexItems(Node{d.out, i}, key)
 		if d.flag(types.OrderPart, t) {
@@ -139,7 +144,8 @@ func (m *machine) indexItems(list Node, key *types.Field) {
 	m.spend(list.Len())
 	for item := range list.Items() {
 		value, place := item.Child(key.Name), len(m.seen)
-		if m.seen[keyOf(value)] = int32(place); len(m.seen) == place {
+		m.seen[keyOf(value)] = int32(place)
+		if len(m.seen) == place {
 			m.fail(m.rangeKind, fmt.Sprintf("the key %.60s is repeated", value))
 			m.withinItem(place)
 			return
@@ -177,7 +183,8 @@ func (d *Decoder) reorder(t *types.Type, first int32, count int) {
 	kept := first // the parts move to the front
 	for at := first; int(at) < len(d.out.nodes); {
 		n := d.out.nodes[at]
-		if at += 1 + n.descendants(); n.fieldID() != t.Fields[0].ID {
+		at += 1 + n.descendants()
+		if n.fieldID() != t.Fields[0].ID {
 			d.out.nodes[kept] = n
 			kept++
 		}

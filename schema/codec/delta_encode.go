@@ -9,7 +9,8 @@ import (
 func (e *Encoder) deltaField(t *types.Type, in Node, i int32) {
 	mark := e.temp.mark()
 	old := e.resolveBaseline(t)
-	if now := e.canonical(t, in); !e.failed() {
+	now := e.canonical(t, in)
+	if !e.failed() {
 		part := e.add(types.NativePart, e.w.Pos())
 		if e.flag(types.ChangedPart, t, e.differ(now, old)) {
 			e.change(t, now, old, part)
@@ -38,7 +39,8 @@ func (e *Encoder) change(t *types.Type, now, old Node, i int32) {
 		e.out.set(i, t, now.raw().bits)
 		e.editScript(t, now, old)
 	case wire.ByPresence:
-		if present := e.flag(types.PresentPart, t, !now.Null()); present && old.Null() {
+		present := e.flag(types.PresentPart, t, !now.Null())
+		if present && old.Null() {
 			e.fill(t.Elem, now, i)
 		} else if present {
 			e.change(t.Elem, now, old, i)
@@ -59,12 +61,14 @@ func (e *Encoder) structChange(now, old Node) {
 			continue
 		}
 		i := e.add(f, e.w.Pos())
-		if was := sameField(old, &next, f); !was.Exists() {
+		was := sameField(old, &next, f)
+		if !was.Exists() {
 			e.fill(f.Type, child, i)
 		} else if e.flag(types.ChangedPart, f.Type, e.differ(child, was)) {
 			e.change(f.Type, child, was, i)
 		}
-		if e.close(i); e.within(f.Name) {
+		e.close(i)
+		if e.within(f.Name) {
 			return
 		}
 	}
@@ -97,7 +101,8 @@ func (e *Encoder) editScript(t *types.Type, now, old Node) {
 		if key != nil {
 			became, found = e.seen[keyOf(item.Child(key.Name))]
 		}
-		if index++; !found || e.matched[base+2*int(became)+1] == 0 {
+		index++
+		if !found || e.matched[base+2*int(became)+1] == 0 {
 			became = -1
 		} else {
 			e.matched[base+2*int(became)+1] = 0
@@ -109,13 +114,15 @@ func (e *Encoder) editScript(t *types.Type, now, old Node) {
 		became, item := int(e.matched[at]), Node{}
 		if became >= 0 {
 			item, e.matched[base+2*became+1] = Node{now.v, e.matched[base+2*became]}, placed
-			if placed++; !e.differ(item, was) {
+			placed++
+			if !e.differ(item, was) {
 				kept++
 				continue
 			}
 		}
 		e.gamma(types.EditPart, t, kept)
-		if kept = 0; !e.flag(types.EditPart, t, became < 0) {
+		kept = 0
+		if !e.flag(types.EditPart, t, became < 0) {
 			i := e.add(f, e.w.Pos())
 			e.change(f.Type, item, was, i)
 			e.close(i)

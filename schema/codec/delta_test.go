@@ -53,7 +53,8 @@ struct M {
 func world(seq int, base string, count int, edit func(id int) string) string {
 	var items []string
 	for id := range count {
-		if item := edit(id); item != "" {
+		item := edit(id)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

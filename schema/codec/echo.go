@@ -40,7 +40,8 @@ func (e *Encoder) noteEcho(f *types.Field, in Node) {
 	}
 	delete(e.echoing.origins, in.i) // a struct may be written more than once
 	echo, mark := Echo{Field: origin}, e.temp.mark()
-	if value := e.operand(f.Echo); value.Exists() {
+	value := e.operand(f.Echo)
+	if value.Exists() {
 		echo.JSON = e.inShape(f.Type.Shape, value).AppendJSON(nil)
 	}
 	e.tolerate()
@@ -50,7 +51,8 @@ func (e *Encoder) noteEcho(f *types.Field, in Node) {
 
 // inShape returns a value in the form that JSON has for a shape: bytes as hex, and an enum's member as its number.
 func (m *machine) inShape(shape *types.Type, value Node) Node {
-	switch class := value.Type().Class(); {
+	class := value.Type().Class()
+	switch {
 	case shape == nil || value.Null():
 	case class == types.TextClass:
 		n := m.scalar(types.TextType, 0)

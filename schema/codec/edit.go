@@ -45,7 +45,8 @@ func (ed *editor) keep(old Node, t *types.Type) {
 		return
 	}
 	ed.parsed.reset(ed.edited.codec)
-	if err := ed.parser.append(&ed.parsed, old.Field(), t, json); err != nil && ed.err == nil {
+	err := ed.parser.append(&ed.parsed, old.Field(), t, json)
+	if err != nil && ed.err == nil {
 		ed.err = err
 		ed.err.Within(old.Path())
 	}
@@ -69,7 +70,8 @@ func (ed *editor) copy(n Node, f *types.Field, old Node) {
 	}
 	before := old.First()
 	for item := range n.Items() {
-		switch name := item.Field().Name; {
+		name := item.Field().Name
+		switch {
 		case n == old:
 			ed.keep(item, item.Field().Type)
 		case name != "":

@@ -81,7 +81,8 @@ func (e *Encoder) Variants() [][]byte { return e.variants }
 
 // refuse fails because a value is not allowed, unless a fuzzer wants it written anyway.
 func (e *Encoder) refuse(message string) {
-	if e.breaches++; !e.lenient {
+	e.breaches++
+	if !e.lenient {
 		e.fail(bitio.Value, message)
 	}
 }
@@ -106,7 +107,8 @@ func (e *Encoder) close(i int32) {
 	if e.out.nodes[i].typeID() == types.InvalidType.ID {
 		e.out.set(i, types.NullType, 0)
 	}
-	if e.finish(i, e.w.Pos()); len(e.tampering.Tampers) > 0 {
+	e.finish(i, e.w.Pos())
+	if len(e.tampering.Tampers) > 0 {
 		e.tamperWith(i)
 	}
 }
@@ -128,7 +130,8 @@ func (e *Encoder) rawPart(f *types.Field, t *types.Type, raw uint64, width int) 
 func (e *Encoder) partInOrder(f *types.Field, order bitio.Order, raw uint64, width int) {
 	i := e.add(f, e.w.Pos())
 	written := raw
-	if lie := e.lie(i, types.Unsigned(raw)).Uint64(); lie != raw {
+	lie := e.lie(i, types.Unsigned(raw)).Uint64()
+	if lie != raw {
 		written = lie & (1<<uint(width) - 1)
 	}
 	e.bits(order, written, width)
@@ -269,7 +272,8 @@ func (e *Encoder) ranged(t *types.Type, in Node, i int32, width int, low, high t
 	case !t.Signed:
 		raw -= low.Uint64()
 	}
-	if raw &= 1<<uint(width) - 1; t.Swapped {
+	raw &= 1<<uint(width) - 1
+	if t.Swapped {
 		raw = bitio.SwapBytes(raw, width)
 	}
 	e.bits(t.Order, raw, width)
@@ -277,7 +281,8 @@ func (e *Encoder) ranged(t *types.Type, in Node, i int32, width int, low, high t
 
 // wholeNumber returns an integer, or a float that is one, as a branch of another type may have given.
 func wholeNumber(in Node) (types.Int, bool) {
-	if class := in.Type().Class(); class != types.FloatClass {
+	class := in.Type().Class()
+	if class != types.FloatClass {
 		return in.Int(), class == types.IntClass
 	}
 	n, fits := types.IntFromFloat(in.Float())
@@ -286,7 +291,8 @@ func wholeNumber(in Node) (types.Int, bool) {
 
 // number writes a float, a quantized float or a scaled number.
 func (e *Encoder) number(t *types.Type, in Node, i int32) {
-	if class := in.Type().Class(); class != types.FloatClass && class != types.IntClass {
+	class := in.Type().Class()
+	if class != types.FloatClass && class != types.IntClass {
 		e.failShape(t, in)
 		return
 	}
@@ -297,7 +303,8 @@ func (e *Encoder) number(t *types.Type, in Node, i int32) {
 		if in.Type().FloatWidth() != t.Width {
 			raw = wire.FloatBits(v, t.Width)
 		}
-		if e.out.set(i, t, raw); math.IsInf(Node{e.out, i}.Float(), 0) && !math.IsInf(v, 0) {
+		e.out.set(i, t, raw)
+		if math.IsInf(Node{e.out, i}.Float(), 0) && !math.IsInf(v, 0) {
 			e.refuse(fmt.Sprintf("%s is outside %s", in, t.Name))
 		}
 		if t.Swapped {
@@ -322,7 +329,8 @@ func (e *Encoder) scaled(t *types.Type, in Node, i int32) {
 	low, high := t.Elem.Shape.Min, t.Elem.Shape.Max
 	raw, fits := wire.Unscale(t, in.Float())
 	// Past 2^53 the ends of the range round to floats that lie just outside it.
-	if nearest := raw.Clamp(low, high); wire.Scale(t, nearest) == in.Float() {
+	nearest := raw.Clamp(low, high)
+	if wire.Scale(t, nearest) == in.Float() {
 		raw, fits = nearest, true
 	}
 	if !e.clamping && (!fits || !raw.Within(low, high)) {
@@ -339,7 +347,8 @@ func (e *Encoder) quaternion(t *types.Type, in Node, i int32) {
 	var q [4]float64
 	for axis, f := range t.Elem.Fields {
 		component := in.Child(f.Name)
-		if q[axis] = component.Float(); in.Type().Kind != types.Struct {
+		q[axis] = component.Float()
+		if in.Type().Kind != types.Struct {
 			e.failShape(t, in)
 			return
 		}
@@ -365,7 +374,8 @@ func (e *Encoder) quaternion(t *types.Type, in Node, i int32) {
 
 // divert sends what follows to an empty writer, until resume.
 func (e *Encoder) divert(t *types.Type) (outer *bitio.Writer) {
-	if e.diverted++; e.diverted == len(e.writers) {
+	e.diverted++
+	if e.diverted == len(e.writers) {
 		e.writers = append(e.writers, &bitio.Writer{})
 		e.writers[e.diverted].SetLimit(e.limits.Size)
 	}
@@ -380,7 +390,8 @@ func (e *Encoder) divert(t *types.Type) (outer *bitio.Writer) {
 func (e *Encoder) resume(outer *bitio.Writer) (inner *bitio.Writer) {
 	e.diverted--
 	inner, e.w, e.at = e.w, outer, outer
-	if err := inner.Failure(); err != nil && !e.failed() {
+	err := inner.Failure()
+	if err != nil && !e.failed() {
 		err.Bit = outer.Pos()
 		e.refail(err)
 	}

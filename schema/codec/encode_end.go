@@ -24,7 +24,8 @@ func (e *Encoder) endsHere(t *types.Type) {
 	var leave types.Int
 	if t.Length.Count != nil {
 		var known bool
-		if leave, known = e.integer(t.Length.Count); !known {
+		leave, known = e.integer(t.Length.Count)
+		if !known {
 			return
 		}
 	}
@@ -48,7 +49,8 @@ func (e *Encoder) verifyEndings(end, outer int, exact bool) {
 		switch {
 		case e.failed() || len(e.tampering.Tampers) > 0:
 		case x.t != nil && x.t.Length.Kind == types.Until:
-			if is, _ := e.readsAsMark(x, end); is {
+			is, _ := e.readsAsMark(x, end)
+			if is {
 				e.refuse("the end of " + x.t.Name + " and what follows it read as a long form of " + x.mark.String() + ", which would end the list early")
 			}
 		case exact && unit > 0 && end-x.pos != 8*x.leave:

@@ -48,7 +48,8 @@ func (e *Encoder) shows(written, given Node) bool {
 	if given.Type().Kind == types.JSON {
 		given = e.reparse(written.Type(), given)
 	}
-	switch shape := written.Type(); {
+	shape := written.Type()
+	switch {
 	case e.failed():
 		return e.w.Failure().Kind == bitio.Limit
 	case shape.Class() == types.TextClass:

@@ -9,7 +9,8 @@ import (
 // input returns the input for a slot, which an expression reads before its field is written.
 // Where branches give the name several types, it is read as the first that fits, of those that may still be taken.
 func (m *machine) input(at int, ref *types.Expr) (in Node) {
-	if in = m.inputs[at]; in.raw().typeID() != types.JSONType.ID || m.failed() {
+	in = m.inputs[at]
+	if in.raw().typeID() != types.JSONType.ID || m.failed() {
 		return in
 	}
 	if ref.Class == types.FloatClass || isNull(in) {
@@ -47,7 +48,8 @@ func (m *machine) settleInput(e *types.Expr, in Node) Node {
 	}
 	m.guessed = m.guessed || len(shapes) > 1
 	for _, shape := range shapes {
-		if parsed := m.reparse(shape, in); m.at.Recover() == nil {
+		parsed := m.reparse(shape, in)
+		if m.at.Recover() == nil {
 			return parsed
 		}
 	}
@@ -80,7 +82,8 @@ func (e *Encoder) learnInputs(s *writing) {
 func widestFloat(shapes []*types.Type) *types.Type {
 	widest := types.FloatType
 	for _, t := range shapes {
-		switch width := t.FloatWidth(); {
+		width := t.FloatWidth()
+		switch {
 		case width == 64, width == 0 && max(-t.Min.Float64(), t.Max.Float64()) > 1<<24:
 			return types.FloatType
 		case width == 32:
@@ -99,7 +102,8 @@ func (m *machine) eachReachable(body []*types.Stmt, yield func(*types.Stmt) bool
 			return false
 		}
 		if stmt.Arms != nil && stmt.Expr != nil && m.settled(stmt.Expr) {
-			if taken := m.arm(stmt); m.at.Recover() == nil {
+			taken := m.arm(stmt)
+			if m.at.Recover() == nil {
 				if !m.eachReachable(taken, yield) {
 					return false
 				}

@@ -62,7 +62,8 @@ func (e *Encoder) length(t *types.Type, count int) {
 }
 
 func (e *Encoder) prefixHolds(t *types.Type, count int) bool {
-	if prefix := t.Length.Prefix; !types.Signed(int64(count)).Within(prefix.Shape.Min, prefix.Shape.Max) {
+	prefix := t.Length.Prefix
+	if !types.Signed(int64(count)).Within(prefix.Shape.Min, prefix.Shape.Max) {
 		e.refuse(fmt.Sprintf("has %s, which is outside its length's %s", wire.Units(t, count), prefix.Name))
 	}
 	return !e.failed()
@@ -166,7 +167,8 @@ func (e *Encoder) region(t *types.Type, in Node, i int32, unit int) int {
 	e.exact = unit == 1
 	e.fill(t, in, i)
 	e.exact = wasExact
-	if spare := e.w.Padding(1, begin); unit == 8 && spare > 0 {
+	spare := e.w.Padding(1, begin)
+	if unit == 8 && spare > 0 {
 		part := e.add(types.SparePart, e.w.Pos())
 		e.w.Zeros(spare)
 		e.out.set(part, types.UintType, 0)
@@ -181,7 +183,8 @@ func (e *Encoder) region(t *types.Type, in Node, i int32, unit int) int {
 func (e *Encoder) terminated(t *types.Type, in Node, i int32) {
 	e.region(t.Elem, in, i, 1)
 	e.rawPart(types.TerminatorPart, t, 1<<t.Width-1, t.Width)
-	if spare := e.w.Padding(1, e.w.RegionStart()); spare > 0 && !e.exact && !e.cut {
+	spare := e.w.Padding(1, e.w.RegionStart())
+	if spare > 0 && !e.exact && !e.cut {
 		e.rawPart(types.SparePart, t, 0, spare)
 	}
 }
@@ -220,7 +223,8 @@ func (e *Encoder) item(t *types.Type, in Node, count int) {
 	e.opened += opens
 	e.list.previous = Node{e.out, e.field(f, f.Type, in)}
 	e.opened -= opens
-	switch written := e.list.previous; {
+	written := e.list.previous
+	switch {
 	case e.failed() || e.cut:
 	case kind >= types.ToEnd && written.Width() == 0:
 		e.refuse("the item takes no bits, so a reader could not count it")
@@ -252,7 +256,8 @@ func (e *Encoder) forget(i int32) {
 			e.unnoted++
 		}
 	}
-	if e.out.nodes = e.out.nodes[:i]; e.unnoted > e.limits.Values {
+	e.out.nodes = e.out.nodes[:i]
+	if e.unnoted > e.limits.Values {
 		e.failValues()
 	}
 }

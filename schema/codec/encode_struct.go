@@ -127,7 +127,8 @@ func (e *Encoder) gatherInputs(s *writing, in Node) {
 	for item := in.First(); item.Exists(); item = in.After(item) {
 		f := item.Field()
 		if foreign {
-			if f = s.t.Field(f.Name); f == nil && !item.Field().Let {
+			f = s.t.Field(f.Name)
+			if f == nil && !item.Field().Let {
 				e.fail(bitio.Value, "is not a field of "+s.t.Name)
 				e.within(item.Field().Name)
 				return
@@ -175,7 +176,8 @@ func (e *Encoder) statements(s *writing, body []*types.Stmt) {
 		case stmt.Kind == types.FieldStmt:
 			e.member(s, stmt)
 		case stmt.Kind == types.AlignStmt:
-			if width := e.w.Padding(1, e.w.RegionStart()); width > 0 {
+			width := e.w.Padding(1, e.w.RegionStart())
+			if width > 0 {
 				e.partInOrder(stmt.Field, e.w.Order(), 0, width)
 			}
 		case stmt.Kind == types.MoreStmt:
@@ -197,7 +199,8 @@ func (e *Encoder) statements(s *writing, body []*types.Stmt) {
 func (e *Encoder) tail(s *writing, stmt *types.Stmt) {
 	given, begin := false, e.w.Pos()
 	types.Walk(stmt.Arms[0].Body, func(inner *types.Stmt) {
-		if f := inner.Field; f != nil && f.Slot >= 0 && !f.Let {
+		f := inner.Field
+		if f != nil && f.Slot >= 0 && !f.Let {
 			in := e.inputs[s.slots+f.Slot]
 			given = given || in.Exists() && (f.Slot != s.t.Inline || !isNull(in))
 		}
@@ -236,7 +239,8 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 		e.clamping = s.clamps || f.Clamp
 	}
 	if f.Type.Has(types.UsesBaseline) {
-		if e.base = s.base; !inline || f.From != nil {
+		e.base = s.base
+		if !inline || f.From != nil {
 			e.base = e.baselineOf(f, s.base)
 		}
 	}
@@ -280,7 +284,8 @@ func (e *Encoder) memberValue(s *writing, f *types.Field, in Node, i int32) {
 	if f.Echo != nil && e.echoing != nil {
 		e.noteEcho(f, in)
 	}
-	switch was := e.kept(s.in, f); {
+	was := e.kept(s.in, f)
+	switch {
 	case was.Exists():
 		e.rewrite(f, was, i)
 	case f.Write != nil:
@@ -290,7 +295,8 @@ func (e *Encoder) memberValue(s *writing, f *types.Field, in Node, i int32) {
 		e.tolerate()
 	case f.Value != nil:
 		mark := e.temp.mark()
-		if value := e.derive(f, in); value.Exists() {
+		value := e.derive(f, in)
+		if value.Exists() {
 			e.fill(f.Type, value, i)
 		}
 		if f.Constant() && in.Exists() && !e.failed() && !e.lenient {
@@ -340,7 +346,8 @@ func (e *Encoder) verifyConstant(f *types.Field, given, written Node) {
 // reserved writes zero bits or, where a reader looks inside the field, its type's zero value.
 func (e *Encoder) reserved(f *types.Field, i int32) {
 	t := f.Type
-	switch plain := f.Slot < 0 || wire.FamilyOf(t.Kind) == wire.Number || t.Has(types.Dynamic); {
+	plain := f.Slot < 0 || wire.FamilyOf(t.Kind) == wire.Number || t.Has(types.Dynamic)
+	switch {
 	case wire.ForbidsZeroBits(t) && f.Slot >= 0:
 		e.fill(t, e.scalarInt(t.Members[0].Value), i)
 	case plain && t.MinBits == t.MaxBits && t.MinBits <= 8*int64(e.limits.Size):
@@ -390,7 +397,8 @@ func (e *Encoder) settle(s *writing, seq int) {
 	e.steps -= (len(e.deferred) - kept) / 8
 	for at := kept; at < len(e.deferred) && e.w.Failure() == nil; at++ {
 		d := e.deferred[at]
-		switch f := d.stmt.Field; {
+		f := d.stmt.Field
+		switch {
 		case d.stmt.Ready >= seq:
 			e.deferred[kept] = d
 			kept++
@@ -416,7 +424,8 @@ func (e *Encoder) settleField(s *writing, d deferred) {
 		shift = e.patch(d.node, f.Type, value, f.Clamp)
 	}
 	e.temp.cut(mark)
-	if n := (Node{e.out, d.node}); f.Slot >= 0 && f.Slot == s.t.Inline {
+	n := (Node{e.out, d.node})
+	if f.Slot >= 0 && f.Slot == s.t.Inline {
 		e.out.set(s.node, n.Type(), n.raw().bits)
 	}
 	slots := e.slots[s.slots : s.slots+len(s.t.Slots)]

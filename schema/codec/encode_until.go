@@ -18,7 +18,8 @@ func (e *Encoder) terminate(t *types.Type, first int) {
 		ends := e.beginsWith(start, end, t.Length.Prefix.Order)
 		if probes && !ends {
 			item, known := ending{pos: int(start), t: t, mark: end.Int()}, false
-			if ends, known = e.readsAsMark(item, e.w.Pos()); !known {
+			ends, known = e.readsAsMark(item, e.w.Pos())
+			if !known {
 				e.endings = append(e.endings, item)
 			}
 		}

@@ -23,7 +23,8 @@ func (e *Encoder) write(f *types.Field, i int32) {
 	default:
 		e.failMissing()
 	}
-	if err := e.w.Failure(); err != nil && err.Path == "" && err.Kind != bitio.Limit {
+	err := e.w.Failure()
+	if err != nil && err.Path == "" && err.Kind != bitio.Limit {
 		err.Message = fmt.Sprintf("@write(%.80s): %s", f.Write.Source, err.Message)
 	}
 	if !value.Exists() && e.tolerate() {

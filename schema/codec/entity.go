@@ -67,10 +67,12 @@ func (d *Decoder) entity(t *types.Type, i int32) {
 	tagging := d.add(types.TaggingPart, at)
 	mode := d.bits(t, 8)
 	d.set(tagging, types.UintType, mode)
-	if d.finish(tagging, d.r.Pos()); mode != form.tagging {
+	d.finish(tagging, d.r.Pos())
+	if mode != form.tagging {
 		d.r.Fail(bitio.Constant, at, fmt.Sprintf("the tagging byte is %d, but %s has %d", mode, t.Name, form.tagging))
 	}
-	if d.set(i, t.Elem, 0); d.descend() {
+	d.set(i, t.Elem, 0)
+	if d.descend() {
 		for _, f := range [...]*types.Field{form.static, form.id} {
 			if d.r.Failure() == nil {
 				d.field(f, f.Type)
@@ -116,7 +118,8 @@ func (d *Decoder) components(t *types.Type, form entityForm) {
 			d.component(t, d.schema.Components[known], form.components.Type.Fields[known])
 			continue
 		}
-		if size := d.varint(types.ComponentLength, t); d.r.NeedItems(size, 8) {
+		size := d.varint(types.ComponentLength, t)
+		if d.r.NeedItems(size, 8) {
 			d.r.Skip(8 * int(size))
 		}
 		d.out.cut(mark)
@@ -131,8 +134,10 @@ func (d *Decoder) components(t *types.Type, form entityForm) {
 
 func (d *Decoder) component(t *types.Type, component *types.Component, f *types.Field) {
 	i, size := d.add(f, d.r.Pos()), uint64(component.ByteSpan)
-	if at := d.r.Pos(); hasLength(t, component) {
-		if size = d.varint(types.ComponentLength, t); component.ByteSpan >= 0 && size != uint64(component.ByteSpan) {
+	at := d.r.Pos()
+	if hasLength(t, component) {
+		size = d.varint(types.ComponentLength, t)
+		if component.ByteSpan >= 0 && size != uint64(component.ByteSpan) {
 			d.r.Fail(bitio.Range, at, plural.Sprintf("has %d bytes, but its bytespan is %d", size, component.ByteSpan))
 		}
 	}
@@ -149,8 +154,10 @@ func (d *Decoder) unknownComponents(form entityForm, known int32, begins []int32
 	list := d.add(form.unknown, int(begins[0]))
 	d.out.set(list, form.unknown.Type, 0)
 	for _, begin := range begins {
-		if d.r.Seek(int(begin)); d.r.Failure() == nil {
-			if tag := (Node{d.out, d.field(form.item, form.item.Type)}); d.r.Failure() == nil && form.tag.Type.Kind == types.Varint {
+		d.r.Seek(int(begin))
+		if d.r.Failure() == nil {
+			tag := (Node{d.out, d.field(form.item, form.item.Type)})
+			if d.r.Failure() == nil && form.tag.Type.Kind == types.Varint {
 				tag.First().raw().bits >>= 1
 			}
 			d.out.nodes[list].bits++
@@ -171,7 +178,8 @@ func (e *Encoder) entity(t *types.Type, in Node, i int32) {
 	e.out.set(i, t.Elem, 0)
 	e.rawPart(types.TaggingPart, t, form.tagging, 8)
 	for _, f := range [...]*types.Field{form.static, form.id} {
-		if e.field(f, f.Type, in.Child(f.Name)); e.within(f.Name) {
+		e.field(f, f.Type, in.Child(f.Name))
+		if e.within(f.Name) {
 			return
 		}
 	}
@@ -184,7 +192,8 @@ func (e *Encoder) entity(t *types.Type, in Node, i int32) {
 func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node) {
 	i, count, mark := e.add(form.components, e.w.Pos()), unknown.Len(), e.temp.mark()
 	defer e.temp.cut(mark)
-	if e.out.set(i, form.components.Type, 0); known.Type().Kind != types.Struct {
+	e.out.set(i, form.components.Type, 0)
+	if known.Type().Kind != types.Struct {
 		e.failShape(form.components.Type, known)
 	}
 	for range known.Items() {
@@ -207,7 +216,8 @@ func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node
 		e.base = outer.part(outer.node.Child(f.Name))
 		e.component(t, component, f, value)
 	}
-	if e.close(i); e.within(form.components.Name) || unknown.Len() == 0 {
+	e.close(i)
+	if e.within(form.components.Name) || unknown.Len() == 0 {
 		return
 	}
 	var tags tagSet
@@ -215,7 +225,8 @@ func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node
 	e.out.set(list, form.unknown.Type, uint64(unknown.Len()))
 	for index, item := 0, unknown.First(); item.Exists() && !e.failed(); index, item = index+1, unknown.After(item) {
 		e.unknownComponent(t, form, item)
-		if tag := item.Child(form.tag.Name); !e.lenient && e.componentFor(tag) >= 0 {
+		tag := item.Child(form.tag.Name)
+		if !e.lenient && e.componentFor(tag) >= 0 {
 			e.fail(bitio.Value, fmt.Sprintf("%s is a known component, and belongs under components", tag))
 		} else if !e.lenient {
 			e.addTag(&tags, tag)
@@ -237,7 +248,8 @@ func (e *Encoder) unknownComponent(t *types.Type, form entityForm, item Node) {
 	if number {
 		wire = e.scalar(types.UintType, tag.raw().bits<<1)
 	}
-	if written := e.field(form.tag, form.tag.Type, wire); !e.within(form.tag.Name) {
+	written := e.field(form.tag, form.tag.Type, wire)
+	if !e.within(form.tag.Name) {
 		if number {
 			e.out.nodes[written].bits >>= 1
 		}

@@ -28,7 +28,8 @@ type evaluation struct {
 var notYet = &types.Expr{Op: types.Absent, Source: "a field that is derived from later ones"}
 
 func (m *machine) failMissing() {
-	switch e := m.missing; {
+	e := m.missing
+	switch {
 	case m.failed():
 	case e.Op == types.Lookup:
 		m.fail(bitio.State, m.unknownEntry(e))
@@ -72,7 +73,8 @@ func (m *machine) operandsOf(e *types.Expr) string {
 	e.Walk(func(x *types.Expr) bool {
 		named := x.Op == types.FieldRef || x.Op == types.Select || x.Op == types.Param || x.Op >= types.Len && x.Op <= types.Hash
 		if named && x.Class != types.NodeClass && len(list) < 4 {
-			if value := m.operand(x); value.Exists() {
+			value := m.operand(x)
+			if value.Exists() {
 				list = append(list, fmt.Sprintf("%s is %.60s", x.Source, value))
 			}
 		}
@@ -137,7 +139,8 @@ func (m *machine) node(e *types.Expr) (n Node) {
 	switch e.Op {
 	case types.FieldRef:
 		at := m.frames[e.Owner.ID].slots + e.Slot
-		switch s := &m.slots[at]; {
+		s := &m.slots[at]
+		switch {
 		case e.FromInput && len(m.inputs) > 0:
 			n = m.input(at, e)
 		case s.pending:
@@ -152,14 +155,16 @@ func (m *machine) node(e *types.Expr) (n Node) {
 			m.missing, m.waitsFor = notYet, nil
 			return Node{}
 		}
-		if n = arg.node; arg.missing != nil && arg.missing.Op == types.Lookup {
+		n = arg.node
+		if arg.missing != nil && arg.missing.Op == types.Lookup {
 			m.missing, m.fate = &types.Expr{Op: types.Lookup, Source: arg.missing.Source}, arg.fate
 			return Node{}
 		}
 	case types.Item:
 		n = m.query.subjects[e.Slot]
 	case types.Meta:
-		if n = m.list.previous; !n.Exists() {
+		n = m.list.previous
+		if !n.Exists() {
 			n = m.scalar(types.NullType, 0)
 		}
 	case types.Select:
@@ -167,11 +172,13 @@ func (m *machine) node(e *types.Expr) (n Node) {
 		if !parent.Exists() {
 			return Node{}
 		}
-		if n = parent; e.Owner == nil {
+		n = parent
+		if e.Owner == nil {
 			n = m.settleInput(e, parent.Child(e.Text))
 		}
 	case types.Choice:
-		if side := m.side(e); side != nil {
+		side := m.side(e)
+		if side != nil {
 			return m.node(side)
 		}
 		return Node{}
@@ -180,12 +187,14 @@ func (m *machine) node(e *types.Expr) (n Node) {
 	case types.Lookup:
 		return m.lookup(e)
 	case types.Default:
-		if n = m.node(e.X); (!n.Exists() || n.Null()) && m.falls() {
+		n = m.node(e.X)
+		if (!n.Exists() || n.Null()) && m.falls() {
 			return m.node(e.Y)
 		}
 		return n
 	}
-	if m.missing = nil; !n.Exists() {
+	m.missing = nil
+	if !n.Exists() {
 		m.missing = e
 	}
 	return n
@@ -240,7 +249,8 @@ func (m *machine) integer(e *types.Expr) (types.Int, bool) {
 	case types.Meta:
 		return m.metaInt(e)
 	case types.Default:
-		if n, ok := m.integer(e.X); ok || !m.falls() {
+		n, ok := m.integer(e.X)
+		if ok || !m.falls() {
 			return n, ok
 		}
 		return m.integer(e.Y)
@@ -259,7 +269,8 @@ func (m *machine) integer(e *types.Expr) (types.Int, bool) {
 	case types.ByteAt:
 		return m.byteAt(e)
 	case types.Choice:
-		if side := m.side(e); side != nil {
+		side := m.side(e)
+		if side != nil {
 			return m.integer(side)
 		}
 		return types.Int{}, false
@@ -311,14 +322,16 @@ func (m *machine) metaInt(e *types.Expr) (types.Int, bool) {
 func (m *machine) convert(e *types.Expr) (n types.Int, ok bool) {
 	if e.X.Class == types.FloatClass {
 		v, present := m.float(e.X)
-		if n, ok = types.IntFromFloat(v); present && !ok {
+		n, ok = types.IntFromFloat(v)
+		if present && !ok {
 			m.fail(bitio.Check, "overflow in "+e.Source)
 		}
 		ok = ok && present
 	} else {
 		n, ok = m.integer(e.X)
 	}
-	switch t := e.Types[0]; {
+	t := e.Types[0]
+	switch {
 	case t.Kind != types.Integer:
 		return n, ok
 	case t.Signed:
@@ -377,7 +390,8 @@ func (m *machine) compare(e *types.Expr) (holds, ok bool) {
 			return e.Op.Holds(bytes.Compare(x, y)), ok && m.spend(min(len(x), len(y))/16)
 		}
 	case types.NodeClass:
-		if x := m.node(e.X); x.Exists() {
+		x := m.node(e.X)
+		if x.Exists() {
 			y := m.node(e.Y)
 			return x.Equal(y) == (e.Op == types.Equal), y.Exists() && m.spend(x.Descendants())
 		}
@@ -405,7 +419,8 @@ func (m *machine) float(e *types.Expr) (float64, bool) {
 		result, ok := m.computed(e)
 		return result.Float, ok
 	case types.Choice:
-		if side := m.side(e); side != nil {
+		side := m.side(e)
+		if side != nil {
 			return m.float(side)
 		}
 		return 0, false
@@ -413,7 +428,8 @@ func (m *machine) float(e *types.Expr) (float64, bool) {
 		n, ok := m.integer(e.X)
 		return n.Float64(), ok
 	case types.Default:
-		if v, ok := m.float(e.X); ok || !m.falls() {
+		v, ok := m.float(e.X)
+		if ok || !m.falls() {
 			return v, ok
 		}
 		return m.float(e.Y)
@@ -440,7 +456,8 @@ func (m *machine) text(e *types.Expr) ([]byte, bool) {
 		m.temp.arena, ok = m.query.envelope.appendText(m.temp.arena, e.Text)
 		return m.temp.arena[start:], ok
 	case types.Default:
-		if text, ok := m.text(e.X); ok || !m.falls() {
+		text, ok := m.text(e.X)
+		if ok || !m.falls() {
 			return text, ok
 		}
 		return m.text(e.Y)
@@ -450,14 +467,16 @@ func (m *machine) text(e *types.Expr) ([]byte, bool) {
 	case types.Join:
 		return m.join(e)
 	case types.Choice:
-		if side := m.side(e); side != nil {
+		side := m.side(e)
+		if side != nil {
 			return m.text(side)
 		}
 		return nil, false
 	case types.Named:
 		n, start := m.node(e.X), len(m.temp.arena)
 		t := n.Type()
-		if member := t.Member(n.Int()); member >= 0 {
+		member := t.Member(n.Int())
+		if member >= 0 {
 			m.temp.arena = append(m.temp.arena, t.Members[member].Name...)
 		}
 		m.missing = e

@@ -24,7 +24,8 @@ func (m *machine) computed(e *types.Expr) (result wire.Operand, ok bool) {
 		return wire.Operand{Int: item.Int, Float: item.Float, Text: item.Bytes}, true
 	}
 	function := wire.FunctionOf(e)
-	if result, ok = m.argument(e.X, function.From); !ok {
+	result, ok = m.argument(e.X, function.From)
+	if !ok {
 		return result, false
 	}
 	for i, class := range function.More {
@@ -74,7 +75,8 @@ func (m *machine) byteAt(e *types.Expr) (types.Int, bool) {
 
 // side returns the side of c ? a : b that is taken, or nil if c has no value.
 func (m *machine) side(e *types.Expr) *types.Expr {
-	switch holds, ok := m.condition(e.X); {
+	holds, ok := m.condition(e.X)
+	switch {
 	case !ok:
 		return nil
 	case holds:
@@ -104,7 +106,8 @@ func (m *machine) addUp(e *types.Expr, n Node, path []*types.Expr, total *wire.O
 	if len(path) == 0 {
 		n = m.settleInput(e, n)
 	}
-	switch class := n.Type().Class(); {
+	class := n.Type().Class()
+	switch {
 	case !m.spend(1) || m.failed():
 		return false
 	case n.Type().Kind == types.List:

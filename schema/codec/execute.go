@@ -34,7 +34,8 @@ func (c *Codec) newLibrary(assemble func(*types.Type) *bytecode.Program) *librar
 }
 
 func (l *library) of(t *types.Type) *bytecode.Program {
-	if program := l.byType[t.ID].Load(); program != nil {
+	program := l.byType[t.ID].Load()
+	if program != nil {
 		return program
 	}
 	if bytecode.Off {
@@ -268,7 +269,8 @@ func (m *machine) piecesOf(h *bytecode.Hash, regs *registers, buffer []byte) (da
 	for i := range h.Pieces {
 		piece := &h.Pieces[i]
 		start, end := int(piece.Start.In(regs)), int(piece.End.In(regs))
-		switch e := piece.Expr; {
+		e := piece.Expr
+		switch {
 		case e.Op == types.Const:
 			m.hashed = append(m.hashed, e.Bytes...)
 		case e.Op == types.Convert:

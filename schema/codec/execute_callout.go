@@ -77,7 +77,8 @@ func (d *Decoder) callOut(in *instruction, regs *registers) outcome {
 // own program gives up, so does the caller: to read it again at each level of a recursion would double the work with each.
 func (d *Decoder) call(t *types.Type, i int32) bool {
 	if t.Kind == types.Struct || t.Kind == types.Union || t.Kind == types.List {
-		if program := d.programFor(t); program != nil {
+		program := d.programFor(t)
+		if program != nil {
 			return d.runProgram(program, i) && d.r.Failure() == nil
 		}
 	}

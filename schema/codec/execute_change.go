@@ -80,7 +80,8 @@ func (d *Decoder) readChanges(in *instruction, regs *registers) bool {
 		changed, word := firstBits(load(d.buf, pos, order), 1, order)
 		if changed != 0 {
 			var valid bool
-			if value, width, valid = changeOf(l, word, order, value); !valid {
+			value, width, valid = changeOf(l, word, order, value)
+			if !valid {
 				return false
 			}
 		}
@@ -224,7 +225,8 @@ func (d *Decoder) editOldItems(in *instruction, regs *registers) (count int, ok 
 		if left == 0 {
 			return count, true
 		}
-		if next, found = passItems(old, end, 1, t.Fields[0]); !found {
+		next, found = passItems(old, end, 1, t.Fields[0])
+		if !found {
 			return 0, false
 		}
 		left--

@@ -89,7 +89,8 @@ func (d *Decoder) step(in *instruction, regs *registers) outcome {
 
 func (d *Decoder) readNumber(in *instruction, x, y uint64, to *uint64) outcome {
 	t, from, valid := in.Type, d.r.Pos(), true
-	switch l := &in.Lane; {
+	l := &in.Lane
+	switch {
 	case in.Op == bytecode.Symbol:
 		*to = uint64(d.codes[t.ID]().Read(&d.r))
 	case in.Op == bytecode.Bounded:

@@ -32,7 +32,8 @@ func (m *machine) locate(e *types.Expr) (x extent, ok bool) {
 	m.steps -= (f.started - f.starts) / 8
 	first, last := e.Slot, e.Last
 	for _, end := range e.Fields { // where branches share its name, the one that was taken counts
-		if s := m.slots[f.slots+end.Slot]; s.node != 0 {
+		s := m.slots[f.slots+end.Slot]
+		if s.node != 0 {
 			if end.Seq == e.Slot {
 				first = int(s.seq)
 			}
@@ -42,7 +43,8 @@ func (m *machine) locate(e *types.Expr) (x extent, ok bool) {
 		}
 	}
 	for at := f.started - 1; at >= f.starts && m.starts[at].seq >= first; at-- {
-		if x.start = m.starts[at].pos; m.starts[at].seq > last {
+		x.start = m.starts[at].pos
+		if m.starts[at].seq > last {
 			x.end = x.start
 		}
 	}
@@ -59,7 +61,8 @@ func (m *machine) locateNode(e *types.Expr) (x extent, ok bool) {
 		x.buffer, x.start, x.region = m.buffer(), int(n.raw().offset&^inExpanded), m.at.RegionStart()
 	}
 	x.end = x.start + n.Width()
-	if first := n.v.At(n.Index() + 1); hasPrefix(n.Field().Type) && n.Descendants() > 0 && first.Field() == types.LengthPart {
+	first := n.v.At(n.Index() + 1)
+	if hasPrefix(n.Field().Type) && n.Descendants() > 0 && first.Field() == types.LengthPart {
 		x.start, x.prefix = x.start+first.Width(), first.Width()
 	}
 	return x, true
@@ -126,7 +129,8 @@ func (m *machine) gatherBits(e *types.Expr, x extent) bool {
 	r.SetOrder(x.order)
 	r.Skip(x.start)
 	first := len(m.hashed)
-	if m.hashed = r.AppendBits(m.hashed, x.end-x.start); r.Failure() != nil {
+	m.hashed = r.AppendBits(m.hashed, x.end-x.start)
+	if r.Failure() != nil {
 		m.fail(bitio.Check, "cannot hash "+e.Source+", whose bits are not in this part of the message")
 		return false
 	}
@@ -153,7 +157,8 @@ func (m *machine) paddingOf(t *types.Type) int {
 	}
 	if len(t.Args) == 2 {
 		x, ok := m.locate(t.Args[1])
-		if from = x.start - x.prefix; !ok {
+		from = x.start - x.prefix
+		if !ok {
 			m.failMissing()
 			return 0
 		}

@@ -275,7 +275,8 @@ func (g *Generator) quaternion(t *types.Type, i int32) {
 
 // variant makes null, or a small number in the place of what only the game could make.
 func (g *Generator) variant(t *types.Type, i int32) {
-	if n := g.below(g.choice(ChooseLength, i, t, 0), 4, min(g.spot.model.Len(), 1)); n > 0 && t.Kind == types.Variant {
+	n := g.below(g.choice(ChooseLength, i, t, 0), 4, min(g.spot.model.Len(), 1))
+	if n > 0 && t.Kind == types.Variant {
 		g.out.setText(i, t, []byte(strconv.Itoa(n)))
 	} else if n > 0 {
 		g.out.setText(i, t, []byte("["+strconv.Itoa(n)+"]"))
@@ -378,9 +379,11 @@ func (g *Generator) entity(t *types.Type, i int32) {
 		g.field(f, f.Type, 0, model.Child(f.Name))
 	}
 	components, model := g.add(form.components, 0), model.Child(form.components.Name)
-	if g.out.set(components, form.components.Type, 0); g.descend() {
+	g.out.set(components, form.components.Type, 0)
+	if g.descend() {
 		for _, f := range form.components.Type.Fields {
-			if like := model.Child(f.Name); g.whether(ChoosePresence, components, f.Type, f.ID, like.Exists()) {
+			like := model.Child(f.Name)
+			if g.whether(ChoosePresence, components, f.Type, f.ID, like.Exists()) {
 				g.field(f, f.Type, 0, like)
 			}
 		}

@@ -37,7 +37,8 @@ func (g *Generator) structure(t *types.Type, i int32, kind ChoiceKind) {
 
 func (g *Generator) statements(t *types.Type, i int32, body []*types.Stmt) {
 	for _, stmt := range body {
-		switch f := stmt.Field; {
+		f := stmt.Field
+		switch {
 		case g.failed() || !g.spend(1):
 			return
 		case stmt.Kind == types.MoreStmt:
@@ -58,7 +59,8 @@ func (g *Generator) statements(t *types.Type, i int32, body []*types.Stmt) {
 
 // modelHas reports whether the model has one of the fields of a branch.
 func (g *Generator) modelHas(t *types.Type, body []*types.Stmt) (has bool) {
-	if model := g.spot.model; model.Exists() {
+	model := g.spot.model
+	if model.Exists() {
 		types.Walk(body, func(stmt *types.Stmt) {
 			f := stmt.Field
 			has = has || f != nil && f.Slot >= 0 && (model.Child(f.Name).Exists() || f.Slot == t.Inline && !model.Null())
@@ -93,7 +95,8 @@ func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
 		g.fill(f.Type, i, ChooseNumber)
 	}
 	g.spot = outer
-	if g.out.seal(i); f.Slot == t.Inline || !g.omit(f, i) {
+	g.out.seal(i)
+	if f.Slot == t.Inline || !g.omit(f, i) {
 		g.bind(t, f, i, math.MaxInt32, 0)
 	}
 }
@@ -127,7 +130,8 @@ func (g *Generator) derived(stmt *types.Stmt, i int32) {
 	if !stmt.Ahead && !f.Value.Uses(types.Hash) {
 		value = g.operand(f.Value)
 	}
-	switch g.tolerate(); {
+	g.tolerate()
+	switch {
 	case value.Exists():
 		g.adoptAs(f, value, i)
 	case f.Let:

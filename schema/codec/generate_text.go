@@ -21,7 +21,8 @@ func (g *Generator) textual(t *types.Type, i int32) {
 		return
 	}
 	c := g.choice(ChooseText, i, t, 0)
-	if c.Max = types.Signed(int64(count)); g.Text == nil {
+	c.Max = types.Signed(int64(count))
+	if g.Text == nil {
 		g.units(t, i, count)
 	} else if pattern, whole := g.Text(c); whole && t.Kind != types.Bitstring {
 		out.arena, shape = append(out.arena, pattern...), textShape(t, pattern)
@@ -30,7 +31,8 @@ func (g *Generator) textual(t *types.Type, i int32) {
 	} else {
 		out.arena = g.appendCharacters(out.arena, pattern, count, t)
 	}
-	if out.setArena(i, shape, start); t.Kind == types.Bitstring {
+	out.setArena(i, shape, start)
+	if t.Kind == types.Bitstring {
 		for bit := count; bit%8 != 0; bit++ {
 			out.arena[start+bit/8] &^= bitMask(bit, t.Order)
 		}
@@ -61,7 +63,8 @@ func (g *Generator) appendCharacters(dst, pattern []byte, count int, t *types.Ty
 	var reversed []rune
 	for rest := pattern; count >= g.letterUnits(t); {
 		r, size := utf8.DecodeLastRune(rest)
-		if rest = rest[:len(rest)-size]; len(rest) == 0 {
+		rest = rest[:len(rest)-size]
+		if len(rest) == 0 {
 			rest = pattern
 		}
 		r, units := g.fitCharacter(r, count, t)
@@ -101,7 +104,8 @@ func (g *Generator) fitCharacter(r rune, left int, t *types.Type) (_ rune, units
 func (g *Generator) charsetBytes(r rune, t *types.Type) int {
 	g.spend(8)
 	encoded, _ := g.charset(t).Encode(utf8.AppendRune(nil, r))
-	if decoded, valid := g.charset(t).Decode(encoded); !valid || string(decoded) != string(r) {
+	decoded, valid := g.charset(t).Decode(encoded)
+	if !valid || string(decoded) != string(r) {
 		return 0
 	}
 	return len(encoded)

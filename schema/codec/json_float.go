@@ -25,7 +25,8 @@ func quietNaN(width int) uint64 {
 // appendNumber is [appendFloat], which it leaves only the unusual numbers to.
 func appendNumber(dst []byte, bits uint64, width int) []byte {
 	var room jsontext.Room
-	if end := jsontext.PutFloat(&room, 0, bits, jsontext.FormatOfWidth(width)); end > 0 {
+	end := jsontext.PutFloat(&room, 0, bits, jsontext.FormatOfWidth(width))
+	if end > 0 {
 		return append(dst, room[:end]...)
 	}
 	return appendFloat(dst, bits, width)
@@ -46,11 +47,13 @@ func appendFloat(dst []byte, bits uint64, width int) []byte {
 	case width == 16:
 		v, width = shortestHalf(v, uint16(bits)), 64
 	}
-	if size := math.Abs(v); size == 0 || size >= 1e-6 && size < 1e21 {
+	size := math.Abs(v)
+	if size == 0 || size >= 1e-6 && size < 1e21 {
 		return strconv.AppendFloat(dst, v, 'f', -1, width)
 	}
 	dst = strconv.AppendFloat(dst, v, 'e', -1, width)
-	if n := len(dst); dst[n-4] == 'e' && dst[n-2] == '0' {
+	n := len(dst)
+	if dst[n-4] == 'e' && dst[n-2] == '0' {
 		dst = append(dst[:n-2], dst[n-1]) // e-07 becomes e-7
 	}
 	return dst

@@ -74,7 +74,8 @@ func (c *Codec) membersOf(t *types.Type) []jsonMember {
 		if t.Kind == types.Struct && fieldsInSlot[f.Slot] > 1 {
 			m.slotBit = 1 << (f.Slot % 64)
 		}
-		if l := c.leaves[f.ID]; !m.ignored && !isUnsettled(f, f.Type) {
+		l := c.leaves[f.ID]
+		if !m.ignored && !isUnsettled(f, f.Type) {
 			m.form, m.meta = &l.jsonForm, l.meta
 		}
 		members = append(members, m)

@@ -138,7 +138,8 @@ func (w *jsonWalk) putUsual(out []byte, size int, nodes []node, at int) (int, in
 		}
 		size += end
 		at++
-		if parts := n.descendants(); parts > 0 { // as a branch, so that the next node need not wait for this one
+		parts := n.descendants()
+		if parts > 0 { // as a branch, so that the next node need not wait for this one
 			at += int(parts)
 		}
 	}

@@ -70,10 +70,12 @@ func (m *machine) reparse(t *types.Type, raw Node) Node {
 	}
 	i := int32(len(m.temp.nodes))
 	m.spend(raw.Len() / 8)
-	if m.parser.ownEnd = 0; raw.v == &m.temp {
+	m.parser.ownEnd = 0
+	if raw.v == &m.temp {
 		m.parser.ownEnd = int(raw.raw().bits>>32) + raw.Len()
 	}
-	if err := m.parser.append(&m.temp, types.RootField, t, raw.Bytes()); err != nil && !m.failed() {
+	err := m.parser.append(&m.temp, types.RootField, t, raw.Bytes())
+	if err != nil && !m.failed() {
 		err.Bit = m.at.Pos()
 		m.refail(err)
 	}
@@ -141,7 +143,8 @@ func (p *Parser) shaped(t *types.Type, i int32, next byte) {
 	//exhaustive:enforce
 	switch t.Kind {
 	case types.Bool:
-		if truth := p.s.Literal("true"); truth || p.s.Literal("false") {
+		truth := p.s.Literal("true")
+		if truth || p.s.Literal("false") {
 			p.out.set(i, t, types.Truth(truth).Uint64())
 		} else {
 			p.expected("true or false", t)
@@ -263,7 +266,8 @@ func (p *Parser) number(t *types.Type, i int32, next byte) {
 		p.expected("a number", t)
 		return
 	}
-	switch bits, valid, tooLarge := parseFloat(text, t.FloatWidth()); {
+	bits, valid, tooLarge := parseFloat(text, t.FloatWidth())
+	switch {
 	case !valid:
 		p.fail(bitio.Value, fmt.Sprintf("%.60q is not a number that %s can hold", text, t.Name))
 	case tooLarge && t.Kind == types.Float:
@@ -287,7 +291,8 @@ func (p *Parser) hexString(t *types.Type, i int32) {
 		text = text[2:]
 	}
 	var err error
-	if p.out.arena, err = hex.AppendDecode(p.out.arena, text); err != nil {
+	p.out.arena, err = hex.AppendDecode(p.out.arena, text)
+	if err != nil {
 		p.fail(bitio.Value, fmt.Sprintf("%.60q is not pairs of hex digits", text))
 	}
 	p.out.setArena(i, t, start)
@@ -306,19 +311,22 @@ func (p *Parser) hexObject(t *types.Type, i int32) {
 		return
 	}
 	for more := p.s.Peek() != '}'; more && !p.failed(); more = p.s.Consume(',') {
-		switch key := string(p.s.String()); {
+		key := string(p.s.String())
+		switch {
 		case key == "hex" && size < 0 && p.s.Expect(':'):
 			p.hexString(t, i)
 			size = Node{p.out, i}.Len()
 		case key == "bits" && bits < 0 && t.Kind == types.Bitstring && p.s.Expect(':'):
-			if n, ok := parseInt(p.s.Number()); ok && n.Within(types.Int{}, types.Signed(1<<31-8)) {
+			n, ok := parseInt(p.s.Number())
+			if ok && n.Within(types.Int{}, types.Signed(1<<31-8)) {
 				bits = int(n.Int64())
 			}
 		default:
 			p.fail(bitio.Value, "expected "+form)
 		}
 	}
-	switch p.s.Expect('}'); {
+	p.s.Expect('}')
+	switch {
 	case size < 0 || t.Kind == types.Bitstring && bits < 0:
 		p.fail(bitio.Value, "expected "+form)
 	case t.Kind != types.Bitstring:
@@ -338,7 +346,8 @@ func (p *Parser) hexObject(t *types.Type, i int32) {
 const jsonDepth = 512
 
 func (p *Parser) descend() bool {
-	if p.depth++; p.depth > max(jsonDepth, 4*p.limits.Depth) {
+	p.depth++
+	if p.depth > max(jsonDepth, 4*p.limits.Depth) {
 		p.fail(bitio.Limit, fmt.Sprintf("the JSON is nested deeper than the limit of %d", p.depth-1))
 	}
 	return p.err == nil
@@ -351,7 +360,8 @@ func (p *Parser) list(t *types.Type, i int32) {
 	}
 	f, count := t.Fields[0], 0
 	for more := p.descend() && p.s.Peek() != ']'; more; more = p.s.Consume(',') {
-		if p.value(f, f.Type); p.failed() {
+		p.value(f, f.Type)
+		if p.failed() {
 			p.err.Within("[" + strconv.Itoa(count) + "]")
 			break
 		}
@@ -375,7 +385,8 @@ func (p *Parser) object(t *types.Type, i int32) {
 		if f == nil {
 			break
 		}
-		switch count++; {
+		count++
+		switch {
 		case t.Kind == types.Union:
 			p.out.set(i, t, t.Members[f.Slot].Value.Uint64())
 			p.value(f, f.Type)
@@ -393,7 +404,8 @@ func (p *Parser) object(t *types.Type, i int32) {
 		}
 	}
 	p.depth, p.given = p.depth-1, p.given[:base]
-	if p.s.Expect('}'); t.Kind == types.Union && count != 1 {
+	p.s.Expect('}')
+	if t.Kind == types.Union && count != 1 {
 		p.fail(bitio.Value, fmt.Sprintf("%s takes one member, as in {%q:…}, not %d", t.Name, t.Fields[0].Name, count))
 	}
 }
@@ -403,7 +415,8 @@ func (p *Parser) key(t *types.Type, next *int) *types.Field {
 	p.s.Peek()
 	for rest, at := p.s.Rest(), *next; at < min(len(t.Fields), *next+4); at++ {
 		f := t.Fields[at]
-		if key := p.codec.keys[f.ID]; key != "" && len(rest) >= len(key) && string(rest[:len(key)-1]) == key[1:] {
+		key := p.codec.keys[f.ID]
+		if key != "" && len(rest) >= len(key) && string(rest[:len(key)-1]) == key[1:] {
 			p.s.Advance(len(key) - 1)
 			*next = at + 1
 			return f

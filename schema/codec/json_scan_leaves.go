@@ -22,7 +22,8 @@ func (p *Parser) scanLeaves(s *scanPlace) bool {
 			break
 		}
 		value, end := uint64(0), 0
-		switch f := m.form; {
+		f := m.form
+		switch {
 		case f.kind == unsignedForm || f.kind == signedForm:
 			value, end = f.scanInteger(here, m.size)
 		case f.width > 0:
@@ -50,7 +51,8 @@ func (p *Parser) scanLeaves(s *scanPlace) bool {
 func (f *jsonForm) scanName(text *jsontext.Room, at int) (value uint64, end int) {
 	name := (*[prefixSize]byte)(text[at&31:])
 	for i := range f.spellings {
-		if spelling := &f.spellings[i]; spelling.matches(name) {
+		spelling := &f.spellings[i]
+		if spelling.matches(name) {
 			return uint64(i), at + spelling.size
 		}
 	}

@@ -37,7 +37,8 @@ func (n Node) AppendJSON(dst []byte) []byte {
 // Append appends n as JSON. A node that does not exist is null.
 func (p *Printer) Append(dst []byte, n Node) []byte {
 	if p.Replace != nil && n.Exists() {
-		if text := p.Replace(n); text != nil {
+		text := p.Replace(n)
+		if text != nil {
 			return append(dst, text...)
 		}
 	}
@@ -52,7 +53,8 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 	case types.Bool:
 		return strconv.AppendBool(dst, bits != 0)
 	case types.Enum:
-		if member := t.Member(n.Int()); member >= 0 {
+		member := t.Member(n.Int())
+		if member >= 0 {
 			return append(append(append(dst, '"'), t.Members[member].Name...), '"')
 		}
 		return p.appendInt(dst, n.Int())

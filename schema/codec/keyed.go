@@ -28,7 +28,8 @@ func indexKeys(list Node, key string) map[itemKey]int32 {
 	}
 	index := make(map[itemKey]int32, list.Len())
 	for item := range list.Items() {
-		if k := keyOf(item.Child(key)); index[k] == 0 {
+		k := keyOf(item.Child(key))
+		if index[k] == 0 {
 			index[k] = item.i
 		}
 	}
@@ -65,13 +66,15 @@ func (m *machine) index(e *types.Expr) Node {
 		return Node{}
 	}
 	m.missing = e
-	switch place := wanted.Int(); {
+	place := wanted.Int()
+	switch {
 	case list.Type().Kind != types.List || wanted.Null():
 	case e.Text != "" && list.Len() > shortList:
 		if list.v.keyed[list.i] == nil {
 			m.steps -= list.Len()
 		}
-		if at := indexKeys(list, e.Text)[keyOf(wanted)]; at != 0 {
+		at := indexKeys(list, e.Text)[keyOf(wanted)]
+		if at != 0 {
 			return Node{list.v, at}
 		}
 	case e.Text != "":

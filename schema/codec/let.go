@@ -15,7 +15,8 @@ func (m *machine) let(f *types.Field, i int32) {
 		return
 	}
 	mark := m.temp.mark()
-	switch value := m.operand(f.Value); {
+	value := m.operand(f.Value)
+	switch {
 	case !value.Exists() && m.unchecked:
 		_ = m.at.Recover()
 		m.out.set(i, types.NullType, 0)
@@ -53,7 +54,8 @@ func (m *machine) letTyped(t *types.Type, i int32, value Node) {
 	case shape.Kind == types.Float:
 		m.out.set(i, shape, wire.FloatBits(value.Float(), shape.Width))
 	case shape.Class() == types.FloatClass:
-		if rounded := m.canonical(shape, value); rounded.Exists() {
+		rounded := m.canonical(shape, value)
+		if rounded.Exists() {
 			m.copyInto(i, rounded)
 		}
 	case shape.Class() == types.TextClass:

@@ -119,7 +119,8 @@ func (m *machine) begin(out *Value, ctx *Context, size int) {
 	m.slots, m.starts, m.args, m.deferred, m.inputs = m.slots[:0], m.starts[:0], m.args[:0], m.deferred[:0], m.inputs[:0]
 	m.list, m.base = listPlace{}, baseline{node: m.ctx.Baseline}
 	m.steps += stepsPerByte * m.ctx.Baseline.Descendants()
-	if m.tables = m.ctx.Tables; m.tables == nil {
+	m.tables = m.ctx.Tables
+	if m.tables == nil {
 		m.tables, m.ctx.DryRun = &m.private, true
 	}
 	m.tables.begin()
@@ -155,7 +156,8 @@ func (m *machine) withinItem(index int) {
 
 // spend takes steps from the budget, and reports whether there were enough.
 func (m *machine) spend(steps int) bool {
-	if m.steps -= steps; m.steps < 0 {
+	m.steps -= steps
+	if m.steps < 0 {
 		m.fail(bitio.Limit, "the message takes more work than the step limit allows for its size")
 	}
 	return m.steps >= 0
@@ -171,14 +173,16 @@ func (m *machine) add(f *types.Field, pos int) int32 {
 		out.parts++
 	}
 	i := out.add(f, m.origin|uint32(pos), m.mostNodes())
-	if m.steps--; int(i) >= m.limits.Values || m.steps < 0 {
+	m.steps--
+	if int(i) >= m.limits.Values || m.steps < 0 {
 		m.checkBudgets()
 	}
 	return i
 }
 
 func (m *machine) checkBudgets() {
-	if count := len(m.out.nodes); count-m.out.parts > m.limits.Values || count > m.mostNodes() || len(m.temp.nodes) > m.mostNodes() {
+	count := len(m.out.nodes)
+	if count-m.out.parts > m.limits.Values || count > m.mostNodes() || len(m.temp.nodes) > m.mostNodes() {
 		m.failValues()
 	}
 	if len(m.out.arena)+len(m.temp.arena) > 4*m.limits.Size {
@@ -214,7 +218,8 @@ func (m *machine) copyInto(i int32, from Node) {
 
 // descend counts a level of nesting, and reports whether it is allowed. The caller restores m.depth.
 func (m *machine) descend() bool {
-	if m.depth++; m.depth > m.limits.Depth {
+	m.depth++
+	if m.depth > m.limits.Depth {
 		m.fail(bitio.Limit, fmt.Sprintf("nesting is deeper than the limit of %d", m.limits.Depth))
 	}
 	return m.depth <= m.limits.Depth
@@ -284,7 +289,8 @@ func (m *machine) unpass(t *types.Type, outer call) {
 
 // arm returns the branch that an if or a switch takes.
 func (m *machine) arm(stmt *types.Stmt) []*types.Stmt {
-	if index := m.armIndex(stmt); index >= 0 {
+	index := m.armIndex(stmt)
+	if index >= 0 {
 		return stmt.Arms[index].Body
 	}
 	return nil

@@ -101,7 +101,8 @@ func (c *nativeCall) child(f *types.Field, build func()) (i int32) {
 	index := int(out.nodes[parent].bits)
 	c.node = c.m.add(f, c.m.at.Pos())
 	build()
-	if i, c.node = c.node, parent; f.Name != "" {
+	i, c.node = c.node, parent
+	if f.Name != "" {
 		c.m.within(f.Name)
 	} else {
 		c.m.withinItem(index)
@@ -190,7 +191,8 @@ func (r *NativeReader) Part(part int) Node { return r.PartOf(part, r.t.Parts[par
 // PartOf reads a part as a value of type t.
 func (r *NativeReader) PartOf(part int, t *types.Type) Node {
 	if !r.Failed() {
-		if i := r.d.field(r.t.Parts[part], t); !r.Failed() {
+		i := r.d.field(r.t.Parts[part], t)
+		if !r.Failed() {
 			return Node{r.d.out, i}
 		}
 	}
@@ -217,7 +219,8 @@ func (r *NativeReader) SetFloatBits(t *types.Type, bits uint64) { r.d.set(r.node
 
 // SetText makes the current value bytes, or text in UTF-8, of type t. Invalid text becomes {"hex":…}.
 func (r *NativeReader) SetText(t *types.Type, text []byte) {
-	if shape := t.Shape; !r.Failed() {
+	shape := t.Shape
+	if !r.Failed() {
 		r.d.out.setText(r.node, textShape(shape, text), text)
 		r.d.steps -= len(text) / 8
 		r.d.checkBudgets()
@@ -243,7 +246,8 @@ func (r *NativeReader) Child(f *types.Field, build func()) Node {
 		return Node{}
 	}
 	i := r.child(f, build)
-	if r.d.finish(i, r.d.r.Pos()); int(i) >= len(r.d.out.nodes) {
+	r.d.finish(i, r.d.r.Pos())
+	if int(i) >= len(r.d.out.nodes) {
 		r.Reject(bitio.Check, "the native "+r.t.Native+" gave no value for "+f.Name)
 		return Node{}
 	}
@@ -261,11 +265,13 @@ func (w *NativeWriter) run(t *types.Type, in Node, i int32) {
 	outer, mark := w.nativeCall, e.temp.mark()
 	w.t, w.node = t, e.add(types.NativePart, e.w.Pos())
 	depth := e.depth
-	if in = e.admit(t, in); !e.failed() && (isScalar(t) || e.descend()) {
+	in = e.admit(t, in)
+	if !e.failed() && (isScalar(t) || e.descend()) {
 		e.natives[t.ID].Encode(w, e.lieAs(i, t, in))
 	}
 	e.depth = depth
-	if e.close(w.node); !e.failed() {
+	e.close(w.node)
+	if !e.failed() {
 		e.copyInto(i, in)
 	}
 	w.nativeCall = outer

@@ -153,8 +153,10 @@ func (n Node) itemFrom(at int32) Node {
 // Child returns a struct's field or a union's member by name, if it is there.
 func (n Node) Child(name string) (found Node) {
 	for at, end := n.i+1, n.end(); at < end; at += 1 + n.v.nodes[at].descendants() {
-		if f := n.v.codec.fields[n.v.nodes[at].fieldID()]; f.Name == name && f.Role <= types.Hidden {
-			if found = (Node{n.v, at}); f.Role == types.Visible {
+		f := n.v.codec.fields[n.v.nodes[at].fieldID()]
+		if f.Name == name && f.Role <= types.Hidden {
+			found = (Node{n.v, at})
+			if f.Role == types.Visible {
 				break
 			}
 		}
@@ -167,7 +169,8 @@ func (n Node) Len() int { return int(uint32(n.raw().bits)) }
 
 // Int returns an integer, an enum's number, a union's tag, or 0 or 1 for a bool.
 func (n Node) Int() types.Int {
-	if bits := n.raw().bits; int64(bits) >= 0 || !n.Type().Min.Negative() {
+	bits := n.raw().bits
+	if int64(bits) >= 0 || !n.Type().Min.Negative() {
 		return types.Unsigned(bits)
 	}
 	return types.Signed(int64(n.raw().bits))
@@ -178,7 +181,8 @@ func (n Node) Bool() bool { return n.raw().bits != 0 }
 
 // Float returns a number of any type.
 func (n Node) Float() float64 {
-	if width := n.Type().FloatWidth(); width != 0 {
+	width := n.Type().FloatWidth()
+	if width != 0 {
 		return wire.FloatOf(n.raw().bits, width)
 	}
 	return n.Int().Float64()
@@ -186,7 +190,8 @@ func (n Node) Float() float64 {
 
 // Raw returns the integer that the wire holds for a quantized or scaled number, and whether n is one.
 func (n Node) Raw() (types.Int, bool) {
-	switch t := n.Type(); t.Kind {
+	t := n.Type()
+	switch t.Kind {
 	case types.Quantized:
 		return types.Unsigned(uint64(t.Quantizer.Code(float32(n.Float())))), true
 	case types.Scaled:
@@ -273,7 +278,8 @@ func (n Node) equalNumbers(other Node) (equal, sure bool) {
 		return false, false
 	}
 	rules, these, those := &n.v.codec.copying, n.v.nodes[n.i:n.end()], other.v.nodes[other.i:other.end()]
-	if rule := rules.byType[these[0].typeID()]; rule&holdsText != 0 || rule != 0 && len(these) > 1 || n.Null() {
+	rule := rules.byType[these[0].typeID()]
+	if rule&holdsText != 0 || rule != 0 && len(these) > 1 || n.Null() {
 		return false, false
 	}
 	for i := range these {
@@ -294,7 +300,8 @@ func (n Node) String() string { return string(n.AppendJSON(nil)) }
 // Packed reports whether n is a number, a text or a null that a struct stands for, and has that struct's other fields inside it.
 // A view shows it as one leaf until it is asked for more.
 func (n Node) Packed() bool {
-	if kind := n.Type().Kind; kind == types.Struct || kind == types.List || kind == types.Union {
+	kind := n.Type().Kind
+	if kind == types.Struct || kind == types.List || kind == types.Union {
 		return false
 	}
 	for child := range n.Children() {

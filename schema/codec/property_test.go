@@ -129,7 +129,8 @@ func shrunk(source, name string, seed uint64, property func(*subject) error, err
 	source = randomschema.Shrink(source, func(shorter string) bool {
 		s := newSubject(shorter, name, seed)
 		for try := 0; s != nil && try < 8; try++ {
-			if again := property(s); again != nil && strings.HasPrefix(again.Error(), kind) {
+			again := property(s)
+			if again != nil && strings.HasPrefix(again.Error(), kind) {
 				err = again
 				return true
 			}

@@ -41,7 +41,8 @@ func (e *Envelope) integer(name string) (types.Int, bool) {
 	case "$dst.port":
 		n, ok = int(e.Dst.Port()), e.Dst.IsValid()
 	default:
-		if ok = e.Error != nil; ok && name == "$error.bit" {
+		ok = e.Error != nil
+		if ok && name == "$error.bit" {
 			n = e.Error.Bit
 		} else if ok {
 			n = slices.IndexFunc(types.ErrorKindType.Members, func(m types.Member) bool { return m.Name == string(e.Error.Kind) })
@@ -155,7 +156,8 @@ func (q *Matcher) values(e *types.Expr, absentToo bool, yield func(Node) bool) b
 		return q.values(e.Y, absentToo, yield)
 	}
 	for item := list.First(); item.Exists() && list.Type().Kind == types.List; item = list.After(item) {
-		if q.subjects[e.Slot] = item; !q.values(e.Y, absentToo, yield) {
+		q.subjects[e.Slot] = item
+		if !q.values(e.Y, absentToo, yield) {
 			return false
 		}
 	}
@@ -181,7 +183,8 @@ func (q *Matcher) quantify(e *types.Expr) bool {
 	for item := list.First(); item.Exists() && q.spend(1); item = list.After(item) {
 		q.subjects[e.Slot] = item
 		holds, ok := q.condition(e.Y)
-		if q.temp.cut(mark); !ok || holds != all {
+		q.temp.cut(mark)
+		if !ok || holds != all {
 			return holds
 		}
 	}

@@ -37,7 +37,8 @@ func (q *Matcher) compile(e *types.Expr) func() bool {
 		return evaluate
 	}
 	return func() bool {
-		if subject := q.subjects[test.slot]; subject.v != nil {
+		subject := q.subjects[test.slot]
+		if subject.v != nil {
 			if holds, sure := test.on(subject.v.nodes, subject.i); sure {
 				return holds
 			}
@@ -161,7 +162,8 @@ func (t *rangeTest) on(nodes []node, at int32) (holds, sure bool) {
 func (t *rangeTest) onAny(nodes []node) bool {
 	wanted := uint64(t.path[0].field)<<(fieldShift-typeShift) | uint64(t.shape)
 	for i := range nodes {
-		if n := &nodes[i]; n.meta>>typeShift == wanted && (n.bits-t.low <= t.span) != t.outside {
+		n := &nodes[i]
+		if n.meta>>typeShift == wanted && (n.bits-t.low <= t.span) != t.outside {
 			return true
 		}
 	}

@@ -38,7 +38,8 @@ func (s *subject) condition(values []*codec.Value) string {
 	case n.Type().Class() == types.TextClass:
 		test = s.pick(" == ", " != ") + n.String()
 	}
-	if list, inner, found := strings.Cut(listIndex.ReplaceAllString(indexed, "[]"), "[]."); found && s.random.IntN(2) == 0 {
+	list, inner, found := strings.Cut(listIndex.ReplaceAllString(indexed, "[]"), "[].")
+	if found && s.random.IntN(2) == 0 {
 		test += s.pick("", "", " && "+inner+" != 1", " || "+inner+" == 0")
 		return s.pick("any(", "all(") + list + ", " + inner + test + ")"
 	}

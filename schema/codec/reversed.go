@@ -29,7 +29,8 @@ func (m *machine) reflect(x mirror, first int) {
 	m.steps -= len(nodes)/8 + (x.end-x.start)/128
 	for i := range nodes {
 		n := &nodes[i]
-		switch pos, width := int(n.offset&^inExpanded), int(n.width); {
+		pos, width := int(n.offset&^inExpanded), int(n.width)
+		switch {
 		case n.offset&inExpanded != m.origin || pos < x.start || pos+width > x.end:
 		case width > 0 && pos%8+width <= 8:
 			n.offset = m.origin | uint32(x.bit(pos))

@@ -28,7 +28,8 @@ func (r *row) between(left, right *row) *row {
 
 // balanced is between for trees whose heights may differ by two.
 func (r *row) balanced(left, right *row) *row {
-	switch lean := left.levels() - right.levels(); {
+	lean := left.levels() - right.levels()
+	switch {
 	case lean > 1 && left.left.levels() >= left.right.levels():
 		return left.between(left.left, r.between(left.right, right))
 	case lean > 1:

@@ -52,7 +52,8 @@ func (s *stage) putWord(word uint64, width int) {
 
 // put appends a number of 0 to 64 bits, and reports whether there was room.
 func (s *stage) put(raw uint64, width int) bool {
-	switch low := raw & (1<<32 - 1); {
+	low := raw & (1<<32 - 1)
+	switch {
 	case !s.reserve(width):
 		return false
 	case s.order == bitio.MSBFirst && width > 32:

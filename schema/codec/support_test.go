@@ -77,7 +77,8 @@ func (r *rig) both(payload, json string) {
 
 	bits := 0
 	for i := range r.value.Len() {
-		if n := r.value.At(i); !n.Expanded() {
+		n := r.value.At(i)
+		if !n.Expanded() {
 			require.GreaterOrEqual(r.t, n.OwnWidth(), 0, n.Path())
 			bits += n.OwnWidth()
 		}

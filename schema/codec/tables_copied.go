@@ -24,7 +24,8 @@ func (v *Value) rows() *row {
 // Entries yields the table's entries that the node of a `store $world` stands for, in the order of their keys.
 func (n Node) Entries() iter.Seq[Node] {
 	return func(yield func(Node) bool) {
-		if place := n.raw().bits; n.Field().World && place > 0 && place <= uint64(len(n.v.groups)) {
+		place := n.raw().bits
+		if n.Field().World && place > 0 && place <= uint64(len(n.v.groups)) {
 			n.v.groups[place-1].each("", func(r *row) bool { return yield(r.value.Root()) })
 		}
 	}

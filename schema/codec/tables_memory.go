@@ -102,7 +102,8 @@ func (t *Tables) tidy() {
 	}
 	for id := range t.index.entries {
 		e := &t.index.entries[id]
-		if old := e.value; p.owns(old) && old.slab.sparse() {
+		old := e.value
+		if p.owns(old) && old.slab.sparse() {
 			e.value = old.Clone()
 			e.value.keyed = old.keyed
 			t.recycle(old)

@@ -31,7 +31,8 @@ func byAge(t *Tables) (list []modelEntry) {
 		return nil
 	}
 	for id := t.index.oldest(); id != top; id = t.index.entries[id].newer {
-		if v := t.index.entries[id].value; v != deleted {
+		v := t.index.entries[id].value
+		if v != deleted {
 			list = append(list, modelEntry{t.index.appendKey(nil, id), v.Root().raw().bits})
 		}
 	}

@@ -38,7 +38,8 @@ func (p *pool) open(nodes int) *Value {
 		p.nextSlab(nodes)
 	}
 	var v *Value
-	if last := len(p.values) - 1; last >= 0 {
+	last := len(p.values) - 1
+	if last >= 0 {
 		v = p.values[last]
 		p.values = slices.Delete(p.values, last, last+1)
 	} else {

@@ -47,7 +47,8 @@ func (e *Encoder) Trace() *Value {
 	if e.unnoted > 0 {
 		ctx, plain := e.ctx, e.plain
 		again := func() { _, _ = e.Encode(e.lastType, e.last, &ctx) }
-		if e.plain = true; len(e.tables.journal) > 0 {
+		e.plain = true
+		if len(e.tables.journal) > 0 {
 			e.tables.Before(again)
 		} else {
 			again()
@@ -68,7 +69,8 @@ func (n Node) Order() (order bitio.Order) {
 	for at := n.i; n.v != nil && at >= 0; at-- {
 		// A node that is still being written has no descendants yet, and no width.
 		outer := Node{n.v, at}
-		if encloses := outer.end() > n.i || outer.Width() == 0; !encloses {
+		encloses := outer.end() > n.i || outer.Width() == 0
+		if !encloses {
 			continue
 		}
 		for _, t := range [...]*types.Type{outer.Type(), outer.Field().Type} {
@@ -82,7 +84,8 @@ func (n Node) Order() (order bitio.Order) {
 
 // tolerate clears a failure that a lenient encoder passes over, and reports whether none remains.
 func (e *Encoder) tolerate() bool {
-	if err := e.w.Failure(); err != nil && e.lenient && err.Kind != bitio.Limit {
+	err := e.w.Failure()
+	if err != nil && e.lenient && err.Kind != bitio.Limit {
 		_ = e.w.Recover()
 		e.breaches++
 	}
@@ -92,7 +95,8 @@ func (e *Encoder) tolerate() bool {
 // lie returns the number to write for node i, whose true value is n.
 func (e *Encoder) lie(i int32, n types.Int) types.Int {
 	for at := range e.tampering.Tampers {
-		if tamper := &e.tampering.Tampers[at]; tamper.Node == int(i) && tamper.Kind == Lie {
+		tamper := &e.tampering.Tampers[at]
+		if tamper.Node == int(i) && tamper.Kind == Lie {
 			n = tamper.Number
 		}
 	}
@@ -155,7 +159,8 @@ func (e *Encoder) tamperWith(i int32) (shift int) {
 
 // afterCut writes a statement that follows a cut if it is a checksum, so that a reader gets as far as the cut.
 func (e *Encoder) afterCut(s *writing, stmt *types.Stmt) {
-	if f := stmt.Field; stmt.Kind == types.FieldStmt && !f.Let && f.Value.Uses(types.Hash) {
+	f := stmt.Field
+	if stmt.Kind == types.FieldStmt && !f.Let && f.Value.Uses(types.Hash) {
 		e.cut = false
 		e.w.Align()
 		e.member(s, stmt)

@@ -61,7 +61,8 @@ func (d *Decoder) textOf(t *types.Type, i int32, bits int) {
 		if len(text) > 1<<20 { // growing by steps would leave several times as much behind
 			out.arena = slices.Grow(out.arena, 2*len(text))
 		}
-		if out.arena, ok = d.appendFromWire(out.arena, text, t); ok {
+		out.arena, ok = d.appendFromWire(out.arena, text, t)
+		if ok {
 			out.setArena(i, t, converted)
 			return
 		}
@@ -151,7 +152,8 @@ func (m *machine) appendFromWire(dst, text []byte, t *types.Type) ([]byte, bool)
 				return dst, false
 			}
 			text = text[2:]
-			if r = utf16.DecodeRune(r, rune(order.Uint16(text))); r == utf8.RuneError {
+			r = utf16.DecodeRune(r, rune(order.Uint16(text)))
+			if r == utf8.RuneError {
 				return dst, false
 			}
 		}
@@ -170,7 +172,8 @@ func (m *machine) codeUnits(text Node, t *types.Type) (units int) {
 		return len(encoded)
 	}
 	for _, r := range string(text.Bytes()) {
-		if units++; t.Encoding == types.UTF16 && r > 0xffff {
+		units++
+		if t.Encoding == types.UTF16 && r > 0xffff {
 			units++
 		}
 	}
@@ -209,7 +212,8 @@ func (e *Encoder) textual(t *types.Type, in Node, i int32) {
 	}
 	e.w.PutBits(text, bits)
 	e.w.Zeros(zeros)
-	if e.out.adopt(i, in, 0, 0); shape.Kind != types.Opaque {
+	e.out.adopt(i, in, 0, 0)
+	if shape.Kind != types.Opaque {
 		e.out.set(i, t.Shape, e.out.nodes[i].bits)
 	}
 }
@@ -237,7 +241,8 @@ func (e *Encoder) toWire(text []byte, t *types.Type) []byte {
 	}
 	arena, order := e.temp.arena, byteOrder(t)
 	for _, r := range string(text) {
-		switch high, low := utf16.EncodeRune(r); {
+		high, low := utf16.EncodeRune(r)
+		switch {
 		case t.Encoding == types.Latin1 && r > 0xff:
 			e.fail(bitio.Value, fmt.Sprintf("Latin-1 has no %U", r))
 			return nil

@@ -12,7 +12,8 @@ const otherTag, otherValue = 0, 1
 
 // memberFor returns the member of a union that a tag means, or nil.
 func memberFor(t *types.Type, tag types.Int) *types.Field {
-	if member := t.Member(tag); member >= 0 {
+	member := t.Member(tag)
+	if member >= 0 {
 		return t.Fields[member]
 	}
 	return t.Default
@@ -20,7 +21,8 @@ func memberFor(t *types.Type, tag types.Int) *types.Field {
 
 // tagOf returns the tag of a union's value, which for the default member is inside it.
 func tagOf(union Node) (types.Int, bool) {
-	if other := union.Type().Default; other != nil && union.First().Field() == other {
+	other := union.Type().Default
+	if other != nil && union.First().Field() == other {
 		tag := union.First().Child(other.Type.Slots[otherTag])
 		return tag.Int(), tag.Exists()
 	}

@@ -40,7 +40,8 @@ func (d *Decoder) variant(t *types.Type, i int32) {
 		count = d.varint(types.CountPart, t)
 	}
 	d.setVariants(t, i, index, count)
-	if err := d.r.Failure(); err != nil && err.Kind == bitio.State {
+	err := d.r.Failure()
+	if err != nil && err.Kind == bitio.State {
 		err.Bit = at // the node may begin earlier, with a length or a changed bit
 	}
 }
@@ -48,7 +49,8 @@ func (d *Decoder) variant(t *types.Type, i int32) {
 // setVariants gives node i a run of the side table, which counts from 1. Index 0 is null.
 func (d *Decoder) setVariants(t *types.Type, i int32, index, count uint64) {
 	table, out := d.ctx.Variants, d.out
-	switch have := uint64(len(table)); {
+	have := uint64(len(table))
+	switch {
 	case d.r.Failure() != nil:
 		return
 	case index == 0:
@@ -83,7 +85,8 @@ func (e *Encoder) variant(t *types.Type, in Node, i int32) {
 		return
 	}
 	index, count := e.addVariants(t, in)
-	if e.varint(types.IndexPart, t, uint64(index)); index != 0 && t.Kind == types.Variants {
+	e.varint(types.IndexPart, t, uint64(index))
+	if index != 0 && t.Kind == types.Variants {
 		e.varint(types.CountPart, t, uint64(count))
 	}
 	e.copyInto(i, in)
@@ -100,7 +103,8 @@ func (e *Encoder) addVariants(t *types.Type, in Node) (index, count int) {
 		return first + 1, 1
 	}
 	var s jsontext.Scanner
-	if s.Reset(text); !s.Consume('[') {
+	s.Reset(text)
+	if !s.Consume('[') {
 		e.failShape(t, in)
 		return 0, 0
 	}
@@ -133,7 +137,8 @@ func (c *nativeCall) Detach(f func()) []Variant {
 	m.detaching = true
 	f()
 	met := m.detached[first:]
-	if m.detaching, m.detached = outer, m.detached[:first]; m.failed() {
+	m.detaching, m.detached = outer, m.detached[:first]
+	if m.failed() {
 		return nil
 	}
 	return met
@@ -145,7 +150,8 @@ func (r *NativeReader) SideTable() [][]byte { return r.d.ctx.Variants }
 // SetVariant gives a detached variant its value, which must be valid JSON.
 func (r *NativeReader) SetVariant(v Variant, json []byte) {
 	out := r.d.out
-	if start := len(out.arena); !r.Failed() && string(json) != "null" {
+	start := len(out.arena)
+	if !r.Failed() && string(json) != "null" {
 		out.arena = jsontext.AppendCompact(out.arena, json)
 		out.setArena(v.node, v.shape, start)
 		r.d.steps -= len(json) / 32

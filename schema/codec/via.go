@@ -14,7 +14,8 @@ func (d *Decoder) coded(t *types.Type, i int32) {
 }
 
 func (e *Encoder) coded(t *types.Type, in Node, i int32) {
-	if in = e.admit(t, in); e.failed() {
+	in = e.admit(t, in)
+	if e.failed() {
 		return
 	}
 	e.out.setInt(i, t.Elem, in.Int())
@@ -88,7 +89,8 @@ func (d *Decoder) lastPart(i int32) (last Node) {
 
 // takeByte appends an item of a layer, which began at a position, to d.layers.
 func (d *Decoder) takeByte(item Node, at int) {
-	switch n := item.Int(); {
+	n := item.Int()
+	switch {
 	case !n.Within(types.Int{}, types.Signed(255)):
 		d.r.Fail(bitio.Range, at, fmt.Sprintf("the layer gives %s, which is not a byte", n))
 	case len(d.layers) >= d.mostExpanded():

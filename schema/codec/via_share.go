@@ -36,7 +36,8 @@ func (v *Value) Shared() *Value {
 	shared := v.Clone()
 	for i := range shared.nodes {
 		n := Node{shared, int32(i)}
-		if raw := n.raw(); n.Field() == types.CodedPart {
+		raw := n.raw()
+		if n.Field() == types.CodedPart {
 			raw.offset, raw.width, raw.bits = raw.offset+uint32(raw.bits), raw.width-uint32(raw.bits), 0
 		}
 		for moved := true; moved && n.Expanded(); {

@@ -97,7 +97,8 @@ func (s *server) readFile(path string) (string, error) {
 	if open, ok := s.documents[uri.File(path)]; ok {
 		return open.source.Text, nil
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a file", path)
 	}
 	return load.ReadFile(path)

@@ -100,7 +100,8 @@ func (c Codec[T]) Unpack(ctx context.Context, p Packet) (T, error) {
 }
 
 func runHook[T any](ctx context.Context, hook func(*T, context.Context) error, v *T) error {
-	if err := ctx.Err(); err != nil || hook == nil {
+	err := ctx.Err()
+	if err != nil || hook == nil {
 		return err
 	}
 	return hook(v, ctx)
@@ -109,7 +110,8 @@ func runHook[T any](ctx context.Context, hook func(*T, context.Context) error, v
 // WriteDelta writes v as the schema type delta<T> does: a bit that says whether it differs from the baseline, then the change.
 func (c Codec[T]) WriteDelta(v *T, w *Writer, baseline *T) {
 	changed := !c.Same(v, baseline)
-	if w.Bool(changed); changed {
+	w.Bool(changed)
+	if changed {
 		c.writeChange(v, w, baseline)
 	}
 }

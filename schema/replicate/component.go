@@ -44,8 +44,10 @@ func RegisterComponent[T any](reg *Registry, info ComponentInfo, c Codec[T]) err
 	if err := c.check(false); err != nil {
 		return fmt.Errorf("component %s: %w", info.Name, err)
 	}
-	if t := reflect.TypeFor[T](); info.Serializer == "" {
-		if info.Serializer = t.Name(); info.Serializer == "" {
+	t := reflect.TypeFor[T]()
+	if info.Serializer == "" {
+		info.Serializer = t.Name()
+		if info.Serializer == "" {
 			info.Serializer = t.String()
 		}
 	}
@@ -56,7 +58,8 @@ func RegisterComponent[T any](reg *Registry, info ComponentInfo, c Codec[T]) err
 		read:          func(v Component, r *Reader) { c.Read(v.(*T), r) },
 		storage: func(reuse Component) Component {
 			// Without Duplicate an entity may share the storage of an earlier value.
-			if v, ok := reuse.(*T); ok && v != nil && c.Duplicate != nil {
+			v, ok := reuse.(*T)
+			if ok && v != nil && c.Duplicate != nil {
 				return v
 			}
 			return new(T)
@@ -81,7 +84,8 @@ func RegisterVariantComponent[T any](reg *Registry, info ComponentInfo) error {
 		Read: func(v *T, r *Reader) {
 			variant := r.Variant()
 			var ok bool
-			if *v, ok = variant.(T); !ok && variant != nil {
+			*v, ok = variant.(T)
+			if !ok && variant != nil {
 				r.Reject("the variant is a %T, not a %v", variant, reflect.TypeFor[T]())
 			}
 		},
@@ -90,13 +94,15 @@ func RegisterVariantComponent[T any](reg *Registry, info ComponentInfo) error {
 }
 
 func (reg *Registry) add(c *component) error {
-	if c.index = len(reg.components); c.Number == 0 {
+	c.index = len(reg.components)
+	if c.Number == 0 {
 		c.Number = uint64(c.index + 1)
 	}
 	if !c.ByteSpan.Present {
 		c.ByteSpan.Value = 0
 	}
-	switch other := reg.byNumber[c.Number]; {
+	other := reg.byNumber[c.Number]
+	switch {
 	case c.Name == "" || !utf8.ValidString(c.Name):
 		return fmt.Errorf("the component of type %v needs a name in UTF-8", c.goType.Elem())
 	case reg.byName[c.Name] != nil:
@@ -160,7 +166,8 @@ func (f Fingerprint) Mismatch(peer Fingerprint) error {
 	}
 	for _, here := range f {
 		there, ok := unmatched[here.Name]
-		if delete(unmatched, here.Name); !ok {
+		delete(unmatched, here.Name)
+		if !ok {
 			differ(here.Name, "is not registered at the peer")
 			continue
 		}

@@ -69,7 +69,8 @@ func (reg *Registry) Capture(e Entity, only ...string) EntityPacket {
 func (reg *Registry) appendComponents(list []NamedComponent, e Entity, only []string) []NamedComponent {
 	for _, c := range reg.components {
 		if len(only) == 0 || slices.Contains(only, c.Name) {
-			if v := e.Component(c.Name); !absent(v) {
+			v := e.Component(c.Name)
+			if !absent(v) {
 				list = append(list, NamedComponent{c.Name, v})
 			}
 		}
@@ -107,7 +108,8 @@ func (reg *Registry) WritePacket(w *Writer, p *EntityPacket, tagging Tagging) {
 	defer w.release(len(w.indexes))
 	seen := w.borrow(len(reg.components))
 	for _, named := range p.Components {
-		if reg.writeComponent(w, named, tagging, seen); w.Failed(named.Name) {
+		reg.writeComponent(w, named, tagging, seen)
+		if w.Failed(named.Name) {
 			w.Failed("components")
 			return
 		}
@@ -165,17 +167,20 @@ func (reg *Registry) ReadPacket(r *Reader, p *EntityPacket, tagging Tagging) {
 // readPacket passes over the components that target lacks, unless that is nil.
 func (reg *Registry) readPacket(r *Reader, p *EntityPacket, tagging Tagging, target Entity) {
 	at := r.Pos()
-	if got := Tagging(r.Bits(8)); r.Failure() == nil && (got != tagging || got != ByNumber && got != ByName) {
+	got := Tagging(r.Bits(8))
+	if r.Failure() == nil && (got != tagging || got != ByNumber && got != ByName) {
 		r.Fail(bitio.Constant, at, fmt.Sprintf("the packet is %v, and the reader expects %v", got, tagging))
 	}
 	p.Components, p.Unknown = p.Components[:0], p.Unknown[:0]
 	if r.Failure() != nil {
 		return
 	}
-	if p.StaticID = r.Varint(); r.Failed("static") {
+	p.StaticID = r.Varint()
+	if r.Failed("static") {
 		return
 	}
-	if p.ID = r.Varint(); r.Failed("id") || !r.Descend() {
+	p.ID = r.Varint()
+	if r.Failed("id") || !r.Descend() {
 		return
 	}
 	reg.readComponents(r, p, tagging, target)
@@ -252,7 +257,8 @@ func (reg *Registry) CopyPacket(dst, src *EntityPacket) {
 	dst.StaticID, dst.ID = src.StaticID, src.ID
 	dst.Components, dst.Unknown = Resize(dst.Components, len(src.Components)), Resize(dst.Unknown, len(src.Unknown))
 	for i, named := range src.Components {
-		if c := reg.byName[named.Name]; c != nil && c.holds(named.Value) {
+		c := reg.byName[named.Name]
+		if c != nil && c.holds(named.Value) {
 			named.Value = c.storage(dst.Components[i].Value)
 			c.replace(named.Value, src.Components[i].Value)
 		}
@@ -290,7 +296,8 @@ func (reg *Registry) ApplyPacket(e Entity, p *EntityPacket) error {
 		}
 	}
 	for _, named := range p.Components {
-		if c, dst := reg.byName[named.Name], e.Component(named.Name); c != nil && !absent(dst) {
+		c, dst := reg.byName[named.Name], e.Component(named.Name)
+		if c != nil && !absent(dst) {
 			c.replace(dst, named.Value)
 		}
 	}
@@ -336,7 +343,8 @@ func (reg *Registry) readTag(r *Reader, tagging Tagging) (_ *component, _ tag, h
 		return reg.byNumber[wire>>1], tag{number: wire >> 1}, wire&1 == 0
 	}
 	r.text = r.AppendBytes(r.text[:0], r.Varint())
-	if c := reg.byName[string(r.text)]; c != nil {
+	c := reg.byName[string(r.text)]
+	if c != nil {
 		return c, tag{name: c.Name}, true
 	}
 	return nil, tag{name: string(r.text)}, true

@@ -245,16 +245,19 @@ func FuzzEntityPacket(f *testing.F) {
 		if byName {
 			tagging = replicate.ByName
 		}
-		if e := crate(); reg.Apply(e, message, tagging) != nil {
+		e := crate()
+		if reg.Apply(e, message, tagging) != nil {
 			require.Equal(t, crate(), e)
 		}
 		var first, second replicate.EntityPacket
 		r := replicate.NewReader(message)
-		if reg.ReadPacket(r, &first, tagging); r.Finish() != nil {
+		reg.ReadPacket(r, &first, tagging)
+		if r.Finish() != nil {
 			return
 		}
 		var w replicate.Writer
-		if reg.WritePacket(&w, &first, tagging); w.Err() != nil {
+		reg.WritePacket(&w, &first, tagging)
+		if w.Err() != nil {
 			t.Fatal(w.Err())
 		}
 		r.Reset(w.Packet())

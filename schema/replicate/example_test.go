@@ -97,7 +97,8 @@ func Example_customSerialization() {
 
 	for _, current := range []int32{100, 75} {
 		server.Value.CurrentHealth = current
-		if w.Reset(); server.WriteChange(&w) {
+		w.Reset()
+		if server.WriteChange(&w) {
 			client.ReadChange(replicate.NewReader(w.Packet()))
 		}
 		fmt.Println(w.Pos(), "bits:", client.Value)
@@ -140,7 +141,8 @@ func Example_arrayDeltas() {
 		sender.Write(&w, &mine)
 		if !lost {
 			r := replicate.NewReader(w.Packet())
-			if seq, _ := receiver.Read(r, &theirs); r.Finish() == nil {
+			seq, _ := receiver.Read(r, &theirs)
+			if r.Finish() == nil {
 				sender.Ack(seq)
 			}
 		}

@@ -36,7 +36,8 @@ func (w *Writer) Failf(kind bitio.Kind, bit int, format string, args ...any) {
 // end of the message are zero, and those past the region's are not valid: check with Advance.
 func (r *Reader) Window(offset int) uint64 {
 	pos := uint(r.Pos() + offset)
-	if i := pos >> 3; i+8 <= uint(len(r.message)) {
+	i := pos >> 3
+	if i+8 <= uint(len(r.message)) {
 		return binary.LittleEndian.Uint64(r.message[i:i+8]) >> (pos & 7)
 	}
 	return binary.LittleEndian.Uint64(r.last[:]) >> (pos - uint(r.lastAt))
@@ -45,7 +46,8 @@ func (r *Reader) Window(offset int) uint64 {
 // WindowMSB is [Reader.Window] in network order, with the result in the high bits.
 func (r *Reader) WindowMSB(offset int) uint64 {
 	pos := uint(r.Pos() + offset)
-	if i := pos >> 3; i+8 <= uint(len(r.message)) {
+	i := pos >> 3
+	if i+8 <= uint(len(r.message)) {
 		return binary.BigEndian.Uint64(r.message[i:i+8]) << (pos & 7)
 	}
 	return binary.BigEndian.Uint64(r.last[:]) << (pos - uint(r.lastAt))
@@ -70,7 +72,8 @@ func (r *Reader) Refuse(run *Run, field int, kind bitio.Kind, format string, arg
 
 func (r *Reader) reach(run *Run, fields int) bool {
 	for i, width := range run.Widths[:fields] {
-		if r.Skip(width); r.Failed(run.Names[i]) {
+		r.Skip(width)
+		if r.Failed(run.Names[i]) {
 			return false
 		}
 	}
@@ -109,7 +112,8 @@ func (r *Reader) Rest(lastBytes uint64, unitBits int) uint64 {
 // Within calls read in a region of the next bits, which it must fill: exactly, or else but for the spare bits of a byte.
 func (r *Reader) Within(bits int, exact bool, read func()) {
 	outer, wasExact := r.Enter(bits), r.exact
-	if r.exact = exact; r.Failure() == nil {
+	r.exact = exact
+	if r.Failure() == nil {
 		read()
 	}
 	if exact && r.Left() > 0 && r.Failure() == nil {
@@ -194,7 +198,8 @@ func (w *Writer) Patch(field Extent, write func(*Writer)) {
 	if w.Failure() != nil {
 		return
 	}
-	if w.Aside(write); w.Failure() != nil {
+	w.Aside(write)
+	if w.Failure() != nil {
 		w.Failure().Bit = field.Begin
 		return
 	}

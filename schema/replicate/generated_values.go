@@ -54,7 +54,8 @@ func (s *Scale[T]) search(v, steps float64) (raw T, found bool) {
 	low, high := s.Min, s.Max
 	for low < high {
 		middle := low&high + (low^high)>>1
-		if there := s.Value(middle); there != v && there < v == (s.Step > 0) {
+		there := s.Value(middle)
+		if there != v && there < v == (s.Step > 0) {
 			low = middle + 1
 		} else {
 			high = middle
@@ -66,7 +67,8 @@ func (s *Scale[T]) search(v, steps float64) (raw T, found bool) {
 // Raw returns the raw integer to write for v, and fails if there is none.
 func (s *Scale[T]) Raw(w *Writer, v float64) T {
 	raw, ok := s.Nearest(v)
-	if first, last := s.Value(s.Min), s.Value(s.Max); !ok {
+	first, last := s.Value(s.Min), s.Value(s.Max)
+	if !ok {
 		w.Reject("%v is outside %v to %v", v, min(first, last), max(first, last))
 	}
 	return raw
@@ -92,7 +94,8 @@ func SameCode(q bitio.Quantizer, a, b float32) bool {
 
 // Half returns the bits of the nearest f16 to v. A NaN that was read from an f16 keeps its bits.
 func Half(v float32) uint16 {
-	if bits := math.Float32bits(v); math.IsNaN(float64(v)) && bits>>13&0x3ff != 0 {
+	bits := math.Float32bits(v)
+	if math.IsNaN(float64(v)) && bits>>13&0x3ff != 0 {
 		return uint16(bits>>31<<15 | 0x7c00 | bits>>13&0x3ff)
 	}
 	return bitio.FloatToHalf(float64(v))

@@ -39,7 +39,8 @@ func TestAGameLinksOnlyTheStandardLibrary(t *testing.T) {
 		imports := must(build.ImportDir(dir, 0)).Imports
 		require.NotEmpty(t, imports)
 		for _, path := range imports {
-			if host, _, _ := strings.Cut(path, "/"); strings.Contains(host, ".") {
+			host, _, _ := strings.Cut(path, "/")
+			if strings.Contains(host, ".") {
 				require.Contains(t, []string{"github.com/pktool/pktool/schema/bitio", "github.com/pktool/pktool/internal/plural"}, path)
 			}
 		}

@@ -97,8 +97,10 @@ func (l List[T]) writeEdits(w *Writer, items, baseline []T, successor func(old i
 		}
 		w.Gamma(kept)
 		kept = 0
-		if w.Bool(i < 0); i >= 0 {
-			if l.Item.writeChange(&items[i], w, &baseline[old]); w.Failed("[]", i) {
+		w.Bool(i < 0)
+		if i >= 0 {
+			l.Item.writeChange(&items[i], w, &baseline[old])
+			if w.Failed("[]", i) {
 				return
 			}
 		}
@@ -139,7 +141,8 @@ func (l List[T]) ReadChange(v *[]T, r *Reader) {
 		if r.Failure() != nil {
 			return
 		}
-		if l.Item.readChange(&items[old], r); r.Failed("[]", count) {
+		l.Item.readChange(&items[old], r)
+		if r.Failed("[]", count) {
 			return
 		}
 		keep()
@@ -215,10 +218,12 @@ func (l KeyedList[T, K]) WriteChange(v *[]T, w *Writer, baseline *[]T) {
 // ReadChange applies an edit script to v, which holds the baseline.
 func (l KeyedList[T, K]) ReadChange(v *[]T, r *Reader) {
 	defer r.release(len(r.indexes))
-	if l.List.ReadChange(v, r); r.Failure() != nil {
+	l.List.ReadChange(v, r)
+	if r.Failure() != nil {
 		return
 	}
-	if _, repeated := l.index(&r.state, *v); repeated >= 0 {
+	_, repeated := l.index(&r.state, *v)
+	if repeated >= 0 {
 		r.Reject("the key %v is repeated", l.Key(&(*v)[repeated]))
 		r.Failed("[]", repeated)
 	}
@@ -271,7 +276,8 @@ func (l KeyedList[T, K]) index(s *state, items []T) (index []int32, repeated int
 
 func (l KeyedList[T, K]) slot(index []int32, items []T, key K) *int32 {
 	for at := maphash.Comparable(keySeed, key); ; at++ {
-		if slot := &index[at&uint64(len(index)-1)]; *slot == 0 || l.Key(&items[*slot-1]) == key {
+		slot := &index[at&uint64(len(index)-1)]
+		if *slot == 0 || l.Key(&items[*slot-1]) == key {
 			return slot
 		}
 	}

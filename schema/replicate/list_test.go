@@ -17,7 +17,8 @@ func mutate(random *rand.Rand, items []Item) []Item {
 	for range random.IntN(4) {
 		i, j := random.IntN(len(items)+1), random.IntN(len(items)+1)
 		id := uint16(random.IntN(40))
-		switch choice := random.IntN(5); {
+		choice := random.IntN(5)
+		switch {
 		case choice < 2 && !slices.ContainsFunc(items, func(it Item) bool { return it.ID == id }):
 			items = slices.Insert(items, i, Item{ID: id})
 		case max(i, j) == len(items):

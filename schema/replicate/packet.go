@@ -149,7 +149,8 @@ func NewReader(p Packet) *Reader {
 func (r *Reader) Reset(p Packet) {
 	r.Reader.Reset(p.Bytes)
 	r.message, r.variants, r.exact = p.Bytes, p.Variants, false
-	if from := len(p.Bytes) - 8; from >= 0 {
+	from := len(p.Bytes) - 8
+	if from >= 0 {
 		r.last, r.lastAt = [8]byte(p.Bytes[from:]), 8*from
 	} else {
 		r.last, r.lastAt = [8]byte{}, 0
@@ -189,7 +190,8 @@ func (r *Reader) Items(count uint64, leastItemBits int) bool {
 // Variant reads an index and returns that value of the side table, or nil for 0.
 func (r *Reader) Variant() Variant {
 	at := r.Pos()
-	if first := r.Varint(); first != 0 && r.hasVariants(at, first, 1) {
+	first := r.Varint()
+	if first != 0 && r.hasVariants(at, first, 1) {
 		return r.variants[first-1]
 	}
 	return nil
@@ -210,7 +212,8 @@ func (r *Reader) Variants() []Variant {
 }
 
 func (r *Reader) hasVariants(at int, first, count uint64) bool {
-	if have := uint64(len(r.variants)); first-1 > have || count > have-(first-1) {
+	have := uint64(len(r.variants))
+	if first-1 > have || count > have-(first-1) {
 		r.Fail(bitio.State, at, fmt.Sprintf("variant %d is not in the side table, which has %d", max(first, have+1), have))
 	}
 	return r.Failure() == nil

@@ -132,7 +132,8 @@ func (q *Queue[S, T]) taken(sender S) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.inFlight--
-	if q.lanes[sender].inFlight--; q.lanes[sender].inFlight == 0 {
+	q.lanes[sender].inFlight--
+	if q.lanes[sender].inFlight == 0 {
 		delete(q.lanes, sender)
 	}
 }
@@ -143,7 +144,8 @@ func (q *Queue[S, T]) Close() {
 	first := q.open.Err() == nil
 	q.cancel()
 	q.mu.Unlock()
-	if q.running.Wait(); first {
+	q.running.Wait()
+	if first {
 		close(q.ready)
 	}
 }

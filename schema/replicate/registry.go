@@ -36,7 +36,8 @@ func RegisterVariable[T any](reg *Registry, c Codec[T]) error {
 	if err := c.check(true); err != nil {
 		return err
 	}
-	if _, ok, _ := ownCodec[T](); ok {
+	_, ok, _ := ownCodec[T]()
+	if ok {
 		return fmt.Errorf("%v has a form of its own, which a variable codec does not override", reflect.TypeFor[T]())
 	}
 	return register(&reg.variables, "variable", c)
@@ -104,7 +105,8 @@ func ownCodec[T any]() (c Codec[T], ok bool, err error) {
 // value, which no later comparison mistakes for it.
 func (c Codec[T]) duplicateOnTheWire(dst, src *T) {
 	var duplicate, zero T
-	if p, err := c.Marshal(Packet{}, src); err != nil || c.Unmarshal(p, &duplicate) != nil {
+	p, err := c.Marshal(Packet{}, src)
+	if err != nil || c.Unmarshal(p, &duplicate) != nil {
 		duplicate = zero
 	}
 	*dst = duplicate
@@ -112,7 +114,8 @@ func (c Codec[T]) duplicateOnTheWire(dst, src *T) {
 
 func plainCodec[T any]() (Codec[T], error) {
 	size := binary.Size(new(T))
-	if t := reflect.TypeFor[T](); size < 0 || !exported(t) {
+	t := reflect.TypeFor[T]()
+	if size < 0 || !exported(t) {
 		return Codec[T]{}, fmt.Errorf("%v has no plain layout: its fields must all be exported and of fixed size", t)
 	}
 	return Codec[T]{

@@ -87,7 +87,8 @@ func (s Stream) Quantized(v *float32, q bitio.Quantizer) {
 
 // Bytes carries a varint length of at most limit, then the bytes.
 func (s Stream) Bytes(v *[]byte, limit int) {
-	if n := s.length(len(*v), limit, "bytes"); s.r != nil {
+	n := s.length(len(*v), limit, "bytes")
+	if s.r != nil {
 		*v = s.r.AppendBytes((*v)[:0], uint64(n))
 	} else {
 		s.w.PutBytes(*v)
@@ -96,7 +97,8 @@ func (s Stream) Bytes(v *[]byte, limit int) {
 
 // String carries a varint length of at most limit bytes, then the text as it is, valid UTF-8 or not.
 func (s Stream) String(v *string, limit int) {
-	if n := s.length(len(*v), limit, "bytes"); s.r != nil {
+	n := s.length(len(*v), limit, "bytes")
+	if s.r != nil {
 		s.r.Text(v, uint64(n))
 	} else {
 		s.w.PutBytes([]byte(*v))
@@ -144,7 +146,8 @@ func signed[T Integer]() bool { return ^T(0) < 0 }
 
 // narrow stores a number that was read, and fails if T cannot hold it.
 func narrow[T Integer, Wide int64 | uint64](r *Reader, v *T, wide Wide) {
-	if *v = T(wide); Wide(*v) != wide {
+	*v = T(wide)
+	if Wide(*v) != wide {
 		r.Reject("%d does not fit in %T", wide, *v)
 	}
 }
@@ -227,7 +230,8 @@ func readItems[T any](r *Reader, v *[]T, kept int, count uint64, read func(*T, *
 	defer r.Ascend()
 	for i := kept; i < kept+int(count); i++ {
 		*v = Resize(*v, i+1)
-		if read(&(*v)[i], r); r.Failed("[]", i) {
+		read(&(*v)[i], r)
+		if r.Failed("[]", i) {
 			return
 		}
 	}
@@ -239,7 +243,8 @@ func writeItems[T any](w *Writer, items []T, write func(*T, *Writer)) {
 	}
 	defer w.Ascend()
 	for i := range items {
-		if write(&items[i], w); w.Failed("[]", i) {
+		write(&items[i], w)
+		if w.Failed("[]", i) {
 			return
 		}
 	}

@@ -50,7 +50,8 @@ func TestOneSerializeFunctionReadsAndWrites(t *testing.T) {
 
 func TestSerializerReportsFailure(t *testing.T) {
 	c := replicate.Streamed(func(v *uint8, s replicate.Stream) {
-		if replicate.Bits(s, v, 8); *v%2 == 1 {
+		replicate.Bits(s, v, 8)
+		if *v%2 == 1 {
 			s.Reject("%d is odd", *v)
 		}
 	})

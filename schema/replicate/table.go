@@ -23,7 +23,8 @@ type entry[K comparable, V any] struct {
 
 // Get returns the value under key, or nil. It is valid until the next Put.
 func (t *Table[K, V]) Get(key K) *V {
-	if e := t.entries[key]; e != nil {
+	e := t.entries[key]
+	if e != nil {
 		return &e.value
 	}
 	return nil

@@ -51,7 +51,8 @@ func (v *Variable[T]) WriteChange(w *Writer) bool {
 		return false
 	}
 	w.Bool(true)
-	if v.codec.writeChange(&v.Value, w, &v.shared); w.Failure() != nil {
+	v.codec.writeChange(&v.Value, w, &v.shared)
+	if w.Failure() != nil {
 		return false
 	}
 	v.codec.Duplicate(&v.shared, &v.Value)
@@ -77,7 +78,8 @@ func (v *Variable[T]) ReadChange(r *Reader) {
 }
 
 func (v *Variable[T]) accept(r *Reader) {
-	if v.known = r.Failure() == nil; v.known {
+	v.known = r.Failure() == nil
+	if v.known {
 		v.shared, v.incoming = v.incoming, v.shared
 		v.codec.Duplicate(&v.Value, &v.shared)
 	}
@@ -142,14 +144,17 @@ func NewSender[T any](c Codec[T]) (*Sender[T], error) {
 // Write writes an update that carries v, and returns its sequence number.
 func (s *Sender[T]) Write(w *Writer, v *T) (seq uint16) {
 	seq, baseline := s.next, &s.zero
-	if s.acked.Present = s.acked.Present && s.table.Get(s.acked.Value) != nil; s.acked.Present {
+	s.acked.Present = s.acked.Present && s.table.Get(s.acked.Value) != nil
+	if s.acked.Present {
 		baseline = s.table.Get(s.acked.Value)
 	}
 	w.Bits(uint64(seq), 16)
-	if w.Bool(s.acked.Present); s.acked.Present {
+	w.Bool(s.acked.Present)
+	if s.acked.Present {
 		w.Bits(uint64(s.acked.Value), 16)
 	}
-	if s.codec.WriteDelta(v, w, baseline); w.Failure() == nil {
+	s.codec.WriteDelta(v, w, baseline)
+	if w.Failure() == nil {
 		s.codec.Duplicate(s.table.Put(seq), v)
 		s.next++
 	}
@@ -186,7 +191,8 @@ func (rc *Receiver[T]) Read(r *Reader, v *T) (seq uint16, newest bool) {
 	seq, baseline := uint16(r.Bits(16)), &rc.zero
 	if r.Bool() {
 		base := uint16(r.Bits(16))
-		if baseline = rc.table.Get(base); baseline == nil {
+		baseline = rc.table.Get(base)
+		if baseline == nil {
 			r.Fail(bitio.State, r.Pos(), fmt.Sprintf("the baseline is unknown: update %d was never read, or is too old", base))
 		}
 	}
@@ -194,7 +200,8 @@ func (rc *Receiver[T]) Read(r *Reader, v *T) (seq uint16, newest bool) {
 		return seq, false
 	}
 	rc.codec.Duplicate(&rc.incoming, baseline)
-	if rc.codec.ReadDelta(&rc.incoming, r); r.Failure() != nil {
+	rc.codec.ReadDelta(&rc.incoming, r)
+	if r.Failure() != nil {
 		return seq, false
 	}
 	stored := rc.table.Put(seq)

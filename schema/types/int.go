@@ -124,7 +124,8 @@ func (op Op) OnInts(a, b Int) (Int, error) {
 	case Negate:
 		return Subtract.OnInts(Int{}, a)
 	case Multiply:
-		if carry, result.lo = bits.Mul64(a.magnitude(), b.magnitude()); carry != 0 {
+		carry, result.lo = bits.Mul64(a.magnitude(), b.magnitude())
+		if carry != 0 {
 			return Int{}, errOverflow
 		}
 		result = withSign(a.hi != b.hi, result.lo)
@@ -132,7 +133,8 @@ func (op Op) OnInts(a, b Int) (Int, error) {
 		if b.lo == 0 {
 			return Int{}, errDivision
 		}
-		if result = withSign(a.hi != b.hi, a.magnitude()/b.magnitude()); op == Remainder {
+		result = withSign(a.hi != b.hi, a.magnitude()/b.magnitude())
+		if op == Remainder {
 			result = withSign(a.Negative(), a.magnitude()%b.magnitude())
 		}
 	case ShiftLeft, ShiftRight:

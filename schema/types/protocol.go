@@ -41,7 +41,8 @@ func (p *Protocol) Root(from Sender) *Type {
 
 // Roots returns the distinct types of the protocol's messages.
 func (p *Protocol) Roots() []*Type {
-	if only := p.Root(UnknownSender); only != nil {
+	only := p.Root(UnknownSender)
+	if only != nil {
 		return []*Type{only}
 	}
 	if p.Client == nil {

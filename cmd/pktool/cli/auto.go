@@ -56,7 +56,8 @@ func unsure(contents *decode.Contents) error {
 // survey returns what the start of a capture holds. If that can be read only once, the input is made to give it again.
 func survey(input *decode.Input, port uint16) (decode.Contents, error) {
 	if info, err := os.Stat(input.Name); input.Reader == nil && err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		if input.Reader, err = os.Open(input.Name); err != nil {
+		input.Reader, err = os.Open(input.Name)
+		if err != nil {
 			return decode.Contents{}, err
 		}
 	}
@@ -81,7 +82,8 @@ func survey(input *decode.Input, port uint16) (decode.Contents, error) {
 		}
 		return nil
 	})
-	if all := source.Summary().Captures; len(all) > 0 {
+	all := source.Summary().Captures
+	if len(all) > 0 {
 		return all[0], nil
 	}
 	return decode.Contents{}, err

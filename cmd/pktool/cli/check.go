@@ -36,7 +36,8 @@ breaks the wire: if a message that the old version wrote may now be refused or m
 	flags := addSchemaFlags(a, cmd)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if given := cmd.Flags().Changed; given("against") && (given("mtu") || given("strict")) {
+		given := cmd.Flags().Changed
+		if given("against") && (given("mtu") || given("strict")) {
 			return usagef("--mtu and --strict judge sizes, so they cannot go with --against, which always exits 1 if the wire breaks")
 		}
 		if len(args) == 1 && flags.path != "" {

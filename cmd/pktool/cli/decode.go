@@ -86,7 +86,8 @@ func (w afterProgress) Write(text []byte) (int, error) {
 func splitExpressions(list string) (expressions []string) {
 	start, depth, quote := 0, 0, byte(0)
 	for i := 0; i < len(list); i++ {
-		switch c := list[i]; {
+		c := list[i]
+		switch {
 		case quote != 0 && quote != '`' && c == '\\':
 			i++
 		case quote != 0:

@@ -98,7 +98,8 @@ func valueInput(values, files []string) ([]decode.Input, error) {
 var errNothingEncoded = errors.New("nothing encoded")
 
 func encodeCapture(run *run, path string) error {
-	if protocol := &run.Options().Schema.Protocol; !transport.HasPeers(protocol) {
+	protocol := &run.Options().Schema.Protocol
+	if !transport.HasPeers(protocol) {
 		const advice = "To write each as a bare datagram, add --transport udp, here and when decoding"
 		return fmt.Errorf("-w cannot wrap messages in %s. %s", protocol.Transport, advice)
 	}

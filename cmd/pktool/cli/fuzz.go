@@ -104,7 +104,8 @@ func (f *fuzzFlags) checkUsage() error {
 			return usagef("--%s needs --%s", pair[0], pair[1])
 		}
 	}
-	if info, err := os.Stat(o.Out); err == nil && !info.IsDir() {
+	info, err := os.Stat(o.Out)
+	if err == nil && !info.IsDir() {
 		return usagef("--out names a folder for the findings, but %s is a file", o.Out)
 	}
 	switch {
@@ -196,7 +197,8 @@ func (f *fuzzFlags) prepare(files []string) error {
 	if o.From == types.UnknownSender && len(o.Schema.Protocol.Roots()) == 2 {
 		return usagef("the schema has a type for each sender: add --from client for the messages that a server reads, or --from server")
 	}
-	if root := o.Schema.Protocol.Root(o.From); o.From == types.UnknownSender && root != nil && root.Has(types.ReadsSender) {
+	root := o.Schema.Protocol.Root(o.From)
+	if o.From == types.UnknownSender && root != nil && root.Has(types.ReadsSender) {
 		f.app.notef("fuzzing the messages of the client; --from server makes those of the server")
 	}
 	if err := f.prepareServer(); err != nil {
@@ -225,7 +227,8 @@ func (f *fuzzFlags) readSeeds(files []string) error {
 		return err
 	}
 	err = f.fuzzing.ReadCapture(run.Pipeline)
-	if f.damagedSeeds = run.problems > 0; err != nil || len(f.fuzzing.Seeds) > 0 {
+	f.damagedSeeds = run.problems > 0
+	if err != nil || len(f.fuzzing.Seeds) > 0 {
 		return err
 	}
 	run.summarize(skipFailures)
@@ -262,7 +265,8 @@ func (f *fuzzFlags) reproduce(file string) string {
 	}
 	for name := range strings.FieldsSeq(`schema demo type from channel port transport exec persistent reset reject-code udp probe rate allow-remote
 			to start max-memory go go-target prelude timeout strict max-message-size max-values max-depth`) {
-		switch flag := f.cmd.Flags().Lookup(name); {
+		flag := f.cmd.Flags().Lookup(name)
+		switch {
 		case flag == nil || !flag.Changed || flag.Value.String() == "false":
 		case flag.NoOptDefVal != "":
 			words = append(words, "--"+name)

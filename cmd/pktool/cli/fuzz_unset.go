@@ -29,7 +29,8 @@ func (f *fuzzFlags) setUnset(loaded *schema.Schema) bool {
 		}
 		names, flags = append(names, s.name), append(flags, "-D "+define)
 	}
-	switch o := &f.fuzzing; {
+	o := &f.fuzzing
+	switch {
 	case names == nil:
 		return false
 	case o.Exec != "" || o.Go != "" || f.server.udp != "" || f.server.to != "":
@@ -69,7 +70,8 @@ func standIns(roots []*types.Type) (found []standIn) {
 
 // qualified returns a name that is written in a type as the main file would write it.
 func qualified(name string, in *types.Type) string {
-	if file, _, imported := strings.Cut(in.Declaration, "."); imported && !strings.Contains(name, ".") {
+	file, _, imported := strings.Cut(in.Declaration, ".")
+	if imported && !strings.Contains(name, ".") {
 		return file + "." + name
 	}
 	return name

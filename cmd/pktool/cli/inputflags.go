@@ -95,7 +95,8 @@ func (f *inputFlags) inputs(files []string) ([]decode.Input, error) {
 
 // namedInputs returns the files or the --hex messages. With none, it is standard input, unless that is a terminal.
 func (f *inputFlags) namedInputs(files []string) ([]decode.Input, error) {
-	switch given := f.cmd.Flags().Changed("hex"); {
+	given := f.cmd.Flags().Changed("hex")
+	switch {
 	case given && (len(files) > 0 || f.format != ""):
 		return nil, usagef("--hex gives the messages to read, so it cannot go with files or --input")
 	case given:
@@ -109,7 +110,8 @@ func (f *inputFlags) namedInputs(files []string) ([]decode.Input, error) {
 	}
 	inputs := make([]decode.Input, len(files))
 	for i, name := range files {
-		if inputs[i].Name = name; name == "-" {
+		inputs[i].Name = name
+		if name == "-" {
 			inputs[i].Reader = f.app.stdin
 		} else if isSchemaFile(name) {
 			return nil, usagef("%s is a schema, not an input: write -s %[1]s", terminal.ShellWord(name))
@@ -176,7 +178,8 @@ func (f *inputFlags) start(inputs []decode.Input, options decode.Options) (*run,
 		options.Source.Problem = func(p decode.Problem) { r.problem(p.String()) }
 	}
 	var err error
-	if r.Pipeline, err = decode.Open(inputs, options); err == nil && f.path != "" && !r.Typed() && options.Schema.Protocol == (types.Protocol{}) {
+	r.Pipeline, err = decode.Open(inputs, options)
+	if err == nil && f.path != "" && !r.Typed() && options.Schema.Protocol == (types.Protocol{}) {
 		err = fmt.Errorf("the schema %s is empty", f.path)
 	}
 	return r, err

@@ -88,7 +88,8 @@ func Main(natives ...codec.Native) int {
 	if err != nil && !errors.Is(err, errFound) {
 		err = explain(cmd, os.Args[1:], err)
 	}
-	switch _, usage := errors.AsType[usageError](err); {
+	_, usage := errors.AsType[usageError](err)
+	switch {
 	case err == nil:
 		return exitOK
 	case errors.Is(err, errFound):

@@ -39,7 +39,8 @@ func flagError(cmd *cobra.Command, err error) error {
 	}
 	var known []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, flag.Name) })
-	if format := cmd.Flags().Lookup("format"); format != nil {
+	format := cmd.Flags().Lookup("format")
+	if format != nil {
 		if formats, ok := valueOf(format).(choice); ok {
 			for _, word := range formats.allowed {
 				if word == name || word == name+"l" { // --json may stand for jsonl
@@ -54,7 +55,8 @@ func flagError(cmd *cobra.Command, err error) error {
 // explain adds to the error of a command what its arguments show the cause to be.
 func explain(cmd *cobra.Command, args []string, err error) error {
 	if !cmd.HasParent() && len(args) > 0 {
-		if info, statErr := os.Stat(args[0]); statErr == nil && !info.IsDir() {
+		info, statErr := os.Stat(args[0])
+		if statErr == nil && !info.IsDir() {
 			verb := "decode"
 			if isSchemaFile(args[0]) {
 				verb = "check"

@@ -73,7 +73,8 @@ func (f *networkFlags) record(reads []string) (observe func(*relay.Traffic) erro
 		return nil, usagef("-w - would write a capture to the terminal: pipe it to another command, or name a file")
 	}
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if f.recording, err = live.NewRecording(f.output, reads); err != nil {
+	f.recording, err = live.NewRecording(f.output, reads)
+	if err != nil {
 		return nil, err
 	}
 	return f.recording.Add, nil
@@ -84,10 +85,12 @@ func (f *networkFlags) finish(s relay.Summary, unit string, err error) error {
 	a := f.app
 	a.notef("sent %s (%s) from %s in %v; received %s (%s)", terminal.Plural(s.Sent.Packets, unit), terminal.Bytes(s.Sent.Bytes),
 		terminal.Plural(s.Clients, "client"), s.Elapsed.Round(time.Millisecond), terminal.Count(s.Received.Packets), terminal.Bytes(s.Received.Bytes))
-	if late := s.Lateness; late.Max > 0 {
+	late := s.Lateness
+	if late.Max > 0 {
 		a.notef("lateness: median %s, 99%% within %s, worst %s", milliseconds(late.Median), milliseconds(late.P99), milliseconds(late.Max))
 	}
-	if i := f.impairments; i.Loss+i.Duplicate+i.Reorder > 0 {
+	i := f.impairments
+	if i.Loss+i.Duplicate+i.Reorder > 0 {
 		a.notef("with seed %d: lost %s, duplicated %s, reordered %s", i.Seed, terminal.Count(s.Lost), terminal.Count(s.Duplicated), terminal.Count(s.Reordered))
 	}
 	if s.Expired > 0 {

@@ -39,16 +39,19 @@ Point the clients at --listen. The capture shows them talking straight to the se
 	network.addImpairments(cmd)
 
 	cmd.RunE = func(*cobra.Command, []string) (err error) {
-		if options.Listen, err = resolveAddress("--listen", listen, network.allowRemote); err != nil {
+		options.Listen, err = resolveAddress("--listen", listen, network.allowRemote)
+		if err != nil {
 			return err
 		}
-		if options.To, err = resolveAddress("--to", network.to, network.allowRemote); err != nil {
+		options.To, err = resolveAddress("--to", network.to, network.allowRemote)
+		if err != nil {
 			return err
 		}
 		if network.output == "" {
 			return usagef("name the capture with -w FILE, or -w - for standard output")
 		}
-		if options.Observe, err = network.record(nil); err != nil {
+		options.Observe, err = network.record(nil)
+		if err != nil {
 			return err
 		}
 		ctx := untilInterrupted()

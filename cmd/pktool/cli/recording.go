@@ -45,7 +45,8 @@ func (r playback) Read(p []byte) (int, error) {
 	}
 	r.reading.Lock()
 	defer r.reading.Unlock()
-	if n := r.takeKept(p); n > 0 {
+	n := r.takeKept(p)
+	if n > 0 {
 		return n, nil
 	}
 	return r.from.Read(p)

@@ -39,7 +39,8 @@ func TestNoRepeatedFlagDropsAValue(t *testing.T) {
 	for _, path := range all {
 		pairs := [][]string{{"11", "12"}, {"true", "false"}, {"11s", "12s"}, {"0.1", "0.2"}, {"size=11", "size=12"}}
 		value, _ := parse(t, path)
-		if words, ok := value.(choice); ok && len(words.allowed) == 1 {
+		words, ok := value.(choice)
+		if ok && len(words.allowed) == 1 {
 			continue
 		} else if ok {
 			pairs = [][]string{words.allowed[:2]}

@@ -64,7 +64,8 @@ client did, and sends the messages over it. A field with @echo returns what the 
 		problems, notes := &run{app: a}, &run{app: a}
 		f.Note, f.Problem = notes.problem, problems.problem
 		result, err := f.Run(untilInterrupted)
-		if more := problems.problems - shownProblems; more > 0 {
+		more := problems.problems - shownProblems
+		if more > 0 {
 			a.notef("and %s in the input", terminal.Plural(more, "more problem"))
 		}
 		if result == nil || err != nil && result.Clients == 0 {
@@ -90,7 +91,8 @@ client did, and sends the messages over it. A field with @echo returns what the 
 
 // complete checks the flags against each other, and fills in the rest of the replay.
 func (f *replayFlags) complete(files []string) (err error) {
-	switch pace := f.Player.Pace; {
+	pace := f.Player.Pace
+	switch {
 	case pace.Speed > 0 && pace.Rate > 0, pace.Fast && pace.Speed+pace.Rate > 0:
 		return usagef("choose one of --speed, --rate and --fast")
 	case !f.Expect && (len(f.Ignore) > 0 || f.allowExtra):
@@ -102,13 +104,16 @@ func (f *replayFlags) complete(files []string) (err error) {
 	case f.Expect && f.network.output == "-":
 		return usagef("--expect prints its differences on standard output, so -w needs a file")
 	}
-	if f.Player.To, err = resolveAddress("--to", f.network.to, f.network.allowRemote); err != nil {
+	f.Player.To, err = resolveAddress("--to", f.network.to, f.network.allowRemote)
+	if err != nil {
 		return err
 	}
-	if f.Inputs, err = f.input.inputs(files); err != nil {
+	f.Inputs, err = f.input.inputs(files)
+	if err != nil {
 		return err
 	}
-	if f.Decode, err = f.input.options(); err != nil {
+	f.Decode, err = f.input.options()
+	if err != nil {
 		return err
 	}
 	f.From, f.Player.Impairments = cmp.Or(f.input.sender(), types.Client), f.network.impairments
@@ -130,7 +135,8 @@ func (f *replayFlags) report(c *live.Comparison) bool {
 	}
 	a.notef("replies: %s as recorded, %s different, %s missing, %s extra",
 		terminal.Count(c.Compared-c.Different), terminal.Count(c.Different), terminal.Count(c.Missing), terminal.Count(c.Extra))
-	if fields := c.Fields(); fields != "" {
+	fields := c.Fields()
+	if fields != "" {
 		a.notef("the differences are in %s; --ignore PATH leaves a field out", fields)
 	}
 	if c.Extra > 0 && !f.allowExtra {

@@ -54,7 +54,8 @@ func (f *roundtripFlags) checkInputs(files []string) error {
 	}
 	run.showProgress()
 	report, err := roundtrip.Run(run.Pipeline)
-	if err = run.finish(err, skipFailures); err != nil && !errors.Is(err, errFound) {
+	err = run.finish(err, skipFailures)
+	if err != nil && !errors.Is(err, errFound) {
 		return err
 	}
 	if report.Skipped > 0 {
@@ -64,7 +65,8 @@ func (f *roundtripFlags) checkInputs(files []string) error {
 		return errors.New("there is no message to check")
 	}
 	damage := ""
-	if problems := run.Source().Summary().Problems; problems > 0 {
+	problems := run.Source().Summary().Problems
+	if problems > 0 {
 		damage = "the input has " + terminal.Plural(problems, "problem")
 	} else if unjudged := run.Totals().Unjudged.Count; unjudged > 0 {
 		damage = "--where failed on " + terminal.Plural(unjudged, "message")

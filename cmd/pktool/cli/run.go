@@ -29,7 +29,8 @@ type run struct {
 
 // problem reports damage in the input, which makes the exit code 1.
 func (r *run) problem(text string) {
-	if r.problems++; r.problems <= shownProblems {
+	r.problems++
+	if r.problems <= shownProblems {
 		r.app.notef("%s", text)
 	}
 }
@@ -41,7 +42,8 @@ func (r *run) showProgress() { r.app.stderr.Start(r.Source().Progress) }
 // A reader that stops early, such as head, then ends the run quietly, with the exit code of what was read.
 func (r *run) stream() io.Writer {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if info, err := r.app.stdout.Stat(); err == nil && info.Mode().IsRegular() {
+	info, err := r.app.stdout.Stat()
+	if err == nil && info.Mode().IsRegular() {
 		r.showProgress() // a terminal, or a pipe that may lead to one, shows progress by itself
 	}
 	return r.app.stdout
@@ -71,7 +73,8 @@ func (r *run) finish(err error, report failureReport) error {
 	default:
 		r.summarize(report)
 	}
-	if totals := r.Totals(); totals.Failed.Count+totals.Unjudged.Count+r.problems+r.Source().Summary().Problems > 0 {
+	totals := r.Totals()
+	if totals.Failed.Count+totals.Unjudged.Count+r.problems+r.Source().Summary().Problems > 0 {
 		return errFound
 	}
 	return nil
@@ -79,13 +82,15 @@ func (r *run) finish(err error, report failureReport) error {
 
 func (r *run) summarize(report failureReport) {
 	totals, summary := r.Totals(), r.Source().Summary()
-	if more := r.problems - shownProblems; more > 0 {
+	more := r.problems - shownProblems
+	if more > 0 {
 		r.app.notef("and %s in the input", terminal.Plural(more, "more problem"))
 	}
 	if totals.Failed.Count > 0 && report != skipFailures {
 		r.reportFailures(totals, report)
 	}
-	if unjudged := totals.Unjudged; unjudged.Count > 0 {
+	unjudged := totals.Unjudged
+	if unjudged.Count > 0 {
 		first := unjudged.First[0]
 		flag := "--where"
 		if r.Options().Fields != nil {
@@ -108,7 +113,8 @@ func (r *run) summarize(report failureReport) {
 		}
 	}
 	// A wrong transport shows as messages that are absent, or mostly do not decode.
-	if lost := !r.Typed() || 2*totals.Failed.Count >= totals.Messages; lost {
+	lost := !r.Typed() || 2*totals.Failed.Count >= totals.Messages
+	if lost {
 		for _, contents := range summary.Captures {
 			if contents.Engine != "" && !r.Typed() {
 				r.app.notef("%s", contents.EngineHint())
@@ -118,7 +124,8 @@ func (r *run) summarize(report failureReport) {
 				r.app.notef("%s", contents.Hint())
 				break
 			}
-			if hint := contents.Hint(); hint != "" && contents.Transport == "" && r.Port() == 0 && totals.Messages > 0 {
+			hint := contents.Hint()
+			if hint != "" && contents.Transport == "" && r.Port() == 0 && totals.Messages > 0 {
 				r.app.notef("%s", hint)
 				break
 			}

@@ -57,7 +57,8 @@ what could be smaller. With a --budget, exit 1 if it is exceeded. A budget's MEA
 		a.stderr.Stop()
 		report := collector.Report()
 		// Overhead belongs to packets, so it cannot be split by --where, and text input has none.
-		if summary := run.Source().Summary(); summary.Packets > 0 && len(summary.Captures) >= len(files) && report.Messages == int64(summary.Messages) {
+		summary := run.Source().Summary()
+		if summary.Packets > 0 && len(summary.Captures) >= len(files) && report.Messages == int64(summary.Messages) {
 			report.AddWire(summary)
 		}
 		exceeded, unjudged := limits.check(report)
@@ -101,7 +102,8 @@ func printStats(out *os.File, report *stats.Report, format string) (err error) {
 
 // widthOf returns the columns of a terminal, or a width that suits files and pipes.
 func widthOf(file *os.File) int {
-	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err == nil && width > 0 {
 		return width
 	}
 	return 100

@@ -55,7 +55,8 @@ packets, and the messages of Unity and Replecs. What the capture never showed is
 		worlds := world.NewConnections(loaded)
 		var story *history
 		if cmd.Flags().Changed("entity") {
-			if story, err = newHistory(entity, format == "json"); err != nil {
+			story, err = newHistory(entity, format == "json")
+			if err != nil {
 				return err
 			}
 			defer story.close()
@@ -118,13 +119,15 @@ func describeConnections(a *app, found []*world.Connection) {
 		}
 		names = append(names, terminal.Escape(name)+" ("+terminal.Plural(c.Counts().Messages, "message")+")")
 	}
-	if more := len(found) - len(names); more > 0 {
+	more := len(found) - len(names)
+	if more > 0 {
 		names = append(names, terminal.Count(more)+" more")
 	}
 	if len(found) > 1 {
 		a.notef("this is the world of %s; --connection chooses another: %s", names[0], terminal.List(names[1:], "or"))
 	}
-	if count := found[0].Counts().Anonymous; count > 0 {
+	count := found[0].Counts().Anonymous
+	if count > 0 {
 		a.notef("left out %s without an identifier", terminal.Plural(count, "entity packet"))
 	}
 }
@@ -220,7 +223,8 @@ func (h *history) print(a *app, connection int) error {
 			before, after = between, last
 		}
 	}
-	if fmt.Fprint(out, after); after == none {
+	fmt.Fprint(out, after)
+	if after == none {
 		a.notef("entity %s never appears on this connection", terminal.Escape(h.entity))
 	}
 	return out.Flush()

@@ -23,10 +23,12 @@ type Rule func(w World, n codec.Node)
 func Rules(schema *types.Schema) []Rule {
 	rules := make([]Rule, len(schema.Types))
 	for _, library := range schema.Libraries {
-		if translator := translators[library]; translator != nil {
+		translator := translators[library]
+		if translator != nil {
 			byName := translator(schema)
 			for id, t := range schema.Types {
-				if rule := byName[t.Declaration]; rule != nil {
+				rule := byName[t.Declaration]
+				if rule != nil {
 					rules[id] = rule
 				}
 			}

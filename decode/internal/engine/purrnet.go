@@ -33,7 +33,8 @@ func recognizePurrNet(s *sample) (defines []string, ok bool) {
 	})
 	bodies := map[uint64][][]byte{}
 	for _, m := range s.messages {
-		if id, size := binary.Uvarint(m.Payload); size > 0 {
+		id, size := binary.Uvarint(m.Payload)
+		if size > 0 {
 			bodies[id] = append(bodies[id], m.Payload[size:])
 		}
 	}
@@ -54,7 +55,8 @@ func recognizePurrNet(s *sample) (defines []string, ok bool) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(idsOf)) {
-		if ids := idsOf[name]; len(ids) == 1 {
+		ids := idsOf[name]
+		if len(ids) == 1 {
 			defines = append(defines, fmt.Sprintf("purrnet.%sId=%d", name, ids[0]))
 			ok = ok || strings.HasSuffix(name, "Batch") && len(bodies[ids[0]]) >= convincing
 		}

@@ -35,7 +35,8 @@ type LogSampler struct{ seen, replecs int }
 // Message takes the next message.
 func (s *LogSampler) Message(payload []byte) {
 	if s.seen < sampledPerFlow {
-		if s.seen++; looksLikeReplecs(payload) {
+		s.seen++
+		if looksLikeReplecs(payload) {
 			s.replecs++
 		}
 	}

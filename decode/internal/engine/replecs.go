@@ -74,7 +74,8 @@ func (c replecsClient) apply(id, list string, item codec.Node) {
 	relation, target := enumName(item.Child("relation")), item.Child("target")
 	switch list {
 	case "tags":
-		if name := enumName(item); !c.Has(id, name) {
+		name := enumName(item)
+		if !c.Has(id, name) {
 			c.set(id, name, codec.Node{})
 		}
 	case "components":
@@ -100,7 +101,8 @@ func (c replecsClient) apply(id, list string, item codec.Node) {
 func (c replecsClient) overwrite(n codec.Node) {
 	id := entityID(n.Child("entity"))
 	for component := range n.Child("components").Items() {
-		if value := component.First(); c.Has(id, value.Field().Name) {
+		value := component.First()
+		if c.Has(id, value.Field().Name) {
 			c.set(id, value.Field().Name, value)
 		}
 	}
@@ -117,7 +119,8 @@ func (c replecsClient) delete(ref codec.Node) {
 }
 
 func (c replecsClient) set(id, name string, value codec.Node) {
-	switch text, known := luauValue(value); {
+	text, known := luauValue(value)
+	switch {
 	case c.tags[name]:
 		c.AddTag(id, name)
 	case known:
@@ -158,7 +161,8 @@ func (c replecsClient) mention(ref codec.Node) string {
 }
 
 func entityID(ref codec.Node) string {
-	switch form := ref.First(); form.Field().Name {
+	form := ref.First()
+	switch form.Field().Name {
 	case "id":
 		return form.Int().String()
 	case "shared":
@@ -171,7 +175,8 @@ func entityID(ref codec.Node) string {
 }
 
 func enumName(n codec.Node) string {
-	if member := n.Type().Member(n.Int()); member >= 0 {
+	member := n.Type().Member(n.Int())
+	if member >= 0 {
 		return n.Type().Members[member].Name
 	}
 	return ""
@@ -182,7 +187,8 @@ func enumName(n codec.Node) string {
 func luauValue(n codec.Node) (text []byte, known bool) {
 	known = true
 	printer := codec.Printer{Replace: func(n codec.Node) []byte {
-		switch kind := n.Type().Kind; {
+		kind := n.Type().Kind
+		switch {
 		case kind == types.Float && !math.IsNaN(n.Float()) && !math.IsInf(n.Float(), 0):
 			if math.Abs(n.Float()) >= 1<<53 { // written out, it would be taken for another, exact integer
 				return strconv.AppendFloat(nil, n.Float(), 'e', -1, 64)
@@ -203,7 +209,8 @@ func luauValue(n codec.Node) (text []byte, known bool) {
 func looksLikeReplecs(packet []byte) bool {
 	const full, entity, updates, unreliable = 1, 2, 3, 4
 	next := func() (b byte) {
-		if last := len(packet) - 1; last >= 0 {
+		last := len(packet) - 1
+		if last >= 0 {
 			b, packet = packet[last], packet[:last]
 		}
 		return b

@@ -32,7 +32,8 @@ func (t *trial) read(name string, payload []byte) codec.Node {
 
 // carrierOf returns a built-in transport, whether its reader is in Go or in a library.
 func carrierOf(spec string) (*transport.Transport, error) {
-	if row := transport.Find(spec); row == nil || row.Declared == "" {
+	row := transport.Find(spec)
+	if row == nil || row.Declared == "" {
 		return transport.New(spec, transport.Options{})
 	}
 	s, err := schema.Parse("", "", schema.Options{Transport: spec})

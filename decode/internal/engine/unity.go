@@ -77,7 +77,8 @@ func spawnUnityObject(w World, n codec.Node) {
 	unityTransform{w, id, unityRootTransform}.place(n)
 	setUnityVariables(w, id, "", contents.Child("variables"))
 	for sync := range contents.Child("sync").Items() {
-		if state := sync.Child("transform"); state.Exists() {
+		state := sync.Child("transform")
+		if state.Exists() {
 			unityTransformOf(w, id, sync.Child("behaviour")).update(state)
 		}
 	}
@@ -118,7 +119,8 @@ const unityRootTransform = "transform"
 func unityTransformOf(w World, id string, behaviour codec.Node) unityTransform {
 	const rootBehaviour = unityRootTransform + ".behaviour"
 	index := strconv.AppendInt(nil, behaviour.Int().Int64(), 10)
-	if root := w.Component(id, rootBehaviour); root == nil {
+	root := w.Component(id, rootBehaviour)
+	if root == nil {
 		w.Set(id, rootBehaviour, index)
 	} else if !bytes.Equal(root, index) {
 		return unityTransform{w, id, unityRootTransform + string(index)}

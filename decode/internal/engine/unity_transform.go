@@ -32,10 +32,12 @@ func (t unityTransform) place(n codec.Node) {
 func (t unityTransform) update(state codec.Node) {
 	const useHalf = 1 << 14
 	position := axesOf(state.Child("position"))
-	switch halfDelta := state.Child("halfDelta"); {
+	halfDelta := state.Child("halfDelta")
+	switch {
 	case state.Child("position").Exists() && state.Child("flags").Int().Uint64()&useHalf != 0:
 		t.set("base", position)
-		if offset := state.Child("syncDelta"); offset.Exists() {
+		offset := state.Child("syncDelta")
+		if offset.Exists() {
 			position = position.plus(axesOf(offset))
 		}
 		t.set("position", position)
@@ -48,13 +50,15 @@ func (t unityTransform) update(state codec.Node) {
 	case halfDelta.Exists():
 		t.offset(axesOf(halfDelta))
 	}
-	if rotation := state.Child("rotation"); rotation.Exists() {
+	rotation := state.Child("rotation")
+	if rotation.Exists() {
 		t.rotate(rotation)
 	} else if euler := state.Child("euler"); euler.Exists() {
 		t.w.Remove(t.id, t.prefix+".rotation")
 		t.set("euler", axesOf(euler).over(t.get("euler")))
 	}
-	if scale := state.Child("scale"); scale.Exists() {
+	scale := state.Child("scale")
+	if scale.Exists() {
 		t.set("scale", axesOf(scale).over(t.get("scale")))
 	}
 }
@@ -71,7 +75,8 @@ func (t unityTransform) offset(delta axes) {
 		if !delta[i].known {
 			continue
 		}
-		if position[i] = moved; math.Abs(float64(delta[i].value)) >= unityRebase {
+		position[i] = moved
+		if math.Abs(float64(delta[i].value)) >= unityRebase {
 			base[i] = moved
 		}
 	}
@@ -116,7 +121,8 @@ func (a axes) plus(b axes) axes {
 func (t unityTransform) set(name string, a axes) {
 	var text []byte
 	for i, axis := range a {
-		if v := float64(axis.value); axis.known && !math.IsNaN(v) && !math.IsInf(v, 0) {
+		v := float64(axis.value)
+		if axis.known && !math.IsNaN(v) && !math.IsInf(v, 0) {
 			text = strconv.AppendFloat(append(text, `,"`+axisNames[i]+`":`...), v, 'g', -1, 32)
 		}
 	}

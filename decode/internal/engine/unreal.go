@@ -78,7 +78,8 @@ func endsLikeUnreal(datagram []byte) bool {
 // isUnrealPacket leaves out the packets whose undecoded rest would make anything fit.
 func isUnrealPacket(packet codec.Node) bool {
 	const lastType = 5
-	if version := packet.Child("version"); version.Exists() {
+	version := packet.Child("version")
+	if version.Exists() {
 		n := version.Int().Uint64()
 		return n >= 1 && n <= lastUnrealHandshake && packet.Child("min_version").Int().Uint64() <= n && packet.Child("type").Int().Uint64() <= lastType
 	}

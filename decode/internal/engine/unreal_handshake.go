@@ -42,7 +42,8 @@ func findUnrealHandshake(s *sample) (start unrealStart, ok bool) {
 			if len(tried) == maxUnrealStarts || slices.Contains(tried, start) {
 				continue
 			}
-			if tried = append(tried, start); returnsCookie(s, newUnrealTrial(start.layout())) {
+			tried = append(tried, start)
+			if returnsCookie(s, newUnrealTrial(start.layout())) {
 				return start, true
 			}
 		}
@@ -87,7 +88,8 @@ func returnsCookie(s *sample, t *trial) bool {
 		if !isUnrealPacket(packet) || !packet.Child("cookie").Exists() {
 			continue
 		}
-		switch cookie := packet.Child("cookie").Bytes(); {
+		cookie := packet.Child("cookie").Bytes()
+		switch {
 		case len(bytes.Trim(cookie, "\x00")) == 0:
 		case m.FromServer:
 			sent[string(cookie)] = true

@@ -68,7 +68,8 @@ func (c Client) Play(conn net.Conn) (*Report, error) {
 		}
 		for _, update := range down.due(step) {
 			r := replicate.NewReader(replicate.Packet{Bytes: update})
-			switch seq, newest := receiver.Read(r, &report.World); {
+			seq, newest := receiver.Read(r, &report.World)
+			switch {
 			case r.Finish() != nil:
 				report.Refused++
 			case newest:

@@ -104,28 +104,35 @@ func (v *Entity) Encode(w *replicate.Writer) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bits(uint64(v.ID), 12); w.Failed("id") {
+	w.Bits(uint64(v.ID), 12)
+	if w.Failed("id") {
 		return
 	}
 	if !v.Kind.Known() {
 		w.Reject("%d is not a member of Kind", uint8(v.Kind))
 	}
-	if w.Bits(uint64(v.Kind), 2); w.Failed("kind") {
+	w.Bits(uint64(v.Kind), 2)
+	if w.Failed("kind") {
 		return
 	}
-	if w.Bits(uint64(coordScale.Raw(w, v.X)), 14); w.Failed("x") {
+	w.Bits(uint64(coordScale.Raw(w, v.X)), 14)
+	if w.Failed("x") {
 		return
 	}
-	if w.Bits(uint64(coordScale.Raw(w, v.Y)), 14); w.Failed("y") {
+	w.Bits(uint64(coordScale.Raw(w, v.Y)), 14)
+	if w.Failed("y") {
 		return
 	}
-	if w.Ranged(int64(v.Vx), -15, 15); w.Failed("vx") {
+	w.Ranged(int64(v.Vx), -15, 15)
+	if w.Failed("vx") {
 		return
 	}
-	if w.Ranged(int64(v.Vy), -15, 15); w.Failed("vy") {
+	w.Ranged(int64(v.Vy), -15, 15)
+	if w.Failed("vy") {
 		return
 	}
-	if w.Ranged(int64(min(v.Health, 100)), 0, 100); w.Failed("health") {
+	w.Ranged(int64(min(v.Health, 100)), 0, 100)
+	if w.Failed("health") {
 		return
 	}
 }
@@ -330,18 +337,21 @@ func (v *World) Encode(w *replicate.Writer) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bits(uint64(v.Tick), 16); w.Failed("tick") {
+	w.Bits(uint64(v.Tick), 16)
+	if w.Failed("tick") {
 		return
 	}
 	if len(v.Entities) > 255 {
 		w.Reject("has %d items, which is outside its length's u8", len(v.Entities))
 	}
 	w.Bits(uint64(len(v.Entities)), 8)
-	if w.Items(len(v.Entities)); w.Failed("entities") {
+	w.Items(len(v.Entities))
+	if w.Failed("entities") {
 		return
 	}
 	for i := range v.Entities {
-		if v.Entities[i].Encode(w); w.Failed("entities[]", i) {
+		v.Entities[i].Encode(w)
+		if w.Failed("entities[]", i) {
 			return
 		}
 	}
@@ -352,13 +362,15 @@ func (v *World) Decode(r *replicate.Reader) {
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
-	if v.Tick = uint16(r.Bits(16)); r.Failed("tick") {
+	v.Tick = uint16(r.Bits(16))
+	if r.Failed("tick") {
 		return
 	}
 	length := r.Bits(8)
 	v.Entities = replicate.Resize(v.Entities, r.Count(length, 59))
 	for i := range v.Entities {
-		if v.Entities[i].Decode(r); r.Failed("entities[]", i) {
+		v.Entities[i].Decode(r)
+		if r.Failed("entities[]", i) {
 			return
 		}
 	}
@@ -468,7 +480,8 @@ func (v *Input) Encode(w *replicate.Writer) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bits(uint64(v.Tick), 16); w.Failed("tick") {
+	w.Bits(uint64(v.Tick), 16)
+	if w.Failed("tick") {
 		return
 	}
 	w.Bool(v.Ack.Present)
@@ -478,10 +491,12 @@ func (v *Input) Encode(w *replicate.Writer) {
 	if w.Failed("ack") {
 		return
 	}
-	if w.Ranged(int64(v.Steer), -1, 1); w.Failed("steer") {
+	w.Ranged(int64(v.Steer), -1, 1)
+	if w.Failed("steer") {
 		return
 	}
-	if w.Bool(v.Leave); w.Failed("leave") {
+	w.Bool(v.Leave)
+	if w.Failed("leave") {
 		return
 	}
 }
@@ -491,7 +506,8 @@ func (v *Input) Decode(r *replicate.Reader) {
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
-	if v.Tick = uint16(r.Bits(16)); r.Failed("tick") {
+	v.Tick = uint16(r.Bits(16))
+	if r.Failed("tick") {
 		return
 	}
 	v.Ack.Present = r.Bool()
@@ -558,7 +574,8 @@ func (v *Input) WriteChange(w *replicate.Writer, baseline *Input) {
 	if w.Failed("steer") {
 		return
 	}
-	if w.Bool(v.Leave != baseline.Leave); w.Failed("leave") {
+	w.Bool(v.Leave != baseline.Leave)
+	if w.Failed("leave") {
 		return
 	}
 }
@@ -633,7 +650,8 @@ func (v *Update) encode(w *replicate.Writer, tables *Tables) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bits(uint64(v.Seq), 16); w.Failed("seq") {
+	w.Bits(uint64(v.Seq), 16)
+	if w.Failed("seq") {
 		return
 	}
 	w.Bool(v.Base.Present)
@@ -674,7 +692,8 @@ func (v *Update) decode(r *replicate.Reader, tables *Tables) {
 		}
 	}()
 	statement = 0
-	if v.Seq = uint16(r.Bits(16)); r.Failed("seq") {
+	v.Seq = uint16(r.Bits(16))
+	if r.Failed("seq") {
 		return
 	}
 	statement = 1

@@ -55,7 +55,8 @@ func (s *Server) Serve(conn net.PacketConn) (*World, error) {
 			m.step(input.Steer)
 		}
 		w.Reset()
-		if m.sender.Write(&w, &m.World); w.Err() != nil {
+		m.sender.Write(&w, &m.World)
+		if w.Err() != nil {
 			return nil, w.Err()
 		}
 		if _, err := conn.WriteTo(w.Bytes(), from); err != nil {

@@ -62,14 +62,16 @@ func (s *simulation) step(steer int8) {
 		move(&e.Y, &e.Vy)
 	}
 	victim := 1 + s.random.IntN(len(s.Entities)-1)
-	if s.Entities[victim].Health -= 25; s.Entities[victim].Health == 0 {
+	s.Entities[victim].Health -= 25
+	if s.Entities[victim].Health == 0 {
 		s.Entities = slices.Delete(s.Entities, victim, victim+1)
 		s.spawn()
 	}
 }
 
 func move(position *float64, speed *int8) {
-	if next := *position + float64(*speed)/16; next < -extent || next > extent {
+	next := *position + float64(*speed)/16
+	if next < -extent || next > extent {
 		*speed = -*speed
 	}
 	*position += float64(*speed) / 16

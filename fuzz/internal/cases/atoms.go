@@ -76,7 +76,8 @@ func wrappers(t *types.Type) iter.Seq[*types.Type] {
 			inner := t.Elem
 			if t.Kind == types.Struct && t.Inline >= 0 {
 				inner = nil
-				if f := t.Field(t.Slots[t.Inline]); f != nil && !f.Let {
+				f := t.Field(t.Slots[t.Inline])
+				if f != nil && !f.Let {
 					inner = f.Type
 				}
 			}
@@ -106,7 +107,8 @@ func declaredType(n, parent codec.Node, outer *types.Type) *types.Type {
 		}
 	}
 	for t := range wrappers(outer) {
-		switch kind := t.Length.Kind; {
+		kind := t.Length.Kind
+		switch {
 		case f == types.NativePart && t.Kind == types.Via:
 			return t.Layer
 		case f == types.TerminatorPart && kind == types.Until:

@@ -62,7 +62,8 @@ func (b *builder) generate(r recipe) bool {
 		generator = b.modest
 	}
 	err := generator.Generate(&b.value, b.Root, b.choose, &b.assumed)
-	if b.work += 16 + b.value.Len(); err != nil {
+	b.work += 16 + b.value.Len()
+	if err != nil {
 		b.err = err
 	}
 	return err == nil
@@ -72,7 +73,8 @@ func (b *builder) generate(r recipe) bool {
 func (b *builder) encode(tampers []codec.Tamper) bool {
 	b.encoder.Tamper(codec.Tampering{Lenient: true, Tampers: tampers})
 	payload, err := b.encoder.Encode(b.Root, b.value.Root(), &b.assumed)
-	switch b.payload = payload; {
+	b.payload = payload
+	switch {
 	case err != nil:
 		b.err = err
 	case len(payload) > b.MaxSize:
@@ -106,7 +108,8 @@ const mostPins = 4096
 func (b *builder) explicit() recipe {
 	r := recipe{rules: b.recipe.rules}
 	for i := range b.choices {
-		if c := &b.choices[i]; c.source >= byPin {
+		c := &b.choices[i]
+		if c.source >= byPin {
 			r.pins = append(r.pins, pin{c.Place, c.Site, c.answer})
 		}
 	}
@@ -127,7 +130,8 @@ const unbuilt = 1 << 20
 func (b *builder) flaws(r recipe) int {
 	b.searching = true
 	built := b.record(r)
-	if b.searching = false; !built {
+	b.searching = false
+	if !built {
 		return unbuilt
 	}
 	flaws := 2 * b.encoder.Breaches()
@@ -154,7 +158,8 @@ func (b *builder) repair(r recipe, tries int) (recipe, int) {
 		c, next := pick(&d, from), r
 		next.rules = slices.DeleteFunc(slices.Clone(r.rules[given:]), func(old rule) bool { return old.site == c.Site })
 		next.rules = slices.Concat(r.rules[:given], next.rules, []rule{{site: c.Site, answer: b.remedy(&d, &c, pick(&d, from).number)}})
-		if now := b.flaws(next); now < flaws || now == flaws && now < unbuilt && b.value.Len() <= size+16 {
+		now := b.flaws(next)
+		if now < flaws || now == flaws && now < unbuilt && b.value.Len() <= size+16 {
 			if now < flaws {
 				size = b.value.Len()
 			}
@@ -164,7 +169,8 @@ func (b *builder) repair(r recipe, tries int) (recipe, int) {
 	}
 	for i := len(r.rules) - 1; i >= given; i-- {
 		fewer := r
-		if fewer.rules = slices.Delete(slices.Clone(r.rules), i, i+1); b.flaws(fewer) <= flaws {
+		fewer.rules = slices.Delete(slices.Clone(r.rules), i, i+1)
+		if b.flaws(fewer) <= flaws {
 			r = fewer
 		}
 	}
@@ -188,7 +194,8 @@ func (b *builder) movable() (steering, others []choice) {
 // remedy returns another answer that might satisfy a check, which may compare the field with another or with a pinned one.
 func (b *builder) remedy(d *dice, c *choice, other types.Int) answer {
 	hint := b.hintFor(c.Field)
-	if pins := b.recipe.pins; len(pins) > 0 && d.oneIn(2) {
+	pins := b.recipe.pins
+	if len(pins) > 0 && d.oneIn(2) {
 		other = pins[len(pins)-1].number
 	}
 	switch c.Kind {

@@ -29,7 +29,8 @@ func spaceOf(t testing.TB, source string, change ...func(*Config)) *Space {
 
 func firstCases(s *Space, seed uint64, count int) (all []string) {
 	for c := range s.Cases(seed) {
-		if all = append(all, hex.EncodeToString(c.Payload)); len(all) == count {
+		all = append(all, hex.EncodeToString(c.Payload))
+		if len(all) == count {
 			break
 		}
 	}
@@ -65,7 +66,8 @@ func TestCasesFillTheSizeAndNeverPassIt(t *testing.T) {
 		judge, longest := space.NewJudge(), 0
 		for _, c := range firstCases(space, 1, 1000) {
 			require.LessOrEqual(t, len(c)/2, 3000, source)
-			if _, why := judge.Judge(fixture.Unhex(t, c)); why == nil || why.Kind == "limit" {
+			_, why := judge.Judge(fixture.Unhex(t, c))
+			if why == nil || why.Kind == "limit" {
 				longest = max(longest, len(c)/2)
 			}
 		}
@@ -128,7 +130,8 @@ func TestShrinkingKeepsOnlyTheCause(t *testing.T) {
 	space := spaceOf(t, "struct I { a u8; s bytes(u8) }\nstruct M { n u16 = size(items); items [u8]I; z u8 }")
 	judge, shrunk := space.NewJudge(), 0
 	fails := func(payload []byte) bool {
-		if _, why := judge.Judge(payload); why != nil {
+		_, why := judge.Judge(payload)
+		if why != nil {
 			return false
 		}
 		return slices.ContainsFunc(slices.Collect(judge.Value.Root().Child("items").Items()), func(item codec.Node) bool { return item.Child("s").Len() > 2 })
@@ -138,7 +141,8 @@ func TestShrinkingKeepsOnlyTheCause(t *testing.T) {
 			got := space.Shrink(c, 300, fails)
 			require.Regexp(t, `^items\[\d\]\.s$`, got.Path)
 			require.Regexp(t, "^..00..(0000)*0003616161(0000)*00$", hex.EncodeToString(got.Payload))
-			if shrunk++; shrunk == 20 {
+			shrunk++
+			if shrunk == 20 {
 				return
 			}
 		}

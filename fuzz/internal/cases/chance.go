@@ -48,7 +48,8 @@ func (k *cook) gamble(c *choice, overruled bool) bool {
 	case c.Kind == codec.ChooseText:
 		c.answer = randomText(&d, c, hint, ch.rough)
 	case c.Kind == codec.ChooseLength:
-		if c.number = randomLength(&d, c, hint, ch.rough); overruled && c.number == (types.Int{}) && !d.oneIn(8) {
+		c.number = randomLength(&d, c, hint, ch.rough)
+		if overruled && c.number == (types.Int{}) && !d.oneIn(8) {
 			c.number = number(1)
 		}
 	case c.Kind == codec.ChooseFloat:
@@ -67,7 +68,8 @@ func randomNumber(d *dice, s scope, hint *hint, last types.Int, rough bool) (n t
 	if hint.dictionary != nil {
 		words = hint.dictionary.bitsFor(s)
 	}
-	switch roll := d.below(16); {
+	roll := d.below(16)
+	switch {
 	case s.span() == 1:
 		return s.wrap(d.next())
 	case len(hint.numbers) > 0 && d.oneIn(2):
@@ -101,11 +103,13 @@ func randomLength(d *dice, c *choice, hint *hint, rough bool) types.Int {
 	if c.Type.Kind != types.List && c.Type.Class() != types.IntClass {
 		n, long = number(d.below(10)), 512
 	}
-	switch roll := d.below(1024); {
+	roll := d.below(1024)
+	switch {
 	case roll == 0:
 		n = plus(power(d.below(13)), number(d.below(3)-1))
 	case roll < 48 && c.Max.Within(c.Min, number(long)):
-		if n = c.Max; rough && d.oneIn(2) {
+		n = c.Max
+		if rough && d.oneIn(2) {
 			return plus(n, number(1))
 		}
 	case roll < 64:
@@ -175,7 +179,8 @@ func (ch *chance) read(c *choice) {
 		return taken
 	}
 	if c.Kind == codec.ChooseText {
-		if c.text = take(int(c.Max.Int64())); c.Type.Kind == types.String || c.Type.Kind == types.CString {
+		c.text = take(int(c.Max.Int64()))
+		if c.Type.Kind == types.String || c.Type.Kind == types.CString {
 			c.text = bytes.ToValidUTF8(c.text, plainText)
 		}
 		return

@@ -82,7 +82,8 @@ func (c *Coverage) Add(v *codec.Value) {
 	for i := range v.Len() {
 		c.reached[v.At(i).Field().ID] = true
 	}
-	if c.seen++; c.seen%4096 == 0 {
+	c.seen++
+	if c.seen%4096 == 0 {
 		fields, branches, _ := c.Report()
 		c.missing = fields.Total - fields.Reached + branches.Total - branches.Reached
 	}
@@ -102,7 +103,8 @@ func (c *Coverage) Report() (fields, branches Share, missed []string) {
 		for _, f := range g.fields {
 			reached = reached || c.reached[f.ID]
 		}
-		if share.Total++; reached {
+		share.Total++
+		if reached {
 			share.Reached++
 		} else if !named[g.name] {
 			missed, named[g.name] = append(missed, g.name), true

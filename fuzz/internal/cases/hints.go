@@ -132,7 +132,8 @@ func (h *hints) readType(t *types.Type) {
 		given.numbers = []types.Int{types.Signed(32), types.Signed(64)}
 	case types.Union:
 		for i, f := range t.Fields {
-			if given.numbers = append(given.numbers, t.Members[i].Value); f.Type.MinBits < t.Fields[h.lightest[t.ID]].Type.MinBits {
+			given.numbers = append(given.numbers, t.Members[i].Value)
+			if f.Type.MinBits < t.Fields[h.lightest[t.ID]].Type.MinBits {
 				h.lightest[t.ID] = i
 			}
 		}
@@ -155,8 +156,10 @@ func (h *hints) readStatement(stmt *types.Stmt) {
 	if stmt.Kind != types.StoreStmt {
 		h.note(stmt.Expr, cases)
 	}
-	if f := stmt.Field; f != nil {
-		if h.note(f.From, hint{}); f.Value.Uses(types.Lookup, types.Meta) {
+	f := stmt.Field
+	if f != nil {
+		h.note(f.From, hint{})
+		if f.Value.Uses(types.Lookup, types.Meta) {
 			h.note(f.Value, hint{})
 		}
 	}
@@ -181,7 +184,8 @@ func (h *hints) note(e *types.Expr, known hint) {
 	found.merge(&known)
 	h.follow(e, map[*types.Expr]bool{}, func(x *types.Expr) {
 		found.addConstant(x)
-		if fields = append(fields, x.Fields...); x.Op == types.Lookup && !slices.Contains(h.lookups, x) {
+		fields = append(fields, x.Fields...)
+		if x.Op == types.Lookup && !slices.Contains(h.lookups, x) {
 			h.lookups = append(h.lookups, x)
 		}
 	})

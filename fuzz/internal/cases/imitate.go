@@ -15,7 +15,8 @@ func (s *Space) CaseOf(payload []byte) *Case {
 		b.generator.Model = v.Root()
 		recorded := b.record(recipe{})
 		b.generator.Model = codec.Node{}
-		if p := (plan{recipe: b.explicit()}); recorded && b.build(p) && bytes.Equal(b.payload, payload) {
+		p := (plan{recipe: b.explicit()})
+		if recorded && b.build(p) && bytes.Equal(b.payload, payload) {
 			return &Case{Payload: payload, plan: p}
 		}
 	}

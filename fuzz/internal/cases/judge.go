@@ -43,7 +43,8 @@ func (s *Space) NewJudge() *Judge {
 func (j *Judge) Judge(payload []byte) (Verdict, *bitio.Error) {
 	s := j.space
 	err := j.decoder.Decode(&j.Value, s.Root, payload, &s.known)
-	switch mtu := s.Schema.Protocol.MTU; {
+	mtu := s.Schema.Protocol.MTU
+	switch {
 	case debatable(&j.Value, err):
 		return Unsettled, err
 	case err == nil && (mtu > 0 && len(payload) > mtu || !j.checker.Identical(s.Root, &j.Value, &s.known)):
@@ -53,7 +54,8 @@ func (j *Judge) Judge(payload []byte) (Verdict, *bitio.Error) {
 	}
 	// Trailing bytes may be all that is wrong: a reader that takes a checksum or a size over the whole
 	// packet finds it right, where the schema takes it over the fields alone.
-	if why := *err; why.Kind == bitio.Checksum || why.Kind == bitio.Check {
+	why := *err
+	if why.Kind == bitio.Checksum || why.Kind == bitio.Check {
 		if debatable(&j.behind, j.trusting.Decode(&j.behind, s.Root, payload, &s.known)) {
 			return Unsettled, &why
 		}
@@ -68,11 +70,13 @@ func debatable(v *codec.Value, err *bitio.Error) bool {
 		return true
 	}
 	for i := range v.Len() {
-		switch n := v.At(i); n.Type().Kind {
+		n := v.At(i)
+		switch n.Type().Kind {
 		case types.Opaque:
 			return true
 		case types.Float:
-			if f := n.Float(); math.IsNaN(f) || math.IsInf(f, 0) {
+			f := n.Float()
+			if math.IsNaN(f) || math.IsInf(f, 0) {
 				return true
 			}
 		case types.Pad:

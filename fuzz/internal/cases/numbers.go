@@ -63,7 +63,8 @@ func (s scope) holds(n types.Int) bool { return n.Within(s.min, s.top()) }
 
 // wrap returns the allowed number that some bits select.
 func (s scope) wrap(bits uint64) types.Int {
-	if span := s.span(); span < math.MaxUint64 {
+	span := s.span()
+	if span < math.MaxUint64 {
 		bits %= span + 1
 	}
 	return plus(s.min, types.Unsigned(bits))
@@ -81,7 +82,8 @@ func (s scope) all(most uint64) (all []types.Int) {
 func (s scope) powers(offsets ...int) (powers []types.Int) {
 	for k := range 64 {
 		for _, offset := range offsets {
-			if n := plus(power(k), number(offset)); s.holds(n) {
+			n := plus(power(k), number(offset))
+			if s.holds(n) {
 				powers = append(powers, n)
 			}
 		}
@@ -93,7 +95,8 @@ func (s scope) powers(offsets ...int) (powers []types.Int) {
 func (s scope) edges(offsets ...types.Int) (edges []types.Int) {
 	for _, k := range wordEdges {
 		for _, offset := range offsets {
-			if n := plus(power(k), offset); s.holds(n) {
+			n := plus(power(k), offset)
+			if s.holds(n) {
 				edges = append(edges, n)
 			}
 		}

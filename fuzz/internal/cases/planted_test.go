@@ -56,14 +56,16 @@ func (r *plantedReader) inside(data []byte) *plantedReader {
 func (r *plantedReader) bytes(what string, size uint64) []byte {
 	r.fault(what+" is negative as an int32", size > math.MaxInt32 && size <= math.MaxUint32)
 	r.fault(what+" is one too many", size == uint64(r.Left()/8)+1)
-	if r.stopped = r.stopped || size > uint64(r.Left()/8); !r.ok() {
+	r.stopped = r.stopped || size > uint64(r.Left()/8)
+	if !r.ok() {
 		return nil
 	}
 	return r.AppendBits(nil, 8*int(size))
 }
 
 func (r *plantedReader) count(what string) uint64 {
-	switch first := r.Bits(8); {
+	first := r.Bits(8)
+	switch {
 	case first <= 240:
 		return first
 	case first <= 248:
@@ -145,7 +147,8 @@ func (r *plantedReader) coded() {
 }
 
 func (r *plantedReader) body() {
-	switch tag := r.count("the tag"); tag {
+	tag := r.count("the tag")
+	switch tag {
 	case 0:
 		r.numbers()
 	case 1:

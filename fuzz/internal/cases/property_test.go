@@ -39,7 +39,8 @@ func survive(t *testing.T, where string, space *Space, count int) (accepted int)
 			continue
 		}
 		accepted++
-		if found := checker.Check(space.Root, &value, ctx); found != nil && !found.SameValue {
+		found := checker.Check(space.Root, &value, ctx)
+		if found != nil && !found.SameValue {
 			t.Errorf("%s, %s %.200x: %s: %s", where, space.Root.Name, made.Payload, found.Path, found.Message)
 			break
 		}

@@ -46,7 +46,8 @@ func (r *random) next() *Case {
 	for failures := 0; ; failures++ {
 		c.plan.tampers, c.plan.damaged = c.plan.tampers[:0], nil
 		var built bool
-		switch r.left--; {
+		r.left--
+		switch {
 		case failures > 16:
 			c.plan.recipe, r.left = r.bases[0].recipe, 0
 			built = r.build(c.plan)
@@ -85,7 +86,8 @@ func (r *random) newValue(p *plan) bool {
 		return false
 	}
 	// A value that breaks a rule already tells little about another change.
-	if r.honest, r.left = append(r.honest[:0], r.payload...), 0; r.encoder.Breaches() == 0 {
+	r.honest, r.left = append(r.honest[:0], r.payload...), 0
+	if r.encoder.Breaches() == 0 {
 		r.left = r.dice.below(4)
 	}
 	return true
@@ -94,13 +96,15 @@ func (r *random) newValue(p *plan) bool {
 func (r *random) tamper(p *plan) bool {
 	d := &r.dice
 	if len(r.parts) == 0 {
-		if r.parts = r.atoms(r.parts); len(r.parts) == 0 {
+		r.parts = r.atoms(r.parts)
+		if len(r.parts) == 0 {
 			return false
 		}
 	}
 	for more := true; more; more = d.oneIn(4) {
 		a := &r.parts[d.below(len(r.parts))]
-		if other := &r.parts[d.below(len(r.parts))]; other.field.Role > types.Hidden || a.field.Value.Uses(types.Hash) {
+		other := &r.parts[d.below(len(r.parts))]
+		if other.field.Role > types.Hidden || a.field.Value.Uses(types.Hash) {
 			a = other // lengths and tags have most to break, and a checksum least
 		}
 		p.tampers = append(p.tampers, r.change(a))
@@ -111,7 +115,8 @@ func (r *random) tamper(p *plan) bool {
 func (r *random) change(a *atom) codec.Tamper {
 	d := &r.dice
 	junk := noise[d.below(len(noise)/2):]
-	switch roll := d.below(16); {
+	roll := d.below(16)
+	switch {
 	case roll < 2:
 		return a.cut(d.below(a.own + 1))
 	case roll == 2:
@@ -137,7 +142,8 @@ func (r *random) damage(p *plan) bool {
 	}
 	b := append(slices.Grow(r.scratch[:0], 1), from...)
 	for more := true; more; more = d.oneIn(3) {
-		switch at, roll := d.below(len(b)+1), d.below(5); {
+		at, roll := d.below(len(b)+1), d.below(5)
+		switch {
 		case roll == 0:
 			b = b[:at]
 		case roll == 1 || at == len(b):
@@ -166,7 +172,8 @@ func (s *Space) Values(seed uint64) iter.Seq2[*codec.Value, []byte] {
 				start = r.starts[i]
 			}
 			if r.build(plan{recipe: start}) {
-				if misses = 0; !yield(&r.value, r.payload) {
+				misses = 0
+				if !yield(&r.value, r.payload) {
 					return
 				}
 			}

@@ -121,7 +121,8 @@ func (k *cook) begin(r recipe) {
 }
 
 func (k *cook) number(c codec.Choice) types.Int {
-	switch sizes := k.advice.fields[c.Field.ID].sizes; {
+	sizes := k.advice.fields[c.Field.ID].sizes
+	switch {
 	case sizes && c.Kind == codec.ChooseForm: // only a length that is chosen as one stays short
 		return c.Zero
 	case sizes && c.Kind == codec.ChooseNumber && c.Type.Class() == types.IntClass:
@@ -138,7 +139,8 @@ func (k *cook) text(c codec.Choice) ([]byte, bool) {
 func (k *cook) decide(asked *codec.Choice) *answer {
 	c := &k.current
 	c.Choice, c.answer = *asked, answer{}
-	if c.source = k.answer(c); k.recording {
+	c.source = k.answer(c)
+	if k.recording {
 		k.choices = append(k.choices, *c)
 	}
 	return &c.answer
@@ -158,14 +160,17 @@ func (k *cook) answer(c *choice) source {
 		return byWhim
 	}
 	for i := len(k.recipe.rules) - 1; i >= 0; i-- {
-		if r := &k.recipe.rules[i]; r.site == c.Site && (r.times == 0 || k.uses[i] < r.times) {
-			if c.answer = r.answer; r.times > 0 {
+		r := &k.recipe.rules[i]
+		if r.site == c.Site && (r.times == 0 || k.uses[i] < r.times) {
+			c.answer = r.answer
+			if r.times > 0 {
 				k.uses[i], k.anchor = k.uses[i]+1, max(k.anchor, c.Depth)
 			}
 			return byRule
 		}
 	}
-	if k.plain(c); k.styled(c) {
+	k.plain(c)
+	if k.styled(c) {
 		return byWhim
 	}
 	return byDefault
@@ -188,7 +193,8 @@ func (k *cook) pinned(place uint64) *pin {
 }
 
 func (k *cook) plain(c *choice) {
-	switch hint := &k.advice.fields[c.Field.ID]; {
+	hint := &k.advice.fields[c.Field.ID]
+	switch {
 	case c.Kind == codec.ChooseText:
 		c.text = plainText
 	case c.Kind == codec.ChooseForm:

@@ -61,7 +61,8 @@ func (s *Search) draw(c *choice, v *slot) {
 		}
 		o := &options[at]
 		rough := wild && s.making.rough
-		if found, ok := s.valueBy(o, c, v, rough); ok && (rough && o.from == nil && o.way == anyWay || fits(c, found.answer)) {
+		found, ok := s.valueBy(o, c, v, rough)
+		if ok && (rough && o.from == nil && o.way == anyWay || fits(c, found.answer)) {
 			v.answer, v.link, v.tally, v.wild = found.answer, found.link, o.tally, wild
 			if v.kind == codec.ChooseLength {
 				v.link = Link{}

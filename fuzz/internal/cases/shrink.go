@@ -64,8 +64,10 @@ func (s *Space) shrink(c *Case, budget int, fails func([]byte, plan) bool) Shrun
 	k.shrinkValue()
 	path := k.culprit()
 	// A tamper may only shift the bits, so that a later field is the one that is wrong.
-	if k.payload = k.message; len(k.best.tampers) > 0 {
-		if err := k.decode(); err != nil && (err.Kind == bitio.Range || err.Kind == bitio.Truncated) && err.Path != "" && !strings.HasPrefix(err.Path, path+"[") {
+	k.payload = k.message
+	if len(k.best.tampers) > 0 {
+		err := k.decode()
+		if err != nil && (err.Kind == bitio.Range || err.Kind == bitio.Truncated) && err.Path != "" && !strings.HasPrefix(err.Path, path+"[") {
 			path = err.Path
 		}
 	}
@@ -88,7 +90,8 @@ func Reduce[T any](items []T, holds func([]T) bool) []T {
 	for run := len(items); run > 0; run = min(run/2, len(items)) {
 		for end := len(items); end > 0; {
 			start := max(end-run, 0)
-			if fewer := slices.Concat(items[:start], items[end:]); holds(fewer) {
+			fewer := slices.Concat(items[:start], items[end:])
+			if holds(fewer) {
 				items = fewer
 			}
 			end = start
@@ -149,7 +152,8 @@ func (k *shrinker) try(r recipe) bool {
 	tampers := slices.Clone(k.best.tampers)
 	for i, route := range k.routes {
 		n := follow(k.encoder.Trace().Root(), route)
-		if tampers[i].Node = n.Index(); !n.Exists() {
+		tampers[i].Node = n.Index()
+		if !n.Exists() {
 			return false
 		}
 	}
@@ -198,7 +202,8 @@ func (k *shrinker) lowerPins(kind codec.ChoiceKind) {
 		for n := 0; failing-passes > 1 && failing < 1<<halvings && n < halvings; n++ {
 			r, middle := k.best.recipe, passes+(failing-passes)/2
 			r.pins = slices.Clone(r.pins)
-			if r.pins[i].number = plus(low, types.Unsigned(middle)); k.try(r) {
+			r.pins[i].number = plus(low, types.Unsigned(middle))
+			if k.try(r) {
 				failing = middle
 			} else {
 				passes = middle
@@ -222,11 +227,14 @@ func (k *shrinker) culprit() string {
 	choices, value, breaches := slices.Clone(k.choices), k.value.Clone(), k.encoder.Breaches()
 	path, rest := "", choices
 	for i, c := range choices {
-		if n := value.At(c.Node); c.source == byPin {
-			if path, rest = n.Path(), choices[i+1:]; n.Type().Kind == types.Union {
+		n := value.At(c.Node)
+		if c.source == byPin {
+			path, rest = n.Path(), choices[i+1:]
+			if n.Type().Kind == types.Union {
 				path = n.First().Path()
 			}
-			if opens := k.grows(&c) && c.Kind != codec.ChooseLength || c.number == number(1); !opens {
+			opens := k.grows(&c) && c.Kind != codec.ChooseLength || c.number == number(1)
+			if !opens {
 				rest = nil
 			}
 		}

@@ -122,7 +122,8 @@ func (s *Space) imitateSeeds() {
 		if decoder.Decode(&v, s.Root, seed, &s.assumed) != nil || v.Len() > mostPins {
 			continue
 		}
-		if b.generator.Model = v.Root(); b.record(recipe{}) {
+		b.generator.Model = v.Root()
+		if b.record(recipe{}) {
 			s.models = append(s.models, b.explicit())
 		}
 	}
@@ -174,7 +175,8 @@ var errTooLarge = errors.New("the message is larger than the most that a case ma
 
 // RootOf returns the type of a sender's messages.
 func RootOf(s *schema.Schema, from types.Sender) (*types.Type, error) {
-	switch root := s.Protocol.Root(from); {
+	root := s.Protocol.Root(from)
+	switch {
 	case root != nil:
 		return root, nil
 	case s.Protocol.Roots() == nil:

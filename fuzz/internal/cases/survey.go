@@ -43,7 +43,8 @@ type surveyor struct {
 
 // survey finds the bases. A narrowed space starts from the known ones of the whole.
 func (s *Space) survey(known []base) error {
-	if b := s.newBuilder(); b.generate(recipe{}) {
+	b := s.newBuilder()
+	if b.generate(recipe{}) {
 		s.plainSize = b.value.Len()
 	}
 	v := &surveyor{s.newBuilder(), map[uint64]bool{}, map[uint64]bool{}, map[uint64]bool{}, map[uint64]int{}, map[uint64]bool{}}
@@ -56,7 +57,8 @@ func (s *Space) survey(known []base) error {
 	done := v.exploreFrom(0, true)
 	for d, i := dice(0), 0; i < probes && v.work < surveyWork; i++ {
 		r := pick(&d, s.bases).recipe
-		if r.chance = (chance{seed: d.next(), odds: 4 << d.below(3)}); v.record(r) && v.news(v.sites) > 0 && len(v.choices) < mostPins {
+		r.chance = (chance{seed: d.next(), odds: 4 << d.below(3)})
+		if v.record(r) && v.news(v.sites) > 0 && len(v.choices) < mostPins {
 			v.consider(v.narrow(v.explicit()), 0)
 			done = v.exploreFrom(done, true)
 		}
@@ -84,7 +86,8 @@ func (v *surveyor) takeOver(known []base) {
 // exploreFrom explores the bases from the first on, with those that this adds, and returns how many there are.
 func (v *surveyor) exploreFrom(first int, onlyNovel bool) int {
 	for i := first; i < len(v.bases) && v.work < surveyWork; i++ {
-		if b := v.bases[i]; b.novel || !onlyNovel {
+		b := v.bases[i]
+		if b.novel || !onlyNovel {
 			v.explore(b.recipe)
 		}
 	}
@@ -166,7 +169,8 @@ func (v *surveyor) reach(visit func(site, setting uint64)) {
 	}
 	mark = v.focus.marks(v.encoder.Trace())
 	walk(v.encoder.Trace().Root(), codec.Node{}, [2]uint64{}, func(n, _ codec.Node, site, setting uint64) {
-		if hint := v.hintFor(n.Field()); n.Field().Write != nil && hint.steers {
+		hint := v.hintFor(n.Field())
+		if n.Field().Write != nil && hint.steers {
 			way := wayOf(n, hint)
 			site, setting = mix(site, way), mix(setting, way)
 		}
@@ -216,8 +220,10 @@ func (v *surveyor) consider(r recipe, changed uint64) {
 	}
 	// What is broken may hide what is new, but a recipe that shows something new has its own share of repairs.
 	promising := flaws < unbuilt && v.news(v.settings) != 0
-	if attempt := mix(changed, types.Truth(promising).Uint64()); flaws > 0 && v.attempts[attempt] < 3 {
-		if repaired, left := v.repair(r, repairTries); left == 0 && v.news(v.settings) != 0 {
+	attempt := mix(changed, types.Truth(promising).Uint64())
+	if flaws > 0 && v.attempts[attempt] < 3 {
+		repaired, left := v.repair(r, repairTries)
+		if left == 0 && v.news(v.settings) != 0 {
 			v.adopt(repaired, 0)
 			return
 		}
@@ -243,7 +249,8 @@ func (v *surveyor) tame(r recipe) recipe {
 		}
 		for _, a := range v.turns(&c) {
 			next := r
-			if next.rules = append(slices.Clip(r.rules), rule{site: c.Site, answer: a}); v.flaws(next) < unbuilt && v.value.Len() < size {
+			next.rules = append(slices.Clip(r.rules), rule{site: c.Site, answer: a})
+			if v.flaws(next) < unbuilt && v.value.Len() < size {
 				best, size = next, v.value.Len()
 			}
 		}
@@ -280,7 +287,8 @@ func (v *surveyor) noteLoop(r recipe) {
 
 // choiceAt returns the last recorded choice at a place, or nil.
 func (b *builder) choiceAt(place uint64) *choice {
-	if i := slices.IndexFunc(b.choices, func(c choice) bool { return c.Place == place }); i >= 0 {
+	i := slices.IndexFunc(b.choices, func(c choice) bool { return c.Place == place })
+	if i >= 0 {
 		return &b.choices[i]
 	}
 	return nil

@@ -148,7 +148,8 @@ func (w *sweeper) everySite(bySetting bool) {
 			continue
 		}
 		if b.valid {
-			if full, flaws := w.repair(b.in(fullStyle), repairTries/4); flaws == 0 {
+			full, flaws := w.repair(b.in(fullStyle), repairTries/4)
+			if flaws == 0 {
 				w.visit(full, bySetting)
 			}
 		}
@@ -162,7 +163,8 @@ func (w *sweeper) visit(r recipe, bySetting bool) {
 		return
 	}
 	isNew := func(site, setting uint64) bool {
-		if w.aim = site; bySetting {
+		w.aim = site
+		if bySetting {
 			site = setting
 		}
 		was := w.visited[site]
@@ -172,12 +174,14 @@ func (w *sweeper) visit(r recipe, bySetting bool) {
 	w.base = r
 	choices, atoms := w.openChoices(), w.atoms(nil)
 	for i := range choices {
-		if c := &choices[i]; (c.Kind != codec.ChooseText || c.Max != types.Int{}) && isNew(c.Site, c.Setting) {
+		c := &choices[i]
+		if (c.Kind != codec.ChooseText || c.Max != types.Int{}) && isNew(c.Site, c.Setting) {
 			w.sweepChoice(c)
 		}
 	}
 	for i := range atoms {
-		if a := &atoms[i]; isNew(a.site, a.setting) {
+		a := &atoms[i]
+		if isNew(a.site, a.setting) {
 			w.sweepAtom(a)
 		}
 	}
@@ -227,7 +231,8 @@ func (w *sweeper) send(p plan) bool {
 	if !w.build(p) || p.damaged == nil && !w.focus.admits(&w.value) {
 		return false
 	}
-	if hash := xxhash.Sum64(w.payload); !w.sent[hash] {
+	hash := xxhash.Sum64(w.payload)
+	if !w.sent[hash] {
 		w.sent[hash] = true
 		w.stopped = !w.yield(&Case{w.payload, w.encoder.Variants(), w.aim, p})
 	}
@@ -237,7 +242,8 @@ func (w *sweeper) send(p plan) bool {
 // sendRepaired sends a recipe and, if a check forbids that, one like it that passes.
 func (w *sweeper) sendRepaired(r recipe) {
 	if w.send(plan{recipe: r}) && w.encoder.Breaches() > 0 && w.value.Len() < chanceNodes && !w.stopped {
-		if repaired, flaws := w.repair(r, repairTries/8); flaws == 0 {
+		repaired, flaws := w.repair(r, repairTries/8)
+		if flaws == 0 {
 			w.send(plan{recipe: repaired})
 		}
 	}
@@ -251,7 +257,8 @@ func (w *sweeper) sendLargest(grow func(n int) plan) {
 		mtu = usualMTU
 	}
 	for _, size := range [...]int{min(mtu, w.MaxSize), w.MaxSize} {
-		if n := w.largest(grow, size); n > 0 {
+		n := w.largest(grow, size)
+		if n > 0 {
 			w.send(grow(n))
 		}
 	}
@@ -279,7 +286,8 @@ func (w *sweeper) largest(grow func(n int) plan, size int) int {
 		high = max(high, low)
 	}
 	for high-low > 1+low/512 {
-		if middle := min((low+high)/2, 16*low); fits(middle) {
+		middle := min((low+high)/2, 16*low)
+		if fits(middle) {
 			low = middle
 		} else {
 			high = middle

@@ -15,7 +15,8 @@ func (w *sweeper) recursion() {
 	depths := [...][]int{{9, 33, 130, 1025}, {5, 8, 16, 17, 32, 64, 65, 100, 101, 128, 256, 257}, {3, 4, 7, 10, 15, 20, 31, 50, 63, 127, 255, 512}}[w.tier]
 	for i, l := range w.loops {
 		w.aim = mix(0, uint64(i))
-		if repaired, flaws := w.repair(l.entry, repairTries/4); flaws == 0 {
+		repaired, flaws := w.repair(l.entry, repairTries/4)
+		if flaws == 0 {
 			l.entry = repaired
 		}
 		for _, depth := range depths {
@@ -24,7 +25,8 @@ func (w *sweeper) recursion() {
 		if w.tier != first || w.stopped {
 			continue
 		}
-		if grow := w.repeater(&l); grow != nil {
+		grow := w.repeater(&l)
+		if grow != nil {
 			w.sendLargest(grow)
 		} else {
 			w.sendLargest(func(n int) plan { return l.nested(min(n, mostLevels)) })
@@ -84,11 +86,13 @@ func (w *sweeper) repeater(l *loop) func(n int) plan {
 // nestedPair returns the second and the third of some nodes of one field that lie inside each other.
 func nestedPair(n codec.Node, open map[int][]codec.Node, count int) (outer, inner codec.Node) {
 	id := n.Field().ID
-	if open[id] = append(open[id], n); len(open[id]) == count {
+	open[id] = append(open[id], n)
+	if len(open[id]) == count {
 		return open[id][1], open[id][2]
 	}
 	for child := range n.Children() {
-		if outer, inner = nestedPair(child, open, count); outer.Exists() {
+		outer, inner = nestedPair(child, open, count)
+		if outer.Exists() {
 			return outer, inner
 		}
 	}

@@ -24,7 +24,8 @@ func (w *sweeper) formTampers(a *atom) (tampers []codec.Tamper) {
 	case a.form.Kind == types.Padded:
 		tampers = append(tampers, a.set(a.own-1, 1)) // junk after the zero
 	case a.form.Kind == types.Coded:
-		if gap := noCode(a.form.Codes); gap != "" {
+		gap := noCode(a.form.Codes)
+		if gap != "" {
 			tampers = append(tampers, a.replace(packBits(gap, a.form.Order), len(gap)))
 		}
 	case a.integer() != nil:

@@ -19,7 +19,8 @@ func (w *sweeper) sweepChoice(c *choice) {
 		tiers, base = lengthTiers(c, hint), w.withItemRules(base, c)
 		w.longTexts(c)
 	case codec.ChooseNumber:
-		if tiers = numberTiers(c, hint); hint.steers && w.tier == first {
+		tiers = numberTiers(c, hint)
+		if hint.steers && w.tier == first {
 			w.amongExtremes(c, append(slices.Clip(hint.numbers), c.Max))
 		}
 	case codec.ChooseFloat:
@@ -31,7 +32,8 @@ func (w *sweeper) sweepChoice(c *choice) {
 		w.sweepMembers(c)
 	}
 	for _, n := range tiers[w.tier] {
-		if r := base.with(c, answer{number: n}); hint.steers && n.Within(c.Min, c.Max) {
+		r := base.with(c, answer{number: n})
+		if hint.steers && n.Within(c.Min, c.Max) {
 			w.sendRepaired(r)
 		} else {
 			w.send(plan{recipe: r})
@@ -42,7 +44,8 @@ func (w *sweeper) sweepChoice(c *choice) {
 // withItemRules adds the rules that the items of a list need to be valid, which a recipe lacks if its list is empty.
 func (w *sweeper) withItemRules(r recipe, length *choice) recipe {
 	two := r.with(length, answer{number: number(2).Clamp(length.Min, length.Max)})
-	if repaired, flaws := w.repair(two.in(style{}), repairTries/4); flaws == 0 {
+	repaired, flaws := w.repair(two.in(style{}), repairTries/4)
+	if flaws == 0 {
 		r.rules = repaired.rules
 	}
 	return r
@@ -62,7 +65,8 @@ func (w *sweeper) sweepMembers(c *choice) {
 	const firstMembers = 32
 	for i := range int(c.Max.Int64()) + 1 {
 		r := w.base.with(c, answer{number: number(i)})
-		switch early := i < firstMembers || number(i) == c.Max; {
+		early := i < firstMembers || number(i) == c.Max
+		switch {
 		case early && w.tier == first, !early && w.tier == second:
 			w.sendRepaired(r)
 		case early && w.tier == second:
@@ -108,7 +112,8 @@ func numberTiers(c *choice, hint *hint) (tiers [3][]types.Int) {
 
 // lengthScope returns the lengths that a choice's prefix or count field allows.
 func lengthScope(c *choice) scope {
-	if prefix := c.Type.Length.Prefix; prefix != nil && c.Type.Length.Kind == types.Prefixed {
+	prefix := c.Type.Length.Prefix
+	if prefix != nil && c.Type.Length.Kind == types.Prefixed {
 		return scope{prefix.Shape.Min, prefix.Shape.Max}
 	}
 	return c.scope()
@@ -160,7 +165,8 @@ func (w *sweeper) sweepText(c *choice, hint *hint) {
 	}
 	for _, text := range patterns {
 		// A pattern keeps the length. One that is longer than that goes whole, for a length that can follow it.
-		if w.send(plan{recipe: w.base.with(c, answer{text: text})}); c.Max.Compare(number(len(text))) < 0 {
+		w.send(plan{recipe: w.base.with(c, answer{text: text})})
+		if c.Max.Compare(number(len(text))) < 0 {
 			w.send(plan{recipe: w.base.with(c, answer{text: text, whole: true})})
 		}
 	}

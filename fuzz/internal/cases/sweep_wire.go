@@ -49,7 +49,8 @@ func (b *builder) isLength(a *atom) bool {
 
 // members returns the enum or the union that the atom names a member of, or nil.
 func (a *atom) members() *types.Type {
-	switch value := a.field.Value; {
+	value := a.field.Value
+	switch {
 	case a.shape.Kind == types.Enum:
 		return a.shape
 	case a.field == types.TagPart && a.parent.Kind == types.Union:
@@ -165,7 +166,8 @@ func (w *sweeper) tampers(a *atom) []codec.Tamper {
 }
 
 func cutTiers(a *atom) (tiers [3][]codec.Tamper) {
-	if tiers[first] = append(tiers[first], a.cut(0)); a.own > 8 && a.shape.Class() == types.TextClass {
+	tiers[first] = append(tiers[first], a.cut(0))
+	if a.own > 8 && a.shape.Class() == types.TextClass {
 		tiers[first] = append(tiers[first], a.cut(a.own-8))
 	} else if a.own > 8 {
 		tiers[second] = append(tiers[second], a.cut(a.own-8), a.cut(8))
@@ -177,7 +179,8 @@ func cutTiers(a *atom) (tiers [3][]codec.Tamper) {
 func (w *sweeper) lieTiers(a *atom) (tiers [3][]types.Int) {
 	s, one := a.scope(), number(1)
 	tiers[first] = []types.Int{plus(s.max, one), s.top()}
-	switch named := a.members(); {
+	named := a.members()
+	switch {
 	case named != nil:
 		tiers[first] = slices.Concat(tiers[first], []types.Int{s.min, number(-1), s.max}, s.edges(a.value))
 		gaps := 0

@@ -40,7 +40,8 @@ func Write(w io.Writer, name string, cases []Case) error {
 		Suite   suite    `xml:"testsuite"`
 	}{Suite: suite{Name: name, Tests: len(cases), Cases: cases}}
 	for i := range cases {
-		if cases[i].Class = name; cases[i].Failure != nil {
+		cases[i].Class = name
+		if cases[i].Failure != nil {
 			report.Suite.Failures++
 		}
 	}

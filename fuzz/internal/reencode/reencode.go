@@ -66,8 +66,10 @@ func firstDifference(v *codec.Value, other []byte) (at codec.Node, bit int) {
 	for same < min(len(payload), len(other)) && payload[same] == other[same] {
 		same++
 	}
-	if bit = 8 * same; same < min(len(payload), len(other)) {
-		if changed := payload[same] ^ other[same]; nodeAt(v, bit).Order() == bitio.MSBFirst {
+	bit = 8 * same
+	if same < min(len(payload), len(other)) {
+		changed := payload[same] ^ other[same]
+		if nodeAt(v, bit).Order() == bitio.MSBFirst {
 			bit += bits.LeadingZeros8(changed)
 		} else {
 			bit += bits.TrailingZeros8(changed)
@@ -78,7 +80,8 @@ func firstDifference(v *codec.Value, other []byte) (at codec.Node, bit int) {
 
 func nodeAt(v *codec.Value, bit int) (found codec.Node) {
 	for i := range v.Len() {
-		if n := v.At(i); n.Width() > 0 && !n.Expanded() && n.Offset() <= bit && bit < n.Offset()+n.Width() {
+		n := v.At(i)
+		if n.Width() > 0 && !n.Expanded() && n.Offset() <= bit && bit < n.Offset()+n.Width() {
 			found = n
 		}
 	}
@@ -97,7 +100,8 @@ func (c *Checker) explain(v *codec.Value, at codec.Node, payload []byte) string 
 		return fmt.Sprintf("the message takes %d bytes, and %d when it is encoded again", len(v.Payload()), len(payload))
 	}
 	why := "has bits that its value does not keep"
-	if was, now := otherChoice(cause, again); was.Exists() {
+	was, now := otherChoice(cause, again)
+	if was.Exists() {
 		cause, why = was, fmt.Sprintf("is %.80s, where @write(%.80s) gives %.80s", was, was.Field().Write.Source, now)
 	} else if again.Width() != cause.Width() {
 		why = fmt.Sprintf("takes %d bits, and %d when it is encoded again", cause.Width(), again.Width())
@@ -168,7 +172,8 @@ func Compare(was, now codec.Node, skip func(*types.Field) bool) (at codec.Node, 
 	if kind == now.Type().Kind && (kind == types.Struct || kind == types.Union || kind == types.List) {
 		x, y := next(was, was.First()), next(now, now.First())
 		for ; x.Exists() && y.Exists() && x.Field().Name == y.Field().Name; x, y = next(was, was.After(x)), next(now, now.After(y)) {
-			if at, difference = Compare(x, y, skip); difference != "" {
+			at, difference = Compare(x, y, skip)
+			if difference != "" {
 				return at, difference
 			}
 		}

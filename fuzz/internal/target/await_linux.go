@@ -13,7 +13,8 @@ func await(pipe *os.File) {
 	const moment = 200 * time.Microsecond
 	for fd, began := int(pipe.Fd()), time.Now(); time.Since(began) < moment; {
 		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // the reader may be waiting for this core
-		if unread, err := unix.IoctlGetUint32(fd, unix.TIOCINQ); unread > 0 || err != nil {
+		unread, err := unix.IoctlGetUint32(fd, unix.TIOCINQ)
+		if unread > 0 || err != nil {
 			return
 		}
 	}

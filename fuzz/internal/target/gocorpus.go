@@ -173,7 +173,8 @@ func (g *GoTest) packageName() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if match := declares.FindSubmatch(text); match != nil {
+		match := declares.FindSubmatch(text)
+		if match != nil {
 			return string(match[1]), nil
 		}
 	}

@@ -205,7 +205,8 @@ func (g *GoTest) Fuzz(ctx context.Context, corpus [][]byte, fuzztime string) (En
 	p.wait(ctx.Done(), math.MaxInt64)
 	p.stop()
 	output := log.String()
-	if counts := executions.FindAllStringSubmatch(output, -1); counts != nil {
+	counts := executions.FindAllStringSubmatch(output, -1)
+	if counts != nil {
 		result.Runs, _ = strconv.Atoi(counts[len(counts)-1][1]) // the pattern admits only digits
 	}
 	entry := engineBlames.FindStringSubmatch(output)

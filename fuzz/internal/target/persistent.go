@@ -177,7 +177,8 @@ func (t *Persistent) send(ctx context.Context, frame []byte, timeout time.Durati
 	case n > 1 || n == 1 && answer[0] > 1:
 		return Result{}, fmt.Errorf("the reader wrote %q to standard output, where --persistent expects one byte, 0 or 1: print to standard error instead", answer[:n])
 	case n == 1:
-		if t.answers++; t.answers == 1 {
+		t.answers++
+		if t.answers == 1 {
 			t.startup = 2 * time.Since(began)
 		}
 		t.answered = true
@@ -191,7 +192,8 @@ func (t *Persistent) send(ctx context.Context, frame []byte, timeout time.Durati
 	case p.cmd.ProcessState.Success() && p.memoryFault() == "":
 		return Result{}, fmt.Errorf("%w\n%s", errRetired, strings.TrimSpace(p.stop()))
 	}
-	if err := p.failedToStart(t.command); err != nil && !t.answered {
+	err := p.failedToStart(t.command)
+	if err != nil && !t.answered {
 		return Result{}, err
 	}
 	return Result{Outcome: Crashed, Message: p.ending(), Stderr: p.stop()}, nil

@@ -128,7 +128,8 @@ func (p *process) ending() string {
 	if fault != "" {
 		return fault
 	}
-	if signal := signalOf(p.cmd.ProcessState); signal != "" {
+	signal := signalOf(p.cmd.ProcessState)
+	if signal != "" {
 		return "killed by signal: " + signal
 	}
 	return fmt.Sprintf("exit code %d", p.cmd.ProcessState.ExitCode())
@@ -158,7 +159,8 @@ func (e *excerpt) Write(text []byte) (int, error) {
 	defer e.mutex.Unlock()
 	room := min(excerptHalf-len(e.head), len(text))
 	e.head, e.tail = append(e.head, text[:room]...), append(e.tail, text[room:]...)
-	if extra := len(e.tail) - excerptHalf; extra > 0 {
+	extra := len(e.tail) - excerptHalf
+	if extra > 0 {
 		e.tail, e.dropped = append(e.tail[:0], e.tail[extra:]...), true
 	}
 	return len(text), nil

@@ -33,10 +33,12 @@ func killGroup(p *os.Process) {
 
 // signalOf names the signal that ended a process, or the command of a shell, which adds 128 to its number.
 func signalOf(state *os.ProcessState) string {
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+	status, ok := state.Sys().(syscall.WaitStatus)
+	if ok && status.Signaled() {
 		return status.Signal().String()
 	}
-	switch signal := syscall.Signal(state.ExitCode() - 128); signal {
+	signal := syscall.Signal(state.ExitCode() - 128)
+	switch signal {
 	case syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGKILL, syscall.SIGSEGV:
 		return signal.String()
 	}

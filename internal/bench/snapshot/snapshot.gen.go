@@ -115,45 +115,57 @@ func (v *Entity) Encode(w *replicate.Writer) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bits(uint64(v.ID), 14); w.Failed("id") {
+	w.Bits(uint64(v.ID), 14)
+	if w.Failed("id") {
 		return
 	}
 	if !v.Kind.Known() {
 		w.Reject("%d is not a member of Kind", uint8(v.Kind))
 	}
-	if w.Bits(uint64(v.Kind), 3); w.Failed("kind") {
+	w.Bits(uint64(v.Kind), 3)
+	if w.Failed("kind") {
 		return
 	}
-	if w.Bits(uint64(coordScale.Raw(w, v.X)), 18); w.Failed("x") {
+	w.Bits(uint64(coordScale.Raw(w, v.X)), 18)
+	if w.Failed("x") {
 		return
 	}
-	if w.Bits(uint64(coordScale.Raw(w, v.Y)), 18); w.Failed("y") {
+	w.Bits(uint64(coordScale.Raw(w, v.Y)), 18)
+	if w.Failed("y") {
 		return
 	}
-	if w.Bits(uint64(coordScale.Raw(w, v.Z)), 18); w.Failed("z") {
+	w.Bits(uint64(coordScale.Raw(w, v.Z)), 18)
+	if w.Failed("z") {
 		return
 	}
-	if w.Bits(uint64(v.Yaw), 9); w.Failed("yaw") {
+	w.Bits(uint64(v.Yaw), 9)
+	if w.Failed("yaw") {
 		return
 	}
-	if w.Bool(v.Moving); w.Failed("moving") {
+	w.Bool(v.Moving)
+	if w.Failed("moving") {
 		return
 	}
 	if v.Moving {
-		if w.Signed(int64(v.Vx), 11); w.Failed("vx") {
+		w.Signed(int64(v.Vx), 11)
+		if w.Failed("vx") {
 			return
 		}
-		if w.Signed(int64(v.Vy), 11); w.Failed("vy") {
+		w.Signed(int64(v.Vy), 11)
+		if w.Failed("vy") {
 			return
 		}
-		if w.Signed(int64(v.Vz), 11); w.Failed("vz") {
+		w.Signed(int64(v.Vz), 11)
+		if w.Failed("vz") {
 			return
 		}
 	}
-	if w.Ranged(int64(v.Health), 0, 100); w.Failed("health") {
+	w.Ranged(int64(v.Health), 0, 100)
+	if w.Failed("health") {
 		return
 	}
-	if w.Bool(v.Alive); w.Failed("alive") {
+	w.Bool(v.Alive)
+	if w.Failed("alive") {
 		return
 	}
 }
@@ -294,7 +306,8 @@ func (v *Entity) WriteChange(w *replicate.Writer, baseline *Entity) {
 	if w.Failed("yaw") {
 		return
 	}
-	if w.Bool(v.Moving != baseline.Moving); w.Failed("moving") {
+	w.Bool(v.Moving != baseline.Moving)
+	if w.Failed("moving") {
 		return
 	}
 	if v.Moving {
@@ -335,7 +348,8 @@ func (v *Entity) WriteChange(w *replicate.Writer, baseline *Entity) {
 	if w.Failed("health") {
 		return
 	}
-	if w.Bool(v.Alive != baseline.Alive); w.Failed("alive") {
+	w.Bool(v.Alive != baseline.Alive)
+	if w.Failed("alive") {
 		return
 	}
 }
@@ -477,24 +491,29 @@ func (v *Snapshot) Encode(w *replicate.Writer) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bits(19280, 16); w.Failed("magic") {
+	w.Bits(19280, 16)
+	if w.Failed("magic") {
 		return
 	}
-	if w.Bits(uint64(v.Seq), 16); w.Failed("seq") {
+	w.Bits(uint64(v.Seq), 16)
+	if w.Failed("seq") {
 		return
 	}
-	if w.Bits(uint64(v.Tick), 32); w.Failed("tick") {
+	w.Bits(uint64(v.Tick), 32)
+	if w.Failed("tick") {
 		return
 	}
 	if len(v.Entities) > 255 {
 		w.Reject("has %d items, which is outside its length's u8", len(v.Entities))
 	}
 	w.Bits(uint64(len(v.Entities)), 8)
-	if w.Items(len(v.Entities)); w.Failed("entities") {
+	w.Items(len(v.Entities))
+	if w.Failed("entities") {
 		return
 	}
 	for i := range v.Entities {
-		if v.Entities[i].Encode(w); w.Failed("entities[]", i) {
+		v.Entities[i].Encode(w)
+		if w.Failed("entities[]", i) {
 			return
 		}
 	}
@@ -521,7 +540,8 @@ func (v *Snapshot) Decode(r *replicate.Reader) {
 	length := r.Bits(8)
 	v.Entities = replicate.Resize(v.Entities, r.Count(length, 89))
 	for i := range v.Entities {
-		if v.Entities[i].Decode(r); r.Failed("entities[]", i) {
+		v.Entities[i].Decode(r)
+		if r.Failed("entities[]", i) {
 			return
 		}
 	}
@@ -549,7 +569,8 @@ func (v *Snapshot) WriteChange(w *replicate.Writer, baseline *Snapshot) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bool(false); w.Failed("magic") {
+	w.Bool(false)
+	if w.Failed("magic") {
 		return
 	}
 	if w.Flag(v.Seq != baseline.Seq) {

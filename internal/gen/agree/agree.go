@@ -195,8 +195,10 @@ func (p *Pair) Run(seed uint64, rounds int) error {
 		if err := p.Decode(payload, variants); err != nil {
 			return err
 		}
-		if spoiler := p.filler.spoiling(random, &value); spoiler.replaces() && random.IntN(2) == 0 {
-			if payload, ok, err = p.encode(value.Root(), spoiler); ok {
+		spoiler := p.filler.spoiling(random, &value)
+		if spoiler.replaces() && random.IntN(2) == 0 {
+			payload, ok, err = p.encode(value.Root(), spoiler)
+			if ok {
 				err = p.Decode(payload, variants)
 			}
 			if err != nil {

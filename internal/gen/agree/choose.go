@@ -30,7 +30,8 @@ func (c *chooser) choose(choice codec.Choice) types.Int {
 		return answer
 	}
 	offset, span := c.random.Uint64(), choice.Max.Uint64()-choice.Min.Uint64()
-	switch edge := c.random.IntN(8); {
+	edge := c.random.IntN(8)
+	switch {
 	case choice.Kind == codec.ChooseLength:
 		offset = choice.Zero.Uint64() - choice.Min.Uint64() + offset%6
 	case choice.Kind == codec.ChooseUnit && edge > 1:

@@ -86,7 +86,8 @@ func visible(rec *code.Record) []*code.Member {
 }
 
 func (l layout) flatten(out []uint64, f *code.Form, v image) []uint64 {
-	if item := itemOf(f); item != nil {
+	item := itemOf(f)
+	if item != nil {
 		out = append(out, uint64(len(v.parts)))
 		for _, part := range v.parts {
 			out = l.flatten(out, item, part)
@@ -105,7 +106,8 @@ func (l layout) flatten(out []uint64, f *code.Form, v image) []uint64 {
 
 // parse undoes flatten, but that an optional which holds an absent one becomes absent: the interpreter shows both as null.
 func (l layout) parse(w *words, f *code.Form) (v image) {
-	if item := itemOf(f); item != nil {
+	item := itemOf(f)
+	if item != nil {
 		for range w.next() {
 			v.parts = append(v.parts, l.parse(w, item))
 		}

@@ -17,7 +17,8 @@ func (f filler) spoiling(random *rand.Rand, value *codec.Value) filler {
 	var candidates []codec.Node
 	var gather func(n codec.Node)
 	gather = func(n codec.Node) {
-		switch t, field := n.Type(), n.Field(); {
+		t, field := n.Type(), n.Field()
+		switch {
 		case field.Read || field.Value != nil || field.Type != nil && field.Type.Kind == types.Quat:
 		case t.Kind == types.Union && n.First().Field() == t.Default: // in memory another tag may be another member
 			gather(n.First().Child("value"))
@@ -30,11 +31,13 @@ func (f filler) spoiling(random *rand.Rand, value *codec.Value) filler {
 			}
 		}
 	}
-	if gather(value.Root()); candidates == nil {
+	gather(value.Root())
+	if candidates == nil {
 		return f
 	}
 	f.spoiled = candidates[random.IntN(len(candidates))]
-	if t := f.spoiled.Type(); t.Class() == types.FloatClass {
+	t := f.spoiled.Type()
+	if t.Class() == types.FloatClass {
 		near := float64(float32(f.spoiled.Float() + random.NormFloat64()/4))
 		f.with = []string{`"NaN"`, "1048576", "-1048576", strconv.FormatFloat(near, 'g', -1, 64)}[min(random.IntN(6), 3)]
 		f.with = strings.NewReplacer("+Inf", "0", "-Inf", "0", `"NaN"`, `"NaN"`, "NaN", "0").Replace(f.with)

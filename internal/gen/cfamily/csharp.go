@@ -193,7 +193,8 @@ func (c csharp) template(_ *body, t *code.Term) string {
 	if t.Args != nil {
 		first = t.Args[0].Form
 	}
-	switch p := t.Primitive; {
+	p := t.Primitive
+	switch {
 	case p == code.Length && first.Kind == code.String:
 		return "Wire.Text.Length(#1)"
 	case p == code.ByteOrZero && first.Kind == code.String:

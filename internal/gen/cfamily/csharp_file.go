@@ -146,7 +146,8 @@ func (c csharp) recursiveTypes() map[*types.Type]bool {
 	parts := map[*types.Type][]*types.Type{}
 	for _, rec := range c.records {
 		for _, m := range rec.Members {
-			if part := listed(m.Form, true, c.component); part != nil {
+			part := listed(m.Form, true, c.component)
+			if part != nil {
 				parts[rec.Type] = append(parts[rec.Type], part)
 			}
 		}

@@ -112,7 +112,8 @@ func (p *printer) namesOf(functions []*code.Function, null string) string {
 	var names []string
 	for _, job := range jobs {
 		name := null
-		if f := p.byCode[jobIn(functions, job)]; f != nil {
+		f := p.byCode[jobIn(functions, job)]
+		if f != nil {
 			name = p.referTo(f)
 		}
 		names = append(names, name)

@@ -28,7 +28,8 @@ func indented(text string, depth int, ownLines bool) string {
 		if strings.HasPrefix(line, "}") {
 			depth--
 		}
-		if rest, continues := strings.CutPrefix(line, "} "); continues && ownLines {
+		rest, continues := strings.CutPrefix(line, "} ")
+		if continues && ownLines {
 			put("}")
 			line = rest
 		}
@@ -47,7 +48,8 @@ func indented(text string, depth int, ownLines bool) string {
 // rows returns items on lines of a moderate length, or on none if they are few.
 func rows(items []string) string {
 	const longest = 100
-	if all := strings.Join(items, ", "); len(all) < longest/2 {
+	all := strings.Join(items, ", ")
+	if len(all) < longest/2 {
 		return all
 	}
 	lines, length := "\n", 0

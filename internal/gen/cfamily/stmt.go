@@ -181,10 +181,12 @@ func (b *body) declare(s *code.Stmt) {
 
 func (b *body) declareAside(s *code.Stmt) {
 	b.do(s.Terms[0])
-	if region := s.Vars[0]; region != nil {
+	region := s.Vars[0]
+	if region != nil {
 		b.line(b.reference, b.typeName(region.Form), b.declareName(region), b.stream()+"."+b.asideBytes)
 	}
-	if size := s.Vars[1]; size != nil {
+	size := s.Vars[1]
+	if size != nil {
 		b.line("int %s = %s.%s;", b.declareName(size), b.stream(), b.asideBits)
 	}
 }
@@ -425,7 +427,8 @@ func (b *body) message(format string, args []*code.Term) string {
 		}
 		parts, text = append(parts, b.shown(verb, arg)), ""
 	}
-	if text += format[done:]; text != "" {
+	text += format[done:]
+	if text != "" {
 		parts = append(parts, b.quote(text))
 	}
 	return list(parts...)

@@ -2,7 +2,6 @@ package gengo
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -101,30 +100,9 @@ func (b *body) lambda(fn *code.Function) string {
 }
 
 func (b *body) statements(stmts []*code.Stmt) {
-	for i := 0; i < len(stmts); i++ {
-		if i+1 < len(stmts) && stmts[i+1].Action == code.Leave && isShort(stmts[i]) { // it reads best as part of the if
-			b.line("if %s; %s {\nreturn\n}", b.simple(stmts[i]), b.failed(stmts[i+1]))
-			i++
-			continue
-		}
-		b.statement(stmts[i])
+	for _, s := range stmts {
+		b.statement(s)
 	}
-}
-
-func isShort(s *code.Stmt) bool {
-	return (s.Action == code.Do || s.Action == code.Assign) && !slices.ContainsFunc(s.Terms, takesLines)
-}
-
-func takesLines(t *code.Term) bool {
-	statement := t.Op == code.Use && (t.Primitive == code.Descend || t.Primitive == code.BeginMessage)
-	return statement || t.Function != nil || slices.ContainsFunc(t.Args, takesLines)
-}
-
-func (b *body) simple(s *code.Stmt) string {
-	if s.Action == code.Do {
-		return b.term(s.Terms[0]).code
-	}
-	return b.term(s.Terms[0]).code + " = " + b.term(s.Terms[1]).code
 }
 
 func (b *body) statement(s *code.Stmt) {
@@ -132,8 +110,10 @@ func (b *body) statement(s *code.Stmt) {
 	switch s.Action {
 	case code.Declare:
 		b.declare(s)
-	case code.Assign, code.Do:
-		b.line("%s", b.simple(s))
+	case code.Assign:
+		b.line("%s = %s", b.term(s.Terms[0]), b.term(s.Terms[1]))
+	case code.Do:
+		b.line("%s", b.term(s.Terms[0]))
 	case code.Discard:
 		b.discard(s.Terms[0])
 	case code.Copy:

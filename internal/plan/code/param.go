@@ -86,7 +86,8 @@ func (b *builder) declareParam(c *context, key paramKey) (arg argument) {
 
 // paramsOf returns a type's parameters, and then what its type arguments read of the structs around it, as in List<bytes(n)>.
 func (s *survey) paramsOf(t *types.Type) []*types.Expr {
-	if known, ok := s.captures[t]; ok || !t.Has(types.Dynamic) || t.Kind != types.Struct && t.Kind != types.Union {
+	known, ok := s.captures[t]
+	if ok || !t.Has(types.Dynamic) || t.Kind != types.Struct && t.Kind != types.Union {
 		return append(slices.Clip(t.Params), known...)
 	}
 	var found []*types.Expr

@@ -178,7 +178,8 @@ func (c *Checker) stmt(s *scope, w *syntax.Stmt) []*types.Stmt {
 	case syntax.PadStmt:
 		stmt.Field = c.newField(&types.Field{Name: "pad", Role: types.Part, Slot: -1, Seq: stmt.Seq, Type: c.typ(s, w.Type)})
 	case syntax.CheckStmt:
-		if stmt.Kind, stmt.Expr = types.CheckStmt, c.typed(s, w.Value, types.BoolClass); stmt.Expr.Op == types.Const && stmt.Expr.Int == types.Truth(true) {
+		stmt.Kind, stmt.Expr = types.CheckStmt, c.typed(s, w.Value, types.BoolClass)
+		if stmt.Expr.Op == types.Const && stmt.Expr.Int == types.Truth(true) {
 			return nil
 		}
 	case syntax.StoreStmt:
@@ -193,7 +194,8 @@ func (c *Checker) stmt(s *scope, w *syntax.Stmt) []*types.Stmt {
 }
 
 func (c *Checker) deleteStmt(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
-	if target := w.Target; target.Kind == syntax.Index && target.X.Path() == "$world" && len(target.Args) == 1 {
+	target := w.Target
+	if target.Kind == syntax.Index && target.X.Path() == "$world" && len(target.Args) == 1 {
 		stmt.Field = c.hiddenLet("$despawn", stmt, c.expr(s, target.Args[0], nil))
 		stmt.Field.Despawn = true
 		return
@@ -226,7 +228,8 @@ func (c *Checker) declare(s *scope, name syntax.Name, stmt *types.Stmt, f *types
 }
 
 func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
-	if name := w.Name.Text; !c.namesType(s, w.Type) && !s.hasValue(w.Type.Name) && w.Type.Name == strings.ToLower(w.Type.Name) &&
+	name := w.Name.Text
+	if !c.namesType(s, w.Type) && !s.hasValue(w.Type.Name) && w.Type.Name == strings.ToLower(w.Type.Name) &&
 		(fixedWidth.MatchString(name) || c.typeDecl(s, name) != nil || foreignTypes[strings.TrimSuffix(name, "_t")] != "" || name == "bool") {
 		c.fail(s, w.Type.Span, fmt.Sprintf("unknown type %s (the name comes first: `%[1]s %s`)", w.Type.Name, name))
 	}
@@ -236,10 +239,12 @@ func (c *Checker) field(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 	if w.Name.Text == "_" && w.Value == nil && write == nil {
 		f.Type = c.unchecked(s, w.Type.Span, f.Type)
 	}
-	if deliver := attributes["deliver"]; deliver != nil {
+	deliver := attributes["deliver"]
+	if deliver != nil {
 		f.Deliver = c.delivery(s, w, f.Type, deliver)
 	}
-	if echo := attributes["echo"]; echo != nil {
+	echo := attributes["echo"]
+	if echo != nil {
 		c.echo(s, f, echo)
 	}
 	c.declare(s, w.Name, stmt, f)
@@ -287,7 +292,8 @@ func (c *Checker) unchecked(s *scope, at syntax.Span, t *types.Type) *types.Type
 	if !isNumber || number.Coding != wire.Fixed || number.Width == 0 || t.Kind == types.Bool || t.Kind == types.Float {
 		return t
 	}
-	if low, high := types.WidthRange(t.Width, t.Signed); t.Kind == types.Integer && t.Min == low && t.Max == high {
+	low, high := types.WidthRange(t.Width, t.Signed)
+	if t.Kind == types.Integer && t.Min == low && t.Max == high {
 		return t
 	}
 	return c.named(s, at, fmt.Sprint("u", number.Width))
@@ -395,7 +401,8 @@ func (c *Checker) only(s *scope, arms []syntax.Arm, taken int) []*types.Stmt {
 func (c *Checker) ifStmt(s *scope, w *syntax.Stmt) []*types.Stmt {
 	kind, condition := types.MoreStmt, (*types.Expr)(nil)
 	if w.Value.Path() != "more" || s.hasValue("more") {
-		if kind, condition = types.IfStmt, c.typed(s, w.Value, types.BoolClass); condition.Op == types.Const {
+		kind, condition = types.IfStmt, c.typed(s, w.Value, types.BoolClass)
+		if condition.Op == types.Const {
 			return c.only(s, w.Arms, 1-int(condition.Int.Uint64()))
 		}
 	}
@@ -426,7 +433,8 @@ func (c *Checker) switchStmt(s *scope, w *syntax.Stmt) []*types.Stmt {
 			if isDefaultMember(value) {
 				c.fail(s, written.Span, value.Source+" stands for every other tag: write `default:`")
 			}
-			if _, twice := taken[valueKey(value)]; twice && value != invalid {
+			_, twice := taken[valueKey(value)]
+			if twice && value != invalid {
 				c.fail(s, written.Span, "there is already a case for "+constantText(value))
 			}
 			taken[valueKey(value)], arms[i].Values = i, append(arms[i].Values, value)

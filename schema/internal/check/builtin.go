@@ -127,7 +127,8 @@ func (c *Checker) builtin(s *scope, written *syntax.Type) *types.Type {
 	}
 	t := &types.Type{Name: name}
 	if form.typeArgs == 1 {
-		if t.Elem = c.typ(s, written.TypeArgs[0]); t.Elem.Kind == types.Invalid {
+		t.Elem = c.typ(s, written.TypeArgs[0])
+		if t.Elem.Kind == types.Invalid {
 			return t.Elem
 		}
 		t.Name += "<" + t.Elem.Name + ">"
@@ -351,7 +352,8 @@ func (c *Checker) list(s *scope, written *syntax.Type) *types.Type {
 	} else {
 		length = types.Length{Kind: types.Until, Prefix: c.typ(s, written.Until)}
 		length.Count = c.needConstant(s, written.Length, c.valueOf(s, written.Length, length.Prefix))
-		if shape, end := c.shape(length.Prefix), length.Count; end.Class == types.IntClass && shape != nil && !end.Int.Within(shape.Min, shape.Max) {
+		shape, end := c.shape(length.Prefix), length.Count
+		if end.Class == types.IntClass && shape != nil && !end.Int.Within(shape.Min, shape.Max) {
 			c.fail(s, written.Length.Span, fmt.Sprintf("%s is outside %s", end.Int, shape.Name))
 		}
 		shown = "until " + length.Prefix.Name + " = " + shownText(length.Count)
@@ -381,7 +383,8 @@ func (c *Checker) needInteger(s *scope, at syntax.Span, t *types.Type, role stri
 		return c.failType(s, at, role+" needs an integer type, and "+t.Name+" is not one")
 	}
 	if shape.Kind == types.Enum {
-		if c.force(shape); shape.Elem == nil {
+		c.force(shape)
+		if shape.Elem == nil {
 			return c.failType(s, at, t.Name+" is defined in terms of itself")
 		}
 	}

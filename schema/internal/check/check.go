@@ -180,7 +180,8 @@ func (c *Checker) spend(steps int) bool {
 	if c.sealed {
 		return true
 	}
-	if c.steps += steps; c.steps > maxSteps {
+	c.steps += steps
+	if c.steps > maxSteps {
 		c.errors.Stop(c.latest.source, c.latest.offset, fmt.Sprintf("the schema passes the limit of %d steps of checking", maxSteps))
 	}
 	return !c.errors.Full()
@@ -232,7 +233,8 @@ func (c *Checker) postpone(t *types.Type, check func()) {
 }
 
 func (c *Checker) force(t *types.Type) {
-	if check := c.waiting[t]; check != nil {
+	check := c.waiting[t]
+	if check != nil {
 		delete(c.waiting, t)
 		check()
 	}

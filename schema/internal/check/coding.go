@@ -31,7 +31,8 @@ func (c *Checker) prefixCode(s *scope, written *syntax.Type) *types.Type {
 		t.Codes = append(t.Codes, item.Text)
 		c.spend(16 * len(item.Text))
 	}
-	if message := codeFault(t.Codes); message != "" {
+	message := codeFault(t.Codes)
+	if message != "" {
 		return c.failType(s, at, message)
 	}
 	t.Elem = c.integerOf(s, at, types.Int{}, types.Signed(int64(len(t.Codes)-1)))
@@ -55,7 +56,8 @@ func codeFault(codes []string) string {
 	}
 	slices.SortStableFunc(sent, func(a, b int) int { return strings.Compare(codes[a], codes[b]) })
 	for i, symbol := range sent[1:] {
-		if before := sent[i]; strings.HasPrefix(codes[symbol], codes[before]) {
+		before := sent[i]
+		if strings.HasPrefix(codes[symbol], codes[before]) {
 			return fmt.Sprintf("the codes overlap: code %d, %q, begins code %d, %q", before, codes[before], symbol, codes[symbol])
 		}
 	}

@@ -59,7 +59,8 @@ func (c *Checker) componentValue(s *scope, written *syntax.Type) *types.Type {
 	c.postpone(t, func() {
 		for slot, d := range c.sortedComponents()[:len(t.Members)] {
 			home, span := d.file.scope(), -1
-			if attribute := c.attributes(home, d.Attributes, "bytespan")["bytespan"]; attribute != nil {
+			attribute := c.attributes(home, d.Attributes, "bytespan")["bytespan"]
+			if attribute != nil {
 				span = c.smallConstant(home, attribute.Arg, "a bytespan", 0, 1<<25)
 			}
 			value := []typeArg{{typ: c.instantiate(home, d, nil, nil, d.Span)}}

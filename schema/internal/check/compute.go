@@ -20,7 +20,8 @@ func (c *Checker) choice(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr
 		return c.exprOrList(s, w.Args[1], hint)
 	}
 	x := c.throughLists(s, c.expr(s, w.Args[0], hint))
-	if t := hintOf(x); t != nil {
+	t := hintOf(x)
+	if t != nil {
 		hint = t
 	}
 	y := c.throughLists(s, c.expr(s, w.Args[1], hint))
@@ -197,7 +198,8 @@ func (c *Checker) summed(s *scope, w *syntax.Expr) (list, end *types.Expr, path 
 		return list, end, path
 	}
 	holder := c.innermost(end)
-	if end = c.selectField(holder, w.Text); end == nil {
+	end = c.selectField(holder, w.Text)
+	if end == nil {
 		end = c.failExpr(s, w.Span, "the items of "+list.Source+" have no field "+w.Text+spelling.Suggest(w.Text, c.fieldsIn(holder)))
 	}
 	return list, end, append(path, textConstant(w.Text))

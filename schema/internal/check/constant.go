@@ -40,7 +40,8 @@ func (c *Checker) literal(s *scope, w *syntax.Expr, hint *types.Type) *types.Exp
 		e.Types = []*types.Type{types.BytesType}
 		return e
 	case syntax.String:
-		if member := c.member(hint, w.Text); member != nil {
+		member := c.member(hint, w.Text)
+		if member != nil {
 			return member
 		}
 		return textConstant(w.Text)
@@ -74,7 +75,8 @@ func constantText(e *types.Expr) string {
 	case types.TextClass:
 		return strconv.Quote(e.Text)
 	}
-	if t := hintOf(e); t != nil && t.Member(e.Int) >= 0 {
+	t := hintOf(e)
+	if t != nil && t.Member(e.Int) >= 0 {
 		return t.Members[t.Member(e.Int)].Name
 	}
 	return e.Int.String()

@@ -20,7 +20,8 @@ func (c *Checker) constant(d *decl) *types.Expr {
 	if d.resolving {
 		return c.failExpr(s, d.Span, d.Text+" is defined in terms of itself")
 	}
-	if c.depth++; c.depth > maxChain {
+	c.depth++
+	if c.depth > maxChain {
 		d.constant = c.failExpr(s, d.Span, fmt.Sprintf("constants depend on each other deeper than the limit of %d", maxChain))
 	} else {
 		d.resolving = true
@@ -62,11 +63,13 @@ func (c *Checker) members(s *scope, d *decl, t *types.Type, low, high types.Int)
 		if m.Value != nil {
 			next = c.intConstant(s, m.Value).Int
 		} else if t.Kind == types.Union && t.Elem != nil && t.Elem.Kind == types.Enum {
-			if named := c.member(t.Elem, m.Text); named != nil {
+			named := c.member(t.Elem, m.Text)
+			if named != nil {
 				next = named.Int
 			}
 		}
-		switch other, taken := byValue[next]; {
+		other, taken := byValue[next]
+		switch {
 		case byName[m.Text]:
 			c.fail(s, m.Span, m.Text+" is a member twice")
 		case taken:
@@ -177,7 +180,8 @@ func (c *Checker) native(s *scope, d *decl, t *types.Type) {
 		if part[1] == "" {
 			continue
 		}
-		if written := syntax.ParseType(partScope.source, c.errors); written != nil {
+		written := syntax.ParseType(partScope.source, c.errors)
+		if written != nil {
 			field.Type = c.typ(&partScope, written)
 		}
 	}
@@ -187,7 +191,8 @@ func (c *Checker) native(s *scope, d *decl, t *types.Type) {
 func (c *Checker) attributes(s *scope, list []syntax.Attribute, allowed ...string) map[string]*syntax.Attribute {
 	found := map[string]*syntax.Attribute{}
 	for i, attribute := range list {
-		switch takesArg := attribute.Text == "bytespan" || attribute.Text == "write" || attribute.Text == "echo"; {
+		takesArg := attribute.Text == "bytespan" || attribute.Text == "write" || attribute.Text == "echo"
+		switch {
 		case !slices.Contains(allowed, attribute.Text):
 			c.fail(s, attribute.Span, "@"+attribute.Text+" has no meaning here"+spelling.Suggest(attribute.Text, allowed))
 		case takesArg && attribute.Arg == nil:
@@ -211,7 +216,8 @@ func (c *Checker) numberComponents() {
 				continue
 			}
 			s := f.scope()
-			if number++; d.Value != nil {
+			number++
+			if d.Value != nil {
 				number = uint64(c.smallConstant(s, d.Value, "a component's number", 1, 1<<31-1))
 			}
 			if other, taken := owners[number]; taken {
@@ -228,10 +234,12 @@ func (c *Checker) numberComponents() {
 
 func (c *Checker) component(s *scope, d *decl, number uint64) *types.Component {
 	component := &types.Component{Name: d.Text, Number: number, ByteSpan: -1, Type: c.instantiate(s, d, nil, nil, d.Span)}
-	if span := c.attributes(s, d.Attributes, "bytespan")["bytespan"]; span != nil {
+	span := c.attributes(s, d.Attributes, "bytespan")["bytespan"]
+	if span != nil {
 		component.ByteSpan = c.smallConstant(s, span.Arg, "a bytespan", 0, 1<<25)
 		c.later = append(c.later, func() {
-			if t, bits := component.Type, 8*int64(component.ByteSpan); t.MinBits > bits && !t.Has(types.HasVariants) || t.MaxBits <= bits-8 {
+			t, bits := component.Type, 8*int64(component.ByteSpan)
+			if t.MinBits > bits && !t.Has(types.HasVariants) || t.MaxBits <= bits-8 {
 				c.fail(s, span.Span, plural.Sprintf("%s never takes %d bytes", d.Text, component.ByteSpan))
 			}
 		})
@@ -261,7 +269,8 @@ func (c *Checker) table(from *scope, d *decl, typeArgs []typeArg, at syntax.Span
 	}
 	for _, written := range d.Keys {
 		t := c.typ(s, written)
-		if shape := c.shape(t); t.Kind != types.Invalid && (shape == nil || shape.Class() == types.NodeClass || shape.Class() == types.FloatClass) {
+		shape := c.shape(t)
+		if t.Kind != types.Invalid && (shape == nil || shape.Class() == types.NodeClass || shape.Class() == types.FloatClass) {
 			t = c.failType(s, written.Span, "a table's key is an integer, an enum, a bool or text, and "+t.Name+" is not")
 		}
 		table.Keys = append(table.Keys, t)

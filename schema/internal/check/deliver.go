@@ -39,11 +39,13 @@ func (c *Checker) delivery(s *scope, w *syntax.Stmt, t *types.Type, attribute *s
 		}
 		seen[option.Text] = true
 	}
-	if message := stepsFault(seen); message != "" {
+	message := stepsFault(seen)
+	if message != "" {
 		c.fail(s, attribute.Span, message)
 	}
 	width := cmp.Or(d.Wraps[types.StepOrder], d.Wraps[types.StepOnce], 64)
-	if first := d.Steps[types.StepFirst]; first != nil && first.Op == types.Const && !first.Int.Negative() && first.Int.Uint64()>>width != 0 {
+	first := d.Steps[types.StepFirst]
+	if first != nil && first.Op == types.Const && !first.Int.Negative() && first.Int.Uint64()>>width != 0 {
 		c.fail(s, attribute.Span, fmt.Sprintf("first is %s, which a number of %d bits never is", first.Int, width))
 	}
 	c.deliveredType(s, attribute.Span, d)
@@ -56,7 +58,8 @@ func (c *Checker) cutOut(s *scope, at syntax.Span, t *types.Type, plain string) 
 	case types.Invalid, types.Bytes, types.Bitstring:
 		return t, nil
 	case types.Sized, types.Via, types.Compressed:
-		if plain = "bytes"; t.Kind == types.Sized && t.Width == 1 {
+		plain = "bytes"
+		if t.Kind == types.Sized && t.Width == 1 {
 			plain = "bitstring"
 		}
 		wrapper := *t
@@ -104,7 +107,8 @@ func (c *Checker) wrapWidth(e *types.Expr) int {
 	if shape == nil || slices.Contains(e.Types, types.IntType) {
 		return 0
 	}
-	if span := shape.Max.Uint64() - shape.Min.Uint64(); span&(span+1) == 0 {
+	span := shape.Max.Uint64() - shape.Min.Uint64()
+	if span&(span+1) == 0 {
 		return bits.Len64(span)
 	}
 	return 0

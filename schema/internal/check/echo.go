@@ -36,7 +36,8 @@ func (c *Checker) checkEchoes(s *scope, b *body) {
 		if stmt.Field == nil {
 			continue
 		}
-		if message := echoFault(stmt.Field); message != "" {
+		message := echoFault(stmt.Field)
+		if message != "" {
 			c.fail(s, b.spans[stmt.Seq], message)
 		}
 	}

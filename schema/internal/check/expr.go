@@ -102,7 +102,8 @@ func (c *Checker) want(s *scope, at syntax.Span, e *types.Expr, class types.Clas
 	case e.Class == types.IntClass && class == types.BoolClass:
 		return c.failExpr(s, at, fmt.Sprintf("%s is an integer, not a bool (did you mean %[1]s != 0?)", e.Source))
 	case e.Class == types.FloatClass && class == types.IntClass && e.Op == types.Const:
-		if n, fits := types.IntFromFloat(e.Float); fits && n.Float64() == e.Float {
+		n, fits := types.IntFromFloat(e.Float)
+		if fits && n.Float64() == e.Float {
 			return intConstant(n)
 		}
 	}
@@ -119,7 +120,8 @@ func (c *Checker) valueOf(s *scope, w *syntax.Expr, t *types.Type) *types.Expr {
 	if shape == nil {
 		return e
 	}
-	if e = c.want(s, w.Span, e, shape.Class()); len(e.Types) == 1 && e.Types[0].Class() == e.Class && !fits(e.Types[0], shape) {
+	e = c.want(s, w.Span, e, shape.Class())
+	if len(e.Types) == 1 && e.Types[0].Class() == e.Class && !fits(e.Types[0], shape) {
 		return c.failExpr(s, w.Span, fmt.Sprintf("%s is %s, not %s", e.Source, e.Types[0].Name, shape.Name))
 	}
 	return e
@@ -195,11 +197,13 @@ func (c *Checker) value(s *scope, w *syntax.Expr) *types.Expr {
 	case s.values[name] != nil:
 		return clone(s.values[name])
 	case s.query != nil:
-		if e := c.subjectField(s, w); e != nil {
+		e := c.subjectField(s, w)
+		if e != nil {
 			return e
 		}
 	}
-	if d := c.lookup(s, name); d != nil && d.Keyword == "const" {
+	d := c.lookup(s, name)
+	if d != nil && d.Keyword == "const" {
 		e := clone(c.constant(d))
 		if e != invalid {
 			e.Source = name
@@ -234,7 +238,8 @@ func (c *Checker) ident(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr 
 		return c.failExpr(s, w.Span, w.Text+" comes later or in another branch; only a derived field or a @write may name a later one")
 	}
 	if hint == nil || hint.Members == nil {
-		if found := c.membersNamed(s, w); len(found) == 1 {
+		found := c.membersNamed(s, w)
+		if len(found) == 1 {
 			return found[0]
 		} else if found != nil {
 			return c.failExpr(s, w.Span, fmt.Sprintf("several enums have a member %s; write %s.%[1]s", w.Text, found[0].Types[0].Name))
@@ -249,7 +254,8 @@ func (c *Checker) ident(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr 
 	if hint := c.whereIs(s, w.Text); hint != "" {
 		return c.failExpr(s, w.Span, "unknown name "+w.Text+hint)
 	}
-	if suggestion := spelling.Suggest(w.Text, known); suggestion != "" || hint == nil || hint.Members == nil || len(hint.Members) > 12 {
+	suggestion := spelling.Suggest(w.Text, known)
+	if suggestion != "" || hint == nil || hint.Members == nil || len(hint.Members) > 12 {
 		return c.failExpr(s, w.Span, "unknown name "+w.Text+suggestion)
 	}
 	return c.failExpr(s, w.Span, fmt.Sprintf("unknown name %s; %s has %s", w.Text, hint.Name, strings.Join(memberNames(hint), ", ")))
@@ -260,7 +266,8 @@ func (c *Checker) membersNamed(s *scope, w *syntax.Expr) (found []*types.Expr) {
 	c.spend(len(s.file.ordered))
 	for _, name := range c.names(s, "enum") {
 		c.spend(64)
-		if e := c.member(c.typ(s, &syntax.Type{Span: w.Span, Name: name}), w.Text); e != nil {
+		e := c.member(c.typ(s, &syntax.Type{Span: w.Span, Name: name}), w.Text)
+		if e != nil {
 			found = append(found, e)
 		}
 	}
@@ -295,7 +302,8 @@ func (c *Checker) reference(s *scope, w *syntax.Expr) *types.Expr {
 		return c.failExpr(s, w.Span, w.Text+" is @local, so it has no value on the wire")
 	}
 	e := c.ofFields(&types.Expr{Op: types.FieldRef, Owner: s.body.owner, Slot: fields[0].Slot}, slices.Clone(fields))
-	switch current := s.body.current; {
+	current := s.body.current
+	switch {
 	case e == invalid || current == nil:
 	case s.body.writing:
 		e.FromInput = slices.ContainsFunc(fields, func(f *types.Field) bool { return f.Seq >= current.Seq })
@@ -325,7 +333,8 @@ func (c *Checker) ofFields(e *types.Expr, fields []*types.Field) *types.Expr {
 		}
 	}
 	slices.Sort(classes)
-	if classes = slices.Compact(classes); len(classes) == 1 {
+	classes = slices.Compact(classes)
+	if len(classes) == 1 {
 		e.Class = classes[0]
 	} else if slices.Equal(classes, []types.Class{types.IntClass, types.FloatClass}) {
 		e.Class = types.FloatClass

@@ -24,7 +24,8 @@ func (c *Checker) finish() {
 	spreadTraits(own)
 	measure(own)
 	for _, t := range own {
-		if message := fault(t); message != "" {
+		message := fault(t)
+		if message != "" {
 			c.errors.Add(c.origins[t].source, c.origins[t].offset, message)
 		}
 	}
@@ -87,7 +88,8 @@ func uses(t *types.Type) (list []use) {
 	add(t.Length.Prefix, passes)
 	add(t.Layer, passes)
 	for _, arg := range t.TypeArgs {
-		if add(arg, types.Dynamic); t.Kind == types.Native {
+		add(arg, types.Dynamic)
+		if t.Kind == types.Native {
 			add(arg, passes)
 		}
 	}
@@ -110,7 +112,8 @@ func uses(t *types.Type) (list []use) {
 		}
 	}
 	types.Walk(t.Body, func(stmt *types.Stmt) {
-		if f := stmt.Field; stmt.Kind == types.FieldStmt && f.Slot < 0 && !f.Let {
+		f := stmt.Field
+		if stmt.Kind == types.FieldStmt && f.Slot < 0 && !f.Let {
 			add(f.Type, passes)
 		}
 	})
@@ -143,7 +146,8 @@ func exprTraits(e *types.Expr) (traits types.Traits) {
 // ownTraits returns the traits that do not come from the types inside t.
 func ownTraits(t *types.Type) (traits types.Traits) {
 	for _, e := range exprsOf(t) {
-		if traits |= exprTraits(e); e.Op != types.Const {
+		traits |= exprTraits(e)
+		if e.Op != types.Const {
 			traits |= types.Dynamic
 		}
 	}
@@ -161,7 +165,8 @@ func ownTraits(t *types.Type) (traits types.Traits) {
 	}
 	types.Walk(t.Body, func(stmt *types.Stmt) {
 		traits |= exprTraits(stmt.Expr) | exprTraits(stmt.Entry)
-		switch f := stmt.Field; {
+		f := stmt.Field
+		switch {
 		case stmt.Kind == types.MoreStmt:
 			traits |= types.Greedy | types.Atomic
 		case stmt.Kind == types.AlignStmt:
@@ -197,7 +202,8 @@ func spreadTraits(all []*types.Type) {
 	}
 	for queue := slices.Clone(all); len(queue) > 0; queue = queue[1:] {
 		for _, user := range users[queue[0]] {
-			if gained := queue[0].Traits & user.passes &^ user.inner.Traits; gained != 0 {
+			gained := queue[0].Traits & user.passes &^ user.inner.Traits
+			if gained != 0 {
 				user.inner.Traits |= gained
 				queue = append(queue, user.inner)
 			}

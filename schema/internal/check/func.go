@@ -44,7 +44,8 @@ func (c *Checker) endsItself(d *decl) bool {
 		if e.Kind != syntax.Call {
 			return
 		}
-		switch callee := c.lookup(s, e.X.Path()); {
+		callee := c.lookup(s, e.X.Path())
+		switch {
 		case callee == nil || callee.Keyword != "func":
 		case callee.resolving:
 			c.fail(s, e.Span, "the func "+callee.Text+" calls itself, which a func cannot do: use a struct that contains itself")

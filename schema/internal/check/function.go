@@ -35,7 +35,8 @@ func (c *Checker) call(s *scope, w *syntax.Expr) *types.Expr {
 	} else if forms := wire.Functions[name]; forms != nil {
 		arity += len(forms[0].More)
 	}
-	switch d := c.lookup(s, name); {
+	d := c.lookup(s, name)
+	switch {
 	case d != nil && d.Keyword == "func":
 		return c.callFunc(s, w, d)
 	case c.isConversion(s, w):
@@ -89,7 +90,8 @@ func (c *Checker) inspection(s *scope, w *syntax.Expr, name string) *types.Expr 
 	case x.Op == types.Constants:
 		return c.expr(s, w.Args[0], nil)
 	}
-	if base := wire.BaseOf(x); s.body != nil && s.body.current != nil && !s.body.writing && base.Op == types.FieldRef && base.Owner == s.body.owner {
+	base := wire.BaseOf(x)
+	if s.body != nil && s.body.current != nil && !s.body.writing && base.Op == types.FieldRef && base.Owner == s.body.owner {
 		base.FromInput = !slices.ContainsFunc(base.Fields, func(f *types.Field) bool { return f.Seq <= s.body.current.Seq || f.Value != nil || f.Write != nil })
 	}
 	has := func(kinds ...types.Kind) bool {
@@ -138,7 +140,8 @@ func (c *Checker) extent(s *scope, w *syntax.Expr) *types.Expr {
 	if first == invalid {
 		return first
 	}
-	if run.Slot = s.body.ruledOut[w.X.Text]; first.Op != types.Absent {
+	run.Slot = s.body.ruledOut[w.X.Text]
+	if first.Op != types.Absent {
 		run.Slot = first.Fields[0].Seq
 		run.Fields = append(run.Fields, first.Fields[0])
 	}
@@ -149,7 +152,8 @@ func (c *Checker) extent(s *scope, w *syntax.Expr) *types.Expr {
 	if last == invalid {
 		return last
 	}
-	if run.Last = s.body.ruledOut[w.Y.Text] - 1; last.Op != types.Absent {
+	run.Last = s.body.ruledOut[w.Y.Text] - 1
+	if last.Op != types.Absent {
 		run.Fields = append(run.Fields, last.Fields[len(last.Fields)-1])
 		run.Last = last.Fields[len(last.Fields)-1].Seq
 	}
@@ -209,7 +213,8 @@ func (c *Checker) hash(s *scope, w *syntax.Expr, algorithm string) *types.Expr {
 func (c *Checker) foldHash(e *types.Expr, hasher wire.Hasher) *types.Expr {
 	var data []byte
 	for _, arg := range e.Args {
-		switch number := folded(arg); {
+		number := folded(arg)
+		switch {
 		case number.Op != types.Const || !c.spend(len(arg.Text)):
 			return e
 		case arg.Op == types.Convert:
@@ -274,7 +279,8 @@ func folded(e *types.Expr) *types.Expr {
 	if e.Op != types.Convert || e.X.Op != types.Const || e.X.Class == types.FloatClass {
 		return e
 	}
-	switch t, n := e.Types[0], e.X.Int; {
+	t, n := e.Types[0], e.X.Int
+	switch {
 	case t.Kind != types.Integer:
 		return &types.Expr{Op: types.Const, Class: types.IntClass, Int: n, Types: e.Types}
 	case t.Signed:

@@ -37,7 +37,8 @@ func (c *Checker) Declaration(source, name string) *Checked {
 // Field returns the field of an instance whose name is at an offset in Text, or nil if constants rule it out.
 func (c *Checked) Field(instance *types.Type, offset int) (found *types.Field) {
 	types.Walk(instance.Body, func(stmt *types.Stmt) {
-		if at, ok := c.fieldNames[stmt.Field]; ok && at == c.start+offset {
+		at, ok := c.fieldNames[stmt.Field]
+		if ok && at == c.start+offset {
 			found = stmt.Field
 		}
 	})

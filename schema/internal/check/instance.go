@@ -22,7 +22,8 @@ type typeArg struct {
 var typeKeywords = []string{"struct", "enum", "union", "type", "native", "component"}
 
 func (c *Checker) typeDecl(s *scope, name string) *decl {
-	if d := c.lookup(s, name); d != nil && slices.Contains(typeKeywords, d.Keyword) {
+	d := c.lookup(s, name)
+	if d != nil && slices.Contains(typeKeywords, d.Keyword) {
 		return d
 	}
 	return nil
@@ -59,7 +60,8 @@ func (c *Checker) typ(s *scope, written *syntax.Type) *types.Type {
 		offered := written.Args[:min(len(written.Args), len(arg.decl.Params))]
 		return c.instantiate(s, arg.decl, arg.typeArgs, c.arguments(s, offered), written.Span)
 	}
-	if d := c.typeDecl(s, written.Name); d != nil {
+	d := c.typeDecl(s, written.Name)
+	if d != nil {
 		return c.instantiate(s, d, c.typeArguments(s, written), c.arguments(s, written.Args), written.Span)
 	}
 	if isBuiltin(written.Name) {
@@ -67,7 +69,8 @@ func (c *Checker) typ(s *scope, written *syntax.Type) *types.Type {
 	}
 	hint := spelling.Suggest(written.Name, slices.Concat(c.names(s, typeKeywords...), slices.Sorted(maps.Keys(s.typeArgs)), builtinNames()))
 	qualifier, _, qualified := strings.Cut(written.Name, ".")
-	if _, isLibrary := c.config.Libraries[qualifier]; qualified && isLibrary && c.imported(s, qualifier) == nil {
+	_, isLibrary := c.config.Libraries[qualifier]
+	if qualified && isLibrary && c.imported(s, qualifier) == nil {
 		hint = " (add `import " + qualifier + "`)"
 	} else if ours := foreignTypes[strings.TrimSuffix(strings.ToLower(written.Name), "_t")]; ours != "" {
 		hint = " (did you mean " + ours + "?)"
@@ -78,7 +81,8 @@ func (c *Checker) typ(s *scope, written *syntax.Type) *types.Type {
 func (c *Checker) typeArguments(s *scope, of *syntax.Type) (args []typeArg) {
 	for _, written := range of.TypeArgs {
 		passed, isParameter := s.typeArgs[written.Name]
-		switch d := c.typeDecl(s, written.Name); {
+		d := c.typeDecl(s, written.Name)
+		switch {
 		case isParameter && len(written.Args) == 0:
 			args = append(args, passed)
 		case !isParameter && d != nil && len(d.Params) > 0 && len(written.Args) == 0:
@@ -93,7 +97,8 @@ func (c *Checker) typeArguments(s *scope, of *syntax.Type) (args []typeArg) {
 func (c *Checker) arguments(s *scope, written []*syntax.Expr) (args []*types.Expr) {
 	for _, arg := range written {
 		e := c.exprOrList(s, arg, nil)
-		if args = append(args, e); e.Class == types.NodeClass {
+		args = append(args, e)
+		if e.Class == types.NodeClass {
 			c.open(e)
 		}
 	}
@@ -170,7 +175,8 @@ func (c *Checker) instantiate(s *scope, d *decl, typeArgs []typeArg, args []*typ
 	var passed []*types.Expr
 	late := make([]bool, len(args))
 	for i, arg := range args {
-		switch late[i] = !isFixed(arg) || !alias && arg.Op == types.Const && s.chain.changes(d, i, arg); {
+		late[i] = !isFixed(arg) || !alias && arg.Op == types.Const && s.chain.changes(d, i, arg)
+		switch {
 		case late[i] && alias:
 			key += fmt.Sprintf(",%p", arg)
 		case late[i]:
@@ -190,7 +196,8 @@ func (c *Checker) instantiate(s *scope, d *decl, typeArgs []typeArg, args []*typ
 	t := d.instances[key]
 	if t == nil {
 		if key != "" {
-			if c.instances++; c.instances > maxInstances {
+			c.instances++
+			if c.instances > maxInstances {
 				return c.failType(s, at, fmt.Sprintf("the schema passes the limit of %d generic instances", maxInstances))
 			}
 		}

@@ -15,7 +15,8 @@ import (
 )
 
 func (c *Checker) load(source *syntax.Source, prefix string) *file {
-	if c.sourceSize += len(source.Text); c.sourceSize > MaxSource {
+	c.sourceSize += len(source.Text)
+	if c.sourceSize > MaxSource {
 		c.errors.Add(source, 0, "the schema is larger than the limit of 4 MiB of source")
 		source = &syntax.Source{Name: source.Name}
 	}
@@ -55,7 +56,8 @@ func LibrarySource(name, text string) *syntax.Source {
 }
 
 func (c *Checker) library(name string) *file {
-	if f := c.byPath[libraryPath(name)]; f != nil {
+	f := c.byPath[libraryPath(name)]
+	if f != nil {
 		return f
 	}
 	if text, found := c.config.Libraries[name]; found {
@@ -69,7 +71,8 @@ func (c *Checker) importFile(into *file, imported syntax.Import) {
 	name, path := imported.Target(into.Source)
 	var f *file
 	if imported.Quoted {
-		if f = c.byPath[path]; f == nil {
+		f = c.byPath[path]
+		if f == nil {
 			text, err := c.config.ReadFile(path)
 			if err != nil {
 				c.fail(s, imported.Span, "cannot import: "+err.Error())
@@ -83,7 +86,8 @@ func (c *Checker) importFile(into *file, imported syntax.Import) {
 			name, spelling.Suggest(name, known), strings.Join(known, ", "), name))
 		return
 	}
-	switch old := into.imports[name]; {
+	old := into.imports[name]
+	switch {
 	case f.loading:
 		c.fail(s, imported.Span, "this import makes a cycle")
 	case old != nil && old != f:
@@ -95,11 +99,13 @@ func (c *Checker) importFile(into *file, imported syntax.Import) {
 
 // lookup finds a declaration by its plain or qualified name. Flags may name any file or library.
 func (c *Checker) lookup(s *scope, name string) *decl {
-	if d := s.file.decls[name]; d != nil {
+	d := s.file.decls[name]
+	if d != nil {
 		return d
 	}
 	qualifier, member, _ := strings.Cut(name, ".")
-	if f := c.imported(s, qualifier); f != nil {
+	f := c.imported(s, qualifier)
+	if f != nil {
 		return f.decls[member]
 	}
 	return nil
@@ -166,7 +172,8 @@ func (c *Checker) gatherOverrides() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.config.Defines)) {
 		s := c.flagScope("-D "+name, c.config.Defines[name])
-		if d := c.lookup(s, name); d != nil && d.Keyword == "const" && d.Value.Kind == syntax.String && !strings.ContainsAny(s.source.Text, "\"`") {
+		d := c.lookup(s, name)
+		if d != nil && d.Keyword == "const" && d.Value.Kind == syntax.String && !strings.ContainsAny(s.source.Text, "\"`") {
 			s.source.Text = strconv.Quote(s.source.Text) // the shell took the quotes
 		}
 		set(c.flagScope("-D", name), name, syntax.Span{}, override{s, syntax.ParseExpr(s.source, c.errors)})
@@ -198,13 +205,16 @@ func (c *Checker) protocol() {
 		}
 	}
 	if flag := c.flagScope("--type", c.config.Root); c.config.Root != "" {
-		if parsed := syntax.ParseType(flag.source, c.errors); parsed != nil {
+		parsed := syntax.ParseType(flag.source, c.errors)
+		if parsed != nil {
 			protocol.Client = c.root(flag, parsed)
 			protocol.Server = protocol.Client
 		}
 	}
-	if flag := c.flagScope("--transport", c.config.Transport); c.config.Transport != "" {
-		if parsed := syntax.ParseType(flag.source, c.errors); parsed != nil {
+	flag := c.flagScope("--transport", c.config.Transport)
+	if c.config.Transport != "" {
+		parsed := syntax.ParseType(flag.source, c.errors)
+		if parsed != nil {
 			c.transport(flag, parsed)
 		}
 	}

@@ -35,7 +35,8 @@ func (c *Checker) unary(s *scope, w *syntax.Expr) *types.Expr {
 }
 
 func (c *Checker) binary(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr {
-	switch op := operators[w.Text]; {
+	op := operators[w.Text]
+	switch {
 	case op == types.And || op == types.Or:
 		return c.fold(s, w.Span, &types.Expr{Op: op, Class: types.BoolClass, X: c.typed(s, w.X, types.BoolClass), Y: c.typed(s, w.Y, types.BoolClass)})
 	case op == types.Default:
@@ -49,7 +50,8 @@ func (c *Checker) binary(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr
 
 func (c *Checker) arithmetic(s *scope, at syntax.Span, op types.Op, left, right *syntax.Expr, hint *types.Type) *types.Expr {
 	x := c.throughLists(s, c.expr(s, left, hint))
-	if t := hintOf(x); t != nil {
+	t := hintOf(x)
+	if t != nil {
 		hint = t
 	}
 	y := c.throughLists(s, c.expr(s, right, hint))
@@ -65,7 +67,8 @@ func (c *Checker) arithmetic(s *scope, at syntax.Span, op types.Op, left, right 
 
 func (c *Checker) fallback(s *scope, w *syntax.Expr, hint *types.Type) *types.Expr {
 	x := c.expr(s, w.X, hint)
-	if t := hintOf(x); t != nil {
+	t := hintOf(x)
+	if t != nil {
 		hint = t
 	}
 	y := c.expr(s, w.Y, hint)
@@ -94,18 +97,21 @@ func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr 
 	}
 	if w.X.Kind == syntax.Ident && w.Y.Kind != syntax.Number && c.value(s, w.X) == nil {
 		y = c.throughLists(s, c.expr(s, w.Y, nil))
-		if e := c.queryComparison(s, op, y, w.X); e != nil {
+		e := c.queryComparison(s, op, y, w.X)
+		if e != nil {
 			return e
 		}
 		x = c.expr(s, w.X, hintOf(y))
 	} else {
-		if x = c.throughLists(s, c.expr(s, w.X, nil)); x == invalid {
+		x = c.throughLists(s, c.expr(s, w.X, nil))
+		if x == invalid {
 			return invalid
 		}
 		if w.Y.Path() == "null" && !s.hasValue("null") && (op == types.Equal || op == types.NotEqual) {
 			return isNull(x, op)
 		}
-		if e := c.queryComparison(s, op, x, w.Y); e != nil {
+		e := c.queryComparison(s, op, x, w.Y)
+		if e != nil {
 			return e
 		}
 		y = c.throughLists(s, c.expr(s, w.Y, hintOf(x)))
@@ -121,12 +127,14 @@ func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr 
 	x, y = byName(x, y)
 	y, x = byName(y, x)
 	ordered := op != types.Equal && op != types.NotEqual
-	if a, b := hintOf(x), hintOf(y); a != nil && b != nil && a.Kind == b.Kind && a.Declaration != b.Declaration && len(x.Types)+len(y.Types) == 2 {
+	a, b := hintOf(x), hintOf(y)
+	if a != nil && b != nil && a.Kind == b.Kind && a.Declaration != b.Declaration && len(x.Types)+len(y.Types) == 2 {
 		return c.failExpr(s, w.Span, fmt.Sprintf("cannot compare %s with %s", a.Name, b.Name))
 	} else if a != nil && y.Op == types.Const && y.Class == types.TextClass {
 		return c.failExpr(s, w.Y.Span, a.Name+" has no member "+y.Source+spelling.Suggest(y.Text, memberNames(a)))
 	}
-	if x, y = c.agree(s, w, x, y); ordered && x.Op != types.Absent && (x.Class == types.BoolClass || x.Class == types.NodeClass) {
+	x, y = c.agree(s, w, x, y)
+	if ordered && x.Op != types.Absent && (x.Class == types.BoolClass || x.Class == types.NodeClass) {
 		return c.failExpr(s, w.Span, fmt.Sprintf("%s is %s, which has no order", x.Source, x.Class))
 	}
 	if x.Class == types.NodeClass {
@@ -176,7 +184,8 @@ func atWidthOf(e, other *types.Expr) *types.Expr {
 	if e.Op != types.Const || e.Class != types.FloatClass || len(other.Types) == 0 {
 		return e
 	}
-	switch shape := other.Types[0]; {
+	shape := other.Types[0]
+	switch {
 	case shape.Kind == types.Float && shape.Width == 16:
 		return floatConstant(float64(bitio.HalfToFloat(bitio.FloatToHalf(e.Float))))
 	case shape.Kind == types.Quantized || shape.Kind == types.Float && shape.Width == 32:

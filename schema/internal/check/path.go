@@ -31,14 +31,17 @@ func (c *Checker) selection(s *scope, w *syntax.Expr) *types.Expr {
 	} else if d != nil && d.Keyword == "table" {
 		return c.read(s, w)
 	}
-	if d := c.declared(s, w.X); d != nil && slices.Contains(typeKeywords, d.Keyword) {
+	d := c.declared(s, w.X)
+	if d != nil && slices.Contains(typeKeywords, d.Keyword) {
 		t := c.shape(c.typ(s, w.X.AsType()))
-		if e := c.member(t, w.Text); e != nil {
+		e := c.member(t, w.Text)
+		if e != nil {
 			return e
 		}
 		return c.failExpr(s, w.Span, d.name+" has no member "+w.Text+cmp.Or(spelling.Suggest(w.Text, memberNames(t)), c.whereIs(s, w.Text)))
 	}
-	if name := w.X.Path(); s.file.imports[name] != nil && !s.hasValue(name) && s.query == nil {
+	name := w.X.Path()
+	if s.file.imports[name] != nil && !s.hasValue(name) && s.query == nil {
 		return c.failExpr(s, w.Span, "unknown constant "+w.Path()+spelling.Suggest(w.Path(), c.names(s, "const", "table")))
 	}
 	if e := c.metaPart(s, w); e != nil {
@@ -48,19 +51,23 @@ func (c *Checker) selection(s *scope, w *syntax.Expr) *types.Expr {
 	if x.Op == types.Absent {
 		return clone(x)
 	}
-	if x = c.throughLists(s, x); s.query != nil && items(x) != nil {
+	x = c.throughLists(s, x)
+	if s.query != nil && items(x) != nil {
 		x = c.cross(s, x) // a list in only some branches
 	}
 	if x.Op == types.Meta && x.Text == "$previous" && s.body != nil {
-		if e := c.previousField(s, x, w); e != nil {
+		e := c.previousField(s, x, w)
+		if e != nil {
 			return e
 		}
 	}
 	if e := c.selectField(x, w.Text); e != nil {
 		return e
 	}
-	if t := hintOf(x); t != nil && t.Kind == types.Enum && t.Declaration == w.X.Path() { // a field that is named after its type
-		if e := c.member(t, w.Text); e != nil {
+	t := hintOf(x)
+	if t != nil && t.Kind == types.Enum && t.Declaration == w.X.Path() { // a field that is named after its type
+		e := c.member(t, w.Text)
+		if e != nil {
 			return e
 		}
 	}
@@ -116,7 +123,8 @@ func (c *Checker) index(s *scope, w *syntax.Expr) *types.Expr {
 	if w.Kind == syntax.TypeExpr {
 		return c.read(s, w)
 	}
-	if d := c.declared(s, w.X); d != nil && d.Keyword == "table" && len(d.Keys) > 0 {
+	d := c.declared(s, w.X)
+	if d != nil && d.Keyword == "table" && len(d.Keys) > 0 {
 		return c.read(s, w)
 	}
 	x := c.exprOrList(s, w.X, nil)
@@ -172,7 +180,8 @@ func (c *Checker) entry(s *scope, w *syntax.Expr, partial bool) *types.Expr {
 	}
 	e := c.ofFields(&types.Expr{Op: types.Lookup, Table: table, Source: s.source.Slice(w.Span)}, []*types.Field{{Type: table.Value}})
 	for i, key := range keys {
-		if e.Args = append(e.Args, c.valueOf(s, key, table.Keys[i])); e.Args[i] == invalid {
+		e.Args = append(e.Args, c.valueOf(s, key, table.Keys[i]))
+		if e.Args[i] == invalid {
 			return invalid
 		}
 	}

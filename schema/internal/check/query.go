@@ -29,7 +29,8 @@ func (c *Checker) Query(roots []*types.Type, each, where string, values []string
 	part := func(flag, text string, check func(*scope, *syntax.Expr) *types.Expr) *types.Expr {
 		s := c.flagScope(flag, text)
 		s.query = state
-		if written := syntax.ParseExpr(s.source, c.errors); written != nil {
+		written := syntax.ParseExpr(s.source, c.errors)
+		if written != nil {
 			return check(s, written)
 		}
 		return invalid
@@ -150,12 +151,15 @@ func (c *Checker) quantifier(s *scope, w *syntax.Expr, name string) *types.Expr 
 func (c *Checker) subjectField(s *scope, w *syntax.Expr) *types.Expr {
 	subjects := s.query.subjects
 	for _, subject := range slices.Backward(subjects) {
-		if e := c.selectField(subject, w.Text); e != nil {
+		e := c.selectField(subject, w.Text)
+		if e != nil {
 			return e
 		}
 	}
-	if root := subjects[0]; items(root) != nil && len(subjects) == 1 {
-		if e := c.selectField(c.ofFields(&types.Expr{}, items(root)), w.Text); e != nil {
+	root := subjects[0]
+	if items(root) != nil && len(subjects) == 1 {
+		e := c.selectField(c.ofFields(&types.Expr{}, items(root)), w.Text)
+		if e != nil {
 			return c.selectField(c.cross(s, root), w.Text)
 		}
 	}
@@ -180,7 +184,8 @@ func (c *Checker) whereIs(s *scope, name string) string {
 	if name == "value" {
 		return ": a query names a message's fields directly, so leave out value."
 	}
-	if _, known := metaClasses["$"+name]; known || name == "from" || name == "channel" {
+	_, known := metaClasses["$"+name]
+	if known || name == "from" || name == "channel" {
 		return cmp.Or(c.pathTo(s, name), " (did you mean $"+name+"?)")
 	}
 	return c.pathTo(s, name)
@@ -228,7 +233,8 @@ func (c *Checker) queryMeta(s *scope, w *syntax.Expr, e *types.Expr) *types.Expr
 		return root
 	}
 	var known bool
-	if e.Class, known = metaClasses[e.Text]; !known {
+	e.Class, known = metaClasses[e.Text]
+	if !known {
 		names := []string{"$frame", "$time", "$elapsed", "$size", "$src", "$dst", "$from", "$channel", "$error", "$type", "$file", "$root"}
 		return c.failExpr(s, w.Span, "unknown name "+e.Text+spelling.Suggest(e.Text, names)+"; a query can use "+strings.Join(names, ", "))
 	}
@@ -240,7 +246,8 @@ func (c *Checker) queryMeta(s *scope, w *syntax.Expr, e *types.Expr) *types.Expr
 
 // metaPart returns a name such as $src.port, or nil if w is not one.
 func (c *Checker) metaPart(s *scope, w *syntax.Expr) *types.Expr {
-	if _, known := metaClasses[w.Path()]; !known || s.query == nil {
+	_, known := metaClasses[w.Path()]
+	if !known || s.query == nil {
 		return nil
 	}
 	return c.queryMeta(s, w, &types.Expr{Op: types.Meta, Text: w.Path()})

@@ -45,7 +45,8 @@ func (c *Checker) byAddress(s *scope, op types.Op, x *types.Expr, w *syntax.Expr
 	case w.Kind != syntax.String || part == "port":
 		return nil
 	}
-	if both, err := netip.ParseAddrPort(w.Text); err == nil && part == "" {
+	both, err := netip.ParseAddrPort(w.Text)
+	if err == nil && part == "" {
 		return with(end, textConstant(both.String()))
 	} else if address, err := netip.ParseAddr(w.Text); err == nil {
 		return with(end+".ip", textConstant(address.String()))
@@ -69,7 +70,8 @@ func (c *Checker) byMemberName(s *scope, op types.Op, x *types.Expr, w *syntax.E
 	case syntax.String:
 		name = c.literal(s, w, nil).Text
 	case syntax.Select:
-		if d := c.declared(s, w.X); d == nil || !slices.Contains(typeKeywords, d.Keyword) {
+		d := c.declared(s, w.X)
+		if d == nil || !slices.Contains(typeKeywords, d.Keyword) {
 			return nil
 		}
 		name = w.Text
@@ -81,7 +83,8 @@ func (c *Checker) byMemberName(s *scope, op types.Op, x *types.Expr, w *syntax.E
 		c.force(t)
 		names = append(names, memberNames(t)...)
 	}
-	switch known := slices.Contains(names, name); {
+	known := slices.Contains(names, name)
+	switch {
 	case known && op != types.Equal && op != types.NotEqual:
 		return c.failExpr(s, w.Span, x.Source+" has several types, so its members have no order")
 	case known:

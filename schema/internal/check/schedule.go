@@ -32,7 +32,8 @@ func (c *Checker) schedule(s *scope, b *body) {
 		if f := stmt.Field; f != nil && f.Slot >= 0 {
 			sc.bySlot[f.Slot] = append(sc.bySlot[f.Slot], stmt)
 		}
-		if f := stmt.Field; f != nil && f.Value != nil && !f.Let && !f.Constant() {
+		f := stmt.Field
+		if f != nil && f.Value != nil && !f.Let && !f.Constant() {
 			sc.valued = append(sc.valued, stmt)
 		}
 		if stmt.Entry != nil {
@@ -215,7 +216,8 @@ func (sc *scheduler) onlyLength(parameter parameterOf) bool {
 		}
 		inType(inner.Length.Prefix)
 		inType(inner.Layer)
-		if inType(inner.Elem); inner.Kind == types.List {
+		inType(inner.Elem)
+		if inner.Kind == types.List {
 			inType(inner.Fields[0].Type)
 		}
 	}
@@ -226,7 +228,8 @@ func (sc *scheduler) onlyLength(parameter parameterOf) bool {
 	}
 	types.Walk(t.Body, func(stmt *types.Stmt) {
 		only = only && !mentions(stmt.Expr) && !mentions(stmt.Entry)
-		if f := stmt.Field; f != nil {
+		f := stmt.Field
+		if f != nil {
 			only = only && !mentions(f.Value) && !mentions(f.From) && !mentions(f.Write) && (!f.Reserved() || !mentions(f.Type.Length.Count))
 			if f.Slot < 0 {
 				inType(f.Type)

@@ -44,7 +44,8 @@ func (c *Checker) widest(shapes []*types.Type) *types.Type {
 			return nil
 		}
 	}
-	if at := slices.IndexFunc(shapes, func(t *types.Type) bool { return t.Min == low && t.Max == high }); at >= 0 {
+	at := slices.IndexFunc(shapes, func(t *types.Type) bool { return t.Min == low && t.Max == high })
+	if at >= 0 {
 		return shapes[at]
 	}
 	return c.integerOf(c.main.scope(), syntax.Span{}, low, high)
@@ -61,7 +62,8 @@ func (c *Checker) unwrap(t *types.Type) (found []*types.Type, nullable bool) {
 		if next > 0 && !c.spend(len(queue)+len(queue[next].Fields)) {
 			return []*types.Type{types.InvalidType}, false
 		}
-		switch t := queue[next]; t.Kind {
+		t := queue[next]
+		switch t.Kind {
 		case types.Optional, types.Sized, types.Terminated, types.Compressed, types.Call, types.Delta, types.Native, types.Quat, types.Entity,
 			types.Peek, types.Coded, types.Via, types.Padded:
 			c.force(t)

@@ -72,7 +72,8 @@ func measure(all []*types.Type) {
 }
 
 func (r *ruler) of(t *types.Type) span {
-	if _, ours := r.natives[t]; !ours || r.state[t] == visited {
+	_, ours := r.natives[t]
+	if !ours || r.state[t] == visited {
 		return span{t.MinBits, t.MaxBits}
 	}
 	if r.state[t] == visiting {
@@ -114,12 +115,14 @@ func (r *ruler) compute(t *types.Type) span {
 	case types.Sized:
 		return r.region(t)
 	case types.Compressed:
-		if inner := r.of(t.Elem); inner.min == types.Unbounded {
+		inner := r.of(t.Elem)
+		if inner.min == types.Unbounded {
 			return inner
 		}
 		return r.repeated(t, exactly(8))
 	case types.Via:
-		if inner := r.of(t.Elem); inner.min == types.Unbounded {
+		inner := r.of(t.Elem)
+		if inner.min == types.Unbounded {
 			return inner
 		}
 		return r.of(t.Layer)

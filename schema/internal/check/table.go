@@ -18,7 +18,8 @@ func isUnbound(e *types.Expr) bool { return e.Op == types.Absent && e.Slot < 0 }
 // tableValue resolves the type of a table's entries, which may leave out its arguments.
 func (c *Checker) tableValue(s *scope, written *syntax.Type) *types.Type {
 	d := c.typeDecl(s, written.Name)
-	if _, isParameter := s.typeArgs[written.Name]; isParameter || d == nil || len(written.Args) > 0 {
+	_, isParameter := s.typeArgs[written.Name]
+	if isParameter || d == nil || len(written.Args) > 0 {
 		return c.typ(s, written)
 	}
 	var args []*types.Expr
@@ -76,7 +77,8 @@ func (c *Checker) copied(s *scope, at syntax.Span, e *types.Expr) bool {
 	if e == invalid {
 		return false
 	}
-	switch table := e.Table; {
+	table := e.Table
+	switch {
 	case len(e.Args) == len(table.Keys):
 		c.fail(s, at, e.Source+" is one entry: leave out its last key to name all the entries under the first ones")
 	case table.Copied && table.FirstKeys != len(e.Args):
@@ -103,7 +105,8 @@ func (c *Checker) storeWorld(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 		return
 	}
 	c.later = append(c.later, func() {
-		if value := source.Table.Value; !slices.ContainsFunc(wire.Reach(value), func(t *types.Type) bool { return t.Key != nil }) {
+		value := source.Table.Value
+		if !slices.ContainsFunc(wire.Reach(value), func(t *types.Type) bool { return t.Key != nil }) {
 			c.fail(s, w.Value.Span, "the entries of "+source.Table.Name+" are no entities: give "+value.Name+" a @key, which may be a let")
 		}
 	})

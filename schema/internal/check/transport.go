@@ -22,7 +22,8 @@ func (c *Checker) transport(s *scope, written *syntax.Type) {
 		argument = written.Args[0].AsType()
 	}
 	row, _, err := transport.Parse(protocol.Transport)
-	switch known := transport.Find(written.Name); {
+	known := transport.Find(written.Name)
+	switch {
 	case strings.EqualFold(written.Name, "tcp") && argument != nil:
 		protocol.Prefix = c.integerType(s, argument, "a length prefix")
 		protocol.Transport = "tcp(" + protocol.Prefix.Name + ")"
@@ -60,7 +61,8 @@ func (c *Checker) declareTransport(s *scope, at syntax.Span, t *types.Type, stre
 	c.Schema.Protocol.Declared = declared
 	c.later = append(c.later, func() {
 		layers, messages := layersOf(t)
-		if message := transportFault(declared, layers, messages); message != "" {
+		message := transportFault(declared, layers, messages)
+		if message != "" {
 			c.fail(s, at, message)
 		}
 		if stream && !t.Has(types.Delivers) {
@@ -89,7 +91,8 @@ func layersOf(outer *types.Type) (layers, messages []*types.Type) {
 	layers = wire.Layers(outer)
 	for _, t := range layers {
 		for _, f := range t.Fields {
-			if d := f.Deliver; d != nil && d.As != nil && !d.As.Has(types.Delivers) && !slices.Contains(messages, d.As) {
+			d := f.Deliver
+			if d != nil && d.As != nil && !d.As.Has(types.Delivers) && !slices.Contains(messages, d.As) {
 				messages = append(messages, d.As)
 			}
 		}
@@ -133,7 +136,8 @@ func tablesOf(list []*types.Type) (tables []*types.Table) {
 		add(exprsOf(t)...)
 		types.Walk(t.Body, func(stmt *types.Stmt) {
 			add(stmt.Expr, stmt.Entry)
-			if f := stmt.Field; f != nil {
+			f := stmt.Field
+			if f != nil {
 				add(f.Value, f.From, f.Write)
 			}
 		})

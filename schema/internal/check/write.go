@@ -31,7 +31,8 @@ func (c *Checker) write(s *scope, d derived) {
 	c.later = append(c.later, func() {
 		f.Write.Walk(func(x *types.Expr) bool {
 			x.Bitwise = x.Op.Compares() && x.X.Class == types.FloatClass
-			if message := unwritable(x, f); message != "" {
+			message := unwritable(x, f)
+			if message != "" {
 				c.fail(s, d.written.Span, message)
 			}
 			return true
@@ -83,7 +84,8 @@ func (c *Checker) let(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
 	}
 	c.open(f.Value)
 	attributes := c.attributes(s, w.Attributes, "key", "echo", "transient")
-	if echo := attributes["echo"]; echo != nil {
+	echo := attributes["echo"]
+	if echo != nil {
 		c.echo(s, f, echo)
 	}
 	c.declare(s, w.Name, stmt, f)
@@ -104,7 +106,8 @@ func (c *Checker) previousField(s *scope, previous *types.Expr, w *syntax.Expr) 
 	if e == nil {
 		var later []*types.Field
 		for _, stmt := range statementsNamed(b.written, w.Text) {
-			switch t := stmt.Type; {
+			t := stmt.Type
+			switch {
 			case t == nil:
 				return c.failExpr(s, w.Span, fmt.Sprintf("$previous reads the let %s, so it needs a type, as in `let %[1]s i32 = …`", w.Text))
 			case stmt.Kind == syntax.LetStmt || t.Args == nil && t.TypeArgs == nil && t.Item == nil:

@@ -4,7 +4,8 @@ import "strconv"
 
 func (p *parser) topLevel(file *File) {
 	start := p.token.Start
-	switch keyword := p.token.text; keyword {
+	keyword := p.token.text
+	switch keyword {
 	case "import":
 		p.next()
 		imported := Import{Quoted: p.token.kind == quoted}
@@ -15,7 +16,8 @@ func (p *parser) topLevel(file *File) {
 			p.fail("the bit order must come before the file's declarations")
 		}
 		p.next()
-		if file.MSBFirst = p.is("msb"); !p.accept("msb") && !p.accept("lsb") {
+		file.MSBFirst = p.is("msb")
+		if !p.accept("msb") && !p.accept("lsb") {
 			p.expected("msb or lsb")
 		}
 	case "protocol":

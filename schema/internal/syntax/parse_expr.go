@@ -59,11 +59,13 @@ func (p *parser) unary() *Expr {
 	start, depth := p.token.Start, p.depth
 	defer func() { p.depth = depth }()
 	p.descend()
-	if operator := p.token.text; operator == "-" || operator == "+" || operator == "!" || operator == "^" {
+	operator := p.token.text
+	if operator == "-" || operator == "+" || operator == "!" || operator == "^" {
 		p.next()
 		return p.finish(&Expr{Kind: Unary, Text: operator, X: p.unary()}, start)
 	}
-	if table := p.genericTable(); table != nil {
+	table := p.genericTable()
+	if table != nil {
 		return p.suffixes(table)
 	}
 	return p.suffixes(p.operand())
@@ -161,7 +163,8 @@ func (p *parser) argument() *Expr {
 		}
 		return p.finish(rest, start)
 	}
-	if generic := p.genericType(); generic != nil {
+	generic := p.genericType()
+	if generic != nil {
 		return generic
 	}
 	return p.expr()

@@ -11,7 +11,8 @@ func (p *parser) stmt() *Stmt {
 	var stmt *Stmt
 	switch p.token.text {
 	case "if", "switch":
-		if stmt = p.fieldIfAny(); stmt == nil {
+		stmt = p.fieldIfAny()
+		if stmt == nil {
 			stmt = p.branch()
 		}
 	case "let", "check", "align", "pad", "store", "delete", "restart", "edit":
@@ -26,7 +27,8 @@ func (p *parser) stmt() *Stmt {
 // fieldIfAny reads the line as a field if it is one, and else consumes nothing.
 func (p *parser) fieldIfAny() (field *Stmt) {
 	if !p.attempt(func() {
-		if field = p.field(); p.afterNewlines().text == "{" {
+		field = p.field()
+		if p.afterNewlines().text == "{" {
 			p.expected("a statement")
 		}
 	}) {
@@ -105,7 +107,8 @@ func (p *parser) field() *Stmt {
 
 // tableEntry reads an expression whose table may have type arguments, as in Values<T>[key].
 func (p *parser) tableEntry() *Expr {
-	if table := p.genericType(); table != nil {
+	table := p.genericType()
+	if table != nil {
 		return p.suffixes(table)
 	}
 	return p.expr()
@@ -131,7 +134,8 @@ func (p *parser) branch() *Stmt {
 	p.next()
 	stmt := &Stmt{Kind: IfStmt, Value: p.condition(), Arms: make([]Arm, 2)}
 	stmt.Arms[0].Body = p.body()
-	if after := p.afterNewlines(); after.text == "else" && p.opensElse(after) {
+	after := p.afterNewlines()
+	if after.text == "else" && p.opensElse(after) {
 		p.skipNewlines()
 		p.next()
 		if p.is("if") {
@@ -162,7 +166,8 @@ func (p *parser) condition() *Expr {
 func (p *parser) caseOrStmt(parent *Stmt) {
 	var stmt *Stmt
 	if p.is("case") || p.is("default") {
-		if stmt = p.fieldIfAny(); stmt == nil {
+		stmt = p.fieldIfAny()
+		if stmt == nil {
 			parent.Arms = append(parent.Arms, p.caseLabel())
 			return
 		}

@@ -65,7 +65,8 @@ func parseWhole[T Type | Expr](p *parser, rule func(*parser) *T) *T {
 		p.fail("a path starts with a field's name: leave out the dot")
 	}
 	node := rule(p)
-	if operator := foreignOperators[p.token.text]; operator != "" {
+	operator := foreignOperators[p.token.text]
+	if operator != "" {
 		p.fail("unexpected " + p.token.text + " (did you mean " + operator + "?)")
 	} else if first.text == "not" && p.token.kind == word {
 		p.fail("expected an operator after not (did you mean !?)")
@@ -132,7 +133,8 @@ func (p *parser) expected(what string) {
 		found = "the end of the line"
 	}
 	hint := habits[[2]string{what, found}]
-	if rest := p.source.Text[p.token.Start:]; strings.HasPrefix(rest, "/*") || strings.HasPrefix(rest, "#") {
+	rest := p.source.Text[p.token.Start:]
+	if strings.HasPrefix(rest, "/*") || strings.HasPrefix(rest, "#") {
 		hint = "a comment starts with //"
 	}
 	if hint != "" {
@@ -160,7 +162,8 @@ func (p *parser) fail(message string) {
 
 // descend counts a level of nesting. The caller restores p.depth.
 func (p *parser) descend() {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		p.fail(fmt.Sprintf("this is nested deeper than the limit of %d", maxNesting))
 	}
 }

@@ -81,7 +81,8 @@ func numberLength(text string) int {
 		exponents = "pP"
 	}
 	for i := 1; i < len(text); i++ {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c < utf8.RuneSelf && isWordPart(rune(c)):
 		case c == '.' && !strings.HasPrefix(text[i:], ".."):
 		case (c == '+' || c == '-') && strings.IndexByte(exponents, text[i-1]) >= 0:

@@ -57,15 +57,18 @@ func differs(got, want any) string {
 	case object:
 		fields, _ := got.(object)
 		for name, value := range want {
-			if why := differs(fields[name], value); why != "" {
+			why := differs(fields[name], value)
+			if why != "" {
 				return "." + name + why
 			}
 		}
 		return ""
 	case []any:
-		if items, ok := got.([]any); ok && len(items) == len(want) {
+		items, ok := got.([]any)
+		if ok && len(items) == len(want) {
 			for i := range want {
-				if why := differs(items[i], want[i]); why != "" {
+				why := differs(items[i], want[i])
+				if why != "" {
 					return fmt.Sprintf("[%d]%s", i, why)
 				}
 			}
@@ -136,7 +139,8 @@ func TestTheWorldIsWhatTheEngineLoggedAtEveryMessage(t *testing.T) {
 			delete(nodes, line["path"].(string))
 		case "sync", "delta":
 			for _, entry := range line["entries"].([]any) {
-				if node := nodes[path.Dir(entry.(object)["path"].(string))]; node != nil {
+				node := nodes[path.Dir(entry.(object)["path"].(string))]
+				if node != nil {
 					maps.Copy(node, byName(entry.(object)["values"]))
 				}
 			}
@@ -145,7 +149,8 @@ func TestTheWorldIsWhatTheEngineLoggedAtEveryMessage(t *testing.T) {
 		require.ElementsMatch(t, ids, w.IDs(), "frame %d", r.Frame)
 		for _, id := range ids {
 			values := object{}
-			if e, _ := w.Entity(id); e.Components["godot4.State"] != nil {
+			e, _ := w.Entity(id)
+			if e.Components["godot4.State"] != nil {
 				values = parse(t, e.Components["godot4.State"])["values"].(object)
 			}
 			require.Len(t, values, len(nodes[id]), "frame %d: %s", r.Frame, id)

@@ -61,7 +61,8 @@ func formOf(t *types.Type) (form, number) {
 			return difference, number{width: 64, change: signedVar7}
 		}
 	case types.Integer:
-		if low, high := types.WidthRange(t.Width, t.Signed); t.Min == low && t.Max == high && slices.Contains([]int{8, 16, 32, 64}, t.Width) {
+		low, high := types.WidthRange(t.Width, t.Signed)
+		if t.Min == low && t.Max == high && slices.Contains([]int{8, 16, 32, 64}, t.Width) {
 			return difference, number{width: t.Width, signed: t.Signed, change: signedVar7}
 		}
 	case types.Enum:
@@ -124,14 +125,16 @@ func refusal(f form, t *types.Type, depth int) (bitio.Kind, string) {
 
 func readDelta(r *codec.NativeReader, t *types.Type, old codec.Node, depth int) {
 	f, n := formOf(t)
-	if kind, why := refusal(f, t, depth); why != "" {
+	kind, why := refusal(f, t, depth)
+	if why != "" {
 		r.Reject(kind, why)
 	}
 	flag := func(part int) bool { return r.Bits(part, 1) == 1 }
 	switch {
 	case r.Failed():
 	case f == box:
-		if inner, hasBit := unboxed(t); !hasBit || flag(partChanged) {
+		inner, hasBit := unboxed(t)
+		if !hasBit || flag(partChanged) {
 			readDelta(r, inner, old, depth+1)
 		} else {
 			r.Copy(old)
@@ -207,7 +210,8 @@ func differs(w *codec.NativeWriter, t *types.Type, value, old codec.Node) bool {
 
 func writeDelta(w *codec.NativeWriter, t *types.Type, value, old codec.Node, depth int) {
 	f, n := formOf(t)
-	if kind, why := refusal(f, t, depth); why != "" {
+	kind, why := refusal(f, t, depth)
+	if why != "" {
 		w.Reject(kind, why)
 	} else if !value.Exists() {
 		w.Reject(bitio.Value, "is missing")
@@ -220,9 +224,11 @@ func writeDelta(w *codec.NativeWriter, t *types.Type, value, old codec.Node, dep
 		return set
 	}
 	value = w.As(t, value)
-	switch changed := differs(w, t, value, old); {
+	changed := differs(w, t, value, old)
+	switch {
 	case f == box:
-		if inner, hasBit := unboxed(t); !hasBit || flag(partChanged, changed) {
+		inner, hasBit := unboxed(t)
+		if !hasBit || flag(partChanged, changed) {
 			writeDelta(w, inner, value, old, depth+1)
 		}
 	case f == list:

@@ -109,7 +109,8 @@ func (n number) wrap(code uint64) uint64 {
 
 // set makes the current value the one that a code stands for.
 func (n number) set(r *codec.NativeReader, t *types.Type, code uint64) {
-	switch code = n.wrap(code); {
+	code = n.wrap(code)
+	switch {
 	case n.value != nil:
 		value, ok := n.value(code)
 		if !ok {
@@ -144,7 +145,8 @@ func (n number) codeOf(t *types.Type, value codec.Node) (uint64, bool) {
 		return math.Float64bits(value.Float()), true
 	}
 	single := float32(value.Float())
-	if got := value.Type(); got.Kind == types.Float && got.Width == 32 {
+	got := value.Type()
+	if got.Kind == types.Float && got.Width == 32 {
 		single = math.Float32frombits(uint32(value.FloatBits())) // a NaN keeps its payload
 	}
 	if n.code != nil {

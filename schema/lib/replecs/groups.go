@@ -30,16 +30,19 @@ func decodeGroups(r *codec.NativeReader) {
 	}
 	r.Open(list)
 	for i := 0; i < count && !r.Failed(); i++ {
-		if g.known, g.values = len(table) > 0, g.values[:0]; g.known {
+		g.known, g.values = len(table) > 0, g.values[:0]
+		if g.known {
 			var ok bool
-			if g.values, ok = appendItems(g.values, table[count-1-i]); !ok {
+			g.values, ok = appendItems(g.values, table[count-1-i])
+			if !ok {
 				r.Reject(bitio.State, fmt.Sprintf("variants must hold an array for each group, not %.40s", jsontext.AppendCompact(nil, table[count-1-i])))
 			}
 		}
 		g.left, g.raw = len(g.values), false
 		r.Child(list.Fields[0], func() {
 			// Even a server that misnumbers a group uses all its values.
-			if r.Decode(list.Fields[0].Type); g.raw && g.left > 0 {
+			r.Decode(list.Fields[0].Type)
+			if g.raw && g.left > 0 {
 				r.Reject(bitio.State, fmt.Sprintf("the variants are not this packet's: the group has indexes out of turn, and none for %d of its values", g.left))
 			}
 		})
@@ -78,7 +81,8 @@ func encodeGroups(w *codec.NativeWriter, value codec.Node) {
 // appendItems appends the items of a JSON array, and reports whether it is one.
 func appendItems(items [][]byte, array []byte) ([][]byte, bool) {
 	var s jsontext.Scanner
-	if s.Reset(array); !s.Consume('[') {
+	s.Reset(array)
+	if !s.Consume('[') {
 		return items, false
 	}
 	for more := s.Peek() != ']'; more; more = s.Consume(',') {

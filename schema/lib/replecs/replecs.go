@@ -64,7 +64,8 @@ func encodeRef(w *codec.NativeWriter, value codec.Node) {
 		w.Reject(bitio.Value, "is not an entity reference")
 		return
 	}
-	switch form, n := uint64(member.Slot+1), payload.Int(); {
+	form, n := uint64(member.Slot+1), payload.Int()
+	switch {
 	case form == globalForm && !n.Within(member.Type.Min, member.Type.Max):
 		w.Reject(bitio.Value, fmt.Sprintf("the global id %s is outside 1 to 245", n))
 	case form == globalForm:

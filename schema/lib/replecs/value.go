@@ -40,7 +40,8 @@ const rawRunStart = `{"$variant":`
 
 // blobOf returns the type that reads a value's blob, and whether there is a blob. If not, the value is one variant.
 func blobOf(native *types.Type, bytespan codec.Node) (t *types.Type, exists bool) {
-	switch value := native.TypeArgs[0]; {
+	value := native.TypeArgs[0]
+	switch {
 	case !bytespan.Int().Negative():
 		return native.Parts[fixedBlobPart].Type, true
 	case value.Kind == types.Variant || isTag(value):
@@ -62,7 +63,8 @@ func decodeValue(r *codec.NativeReader) {
 	if hasBlob && index > 0 {
 		count = r.Part(countPart).Len()
 	}
-	switch g := codec.Scratch[group](r); {
+	g := codec.Scratch[group](r)
+	switch {
 	case r.Failed():
 	case len(fields) > 0:
 		g.place(r, fields, hasBlob, index, count)
@@ -84,7 +86,8 @@ func (g *group) place(r *codec.NativeReader, fields []codec.Variant, hasBlob boo
 		fields[at].JSON = g.share(fields, at, run, index)
 	}
 	inTurn := index == 0 || g.known && index == g.left+1 && len(turn) == count
-	if again, listed := g.gather(fields, hasBlob); !inTurn || listed != (index > 0) || !slices.EqualFunc(again, run, bytes.Equal) || isRaw(fields[0].JSON) {
+	again, listed := g.gather(fields, hasBlob)
+	if !inTurn || listed != (index > 0) || !slices.EqualFunc(again, run, bytes.Equal) || isRaw(fields[0].JSON) {
 		text := fmt.Appendf(nil, `%s%d,"count":%d`, rawRunStart, index, count)
 		if g.known || index == 0 {
 			text = appendArray(fmt.Appendf(text, `,"read":%s,"sent":`, fields[0].JSON), turn)
@@ -98,7 +101,8 @@ func (g *group) place(r *codec.NativeReader, fields []codec.Variant, hasBlob boo
 
 // share returns one field's part of a run. A variant takes the next value, and variants takes all that are left.
 func (g *group) share(fields []codec.Variant, at int, run [][]byte, index int) []byte {
-	switch first := slices.IndexFunc(fields[:at+1], func(v codec.Variant) bool { return v.Run }); {
+	first := slices.IndexFunc(fields[:at+1], func(v codec.Variant) bool { return v.Run })
+	switch {
 	case first == at && index > 0:
 		g.text = appendArray(g.text[:0], run[min(at, len(run)):])
 		return g.text
@@ -136,7 +140,8 @@ func encodeValue(w *codec.NativeWriter, value codec.Node) {
 		return
 	}
 	index, count := codec.Scratch[group](w).number(w, fields, hasBlob)
-	if w.Part(indexPart, w.Int(types.Signed(int64(index)))); hasBlob && index > 0 {
+	w.Part(indexPart, w.Int(types.Signed(int64(index))))
+	if hasBlob && index > 0 {
 		w.Part(countPart, w.Int(types.Signed(int64(count))))
 	}
 }
@@ -156,7 +161,8 @@ func (g *group) number(w *codec.NativeWriter, fields []codec.Variant, hasBlob bo
 	}
 	taken := false
 	for _, field := range fields {
-		switch empty := bytes.Equal(field.JSON, null); {
+		empty := bytes.Equal(field.JSON, null)
+		switch {
 		case taken && !empty:
 			w.Reject(bitio.Value, "a variant cannot follow `variants`, which takes the rest of the run")
 		case field.Run && !empty && field.JSON[0] != '[':

@@ -62,7 +62,8 @@ func (tr *trial) send(ways []int, rough bool) (datagrams []datagram) {
 		for _, data := range tr.ways[w].pieces(payload) {
 			m.missing++
 			queue = append(queue, &piece{sent: m, data: data})
-			if old := queue[tr.r.IntN(len(queue))]; rough && tr.ways[old.way].resends && tr.r.IntN(3) == 0 {
+			old := queue[tr.r.IntN(len(queue))]
+			if rough && tr.ways[old.way].resends && tr.r.IntN(3) == 0 {
 				queue = append(queue, old)
 			}
 		}
@@ -85,7 +86,8 @@ func (tr *trial) send(ways []int, rough bool) (datagrams []datagram) {
 func (tr *trial) disturb(datagrams []datagram, loss float64) (disturbed []datagram) {
 	for i, d := range datagrams {
 		for range 1 + tr.r.IntN(5)/4 {
-			if d.time = i + tr.r.IntN(12); tr.r.Float64() >= loss {
+			d.time = i + tr.r.IntN(12)
+			if tr.r.Float64() >= loss {
 				disturbed = append(disturbed, d)
 			}
 		}
@@ -127,7 +129,8 @@ func (tr *trial) check(t *testing.T, w int, got []string) (gap bool) {
 	} else {
 		latest := -1
 		for _, m := range tr.whole[w] {
-			if p := tr.ways[w].promise; m.place > latest || p == unordered || p == unnumbered || p == newestOrLate && slices.Contains(got, m.payload) {
+			p := tr.ways[w].promise
+			if m.place > latest || p == unordered || p == unnumbered || p == newestOrLate && slices.Contains(got, m.payload) {
 				want, latest = append(want, m.payload), max(latest, m.place)
 			}
 		}

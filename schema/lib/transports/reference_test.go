@@ -36,7 +36,8 @@ func eachMessage(t *testing.T, transport, path string, yield func(*decode.Messag
 
 // mirrorSize reads the size before a message in a batch.
 func mirrorSize(data []byte) (size int, rest []byte) {
-	switch first := int(data[0]); {
+	first := int(data[0])
+	switch {
 	case first <= 240:
 		return first, data[1:]
 	case first <= 248:

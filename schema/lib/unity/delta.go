@@ -78,7 +78,8 @@ func readDelta(r *codec.NativeReader, t *types.Type, baseline func() codec.Node)
 		readOperations(r, t, baseline)
 		return
 	}
-	switch full := r.Bits(partFull, 8); {
+	full := r.Bits(partFull, 8)
+	switch {
 	case r.Failed():
 	case full == 1:
 		r.Decode(t)

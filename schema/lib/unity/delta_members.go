@@ -85,7 +85,8 @@ func writeSparseMembers(w *codec.NativeWriter, t *types.Type, value, old codec.N
 	before, after := membersOf(t, old), membersOf(t, value)
 	var added, removed, changed []codec.Node
 	for _, item := range after.items {
-		if was := before.find(item); !was.Exists() {
+		was := before.find(item)
+		if !was.Exists() {
 			added = append(added, item)
 		} else if !was.Equal(item) {
 			changed = append(changed, item)

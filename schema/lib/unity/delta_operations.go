@@ -46,7 +46,8 @@ func readOperations(r *codec.NativeReader, t *types.Type, baseline func() codec.
 		if hasIndex(op.code) {
 			op.index = int(r.Part(partIndex).Int().Int64())
 		}
-		if sent := operand(t, op.code); sent != nil {
+		sent := operand(t, op.code)
+		if sent != nil {
 			op.item = r.PartOf(partItem, sent)
 		}
 		log = append(log, op)
@@ -83,7 +84,8 @@ func (op operation) apply(r *codec.NativeReader, items []codec.Node) []codec.Nod
 		return slices.Insert(items, min(op.index, len(items)), op.item)
 	case opRemove:
 		r.Spend(len(items) * (1 + op.item.Descendants()) / 2)
-		if at := slices.IndexFunc(items, op.item.Equal); at >= 0 {
+		at := slices.IndexFunc(items, op.item.Equal)
+		if at >= 0 {
 			return slices.Delete(items, at, at+1)
 		}
 		return items
@@ -103,7 +105,8 @@ func writeOperations(w *codec.NativeWriter, t *types.Type, value, old codec.Node
 	if value.Len() == 0 {
 		log = []operation{{code: opClear}}
 	} else if old.Exists() {
-		if edits := editsBetween(slices.Collect(old.Items()), slices.Collect(value.Items())); len(edits) <= value.Len() {
+		edits := editsBetween(slices.Collect(old.Items()), slices.Collect(value.Items()))
+		if len(edits) <= value.Len() {
 			log = edits
 		}
 	}
@@ -113,7 +116,8 @@ func writeOperations(w *codec.NativeWriter, t *types.Type, value, old codec.Node
 		if hasIndex(op.code) {
 			w.Part(partIndex, w.Int(types.Signed(int64(op.index))))
 		}
-		if sent := operand(t, op.code); sent != nil {
+		sent := operand(t, op.code)
+		if sent != nil {
 			w.PartOf(partItem, sent, op.item)
 		}
 	}

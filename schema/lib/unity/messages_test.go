@@ -48,7 +48,8 @@ func checkBatches(t *testing.T, path string) {
 
 		value, err = game.Decode(payload)
 		require.Nil(t, err, b.Hex)
-		if again := game.RoundTrip(t, value); !strings.Contains(value.String(), `"Buffs"`) { // a NetworkList's log is not in its value
+		again := game.RoundTrip(t, value)
+		if !strings.Contains(value.String(), `"Buffs"`) { // a NetworkList's log is not in its value
 			assert.Equal(t, payload, again)
 		}
 		messages := value.Child("messages")

@@ -47,13 +47,15 @@ func expandQuaternion(word uint32) (q quaternion) {
 		if axis == largest {
 			continue
 		}
-		if q[axis] = float32(word&(quaternionSign-1)) * quaternionDecode; word&quaternionSign != 0 {
+		q[axis] = float32(word&(quaternionSign-1)) * quaternionDecode
+		if word&quaternionSign != 0 {
 			q[axis] = -q[axis]
 		}
 		squares += float32(q[axis] * q[axis])
 		word >>= 10
 	}
-	if q[largest] = math.Float32frombits(0x7fc00000); squares <= 1 {
+	q[largest] = math.Float32frombits(0x7fc00000)
+	if squares <= 1 {
 		q[largest] = float32(math.Sqrt(float64(1 - squares)))
 	}
 	return q
@@ -88,7 +90,8 @@ func (q quaternion) without(largest int, negative func(float32) bool) (word uint
 		if !(magnitude < quaternionSign) {
 			return 0, false
 		}
-		if word = word<<10 | uint32(magnitude); negative(component) {
+		word = word<<10 | uint32(magnitude)
+		if negative(component) {
 			word |= quaternionSign
 		}
 	}

@@ -40,7 +40,8 @@ var packedStringNative = codec.Native{
 		for left := r.Part(stringLength).Int().Uint64(); left > 0 && !r.Failed(); left-- {
 			units = append(units, uint16(r.Part(stringUnit).Int().Uint64()))
 		}
-		if runes := utf16.Decode(units); slices.Equal(utf16.Encode(runes), units) {
+		runes := utf16.Decode(units)
+		if slices.Equal(utf16.Encode(runes), units) {
 			r.SetText(r.Type(), []byte(string(runes)))
 			return
 		}

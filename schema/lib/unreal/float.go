@@ -65,7 +65,8 @@ var angleNative = codec.Native{
 			w.Reject(bitio.Value, "an angle cannot be infinite")
 		}
 		code := uint64(int64(round(math.Ldexp(math.Mod(degrees, 360), width)/360))) & (1<<width - 1)
-		if w.Bits(0, min(code, 1), 1); code != 0 {
+		w.Bits(0, min(code, 1), 1)
+		if code != 0 {
 			w.Bits(1, code, width)
 		}
 	},
@@ -164,7 +165,8 @@ var nonZeroNative = codec.Native{
 	Encode: func(w *codec.NativeWriter, value codec.Node) {
 		zeros := 0
 		for axis := range value.Items() {
-			if class := axis.Type().Class(); class != types.FloatClass && class != types.IntClass {
+			class := axis.Type().Class()
+			if class != types.FloatClass && class != types.IntClass {
 				w.Reject(bitio.Check, fmt.Sprintf("%s needs a struct of numbers", w.Type().Name))
 			} else if axis.Float() == 0 {
 				zeros++

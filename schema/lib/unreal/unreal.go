@@ -67,13 +67,15 @@ var bitsNative = codec.Native{
 	},
 	Encode: func(w *codec.NativeWriter, value codec.Node) {
 		n, data := intArg(w, 0, 0, math.MaxInt64-7), value.Bytes()
-		switch whole, spare := n/8, int(n%8); {
+		whole, spare := n/8, int(n%8)
+		switch {
 		case int64(len(data)) != (n+7)/8:
 			w.Reject(bitio.Value, fmt.Sprintf("has %d bytes, but %d bits take %d", len(data), n, (n+7)/8))
 		case spare > 0 && data[whole]>>spare != 0:
 			w.Reject(bitio.Value, fmt.Sprintf("has a bit set after the first %d", n))
 		default:
-			if w.Part(0, w.Text(data[:whole])); spare > 0 {
+			w.Part(0, w.Text(data[:whole]))
+			if spare > 0 {
 				w.Bits(1, uint64(data[whole]), spare)
 			}
 		}
@@ -117,14 +119,16 @@ var stringNative = codec.Native{
 			part = widePart
 		}
 		// Some writers leave out the final zero. Invalid UTF-16 stays whole.
-		if text := r.Part(part); text.Type().Kind == types.Opaque {
+		text := r.Part(part)
+		if text.Type().Kind == types.Opaque {
 			r.Copy(text)
 		} else {
 			r.SetText(r.Type(), bytes.TrimSuffix(text.Bytes(), []byte{0}))
 		}
 	},
 	Encode: func(w *codec.NativeWriter, value codec.Node) {
-		switch text := value.Bytes(); {
+		text := value.Bytes()
+		switch {
 		case len(text) == 0:
 			w.Part(narrowPart, value)
 		case value.Type().Kind == types.Opaque:

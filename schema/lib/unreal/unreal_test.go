@@ -91,7 +91,8 @@ func TestReferenceActorChannels(t *testing.T) {
 			value, err := r.Decode(b.Data)
 			require.Nil(t, err, "%s: %s", p.Name, value)
 			r.Both(b.Data, value)
-			if read++; b.Partial {
+			read++
+			if b.Partial {
 				require.Equal(t, 12, strings.Count(value, `"has_properties"`))
 			}
 		}

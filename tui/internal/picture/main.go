@@ -44,7 +44,8 @@ func (p *pen) apply(parameters string) {
 			p.ink = termenv.ANSIColor(code%10 + code/90*8).String()
 		case (code == 38 || code == 48) && i+2 < len(codes):
 			index, _ := strconv.Atoi(codes[i+2])
-			if i += 2; code == 38 {
+			i += 2
+			if code == 38 {
 				p.ink = termenv.ANSI256Color(index).String()
 			} else {
 				p.paper = termenv.ANSI256Color(index).String()

@@ -87,11 +87,13 @@ func (c *Capture) Reencode(ctx context.Context, number, node int, json []byte) (
 	edit, encoder := &Edit{}, c.Schema().Codec.NewEncoder(c.Pipeline.Options().Limits)
 	r.Context.Tables.Before(func() {
 		payload, failure := encoder.Edit(r.Type, r.Value, map[codec.Node][]byte{r.Value.At(node): json}, &r.Context)
-		if edit.Payload = slices.Clone(payload); failure != nil {
+		edit.Payload = slices.Clone(payload)
+		if failure != nil {
 			err = refusal(failure.Path, failure.Message)
 		}
 	})
-	if variants := encoder.Variants(); len(variants) > 0 {
+	variants := encoder.Variants()
+	if len(variants) > 0 {
 		for _, variant := range variants {
 			edit.Variants = append(append(edit.Variants, ','), variant...)
 		}

@@ -82,7 +82,8 @@ func (c *checkpoints) after(number int) int {
 func (c *checkpoints) before(number int) checkpoint {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if at := c.after(number); at > 0 {
+	at := c.after(number)
+	if at > 0 {
 		return c.list[at-1]
 	}
 	return checkpoint{}
@@ -114,8 +115,10 @@ func (c *Cursor) Original(number int) (*decode.Message, error) { return c.reader
 // Read returns a message, edited but not decoded. It is valid until the cursor's next use.
 func (c *Cursor) Read(number int) (*decode.Message, error) {
 	m, err := c.reader.read(number)
-	if edit, edited := c.capture.edits[number]; edited && err == nil {
-		if m.Payload = edit.Payload; m.Record != nil && edit.Variants != nil {
+	edit, edited := c.capture.edits[number]
+	if edited && err == nil {
+		m.Payload = edit.Payload
+		if m.Record != nil && edit.Variants != nil {
 			m.Record.Variants = edit.Variants
 		}
 	}
@@ -169,7 +172,8 @@ func (c *Cursor) seek(ctx context.Context, number int) error {
 			return err
 		}
 		if c.next%breath == 0 {
-			if runtime.Gosched(); ctx.Err() != nil {
+			runtime.Gosched()
+			if ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}
@@ -178,7 +182,8 @@ func (c *Cursor) seek(ctx context.Context, number int) error {
 }
 
 func (c *Cursor) restore(p checkpoint) {
-	if c.next = p.number; p.tables == nil {
+	c.next = p.number
+	if p.tables == nil {
 		c.tables = &codec.Tables{Limit: c.capture.Pipeline.Options().TableSize}
 	} else {
 		c.tables = p.tables.Clone()

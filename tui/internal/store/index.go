@@ -85,7 +85,8 @@ func Open(inputs []decode.Input, options decode.Options, notify func()) (*Index,
 	x := &Index{All: &List{}, notify: notify, files: map[string]*os.File{}, routeIDs: map[route]uint32{}}
 	options.Source.Problem, options.Source.Idle = x.problem, x.publish
 	var err error
-	if x.pipeline, err = decode.Open(inputs, options); err != nil {
+	x.pipeline, err = decode.Open(inputs, options)
+	if err != nil {
 		return nil, err
 	}
 	for _, input := range inputs {
@@ -126,7 +127,8 @@ func (x *Index) build(ctx context.Context) {
 		}
 		return nil
 	})
-	if last := x.publish(); err == nil {
+	last := x.publish()
+	if err == nil {
 		err = last
 	}
 	x.mu.Lock()
@@ -148,7 +150,8 @@ func (x *Index) add(m *decode.Message) (err error) {
 		r.file = x.files[m.File]
 	}
 	if r.file == nil {
-		if e.offset, e.size, err = x.spool.add(m); err != nil {
+		e.offset, e.size, err = x.spool.add(m)
+		if err != nil {
 			return err
 		}
 	}
@@ -191,7 +194,8 @@ func (x *Index) publish() error {
 
 func (x *Index) problem(p decode.Problem) {
 	x.mu.Lock()
-	if x.report.ProblemCount++; len(x.report.Problems) < KeptProblems {
+	x.report.ProblemCount++
+	if len(x.report.Problems) < KeptProblems {
 		x.report.Problems = append(x.report.Problems, p)
 	}
 	x.mu.Unlock()

@@ -71,7 +71,8 @@ func (l *List) Nearest(number, direction int) (nearest int, exists bool) {
 func (l *List) change(apply func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if apply(); l.changed != nil {
+	apply()
+	if l.changed != nil {
 		close(l.changed)
 		l.changed = nil
 	}

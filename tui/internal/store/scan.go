@@ -51,13 +51,16 @@ func (c *Capture) Scan(over *List, visit func(number int, r *decode.Result), pub
 					return
 				}
 				visit(number, r)
-				if row, bytes = row+1, bytes+len(r.Payload); row%breath != 0 && bytes < readAhead {
+				row, bytes = row+1, bytes+len(r.Payload)
+				if row%breath != 0 && bytes < readAhead {
 					continue
 				}
-				if runtime.Gosched(); ctx.Err() != nil {
+				runtime.Gosched()
+				if ctx.Err() != nil {
 					return
 				}
-				if bytes = 0; time.Now().After(due) {
+				bytes = 0
+				if time.Now().After(due) {
 					report(row, false, nil)
 					due = time.Now().Add(newsInterval)
 				}

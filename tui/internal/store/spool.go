@@ -35,7 +35,8 @@ func (s *spool) add(m *decode.Message) (offset int64, size uint32, err error) {
 		return 0, 0, os.ErrClosed
 	}
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "pktool-spool-"); err != nil {
+		s.file, err = os.CreateTemp("", "pktool-spool-")
+		if err != nil {
 			return 0, 0, spoolError(err)
 		}
 		// Where an open file can lose its name, not even a kill leaves it behind. Elsewhere close removes it.
@@ -52,7 +53,8 @@ func (s *spool) add(m *decode.Message) (offset int64, size uint32, err error) {
 		}
 	}
 	put([]byte(m.Delivered), []byte(m.Arguments), []byte(m.Delivery))
-	if r := m.Record; r != nil {
+	r := m.Record
+	if r != nil {
 		h[spoolHeader-1] = 1
 		put([]byte(r.Type), r.Baseline, r.Variants)
 	}
@@ -72,7 +74,8 @@ func unspool(stored []byte, m *decode.Message, record *decode.Record) {
 	next := func() []byte {
 		end := 4 + int(binary.LittleEndian.Uint32(m.Payload))
 		part := m.Payload[4:end]
-		if m.Payload = m.Payload[end:]; len(part) == 0 {
+		m.Payload = m.Payload[end:]
+		if len(part) == 0 {
 			return nil
 		}
 		return part
@@ -103,7 +106,8 @@ func (s *spool) opened() *os.File {
 func (s *spool) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed = true; s.file != nil {
+	s.closed = true
+	if s.file != nil {
 		s.file.Close()
 		_ = os.Remove(s.file.Name())
 	}
@@ -167,7 +171,8 @@ func (r *reader) bytes(file *os.File, offset int64, size int) ([]byte, error) {
 			r.window = make([]byte, want)
 		}
 		n, err := file.ReadAt(r.window[:want], offset)
-		if r.file, r.offset, r.window, start = file, offset, r.window[:n], 0; n < size {
+		r.file, r.offset, r.window, start = file, offset, r.window[:n], 0
+		if n < size {
 			return nil, err
 		}
 	}

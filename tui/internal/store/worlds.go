@@ -59,11 +59,13 @@ func (w *Worlds) At(ctx context.Context, number int, watch func(world.Change)) (
 	for from := h.now.number; h.now.number <= number; h.now.number++ {
 		at := h.now.number
 		if at%breath == 0 {
-			if runtime.Gosched(); ctx.Err() != nil {
+			runtime.Gosched()
+			if ctx.Err() != nil {
 				return nil, ctx.Err()
 			}
 		}
-		if h.remember(); at == number-nearSnapshot && at > from {
+		h.remember()
+		if at == number-nearSnapshot && at > from {
 			h.near = snapshot{at, h.now.world.Clone()}
 		}
 		if w.capture.Connection(at) != connection {
@@ -100,7 +102,8 @@ func (h *history) remember() {
 	if h.now.number%h.interval != 0 || h.now.number <= h.snapshots[len(h.snapshots)-1].number {
 		return
 	}
-	if h.snapshots = append(h.snapshots, snapshot{h.now.number, h.now.world.Clone()}); len(h.snapshots) > mostSnapshots {
+	h.snapshots = append(h.snapshots, snapshot{h.now.number, h.now.world.Clone()})
+	if len(h.snapshots) > mostSnapshots {
 		h.interval *= 2
 		h.snapshots = slices.DeleteFunc(h.snapshots, func(s snapshot) bool { return s.number%h.interval != 0 })
 	}

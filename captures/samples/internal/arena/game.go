@@ -83,7 +83,8 @@ func (g *game) spawn(e *entity) *entity {
 
 func (g *game) send(from types.Sender, p *player, body string) {
 	at := time.Duration(g.tick) * time.Second / tickRate
-	if count := len(g.sent); count > 0 {
+	count := len(g.sent)
+	if count > 0 {
 		at = max(at, g.sent[count-1].at+time.Duration(900+count*37%800)*time.Microsecond)
 	}
 	g.sent = append(g.sent, message{at, from, p.address, body})
@@ -112,7 +113,8 @@ func (g *game) act(p *player) {
 	}
 	beat := g.tick + 5*p.id
 	forward, strafe, fire := min(beat/10%4, 1), beat/7%3-1, beat%13 == 0
-	if p.speed = 20 * forward; beat%16 == 0 {
+	p.speed = 20 * forward
+	if beat%16 == 0 {
 		p.heading = (p.heading + 1) % len(headings)
 	}
 	g.send(types.Client, p, fmt.Sprintf(`{"input":{"tick":%d,"forward":%d,"strafe":%d,"aim":%d.%d,"fire":%t}}`,

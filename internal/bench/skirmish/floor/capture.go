@@ -42,7 +42,8 @@ func (d *datagram) payload(f []byte) []byte {
 		return nil
 	}
 	udp := ip[ipLen:]
-	switch src, dst := be.Uint16(udp), be.Uint16(udp[2:]); {
+	src, dst := be.Uint16(udp), be.Uint16(udp[2:])
+	switch {
 	case src == serverPort:
 		d.sender, d.connection = 1, connectionOf(ip[16:20], dst, ip[12:16])
 	case dst == serverPort:
@@ -70,9 +71,11 @@ func eachPacket(in io.Reader, fn func(*packet, *datagram) error) error {
 			record, err = r.Peek(16 + int(min(le.Uint32(record[8:]), bufferLen)))
 		}
 		if err == nil {
-			if b := d.payload(record[16:]); b != nil {
+			b := d.payload(record[16:])
+			if b != nil {
 				d.seconds, d.micros, d.size = le.Uint32(record), le.Uint32(record[4:]), len(b)
-				if err = p.decode(b, d.connection, d.sender == 1); err == nil {
+				err = p.decode(b, d.connection, d.sender == 1)
+				if err == nil {
 					err = fn(p, d)
 				}
 			}

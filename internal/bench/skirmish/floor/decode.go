@@ -42,7 +42,8 @@ func (r *reader) upTo(most uint64, n uint) uint8 {
 func (r *reader) varint() (v uint64) {
 	for shift := uint(0); shift < 64; shift += 7 {
 		b := r.bits(8)
-		if v |= b & 127 << shift; b < 128 {
+		v |= b & 127 << shift
+		if b < 128 {
 			r.require(shift < 63 || b < 2)
 			return v
 		}
@@ -126,7 +127,8 @@ func (p *packet) input() {
 	p.count = int(p.bits(2)) + 1
 	for i := range p.moves[:p.count] {
 		m := &p.moves[i]
-		if m.mask = uint8(p.bits(4)); m.mask&1 != 0 {
+		m.mask = uint8(p.bits(4))
+		if m.mask&1 != 0 {
 			w := p.bits(16)
 			m.forward, m.side = int8(w), int8(w>>8)
 		}
@@ -143,7 +145,8 @@ func (p *packet) input() {
 }
 
 func (r *reader) message(m *message) {
-	switch m.tag = r.upTo(5, 3); m.tag {
+	m.tag = r.upTo(5, 3)
+	switch m.tag {
 	case 0:
 		m.id = r.varint()
 		r.text(m, 8)
@@ -154,11 +157,13 @@ func (r *reader) message(m *message) {
 	case 2:
 		m.id, m.other = r.varint(), r.varint()
 		v := r.varint()
-		if m.damage, m.flag = int64(v>>1)^-int64(v&1), r.flag(); m.flag {
+		m.damage, m.flag = int64(v>>1)^-int64(v&1), r.flag()
+		if m.flag {
 			m.at = r.vec()
 		}
 	case 3:
-		if m.id, m.mask = r.varint(), uint8(r.bits(6)); m.mask&1 != 0 {
+		m.id, m.mask = r.varint(), uint8(r.bits(6))
+		if m.mask&1 != 0 {
 			m.armor = uint8(r.bits(8))
 		}
 		if m.mask&2 != 0 {
@@ -202,7 +207,8 @@ func (r *reader) unitChange(u *unit) {
 	}
 	if r.flag() {
 		for i := range u.pos {
-			if w := r.peek(); w&1 != 0 {
+			w := r.peek()
+			if w&1 != 0 {
 				u.pos[i] = signed18(w >> 1)
 				r.pos += 18
 			}
@@ -230,7 +236,8 @@ func (r *reader) editScript(w *world, old []unit) {
 	for {
 		kept := r.gamma()
 		r.require(kept <= len(old))
-		if kept = min(kept, len(old)); kept > 0 {
+		kept = min(kept, len(old))
+		if kept > 0 {
 			n += copy(w.units[n:], old[:kept])
 		}
 		if kept == len(old) {
@@ -263,7 +270,8 @@ func (r *reader) editScript(w *world, old []unit) {
 	for at, placed := 0, uint64(0); at < n; {
 		first, length := r.gamma(), r.gamma()+1
 		run := uint64(1<<length-1) << first
-		if r.require(first+length <= n && placed&run == 0); r.bad {
+		r.require(first+length <= n && placed&run == 0)
+		if r.bad {
 			return
 		}
 		at, placed = at+copy(w.units[at:], unordered[first:first+length]), placed|run
@@ -276,18 +284,22 @@ func (p *packet) update(c *connection) {
 		p.message(&p.messages[i])
 	}
 	var old []unit
-	if p.base = -1; p.flag() {
+	p.base = -1
+	if p.flag() {
 		p.base = int(p.bits(16))
-		if w := c.sent[p.base%len(c.sent)]; w != nil && w.seq == p.base+1 {
+		w := c.sent[p.base%len(c.sent)]
+		if w != nil && w.seq == p.base+1 {
 			old = w.units[:w.count]
 		} else {
 			p.bad = true
 		}
 	}
-	if p.world = p.spare; p.world == nil {
+	p.world = p.spare
+	if p.world == nil {
 		p.world = new(world)
 	}
-	if worldChanged := p.flag(); worldChanged && p.flag() {
+	worldChanged := p.flag()
+	if worldChanged && p.flag() {
 		p.editScript(p.world, old)
 	} else {
 		p.world.count = copy(p.world.units[:], old)
@@ -300,17 +312,20 @@ func (p *packet) decode(b []byte, c *connection, fromServer bool) error {
 	if len(b) < 12 || len(b) > maxPayload {
 		return errors.New("bad length")
 	}
-	if p.crc = le.Uint32(b); p.crc != crc32.ChecksumIEEE(b[4:]) {
+	p.crc = le.Uint32(b)
+	if p.crc != crc32.ChecksumIEEE(b[4:]) {
 		return errors.New("wrong CRC")
 	}
 	copy(p.buf[:], b)
 	p.seq, p.ack, p.ackBits, p.pos = le.Uint16(b[4:]), le.Uint16(b[6:]), le.Uint32(b[8:]), 96
-	if p.tick = p.varint(); fromServer {
+	p.tick = p.varint()
+	if fromServer {
 		p.update(c)
 	} else {
 		p.input()
 	}
-	if padding := p.bits(-p.pos & 7); p.bad || padding != 0 || p.pos != 8*uint(len(b)) {
+	padding := p.bits(-p.pos & 7)
+	if p.bad || padding != 0 || p.pos != 8*uint(len(b)) {
 		return errors.New("malformed, or its baseline is unknown")
 	}
 	return nil

@@ -65,10 +65,12 @@ func appendUint(b []byte, v uint64) []byte {
 
 func appendFloat(b []byte, raw uint32) []byte {
 	v := float64(math.Float32frombits(raw))
-	if size := math.Abs(v); size == 0 || size >= 1e-6 && size < 1e21 {
+	size := math.Abs(v)
+	if size == 0 || size >= 1e-6 && size < 1e21 {
 		return strconv.AppendFloat(b, v, 'f', -1, 32)
 	}
-	if b = strconv.AppendFloat(b, v, 'e', -1, 32); b[len(b)-2] == '0' {
+	b = strconv.AppendFloat(b, v, 'e', -1, 32)
+	if b[len(b)-2] == '0' {
 		b = append(b[:len(b)-2], b[len(b)-1])
 	}
 	return b
@@ -106,7 +108,8 @@ func (p *packet) appendInput(b []byte) []byte {
 	b = append(appendUint(append(b, `,"count":`...), uint64(p.count)), `,"moves":[`...)
 	for i := range p.moves[:p.count] {
 		m := &p.moves[i]
-		if b = appendUint(append(b, `{"mask":`...), uint64(m.mask)); m.mask&1 != 0 {
+		b = appendUint(append(b, `{"mask":`...), uint64(m.mask))
+		if m.mask&1 != 0 {
 			b = appendHundredths(append(b, `,"forward":`...), int32(m.forward))
 			b = appendHundredths(append(b, `,"side":`...), int32(m.side))
 		}
@@ -139,14 +142,16 @@ func (m *message) appendTo(b []byte) []byte {
 		b = appendUint(append(b, `{"hit":{"attacker":`...), m.id)
 		b = appendUint(append(b, `,"victim":`...), m.other)
 		b = strconv.AppendInt(append(b, `,"damage":`...), m.damage, 10)
-		if b = append(b, `,"point":`...); m.flag {
+		b = append(b, `,"point":`...)
+		if m.flag {
 			b = appendVec(b, &m.at)
 		} else {
 			b = append(b, "null"...)
 		}
 	case 3:
 		b = appendUint(append(b, `{"props":{"id":`...), m.id)
-		if b = appendUint(append(b, `,"mask":`...), uint64(m.mask)); m.mask&1 != 0 {
+		b = appendUint(append(b, `,"mask":`...), uint64(m.mask))
+		if m.mask&1 != 0 {
 			b = appendUint(append(b, `,"armor":`...), uint64(m.armor))
 		}
 		if m.mask&2 != 0 {
@@ -182,7 +187,8 @@ func (p *packet) appendUpdate(b []byte) []byte {
 	for i := range p.messages[:p.count] {
 		b = p.messages[i].appendTo(b)
 	}
-	if b = append(closeList(b), `,"base":`...); p.base >= 0 {
+	b = append(closeList(b), `,"base":`...)
+	if p.base >= 0 {
 		b = appendUint(b, uint64(p.base))
 	} else {
 		b = append(b, "null"...)
@@ -196,7 +202,8 @@ func (p *packet) appendUpdate(b []byte) []byte {
 		b = appendStep(append(b, `,"yaw":`...), &tenths[u.yaw&4095], int32(u.yaw), 10)
 		b = appendUint(append(b, `,"health":`...), uint64(u.health))
 		b = weapons[u.weapon&7].appendTo(append(b, `,"weapon":"`...))
-		if b = appendUint(append(b, `","ammo":`...), u.ammo); u.crouched {
+		b = appendUint(append(b, `","ammo":`...), u.ammo)
+		if u.crouched {
 			b = append(append(b, `,"crouched":`...), "true},"...)
 		} else {
 			b = append(append(b, `,"crouched":`...), "false},"...)
@@ -228,7 +235,8 @@ func (p *packet) appendRecord(b []byte, d *datagram) []byte {
 	b = appendUint(append(b, `,"seq":`...), uint64(p.seq))
 	b = appendUint(append(b, `,"ack":`...), uint64(p.ack))
 	b = appendUint(append(b, `,"ack_bits":`...), uint64(p.ackBits))
-	if b = appendUint(append(b, `,"tick":`...), p.tick); d.sender == 1 {
+	b = appendUint(append(b, `,"tick":`...), p.tick)
+	if d.sender == 1 {
 		b = p.appendUpdate(b)
 	} else {
 		b = p.appendInput(b)

@@ -20,27 +20,31 @@ import (
 func Differs(got codec.Node, want json.RawMessage, through string) string {
 	var fields map[string]json.RawMessage
 	var items []json.RawMessage
-	switch kind := got.Type().Kind; {
+	kind := got.Type().Kind
+	switch {
 	case kind == types.Struct && json.Unmarshal(want, &fields) == nil && fields != nil:
 		for name, value := range fields {
 			child := got.Child(name)
 			if !child.Exists() {
 				child = got.Child(through).Child(name)
 			}
-			if why := Differs(child, value, through); why != "" {
+			why := Differs(child, value, through)
+			if why != "" {
 				return "." + name + why
 			}
 		}
 		return ""
 	case kind == types.List && json.Unmarshal(want, &items) == nil && items != nil && len(items) == got.Len():
 		for i, item := 0, got.First(); i < len(items); i, item = i+1, got.After(item) {
-			if why := Differs(item, items[i], through); why != "" {
+			why := Differs(item, items[i], through)
+			if why != "" {
 				return fmt.Sprintf("[%d]%s", i, why)
 			}
 		}
 		return ""
 	case kind == types.Float:
-		if v, err := strconv.ParseFloat(string(want), got.Type().Width); err == nil && v == got.Float() {
+		v, err := strconv.ParseFloat(string(want), got.Type().Width)
+		if err == nil && v == got.Float() {
 			return ""
 		}
 	case kind == types.String || kind == types.CString:
@@ -98,7 +102,8 @@ func (w *Wire) RoundTrip(t testing.TB, value codec.Node) (payload []byte) {
 	var err *bitio.Error
 	input := w.Parse(t, value.AppendJSON(nil))
 	w.Context.Tables.Before(func() {
-		if payload, err = w.Encode(input); err == nil {
+		payload, err = w.Encode(input)
+		if err == nil {
 			again, err = w.Decode(payload)
 		}
 	})

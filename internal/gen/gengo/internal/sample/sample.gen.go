@@ -89,13 +89,16 @@ func (v *Position) Encode(w *replicate.Writer) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bits(uint64(math.Float32bits(v.X)), 32); w.Failed("x") {
+	w.Bits(uint64(math.Float32bits(v.X)), 32)
+	if w.Failed("x") {
 		return
 	}
-	if w.Bits(uint64(math.Float32bits(v.Y)), 32); w.Failed("y") {
+	w.Bits(uint64(math.Float32bits(v.Y)), 32)
+	if w.Failed("y") {
 		return
 	}
-	if w.Bits(uint64(math.Float32bits(v.Z)), 32); w.Failed("z") {
+	w.Bits(uint64(math.Float32bits(v.Z)), 32)
+	if w.Failed("z") {
 		return
 	}
 }
@@ -332,33 +335,40 @@ func (v *Unit) Encode(w *replicate.Writer) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bits(uint64(v.ID), 14); w.Failed("id") {
+	w.Bits(uint64(v.ID), 14)
+	if w.Failed("id") {
 		return
 	}
 	if !v.Team.Known() {
 		w.Reject("%d is not a member of Team", uint8(v.Team))
 	}
-	if w.Bits(uint64(v.Team), 2); w.Failed("team") {
+	w.Bits(uint64(v.Team), 2)
+	if w.Failed("team") {
 		return
 	}
-	if v.Facing.Write(w, 9); w.Failed("facing") {
+	v.Facing.Write(w, 9)
+	if w.Failed("facing") {
 		return
 	}
-	if w.Bool(v.Moving); w.Failed("moving") {
+	w.Bool(v.Moving)
+	if w.Failed("moving") {
 		return
 	}
 	if v.Moving {
 		if math.IsNaN(float64(v.Speed)) {
 			w.Reject("float(0, 50, 0.1) cannot hold NaN")
 		}
-		if w.Bits(uint64(unitSpeedQuantizer.Code(v.Speed)), 9); w.Failed("speed") {
+		w.Bits(uint64(unitSpeedQuantizer.Code(v.Speed)), 9)
+		if w.Failed("speed") {
 			return
 		}
-		if w.Signed(int64(unitDriftScale.Raw(w, v.Drift)), 8); w.Failed("drift") {
+		w.Signed(int64(unitDriftScale.Raw(w, v.Drift)), 8)
+		if w.Failed("drift") {
 			return
 		}
 	}
-	if w.Ranged(int64(min(v.Health, 100)), 0, 100); w.Failed("health") {
+	w.Ranged(int64(min(v.Health, 100)), 0, 100)
+	if w.Failed("health") {
 		return
 	}
 	w.Bool(v.Target.Present)
@@ -372,11 +382,13 @@ func (v *Unit) Encode(w *replicate.Writer) {
 		w.Reject("has %d items, which is outside its length's u2", len(v.Cargo))
 	}
 	w.Bits(uint64(len(v.Cargo)), 2)
-	if w.Items(len(v.Cargo)); w.Failed("cargo") {
+	w.Items(len(v.Cargo))
+	if w.Failed("cargo") {
 		return
 	}
 	for i := range v.Cargo {
-		if w.Bits(uint64(v.Cargo[i]), 8); w.Failed("cargo[]", i) {
+		w.Bits(uint64(v.Cargo[i]), 8)
+		if w.Failed("cargo[]", i) {
 			return
 		}
 	}
@@ -398,10 +410,12 @@ func (v *Unit) Decode(r *replicate.Reader) {
 		r.Cut(&unitIDRun)
 		return
 	}
-	if v.Facing.Read(r, 9); r.Failed("facing") {
+	v.Facing.Read(r, 9)
+	if r.Failed("facing") {
 		return
 	}
-	if v.Moving = r.Bool(); r.Failed("moving") {
+	v.Moving = r.Bool()
+	if r.Failed("moving") {
 		return
 	}
 	if v.Moving {
@@ -420,7 +434,8 @@ func (v *Unit) Decode(r *replicate.Reader) {
 		v.Speed = 0
 		v.Drift = 0
 	}
-	if v.Health = uint8(r.Ranged(0, 100)); r.Failed("health") {
+	v.Health = uint8(r.Ranged(0, 100))
+	if r.Failed("health") {
 		return
 	}
 	v.Target.Present = r.Bool()
@@ -435,7 +450,8 @@ func (v *Unit) Decode(r *replicate.Reader) {
 	length := r.Bits(2)
 	v.Cargo = replicate.Resize(v.Cargo, r.Count(length, 8))
 	for i := range v.Cargo {
-		if v.Cargo[i] = uint8(r.Bits(8)); r.Failed("cargo[]", i) {
+		v.Cargo[i] = uint8(r.Bits(8))
+		if r.Failed("cargo[]", i) {
 			return
 		}
 	}
@@ -505,7 +521,8 @@ func (v *Unit) WriteChange(w *replicate.Writer, baseline *Unit) {
 	if w.Failed("facing") {
 		return
 	}
-	if w.Bool(v.Moving != baseline.Moving); w.Failed("moving") {
+	w.Bool(v.Moving != baseline.Moving)
+	if w.Failed("moving") {
 		return
 	}
 	if v.Moving {
@@ -706,11 +723,13 @@ func (v *World) Encode(w *replicate.Writer) {
 		w.Reject("has %d items, which is outside its length's u8", len(v.Units))
 	}
 	w.Bits(uint64(len(v.Units)), 8)
-	if w.Items(len(v.Units)); w.Failed("units") {
+	w.Items(len(v.Units))
+	if w.Failed("units") {
 		return
 	}
 	for i := range v.Units {
-		if v.Units[i].Encode(w); w.Failed("units[]", i) {
+		v.Units[i].Encode(w)
+		if w.Failed("units[]", i) {
 			return
 		}
 	}
@@ -724,7 +743,8 @@ func (v *World) Decode(r *replicate.Reader) {
 	length := r.Bits(8)
 	v.Units = replicate.Resize(v.Units, r.Count(length, 56))
 	for i := range v.Units {
-		if v.Units[i].Decode(r); r.Failed("units[]", i) {
+		v.Units[i].Decode(r)
+		if r.Failed("units[]", i) {
 			return
 		}
 	}
@@ -821,7 +841,8 @@ func (v *Update) encode(w *replicate.Writer, tables *Tables) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bits(uint64(v.Seq), 16); w.Failed("seq") {
+	w.Bits(uint64(v.Seq), 16)
+	if w.Failed("seq") {
 		return
 	}
 	w.Bool(v.Base.Present)
@@ -847,11 +868,13 @@ func (v *Update) encode(w *replicate.Writer, tables *Tables) {
 	stored := tables.Sent.Put(int64(v.Seq))
 	stored.CopyFrom(&v.World)
 	w.Varint(uint64(len(v.Spawned)))
-	if w.Items(len(v.Spawned)); w.Failed("spawned") {
+	w.Items(len(v.Spawned))
+	if w.Failed("spawned") {
 		return
 	}
 	for i := range v.Spawned {
-		if components.WritePacket(w, &v.Spawned[i], replicate.ByNumber); w.Failed("spawned[]", i) {
+		components.WritePacket(w, &v.Spawned[i], replicate.ByNumber)
+		if w.Failed("spawned[]", i) {
 			return
 		}
 	}
@@ -871,7 +894,8 @@ func (v *Update) decode(r *replicate.Reader, tables *Tables) {
 		}
 	}()
 	statement = 0
-	if v.Seq = uint16(r.Bits(16)); r.Failed("seq") {
+	v.Seq = uint16(r.Bits(16))
+	if r.Failed("seq") {
 		return
 	}
 	statement = 1
@@ -908,7 +932,8 @@ func (v *Update) decode(r *replicate.Reader, tables *Tables) {
 	length := r.Varint()
 	v.Spawned = replicate.Resize(v.Spawned, r.Count(length, 32))
 	for i := range v.Spawned {
-		if components.ReadPacket(r, &v.Spawned[i], replicate.ByNumber); r.Failed("spawned[]", i) {
+		components.ReadPacket(r, &v.Spawned[i], replicate.ByNumber)
+		if r.Failed("spawned[]", i) {
 			return
 		}
 	}
@@ -962,13 +987,15 @@ func (v *Join) Encode(w *replicate.Writer) {
 		w.Reject("has %d bytes, which is outside its length's int(1, 16)", len(v.Name))
 	}
 	w.Ranged(int64(len(v.Name)), 1, 16)
-	if w.PutBytes([]byte(v.Name)); w.Failed("name") {
+	w.PutBytes([]byte(v.Name))
+	if w.Failed("name") {
 		return
 	}
 	if len(v.Token) != 4 {
 		w.Reject("has %d bytes, but bytes(4) takes %d", len(v.Token), 4)
 	}
-	if w.PutBytes(v.Token); w.Failed("token") {
+	w.PutBytes(v.Token)
+	if w.Failed("token") {
 		return
 	}
 }
@@ -979,10 +1006,12 @@ func (v *Join) Decode(r *replicate.Reader) {
 		return
 	}
 	length := r.Ranged(1, 16)
-	if r.Text(&v.Name, uint64(length)); r.Failed("name") {
+	r.Text(&v.Name, uint64(length))
+	if r.Failed("name") {
 		return
 	}
-	if v.Token = r.AppendBytes(v.Token[:0], 4); r.Failed("token") {
+	v.Token = r.AppendBytes(v.Token[:0], 4)
+	if r.Failed("token") {
 		return
 	}
 }
@@ -1085,18 +1114,21 @@ func (v *Tree) Encode(w *replicate.Writer) {
 	if replicate.Overflows(float64(bitio.HalfToFloat(replicate.Half(v.Weight))), float64(v.Weight), 0) {
 		w.Reject("%v is outside f16", v.Weight)
 	}
-	if w.Bits(uint64(replicate.Half(v.Weight)), 16); w.Failed("weight") {
+	w.Bits(uint64(replicate.Half(v.Weight)), 16)
+	if w.Failed("weight") {
 		return
 	}
 	if len(v.Children) > 3 {
 		w.Reject("has %d items, which is outside its length's u2", len(v.Children))
 	}
 	w.Bits(uint64(len(v.Children)), 2)
-	if w.Items(len(v.Children)); w.Failed("children") {
+	w.Items(len(v.Children))
+	if w.Failed("children") {
 		return
 	}
 	for i := range v.Children {
-		if v.Children[i].Encode(w); w.Failed("children[]", i) {
+		v.Children[i].Encode(w)
+		if w.Failed("children[]", i) {
 			return
 		}
 	}
@@ -1111,13 +1143,15 @@ func (v *Tree) Decode(r *replicate.Reader) {
 		return
 	}
 	defer r.Ascend()
-	if v.Weight = bitio.HalfToFloat(uint16(r.Bits(16))); r.Failed("weight") {
+	v.Weight = bitio.HalfToFloat(uint16(r.Bits(16)))
+	if r.Failed("weight") {
 		return
 	}
 	length := r.Bits(2)
 	v.Children = replicate.Resize(v.Children, r.Count(length, 18))
 	for i := range v.Children {
-		if v.Children[i].Decode(r); r.Failed("children[]", i) {
+		v.Children[i].Decode(r)
+		if r.Failed("children[]", i) {
 			return
 		}
 	}
@@ -1248,23 +1282,27 @@ func (v *Frame) Encode(w *replicate.Writer) {
 	crcAt.Begin = w.Pos()
 	crcAt.Start = w.Pos()
 	w.Zeros(32)
-	if crcAt.End = w.Pos(); w.Failed("crc") {
+	crcAt.End = w.Pos()
+	if w.Failed("crc") {
 		return
 	}
 	magicAt.Begin = w.Pos()
 	magicAt.Start = w.Pos()
 	w.PutBytes([]byte("pk"))
-	if magicAt.End = w.Pos(); w.Failed("magic") {
+	magicAt.End = w.Pos()
+	if w.Failed("magic") {
 		return
 	}
 	id := v.Body.Tag
-	if w.Bits(uint64(id), 8); w.Failed("id") {
+	w.Bits(uint64(id), 8)
+	if w.Failed("id") {
 		return
 	}
 	nAt.Begin = w.Pos()
 	nAt.Start = w.Pos()
 	w.Zeros(16)
-	if nAt.End = w.Pos(); w.Failed("_n") {
+	nAt.End = w.Pos()
+	if w.Failed("_n") {
 		return
 	}
 	bodyAt.Begin = w.Pos()
@@ -1274,7 +1312,8 @@ func (v *Frame) Encode(w *replicate.Writer) {
 	})
 	bodyLength = len(region)
 	w.PutBytes(region)
-	if bodyAt.End = w.Pos(); w.Failed("body") {
+	bodyAt.End = w.Pos()
+	if w.Failed("body") {
 		return
 	}
 	n = (bodyAt.End - bodyAt.Start + 7) / 8
@@ -1290,7 +1329,8 @@ func (v *Frame) Encode(w *replicate.Writer) {
 			w.Reject("a cstring cannot hold a zero byte")
 		}
 		w.PutBytes([]byte(v.Note))
-		if w.Zeros(8); w.Failed("note") {
+		w.Zeros(8)
+		if w.Failed("note") {
 			return
 		}
 		if w.Pos()+w.Padding(1, w.RegionStart())-tail < 8 {
@@ -1334,14 +1374,16 @@ func (v *Frame) Decode(r *replicate.Reader) {
 	crcAt.Begin = r.Pos()
 	crcAt.Start = r.Pos()
 	v.CRC = uint32(r.Bits(32))
-	if crcAt.End = r.Pos(); r.Failed("crc") {
+	crcAt.End = r.Pos()
+	if r.Failed("crc") {
 		return
 	}
 	begin2 := r.Pos()
 	magicAt.Begin = r.Pos()
 	magicAt.Start = r.Pos()
 	v.Magic = r.AppendBytes(v.Magic[:0], 2)
-	if magicAt.End = r.Pos(); r.Failed("magic") {
+	magicAt.End = r.Pos()
+	if r.Failed("magic") {
 		return
 	}
 	if string(v.Magic) != "pk" {
@@ -1351,11 +1393,13 @@ func (v *Frame) Decode(r *replicate.Reader) {
 		return
 	}
 	begin3 := r.Pos()
-	if v.ID = uint8(r.Bits(8)); r.Failed("id") {
+	v.ID = uint8(r.Bits(8))
+	if r.Failed("id") {
 		return
 	}
 	begin4 := r.Pos()
-	if v.hiddenN = uint16(r.Bits(16)); r.Failed("_n") {
+	v.hiddenN = uint16(r.Bits(16))
+	if r.Failed("_n") {
 		return
 	}
 	bodyAt.Begin = r.Pos()
@@ -1363,12 +1407,14 @@ func (v *Frame) Decode(r *replicate.Reader) {
 	r.Within(r.Span(uint64(v.hiddenN), 8), false, func() {
 		v.Body.decode(r, int64(v.ID))
 	})
-	if bodyAt.End = r.Pos(); r.Failed("body") {
+	bodyAt.End = r.Pos()
+	if r.Failed("body") {
 		return
 	}
 	v.More = r.Left() >= 8
 	if v.More {
-		if r.CString(&v.Note); r.Failed("note") {
+		r.CString(&v.Note)
+		if r.Failed("note") {
 			return
 		}
 	} else {
@@ -1537,10 +1583,12 @@ func (v *Input) Encode(w *replicate.Writer) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bits(uint64(v.Tick), 32); w.Failed("tick") {
+	w.Bits(uint64(v.Tick), 32)
+	if w.Failed("tick") {
 		return
 	}
-	if w.Bits(uint64(v.Buttons), 8); w.Failed("buttons") {
+	w.Bits(uint64(v.Buttons), 8)
+	if w.Failed("buttons") {
 		return
 	}
 }
@@ -1550,10 +1598,12 @@ func (v *Input) Decode(r *replicate.Reader) {
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
-	if v.Tick = uint32(r.Bits(32)); r.Failed("tick") {
+	v.Tick = uint32(r.Bits(32))
+	if r.Failed("tick") {
 		return
 	}
-	if v.Buttons = uint8(r.Bits(8)); r.Failed("buttons") {
+	v.Buttons = uint8(r.Bits(8))
+	if r.Failed("buttons") {
 		return
 	}
 }
@@ -1651,7 +1701,8 @@ func (v *Move) Encode(w *replicate.Writer) {
 	sumAt.Begin = w.Pos()
 	sumAt.Start = w.Pos()
 	w.Zeros(32)
-	if sumAt.End = w.Pos(); w.Failed("_sum") {
+	sumAt.End = w.Pos()
+	if w.Failed("_sum") {
 		return
 	}
 	idAt.Begin = w.Pos()
@@ -1660,18 +1711,21 @@ func (v *Move) Encode(w *replicate.Writer) {
 		w.Reject("%d is outside Packed", v.ID)
 	}
 	encodePacked(w, v.ID)
-	if idAt.End = w.Pos(); w.Failed("id") {
+	idAt.End = w.Pos()
+	if w.Failed("id") {
 		return
 	}
 	mask := replicate.If[int64](v.X.Present, 1, 0) | replicate.If[int64](v.Turn.Present && v.X.Present, 1, 0)<<1
-	if w.Bits(uint64(mask), 8); w.Failed("_mask") {
+	w.Bits(uint64(mask), 8)
+	if w.Failed("_mask") {
 		return
 	}
 	if mask&0x1 != 0 {
 		if !v.X.Present {
 			w.Reject("is missing")
 		}
-		if encodeEven(w, v.X.Value); w.Failed("x") {
+		encodeEven(w, v.X.Value)
+		if w.Failed("x") {
 			return
 		}
 	}
@@ -1679,7 +1733,8 @@ func (v *Move) Encode(w *replicate.Writer) {
 		if !v.Turn.Present {
 			w.Reject("is missing")
 		}
-		if encodeAngle(w, v.Turn.Value); w.Failed("turn") {
+		encodeAngle(w, v.Turn.Value)
+		if w.Failed("turn") {
 			return
 		}
 	}
@@ -1689,7 +1744,8 @@ func (v *Move) Encode(w *replicate.Writer) {
 		region2, _ := w.Aside(func(w *replicate.Writer) {
 			v.Input.Encode(w)
 		})
-		if w.Items(len(region2)); w.Failure() != nil {
+		w.Items(len(region2))
+		if w.Failure() != nil {
 			return
 		}
 		starts := borrowEmpty(&sparePositions)
@@ -1698,11 +1754,13 @@ func (v *Move) Encode(w *replicate.Writer) {
 			if region2[i] > 3 {
 				w.Reject("%d is outside prefix([\"1\", \"01\", \"001\", \"000\"])", region2[i])
 			}
-			if moveInputCode.writeSymbol(w, int(region2[i])); w.Failed("[]", i) {
+			moveInputCode.writeSymbol(w, int(region2[i]))
+			if w.Failed("[]", i) {
 				return
 			}
 		}
-		if moveInputCode.writeSymbol(w, 3); w.Failure() != nil {
+		moveInputCode.writeSymbol(w, 3)
+		if w.Failure() != nil {
 			return
 		}
 		early := firstMark(w, *starts, func(r *replicate.Reader) bool {
@@ -1723,7 +1781,8 @@ func (v *Move) Encode(w *replicate.Writer) {
 	w.Bits(uint64(len(region)), 8)
 	inputAt.Start = w.Pos()
 	w.PutBytes(region)
-	if inputAt.End = w.Pos(); w.Failed("input") {
+	inputAt.End = w.Pos()
+	if w.Failed("input") {
 		return
 	}
 	if (inputAt.End-idAt.Begin)%8 != 0 {
@@ -1762,21 +1821,25 @@ func (v *Move) Decode(r *replicate.Reader) {
 	sumAt.Begin = r.Pos()
 	sumAt.Start = r.Pos()
 	v.hiddenSum = uint32(r.Bits(32))
-	if sumAt.End = r.Pos(); r.Failed("_sum") {
+	sumAt.End = r.Pos()
+	if r.Failed("_sum") {
 		return
 	}
 	idAt.Begin = r.Pos()
 	idAt.Start = r.Pos()
 	v.ID = decodePacked(r)
-	if idAt.End = r.Pos(); r.Failed("id") {
+	idAt.End = r.Pos()
+	if r.Failed("id") {
 		return
 	}
-	if v.hiddenMask = uint8(r.Bits(8)); r.Failed("_mask") {
+	v.hiddenMask = uint8(r.Bits(8))
+	if r.Failed("_mask") {
 		return
 	}
 	if int64(v.hiddenMask)&0x1 != 0 {
 		v.X.Present = true
-		if v.X.Value = decodeEven(r); r.Failed("x") {
+		v.X.Value = decodeEven(r)
+		if r.Failed("x") {
 			return
 		}
 	} else {
@@ -1784,7 +1847,8 @@ func (v *Move) Decode(r *replicate.Reader) {
 	}
 	if int64(v.hiddenMask)&0x2 != 0 {
 		v.Turn.Present = true
-		if v.Turn.Value = decodeAngle(r); r.Failed("turn") {
+		v.Turn.Value = decodeAngle(r)
+		if r.Failed("turn") {
 			return
 		}
 	} else {
@@ -1807,7 +1871,8 @@ func (v *Move) Decode(r *replicate.Reader) {
 				break
 			}
 			item := moveInputCode.readSymbol(r)
-			if *layer = append(*layer, uint8(item)); r.Failed("[]", i) {
+			*layer = append(*layer, uint8(item))
+			if r.Failed("[]", i) {
 				return
 			}
 		}
@@ -1816,7 +1881,8 @@ func (v *Move) Decode(r *replicate.Reader) {
 		})
 		spareBytes.giveBack(layer)
 	})
-	if inputAt.End = r.Pos(); r.Failed("input") {
+	inputAt.End = r.Pos()
+	if r.Failed("input") {
 		return
 	}
 	if (inputAt.End-idAt.Begin)%8 != 0 {
@@ -1891,10 +1957,12 @@ func (v *Forks) Encode(w *replicate.Writer) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bits(uint64(v.Depth), 8); w.Failed("depth") {
+	w.Bits(uint64(v.Depth), 8)
+	if w.Failed("depth") {
 		return
 	}
-	if v.Root.encode(w, int64(v.Depth)); w.Failed("root") {
+	v.Root.encode(w, int64(v.Depth))
+	if w.Failed("root") {
 		return
 	}
 }
@@ -1904,10 +1972,12 @@ func (v *Forks) Decode(r *replicate.Reader) {
 	if !r.Begin(bitio.LSBFirst) {
 		return
 	}
-	if v.Depth = uint8(r.Bits(8)); r.Failed("depth") {
+	v.Depth = uint8(r.Bits(8))
+	if r.Failed("depth") {
 		return
 	}
-	if v.Root.decode(r, int64(v.Depth)); r.Failed("root") {
+	v.Root.decode(r, int64(v.Depth))
+	if r.Failed("root") {
 		return
 	}
 }
@@ -1955,7 +2025,8 @@ func (v *Last) encode(w *replicate.Writer, tables *Tables) {
 	if !w.Begin(bitio.LSBFirst) {
 		return
 	}
-	if w.Bits(uint64(v.Key), 8); w.Failed("key") {
+	w.Bits(uint64(v.Key), 8)
+	if w.Failed("key") {
 		return
 	}
 	value := true
@@ -1963,7 +2034,8 @@ func (v *Last) encode(w *replicate.Writer, tables *Tables) {
 	stored := tables.Seen.Put(int64(v.Key))
 	*stored = value
 	w.PutBits(v.Rest.Bytes, v.Rest.Bits)
-	if w.EndsHere(0, 1); w.Failed("rest") {
+	w.EndsHere(0, 1)
+	if w.Failed("rest") {
 		return
 	}
 }
@@ -1982,7 +2054,8 @@ func (v *Last) decode(r *replicate.Reader, tables *Tables) {
 		}
 	}()
 	statement = 0
-	if v.Key = uint8(r.Bits(8)); r.Failed("key") {
+	v.Key = uint8(r.Bits(8))
+	if r.Failed("key") {
 		return
 	}
 	statement = 1
@@ -1992,7 +2065,8 @@ func (v *Last) decode(r *replicate.Reader, tables *Tables) {
 	*stored = value
 	statement = 2
 	v.Rest.Bits = r.Span(r.Rest(0, 1), 1)
-	if v.Rest.Bytes = r.AppendBits(v.Rest.Bytes[:0], v.Rest.Bits); r.Failed("rest") {
+	v.Rest.Bytes = r.AppendBits(v.Rest.Bytes[:0], v.Rest.Bits)
+	if r.Failed("rest") {
 		return
 	}
 }
@@ -2071,7 +2145,8 @@ func (v *Body) encode(w *replicate.Writer, id int64) {
 		if w.Failure() != nil {
 			return
 		}
-		if v.Join.Encode(w); w.Failed("join") {
+		v.Join.Encode(w)
+		if w.Failed("join") {
 			return
 		}
 	case BodyPing:
@@ -2088,7 +2163,8 @@ func (v *Body) encode(w *replicate.Writer, id int64) {
 		if w.Failure() != nil {
 			return
 		}
-		if v.Tree.Encode(w); w.Failed("tree") {
+		v.Tree.Encode(w)
+		if w.Failed("tree") {
 			return
 		}
 	case BodyNamed:
@@ -2098,7 +2174,8 @@ func (v *Body) encode(w *replicate.Writer, id int64) {
 		if w.Failure() != nil {
 			return
 		}
-		if components.WritePacket(w, &v.Named, replicate.ByName); w.Failed("named") {
+		components.WritePacket(w, &v.Named, replicate.ByName)
+		if w.Failed("named") {
 			return
 		}
 	default:
@@ -2117,7 +2194,8 @@ func (v *Body) decode(r *replicate.Reader, id int64) {
 		if v.Tag != BodyJoin {
 			v.CopyFrom(&Body{Tag: BodyJoin})
 		}
-		if v.Join.Decode(r); r.Failed("join") {
+		v.Join.Decode(r)
+		if r.Failed("join") {
 			return
 		}
 	case 1:
@@ -2128,14 +2206,16 @@ func (v *Body) decode(r *replicate.Reader, id int64) {
 		if v.Tag != BodyTree {
 			v.CopyFrom(&Body{Tag: BodyTree})
 		}
-		if v.Tree.Decode(r); r.Failed("tree") {
+		v.Tree.Decode(r)
+		if r.Failed("tree") {
 			return
 		}
 	case 3:
 		if v.Tag != BodyNamed {
 			v.CopyFrom(&Body{Tag: BodyNamed})
 		}
-		if components.ReadPacket(r, &v.Named, replicate.ByName); r.Failed("named") {
+		components.ReadPacket(r, &v.Named, replicate.ByName)
+		if r.Failed("named") {
 			return
 		}
 	default:
@@ -2176,15 +2256,18 @@ func encodePacked(w *replicate.Writer, v uint32) {
 		return
 	}
 	short := v < 128
-	if w.Bool(short); w.Failure() != nil {
+	w.Bool(short)
+	if w.Failure() != nil {
 		return
 	}
 	if short {
-		if w.Bits(uint64(v), 7); w.Failure() != nil {
+		w.Bits(uint64(v), 7)
+		if w.Failure() != nil {
 			return
 		}
 	} else {
-		if w.Bits(uint64(v), 31); w.Failure() != nil {
+		w.Bits(uint64(v), 31)
+		if w.Failure() != nil {
 			return
 		}
 	}
@@ -2200,11 +2283,13 @@ func decodePacked(r *replicate.Reader) (v uint32) {
 		return
 	}
 	if short {
-		if v = uint32(r.Bits(7)); r.Failure() != nil {
+		v = uint32(r.Bits(7))
+		if r.Failure() != nil {
 			return
 		}
 	} else {
-		if v = uint32(r.Bits(31)); r.Failure() != nil {
+		v = uint32(r.Bits(31))
+		if r.Failure() != nil {
 			return
 		}
 	}
@@ -2234,7 +2319,8 @@ func encodeEven(w *replicate.Writer, v uint16) {
 		return
 	}
 	half := int64(v) / 2
-	if w.Bits(uint64(half), 8); w.Failure() != nil {
+	w.Bits(uint64(half), 8)
+	if w.Failure() != nil {
 		return
 	}
 	n := 2 * half
@@ -2351,10 +2437,12 @@ func (v *Fork) encode(w *replicate.Writer, n int64) {
 		return
 	}
 	if n > 0 {
-		if v.Left.encode(w, n-1); w.Failed("left") {
+		v.Left.encode(w, n-1)
+		if w.Failed("left") {
 			return
 		}
-		if v.Right.encode(w, n-1); w.Failed("right") {
+		v.Right.encode(w, n-1)
+		if w.Failed("right") {
 			return
 		}
 	}
@@ -2366,10 +2454,12 @@ func (v *Fork) decode(r *replicate.Reader, n int64) {
 		return
 	}
 	if n > 0 {
-		if v.Left.decode(r, n-1); r.Failed("left") {
+		v.Left.decode(r, n-1)
+		if r.Failed("left") {
 			return
 		}
-		if v.Right.decode(r, n-1); r.Failed("right") {
+		v.Right.decode(r, n-1)
+		if r.Failed("right") {
 			return
 		}
 	} else {
@@ -2416,10 +2506,12 @@ func (v *Fork2) encode(w *replicate.Writer, n int64) {
 		return
 	}
 	if n > 0 {
-		if replicate.Deref(v.Left).encode(w, n-1); w.Failed("left") {
+		replicate.Deref(v.Left).encode(w, n-1)
+		if w.Failed("left") {
 			return
 		}
-		if replicate.Deref(v.Right).encode(w, n-1); w.Failed("right") {
+		replicate.Deref(v.Right).encode(w, n-1)
+		if w.Failed("right") {
 			return
 		}
 	}
@@ -2439,11 +2531,13 @@ func (v *Fork2) decode(r *replicate.Reader, n int64) {
 	}
 	if n > 0 {
 		v.Left = replicate.Deref(v.Left)
-		if v.Left.decode(r, n-1); r.Failed("left") {
+		v.Left.decode(r, n-1)
+		if r.Failed("left") {
 			return
 		}
 		v.Right = replicate.Deref(v.Right)
-		if v.Right.decode(r, n-1); r.Failed("right") {
+		v.Right.decode(r, n-1)
+		if r.Failed("right") {
 			return
 		}
 	} else {

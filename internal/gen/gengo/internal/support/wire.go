@@ -136,7 +136,8 @@ func readNothing(w *replicate.Writer, read func(*replicate.Reader)) {
 	r := spareReaders.borrowOne()
 	defer giveBackReader(r)
 	read(r)
-	if err := r.Failure(); err != nil && w.Failure() == nil {
+	err := r.Failure()
+	if err != nil && w.Failure() == nil {
 		w.Fail(replicate.If(err.Kind == bitio.Range, bitio.Value, err.Kind), w.Pos(), err.Message)
 		w.Failure().Path = err.Path
 	}
