@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/gopacket/layers"
 
-	"github.com/pktool/pktool/internal/plural"
+	"github.com/pktool/pktool/internal/base/plural"
 )
 
 const (

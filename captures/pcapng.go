@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/pktool/pktool/internal/plural"
+	"github.com/pktool/pktool/internal/base/plural"
 )
 
 const pcapngMagic = "\x0a\x0d\x0d\x0a"

@@ -7,7 +7,7 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/pktool/pktool/internal/plural"
+	"github.com/pktool/pktool/internal/base/plural"
 )
 
 // ErrNotCapture is wrapped by the error of [NewReader] for input that is neither pcap nor pcapng.

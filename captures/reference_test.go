@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/internal/fixture"
+	"github.com/pktool/pktool/internal/testkit/fixture"
 )
 
 // reference returns the paths that match pattern in the reference data, or skips the test.

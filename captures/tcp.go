@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pktool/pktool/internal/lru"
-	"github.com/pktool/pktool/internal/plural"
+	"github.com/pktool/pktool/internal/base/lru"
+	"github.com/pktool/pktool/internal/base/plural"
 )
 
 const (

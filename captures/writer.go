@@ -13,7 +13,7 @@ import (
 	"github.com/google/gopacket/layers"
 	"github.com/google/gopacket/pcapgo"
 
-	"github.com/pktool/pktool/internal/plural"
+	"github.com/pktool/pktool/internal/base/plural"
 )
 
 const ethernetHeaderSize = 14

@@ -7,9 +7,9 @@ import (
 	"net/netip"
 
 	"github.com/pktool/pktool/captures"
-	"github.com/pktool/pktool/internal/serverport"
-	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/network/serverport"
+	"github.com/pktool/pktool/internal/network/transport"
 )
 
 // readCapture yields the messages of a pcap or pcapng input.

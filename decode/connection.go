@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/captures"
-	"github.com/pktool/pktool/internal/lru"
-	"github.com/pktool/pktool/internal/serverport"
-	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/base/lru"
+	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/network/serverport"
+	"github.com/pktool/pktool/internal/network/transport"
 	"github.com/pktool/pktool/schema/types"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode/internal/engine"
-	"github.com/pktool/pktool/internal/serverport"
-	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/network/serverport"
+	"github.com/pktool/pktool/internal/network/transport"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/pktool/pktool/internal/plural"
+	"github.com/pktool/pktool/internal/base/plural"
 )
 
 // refusedDump is the error for a kind of dump that cannot be read exactly. It ends the input.

@@ -3,7 +3,7 @@ package decode
 import (
 	"runtime"
 
-	"github.com/pktool/pktool/internal/ahead"
+	"github.com/pktool/pktool/internal/pipeline/ahead"
 )
 
 // What is in flight stays within maxWorkers × 2 batches, each of batchBytes in and what a consumer holds until it is full.

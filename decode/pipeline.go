@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 
-	"github.com/pktool/pktool/internal/lengthprefix"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/network/lengthprefix"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/internal/lengthprefix"
+	"github.com/pktool/pktool/internal/network/lengthprefix"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/internal/base/jsontext"
 	"github.com/pktool/pktool/schema/types"
 )
 

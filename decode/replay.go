@@ -2,7 +2,7 @@ package decode
 
 import (
 	"github.com/pktool/pktool/captures"
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 )
 
 // ReplayCaveat says why a server of a transport, such as "enet", will not take

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/pktool/pktool/decode/internal/engine"
-	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/network/transport"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // readLines yields a message for each line of hex, base64 or records, and for each hex dump.

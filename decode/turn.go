@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/pktool/pktool/internal/ahead"
+	"github.com/pktool/pktool/internal/pipeline/ahead"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"

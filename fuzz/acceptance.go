@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/fuzz/internal/junit"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // Branch is what became of the cases that decode and take one branch of the schema.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/fuzz/internal/cases"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/bitio"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/pktool/pktool/captures/relay"
 	"github.com/pktool/pktool/fuzz/internal/cases"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"

@@ -10,7 +10,7 @@ import (
 	"github.com/pktool/pktool/fuzz/internal/cases"
 	"github.com/pktool/pktool/fuzz/internal/reencode"
 	"github.com/pktool/pktool/fuzz/internal/target"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/codec"
 )
 

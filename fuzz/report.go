@@ -8,7 +8,7 @@ import (
 
 	"github.com/pktool/pktool/fuzz/internal/cases"
 	"github.com/pktool/pktool/fuzz/internal/junit"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // Kind says what a reader did wrong.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/fuzz/internal/cases"
-	"github.com/pktool/pktool/internal/outfile"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/outfile"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // record is a line of a saved finding. The last line is the case, and any others are what the reader must have had first.

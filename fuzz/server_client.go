@@ -3,7 +3,7 @@ package fuzz
 import (
 	"github.com/pktool/pktool/fuzz/internal/cases"
 	"github.com/pktool/pktool/fuzz/internal/target"
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 	"github.com/pktool/pktool/schema/types"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/fuzz/internal/cases"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // The most runs that shrinking one session may take.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

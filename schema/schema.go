@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/base/spelling"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/internal/check"
 	"github.com/pktool/pktool/schema/internal/load"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/decode/stats"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/tui/internal/store"
 )
 

@@ -3,7 +3,7 @@ package tui
 import (
 	"encoding/hex"
 
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // longestCopy is in bytes. Terminals drop a long clipboard in silence.

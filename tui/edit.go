@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 	"github.com/pktool/pktool/tui/internal/store"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/decode/world"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/types"
 	"github.com/pktool/pktool/tui/internal/store"
 )

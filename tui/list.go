@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/types"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // problemsPane tells what belongs to no message: the schema's errors, damage in the input, and notes on it.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 func (m *model) askSave() {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/types"
 )
 

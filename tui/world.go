@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/decode/world"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/tui/internal/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/captures"
-	"github.com/pktool/pktool/internal/dialog"
+	"github.com/pktool/pktool/internal/network/dialog"
 )
 
 // openDialog gives a new socket its dialog, if the player has them. It needs the lock.

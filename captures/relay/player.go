@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/captures"
-	"github.com/pktool/pktool/internal/dialog"
+	"github.com/pktool/pktool/internal/network/dialog"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/pktool/pktool/internal/udpsocket"
+	"github.com/pktool/pktool/internal/network/udpsocket"
 )
 
 // ProxyOptions say what a proxy joins, and how.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/captures"
-	"github.com/pktool/pktool/internal/udpsocket"
+	"github.com/pktool/pktool/internal/network/udpsocket"
 )
 
 const maxDatagram = 65535

@@ -21,7 +21,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/internal/fixture"
+	"github.com/pktool/pktool/internal/testkit/fixture"
 )
 
 // TestNetworkScripts runs the scripts of replay and record, which send only to loopback servers that they start:

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
 )

@@ -7,7 +7,7 @@ import (
 	"net/netip"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/capturewriter"
+	"github.com/pktool/pktool/internal/pipeline/capturewriter"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )

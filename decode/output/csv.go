@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/csvtext"
-	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/internal/base/csvtext"
+	"github.com/pktool/pktool/internal/base/jsontext"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )

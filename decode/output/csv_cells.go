@@ -3,7 +3,7 @@ package output
 import (
 	"strconv"
 
-	"github.com/pktool/pktool/internal/csvtext"
+	"github.com/pktool/pktool/internal/base/csvtext"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/internal/randomschema"
-	"github.com/pktool/pktool/internal/randomvalue"
+	"github.com/pktool/pktool/internal/testkit/randomschema"
+	"github.com/pktool/pktool/internal/testkit/randomvalue"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"

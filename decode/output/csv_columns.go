@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/internal/csvtext"
+	"github.com/pktool/pktool/internal/base/csvtext"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -5,7 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/internal/base/jsontext"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -2,7 +2,7 @@ package output
 
 import (
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/internal/base/jsontext"
 )
 
 // record prints a message as a line of JSON. It carries on all that the next command in a pipe would need.

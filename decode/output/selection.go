@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/jsontext"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/jsontext"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pktool/pktool/internal/spelling"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/spelling"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // Budget is the most that a measure may be, in bytes or in bytes a second.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pktool/pktool/internal/csvtext"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/csvtext"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // AppendCSV appends the fields as CSV, under a header. A share is a fraction of 1.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/lru"
+	"github.com/pktool/pktool/internal/base/lru"
 )
 
 // Report is what a collector has counted, in the form that `stats -f json` prints.

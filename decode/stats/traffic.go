@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/lru"
+	"github.com/pktool/pktool/internal/base/lru"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/pktool/pktool/decode/internal/engine"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/internal/jsontext"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/jsontext"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // AppendJSON appends the world as one object, with a key for each entity.

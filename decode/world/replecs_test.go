@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/internal/fixture"
+	"github.com/pktool/pktool/internal/testkit/fixture"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"

@@ -15,7 +15,7 @@ import (
 
 	"github.com/pktool/pktool/fuzz"
 	"github.com/pktool/pktool/fuzz/fuzztest"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/pktool/pktool/fuzz/internal/junit"
 	"github.com/pktool/pktool/fuzz/internal/reencode"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // Outcome says how a message that is not identical came back.

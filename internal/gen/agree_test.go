@@ -14,11 +14,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/internal/bytecode"
+	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/internal/gen/agree"
 	"github.com/pktool/pktool/internal/gen/toolchain"
-	"github.com/pktool/pktool/internal/plan/code"
-	"github.com/pktool/pktool/internal/randomschema"
+	"github.com/pktool/pktool/internal/testkit/randomschema"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/lib"
 )

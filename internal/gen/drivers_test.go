@@ -12,12 +12,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/compile/plan"
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/internal/gen"
 	"github.com/pktool/pktool/internal/gen/cfamily"
 	"github.com/pktool/pktool/internal/gen/gengo"
 	"github.com/pktool/pktool/internal/gen/toolchain"
-	"github.com/pktool/pktool/internal/plan"
-	"github.com/pktool/pktool/internal/plan/code"
 )
 
 // This file writes and builds, for each language, a program with an agree.Driver for each type of some schemas.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/pktool/pktool/internal/plan/code"
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/schema"
 )
 

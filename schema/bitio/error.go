@@ -12,7 +12,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/pktool/pktool/internal/plural"
+	"github.com/pktool/pktool/internal/base/plural"
 )
 
 // Order is the direction in which bits fill a byte.

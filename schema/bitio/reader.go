@@ -7,7 +7,7 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/pktool/pktool/internal/plural"
+	"github.com/pktool/pktool/internal/base/plural"
 )
 
 // Reader reads bits from a byte slice that it does not own. The zero Reader is empty.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/pktool/pktool/internal/plural"
+	"github.com/pktool/pktool/internal/base/plural"
 )
 
 // DefaultLimit is the most bytes that a Writer holds, unless [Writer.SetLimit] says otherwise.

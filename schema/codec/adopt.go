@@ -1,8 +1,8 @@
 package codec
 
 import (
-	"github.com/pktool/pktool/internal/bytecode"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 

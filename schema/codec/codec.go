@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )

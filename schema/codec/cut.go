@@ -3,7 +3,7 @@ package codec
 import (
 	"math"
 
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )

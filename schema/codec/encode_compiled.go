@@ -1,7 +1,7 @@
 package codec
 
 import (
-	"github.com/pktool/pktool/internal/bytecode"
+	"github.com/pktool/pktool/internal/compile/bytecode"
 	"github.com/pktool/pktool/schema/types"
 )
 

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/pktool/pktool/internal/bytecode"
-	"github.com/pktool/pktool/internal/plan"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/internal/compile/plan"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 

@@ -3,8 +3,8 @@ package codec
 import (
 	"math/bits"
 
-	"github.com/pktool/pktool/internal/bytecode"
-	"github.com/pktool/pktool/internal/plan"
+	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/internal/compile/plan"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -5,8 +5,8 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/pktool/pktool/internal/bytecode"
-	"github.com/pktool/pktool/internal/plan"
+	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/internal/compile/plan"
 	"github.com/pktool/pktool/schema/bitio"
 )
 

@@ -3,8 +3,8 @@ package codec
 import (
 	"math"
 
-	"github.com/pktool/pktool/internal/bytecode"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )

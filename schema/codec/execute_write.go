@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/pktool/pktool/internal/bytecode"
+	"github.com/pktool/pktool/internal/compile/bytecode"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -1,8 +1,8 @@
 package codec
 
 import (
-	"github.com/pktool/pktool/internal/plural"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/base/plural"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )

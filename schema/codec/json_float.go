@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pktool/pktool/internal/jsontext"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/base/jsontext"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/internal/base/jsontext"
 	"github.com/pktool/pktool/schema/types"
 )
 

@@ -3,7 +3,7 @@ package codec
 import (
 	"math"
 
-	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/internal/base/jsontext"
 )
 
 // jsonWalk is how far the printing of a struct, a union or a list has come.

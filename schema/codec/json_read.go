@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/pktool/pktool/internal/jsontext"
-	"github.com/pktool/pktool/internal/plural"
-	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/base/jsontext"
+	"github.com/pktool/pktool/internal/base/plural"
+	"github.com/pktool/pktool/internal/base/spelling"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/internal/randomvalue"
+	"github.com/pktool/pktool/internal/testkit/randomvalue"
 	"github.com/pktool/pktool/schema/codec"
 )
 

@@ -3,7 +3,7 @@ package codec
 import (
 	"strconv"
 
-	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/internal/base/jsontext"
 	"github.com/pktool/pktool/schema/types"
 )
 

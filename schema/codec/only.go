@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pktool/pktool/internal/bytecode"
+	"github.com/pktool/pktool/internal/compile/bytecode"
 	"github.com/pktool/pktool/schema/types"
 )
 

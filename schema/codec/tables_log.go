@@ -3,7 +3,7 @@ package codec
 import (
 	"slices"
 
-	"github.com/pktool/pktool/internal/ahead"
+	"github.com/pktool/pktool/internal/pipeline/ahead"
 )
 
 func init() {

@@ -3,7 +3,7 @@ package codec
 import (
 	"slices"
 
-	"github.com/pktool/pktool/internal/bytecode"
+	"github.com/pktool/pktool/internal/compile/bytecode"
 	"github.com/pktool/pktool/schema/types"
 )
 

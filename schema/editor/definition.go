@@ -10,7 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"github.com/pktool/pktool/internal/outfile"
+	"github.com/pktool/pktool/internal/base/outfile"
 	"github.com/pktool/pktool/schema/internal/check"
 	"github.com/pktool/pktool/schema/internal/syntax"
 )

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pktool/pktool/internal/compat"
-	"github.com/pktool/pktool/internal/randomschema"
+	"github.com/pktool/pktool/internal/facts/compat"
+	"github.com/pktool/pktool/internal/testkit/randomschema"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/editor"
 	"github.com/pktool/pktool/schema/lib"

@@ -3,8 +3,8 @@ package editor
 import (
 	"fmt"
 
-	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 

@@ -35,13 +35,13 @@ func requireKind(t *testing.T, kind bitio.Kind, err error) {
 }
 
 func TestAGameLinksOnlyTheStandardLibrary(t *testing.T) {
-	for _, dir := range []string{".", "../bitio", "../../internal/plural"} {
+	for _, dir := range []string{".", "../bitio", "../../internal/base/plural"} {
 		imports := must(build.ImportDir(dir, 0)).Imports
 		require.NotEmpty(t, imports)
 		for _, path := range imports {
 			host, _, _ := strings.Cut(path, "/")
 			if strings.Contains(host, ".") {
-				require.Contains(t, []string{"github.com/pktool/pktool/schema/bitio", "github.com/pktool/pktool/internal/plural"}, path)
+				require.Contains(t, []string{"github.com/pktool/pktool/schema/bitio", "github.com/pktool/pktool/internal/base/plural"}, path)
 			}
 		}
 	}

@@ -18,7 +18,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pktool/pktool/internal/plural"
+	"github.com/pktool/pktool/internal/base/plural"
 	"github.com/pktool/pktool/schema/bitio"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // How much of a capture -s auto reads before it decides. A pipe that pauses is not waited for once it has given enough.

@@ -3,9 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/pktool/pktool/internal/compat"
-	"github.com/pktool/pktool/internal/sizes"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/facts/compat"
+	"github.com/pktool/pktool/internal/facts/sizes"
 	"github.com/pktool/pktool/schema"
 )
 

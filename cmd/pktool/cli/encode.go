@@ -11,9 +11,9 @@ import (
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/decode/output"
-	"github.com/pktool/pktool/internal/jsontext"
-	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/base/jsontext"
+	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/network/transport"
 )
 
 func encodeCommand(a *app) *cobra.Command {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/internal/textfile"
+	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/base/textfile"
 	"github.com/pktool/pktool/schema/editor"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/fuzz"
-	"github.com/pktool/pktool/internal/outfile"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/outfile"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pktool/pktool/internal/dictionary"
+	"github.com/pktool/pktool/cmd/pktool/internal/dictionary"
 )
 
 // fuzzCaseFlags are the flags that shape single messages.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/fuzz"
-	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/network/transport"
 )
 
 // fuzzServerFlags are the flags for a live server.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/types"
 )

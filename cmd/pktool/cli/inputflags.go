@@ -10,8 +10,8 @@ import (
 
 	"github.com/pktool/pktool/captures/samples"
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/terminal"
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/network/transport"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/base/spelling"
 	"github.com/pktool/pktool/schema/lib"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/pktool/pktool/internal/spelling"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/spelling"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // flagsElsewhere gives, for a flag that a command lacks, those that do the same job in other commands.

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pktool/pktool/captures/relay"
-	"github.com/pktool/pktool/internal/live"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/cmd/pktool/internal/live"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // resolveAddress reads the HOST:PORT of a flag that has no default, and refuses any but loopback without --allow-remote.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/captures/relay"
-	"github.com/pktool/pktool/internal/live"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/cmd/pktool/internal/live"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/types"
 )
 

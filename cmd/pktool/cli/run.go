@@ -11,8 +11,8 @@ import (
 	"syscall"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/outfile"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/outfile"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/bitio"
 )
 

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pktool/pktool/decode/stats"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 func statsCommand(a *app) *cobra.Command {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/decode/world"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 func worldCommand(a *app) *cobra.Command {

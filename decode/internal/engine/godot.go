@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"unicode"
 
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 )
 
 func looksLikeGodot(s *sample) bool { return s.mostly(isGodotMessage) }

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 )
 
 // The commands of Godot 4 that have a shape of their own.

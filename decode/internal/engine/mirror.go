@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"net/netip"
 
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 )
 
 // recognizers has a line for each library that can decode a capture by itself. The first that accepts a sample wins.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode/internal/engine"
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 )
 
 func sampleOf(t *testing.T, name string, firstFrame int) *engine.Sampler {

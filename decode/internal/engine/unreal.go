@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
 )

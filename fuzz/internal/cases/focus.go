@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/base/spelling"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pktool/pktool/fuzz/internal/reencode"
-	"github.com/pktool/pktool/internal/randomschema"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/facts/wire"
+	"github.com/pktool/pktool/internal/testkit/randomschema"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // MemoryLimit bounds each allocation of a reader, and the resident memory of each of its processes. The zero value is no limit.

@@ -7,7 +7,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/pktool/pktool/internal/udpsocket"
+	"github.com/pktool/pktool/internal/network/udpsocket"
 )
 
 // retryPause is the time between two tries to connect.

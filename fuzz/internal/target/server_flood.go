@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/terminal"
 )
 
 // Noise is the bytes that a server sends or prints, beyond an allowance for each message that it gets.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 )
 
 // A link holds this much of replies, with an allowance for each beside its bytes.

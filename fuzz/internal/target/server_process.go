@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pktool/pktool/internal/udpsocket"
+	"github.com/pktool/pktool/internal/network/udpsocket"
 )
 
 // serverProcess is a server that was started here. Standard error is its report; standard output only explains a failure to run.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/network/transport"
 )
 
 // await reads a link until done holds, and reports whether that was within the limit. It keeps the other link alive meanwhile.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/internal/plan/code"
-	"github.com/pktool/pktool/internal/randomvalue"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/compile/plan/code"
+	"github.com/pktool/pktool/internal/facts/wire"
+	"github.com/pktool/pktool/internal/testkit/randomvalue"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"

@@ -11,9 +11,9 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/pktool/pktool/internal/plan"
-	"github.com/pktool/pktool/internal/plan/code"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/compile/plan"
+	"github.com/pktool/pktool/internal/compile/plan/code"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"

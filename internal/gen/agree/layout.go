@@ -3,7 +3,7 @@ package agree
 import (
 	"slices"
 
-	"github.com/pktool/pktool/internal/plan/code"
+	"github.com/pktool/pktool/internal/compile/plan/code"
 )
 
 // image is a value as generated code has it in memory, in no language. Parts that it lacks are zero.

@@ -3,8 +3,8 @@ package cfamily
 import (
 	"slices"
 
-	"github.com/pktool/pktool/internal/plan"
-	"github.com/pktool/pktool/internal/plan/code"
+	"github.com/pktool/pktool/internal/compile/plan"
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/schema/types"
 )
 

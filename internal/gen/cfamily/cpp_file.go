@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/internal/compile/plan"
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/internal/gen"
-	"github.com/pktool/pktool/internal/plan"
-	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema/types"
 )
 

@@ -1,6 +1,6 @@
 package cfamily
 
-import "github.com/pktool/pktool/internal/plan/code"
+import "github.com/pktool/pktool/internal/compile/plan/code"
 
 // cppPrimitives says the primitives in C++. See [hole].
 var cppPrimitives = map[code.Primitive]string{

@@ -3,7 +3,7 @@ package cfamily
 import (
 	"slices"
 
-	"github.com/pktool/pktool/internal/plan/code"
+	"github.com/pktool/pktool/internal/compile/plan/code"
 )
 
 // This file copies and clears values in C#, and keeps their storage for the next message.

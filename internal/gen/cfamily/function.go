@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/internal/plan"
-	"github.com/pktool/pktool/internal/plan/code"
+	"github.com/pktool/pktool/internal/compile/plan"
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/schema/types"
 )
 

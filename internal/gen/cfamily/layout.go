@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/internal/gen"
-	"github.com/pktool/pktool/internal/plan/code"
 )
 
 // source is text that is being put together, without indentation and with each opening brace at the end of its line.

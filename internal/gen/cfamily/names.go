@@ -8,8 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/internal/gen"
-	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema/types"
 )
 

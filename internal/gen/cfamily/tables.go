@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/internal/gen"
-	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema/types"
 )
 

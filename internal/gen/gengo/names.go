@@ -8,9 +8,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pktool/pktool/internal/compile/plan"
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/internal/gen"
-	"github.com/pktool/pktool/internal/plan"
-	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema/types"
 )
 

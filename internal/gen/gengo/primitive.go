@@ -4,7 +4,7 @@ import (
 	"go/token"
 	"regexp"
 
-	"github.com/pktool/pktool/internal/plan/code"
+	"github.com/pktool/pktool/internal/compile/plan/code"
 )
 
 // templates says most primitives in Go. In a template,

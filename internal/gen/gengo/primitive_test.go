@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/internal/gen"
-	"github.com/pktool/pktool/internal/plan/code"
 )
 
 func TestEveryPrimitiveHasATemplateThatNamesWhatThereIs(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/internal/gen"
-	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema/types"
 )
 

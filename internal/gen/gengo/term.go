@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pktool/pktool/internal/plan"
-	"github.com/pktool/pktool/internal/plan/code"
+	"github.com/pktool/pktool/internal/compile/plan"
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/schema/types"
 )
 

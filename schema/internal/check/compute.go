@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pktool/pktool/internal/spelling"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/base/spelling"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )

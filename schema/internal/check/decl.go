@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/internal/plural"
-	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/base/plural"
+	"github.com/pktool/pktool/internal/base/spelling"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/base/spelling"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"

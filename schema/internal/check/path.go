@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/internal/spelling"
-	"github.com/pktool/pktool/internal/terminal"
+	"github.com/pktool/pktool/internal/base/spelling"
+	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )

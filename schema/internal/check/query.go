@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/base/spelling"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )

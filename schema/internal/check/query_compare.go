@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pktool/pktool/internal/spelling"
+	"github.com/pktool/pktool/internal/base/spelling"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/internal/transport"
-	"github.com/pktool/pktool/internal/wire"
+	"github.com/pktool/pktool/internal/facts/wire"
+	"github.com/pktool/pktool/internal/network/transport"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )

@@ -14,7 +14,7 @@ import (
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/decode/world"
-	"github.com/pktool/pktool/internal/fixture"
+	"github.com/pktool/pktool/internal/testkit/fixture"
 	"github.com/pktool/pktool/schema"
 )
 

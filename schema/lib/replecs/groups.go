@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pktool/pktool/internal/jsontext"
+	"github.com/pktool/pktool/internal/base/jsontext"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/capturewriter"
-	"github.com/pktool/pktool/internal/outfile"
-	"github.com/pktool/pktool/internal/transport"
+	"github.com/pktool/pktool/internal/base/outfile"
+	"github.com/pktool/pktool/internal/network/transport"
+	"github.com/pktool/pktool/internal/pipeline/capturewriter"
 )
 
 // FitsCapture reports whether a message can be saved in a pcapng file and read back with the same schema.

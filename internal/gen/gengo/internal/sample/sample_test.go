@@ -10,10 +10,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/internal/compile/plan/code"
 	"github.com/pktool/pktool/internal/gen"
 	"github.com/pktool/pktool/internal/gen/agree"
 	"github.com/pktool/pktool/internal/gen/gengo"
-	"github.com/pktool/pktool/internal/plan/code"
 	"github.com/pktool/pktool/schema"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/replicate"
