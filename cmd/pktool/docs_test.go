@@ -23,7 +23,7 @@ import (
 // error. A command goes on after a line that ends in \ or |. In the output, a line "..." stands for any lines, and
 // a last line "[exit 1]" gives an exit code other than 0. A block fenced with title=NAME is written to that file.
 // A page's blocks run in order, each command in its own bash, in a folder that starts with the sample captures and,
-// for a page under examples, the files beside it.
+// for a page under examples, the files beside it. The README has the samples and the games where a clone has them.
 //
 // With -update, output that does not match is rewritten in the page.
 func TestDocs(t *testing.T) {
@@ -38,6 +38,11 @@ func TestDocs(t *testing.T) {
 			require.NoError(t, err)
 			p := page{t: t, name: name, folder: t.TempDir()}
 			require.NoError(t, os.CopyFS(p.folder, os.DirFS(filepath.Join(repository, "captures", "samples"))))
+			if name == "README.md" {
+				for _, folder := range []string{"captures/samples", "examples/games"} {
+					require.NoError(t, os.CopyFS(filepath.Join(p.folder, folder), os.DirFS(filepath.Join(repository, folder))))
+				}
+			}
 			if strings.HasPrefix(name, "examples/") {
 				require.NoError(t, os.CopyFS(p.folder, os.DirFS(filepath.Dir(path))))
 			}

@@ -40,7 +40,8 @@ var cliffs = []cliff{
 	{name: "a region in the item", edits: []edit{
 		{x, "p sized_bits<P>(54)\n"}, {y, ""}, {z, ""}, after(coord, "struct P { x Coord; y Coord; z Coord }"),
 	}},
-	{name: "a store of the list", edits: []edit{after(coord, "table T [u16][u8]Entity"), after(entities, "store T[seq] = entities")}},
+	{name: "a store of the list", edits: []edit{after(coord, "table T [u16][u8]Entity"),
+		after(entities, "store T[seq] = entities")}},
 	{name: "a count in an earlier field", edits: []edit{{entities, "n u8\nentities [n]Entity"}}},
 	{name: "a list to the end", edits: []edit{{entities, "n u8\nentities [...]Entity"}}},
 	{name: "a delta never taken", edits: []edit{after(entities, "if tick == 0 { d delta<u8> }")}},

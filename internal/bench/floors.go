@@ -95,7 +95,8 @@ func (p protocol) measure(b *bench) error {
 		}
 		got, baseline := least[0], least[1]
 		fmt.Printf("  %-10s %8.3f %8.3f %11.0f %9d %8.2f %5g%s\n", row.name, got.cpu.Seconds(), baseline.cpu.Seconds(),
-			got.perSecond(row.packets), got.peak>>20, got.times(baseline), row.goal, verdict(got.times(baseline) <= row.goal && got.peak < mostMemory))
+			got.perSecond(row.packets), got.peak>>20, got.times(baseline), row.goal,
+			verdict(got.times(baseline) <= row.goal && got.peak < mostMemory))
 	}
 	return nil
 }
@@ -151,6 +152,7 @@ func (b *bench) tshark() error {
 	theirs, startUp, ours := least[0], least[1], least[2]
 	theirs.cpu -= startUp.cpu
 	rate := theirs.perSecond(b.packets / 100)
-	fmt.Printf("\ntshark with Lua, to JSON: %.0f packets/s, %d MiB; pktool is %.0f times as fast\n", rate, theirs.peak>>20, ours.perSecond(b.packets)/rate)
+	fmt.Printf("\ntshark with Lua, to JSON: %.0f packets/s, %d MiB; pktool is %.0f times as fast\n",
+		rate, theirs.peak>>20, ours.perSecond(b.packets)/rate)
 	return nil
 }

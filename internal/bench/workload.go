@@ -42,7 +42,8 @@ func (w workload) measure(b *bench) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\n%-12s %8s %11s %9s %13s  (%d bytes a packet)\n", w.name, "CPU s", "packets/s", "peak MiB", "payload MB/s", bytes/packets)
+	fmt.Printf("\n%-12s %8s %11s %9s %13s  (%d bytes a packet)\n",
+		w.name, "CPU s", "packets/s", "peak MiB", "payload MB/s", bytes/packets)
 	for _, row := range []struct {
 		name string
 		job  job
@@ -62,7 +63,8 @@ func (w workload) measure(b *bench) error {
 			return err
 		}
 		got := least[0]
-		fmt.Printf("  %-10s %8.3f %11.0f %9d %13.0f\n", row.name, got.cpu.Seconds(), got.perSecond(packets), got.peak>>20, got.perSecond(bytes)/1e6)
+		fmt.Printf("  %-10s %8.3f %11.0f %9d %13.0f\n",
+			row.name, got.cpu.Seconds(), got.perSecond(packets), got.peak>>20, got.perSecond(bytes)/1e6)
 	}
 	return nil
 }
@@ -86,7 +88,8 @@ func (w workload) write(path string, count int) (packets, bytes int, err error) 
 		m := &round[packets%len(round)]
 		p := captures.Packet{
 			Time: time.Unix(1_700_000_000, int64(packets)*1e6), Payload: m.Payload,
-			Src: netip.AddrPortFrom(loopback, s.Protocol.Port), Dst: netip.AddrPortFrom(loopback, uint16(20000+packets/len(round)%10000)),
+			Src: netip.AddrPortFrom(loopback, s.Protocol.Port),
+			Dst: netip.AddrPortFrom(loopback, uint16(20000+packets/len(round)%10000)),
 		}
 		if m.From == types.Client {
 			p.Src, p.Dst = p.Dst, p.Src

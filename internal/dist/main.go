@@ -27,7 +27,8 @@ const output = "dist"
 func main() {
 	version := flag.String("version", "devel", "what `pktool version` calls the release")
 	commit := flag.String("commit", "", "the commit that it is built from")
-	platforms := flag.String("platforms", "linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64", "what to build")
+	platforms := flag.String("platforms",
+		"linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64", "what to build")
 	flag.Parse()
 	if err := release(*version, *commit, strings.Fields(*platforms)); err != nil {
 		log.Fatal(err)

@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 // languages holds each way to build generated code.
 var languages = []struct {
 	name  string
-	build func(*testing.T, []*subject) (command []string)
+	build builder
 	utf16 bool
 }{
 	{"go", buildGo, false},
@@ -144,7 +144,10 @@ func (tr *trial) run(least int) {
 					if err := pair.Run(1, *roundCount); err != nil {
 						t.Errorf("%s: %.3000v", s.label, err)
 					}
-					written, refused, read, rejected = written+pair.Written, refused+pair.Refused, read+pair.Read, rejected+pair.Rejected
+					written += pair.Written
+					refused += pair.Refused
+					read += pair.Read
+					rejected += pair.Rejected
 					index++
 				}
 			}

@@ -100,7 +100,8 @@ func goDriversOf(s *subject) string {
 			}
 			return name + "{From: replicate.Some(FromClient), Channel: replicate.Some[uint32](1)}"
 		})
-		drivers += fmt.Sprintf("agree.GoDriver(func() replicate.Codec[%s] { return %s(%s) }, inSchema),\n", names[i], codec, strings.Join(args, ", "))
+		call := codec + "(" + strings.Join(args, ", ") + ")"
+		drivers += fmt.Sprintf("agree.GoDriver(func() replicate.Codec[%s] { return %s }, inSchema),\n", names[i], call)
 	}
 	return fmt.Sprintf(goDrivers, components, drivers)
 }
@@ -188,8 +189,8 @@ func (v visiting) visit(file *cfamily.File, f *code.Form, place string) string {
 	case code.Quaternion:
 		return parts(f.Elem, f.Elem, f.Elem, f.Elem)
 	case code.Entity:
-		unknown := &code.Form{Kind: code.Opaque}
-		return parts(idForm, idForm, &code.Form{Kind: code.List, Elem: file.Component().Form}, &code.Form{Kind: code.List, Elem: unknown})
+		unknown := &code.Form{Kind: code.List, Elem: &code.Form{Kind: code.Opaque}}
+		return parts(idForm, idForm, &code.Form{Kind: code.List, Elem: file.Component().Form}, unknown)
 	case code.Opaque:
 		return parts(&code.Form{Kind: code.String}, idForm, bytes)
 	case code.Pointer:
@@ -309,7 +310,8 @@ func csharpDrivers(t *testing.T, subjects []*subject) (sources []string) {
 		sources = append(sources, save(t, s.label+".cs", file.Text))
 		text += "namespace " + s.label + " {\npublic abstract class Visits : global::Driver {\n"
 		for _, rec := range structsOf(file) {
-			text += "public static void Visit(Visitor io, ref " + file.Type(rec.Form) + " v) {\n" + csharpVisiting.visitMembers(file, rec) + "}\n"
+			text += "public static void Visit(Visitor io, ref " + file.Type(rec.Form) + " v) {\n"
+			text += csharpVisiting.visitMembers(file, rec) + "}\n"
 		}
 		text += "}\n"
 		for _, d := range file.Wanted {
@@ -321,10 +323,12 @@ func csharpDrivers(t *testing.T, subjects []*subject) (sources []string) {
 				duplicate = file.CodecClass() + ".Copy(ref duplicate, ref given)"
 			}
 			args := arguments(c, "default(Wire.Optional<"+file.Type(c.Form)+">)", "tables", func(f *code.Form) string {
-				return fmt.Sprintf("new %s { From = %s.Client, Channel = 1 }", file.Type(f), file.Type(f.Record.Members[0].Form.Elem))
+				sender := file.Type(f.Record.Members[0].Form.Elem)
+				return fmt.Sprintf("new %s { From = %s.Client, Channel = 1 }", file.Type(f), sender)
 			})
 			text += fmt.Sprintf(csharpDriver, count, file.Type(c.Form), tables, csharpVisiting.visit(file, c.Form, "v"),
-				file.Function(c, plan.Read), file.Function(c, plan.Write), strings.Join(append([]string{""}, args...), ", "), duplicate)
+				file.Function(c, plan.Read), file.Function(c, plan.Write),
+				strings.Join(append([]string{""}, args...), ", "), duplicate)
 			all += fmt.Sprintf("new %s.Driver%d(), ", s.label, count)
 			count++
 		}
@@ -337,7 +341,10 @@ func csharpDrivers(t *testing.T, subjects []*subject) (sources []string) {
 // hostileName is a schema's, which goes into a comment.
 const hostileName = "x\n*/ #error evil \\"
 
-func builtBy(c toolchain.Compiler, sources func(*testing.T, []*subject) []string, flags ...string) func(*testing.T, []*subject) []string {
+// builder takes schemas to the command that runs their drivers, or to its source files.
+type builder func(*testing.T, []*subject) []string
+
+func builtBy(c toolchain.Compiler, sources builder, flags ...string) builder {
 	return func(t *testing.T, subjects []*subject) []string {
 		c.Require(t)
 		command, err := c.Build(t.Context(), t.TempDir(), append(sources(t, subjects), flags...)...)

@@ -53,7 +53,8 @@ func playWith(t *testing.T, command []string) {
 	require.NoError(t, listener.SetDeadline(time.Now().Add(time.Minute)))
 	socket := &tap{UDPConn: listener}
 	var want, got, report bytes.Buffer
-	client := exec.CommandContext(t.Context(), command[0], append(command[1:], "127.0.0.1", strconv.Itoa(int(socket.address().Port())))...)
+	port := strconv.Itoa(int(socket.address().Port()))
+	client := exec.CommandContext(t.Context(), command[0], append(command[1:], "127.0.0.1", port)...)
 	client.Stdout, client.Stderr = &got, &report
 	require.NoError(t, client.Start())
 	world, err := new(game.Server).Serve(socket)

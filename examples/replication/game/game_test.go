@@ -31,7 +31,8 @@ type tap struct {
 func (c *tap) address() netip.AddrPort { return c.LocalAddr().(*net.UDPAddr).AddrPort() }
 
 func (c *tap) keep(src, dst netip.AddrPort, payload []byte) {
-	c.packets = append(c.packets, captures.Packet{Time: time.Now(), Protocol: captures.UDP, Src: src, Dst: dst, Payload: slices.Clone(payload)})
+	packet := captures.Packet{Time: time.Now(), Protocol: captures.UDP, Src: src, Dst: dst, Payload: slices.Clone(payload)}
+	c.packets = append(c.packets, packet)
 }
 
 func (c *tap) ReadFrom(b []byte) (int, net.Addr, error) {
@@ -103,7 +104,8 @@ func TestCaptureDecodesWithTheSameSchema(t *testing.T) {
 	}
 	require.ErrorIs(t, reader.Next(&captures.Packet{}), io.EOF)
 
-	decoded, failure := s.Codec.NewEncoder(codec.Limits{}).Encode(s.Named["World"], values[types.Server].Root().Child("world"), nil)
+	last := values[types.Server].Root().Child("world")
+	decoded, failure := s.Codec.NewEncoder(codec.Limits{}).Encode(s.Named["World"], last, nil)
 	require.Nil(t, failure)
 	played, err := report.World.Codec().Marshal(replicate.Packet{}, &report.World)
 	require.NoError(t, err)

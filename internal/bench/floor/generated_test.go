@@ -54,7 +54,8 @@ func TestGeneratedCodeReadsWhatTheFloorReads(t *testing.T) {
 		require.Len(t, got.Entities, int(want.count))
 		for i, e := range got.Entities {
 			require.Equal(t, want.entities[i], entity{
-				float32(e.X), float32(e.Y), float32(e.Z), e.ID, e.Yaw, e.Vx, e.Vy, e.Vz, uint8(e.Kind), e.Health, e.Moving, e.Alive,
+				float32(e.X), float32(e.Y), float32(e.Z), e.ID, e.Yaw, e.Vx, e.Vy, e.Vz,
+				uint8(e.Kind), e.Health, e.Moving, e.Alive,
 			})
 		}
 	}

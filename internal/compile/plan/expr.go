@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"slices"
 
 	"github.com/pktool/pktool/schema/types"
@@ -258,4 +259,11 @@ func describeOperator(e *Expr) {
 	byZero := (e.Op == types.Divide || e.Op == types.Remainder) && types.Int{}.Within(y.Min, y.Max)
 	e.Range, e.MayOverflow = result, !exact
 	e.MayFail = e.MayFail || !exact || byZero
+}
+
+// LowerAtEnd lowers an expression on the fields of a struct, for when all of that has been read.
+func LowerAtEnd(t *types.Type, e *types.Expr) *Expr {
+	l := newLowering(&Routine{Type: t, Job: Read})
+	l.seq = math.MaxInt
+	return l.expr(e)
 }

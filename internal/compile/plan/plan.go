@@ -1,9 +1,20 @@
 // Package plan lowers checked types, once for each job, to statements and expressions that belong to no language.
 // The codec assembles its bytecode from a plan, and package code makes of it the program that a generator prints.
 //
-// A plan settles what each of them would otherwise have to work out: which fields are read as one run, what waits
+// A plan decides what each of them would otherwise have to work out: which fields are read as one run, what waits
 // for later fields, which places have to be noted, what a change consists of, and what an expression's value can be.
 // The plain interpreter does not use it, so that their agreement is a test of both.
+//
+// [Planner.Routine] lowers a struct or a union for one [Job], to statements whose fields hold lowered values.
+//
+//	plan.go       jobs, routines and the planner
+//	stmt.go       the statements of a routine
+//	structure.go  lowers a struct's body to those: fuses runs, and postpones what waits for later fields
+//	value.go      the ways in which a value lies on the wire, and the lowering of a type to one
+//	expr.go       expressions, each with its range, which range.go works out
+//	place.go      the fields whose position an expression measures
+//	outline.go    which branches of a struct lie around each field
+//	parts.go      the graph of which types hold which, for recursion
 package plan
 
 import "github.com/pktool/pktool/schema/types"

@@ -17,7 +17,8 @@ type (
 		sourced
 		Field *types.Field
 		Value Value
-		// Change is set in a change: the field is a changed bit and then that, unless the baseline took a branch without the field.
+		// Change is set in a change: the field is a changed bit and then that,
+		// unless the baseline took a branch without the field.
 		Change Value
 		// Always says that the field is in no branch, so that every value of the struct has it.
 		Always   bool

@@ -80,7 +80,8 @@ type (
 		typed
 		Length *Length
 		Inner  Value
-		// Snug says that Inner always takes just the region's constant size, and does not look at its bounds. Nothing needs checking.
+		// Snug says that Inner always takes just the region's constant size, and does not look at its bounds.
+		// Nothing needs checking.
 		Snug bool
 	}
 

@@ -26,8 +26,9 @@ func (c *chooser) choose(choice codec.Choice) types.Int {
 	if choice.Depth > 6 || key.nth > 40 {
 		return choice.Zero
 	}
-	if answer, ok := c.earlier[key]; ok && c.random.IntN(100) >= c.churn && (choice.Field.Name != "base" || c.random.IntN(2) == 0) {
-		return answer
+	last, asked := c.earlier[key]
+	if asked && c.random.IntN(100) >= c.churn && (choice.Field.Name != "base" || c.random.IntN(2) == 0) {
+		return last
 	}
 	offset, span := c.random.Uint64(), choice.Max.Uint64()-choice.Min.Uint64()
 	edge := c.random.IntN(8)

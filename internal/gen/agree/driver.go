@@ -23,7 +23,8 @@ const (
 )
 
 var kinds = []bitio.Kind{
-	bitio.Truncated, bitio.Range, bitio.Constant, bitio.Checksum, bitio.Check, bitio.Trailing, bitio.Limit, bitio.State, bitio.Value,
+	bitio.Truncated, bitio.Range, bitio.Constant, bitio.Checksum, bitio.Check,
+	bitio.Trailing, bitio.Limit, bitio.State, bitio.Value,
 }
 
 // words is what is still to be read of a request or an answer.

@@ -221,7 +221,8 @@ func (f filler) entity(n codec.Node) image {
 		known.parts = append(known.parts, image{parts: []image{{word: uint64(at)}, f.fill(field.Type, f.formOf(at), component)}})
 	}
 	for u := range n.Child("unknown").Items() {
-		parts := []image{f.string(u.Child("name").Bytes()), {word: u.Child("number").Int().Uint64()}, units(u.Child("hex").Bytes())}
+		name, number := f.string(u.Child("name").Bytes()), image{word: u.Child("number").Int().Uint64()}
+		parts := []image{name, number, units(u.Child("hex").Bytes())}
 		unknown.parts = append(unknown.parts, image{parts: parts})
 	}
 	return image{parts: []image{{word: n.Child("static").Int().Uint64()}, {word: n.Child("id").Int().Uint64()}, known, unknown}}

@@ -4,6 +4,10 @@
 // The two share their statements and expressions, and differ in a [dialect]. A primitive is a call of the language's
 // runtime, which lies in the folders cpp and csharp. The declarations of it that a file uses are copied into that file.
 //
+// [Language.Print] names the types (names.go, tables.go) and the functions (function.go), prints each function's statements
+// (stmt.go, assign.go, failure.go) and terms (term.go, operate.go, primitive.go), and has the dialect put the file together
+// (cpp_*.go, csharp_*.go).
+//
 // Nothing of the schema's text becomes code: names pass through [words], strings through the dialect's quote,
 // and comments through [gen.Comment].
 package cfamily
@@ -92,8 +96,8 @@ type syntax struct {
 	pointerTo, memberPointer, entryPointer string // a place, a member and an entry, for a variable to point at
 	pointee, memberValue                   string // a variable or an entry; a member that has been made
 	makeMember                             string // a member that may be null, and its type
-	pointerIsSet, memberIsSet              string // a variable; a member
-	boxIsSet, variantsAreSet               string // an entry or a variant; a run of variants
+	memberAddress, null                    string // a member, as what is compared with null
+	pointerFlag, variantsFlag              string // what says that a variable or a run of variants is set, unless null does
 }
 
 // File is generated code.

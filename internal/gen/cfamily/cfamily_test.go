@@ -13,7 +13,9 @@ import (
 )
 
 // untemplated are the primitives that the shared printer says by itself, or takes apart.
-var untemplated = []code.Primitive{code.Some, code.Repeated, code.Identity, code.IsNull, code.Choose, code.Editor, code.KeyedEditor}
+var untemplated = []code.Primitive{
+	code.Some, code.Repeated, code.Identity, code.IsNull, code.Choose, code.Editor, code.KeyedEditor,
+}
 
 func TestEveryPrimitiveHasATemplateThatNamesWhatTheRuntimeHas(t *testing.T) {
 	byArguments := []code.Primitive{code.ReadQuaternion, code.Borrow, code.GiveBack}

@@ -14,8 +14,9 @@ type cpp struct{ *printer }
 
 var cppSyntax = syntax{
 	primitives: cppPrimitives,
-	reserved: strings.Fields(`alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t
-		class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype default
+	reserved: strings.Fields(`alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t
+		char16_t char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
+		constinit continue decltype default
 		delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline int long mutable
 		namespace new noexcept not not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires
 		return short signed sizeof static static_assert static_cast struct switch template this thread_local throw true try
@@ -33,7 +34,7 @@ var cppSyntax = syntax{
 
 	pointerType: "const %s*", nullPointer: "nullptr", pointerTo: "&%s", memberPointer: "%s.get()", entryPointer: "%s",
 	pointee: "*%s", memberValue: "%s.open()", makeMember: "%[1]s.open();",
-	pointerIsSet: "%s != nullptr", memberIsSet: "%s.get() != nullptr", boxIsSet: "%s != nullptr", variantsAreSet: "%s.present",
+	memberAddress: "%s.get()", null: "nullptr", variantsFlag: "present",
 }
 
 func (c cpp) typeName(f *code.Form) string {

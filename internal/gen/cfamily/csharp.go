@@ -1,6 +1,7 @@
 package cfamily
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -26,7 +27,8 @@ func newCSharp(p *printer) dialect {
 var csharpSyntax = syntax{
 	primitives: csharpPrimitives,
 	reserved: strings.Fields(`abstract as await base bool break byte case catch char checked class const continue decimal default
-		delegate do double else enum event explicit extern false finally fixed float for foreach from global goto if implicit in int
+		delegate do double else enum event explicit extern false finally fixed float for foreach from global
+		goto if implicit in int
 		interface internal is lock long nameof namespace new null object operator out override params private protected public
 		readonly ref return sbyte sealed short sizeof stackalloc static string struct switch this throw true try typeof uint ulong
 		unchecked unsafe ushort using var virtual void volatile when while
@@ -37,19 +39,21 @@ var csharpSyntax = syntax{
 
 	failed: "!%s.Ok", failedAt: "%s.Failed(%s)", failedAtItems: "!%s.Ok && %[1]s.Prepend(%s)",
 	inQuotes: "Wire.Text.InQuotes(%s)", inHex: `"0x" + %s.ToString("x")`, asideBytes: "AsideBytes", asideBits: "AsideBits",
-	zero: "default(%s)", zeroPlace: "Wire.Zero<%s>.Value", variable: "var %[2]s = default(%[1]s);", reference: "ref var %[2]s = ref %[3]s;",
+	zero: "default(%s)", zeroPlace: "Wire.Zero<%s>.Value",
+	variable: "var %[2]s = default(%[1]s);", reference: "ref var %[2]s = ref %[3]s;",
 	discard: "_ = %s;", byReference: "ref %s", sharedTable: "%s.%s",
 
 	// A variable that points at a value only reads it, so it holds a shallow copy.
 	pointerType: "Wire.Optional<%s>", nullPointer: "default(Wire.Optional<%s>)",
 	pointerTo: "Wire.Boxes.Some(%s)", memberPointer: "Wire.Boxes.AsOptional(%s)", entryPointer: "Wire.Boxes.AsOptional(%s)",
 	pointee: "%s.Value", memberValue: "%s.Value", makeMember: "if (%[1]s == null) %[1]s = new %[2]s();",
-	pointerIsSet: "%s.HasValue", memberIsSet: "%s != null", boxIsSet: "%s != null", variantsAreSet: "%s != null",
+	memberAddress: "%s", null: "null", pointerFlag: "HasValue",
 }
 
 var csharpIntegers = map[code.Form]string{
 	{Bits: 8}: "byte", {Bits: 16}: "ushort", {Bits: 32}: "uint", {Bits: 64}: "ulong",
-	{Bits: 8, Signed: true}: "sbyte", {Bits: 16, Signed: true}: "short", {Bits: 32, Signed: true}: "int", {Bits: 64, Signed: true}: "long",
+	{Bits: 8, Signed: true}: "sbyte", {Bits: 16, Signed: true}: "short",
+	{Bits: 32, Signed: true}: "int", {Bits: 64, Signed: true}: "long",
 }
 
 func csharpInteger(f *code.Form) string {
@@ -83,7 +87,10 @@ func (c csharp) typeName(f *code.Form) string {
 	case code.Bitstring:
 		return "Wire.Bitstring"
 	case code.Quaternion:
-		return map[int]string{32: "Wire.Quaternion", 64: "Wire.QuaternionD"}[f.Elem.Bits]
+		if f.Elem.Bits == 64 {
+			return "Wire.QuaternionD"
+		}
+		return "Wire.Quaternion"
 	case code.List:
 		return "Wire.ValueList<" + c.typeName(f.Elem) + ">"
 	case code.Optional:
@@ -293,10 +300,11 @@ func (c csharp) key(b *body, t *code.Term) string {
 	if !t.IsPartialKey() {
 		return key
 	}
-	one, other, same := b.local(b.taken, "key"), b.local(b.taken, "first"), []string{"true"}[:1-min(len(t.Args), 1)]
+	one, other := b.local(b.taken, "key"), b.local(b.taken, "first")
+	var same []string
 	for i := range t.Args {
 		part := strings.Repeat("Rest.", i/mostInTuple) + fmt.Sprint("Item", i%mostInTuple+1)
 		same = append(same, fmt.Sprintf("%s.%s == %s.%[2]s", one, part, other))
 	}
-	return fmt.Sprintf("%s, (%s, %s) => %s", key, one, other, strings.Join(same, " && "))
+	return fmt.Sprintf("%s, (%s, %s) => %s", key, one, other, cmp.Or(strings.Join(same, " && "), "true"))
 }

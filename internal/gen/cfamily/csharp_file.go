@@ -6,7 +6,6 @@ import (
 	"html"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pktool/pktool/internal/compile/plan"
@@ -176,7 +175,8 @@ func (c csharp) tableDeclarations() string {
 		out.line("public sealed class %s {", c.tableTypes[s.Scope])
 		for _, t := range c.tablesIn(s.Scope) {
 			csharpDoc(&out, c.commentLines(t.Name)...)
-			out.line("public readonly Wire.Table<%s, %s> %s = new Wire.Table<%[1]s, %[2]s>();", c.keyType(t.Keys), c.typeName(t.Value), c.tables[t])
+			table := "Wire.Table<" + list(c.keyType(t.Keys), c.typeName(t.Value)) + ">"
+			out.line("public readonly %s %s = new %[1]s();", table, c.tables[t])
 		}
 		if s.Scope == types.PerDirection {
 			c.directionMembers(&out)
@@ -222,8 +222,15 @@ func (c csharp) codecClass(name string) string {
 	return "/// <summary>Reads and writes the schema's types.</summary>\npublic static class " + name + " {\n" + members + "\n}"
 }
 
+// csharpStream declares a job's reader or writer, if it has one.
 func csharpStream(job plan.Job) string {
-	return map[string]string{"r": "Wire.Reader r", "w": "Wire.Writer w"}[stream(job)]
+	switch stream(job) {
+	case "r":
+		return "Wire.Reader r"
+	case "w":
+		return "Wire.Writer w"
+	}
+	return ""
 }
 
 func (c csharp) function(out *source, f *function) {
@@ -303,141 +310,6 @@ func (c csharp) isKnown(rec *code.Record) string {
 	if members[last].Value.Uint64()-members[0].Value.Uint64() == uint64(last) {
 		return fmt.Sprintf("return v >= %s.%s && v <= %[1]s.%[3]s;\n", name, names[0], names[last])
 	}
-	return "switch (v) {\ncase " + name + "." + strings.Join(names, ":\ncase "+name+".") + ": return true;\ndefault: return false;\n}\n"
-}
-
-func csharpConstant(typeName, name, value string) string {
-	return fmt.Sprintf("private static readonly %s %s = new %[1]s%[3]s;", typeName, name, value)
-}
-
-// array returns the braces of an array's items.
-func array(items []string) string {
-	text := rows(items)
-	if strings.HasPrefix(text, "\n") {
-		return "{" + text + "}"
-	}
-	return "{ " + text + " }"
-}
-
-func (c csharp) data(name string, t *code.Term) string {
-	d := t.Data
-	var items []string
-	switch {
-	case d.Quantizer != nil:
-		q := d.Quantizer.Quantizer
-		least, span := c.float(float64(q.Min), 32), c.float(float64(q.Span), 32)
-		return csharpConstant("Wire.Quantizer", name, fmt.Sprintf(" { Least = %s, Span = %s, Steps = %d }", least, span, q.Steps))
-	case d.Scale != nil:
-		return csharpConstant("Wire.Scale", name, c.scale(d.Scale, d.Clamps))
-	case d.Hash != nil:
-		return csharpConstant("Wire.Crc", name, "("+crcParameters(d.Hash)+")")
-	case d.Zero != nil:
-		b := c.newBody()
-		v := &code.Var{Name: "v", Form: t.Form}
-		b.declare(&code.Stmt{Vars: []*code.Var{v}})
-		b.fill(&code.Term{Op: code.Variable, Form: t.Form, Var: v}, d.Zero)
-		b.line("return %s;", b.name(v))
-		return fmt.Sprintf("private static %s %s = %s;", c.typeName(t.Form), name, c.lift(b, "make "+c.where+" zero", c.typeName(t.Form), nil))
-	case d.Code != nil:
-		for _, digits := range d.Code.Codes {
-			items = append(items, c.quote(digits))
-		}
-		return csharpConstant("Wire.PrefixCode", name, "(new[] "+array(items)+")")
-	case d.Run != nil:
-		var widths []string
-		for i, field := range d.Run.Names {
-			items, widths = append(items, c.quote(field)), append(widths, strconv.Itoa(d.Run.Widths[i]))
-		}
-		return csharpConstant("Wire.Run", name, fmt.Sprintf(" {\nNames = new[] %s,\nWidths = new[] %s,\n}", array(items), array(widths)))
-	}
-	for _, item := range d.Items {
-		items = append(items, c.newBody().term(item).code)
-	}
-	return fmt.Sprintf("private static %s %s = new %s[] %s;", c.typeName(t.Form), name, c.typeName(t.Form.Elem), array(items))
-}
-
-func (c csharp) scale(t *types.Type, clamps bool) string {
-	raw, d := t.Elem.Shape, t.Decimal
-	fields := []string{
-		"Step = " + c.float(t.Step, 64), "Offset = " + c.float(t.Offset, 64),
-		fmt.Sprint("Least = ", raw.Min.Int64()), fmt.Sprint("Most = ", raw.Max.Int64()),
-	}
-	if raw.Min.Negative() {
-		fields = append(fields, "Signed = true")
-	}
-	if clamps {
-		fields = append(fields, "Clamps = true")
-	}
-	if d.Unit != 0 {
-		step, offset, unit := c.float(d.Step, 64), c.float(d.Offset, 64), c.float(d.Unit, 64)
-		fields = append(fields, fmt.Sprintf("Exact = new Wire.DecimalSteps { Step = %s, Offset = %s, Unit = %s }", step, offset, unit))
-	}
-	return " " + array(fields)
-}
-
-var keyHashes = map[code.Kind]string{code.Bool: "key ? 1UL : 0", code.Wide: "key.Low", code.String: "(ulong)key.GetHashCode()"}
-
-func (c csharp) editor(name string, t *code.Term) string {
-	b, plain, item := c.newBody(), t, c.typeName(t.Form.Elem)
-	if t.Primitive == code.KeyedEditor {
-		plain = t.Args[0]
-	}
-	holds := "null"
-	if fn := plain.Args[2].Function; fn != nil {
-		holds = b.name(fn.Params[0]) + " => " + c.closure(b, fn)
-	}
-	functions := "new Wire.Functions<" + item + ">(" + c.itemFunctions(plain.Args[0].Codec, "null") + ")"
-	listType, args := "Wire.ListEditor<"+item+">", "("+list(functions, b.term(plain.Args[1]).code, holds)+")"
-	if t.Primitive == code.Editor {
-		return csharpConstant(listType, name, args)
-	}
-	fn := t.Args[1].Function
-	key := fmt.Sprintf("(ref %s %s) => %s", item, b.name(fn.Params[0]), c.keyPart(b, fn.Body[0].Terms[0]))
-	hash := cmp.Or(keyHashes[fn.Result.Form.Kind], "(ulong)key")
-	keyedType := "Wire.KeyedEditor<" + item + ", " + c.typeName(fn.Result.Form) + ">"
-	return csharpConstant(keyedType, name, fmt.Sprintf("(\n    new %s%s,\n    %s, key => %s)", listType, args, key, hash))
-}
-
-func (c csharp) registry(name string) string {
-	var infos []string
-	for _, component := range c.Components {
-		infos = append(infos, fmt.Sprintf("new Wire.ComponentInfo(%s, %d, %d)", c.quote(component.Name), component.Number, component.ByteSpan))
-	}
-	union, tag := c.types[c.component], c.members[c.component.Tag]
-	var fields source
-	fields.line("Infos = new Wire.ComponentInfo[] %s,", array(infos))
-	fields.line("Functions = new Wire.Functions<%s>(%s),", union, c.namesOf(c.component.Functions, "null"))
-	fields.line("TypeOf = (ref %s v) => (int)v.%s,", union, tag)
-	fields.line("SetType = (ref %s v, int type) => v.%s = (%s)type,", union, tag, c.tags[c.component])
-	fields.line("CopyComponent = Copy,")
-	return csharpConstant("Wire.Registry<"+union+">", name, " {\n"+fields.String()+"}")
-}
-
-func (c csharp) harness(class string, roots []root) string {
-	var state, read source
-	if slices.ContainsFunc(roots, func(r root) bool { return r.Type.Has(types.UsesTables) }) {
-		state.line("public readonly %s tables = new %[1]s();", c.tableTypes[types.PerDirection])
-	}
-	for _, r := range roots {
-		args := []string{"r", "ref " + r.sender}
-		for _, v := range r.Params {
-			args = append(args, c.harnessArgument(v.Form, r))
-		}
-		state.line("private %s %s;", c.typeName(r.Form), r.sender)
-		read.line("if (sender == %q) %s.%s(%s);", r.sender, class, c.codecFunction(r.Codec, plan.Read).name, list(args...))
-	}
-	return harnessFile("csharp/harness.cs", "HARNESS", c.global("Harness"),
-		"        // STATE\n", indented(state.String(), 2, true), "            // READ\n", indented(read.String(), 3, true))
-}
-
-func (c csharp) harnessArgument(f *code.Form, r root) string {
-	switch {
-	case f.MayBeNull:
-		return fmt.Sprintf(c.nullPointer, c.typeName(f.Elem))
-	case isTables(f):
-		return "tables"
-	}
-	members := f.Record.Members
-	from := c.typeName(members[0].Form.Elem) + "." + pascal(r.sender)
-	return fmt.Sprintf("new %s { %s = %s, %s = channel }", c.typeName(f), c.members[members[0]], from, c.members[members[1]])
+	labels := "case " + name + "." + strings.Join(names, ":\ncase "+name+".")
+	return "switch (v) {\n" + labels + ": return true;\ndefault: return false;\n}\n"
 }

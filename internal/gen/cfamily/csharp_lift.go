@@ -32,15 +32,19 @@ func returns(s *code.Stmt) bool {
 	return inside || s.Action == code.Return || s.Action == code.Leave
 }
 
+// loopItems is what the parameters of a loop's lambda stand for.
+var loopItems = []string{"items[k]", "others[k]"}
+
+// liftLoop makes a method of a primitive that goes through a list, and returns a call of it.
 func (c csharp) liftLoop(b *body, t *code.Term, l loop) string {
 	captured := b.captured(t)
 	for i, v := range t.Args[len(t.Args)-1].Function.Params {
-		b.names[v] = []string{"items[k]", "others[k]"}[i]
+		b.names[v] = loopItems[i]
 	}
 	inner := b.inner(&code.Function{Job: b.fn.Job})
 	outerItems := map[*code.Var]string{}
 	for _, v := range captured { // the item of a loop around this one becomes a parameter like any other
-		if b.names[v] == "items[k]" || b.names[v] == "others[k]" {
+		if slices.Contains(loopItems, b.names[v]) {
 			outerItems[v] = b.names[v]
 			b.names[v] = b.local(b.taken, v.Name)
 		}

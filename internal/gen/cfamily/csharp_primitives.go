@@ -164,7 +164,6 @@ var csharpPrimitives = map[code.Primitive]string{
 }
 
 // loop is a primitive that takes a method of its own, since a C# lambda would allocate, and cannot capture a reference.
-// The parameters of its lambda are items[k] and others[k].
 type loop struct{ name, body string }
 
 const eachItem = "var items = #1;\nfor (int k = 0; k < items.Count; k++) {\n"
@@ -177,7 +176,8 @@ var csharpLoops = map[code.Primitive]loop{
 		"if (Wire.Floats.Overflows(total + (#2), total, #2)) return true;\ntotal += #2;\n}\nreturn false;"},
 	code.SameItemsBy: {"same items", "var others = #2;\nif (#1.Count != others.Count) return false;\n" + eachItem +
 		"if (!(#3)) return false;\n}\nreturn true;"},
-	code.FirstMark: {"first mark", eachItem + "Wire.Reader r = @.ReadFrom(items[k]);\nif ((#2) && r.Ok) return k;\n}\nreturn -1;"},
+	code.FirstMark: {"first mark", eachItem +
+		"Wire.Reader r = @.ReadFrom(items[k]);\nif ((#2) && r.Ok) return k;\n}\nreturn -1;"},
 	code.SameOnTheWire: {"same on the wire",
 		"var items = Wire.Comparison.Begin();\nWire.Writer w = items.First;\n#1w = items.Second;\n#2return items.End();"},
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/pktool/pktool/internal/compile/plan"
 	"github.com/pktool/pktool/internal/compile/plan/code"
-	"github.com/pktool/pktool/schema/types"
 )
 
 // function is a function of the program, with its name.
@@ -23,7 +22,8 @@ type function struct {
 var jobs = []plan.Job{plan.Write, plan.Read, plan.Compare, plan.WriteChange, plan.ReadChange}
 
 var jobNames = map[plan.Job]string{
-	plan.Write: "encode", plan.Read: "decode", plan.Compare: "equal", plan.WriteChange: "write change", plan.ReadChange: "read change",
+	plan.Write: "encode", plan.Read: "decode", plan.Compare: "equal",
+	plan.WriteChange: "write change", plan.ReadChange: "read change",
 }
 
 // stream returns the name of a job's reader or writer, or "".
@@ -99,7 +99,7 @@ func (p *printer) codecFunction(c *code.Codec, job plan.Job) *function {
 	return p.byCode[jobIn(functions, job)]
 }
 
-// reference returns the name by which other functions call one.
+// referTo returns the name by which other functions call one.
 func (p *printer) referTo(f *function) string {
 	if f.public {
 		return f.name
@@ -108,26 +108,26 @@ func (p *printer) referTo(f *function) string {
 }
 
 // namesOf returns the names of some functions of one type, as the runtime takes them.
-func (p *printer) namesOf(functions []*code.Function, null string) string {
+func (p *printer) namesOf(functions []*code.Function) string {
 	var names []string
 	for _, job := range jobs {
-		name := null
+		name := p.null
 		f := p.byCode[jobIn(functions, job)]
 		if f != nil {
 			name = p.referTo(f)
 		}
 		names = append(names, name)
 	}
-	for len(names) > 0 && names[len(names)-1] == null {
+	for len(names) > 0 && names[len(names)-1] == p.null {
 		names = names[:len(names)-1]
 	}
 	return strings.Join(names, ", ")
 }
 
 // itemFunctions is namesOf for the items of a list's editor.
-func (p *printer) itemFunctions(c *code.Codec, null string) string {
+func (p *printer) itemFunctions(c *code.Codec) string {
 	p.codecFunction(c, plan.Read)
-	return p.namesOf(functionsOf(c), null)
+	return p.namesOf(functionsOf(c))
 }
 
 func (p *printer) print(f *function) {
@@ -136,23 +136,4 @@ func (p *printer) print(f *function) {
 		f.body.declareName(v)
 	}
 	f.body.function(f.Function)
-}
-
-// root is a type that a harness reads.
-type root struct {
-	sender string // "client" or "server"
-	*code.Codec
-}
-
-// roots returns the type of each sender's messages, the client's first.
-func (p *printer) roots(protocol types.Protocol) (roots []root) {
-	for _, from := range []types.Sender{types.Client, types.Server} {
-		t := protocol.Root(from)
-		if t == nil {
-			t = protocol.Root(types.UnknownSender)
-		}
-		at := slices.IndexFunc(p.Wanted, func(d code.Declaration) bool { return d.Codec() != nil && d.Codec().Type == t })
-		roots = append(roots, root{from.String(), p.Wanted[at].Codec()})
-	}
-	return roots
 }

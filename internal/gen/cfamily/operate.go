@@ -13,7 +13,8 @@ var operators = map[types.Op]string{
 	types.Add: "+", types.Subtract: "-", types.Multiply: "*", types.Divide: "/", types.Remainder: "%",
 	types.ShiftLeft: "<<", types.ShiftRight: ">>", types.And: "&&", types.Or: "||",
 	types.BitAnd: "&", types.BitOr: "|", types.BitXor: "^",
-	types.Equal: "==", types.NotEqual: "!=", types.Less: "<", types.LessOrEqual: "<=", types.Greater: ">", types.GreaterOrEqual: ">=",
+	types.Equal: "==", types.NotEqual: "!=",
+	types.Less: "<", types.LessOrEqual: "<=", types.Greater: ">", types.GreaterOrEqual: ">=",
 	types.Not: "!", types.Negate: "-", types.Complement: "~",
 }
 
@@ -22,6 +23,8 @@ var helpers = map[types.Op]string{
 	types.ShiftLeft: "shift left", types.ShiftRight: "shift right", types.Divide: "quotient", types.Remainder: "modulus",
 	types.Minimum: "lesser", types.Maximum: "greater",
 }
+
+var wideShifts = map[types.Op]string{types.ShiftLeft: "shifted left", types.ShiftRight: "shifted right"}
 
 func operate(op types.Op, result *code.Form, args ...*code.Term) *code.Term {
 	return &code.Term{Op: code.Operate, Operator: op, Form: result, Args: args}
@@ -41,8 +44,7 @@ func (b *body) operate(t *code.Term) expr {
 		plain := underlying(t.Form)
 		return b.exact(converted(operate(op, plain, converted(x, plain), converted(y, plain)), t.Form))
 	case shifts && t.Form.Kind == code.Wide:
-		method := map[types.Op]string{types.ShiftLeft: "shifted left", types.ShiftRight: "shifted right"}[op]
-		return primary(fmt.Sprintf("%s(%s)", b.term(x).dot(b.functionName(method)), b.term(y)))
+		return primary(fmt.Sprintf("%s(%s)", b.term(x).dot(b.functionName(wideShifts[op])), b.term(y)))
 	}
 	if op == types.Add && y.Op == code.Literal && y.Form.Is(int64Form) && y.Min.Negative() && y.Min.Int64() > math.MinInt64 {
 		size := types.Signed(-y.Min.Int64())

@@ -3,7 +3,6 @@ package cfamily
 import (
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/pktool/pktool/internal/compile/plan/code"
 )
@@ -35,27 +34,28 @@ func (b *body) primitive(t *code.Term) expr {
 
 // isNull returns the condition that a pointer, a variant or a run of variants is null, or that it is not.
 func (b *body) isNull(t *code.Term, is bool) expr {
-	isSet := b.pointerIsSet
+	var flag string // the member that says that it is set, if it has one
+	value := b.term(t)
 	switch {
 	case t.Form.Kind == code.Variants:
-		isSet = b.variantsAreSet
+		flag = b.variantsFlag
 	case t.Form.Kind == code.Variant || isUse(t, code.GetEntry):
-		isSet = b.boxIsSet
 	case t.Op == code.Select:
-		isSet = b.memberIsSet
-	case t.Op != code.Variable || !b.nullable[t.Var]:
+		value = primary(fmt.Sprintf(b.memberAddress, value))
+	case t.Op == code.Variable && b.nullable[t.Var]:
+		flag = b.pointerFlag
+	default:
 		return primary(fmt.Sprint((t.Op == code.Literal) == is))
 	}
-	set := fmt.Sprintf(isSet, b.term(t).operand())
 	switch {
-	case strings.Contains(isSet, "!=") && is:
-		return expr{fmt.Sprintf(strings.Replace(isSet, "!=", "==", 1), b.term(t).operand()), "=="}
-	case strings.Contains(isSet, "!="):
-		return expr{set, "!="}
+	case flag != "" && is:
+		return unary("!", value.dot(flag))
+	case flag != "":
+		return value.dot(flag)
 	case is:
-		return unary("!", primary(set))
+		return binary(value, "==", primary(b.null))
 	}
-	return primary(set)
+	return binary(value, "!=", primary(b.null))
 }
 
 // expand fills in the holes of a primitive's template.

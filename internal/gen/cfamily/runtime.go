@@ -64,8 +64,3 @@ func (s *syntax) runtimeFor(folder, user string) string {
 	}
 	return kept.String()
 }
-
-func harnessFile(path string, replacements ...string) string {
-	content, _ := runtimeFiles.ReadFile(path)
-	return strings.NewReplacer(replacements...).Replace(string(content))
-}

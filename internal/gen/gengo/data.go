@@ -24,7 +24,8 @@ func (b *body) declareData(t *code.Term) string {
 	case d.Quantizer != nil:
 		q := d.Quantizer.Quantizer
 		low, span := b.floatLiteral(float64(q.Min), 32), b.floatLiteral(float64(q.Span), 32)
-		return variable("Quantizer", fmt.Sprintf("%s.Quantizer{Min: %s, Span: %s, Steps: %d}", b.need("bitio"), low, span, q.Steps))
+		fields := fmt.Sprintf("{Min: %s, Span: %s, Steps: %d}", low, span, q.Steps)
+		return variable("Quantizer", b.need("bitio")+".Quantizer"+fields)
 	case d.Scale != nil:
 		return variable("Scale", b.scale(d.Scale, d.Clamps))
 	case d.Code != nil:

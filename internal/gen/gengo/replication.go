@@ -119,7 +119,8 @@ func (p *printer) tables() {
 	goTypes := map[types.Scope]string{}
 	for _, s := range p.sharings() {
 		goTypes[s.scope] = p.global(s.field + "Tables")
-		p.printf("%s *%s // give %s the same; nil becomes one that is not shared", p.sharedNames[s.scope], goTypes[s.scope], s.doc)
+		p.printf("%s *%s // give %s the same; nil becomes one that is not shared",
+			p.sharedNames[s.scope], goTypes[s.scope], s.doc)
 	}
 	p.printf("}\n")
 	var complete string

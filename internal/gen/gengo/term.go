@@ -132,7 +132,8 @@ func (b *body) conversion(t *code.Term, to *code.Form) expr {
 }
 
 var tokens = map[types.Op]token.Token{
-	types.Add: token.ADD, types.Subtract: token.SUB, types.Multiply: token.MUL, types.Divide: token.QUO, types.Remainder: token.REM,
+	types.Add: token.ADD, types.Subtract: token.SUB, types.Multiply: token.MUL,
+	types.Divide: token.QUO, types.Remainder: token.REM,
 	types.ShiftLeft: token.SHL, types.ShiftRight: token.SHR, types.And: token.LAND, types.Or: token.LOR,
 	types.BitAnd: token.AND, types.BitOr: token.OR, types.BitXor: token.XOR, types.BitClear: token.AND_NOT,
 	types.Equal: token.EQL, types.NotEqual: token.NEQ,

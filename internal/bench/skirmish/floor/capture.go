@@ -24,8 +24,10 @@ func connectionOf(client []byte, port uint16, server []byte) *connection {
 	c := connections[key]
 	if c == nil {
 		const form = `Z","src":"%s","dst":"%s","from":"%s","type":"%s","size":`
-		from, to := netip.AddrPortFrom(netip.AddrFrom4([4]byte(client)), port), netip.AddrPortFrom(netip.AddrFrom4([4]byte(server)), serverPort)
-		c = &connection{envelope: [2]string{fmt.Sprintf(form, from, to, "client", "Input"), fmt.Sprintf(form, to, from, "server", "Update")}}
+		from := netip.AddrPortFrom(netip.AddrFrom4([4]byte(client)), port)
+		to := netip.AddrPortFrom(netip.AddrFrom4([4]byte(server)), serverPort)
+		input, update := fmt.Sprintf(form, from, to, "client", "Input"), fmt.Sprintf(form, to, from, "server", "Update")
+		c = &connection{envelope: [2]string{input, update}}
 		connections[key] = c
 	}
 	return c

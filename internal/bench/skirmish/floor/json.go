@@ -33,7 +33,8 @@ var (
 	smalls     [10000]uint64 // digits, with their count in the top byte
 	quads      [10000]uint32 // four digits
 	teams      = [4]text{newText("red"), newText("blue"), newText("neutral")}
-	weapons    = [8]text{newText("knife"), newText("pistol"), newText("rifle"), newText("shotgun"), newText("sniper"), newText("rocket")}
+	weapons    = [8]text{newText("knife"), newText("pistol"), newText("rifle"),
+		newText("shotgun"), newText("sniper"), newText("rocket")}
 )
 
 func buildTables() {

@@ -8,6 +8,8 @@ import (
 // The language's integers run from -2^63 to 2^64-1. An operation is done in 64 bits where the ranges
 // of its operands allow that, and else in a wide integer, whose result is checked.
 
+var divisions = map[types.Op]Primitive{types.Divide: Quotient, types.Remainder: Modulus}
+
 func arithmetic(e *types.Expr, args []*Term) value {
 	x, y := args[0], integer(types.Int{})
 	if len(args) > 1 {
@@ -42,12 +44,12 @@ func arithmetic(e *types.Expr, args []*Term) value {
 	}
 	result := operate(e.Op, form, operands...)
 	if divides && y.Op != Literal && form.Kind != Wide {
-		result = use(map[types.Op]Primitive{types.Divide: Quotient, types.Remainder: Modulus}[e.Op], form, operands...)
+		result = use(divisions[e.Op], form, operands...)
 	}
 	if !exact {
 		return checked(result, r, e).after(guards)
 	}
-	return value{settled(result, r), guards}
+	return value{narrowedTo(result, r), guards}
 }
 
 // workingForm returns the form in which to do an operation whose results lie in a range.
@@ -64,17 +66,17 @@ func workingForm(op types.Op, result plan.Range, x, y *Term) *Form {
 	return holding(result) // the low 64 bits of the others depend only on those of their operands
 }
 
-// settled returns a result that lies in a range, in 64 bits if those hold it.
-func settled(result *Term, r plan.Range) *Term {
+// narrowedTo returns a result that lies in a range, in 64 bits if those hold it.
+func narrowedTo(result *Term, r plan.Range) *Term {
 	if result.Form.Kind == Wide {
 		return convert(result.within(r), holding(r))
 	}
 	return result.within(r)
 }
 
-// checked is settled for a wide result that may overflow.
+// checked is narrowedTo for a wide result that may overflow.
 func checked(result *Term, r plan.Range, e *types.Expr) value {
-	return value{settled(result, r), failsWhen(use(WideOverflows, boolForm, result), "overflow", e)}
+	return value{narrowedTo(result, r), failsWhen(use(WideOverflows, boolForm, result), "overflow", e)}
 }
 
 func toFloat(t *Term) *Term {
@@ -168,18 +170,20 @@ func exponentOf(t *Term) int {
 	return unbounded
 }
 
+var functions = map[string]Primitive{"bitlen": BitLength, "popcount": OnesCount, "round": RoundToEven, "floor": Floor}
+
 // function is one of the functions in wire.Functions.
 func (s *scope) function(e *plan.Expr, args []*Term) value {
 	x := args[0]
 	switch e.Text {
 	case "bitlen", "popcount":
-		count := use(map[string]Primitive{"bitlen": BitLength, "popcount": OnesCount}[e.Text], countForm, convert(x, uint64Form))
+		count := use(functions[e.Text], countForm, convert(x, uint64Form))
 		return value{count.within(e.Range), failsWhen(compare(x, types.Less, number(0)), "a negative number", e.Expr)}
 	case "round", "floor":
 		if x.Form.Kind != Float {
 			return value{Term: x}
 		}
-		whole := use(map[string]Primitive{"round": RoundToEven, "floor": Floor}[e.Text], float64Form, x)
+		whole := use(functions[e.Text], float64Form, x)
 		return checked(use(WideOfFloat, wideForm, whole), plan.AnyInt, e.Expr)
 	case "sqrt":
 		return value{use(SquareRoot, float64Form, x), failsWhen(compare(x, types.Less, float(0)), "a negative number", e.Expr)}

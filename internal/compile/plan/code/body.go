@@ -149,7 +149,8 @@ func (f *function) awaitsAny(e *plan.Expr) (waits bool) {
 	unwritten := func(field *types.Field) bool { return field.Seq >= f.seq }
 	e.Walk(func(x *types.Expr) bool {
 		waits = waits || x.Op == types.FieldRef && x.Owner == f.rec.Type && slices.ContainsFunc(x.Fields, f.awaits)
-		waits = waits || x.Op == types.Run && x.Last >= f.seq || x.Op == types.FieldRef && slices.ContainsFunc(x.Fields, unwritten)
+		waits = waits || x.Op == types.Run && x.Last >= f.seq
+		waits = waits || x.Op == types.FieldRef && slices.ContainsFunc(x.Fields, unwritten)
 		return !waits
 	})
 	return waits

@@ -121,7 +121,7 @@ func (b *builder) routine(rec *Record, job plan.Job) *Function {
 		f.inOrder(b.orderIn(rec.Type))
 	}
 	if rec.Type.Kind == types.Union {
-		map[plan.Job]func(*plan.Routine){plan.Read: f.readUnion, plan.Write: f.writeUnion, plan.Compare: f.compareUnion}[job](r)
+		f.unionJob(r)
 	} else {
 		f.structJob(r)
 	}
@@ -129,6 +129,17 @@ func (b *builder) routine(rec *Record, job plan.Job) *Function {
 		f.ret()
 	}
 	return f.finish(result, vars...)
+}
+
+func (f *function) unionJob(r *plan.Routine) {
+	switch f.job {
+	case plan.Read:
+		f.readUnion(r)
+	case plan.Write:
+		f.writeUnion(r)
+	default:
+		f.compareUnion(r)
+	}
 }
 
 func (f *function) structJob(r *plan.Routine) {

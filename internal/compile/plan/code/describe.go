@@ -50,10 +50,14 @@ func (m *Member) role(rec *Record) string {
 func describeBranch(b plan.Branch) string {
 	values := b.Stmt.Arms[b.Arm].Values
 	switch {
+	case b.Stmt.Kind == types.MoreStmt && b.Arm == 0:
+		return "in the optional tail"
 	case b.Stmt.Kind == types.MoreStmt:
-		return [...]string{"in the optional tail", "without the optional tail"}[b.Arm]
+		return "without the optional tail"
+	case b.Stmt.Kind == types.IfStmt && b.Arm == 0:
+		return "if " + b.Stmt.Expr.Source
 	case b.Stmt.Kind == types.IfStmt:
-		return [...]string{"if ", "unless "}[b.Arm] + b.Stmt.Expr.Source
+		return "unless " + b.Stmt.Expr.Source
 	case len(values) == 1:
 		return "if " + b.Stmt.Expr.Source + " is " + values[0].Source
 	}

@@ -166,7 +166,7 @@ func (f *function) later(field *types.Field, check func()) {
 // verifyGivenLater refuses a let or a derived field that the bits would show as other than it was given.
 func (f *function) verifyGivenLater(field *types.Field) {
 	class, m := field.Value.Class, f.rec.memberOf[field]
-	if field.Written && class == types.FloatClass || field.Typed && field.Written && field.Type.Shape.Class() == types.FloatClass {
+	if field.Written && (class == types.FloatClass || field.Typed && field.Type.Shape.Class() == types.FloatClass) {
 		return // it rounds
 	}
 	why := "it depends on a hidden field that nothing computes"

@@ -96,7 +96,8 @@ func (f *function) readMark(length *plan.Length, index *Term) {
 // isMark reads what may be the mark of an until list.
 func (f *function) isMark(length *plan.Length) *Term {
 	t := length.Prefix.Type()
-	if t.Has(types.UsesTables|types.HasVariants) || !f.isNumber(length.Prefix) && t.Kind != types.Bytes && t.Kind != types.String {
+	isPlain := f.isNumber(length.Prefix) || t.Kind == types.Bytes || t.Kind == types.String
+	if !isPlain || t.Has(types.UsesTables|types.HasVariants) {
 		f.refuse("%s ends a list, and is neither a number nor plain text", t.Name)
 		return never
 	}

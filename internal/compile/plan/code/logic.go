@@ -7,7 +7,7 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// This file builds conditions, and works out those that ranges settle.
+// This file builds conditions, and works out those that ranges decide.
 
 func operate(op types.Op, result *Form, args ...*Term) *Term {
 	return made(Term{Op: Operate, Operator: op, Form: result, Args: args})

@@ -187,7 +187,7 @@ const (
 
 	// Tables and deltas.
 
-	BeginMessage // tables: settles them when the function returns, by whether the message failed
+	BeginMessage // tables: when the function returns, what a failed message claimed in them is lost
 	OnFailure    // block: runs it when the function returns, if something has failed
 	GetEntry     // table, key: a pointer, which may be null
 	EntryLost    // table, key

@@ -2,11 +2,23 @@
 // functions of plain statements and terms. It belongs to no language. A printer names what it is given, and has a line
 // for each [Kind], [Op], [Action] and [Primitive].
 //
-// Everything else is settled here: which fields share a member and which may be absent, the form in which each
+// Everything else is decided here: which fields share a member and which may be absent, the form in which each
 // operation is computed, the guards of an expression with their errors, the condition under which a field is there, the
 // parameters of a function, and what cannot be generated.
 //
 // All names and texts in a program come from the schema as they are, so a printer must make them safe.
+//
+// The files, in the order in which to read them:
+//
+//   - What a printer is given: program.go ([Build]), form.go, record.go, bare.go, stmt.go, term.go and primitive.go.
+//   - What is known of the whole schema beforehand: survey.go.
+//   - A type's functions: declare.go starts each, function.go collects its statements, and body.go walks a struct's plan.
+//     context.go and param.go give it its parameters.
+//   - A value, for each job: read*.go, write*.go, compare.go and change.go, with list.go, text.go, union.go, layer.go,
+//     let.go, layout.go (sizes, padding and hashes), table.go and component.go for both directions.
+//   - An expression: expr.go, with arithmetic.go and logic.go. scope.go, reference.go, select.go and unwrap.go find
+//     the field that it names, and guard.go holds the conditions under which it has no value.
+//   - zero.go spells out a type's zero value, and describe.go a member's comment.
 package code
 
 import (

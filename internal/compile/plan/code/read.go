@@ -128,7 +128,8 @@ func (f *function) refuseIn(in *slot, condition, bit *Term, p problem) {
 		return
 	}
 	f.when(condition, func() {
-		f.emit(&Stmt{Action: FailInRun, Kind: p.kind, Text: p.format, Terms: append([]*Term{in.run, number(in.index)}, p.args...)})
+		terms := append([]*Term{in.run, number(in.index)}, p.args...)
+		f.emit(&Stmt{Action: FailInRun, Kind: p.kind, Text: p.format, Terms: terms})
 		f.ret()
 	})
 }

@@ -306,7 +306,8 @@ func readsUntypedLet(e *types.Expr) (found bool) {
 }
 
 // setByHand reports whether a derived field asks if a later field is there, as in `_has bool = present(x); if _has { x T }`.
-// In a struct without a @write that later field is a plain member, so the flag is the user's to set, and both directions check it.
+// In a struct without a @write that later field is a plain member, so the flag is the user's to set,
+// and both directions check it.
 func setByHand(rec *Record, f *types.Field) (asks bool) {
 	if f.Value == nil || f.Let || rec.Type.Writes || !f.Value.Uses(types.Present, types.Default) {
 		return false

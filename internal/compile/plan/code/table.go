@@ -18,7 +18,8 @@ type Table struct {
 	Searched bool
 }
 
-// IsPartialKey reports whether a key has only the first of its table's. Claiming or deleting it takes all the entries under those.
+// IsPartialKey reports whether a key has only the first of its table's.
+// Claiming or deleting it takes all the entries under those.
 func (t *Term) IsPartialKey() bool { return len(t.Args) < len(t.Table.Keys) }
 
 func (b *builder) table(t *types.Table) *Table {
@@ -102,7 +103,7 @@ func (f *function) withClaims(statements func()) {
 	f.emit(onFailure)
 	statements()
 	// The others are worked out again, since they may not have been reached.
-	maps.DeleteFunc(f.subjects, func(stmt *types.Stmt, _ *Term) bool { return isSettled(stmt.Expr) })
+	maps.DeleteFunc(f.subjects, func(stmt *types.Stmt, _ *Term) bool { return keepsItsValue(stmt.Expr) })
 	onFailure.Terms = []*Term{act(OnFailure, opaqueForm, f.block(plan.Read, func() {
 		for _, stmt := range changes {
 			f.claimUnreached(stmt)
@@ -114,8 +115,8 @@ func dependsOnLayout(e *types.Expr) bool {
 	return e.Uses(types.Size, types.Bits, types.Offset, types.Hash)
 }
 
-// isSettled reports whether an expression keeps its value once its fields have been read.
-func isSettled(e *types.Expr) bool { return !e.Uses(types.Lookup) && !dependsOnLayout(e) }
+// keepsItsValue reports whether an expression keeps its value once its fields have been read.
+func keepsItsValue(e *types.Expr) bool { return !e.Uses(types.Lookup) && !dependsOnLayout(e) }
 
 // noteProgress notes that a reader has come to the statement with a number.
 func (f *function) noteProgress(seq int) {
@@ -129,7 +130,7 @@ func (f *function) claimUnreached(stmt *types.Stmt) {
 	reachable := and(f.hasRead(stmt.Entry), compare(f.progress, types.LessOrEqual, number(stmt.Seq)))
 	for _, b := range around {
 		subject := b.Stmt.Expr
-		if subject != nil && isSettled(subject) {
+		if subject != nil && keepsItsValue(subject) {
 			reachable = and(reachable, or(Not(f.hasRead(subject)), f.takes(b)))
 		}
 	}

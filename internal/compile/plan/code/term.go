@@ -236,7 +236,8 @@ func convert(t *Term, to *Form) *Term {
 		return convertLiteral(t, to)
 	case t.Op == Convert && t.keepsValue() && (to.Kind == Float) == (t.Args[0].Form.Kind == Float) && !t.leavesWide(to):
 		return convert(t.Args[0].within(t.Range), to)
-	case t.Op == Use && t.Primitive == Choose && from.Kind == Float && to.Bits == 32: // so that a float32 is not widened on the way
+	case t.Op == Use && t.Primitive == Choose && from.Kind == Float && to.Bits == 32:
+		// A float32 is not widened on the way.
 		return choose(t.Args[0], convert(t.Args[1], to), convert(t.Args[2], to))
 	case from.Kind == Wide && to.IsInteger() && !to.Is(uint64Form):
 		return converted(converted(t, uint64Form), to).within(t.rangeIn(to))

@@ -38,7 +38,8 @@ inline std::uint32_t narrowed_bits(double v) {
 /// Returns the exact value of an IEEE 754 half.
 inline float float_of_half(std::uint32_t half) {
     const std::uint32_t sign = half >> 15 << 31, exponent = half >> 10 & 0x1f, fraction = half & 0x3ff;
-    if (exponent == 0) return wire::bit_cast<float>(sign | wire::bit_cast<std::uint32_t>(static_cast<float>(fraction) * 0x1p-24f));
+    const float subnormal = static_cast<float>(fraction) * 0x1p-24f;
+    if (exponent == 0) return wire::bit_cast<float>(sign | wire::bit_cast<std::uint32_t>(subnormal));
     return wire::bit_cast<float>(sign | (exponent == 0x1f ? 0xff : exponent + 112) << 23 | fraction << 13);
 }
 
@@ -159,7 +160,8 @@ struct Scale {
 
     T raw(Writer& w, double v) const {
         T n = 0;
-        if (!nearest(v, n)) w.reject(v, " is outside ", lesser(value(least), value(most)), " to ", greater(value(least), value(most)));
+        if (nearest(v, n)) return n;
+        w.reject(v, " is outside ", lesser(value(least), value(most)), " to ", greater(value(least), value(most)));
         return n;
     }
 
@@ -206,7 +208,8 @@ struct PackedRotation {
         const auto middle = static_cast<double>(low_bits(width - 1));
         const double scale = squares > 0 ? std::copysign(sqrt2 * middle / std::sqrt(squares), q[largest]) : 0;
         for (std::size_t i = 0; i < 3; ++i) {
-            codes[i] = static_cast<std::uint64_t>(std::clamp(std::round(q[i + (i >= largest)] * scale), -middle, middle) + middle);
+            const double steps = std::round(q[i + (i >= largest)] * scale);
+            codes[i] = static_cast<std::uint64_t>(std::clamp(steps, -middle, middle) + middle);
         }
         // Rounding can make another component the largest. That one then takes a step towards zero.
         for (int tries = 0; tries < 6; ++tries) {

@@ -69,7 +69,8 @@ inline void read_cstring(Reader& r, std::string& text) {
 inline std::string float_text(double v) {
     if (!std::isfinite(v)) return std::isnan(v) ? "NaN" : v > 0 ? "+Inf" : "-Inf";
     char buffer[32];
-    const std::string scientific(buffer, std::to_chars(buffer, buffer + sizeof buffer, std::abs(v), std::chars_format::scientific).ptr);
+    char* const end = std::to_chars(buffer, buffer + sizeof buffer, std::abs(v), std::chars_format::scientific).ptr;
+    const std::string scientific(buffer, end);
     const std::size_t e = scientific.find('e');
     std::string digits = scientific.substr(0, e).erase(1, 1);
     const int whole = std::atoi(scientific.c_str() + e + 1) + 1;  // the digits before the point
@@ -92,7 +93,8 @@ inline Optional<double> parse_float(std::string text) {
     if (text == "inf" || text == "infinity") return sign * HUGE_VAL;
     const bool hex = text.compare(0, 2, "0x") == 0;
     const std::size_t mark = text.find(hex ? 'p' : 'e');
-    std::string digits = text.substr(0, mark).substr(hex ? 2 : 0), power = mark == std::string::npos ? "0" : text.substr(mark + 1);
+    std::string digits = text.substr(0, mark).substr(hex ? 2 : 0);
+    std::string power = mark == std::string::npos ? "0" : text.substr(mark + 1);
     const std::size_t point = (std::min)(digits.find('.'), digits.size());
     digits.erase(point, 1);
     const long long power_sign = power[0] == '-' ? -1 : 1;

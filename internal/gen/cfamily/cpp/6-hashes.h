@@ -102,7 +102,9 @@ inline std::uint64_t xxh32(const std::string& input) {
     std::uint32_t hash = p5, lanes[] = {p1 + p2, p2, 0, 0 - p1};
     std::size_t at = 0;
     for (; at < input.size() / 16 * 16; at += 4) lanes[at / 4 % 4] = rotate_left(lanes[at / 4 % 4] + word(at) * p2, 13) * p1;
-    if (at > 0) hash = rotate_left(lanes[0], 1) + rotate_left(lanes[1], 7) + rotate_left(lanes[2], 12) + rotate_left(lanes[3], 18);
+    if (at > 0) {
+        hash = rotate_left(lanes[0], 1) + rotate_left(lanes[1], 7) + rotate_left(lanes[2], 12) + rotate_left(lanes[3], 18);
+    }
     hash += static_cast<std::uint32_t>(input.size());
     for (; at + 4 <= input.size(); at += 4) hash = rotate_left(hash + word(at) * p3, 17) * p4;
     for (; at < input.size(); ++at) hash = rotate_left(hash + (word(at) & 0xff) * p5, 11) * p1;

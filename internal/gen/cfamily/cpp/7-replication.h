@@ -101,7 +101,8 @@ private:
     }
 };
 
-/// The functions of a type. Without `equal`, values are compared by writing them. Without the last two, a change is the whole value.
+/// The functions of a type. Without `equal`, values are compared by writing them.
+/// Without the last two, a change is the whole value.
 template <class T>
 struct Codec {
     void (*encode)(Writer&, const T&);
@@ -164,7 +165,9 @@ struct ListEditor {
         }
         if (!r.ok()) return;
         items.resize(kept + added);
-        if (holds && !holds(length(items))) r.fail(ErrorKind::Range, begin, "has ", items.size(), " items, which the list cannot hold");
+        if (holds && !holds(length(items))) {
+            r.fail(ErrorKind::Range, begin, "has ", items.size(), " items, which the list cannot hold");
+        }
     }
 
     bool may_write(Writer& w, int count) const {
@@ -209,7 +212,9 @@ struct ListEditor {
         while (r.ok()) {
             const int at = r.position();
             const std::size_t kept = read_gamma(r), rest = items.size() - old;
-            if (kept > rest) r.fail(ErrorKind::Range, at, "the edit keeps ", kept, " items, and the baseline has ", rest, " left");
+            if (kept > rest) {
+                r.fail(ErrorKind::Range, at, "the edit keeps ", kept, " items, and the baseline has ", rest, " left");
+            }
             for (std::size_t i = 0; i < kept && r.ok(); ++i) keep();
             if (old == items.size()) break;
             if (r.flag()) {
@@ -380,7 +385,8 @@ struct Registry {
 
     bool same(const EntityPacket<Component>& a, const EntityPacket<Component>& b) const {
         const auto alike = [&](const Component& x, const Component& y) { return x.type == y.type && codec.same(x, y); };
-        return a.static_id == b.static_id && a.id == b.id && same_items(a.components, b.components, alike) && a.unknown == b.unknown;
+        return a.static_id == b.static_id && a.id == b.id && same_items(a.components, b.components, alike) &&
+               a.unknown == b.unknown;
     }
 
     int find(const Tag& tag, Tagging tagging) const {
@@ -423,7 +429,9 @@ struct Registry {
                 read_component(r, packet.components.emplace_back(), index, tagging, has_length, at);
                 continue;
             }
-            if (!has_length) r.fail(ErrorKind::Range, at, "component ", tag.second, " is unknown, and has no length to skip it by");
+            if (!has_length) {
+                r.fail(ErrorKind::Range, at, "component ", tag.second, " is unknown, and has no length to skip it by");
+            }
             packet.unknown.push_back({tag.first, tag.second, {}});
             r.read(packet.unknown.back().bytes, r.varint());
         }

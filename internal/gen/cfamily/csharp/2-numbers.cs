@@ -84,7 +84,8 @@ public struct Wide : IEquatable<Wide>, IComparable<Wide>
     public override string ToString() => (high < 0 ? "-" : "") + Magnitude.ToString(CultureInfo.InvariantCulture);
 
     public Wide ShiftedLeft(ulong count) => count >= 64 && Low != 0 ? TooWide : this * Of(Numbers.ShiftLeft(1UL, count));
-    public Wide ShiftedRight(ulong count) => high < 0 ? Of(Numbers.ShiftRight((long)Low, count)) : Of(Numbers.ShiftRight(Low, count));
+    public Wide ShiftedRight(ulong count) =>
+        high < 0 ? Of(Numbers.ShiftRight((long)Low, count)) : Of(Numbers.ShiftRight(Low, count));
 
     public static Wide operator -(Wide n) => default(Wide) - n;
     public static Wide operator ~(Wide n) => new Wide(~n.high, ~n.Low);

@@ -587,7 +587,8 @@ public sealed class Writer : BitStream
     /// Notes the end of a value that a reader takes to run up to the region's last bytes. The unit is the fewest bits that it
     /// would take for more of the value, or 0 if it looks only at whole bytes.
     /// </summary>
-    internal void EndsHere(int lastBytes, int unit) => endings.Add(new Ending { Position = Position, LastBytes = lastBytes, Unit = unit });
+    internal void EndsHere(int lastBytes, int unit) =>
+        endings.Add(new Ending { Position = Position, LastBytes = lastBytes, Unit = unit });
 
     /// <summary>Refuses a region that a reader would divide elsewhere. An exact one has no spare bits.</summary>
     internal void EndRegion(bool exact)
@@ -614,7 +615,10 @@ public sealed class Writer : BitStream
         AsideBytes.Clear();
         AsideBits = 0;
         if (!Ok) return false;
-        outer.Add(new Outer { Origin = Origin, Position = Position, Start = RegionStart, FirstEnding = firstEnding, Order = Order });
+        outer.Add(new Outer
+        {
+            Origin = Origin, Position = Position, Start = RegionStart, FirstEnding = firstEnding, Order = Order,
+        });
         Origin += Bytes.Count;
         Position = RegionStart = 0;
         firstEnding = endings.Count;

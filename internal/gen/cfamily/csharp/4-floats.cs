@@ -80,7 +80,9 @@ internal sealed class Quantizer
     public bool Same(float a, float b) => !float.IsNaN(a) && !float.IsNaN(b) && Code(a) == Code(b);
 }
 
-/// <summary>A step and an offset as whole numbers of 1 / Unit, so that step 115 of 0.01 is 1.15 and not 1.1500000000000001.</summary>
+/// <summary>
+/// A step and an offset as whole numbers of 1 / Unit, so that step 115 of 0.01 is 1.15 and not 1.1500000000000001.
+/// </summary>
 internal sealed class DecimalSteps
 {
     public double Step, Offset, Unit;
@@ -126,7 +128,9 @@ internal sealed class DecimalSteps
     }
 }
 
-/// <summary>The schema type scaled&lt;T&gt;(step, offset). It holds an integer of Least to Most as the bits of a long.</summary>
+/// <summary>
+/// The schema type scaled&lt;T&gt;(step, offset). It holds an integer of Least to Most as the bits of a long.
+/// </summary>
 internal sealed class Scale
 {
     public double Step, Offset;
@@ -183,7 +187,9 @@ internal sealed class Scale
     }
 }
 
-/// <summary>A rotation as the schema type quat(width) sends it: the index of its largest component, and a code for each other.</summary>
+/// <summary>
+/// A rotation as the schema type quat(width) sends it: the index of its largest component, and a code for each other.
+/// </summary>
 internal struct PackedRotation
 {
     private const double Sqrt2 = 1.4142135623730951;

@@ -199,7 +199,10 @@ internal static class TextFunctions
 
     public static int LastIndexOf(string text, string part)
     {
-        using (Text.Utf8 x = new Text.Utf8(text), y = new Text.Utf8(part)) return Find(x.Bytes, y.Bytes, x.Bytes.Count - y.Bytes.Count, -1);
+        using (Text.Utf8 x = new Text.Utf8(text), y = new Text.Utf8(part))
+        {
+            return Find(x.Bytes, y.Bytes, x.Bytes.Count - y.Bytes.Count, -1);
+        }
     }
 
     /// <summary>An empty part occurs before each character, and at the end.</summary>
@@ -233,6 +236,8 @@ internal static class FloatText
 {
     private const long Infinite = 0x7ff0000000000000;
 
+    private static readonly CultureInfo Invariant = CultureInfo.InvariantCulture;
+
     private static readonly Regex Number = new Regex(
         @"\A[+-]?(?:(?<word>inf|infinity)|(?=\.?[0-9])(?<whole>(?>[0-9]*))\.?(?<part>[0-9]*)(?:e(?<power>[+-]?[0-9]+))?|" +
         @"(?<hex>0x)(?=\.?[0-9a-f])(?<whole>(?>[0-9a-f]*))\.?(?<part>[0-9a-f]*)p(?<power>[+-]?[0-9]+))\z",
@@ -257,12 +262,14 @@ internal static class FloatText
         long bits = Infinite;
         if (!match.Groups["word"].Success)
         {
-            string part = match.Groups["part"].Value, digits = match.Groups["whole"].Value + part, power = match.Groups["power"].Value;
-            if (!int.TryParse(power, NumberStyles.AllowLeadingSign, CultureInfo.InvariantCulture, out int exponent) && power != "")
+            string part = match.Groups["part"].Value, power = match.Groups["power"].Value;
+            string digits = match.Groups["whole"].Value + part;
+            if (!int.TryParse(power, NumberStyles.AllowLeadingSign, Invariant, out int exponent) && power != "")
             {
                 exponent = power[0] == '-' ? int.MinValue : int.MaxValue;
             }
-            bits = Nearest(match.Groups["hex"].Success ? OfHex(digits, exponent - 4L * part.Length) : new Digits(digits, (long)exponent - part.Length));
+            bool hex = match.Groups["hex"].Success;
+            bits = Nearest(hex ? OfHex(digits, exponent - 4L * part.Length) : new Digits(digits, (long)exponent - part.Length));
             if (bits == Infinite) return default(Optional<double>);
         }
         return Floats.DoubleOfBits((ulong)bits | (text[0] == '-' ? 1UL << 63 : 0));
@@ -302,7 +309,8 @@ internal static class FloatText
         }
 
         public int CompareTo(Digits other) =>
-            Text == "" || other.Text == "" || Whole == other.Whole ? string.CompareOrdinal(Text, other.Text) : Whole.CompareTo(other.Whole);
+            Text == "" || other.Text == "" || Whole == other.Whole
+                ? string.CompareOrdinal(Text, other.Text) : Whole.CompareTo(other.Whole);
     }
 
     // Returns the value of a double's bits, or the number halfway to the next.
@@ -313,16 +321,18 @@ internal static class FloatText
     }
 
     // Reports whether a number rounds to a double above some bits. A tie goes to the even one.
-    private static bool IsAbove(Digits number, long bits, Digits halfway) => Math.Sign(number.CompareTo(halfway)) + (bits & 1) > 0;
+    private static bool IsAbove(Digits number, long bits, Digits halfway) =>
+        Math.Sign(number.CompareTo(halfway)) + (bits & 1) > 0;
 
     private static long Nearest(Digits number)
     {
         long low = 0, high = Infinite;
-        string rough = "0." + number.Text.Substring(0, Math.Min(number.Text.Length, 20)) + "0e" + number.Whole.ToString(CultureInfo.InvariantCulture);
-        double.TryParse(rough, NumberStyles.Float, CultureInfo.InvariantCulture, out double guess);
+        string rough = "0." + number.Text.Substring(0, Math.Min(number.Text.Length, 20)) + "0e" + number.Whole.ToString(Invariant);
+        double.TryParse(rough, NumberStyles.Float, Invariant, out double guess);
         for (int tries = 0; low < high; tries++) // the runtime's guess is tried first, and so mostly last
         {
-            long middle = tries < 2 ? Math.Min(Math.Max((long)Floats.Bits(guess) - tries, low), high - 1) : low + (high - low) / 2;
+            long middle = low + (high - low) / 2;
+            if (tries < 2) middle = Math.Min(Math.Max((long)Floats.Bits(guess) - tries, low), high - 1);
             if (IsAbove(number, middle, Exactly(middle, true))) low = middle + 1;
             else high = middle;
         }
@@ -334,12 +344,12 @@ internal static class FloatText
         Digits exact = Exactly(bits, false), below = Exactly(bits - 1, true), above = Exactly(bits, true);
         for (int count = 1; count < exact.Text.Length; count++)
         {
-            long kept = long.Parse(exact.Text.Substring(0, count), CultureInfo.InvariantCulture);
+            long kept = long.Parse(exact.Text.Substring(0, count), Invariant);
             int rest = string.CompareOrdinal(exact.Text.Substring(count), "5");
             bool roundsUp = rest > 0 || (rest == 0 && kept % 2 == 1);
             foreach (long digits in roundsUp ? new[] { kept + 1, kept } : new[] { kept, kept + 1 })
             {
-                var near = new Digits(digits.ToString(CultureInfo.InvariantCulture), exact.Whole - count);
+                var near = new Digits(digits.ToString(Invariant), exact.Whole - count);
                 if (IsAbove(near, bits - 1, below) && !IsAbove(near, bits, above)) return near;
             }
         }

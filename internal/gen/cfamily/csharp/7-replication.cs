@@ -13,7 +13,9 @@ public sealed class Table<TKey, TValue>
     /// <summary>Returns the value under a key, or null. It is valid until the table changes.</summary>
     public Box<TValue> Get(TKey key) => entries.Get(key);
 
-    /// <summary>Reports whether a key has no value because its entry made way, or because a message that claimed it failed.</summary>
+    /// <summary>
+    /// Reports whether a key has no value because its entry made way, or because a message that claimed it failed.
+    /// </summary>
     public bool IsLost(TKey key) => lost.Get(key) != null;
 
     /// <summary>Makes a key the newest, and returns its value for the caller to overwrite.</summary>
@@ -104,7 +106,8 @@ public sealed class Table<TKey, TValue>
 }
 
 /// <summary>
-/// The functions of a type. Without Equal, values are compared by writing them. Without the last two, a change is the whole value.
+/// The functions of a type. Without Equal, values are compared by writing them.
+/// Without the last two, a change is the whole value.
 /// </summary>
 internal sealed class Functions<T>
 {
@@ -118,7 +121,8 @@ internal sealed class Functions<T>
     private readonly Comparing equal;
     private readonly WritingChange writeChange;
 
-    public Functions(Writing encode, Reading decode, Comparing equal = null, WritingChange writeChange = null, Reading readChange = null)
+    public Functions(Writing encode, Reading decode,
+        Comparing equal = null, WritingChange writeChange = null, Reading readChange = null)
     {
         Encode = encode;
         Decode = decode;
@@ -143,7 +147,9 @@ internal sealed class Functions<T>
     }
 }
 
-/// <summary>A count of which small ones are short: with count + 1 = 2^k + rest, k zeros, a one, and the rest in k bits.</summary>
+/// <summary>
+/// A count of which small ones are short: with count + 1 = 2^k + rest, k zeros, a one, and the rest in k bits.
+/// </summary>
 internal static class Gamma
 {
     public static void Write(Writer w, int count)
@@ -207,7 +213,10 @@ internal sealed class ListEditor<T>
                 r.Failed("[]", i);
             }
         }
-        if (holds != null && !holds(items.Count)) r.Fail(ErrorKind.Range, begin, "has ", items.Count, " items, which the list cannot hold");
+        if (holds != null && !holds(items.Count))
+        {
+            r.Fail(ErrorKind.Range, begin, "has ", items.Count, " items, which the list cannot hold");
+        }
     }
 
     public bool MayWrite(Writer w, int count)
@@ -223,7 +232,9 @@ internal sealed class ListEditor<T>
         w.Failed("[]", index);
     }
 
-    /// <summary>Walks the baseline. Its items' successors are the indexes that they have now, or -1 if they were removed.</summary>
+    /// <summary>
+    /// Walks the baseline. Its items' successors are the indexes that they have now, or -1 if they were removed.
+    /// </summary>
     public void WriteEdits(Writer w, ValueList<T> items, ValueList<T> baseline, ValueList<int> successors)
     {
         int kept = 0;
@@ -276,7 +287,9 @@ internal sealed class KeyedEditor<T, TKey>
     private readonly ListEditor<T> list;
     private readonly KeyOf keyOf;
     private readonly Func<TKey, ulong> hashOf;
-    private readonly ulong seed = ((ulong)Guid.NewGuid().GetHashCode() * 0x9e3779b97f4a7c15) | 1; // so that a sender cannot choose keys that collide
+
+    // A sender does not know it, and so cannot choose keys that collide.
+    private readonly ulong seed = ((ulong)Guid.NewGuid().GetHashCode() * 0x9e3779b97f4a7c15) | 1;
 
     public KeyedEditor(ListEditor<T> list, KeyOf keyOf, Func<TKey, ulong> hashOf)
     {
@@ -449,7 +462,10 @@ internal sealed class Registry<T>
             using (var name = new Text.Utf8(unknown.Name))
             {
                 bool known = Find(name.Bytes, unknown.Number, tagging) >= 0;
-                if (known || IsRepeated(packet.Unknown, i, tagging, ref tags)) w.Reject("an unknown component is known or repeated");
+                if (known || IsRepeated(packet.Unknown, i, tagging, ref tags))
+                {
+                    w.Reject("an unknown component is known or repeated");
+                }
                 if (tagging == Tagging.ByNumber && unknown.Number >> 63 != 0)
                 {
                     w.Reject(unknown.Number, " is outside the numbers of components, which are below 2^63");
@@ -487,7 +503,8 @@ internal sealed class Registry<T>
         same &= a.Components.Count == b.Components.Count && a.Unknown.Count == b.Unknown.Count;
         for (int i = 0; same && i < a.Components.Count; i++)
         {
-            same = TypeOf(ref a.Components[i]) == TypeOf(ref b.Components[i]) && Functions.Same(ref a.Components[i], ref b.Components[i]);
+            same = TypeOf(ref a.Components[i]) == TypeOf(ref b.Components[i]) &&
+                Functions.Same(ref a.Components[i], ref b.Components[i]);
         }
         for (int i = 0; same && i < a.Unknown.Count; i++)
         {
@@ -592,7 +609,10 @@ internal sealed class Registry<T>
             packet.Unknown.Resize(last + 1);
             packet.Unknown[last].Name = Text.Of(name);
             packet.Unknown[last].Number = number;
-            if (IsRepeated(packet.Unknown, last, tagging, ref tags)) r.Fail(ErrorKind.Range, r.Position, "a component is repeated");
+            if (IsRepeated(packet.Unknown, last, tagging, ref tags))
+            {
+                r.Fail(ErrorKind.Range, r.Position, "a component is repeated");
+            }
             if (!hasLength) r.Fail(ErrorKind.Range, at, "component ", number, " is unknown, and has no length to skip it by");
             r.Read(ref packet.Unknown[last].Bytes, r.Varint());
         }

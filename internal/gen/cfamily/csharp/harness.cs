@@ -1,4 +1,6 @@
-    /// <summary>A reader for <c>pktool fuzz --exec 'harness [client|server] [CHANNEL]' --persistent</c>, which may have --reset too.</summary>
+    /// <summary>
+    /// A reader for <c>pktool fuzz --exec 'harness [client|server] [CHANNEL]' --persistent</c>, which may have --reset too.
+    /// </summary>
     internal sealed class HARNESS
     {
         // STATE

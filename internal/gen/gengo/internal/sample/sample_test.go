@@ -48,7 +48,8 @@ func marshal[T any](c replicate.Codec[T], v T) []byte {
 
 func world(units int) (w World) {
 	for id := range uint16(units) {
-		w.Units = append(w.Units, Unit{ID: id, Facing: replicate.Quaternion[float32]{W: 1}, Moving: id%2 == 0, Health: 100, Cargo: []uint8{1, 2}})
+		identity := replicate.Quaternion[float32]{W: 1}
+		w.Units = append(w.Units, Unit{ID: id, Facing: identity, Moving: id%2 == 0, Health: 100, Cargo: []uint8{1, 2}})
 	}
 	return w
 }
@@ -82,7 +83,8 @@ func TestAgreesWithTheInterpreter(t *testing.T) {
 
 func TestEncodeComputesDerivedFields(t *testing.T) {
 	// The checksum is zlib's CRC-32 of 34120000 706b 01 0000.
-	require.Equal(t, "dc497dbf706b010000", hex.EncodeToString(marshal(new(Frame).Codec(), Frame{CRC: 1, ID: 9, Body: Body{Tag: BodyPing}})))
+	frame := Frame{CRC: 1, ID: 9, Body: Body{Tag: BodyPing}}
+	require.Equal(t, "dc497dbf706b010000", hex.EncodeToString(marshal(frame.Codec(), frame)))
 }
 
 func TestOneRemovalAndOneChangeTakeAtMost16Bytes(t *testing.T) {
@@ -98,7 +100,8 @@ func TestOneRemovalAndOneChangeTakeAtMost16Bytes(t *testing.T) {
 	require.NoError(t, receiver.Unmarshal(delta, &got))
 	require.Equal(t, sent.World, got.World)
 
-	require.Equal(t, &bitio.Error{Kind: bitio.State, Path: "world", Bit: 33, Message: "the baseline Sent[base] is unknown"}, updateCodec().Unmarshal(delta, &got))
+	unknown := &bitio.Error{Kind: bitio.State, Path: "world", Bit: 33, Message: "the baseline Sent[base] is unknown"}
+	require.Equal(t, unknown, updateCodec().Unmarshal(delta, &got))
 }
 
 func TestDeltaAgainstTheMessagesBaseline(t *testing.T) {
@@ -230,8 +233,9 @@ func TestComputedValues(t *testing.T) {
 
 	for want, spoil := range map[string]func(*Move){
 		"x: bit 56: is 7, but would be read as 6: the bits that @write gives do not hold it": func(m *Move) { m.X.Value = 7 },
-		"turn: bit 72: is given, but belongs to a branch that is not taken":                  func(m *Move) { m.X.Present = false },
-		`input[4]: bit 70: 9 is outside prefix(["1", "01", "001", "000"])`:                   func(m *Move) { m.Input.Buttons = 9 },
+
+		"turn: bit 72: is given, but belongs to a branch that is not taken": func(m *Move) { m.X.Present = false },
+		`input[4]: bit 70: 9 is outside prefix(["1", "01", "001", "000"])`:  func(m *Move) { m.Input.Buttons = 9 },
 	} {
 		spoiled := move
 		spoil(&spoiled)
@@ -262,7 +266,8 @@ func TestValuesThatHoldTheirOwnTypeAreLimited(t *testing.T) {
 	var forks Forks
 	require.NoError(t, forks.Codec().Unmarshal(replicate.Packet{Bytes: []byte{2}}, &forks))
 	require.NotNil(t, forks.Root.Right.Left)
-	require.ErrorContains(t, forks.Codec().Unmarshal(replicate.Packet{Bytes: []byte{100}}, &forks), "more than the limit of 1048576 items")
+	err := forks.Codec().Unmarshal(replicate.Packet{Bytes: []byte{100}}, &forks)
+	require.ErrorContains(t, err, "more than the limit of 1048576 items")
 	_, err := forks.Codec().Marshal(replicate.Packet{}, &Forks{Depth: 100})
 	require.ErrorContains(t, err, "more than the limit of 1048576 items")
 }
