@@ -45,7 +45,10 @@ func (a *Acceptance) add(b Branch, fields ...*types.Field) {
 
 // addType adds the branches of a type, under the first path that leads to it.
 func (a *Acceptance) addType(t *types.Type, path string, seen map[*types.Type]bool) {
-	if t == nil || seen[t] || t.Kind == types.Quat || t.Shape != nil && t.Kind == types.Struct && t.Shape.Class() != types.NodeClass {
+	if t == nil || seen[t] || t.Kind == types.Quat {
+		return
+	}
+	if t.Shape != nil && t.Kind == types.Struct && t.Shape.Class() != types.NodeClass {
 		return // the forms of a packed number are no branches of the game
 	}
 	seen[t] = true
@@ -56,11 +59,15 @@ func (a *Acceptance) addType(t *types.Type, path string, seen map[*types.Type]bo
 		subjects := a.space.subjects(stmt)
 		if len(subjects) != 1 || subjects[0].Type.Shape.Kind != types.Enum || !slices.Contains(t.Fields, subjects[0]) {
 			a.addArms(t, stmt, within)
-		} else if f := subjects[0]; !slices.Contains(selected, f) {
-			selected = append(selected, f)
-			for _, member := range f.Type.Shape.Members {
-				a.add(Branch{Path: within(f) + "=" + member.Name, member: &member}, f)
-			}
+			return
+		}
+		f := subjects[0]
+		if slices.Contains(selected, f) {
+			return
+		}
+		selected = append(selected, f)
+		for _, member := range f.Type.Shape.Members {
+			a.add(Branch{Path: within(f) + "=" + member.Name, member: &member}, f)
 		}
 	})
 	for _, f := range t.Fields {
@@ -99,7 +106,9 @@ func (a *Acceptance) Add(v *codec.Value, accepted bool) {
 			}
 			b.seen = a.messages
 			b.Sent++
-			b.Accepted += int(types.Truth(accepted).Int64())
+			if accepted {
+				b.Accepted++
+			}
 		}
 	}
 }

@@ -29,7 +29,8 @@ func (b *builder) atoms(atoms []atom) []atom {
 // atomsOf appends those of a trace of some type.
 // Of a layer's items it takes only the first, since they would outnumber the rest.
 func (b *builder) atomsOf(trace *codec.Value, root *types.Type, atoms []atom) []atom {
-	declared, next := make([]*types.Type, trace.Len()), 0
+	declared := make([]*types.Type, trace.Len())
+	next := 0
 	walk(trace.Root(), codec.Node{}, [2]uint64{}, func(n, parent codec.Node, site, setting uint64) {
 		layerItem := parent.Field() == types.NativePart && parent.Type().Kind == types.List && n.Field().Role == types.Visible &&
 			declared[parent.Index()] != nil

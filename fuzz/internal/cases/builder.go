@@ -12,20 +12,23 @@ import (
 type builder struct {
 	*Space
 	cook
-	generator                   *codec.Generator
-	shallow                     *codec.Generator // for recipes that do not ask for nesting
-	shallowEncoder, deepEncoder *codec.Encoder   // encoder is the one that suits the last recipe
-	modest                      *codec.Generator // for searches, which give up on a value that grows large
-	encoder                     *codec.Encoder
+
+	generator *codec.Generator // for specs that ask for nesting, and for imitating a message
+	shallow   *codec.Generator // for other specs
+	modest    *codec.Generator // gives up on a value that grows large
+	searching bool             // use that one
+
+	deepEncoder, shallowEncoder *codec.Encoder
+	encoder                     *codec.Encoder // the one of those that suits the last spec
 	decoder                     *codec.Decoder
 	integers                    *integerWriter
-	choose                      func(codec.Choice) types.Int
+	choose                      func(codec.Choice) types.Int // answers the generators; a Search puts its own function here
 
-	value, decoded codec.Value
-	payload        []byte
-	err            error // why the last build failed
-	work           int   // nodes generated, and a few for each value
-	searching      bool
+	value   codec.Value // as it was generated
+	payload []byte
+	decoded codec.Value // the payload, after a call of decode
+	err     error       // why the last build failed
+	work    int         // nodes generated so far, and a few for each value: a measure of time that needs no clock
 }
 
 // shallowDepth bounds a value whose recipe does not ask for nesting, so that a huge count which drives a recursion fails quickly.
@@ -35,29 +38,48 @@ const shallowDepth = 1024
 const compressedRoom = 1 << 20
 
 func (s *Space) newBuilder() *builder {
-	limits, c := codec.Limits{Depth: codec.MostDepth, Size: s.MaxSize}, s.Schema.Codec
+	size := s.MaxSize
 	expands := func(t *types.Type) bool { return t.Kind == types.Compressed || t.Kind == types.Via }
 	if slices.ContainsFunc(s.Schema.Types, expands) {
-		limits.Size = max(limits.Size, compressedRoom)
+		size = max(size, compressedRoom)
 	}
-	b := &builder{Space: s, cook: cook{advice: s.hints}, generator: c.NewGenerator(limits), encoder: c.NewEncoder(limits), decoder: c.NewDecoder(s.Limits)}
-	b.modest, b.choose = c.NewGenerator(codec.Limits{Size: limits.Size, Values: max(mostPins, s.plainSize*4)}), b.number
-	limits.Depth = max(shallowDepth, s.Limits.Depth)
-	b.shallow, b.shallowEncoder, b.deepEncoder = c.NewGenerator(limits), c.NewEncoder(limits), b.encoder
-	b.integers = newIntegerWriter(c)
+	deep := codec.Limits{Size: size, Depth: codec.MostDepth}
+	shallow := codec.Limits{Size: size, Depth: max(shallowDepth, s.Limits.Depth)}
+	small := codec.Limits{Size: size, Values: max(mostPins, s.plainSize*4)}
+	c := s.Schema.Codec
+	b := &builder{
+		Space:          s,
+		cook:           cook{advice: s.hints},
+		generator:      c.NewGenerator(deep),
+		shallow:        c.NewGenerator(shallow),
+		modest:         c.NewGenerator(small),
+		deepEncoder:    c.NewEncoder(deep),
+		shallowEncoder: c.NewEncoder(shallow),
+		decoder:        c.NewDecoder(s.Limits),
+		integers:       newIntegerWriter(c),
+	}
+	b.encoder = b.deepEncoder
+	b.choose = b.number
 	for _, g := range [...]*codec.Generator{b.generator, b.shallow, b.modest} {
-		g.Lenient, g.Text = true, b.text
+		g.Lenient = true
+		g.Text = b.text
 	}
 	return b
 }
 
+// asksForNesting reports whether a spec may be meant to go deeper than shallowDepth.
+func (r recipe) asksForNesting() bool {
+	isCounted := func(each rule) bool { return each.times > 0 }
+	return len(r.pins) > shallowDepth/4 || slices.ContainsFunc(r.rules, isCounted)
+}
+
 func (b *builder) generate(r recipe) bool {
 	b.begin(r)
-	generator := b.shallow
-	b.encoder = b.shallowEncoder
-	if b.generator.Model.Exists() || len(r.pins) > shallowDepth/4 || slices.ContainsFunc(r.rules, func(r rule) bool { return r.times > 0 }) {
-		generator, b.encoder = b.generator, b.deepEncoder
+	generator, encoder := b.shallow, b.shallowEncoder
+	if b.generator.Model.Exists() || r.asksForNesting() {
+		generator, encoder = b.generator, b.deepEncoder
 	}
+	b.encoder = encoder
 	if b.searching {
 		generator = b.modest
 	}
@@ -105,15 +127,17 @@ func (b *builder) record(r recipe) bool {
 const mostPins = 4096
 
 // explicit returns the recipe that was last recorded, with pins in the place of its style and its chance.
-func (b *builder) explicit() recipe {
-	r := recipe{rules: b.recipe.rules}
+func (b *builder) explicit() recipe { return recipe{pins: b.pinsFrom(byPin), rules: b.recipe.rules} }
+
+// pinsFrom returns a pin for each recorded choice whose source is least or a later one.
+func (b *builder) pinsFrom(least source) (pins []pin) {
 	for i := range b.choices {
 		c := &b.choices[i]
-		if c.source >= byPin {
-			r.pins = append(r.pins, pin{c.Place, c.Site, c.answer})
+		if c.source >= least {
+			pins = append(pins, c.asPin())
 		}
 	}
-	return r
+	return pins
 }
 
 // decode reads the last message as a reader with the assumed context would.
@@ -144,20 +168,26 @@ func (b *builder) flaws(r recipe) int {
 // repair adds rules to a recipe until its message decodes, for at most some tries, and returns its flaws then.
 // It climbs downhill, changing first the fields that expressions read. The result is the last that was recorded.
 func (b *builder) repair(r recipe, tries int) (recipe, int) {
-	flaws, given, d := b.flaws(r), len(r.rules), dice(len(r.pins))
+	flaws := b.flaws(r)
 	if flaws == 0 {
 		return r, 0
 	}
+	given := len(r.rules) // these rules stay as they are
+	d := dice(len(r.pins))
 	steering, others := b.movable()
-	size, budget := b.value.Len(), b.work+256*tries
+	size := b.value.Len()
+	budget := b.work + 256*tries
 	for ; flaws > 0 && tries > 0 && b.work < budget && len(steering)+len(others) > 0; tries-- {
 		from := steering
 		if len(from) == 0 || len(others) > 0 && d.oneIn(8) {
 			from = others
 		}
-		c, next := pick(&d, from), r
-		next.rules = slices.DeleteFunc(slices.Clone(r.rules[given:]), func(old rule) bool { return old.site == c.Site })
-		next.rules = slices.Concat(r.rules[:given], next.rules, []rule{{site: c.Site, answer: b.remedy(&d, &c, pick(&d, from).number)}})
+		c := pick(&d, from)
+		other := pick(&d, from).number
+		attempt := rule{site: c.Site, answer: b.remedy(&d, &c, other)}
+		added := slices.DeleteFunc(slices.Clone(r.rules[given:]), func(old rule) bool { return old.site == c.Site })
+		next := r
+		next.rules = slices.Concat(r.rules[:given], added, []rule{attempt})
 		now := b.flaws(next)
 		if now < flaws || now == flaws && now < unbuilt && b.value.Len() <= size+16 {
 			if now < flaws {
@@ -167,6 +197,7 @@ func (b *builder) repair(r recipe, tries int) (recipe, int) {
 			steering, others = b.movable()
 		}
 	}
+	// Drop the added rules that turned out not to help.
 	for i := len(r.rules) - 1; i >= given; i-- {
 		fewer := r
 		fewer.rules = slices.Delete(slices.Clone(r.rules), i, i+1)

@@ -39,14 +39,17 @@ func firstCases(s *Space, seed uint64, count int) (all []string) {
 
 func TestTheSweepHasTheseCases(t *testing.T) {
 	for source, want := range map[string][]string{
-		"struct M { a int(1, 5); _ u5 }":                                            {"00", "04", "05", "07", ""},
-		"enum E u8 { a, b = 5 }\nstruct M { e E }":                                  {"00", "01", "04", "05", "06", "ff"},
-		"struct M { s string(int(0, 2)); align }":                                   {"00", "87858501"},
-		"struct M { s sized<I>(u8) }\nstruct I { t bytes(varint) }":                 {"03036161", "07ffffffff0f6161", "0482006161", "020261"},
-		"struct M { f f32 }":                                                        {"0000c07f", "0000807f", "000080ff", "ffff7f7f"},
-		"struct M { s string(u8) }":                                                 {"0261f0", "02ffff", "020000", "042573256e"},
-		"struct M { a u16; check a < 1000 }":                                        {"e703", "e803"},
-		"struct M { a u8; b u8; if a == 77 && b == 99 { c int(0, 200) } }":          {"4d63c9"},
+		"struct M { a int(1, 5); _ u5 }":           {"00", "04", "05", "07", ""},
+		"enum E u8 { a, b = 5 }\nstruct M { e E }": {"00", "01", "04", "05", "06", "ff"},
+		"struct M { s string(int(0, 2)); align }":  {"00", "87858501"},
+		"struct M { s sized<I>(u8) }\nstruct I { t bytes(varint) }": {
+			"03036161", "07ffffffff0f6161", "0482006161", "020261",
+		},
+		"struct M { f f32 }":                                               {"0000c07f", "0000807f", "000080ff", "ffff7f7f"},
+		"struct M { s string(u8) }":                                        {"0261f0", "02ffff", "020000", "042573256e"},
+		"struct M { a u16; check a < 1000 }":                               {"e703", "e803"},
+		"struct M { a u8; b u8; if a == 77 && b == 99 { c int(0, 200) } }": {"4d63c9"},
+
 		"struct M { k cstring; switch k { case \"go\": n int(0, 200)\ndefault: } }": {"676f00c9"},
 		// The CRC-32 of ff is ff000000.
 		"struct M { a int(0, 200); c u32 = crc32(a) }": {"ff000000ff"},
@@ -83,7 +86,8 @@ func TestASeedGivesTheSameCasesEverywhere(t *testing.T) {
 	one, two := firstCases(spaceOf(t, mixed), 1, 3000), firstCases(spaceOf(t, mixed), 2, 3000)
 	require.Equal(t, one[:100], two[:100], "the sweep comes first")
 	require.NotEqual(t, one[2900:], two[2900:])
-	require.Equal(t, "3861afd787dfce88", fmt.Sprintf("%016x", xxhash.Sum64String(fmt.Sprint(one))), "if the cases were meant to change, update this hash")
+	hash := fmt.Sprintf("%016x", xxhash.Sum64String(fmt.Sprint(one)))
+	require.Equal(t, "3861afd787dfce88", hash, "if the cases were meant to change, update this hash")
 }
 
 func TestVerdicts(t *testing.T) {
@@ -116,28 +120,32 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestAPreludeOpensWhatTheTablesGuard(t *testing.T) {
-	const source = "table T [u16]u8\nstruct M { set bool; _ u7; k u16; if set { v u8; store T[k] = v } else if T[k] == 9 { secret int(0, 200) } }"
+	const source = "table T [u16]u8\n" +
+		"struct M { set bool; _ u7; k u16; if set { v u8; store T[k] = v } else if T[k] == 9 { secret int(0, 200) } }"
 	space := spaceOf(t, source, func(c *Config) { c.Prelude = [][]byte{fixture.Unhex(t, "01393009")} })
 	require.Contains(t, firstCases(space, 1, 200), "003930c9")
 }
 
 func TestSeedsAreSweptToo(t *testing.T) {
-	space := spaceOf(t, "struct M { token u32; n int(0, 200); c u8 = crc32(token..n) & 0 }", func(c *Config) { c.Seeds = [][]byte{fixture.Unhex(t, "deadbeef0700")} })
+	const source = "struct M { token u32; n int(0, 200); c u8 = crc32(token..n) & 0 }"
+	space := spaceOf(t, source, func(c *Config) { c.Seeds = [][]byte{fixture.Unhex(t, "deadbeef0700")} })
 	require.Subset(t, firstCases(space, 1, 500), []string{"deadbeef0700", "deadbeefc900"})
 }
 
 func TestShrinkingKeepsOnlyTheCause(t *testing.T) {
 	space := spaceOf(t, "struct I { a u8; s bytes(u8) }\nstruct M { n u16 = size(items); items [u8]I; z u8 }")
 	judge, shrunk := space.NewJudge(), 0
+	isLong := func(item codec.Node) bool { return item.Child("s").Len() > 2 }
 	fails := func(payload []byte) bool {
 		_, why := judge.Judge(payload)
 		if why != nil {
 			return false
 		}
-		return slices.ContainsFunc(slices.Collect(judge.Value.Root().Child("items").Items()), func(item codec.Node) bool { return item.Child("s").Len() > 2 })
+		return slices.ContainsFunc(slices.Collect(judge.Value.Root().Child("items").Items()), isLong)
 	}
 	for c := range space.Cases(1) {
-		if c.Aim == 0 && len(c.plan.tampers) == 0 && c.plan.damaged == nil && len(c.Payload) < 40 && fails(c.Payload) && judge.Value.Root().Child("items").First().Child("s").Len() > 2 {
+		untampered := c.Aim == 0 && len(c.plan.tampers) == 0 && c.plan.damaged == nil
+		if untampered && len(c.Payload) < 40 && fails(c.Payload) && isLong(judge.Value.Root().Child("items").First()) {
 			got := space.Shrink(c, 300, fails)
 			require.Regexp(t, `^items\[\d\]\.s$`, got.Path)
 			require.Regexp(t, "^..00..(0000)*0003616161(0000)*00$", hex.EncodeToString(got.Payload))

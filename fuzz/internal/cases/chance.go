@@ -41,7 +41,8 @@ func (k *cook) gamble(c *choice, overruled bool) bool {
 		ch.read(c)
 		return true
 	}
-	d, hint := dice(mix(ch.seed, c.Place)), &k.advice.fields[c.Field.ID]
+	d := dice(mix(ch.seed, c.Place))
+	hint := k.hintOf(c)
 	switch {
 	case d.below(16) >= ch.odds && !overruled:
 		return false
@@ -73,7 +74,7 @@ func randomNumber(d *dice, s scope, hint *hint, last types.Int, rough bool) (n t
 	case s.span() == 1:
 		return s.wrap(d.next())
 	case len(hint.numbers) > 0 && d.oneIn(2):
-		n = plus(pick(d, hint.numbers), number(d.below(5)/2-d.below(2)))
+		n = plus(pick(d, hint.numbers), smallStep(d))
 	case len(words) > 0 && d.oneIn(5):
 		n = s.fromBits(pick(d, words))
 	case roll < 2:
@@ -85,7 +86,7 @@ func randomNumber(d *dice, s scope, hint *hint, last types.Int, rough bool) (n t
 	case roll < 9:
 		n = plus(power(d.below(max(s.width(), 1))), number(d.below(3)-1))
 	case roll < 11:
-		n = plus(last, number(d.below(5)/2-d.below(2)))
+		n = plus(last, smallStep(d))
 	case roll == 11 && rough:
 		n = plus(s.min, types.Unsigned(d.next()&mask(s.width())))
 	default:
@@ -97,11 +98,16 @@ func randomNumber(d *dice, s scope, hint *hint, last types.Int, rough bool) (n t
 	return n.Clamp(s.min, s.max)
 }
 
+// smallStep returns a number from -1 to 2, and most often 0.
+func smallStep(d *dice) types.Int { return number(d.below(5)/2 - d.below(2)) }
+
 // randomLength is mostly short, since the time that a case takes grows with it.
 func randomLength(d *dice, c *choice, hint *hint, rough bool) types.Int {
-	n, long := number(d.below(4)), 64
+	n := number(d.below(4))
+	long := 64
 	if c.Type.Kind != types.List && c.Type.Class() != types.IntClass {
-		n, long = number(d.below(10)), 512
+		n = number(d.below(10))
+		long = 512
 	}
 	roll := d.below(1024)
 	switch {
@@ -158,7 +164,8 @@ func randomText(d *dice, c *choice, hint *hint, rough bool) answer {
 	case len(hint.words) > 0 && d.oneIn(2):
 		return answer{text: pick(d, hint.words), whole: true}
 	case rough && d.oneIn(4):
-		return answer{text: pick(d, pick(d, [][][]byte{worstTexts, oddTexts, loneSurrogates}))}
+		group := pick(d, [][][]byte{worstTexts, oddTexts, loneSurrogates})
+		return answer{text: pick(d, group)}
 	case !isString(c.Type) || rough && d.oneIn(8):
 		from = noise
 	case d.oneIn(4):
@@ -180,7 +187,7 @@ func (ch *chance) read(c *choice) {
 	}
 	if c.Kind == codec.ChooseText {
 		c.text = take(int(c.Max.Int64()))
-		if c.Type.Kind == types.String || c.Type.Kind == types.CString {
+		if isString(c.Type) {
 			c.text = bytes.ToValidUTF8(c.text, plainText)
 		}
 		return

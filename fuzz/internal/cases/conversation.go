@@ -42,9 +42,15 @@ type Conversation struct {
 func (s *Space) NewConversation() *Conversation {
 	own, all := *s, *s
 	c := &Conversation{
-		Judge: own.NewJudge(), space: &own, strict: all.NewJudge(), replies: map[string][]heard{},
-		replyRoot: s.Schema.Protocol.Root(s.replier()), decoder: s.Schema.Codec.NewDecoder(s.Limits), filler: s.newFiller(),
-		builder: own.newBuilder(), selectors: s.findSelectors(),
+		Judge:     own.NewJudge(),
+		space:     &own,
+		strict:    all.NewJudge(),
+		selectors: s.findSelectors(),
+		replyRoot: s.Schema.Protocol.Root(s.replier()),
+		replies:   map[string][]heard{},
+		decoder:   s.Schema.Codec.NewDecoder(s.Limits),
+		filler:    s.newFiller(),
+		builder:   own.newBuilder(),
 	}
 	c.hasTables = s.Root.Has(types.UsesTables) || c.replyRoot != nil && c.replyRoot.Has(types.UsesTables)
 	c.Begin()
@@ -137,21 +143,24 @@ func (c *Conversation) Heard(payload []byte, channel int) bool {
 // keep notes a node of a reply if it is a number or a text that the server chose.
 func (c *Conversation) keep(n codec.Node) {
 	var a answer
-	f, t := n.Field(), n.Type()
+	f := n.Field()
+	t := n.Type()
 	switch {
 	case f.Role != types.Visible || f.Value != nil || t.Kind == types.Enum:
 		return
 	case t.Class() == types.IntClass:
 		a.number = n.Int()
 	case t.Class() == types.TextClass:
-		a.text, a.whole = slices.Clone(n.Bytes()), true
+		a.text = slices.Clone(n.Bytes())
+		a.whole = true
 	default:
 		return
 	}
 	path := withoutIndexes(n.Path())
 	earlier := c.replies[path]
 	if len(earlier) < mostHeardAtPath {
-		h := heard{Link{Reply: path, Nth: len(earlier)}, a, n.AppendJSON(nil)}
-		c.replies[path], c.news = append(earlier, h), append(c.news, h)
+		h := heard{link: Link{Reply: path, Nth: len(earlier)}, answer: a, json: n.AppendJSON(nil)}
+		c.replies[path] = append(earlier, h)
+		c.news = append(c.news, h)
 	}
 }

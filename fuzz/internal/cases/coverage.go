@@ -45,7 +45,7 @@ func (c *Coverage) addType(t *types.Type, seen map[*types.Type]bool) {
 			continue
 		}
 		if hasNode(t, f) {
-			c.goals = append(c.goals, goal{owner + f.Name, t.Kind == types.Union, []*types.Field{f}})
+			c.goals = append(c.goals, goal{name: owner + f.Name, branch: t.Kind == types.Union, fields: []*types.Field{f}})
 		}
 		c.addType(f.Type, seen)
 	}
@@ -96,18 +96,17 @@ type Share struct{ Reached, Total int }
 func (c *Coverage) Report() (fields, branches Share, missed []string) {
 	named := map[string]bool{"": true}
 	for _, g := range c.goals {
-		share, reached := &fields, false
+		share := &fields
 		if g.branch {
 			share = &branches
 		}
-		for _, f := range g.fields {
-			reached = reached || c.reached[f.ID]
-		}
+		reached := slices.ContainsFunc(g.fields, func(f *types.Field) bool { return c.reached[f.ID] })
 		share.Total++
 		if reached {
 			share.Reached++
 		} else if !named[g.name] {
-			missed, named[g.name] = append(missed, g.name), true
+			missed = append(missed, g.name)
+			named[g.name] = true
 		}
 	}
 	return fields, branches, missed

@@ -15,7 +15,8 @@ type dictionary struct {
 }
 
 func newDictionary(words [][]byte) *dictionary {
-	d, seen := &dictionary{}, map[string]bool{}
+	d := &dictionary{}
+	seen := map[string]bool{}
 	for _, word := range words {
 		if seen[string(word)] {
 			continue
@@ -70,7 +71,6 @@ const (
 	asPrefix
 	asSuffix
 	asMiddle
-	wordPlaces
 )
 
 // freeText returns a text with a word at a place.
@@ -91,10 +91,15 @@ func (p wordPlace) fixedText(word []byte, size int) []byte {
 	if spare < 0 {
 		return nil
 	}
-	if p == asWhole {
+	var before int
+	switch p {
+	case asWhole:
 		return slices.Concat(word, make([]byte, spare))
+	case asSuffix:
+		before = spare
+	case asMiddle:
+		before = spare / 2
 	}
-	before := [...]int{asPrefix: 0, asSuffix: spare, asMiddle: spare / 2}[p]
 	return slices.Concat(bytes.Repeat(plainText, before), word, bytes.Repeat(plainText, spare-before))
 }
 
@@ -110,9 +115,9 @@ func isCounted(t *types.Type) bool {
 func isString(t *types.Type) bool { return t.Kind == types.String || t.Kind == types.CString }
 
 // randomWord returns a text with one of the words, and whether that suits the field. Any does for a rough value.
-func (d *dictionary) randomWord(roll *dice, c *choice, rough bool) (answer, bool) {
-	word := pick(roll, d.words)
-	place := pick(roll, []wordPlace{asWhole, asWhole, asWhole, asPrefix, asSuffix, asMiddle})
+func (d *dictionary) randomWord(rng *dice, c *choice, rough bool) (answer, bool) {
+	word := pick(rng, d.words)
+	place := pick(rng, []wordPlace{asWhole, asWhole, asWhole, asPrefix, asSuffix, asMiddle})
 	text := place.freeText(word)
 	prefix := c.Type.Length.Prefix
 	switch {

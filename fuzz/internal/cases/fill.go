@@ -70,7 +70,8 @@ func (c *Conversation) Fill(m *Message) []byte {
 func (c *Conversation) changes(m *Message) map[codec.Node][]byte {
 	changes := map[codec.Node][]byte{}
 	for _, link := range m.Links {
-		n, values := nodeAt(&c.filler.message, link.Path), c.replies[link.Reply]
+		n := nodeAt(&c.filler.message, link.Path)
+		values := c.replies[link.Reply]
 		if !n.Exists() || len(values) == 0 {
 			continue
 		}
@@ -112,7 +113,10 @@ func (f *filler) keepsBytes(root *types.Type, ctx *codec.Context) bool {
 // overwrite changes a node's bits where they are, if its new value takes as many. That repairs no checksum.
 func (f *filler) overwrite(payload []byte, n codec.Node, json []byte) {
 	t := n.Field().Type
-	if n.Expanded() || n.Offset()+n.Width() > 8*len(payload) || f.parser.Parse(&f.part, t, json) != nil {
+	if n.Expanded() || n.Offset()+n.Width() > 8*len(payload) {
+		return
+	}
+	if err := f.parser.Parse(&f.part, t, json); err != nil {
 		return
 	}
 	bits, err := f.encoder.Encode(t, f.part.Root(), nil)

@@ -24,7 +24,8 @@ var listIndex = regexp.MustCompile(`\[\d*\]`)
 
 // newFocus checks some paths. It also returns the fields at them and inside them.
 func newFocus(root *types.Type, paths []string) (*focus, map[*types.Field]bool, error) {
-	top, asked := &focus{id: 1}, map[*types.Field]bool{}
+	top := &focus{id: 1}
+	asked := map[*types.Field]bool{}
 	for _, path := range paths {
 		names := namesOf(path)
 		fields, err := resolve(root, names)
@@ -94,7 +95,8 @@ func suggest(root *types.Type, path []string, siblings []*types.Field, name stri
 	if near != "" {
 		return near
 	}
-	paths, shapes := []string{""}, []*types.Type{root}
+	paths := []string{""}
+	shapes := []*types.Type{root}
 	for i := 0; i < len(paths) && len(paths) < mostPaths; i++ {
 		for _, f := range appendNamed(nil, shapes[i], map[*types.Type]bool{}) {
 			paths = append(paths, strings.TrimPrefix(paths[i]+"."+f.Name, "."))

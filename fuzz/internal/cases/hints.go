@@ -42,8 +42,11 @@ type hints struct {
 
 func findHints(schema *schema.Schema, root *types.Type) *hints {
 	h := &hints{
-		fields: make([]hint, len(schema.Fields)), lightest: make([]int, len(schema.Types)),
-		calls: map[*types.Type][]*types.Type{}, stores: map[*types.Table][]*types.Stmt{}, keyOf: map[*types.Field][]*types.Field{},
+		fields:   make([]hint, len(schema.Fields)),
+		lightest: make([]int, len(schema.Types)),
+		calls:    map[*types.Type][]*types.Type{},
+		stores:   map[*types.Table][]*types.Stmt{},
+		keyOf:    map[*types.Field][]*types.Field{},
 	}
 	h.findEnds(schema.Codec, root)
 	for _, t := range schema.Types {
@@ -107,7 +110,9 @@ func (h *hints) readWrites(t *types.Type) {
 func (h *hints) markLast(list *types.Type) {
 	for item := range wrappers(list.Fields[0].Type) {
 		for _, f := range item.Fields {
-			h.fields[f.ID].last = h.fields[f.ID].last || f.Name == list.Length.Last
+			if f.Name == list.Length.Last {
+				h.fields[f.ID].last = true
+			}
 		}
 	}
 }
@@ -126,7 +131,7 @@ func (h *hints) readType(t *types.Type) {
 	var given hint
 	switch t.Kind {
 	case types.Call:
-		h.needsChannel = h.needsChannel || slices.ContainsFunc(t.Args, func(arg *types.Expr) bool { return arg.Op == types.Meta && arg.Text == "$channel" })
+		h.needsChannel = h.needsChannel || slices.ContainsFunc(t.Args, isChannel)
 		return
 	case types.Sizable:
 		given.numbers = []types.Int{types.Signed(32), types.Signed(64)}
@@ -145,6 +150,8 @@ func (h *hints) readType(t *types.Type) {
 		h.note(arg, given)
 	}
 }
+
+func isChannel(e *types.Expr) bool { return e.Op == types.Meta && e.Text == "$channel" }
 
 func (h *hints) readStatement(stmt *types.Stmt) {
 	var cases hint
@@ -176,7 +183,7 @@ func (h *hints) note(e *types.Expr, known hint) {
 		return
 	}
 	e.Walk(func(x *types.Expr) bool {
-		h.needsChannel = h.needsChannel || x.Op == types.Meta && x.Text == "$channel"
+		h.needsChannel = h.needsChannel || isChannel(x)
 		return x.Op != types.Default
 	})
 	var fields []*types.Field
@@ -268,7 +275,8 @@ func (h *hint) addConstant(e *types.Expr) {
 	switch {
 	case e.Op != types.Const:
 	case e.Class == types.IntClass:
-		h.numbers, h.floats = append(h.numbers, e.Int), append(h.floats, e.Int.Float64())
+		h.numbers = append(h.numbers, e.Int)
+		h.floats = append(h.floats, e.Int.Float64())
 	case e.Class == types.FloatClass:
 		h.floats = append(h.floats, e.Float)
 	case e.Class == types.TextClass:
@@ -277,7 +285,8 @@ func (h *hint) addConstant(e *types.Expr) {
 }
 
 func (h *hint) merge(other *hint) {
-	h.steers, h.sizes = h.steers || other.steers, h.sizes || other.sizes
+	h.steers = h.steers || other.steers
+	h.sizes = h.sizes || other.sizes
 	h.numbers = union(h.numbers, other.numbers, func(a, b types.Int) bool { return a == b })
 	h.floats = union(h.floats, other.floats, func(a, b float64) bool { return a == b })
 	h.words = union(h.words, other.words, slices.Equal[[]byte])

@@ -45,7 +45,8 @@ func (w *integerWriter) layout(t *types.Type, n types.Int) uint64 {
 	if _, ok := w.write(t, n, codec.Tampering{}); !ok {
 		return 0
 	}
-	name, trace := mix(0, uint64(w.encoder.Bits())), w.encoder.Trace()
+	name := mix(0, uint64(w.encoder.Bits()))
+	trace := w.encoder.Trace()
 	for i := range trace.Len() {
 		name = mix(name, uint64(trace.At(i).Field().ID))
 	}
@@ -68,7 +69,8 @@ func (w *integerWriter) branchEnds(t *types.Type) (ends []types.Int) {
 	for _, to := range slices.Compact(probes) {
 		for len(ends) < mostEnds && w.layout(t, from) != w.layout(t, to) {
 			end := w.lastAlike(t, scope{from, to})
-			ends, from = append(ends, end), plus(end, number(1))
+			ends = append(ends, end)
+			from = plus(end, number(1))
 		}
 		from = to
 	}

@@ -25,16 +25,22 @@ type Judge struct {
 	// Value is what was read of the last message.
 	Value codec.Value
 
-	space             *Space
-	decoder, trusting *codec.Decoder
-	checker           *reencode.Checker
-	behind            codec.Value
+	space    *Space
+	decoder  *codec.Decoder
+	checker  *reencode.Checker
+	trusting *codec.Decoder // passes over checks and checksums
+	behind   codec.Value    // what that has read
 }
 
 // NewJudge returns a judge that knows only what the reader is known to have.
 func (s *Space) NewJudge() *Judge {
 	c := s.Schema.Codec
-	j := &Judge{space: s, decoder: c.NewDecoder(s.Limits), trusting: c.NewDecoder(s.Limits), checker: reencode.NewChecker(c, s.Limits)}
+	j := &Judge{
+		space:    s,
+		decoder:  c.NewDecoder(s.Limits),
+		trusting: c.NewDecoder(s.Limits),
+		checker:  reencode.NewChecker(c, s.Limits),
+	}
 	j.trusting.Trust()
 	return j
 }
@@ -56,7 +62,8 @@ func (j *Judge) Judge(payload []byte) (Verdict, *bitio.Error) {
 	// packet finds it right, where the schema takes it over the fields alone.
 	why := *err
 	if why.Kind == bitio.Checksum || why.Kind == bitio.Check {
-		if debatable(&j.behind, j.trusting.Decode(&j.behind, s.Root, payload, &s.known)) {
+		pastChecks := j.trusting.Decode(&j.behind, s.Root, payload, &s.known)
+		if debatable(&j.behind, pastChecks) {
 			return Unsettled, &why
 		}
 		return Invalid, &why

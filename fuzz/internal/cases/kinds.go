@@ -51,12 +51,15 @@ func (s selectors) kindOf(v *codec.Value) (name string, named []codec.Node) {
 	var text strings.Builder
 	end := 0 // of the last union, or of the message after a selector
 	for i := 0; i < v.Len() && len(named) < mostNames; i++ {
-		n, word, last := v.At(i), "", v.Len()
+		n := v.At(i)
 		t := n.Type()
+		word := ""
+		last := v.Len()
 		switch {
 		case n.Field().Role > types.Hidden:
 		case t.Kind == types.Union && n.First().Exists():
-			word, last = n.First().Field().Name, i+n.Descendants()
+			word = n.First().Field().Name
+			last = i + n.Descendants()
 		case named != nil || !s[n.Field()]:
 		case t.Kind == types.Enum && t.Member(n.Int()) >= 0:
 			word = t.Members[t.Member(n.Int())].Name
@@ -72,23 +75,26 @@ func (s selectors) kindOf(v *codec.Value) (name string, named []codec.Node) {
 			text.WriteByte('+')
 		}
 		text.WriteString(word)
-		named, end = append(named, n), last
+		named = append(named, n)
+		end = last
 	}
 	return text.String(), named
 }
 
 // kind is the messages of one name.
 type kind struct {
-	id            uint64
-	recipes       []recipe
-	size          int // slots in the last
-	sent, taken   int
-	settings      []uint64 // of its names
-	general       bool     // its last message was
-	after         tally    // the messages that came next, and need others before them
-	route         []*draft // the fewest messages that are known to end in its being accepted
-	untried       int      // of the route's first messages, which it has not been tried without
-	broad, narrow openings // that end in one, by the sort of mark that was new
+	id          uint64
+	recipes     []recipe // the bases that give it
+	size        int      // how many values its last message had
+	sent, taken int      // messages
+	settings    []uint64 // of its fields that hold IDs
+	general     bool     // its last message was global
+
+	after   tally    // how the reader took the next message, where that has prerequisites: see endsSession
+	route   []*draft // the fewest messages that are known to end in its being accepted
+	untried int      // how many of the route's first messages it has not been tried without
+
+	broad, narrow openings // those that end in this kind, by the sort of feature that was new
 }
 
 func (k *kind) count(m *draft, taken bool) {
@@ -110,7 +116,10 @@ func (s *Search) findKinds() {
 	explored := map[uint64]bool{}
 	for _, valid := range [...]bool{true, false} {
 		for _, base := range s.bases {
-			if base.valid != valid || !base.novel || !s.addRecipe(base.recipe, valid || s.hasTables) {
+			if base.valid != valid || !base.novel {
+				continue
+			}
+			if !s.addRecipe(base.recipe, valid || s.hasTables) {
 				continue
 			}
 			for _, c := range slices.Clone(s.builder.choices) {
@@ -135,7 +144,8 @@ func (s *Search) addRecipe(r recipe, more bool) bool {
 	k := s.named[name]
 	if k == nil {
 		k = &kind{id: uint64(len(s.kinds))}
-		s.named[name], s.kinds = k, append(s.kinds, k)
+		s.named[name] = k
+		s.kinds = append(s.kinds, k)
 	}
 	if more || k.recipes == nil {
 		k.recipes = append(k.recipes, r)

@@ -16,7 +16,8 @@ func (s *Space) narrow() error {
 		return err
 	}
 	part := *s
-	part.focus, part.bases, part.loops = top, nil, nil
+	part.focus = top
+	part.bases, part.loops = nil, nil
 	if err := part.survey(s.bases); err != nil {
 		return err
 	}
@@ -32,7 +33,8 @@ func (s *Space) narrow() error {
 	part.loops = slices.DeleteFunc(part.loops, func(l loop) bool { return !b.loopsInside(l) })
 	part.models = slices.DeleteFunc(slices.Clone(s.models), func(model recipe) bool { return !b.makes(model, top) })
 	part.Seeds = slices.DeleteFunc(slices.Clone(s.Seeds), func(seed []byte) bool {
-		return b.decoder.Decode(&b.decoded, s.Root, seed, &s.assumed) != nil || !top.admits(&b.decoded)
+		err := b.decoder.Decode(&b.decoded, s.Root, seed, &s.assumed)
+		return err != nil || !top.admits(&b.decoded)
 	})
 	s.part, s.askedFields = &part, asked
 	return nil
@@ -79,7 +81,10 @@ func (b *builder) openAtoms(atoms []atom) []atom {
 // confine returns a recipe whose style and chance reach only what the run may change. The rest is plain or full.
 func (b *builder) confine(r recipe) recipe {
 	ordinary := r.style.text == nil && (r.style.items == 0 || r.style.level == fullStyle.level)
-	if b.focus == nil || ordinary && r.chance.odds == 0 || !b.record(r) {
+	if b.focus == nil || ordinary && r.chance.odds == 0 {
+		return r
+	}
+	if !b.record(r) {
 		return r
 	}
 	confined := recipe{pins: slices.Clone(r.pins), rules: r.rules}
@@ -88,7 +93,7 @@ func (b *builder) confine(r recipe) recipe {
 	}
 	for _, c := range b.openChoices() {
 		if c.source == byWhim {
-			confined.pins = append(confined.pins, pin{c.Place, c.Site, c.answer})
+			confined.pins = append(confined.pins, c.asPin())
 		}
 	}
 	return confined

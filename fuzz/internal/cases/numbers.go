@@ -116,8 +116,12 @@ func floatBits(v float64, width int) types.Int {
 
 // oddFloats returns the bits of NaN, the infinities and the largest numbers, and then of the less troublesome ones.
 func oddFloats(width int) (first, rest []types.Int) {
-	sign, infinity := uint64(1)<<(width-1), floatBits(math.Inf(1), width).Uint64()
-	for _, bits := range [...]uint64{infinity | infinity>>1&^infinity, infinity, sign | infinity, infinity - 1, sign | (infinity - 1)} {
+	sign := uint64(1) << (width - 1)
+	infinity := floatBits(math.Inf(1), width).Uint64()
+	quietBit := (infinity >> 1) &^ infinity // the highest of the fraction
+	nan := infinity | quietBit
+	largest := infinity - 1
+	for _, bits := range [...]uint64{nan, infinity, sign | infinity, largest, sign | largest} {
 		first = append(first, types.Unsigned(bits))
 	}
 	rest = []types.Int{types.Unsigned(sign), types.Unsigned(1), types.Unsigned(infinity + 1), types.Unsigned(mask(width))}
@@ -131,8 +135,10 @@ func oddFloats(width int) (first, rest []types.Int) {
 var (
 	plainText  = []byte("a")
 	worstTexts = texts("\xff", "a\xf0", "\x00", "%s%n", "\U0001F600")
-	oddTexts   = texts("a\xc3", "a\xe2\x82", "\x80", "\xc0\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80", "é", "\u20ac", "\ufeff", "a\x00",
-		"../", "/", `\`, `"`, "'", "<", "{0", "%", " ", "\n", "\x1b", "9", "-", ".", ",", ":", "=")
+	oddTexts   = texts(
+		"a\xc3", "a\xe2\x82", "\x80", "\xc0\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80", "é", "\u20ac", "\ufeff", "a\x00",
+		"../", "/", `\`, `"`, "'", "<", "{0", "%", " ", "\n", "\x1b", "9", "-", ".", ",", ":", "=",
+	)
 	loneSurrogates = texts("\xd8\xd8", "\xdc\xdc") // in either byte order
 )
 

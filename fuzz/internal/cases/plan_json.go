@@ -56,7 +56,11 @@ func (c *Conversation) SavePlan(m *Message) json.RawMessage {
 		return nil
 	}
 	f, root, ctx := &c.filler, c.space.Root, &c.space.assumed
-	if f.decoder.Decode(&f.message, root, m.Payload, ctx) == nil && f.keepsBytes(root, ctx) || !c.builder.record(m.plan.recipe) {
+	decodes := f.decoder.Decode(&f.message, root, m.Payload, ctx) == nil
+	if decodes && f.keepsBytes(root, ctx) {
+		return nil
+	}
+	if !c.builder.record(m.plan.recipe) {
 		return nil
 	}
 	var saved savedPlan
@@ -68,7 +72,10 @@ func (c *Conversation) SavePlan(m *Message) json.RawMessage {
 		saved.Rules = append(saved.Rules, savedAnswer{r.site, r.times, savedInt{r.number}, r.text, r.whole})
 	}
 	for _, t := range m.plan.tampers {
-		saved.Tampers = append(saved.Tampers, savedTamper{t.Kind, t.Node, t.Skip, t.Drop, t.Bits[:(t.Width+7)/8], t.Width, savedInt{t.Number}})
+		saved.Tampers = append(saved.Tampers, savedTamper{
+			Kind: t.Kind, Node: t.Node, Skip: t.Skip, Drop: t.Drop,
+			Bits: t.Bits[:(t.Width+7)/8], Width: t.Width, Number: savedInt{t.Number},
+		})
 	}
 	text, _ := json.Marshal(saved) // nothing in it can fail
 	return text

@@ -81,7 +81,8 @@ func TestRandomSchemasCanBeNarrowedToAFieldThatTheyHave(t *testing.T) {
 		s, err := schema.Parse("random.pks", made.Source, schema.Options{})
 		require.NoError(t, err, "seed %d", seed)
 		for _, name := range made.Types[:min(len(made.Types), 2)] {
-			config := Config{Schema: s, Root: s.Named[name], Channel: -1, MaxSize: 200, Dictionary: texts("", "ab", "\xff\x00\x01\x02")}
+			config := Config{Schema: s, Root: s.Named[name], Channel: -1, MaxSize: 200}
+			config.Dictionary = texts("", "ab", "\xff\x00\x01\x02")
 			whole, err := New(config)
 			if err != nil {
 				continue

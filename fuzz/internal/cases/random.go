@@ -35,8 +35,10 @@ func (s *Space) newRandom(seed uint64) *random {
 func (s *Space) randomCases(seed uint64) iter.Seq[*Case] {
 	return func(yield func(*Case) bool) {
 		r := s.newRandom(seed)
-		for more := true; more; {
-			more = yield(r.next())
+		for {
+			if !yield(r.next()) {
+				return
+			}
 		}
 	}
 }
@@ -59,7 +61,8 @@ func (r *random) next() *Case {
 			built = r.tamper(&c.plan)
 		}
 		if built {
-			c.Payload, c.Variants = r.payload, r.encoder.Variants()
+			c.Payload = r.payload
+			c.Variants = r.encoder.Variants()
 			return c
 		}
 	}
@@ -81,12 +84,14 @@ func (r *random) start(rough bool) recipe {
 }
 
 func (r *random) newValue(p *plan) bool {
-	p.recipe, r.parts = r.start(r.dice.oneIn(2)), r.parts[:0]
+	p.recipe = r.start(r.dice.oneIn(2))
+	r.parts = r.parts[:0]
 	if !r.build(*p) || !r.focus.admits(&r.value) {
 		return false
 	}
 	// A value that breaks a rule already tells little about another change.
-	r.honest, r.left = append(r.honest[:0], r.payload...), 0
+	r.honest = append(r.honest[:0], r.payload...)
+	r.left = 0
 	if r.encoder.Breaches() == 0 {
 		r.left = r.dice.below(4)
 	}
@@ -114,7 +119,7 @@ func (r *random) tamper(p *plan) bool {
 
 func (r *random) change(a *atom) codec.Tamper {
 	d := &r.dice
-	junk := noise[d.below(len(noise)/2):]
+	junk := randomNoise(d)
 	roll := d.below(16)
 	switch {
 	case roll < 2:
@@ -134,6 +139,9 @@ func (r *random) change(a *atom) codec.Tamper {
 	return a.replace(junk, min(a.own, 8*len(junk)))
 }
 
+// randomNoise returns at least half of noise, from a random offset.
+func randomNoise(d *dice) []byte { return noise[d.below(len(noise)/2):] }
+
 // damage changes the bytes of the value's message, or of a seed, as a blind fuzzer would.
 func (r *random) damage(p *plan) bool {
 	d, from := &r.dice, r.honest
@@ -147,7 +155,8 @@ func (r *random) damage(p *plan) bool {
 		case roll == 0:
 			b = b[:at]
 		case roll == 1 || at == len(b):
-			b = slices.Insert(b, at, noise[d.below(len(noise)/2):][:1+d.below(8)]...)
+			junk := randomNoise(d)
+			b = slices.Insert(b, at, junk[:1+d.below(8)]...)
 		case roll == 2:
 			b = slices.Delete(b, at, at+1)
 		case roll == 3:
@@ -166,16 +175,19 @@ func (s *Space) Values(seed uint64) iter.Seq2[*codec.Value, []byte] {
 	const patience = 2000
 	return func(yield func(*codec.Value, []byte) bool) {
 		r := s.newRandom(seed)
-		for i, misses := 0, 0; misses < patience; i, misses = i+1, misses+1 {
+		tries := 0 // since the last value
+		for i := 0; tries < patience; i++ {
 			start := r.start(false)
 			if i < len(r.starts) {
 				start = r.starts[i]
 			}
-			if r.build(plan{recipe: start}) {
-				misses = 0
-				if !yield(&r.value, r.payload) {
-					return
-				}
+			if !r.build(plan{recipe: start}) {
+				tries++
+				continue
+			}
+			tries = 1
+			if !yield(&r.value, r.payload) {
+				return
 			}
 		}
 	}
@@ -206,13 +218,16 @@ func (s *Space) NewShaper() *Shaper {
 func (s *Shaper) Shape(data []byte) []byte {
 	r := s.valid[0]
 	if len(data) > 0 {
-		r, r.chance.tape = s.valid[int(data[0])%len(s.valid)], data[1:]
+		r = s.valid[int(data[0])%len(s.valid)]
+		r.chance.tape = data[1:]
 	}
-	for b := s.builder; len(r.chance.tape) > 0; r.chance.tape = r.chance.tape[:len(r.chance.tape)*3/4] {
+	b := s.builder
+	for len(r.chance.tape) > 0 {
 		if b.build(plan{recipe: r}) && b.decode() == nil {
 			return slices.Clone(b.payload)
 		}
+		r.chance.tape = r.chance.tape[:len(r.chance.tape)*3/4]
 	}
-	s.builder.build(plan{recipe: r})
-	return slices.Clone(s.builder.payload)
+	b.build(plan{recipe: r})
+	return slices.Clone(b.payload)
 }

@@ -75,6 +75,12 @@ type choice struct {
 
 func (c *choice) scope() scope { return scope{c.Min, c.Max} }
 
+// isEmptyText reports whether a choice is of a text whose length is 0, so that no answer shows.
+func (c *choice) isEmptyText() bool { return c.Kind == codec.ChooseText && c.Max == types.Int{} }
+
+// asPin returns the pin that gives the same answer again.
+func (c *choice) asPin() pin { return pin{c.Place, c.Site, c.answer} }
+
 // source says what answered a choice.
 type source uint8
 
@@ -109,8 +115,16 @@ type cook struct {
 
 const fewPins = 12
 
+// hintOf returns the hint for the field of a choice.
+func (k *cook) hintOf(c *choice) *hint { return &k.advice.fields[c.Field.ID] }
+
+// begin prepares for a new value.
 func (k *cook) begin(r recipe) {
-	k.recipe, k.anchor, k.keys, k.last, k.choices = r, 2, 0, types.Int{}, k.choices[:0]
+	k.recipe = r
+	k.anchor = 2
+	k.keys = 0
+	k.last = types.Int{}
+	k.choices = k.choices[:0]
 	k.uses = append(k.uses[:0], make([]int, len(r.rules))...)
 	if len(r.pins) > fewPins {
 		k.places = make(map[uint64]int, len(r.pins))
@@ -138,7 +152,8 @@ func (k *cook) text(c codec.Choice) ([]byte, bool) {
 
 func (k *cook) decide(asked *codec.Choice) *answer {
 	c := &k.current
-	c.Choice, c.answer = *asked, answer{}
+	c.Choice = *asked
+	c.answer = answer{}
 	c.source = k.answer(c)
 	if k.recording {
 		k.choices = append(k.choices, *c)
@@ -148,12 +163,14 @@ func (k *cook) decide(asked *codec.Choice) *answer {
 
 func (k *cook) answer(c *choice) source {
 	if c.Model.Exists() {
-		c.number, c.text = c.Zero, slices.Clone(c.Model.Bytes())
+		c.number = c.Zero
+		c.text = slices.Clone(c.Model.Bytes())
 		return byWhim
 	}
 	pinned := k.pinned(c.Place)
 	if pinned != nil && !k.recipe.chance.overrules(c, len(k.recipe.pins)) {
-		c.answer, k.anchor = pinned.answer, max(k.anchor, c.Depth)
+		c.answer = pinned.answer
+		k.anchor = max(k.anchor, c.Depth)
 		return byPin
 	}
 	if k.gamble(c, pinned != nil) {
@@ -164,7 +181,8 @@ func (k *cook) answer(c *choice) source {
 		if r.site == c.Site && (r.times == 0 || k.uses[i] < r.times) {
 			c.answer = r.answer
 			if r.times > 0 {
-				k.uses[i], k.anchor = k.uses[i]+1, max(k.anchor, c.Depth)
+				k.uses[i]++
+				k.anchor = max(k.anchor, c.Depth)
 			}
 			return byRule
 		}
@@ -193,7 +211,7 @@ func (k *cook) pinned(place uint64) *pin {
 }
 
 func (k *cook) plain(c *choice) {
-	hint := &k.advice.fields[c.Field.ID]
+	hint := k.hintOf(c)
 	switch {
 	case c.Kind == codec.ChooseText:
 		c.text = plainText
@@ -214,7 +232,7 @@ func (k *cook) plain(c *choice) {
 
 // grows reports whether the answer to a choice may make the value larger.
 func (k *cook) grows(c *choice) bool {
-	return c.Kind == codec.ChooseLength || c.Kind == codec.ChoosePresence || c.Type.Kind == types.Union || k.advice.fields[c.Field.ID].steers
+	return c.Kind == codec.ChooseLength || c.Kind == codec.ChoosePresence || c.Type.Kind == types.Union || k.hintOf(c).steers
 }
 
 func (k *cook) styled(c *choice) bool {
@@ -222,7 +240,7 @@ func (k *cook) styled(c *choice) bool {
 	switch {
 	case c.Kind == codec.ChooseText && s.text != nil:
 		c.text = s.text
-	case s.items == 0 || k.advice.fields[c.Field.ID].key:
+	case s.items == 0 || k.hintOf(c).key:
 		return false
 	case c.Kind == codec.ChooseText || c.Kind == codec.ChooseMember || c.Kind == codec.ChooseForm:
 		return false

@@ -26,44 +26,48 @@ const (
 type Search struct {
 	*Space
 	*Conversation
-	builder   *builder
-	tamperer  *random
-	dice      dice
-	length    int
+	builder  *builder
+	tamperer *random
+	dice     dice
+	length   int  // the most messages in a session
+	echoes   bool // the messages have @echo fields
+
+	// What the messages are made from.
 	kinds     []*kind
 	named     map[string]*kind
 	header    []uint64 // the places that every kind has
 	prelude   []*draft
 	captures  [][]*draft
-	sweep     func() (*Case, bool)
+	sweep     func() (*Case, bool) // gives the next of Space.Cases
 	stopSweep func()
-	echoes    bool // the messages have @echo fields
-	sessions  int
-	total     int // messages
 
-	habits     map[uint64]*habit
-	references map[uint64]*reference
-	classes    map[uint64]uint64  // by setting
-	guessed    map[uint64]bool    // settings that are taken to have names
-	silent     bool               // the reader is a server that has left a message unanswered
-	refers     map[[2]uint64]bool // from one setting to another
-	marks      map[uint64]mark
-	run        sessionState
-	making     making
+	// What has been learnt, over all sessions.
+	sessions   int
+	total      int                   // messages
+	silent     bool                  // the reader is a server that has left a message unanswered
+	habits     map[uint64]*habit     // by setting: see statsOf
+	marks      map[uint64]mark       // by hash
+	references map[uint64]*reference // by variant and setting
+	refers     map[[2]uint64]bool    // the first setting takes its IDs from the second
+	classes    map[uint64]uint64     // by setting: the class of its IDs
+	guessed    map[uint64]bool       // settings that are taken to hold IDs
+
+	run    sessionState
+	making making
 }
 
 // sessionState is what a search knows of the present session.
 type sessionState struct {
 	yield   func(*Message) bool
-	left    int     // messages
-	refused int     // in a row
-	daring  int     // in 16 messages, how many have a value that ignores what was learnt
-	mood    uint64  // gives each field its favourite way in this phase
-	general int     // the index of the last taken message that is general, or 0
-	topic   []*kind // those that are about what its opening was
-	pending *draft
-	taken   []*draft // not rejected
-	last    *draft   // taken or not
+	left    int      // messages still to send
+	refused int      // the latest messages, in a row
+	daring  int      // of 16 messages, how many have a value that ignores what was learnt
+	mood    uint64   // decides each field's favourite strategy in this phase
+	general int      // the index in accepted of the last global message, or 0
+	topic   []*kind  // the kinds that share IDs with the end of the opening
+	pending *draft   // sent, and waiting for Learn
+	taken   []*draft // or at least not known to be rejected
+	last    *draft   // accepted or not
 	pool    pool
 	trails  trails
 }
@@ -72,13 +76,22 @@ type sessionState struct {
 func (s *Space) NewSearch(seed uint64, length int, captures [][][]byte) *Search {
 	c := s.NewConversation()
 	search := &Search{
-		Space: c.space, Conversation: c, builder: c.space.newBuilder(), tamperer: c.space.newRandom(^seed), dice: dice(mix(seed, 1)),
-		length: length, named: map[string]*kind{}, habits: map[uint64]*habit{},
-		references: map[uint64]*reference{}, classes: map[uint64]uint64{}, guessed: map[uint64]bool{}, refers: map[[2]uint64]bool{},
-		marks: map[uint64]mark{},
+		Space:        c.space,
+		Conversation: c,
+		builder:      c.space.newBuilder(),
+		tamperer:     c.space.newRandom(^seed),
+		dice:         dice(mix(seed, 1)),
+		length:       length,
+		echoes:       s.Root.Has(types.Echoes),
+		named:        map[string]*kind{},
+		habits:       map[uint64]*habit{},
+		marks:        map[uint64]mark{},
+		references:   map[uint64]*reference{},
+		refers:       map[[2]uint64]bool{},
+		classes:      map[uint64]uint64{},
+		guessed:      map[uint64]bool{},
 	}
 	search.sweep, search.stopSweep = iter.Pull(s.Cases(seed))
-	search.echoes = s.Root.Has(types.Echoes)
 	search.findKinds()
 	search.takeOverChoices()
 	search.prelude = search.imitateAll(nil, s.Prelude)
@@ -152,7 +165,8 @@ func (s *Search) sendSweep() {
 		c, _ := s.sweep()
 		p := c.plan
 		p.tampers, p.damaged = slices.Clone(p.tampers), slices.Clone(p.damaged)
-		s.send(s.numbered(&draft{Message: Message{Payload: slices.Clone(c.Payload), Echo: s.echoes, plan: &p}}))
+		m := &draft{Message: Message{Payload: slices.Clone(c.Payload), Echo: s.echoes, plan: &p}}
+		s.send(s.numbered(m))
 	}
 }
 
@@ -183,8 +197,10 @@ func (s *Search) Learn(answer Answer) {
 		s.learnEnding(m, taken)
 	}
 	found := s.marksOf(m)
-	s.learnMarks(found.order, taken, answer == Failed)
-	broad, narrow := s.learnMarks(found.broad, taken, answer == Failed), s.learnMarks(found.narrow, taken, answer == Failed)
+	failed := answer == Failed
+	s.learnMarks(found.order, taken, failed)
+	broad := s.learnMarks(found.broad, taken, failed)
+	narrow := s.learnMarks(found.narrow, taken, failed)
 	run.last = m
 	run.refused++
 	if taken {
@@ -192,7 +208,8 @@ func (s *Search) Learn(answer Answer) {
 			run.general = len(run.taken)
 		}
 		run.trails.extend(m, len(run.taken))
-		run.taken, run.refused = append(run.taken, m), 0
+		run.taken = append(run.taken, m)
+		run.refused = 0
 	}
 	if k != nil {
 		k.count(m, taken)

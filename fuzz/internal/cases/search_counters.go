@@ -20,20 +20,26 @@ func (s *Search) counts(v *slot) bool {
 
 // count gives a counter the number after the last that was accepted, or after the last that was sent.
 func (s *Search) count(c *choice, v *slot) {
-	h, p := s.habitOf(v), &s.run.pool
-	last, accepted := p.sent[v.setting], p.find(v.setting).latest().number
+	h := s.habitOf(v)
+	p := &s.run.pool
+	last := p.sent[v.setting]
+	accepted := p.find(v.setting).latest().number
 	if last != accepted {
 		v.tally = &h.afterSent
-		if s.dice.next()%(h.afterAccepted.weight()+h.afterSent.weight()) < h.afterAccepted.weight() {
-			last, v.tally, v.stale = accepted, &h.afterAccepted, true
+		total := h.afterAccepted.weight() + h.afterSent.weight()
+		if s.dice.next()%total < h.afterAccepted.weight() {
+			last = accepted
+			v.tally = &h.afterAccepted
+			v.stale = true
 		}
 	}
-	v.answer = slot{answer: answer{number: last}}.moved(1, c).answer
+	v.answer = numberValue(last).moved(1, c).answer
 }
 
 // nextNumber returns the likeliest value for a counter.
 func (s *Search) nextNumber(v *slot) types.Int {
-	h, last := s.habitOf(v), s.run.pool.sent[v.setting]
+	h := s.habitOf(v)
+	last := s.run.pool.sent[v.setting]
 	if h.afterAccepted.rate() >= h.afterSent.rate() {
 		last = s.run.pool.find(v.setting).latest().number
 	}
@@ -42,7 +48,8 @@ func (s *Search) nextNumber(v *slot) types.Int {
 
 // numbered returns a case for single messages with the session's next number, if messages have one that the case does not test.
 func (s *Search) numbered(m *draft) *draft {
-	p, last := *m.plan, s.run.lastSlots()
+	p := *m.plan
+	last := s.run.lastSlots()
 	for i := range last {
 		v := &last[i]
 		if s.counts(v) && !slices.ContainsFunc(p.recipe.pins, func(old pin) bool { return old.place == v.place }) {
@@ -53,7 +60,8 @@ func (s *Search) numbered(m *draft) *draft {
 	}
 	t := s.tamperer
 	if len(p.recipe.pins) > len(m.plan.recipe.pins) && p.damaged == nil && t.build(p) {
-		m.Payload, m.plan = slices.Clone(t.payload), &p
+		m.Payload = slices.Clone(t.payload)
+		m.plan = &p
 	}
 	return m
 }

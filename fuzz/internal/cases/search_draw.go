@@ -17,7 +17,7 @@ type option struct {
 
 // draw chooses a slot's value. The more often the reader has accepted a way, the more often it is taken.
 func (s *Search) draw(c *choice, v *slot) {
-	h, wild := s.habitOf(v), s.making.wild == len(s.making.slots)
+	wild := s.making.wild == len(s.making.slots)
 	if s.making.steps == v.place && s.step(c, v) {
 		return
 	}
@@ -28,14 +28,22 @@ func (s *Search) draw(c *choice, v *slot) {
 	if s.making.refers && !wild && s.refer(c, v) {
 		return
 	}
+	s.drawWeighted(c, v, wild)
+}
+
+// listOptions returns every strategy and every source that may give a value, each with its weight, and the sum of those.
+// Unless it is to explore, the weights follow what the reader has accepted.
+func (s *Search) listOptions(v *slot, wild bool) (options []option, total uint64) {
+	h := s.habitOf(v)
 	favourite := favourites[mix(s.run.mood, v.setting)%uint64(len(favourites))]
-	options, total := s.making.options[:0], uint64(0)
+	options = s.making.options[:0]
 	add := func(o option, share uint64) {
 		o.weight = share
 		if !wild {
 			o.weight *= o.tally.weight()
 		}
-		options, total = append(options, o), total+o.weight
+		options = append(options, o)
+		total += o.weight
 	}
 	for w := range ways {
 		share := shares[w]
@@ -54,16 +62,21 @@ func (s *Search) draw(c *choice, v *slot) {
 		}
 	}
 	s.making.options = options
+	return options, total
+}
+
+// drawWeighted tries options at random, by their weights, until one gives a value that fits.
+func (s *Search) drawWeighted(c *choice, v *slot, wild bool) {
+	options, total := s.listOptions(v, wild)
+	rough := wild && s.making.rough
 	for total > 0 {
-		at, roll := 0, s.dice.next()%total
-		for ; roll >= options[at].weight; at++ {
-			roll -= options[at].weight
-		}
-		o := &options[at]
-		rough := wild && s.making.rough
+		o := optionAt(options, s.dice.next()%total)
 		found, ok := s.valueBy(o, c, v, rough)
-		if ok && (rough && o.from == nil && o.way == anyWay || fits(c, found.answer)) {
-			v.answer, v.link, v.tally, v.wild = found.answer, found.link, o.tally, wild
+		unchecked := rough && o.from == nil && o.way == anyWay
+		if ok && (unchecked || fits(c, found.answer)) {
+			v.answer, v.link = found.answer, found.link
+			v.tally = o.tally
+			v.wild = wild
 			if v.kind == codec.ChooseLength {
 				v.link = Link{}
 			}
@@ -73,6 +86,19 @@ func (s *Search) draw(c *choice, v *slot) {
 		o.weight = 0
 	}
 }
+
+// optionAt returns the option that a number below the sum of the weights falls on.
+func optionAt(options []option, roll uint64) *option {
+	at := 0
+	for roll >= options[at].weight {
+		roll -= options[at].weight
+		at++
+	}
+	return &options[at]
+}
+
+// numberValue returns a value that is only a number.
+func numberValue(n types.Int) slot { return slot{answer: answer{number: n}} }
 
 // refer mostly gives a slot one of the session's names, from a field of its own range if there is one, and reports whether it did.
 func (s *Search) refer(c *choice, v *slot) bool {
@@ -91,7 +117,9 @@ func (s *Search) refer(c *choice, v *slot) bool {
 	if !fits(c, found.answer) {
 		return false
 	}
-	v.answer, v.link, v.tally = found.answer, found.link, s.habitOf(v).tallyOf(from)
+	v.answer = found.answer
+	v.link = found.link
+	v.tally = s.habitOf(v).tallyOf(from)
 	return true
 }
 
@@ -157,15 +185,15 @@ func (s *Search) valueBy(o *option, c *choice, v *slot, rough bool) (slot, bool)
 		if room > 0 && d.oneIn(3) {
 			greatest = plus(greatest, types.Unsigned(1+d.next()%min(room, greatest.Uint64()|7)))
 		}
-		return slot{answer: answer{number: greatest}}, true
+		return numberValue(greatest), true
 	case o.way == resumeWay:
 		last, sent := p.sent[v.setting]
-		return slot{answer: answer{number: last}}.moved(1, c), sent
+		return numberValue(last).moved(1, c), sent
 	case own == nil:
 		return slot{}, false
 	case o.way == sumWay:
 		other, ok := pickSuited(d, own.last.slots, v)
-		return slot{answer: answer{number: plus(own.latest().number, other.number)}}, ok
+		return numberValue(plus(own.latest().number, other.number)), ok
 	}
 	return own.latest().moved(1, c), true
 }
@@ -194,7 +222,8 @@ func (v slot) moved(step int, c *choice) slot {
 	switch {
 	case !suits(c.Kind, codec.ChooseNumber):
 	case step == 1 && v.number == c.Max:
-		v.number, v.link = c.Min, Link{}
+		v.number = c.Min
+		v.link = Link{}
 	default:
 		v.number = plus(v.number, number(step))
 		v.link.Offset += step
@@ -204,7 +233,8 @@ func (v slot) moved(step int, c *choice) slot {
 
 // freshValue returns one that owes nothing to earlier messages.
 func (s *Search) freshValue(w way, c *choice, rough bool) answer {
-	d, hint := &s.dice, s.hintFor(c.Field)
+	d := &s.dice
+	hint := s.hintFor(c.Field)
 	switch {
 	case c.Kind == codec.ChooseText && w == smallWay:
 		return answer{text: []byte{'a' + byte(d.below(4))}}
@@ -217,7 +247,8 @@ func (s *Search) freshValue(w way, c *choice, rough bool) answer {
 	case c.Kind == codec.ChooseMember || c.scope().span() == 1:
 		return answer{number: c.scope().wrap(d.next())}
 	case w == smallWay:
-		return answer{number: plus(c.Zero, number(d.below(pick(d, []int{3, 4, 4, 8, 16}))))}
+		limit := pick(d, []int{3, 4, 4, 8, 16})
+		return answer{number: plus(c.Zero, number(d.below(limit)))}
 	case w == anyWay && c.Kind == codec.ChooseLength:
 		return answer{number: randomLength(d, c, hint, rough)}
 	case w == anyWay:

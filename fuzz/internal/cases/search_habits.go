@@ -28,12 +28,28 @@ const (
 
 // shares says how often each way is taken before anything has been learnt.
 var shares = [ways]uint64{
-	plainWay: 4, smallWay: 12, edgeWay: 6, anyWay: 6, knownWay: 4, limitWay: 6, sameWay: 6, nextWay: 6, resumeWay: 1, sumWay: 1,
-	besideWay: 3, nearWay: 3, refusedWay: 1,
+	plainWay:   4,
+	smallWay:   12,
+	edgeWay:    6,
+	anyWay:     6,
+	knownWay:   4,
+	limitWay:   6,
+	sameWay:    6,
+	nextWay:    6,
+	resumeWay:  1,
+	sumWay:     1,
+	besideWay:  3,
+	nearWay:    3,
+	refusedWay: 1,
 }
 
 // favourites are the ways of which each field has one for a phase, or none. So some fields stay put while others change.
-var favourites = [...]way{sameWay, sameWay, sameWay, nextWay, limitWay, ways, ways, ways, ways}
+var favourites = [...]way{
+	sameWay, sameWay, sameWay, nextWay, limitWay,
+	noFavourite, noFavourite, noFavourite, noFavourite,
+}
+
+const noFavourite = ways
 
 // favouriteShare is that of such a way, and of a field that this one refers to.
 const favouriteShare = 200
@@ -47,7 +63,9 @@ type tally struct{ tries, accepted uint64 }
 func (t *tally) add(accepted bool) {
 	const memory = 256 // tries, after which the older ones count half
 	t.tries++
-	t.accepted += types.Truth(accepted).Uint64()
+	if accepted {
+		t.accepted++
+	}
 	if t.tries == memory {
 		t.tries, t.accepted = t.tries/2, t.accepted/2
 	}
@@ -65,9 +83,9 @@ func (t *tally) weight() uint64 {
 // habit is what has been learnt about a field.
 type habit struct {
 	ways     [ways]tally
-	supplies map[uint64]*tally
-	greatest types.Int // that was accepted
-	known    []answer
+	supplies map[uint64]*tally // by the source's id
+	greatest types.Int         // that was accepted
+	known    []answer          // some that were accepted
 	// A counter's, for when it follows a rejected message.
 	afterAccepted, afterSent tally
 }

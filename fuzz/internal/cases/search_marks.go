@@ -36,7 +36,8 @@ const mostPartners = 4
 
 func (t trail) then(step uint64) trail {
 	if t.steps[0] != step {
-		t.steps, t.times = [2]uint64{step, t.steps[0]}, 0
+		t.steps = [2]uint64{step, t.steps[0]}
+		t.times = 0
 	}
 	t.times++
 	return t
@@ -78,9 +79,12 @@ func (m *draft) names() (names []partner) {
 
 // markSet is what a message would do if it were sent now.
 type markSet struct {
-	order  []uint64 // its kind after another or for the nth time, and its names after a message that has none
-	broad  []uint64 // its variant, the magnitudes of its amounts, and each of its names after the origin and the last step of that name's trail
-	narrow []uint64 // its names with more of their trails
+	// order has its kind after another kind or for the nth time, and its IDs after a global message.
+	order []uint64
+	// broad has its variant, the magnitudes of its amounts, and each of its IDs after that ID's origin and last step.
+	broad []uint64
+	// narrow has its IDs with more of their histories.
+	narrow []uint64
 }
 
 func (s *Search) marksOf(m *draft) (found markSet) {
@@ -188,7 +192,9 @@ func (s *Search) learnMarks(ids []uint64, taken, failed bool) (novel bool) {
 func (s *Search) timesTried(m *draft) (least int, avoid bool) {
 	const enough = 12
 	found := s.marksOf(m)
-	least, fails, futile := s.total, 0, false
+	least = s.total
+	fails := 0
+	futile := false
 	for _, id := range slices.Concat(found.order, found.broad, found.narrow) {
 		k := s.marks[id]
 		least = min(least, k.tries)
@@ -197,5 +203,8 @@ func (s *Search) timesTried(m *draft) (least int, avoid bool) {
 			fails = max(fails, k.fails)
 		}
 	}
-	return least, futile && !s.dice.oneIn(4) || fails > 0 && !s.dice.oneIn(4*fails)
+	if futile && !s.dice.oneIn(4) {
+		return least, true
+	}
+	return least, fails > 0 && !s.dice.oneIn(4*fails)
 }

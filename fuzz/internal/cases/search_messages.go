@@ -75,26 +75,31 @@ func (s *Search) takeOverChoices() {
 func (s *Search) reconsider(c *choice) answer {
 	m, d := &s.making, &s.dice
 	if c.Kind == codec.ChooseForm && c.Field.Echo != nil && m.ownEcho {
-		c.number, c.source = number(1), byPin
+		c.number = number(1)
+		c.source = byPin
 	}
 	if len(m.slots) == mostSlots || c.Kind == codec.ChooseForm {
 		return c.answer
 	}
 	if c.Type.Kind == types.Union || s.selectors[c.Field] {
 		if m.model == nil && c.source != byPin && s.isRepeated(c) {
-			c.number, c.source = c.scope().wrap(d.next()), byPin
+			c.number = c.scope().wrap(d.next())
+			c.source = byPin
 		}
 		if c.Type.Kind == types.Union || c.source == byPin || !s.followsSelector() {
 			return c.answer
 		}
 	}
-	v := slot{answer: c.answer, place: c.Place, setting: c.Setting, kind: c.Kind, span: c.scope().span(), field: c.Field, node: c.Node}
+	v := slot{
+		answer: c.answer, place: c.Place, setting: c.Setting,
+		kind: c.Kind, span: c.scope().span(), field: c.Field, node: c.Node,
+	}
 	v.counts = s.counts(&v)
 	switch {
-	case s.builder.grows(c) && c.Depth > s.builder.anchor+styleDepth:
+	case s.builder.grows(c) && c.Depth > s.builder.anchor+styleDepth: // so that the value ends
 	case m.model != nil && !v.counts && !m.redraws(&v):
 		v.link = m.model.linkAt(c.Place)
-	case m.model == nil && c.source >= byRule && c.Kind != codec.ChooseLength && d.oneIn(2):
+	case m.model == nil && c.source >= byRule && c.Kind != codec.ChooseLength && d.oneIn(2): // the spec's answer stays
 	default:
 		s.draw(c, &v)
 		c.answer, c.source = v.answer, byPin
@@ -128,10 +133,13 @@ func (m *draft) linkAt(place uint64) Link {
 func (s *Search) create(k *kind) *draft {
 	d := &s.dice
 	r := pick(d, k.recipes)
-	s.making.model, s.making.wild, s.making.rough = nil, -1, false
+	s.making.model = nil
+	s.making.wild = -1
+	s.making.rough = false
 	s.making.ownEcho = s.echoes && d.oneIn(16)
 	if d.below(16) < s.run.daring {
-		s.making.wild, s.making.rough = d.below(max(k.size, 1)), d.oneIn(8)
+		s.making.wild = d.below(max(k.size, 1))
+		s.making.rough = d.oneIn(8)
 	}
 	// Rejections teach nothing about a kind that needs several fields right at once.
 	s.making.refers = 32*k.taken < k.sent && d.oneIn(2)
@@ -181,7 +189,10 @@ func (s *Search) following(model *draft, place uint64) *draft {
 }
 
 func (s *Search) remake(model *draft, wild int, redraws func(*slot) bool) *draft {
-	s.making.model, s.making.wild, s.making.rough, s.making.redraws = model, wild, false, redraws
+	s.making.model = model
+	s.making.redraws = redraws
+	s.making.wild = wild
+	s.making.rough = false
 	s.making.ownEcho = !model.Echo
 	m := s.build(model.plan.recipe)
 	if m != nil {
@@ -193,7 +204,8 @@ func (s *Search) remake(model *draft, wild int, redraws func(*slot) bool) *draft
 // again returns the same message, which teaches nothing about the ways in which its values were chosen.
 func (s *Search) again(m *draft) *draft {
 	same := *m
-	same.slots, same.changes = slices.Clone(m.slots), 0
+	same.slots = slices.Clone(m.slots)
+	same.changes = 0
 	for i := range same.slots {
 		v := &same.slots[i]
 		v.tally, v.wild, v.stale = nil, false, false
@@ -207,7 +219,8 @@ func (s *Search) again(m *draft) *draft {
 func (s *Search) build(r recipe) *draft {
 	b := s.builder
 	s.making.slots = s.making.slots[:0]
-	if !b.record(r) || b.encoder.Breaches() > 0 && !s.making.rough {
+	built := b.record(r)
+	if !built || b.encoder.Breaches() > 0 && !s.making.rough {
 		s.learnValues(&draft{slots: s.making.slots}, false)
 		return nil
 	}
@@ -232,7 +245,8 @@ func (s *Search) draftOf(payload []byte) *draft {
 		v := &m.slots[i]
 		n := b.value.At(v.node)
 		if v.kind == codec.ChooseText {
-			v.text, v.whole = slices.Clone(n.Bytes()), true
+			v.text = slices.Clone(n.Bytes())
+			v.whole = true
 		}
 		if v.kind == codec.ChooseMember {
 			m.variant = mix(m.variant, v.number.Uint64())

@@ -49,9 +49,12 @@ func (s *Search) learnReferences(m *draft) {
 		}
 		r.accepted++
 		r.varies = r.varies || !r.first.equals(&v.answer)
+		had := func(old slot) bool { return old.equals(&v.answer) }
 		for _, from := range s.run.pool.supplies {
-			had := func(old slot) bool { return old.equals(&v.answer) }
-			if from.id != v.setting && from.kind == v.kind && !s.inHeader(&from.values[0]) && slices.ContainsFunc(from.values, had) {
+			if from.id == v.setting || from.kind != v.kind || s.inHeader(&from.values[0]) {
+				continue
+			}
+			if slices.ContainsFunc(from.values, had) {
 				r.within[from.id]++
 			}
 		}
@@ -96,7 +99,8 @@ func (s *Search) findNames(m *draft) {
 		case !v.mayName():
 			v.name = 0
 		case s.guesses() && (class != 0 || likeFirst):
-			v.name, s.guessed[v.setting] = v.nameIn(0), true
+			v.name = v.nameIn(0)
+			s.guessed[v.setting] = true
 		case class != 0:
 			v.name = v.nameIn(class)
 		case !known && i == first:

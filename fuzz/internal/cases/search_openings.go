@@ -42,8 +42,10 @@ func (list *openings) pick(d *dice) *opening {
 // slice returns the last of some messages, those that name what it names, and the kinds that all those need before them.
 // A general message takes the one before it and its subject along.
 func slice(messages []*draft) (kept []*draft) {
-	named, needed := map[uint64]bool{}, map[*kind]bool{}
-	last, about := len(messages)-1, subject(messages)
+	named := map[uint64]bool{}
+	needed := map[*kind]bool{}
+	last := len(messages) - 1
+	about := subject(messages)
 	for i, m := range slices.Backward(messages) {
 		wanted := i == last || messages[last].general && (i == about || i == last-1)
 		shares := slices.ContainsFunc(m.slots, func(v slot) bool { return v.name != 0 && named[v.name] })
@@ -144,7 +146,8 @@ func (s *Search) change(messages []*draft) []*draft {
 	if len(messages) == 0 {
 		return nil
 	}
-	d, changed := &s.dice, slices.Clone(messages)
+	d := &s.dice
+	changed := slices.Clone(messages)
 	i, j := d.below(len(changed)), d.below(len(changed))
 	switch d.below(6) {
 	case 0:

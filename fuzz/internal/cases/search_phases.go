@@ -10,7 +10,9 @@ func (s *Search) sendPhase(kinds []*kind, candidates int) {
 	d, run := &s.dice, &s.run
 	run.mood = d.next()
 	for range 3 + d.below(6) {
-		missing, last, roll := s.missing(), run.lastKind(), d.below(32)
+		missing := s.missing()
+		last := run.lastKind()
+		roll := d.below(32)
 		switch {
 		case run.refused >= mostRefused:
 			run.left = 0
@@ -88,31 +90,35 @@ func (s *Search) pickKind() *kind {
 // sendBurst repeats the last few messages, so that a table fills up, a counter wraps or a transfer ends.
 func (s *Search) sendBurst() {
 	d, run := &s.dice, &s.run
-	cycle := slices.Clone(run.taken[max(len(run.taken)-pick(d, []int{1, 1, 1, 1, 2, 2, 3}), 0):])
+	period := pick(d, []int{1, 1, 1, 1, 2, 2, 3})
+	cycle := slices.Clone(run.taken[max(len(run.taken)-period, 0):])
 	if d.oneIn(8) {
 		cycle = []*draft{run.last}
 	}
-	count, way, place := pick(d, []int{1, 2, 3, 4, 10, 10, 20, s.length}), d.below(6), uint64(0)
+	count := pick(d, []int{1, 2, 3, 4, 10, 10, 20, s.length})
+	roll := d.below(6) // decides how each message differs from the one that it repeats
+	var place uint64
 	slots := cycle[0].slots
 	if slots != nil {
 		place = pick(d, slots).place
 	}
 	persists := d.oneIn(8)
 	for i := 0; i < count && run.left > 0 && (i == 0 || run.refused < 2 || persists); i++ {
-		model := &cycle[i%len(cycle)]
+		at := i % len(cycle)
+		model := cycle[at]
 		s.sendBest(1, func() *draft {
 			switch {
-			case way == 0:
-				return s.vary(*model, 0)
-			case way == 1 && (*model).kind != nil:
-				return s.create((*model).kind)
-			case way < 4 && len(cycle) == 1:
-				return s.following(*model, place)
+			case roll == 0:
+				return s.vary(model, 0)
+			case roll == 1 && model.kind != nil:
+				return s.create(model.kind)
+			case roll < 4 && len(cycle) == 1:
+				return s.following(model, place)
 			}
-			return s.advance(*model)
+			return s.advance(model)
 		})
 		if run.refused == 0 {
-			*model = run.last
+			cycle[at] = run.last
 		}
 	}
 }

@@ -44,7 +44,8 @@ func (p *pool) add(v slot, name string, m *draft) {
 			p.supplies = append(p.supplies, from)
 		}
 	}
-	from.values, from.last = append(from.values[:min(len(from.values), mostValues)], v), m
+	from.values = append(from.values[:min(len(from.values), mostValues)], v)
+	from.last = m
 }
 
 func (p *pool) addMessage(m *draft, accepted bool) {

@@ -1,8 +1,6 @@
 package cases
 
-import (
-	"github.com/pktool/pktool/schema/codec"
-)
+import "github.com/pktool/pktool/schema/codec"
 
 // A game is a reader with a state, and with faults that each need several messages. It is given those that decode.
 type game interface {
@@ -48,7 +46,8 @@ struct M { crc u32 = crc32(seq..); seq u16; body Body; align }`
 var worldFaults = []string{
 	"order after despawn", "second join with units", "slots leak", "counts disagree", "table full", "too many partial messages",
 	"heal of the moved unit", "recall of a dead unit", "orphan is moved", "health wraps", "cycle of three", "follows each other",
-	"chat after a longer name", "fragment twice", "dismount from a despawned cart", "order after rejoin", "last fragment first is longer",
+	"chat after a longer name", "fragment twice", "dismount from a despawned cart", "order after rejoin",
+	"last fragment first is longer",
 }
 
 type unit struct {
@@ -74,7 +73,10 @@ type world struct {
 }
 
 func newWorld(f *faults) game {
-	return &world{faults: f, units: map[int]*unit{}, gone: map[int]*unit{}, partials: map[int]*partial{}, groups: map[int][]*unit{}}
+	return &world{
+		faults: f, units: map[int]*unit{}, gone: map[int]*unit{},
+		partials: map[int]*partial{}, groups: map[int][]*unit{},
+	}
 }
 
 func (w *world) read(name string, n codec.Node) bool {
@@ -223,7 +225,10 @@ func (w *world) fragment(n codec.Node) bool {
 }
 
 const marketSchema = `
-enum Op u8 { hello, login, create, enter, ready, start, buy, sell, offer, confirm, cancel, resize, equip, begin, chunk, finish, quit, ack }
+enum Op u8 {
+	hello, login, create, enter, ready, start, buy, sell, offer, confirm, cancel,
+	resize, equip, begin, chunk, finish, quit, ack
+}
 struct M {
 	seq u8
 	op Op
@@ -251,9 +256,9 @@ struct M {
 
 // marketFaults is ordered as worldFaults is.
 var marketFaults = []string{
-	"second login", "confirm after cancel", "quit with an offer", "two offers of one slot", "sell what is equipped", "start twice",
-	"finish twice", "unready after start", "equip past a smaller bag", "stack wraps", "confirm after sale", "enter an older room",
-	"three chunks overrun", "chunk after a smaller begin",
+	"second login", "confirm after cancel", "quit with an offer", "two offers of one slot", "sell what is equipped",
+	"start twice", "finish twice", "unready after start", "equip past a smaller bag", "stack wraps", "confirm after sale",
+	"enter an older room", "three chunks overrun", "chunk after a smaller begin",
 }
 
 type market struct {
@@ -271,7 +276,8 @@ type market struct {
 
 func newMarket(f *faults) game {
 	return &market{
-		faults: f, size: 16, equipped: -1, bag: map[int]int{}, items: map[int]int{}, offers: map[int]int{}, cancelled: map[int]bool{},
+		faults: f, size: 16, equipped: -1,
+		bag: map[int]int{}, items: map[int]int{}, offers: map[int]int{}, cancelled: map[int]bool{},
 		spent: map[int]bool{}, totals: map[int]int{}, got: map[int]int{}, chunks: map[int]int{}, finished: map[int]bool{},
 	}
 }

@@ -1,10 +1,6 @@
 package cases
 
-import (
-	"slices"
-
-	"github.com/pktool/pktool/schema/types"
-)
+import "slices"
 
 // A kind's route is the fewest messages that are known to end in its being accepted, such as join, spawn, order.
 
@@ -21,7 +17,8 @@ func (k *kind) needs(session []*draft) []*draft {
 func (s *Search) noteRoute(k *kind) {
 	taken := s.run.taken
 	if k.route == nil || len(taken) < len(k.route) {
-		k.route, k.untried = slices.Clip(taken), min(len(taken)-1, mostSlots)
+		k.route = slices.Clip(taken)
+		k.untried = min(len(taken)-1, mostSlots)
 	}
 }
 
@@ -43,7 +40,8 @@ func sameKind(a, b *draft) bool { return a.kind == b.kind }
 // trimRoute sends a kind's route without some of its messages. If the kind is still accepted, that is its new route.
 // A long route first loses many at random, and then each is tried without.
 func (s *Search) trimRoute(k *kind) {
-	d, last := &s.dice, len(k.route)-1
+	d := &s.dice
+	last := len(k.route) - 1
 	if last > 3 && k.untried == last && d.oneIn(2) {
 		fewer := slices.DeleteFunc(slices.Clone(k.route[:last]), func(*draft) bool { return d.oneIn(3) })
 		s.replay(append(fewer, k.route[last]))
@@ -55,10 +53,13 @@ func (s *Search) trimRoute(k *kind) {
 
 // lacks returns the first message on the route to a kind whose like the session has too few of, or nil.
 func (s *Search) lacks(k *kind, alike func(a, b *draft) bool) *draft {
-	needs, taken := k.needs(nil), s.run.taken[:min(len(s.run.taken), mostSlots)]
+	needs := k.needs(nil)
+	taken := s.run.taken[:min(len(s.run.taken), mostSlots)]
 	count := func(messages []*draft, like *draft) (n int) {
 		for _, m := range messages {
-			n += int(types.Truth(alike(m, like)).Int64())
+			if alike(m, like) {
+				n++
+			}
 		}
 		return n
 	}

@@ -195,8 +195,13 @@ func TestASessionShrinksToItsStory(t *testing.T) {
 		space := spaceOf(t, tr.schema)
 		var messages []Message
 		for seq, body := range []string{
-			`{"ping":{"time":77}}`, `{"join":{"version":3,"team":2,"name":"someone"}}`, `{"spawn":{"id":900,"sort":"cart","health":70}}`,
-			`{"spawn":{"id":40000,"sort":"tower","health":9}}`, `{"chat":"hello"}`, `{"despawn":{"unit":40000}}`, `{"despawn":{"unit":900}}`,
+			`{"ping":{"time":77}}`,
+			`{"join":{"version":3,"team":2,"name":"someone"}}`,
+			`{"spawn":{"id":900,"sort":"cart","health":70}}`,
+			`{"spawn":{"id":40000,"sort":"tower","health":9}}`,
+			`{"chat":"hello"}`,
+			`{"despawn":{"unit":40000}}`,
+			`{"despawn":{"unit":900}}`,
 			`{"order":{"who":40000,"action":"stop","target":900}}`,
 		} {
 			messages = append(messages, Message{Payload: encodeJSON(t, space, fmt.Sprintf(`{"seq":%d,"body":%s}`, seq, body))})
@@ -225,8 +230,14 @@ func TestShrinkingChangesNumbersTogetherToNeedFewerMessages(t *testing.T) {
 		fails func(count, sum, amount int) bool
 		want  []string
 	}{
-		"a sum":   {func(_, sum, _ int) bool { return sum > 100 }, []string{"M{seq=0, amount=60}", "M{seq=1, amount=41}"}},
-		"a total": {func(count, _, amount int) bool { return count > 1 && count == amount }, []string{"M{seq=0}", "M{seq=1, amount=2}"}},
+		"a sum": {
+			func(_, sum, _ int) bool { return sum > 100 },
+			[]string{"M{seq=0, amount=60}", "M{seq=1, amount=41}"},
+		},
+		"a total": {
+			func(count, _, amount int) bool { return count > 1 && count == amount },
+			[]string{"M{seq=0}", "M{seq=1, amount=2}"},
+		},
 	} {
 		var messages []Message
 		for i := range byte(15) {

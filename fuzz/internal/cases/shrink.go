@@ -46,8 +46,15 @@ func (s *Space) Shrink(c *Case, budget int, fails func([]byte) bool) Shrunk {
 
 // shrink is Shrink with a test that is also given each message's plan.
 func (s *Space) shrink(c *Case, budget int, fails func([]byte, plan) bool) Shrunk {
-	k := &shrinker{builder: s.newBuilder(), test: fails, budget: budget, best: c.plan, message: slices.Clone(c.Payload)}
-	k.results, k.best.tampers = map[uint64]bool{xxhash.Sum64(c.Payload): true}, slices.Clone(c.plan.tampers)
+	k := &shrinker{
+		builder: s.newBuilder(),
+		test:    fails,
+		budget:  budget,
+		results: map[uint64]bool{xxhash.Sum64(c.Payload): true},
+		best:    c.plan,
+		message: slices.Clone(c.Payload),
+	}
+	k.best.tampers = slices.Clone(c.plan.tampers)
 	if k.best.damaged != nil {
 		k.best.damaged = nil
 		if !k.build(k.best) || !k.fails(k.payload, k.best) {
@@ -67,12 +74,13 @@ func (s *Space) shrink(c *Case, budget int, fails func([]byte, plan) bool) Shrun
 	k.payload = k.message
 	if len(k.best.tampers) > 0 {
 		err := k.decode()
-		if err != nil && (err.Kind == bitio.Range || err.Kind == bitio.Truncated) && err.Path != "" && !strings.HasPrefix(err.Path, path+"[") {
+		misread := err != nil && (err.Kind == bitio.Range || err.Kind == bitio.Truncated)
+		if misread && err.Path != "" && !strings.HasPrefix(err.Path, path+"[") {
 			path = err.Path
 		}
 	}
 	cut := slices.ContainsFunc(k.best.tampers, func(t codec.Tamper) bool { return t.Kind == codec.Cut })
-	return Shrunk{k.message, path, cut, k.best}
+	return Shrunk{Payload: k.message, Path: path, Cut: cut, plan: k.best}
 }
 
 func (k *shrinker) fails(payload []byte, p plan) bool {
@@ -80,7 +88,8 @@ func (k *shrinker) fails(payload []byte, p plan) bool {
 	failed, known := k.results[hash]
 	if !known && k.budget > 0 {
 		failed = k.test(payload, p)
-		k.results[hash], k.budget = failed, k.budget-1
+		k.results[hash] = failed
+		k.budget--
 	}
 	return failed
 }
@@ -101,10 +110,11 @@ func Reduce[T any](items []T, holds func([]T) bool) []T {
 }
 
 func (k *shrinker) shrinkBytes() Shrunk {
-	shrunk := Shrunk{Payload: Reduce(k.message, func(b []byte) bool { return k.budget > 0 && k.fails(b, plan{damaged: b}) })}
-	k.payload, shrunk.plan.damaged = shrunk.Payload, append([]byte{}, shrunk.Payload...)
+	k.payload = Reduce(k.message, func(b []byte) bool { return k.budget > 0 && k.fails(b, plan{damaged: b}) })
+	shrunk := Shrunk{Payload: k.payload, plan: plan{damaged: append([]byte{}, k.payload...)}}
 	if err := k.decode(); err != nil {
-		shrunk.Path, shrunk.Cut = err.Path, err.Kind == bitio.Truncated
+		shrunk.Path = err.Path
+		shrunk.Cut = err.Kind == bitio.Truncated
 	}
 	return shrunk
 }
@@ -120,7 +130,8 @@ func (k *shrinker) findRoutes() {
 			counts := map[*types.Field]int{}
 			for child := range n.Children() {
 				if tamper.Node <= child.Index()+child.Descendants() {
-					n, route = child, append(route, step{child.Field(), counts[child.Field()]})
+					route = append(route, step{child.Field(), counts[child.Field()]})
+					n = child
 					break
 				}
 				counts[child.Field()]++
@@ -136,7 +147,8 @@ func follow(n codec.Node, route []step) codec.Node {
 		var found codec.Node
 		for child := range n.Children() {
 			if child.Field() == s.field && s.nth >= 0 {
-				found, s.nth = child, s.nth-1
+				found = child
+				s.nth--
 			}
 		}
 		n = found
@@ -161,7 +173,8 @@ func (k *shrinker) try(r recipe) bool {
 	if !k.encode(tampers) || len(k.payload) > len(k.message) || !k.fails(k.payload, p) {
 		return false
 	}
-	k.best, k.message = p, slices.Clone(k.payload)
+	k.best = p
+	k.message = slices.Clone(k.payload)
 	return true
 }
 
@@ -170,7 +183,9 @@ func (k *shrinker) shrinkTampers() {
 		fewer := k.best
 		fewer.tampers = slices.Delete(slices.Clone(fewer.tampers), i, i+1)
 		if k.build(fewer) && k.fails(k.payload, fewer) {
-			k.best, k.routes, k.message = fewer, slices.Delete(k.routes, i, i+1), slices.Clone(k.payload)
+			k.best = fewer
+			k.routes = slices.Delete(k.routes, i, i+1)
+			k.message = slices.Clone(k.payload)
 		}
 	}
 }
@@ -193,14 +208,19 @@ func (k *shrinker) shrinkValue() {
 // lowerPins moves each pinned answer of a kind towards the plain one, by halves.
 func (k *shrinker) lowerPins(kind codec.ChoiceKind) {
 	const halvings = 17
-	for i := 0; i < len(k.best.recipe.pins) && k.budget > 0 && k.record(k.best.recipe); i++ {
+	for i := 0; i < len(k.best.recipe.pins) && k.budget > 0; i++ {
+		if !k.record(k.best.recipe) {
+			return
+		}
 		c := k.choiceAt(k.best.recipe.pins[i].place)
 		if c == nil || c.Kind != kind || c.number != k.best.recipe.pins[i].number || c.number.Compare(c.Zero) <= 0 {
 			continue
 		}
-		low, passes, failing := c.Zero, uint64(0), c.number.Uint64()-c.Zero.Uint64()
+		low := c.Zero
+		passes, failing := uint64(0), c.number.Uint64()-low.Uint64() // both are counted from low
 		for n := 0; failing-passes > 1 && failing < 1<<halvings && n < halvings; n++ {
-			r, middle := k.best.recipe, passes+(failing-passes)/2
+			r := k.best.recipe
+			middle := passes + (failing-passes)/2
 			r.pins = slices.Clone(r.pins)
 			r.pins[i].number = plus(low, types.Unsigned(middle))
 			if k.try(r) {
@@ -224,12 +244,15 @@ func (k *shrinker) culprit() string {
 		}
 		return follow(k.encoder.Trace().Root(), route).Path()
 	}
-	choices, value, breaches := slices.Clone(k.choices), k.value.Clone(), k.encoder.Breaches()
+	choices := slices.Clone(k.choices)
+	value := k.value.Clone()
+	breaches := k.encoder.Breaches()
 	path, rest := "", choices
 	for i, c := range choices {
 		n := value.At(c.Node)
 		if c.source == byPin {
-			path, rest = n.Path(), choices[i+1:]
+			path = n.Path()
+			rest = choices[i+1:]
 			if n.Type().Kind == types.Union {
 				path = n.First().Path()
 			}

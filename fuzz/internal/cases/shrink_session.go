@@ -38,8 +38,8 @@ func (s *Space) ShrinkSession(messages []Message, budget int, fails func([]Messa
 	k := &sessionShrinker{Conversation: s.NewConversation(), test: fails, budget: budget, best: messages}
 	k.dropMessages()
 	const rounds = 3
-	for round, wins := 0, -1; round < rounds && k.wins != wins && k.budget > 0; round++ {
-		wins = k.wins
+	for round := 0; round < rounds && k.budget > 0; round++ {
+		before := k.wins
 		k.countFromStart()
 		k.raiseRepeated()
 		k.lowerTogether(k.uses(), k.try)
@@ -47,12 +47,16 @@ func (s *Space) ShrinkSession(messages []Message, budget int, fails func([]Messa
 			k.shrinkMessage(i)
 		}
 		k.dropMessages()
+		if k.wins == before {
+			break
+		}
 	}
 	k.dropLinks()
 	needed := k.neededUses()
-	k.lowerTogether(slices.DeleteFunc(slices.Clone(needed), func(u use) bool { return !u.isPlain() }), k.tryWhole)
+	plain := slices.DeleteFunc(slices.Clone(needed), func(u use) bool { return !u.isPlain() })
+	k.lowerTogether(plain, k.tryWhole)
 	k.last.Payload = k.best[len(k.best)-1].Payload
-	return ShrunkSession{k.last, k.best, k.story(k.best, needed)}
+	return ShrunkSession{Shrunk: k.last, Messages: k.best, Story: k.story(k.best, needed)}
 }
 
 // fails reports whether some messages do, and returns those that it takes.
@@ -207,7 +211,8 @@ func (k *sessionShrinker) changed(messages []Message, changes []use) []Message {
 		if !k.builder.build(p) {
 			return nil
 		}
-		messages[i].Payload, messages[i].plan = slices.Clone(k.builder.payload), &p
+		messages[i].Payload = slices.Clone(k.builder.payload)
+		messages[i].plan = &p
 	}
 	return messages
 }
@@ -217,7 +222,7 @@ func (u *use) isPlain() bool { return u.Kind != codec.ChooseText && u.number == 
 func samePlace(a, b *use) bool { return a.Place == b.Place }
 
 func (u *use) equals(other *use) bool {
-	return suits(u.Kind, other.Kind) && u.number == other.number && bytes.Equal(u.text, other.text)
+	return suits(u.Kind, other.Kind) && u.answer.equals(&other.answer)
 }
 
 // lowerTogether changes equal values at once, to the first of 1, 2, 3 or of a, b, c that no earlier ones have.
@@ -252,7 +257,7 @@ func (k *sessionShrinker) lowerGroup(group []use, nth int, try func([]Message) b
 		if group[0].Kind == codec.ChooseText {
 			plain = plainTextFor(&group[0], n)
 		}
-		if plain.number == group[0].number && bytes.Equal(plain.text, group[0].text) {
+		if plain.equals(&group[0].answer) {
 			return true
 		}
 		if try(k.allWith(group, plain)) {
@@ -314,7 +319,8 @@ func partition(uses []use, alike func(a, b *use) bool) (groups [][]use) {
 	for _, u := range uses {
 		at := slices.IndexFunc(groups, func(group []use) bool { return alike(&group[0], &u) })
 		if at < 0 {
-			at, groups = len(groups), append(groups, nil)
+			at = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[at] = append(groups[at], u)
 	}
@@ -329,14 +335,16 @@ func (k *sessionShrinker) shrinkMessage(i int) {
 	k.seek(k.best, i)
 	with := func(payload []byte, p plan) []Message {
 		messages := slices.Clone(k.best)
-		messages[i].Payload, messages[i].plan = slices.Clone(payload), &p
+		messages[i].Payload = slices.Clone(payload)
+		messages[i].plan = &p
 		return messages
 	}
 	c := &Case{Payload: k.best[i].Payload, plan: k.pinned(k.planOf(&k.best[i]))}
 	if k.builder.build(c.plan) {
 		c.Payload = slices.Clone(k.builder.payload) // without what a server gave, as those that it is compared with are
 	}
-	shrunk := k.space.shrink(c, k.budget/(i+2)+1, func(payload []byte, p plan) bool { return k.keeps(with(payload, p)) })
+	share := k.budget/(i+2) + 1 // which leaves some for the messages before it
+	shrunk := k.space.shrink(c, share, func(payload []byte, p plan) bool { return k.keeps(with(payload, p)) })
 	if !bytes.Equal(shrunk.Payload, c.Payload) {
 		k.wins++
 	}
@@ -352,12 +360,8 @@ func (k *sessionShrinker) pinned(p plan) plan {
 	if p.damaged != nil || !b.record(p.recipe) || len(b.choices) > mostSlots {
 		return p
 	}
-	payload, r := slices.Clone(b.payload), recipe{}
-	for _, c := range b.choices {
-		if c.source >= byRule {
-			r.pins = append(r.pins, pin{c.Place, c.Site, c.answer})
-		}
-	}
+	payload := slices.Clone(b.payload)
+	r := recipe{pins: b.pinsFrom(byRule)}
 	if b.build(plan{recipe: r}) && bytes.Equal(b.payload, payload) {
 		p.recipe = r
 	}

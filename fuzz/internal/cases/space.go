@@ -104,8 +104,12 @@ func (s *Space) assume() {
 	if s.From == types.UnknownSender && len(s.Prelude) == 0 { // the prelude's entries are under the sender as it was given
 		s.assumed.From = types.Client
 	}
+	if !s.Root.Has(types.UsesBaseline) {
+		return
+	}
 	var zero codec.Value
-	if s.Root.Has(types.UsesBaseline) && s.Schema.Codec.NewGenerator(s.Limits).Generate(&zero, s.Root, nil, &s.assumed) == nil {
+	generator := s.Schema.Codec.NewGenerator(s.Limits)
+	if err := generator.Generate(&zero, s.Root, nil, &s.assumed); err == nil {
 		s.assumed.Baseline = zero.Root()
 	}
 }
@@ -114,17 +118,12 @@ func (s *Space) assume() {
 // is unknown, it has the client, channel 0 (unless the schema has its own default) and the zero value.
 func (s *Space) Assumed() codec.Context { return s.assumed }
 
-// imitateSeeds turns each seed that decodes into a recipe.
+// imitateSeeds turns each seed that decodes into a spec.
 func (s *Space) imitateSeeds() {
-	b, decoder := s.newBuilder(), s.Schema.Codec.NewDecoder(s.Limits)
-	var v codec.Value
+	b := s.newBuilder()
 	for _, seed := range s.Seeds {
-		if decoder.Decode(&v, s.Root, seed, &s.assumed) != nil || v.Len() > mostPins {
-			continue
-		}
-		b.generator.Model = v.Root()
-		if b.record(recipe{}) {
-			s.models = append(s.models, b.explicit())
+		if r, ok := b.imitate(seed); ok {
+			s.models = append(s.models, r)
 		}
 	}
 }
@@ -133,17 +132,21 @@ func (s *Space) imitateSeeds() {
 // every seed. Random cases then take turns with the rest of it.
 func (s *Space) Cases(seed uint64) iter.Seq[*Case] {
 	return func(yield func(*Case) bool) {
-		s, sent := s.narrowed(), map[uint64]bool{}
+		s := s.narrowed()
+		sent := map[uint64]bool{}
 		for c := range s.sweep(sent, (*sweeper).essentials) {
 			if !yield(c) {
 				return
 			}
 		}
-		parts := []iter.Seq[*Case]{s.randomCases(seed)}
-		for _, part := range [...]func(*sweeper){(*sweeper).finer, (*sweeper).elsewhere, (*sweeper).pairs, (*sweeper).words} {
-			parts = append(parts, s.sweep(sent, part))
-		}
-		inTurn(parts...)(yield)
+		rest := inTurn(
+			s.randomCases(seed),
+			s.sweep(sent, (*sweeper).finer),
+			s.sweep(sent, (*sweeper).elsewhere),
+			s.sweep(sent, (*sweeper).pairs),
+			s.sweep(sent, (*sweeper).words),
+		)
+		rest(yield)
 	}
 }
 
@@ -159,14 +162,14 @@ func inTurn(parts ...iter.Seq[*Case]) iter.Seq[*Case] {
 		for i := 0; len(queue) > 0; {
 			i %= len(queue)
 			c, more := queue[i]()
-			switch {
-			case !more:
+			if !more {
 				queue = slices.Delete(queue, i, i+1)
-			case !yield(c):
-				return
-			default:
-				i++
+				continue
 			}
+			if !yield(c) {
+				return
+			}
+			i++
 		}
 	}
 }
@@ -180,9 +183,11 @@ func RootOf(s *schema.Schema, from types.Sender) (*types.Type, error) {
 	case root != nil:
 		return root, nil
 	case s.Protocol.Roots() == nil:
-		return nil, errors.New("the schema does not say which type a message is: name one with --type, or add `protocol { root TYPE }`")
+		return nil, errors.New("the schema does not say which type a message is: " +
+			"name one with --type, or add `protocol { root TYPE }`")
 	case from == types.UnknownSender:
-		return nil, errors.New("the schema has a type for each sender: add --from client for the messages that a server reads, or --from server")
+		return nil, errors.New("the schema has a type for each sender: " +
+			"add --from client for the messages that a server reads, or --from server")
 	}
 	return nil, fmt.Errorf("the schema has no type for messages from the %s", from)
 }
@@ -191,7 +196,10 @@ func RootOf(s *schema.Schema, from types.Sender) (*types.Type, error) {
 func (s *Space) Samples(most int) (samples [][]byte) {
 	b := s.newBuilder()
 	for _, base := range s.bases {
-		if base.valid && base.novel && len(samples) < most && b.build(plan{recipe: base.recipe}) {
+		if !base.valid || !base.novel || len(samples) >= most {
+			continue
+		}
+		if b.build(plan{recipe: base.recipe}) {
 			samples = append(samples, append([]byte{}, b.payload...))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -26,16 +27,23 @@ func (c *Conversation) story(messages []Message, needed []use) (steps []string) 
 		if messages[i].Fresh {
 			steps = append(steps, "(reset)")
 		}
-		steps = append(steps, c.tell(&messages[i], func(path string) bool {
+		isNeeded := func(path string) bool {
 			return slices.ContainsFunc(needed, func(u use) bool { return u.message == i && u.path == path })
-		}))
+		}
+		steps = append(steps, c.tell(&messages[i], isNeeded))
 	}
 	return steps
 }
 
+// read decodes a message into c.value, and leaves the tables as they are.
+func (c *Conversation) read(payload []byte) *bitio.Error {
+	return c.decoder.Decode(&c.value, c.space.Root, payload, &c.space.assumed)
+}
+
+// tell returns the step of a story for one message.
 func (c *Conversation) tell(m *Message, needed func(path string) bool) string {
 	v := &c.value
-	err := c.decoder.Decode(v, c.space.Root, m.Payload, &c.space.assumed)
+	err := c.read(m.Payload)
 	name, named := c.selectors.kindOf(v)
 	var shown []string
 	for i := 0; i < v.Len() && len(shown) <= mostShown; i++ {
@@ -68,7 +76,9 @@ func (c *Conversation) tell(m *Message, needed func(path string) bool) string {
 
 // show returns a node's value for a story, or "" if it is plain or has none of its own.
 func (m *Message) show(n codec.Node, needed func(path string) bool) string {
-	t, path, plain := n.Type(), n.Path(), false
+	t := n.Type()
+	path := n.Path()
+	plain := false
 	at := slices.IndexFunc(m.Links, func(l Link) bool { return l.Path == path })
 	if at >= 0 {
 		return m.Links[at].String()
@@ -132,7 +142,7 @@ func (l Link) String() string {
 func (c *Conversation) Kinds(messages []Message) (names []string) {
 	for i := range messages {
 		c.step(messages, i)
-		err := c.decoder.Decode(&c.value, c.space.Root, messages[i].Payload, &c.space.assumed)
+		err := c.read(messages[i].Payload)
 		name, _ := c.selectors.kindOf(&c.value)
 		if err != nil {
 			name += " at " + withoutIndexes(err.Path)
@@ -145,7 +155,7 @@ func (c *Conversation) Kinds(messages []Message) (names []string) {
 // Place returns the path of the last message's error, or else that of the member that names it.
 func (c *Conversation) Place(messages []Message) string {
 	c.seek(messages, len(messages)-1)
-	if err := c.decoder.Decode(&c.value, c.space.Root, messages[len(messages)-1].Payload, &c.space.assumed); err != nil {
+	if err := c.read(messages[len(messages)-1].Payload); err != nil {
 		return err.Path
 	}
 	_, named := c.selectors.kindOf(&c.value)

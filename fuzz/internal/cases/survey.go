@@ -47,7 +47,14 @@ func (s *Space) survey(known []base) error {
 	if b.generate(recipe{}) {
 		s.plainSize = b.value.Len()
 	}
-	v := &surveyor{s.newBuilder(), map[uint64]bool{}, map[uint64]bool{}, map[uint64]bool{}, map[uint64]int{}, map[uint64]bool{}}
+	v := &surveyor{
+		builder:  s.newBuilder(),
+		sites:    map[uint64]bool{},
+		settings: map[uint64]bool{},
+		explored: map[uint64]bool{},
+		attempts: map[uint64]int{},
+		looped:   map[uint64]bool{},
+	}
 	first, flaws := v.repair(v.tame(recipe{}), 4*repairTries)
 	if flaws == unbuilt {
 		return fmt.Errorf("cannot make a message of %s in %d bytes: %w", s.Schema.NameOf(s.Root), s.MaxSize, v.err)
@@ -55,9 +62,10 @@ func (s *Space) survey(known []base) error {
 	v.adopt(first, flaws)
 	v.takeOver(known)
 	done := v.exploreFrom(0, true)
-	for d, i := dice(0), 0; i < probes && v.work < surveyWork; i++ {
+	d := dice(0)
+	for i := 0; i < probes && v.work < surveyWork; i++ {
 		r := pick(&d, s.bases).recipe
-		r.chance = (chance{seed: d.next(), odds: 4 << d.below(3)})
+		r.chance = chance{seed: d.next(), odds: 4 << d.below(3)}
 		if v.record(r) && v.news(v.sites) > 0 && len(v.choices) < mostPins {
 			v.consider(v.narrow(v.explicit()), 0)
 			done = v.exploreFrom(done, true)
@@ -118,7 +126,8 @@ func (v *surveyor) explore(r recipe) {
 
 // turns returns the answers to a choice that may lead somewhere new.
 func (v *surveyor) turns(c *choice) (answers []answer) {
-	hint, s := v.hintFor(c.Field), c.scope()
+	hint := v.hintFor(c.Field)
+	s := c.scope()
 	numbers := []types.Int{plus(c.number, number(1))}
 	for _, n := range hint.numbers {
 		numbers = append(numbers, around(n)...)
@@ -139,7 +148,8 @@ func (v *surveyor) turns(c *choice) (answers []answer) {
 		if wire.FamilyOf(c.Type.Kind) == wire.Text && formOf(c.Type.Length.Prefix) != nil {
 			longest = mostPins // text is cheap, and its length may have a branch for a long one
 		}
-		numbers, s.max = append(numbers, number(2), number(8), number(32)), number(longest).Clamp(s.min, s.max)
+		numbers = append(numbers, number(2), number(8), number(32))
+		s.max = number(longest).Clamp(s.min, s.max)
 	case c.Type.Kind == types.Union || hint.steers && c.Kind == codec.ChooseMember:
 		numbers = s.all(1 << 16)
 	case hint.steers:
@@ -220,7 +230,10 @@ func (v *surveyor) consider(r recipe, changed uint64) {
 	}
 	// What is broken may hide what is new, but a recipe that shows something new has its own share of repairs.
 	promising := flaws < unbuilt && v.news(v.settings) != 0
-	attempt := mix(changed, types.Truth(promising).Uint64())
+	attempt := mix(changed, 0)
+	if promising {
+		attempt = mix(changed, 1)
+	}
 	if flaws > 0 && v.attempts[attempt] < 3 {
 		repaired, left := v.repair(r, repairTries)
 		if left == 0 && v.news(v.settings) != 0 {
@@ -242,7 +255,8 @@ func (v *surveyor) tame(r recipe) recipe {
 	if deepest < 0 {
 		return r
 	}
-	best, size := r, v.value.Len()
+	best := r
+	size := v.value.Len()
 	for _, c := range slices.Clone(v.choices[max(deepest-16, 0):deepest]) {
 		if c.source != byDefault || !v.hintFor(c.Field).steers {
 			continue
@@ -251,7 +265,8 @@ func (v *surveyor) tame(r recipe) recipe {
 			next := r
 			next.rules = append(slices.Clip(r.rules), rule{site: c.Site, answer: a})
 			if v.flaws(next) < unbuilt && v.value.Len() < size {
-				best, size = next, v.value.Len()
+				best = next
+				size = v.value.Len()
 			}
 		}
 	}
@@ -260,7 +275,8 @@ func (v *surveyor) tame(r recipe) recipe {
 
 // adopt makes the last recorded recipe a base.
 func (v *surveyor) adopt(r recipe, flaws int) {
-	v.bases = append(v.bases, base{r, v.news(v.sites) != 0, flaws == 0})
+	novel := v.news(v.sites) != 0
+	v.bases = append(v.bases, base{recipe: r, novel: novel, valid: flaws == 0})
 	v.reach(func(site, setting uint64) { v.sites[site], v.settings[setting] = true, true })
 }
 
@@ -281,7 +297,7 @@ func (v *surveyor) noteLoop(r recipe) {
 	outer, inner := v.choiceAt(r.pins[first].place), v.choiceAt(last.place)
 	if outer != nil && inner != nil && inner.Depth > outer.Depth {
 		v.looped[name] = true
-		v.loops = append(v.loops, loop{r, r.pins[first+1:], v.value.At(outer.Node).Path()})
+		v.loops = append(v.loops, loop{entry: r, turn: r.pins[first+1:], path: v.value.At(outer.Node).Path()})
 	}
 }
 

@@ -63,14 +63,14 @@ func (w *sweeper) essentials() {
 // A length around a union has one site, but other code behind it for each member.
 func (w *sweeper) outerLengths() {
 	for b := range w.novelBases() {
-		full, flaws := w.repair(b.in(fullStyle), repairTries/4)
-		if flaws > 0 {
+		full, valid := w.filled(b)
+		if !valid {
 			continue
 		}
 		lengths := slices.DeleteFunc(w.atoms(nil), func(a atom) bool { return a.integer() == nil || !w.isLength(&a) })
 		for _, a := range lengths[:min(len(lengths), 3)] {
-			for _, n := range append(around(a.value)[1:], types.Int{}) {
-				w.send(plan{recipe: full, tampers: []codec.Tamper{a.lie(n)}})
+			for _, n := range [...]types.Int{plus(a.value, number(1)), plus(a.value, number(-1)), {}} {
+				w.sendTampered(full, a.lie(n))
 			}
 		}
 	}
@@ -82,8 +82,12 @@ func (w *sweeper) finer() {
 		w.startPass(t)
 		w.recursion()
 		w.everySite(false)
+		offset := number(0)
+		if t == third {
+			offset = number(-1)
+		}
 		for _, k := range wordEdges {
-			w.styles(style{level: plus(power(k), number(int(second-t))), items: 2})
+			w.styles(style{level: plus(power(k), offset), items: 2})
 		}
 	}
 }
@@ -107,12 +111,23 @@ func (w *sweeper) elsewhere() {
 	}
 }
 
-func (w *sweeper) startPass(t tier) { w.tier, w.visited = t, map[uint64]bool{} }
+// startPass begins a pass over the schema, in which each site is visited once.
+func (w *sweeper) startPass(t tier) {
+	w.tier = t
+	w.visited = map[uint64]bool{}
+}
+
+// filled returns a base in fullStyle, repaired if need be, and whether that is valid. It is the last recorded spec.
+func (w *sweeper) filled(b base) (full recipe, valid bool) {
+	full, flaws := w.repair(b.in(fullStyle), repairTries/4)
+	return full, flaws == 0
+}
 
 // isNew reports whether this pass meets a site for the first time, and aims the cases that follow at it.
 func (w *sweeper) isNew(site uint64) bool {
 	was := w.visited[site]
-	w.visited[site], w.aim = true, site
+	w.visited[site] = true
+	w.aim = site
 	return !was && !w.stopped
 }
 
@@ -120,8 +135,8 @@ func (w *sweeper) isNew(site uint64) bool {
 func (w *sweeper) fullBases() iter.Seq[recipe] {
 	return func(yield func(recipe) bool) {
 		for b := range w.novelBases() {
-			r, flaws := w.repair(b.in(fullStyle), repairTries/4)
-			if flaws > 0 {
+			r, valid := w.filled(b)
+			if !valid {
 				r = b.recipe
 			}
 			if w.record(r) && !yield(r) {
@@ -148,8 +163,7 @@ func (w *sweeper) everySite(bySetting bool) {
 			continue
 		}
 		if b.valid {
-			full, flaws := w.repair(b.in(fullStyle), repairTries/4)
-			if flaws == 0 {
+			if full, ok := w.filled(b); ok {
 				w.visit(full, bySetting)
 			}
 		}
@@ -163,19 +177,20 @@ func (w *sweeper) visit(r recipe, bySetting bool) {
 		return
 	}
 	isNew := func(site, setting uint64) bool {
-		w.aim = site
+		key := site
 		if bySetting {
-			site = setting
+			key = setting
 		}
-		was := w.visited[site]
-		w.visited[site] = true
-		return !was && !w.stopped
+		unvisited := w.isNew(key)
+		w.aim = site
+		return unvisited
 	}
 	w.base = r
-	choices, atoms := w.openChoices(), w.atoms(nil)
+	choices := w.openChoices()
+	atoms := w.atoms(nil)
 	for i := range choices {
 		c := &choices[i]
-		if (c.Kind != codec.ChooseText || c.Max != types.Int{}) && isNew(c.Site, c.Setting) {
+		if !c.isEmptyText() && isNew(c.Site, c.Setting) {
 			w.sweepChoice(c)
 		}
 	}
@@ -201,7 +216,8 @@ func (w *sweeper) wholeMessage() {
 	if w.stopped || w.focus != nil || !w.record(w.base) {
 		return
 	}
-	whole, atoms := slices.Clone(w.payload), w.atoms(nil)
+	whole := slices.Clone(w.payload)
+	atoms := w.atoms(nil)
 	for size := range whole {
 		if size < 24 || size >= len(whole)-8 {
 			w.send(plan{damaged: append([]byte{}, whole[:size]...)})
@@ -215,7 +231,8 @@ func (w *sweeper) wholeMessage() {
 	}
 	last := atoms[len(atoms)-1]
 	junk := func(size int) plan {
-		return plan{recipe: w.base, tampers: []codec.Tamper{{Node: last.node, Skip: last.skip + last.own, Bits: ones(8 * size), Width: 8 * size}}}
+		insert := codec.Tamper{Node: last.node, Skip: last.skip + last.own, Bits: ones(8 * size), Width: 8 * size}
+		return plan{recipe: w.base, tampers: []codec.Tamper{insert}}
 	}
 	w.send(junk(1))
 	w.send(junk(8))
@@ -234,14 +251,20 @@ func (w *sweeper) send(p plan) bool {
 	hash := xxhash.Sum64(w.payload)
 	if !w.sent[hash] {
 		w.sent[hash] = true
-		w.stopped = !w.yield(&Case{w.payload, w.encoder.Variants(), w.aim, p})
+		w.stopped = !w.yield(&Case{Payload: w.payload, Variants: w.encoder.Variants(), Aim: w.aim, plan: p})
 	}
 	return true
 }
 
+// sendTampered sends a spec with changes to its bits.
+func (w *sweeper) sendTampered(r recipe, tampers ...codec.Tamper) {
+	w.send(plan{recipe: r, tampers: tampers})
+}
+
 // sendRepaired sends a recipe and, if a check forbids that, one like it that passes.
 func (w *sweeper) sendRepaired(r recipe) {
-	if w.send(plan{recipe: r}) && w.encoder.Breaches() > 0 && w.value.Len() < chanceNodes && !w.stopped {
+	built := w.send(plan{recipe: r})
+	if built && w.encoder.Breaches() > 0 && w.value.Len() < chanceNodes && !w.stopped {
 		repaired, flaws := w.repair(r, repairTries/8)
 		if flaws == 0 {
 			w.send(plan{recipe: repaired})
@@ -270,18 +293,22 @@ func (w *sweeper) largest(grow func(n int) plan, size int) int {
 	if w.stopped || !w.build(grow(small)) {
 		return 0
 	}
-	bits, breaches := w.encoder.Bits(), w.encoder.Breaches()
+	bits := w.encoder.Bits()
+	breaches := w.encoder.Breaches()
 	fits := func(n int) bool {
 		return w.build(grow(n)) && len(w.payload) <= size && w.encoder.Breaches() <= breaches
 	}
 	low, high := small, 2*small
 	if fits(high) {
 		// Sizes mostly grow in step with n, so a few tries near the estimate save many large builds.
-		low, high = high, min(small+small*(8*size-bits)/max(w.encoder.Bits()-bits, 1), most)
-		for step := 1; step <= 64 && high > low; high, step = high-step, 4*step {
+		stepBits := max(w.encoder.Bits()-bits, 1) // what going from small to twice that has added
+		low = high
+		high = min(small+small*(8*size-bits)/stepBits, most)
+		for step := 1; step <= 64 && high > low; step *= 4 {
 			if fits(high) {
 				return high
 			}
+			high -= step
 		}
 		high = max(high, low)
 	}

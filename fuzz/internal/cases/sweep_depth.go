@@ -10,16 +10,22 @@ import (
 // mostLevels bounds the recursion that is generated level by level, which takes stack.
 const mostLevels = 22_000
 
+// loopDepths is how often each tier goes round a loop: just past the limits that readers tend to have, and then near them.
+var loopDepths = [...][]int{
+	first:  {9, 33, 130, 1025},
+	second: {5, 8, 16, 17, 32, 64, 65, 100, 101, 128, 256, 257},
+	third:  {3, 4, 7, 10, 15, 20, 31, 50, 63, 127, 255, 512},
+}
+
 // recursion goes round each loop: about as often as readers allow, and as often as fits.
 func (w *sweeper) recursion() {
-	depths := [...][]int{{9, 33, 130, 1025}, {5, 8, 16, 17, 32, 64, 65, 100, 101, 128, 256, 257}, {3, 4, 7, 10, 15, 20, 31, 50, 63, 127, 255, 512}}[w.tier]
 	for i, l := range w.loops {
 		w.aim = mix(0, uint64(i))
 		repaired, flaws := w.repair(l.entry, repairTries/4)
 		if flaws == 0 {
 			l.entry = repaired
 		}
-		for _, depth := range depths {
+		for _, depth := range loopDepths[w.tier] {
 			w.send(l.nested(depth))
 		}
 		if w.tier != first || w.stopped {
@@ -57,7 +63,9 @@ func (w *sweeper) repeater(l *loop) func(n int) plan {
 	if !outer.Exists() || outer.Expanded() || outer.Width() == inner.Width() {
 		return nil
 	}
-	payload, order, node := slices.Clone(w.payload), outer.Order(), outer.Index()
+	payload := slices.Clone(w.payload)
+	order := outer.Order()
+	node := outer.Index()
 	end, innerEnd := outer.Offset()+outer.Width(), inner.Offset()+inner.Width()
 	repeat := func(from, to, skip, times int) codec.Tamper {
 		var r bitio.Reader
@@ -66,7 +74,8 @@ func (w *sweeper) repeater(l *loop) func(n int) plan {
 		r.SetOrder(order)
 		r.Skip(from)
 		all.SetOrder(order)
-		for bits := r.AppendBits(nil, to-from); times > 0; times-- {
+		bits := r.AppendBits(nil, to-from)
+		for range times {
 			all.PutBits(bits, to-from)
 		}
 		return codec.Tamper{Node: node, Skip: skip, Bits: all.Bytes(), Width: all.Pos()}

@@ -43,7 +43,9 @@ func (w *sweeper) equalItems(r recipe, choices []choice) {
 	for j := range choices {
 		b := &choices[j]
 		for nth, i := range earlier[b.Site] {
-			if !w.isNew(mix(mix(choices[i].Setting, b.Setting), uint64(nth<<8|len(earlier[b.Site])))) {
+			settings := mix(choices[i].Setting, b.Setting)
+			positions := uint64(nth<<8 | len(earlier[b.Site]))
+			if !w.isNew(mix(settings, positions)) {
 				continue
 			}
 			w.sendRepaired(r.with(b, choices[i].answer))

@@ -43,7 +43,7 @@ func (w *sweeper) cutCodes(a *atom) {
 	longest := slices.MaxFunc(a.form.Codes, func(x, y string) int { return len(x) - len(y) })
 	whole := a.replace(packBits(longest, a.form.Order), len(longest))
 	for kept := max(len(longest)-8, 1); kept < len(longest); kept++ {
-		w.send(plan{recipe: w.base, tampers: []codec.Tamper{whole, a.cut(kept)}})
+		w.sendTampered(w.base, whole, a.cut(kept))
 	}
 }
 

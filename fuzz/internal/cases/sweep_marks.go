@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"github.com/pktool/pktool/schema/codec"
-	"github.com/pktool/pktool/schema/types"
 )
 
 // marks are the characters after which a parser may expect more. The likeliest come first.
@@ -18,7 +17,10 @@ func (w *sweeper) endings(r recipe) {
 	choices := w.openChoices()
 	for i := range choices {
 		c := &choices[i]
-		if c.Kind != codec.ChooseText || c.Max == (types.Int{}) || w.tier == first && !isString(c.Type) || !w.isNew(c.Site) {
+		if c.Kind != codec.ChooseText || c.isEmptyText() || w.tier == first && !isString(c.Type) {
+			continue
+		}
+		if !w.isNew(c.Site) {
 			continue
 		}
 		bases := []recipe{r}

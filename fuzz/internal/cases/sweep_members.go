@@ -9,9 +9,15 @@ import (
 
 // members takes each member of an enum, and gives the fields near it their special values. The second tier has unions too.
 func (w *sweeper) members(r recipe) {
-	most := [...]int{first: 16, second: 256}[w.tier]
+	most := 16
+	if w.tier == second {
+		most = 256
+	}
 	for _, c := range w.openChoices() {
-		if c.Kind != codec.ChooseMember || c.Type.Kind == types.Union && w.tier == first || !w.isNew(c.Site) {
+		if c.Kind != codec.ChooseMember || c.Type.Kind == types.Union && w.tier == first {
+			continue
+		}
+		if !w.isNew(c.Site) {
 			continue
 		}
 		for i := 0; i <= int(c.Max.Int64()) && i < most && !w.stopped; i++ {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/pktool/pktool/schema/codec"
-	"github.com/pktool/pktool/schema/types"
 )
 
 // nearness is how many choices apart two may be to make a pair, for each tier.
@@ -36,7 +35,7 @@ func distinctSettings(choices []choice) []choice {
 	return slices.DeleteFunc(choices, func(c choice) bool {
 		repeated := seen[c.Setting]
 		seen[c.Setting] = true
-		return repeated || c.Kind == codec.ChooseForm || c.Kind == codec.ChooseText && c.Max == types.Int{}
+		return repeated || c.Kind == codec.ChooseForm || c.isEmptyText()
 	})
 }
 
@@ -46,7 +45,10 @@ func (w *sweeper) newPairs(choices []choice) iter.Seq2[*choice, *choice] {
 		for i := range choices {
 			for j := i + 1; j < len(choices) && j <= i+nearness[w.tier]; j++ {
 				a, b := &choices[i], &choices[j]
-				if w.isNew(mix(a.Site, b.Site)) && !yield(a, b) {
+				if !w.isNew(mix(a.Site, b.Site)) {
+					continue
+				}
+				if !yield(a, b) {
 					return
 				}
 			}

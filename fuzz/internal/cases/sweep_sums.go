@@ -17,13 +17,17 @@ func (w *sweeper) sums(r recipe) {
 			continue
 		}
 		for _, width := range w.wrapWidths(a, b) {
-			for _, both := range [...][2]*choice{{a, b}, {b, a}} {
-				for _, n := range wrapping(mask(width), operandLimit(both[0]), operandLimit(both[1])) {
-					given := r.with(both[0], answer{number: types.Unsigned(n[0])})
-					w.send(plan{recipe: given.with(both[1], answer{number: types.Unsigned(n[1])})})
-				}
-			}
+			w.sendWrapping(r, a, b, width)
+			w.sendWrapping(r, b, a, width)
 		}
+	}
+}
+
+// sendWrapping gives two choices each pair of numbers whose sum or product just wraps at width bits.
+func (w *sweeper) sendWrapping(r recipe, a, b *choice, width int) {
+	for _, pair := range wrapping(mask(width), operandLimit(a), operandLimit(b)) {
+		x, y := answer{number: types.Unsigned(pair[0])}, answer{number: types.Unsigned(pair[1])}
+		w.send(plan{recipe: r.with(a, x).with(b, y)})
 	}
 }
 
@@ -36,7 +40,8 @@ func (w *sweeper) wrapWidths(a, b *choice) []int {
 	need, signed := 0, false
 	for _, c := range [...]*choice{a, b} {
 		if c.Kind == codec.ChooseNumber {
-			need, signed = max(need, c.scope().width()), signed || c.Min.Negative()
+			need = max(need, c.scope().width())
+			signed = signed || c.Min.Negative()
 		}
 	}
 	width := 8

@@ -16,7 +16,8 @@ func (w *sweeper) sweepChoice(c *choice) {
 	case codec.ChooseText:
 		w.sweepText(c, hint)
 	case codec.ChooseLength:
-		tiers, base = lengthTiers(c, hint), w.withItemRules(base, c)
+		tiers = lengthTiers(c, hint)
+		base = w.withItemRules(base, c)
 		w.longTexts(c)
 	case codec.ChooseNumber:
 		tiers = numberTiers(c, hint)
@@ -78,13 +79,15 @@ func (w *sweeper) sweepMembers(c *choice) {
 }
 
 func numberTiers(c *choice, hint *hint) (tiers [3][]types.Int) {
-	s, one := c.scope(), number(1)
+	s := c.scope()
+	one := number(1)
 	tiers[first] = []types.Int{s.max, s.min, plus(s.max, one), s.top()}
-	tiers[second] = slices.Concat([]types.Int{one, number(2), plus(s.max, number(-1)), plus(s.min, one)}, s.all(16), s.edges(types.Int{}, number(-1)))
+	nearEnds := []types.Int{one, number(2), plus(s.max, number(-1)), plus(s.min, one)}
+	tiers[second] = slices.Concat(nearEnds, s.all(16), s.edges(types.Int{}, number(-1)))
 	tiers[third] = slices.Concat(s.powers(0, -1, 1), s.all(64))
 	switch {
 	case c.Type.Kind == types.Quat:
-		return [3][]types.Int{{s.max}, {s.min}}
+		return [3][]types.Int{first: {s.max}, second: {s.min}}
 	case s.min.Negative():
 		tiers[first] = append(tiers[first], number(-1), types.Int{})
 	case s.width() >= 8 && c.Type.Class() == types.IntClass:
@@ -121,7 +124,8 @@ func lengthScope(c *choice) scope {
 
 // lengthTiers returns lengths that are true: all the items are there, even if the schema forbids so many.
 func lengthTiers(c *choice, hint *hint) (tiers [3][]types.Int) {
-	s, one := lengthScope(c), number(1)
+	s := lengthScope(c)
+	one := number(1)
 	tiers[first] = []types.Int{s.min, {}, one, s.max, plus(s.max, one), s.top()}
 	tiers[second] = []types.Int{plus(s.max, number(-1)), plus(s.min, one), plus(s.max, number(2)), number(3)}
 	for _, n := range hint.numbers {
@@ -155,25 +159,38 @@ func (w *sweeper) longTexts(c *choice) {
 	}
 }
 
-func (w *sweeper) sweepText(c *choice, hint *hint) {
-	patterns := [...][][]byte{worstTexts, oddTexts, nil}[w.tier]
+// textPatterns returns what a tier fills a text or bytes with.
+func textPatterns(t *types.Type, level tier) [][]byte {
 	switch {
-	case !isString(c.Type):
-		patterns = [...][][]byte{texts("\xff", "\x00"), nil, nil}[w.tier]
-	case c.Type.Encoding == types.UTF16 && w.tier == first:
-		patterns = slices.Concat(loneSurrogates, patterns)
+	case level == first && !isString(t):
+		return texts("\xff", "\x00")
+	case level == first && t.Encoding == types.UTF16:
+		return slices.Concat(loneSurrogates, worstTexts)
+	case level == first:
+		return worstTexts
+	case level == second && isString(t):
+		return oddTexts
 	}
-	for _, text := range patterns {
+	return nil
+}
+
+// sweepText fills a text with troublesome patterns, and then gives it the words that the schema compares it with.
+func (w *sweeper) sweepText(c *choice, hint *hint) {
+	for _, text := range textPatterns(c.Type, w.tier) {
 		// A pattern keeps the length. One that is longer than that goes whole, for a length that can follow it.
 		w.send(plan{recipe: w.base.with(c, answer{text: text})})
 		if c.Max.Compare(number(len(text))) < 0 {
 			w.send(plan{recipe: w.base.with(c, answer{text: text, whole: true})})
 		}
 	}
+	sendWhole := func(text []byte) { w.send(plan{recipe: w.base.with(c, answer{text: text, whole: true})}) }
 	for _, word := range hint.words {
-		variants := [...][][]byte{{word}, {slices.Concat(word, plainText), word[:len(word)/2]}, nil}[w.tier]
-		for _, text := range variants {
-			w.send(plan{recipe: w.base.with(c, answer{text: text, whole: true})})
+		switch w.tier {
+		case first:
+			sendWhole(word)
+		case second:
+			sendWhole(slices.Concat(word, plainText))
+			sendWhole(word[:len(word)/2])
 		}
 	}
 }
@@ -187,12 +204,17 @@ func (w *sweeper) longest() {
 			if c.Kind != codec.ChooseLength || w.visited[c.Site] {
 				continue
 			}
-			w.visited[c.Site], w.aim = true, c.Site
+			w.visited[c.Site] = true
+			w.aim = c.Site
 			base := w.withItemRules(b.recipe, &c)
 			grow := func(n int) plan { return plan{recipe: base.with(&c, answer{number: number(n)})} }
-			if c.Max.Compare(number(255)) > 0 || !w.send(grow(int(c.Max.Int64()))) || w.encoder.Breaches() > 0 {
-				w.sendLargest(grow)
+			if c.Max.Compare(number(255)) <= 0 {
+				built := w.send(grow(int(c.Max.Int64())))
+				if built && w.encoder.Breaches() == 0 {
+					continue
+				}
 			}
+			w.sendLargest(grow)
 		}
 	}
 	w.aim = 0

@@ -9,8 +9,11 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// counts are the parts of built-in forms that are varints or gamma codes.
-var counts = []*types.Field{types.CountPart, types.ComponentLength, types.IndexPart, types.EditPart, types.OrderPart}
+// The parts of built-in forms that are varints, and all those that are varints or gamma codes.
+var (
+	varintParts = []*types.Field{types.CountPart, types.ComponentLength, types.IndexPart}
+	counts      = slices.Concat(varintParts, []*types.Field{types.EditPart, types.OrderPart})
+)
 
 // integer returns the integer type that the atom is written as, or nil.
 func (a *atom) integer() *types.Type {
@@ -38,7 +41,7 @@ func (a *atom) scope() scope {
 
 func (a *atom) isVarint() bool {
 	t := a.integer()
-	return t != nil && a.own > 0 && a.own%8 == 0 && (t.Kind == types.Varint || slices.Contains(counts[:3], a.field))
+	return t != nil && a.own > 0 && a.own%8 == 0 && (t.Kind == types.Varint || slices.Contains(varintParts, a.field))
 }
 
 func (b *builder) isLength(a *atom) bool {
@@ -94,12 +97,14 @@ func (a *atom) set(bit int, to byte) codec.Tamper {
 
 // overlong writes a varint in size bytes, the last of which is given.
 func (a *atom) overlong(size int, last byte) codec.Tamper {
-	raw, form := a.value.Uint64(), make([]byte, size)
+	raw := a.value.Uint64()
+	form := make([]byte, size)
 	if a.integer().Signed {
 		raw = bitio.Zigzag(a.value.Int64())
 	}
 	for i := range form {
-		form[i], raw = byte(raw)|0x80, raw>>7
+		form[i] = byte(raw) | 0x80
+		raw >>= 7
 	}
 	form[size-1] = last
 	return a.replace(form, 8*size)
@@ -111,7 +116,7 @@ func ones(width int) []byte { return bytes.Repeat([]byte{0xff}, (width+7)/8) }
 func (w *sweeper) sweepAtom(a *atom) {
 	if w.tier == first && a.isVarint() {
 		// The message ends where the varint says that it goes on.
-		w.send(plan{recipe: w.base, tampers: []codec.Tamper{a.replace([]byte{0x80}, 8), a.cut(8)}})
+		w.sendTampered(w.base, a.replace([]byte{0x80}, 8), a.cut(8))
 	}
 	tampers := w.tampers(a)
 	switch {
@@ -122,7 +127,7 @@ func (w *sweeper) sweepAtom(a *atom) {
 		tampers = append(tampers, w.innerTampers(a)...)
 	}
 	for _, tamper := range tampers {
-		w.send(plan{recipe: w.base, tampers: []codec.Tamper{tamper}})
+		w.sendTampered(w.base, tamper)
 	}
 }
 
@@ -136,9 +141,11 @@ func (w *sweeper) tampers(a *atom) []codec.Tamper {
 		}
 	}
 	if a.isVarint() {
-		add(first, a.overlong(a.own/8+1, 0), a.overlong(10, 0x7f), a.overlong(11, 1), a.overlong(40, 1), a.replace(ones(2400), 2400))
-		add(second, a.overlong(5, 0), a.overlong(5, 0x7f), a.overlong(6, 1), a.overlong(10, 0), a.overlong(10, 2), a.overlong(11, 0))
-		add(second, a.replace([]byte{0x80}, 8), codec.Tamper{Kind: codec.Cut, Node: a.node, Skip: a.skip + 8})
+		add(first, a.overlong(a.own/8+1, 0), a.overlong(10, 0x7f), a.overlong(11, 1), a.overlong(40, 1))
+		add(first, a.replace(ones(2400), 2400))
+		add(second, a.overlong(5, 0), a.overlong(5, 0x7f), a.overlong(6, 1))
+		add(second, a.overlong(10, 0), a.overlong(10, 2), a.overlong(11, 0))
+		add(second, a.replace([]byte{0x80}, 8), a.cut(8))
 	} else if a.own > 0 {
 		add(first, a.replace(ones(a.own), a.own))
 		add(second, a.replace(make([]byte, a.own/8+1), a.own))
@@ -149,7 +156,9 @@ func (w *sweeper) tampers(a *atom) []codec.Tamper {
 		past.SetOrder(a.shape.Order)
 		past.Bits(min(uint64(a.shape.Quantizer.Steps)+1, mask(a.own)), a.own)
 		add(first, a.replace(past.Bytes(), a.own))
-	case a.field.Value != nil && !w.isLength(a), a.field.Expands(), a.field.Role == types.Part && a.shape.Class() != types.IntClass:
+	case a.field.Value != nil && !w.isLength(a),
+		a.field.Expands(),
+		a.field.Role == types.Part && a.shape.Class() != types.IntClass:
 		// A reader may compare only part of a constant or a checksum. One of each pair is no change.
 		for bit := range min(a.own, 256) {
 			t := third
@@ -177,7 +186,8 @@ func cutTiers(a *atom) (tiers [3][]codec.Tamper) {
 
 // lieTiers returns the numbers to write in the place of an integer.
 func (w *sweeper) lieTiers(a *atom) (tiers [3][]types.Int) {
-	s, one := a.scope(), number(1)
+	s := a.scope()
+	one := number(1)
 	tiers[first] = []types.Int{plus(s.max, one), s.top()}
 	named := a.members()
 	switch {
@@ -188,12 +198,14 @@ func (w *sweeper) lieTiers(a *atom) (tiers [3][]types.Int) {
 			for _, n := range around(member.Value) {
 				t := second
 				if named.Member(n) < 0 && s.holds(n) && (gaps < 4 || member == named.Members[len(named.Members)-1]) {
-					t, gaps = first, gaps+1
+					t = first
+					gaps++
 				}
 				tiers[t] = append(tiers[t], n)
 			}
 		}
-		tiers[second], tiers[third] = append(tiers[second], s.all(32)...), append(s.all(256), s.powers(0, -1)...)
+		tiers[second] = append(tiers[second], s.all(32)...)
+		tiers[third] = append(s.all(256), s.powers(0, -1)...)
 	case w.isLength(a):
 		return lengthLies(a, s)
 	case a.field.Write != nil:
@@ -201,21 +213,27 @@ func (w *sweeper) lieTiers(a *atom) (tiers [3][]types.Int) {
 		for _, n := range w.hintFor(a.field).numbers {
 			tiers[first] = append(tiers[first], around(n)...)
 		}
-		tiers[second], tiers[third] = append(s.all(32), s.powers(0)...), append(s.all(256), s.powers(-1, 1)...)
+		tiers[second] = append(s.all(32), s.powers(0)...)
+		tiers[third] = append(s.all(256), s.powers(-1, 1)...)
 	case a.field.Value != nil:
 		tiers[first] = append(tiers[first], types.Int{}, plus(a.value, one))
 	case a.field.Role == types.Part:
 		tiers[first] = slices.Concat(tiers[first], s.all(4), []types.Int{{}, one, plus(a.value, one), power(max(s.width()-1, 0))})
-		tiers[second], tiers[third] = append(s.all(32), s.powers(0)...), s.powers(-1, 1)
+		tiers[second] = append(s.all(32), s.powers(0)...)
+		tiers[third] = s.powers(-1, 1)
 	}
 	return tiers
 }
 
 // lengthLies returns lengths that the message does not have: near the true one, and where arithmetic on sizes wraps.
 func lengthLies(a *atom, s scope) (tiers [3][]types.Int) {
-	one, less, truth := number(1), number(-1), a.value
-	tiers[first] = slices.Concat([]types.Int{plus(truth, one), plus(truth, less), {}, s.max, plus(s.max, one), s.top(), s.min, less}, s.edges(truth))
-	tiers[second] = slices.Concat([]types.Int{one, number(2), number(3), plus(truth, number(8))}, s.edges(types.Int{}, less), s.powers(0))
+	one := number(1)
+	less := number(-1)
+	truth := a.value
+	tiers[first] = []types.Int{plus(truth, one), plus(truth, less), {}, s.max, plus(s.max, one), s.top(), s.min, less}
+	tiers[first] = append(tiers[first], s.edges(truth)...)
+	small := []types.Int{one, number(2), number(3), plus(truth, number(8))}
+	tiers[second] = slices.Concat(small, s.edges(types.Int{}, less), s.powers(0))
 	tiers[third] = append(s.powers(-1, 1), s.all(64)...)
 	item := int64(0)
 	if a.parent.Kind == types.List {
@@ -230,16 +248,18 @@ func lengthLies(a *atom, s scope) (tiers [3][]types.Int) {
 		if width < s.width() && width < 32 {
 			t = second
 		}
-		for _, n := range [...]uint64{mask(width), mask(width - 1), 1 << (width - 1), 1 << (width - 2), 1 << (width - 3), 1<<(width-2) + 1} {
+		top := mask(width)
+		half := top/2 + 1
+		for _, n := range [...]uint64{top, half - 1, half, half / 2, half / 4, half/2 + 1} {
 			tiers[t] = append(tiers[t], types.Unsigned(n))
 		}
 		for _, size := range [...]int64{item, item / 8} {
 			if size > 1 {
-				tiers[t] = append(tiers[t], types.Unsigned(mask(width)/uint64(size)+1))
+				tiers[t] = append(tiers[t], types.Unsigned(top/uint64(size)+1))
 			}
 		}
 		for _, n := range [...]uint64{1, 3, 7, 15} {
-			tiers[second] = append(tiers[second], types.Unsigned(mask(width)-n), types.Unsigned(mask(width)/(n+2)+1), number(-1-int(n)))
+			tiers[second] = append(tiers[second], types.Unsigned(top-n), types.Unsigned(top/(n+2)+1), number(-1-int(n)))
 		}
 	}
 	return tiers

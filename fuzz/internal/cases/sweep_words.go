@@ -36,7 +36,10 @@ func (w *sweeper) wordSites() (sites []func(*dictionary, []wordPlace)) {
 			if c.Kind == codec.ChooseLength || c.Kind == codec.ChooseNumber && w.hintFor(c.Field).sizes {
 				length = &c
 			}
-			if c.Kind != codec.ChooseText && c.Kind != codec.ChooseNumber && c.Kind != codec.ChooseFloat || !w.isNew(c.Site) {
+			if c.Kind != codec.ChooseText && c.Kind != codec.ChooseNumber && c.Kind != codec.ChooseFloat {
+				continue
+			}
+			if !w.isNew(c.Site) {
 				continue
 			}
 			count := length
@@ -54,7 +57,7 @@ func (w *sweeper) wordSites() (sites []func(*dictionary, []wordPlace)) {
 func (w *sweeper) wordsInTag(r recipe, a *atom, d *dictionary) {
 	w.aim = a.site
 	for _, n := range d.numbersFor(a.scope(), a.integer()) {
-		w.send(plan{recipe: r, tampers: []codec.Tamper{a.lie(n)}})
+		w.sendTampered(r, a.lie(n))
 	}
 }
 
