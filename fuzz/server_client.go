@@ -47,7 +47,7 @@ func (c *liveClient) Echo(payload []byte, replies []target.Reply) []byte {
 	}
 	talk := c.space.NewConversation()
 	for _, reply := range replies {
-		talk.Heard(reply.Payload, reply.Channel)
+		talk.Received(reply.Payload, reply.Channel)
 	}
 	return talk.Fill(&cases.Message{Payload: payload, Echo: true})
 }

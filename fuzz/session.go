@@ -90,7 +90,7 @@ func (r *runner) sendSession(ctx context.Context, search *cases.Search, s *sessi
 		if o.Outcome != target.Rejected {
 			s.taken = append(s.taken, *m)
 		}
-		search.Learn(answerOf(o.Result))
+		search.Learn(responseOf(o.Result))
 		o.repeat = o.kind != "" && r.countsAsRepeat(o, s.messages)
 		if o.Failed() || o.kind != "" && !o.repeat {
 			return o, nil
@@ -102,7 +102,7 @@ func (r *runner) sendSession(ctx context.Context, search *cases.Search, s *sessi
 	return observation{}, nil
 }
 
-func answerOf(result target.Result) cases.Answer {
+func responseOf(result target.Result) cases.Response {
 	switch {
 	case result.Failed():
 		return cases.Failed
@@ -144,7 +144,7 @@ func (r *runner) beginSession(ctx context.Context, talk *cases.Conversation, tim
 // exchange sends one message of a session.
 func (r *runner) exchange(ctx context.Context, talk *cases.Conversation, m *cases.Message, timeout time.Duration) (observation, error) {
 	payload := talk.Fill(m)
-	o, err := r.observeBy(ctx, talk.Rule, payload, timeout)
+	o, err := r.observeBy(ctx, talk.JudgeNext, payload, timeout)
 	if err != nil {
 		return o, err
 	}
@@ -156,7 +156,7 @@ func (r *runner) exchange(ctx context.Context, talk *cases.Conversation, m *case
 func (r *runner) hear(talk *cases.Conversation, replies []target.Reply) {
 	for _, reply := range replies {
 		r.replies++
-		if !talk.Heard(reply.Payload, reply.Channel) {
+		if !talk.Received(reply.Payload, reply.Channel) {
 			r.unreadReplies++
 		}
 	}

@@ -78,7 +78,7 @@ func (r *runner) investigateSession(ctx context.Context, seen observation, s ses
 		f := r.sessionFailure(seen, all)
 		f.story = r.space.Story(r.past.sessions[len(r.past.sessions)-1])
 		if !seen.atExit {
-			f.shrunk.Path = r.talk.Place(all)
+			f.shrunk.Path = r.talk.LastPath(all)
 		}
 		f.remark = fmt.Sprintf("; it is not shrunk, and the file has the last %s", terminal.Plural(len(all), "message"))
 		_, err := r.add(f)

@@ -34,7 +34,7 @@ func (s *Space) NewAcceptance() *Acceptance {
 }
 
 func (a *Acceptance) add(b Branch, fields ...*types.Field) {
-	if !slices.ContainsFunc(fields, a.space.asked) {
+	if !slices.ContainsFunc(fields, a.space.isAsked) {
 		return
 	}
 	for _, f := range fields {
@@ -56,12 +56,12 @@ func (a *Acceptance) addType(t *types.Type, path string, seen map[*types.Type]bo
 	within := func(f *types.Field) string { return strings.Trim(path+"."+f.Name, ".") }
 	var selected []*types.Field
 	types.Walk(t.Body, func(stmt *types.Stmt) {
-		subjects := a.space.subjects(stmt)
-		if len(subjects) != 1 || subjects[0].Type.Shape.Kind != types.Enum || !slices.Contains(t.Fields, subjects[0]) {
+		selecting := a.space.selectorsOf(stmt)
+		if len(selecting) != 1 || selecting[0].Type.Shape.Kind != types.Enum || !slices.Contains(t.Fields, selecting[0]) {
 			a.addArms(t, stmt, within)
 			return
 		}
-		f := subjects[0]
+		f := selecting[0]
 		if slices.Contains(selected, f) {
 			return
 		}

@@ -144,7 +144,7 @@ func TestShrinkingKeepsOnlyTheCause(t *testing.T) {
 		return slices.ContainsFunc(slices.Collect(judge.Value.Root().Child("items").Items()), isLong)
 	}
 	for c := range space.Cases(1) {
-		untampered := c.Aim == 0 && len(c.plan.tampers) == 0 && c.plan.damaged == nil
+		untampered := c.Aim == 0 && len(c.plan.tampers) == 0 && c.plan.raw == nil
 		if untampered && len(c.Payload) < 40 && fails(c.Payload) && isLong(judge.Value.Root().Child("items").First()) {
 			got := space.Shrink(c, 300, fails)
 			require.Regexp(t, `^items\[\d\]\.s$`, got.Path)

@@ -24,39 +24,39 @@ type Conversation struct {
 	// Judge rules on a message by the tables so far.
 	*Judge
 
-	space *Space // has the tables that the accepted messages left
-	// strict has the tables that all messages left, since a reader may store from a message that it then rejects.
-	strict    *Judge
-	hasTables bool
-	selectors selectors
-	replyRoot *types.Type
-	replies   map[string][]heard // by path, without indexes
-	news      []heard            // of the last replies
-	decoder   *codec.Decoder
-	value     codec.Value
-	filler    filler
-	builder   *builder
+	space        *Space // has the tables that the accepted messages left
+	withRejected *Judge // has those that all messages left: a reader may store from a message that it then rejects
+	hasTables    bool
+	selectors    selectors
+	replyRoot    *types.Type
+	replies      map[string][]replyValue // by path, without indexes
+	newValues    []replyValue            // the values that a search has not taken yet
+	decoder      *codec.Decoder
+	value        codec.Value
+	filler       filler
+	builder      *builder
 }
 
 // NewConversation returns a conversation that has had no message, not even the prelude.
 func (s *Space) NewConversation() *Conversation {
 	own, all := *s, *s
 	c := &Conversation{
-		Judge:     own.NewJudge(),
-		space:     &own,
-		strict:    all.NewJudge(),
-		selectors: s.findSelectors(),
-		replyRoot: s.Schema.Protocol.Root(s.replier()),
-		replies:   map[string][]heard{},
-		decoder:   s.Schema.Codec.NewDecoder(s.Limits),
-		filler:    s.newFiller(),
-		builder:   own.newBuilder(),
+		Judge:        own.NewJudge(),
+		space:        &own,
+		withRejected: all.NewJudge(),
+		selectors:    s.findSelectors(),
+		replyRoot:    s.Schema.Protocol.Root(s.replier()),
+		replies:      map[string][]replyValue{},
+		decoder:      s.Schema.Codec.NewDecoder(s.Limits),
+		filler:       s.newFiller(),
+		builder:      own.newBuilder(),
 	}
 	c.hasTables = s.Root.Has(types.UsesTables) || c.replyRoot != nil && c.replyRoot.Has(types.UsesTables)
 	c.Begin()
 	return c
 }
 
+// replier returns the other end of the connection.
 func (s *Space) replier() types.Sender {
 	if s.From == types.Server {
 		return types.Client
@@ -64,15 +64,15 @@ func (s *Space) replier() types.Sender {
 	return types.Server
 }
 
-// contexts returns those that have tables. Only the last gets rejected messages.
+// contexts returns those that have tables of their own. Only the last gets rejected messages.
 func (c *Conversation) contexts() [3]*codec.Context {
-	return [...]*codec.Context{&c.space.known, &c.space.assumed, &c.strict.space.known}
+	return [...]*codec.Context{&c.space.known, &c.space.assumed, &c.withRejected.space.known}
 }
 
 // Begin forgets everything.
 func (c *Conversation) Begin() {
 	clear(c.replies)
-	c.news = nil
+	c.newValues = nil
 	for _, ctx := range c.contexts() {
 		ctx.Tables = &codec.Tables{}
 	}
@@ -81,13 +81,13 @@ func (c *Conversation) Begin() {
 // Context returns what the next message is made with.
 func (c *Conversation) Context() codec.Context { return c.space.assumed }
 
-// Rule is Judge, except that a message is unsettled if its verdict depends on what rejected messages stored.
-func (c *Conversation) Rule(payload []byte) (Verdict, *bitio.Error) {
+// JudgeNext is Judge, except that a message is unsettled if its verdict depends on what rejected messages stored.
+func (c *Conversation) JudgeNext(payload []byte) (Verdict, *bitio.Error) {
 	verdict, why := c.Judge.Judge(payload)
 	if !c.hasTables || verdict == Unsettled {
 		return verdict, why
 	}
-	other, _ := c.strict.Judge(payload)
+	other, _ := c.withRejected.Judge(payload)
 	if other != verdict {
 		return Unsettled, why
 	}
@@ -109,8 +109,8 @@ func (c *Conversation) Sent(payload []byte, rejected bool) {
 	}
 }
 
-// heard is a value in a reply.
-type heard struct {
+// replyValue is a value in a reply.
+type replyValue struct {
 	link Link // has no Path
 	answer
 	json []byte
@@ -118,12 +118,12 @@ type heard struct {
 
 // The most that is kept of replies, which a server may send without end.
 const (
-	mostHeardInReply = 256
-	mostHeardAtPath  = 1024
+	mostValuesInReply = 256
+	mostValuesAtPath  = 1024
 )
 
-// Heard takes a reply, and reports whether it decodes.
-func (c *Conversation) Heard(payload []byte, channel int) bool {
+// Received takes a reply, and reports whether it decodes.
+func (c *Conversation) Received(payload []byte, channel int) bool {
 	if c.replyRoot == nil {
 		return false
 	}
@@ -134,14 +134,14 @@ func (c *Conversation) Heard(payload []byte, channel int) bool {
 			err = c.decoder.Decode(&c.value, c.replyRoot, payload, &storing)
 		}
 	}
-	for i := range min(c.value.Len(), mostHeardInReply) {
-		c.keep(c.value.At(i))
+	for i := range min(c.value.Len(), mostValuesInReply) {
+		c.keepValue(c.value.At(i))
 	}
 	return err == nil
 }
 
-// keep notes a node of a reply if it is a number or a text that the server chose.
-func (c *Conversation) keep(n codec.Node) {
+// keepValue notes a node of a reply if it is a number or a text that the server chose.
+func (c *Conversation) keepValue(n codec.Node) {
 	var a answer
 	f := n.Field()
 	t := n.Type()
@@ -158,9 +158,44 @@ func (c *Conversation) keep(n codec.Node) {
 	}
 	path := withoutIndexes(n.Path())
 	earlier := c.replies[path]
-	if len(earlier) < mostHeardAtPath {
-		h := heard{link: Link{Reply: path, Nth: len(earlier)}, answer: a, json: n.AppendJSON(nil)}
-		c.replies[path] = append(earlier, h)
-		c.news = append(c.news, h)
+	if len(earlier) < mostValuesAtPath {
+		reply := replyValue{link: Link{Reply: path, Nth: len(earlier)}, answer: a, json: n.AppendJSON(nil)}
+		c.replies[path] = append(earlier, reply)
+		c.newValues = append(c.newValues, reply)
 	}
+}
+
+// seek gives the conversation the tables that a message finds, if all before it are accepted.
+func (c *Conversation) seek(messages []Message, index int) {
+	if !c.hasTables {
+		return
+	}
+	for i := range messages[:index+1] {
+		c.seekNext(messages, i)
+	}
+}
+
+// seekNext is seek for a conversation that is already at the message before.
+func (c *Conversation) seekNext(messages []Message, index int) {
+	if index > 0 && !messages[index].Fresh {
+		c.Sent(messages[index-1].Payload, false)
+		return
+	}
+	c.Begin()
+	for _, payload := range c.space.Prelude {
+		c.Sent(payload, false)
+	}
+}
+
+// planOf returns a message's plan. The conversation must be at that message.
+func (c *Conversation) planOf(m *Message) plan {
+	if m.plan != nil {
+		return *m.plan
+	}
+	return c.space.CaseOf(m.Payload).plan
+}
+
+// read decodes a message into c.value, and leaves the tables as they are.
+func (c *Conversation) read(payload []byte) *bitio.Error {
+	return c.decoder.Decode(&c.value, c.space.Root, payload, &c.space.assumed)
 }

@@ -13,11 +13,11 @@ import (
 type Coverage struct {
 	goals   []goal
 	reached []bool // by field ID
-	missing int    // goals, as far as it has been counted
+	missing int    // goals not reached, when they were last counted
 	seen    int    // messages
 }
 
-// goal is reached with any of its fields.
+// goal is a field or a branch to cover. It is reached with any of its fields.
 type goal struct {
 	name   string
 	branch bool
@@ -28,7 +28,7 @@ type goal struct {
 func (s *Space) NewCoverage() *Coverage {
 	c := &Coverage{reached: make([]bool, len(s.Schema.Fields))}
 	c.addType(s.Root, map[*types.Type]bool{})
-	c.goals = slices.DeleteFunc(c.goals, func(g goal) bool { return !slices.ContainsFunc(g.fields, s.asked) })
+	c.goals = slices.DeleteFunc(c.goals, func(g goal) bool { return !slices.ContainsFunc(g.fields, s.isAsked) })
 	c.missing = len(c.goals)
 	return c
 }
@@ -57,21 +57,6 @@ func (c *Coverage) addType(t *types.Type, seen map[*types.Type]bool) {
 			}
 		}
 	})
-}
-
-// fieldsOf returns the fields of some statements of a struct that have nodes.
-func fieldsOf(t *types.Type, body []*types.Stmt) (fields []*types.Field) {
-	types.Walk(body, func(stmt *types.Stmt) {
-		f := stmt.Field
-		if f != nil && hasNode(t, f) {
-			fields = append(fields, f)
-		}
-	})
-	return fields
-}
-
-func hasNode(t *types.Type, f *types.Field) bool {
-	return f.Name != "" && f.Role <= types.Hidden && !f.Local && !f.Let && (t.Kind != types.Struct || f.Slot != t.Inline)
 }
 
 // Add notes what was read of a message.

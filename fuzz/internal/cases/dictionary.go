@@ -36,31 +36,22 @@ func newDictionary(words [][]byte) *dictionary {
 	return d
 }
 
-// bitsFor returns the words that are as many bytes as the numbers of a scope.
-func (d *dictionary) bitsFor(s scope) []uint64 { return d.numbers[(s.width()+7)/8] }
+// bitsFor returns the words that are as many bytes as the numbers of a range.
+func (d *dictionary) bitsFor(r intRange) []uint64 { return d.numbers[(r.width()+7)/8] }
 
-// numbersFor returns the words as numbers of a scope: those of its width, or of every width for a varint.
-func (d *dictionary) numbersFor(s scope, t *types.Type) (numbers []types.Int) {
-	words := d.bitsFor(s)
+// numbersFor returns the words as numbers of a range: those of its width, or of every width for a varint.
+func (d *dictionary) numbersFor(r intRange, t *types.Type) (numbers []types.Int) {
+	words := d.bitsFor(r)
 	if t.Kind == types.Varint {
 		words = slices.Concat(d.numbers[:]...)
 	}
 	for _, bits := range words {
-		n := s.fromBits(bits)
-		if s.holds(n) {
+		n := r.fromBits(bits)
+		if r.canEncode(n) {
 			numbers = append(numbers, n)
 		}
 	}
 	return numbers
-}
-
-// fromBits reads the bits of a word as a number, in two's complement if the scope has negative ones.
-func (s scope) fromBits(bits uint64) types.Int {
-	if !s.min.Negative() {
-		return types.Unsigned(bits)
-	}
-	spare := 64 - (s.width()+7)/8*8
-	return types.Signed(int64(bits<<spare) >> spare)
 }
 
 // wordPlace is where a word lies in a text.
@@ -103,19 +94,8 @@ func (p wordPlace) fixedText(word []byte, size int) []byte {
 	return slices.Concat(bytes.Repeat(plainText, before), word, bytes.Repeat(plainText, spare-before))
 }
 
-// isCounted reports whether the length of a text is given by a constant or by other fields, and so does not follow the text.
-func isCounted(t *types.Type) bool {
-	if t.Kind == types.CString || t.Length.Kind != types.Counted {
-		return false
-	}
-	fields := t.Length.Count.Fields
-	return len(fields) == 0 || !fields[0].Computed()
-}
-
-func isString(t *types.Type) bool { return t.Kind == types.String || t.Kind == types.CString }
-
-// randomWord returns a text with one of the words, and whether that suits the field. Any does for a rough value.
-func (d *dictionary) randomWord(rng *dice, c *choice, rough bool) (answer, bool) {
+// randomWord returns a text with one of the words, and whether that suits the field. With allowInvalid, any does.
+func (d *dictionary) randomWord(rng *prng, c *choice, allowInvalid bool) (answer, bool) {
 	word := pick(rng, d.words)
 	place := pick(rng, []wordPlace{asWhole, asWhole, asWhole, asPrefix, asSuffix, asMiddle})
 	text := place.freeText(word)
@@ -123,8 +103,8 @@ func (d *dictionary) randomWord(rng *dice, c *choice, rough bool) (answer, bool)
 	switch {
 	case isCounted(c.Type):
 		text = place.fixedText(word, int(c.Max.Int64()))
-		return answer{text: text}, text != nil && (rough || !isString(c.Type) || utf8.Valid(text))
-	case rough:
+		return answer{text: text}, text != nil && (allowInvalid || !isString(c.Type) || utf8.Valid(text))
+	case allowInvalid:
 	case isString(c.Type) && !utf8.Valid(text), c.Type.Kind == types.CString && bytes.Contains(text, []byte{0}):
 		return answer{}, false
 	case prefix != nil && !number(len(text)).Within(prefix.Shape.Min, prefix.Shape.Max):

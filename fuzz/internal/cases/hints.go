@@ -14,41 +14,41 @@ const mostHints = 1024
 
 // hint is what the schema's expressions say about a field.
 type hint struct {
-	numbers []types.Int // that it, or its length, is compared with
-	floats  []float64
-	words   [][]byte
-	steers  bool // a branch, a check or a type depends on it
-	sizes   bool // a length depends on it
-	key     bool // it tells the items of a list apart
-	last    bool // it marks the last item of a list
+	numbers     []types.Int // that it, or its length, is compared with
+	floats      []float64
+	words       [][]byte
+	inCondition bool // a branch, a check or a type depends on it
+	isLength    bool // a length depends on it
+	isKey       bool // it tells the items of a list apart
+	endsList    bool // it marks the last item of a list
 
 	dictionary *dictionary // the same for every field
 }
 
 // hints is what a schema says about the values that are worth trying.
 type hints struct {
-	fields   []hint                      // by field ID
-	lightest []int                       // by type ID: the union's member that takes the fewest bits, with which recursion ends
-	ends     map[*types.Type][]types.Int // of the branches of an integer struct that stands alone
+	fields         []hint                      // by field ID
+	smallestMember []int                       // by type ID: the union's shortest member, which ends a recursion
+	branchEnds     map[*types.Type][]types.Int // for a self-contained integer struct, the last number of each of its encodings
 
 	dictionary   *dictionary
 	needsChannel bool // $channel is read without a default
 
-	calls   map[*types.Type][]*types.Type // the calls of a type with parameters
-	stores  map[*types.Table][]*types.Stmt
-	lookups []*types.Expr
+	calls   map[*types.Type][]*types.Type   // the calls of a type with parameters
+	stores  map[*types.Table][]*types.Stmt  // the statements that store in a table
+	lookups []*types.Expr                   // the expressions that read a table
 	keyOf   map[*types.Field][]*types.Field // for a field that a store takes its key from, those that look such a key up
 }
 
 func findHints(schema *schema.Schema, root *types.Type) *hints {
 	h := &hints{
-		fields:   make([]hint, len(schema.Fields)),
-		lightest: make([]int, len(schema.Types)),
-		calls:    map[*types.Type][]*types.Type{},
-		stores:   map[*types.Table][]*types.Stmt{},
-		keyOf:    map[*types.Field][]*types.Field{},
+		fields:         make([]hint, len(schema.Fields)),
+		smallestMember: make([]int, len(schema.Types)),
+		calls:          map[*types.Type][]*types.Type{},
+		stores:         map[*types.Table][]*types.Stmt{},
+		keyOf:          map[*types.Field][]*types.Field{},
 	}
-	h.findEnds(schema.Codec, root)
+	h.findBranchEnds(schema.Codec, root)
 	for _, t := range schema.Types {
 		if t.Kind == types.Call {
 			h.calls[t.Elem] = append(h.calls[t.Elem], t)
@@ -77,24 +77,24 @@ func (h *hints) setDictionary(d *dictionary) {
 	}
 }
 
-func (h *hints) findEnds(c *codec.Codec, root *types.Type) {
-	h.ends = map[*types.Type][]types.Int{}
+func (h *hints) findBranchEnds(c *codec.Codec, root *types.Type) {
+	h.branchEnds = map[*types.Type][]types.Int{}
 	writer := newIntegerWriter(c)
 	for _, t := range wire.Reach(root) {
-		if standsAlone(t) {
-			h.ends[t] = writer.branchEnds(t)
+		if isSelfContained(t) {
+			h.branchEnds[t] = writer.branchEnds(t)
 		}
 	}
 }
 
-// readWrites gives the fields that a struct's @write expressions read the constants in those, unless its ends are known.
-// The value that a struct stands for steers nothing, since the encoder finds a branch for it.
+// readWrites hints the constants of a struct's @write expressions to the fields that those read, unless the
+// struct's branch ends are known. The value that a struct stands for is no condition, since the encoder finds a branch for it.
 func (h *hints) readWrites(t *types.Type) {
-	if standsAlone(t) {
+	if isSelfContained(t) {
 		return
 	}
 	for _, f := range t.Fields {
-		found := hint{steers: t.Inline < 0}
+		found := hint{inCondition: t.Inline < 0}
 		var fields []*types.Field
 		f.Write.Walk(func(x *types.Expr) bool {
 			found.addConstant(x)
@@ -107,11 +107,12 @@ func (h *hints) readWrites(t *types.Type) {
 	}
 }
 
+// markLast marks the field of a list's items that says which is the last.
 func (h *hints) markLast(list *types.Type) {
 	for item := range wrappers(list.Fields[0].Type) {
 		for _, f := range item.Fields {
 			if f.Name == list.Length.Last {
-				h.fields[f.ID].last = true
+				h.fields[f.ID].endsList = true
 			}
 		}
 	}
@@ -123,10 +124,10 @@ func (h *hints) readType(t *types.Type) {
 		h.markLast(t)
 	}
 	if t.Key != nil {
-		h.fields[t.Key.ID].key = true
+		h.fields[t.Key.ID].isKey = true
 	}
 	if t.Length.Kind == types.Counted {
-		h.note(t.Length.Count, hint{sizes: true})
+		h.readExpr(t.Length.Count, hint{isLength: true})
 	}
 	var given hint
 	switch t.Kind {
@@ -138,8 +139,8 @@ func (h *hints) readType(t *types.Type) {
 	case types.Union:
 		for i, f := range t.Fields {
 			given.numbers = append(given.numbers, t.Members[i].Value)
-			if f.Type.MinBits < t.Fields[h.lightest[t.ID]].Type.MinBits {
-				h.lightest[t.ID] = i
+			if f.Type.MinBits < t.Fields[h.smallestMember[t.ID]].Type.MinBits {
+				h.smallestMember[t.ID] = i
 			}
 		}
 		if t.Default != nil {
@@ -147,7 +148,7 @@ func (h *hints) readType(t *types.Type) {
 		}
 	}
 	for _, arg := range t.Args {
-		h.note(arg, given)
+		h.readExpr(arg, given)
 	}
 }
 
@@ -161,25 +162,25 @@ func (h *hints) readStatement(stmt *types.Stmt) {
 		}
 	}
 	if stmt.Kind != types.StoreStmt {
-		h.note(stmt.Expr, cases)
+		h.readExpr(stmt.Expr, cases)
 	}
 	f := stmt.Field
 	if f != nil {
-		h.note(f.From, hint{})
+		h.readExpr(f.From, hint{})
 		if f.Value.Uses(types.Lookup, types.Meta) {
-			h.note(f.Value, hint{})
+			h.readExpr(f.Value, hint{})
 		}
 	}
 }
 
-// note gives the fields that an expression depends on its constants, and what else is known.
-func (h *hints) note(e *types.Expr, known hint) {
+// readExpr hints an expression's constants, and what else is known, to each field that it depends on.
+func (h *hints) readExpr(e *types.Expr, known hint) {
 	switch {
 	case e == nil:
 		return
 	case e.Op == types.And || e.Op == types.Or || e.Op == types.Not:
-		h.note(e.X, known)
-		h.note(e.Y, known)
+		h.readExpr(e.X, known)
+		h.readExpr(e.Y, known)
 		return
 	}
 	e.Walk(func(x *types.Expr) bool {
@@ -187,7 +188,7 @@ func (h *hints) note(e *types.Expr, known hint) {
 		return x.Op != types.Default
 	})
 	var fields []*types.Field
-	found := hint{steers: true}
+	found := hint{inCondition: true}
 	found.merge(&known)
 	h.follow(e, map[*types.Expr]bool{}, func(x *types.Expr) {
 		found.addConstant(x)
@@ -226,7 +227,7 @@ func (h *hints) follow(e *types.Expr, seen map[*types.Expr]bool, visit func(*typ
 	})
 }
 
-// inherit gives a field the hints of the one that its struct stands for, and the ends of its own or its length's branches.
+// inherit gives a field the hints of the value that its struct stands for, and the branch ends of its type or its length.
 func (h *hints) inherit(f *types.Field) {
 	for t := range wrappers(f.Type) {
 		for _, g := range t.Fields {
@@ -234,13 +235,14 @@ func (h *hints) inherit(f *types.Field) {
 				h.fields[f.ID].merge(&h.fields[g.ID])
 			}
 		}
-		h.fields[f.ID].merge(&hint{numbers: h.ends[t]})
+		h.fields[f.ID].merge(&hint{numbers: h.branchEnds[t]})
 		if t.Length.Kind == types.Prefixed && t.Kind != types.Sized && t.Kind != types.Compressed {
-			h.fields[f.ID].merge(&hint{numbers: h.ends[formOf(t.Length.Prefix)]})
+			h.fields[f.ID].merge(&hint{numbers: h.branchEnds[formOf(t.Length.Prefix)]})
 		}
 	}
 }
 
+// pairKeys fills in h.keyOf.
 func (h *hints) pairKeys() {
 	fieldsOf := func(e *types.Expr) (fields []*types.Field) {
 		h.follow(e, map[*types.Expr]bool{}, func(x *types.Expr) { fields = append(fields, x.Fields...) })
@@ -285,14 +287,15 @@ func (h *hint) addConstant(e *types.Expr) {
 }
 
 func (h *hint) merge(other *hint) {
-	h.steers = h.steers || other.steers
-	h.sizes = h.sizes || other.sizes
-	h.numbers = union(h.numbers, other.numbers, func(a, b types.Int) bool { return a == b })
-	h.floats = union(h.floats, other.floats, func(a, b float64) bool { return a == b })
-	h.words = union(h.words, other.words, slices.Equal[[]byte])
+	h.inCondition = h.inCondition || other.inCondition
+	h.isLength = h.isLength || other.isLength
+	h.numbers = appendNew(h.numbers, other.numbers, func(a, b types.Int) bool { return a == b })
+	h.floats = appendNew(h.floats, other.floats, func(a, b float64) bool { return a == b })
+	h.words = appendNew(h.words, other.words, slices.Equal[[]byte])
 }
 
-func union[T any](list, more []T, equal func(a, b T) bool) []T {
+// appendNew appends the items that a list lacks, up to mostHints.
+func appendNew[T any](list, more []T, equal func(a, b T) bool) []T {
 	for _, item := range more {
 		if len(list) < mostHints && !slices.ContainsFunc(list, func(old T) bool { return equal(old, item) }) {
 			list = append(list, item)
@@ -300,3 +303,5 @@ func union[T any](list, more []T, equal func(a, b T) bool) []T {
 	}
 	return list
 }
+
+func (s *Space) hintFor(f *types.Field) *hint { return &s.hints.fields[f.ID] }

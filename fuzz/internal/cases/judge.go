@@ -29,7 +29,7 @@ type Judge struct {
 	decoder  *codec.Decoder
 	checker  *reencode.Checker
 	trusting *codec.Decoder // passes over checks and checksums
-	behind   codec.Value    // what that has read
+	trusted  codec.Value    // what that has read
 }
 
 // NewJudge returns a judge that knows only what the reader is known to have.
@@ -51,7 +51,7 @@ func (j *Judge) Judge(payload []byte) (Verdict, *bitio.Error) {
 	err := j.decoder.Decode(&j.Value, s.Root, payload, &s.known)
 	mtu := s.Schema.Protocol.MTU
 	switch {
-	case debatable(&j.Value, err):
+	case isUnsettled(&j.Value, err):
 		return Unsettled, err
 	case err == nil && (mtu > 0 && len(payload) > mtu || !j.checker.Identical(s.Root, &j.Value, &s.known)):
 		return Unsettled, nil
@@ -62,8 +62,8 @@ func (j *Judge) Judge(payload []byte) (Verdict, *bitio.Error) {
 	// packet finds it right, where the schema takes it over the fields alone.
 	why := *err
 	if why.Kind == bitio.Checksum || why.Kind == bitio.Check {
-		pastChecks := j.trusting.Decode(&j.behind, s.Root, payload, &s.known)
-		if debatable(&j.behind, pastChecks) {
+		pastChecks := j.trusting.Decode(&j.trusted, s.Root, payload, &s.known)
+		if isUnsettled(&j.trusted, pastChecks) {
 			return Unsettled, &why
 		}
 		return Invalid, &why
@@ -71,8 +71,8 @@ func (j *Judge) Judge(payload []byte) (Verdict, *bitio.Error) {
 	return Invalid, err
 }
 
-// debatable reports whether a message has something on which the schema does not rule.
-func debatable(v *codec.Value, err *bitio.Error) bool {
+// isUnsettled reports whether a message has something on which the schema does not rule, so that correct readers may differ.
+func isUnsettled(v *codec.Value, err *bitio.Error) bool {
 	if err != nil && (err.Kind == bitio.Trailing || err.Kind == bitio.Limit || err.Kind == bitio.State) {
 		return true
 	}

@@ -88,7 +88,7 @@ func TestRandomSchemasCanBeNarrowedToAFieldThatTheyHave(t *testing.T) {
 				continue
 			}
 			b := whole.newBuilder()
-			b.generate(whole.bases[len(whole.bases)-1].recipe)
+			b.generate(whole.bases[len(whole.bases)-1].spec)
 			config.Only = lastPath(&b.value)
 			if config.Only == nil {
 				continue
@@ -98,7 +98,7 @@ func TestRandomSchemasCanBeNarrowedToAFieldThatTheyHave(t *testing.T) {
 			narrowed++
 			left := *caseCount / 4
 			for c := range space.Cases(1) {
-				require.True(t, b.makes(c.plan.recipe, space.part.focus), "seed %d, %s, %s", seed, name, config.Only)
+				require.True(t, b.reachesFocus(c.plan.spec, space.only.focus), "seed %d, %s, %s", seed, name, config.Only)
 				left--
 				if left == 0 {
 					break

@@ -10,66 +10,67 @@ import (
 // A counter is a field that numbers the messages. Readers differ in whether a message that they reject uses its number up,
 // so after one there are two numbers to go on from, and the search learns which is right.
 
-// counts reports whether a field is a counter that the session has started.
-func (s *Search) counts(v *slot) bool {
-	if v.kind != codec.ChooseNumber || s.making.fixed || !slices.Contains(s.header, v.place) {
+// isCounter reports whether a field is a counter that the session has started.
+func (s *Search) isCounter(v *fieldValue) bool {
+	if v.kind != codec.ChooseNumber || s.building.fixed || !slices.Contains(s.header, v.place) {
 		return false
 	}
-	return s.run.pool.find(v.setting) != nil && s.habitOf(v).refusesSame(3)
+	return s.session.pool.find(v.setting) != nil && s.statsOf(v).rejectsRepeats(3)
 }
 
-// count gives a counter the number after the last that was accepted, or after the last that was sent.
-func (s *Search) count(c *choice, v *slot) {
-	h := s.habitOf(v)
-	p := &s.run.pool
+// drawCounter gives a counter the number after the last that was accepted, or after the last that was sent.
+func (s *Search) drawCounter(c *choice, v *fieldValue) {
+	stats := s.statsOf(v)
+	p := &s.session.pool
 	last := p.sent[v.setting]
 	accepted := p.find(v.setting).latest().number
 	if last != accepted {
-		v.tally = &h.afterSent
-		total := h.afterAccepted.weight() + h.afterSent.weight()
-		if s.dice.next()%total < h.afterAccepted.weight() {
+		v.tally = &stats.afterSent
+		total := stats.afterAccepted.weight() + stats.afterSent.weight()
+		if s.rng.next()%total < stats.afterAccepted.weight() {
 			last = accepted
-			v.tally = &h.afterAccepted
+			v.tally = &stats.afterAccepted
 			v.stale = true
 		}
 	}
 	v.answer = numberValue(last).moved(1, c).answer
 }
 
-// nextNumber returns the likeliest value for a counter.
-func (s *Search) nextNumber(v *slot) types.Int {
-	h := s.habitOf(v)
-	last := s.run.pool.sent[v.setting]
-	if h.afterAccepted.rate() >= h.afterSent.rate() {
-		last = s.run.pool.find(v.setting).latest().number
+// nextNumber returns the value that the reader most likely wants in a counter.
+func (s *Search) nextNumber(v *fieldValue) types.Int {
+	stats := s.statsOf(v)
+	last := s.session.pool.sent[v.setting]
+	if stats.afterAccepted.rate() >= stats.afterSent.rate() {
+		last = s.session.pool.find(v.setting).latest().number
 	}
 	return plus(last, number(1))
 }
 
 // numbered returns a case for single messages with the session's next number, if messages have one that the case does not test.
-func (s *Search) numbered(m *draft) *draft {
+func (s *Search) numbered(m *sessionMessage) *sessionMessage {
 	p := *m.plan
-	last := s.run.lastSlots()
+	last := s.session.lastValues()
 	for i := range last {
 		v := &last[i]
-		if s.counts(v) && !slices.ContainsFunc(p.recipe.pins, func(old pin) bool { return old.place == v.place }) {
+		if s.isCounter(v) && !slices.ContainsFunc(p.spec.pins, func(old pin) bool { return old.place == v.place }) {
 			next := s.nextNumber(v)
-			s.run.pool.sent[v.setting] = next
-			p.recipe.pins = append(slices.Clip(p.recipe.pins), pin{place: v.place, answer: answer{number: next}})
+			s.session.pool.sent[v.setting] = next
+			p.spec.pins = append(slices.Clip(p.spec.pins), pin{place: v.place, answer: answer{number: next}})
 		}
 	}
-	t := s.tamperer
-	if len(p.recipe.pins) > len(m.plan.recipe.pins) && p.damaged == nil && t.build(p) {
+	t := s.mutator
+	if len(p.spec.pins) > len(m.plan.spec.pins) && p.raw == nil && t.build(p) {
 		m.Payload = slices.Clone(t.payload)
 		m.plan = &p
 	}
 	return m
 }
 
-func (run *sessionState) lastSlots() []slot {
-	for _, m := range slices.Backward(run.taken) {
-		if m.slots != nil {
-			return m.slots
+// lastValues returns the values of the last accepted message that has any.
+func (session *sessionState) lastValues() []fieldValue {
+	for _, m := range slices.Backward(session.accepted) {
+		if m.values != nil {
+			return m.values
 		}
 	}
 	return nil

@@ -7,76 +7,76 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// option is a way to choose a value, or a supply to take it from.
+// option is a strategy for choosing a value or, if from is set, a source to take it from.
 type option struct {
-	way    way
-	from   *supply
-	tally  *tally
-	weight uint64
+	strategy strategy
+	from     *valueSource
+	tally    *tally
+	weight   uint64
 }
 
-// draw chooses a slot's value. The more often the reader has accepted a way, the more often it is taken.
-func (s *Search) draw(c *choice, v *slot) {
-	wild := s.making.wild == len(s.making.slots)
-	if s.making.steps == v.place && s.step(c, v) {
+// draw chooses a field's value. The more often the reader has accepted a strategy, the more often it is taken.
+func (s *Search) draw(c *choice, v *fieldValue) {
+	explore := s.building.exploreAt == len(s.building.values)
+	if s.building.incrementAt == v.place && s.drawNext(c, v) {
 		return
 	}
-	if v.counts && (!wild || !s.dice.oneIn(8)) {
-		s.count(c, v)
+	if v.isCounter && (!explore || !s.rng.oneIn(8)) {
+		s.drawCounter(c, v)
 		return
 	}
-	if s.making.refers && !wild && s.refer(c, v) {
+	if s.building.preferIDs && !explore && s.drawID(c, v) {
 		return
 	}
-	s.drawWeighted(c, v, wild)
+	s.drawWeighted(c, v, explore)
 }
 
 // listOptions returns every strategy and every source that may give a value, each with its weight, and the sum of those.
 // Unless it is to explore, the weights follow what the reader has accepted.
-func (s *Search) listOptions(v *slot, wild bool) (options []option, total uint64) {
-	h := s.habitOf(v)
-	favourite := favourites[mix(s.run.mood, v.setting)%uint64(len(favourites))]
-	options = s.making.options[:0]
+func (s *Search) listOptions(v *fieldValue, explore bool) (options []option, total uint64) {
+	stats := s.statsOf(v)
+	favourite := favourites[mix(s.session.phaseSeed, v.setting)%uint64(len(favourites))]
+	options = s.building.options[:0]
 	add := func(o option, share uint64) {
 		o.weight = share
-		if !wild {
+		if !explore {
 			o.weight *= o.tally.weight()
 		}
 		options = append(options, o)
 		total += o.weight
 	}
-	for w := range ways {
-		share := shares[w]
-		if w == favourite && !wild {
+	for how := range strategyCount {
+		share := shares[how]
+		if how == favourite && !explore {
 			share = favouriteShare
 		}
-		add(option{way: w, tally: &h.ways[w]}, share)
+		add(option{strategy: how, tally: &stats.strategies[how]}, share)
 	}
-	for _, from := range s.run.pool.supplies {
+	for _, from := range s.session.pool.sources {
 		share := from.shareFor(v)
 		if s.mayRefer(v, from) {
 			share = favouriteShare
 		}
 		if share > 0 {
-			add(option{from: from, tally: h.tallyOf(from)}, share)
+			add(option{from: from, tally: stats.tallyOf(from)}, share)
 		}
 	}
-	s.making.options = options
+	s.building.options = options
 	return options, total
 }
 
 // drawWeighted tries options at random, by their weights, until one gives a value that fits.
-func (s *Search) drawWeighted(c *choice, v *slot, wild bool) {
-	options, total := s.listOptions(v, wild)
-	rough := wild && s.making.rough
+func (s *Search) drawWeighted(c *choice, v *fieldValue, explore bool) {
+	options, total := s.listOptions(v, explore)
+	allowInvalid := explore && s.building.allowInvalid
 	for total > 0 {
-		o := optionAt(options, s.dice.next()%total)
-		found, ok := s.valueBy(o, c, v, rough)
-		unchecked := rough && o.from == nil && o.way == anyWay
+		o := optionAt(options, s.rng.next()%total)
+		found, ok := s.valueBy(o, c, v, allowInvalid)
+		unchecked := allowInvalid && o.from == nil && o.strategy == useRandom
 		if ok && (unchecked || fits(c, found.answer)) {
 			v.answer, v.link = found.answer, found.link
 			v.tally = o.tally
-			v.wild = wild
+			v.explored = explore
 			if v.kind == codec.ChooseLength {
 				v.link = Link{}
 			}
@@ -98,35 +98,36 @@ func optionAt(options []option, roll uint64) *option {
 }
 
 // numberValue returns a value that is only a number.
-func numberValue(n types.Int) slot { return slot{answer: answer{number: n}} }
+func numberValue(n types.Int) fieldValue { return fieldValue{answer: answer{number: n}} }
 
-// refer mostly gives a slot one of the session's names, from a field of its own range if there is one, and reports whether it did.
-func (s *Search) refer(c *choice, v *slot) bool {
-	named := slices.DeleteFunc(slices.Clone(s.run.pool.supplies), func(from *supply) bool {
-		return from.kind != v.kind || from.latest().name == 0
+// drawID mostly gives a field one of the session's IDs, and reports whether it did.
+// It prefers one from a field of the same range.
+func (s *Search) drawID(c *choice, v *fieldValue) bool {
+	withIDs := slices.DeleteFunc(slices.Clone(s.session.pool.sources), func(from *valueSource) bool {
+		return from.kind != v.kind || from.latest().id == 0
 	})
-	alike := slices.DeleteFunc(slices.Clone(named), func(from *supply) bool { return from.span != v.span })
-	if len(alike) > 0 && !s.dice.oneIn(8) {
-		named = alike
+	alike := slices.DeleteFunc(slices.Clone(withIDs), func(from *valueSource) bool { return from.span != v.span })
+	if len(alike) > 0 && !s.rng.oneIn(8) {
+		withIDs = alike
 	}
-	if len(named) == 0 || !v.mayName() || s.dice.oneIn(8) {
+	if len(withIDs) == 0 || !v.mayBeID() || s.rng.oneIn(8) {
 		return false
 	}
-	from := pick(&s.dice, named)
+	from := pick(&s.rng, withIDs)
 	found := s.pickOther(from)
 	if !fits(c, found.answer) {
 		return false
 	}
 	v.answer = found.answer
 	v.link = found.link
-	v.tally = s.habitOf(v).tallyOf(from)
+	v.tally = s.statsOf(v).tallyOf(from)
 	return true
 }
 
-// step gives a slot the value after its model's, and reports whether there is one.
-func (s *Search) step(c *choice, v *slot) bool {
+// drawNext gives a field the value after its model's, and reports whether there is one.
+func (s *Search) drawNext(c *choice, v *fieldValue) bool {
 	next := v.moved(1, c)
-	if !fits(c, next.answer) || !suits(c.Kind, codec.ChooseNumber) {
+	if !fits(c, next.answer) || !interchangeable(c.Kind, codec.ChooseNumber) {
 		return false
 	}
 	v.answer = next.answer
@@ -143,6 +144,7 @@ func longest(c *choice) types.Int {
 	return number(longestText).Clamp(c.Min, c.Max)
 }
 
+// fits reports whether the schema allows an answer and, for a length, whether it is short enough for a search.
 func fits(c *choice, a answer) bool {
 	if c.Kind == codec.ChooseLength {
 		return a.number.Within(c.Min, longest(c))
@@ -151,76 +153,77 @@ func fits(c *choice, a answer) bool {
 }
 
 // valueBy returns the value that an option gives, if it has one.
-func (s *Search) valueBy(o *option, c *choice, v *slot, rough bool) (slot, bool) {
-	d, p := &s.dice, &s.run.pool
+func (s *Search) valueBy(o *option, c *choice, v *fieldValue, allowInvalid bool) (fieldValue, bool) {
+	rng, p := &s.rng, &s.session.pool
 	own := p.find(v.setting)
 	switch {
 	case o.from != nil:
 		return s.pickOther(o.from), true
-	case o.way == plainWay:
+	case o.strategy == usePlain:
 		return *v, true
-	case o.way <= anyWay:
-		return slot{answer: s.freshValue(o.way, c, rough)}, true
-	case o.way == knownWay:
-		known := s.habitOf(v).known
+	case o.strategy <= useRandom:
+		return fieldValue{answer: s.freshValue(o.strategy, c, allowInvalid)}, true
+	case o.strategy == useKnown:
+		known := s.statsOf(v).known
 		if len(known) == 0 {
-			return slot{}, false
+			return fieldValue{}, false
 		}
-		return slot{answer: pick(d, known)}, true
-	case o.way == refusedWay:
-		return pickSuited(d, p.refused, v)
-	case o.way == sameWay && own != nil:
+		return fieldValue{answer: pick(rng, known)}, true
+	case o.strategy == useRejected:
+		return pickInterchangeable(rng, p.rejected, v)
+	case o.strategy == useSame && own != nil:
 		return own.latest(), true
-	case o.way == besideWay:
-		other, ok := pickSuited(d, s.making.slots, v)
-		return other.moved(pick(d, []int{0, 0, 1, -1}), c), ok
-	case !suits(v.kind, codec.ChooseNumber):
-		return slot{}, false
-	case o.way == nearWay && len(p.supplies) > 0:
-		from := pick(d, p.supplies)
-		return from.pick(d).moved(2*d.below(2)-1, c), suits(from.kind, v.kind)
-	case o.way == limitWay:
-		greatest := s.habitOf(v).greatest
+	case o.strategy == useSibling:
+		other, ok := pickInterchangeable(rng, s.building.values, v)
+		return other.moved(pick(rng, []int{0, 0, 1, -1}), c), ok
+	case !interchangeable(v.kind, codec.ChooseNumber):
+		return fieldValue{}, false
+	case o.strategy == useNearby && len(p.sources) > 0:
+		from := pick(rng, p.sources)
+		return from.pick(rng).moved(2*rng.intn(2)-1, c), interchangeable(from.kind, v.kind)
+	case o.strategy == useGreatest:
+		greatest := s.statsOf(v).greatest
 		room := c.Max.Uint64() - greatest.Uint64()
-		if room > 0 && d.oneIn(3) {
-			greatest = plus(greatest, types.Unsigned(1+d.next()%min(room, greatest.Uint64()|7)))
+		if room > 0 && rng.oneIn(3) {
+			greatest = plus(greatest, types.Unsigned(1+rng.next()%min(room, greatest.Uint64()|7)))
 		}
 		return numberValue(greatest), true
-	case o.way == resumeWay:
+	case o.strategy == useAfterSent:
 		last, sent := p.sent[v.setting]
 		return numberValue(last).moved(1, c), sent
 	case own == nil:
-		return slot{}, false
-	case o.way == sumWay:
-		other, ok := pickSuited(d, own.last.slots, v)
+		return fieldValue{}, false
+	case o.strategy == useSum:
+		other, ok := pickInterchangeable(rng, own.last.values, v)
 		return numberValue(plus(own.latest().number, other.number)), ok
 	}
-	return own.latest().moved(1, c), true
+	return own.latest().moved(1, c), true // useNext
 }
 
-// pickOther returns one of a supply's values, and mostly one that the message does not have yet: besideWay gives those.
-func (s *Search) pickOther(from *supply) slot {
-	found := from.pick(&s.dice)
+// pickOther returns one of a source's values, and mostly one that the message does not have yet: useSibling gives those.
+func (s *Search) pickOther(from *valueSource) fieldValue {
+	found := from.pick(&s.rng)
 	for range 3 {
-		if slices.ContainsFunc(s.making.slots, func(other slot) bool { return other.equals(&found.answer) }) {
-			found = pick(&s.dice, from.values)
+		if slices.ContainsFunc(s.building.values, func(other fieldValue) bool { return other.equals(&found.answer) }) {
+			found = pick(&s.rng, from.values)
 		}
 	}
 	return found
 }
 
-func pickSuited(d *dice, slots []slot, v *slot) (slot, bool) {
-	if len(slots) == 0 {
-		return slot{}, false
+// pickInterchangeable returns one of some values, and whether it is of a kind that may stand in for v.
+func pickInterchangeable(rng *prng, values []fieldValue, v *fieldValue) (fieldValue, bool) {
+	if len(values) == 0 {
+		return fieldValue{}, false
 	}
-	other := pick(d, slots)
-	return other, suits(other.kind, v.kind)
+	other := pick(rng, values)
+	return other, interchangeable(other.kind, v.kind)
 }
 
 // moved returns a value with a step added. One past the greatest number is the least.
-func (v slot) moved(step int, c *choice) slot {
+func (v fieldValue) moved(step int, c *choice) fieldValue {
 	switch {
-	case !suits(c.Kind, codec.ChooseNumber):
+	case !interchangeable(c.Kind, codec.ChooseNumber):
 	case step == 1 && v.number == c.Max:
 		v.number = c.Min
 		v.link = Link{}
@@ -231,33 +234,33 @@ func (v slot) moved(step int, c *choice) slot {
 	return v
 }
 
-// freshValue returns one that owes nothing to earlier messages.
-func (s *Search) freshValue(w way, c *choice, rough bool) answer {
-	d := &s.dice
+// freshValue returns a value that owes nothing to earlier messages.
+func (s *Search) freshValue(how strategy, c *choice, allowInvalid bool) answer {
+	rng := &s.rng
 	hint := s.hintFor(c.Field)
 	switch {
-	case c.Kind == codec.ChooseText && w == smallWay:
-		return answer{text: []byte{'a' + byte(d.below(4))}}
+	case c.Kind == codec.ChooseText && how == useSmall:
+		return answer{text: []byte{'a' + byte(rng.intn(4))}}
 	case c.Kind == codec.ChooseText:
-		return randomText(d, c, hint, rough)
-	case c.Kind == codec.ChooseFloat && w == smallWay:
-		return answer{number: floatBits(float64(d.below(4)), c.Type.Width)}
+		return randomText(rng, c, hint, allowInvalid)
+	case c.Kind == codec.ChooseFloat && how == useSmall:
+		return answer{number: floatBits(float64(rng.intn(4)), c.Type.Width)}
 	case c.Kind == codec.ChooseFloat:
-		return answer{number: randomFloat(d, c.Type.Width, hint, rough || w == edgeWay)}
-	case c.Kind == codec.ChooseMember || c.scope().span() == 1:
-		return answer{number: c.scope().wrap(d.next())}
-	case w == smallWay:
-		limit := pick(d, []int{3, 4, 4, 8, 16})
-		return answer{number: plus(c.Zero, number(d.below(limit)))}
-	case w == anyWay && c.Kind == codec.ChooseLength:
-		return answer{number: randomLength(d, c, hint, rough)}
-	case w == anyWay:
-		return answer{number: randomNumber(d, c.scope(), hint, types.Int{}, rough)}
+		return answer{number: randomFloat(rng, c.Type.Width, hint, allowInvalid || how == useEdge)}
+	case c.Kind == codec.ChooseMember || c.bounds().span() == 1:
+		return answer{number: c.bounds().wrap(rng.next())}
+	case how == useSmall:
+		limit := pick(rng, []int{3, 4, 4, 8, 16})
+		return answer{number: plus(c.Zero, number(rng.intn(limit)))}
+	case how == useRandom && c.Kind == codec.ChooseLength:
+		return answer{number: randomLength(rng, c, hint, allowInvalid)}
+	case how == useRandom:
+		return answer{number: randomNumber(rng, c.bounds(), hint, types.Int{}, allowInvalid)}
 	}
 	top := c.Max
 	if c.Kind == codec.ChooseLength {
 		top = longest(c)
 	}
 	half := types.Unsigned(top.Uint64()/2 + 1)
-	return answer{number: pick(d, []types.Int{top, top, top, plus(top, number(-1)), half, plus(half, number(-1)), c.Min})}
+	return answer{number: pick(rng, []types.Int{top, top, top, plus(top, number(-1)), half, plus(half, number(-1)), c.Min})}
 }

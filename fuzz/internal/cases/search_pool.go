@@ -7,28 +7,28 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// supply is the values that one field has had in a session's accepted messages, or in its replies.
-type supply struct {
-	id     uint64
-	name   string
+// valueSource is the values that one field has had in a session's accepted messages, or in its replies.
+type valueSource struct {
+	id     uint64 // the field's setting, or a hash of its path in a reply
+	name   string // of the field
 	kind   codec.ChoiceKind
 	span   uint64
-	values []slot
-	last   *draft // nil for a reply
+	values []fieldValue
+	last   *sessionMessage // the message of the latest value; nil for a reply
 }
 
 // pool is the values of a session.
 type pool struct {
-	supplies []*supply
-	refused  []slot
-	sent     map[uint64]types.Int // the last of each setting, less a counter's strays
+	sources  []*valueSource
+	rejected []fieldValue         // of the last rejected message
+	sent     map[uint64]types.Int // by setting: the last number, unless it was a counter's and was a rejected guess
 }
 
 // The most that a pool holds of fields, and of each one's values.
-const mostSupplies, mostValues = 128, 256
+const mostSources, mostValues = 128, 256
 
-func (p *pool) find(id uint64) *supply {
-	for _, from := range p.supplies {
+func (p *pool) find(id uint64) *valueSource {
+	for _, from := range p.sources {
 		if from.id == id {
 			return from
 		}
@@ -36,27 +36,27 @@ func (p *pool) find(id uint64) *supply {
 	return nil
 }
 
-func (p *pool) add(v slot, name string, m *draft) {
+func (p *pool) add(v fieldValue, name string, m *sessionMessage) {
 	from := p.find(v.setting)
 	if from == nil {
-		from = &supply{id: v.setting, name: name, kind: v.kind, span: v.span}
-		if len(p.supplies) < mostSupplies {
-			p.supplies = append(p.supplies, from)
+		from = &valueSource{id: v.setting, name: name, kind: v.kind, span: v.span}
+		if len(p.sources) < mostSources {
+			p.sources = append(p.sources, from)
 		}
 	}
 	from.values = append(from.values[:min(len(from.values), mostValues)], v)
 	from.last = m
 }
 
-func (p *pool) addMessage(m *draft, accepted bool) {
+func (p *pool) addMessage(m *sessionMessage, accepted bool) {
 	if p.sent == nil {
 		p.sent = map[uint64]types.Int{}
 	}
-	if !accepted && m.slots != nil {
-		p.refused = m.slots
+	if !accepted && m.values != nil {
+		p.rejected = m.values
 	}
-	for _, v := range m.slots {
-		if accepted || !v.counts || !v.wild && !v.stale {
+	for _, v := range m.values {
+		if accepted || !v.isCounter || !v.explored && !v.stale {
 			p.sent[v.setting] = v.number
 		}
 		if accepted {
@@ -65,26 +65,26 @@ func (p *pool) addMessage(m *draft, accepted bool) {
 	}
 }
 
-func (p *pool) addReply(h heard) {
-	v := slot{answer: h.answer, link: h.link, setting: xxhash.Sum64String(h.link.Reply)}
-	if h.whole {
+func (p *pool) addReply(reply replyValue) {
+	v := fieldValue{answer: reply.answer, link: reply.link, setting: xxhash.Sum64String(reply.link.Reply)}
+	if reply.whole {
 		v.kind = codec.ChooseText
 	}
 	p.add(v, "", nil)
 }
 
-// suits reports whether a value of one kind of choice may answer another. Numbers and lengths may stand for each other.
-func suits(a, b codec.ChoiceKind) bool {
+// interchangeable reports whether a value of one kind of choice may answer another. Numbers and lengths may stand for each other.
+func interchangeable(a, b codec.ChoiceKind) bool {
 	counted := func(k codec.ChoiceKind) bool { return k == codec.ChooseNumber || k == codec.ChooseLength }
 	return a == b || counted(a) && counted(b)
 }
 
-// shareFor returns how often a field takes its value from a supply before anything has been learnt.
-func (from *supply) shareFor(v *slot) uint64 {
+// shareFor returns how often a field takes its value from a source before anything has been learnt.
+func (from *valueSource) shareFor(v *fieldValue) uint64 {
 	switch {
 	case from.id == v.setting:
 		return alikeShare
-	case !suits(from.kind, v.kind) || v.span == 1 || from.span == 1:
+	case !interchangeable(from.kind, v.kind) || v.span == 1 || from.span == 1:
 		return 0
 	case from.kind == v.kind && (from.last == nil || from.span == v.span || from.name != "" && from.name == v.field.Name):
 		return alikeShare
@@ -94,15 +94,15 @@ func (from *supply) shareFor(v *slot) uint64 {
 	return otherShare
 }
 
-func (from *supply) latest() slot { return from.values[len(from.values)-1] }
+func (from *valueSource) latest() fieldValue { return from.values[len(from.values)-1] }
 
 // pick returns the latest value, the oldest, or any.
-func (from *supply) pick(d *dice) slot {
-	switch d.below(4) {
+func (from *valueSource) pick(rng *prng) fieldValue {
+	switch rng.intn(4) {
 	case 0:
 		return from.latest()
 	case 1:
 		return from.values[0]
 	}
-	return pick(d, from.values)
+	return pick(rng, from.values)
 }

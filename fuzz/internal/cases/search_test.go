@@ -14,7 +14,7 @@ import (
 
 var searchSeeds = flag.Int("search-seeds", 0, "log how soon each fault of the games is found, on this many seeds")
 
-// trial is a game behind some habit of a reader.
+// trial is a game behind one way in which a reader may behave.
 type trial struct {
 	schema   string
 	start    func(*faults) game
@@ -35,12 +35,12 @@ var trials = map[string]trial{
 }
 
 // reader returns a function that takes the messages of one session.
-func (tr trial) reader(space *Space) func(payload []byte) (answer Answer, fault string) {
+func (tr trial) reader(space *Space) func(payload []byte) (answer Response, fault string) {
 	f, next, decoder := &faults{}, 0, space.Schema.Codec.NewDecoder(codec.Limits{})
 	f.anyVersion = tr.lenient // nothing would show which is right
 	g := tr.start(f)
 	var v codec.Value
-	return func(payload []byte) (Answer, string) {
+	return func(payload []byte) (Response, string) {
 		if decoder.Decode(&v, space.Root, payload, nil) != nil || tr.numbered && field(v.Root(), "seq") != next {
 			return Rejected, ""
 		}
@@ -104,7 +104,7 @@ func TestSessionsFindFaultsThatNeedSeveralMessages(t *testing.T) {
 }
 
 // sessionsOf returns the first messages of a search, for a reader that answers each by its bytes.
-func sessionsOf(space *Space, seed uint64, count int, captures [][][]byte, read func([]byte) Answer) (sessions [][]Message) {
+func sessionsOf(space *Space, seed uint64, count int, captures [][][]byte, read func([]byte) Response) (sessions [][]Message) {
 	search := space.NewSearch(seed, 12, captures)
 	defer search.Close()
 	for range count {
@@ -114,7 +114,7 @@ func sessionsOf(space *Space, seed uint64, count int, captures [][][]byte, read 
 			payload := search.Fill(m)
 			answer := read(payload)
 			search.Sent(payload, answer == Rejected)
-			search.Heard(payload, -1)
+			search.Received(payload, -1)
 			search.Learn(answer)
 			session = append(session, *m)
 		}
@@ -123,7 +123,7 @@ func sessionsOf(space *Space, seed uint64, count int, captures [][][]byte, read 
 	return sessions
 }
 
-func acceptAll([]byte) Answer { return Accepted }
+func acceptAll([]byte) Response { return Accepted }
 
 func TestASeedGivesTheSameSessions(t *testing.T) {
 	run := func(seed uint64) map[string]int {
@@ -163,7 +163,7 @@ func TestMessagesAreMadeForTheTablesSoFar(t *testing.T) {
 	for _, session := range sessionsOf(space, 1, 100, nil, acceptAll) {
 		talk.Begin()
 		for _, m := range session {
-			verdict, _ := talk.Rule(m.Payload)
+			verdict, _ := talk.JudgeNext(m.Payload)
 			if verdict == Valid && m.Payload[0] == 1 {
 				longest = max(longest, len(m.Payload)-2)
 			}
@@ -181,7 +181,7 @@ func TestAVerdictThatHangsOnARejectedMessageIsUnsettled(t *testing.T) {
 		for _, payload := range messages {
 			talk.Sent(payload, rejected)
 		}
-		verdict, _ := talk.Rule(peek)
+		verdict, _ := talk.JudgeNext(peek)
 		return verdict
 	}
 	require.Equal(t, Invalid, after(nil, false))

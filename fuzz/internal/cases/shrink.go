@@ -23,17 +23,17 @@ type Shrunk struct {
 // shrinker simplifies a plan for as long as its message fails.
 type shrinker struct {
 	*builder
-	test    func([]byte, plan) bool
-	budget  int // calls of test
-	results map[uint64]bool
+	test    func([]byte, plan) bool // reports whether a message fails
+	budget  int                     // calls of test that are left
+	results map[uint64]bool         // of test, by the hash of the payload
 
-	best    plan
-	routes  [][]step // to the node of each tamper, since its index moves with the value
-	message []byte
+	best        plan         // the simplest so far that fails
+	tamperPaths [][]pathStep // to the node of each of its tampers, since that node's index moves with the value
+	message     []byte       // its payload
 }
 
-// step leads from a node to the nth of its children of some field.
-type step struct {
+// pathStep leads from a node to the nth of its children of some field.
+type pathStep struct {
 	field *types.Field
 	nth   int
 }
@@ -46,7 +46,7 @@ func (s *Space) Shrink(c *Case, budget int, fails func([]byte) bool) Shrunk {
 
 // shrink is Shrink with a test that is also given each message's plan.
 func (s *Space) shrink(c *Case, budget int, fails func([]byte, plan) bool) Shrunk {
-	k := &shrinker{
+	sh := &shrinker{
 		builder: s.newBuilder(),
 		test:    fails,
 		budget:  budget,
@@ -54,42 +54,43 @@ func (s *Space) shrink(c *Case, budget int, fails func([]byte, plan) bool) Shrun
 		best:    c.plan,
 		message: slices.Clone(c.Payload),
 	}
-	k.best.tampers = slices.Clone(c.plan.tampers)
-	if k.best.damaged != nil {
-		k.best.damaged = nil
-		if !k.build(k.best) || !k.fails(k.payload, k.best) {
-			return k.shrinkBytes()
+	sh.best.tampers = slices.Clone(c.plan.tampers)
+	if sh.best.raw != nil {
+		sh.best.raw = nil
+		if !sh.build(sh.best) || !sh.fails(sh.payload, sh.best) {
+			return sh.shrinkBytes()
 		}
-		k.message = slices.Clone(k.payload)
+		sh.message = slices.Clone(sh.payload)
 	}
-	if k.best.label != "" {
+	if sh.best.label != "" {
 		// The least depth that overflows a stack would not overflow it every time.
-		return Shrunk{Payload: k.message, Path: k.best.label, plan: k.best}
+		return Shrunk{Payload: sh.message, Path: sh.best.label, plan: sh.best}
 	}
-	k.findRoutes()
-	k.shrinkTampers()
-	k.shrinkValue()
-	path := k.culprit()
+	sh.findTamperPaths()
+	sh.shrinkTampers()
+	sh.shrinkValue()
+	path := sh.blamedPath()
 	// A tamper may only shift the bits, so that a later field is the one that is wrong.
-	k.payload = k.message
-	if len(k.best.tampers) > 0 {
-		err := k.decode()
+	sh.payload = sh.message
+	if len(sh.best.tampers) > 0 {
+		err := sh.decode()
 		misread := err != nil && (err.Kind == bitio.Range || err.Kind == bitio.Truncated)
 		if misread && err.Path != "" && !strings.HasPrefix(err.Path, path+"[") {
 			path = err.Path
 		}
 	}
-	cut := slices.ContainsFunc(k.best.tampers, func(t codec.Tamper) bool { return t.Kind == codec.Cut })
-	return Shrunk{Payload: k.message, Path: path, Cut: cut, plan: k.best}
+	cut := slices.ContainsFunc(sh.best.tampers, func(t codec.Tamper) bool { return t.Kind == codec.Cut })
+	return Shrunk{Payload: sh.message, Path: path, Cut: cut, plan: sh.best}
 }
 
-func (k *shrinker) fails(payload []byte, p plan) bool {
+// fails runs the test, unless its result is known or the budget is spent.
+func (sh *shrinker) fails(payload []byte, p plan) bool {
 	hash := xxhash.Sum64(payload)
-	failed, known := k.results[hash]
-	if !known && k.budget > 0 {
-		failed = k.test(payload, p)
-		k.results[hash] = failed
-		k.budget--
+	failed, known := sh.results[hash]
+	if !known && sh.budget > 0 {
+		failed = sh.test(payload, p)
+		sh.results[hash] = failed
+		sh.budget--
 	}
 	return failed
 }
@@ -109,41 +110,42 @@ func Reduce[T any](items []T, holds func([]T) bool) []T {
 	return items
 }
 
-func (k *shrinker) shrinkBytes() Shrunk {
-	k.payload = Reduce(k.message, func(b []byte) bool { return k.budget > 0 && k.fails(b, plan{damaged: b}) })
-	shrunk := Shrunk{Payload: k.payload, plan: plan{damaged: append([]byte{}, k.payload...)}}
-	if err := k.decode(); err != nil {
+// shrinkBytes drops bytes from a message that has no plan to simplify.
+func (sh *shrinker) shrinkBytes() Shrunk {
+	sh.payload = Reduce(sh.message, func(b []byte) bool { return sh.budget > 0 && sh.fails(b, plan{raw: b}) })
+	shrunk := Shrunk{Payload: sh.payload, plan: plan{raw: append([]byte{}, sh.payload...)}}
+	if err := sh.decode(); err != nil {
 		shrunk.Path = err.Path
 		shrunk.Cut = err.Kind == bitio.Truncated
 	}
 	return shrunk
 }
 
-func (k *shrinker) findRoutes() {
-	if len(k.best.tampers) == 0 || !k.record(k.best.recipe) {
+func (sh *shrinker) findTamperPaths() {
+	if len(sh.best.tampers) == 0 || !sh.buildRecorded(sh.best.spec) {
 		return
 	}
-	root := k.encoder.Trace().Root()
-	for _, tamper := range k.best.tampers {
-		var route []step
+	root := sh.encoder.Trace().Root()
+	for _, tamper := range sh.best.tampers {
+		var steps []pathStep
 		for n := root; n.Index() < tamper.Node && tamper.Node <= n.Index()+n.Descendants(); {
 			counts := map[*types.Field]int{}
 			for child := range n.Children() {
 				if tamper.Node <= child.Index()+child.Descendants() {
-					route = append(route, step{child.Field(), counts[child.Field()]})
+					steps = append(steps, pathStep{child.Field(), counts[child.Field()]})
 					n = child
 					break
 				}
 				counts[child.Field()]++
 			}
 		}
-		k.routes = append(k.routes, route)
+		sh.tamperPaths = append(sh.tamperPaths, steps)
 	}
 }
 
-// follow returns the node that a route leads to. In a list that has become too short, it takes the last item.
-func follow(n codec.Node, route []step) codec.Node {
-	for _, s := range route {
+// followPath returns the node that some steps lead to. In a list that has become too short, it takes the last item.
+func followPath(n codec.Node, steps []pathStep) codec.Node {
+	for _, s := range steps {
 		var found codec.Node
 		for child := range n.Children() {
 			if child.Field() == s.field && s.nth >= 0 {
@@ -156,74 +158,74 @@ func follow(n codec.Node, route []step) codec.Node {
 	return n
 }
 
-// try adopts a recipe if its message, with the tampers, is no longer than the best and fails too.
-func (k *shrinker) try(r recipe) bool {
-	if k.budget == 0 || !k.build(plan{recipe: r}) {
+// try adopts a spec if its message, with the tampers, is no longer than the best and fails too.
+func (sh *shrinker) try(spec valueSpec) bool {
+	if sh.budget == 0 || !sh.build(plan{spec: spec}) {
 		return false
 	}
-	tampers := slices.Clone(k.best.tampers)
-	for i, route := range k.routes {
-		n := follow(k.encoder.Trace().Root(), route)
+	tampers := slices.Clone(sh.best.tampers)
+	for i, steps := range sh.tamperPaths {
+		n := followPath(sh.encoder.Trace().Root(), steps)
 		tampers[i].Node = n.Index()
 		if !n.Exists() {
 			return false
 		}
 	}
-	p := plan{recipe: r, tampers: tampers}
-	if !k.encode(tampers) || len(k.payload) > len(k.message) || !k.fails(k.payload, p) {
+	p := plan{spec: spec, tampers: tampers}
+	if !sh.encode(tampers) || len(sh.payload) > len(sh.message) || !sh.fails(sh.payload, p) {
 		return false
 	}
-	k.best = p
-	k.message = slices.Clone(k.payload)
+	sh.best = p
+	sh.message = slices.Clone(sh.payload)
 	return true
 }
 
-func (k *shrinker) shrinkTampers() {
-	for i := len(k.routes) - 1; i >= 0; i-- {
-		fewer := k.best
+func (sh *shrinker) shrinkTampers() {
+	for i := len(sh.tamperPaths) - 1; i >= 0; i-- {
+		fewer := sh.best
 		fewer.tampers = slices.Delete(slices.Clone(fewer.tampers), i, i+1)
-		if k.build(fewer) && k.fails(k.payload, fewer) {
-			k.best = fewer
-			k.routes = slices.Delete(k.routes, i, i+1)
-			k.message = slices.Clone(k.payload)
+		if sh.build(fewer) && sh.fails(sh.payload, fewer) {
+			sh.best = fewer
+			sh.tamperPaths = slices.Delete(sh.tamperPaths, i, i+1)
+			sh.message = slices.Clone(sh.payload)
 		}
 	}
 }
 
-func (k *shrinker) shrinkValue() {
-	k.try(k.best.recipe.in(style{}))
-	k.lowerPins(codec.ChooseLength)
-	if k.record(k.best.recipe) && len(k.choices) <= mostPins {
-		k.try(k.explicit())
+func (sh *shrinker) shrinkValue() {
+	sh.try(sh.best.spec.withStyle(style{}))
+	sh.lowerPins(codec.ChooseLength)
+	if sh.buildRecorded(sh.best.spec) && len(sh.choices) <= mostPins {
+		sh.try(sh.pinnedSpec())
 	}
-	r := k.best.recipe
-	Reduce(r.pins, func(pins []pin) bool {
-		r.pins = pins
-		return k.try(r)
+	spec := sh.best.spec
+	Reduce(spec.pins, func(pins []pin) bool {
+		spec.pins = pins
+		return sh.try(spec)
 	})
-	k.lowerPins(codec.ChooseLength)
-	k.lowerPins(codec.ChooseNumber)
+	sh.lowerPins(codec.ChooseLength)
+	sh.lowerPins(codec.ChooseNumber)
 }
 
 // lowerPins moves each pinned answer of a kind towards the plain one, by halves.
-func (k *shrinker) lowerPins(kind codec.ChoiceKind) {
+func (sh *shrinker) lowerPins(kind codec.ChoiceKind) {
 	const halvings = 17
-	for i := 0; i < len(k.best.recipe.pins) && k.budget > 0; i++ {
-		if !k.record(k.best.recipe) {
+	for i := 0; i < len(sh.best.spec.pins) && sh.budget > 0; i++ {
+		if !sh.buildRecorded(sh.best.spec) {
 			return
 		}
-		c := k.choiceAt(k.best.recipe.pins[i].place)
-		if c == nil || c.Kind != kind || c.number != k.best.recipe.pins[i].number || c.number.Compare(c.Zero) <= 0 {
+		c := sh.choiceAt(sh.best.spec.pins[i].place)
+		if c == nil || c.Kind != kind || c.number != sh.best.spec.pins[i].number || c.number.Compare(c.Zero) <= 0 {
 			continue
 		}
 		low := c.Zero
 		passes, failing := uint64(0), c.number.Uint64()-low.Uint64() // both are counted from low
 		for n := 0; failing-passes > 1 && failing < 1<<halvings && n < halvings; n++ {
-			r := k.best.recipe
+			spec := sh.best.spec
 			middle := passes + (failing-passes)/2
-			r.pins = slices.Clone(r.pins)
-			r.pins[i].number = plus(low, types.Unsigned(middle))
-			if k.try(r) {
+			spec.pins = slices.Clone(spec.pins)
+			spec.pins[i].number = plus(low, types.Unsigned(middle))
+			if sh.try(spec) {
 				failing = middle
 			} else {
 				passes = middle
@@ -232,21 +234,22 @@ func (k *shrinker) lowerPins(kind codec.ChoiceKind) {
 	}
 }
 
-// culprit returns the path of the tamper or else of the last pin, unless that only leads to a field whose plain value is what fails.
-func (k *shrinker) culprit() string {
-	if !k.record(k.best.recipe) {
+// blamedPath returns the path of the field to blame: that of the first tamper, or else of the last pin.
+// If that pin only opens a branch, it is the field inside whose plain value is what fails.
+func (sh *shrinker) blamedPath() string {
+	if !sh.buildRecorded(sh.best.spec) {
 		return ""
 	}
-	if len(k.routes) > 0 {
-		route := k.routes[0]
-		for len(route) > 0 && route[len(route)-1].field.Role > types.Hidden {
-			route = route[:len(route)-1]
+	if len(sh.tamperPaths) > 0 {
+		steps := sh.tamperPaths[0]
+		for len(steps) > 0 && steps[len(steps)-1].field.Role > types.Hidden {
+			steps = steps[:len(steps)-1]
 		}
-		return follow(k.encoder.Trace().Root(), route).Path()
+		return followPath(sh.encoder.Trace().Root(), steps).Path()
 	}
-	choices := slices.Clone(k.choices)
-	value := k.value.Clone()
-	breaches := k.encoder.Breaches()
+	choices := slices.Clone(sh.choices)
+	value := sh.value.Clone()
+	breaches := sh.encoder.Breaches()
 	path, rest := "", choices
 	for i, c := range choices {
 		n := value.At(c.Node)
@@ -256,7 +259,7 @@ func (k *shrinker) culprit() string {
 			if n.Type().Kind == types.Union {
 				path = n.First().Path()
 			}
-			opens := k.grows(&c) && c.Kind != codec.ChooseLength || c.number == number(1)
+			opens := sh.grows(&c) && c.Kind != codec.ChooseLength || c.number == number(1)
 			if !opens {
 				rest = nil
 			}
@@ -270,8 +273,8 @@ func (k *shrinker) culprit() string {
 		if c.Kind == codec.ChooseText || c.Type.Kind == types.Union || !other.number.Within(c.Min, c.Max) {
 			continue
 		}
-		p := plan{recipe: k.best.recipe.with(&c, other)}
-		if k.budget > 0 && k.build(p) && k.encoder.Breaches() <= breaches && !k.fails(k.payload, p) {
+		p := plan{spec: sh.best.spec.withPin(&c, other)}
+		if sh.budget > 0 && sh.build(p) && sh.encoder.Breaches() <= breaches && !sh.fails(sh.payload, p) {
 			return value.At(c.Node).Path()
 		}
 	}

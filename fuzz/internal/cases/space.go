@@ -1,10 +1,3 @@
-// Package cases makes test messages from a schema, judges them by it, and shrinks those that fail.
-//
-// A case is a plan: a recipe answers the generator's choices, tampers change the bits as they are encoded, and the
-// encoder repairs the lengths and checksums around them. A survey first finds bases, which are small recipes that
-// between them reach every field. The sweep then changes one or two things at a time in those, and random cases many.
-//
-// Nothing here depends on the clock, the machine or the order of a map, so a seed always gives the same cases.
 package cases
 
 import (
@@ -40,23 +33,24 @@ type Config struct {
 type Space struct {
 	Config
 	known     codec.Context // what a reader is known to have
-	assumed   codec.Context // the same, with something in the place of what is unknown
+	assumed   codec.Context // the same, with stand-ins for what is unknown: see Assumed
 	hints     *hints
 	plainSize int // nodes in the plainest value
 	bases     []base
 	loops     []loop
-	models    []recipe // the seeds that decode
+	models    []valueSpec // of the seeds that decode
 
-	part        *Space                // with Only, the messages that have those fields
-	askedFields map[*types.Field]bool // and the fields at those paths or inside them
-	focus       *focus                // of a space that is such a part
+	// These are nil without Only.
+	only        *Space                // the messages that have one of those fields
+	askedFields map[*types.Field]bool // the fields at those paths or inside them
+	focus       *focus                // the paths. Only the narrowed space has it
 }
 
 // Case is a test message. It is valid until the next one is asked for.
 type Case struct {
 	Payload  []byte
 	Variants [][]byte // the side table that was made with it
-	// Aim names the one place in the schema that the case tests, and is 0 if there is none.
+	// Aim is a hash of the one site that the case tests, and is 0 if there is none.
 	Aim  uint64
 	plan plan
 }
@@ -96,6 +90,7 @@ func (s *Space) readPrelude() error {
 	return nil
 }
 
+// assume fills in s.assumed.
 func (s *Space) assume() {
 	s.assumed = s.known
 	if s.hints.needsChannel {
@@ -118,16 +113,6 @@ func (s *Space) assume() {
 // is unknown, it has the client, channel 0 (unless the schema has its own default) and the zero value.
 func (s *Space) Assumed() codec.Context { return s.assumed }
 
-// imitateSeeds turns each seed that decodes into a spec.
-func (s *Space) imitateSeeds() {
-	b := s.newBuilder()
-	for _, seed := range s.Seeds {
-		if r, ok := b.imitate(seed); ok {
-			s.models = append(s.models, r)
-		}
-	}
-}
-
 // Cases yields the cases for a seed, without end. The most telling part of the sweep comes first, and is the same for
 // every seed. Random cases then take turns with the rest of it.
 func (s *Space) Cases(seed uint64) iter.Seq[*Case] {
@@ -141,8 +126,8 @@ func (s *Space) Cases(seed uint64) iter.Seq[*Case] {
 		}
 		rest := inTurn(
 			s.randomCases(seed),
-			s.sweep(sent, (*sweeper).finer),
-			s.sweep(sent, (*sweeper).elsewhere),
+			s.sweep(sent, (*sweeper).laterTiers),
+			s.sweep(sent, (*sweeper).otherSettings),
 			s.sweep(sent, (*sweeper).pairs),
 			s.sweep(sent, (*sweeper).words),
 		)
@@ -174,8 +159,6 @@ func inTurn(parts ...iter.Seq[*Case]) iter.Seq[*Case] {
 	}
 }
 
-var errTooLarge = errors.New("the message is larger than the most that a case may be")
-
 // RootOf returns the type of a sender's messages.
 func RootOf(s *schema.Schema, from types.Sender) (*types.Type, error) {
 	root := s.Protocol.Root(from)
@@ -192,14 +175,14 @@ func RootOf(s *schema.Schema, from types.Sender) (*types.Type, error) {
 	return nil, fmt.Errorf("the schema has no type for messages from the %s", from)
 }
 
-// Samples returns the messages of the first few bases that are valid.
+// Samples returns the messages of the first few bases that are valid and novel.
 func (s *Space) Samples(most int) (samples [][]byte) {
 	b := s.newBuilder()
 	for _, base := range s.bases {
 		if !base.valid || !base.novel || len(samples) >= most {
 			continue
 		}
-		if b.build(plan{recipe: base.recipe}) {
+		if b.build(plan{spec: base.spec}) {
 			samples = append(samples, append([]byte{}, b.payload...))
 		}
 	}

@@ -14,43 +14,44 @@ import (
 type tier int
 
 const (
-	first  tier = iota // limits, extremes and cuts
-	second             // powers of two, and what else often matters
-	third              // their neighbours, and the rest
+	tier1 tier = iota // limits, extremes and cuts
+	tier2             // powers of two, and what else often matters
+	tier3             // their neighbours, and the rest
 )
 
 // sweeper makes cases that each change one thing in a base.
 type sweeper struct {
 	*builder
 	yield   func(*Case) bool
-	stopped bool
-	sent    map[uint64]bool // hashes of payloads
+	stopped bool            // yield wants no more
+	sent    map[uint64]bool // hashes of payloads, which all parts of the sweep share
 
-	tier    tier
-	visited map[uint64]bool // by this pass
-	base    recipe
-	aim     uint64
+	tier    tier            // of this pass
+	visited map[uint64]bool // the sites that this pass has met
+	base    valueSpec       // that is being changed
+	aim     uint64          // for [Case.Aim]
 }
 
+// sweep yields the cases of one part of the sweep, less those that were sent already.
 func (s *Space) sweep(sent map[uint64]bool, part func(*sweeper)) iter.Seq[*Case] {
 	return func(yield func(*Case) bool) { part(&sweeper{builder: s.newBuilder(), yield: yield, sent: sent}) }
 }
 
-// essentials is every base, and the first tier for every site.
+// essentials sends every base, and the first tier for every site.
 func (w *sweeper) essentials() {
 	for _, valid := range [...]bool{true, false} {
 		for b := range w.novelBases() {
 			if b.valid == valid {
-				w.send(plan{recipe: b.recipe})
-				w.sendRepaired(b.in(fullStyle))
+				w.send(plan{spec: b.spec})
+				w.sendRepaired(b.spec.withStyle(fullStyle))
 			}
 		}
 	}
 	for _, seed := range w.Seeds[:min(len(w.Seeds), 64)] {
-		w.send(plan{damaged: seed})
+		w.send(plan{raw: seed})
 	}
-	w.startPass(first)
-	w.base = w.bases[0].recipe
+	w.startPass(tier1)
+	w.base = w.bases[0].spec
 	w.wholeMessage()
 	w.recursion()
 	w.everySite(false)
@@ -76,14 +77,14 @@ func (w *sweeper) outerLengths() {
 	}
 }
 
-// finer is the later tiers for every site.
-func (w *sweeper) finer() {
-	for _, t := range [...]tier{second, third} {
+// laterTiers sends the second and the third tier for every site.
+func (w *sweeper) laterTiers() {
+	for _, t := range [...]tier{tier2, tier3} {
 		w.startPass(t)
 		w.recursion()
 		w.everySite(false)
 		offset := number(0)
-		if t == third {
+		if t == tier3 {
 			offset = number(-1)
 		}
 		for _, k := range wordEdges {
@@ -92,22 +93,22 @@ func (w *sweeper) finer() {
 	}
 }
 
-// elsewhere is the first tier again: for each site in its other settings, in the seeds, and among plain values.
-func (w *sweeper) elsewhere() {
-	w.startPass(first)
+// otherSettings sends the first tier again: for each site in its other settings, in the seeds, and among plain values.
+func (w *sweeper) otherSettings() {
+	w.startPass(tier1)
 	w.everySite(true)
-	w.startPass(first)
+	w.startPass(tier1)
 	for _, model := range w.models {
 		w.visit(model, false)
 	}
-	w.startPass(first)
+	w.startPass(tier1)
 	for b := range w.novelBases() {
-		w.visit(b.recipe, false)
-		w.base = b.in(fullStyle)
+		w.visit(b.spec, false)
+		w.base = b.spec.withStyle(fullStyle)
 		w.wholeMessage()
 	}
 	for _, seed := range w.Seeds {
-		w.send(plan{damaged: seed})
+		w.send(plan{raw: seed})
 	}
 }
 
@@ -118,13 +119,13 @@ func (w *sweeper) startPass(t tier) {
 }
 
 // filled returns a base in fullStyle, repaired if need be, and whether that is valid. It is the last recorded spec.
-func (w *sweeper) filled(b base) (full recipe, valid bool) {
-	full, flaws := w.repair(b.in(fullStyle), repairTries/4)
-	return full, flaws == 0
+func (w *sweeper) filled(b base) (full valueSpec, valid bool) {
+	full, violations := w.repair(b.spec.withStyle(fullStyle), repairTries/4)
+	return full, violations == 0
 }
 
-// isNew reports whether this pass meets a site for the first time, and aims the cases that follow at it.
-func (w *sweeper) isNew(site uint64) bool {
+// firstVisit reports whether this pass meets a site for the first time, and aims the cases that follow at it.
+func (w *sweeper) firstVisit(site uint64) bool {
 	was := w.visited[site]
 	w.visited[site] = true
 	w.aim = site
@@ -132,14 +133,14 @@ func (w *sweeper) isNew(site uint64) bool {
 }
 
 // fullBases records and yields each novel base: as a full value if that can be made valid, and else as it is.
-func (w *sweeper) fullBases() iter.Seq[recipe] {
-	return func(yield func(recipe) bool) {
+func (w *sweeper) fullBases() iter.Seq[valueSpec] {
+	return func(yield func(valueSpec) bool) {
 		for b := range w.novelBases() {
-			r, valid := w.filled(b)
+			spec, valid := w.filled(b)
 			if !valid {
-				r = b.recipe
+				spec = b.spec
 			}
-			if w.record(r) && !yield(r) {
+			if w.buildRecorded(spec) && !yield(spec) {
 				return
 			}
 		}
@@ -167,13 +168,13 @@ func (w *sweeper) everySite(bySetting bool) {
 				w.visit(full, bySetting)
 			}
 		}
-		w.visit(b.recipe, bySetting)
+		w.visit(b.spec, bySetting)
 	}
 }
 
-// visit sweeps the choices and the bits of a recipe that this pass has not met.
-func (w *sweeper) visit(r recipe, bySetting bool) {
-	if w.stopped || !w.record(r) {
+// visit sweeps the choices and the bits of a spec that this pass has not met.
+func (w *sweeper) visit(spec valueSpec, bySetting bool) {
+	if w.stopped || !w.buildRecorded(spec) {
 		return
 	}
 	isNew := func(site, setting uint64) bool {
@@ -181,12 +182,12 @@ func (w *sweeper) visit(r recipe, bySetting bool) {
 		if bySetting {
 			key = setting
 		}
-		unvisited := w.isNew(key)
+		unvisited := w.firstVisit(key)
 		w.aim = site
 		return unvisited
 	}
-	w.base = r
-	choices := w.openChoices()
+	w.base = spec
+	choices := w.mutableChoices()
 	atoms := w.atoms(nil)
 	for i := range choices {
 		c := &choices[i]
@@ -203,27 +204,28 @@ func (w *sweeper) visit(r recipe, bySetting bool) {
 	w.aim = 0
 }
 
+// styles sends each novel base in each of some styles.
 func (w *sweeper) styles(styles ...style) {
 	for b := range w.novelBases() {
 		for _, s := range styles {
-			w.sendRepaired(b.in(s))
+			w.sendRepaired(b.spec.withStyle(s))
 		}
 	}
 }
 
 // wholeMessage sends the base cut short at each byte, with nothing repaired, and with bytes after its end.
 func (w *sweeper) wholeMessage() {
-	if w.stopped || w.focus != nil || !w.record(w.base) {
+	if w.stopped || w.focus != nil || !w.buildRecorded(w.base) {
 		return
 	}
 	whole := slices.Clone(w.payload)
 	atoms := w.atoms(nil)
 	for size := range whole {
 		if size < 24 || size >= len(whole)-8 {
-			w.send(plan{damaged: append([]byte{}, whole[:size]...)})
+			w.send(plan{raw: append([]byte{}, whole[:size]...)})
 		}
 	}
-	w.send(plan{damaged: append(slices.Clip(whole), 0)})
+	w.send(plan{raw: append(slices.Clip(whole), 0)})
 	// Junk after the last field but a checksum is covered by that, and by the lengths around it.
 	atoms = slices.DeleteFunc(atoms, func(a atom) bool { return a.field.Value.Uses(types.Hash) || a.field.Role == types.Part })
 	if len(atoms) == 0 {
@@ -232,7 +234,7 @@ func (w *sweeper) wholeMessage() {
 	last := atoms[len(atoms)-1]
 	junk := func(size int) plan {
 		insert := codec.Tamper{Node: last.node, Skip: last.skip + last.own, Bits: ones(8 * size), Width: 8 * size}
-		return plan{recipe: w.base, tampers: []codec.Tamper{insert}}
+		return plan{spec: w.base, tampers: []codec.Tamper{insert}}
 	}
 	w.send(junk(1))
 	w.send(junk(8))
@@ -244,8 +246,8 @@ func (w *sweeper) send(p plan) bool {
 	if w.stopped {
 		return false
 	}
-	p.recipe = w.confine(p.recipe)
-	if !w.build(p) || p.damaged == nil && !w.focus.admits(&w.value) {
+	p.spec = w.confine(p.spec)
+	if !w.build(p) || p.raw == nil && !w.focus.matches(&w.value) {
 		return false
 	}
 	hash := xxhash.Sum64(w.payload)
@@ -257,17 +259,17 @@ func (w *sweeper) send(p plan) bool {
 }
 
 // sendTampered sends a spec with changes to its bits.
-func (w *sweeper) sendTampered(r recipe, tampers ...codec.Tamper) {
-	w.send(plan{recipe: r, tampers: tampers})
+func (w *sweeper) sendTampered(spec valueSpec, tampers ...codec.Tamper) {
+	w.send(plan{spec: spec, tampers: tampers})
 }
 
-// sendRepaired sends a recipe and, if a check forbids that, one like it that passes.
-func (w *sweeper) sendRepaired(r recipe) {
-	built := w.send(plan{recipe: r})
-	if built && w.encoder.Breaches() > 0 && w.value.Len() < chanceNodes && !w.stopped {
-		repaired, flaws := w.repair(r, repairTries/8)
-		if flaws == 0 {
-			w.send(plan{recipe: repaired})
+// sendRepaired sends a spec and, if a check forbids that, one like it that passes.
+func (w *sweeper) sendRepaired(spec valueSpec) {
+	built := w.send(plan{spec: spec})
+	if built && w.encoder.Breaches() > 0 && w.value.Len() < randomNodes && !w.stopped {
+		repaired, violations := w.repair(spec, repairTries/8)
+		if violations == 0 {
+			w.send(plan{spec: repaired})
 		}
 	}
 }

@@ -12,23 +12,23 @@ const mostLevels = 22_000
 
 // loopDepths is how often each tier goes round a loop: just past the limits that readers tend to have, and then near them.
 var loopDepths = [...][]int{
-	first:  {9, 33, 130, 1025},
-	second: {5, 8, 16, 17, 32, 64, 65, 100, 101, 128, 256, 257},
-	third:  {3, 4, 7, 10, 15, 20, 31, 50, 63, 127, 255, 512},
+	tier1: {9, 33, 130, 1025},
+	tier2: {5, 8, 16, 17, 32, 64, 65, 100, 101, 128, 256, 257},
+	tier3: {3, 4, 7, 10, 15, 20, 31, 50, 63, 127, 255, 512},
 }
 
 // recursion goes round each loop: about as often as readers allow, and as often as fits.
 func (w *sweeper) recursion() {
 	for i, l := range w.loops {
 		w.aim = mix(0, uint64(i))
-		repaired, flaws := w.repair(l.entry, repairTries/4)
-		if flaws == 0 {
+		repaired, violations := w.repair(l.entry, repairTries/4)
+		if violations == 0 {
 			l.entry = repaired
 		}
 		for _, depth := range loopDepths[w.tier] {
 			w.send(l.nested(depth))
 		}
-		if w.tier != first || w.stopped {
+		if w.tier != tier1 || w.stopped {
 			continue
 		}
 		grow := w.repeater(&l)
@@ -41,14 +41,14 @@ func (w *sweeper) recursion() {
 	w.aim = 0
 }
 
-// nested goes round a loop some times, of which its entry makes two.
+// nested returns a plan that goes round a loop some times, of which its entry makes two.
 func (l *loop) nested(times int) plan {
-	r := l.entry
-	r.rules = slices.Clip(r.rules)
-	for _, p := range l.turn {
-		r.rules = append(r.rules, rule{p.site, max(times-2, 1), p.answer})
+	spec := l.entry
+	spec.rules = slices.Clip(spec.rules)
+	for _, p := range l.cycle {
+		spec.rules = append(spec.rules, rule{p.site, max(times-2, 1), p.answer})
 	}
-	return plan{recipe: r, label: l.path}
+	return plan{spec: spec, label: l.path}
 }
 
 // repeater returns plans that repeat the bits which one level of a loop has before and after the next. That costs no

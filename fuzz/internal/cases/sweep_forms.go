@@ -10,7 +10,7 @@ import (
 
 // formTampers returns the changes to an atom that follow from its form or its part in a list, each of the first tier.
 func (w *sweeper) formTampers(a *atom) (tampers []codec.Tamper) {
-	if w.isSwitch(a) {
+	if w.isEncoderFlag(a) {
 		tampers = append(tampers, a.flip(), a.set(0, byte(a.value.Uint64())^1))
 	}
 	if a.field == types.TerminatorPart && a.parent.Kind == types.List {
@@ -30,7 +30,7 @@ func (w *sweeper) formTampers(a *atom) (tampers []codec.Tamper) {
 		}
 	case a.integer() != nil:
 		tampers = append(tampers, a.lies(a.form.Shape.Min, a.form.Shape.Max)...)
-		for _, end := range w.hints.ends[a.form] {
+		for _, end := range w.hints.branchEnds[a.form] {
 			tampers = append(tampers, a.lies(end, plus(end, number(1)))...)
 		}
 	}

@@ -7,21 +7,21 @@ import (
 	"github.com/pktool/pktool/schema/codec"
 )
 
-// nearness is how many choices apart two may be to make a pair, for each tier.
-// It keeps the pairs in step with the size of a schema.
-var nearness = [...]int{first: 3, second: 12}
+// pairDistance is how many choices apart two may be to make a pair, for each tier.
+// It keeps the number of pairs linear in the size of a schema.
+var pairDistance = [...]int{tier1: 3, tier2: 12}
 
-// pairs sends the cases that need two fields at once, and the texts that end in a mark.
+// pairs sends the cases that need two fields at once, and the texts that end in punctuation.
 // Its parts take turns, so that none waits for another in a large schema.
 func (w *sweeper) pairs() {
 	var parts []iter.Seq[*Case]
-	kinds := [...]func(*sweeper, recipe){(*sweeper).members, (*sweeper).equals, (*sweeper).sums, (*sweeper).endings}
+	kinds := [...]func(*sweeper, valueSpec){(*sweeper).members, (*sweeper).equals, (*sweeper).sums, (*sweeper).endings}
 	for _, part := range kinds {
 		parts = append(parts, w.sweep(w.sent, func(inner *sweeper) {
-			for _, t := range [...]tier{first, second} {
+			for _, t := range [...]tier{tier1, tier2} {
 				inner.startPass(t)
-				for r := range inner.fullBases() {
-					part(inner, r)
+				for spec := range inner.fullBases() {
+					part(inner, spec)
 				}
 			}
 		}))
@@ -43,9 +43,9 @@ func distinctSettings(choices []choice) []choice {
 func (w *sweeper) newPairs(choices []choice) iter.Seq2[*choice, *choice] {
 	return func(yield func(a, b *choice) bool) {
 		for i := range choices {
-			for j := i + 1; j < len(choices) && j <= i+nearness[w.tier]; j++ {
+			for j := i + 1; j < len(choices) && j <= i+pairDistance[w.tier]; j++ {
 				a, b := &choices[i], &choices[j]
-				if !w.isNew(mix(a.Site, b.Site)) {
+				if !w.firstVisit(mix(a.Site, b.Site)) {
 					continue
 				}
 				if !yield(a, b) {

@@ -8,39 +8,39 @@ import (
 )
 
 // sums gives two numbers or lengths values whose sum or product just wraps.
-func (w *sweeper) sums(r recipe) {
-	operands := slices.DeleteFunc(distinctSettings(w.openChoices()), func(c choice) bool {
+func (w *sweeper) sums(spec valueSpec) {
+	operands := slices.DeleteFunc(distinctSettings(w.mutableChoices()), func(c choice) bool {
 		return c.Kind != codec.ChooseLength && (c.Kind != codec.ChooseNumber || c.Type.Class() != types.IntClass)
 	})
 	for a, b := range w.newPairs(operands) {
-		if a.Kind == codec.ChooseLength && b.Kind == codec.ChooseLength && w.tier == first {
+		if a.Kind == codec.ChooseLength && b.Kind == codec.ChooseLength && w.tier == tier1 {
 			continue
 		}
 		for _, width := range w.wrapWidths(a, b) {
-			w.sendWrapping(r, a, b, width)
-			w.sendWrapping(r, b, a, width)
+			w.sendWrapping(spec, a, b, width)
+			w.sendWrapping(spec, b, a, width)
 		}
 	}
 }
 
 // sendWrapping gives two choices each pair of numbers whose sum or product just wraps at width bits.
-func (w *sweeper) sendWrapping(r recipe, a, b *choice, width int) {
+func (w *sweeper) sendWrapping(spec valueSpec, a, b *choice, width int) {
 	for _, pair := range wrapping(mask(width), operandLimit(a), operandLimit(b)) {
 		x, y := answer{number: types.Unsigned(pair[0])}, answer{number: types.Unsigned(pair[1])}
-		w.send(plan{recipe: r.with(a, x).with(b, y)})
+		w.send(plan{spec: spec.withPin(a, x).withPin(b, y)})
 	}
 }
 
 // wrapWidths returns the bits in which a reader may add or multiply two choices.
 // The first tier has the word that holds the wider.
 func (w *sweeper) wrapWidths(a, b *choice) []int {
-	if w.tier != first {
+	if w.tier != tier1 {
 		return []int{8, 16, 32, 64, 31, 63, 15, 7}
 	}
 	need, signed := 0, false
 	for _, c := range [...]*choice{a, b} {
 		if c.Kind == codec.ChooseNumber {
-			need = max(need, c.scope().width())
+			need = max(need, c.bounds().width())
 			signed = signed || c.Min.Negative()
 		}
 	}

@@ -21,42 +21,42 @@ func (w *sweeper) sweepChoice(c *choice) {
 		w.longTexts(c)
 	case codec.ChooseNumber:
 		tiers = numberTiers(c, hint)
-		if hint.steers && w.tier == first {
+		if hint.inCondition && w.tier == tier1 {
 			w.amongExtremes(c, append(slices.Clip(hint.numbers), c.Max))
 		}
 	case codec.ChooseFloat:
-		tiers[first], tiers[second] = oddFloats(c.Type.Width)
+		tiers[tier1], tiers[tier2] = specialFloats(c.Type.Width)
 		for _, v := range hint.floats {
-			tiers[first] = append(tiers[first], around(floatBits(v, c.Type.Width))...)
+			tiers[tier1] = append(tiers[tier1], around(floatBits(v, c.Type.Width))...)
 		}
 	default:
 		w.sweepMembers(c)
 	}
 	for _, n := range tiers[w.tier] {
-		r := base.with(c, answer{number: n})
-		if hint.steers && n.Within(c.Min, c.Max) {
-			w.sendRepaired(r)
+		spec := base.withPin(c, answer{number: n})
+		if hint.inCondition && n.Within(c.Min, c.Max) {
+			w.sendRepaired(spec)
 		} else {
-			w.send(plan{recipe: r})
+			w.send(plan{spec: spec})
 		}
 	}
 }
 
-// withItemRules adds the rules that the items of a list need to be valid, which a recipe lacks if its list is empty.
-func (w *sweeper) withItemRules(r recipe, length *choice) recipe {
-	two := r.with(length, answer{number: number(2).Clamp(length.Min, length.Max)})
-	repaired, flaws := w.repair(two.in(style{}), repairTries/4)
-	if flaws == 0 {
-		r.rules = repaired.rules
+// withItemRules adds the rules that the items of a list need to be valid, which a spec lacks if its list is empty.
+func (w *sweeper) withItemRules(spec valueSpec, length *choice) valueSpec {
+	two := spec.withPin(length, answer{number: number(2).Clamp(length.Min, length.Max)})
+	repaired, violations := w.repair(two.withStyle(style{}), repairTries/4)
+	if violations == 0 {
+		spec.rules = repaired.rules
 	}
-	return r
+	return spec
 }
 
 // amongExtremes gives a number that others depend on each of its notable values, with those others at their limits.
 func (w *sweeper) amongExtremes(c *choice, numbers []types.Int) {
 	for _, n := range numbers[max(len(numbers)-5, 0):] {
 		for _, s := range [...]style{highStyle, lowStyle} {
-			w.sendRepaired(w.base.with(c, answer{number: n.Clamp(c.Min, c.Max)}).in(s))
+			w.sendRepaired(w.base.withPin(c, answer{number: n.Clamp(c.Min, c.Max)}).withStyle(s))
 		}
 	}
 }
@@ -65,110 +65,111 @@ func (w *sweeper) amongExtremes(c *choice, numbers []types.Int) {
 func (w *sweeper) sweepMembers(c *choice) {
 	const firstMembers = 32
 	for i := range int(c.Max.Int64()) + 1 {
-		r := w.base.with(c, answer{number: number(i)})
+		spec := w.base.withPin(c, answer{number: number(i)})
 		early := i < firstMembers || number(i) == c.Max
 		switch {
-		case early && w.tier == first, !early && w.tier == second:
-			w.sendRepaired(r)
-		case early && w.tier == second:
+		case early && w.tier == tier1, !early && w.tier == tier2:
+			w.sendRepaired(spec)
+		case early && w.tier == tier2:
 			for _, s := range [...]style{highStyle, lowStyle, {}} {
-				w.sendRepaired(r.in(s))
+				w.sendRepaired(spec.withStyle(s))
 			}
 		}
 	}
 }
 
+// numberTiers returns the other numbers to give a choice, for each tier.
 func numberTiers(c *choice, hint *hint) (tiers [3][]types.Int) {
-	s := c.scope()
+	r := c.bounds()
 	one := number(1)
-	tiers[first] = []types.Int{s.max, s.min, plus(s.max, one), s.top()}
-	nearEnds := []types.Int{one, number(2), plus(s.max, number(-1)), plus(s.min, one)}
-	tiers[second] = slices.Concat(nearEnds, s.all(16), s.edges(types.Int{}, number(-1)))
-	tiers[third] = slices.Concat(s.powers(0, -1, 1), s.all(64))
+	tiers[tier1] = []types.Int{r.max, r.min, plus(r.max, one), r.maxEncodable()}
+	nearEnds := []types.Int{one, number(2), plus(r.max, number(-1)), plus(r.min, one)}
+	tiers[tier2] = slices.Concat(nearEnds, r.all(16), r.wordEdgesPlus(types.Int{}, number(-1)))
+	tiers[tier3] = slices.Concat(r.powers(0, -1, 1), r.all(64))
 	switch {
 	case c.Type.Kind == types.Quat:
-		return [3][]types.Int{first: {s.max}, second: {s.min}}
-	case s.min.Negative():
-		tiers[first] = append(tiers[first], number(-1), types.Int{})
-	case s.width() >= 8 && c.Type.Class() == types.IntClass:
-		tiers[first] = append(tiers[first], power(s.width()-1))
+		return [3][]types.Int{tier1: {r.max}, tier2: {r.min}}
+	case r.min.Negative():
+		tiers[tier1] = append(tiers[tier1], number(-1), types.Int{})
+	case r.width() >= 8 && c.Type.Class() == types.IntClass:
+		tiers[tier1] = append(tiers[tier1], power(r.width()-1))
 	}
 	if c.Type.Kind == types.Varint {
-		tiers[first] = append(tiers[first], power(31), power(32), types.Unsigned(mask(32)))
+		tiers[tier1] = append(tiers[tier1], power(31), power(32), types.Unsigned(mask(32)))
 	}
-	if hint.key {
-		tiers[first] = append(tiers[first], plus(c.number, one)) // the next item's
+	if hint.isKey {
+		tiers[tier1] = append(tiers[tier1], plus(c.number, one)) // the next item's
 	}
 	for _, n := range hint.numbers {
-		tiers[first] = append(tiers[first], around(n)...)
+		tiers[tier1] = append(tiers[tier1], around(n)...)
 	}
-	if hint.steers {
+	if hint.inCondition {
 		// A reader may narrow the number before it checks it.
-		tiers[first] = slices.Concat(tiers[first], around(c.number), s.edges(c.number))
-		tiers[second] = append(tiers[second], s.powers(0)...)
+		tiers[tier1] = slices.Concat(tiers[tier1], around(c.number), r.wordEdgesPlus(c.number))
+		tiers[tier2] = append(tiers[tier2], r.powers(0)...)
 	}
 	for t := range tiers {
-		tiers[t] = slices.DeleteFunc(tiers[t], func(n types.Int) bool { return !s.holds(n) })
+		tiers[t] = slices.DeleteFunc(tiers[t], func(n types.Int) bool { return !r.canEncode(n) })
 	}
 	return tiers
 }
 
-// lengthScope returns the lengths that a choice's prefix or count field allows.
-func lengthScope(c *choice) scope {
+// lengthBounds returns the lengths that a choice's prefix or count field allows.
+func lengthBounds(c *choice) intRange {
 	prefix := c.Type.Length.Prefix
 	if prefix != nil && c.Type.Length.Kind == types.Prefixed {
-		return scope{prefix.Shape.Min, prefix.Shape.Max}
+		return intRange{prefix.Shape.Min, prefix.Shape.Max}
 	}
-	return c.scope()
+	return c.bounds()
 }
 
 // lengthTiers returns lengths that are true: all the items are there, even if the schema forbids so many.
 func lengthTiers(c *choice, hint *hint) (tiers [3][]types.Int) {
-	s := lengthScope(c)
+	r := lengthBounds(c)
 	one := number(1)
-	tiers[first] = []types.Int{s.min, {}, one, s.max, plus(s.max, one), s.top()}
-	tiers[second] = []types.Int{plus(s.max, number(-1)), plus(s.min, one), plus(s.max, number(2)), number(3)}
+	tiers[tier1] = []types.Int{r.min, {}, one, r.max, plus(r.max, one), r.maxEncodable()}
+	tiers[tier2] = []types.Int{plus(r.max, number(-1)), plus(r.min, one), plus(r.max, number(2)), number(3)}
 	for _, n := range hint.numbers {
-		tiers[first] = append(tiers[first], around(n)...)
+		tiers[tier1] = append(tiers[tier1], around(n)...)
 	}
 	for k := 2; k <= 16; k++ {
-		t := second
+		t := tier2
 		if k > 8 {
-			t = third
+			t = tier3
 		}
 		tiers[t] = append(tiers[t], around(power(k))...)
 	}
 	for n := range 41 {
-		tiers[third] = append(tiers[third], number(n))
+		tiers[tier3] = append(tiers[tier3], number(n))
 	}
 	for t := range tiers {
-		tiers[t] = slices.DeleteFunc(tiers[t], func(n types.Int) bool { return n.Negative() || !s.holds(n) })
+		tiers[t] = slices.DeleteFunc(tiers[t], func(n types.Int) bool { return n.Negative() || !r.canEncode(n) })
 	}
 	return tiers
 }
 
 // longTexts fills a text to its limit with characters that a reader may convert or escape into more.
 func (w *sweeper) longTexts(c *choice) {
-	if w.tier != second || c.Type.Kind == types.List {
+	if w.tier != tier2 || c.Type.Kind == types.List {
 		return
 	}
-	r := w.base.with(c, answer{number: number(255).Clamp(c.Min, c.Max)})
+	spec := w.base.withPin(c, answer{number: number(255).Clamp(c.Min, c.Max)})
 	for _, text := range slices.Concat(worstTexts, texts("é", "\u20ac", `"`)) {
-		r.style.text = text
-		w.send(plan{recipe: r})
+		spec.style.text = text
+		w.send(plan{spec: spec})
 	}
 }
 
 // textPatterns returns what a tier fills a text or bytes with.
 func textPatterns(t *types.Type, level tier) [][]byte {
 	switch {
-	case level == first && !isString(t):
+	case level == tier1 && !isString(t):
 		return texts("\xff", "\x00")
-	case level == first && t.Encoding == types.UTF16:
+	case level == tier1 && t.Encoding == types.UTF16:
 		return slices.Concat(loneSurrogates, worstTexts)
-	case level == first:
+	case level == tier1:
 		return worstTexts
-	case level == second && isString(t):
+	case level == tier2 && isString(t):
 		return oddTexts
 	}
 	return nil
@@ -178,17 +179,17 @@ func textPatterns(t *types.Type, level tier) [][]byte {
 func (w *sweeper) sweepText(c *choice, hint *hint) {
 	for _, text := range textPatterns(c.Type, w.tier) {
 		// A pattern keeps the length. One that is longer than that goes whole, for a length that can follow it.
-		w.send(plan{recipe: w.base.with(c, answer{text: text})})
+		w.send(plan{spec: w.base.withPin(c, answer{text: text})})
 		if c.Max.Compare(number(len(text))) < 0 {
-			w.send(plan{recipe: w.base.with(c, answer{text: text, whole: true})})
+			w.send(plan{spec: w.base.withPin(c, answer{text: text, whole: true})})
 		}
 	}
-	sendWhole := func(text []byte) { w.send(plan{recipe: w.base.with(c, answer{text: text, whole: true})}) }
+	sendWhole := func(text []byte) { w.send(plan{spec: w.base.withPin(c, answer{text: text, whole: true})}) }
 	for _, word := range hint.words {
 		switch w.tier {
-		case first:
+		case tier1:
 			sendWhole(word)
-		case second:
+		case tier2:
 			sendWhole(slices.Concat(word, plainText))
 			sendWhole(word[:len(word)/2])
 		}
@@ -197,17 +198,17 @@ func (w *sweeper) sweepText(c *choice, hint *hint) {
 
 // longest makes each list and text as long as fits, where that is less than its length allows.
 func (w *sweeper) longest() {
-	w.startPass(first)
+	w.startPass(tier1)
 	for b := range w.novelBases() {
-		w.record(b.recipe)
-		for _, c := range w.openChoices() {
+		w.buildRecorded(b.spec)
+		for _, c := range w.mutableChoices() {
 			if c.Kind != codec.ChooseLength || w.visited[c.Site] {
 				continue
 			}
 			w.visited[c.Site] = true
 			w.aim = c.Site
-			base := w.withItemRules(b.recipe, &c)
-			grow := func(n int) plan { return plan{recipe: base.with(&c, answer{number: number(n)})} }
+			base := w.withItemRules(b.spec, &c)
+			grow := func(n int) plan { return plan{spec: base.withPin(&c, answer{number: number(n)})} }
 			if c.Max.Compare(number(255)) <= 0 {
 				built := w.send(grow(int(c.Max.Int64())))
 				if built && w.encoder.Breaches() == 0 {

@@ -29,44 +29,44 @@ func (w *sweeper) words() {
 
 // wordSites returns, for each site that can hold a word, a function that sends some there.
 func (w *sweeper) wordSites() (sites []func(*dictionary, []wordPlace)) {
-	w.startPass(first)
-	for r := range w.fullBases() {
+	w.startPass(tier1)
+	for spec := range w.fullBases() {
 		var length *choice
-		for _, c := range w.openChoices() {
-			if c.Kind == codec.ChooseLength || c.Kind == codec.ChooseNumber && w.hintFor(c.Field).sizes {
+		for _, c := range w.mutableChoices() {
+			if c.Kind == codec.ChooseLength || c.Kind == codec.ChooseNumber && w.hintFor(c.Field).isLength {
 				length = &c
 			}
 			if c.Kind != codec.ChooseText && c.Kind != codec.ChooseNumber && c.Kind != codec.ChooseFloat {
 				continue
 			}
-			if !w.isNew(c.Site) {
+			if !w.firstVisit(c.Site) {
 				continue
 			}
 			count := length
-			sites = append(sites, func(d *dictionary, places []wordPlace) { w.wordsInChoice(r, &c, count, d, places) })
+			sites = append(sites, func(d *dictionary, places []wordPlace) { w.wordsInChoice(spec, &c, count, d, places) })
 		}
 		for _, a := range w.atoms(nil) {
-			if a.members() != nil && a.integer() != nil && w.isNew(a.site) {
-				sites = append(sites, func(d *dictionary, _ []wordPlace) { w.wordsInTag(r, &a, d) })
+			if a.members() != nil && a.integer() != nil && w.firstVisit(a.site) {
+				sites = append(sites, func(d *dictionary, _ []wordPlace) { w.wordsInTag(spec, &a, d) })
 			}
 		}
 	}
 	return sites
 }
 
-func (w *sweeper) wordsInTag(r recipe, a *atom, d *dictionary) {
+func (w *sweeper) wordsInTag(spec valueSpec, a *atom, d *dictionary) {
 	w.aim = a.site
-	for _, n := range d.numbersFor(a.scope(), a.integer()) {
-		w.sendTampered(r, a.lie(n))
+	for _, n := range d.numbersFor(a.bounds(), a.integer()) {
+		w.sendTampered(spec, a.lie(n))
 	}
 }
 
 // wordsInChoice sends words as a number or in a text. The length is the last one before it, if there is any.
-func (w *sweeper) wordsInChoice(r recipe, c, length *choice, d *dictionary, places []wordPlace) {
+func (w *sweeper) wordsInChoice(spec valueSpec, c, length *choice, d *dictionary, places []wordPlace) {
 	w.aim = c.Site
 	if c.Kind != codec.ChooseText {
-		for _, n := range d.numbersFor(c.scope(), c.Type) {
-			w.sendRepaired(r.with(c, answer{number: n}))
+		for _, n := range d.numbersFor(c.bounds(), c.Type) {
+			w.sendRepaired(spec.withPin(c, answer{number: n}))
 		}
 		return
 	}
@@ -75,11 +75,11 @@ func (w *sweeper) wordsInChoice(r recipe, c, length *choice, d *dictionary, plac
 			text := place.freeText(word)
 			switch {
 			case !isCounted(c.Type):
-				w.send(plan{recipe: r.with(c, answer{text: text, whole: true})})
+				w.send(plan{spec: spec.withPin(c, answer{text: text, whole: true})})
 			case length != nil && slices.Contains(c.Type.Length.Count.Fields, length.Field):
-				w.send(plan{recipe: r.with(length, answer{number: number(len(text))}).with(c, answer{text: text})})
+				w.send(plan{spec: spec.withPin(length, answer{number: number(len(text))}).withPin(c, answer{text: text})})
 			case len(word) <= int(c.Max.Int64()):
-				w.send(plan{recipe: r.with(c, answer{text: place.fixedText(word, int(c.Max.Int64()))})})
+				w.send(plan{spec: spec.withPin(c, answer{text: place.fixedText(word, int(c.Max.Int64()))})})
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package cases
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 
@@ -10,33 +9,29 @@ import (
 	"github.com/pktool/pktool/schema/codec"
 )
 
-// A name is a value that stands for something in the reader, such as an entity's id. A field refers to another if the
-// reader hardly ever accepts a value in it that the other has not had. Fields that are joined so have one class of names.
+// An ID is a value that stands for something in the reader, such as an entity or a room. A field refers to another if the
+// reader hardly ever accepts a value in it that the other has not had. Fields that are joined so have one class of IDs.
 
 // reference counts a field's values in the accepted messages of one variant, and how many of them each other field had had.
 type reference struct {
 	setting  uint64
 	accepted int
-	within   map[uint64]int
+	within   map[uint64]int // by the other field's setting
 	first    answer
-	varies   bool
+	varies   bool // not all the values were the first
 }
 
-// mayName reports whether a value is of a type that could name something.
-func (v *slot) mayName() bool {
-	return !v.counts && (v.kind == codec.ChooseText || v.kind == codec.ChooseNumber && v.span > 1)
-}
-
-func (a *answer) equals(other *answer) bool {
-	return a.number == other.number && bytes.Equal(a.text, other.text)
+// mayBeID reports whether a value is of a type that could be an ID.
+func (v *fieldValue) mayBeID() bool {
+	return !v.isCounter && (v.kind == codec.ChooseText || v.kind == codec.ChooseNumber && v.span > 1)
 }
 
 // learnReferences takes an accepted message, before the pool has its values.
-func (s *Search) learnReferences(m *draft) {
+func (s *Search) learnReferences(m *sessionMessage) {
 	const enough = 512
-	for i := range m.slots {
-		v := &m.slots[i]
-		if !v.mayName() || !m.fresh {
+	for i := range m.values {
+		v := &m.values[i]
+		if !v.mayBeID() || !m.fresh {
 			continue
 		}
 		id := mix(m.variant, v.setting)
@@ -49,8 +44,8 @@ func (s *Search) learnReferences(m *draft) {
 		}
 		r.accepted++
 		r.varies = r.varies || !r.first.equals(&v.answer)
-		had := func(old slot) bool { return old.equals(&v.answer) }
-		for _, from := range s.run.pool.supplies {
+		had := func(old fieldValue) bool { return old.equals(&v.answer) }
+		for _, from := range s.session.pool.sources {
 			if from.id == v.setting || from.kind != v.kind || s.inHeader(&from.values[0]) {
 				continue
 			}
@@ -85,37 +80,37 @@ func (s *Search) findClasses() {
 // guesses reports whether the reader's answers do not show the classes: it accepts everything, or is often silent.
 func (s *Search) guesses() bool { return s.silent || len(s.classes) == 0 }
 
-// findNames gives each value of a message that is a name a number, which equal names of one class share.
-// If no field of the message is known to have names, its first is taken to, since that is most often its subject.
+// findIDs gives each ID in a message a hash, which equal IDs of one class share.
+// If no field of the message is known to hold IDs, its first is taken to, since that is most often its subject.
 // While the search guesses, so are the others of that type, and there is one class.
-func (s *Search) findNames(m *draft) {
-	first := slices.IndexFunc(m.slots, func(v slot) bool { return v.mayName() && !s.inHeader(&v) })
-	known := slices.ContainsFunc(m.slots, func(v slot) bool { return s.classes[v.setting] != 0 })
-	for i := range m.slots {
-		v := &m.slots[i]
+func (s *Search) findIDs(m *sessionMessage) {
+	first := slices.IndexFunc(m.values, func(v fieldValue) bool { return v.mayBeID() && !s.inHeader(&v) })
+	known := slices.ContainsFunc(m.values, func(v fieldValue) bool { return s.classes[v.setting] != 0 })
+	for i := range m.values {
+		v := &m.values[i]
 		class := s.classes[v.setting]
-		likeFirst := first >= 0 && i >= first && v.kind == m.slots[first].kind && v.span == m.slots[first].span
+		likeFirst := first >= 0 && i >= first && v.kind == m.values[first].kind && v.span == m.values[first].span
 		switch {
-		case !v.mayName():
-			v.name = 0
+		case !v.mayBeID():
+			v.id = 0
 		case s.guesses() && (class != 0 || likeFirst):
-			v.name = v.nameIn(0)
+			v.id = v.idIn(0)
 			s.guessed[v.setting] = true
 		case class != 0:
-			v.name = v.nameIn(class)
+			v.id = v.idIn(class)
 		case !known && i == first:
-			v.name = v.nameIn(v.setting)
+			v.id = v.idIn(v.setting)
 		default:
-			v.name = 0
+			v.id = 0
 		}
 	}
-	m.general = !known && (!s.guesses() || first < 0)
+	m.global = !known && (!s.guesses() || first < 0)
 }
 
-// subject returns the index of the last message that is not general, or -1.
-func subject(messages []*draft) int {
+// lastSubject returns the index of the last message that is not global, or -1.
+func lastSubject(messages []*sessionMessage) int {
 	for i, m := range slices.Backward(messages) {
-		if m.kind != nil && !m.general {
+		if m.kind != nil && !m.global {
 			return i
 		}
 	}
@@ -123,18 +118,18 @@ func subject(messages []*draft) int {
 }
 
 // mayRefer reports whether a field is known or guessed to take its values from another.
-func (s *Search) mayRefer(v *slot, from *supply) bool {
+func (s *Search) mayRefer(v *fieldValue, from *valueSource) bool {
 	if s.refers[[2]uint64{v.setting, from.id}] {
 		return true
 	}
 	return s.guesses() && s.guessed[v.setting] && (s.guessed[from.id] || from.last == nil) && from.kind == v.kind
 }
 
-func (v *slot) nameIn(class uint64) uint64 {
+func (v *fieldValue) idIn(class uint64) uint64 {
 	return mix(mix(class, v.number.Uint64()), xxhash.Sum64(v.text)) | 1
 }
 
-// inHeader reports whether there are several kinds, and all have a field.
-func (s *Search) inHeader(v *slot) bool {
+// inHeader reports whether there are several kinds, and all have this field.
+func (s *Search) inHeader(v *fieldValue) bool {
 	return len(s.kinds) > 1 && slices.Contains(s.header, v.place)
 }

@@ -20,13 +20,13 @@ func newIntegerWriter(c *codec.Codec) *integerWriter {
 	return &integerWriter{generator: c.NewGenerator(limits), encoder: c.NewEncoder(limits)}
 }
 
-// standsAlone reports whether t is an integer struct whose bits follow from its number and nothing else.
-func standsAlone(t *types.Type) bool {
+// isSelfContained reports whether t is an integer struct whose bits follow from its number and nothing else.
+func isSelfContained(t *types.Type) bool {
 	const readsOutside = types.Dynamic | types.LooksBack | types.UsesTables | types.UsesBaseline
 	return wire.IsWrittenInteger(t) && len(t.Params) == 0 && !t.Has(readsOutside)
 }
 
-// write returns the bits of n as a t that stands alone, and whether it has any. They are valid until the next call.
+// write returns the bits of n as a self-contained t, and whether it has any. They are valid until the next call.
 func (w *integerWriter) write(t *types.Type, n types.Int, tampering codec.Tampering) ([]byte, bool) {
 	carrier := types.UintType
 	if n.Negative() {
@@ -40,17 +40,17 @@ func (w *integerWriter) write(t *types.Type, n types.Int, tampering codec.Tamper
 	return bits, err == nil
 }
 
-// layout names the fields and the size that n is written with. It is 0 if n is refused.
+// layout returns a hash of the fields and the size that n is written with. It is 0 if n is refused.
 func (w *integerWriter) layout(t *types.Type, n types.Int) uint64 {
 	if _, ok := w.write(t, n, codec.Tampering{}); !ok {
 		return 0
 	}
-	name := mix(0, uint64(w.encoder.Bits()))
+	hash := mix(0, uint64(w.encoder.Bits()))
 	trace := w.encoder.Trace()
 	for i := range trace.Len() {
-		name = mix(name, uint64(trace.At(i).Field().ID))
+		hash = mix(hash, uint64(trace.At(i).Field().ID))
 	}
-	return name
+	return hash
 }
 
 // mostEnds bounds the ends that are looked for in one type.
@@ -59,16 +59,16 @@ const mostEnds = 32
 // branchEnds returns the numbers after which t has another layout. It bisects between powers of two,
 // and so finds them whatever the expressions are that choose a branch.
 func (w *integerWriter) branchEnds(t *types.Type) (ends []types.Int) {
-	s := scope{t.Shape.Min, t.Shape.Max}
-	probes := []types.Int{s.min, s.max, types.Int{}.Clamp(s.min, s.max)}
+	r := intRange{t.Shape.Min, t.Shape.Max}
+	probes := []types.Int{r.min, r.max, types.Int{}.Clamp(r.min, r.max)}
 	for k := range 64 {
-		probes = append(probes, power(k).Clamp(s.min, s.max), types.Signed(-1<<k).Clamp(s.min, s.max))
+		probes = append(probes, power(k).Clamp(r.min, r.max), types.Signed(-1<<k).Clamp(r.min, r.max))
 	}
 	slices.SortFunc(probes, types.Int.Compare)
-	from := s.min
+	from := r.min
 	for _, to := range slices.Compact(probes) {
 		for len(ends) < mostEnds && w.layout(t, from) != w.layout(t, to) {
-			end := w.lastAlike(t, scope{from, to})
+			end := w.lastAlike(t, intRange{from, to})
 			ends = append(ends, end)
 			from = plus(end, number(1))
 		}
@@ -78,15 +78,15 @@ func (w *integerWriter) branchEnds(t *types.Type) (ends []types.Int) {
 }
 
 // lastAlike returns a number with the layout of s.min whose successor has another, as s.max does.
-func (w *integerWriter) lastAlike(t *types.Type, s scope) types.Int {
-	layout := w.layout(t, s.min)
-	for s.span() > 1 {
-		middle := plus(s.min, types.Unsigned(s.span()/2))
+func (w *integerWriter) lastAlike(t *types.Type, r intRange) types.Int {
+	layout := w.layout(t, r.min)
+	for r.span() > 1 {
+		middle := plus(r.min, types.Unsigned(r.span()/2))
 		if w.layout(t, middle) == layout {
-			s.min = middle
+			r.min = middle
 		} else {
-			s.max = middle
+			r.max = middle
 		}
 	}
-	return s.min
+	return r.min
 }

@@ -54,7 +54,7 @@ func TestTheEndsOfBranchesAreFound(t *testing.T) {
 		for _, n := range want {
 			ends = append(ends, types.Signed(n))
 		}
-		require.Equal(t, ends, space.hints.ends[space.Schema.Named[name]], name)
+		require.Equal(t, ends, space.hints.branchEnds[space.Schema.Named[name]], name)
 	}
 }
 

@@ -46,7 +46,7 @@ func (c *Conversation) Fill(m *Message) []byte {
 	}
 	f, root, ctx := &c.filler, c.space.Root, &c.space.assumed
 	payload := m.Payload
-	if m.Echo && m.plan != nil && m.plan.damaged == nil && c.builder.build(*m.plan) {
+	if m.Echo && m.plan != nil && m.plan.raw == nil && c.builder.build(*m.plan) {
 		payload = slices.Clone(c.builder.payload) // which has the right checksum, even if it does not decode
 	}
 	decodes := f.decoder.Decode(&f.message, root, payload, ctx) == nil
@@ -75,10 +75,10 @@ func (c *Conversation) changes(m *Message) map[codec.Node][]byte {
 		if !n.Exists() || len(values) == 0 {
 			continue
 		}
-		h := values[min(max(link.Nth, 0), len(values)-1)]
-		changes[n] = h.json
-		if !h.whole {
-			changes[n] = []byte(plus(h.number, number(link.Offset)).String())
+		reply := values[min(max(link.Nth, 0), len(values)-1)]
+		changes[n] = reply.json
+		if !reply.whole {
+			changes[n] = []byte(plus(reply.number, number(link.Offset)).String())
 		}
 	}
 	if !m.Echo || !c.filler.message.Root().Exists() {

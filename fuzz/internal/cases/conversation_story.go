@@ -6,42 +6,36 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // What a story shows of one message.
 const (
-	mostShown   = 8  // values
-	longestShow = 24 // characters of a value
+	mostShown    = 8  // values
+	longestShown = 24 // characters of a value
 )
 
 // Story names each message by its kind and its values that are not plain, as in spawn{id=1}. It is not escaped.
 func (s *Space) Story(messages []Message) []string { return s.NewConversation().story(messages, nil) }
 
-// story also shows some values although they are plain.
-func (c *Conversation) story(messages []Message, needed []use) (steps []string) {
+// story is [Space.Story], and also shows the needed values although they are plain.
+func (c *Conversation) story(messages []Message, needed []valueUse) (steps []string) {
 	for i := range messages {
-		c.step(messages, i)
+		c.seekNext(messages, i)
 		if messages[i].Fresh {
 			steps = append(steps, "(reset)")
 		}
 		isNeeded := func(path string) bool {
-			return slices.ContainsFunc(needed, func(u use) bool { return u.message == i && u.path == path })
+			return slices.ContainsFunc(needed, func(u valueUse) bool { return u.message == i && u.path == path })
 		}
-		steps = append(steps, c.tell(&messages[i], isNeeded))
+		steps = append(steps, c.describe(&messages[i], isNeeded))
 	}
 	return steps
 }
 
-// read decodes a message into c.value, and leaves the tables as they are.
-func (c *Conversation) read(payload []byte) *bitio.Error {
-	return c.decoder.Decode(&c.value, c.space.Root, payload, &c.space.assumed)
-}
-
-// tell returns the step of a story for one message.
-func (c *Conversation) tell(m *Message, needed func(path string) bool) string {
+// describe returns the step of a story for one message.
+func (c *Conversation) describe(m *Message, needed func(path string) bool) string {
 	v := &c.value
 	err := c.read(m.Payload)
 	name, named := c.selectors.kindOf(v)
@@ -107,8 +101,8 @@ func (m *Message) show(n codec.Node, needed func(path string) bool) string {
 		return ""
 	case t.Kind == types.Enum:
 		return strings.Trim(string(text), `"`)
-	case len(text) > longestShow && t.Class() == types.TextClass:
-		return fmt.Sprintf("%s… (%d bytes)", string(text[:longestShow/2]), n.Len())
+	case len(text) > longestShown && t.Class() == types.TextClass:
+		return fmt.Sprintf("%s… (%d bytes)", string(text[:longestShown/2]), n.Len())
 	}
 	return string(text)
 }
@@ -141,7 +135,7 @@ func (l Link) String() string {
 // Kinds returns the name of each message, and the place of its error if it has one.
 func (c *Conversation) Kinds(messages []Message) (names []string) {
 	for i := range messages {
-		c.step(messages, i)
+		c.seekNext(messages, i)
 		err := c.read(messages[i].Payload)
 		name, _ := c.selectors.kindOf(&c.value)
 		if err != nil {
@@ -152,8 +146,8 @@ func (c *Conversation) Kinds(messages []Message) (names []string) {
 	return names
 }
 
-// Place returns the path of the last message's error, or else that of the member that names it.
-func (c *Conversation) Place(messages []Message) string {
+// LastPath returns the path of the last message's error, or else that of the member that names it.
+func (c *Conversation) LastPath(messages []Message) string {
 	c.seek(messages, len(messages)-1)
 	if err := c.read(messages[len(messages)-1].Payload); err != nil {
 		return err.Path

@@ -52,7 +52,7 @@ func (n *savedInt) UnmarshalText(text []byte) error {
 // SavePlan returns how a message is made, if Fill needs that: its @echo fields are in bytes that do not decode to themselves,
 // so that only making it again gives the right checksum. Otherwise it returns nil.
 func (c *Conversation) SavePlan(m *Message) json.RawMessage {
-	if !m.Echo || m.plan == nil || m.plan.damaged != nil {
+	if !m.Echo || m.plan == nil || m.plan.raw != nil {
 		return nil
 	}
 	f, root, ctx := &c.filler, c.space.Root, &c.space.assumed
@@ -60,15 +60,15 @@ func (c *Conversation) SavePlan(m *Message) json.RawMessage {
 	if decodes && f.keepsBytes(root, ctx) {
 		return nil
 	}
-	if !c.builder.record(m.plan.recipe) {
+	if !c.builder.buildRecorded(m.plan.spec) {
 		return nil
 	}
 	var saved savedPlan
-	r := c.builder.explicit()
-	for _, p := range r.pins {
+	spec := c.builder.pinnedSpec()
+	for _, p := range spec.pins {
 		saved.Pins = append(saved.Pins, savedAnswer{p.place, 0, savedInt{p.number}, p.text, p.whole})
 	}
-	for _, r := range r.rules {
+	for _, r := range spec.rules {
 		saved.Rules = append(saved.Rules, savedAnswer{r.site, r.times, savedInt{r.number}, r.text, r.whole})
 	}
 	for _, t := range m.plan.tampers {
@@ -89,10 +89,10 @@ func (m *Message) LoadPlan(text json.RawMessage) error {
 	}
 	p := &plan{}
 	for _, a := range saved.Pins {
-		p.recipe.pins = append(p.recipe.pins, pin{place: a.At, answer: answer{a.Number.Int, a.Text, a.Whole}})
+		p.spec.pins = append(p.spec.pins, pin{place: a.At, answer: answer{a.Number.Int, a.Text, a.Whole}})
 	}
 	for _, a := range saved.Rules {
-		p.recipe.rules = append(p.recipe.rules, rule{a.At, a.Times, answer{a.Number.Int, a.Text, a.Whole}})
+		p.spec.rules = append(p.spec.rules, rule{a.At, a.Times, answer{a.Number.Int, a.Text, a.Whole}})
 	}
 	for _, t := range saved.Tampers {
 		if min(t.Node, t.Skip, t.Drop, t.Width) < 0 || t.Width > 8*len(t.Bits) || t.Kind > codec.Lie {

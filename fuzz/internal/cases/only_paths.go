@@ -12,7 +12,7 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// focus is the paths that a run is narrowed to, as a tree of their names.
+// focus is a node in the tree of the paths that --only names.
 type focus struct {
 	id     uint64 // differs from path to path, and is never 0
 	next   map[string]*focus
@@ -129,6 +129,7 @@ func appendNamed(fields []*types.Field, t *types.Type, seen map[*types.Type]bool
 	return fields
 }
 
+// markInside marks a field and all that may be inside it.
 func markInside(f *types.Field, marked map[*types.Field]bool) {
 	if marked[f] {
 		return
@@ -150,7 +151,7 @@ func countsOf(f *types.Field) (counts []*types.Field) {
 	return counts
 }
 
-// nodes yields the nodes of a value that are at the paths, inside them or on the way to them, each with its place in the tree.
+// nodes yields the nodes of a value that are at the paths, inside them or on the way to them, each with its focus.
 func (f *focus) nodes(v *codec.Value) iter.Seq2[codec.Node, *focus] {
 	return func(yield func(codec.Node, *focus) bool) { f.descend(v.Root(), yield) }
 }
@@ -162,7 +163,7 @@ func (f *focus) descend(n codec.Node, yield func(codec.Node, *focus) bool) bool 
 	for child := range n.Children() {
 		at := f
 		field := child.Field()
-		if !f.open() && field.Name != "" && field.Role <= types.Hidden {
+		if !f.mutable() && field.Name != "" && field.Role <= types.Hidden {
 			at = f.next[field.Name]
 		}
 		if at != nil && !at.descend(child, yield) {
@@ -172,11 +173,11 @@ func (f *focus) descend(n codec.Node, yield func(codec.Node, *focus) bool) bool 
 	return true
 }
 
-// open reports whether what is at this place may be changed.
-func (f *focus) open() bool { return f != nil && (f.asked || f.length) }
+// mutable reports whether the run may change what is here.
+func (f *focus) mutable() bool { return f != nil && (f.asked || f.length) }
 
-// places returns the place in the tree of each node of a value, and nil for those that are off the paths.
-func (f *focus) places(v *codec.Value) []*focus {
+// byNode returns the focus of each node of a value, by its index, and nil for those that are off the paths.
+func (f *focus) byNode(v *codec.Value) []*focus {
 	places := make([]*focus, v.Len()+1) // a choice may have been for a last field that was then omitted
 	for n, at := range f.nodes(v) {
 		places[n.Index()] = at
@@ -184,8 +185,8 @@ func (f *focus) places(v *codec.Value) []*focus {
 	return places
 }
 
-// admits reports whether a value has one of the asked fields. With no focus, every value does.
-func (f *focus) admits(v *codec.Value) bool {
+// matches reports whether a value has one of the asked fields. With no focus, every value does.
+func (f *focus) matches(v *codec.Value) bool {
 	if f == nil {
 		return true
 	}
