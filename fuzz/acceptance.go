@@ -28,8 +28,8 @@ func (r *Report) neverAccepted() (never []Branch) {
 	return never
 }
 
-// never gives the words for a branch that the reader did not take.
-func (r *Report) never() string {
+// neverAcceptedWords returns the words for a branch that the reader did not take.
+func (r *Report) neverAcceptedWords() string {
 	if r.Answered != nil {
 		return "never answered"
 	}
@@ -40,8 +40,8 @@ func (b Branch) describe() string {
 	return terminal.Escape(fmt.Sprintf("%s (0 of %s)", b.Path, terminal.Count(b.Sent)))
 }
 
-// neverLine returns the summary's line for such branches, or "".
-func (r *Report) neverLine() string {
+// neverAcceptedLine returns the summary's line for the branches that were never accepted, or "".
+func (r *Report) neverAcceptedLine() string {
 	var names []string
 	for _, b := range r.neverAccepted() {
 		names = append(names, b.describe())
@@ -49,13 +49,14 @@ func (r *Report) neverLine() string {
 	if names == nil {
 		return ""
 	}
-	return r.never() + ": " + someOf(names)
+	return r.neverAcceptedWords() + ": " + someOf(names)
 }
 
-// neverTests returns a test for each such branch, which fails if that was asked for and is else skipped.
-func (r *Report) neverTests() (tests []junit.Case) {
+// neverAcceptedTests returns a test for each of those branches, which fails if that was asked for and is else skipped.
+func (r *Report) neverAcceptedTests() (tests []junit.Case) {
 	for _, b := range r.neverAccepted() {
-		test, message := junit.Case{Name: terminal.Escape("branch " + b.Path)}, r.never()+": "+b.describe()
+		test := junit.Case{Name: terminal.Escape("branch " + b.Path)}
+		message := r.neverAcceptedWords() + ": " + b.describe()
 		if r.requiresAccepted {
 			test.Failure = &junit.Failure{Type: "never-accepted", Message: message}
 		} else {
@@ -76,7 +77,7 @@ func (r *runner) concludeBranches() error {
 	for _, b := range r.acceptance.Branches() {
 		r.report.Branches = append(r.report.Branches, Branch{b.Path, b.Sent, b.Accepted})
 	}
-	if !r.hears {
+	if !r.hasReplies {
 		return nil
 	}
 	r.report.Answered = &r.answered

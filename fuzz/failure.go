@@ -17,10 +17,10 @@ type failure struct {
 	observation
 	messages [][]byte
 	session  []cases.Message // the same messages, if they were sessions
-	kinds    []string        // of those
-	story    []string
-	shrunk   cases.Shrunk
-	number   int // of its case, if that is not the latest
+	kinds    []string        // the name of each of those
+	story    []string        // and its description
+	shrunk   cases.Shrunk    // of the last message
+	number   int             // of its case, if that is not the latest
 	flaky    bool
 	remark   string // ends the finding's message, in place of the count of earlier messages
 }
@@ -28,11 +28,11 @@ type failure struct {
 // symptom is what a failure must keep while it is shrunk.
 func (o observation) symptom() string {
 	switch {
-	case o.kind == Crash && o.trace.place != "":
+	case o.kind == Crash && o.crash.place != "":
 		// One fault has many wordings, but a leak is another fault than a crash on the line that allocates.
-		return fmt.Sprint(o.kind, o.trace.place, strings.HasPrefix(o.trace.line, "LeakSanitizer"))
+		return fmt.Sprint(o.kind, o.crash.place, strings.HasPrefix(o.crash.line, "LeakSanitizer"))
 	case o.kind == Crash:
-		return fmt.Sprint(o.kind, o.Message, o.trace.headline)
+		return fmt.Sprint(o.kind, o.Message, o.crash.headline)
 	case o.kind == AcceptsInvalid && o.why.Kind != bitio.Truncated:
 		return fmt.Sprint(o.kind, o.why.Kind, lastSteps(o.why.Path), withoutNumbers(o.why.Message))
 	}
@@ -42,7 +42,7 @@ func (o observation) symptom() string {
 // resembles reports whether two failures may be the same. What a reader prints just after an answer can be missed,
 // so crashes of which one has no report are told apart only by how they end.
 func (o observation) resembles(other observation) bool {
-	if o.kind == Crash && other.kind == Crash && (!o.trace.report || !other.trace.report) {
+	if o.kind == Crash && other.kind == Crash && (!o.crash.explicit || !other.crash.explicit) {
 		return o.Message == other.Message
 	}
 	return o.symptom() == other.symptom()
@@ -52,7 +52,9 @@ func (o observation) resembles(other observation) bool {
 // A reader's own words point into its code; a sanitizer's are the same for many faults.
 func (f *failure) cause() string {
 	switch {
-	case f.trace.place != "", f.trace.line != "" && !f.trace.sanitizer, f.kind == AcceptsInvalid && f.why.Kind != bitio.Truncated:
+	case f.crash.place != "",
+		f.crash.line != "" && !f.crash.sanitizer,
+		f.kind == AcceptsInvalid && f.why.Kind != bitio.Truncated:
 		return f.symptom()
 	case f.flaky:
 		return f.symptom() + " at " // no field can be blamed for it
@@ -65,8 +67,8 @@ func (f *failure) cause() string {
 	return f.symptom() + " at " + lastSteps(f.shrunk.Path)
 }
 
-// add counts a failure towards its finding, which it makes and saves if it is new.
-func (r *runner) add(f failure) (*Finding, error) {
+// addFailure counts a failure towards its finding, which it makes and saves if it is new.
+func (r *runner) addFailure(f failure) (*Finding, error) {
 	finding, isNew := r.group(f)
 	if !isNew {
 		return finding, nil
@@ -82,6 +84,7 @@ func (r *runner) add(f failure) (*Finding, error) {
 	return finding, r.save(finding)
 }
 
+// group counts a failure towards the finding with its cause, and makes that if there is none.
 func (r *runner) group(f failure) (finding *Finding, isNew bool) {
 	known := r.groups[f.cause()]
 	if known != nil {
@@ -89,15 +92,26 @@ func (r *runner) group(f failure) (finding *Finding, isNew bool) {
 		return known, false
 	}
 	finding = &Finding{
-		Kind: f.kind, Path: f.path(), Payload: hex.EncodeToString(f.messages[len(f.messages)-1]), Message: r.describe(f),
-		Stderr: f.Stderr, Count: 1, Flaky: f.flaky, messages: f.messages, cut: f.shrunk.Cut, atExit: f.atExit,
-		Story: tell(f.story), session: f.session, atReset: f.atReset,
+		Kind:     f.kind,
+		Path:     f.path(),
+		Payload:  hex.EncodeToString(f.messages[len(f.messages)-1]),
+		Message:  r.describe(f),
+		Stderr:   f.Stderr,
+		Count:    1,
+		Flaky:    f.flaky,
+		Story:    joinStory(f.story),
+		messages: f.messages,
+		session:  f.session,
+		cut:      f.shrunk.Cut,
+		atExit:   f.atExit,
+		atReset:  f.atReset,
 	}
 	r.groups[f.cause()] = finding
 	r.report.Findings = append(r.report.Findings, finding)
 	return finding, true
 }
 
+// describe returns the message of a new finding.
 func (r *runner) describe(f failure) string {
 	text := f.headline() + f.remark
 	earlier := len(f.messages) - 1
@@ -121,6 +135,7 @@ func (r *runner) describe(f failure) string {
 	return text
 }
 
+// path returns the field to blame.
 func (f *failure) path() string {
 	const longest = 200
 	path := f.shrunk.Path
@@ -134,8 +149,8 @@ func (f *failure) path() string {
 	return path
 }
 
-// tell joins the steps of a story. A step that comes more than twice in a row is counted, and a long story loses its middle.
-func tell(steps []string) string {
+// joinStory joins the steps of a story. A step that comes more than twice in a row is counted, and a long story loses its middle.
+func joinStory(steps []string) string {
 	const mostSteps = 40
 	var told []string
 	for len(steps) > 0 {

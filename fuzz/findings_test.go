@@ -109,7 +109,7 @@ func TestAFindingThatPassesIsFixedOrStale(t *testing.T) {
 	}
 }
 
-func TestFindingsWithoutASettingStillRun(t *testing.T) {
+func TestFindingsWithoutTheirConditionsStillRun(t *testing.T) {
 	const (
 		crash = `{"payload":"0100c8","kind":"crash","path":"level","message":"exit code 3"}`
 		other = `{"payload":"01ff00","kind":"crash","path":"id","message":"exit code 3"}`

@@ -19,15 +19,19 @@ func parse(t testing.TB, source string, natives ...codec.Native) *schema.Schema 
 	return s
 }
 
-func TestTracesNameTheCause(t *testing.T) {
+func TestCrashReportsNameTheCause(t *testing.T) {
 	for stderr, want := range map[string][3]string{
-		"log\n==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x60 at pc 0x1\n  #0 0x7f in memcpy ../libsanitizer/x.cpp:8\n  #1 0x55 in read /src/net.c:41": {
+		"log\n==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x60 at pc 0x1\n" +
+			"  #0 0x7f in memcpy ../libsanitizer/x.cpp:8\n  #1 0x55 in read /src/net.c:41": {
 			"AddressSanitizer: heap-buffer-overflow", "AddressSanitizer: heap-buffer-overflow", "/src/net.c:41"},
-		"panic: index 3 of 3\n\ngoroutine 1:\npanic()\n\t/usr/local/go/src/runtime/panic.go:9\nmain.f()\n\t/game/net.go:12 +0x1d": {
+		"panic: index 3 of 3\n\ngoroutine 1:\npanic()\n\t/usr/local/go/src/runtime/panic.go:9\n" +
+			"main.f()\n\t/game/net.go:12 +0x1d": {
 			"panic: index 3 of 3", "panic: index # of #", "/game/net.go:12"},
-		"Traceback (most recent call last):\n  File \"r.py\", line 9, in <module>\n  File \"r.py\", line 4, in read\nKeyError: 'x'": {
+		"Traceback (most recent call last):\n  File \"r.py\", line 9, in <module>\n" +
+			"  File \"r.py\", line 4, in read\nKeyError: 'x'": {
 			"KeyError: 'x'", "KeyError: #", `r.py", line 4`},
-		"==1==ERROR: AddressSanitizer: stack-overflow on address 0x7\n #0 in f a.c:3": {"AddressSanitizer: stack-overflow", "stack overflow", "any"},
+		"==1==ERROR: AddressSanitizer: stack-overflow on address 0x7\n #0 in f a.c:3": {
+			"AddressSanitizer: stack-overflow", "stack overflow", "any"},
 		"starting\nbad slot 12\n":              {"bad slot 12", "bad slot #", ""},
 		"bad slot 12\nAborted (core dumped)\n": {"bad slot 12", "bad slot #", ""},
 		"assertions are on\npanic: no room [recovered, repanicked]\n\t/go/src/encoding/binary/binary.go:70\n\t/g/a.go:3": {
@@ -42,7 +46,7 @@ func TestTracesNameTheCause(t *testing.T) {
 		"    a_test.go:9: \n        \tError Trace:\t/g/a_test.go:9\n        \tError:      \tShould be true": {
 			"Should be true", "Should be true", "a_test.go:9"},
 	} {
-		got := readTrace(stderr)
+		got := readCrashReport(stderr)
 		require.Equal(t, want, [3]string{got.line, got.headline, got.place})
 	}
 }
@@ -85,7 +89,11 @@ func TestAServersEndIsNoticed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			report, err := Run(t.Context(), Options{Schema: s, UDP: serve(t, c.replies, c.closes), Probe: c.probe, Cases: 200, Timeout: time.Second, Out: t.TempDir()})
+			options := Options{
+				Schema: s, UDP: serve(t, c.replies, c.closes), Probe: c.probe,
+				Cases: 200, Timeout: time.Second, Out: t.TempDir(),
+			}
+			report, err := Run(t.Context(), options)
 			require.NoError(t, err)
 			require.Len(t, report.Findings, 1)
 			require.Equal(t, c.kind, report.Findings[0].Kind)
@@ -151,7 +159,8 @@ func TestANativeThatHangsIsFound(t *testing.T) {
 		},
 		Encode: func(w *codec.NativeWriter, value codec.Node) { w.Part(0, value) },
 	}
-	report, err := Run(t.Context(), Options{Schema: parse(t, "native N u8\nstruct M { n N }", stuck), Cases: 100, Timeout: 40 * time.Millisecond})
+	s := parse(t, "native N u8\nstruct M { n N }", stuck)
+	report, err := Run(t.Context(), Options{Schema: s, Cases: 100, Timeout: 40 * time.Millisecond})
 	require.NoError(t, err)
 	require.Len(t, report.Findings, 1)
 	require.Equal(t, Hang, report.Findings[0].Kind)

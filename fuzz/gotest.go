@@ -20,7 +20,8 @@ func (r *runner) fuzzGo(ctx context.Context) error {
 		return err
 	}
 	defer test.Close()
-	r.target, r.reader = test, "--go-target "+test.Name
+	r.target = test
+	r.reader = "--go-target " + test.Name
 	r.Timeout *= 5 // Go takes seconds to overflow its stack, which is a crash and no hang
 	all, err := r.rerunSaved(ctx)
 	if err != nil || r.Cases == 0 || len(r.report.Findings) > 0 {
@@ -104,7 +105,7 @@ func (r *runner) runGoEngine(ctx context.Context, test *target.GoTest, corpus []
 		err = r.investigate(ctx, r.space.CaseOf(result.Input), seen, inputs)
 	}
 	if err == nil && len(r.report.Findings) == 0 {
-		_, err = r.add(failure{observation: failureOf(result.Result), messages: inputs, flaky: true})
+		_, err = r.addFailure(failure{observation: failureOf(result.Result), messages: inputs, flaky: true})
 	}
 	return err
 }
@@ -116,7 +117,8 @@ func (r *runner) blamePacket(ctx context.Context, f *failure) error {
 	}
 	o, err := r.observe(ctx, f.packet, r.Timeout)
 	if err == nil && o.symptom() == f.symptom() {
-		f.messages, f.shrunk = [][]byte{f.packet}, cases.Shrunk{}
+		f.messages = [][]byte{f.packet}
+		f.shrunk = cases.Shrunk{}
 		f.observation = o
 	}
 	return err

@@ -24,7 +24,8 @@ func readFile(t *testing.T, path string) string {
 
 // enterModule makes the current folder a module with some files, which may import this one.
 func enterModule(t *testing.T, files map[string]string) {
-	if _, err := exec.LookPath("go"); err != nil || testing.Short() {
+	_, err := exec.LookPath("go")
+	if err != nil || testing.Short() {
 		t.Skip("it compiles test binaries")
 	}
 	repository, err := filepath.Abs("..")

@@ -38,7 +38,7 @@ func (h *history) numberOf(payload []byte) int {
 
 func (h *history) full() bool { return h.size >= historySize }
 
-// present returns what the reader's present process has had.
+// present returns what the reader's present process has had. Appending to it changes nothing here.
 func (h *history) present() [][]byte { return slices.Clip(h.messages[h.start:]) }
 
 // restart notes that the next message goes to a new process.
@@ -53,8 +53,8 @@ func (h *history) dropOldest() {
 	}
 }
 
-// past is the sessions that the reader's present process has had, for a failure that a reset does not clear.
-type past struct {
+// sessionHistory is the sessions that the reader's present process has had, for a failure that a reset does not clear.
+type sessionHistory struct {
 	sessions [][]cases.Message
 	size     int
 }
@@ -66,10 +66,10 @@ func sizeOf(session []cases.Message) (size int) {
 	return size
 }
 
-func (p *past) full() bool { return p.size >= historySize }
+func (p *sessionHistory) full() bool { return p.size >= historySize }
 
 // add appends a session. The oldest make room, for a reader that cannot be restarted.
-func (p *past) add(session []cases.Message) {
+func (p *sessionHistory) add(session []cases.Message) {
 	for p.full() {
 		p.size -= sizeOf(p.sessions[0])
 		p.sessions[0] = nil
@@ -82,7 +82,7 @@ func (p *past) add(session []cases.Message) {
 }
 
 // messages returns them all, with the resets between them.
-func (p *past) messages() (all []cases.Message) {
+func (p *sessionHistory) messages() (all []cases.Message) {
 	for _, session := range p.sessions {
 		first := len(all)
 		all = append(all, session...)

@@ -18,13 +18,13 @@ const (
 	confirmRuns    = 4       // in each of which it must happen again, or else it is flaky
 )
 
-// repeat follows the failures that look alike before they are shrunk.
-type repeat struct {
+// similarFailures counts the failures that look alike before they are shrunk.
+type similarFailures struct {
 	count   int
 	finding *Finding // the last of them
 }
 
-type repeatKey struct {
+type similarKey struct {
 	symptom string
 	aim     uint64
 }
@@ -32,9 +32,9 @@ type repeatKey struct {
 // investigate makes a finding of a case that failed, unless it is plainly one more of a known finding.
 // The history is all that the reader's process had had, with the case.
 func (r *runner) investigate(ctx context.Context, c *cases.Case, seen observation, history [][]byte) error {
-	key := repeatKey{seen.symptom(), c.Aim}
-	if r.repeats[key] == nil {
-		r.repeats[key] = &repeat{}
+	key := similarKey{seen.symptom(), c.Aim}
+	if r.similar[key] == nil {
+		r.similar[key] = &similarFailures{}
 	}
 	if r.isRepeat(key, seen.kind) {
 		return nil
@@ -44,7 +44,7 @@ func (r *runner) investigate(ctx context.Context, c *cases.Case, seen observatio
 	if f.kind == "" {
 		return err
 	}
-	r.repeats[key].finding, err = r.confirmAndAdd(ctx, &f, err)
+	r.similar[key].finding, err = r.confirmAndAdd(ctx, &f, err)
 	return err
 }
 
@@ -53,16 +53,18 @@ func (r *runner) confirmAndAdd(ctx context.Context, f *failure, err error) (*Fin
 	if err == nil {
 		err = r.confirm(ctx, f)
 	}
-	finding, addErr := r.add(*f)
+	finding, addErr := r.addFailure(*f)
 	return finding, cmp.Or(err, addErr)
 }
 
 // isRepeat counts a failure towards a known finding, if that is where it most likely belongs.
-// Where the symptom does not tell, it has the same aim as one before; random cases have none, and are looked into ever more rarely.
-func (r *runner) isRepeat(key repeatKey, kind Kind) bool {
-	known, alike := r.groups[key.symptom], r.repeats[key]
+// Where the symptom does not tell, that is the finding of an earlier case that was aimed at the same site.
+// Random cases have no aim, so of those the 1st, 2nd, 4th, 8th and so on are looked into.
+func (r *runner) isRepeat(key similarKey, kind Kind) bool {
+	known, alike := r.groups[key.symptom], r.similar[key]
 	alike.count++
-	if known == nil && (key.aim != 0 || bits.OnesCount(uint(alike.count)) > 1) {
+	powerOfTwo := bits.OnesCount(uint(alike.count)) == 1
+	if known == nil && (key.aim != 0 || !powerOfTwo) {
 		known = alike.finding
 	}
 	if known == nil {
@@ -92,7 +94,7 @@ func (r *runner) isolate(ctx context.Context, c *cases.Case, seen observation, h
 	case alone.resembles(seen), alone.Failed() && !alone.atExit:
 		return r.shrink(ctx, c, alone)
 	case seen.kind == RejectsValid, seen.kind == AcceptsInvalid && r.space.Root.Has(types.UsesTables):
-		r.unsettled++ // the judge knows nothing of the state that earlier cases left
+		r.stateDependent++ // the judge knows nothing of the state that earlier cases left
 		return failure{}, nil
 	}
 	f := failure{observation: seen, messages: history}
@@ -104,8 +106,8 @@ func (r *runner) isolate(ctx context.Context, c *cases.Case, seen observation, h
 	switch {
 	case err == nil && again.resembles(seen):
 		return r.reduce(ctx, failure{observation: again, messages: history[:again.sent]})
-	case seen.kind == Hang && r.patience() < r.Timeout:
-		return failure{}, err // it was only screened
+	case seen.kind == Hang && r.caseTimeout() < r.Timeout:
+		return failure{}, err // it had only the shortened timeout
 	case seen.kind == Hang:
 		r.slow++
 		return failure{}, err
@@ -114,8 +116,8 @@ func (r *runner) isolate(ctx context.Context, c *cases.Case, seen observation, h
 	return f, err
 }
 
-// runs returns how often the reader may be run to simplify a failure.
-func (r *runner) runs(kind Kind) int {
+// shrinkBudget returns how often the reader may be run to simplify a failure.
+func (r *runner) shrinkBudget(kind Kind) int {
 	if kind == Hang {
 		return hangShrinkRuns
 	}
@@ -127,7 +129,9 @@ func (r *runner) reduce(ctx context.Context, whole failure) (failure, error) {
 	if whole.kind == Hang {
 		r.hangs++
 	}
-	f, runs, sent := whole, r.runs(whole.kind)/2, 0
+	f := whole
+	runs := r.shrinkBudget(whole.kind) / 2
+	sent := 0
 	var err error
 	cases.Reduce(whole.messages, func(fewer [][]byte) bool {
 		if err != nil || runs == 0 || sent > reduceMessages {
@@ -139,7 +143,7 @@ func (r *runner) reduce(ctx context.Context, whole failure) (failure, error) {
 		runs--
 		sent += len(fewer)
 		var o observation
-		o, err = r.replay(ctx, fewer, whole.kind, r.patience())
+		o, err = r.replay(ctx, fewer, whole.kind, r.caseTimeout())
 		if err != nil || !o.resembles(whole.observation) {
 			return false
 		}
@@ -171,14 +175,14 @@ func (r *runner) shrink(ctx context.Context, c *cases.Case, o observation) (fail
 	if o.kind == Hang {
 		r.hangs++
 	}
-	f.shrunk = r.space.Shrink(c, r.runs(o.kind), func(smaller []byte) bool {
+	f.shrunk = r.space.Shrink(c, r.shrinkBudget(o.kind), func(smaller []byte) bool {
 		var again observation
 		switch {
 		case err != nil:
 		case o.atExit:
-			again, err = r.replay(ctx, [][]byte{smaller}, Crash, r.patience())
+			again, err = r.replay(ctx, [][]byte{smaller}, Crash, r.caseTimeout())
 		default:
-			again, err = r.observe(ctx, smaller, r.patience())
+			again, err = r.observe(ctx, smaller, r.caseTimeout())
 		}
 		return err == nil && again.symptom() == o.symptom()
 	})
@@ -199,7 +203,7 @@ func (r *runner) confirm(ctx context.Context, f *failure) error {
 		return nil
 	}
 	for run := 0; run < confirmRuns && !f.flaky; run++ {
-		again, err := r.repeat(ctx, f, f.kind)
+		again, err := r.replayFailure(ctx, f, f.kind)
 		if err != nil {
 			return err
 		}
@@ -211,7 +215,8 @@ func (r *runner) confirm(ctx context.Context, f *failure) error {
 // checkExit looks at how a persistent reader exits after the cases of the history, and starts a new history.
 // If some of them went to a process that was killed or crashed, a new one gets them all.
 func (r *runner) checkExit(ctx context.Context) error {
-	all, restarted := r.history.messages, r.history.start > 0
+	all := r.history.messages
+	restarted := r.history.start > 0
 	defer func() {
 		r.target.Reset()
 		r.history = history{}

@@ -15,37 +15,38 @@ import (
 type observation struct {
 	target.Result
 	verdict cases.Verdict
-	why     *bitio.Error // it does not decode
+	why     *bitio.Error // why it does not decode, or nil
 	kind    Kind         // empty if all is well
-	trace   trace        // of a crash
+	crash   crashReport  // of a crash
 
-	sent    int    // of the messages of a replay
-	atExit  bool   // the reader answered them all, and failed once its input ended
-	atReset bool   // or at the reset that took the place of that
-	repeat  bool   // it was counted towards a known finding
-	payload []byte // that was sent
-	packet  []byte // the last that fuzztest's Packet made in a replay
+	sent     int    // of the messages of a replay
+	atExit   bool   // the reader answered them all, and failed once its input ended
+	atReset  bool   // or at the reset that took the place of that
+	isRepeat bool   // it was counted towards a known finding
+	payload  []byte // that was sent
+	packet   []byte // the last that fuzztest's Packet made in a replay
 }
 
 // failureOf returns what a result shows by itself, without the schema.
 func failureOf(result target.Result) observation {
 	switch result.Outcome {
 	case target.Crashed:
-		return observation{Result: result, kind: Crash, trace: readTrace(result.Stderr)}
+		return observation{Result: result, kind: Crash, crash: readCrashReport(result.Stderr)}
 	case target.Hung:
 		return observation{Result: result, kind: Hang}
 	}
 	return observation{Result: result}
 }
 
+// observe gives the reader one message, and compares what it does with the schema's verdict.
 func (r *runner) observe(ctx context.Context, payload []byte, timeout time.Duration) (observation, error) {
 	return r.observeBy(ctx, r.judge.Judge, payload, timeout)
 }
 
-// judgement gives the schema's verdict on a message.
-type judgement func(payload []byte) (cases.Verdict, *bitio.Error)
+// judgeFunc gives the schema's verdict on a message.
+type judgeFunc func(payload []byte) (cases.Verdict, *bitio.Error)
 
-func (r *runner) observeBy(ctx context.Context, judge judgement, payload []byte, timeout time.Duration) (observation, error) {
+func (r *runner) observeBy(ctx context.Context, judge judgeFunc, payload []byte, timeout time.Duration) (observation, error) {
 	began := time.Now()
 	result, err := r.target.Run(ctx, payload, timeout)
 	if err != nil {
@@ -57,7 +58,9 @@ func (r *runner) observeBy(ctx context.Context, judge judgement, payload []byte,
 	switch {
 	case o.Outcome == target.Accepted && o.verdict == cases.Invalid:
 		why := *o.why
-		o.kind, o.why, o.Message = AcceptsInvalid, &why, fmt.Sprintf("bit %d: %s", why.Bit, why.Message)
+		o.kind = AcceptsInvalid
+		o.why = &why // a copy, since the judge uses its error again
+		o.Message = fmt.Sprintf("bit %d: %s", why.Bit, why.Message)
 	case o.Outcome == target.Rejected && o.verdict == cases.Valid && r.Strict:
 		o.kind, o.Message = RejectsValid, allowedMessage
 	}
@@ -69,11 +72,11 @@ func (r *runner) observeBy(ctx context.Context, judge judgement, payload []byte,
 
 const allowedMessage = "the schema allows this message"
 
-// repeat gives a failure's messages to a new process.
-func (r *runner) repeat(ctx context.Context, f *failure, wanted Kind) (observation, error) {
+// replayFailure gives a failure's messages to a new process.
+func (r *runner) replayFailure(ctx context.Context, f *failure, wanted Kind) (observation, error) {
 	_, isTest := r.target.(*target.GoTest)
 	if f.session != nil && !isTest {
-		return r.play(ctx, f.session, true, r.Timeout)
+		return r.replaySession(ctx, f.session, true, r.Timeout)
 	}
 	return r.replay(ctx, f.messages, wanted, r.Timeout)
 }
@@ -108,8 +111,8 @@ func (r *runner) replay(ctx context.Context, messages [][]byte, wanted Kind, tim
 	return exit, err
 }
 
-// exitHabits is what is known of how a persistent reader ends.
-type exitHabits struct {
+// exitBehaviour is what is known of how a persistent reader ends.
+type exitBehaviour struct {
 	never bool         // it goes on after its input has ended
 	idle  *observation // its exit after no message, once that has been looked at
 }
@@ -134,18 +137,19 @@ func (r *runner) awaitExit(ctx context.Context) (observation, error) {
 		}
 	}
 	o := failureOf(result)
-	if r.alwaysExitsSo(o) && !o.trace.sanitizer {
+	if r.alwaysExitsSo(o) && !o.crash.sanitizer {
 		return observation{}, nil
 	}
 	o.atExit = true
 	return o, nil
 }
 
+// learnIdleExit sees how the reader exits when it has had no message.
 func (r *runner) learnIdleExit(ctx context.Context, reader *target.Persistent) error {
 	result, err := reader.Finish(ctx, r.Timeout)
 	idle := failureOf(result)
 	r.exit.idle = &idle
-	if err == nil && idle.kind == Crash && !idle.trace.sanitizer {
+	if err == nil && idle.kind == Crash && !idle.crash.sanitizer {
 		r.notef("warning: the reader fails when its input ends, even after no message (%s), so that is no finding. "+
 			"It should exit with 0", idle.headline())
 	}
@@ -155,10 +159,10 @@ func (r *runner) learnIdleExit(ctx context.Context, reader *target.Persistent) e
 // alwaysExitsSo reports whether a failure at exit is the one that the reader has after no message at all.
 func (r *runner) alwaysExitsSo(o observation) bool {
 	idle := r.exit.idle
-	return idle != nil && idle.kind == Crash && idle.Message == o.Message && (!o.trace.report || idle.symptom() == o.symptom())
+	return idle != nil && idle.kind == Crash && idle.Message == o.Message && (!o.crash.explicit || idle.symptom() == o.symptom())
 }
 
 // headline gives how the reader ended, and its own words.
 func (o observation) headline() string {
-	return strings.TrimSuffix(o.Message+": "+o.trace.line, ": ")
+	return strings.TrimSuffix(o.Message+": "+o.crash.line, ": ")
 }

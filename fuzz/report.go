@@ -87,7 +87,11 @@ type Coverage struct {
 
 func (r *Report) setCoverage(c *cases.Coverage) {
 	fields, branches, missed := c.Report()
-	r.Coverage = Coverage{fields.Total, fields.Reached, branches.Total, branches.Reached, append([]string{}, missed...)}
+	r.Coverage = Coverage{
+		Fields: fields.Total, FieldsReached: fields.Reached,
+		Branches: branches.Total, BranchesReached: branches.Reached,
+		Missed: append([]string{}, missed...), // never nil, for JSON
+	}
 }
 
 // String gives the counts and the coverage, in a few lines.
@@ -101,13 +105,14 @@ func (r *Report) String() string {
 	}
 	c := r.Coverage
 	if r.Cases > 0 {
-		reached := fmt.Sprintf("reached %d of %d fields and %d of %d branches", c.FieldsReached, c.Fields, c.BranchesReached, c.Branches)
+		reached := fmt.Sprintf("reached %d of %d fields and %d of %d branches",
+			c.FieldsReached, c.Fields, c.BranchesReached, c.Branches)
 		lines = append(lines, r.counts(), reached)
 		if len(c.Missed) > 0 {
 			lines = append(lines, "not reached: "+someOf(c.Missed))
 		}
 	}
-	line := r.neverLine()
+	line := r.neverAcceptedLine()
 	if line != "" {
 		lines = append(lines, line)
 	}
@@ -148,7 +153,8 @@ func (f *Finding) title() string {
 // details gives the lines below a finding's title, with at most some of its standard error.
 func (f *Finding) details(stderrLines int) string {
 	var text strings.Builder
-	payload, size := f.Payload, terminal.Plural(len(f.Payload)/2, "byte")
+	payload := f.Payload
+	size := terminal.Plural(len(f.Payload)/2, "byte")
 	if len(payload) > 96 {
 		payload = payload[:96] + "…"
 	}
@@ -188,10 +194,11 @@ func (r *Report) WriteText(w io.Writer) error {
 func (r *Report) WriteJUnit(w io.Writer) error {
 	tests := []junit.Case{{Name: fmt.Sprintf("seed %d", r.Seed), Output: r.String()}}
 	for _, f := range r.Findings {
-		tests = append(tests, junit.Case{Name: f.title(), Failure: &junit.Failure{Type: string(f.Kind), Message: terminal.Escape(f.Message), Detail: f.details(1000)}})
+		failed := &junit.Failure{Type: string(f.Kind), Message: terminal.Escape(f.Message), Detail: f.details(1000)}
+		tests = append(tests, junit.Case{Name: f.title(), Failure: failed})
 	}
 	for _, saved := range r.Inconclusive {
 		tests = append(tests, junit.Case{Name: terminal.Escape(saved.File), Skipped: &junit.Skipped{Message: saved.describe()}})
 	}
-	return junit.Write(w, "pktool fuzz", append(tests, r.neverTests()...))
+	return junit.Write(w, "pktool fuzz", append(tests, r.neverAcceptedTests()...))
 }

@@ -16,7 +16,7 @@ const (
 )
 
 // rerunSaved gives each saved finding to the reader, and reports those that still fail or that prove nothing.
-func (r *runner) rerunSaved(ctx context.Context) ([]saved, error) {
+func (r *runner) rerunSaved(ctx context.Context) ([]savedFinding, error) {
 	all, err := r.loadSaved()
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (r *runner) rerunSaved(ctx context.Context) ([]saved, error) {
 			return nil, err
 		}
 		r.addSaved(f, s)
-		if f.kind != "" && r.final {
+		if f.kind != "" && r.cannotRestart {
 			r.stop = true
 			break
 		}
@@ -40,7 +40,7 @@ func (r *runner) rerunSaved(ctx context.Context) ([]saved, error) {
 }
 
 // rerun tries a saved finding until it fails. As in any run, a hang counts only the second time.
-func (r *runner) rerun(ctx context.Context, s saved) (failure, error) {
+func (r *runner) rerun(ctx context.Context, s savedFinding) (failure, error) {
 	f := failure{messages: s.messages, shrunk: cases.Shrunk{Path: s.last.Path, Cut: s.last.Cut}, flaky: s.last.Flaky}
 	if s.last.Session || r.To != nil {
 		f.session = s.session
@@ -50,9 +50,9 @@ func (r *runner) rerun(ctx context.Context, s saved) (failure, error) {
 		tries = flakyTries
 	}
 	for try := range tries {
-		o, err := r.repeat(ctx, &f, cmp.Or(s.last.Kind, Crash))
-		if err == nil && o.kind == Hang && !r.final {
-			o, err = r.repeat(ctx, &f, Hang)
+		o, err := r.replayFailure(ctx, &f, cmp.Or(s.last.Kind, Crash))
+		if err == nil && o.kind == Hang && !r.cannotRestart {
+			o, err = r.replayFailure(ctx, &f, Hang)
 			f.flaky = f.flaky || s.last.Kind == Hang && o.kind != Hang
 		}
 		if err != nil {
@@ -65,7 +65,7 @@ func (r *runner) rerun(ctx context.Context, s saved) (failure, error) {
 		if o.kind != "" {
 			f.messages = s.messages[:o.sent]
 			f.flaky = f.flaky || try > 0
-			r.retell(&f, s)
+			r.restoreStory(&f, s)
 			err = r.blamePacket(ctx, &f)
 			return f, err
 		}
@@ -73,20 +73,21 @@ func (r *runner) rerun(ctx context.Context, s saved) (failure, error) {
 	return f, nil
 }
 
-// retell gives a saved session that has failed again its story, which is the saved one if it failed at the same message.
-func (r *runner) retell(f *failure, s saved) {
+// restoreStory gives a saved session that has failed again its story, which is the saved one if it failed at the same message.
+func (r *runner) restoreStory(f *failure, s savedFinding) {
 	if f.session == nil {
 		return
 	}
 	f.session = f.session[:len(f.messages)]
-	f.kinds, f.story = r.talk.Kinds(f.session), []string{s.last.Story}
+	f.kinds = r.conversation.Kinds(f.session)
+	f.story = []string{s.last.Story}
 	if len(f.session) < len(s.session) || s.last.Story == "" {
 		f.story = r.space.Story(f.session)
 	}
 }
 
 // addSaved reports what became of a saved finding. The failure has no kind if the reader passed.
-func (r *runner) addSaved(f failure, s saved) {
+func (r *runner) addSaved(f failure, s savedFinding) {
 	r.report.Rerun++
 	if f.kind == Hang {
 		r.hangs++

@@ -21,41 +21,48 @@ const (
 	mostFindings     = 50
 	mostHangs        = 40
 	mostSessionHangs = 400
-	mostRefusals     = 500 // valid cases, with none accepted
+	mostRejections   = 500 // valid cases, with none accepted
 )
 
 // runner is one run.
 type runner struct {
 	Options
-	space      *cases.Space
-	judge      *cases.Judge
-	coverage   *cases.Coverage
-	acceptance *cases.Acceptance
-	talk       *cases.Conversation // for sessions that are run again
-	target     target.Target
-	client     *liveClient // of a server
-	reader     string      // names the kind of target
-	final      bool        // the reader cannot be started again, so its first failure ends the run, and is not shrunk
-	history    history     // empty if the reader starts anew for each case
-	hears      bool        // the target gives a server's replies
-	past       past
-	exit       exitHabits
-	samples    []sample
-	report     *Report
+	report *Report
+	stop   bool // the run is to end early
 
-	groups    map[string]*Finding
-	repeats   map[repeatKey]*repeat
-	patterns  []*pattern
-	slowest   time.Duration // of the answers so far
-	hangs     int
-	slow      int // cases that gave no answer in time, but only once
-	unsettled int // cases that were answered wrongly only after others
-	stop      bool
-	variants  []json.RawMessage // to save with a finding of pktool's own reader
+	// The schema's side.
+	space        *cases.Space
+	judge        *cases.Judge
+	coverage     *cases.Coverage
+	acceptance   *cases.Acceptance
+	conversation *cases.Conversation // for sessions that are run again
+	samples      []sample            // to save with a finding
 
-	answered, replies, unreadReplies int
-	validAccepted, validRejected     int
-	refusal                          string // what the reader said to the first valid case that it rejected
+	// The reader's side.
+	target         target.Target
+	reader         string         // names the kind of target
+	client         *liveClient    // of a server
+	hasReplies     bool           // the target gives a server's replies
+	cannotRestart  bool           // so its first failure ends the run, and is not shrunk
+	history        history        // of single cases; empty if the reader starts anew for each
+	sessionHistory sessionHistory // of sessions
+	exit           exitBehaviour
+	slowest        time.Duration     // of the answers so far
+	variants       []json.RawMessage // to save with a finding of pktool's own reader
+
+	// The failures so far.
+	groups         map[string]*Finding // by cause
+	similar        map[similarKey]*similarFailures
+	patterns       []*pattern
+	hangs          int
+	slow           int // cases that gave no answer in time, but only once
+	stateDependent int // cases that were answered wrongly only after others
+
+	// Counts for the notes at the end.
+	answered                     int // cases that drew a reply
+	replies, unreadReplies       int
+	validAccepted, validRejected int
+	firstRejection               string // what the reader said to the first valid case that it rejected
 }
 
 // eachCase calls test for each case until the run's count or time is up.
@@ -84,17 +91,18 @@ func (r *runner) eachCase(ctx context.Context, test func(context.Context, *cases
 	return ctx.Err()
 }
 
-// patience is the timeout or, once a reader is known to hang, a time that is still far beyond any of its answers.
-// It only screens cases: a new finding has always waited out the timeout.
-func (r *runner) patience() time.Duration {
+// caseTimeout is the timeout or, once a reader is known to hang, a shorter time that is still far beyond any of its answers.
+// A new finding has always waited out the whole timeout.
+func (r *runner) caseTimeout() time.Duration {
 	if r.hangs == 0 {
 		return r.Timeout
 	}
 	return min(max(4*r.slowest, 100*time.Millisecond), r.Timeout)
 }
 
+// test runs one case, and looks into it if it fails.
 func (r *runner) test(ctx context.Context, c *cases.Case) error {
-	o, err := r.observe(ctx, c.Payload, r.patience())
+	o, err := r.observe(ctx, c.Payload, r.caseTimeout())
 	if err != nil {
 		return err
 	}
@@ -132,30 +140,36 @@ func (r *runner) countValue(o observation, v *codec.Value) {
 	if answered {
 		r.answered++
 	}
-	if o.why == nil && (r.hears || o.Outcome != target.Survived && r.UDP == nil) {
+	if o.why == nil && (r.hasReplies || o.Outcome != target.Survived && r.UDP == nil) {
 		r.acceptance.Add(v, answered || o.Outcome == target.Accepted)
 	}
-	if r.hears {
+	if r.hasReplies {
 		o.Outcome = target.Survived // a closed connection is no verdict on the message
 	}
-	valid := 0
-	if o.verdict == cases.Valid {
-		valid = 1
-	}
-	r.report.Valid += valid
 	switch o.Outcome {
 	case target.Accepted:
 		r.report.Accepted++
-		r.validAccepted += valid
 	case target.Rejected:
 		r.report.Rejected++
-		r.validRejected += valid
-		if valid == 1 {
-			r.refusal = cmp.Or(r.refusal, o.Stderr)
-		}
 	}
-	// A search may take long to find what a reader wants first.
-	r.stop = r.stop || r.Session == 0 && r.validRejected == mostRefusals && r.rejectsAll()
+	if o.verdict == cases.Valid {
+		r.countValid(o)
+	}
+	// Sessions go on, since a search may take long to find what a reader wants first.
+	if r.Session == 0 && r.validRejected == mostRejections && r.rejectsAll() {
+		r.stop = true
+	}
+}
+
+func (r *runner) countValid(o observation) {
+	r.report.Valid++
+	switch o.Outcome {
+	case target.Accepted:
+		r.validAccepted++
+	case target.Rejected:
+		r.validRejected++
+		r.firstRejection = cmp.Or(r.firstRejection, o.Stderr)
+	}
 }
 
 func (r *runner) rejectsAll() bool { return r.validRejected > 0 && r.validRejected == r.report.Valid }
@@ -167,14 +181,16 @@ func (r *runner) concludeValid() error {
 	switch {
 	case r.rejectsAll():
 		return fmt.Errorf("%w (%s), so the run tests nothing. Check that it reads this schema's messages, from this sender\n%s",
-			errRejectsAll, terminal.Count(r.validRejected), strings.TrimSpace(r.refusal))
+			errRejectsAll, terminal.Count(r.validRejected), strings.TrimSpace(r.firstRejection))
 	case r.report.Cases > 0 && r.report.Valid == 0:
-		r.notef("warning: no case was valid by the schema. If messages depend on earlier ones or on their channel, add --prelude, --from or --channel")
+		r.notef("warning: no case was valid by the schema. " +
+			"If messages depend on earlier ones or on their channel, add --prelude, --from or --channel")
 		if r.report.Accepted == 0 && len(r.report.Findings) == 0 {
 			return errors.New("the reader rejects every case, so the run tests nothing")
 		}
 	case !r.Strict && r.validRejected > 0 && r.Session == 0:
-		r.notef("the reader rejects %s of %s; --strict makes those findings", terminal.Count(r.validRejected), terminal.Plural(r.report.Valid, "valid case"))
+		r.notef("the reader rejects %s of %s; --strict makes those findings",
+			terminal.Count(r.validRejected), terminal.Plural(r.report.Valid, "valid case"))
 	}
 	for _, f := range r.report.Findings {
 		if f.Kind == RejectsValid && f.File == "" {

@@ -19,8 +19,8 @@ import (
 	"github.com/pktool/pktool/internal/base/terminal"
 )
 
-// record is a line of a saved finding. The last line is the case, and any others are what the reader must have had first.
-type record struct {
+// savedLine is a line of a saved finding. The last line is the case, and any others are what the reader must have had first.
+type savedLine struct {
 	Payload  string            `json:"payload"`
 	From     string            `json:"from,omitempty"`
 	Channel  *int              `json:"channel,omitempty"`
@@ -34,13 +34,13 @@ type record struct {
 	AtReset  bool              `json:"at_reset,omitempty"`
 	Session  bool              `json:"session,omitempty"`
 	Story    string            `json:"story,omitempty"`
-	step
-	setting
+	savedStep
+	conditions
 	handshake
 }
 
-// step is what a message of a session has beside its bytes.
-type step struct {
+// savedStep is what a message of a session has beside its bytes.
+type savedStep struct {
 	Reset bool            `json:"reset,omitempty"` // comes before it
 	Echo  bool            `json:"echo,omitempty"`
 	Links []cases.Link    `json:"links,omitempty"`
@@ -56,17 +56,19 @@ func (r *runner) save(f *Finding) error {
 	lines := json.NewEncoder(&text)
 	lines.SetEscapeHTML(false)
 	for i, message := range f.messages {
-		line := record{Payload: hex.EncodeToString(message), From: r.From.String(), Channel: r.Channel, Variants: r.variants}
+		line := savedLine{Payload: hex.EncodeToString(message), From: r.From.String(), Channel: r.Channel, Variants: r.variants}
 		if f.session != nil {
 			m := &f.session[i]
-			line.step = step{m.Fresh, m.Echo, m.Links, r.talk.SavePlan(m)}
+			line.savedStep = savedStep{m.Fresh, m.Echo, m.Links, r.conversation.SavePlan(m)}
 		}
 		r.client.describe(&line, message, i == len(f.messages)-1)
 		if i == len(f.messages)-1 {
-			line.Session, line.Story, line.AtReset = f.session != nil, f.Story, f.atReset
+			line.Session = f.session != nil
+			line.Story = f.Story
+			line.AtReset = f.atReset
 			line.Kind, line.Path, line.Message = f.Kind, f.Path, f.Message
 			line.Cut, line.Flaky, line.AtExit = f.cut, f.Flaky, f.atExit
-			line.setting = r.settingOf(f.messages)
+			line.conditions = r.conditionsOf(f.messages)
 		}
 		if err := lines.Encode(line); err != nil {
 			return err
@@ -121,18 +123,16 @@ func (r *runner) setFile(f *Finding, path string) {
 	}
 }
 
-// saved is a finding of an earlier run.
-type saved struct {
+// savedFinding is a finding of an earlier run.
+type savedFinding struct {
 	file     string
 	messages [][]byte
 	session  []cases.Message // the same messages
 	channels []int           // of those, or -1
-	last     record
+	last     savedLine
 }
 
-func (s *saved) needsReset() bool {
-	return s.last.AtReset || slices.ContainsFunc(s.session, func(m cases.Message) bool { return m.Fresh })
-}
+func (s *savedFinding) needsReset() bool { return s.last.AtReset || hasReset(s.session) }
 
 // savedFiles lists the findings to rerun.
 func (r *runner) savedFiles() ([]string, error) {
@@ -152,7 +152,7 @@ func (r *runner) savedFiles() ([]string, error) {
 }
 
 // loadSaved reads the findings to rerun. Those of the other sender are left out.
-func (r *runner) loadSaved() (all []saved, err error) {
+func (r *runner) loadSaved() (all []savedFinding, err error) {
 	files, err := r.savedFiles()
 	if err != nil {
 		return nil, err
@@ -177,7 +177,8 @@ func (r *runner) loadSaved() (all []saved, err error) {
 	return all, nil
 }
 
-func readSaved(file string) (s saved, err error) {
+// readSaved reads the file of a finding.
+func readSaved(file string) (s savedFinding, err error) {
 	s.file = file
 	var problem error
 	source, err := decode.OpenSource([]decode.Input{{Name: file}}, decode.SourceOptions{
@@ -188,7 +189,8 @@ func readSaved(file string) (s saved, err error) {
 	}
 	err = source.Each(func(m *decode.Message) error {
 		if m.Record.HasPayload {
-			s.messages, s.last.From = append(s.messages, slices.Clone(m.Payload)), m.From.String()
+			s.messages = append(s.messages, slices.Clone(m.Payload))
+			s.last.From = m.From.String()
 			s.channels = append(s.channels, m.Channel)
 		}
 		return nil
@@ -200,10 +202,10 @@ func readSaved(file string) (s saved, err error) {
 	if err != nil {
 		return s, err
 	}
-	// The other keys only name the finding, and a record made by hand has none.
+	// The other keys only name the finding, and a file made by hand has none.
 	text, err := os.ReadFile(file)
 	text = bytes.TrimSpace(text)
-	var named record
+	var named savedLine
 	if json.Unmarshal(text[bytes.LastIndexByte(text, '\n')+1:], &named) == nil {
 		named.From = s.last.From
 		// A file without the key may say the same in its message.
@@ -217,7 +219,7 @@ func readSaved(file string) (s saved, err error) {
 }
 
 // readSteps makes a session of the messages. In a file that was not saved as one, each has its @echo fields filled.
-func (s *saved) readSteps(text []byte) error {
+func (s *savedFinding) readSteps(text []byte) error {
 	for _, payload := range s.messages {
 		s.session = append(s.session, cases.Message{Payload: payload, Echo: true})
 	}
@@ -226,10 +228,12 @@ func (s *saved) readSteps(text []byte) error {
 	}
 	lines := json.NewDecoder(bytes.NewReader(text))
 	for i := range s.session {
-		var line record
+		var line savedLine
 		err := lines.Decode(&line)
 		m := &s.session[i]
-		m.Fresh, m.Echo, m.Links = line.Reset && i > 0, line.Echo, line.Links
+		m.Fresh = line.Reset && i > 0
+		m.Echo = line.Echo
+		m.Links = line.Links
 		if err == nil && line.Plan != nil {
 			err = m.LoadPlan(line.Plan)
 		}

@@ -19,7 +19,8 @@ const (
 	mostSessionLength = 4096
 )
 
-// PickSeeds returns some of a sender's messages: the first few with each set of fields, so that a rare kind is not lost among the common ones.
+// PickSeeds returns some of a sender's messages: the first few with each set of fields,
+// so that a rare kind is not lost among the common ones.
 func PickSeeds(p *decode.Pipeline, from types.Sender) (seeds [][]byte, err error) {
 	o := Options{From: from}
 	err = o.ReadCapture(p)
@@ -27,7 +28,8 @@ func PickSeeds(p *decode.Pipeline, from types.Sender) (seeds [][]byte, err error
 }
 
 // ReadCapture adds to Seeds what [PickSeeds] returns and, if the options are for sessions, keeps the sender's messages
-// on each of the first connections as a session to start from. A run against To then connects as that client did, and uses its channels.
+// on each of the first connections as a session to start from.
+// A run against To then connects as that client did, and uses its channels.
 func (o *Options) ReadCapture(p *decode.Pipeline) error {
 	seeds := seedPicker{shapes: map[uint64]int{}, seen: make([]int, len(p.Options().Schema.Fields))}
 	sessions := sessionPicker{indexes: map[int]int{}}
@@ -51,6 +53,7 @@ func (o *Options) ReadCapture(p *decode.Pipeline) error {
 	return err
 }
 
+// seedPicker keeps the first few messages with each set of fields.
 type seedPicker struct {
 	picked   [][]byte
 	shapes   map[uint64]int
@@ -67,7 +70,8 @@ func (p *seedPicker) add(r *decode.Result) {
 	for i := range r.Value.Len() {
 		id := r.Value.At(i).Field().ID
 		if p.seen[id] != p.messages {
-			p.seen[id], shape = p.messages, (shape+uint64(id)+1)*0x9e3779b97f4a7c15
+			p.seen[id] = p.messages
+			shape = hashField(shape, id)
 		}
 	}
 	p.shapes[shape]++
@@ -76,6 +80,10 @@ func (p *seedPicker) add(r *decode.Result) {
 	}
 }
 
+// hashField adds a field's ID to the hash of a list of fields.
+func hashField(hash uint64, id int) uint64 { return (hash + uint64(id) + 1) * 0x9e3779b97f4a7c15 }
+
+// sessionPicker keeps the messages of each of the first connections.
 type sessionPicker struct {
 	picked  [][][]byte
 	indexes map[int]int // by connection
@@ -89,7 +97,8 @@ func (p *sessionPicker) add(r *decode.Result) {
 	}
 	if !known {
 		at = len(p.picked)
-		p.indexes[r.Connection], p.picked = at, append(p.picked, nil)
+		p.indexes[r.Connection] = at
+		p.picked = append(p.picked, nil)
 	}
 	p.picked[at] = append(p.picked[at], slices.Clone(r.Payload))
 	p.size += len(r.Payload) + planOverhead

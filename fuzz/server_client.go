@@ -45,15 +45,15 @@ func (c *liveClient) Echo(payload []byte, replies []target.Reply) []byte {
 	if !c.space.Root.Has(types.Echoes) {
 		return payload
 	}
-	talk := c.space.NewConversation()
+	conversation := c.space.NewConversation()
 	for _, reply := range replies {
-		talk.Received(reply.Payload, reply.Channel)
+		conversation.Received(reply.Payload, reply.Channel)
 	}
-	return talk.Fill(&cases.Message{Payload: payload, Echo: true})
+	return conversation.Fill(&cases.Message{Payload: payload, Echo: true})
 }
 
 // describe gives a line of a saved finding its channel, and the last one the handshake. The client may be nil.
-func (c *liveClient) describe(line *record, message []byte, last bool) {
+func (c *liveClient) describe(line *savedLine, message []byte, last bool) {
 	if c == nil {
 		return
 	}

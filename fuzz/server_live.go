@@ -13,7 +13,7 @@ import (
 
 // fuzzLive fuzzes the server at r.To, over the schema's transport.
 func (r *runner) fuzzLive(ctx context.Context) error {
-	if err := r.recallClient(); err != nil {
+	if err := r.clientFromFindings(); err != nil {
 		return err
 	}
 	r.client = r.newLiveClient()
@@ -21,7 +21,9 @@ func (r *runner) fuzzLive(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options.Start, options.Prelude, options.Echoes = r.Start, r.Prelude, r.space.Root.Has(types.Echoes)
+	options.Start = r.Start
+	options.Prelude = r.Prelude
+	options.Echoes = r.space.Root.Has(types.Echoes)
 	options.MaxMemory, err = r.memoryLimit(r.Start)
 	if err != nil {
 		return err
@@ -31,7 +33,9 @@ func (r *runner) fuzzLive(ctx context.Context) error {
 		return err
 	}
 	defer server.Close()
-	r.target, r.reader, r.final = server, liveReaderName, r.Start == ""
+	r.target = server
+	r.reader = liveReaderName
+	r.cannotRestart = r.Start == ""
 	if err := server.Open(ctx); err != nil {
 		return err
 	}
@@ -45,7 +49,7 @@ func (r *runner) fuzzLive(ctx context.Context) error {
 	}
 	defer r.noteTally(&server.Tally)
 	err = r.fuzzTarget(ctx)
-	if err != nil || !r.final || r.stop || r.report.Cases == 0 {
+	if err != nil || !r.cannotRestart || r.stop || r.report.Cases == 0 {
 		return err
 	}
 	result, err := server.Linger(ctx)
@@ -54,8 +58,6 @@ func (r *runner) fuzzLive(ctx context.Context) error {
 	}
 	return r.investigateSession(ctx, failureOf(result), session{})
 }
-
-const liveReaderName = "--to"
 
 func (r *runner) serverOptions(address *relay.Address, client *liveClient) (target.ServerOptions, error) {
 	peers, err := transport.NewPeers(r.Schema.Schema, r.Schema.Codec, r.Limits)
@@ -76,7 +78,7 @@ func (r *runner) findProbe(ctx context.Context, server *target.Server) (alive bo
 	if !isDeath {
 		return err == nil, err
 	}
-	_, err = r.add(failure{observation: serverDied, messages: died.After})
+	_, err = r.addFailure(failure{observation: serverDied, messages: died.After})
 	return false, err
 }
 

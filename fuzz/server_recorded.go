@@ -59,16 +59,16 @@ func (c *recordedClient) channelOf(message *codec.Value) int {
 
 // startsOf returns hashes of none of a message's fields, of the first, of the first two and so on, and then one of its end.
 func startsOf(message *codec.Value) []uint64 {
-	const mostNodes, multiplier = 64, 0x9e3779b97f4a7c15
+	const mostNodes = 64
 	starts := []uint64{0}
 	for i := range min(message.Len(), mostNodes) {
-		starts = append(starts, (starts[i]+uint64(message.At(i).Field().ID)+1)*multiplier)
+		starts = append(starts, hashField(starts[i], message.At(i).Field().ID))
 	}
 	return append(starts, ^starts[len(starts)-1])
 }
 
-// recallClient takes the client from the saved findings, unless a capture gave one, so that a finding needs only its file.
-func (r *runner) recallClient() error {
+// clientFromFindings takes the client from the saved findings, unless a capture gave one, so that a finding needs only its file.
+func (r *runner) clientFromFindings() error {
 	c := &r.recorded
 	if !c.isDefault() || c.channels != nil {
 		return nil

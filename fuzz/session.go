@@ -16,7 +16,7 @@ const defaultSession = 32
 // session is the messages that a reader has had since it was reset.
 type session struct {
 	messages []cases.Message
-	taken    []cases.Message // those that it did not reject
+	accepted []cases.Message // those that it did not reject
 	sent     [][]byte        // with what a server chose
 }
 
@@ -35,7 +35,7 @@ func (r *runner) fuzzSessions(ctx context.Context) error {
 		if err := r.runSession(ctx, search, done); err != nil {
 			return err
 		}
-		if r.past.full() && !r.final {
+		if r.sessionHistory.full() && !r.cannotRestart {
 			if err := r.endProcess(ctx); err != nil {
 				return err
 			}
@@ -47,10 +47,11 @@ func (r *runner) fuzzSessions(ctx context.Context) error {
 	return r.endProcess(ctx)
 }
 
+// runSession runs one new session, and looks into it if it fails.
 func (r *runner) runSession(ctx context.Context, search *cases.Search, done func() bool) error {
 	var s session
 	r.report.Sessions++
-	o, err := r.beginSession(ctx, search.Conversation, r.patience())
+	o, err := r.beginSession(ctx, search.Conversation, r.caseTimeout())
 	if err == nil && o.Closed {
 		return errors.New("the server ends the connection before the first case, so the run tests nothing")
 	}
@@ -61,16 +62,18 @@ func (r *runner) runSession(ctx context.Context, search *cases.Search, done func
 		err = r.writeCorpus(frames(s.sent))
 	}
 	if err == nil && o.kind == "" {
-		o, err = r.endSession(ctx, r.patience())
-		o.repeat = o.kind != "" && r.countsAsRepeat(o, s.messages)
+		o, err = r.endSession(ctx, r.caseTimeout())
+		if o.kind != "" {
+			o.isRepeat = r.countsAsRepeat(o, s.messages)
+		}
 	}
 	if r.keepsProcess() {
-		r.past.add(s.messages)
+		r.sessionHistory.add(s.messages)
 	}
 	switch {
 	case err != nil || o.kind == "":
 		return err
-	case o.repeat:
+	case o.isRepeat:
 		r.restartProcess()
 		return nil
 	}
@@ -80,19 +83,22 @@ func (r *runner) runSession(ctx context.Context, search *cases.Search, done func
 // sendSession sends messages until the session ends, or the reader fails on one.
 func (r *runner) sendSession(ctx context.Context, search *cases.Search, s *session, done func() bool) (observation, error) {
 	for m := range search.Session() {
-		o, err := r.exchange(ctx, search.Conversation, m, r.patience())
+		o, err := r.exchange(ctx, search.Conversation, m, r.caseTimeout())
 		if err != nil {
 			return o, err
 		}
 		r.report.Cases++
 		r.countValue(o, &search.Value)
-		s.messages, s.sent = append(s.messages, *m), append(s.sent, o.payload)
+		s.messages = append(s.messages, *m)
+		s.sent = append(s.sent, o.payload)
 		if o.Outcome != target.Rejected {
-			s.taken = append(s.taken, *m)
+			s.accepted = append(s.accepted, *m)
 		}
 		search.Learn(responseOf(o.Result))
-		o.repeat = o.kind != "" && r.countsAsRepeat(o, s.messages)
-		if o.Failed() || o.kind != "" && !o.repeat {
+		if o.kind != "" {
+			o.isRepeat = r.countsAsRepeat(o, s.messages)
+		}
+		if o.Failed() || o.kind != "" && !o.isRepeat {
 			return o, nil
 		}
 		if o.Closed || done() {
@@ -119,21 +125,21 @@ func (r *runner) keepsProcess() bool { return r.Reset || r.To != nil }
 
 // beginSession connects, and gives the conversation a server's greeting and the prelude.
 // A persistent reader gets the prelude from its target.
-func (r *runner) beginSession(ctx context.Context, talk *cases.Conversation, timeout time.Duration) (observation, error) {
-	talk.Begin()
+func (r *runner) beginSession(ctx context.Context, conversation *cases.Conversation, timeout time.Duration) (observation, error) {
+	conversation.Begin()
 	if greeter, ok := r.target.(target.Greeter); ok {
 		result, err := greeter.Greeting(ctx, timeout)
 		if err != nil || result.Failed() || result.Closed {
 			return failureOf(result), err
 		}
-		r.hear(talk, result.Replies)
+		r.takeReplies(conversation, result.Replies)
 	}
 	for _, payload := range r.Prelude {
 		if r.To == nil {
-			talk.Sent(payload, false)
+			conversation.Sent(payload, false)
 			continue
 		}
-		o, err := r.exchange(ctx, talk, &cases.Message{Payload: payload, Echo: true}, timeout)
+		o, err := r.exchange(ctx, conversation, &cases.Message{Payload: payload, Echo: true}, timeout)
 		if err != nil || o.Failed() || o.Closed {
 			return o, err
 		}
@@ -142,21 +148,23 @@ func (r *runner) beginSession(ctx context.Context, talk *cases.Conversation, tim
 }
 
 // exchange sends one message of a session.
-func (r *runner) exchange(ctx context.Context, talk *cases.Conversation, m *cases.Message, timeout time.Duration) (observation, error) {
-	payload := talk.Fill(m)
-	o, err := r.observeBy(ctx, talk.JudgeNext, payload, timeout)
+func (r *runner) exchange(
+	ctx context.Context, conversation *cases.Conversation, m *cases.Message, timeout time.Duration,
+) (observation, error) {
+	payload := conversation.Fill(m)
+	o, err := r.observeBy(ctx, conversation.JudgeNext, payload, timeout)
 	if err != nil {
 		return o, err
 	}
-	talk.Sent(payload, o.Outcome == target.Rejected)
-	r.hear(talk, o.Replies)
+	conversation.Sent(payload, o.Outcome == target.Rejected)
+	r.takeReplies(conversation, o.Replies)
 	return o, nil
 }
 
-func (r *runner) hear(talk *cases.Conversation, replies []target.Reply) {
+func (r *runner) takeReplies(conversation *cases.Conversation, replies []target.Reply) {
 	for _, reply := range replies {
 		r.replies++
-		if !talk.Received(reply.Payload, reply.Channel) {
+		if !conversation.Received(reply.Payload, reply.Channel) {
 			r.unreadReplies++
 		}
 	}
@@ -190,7 +198,7 @@ func (r *runner) endSession(ctx context.Context, timeout time.Duration) (o obser
 
 // endProcess looks at how a persistent reader exits after the sessions that it has had, and starts a new process.
 func (r *runner) endProcess(ctx context.Context) error {
-	if r.Reset && r.past.sessions != nil {
+	if r.Reset && r.sessionHistory.sessions != nil {
 		o, err := r.awaitExit(ctx)
 		if err != nil {
 			return err
@@ -206,13 +214,13 @@ func (r *runner) endProcess(ctx context.Context) error {
 // restartProcess makes the next session the first that the reader's process has, if it can.
 func (r *runner) restartProcess() {
 	restarter, ok := r.target.(target.Restarter)
-	if ok && !r.final {
+	if ok && !r.cannotRestart {
 		restarter.Restart()
 	} else {
 		r.target.Reset()
 	}
-	if !r.final {
-		r.past = past{}
+	if !r.cannotRestart {
+		r.sessionHistory = sessionHistory{}
 	}
 }
 
@@ -229,20 +237,22 @@ func (r *runner) checkReset(ctx context.Context) error {
 	return err
 }
 
-// play gives some sessions to a reader, and returns how it took the last message, or the one that it failed on.
-// With anew, it is a new process. The end of the session is looked at too.
-func (r *runner) play(ctx context.Context, messages []cases.Message, anew bool, timeout time.Duration) (observation, error) {
-	if anew {
+// replaySession gives some sessions to a reader, and returns how it took the last message, or the one that it failed on.
+// With newProcess, it starts one first. The end of the session is looked at too.
+func (r *runner) replaySession(
+	ctx context.Context, messages []cases.Message, newProcess bool, timeout time.Duration,
+) (observation, error) {
+	if newProcess {
 		r.restartProcess()
 	}
-	o, err := r.beginSession(ctx, r.talk, timeout)
+	o, err := r.beginSession(ctx, r.conversation, timeout)
 	for i := 0; i < len(messages) && err == nil && !o.Failed(); i++ {
 		if messages[i].Fresh {
 			o, err = r.nextSession(ctx, timeout)
 			o.sent = i
 		}
 		if err == nil && !o.Failed() && !o.Closed {
-			o, err = r.exchange(ctx, r.talk, &messages[i], timeout)
+			o, err = r.exchange(ctx, r.conversation, &messages[i], timeout)
 			o.sent = i + 1
 		}
 	}
@@ -252,7 +262,7 @@ func (r *runner) play(ctx context.Context, messages []cases.Message, anew bool, 
 		return o, err
 	}
 	end, err := r.endSession(ctx, timeout)
-	if err == nil && end.kind == "" && anew && r.Reset {
+	if err == nil && end.kind == "" && newProcess && r.Reset {
 		end, err = r.awaitExit(ctx)
 	}
 	if end.kind == "" || o.kind != "" {
@@ -267,5 +277,5 @@ func (r *runner) nextSession(ctx context.Context, timeout time.Duration) (observ
 	if err != nil || o.Failed() {
 		return o, err
 	}
-	return r.beginSession(ctx, r.talk, timeout)
+	return r.beginSession(ctx, r.conversation, timeout)
 }

@@ -30,7 +30,7 @@ type pattern struct {
 func (r *runner) countsAsRepeat(o observation, messages []cases.Message) bool {
 	known := r.groups[o.symptom()]
 	if known == nil && r.patterns != nil {
-		known = r.matchPattern(o.symptom(), r.talk.Kinds(messages), o.atExit)
+		known = r.matchPattern(o.symptom(), r.conversation.Kinds(messages), o.atExit)
 	}
 	if known != nil {
 		r.countRepeat(known, o.kind)
@@ -41,7 +41,7 @@ func (r *runner) countsAsRepeat(o observation, messages []cases.Message) bool {
 func (r *runner) matchPattern(symptom string, kinds []string, atExit bool) *Finding {
 	for _, p := range r.patterns {
 		endsAlike := atExit || len(p.kinds) == 0 || len(kinds) > 0 && p.kinds[len(p.kinds)-1] == kinds[len(kinds)-1]
-		if p.symptom != symptom || !endsAlike || !isAmong(p.kinds, kinds) {
+		if p.symptom != symptom || !endsAlike || !isSubsequence(p.kinds, kinds) {
 			continue
 		}
 		p.count++
@@ -54,8 +54,8 @@ func (r *runner) matchPattern(symptom string, kinds []string, atExit bool) *Find
 	return nil
 }
 
-// isAmong reports whether all has each of some, in their order.
-func isAmong(some, all []string) bool {
+// isSubsequence reports whether all has each of some, in their order.
+func isSubsequence(some, all []string) bool {
 	for _, name := range all {
 		if len(some) > 0 && some[0] == name {
 			some = some[1:]
@@ -64,24 +64,24 @@ func isAmong(some, all []string) bool {
 	return len(some) == 0
 }
 
-// investigateSession makes a finding of a session in which the reader failed. The runner's past has that session too.
+// investigateSession makes a finding of a session in which the reader failed. The runner's sessionHistory has that session too.
 func (r *runner) investigateSession(ctx context.Context, seen observation, s session) error {
-	all := r.past.messages()
+	all := r.sessionHistory.messages()
 	if all == nil {
 		all = s.messages
 	}
 	if all == nil {
 		return fmt.Errorf("the reader fails before the first case: %s\n%s", seen.Message, strings.TrimSpace(seen.Stderr))
 	}
-	if r.final {
+	if r.cannotRestart {
 		r.stop = true
 		f := r.sessionFailure(seen, all)
-		f.story = r.space.Story(r.past.sessions[len(r.past.sessions)-1])
+		f.story = r.space.Story(r.sessionHistory.sessions[len(r.sessionHistory.sessions)-1])
 		if !seen.atExit {
-			f.shrunk.Path = r.talk.LastPath(all)
+			f.shrunk.Path = r.conversation.LastPath(all)
 		}
 		f.remark = fmt.Sprintf("; it is not shrunk, and the file has the last %s", terminal.Plural(len(all), "message"))
-		_, err := r.add(f)
+		_, err := r.addFailure(f)
 		return err
 	}
 	defer r.restartProcess()
@@ -106,7 +106,7 @@ func (r *runner) addPattern(f failure, finding *Finding) {
 }
 
 func (r *runner) sessionFailure(o observation, messages []cases.Message) failure {
-	f := failure{observation: o, session: messages, kinds: r.talk.Kinds(messages)}
+	f := failure{observation: o, session: messages, kinds: r.conversation.Kinds(messages)}
 	for _, m := range messages {
 		f.messages = append(f.messages, m.Payload)
 	}
@@ -117,12 +117,12 @@ func (r *runner) sessionFailure(o observation, messages []cases.Message) failure
 // accepted ones, or all of it, or all that the process has had. The failure's kind is empty if it is no finding.
 func (r *runner) isolateSession(ctx context.Context, seen observation, s session, all []cases.Message) (failure, error) {
 	tried := 0
-	for _, messages := range [][]cases.Message{s.taken, s.messages, all} {
+	for _, messages := range [][]cases.Message{s.accepted, s.messages, all} {
 		if len(messages) == tried {
 			continue
 		}
 		tried = len(messages)
-		again, err := r.play(ctx, messages, true, r.Timeout)
+		again, err := r.replaySession(ctx, messages, true, r.Timeout)
 		if err != nil {
 			return failure{}, err
 		}
@@ -131,14 +131,15 @@ func (r *runner) isolateSession(ctx context.Context, seen observation, s session
 		}
 	}
 	switch {
-	case seen.kind == Hang && r.patience() < r.Timeout: // it was only screened
+	case seen.kind == Hang && r.caseTimeout() < r.Timeout: // it had only the shortened timeout
 	case seen.kind == Hang:
 		r.slow++
 	case !seen.Failed():
-		r.unsettled++
+		r.stateDependent++
 	default:
 		f := r.sessionFailure(seen, all)
-		f.flaky, f.story = true, r.space.Story(s.messages)
+		f.flaky = true
+		f.story = r.space.Story(s.messages)
 		return f, nil
 	}
 	return failure{}, nil
@@ -149,18 +150,18 @@ func (r *runner) shrinkSession(ctx context.Context, o observation, messages []ca
 	if o.kind == Hang {
 		r.hangs++
 	}
-	needsProcess := o.atExit && r.Reset && !o.atReset || slices.ContainsFunc(messages, func(m cases.Message) bool { return m.Fresh })
+	needsProcess := o.atExit && r.Reset && !o.atReset || hasReset(messages)
 	tries := []bool{true}
 	if r.keepsProcess() && !needsProcess {
 		tries = []bool{false, true}
 	}
 	var err error
-	for _, anew := range tries {
+	for _, newProcess := range tries {
 		var shrunk cases.ShrunkSession
 		var again observation
-		shrunk, err = r.shrinkWith(ctx, o, messages, anew)
+		shrunk, err = r.shrinkWith(ctx, o, messages, newProcess)
 		if err == nil {
-			again, err = r.play(ctx, shrunk.Messages, true, r.Timeout)
+			again, err = r.replaySession(ctx, shrunk.Messages, true, r.Timeout)
 		}
 		if err != nil {
 			break
@@ -176,7 +177,15 @@ func (r *runner) shrinkSession(ctx context.Context, o observation, messages []ca
 	return f, err
 }
 
-func (r *runner) shrinkWith(ctx context.Context, o observation, messages []cases.Message, anew bool) (cases.ShrunkSession, error) {
+// hasReset reports whether some messages are several sessions.
+func hasReset(messages []cases.Message) bool {
+	return slices.ContainsFunc(messages, func(m cases.Message) bool { return m.Fresh })
+}
+
+// shrinkWith shrinks a session, with a new process for each try or else with resets.
+func (r *runner) shrinkWith(
+	ctx context.Context, o observation, messages []cases.Message, newProcess bool,
+) (cases.ShrunkSession, error) {
 	runs, sent := sessionShrinkRuns, 0
 	if o.kind == Hang {
 		runs = sessionHangShrinkRuns
@@ -188,8 +197,8 @@ func (r *runner) shrinkWith(ctx context.Context, o observation, messages []cases
 			return 0
 		}
 		var again observation
-		again, err = r.play(ctx, fewer, anew, r.patience())
-		if err != nil || !again.resembles(o) || again.trace.line != "" && again.symptom() != o.symptom() {
+		again, err = r.replaySession(ctx, fewer, newProcess, r.caseTimeout())
+		if err != nil || !again.resembles(o) || again.crash.line != "" && again.symptom() != o.symptom() {
 			return 0
 		}
 		return again.sent

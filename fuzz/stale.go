@@ -10,8 +10,8 @@ import (
 	"github.com/pktool/pktool/fuzz/internal/target"
 )
 
-// setting is what a finding was found with. When that changes, its bytes may no longer reach the fault.
-type setting struct {
+// conditions is what a finding was found with. When that changes, its bytes may no longer reach the fault.
+type conditions struct {
 	Reader  string `json:"reader,omitempty"`  // the flags that name its kind
 	Prelude string `json:"prelude,omitempty"` // a digest
 	Reading string `json:"reading,omitempty"` // a digest of what the schema makes of the finding's messages
@@ -27,23 +27,24 @@ type sample struct {
 
 const sampleCount = 4
 
-// The readers that a setting names, beside Go targets.
+// The readers that a saved finding names, beside Go targets.
 const (
 	ownReaderName        = "pktool's own reader"
 	execReaderName       = "--exec"
 	persistentReaderName = "--exec --persistent"
-	serverReaderName     = "--udp"
+	udpReaderName        = "--udp"
+	liveReaderName       = "--to"
 )
 
 func (r *runner) takeSamples() {
 	for _, payload := range r.space.Samples(sampleCount) {
-		reading, _ := r.reading([][]byte{payload})
+		reading, _ := r.decodingDigest([][]byte{payload})
 		r.samples = append(r.samples, sample{hex.EncodeToString(payload), reading})
 	}
 }
 
-// reading returns a digest of the values and errors of some messages, and whether they all decode.
-func (r *runner) reading(messages [][]byte) (digest string, decodes bool) {
+// decodingDigest returns a digest of the values and errors of some messages, and whether they all decode.
+func (r *runner) decodingDigest(messages [][]byte) (digest string, decodes bool) {
 	hash := sha256.New()
 	decodes = true
 	for _, message := range messages {
@@ -64,12 +65,12 @@ func (r *runner) preludeDigest() string {
 	return digestOf(r.Prelude)
 }
 
-func (r *runner) settingOf(messages [][]byte) setting {
-	s := setting{Reader: r.reader, Prelude: r.preludeDigest(), Samples: r.samples}
+func (r *runner) conditionsOf(messages [][]byte) conditions {
+	s := conditions{Reader: r.reader, Prelude: r.preludeDigest(), Samples: r.samples}
 	if r.reader == ownReaderName {
 		return s // reading the message is what panics or hangs
 	}
-	reading, decodes := r.reading(messages)
+	reading, decodes := r.decodingDigest(messages)
 	s.Reading = reading
 	if decodes {
 		s.Samples = nil
@@ -78,13 +79,13 @@ func (r *runner) settingOf(messages [][]byte) setting {
 }
 
 // whyStale says why a saved finding that passes, as o shows, no longer tests what it did. It returns "" if it still does.
-func (r *runner) whyStale(s saved, o observation) string {
+func (r *runner) whyStale(s savedFinding, o observation) string {
 	const changed = "the schema reads it otherwise than when it was saved"
-	then := s.last.setting
+	then := s.last.conditions
 	needsOneCall := len(s.messages) == 1 && !s.last.AtExit
 	switch {
 	case s.last.Kind == "":
-		return "" // a record made by hand claims nothing
+		return "" // a file made by hand claims nothing
 	case then.Reader == "" && r.contradicts(s), then.Reading != "" && !r.readsAs(s.messages, then.Reading):
 		return changed
 	case !r.samplesHold(then.Samples):
@@ -104,7 +105,7 @@ func (r *runner) whyStale(s saved, o observation) string {
 func isCommand(reader string) bool { return reader == execReaderName || reader == persistentReaderName }
 
 func (r *runner) readsAs(messages [][]byte, digest string) bool {
-	now, _ := r.reading(messages)
+	now, _ := r.decodingDigest(messages)
 	return now == digest
 }
 
@@ -118,8 +119,8 @@ func (r *runner) samplesHold(samples []sample) bool {
 	return true
 }
 
-// contradicts reports whether the schema disagrees with the kind and the path of a finding that was saved without its setting.
-func (r *runner) contradicts(s saved) bool {
+// contradicts reports whether the schema disagrees with the kind and the path of a finding that was saved without its conditions.
+func (r *runner) contradicts(s savedFinding) bool {
 	verdict, why := r.judge.Judge(s.messages[len(s.messages)-1])
 	switch {
 	case s.last.Kind == RejectsValid:

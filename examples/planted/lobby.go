@@ -134,7 +134,8 @@ func (r *reader) route() {
 		fits = count <= math.MaxUint32 && uint32(count)*12 <= uint32(r.left()/8)
 	}
 	var grid [9]int
-	for r.bad = r.bad || !fits; count > 0 && !r.bad; count-- {
+	r.bad = r.bad || !fits
+	for ; count > 0 && !r.bad; count-- {
 		x := float64(math.Float32frombits(uint32(r.unchecked(32))))
 		r.unchecked(64)
 		if !math.IsNaN(x) {

@@ -2,6 +2,9 @@
 //
 // The environment variable FAULT switches on one of those that lobby.go names. The reader takes one packet on standard
 // input and exits with 0 or 65; with the argument "persistent" it speaks the protocol of pktool fuzz --persistent.
+//
+// The folder c has two more readers with their schemas: transfer.c, whose faults each need one message, and match.c,
+// whose faults need a session. The tests list every fault, and check that the fuzzer finds it.
 package main
 
 import (
@@ -31,11 +34,13 @@ func main() {
 
 func serve(fault string) {
 	in := bufio.NewReader(os.Stdin)
-	for size := make([]byte, 4); ; {
+	size := make([]byte, 4)
+	for {
 		if _, err := io.ReadFull(in, size); err != nil {
 			return
 		}
-		packet, answer := make([]byte, binary.LittleEndian.Uint32(size)), []byte{0}
+		packet := make([]byte, binary.LittleEndian.Uint32(size))
+		answer := []byte{0}
 		if _, err := io.ReadFull(in, packet); err != nil {
 			log.Fatal(err)
 		}

@@ -96,8 +96,8 @@ var transferFaults = []fault{
 	{"many-acks", fuzz.Crash, "acks"},
 }
 
-// hunt requires that a correct reader gives no finding, and that each fault gives its own first.
-func hunt(t *testing.T, path, command string, faults []fault) {
+// requireFaultsFound checks that a correct reader gives no finding, and that each fault gives its own first.
+func requireFaultsFound(t *testing.T, path, command string, faults []fault) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the commands are for sh")
 	}
@@ -107,7 +107,10 @@ func hunt(t *testing.T, path, command string, faults []fault) {
 		for _, seed := range seeds() {
 			t.Run(fmt.Sprintf("%s/%d", f.name, seed), func(t *testing.T) {
 				t.Parallel()
-				options := fuzz.Options{Schema: s, Exec: "FAULT=" + f.name + " " + command, Persistent: true, Strict: true, Cases: 2000, Seed: seed}
+				options := fuzz.Options{
+					Schema: s, Exec: "FAULT=" + f.name + " " + command,
+					Persistent: true, Strict: true, Cases: 2000, Seed: seed,
+				}
 				if f.kind == fuzz.Hang {
 					options.Timeout = 300 * time.Millisecond
 				}
@@ -133,18 +136,19 @@ func hunt(t *testing.T, path, command string, faults []fault) {
 }
 
 func TestTheLobbyFaultsAreFound(t *testing.T) {
-	hunt(t, "lobby.pks", terminal.ShellWord(os.Args[0])+" persistent", lobbyFaults)
+	requireFaultsFound(t, "lobby.pks", terminal.ShellWord(os.Args[0])+" persistent", lobbyFaults)
 }
 
 func TestTheTransferFaultsAreFound(t *testing.T) {
 	reader, faults := filepath.Join(t.TempDir(), "transfer"), transferFaults
-	if output, err := exec.Command("cc", "-O1", "-fsanitize=address,undefined", "c/transfer.c", "-o", reader).CombinedOutput(); err != nil {
+	compile := exec.Command("cc", "-O1", "-fsanitize=address,undefined", "c/transfer.c", "-o", reader)
+	if output, err := compile.CombinedOutput(); err != nil {
 		t.Skipf("there is no C compiler with sanitizers: %v\n%s", err, output)
 	}
 	if !*all {
 		faults = faults[:3]
 	}
-	hunt(t, "c/transfer.pks", "ASAN_OPTIONS=symbolize=0 "+terminal.ShellWord(reader), faults)
+	requireFaultsFound(t, "c/transfer.pks", "ASAN_OPTIONS=symbolize=0 "+terminal.ShellWord(reader), faults)
 }
 
 // FuzzBlind is a target as Go's manual has it. It gets past the checksum only with `pktool fuzz --go`.

@@ -56,7 +56,8 @@ func Load(tb testing.TB, path string, options Options) *Protocol {
 	if err != nil {
 		tb.Fatalf("%s has no type for this sender: set Options.From (such as types.Client) or Options.Schema.Root", path)
 	}
-	space, err := cases.New(cases.Config{Schema: s, Root: root, From: options.From, Channel: -1, MaxSize: cmp.Or(options.MaxSize, cases.DefaultMaxSize)})
+	maxSize := cmp.Or(options.MaxSize, cases.DefaultMaxSize)
+	space, err := cases.New(cases.Config{Schema: s, Root: root, From: options.From, Channel: -1, MaxSize: maxSize})
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -105,7 +106,7 @@ func (p *Protocol) shape(data []byte) []byte {
 	return slices.Clone(data)
 }
 
-// Forbids returns why every correct reader rejects a packet, or nil if the packet is valid or the schema does not settle it.
+// Forbids returns why every correct reader rejects a packet, or nil if the packet is valid or the schema leaves it open.
 func (p *Protocol) Forbids(packet []byte) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

@@ -21,9 +21,11 @@ type GenerateOptions struct {
 	Limits  codec.Limits
 }
 
-// Generate tests a schema itself: each value that it allows must encode, decode to the same value, and encode to the same bits again.
+// Generate tests a schema itself: each value that it allows must encode, decode to the same value,
+// and encode to the same bits again.
 func Generate(s *schema.Schema, options GenerateOptions) (*Report, error) {
-	report, senders := newReport(), []types.Sender{options.From}
+	report := newReport()
+	senders := []types.Sender{options.From}
 	if options.From == types.UnknownSender && len(s.Protocol.Roots()) == 2 {
 		senders = []types.Sender{types.Client, types.Server}
 	}
@@ -40,7 +42,11 @@ func Generate(s *schema.Schema, options GenerateOptions) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := generate(space, options.Seed, options.Count-options.Count/2*(len(senders)-1-i), report); err != nil {
+		count := options.Count
+		if i < len(senders)-1 {
+			count -= options.Count / 2 // which the other sender makes
+		}
+		if err := generate(space, options.Seed, count, report); err != nil {
 			return nil, err
 		}
 	}
@@ -50,8 +56,11 @@ func Generate(s *schema.Schema, options GenerateOptions) (*Report, error) {
 // generate checks values until the report counts some messages.
 func generate(space *cases.Space, seed uint64, count int, report *Report) error {
 	const patience = 10_000 // values in a row that cannot be encoded
-	c, root, misses := space.Schema.Codec, space.Root, 0
-	encoder, decoder, checker := c.NewEncoder(space.Limits), c.NewDecoder(space.Limits), reencode.NewChecker(c, space.Limits)
+	c, root := space.Schema.Codec, space.Root
+	misses := 0
+	encoder := c.NewEncoder(space.Limits)
+	decoder := c.NewDecoder(space.Limits)
+	checker := reencode.NewChecker(c, space.Limits)
 	var decoded codec.Value
 	why := "none encodes"
 	for value, corrected := range space.Values(seed) {
@@ -62,7 +71,8 @@ func generate(space *cases.Space, seed uint64, count int, report *Report) error 
 		payload, refusal := encoder.Encode(root, value.Root(), &ctx)
 		if refusal != nil {
 			// Mostly it breaks a check. But a plain field that holds a region's size is right only in the corrected message.
-			payload, why = corrected, refusal.Error()
+			payload = corrected
+			why = refusal.Error()
 		} else {
 			ctx.Variants = encoder.Variants()
 		}
@@ -79,14 +89,18 @@ func generate(space *cases.Space, seed uint64, count int, report *Report) error 
 			d.Outcome, d.Path, d.Bit, d.Message = Undecodable, err.Path, err.Bit, err.Message
 			report.add(d)
 		case message != "" && !lossy(root, 0) && (refusal == nil || takesTheRest(at.Field())):
-			d.Outcome, d.Path, d.Bit, d.Message = Mismatched, at.Path(), at.Offset(), message
+			d.Outcome = Mismatched
+			d.Path = at.Path()
+			d.Bit = at.Offset()
+			d.Message = message
 			report.add(d)
 		default:
 			report.count(checker.Check(root, &decoded, ctx), d)
 		}
 	}
 	if report.Messages < count {
-		return fmt.Errorf("cannot generate values of %s: it allows too few of those tried. The last was refused: %s", space.Schema.NameOf(root), why)
+		return fmt.Errorf("cannot generate values of %s: it allows too few of those tried. The last was refused: %s",
+			space.Schema.NameOf(root), why)
 	}
 	return nil
 }
@@ -109,7 +123,8 @@ func lossy(t *types.Type, depth int) bool {
 	return lossy(t.Elem, depth+1)
 }
 
-// takesTheRest reports whether a text reads to the end of its region. The encoder refuses a value after one, but the fault is the schema's.
+// takesTheRest reports whether a text reads to the end of its region.
+// The encoder refuses a value after one, but the fault is the schema's.
 func takesTheRest(f *types.Field) bool {
 	return f.Type != nil && f.Type.Kind != types.List && f.Type.Length.Kind == types.ToEnd
 }

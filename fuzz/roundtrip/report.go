@@ -58,12 +58,19 @@ type Report struct {
 func newReport() *Report { return &Report{Differences: []Difference{}} }
 
 func (r *Report) counter(outcome Outcome) *int {
-	return [...]*int{&r.Equivalent, &r.Mismatched, &r.Undecodable}[slices.Index(outcomes[:], outcome)]
+	switch outcome {
+	case Equivalent:
+		return &r.Equivalent
+	case Mismatched:
+		return &r.Mismatched
+	}
+	return &r.Undecodable
 }
 
 func (r *Report) add(d Difference) {
 	counter := r.counter(d.Outcome)
-	r.Messages, *counter = r.Messages+1, *counter+1
+	r.Messages++
+	*counter++
 	if *counter <= keptDifferences {
 		r.Differences = append(r.Differences, d)
 	}
@@ -128,7 +135,8 @@ func joined(parts ...string) string {
 // WriteText writes the first few differences of each outcome, and then the counts.
 func (r *Report) WriteText(w io.Writer) error {
 	var text strings.Builder
-	shown, hidden := map[Outcome]int{}, r.Messages-r.Identical
+	shown := map[Outcome]int{}
+	hidden := r.Messages - r.Identical
 	for _, d := range r.Differences {
 		shown[d.Outcome]++
 		if shown[d.Outcome] <= shownDifferences {
@@ -137,7 +145,8 @@ func (r *Report) WriteText(w io.Writer) error {
 		}
 	}
 	if hidden > 0 {
-		fmt.Fprintf(&text, "and %s more; -f json lists up to %s of each kind\n", terminal.Count(hidden), terminal.Count(keptDifferences))
+		fmt.Fprintf(&text, "and %s more; -f json lists up to %s of each kind\n",
+			terminal.Count(hidden), terminal.Count(keptDifferences))
 	}
 	_, err := fmt.Fprintf(w, "%s%s\n", text.String(), r)
 	return err
@@ -153,7 +162,8 @@ func (r *Report) WriteJUnit(w io.Writer, strict bool, damage string) error {
 	for _, d := range r.Differences {
 		test := junit.Case{Name: d.place(), Output: string(d.Outcome) + ": " + d.cause()}
 		if d.Outcome != Equivalent || strict {
-			test.Failure, test.Output = &junit.Failure{Type: string(d.Outcome), Message: d.cause()}, ""
+			test.Failure = &junit.Failure{Type: string(d.Outcome), Message: d.cause()}
+			test.Output = ""
 		}
 		tests = append(tests, test)
 	}

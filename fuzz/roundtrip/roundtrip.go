@@ -1,4 +1,7 @@
 // Package roundtrip checks that messages encode back to the bits that they were decoded from.
+//
+// [Run] (roundtrip.go) takes the messages from a pipeline, and [Generate] (generate.go) makes them from the schema.
+// Both have internal/reencode encode each again, and count the differences in a [Report] (report.go).
 package roundtrip
 
 import (
@@ -8,7 +11,8 @@ import (
 
 // Run checks every message of a pipeline, on every core. After an error, the report covers what came before it.
 func Run(p *decode.Pipeline) (*Report, error) {
-	report, options := newReport(), p.Options()
+	report := newReport()
+	options := p.Options()
 	return report, p.Run(func() decode.Consumer {
 		return &batch{checker: reencode.NewChecker(options.Schema.Codec, options.Limits), total: report}
 	})
@@ -25,7 +29,10 @@ func (b *batch) Take(r *decode.Result) (full bool) {
 	var found *reencode.Difference
 	switch {
 	case r.Err != nil:
-		b.own.add(Difference{File: r.File, Frame: r.Frame, Outcome: Undecodable, Path: r.Err.Path, Bit: r.Err.Bit, Message: r.Err.Message})
+		b.own.add(Difference{
+			File: r.File, Frame: r.Frame, Outcome: Undecodable,
+			Path: r.Err.Path, Bit: r.Err.Bit, Message: r.Err.Message,
+		})
 		return false
 	case r.Type == nil:
 		b.own.Skipped++

@@ -54,15 +54,21 @@ func (c *Checker) Check(t *types.Type, v *codec.Value, ctx codec.Context) *Diffe
 	ctx.Variants = c.encoder.Variants()
 	if err := c.decoder.Decode(&c.again, t, payload, &ctx); err != nil {
 		d.Message = "the new encoding does not decode: " + err.Error()
-	} else if _, d.Message = Compare(v.Root(), c.again.Root(), nil); d.Message == "" {
-		d.SameValue, d.Message = true, c.explain(v, at, payload)
+		return d
+	}
+	_, d.Message = Compare(v.Root(), c.again.Root(), nil)
+	if d.Message == "" {
+		d.SameValue = true
+		d.Message = c.explain(v, at, payload)
 	}
 	return d
 }
 
-// firstDifference returns the first bit of a message that another lacks or has otherwise, and the innermost node that holds it, if one does.
+// firstDifference returns the first bit of a message that another lacks or has otherwise,
+// and the innermost node that holds it, if one does.
 func firstDifference(v *codec.Value, other []byte) (at codec.Node, bit int) {
-	payload, same := v.Payload(), 0
+	payload := v.Payload()
+	same := 0
 	for same < min(len(payload), len(other)) && payload[same] == other[same] {
 		same++
 	}
@@ -102,7 +108,8 @@ func (c *Checker) explain(v *codec.Value, at codec.Node, payload []byte) string 
 	why := "has bits that its value does not keep"
 	was, now := otherChoice(cause, again)
 	if was.Exists() {
-		cause, why = was, fmt.Sprintf("is %.80s, where @write(%.80s) gives %.80s", was, was.Field().Write.Source, now)
+		cause = was
+		why = fmt.Sprintf("is %.80s, where @write(%.80s) gives %.80s", was, was.Field().Write.Source, now)
 	} else if again.Width() != cause.Width() {
 		why = fmt.Sprintf("takes %d bits, and %d when it is encoded again", cause.Width(), again.Width())
 	}
@@ -114,11 +121,11 @@ func (c *Checker) explain(v *codec.Value, at codec.Node, payload []byte) string 
 
 // otherChoice returns a field to which its @write gives another value, and that value: a node itself, or a child of it.
 func otherChoice(before, after codec.Node) (was, now codec.Node) {
-	olds := slices.AppendSeq([]codec.Node{before}, before.Children())
-	news := slices.AppendSeq([]codec.Node{after}, after.Children())
-	for i := 0; i < min(len(olds), len(news)) && olds[i].Field() == news[i].Field(); i++ {
-		if olds[i].Field().Write != nil && !olds[i].Equal(news[i]) {
-			return olds[i], news[i]
+	oldNodes := slices.AppendSeq([]codec.Node{before}, before.Children())
+	newNodes := slices.AppendSeq([]codec.Node{after}, after.Children())
+	for i := 0; i < min(len(oldNodes), len(newNodes)) && oldNodes[i].Field() == newNodes[i].Field(); i++ {
+		if oldNodes[i].Field().Write != nil && !oldNodes[i].Equal(newNodes[i]) {
+			return oldNodes[i], newNodes[i]
 		}
 	}
 	return codec.Node{}, codec.Node{}
@@ -171,11 +178,12 @@ func Compare(was, now codec.Node, skip func(*types.Field) bool) (at codec.Node, 
 	kind := was.Type().Kind
 	if kind == now.Type().Kind && (kind == types.Struct || kind == types.Union || kind == types.List) {
 		x, y := next(was, was.First()), next(now, now.First())
-		for ; x.Exists() && y.Exists() && x.Field().Name == y.Field().Name; x, y = next(was, was.After(x)), next(now, now.After(y)) {
+		for x.Exists() && y.Exists() && x.Field().Name == y.Field().Name {
 			at, difference = Compare(x, y, skip)
 			if difference != "" {
 				return at, difference
 			}
+			x, y = next(was, was.After(x)), next(now, now.After(y))
 		}
 		if !x.Exists() && !y.Exists() {
 			return now, ""

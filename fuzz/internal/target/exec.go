@@ -16,7 +16,7 @@ type Exec struct {
 	rejectCode int
 	folder     string
 	onStdin    bool
-	started    bool
+	started    bool // the command has answered once, so the shell can run it
 }
 
 // NewExec returns a target for which exit code 0 accepts, and rejectCode rejects.
@@ -65,7 +65,8 @@ func (e *Exec) Run(ctx context.Context, payload []byte, timeout time.Duration) (
 		e.started = true
 		return Result{Outcome: Rejected, Stderr: p.stop()}, nil
 	}
-	if err := p.failedToStart(e.command); err != nil && !e.started {
+	err = p.failedToStart(e.command)
+	if err != nil && !e.started {
 		return Result{}, err
 	}
 	return Result{Outcome: Crashed, Message: p.ending(), Stderr: p.stop()}, nil

@@ -60,7 +60,7 @@ func BuildGoTest(ctx context.Context, pkg, name string) (*GoTest, error) {
 
 var fuzzName = regexp.MustCompile(`(?m)^Fuzz[\pL\d_]*$`)
 
-// build makes the test binary, and settles the target's name.
+// build makes the test binary, and finds or checks the target's name.
 func (g *GoTest) build(ctx context.Context, pkg string) error {
 	if _, err := goOutput(ctx, g.folder, "test", "-c", "-o", g.binary(), "."); err != nil {
 		return err
@@ -120,8 +120,8 @@ func (g *GoTest) RunAll(ctx context.Context, inputs [][]byte, timeout time.Durat
 }
 
 func (g *GoTest) run(ctx context.Context, inputs [][]byte, timeout time.Duration, verbatim bool) (GoResult, error) {
-	takeBack, err := lend(g.corpusFolder(), inputs)
-	defer takeBack()
+	cleanUp, err := addToCorpus(g.corpusFolder(), inputs)
+	defer cleanUp()
 	if err != nil {
 		return GoResult{}, err
 	}
@@ -135,8 +135,8 @@ func (g *GoTest) run(ctx context.Context, inputs [][]byte, timeout time.Duration
 	if err != nil {
 		return GoResult{}, err
 	}
-	blamed, lent := lentIndex(log.entry, len(inputs))
-	if !lent {
+	blamed, added := addedIndex(log.entry, len(inputs))
+	if !added {
 		return GoResult{}, fmt.Errorf("%s ran no input of the corpus. It must take one []byte\n%s", g.Name, log.text())
 	}
 	result := GoResult{Result: ending, Blamed: blamed, Sent: blamed + 1}
@@ -190,8 +190,8 @@ type EngineResult struct {
 // Fuzz lets the engine go on from a corpus for a -fuzztime.
 func (g *GoTest) Fuzz(ctx context.Context, corpus [][]byte, fuzztime string) (EngineResult, error) {
 	result := EngineResult{Result: Result{Outcome: Survived}}
-	takeBack, err := lend(g.corpusFolder(), corpus)
-	defer takeBack()
+	cleanUp, err := addToCorpus(g.corpusFolder(), corpus)
+	defer cleanUp()
 	if err != nil {
 		return result, err
 	}

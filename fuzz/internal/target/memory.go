@@ -39,7 +39,7 @@ func NewMemoryLimit(bytes int64, command string) (MemoryLimit, error) {
 var (
 	keepsOptions = regexp.MustCompile(`\$\{?ASAN_OPTIONS`)
 	// What a shell says of a command that the kernel has killed for an allocation.
-	shellObituary = regexp.MustCompile(`(?m)^.*Bad system call.*\n?`)
+	shellKillNotice = regexp.MustCompile(`(?m)^.*Bad system call.*\n?`)
 	// AddressSanitizer's reports of an allocation that it refuses.
 	sanitizerRefusal = regexp.MustCompile(
 		`Sanitizer:? (?:requested allocation size|calloc parameters overflow|failed to allocate 0x)`)
@@ -68,13 +68,13 @@ func (p *process) checkMemory() bool {
 		return false
 	}
 	if p.hasExited() {
-		return p.outgrew.Load() || finalPeak(p.cmd.ProcessState) > p.limit.bytes
+		return p.overLimit.Load() || finalPeak(p.cmd.ProcessState) > p.limit.bytes
 	}
 	if peakOfTree(p.cmd.Process.Pid) > p.limit.bytes {
-		p.outgrew.Store(true)
+		p.overLimit.Store(true)
 		killGroup(p.cmd.Process)
 	}
-	return p.outgrew.Load()
+	return p.overLimit.Load()
 }
 
 // memoryFault words how a process that has ended went past its limit, and is empty if it did not.
@@ -84,9 +84,10 @@ func (p *process) memoryFault() string {
 		return ""
 	}
 	p.stop()
-	log, most := p.log.String(), terminal.Bytes(p.limit.bytes)
+	log := p.log.String()
+	most := terminal.Bytes(p.limit.bytes)
 	switch {
-	case killedByFilter(p.cmd.ProcessState), shellObituary.MatchString(log), sanitizerRefusal.MatchString(log):
+	case killedByFilter(p.cmd.ProcessState), shellKillNotice.MatchString(log), sanitizerRefusal.MatchString(log):
 		return "allocated more than " + most + " at once (--max-memory)"
 	case p.checkMemory():
 		return "used more than " + most + " of memory (--max-memory)"

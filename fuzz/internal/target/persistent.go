@@ -44,6 +44,7 @@ func NewPersistent(command string, prelude [][]byte) *Persistent {
 	return &Persistent{command: command, prelude: prelude, startup: firstStart}
 }
 
+// launch starts a process, with pipes for its messages and answers.
 func (t *Persistent) launch(ctx context.Context) error {
 	stdin, in, err := os.Pipe()
 	if err != nil {
@@ -63,7 +64,9 @@ func (t *Persistent) launch(ctx context.Context) error {
 	}
 	out.Fd() // makes reads block, which wake sooner than those of the poller
 	interrupt := func() { p.stop() }
-	t.process, t.in, t.out, t.answers = p, in, out, 0
+	t.process = p
+	t.in, t.out = in, out
+	t.answers = 0
 	t.expired.Store(false)
 	t.unwatch = context.AfterFunc(ctx, interrupt)
 	t.watchdog = time.AfterFunc(time.Hour, func() {
@@ -112,7 +115,7 @@ func (t *Persistent) Run(ctx context.Context, payload []byte, timeout time.Durat
 	}
 	served := t.answers > len(t.prelude)
 	result, err := t.exchange(ctx, payload, timeout)
-	if errors.Is(err, errRetired) && served {
+	if errors.Is(err, errCleanExit) && served {
 		return t.Run(ctx, payload, timeout)
 	}
 	return result, err
@@ -132,7 +135,7 @@ func (t *Persistent) Forget(ctx context.Context, timeout time.Duration) (Result,
 	}
 	result, err := t.send(ctx, resetFrame, timeout)
 	switch {
-	case errors.Is(err, errRetired) || result.Outcome == Rejected:
+	case errors.Is(err, errCleanExit) || result.Outcome == Rejected:
 		return Result{}, ErrNoReset
 	case err != nil || result.Failed():
 		return result, err
@@ -140,8 +143,9 @@ func (t *Persistent) Forget(ctx context.Context, timeout time.Duration) (Result,
 	return result, t.sendPrelude(ctx, timeout)
 }
 
-// errRetired is the end of a process with exit code 0, which is fine once it has served a case.
-var errRetired = errors.New("the reader exited with code 0 and no answer. With --persistent it reads a u32le length and that many bytes, " +
+// errCleanExit is the end of a process with exit code 0, which is fine once it has served a case.
+var errCleanExit = errors.New("the reader exited with code 0 and no answer. " +
+	"With --persistent it reads a u32le length and that many bytes, " +
 	"writes and flushes one byte (0 accepted, 1 rejected), and repeats")
 
 func (t *Persistent) exchange(ctx context.Context, payload []byte, timeout time.Duration) (Result, error) {
@@ -149,12 +153,16 @@ func (t *Persistent) exchange(ctx context.Context, payload []byte, timeout time.
 	return t.send(ctx, t.frame, timeout)
 }
 
+// send writes a frame, and returns the reader's answer or how it ended.
 func (t *Persistent) send(ctx context.Context, frame []byte, timeout time.Duration) (Result, error) {
-	p, began, patience := t.process, time.Time{}, timeout
+	p := t.process
+	limit := timeout
+	var began time.Time
 	if t.answers == 0 {
-		began, patience = time.Now(), timeout+t.startup
+		began = time.Now()
+		limit = timeout + t.startup
 	}
-	t.watchdog.Reset(patience)
+	t.watchdog.Reset(limit)
 	_, _ = t.in.Write(frame) // a reader that has gone shows in the read
 	t.awaitAnswer()
 	var answer [64]byte
@@ -168,14 +176,16 @@ func (t *Persistent) send(ctx context.Context, frame []byte, timeout time.Durati
 	if n == 0 {
 		<-p.exited
 	}
-	if !t.watchdog.Stop() || n == 0 {
+	inTime := t.watchdog.Stop()
+	if !inTime || n == 0 {
 		defer t.Reset()
 	}
 	switch {
 	case ctx.Err() != nil:
 		return Result{}, ctx.Err()
 	case n > 1 || n == 1 && answer[0] > 1:
-		return Result{}, fmt.Errorf("the reader wrote %q to standard output, where --persistent expects one byte, 0 or 1: print to standard error instead", answer[:n])
+		return Result{}, fmt.Errorf("the reader wrote %q to standard output, "+
+			"where --persistent expects one byte, 0 or 1: print to standard error instead", answer[:n])
 	case n == 1:
 		t.answers++
 		if t.answers == 1 {
@@ -190,7 +200,7 @@ func (t *Persistent) send(ctx context.Context, frame []byte, timeout time.Durati
 		}
 		return hung(p, timeout), nil
 	case p.cmd.ProcessState.Success() && p.memoryFault() == "":
-		return Result{}, fmt.Errorf("%w\n%s", errRetired, strings.TrimSpace(p.stop()))
+		return Result{}, fmt.Errorf("%w\n%s", errCleanExit, strings.TrimSpace(p.stop()))
 	}
 	err := p.failedToStart(t.command)
 	if err != nil && !t.answered {
@@ -199,7 +209,8 @@ func (t *Persistent) send(ctx context.Context, frame []byte, timeout time.Durati
 	return Result{Outcome: Crashed, Message: p.ending(), Stderr: p.stop()}, nil
 }
 
-// awaitAnswer polls for an answer, unless that was lately in vain: on a busy machine each poll gives up the core for a whole turn.
+// awaitAnswer polls for an answer, unless that was lately in vain:
+// on a busy machine each poll gives up the core for a whole time slice.
 func (t *Persistent) awaitAnswer() {
 	const slow, pause = time.Millisecond, 500
 	if t.unpolled > 0 {
@@ -207,7 +218,7 @@ func (t *Persistent) awaitAnswer() {
 		return
 	}
 	began := time.Now()
-	await(t.out)
+	spinUntilReadable(t.out)
 	if t.answers > 0 && time.Since(began) > slow {
 		t.unpolled = pause
 	}

@@ -20,8 +20,8 @@ type process struct {
 	log    excerpt
 	once   sync.Once
 
-	limit   MemoryLimit
-	outgrew atomic.Bool // it was killed for its resident memory
+	limit     MemoryLimit
+	overLimit atomic.Bool // it was killed for its resident memory
 }
 
 // start runs a command, and keeps an excerpt of its standard error. A transcript, if there is one, gets both of
@@ -117,7 +117,7 @@ func (p *process) stop() string {
 		<-p.read
 	})
 	if p.limit.bytes > 0 {
-		return shellObituary.ReplaceAllString(p.log.String(), "") // it would pass for the reader's last words
+		return shellKillNotice.ReplaceAllString(p.log.String(), "") // it would pass for the reader's last words
 	}
 	return p.log.String()
 }
@@ -141,44 +141,6 @@ func (p *process) failedToStart(command string) error {
 		return nil
 	}
 	return fmt.Errorf("cannot start the reader (%s)\n%s", p.ending(), strings.TrimSpace(p.stop()))
-}
-
-// excerpt keeps the start and the end of what is written to it.
-type excerpt struct {
-	mutex      sync.Mutex
-	head, tail []byte
-	dropped    bool
-	total      atomic.Int64 // bytes ever written
-}
-
-const excerptHalf = 8 << 10
-
-func (e *excerpt) Write(text []byte) (int, error) {
-	e.total.Add(int64(len(text)))
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	room := min(excerptHalf-len(e.head), len(text))
-	e.head, e.tail = append(e.head, text[:room]...), append(e.tail, text[room:]...)
-	extra := len(e.tail) - excerptHalf
-	if extra > 0 {
-		e.tail, e.dropped = append(e.tail[:0], e.tail[extra:]...), true
-	}
-	return len(text), nil
-}
-
-func (e *excerpt) clear() {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	e.head, e.tail, e.dropped = e.head[:0], e.tail[:0], false
-}
-
-func (e *excerpt) String() string {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if e.dropped {
-		return string(e.head) + "\n...\n" + string(e.tail)
-	}
-	return string(e.head) + string(e.tail)
 }
 
 func hung(p *process, timeout time.Duration) Result {

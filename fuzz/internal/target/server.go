@@ -10,8 +10,11 @@ import (
 	"github.com/pktool/pktool/internal/network/transport"
 )
 
-// settle is how long a server is watched when nothing will say that it is done.
-const settle = 300 * time.Millisecond
+// gracePeriod is how long a server is watched when nothing will say that it is done.
+const gracePeriod = 300 * time.Millisecond
+
+// briefWait is the same for what is done often, such as ending a session or trying a probe.
+const briefWait = gracePeriod / 6
 
 // ServerOptions say how to reach a live server.
 type ServerOptions struct {
@@ -57,10 +60,10 @@ type Server struct {
 	serial        uint64 // of the last link
 	dialed        int    // connections for cases that the present process has taken
 	finished      bool   // that process has had a whole session
-	unsure        bool   // it may still be at the last message, or writing its report
+	mayBeBusy     bool   // it may still be at the last message, or writing its report
 	buffer        []byte
 	polled        time.Time
-	owed          time.Duration // to the rate
+	rateDebt      time.Duration // the wait that the rate asks for, and that has not been made yet
 	noise         int           // see [Server.checkFlood]
 
 	replies map[int]bool // whether a reply follows the first so many messages of a connection, where that is known
@@ -79,21 +82,21 @@ type Tally struct {
 	ProbeLapsed bool // see [ServerOptions.Lenient]
 }
 
-// The ways in which an exchange ends early, beside a [stall].
+// The ways in which an exchange ends early, beside a [stallError].
 var (
-	errGone    = errors.New("the server's port is closed")
-	errDropped = errors.New("the server ended the connection")
+	errPortClosed = errors.New("the server's port is closed")
+	errDropped    = errors.New("the server ended the connection")
 )
 
-// farewell is errDropped in a transport's own words.
-type farewell struct{ error }
+// droppedError is errDropped in a transport's own words.
+type droppedError struct{ error }
 
-func (farewell) Is(err error) bool { return err == errDropped }
+func (droppedError) Is(err error) bool { return err == errDropped }
 
-// stall is the error of a server that did not do something in time.
-type stall string
+// stallError is the error of a server that did not do something in time.
+type stallError string
 
-func (s stall) Error() string { return string(s) }
+func (s stallError) Error() string { return string(s) }
 
 // NewServer returns a target that is not connected yet: see [Server.Open].
 func NewServer(options ServerOptions) (*Server, error) {
@@ -120,7 +123,8 @@ func (s *Server) Run(ctx context.Context, payload []byte, timeout time.Duration)
 	if err == nil {
 		err = s.exchange(ctx, payload, timeout)
 	}
-	result, broken := Result{Outcome: Survived}, err == nil && !s.Client.Whole(payload)
+	result := Result{Outcome: Survived}
+	broken := err == nil && !s.Client.Whole(payload)
 	if broken {
 		err = s.endStream(ctx, timeout)
 	}
@@ -130,7 +134,7 @@ func (s *Server) Run(ctx context.Context, payload []byte, timeout time.Duration)
 	}
 	if result.Outcome == Rejected || broken && err == nil {
 		// A server that is dying may close its connections first.
-		result.Closed, s.unsure = true, s.Peers.Stream
+		result.Closed, s.mayBeBusy = true, s.Peers.Stream
 		err = s.reconnect(ctx, timeout)
 	}
 	if result.Outcome == Rejected && err == nil {
@@ -146,10 +150,10 @@ func (s *Server) exchange(ctx context.Context, payload []byte, timeout time.Dura
 	if l.ended != nil {
 		return l.ended
 	}
-	if s.process != nil && !s.unsure {
+	if s.process != nil && !s.mayBeBusy {
 		s.process.log.clear()
 	}
-	heard := l.heard
+	received := l.received
 	sent, err := s.send(l, payload)
 	if err != nil || !sent {
 		return err
@@ -158,21 +162,21 @@ func (s *Server) exchange(ctx context.Context, payload []byte, timeout time.Dura
 		return err
 	}
 	if s.Echoes && l.sent <= len(s.Prelude) {
-		err = s.awaitUsualReply(ctx, l, heard)
+		err = s.awaitUsualReply(ctx, l, received)
 	} else if !s.acks && (l.stream || !s.probe.active) {
-		err = s.pace(ctx, l, heard)
+		err = s.pace(ctx, l, received)
 	}
 	if err == nil && s.probe.active {
-		err = s.ask(ctx, timeout)
+		err = s.awaitProbeReply(ctx, timeout)
 	}
 	if err != nil {
 		return err
 	}
 	s.poll(l)
-	s.unsure = l.heard == heard && (l.stream || !s.Confirms())
+	s.mayBeBusy = l.received == received && (l.stream || !s.Confirms())
 	switch {
 	case s.process != nil && s.process.checkMemory():
-		return errGone
+		return errPortClosed
 	case l.ended != nil:
 		return l.ended
 	}
@@ -187,7 +191,7 @@ func (s *Server) send(l *link, payload []byte) (bool, error) {
 	switch {
 	case err == nil:
 		s.used[channel] = true
-		s.allow(payload)
+		s.deductAllowance(payload)
 		return true, nil
 	case !s.used[channel] && len(payload) > 0 && len(payload) < small:
 		return false, fmt.Errorf("cannot send a message: %w", err)
@@ -200,11 +204,11 @@ func (s *Server) send(l *link, payload []byte) (bool, error) {
 
 // conclude gives a result the crash or the hang that an error stands for.
 func (s *Server) conclude(ctx context.Context, result Result, err error) (Result, error) {
-	_, stalled := errors.AsType[stall](err)
+	_, stalled := errors.AsType[stallError](err)
 	switch {
 	case err == nil:
 		return result, ctx.Err()
-	case !stalled && !errors.Is(err, errGone):
+	case !stalled && !errors.Is(err, errPortClosed):
 		return Result{}, err
 	}
 	defer s.Restart()
@@ -215,12 +219,15 @@ func (s *Server) conclude(ctx context.Context, result Result, err error) (Result
 			return Result{}, flood
 		}
 	}
-	result.Outcome, result.Message, result.Closed = Crashed, errGone.Error(), false
+	result.Outcome = Crashed
+	result.Message = errPortClosed.Error()
+	result.Closed = false
 	switch {
 	case s.process != nil && s.process.ends(ctx, stalled):
 		result.Message = s.process.ending()
 	case stalled:
-		result.Outcome, result.Message = Hung, err.Error()
+		result.Outcome = Hung
+		result.Message = err.Error()
 	}
 	if s.process != nil {
 		result.Stderr = s.process.stop()
@@ -237,21 +244,21 @@ func (s *Server) Finish(ctx context.Context, timeout time.Duration) (Result, err
 	var err error
 	result := Result{Outcome: Survived}
 	if s.cases.sent > 0 {
-		result.Replies, err = s.leave(ctx, timeout)
+		result.Replies, err = s.replaceConnection(ctx, timeout)
 	}
 	// The first session of a process is what confirms a finding, and so is worth a wait.
-	if err == nil && s.process != nil && s.unsure && !s.finished && s.process.wait(ctx.Done(), settle) {
-		err = errGone
+	if err == nil && s.process != nil && s.mayBeBusy && !s.finished && s.process.wait(ctx.Done(), gracePeriod) {
+		err = errPortClosed
 	}
 	s.finished = true
 	return s.conclude(ctx, result, err)
 }
 
-// leave replaces the connection, and returns the last replies of the old one.
-func (s *Server) leave(ctx context.Context, timeout time.Duration) ([]Reply, error) {
+// replaceConnection replaces the connection, and returns the last replies of the old one.
+func (s *Server) replaceConnection(ctx context.Context, timeout time.Duration) ([]Reply, error) {
 	err := s.endStream(ctx, timeout)
 	if err == nil && !s.Confirms() && !s.closesStreams() {
-		err = s.linger(ctx, settle/6)
+		err = s.linger(ctx, briefWait)
 	}
 	replies := s.cases.take()
 	if err != nil {
@@ -264,7 +271,7 @@ func (s *Server) leave(ctx context.Context, timeout time.Duration) ([]Reply, err
 func (s *Server) Linger(ctx context.Context) (Result, error) {
 	err := s.connect(ctx, s.Timeout)
 	if err == nil {
-		err = s.linger(ctx, settle)
+		err = s.linger(ctx, gracePeriod)
 	}
 	return s.conclude(ctx, Result{Outcome: Survived}, err)
 }
@@ -282,8 +289,9 @@ func (s *Server) Restart() {
 	s.hangUp(&s.probes)
 	if s.process != nil {
 		s.process.close()
-		s.process, s.dialed, s.noise = nil, 0, 0
-		s.finished, s.unsure = false, false
+		s.process = nil
+		s.dialed, s.noise = 0, 0
+		s.finished, s.mayBeBusy = false, false
 	}
 }
 

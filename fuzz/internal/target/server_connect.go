@@ -16,11 +16,11 @@ const retryPause = 5 * time.Millisecond
 // Open makes the first connection, and starts the server for that if it should. No failure here is a finding.
 func (s *Server) Open(ctx context.Context) error {
 	err := s.connect(ctx, s.Timeout)
-	_, stalled := errors.AsType[stall](err)
+	_, stalled := errors.AsType[stallError](err)
 	switch {
-	case errors.Is(err, errGone) && s.process == nil:
+	case errors.Is(err, errPortClosed) && s.process == nil:
 		return s.Absent()
-	case errors.Is(err, errGone), stalled:
+	case errors.Is(err, errPortClosed), stalled:
 		result, err := s.conclude(ctx, Result{}, err)
 		if err != nil {
 			return err
@@ -32,10 +32,10 @@ func (s *Server) Open(ctx context.Context) error {
 
 // Absent returns the error for a server that is not there at the start.
 func (s *Server) Absent() error {
-	return fmt.Errorf("nothing listens on %s: start the server first", s.place())
+	return fmt.Errorf("nothing listens on %s: start the server first", s.addressText())
 }
 
-func (s *Server) place() string {
+func (s *Server) addressText() string {
 	if s.Peers.Stream {
 		return fmt.Sprint("TCP ", s.Address)
 	}
@@ -43,45 +43,45 @@ func (s *Server) place() string {
 }
 
 // connect makes the connection for the cases, unless there is one. A server may refuse it for a while, until a slot is free.
-func (s *Server) connect(ctx context.Context, patience time.Duration) error {
+func (s *Server) connect(ctx context.Context, timeout time.Duration) error {
 	if s.cases != nil {
 		return nil
 	}
 	if s.Start != "" && s.process == nil {
-		patience = s.startLimit()
+		timeout = s.startLimit()
 		if err := s.launch(ctx); err != nil {
 			return err
 		}
-		if err := s.awaitAccept(ctx, patience); err != nil {
+		if err := s.awaitAccept(ctx, timeout); err != nil {
 			return err
 		}
 	}
 	deadline := time.Now().Add(s.Timeout)
 	for pause := retryPause; ; pause *= 2 {
-		err := s.greet(ctx, patience)
+		err := s.connectOnce(ctx, timeout)
 		if !errors.Is(err, errDropped) {
 			return err
 		}
 		s.hangUp(&s.cases)
 		if time.Now().After(deadline) {
-			return s.refused(ctx, err)
+			return s.restartAfterRefusal(ctx, err)
 		}
-		time.Sleep(min(pause, settle))
+		time.Sleep(min(pause, gracePeriod))
 	}
 }
 
-// refused starts a server anew that has taken connections and no longer does, as when it bans the client.
-func (s *Server) refused(ctx context.Context, why error) error {
+// restartAfterRefusal starts a server anew that has taken connections and no longer does, as when it bans the client.
+func (s *Server) restartAfterRefusal(ctx context.Context, why error) error {
 	if s.process == nil || s.dialed == 0 {
-		return s.refusal(why)
+		return s.refusalError(why)
 	}
 	s.Refusals++
 	s.Restart()
 	return s.connect(ctx, s.Timeout)
 }
 
-// refusal only quotes its cause, which is no rejection of a message.
-func (s *Server) refusal(why error) error {
+// refusalError only quotes its cause, which is no rejection of a message.
+func (s *Server) refusalError(why error) error {
 	text := "the server refuses a new connection: " + why.Error()
 	if s.dialed == 0 && s.acks {
 		text += ". If it wants connect data, name a capture that has a client's handshake"
@@ -89,11 +89,11 @@ func (s *Server) refusal(why error) error {
 	return errors.New(text)
 }
 
-// greet connects, and waits until the server has dealt with that.
-func (s *Server) greet(ctx context.Context, patience time.Duration) error {
-	err := s.open(ctx, &s.cases, patience)
+// connectOnce connects, and waits until the server has dealt with that.
+func (s *Server) connectOnce(ctx context.Context, timeout time.Duration) error {
+	err := s.open(ctx, &s.cases, timeout)
 	if err == nil && s.probe.active {
-		err = s.ask(ctx, patience)
+		err = s.awaitProbeReply(ctx, timeout)
 	}
 	if err != nil {
 		return err
@@ -106,8 +106,8 @@ func (s *Server) greet(ctx context.Context, patience time.Duration) error {
 }
 
 // open gives a slot a new link, through its handshake and the server's greeting.
-func (s *Server) open(ctx context.Context, slot **link, patience time.Duration) error {
-	l, err := s.dial(ctx, patience)
+func (s *Server) open(ctx context.Context, slot **link, timeout time.Duration) error {
+	l, err := s.dial(ctx, timeout)
 	if err != nil {
 		return err
 	}
@@ -115,12 +115,12 @@ func (s *Server) open(ctx context.Context, slot **link, patience time.Duration) 
 	if !s.acks && !l.stream {
 		return nil // the server knows nothing of it yet
 	}
-	connected, err := s.await(ctx, l, patience, func() bool { return l.peer.Status().Connected })
+	connected, err := s.await(ctx, l, timeout, func() bool { return l.peer.Status().Connected })
 	if err == nil && !connected {
-		return unanswered(patience)
+		return unanswered(timeout)
 	}
 	if err == nil {
-		err = s.awaitAcks(ctx, l, patience)
+		err = s.awaitAcks(ctx, l, timeout)
 	}
 	if err != nil {
 		return err
@@ -128,12 +128,12 @@ func (s *Server) open(ctx context.Context, slot **link, patience time.Duration) 
 	return s.awaitUsualReply(ctx, l, 0)
 }
 
-func unanswered(patience time.Duration) stall {
-	return stall(fmt.Sprintf("no answer to a new connection within %v", patience))
+func unanswered(timeout time.Duration) stallError {
+	return stallError(fmt.Sprintf("no answer to a new connection within %v", timeout))
 }
 
-func (s *Server) dial(ctx context.Context, patience time.Duration) (*link, error) {
-	socket, err := s.dialSocket(ctx, patience)
+func (s *Server) dial(ctx context.Context, timeout time.Duration) (*link, error) {
+	socket, err := s.dialSocket(ctx, timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func (s *Server) dial(ctx context.Context, patience time.Duration) (*link, error
 	return l, nil
 }
 
-func (s *Server) dialSocket(ctx context.Context, patience time.Duration) (net.Conn, error) {
+func (s *Server) dialSocket(ctx context.Context, timeout time.Duration) (net.Conn, error) {
 	if !s.Peers.Stream {
 		socket, err := udpsocket.Dial(s.Address)
 		if err != nil {
@@ -159,11 +159,11 @@ func (s *Server) dialSocket(ctx context.Context, patience time.Duration) (net.Co
 		}
 		if socket.LocalAddr().String() == socket.RemoteAddr().String() { // the port was free, and this socket got it
 			socket.Close()
-			return nil, errGone
+			return nil, errPortClosed
 		}
 		return socket, nil
 	}
-	dialer := net.Dialer{Timeout: patience}
+	dialer := net.Dialer{Timeout: timeout}
 	socket, err := dialer.DialContext(ctx, "tcp", s.Address.String())
 	failure, _ := errors.AsType[net.Error](err)
 	switch {
@@ -172,21 +172,21 @@ func (s *Server) dialSocket(ctx context.Context, patience time.Duration) (net.Co
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case refusesStream(err):
-		return nil, errGone
+		return nil, errPortClosed
 	case failure != nil && failure.Timeout():
-		return nil, unanswered(patience)
+		return nil, unanswered(timeout)
 	}
 	return nil, err
 }
 
-func (s *Server) reconnect(ctx context.Context, patience time.Duration) error {
+func (s *Server) reconnect(ctx context.Context, timeout time.Duration) error {
 	s.hangUp(&s.cases)
 	if !s.Confirms() {
-		if err := s.awaitAccept(ctx, patience); err != nil {
+		if err := s.awaitAccept(ctx, timeout); err != nil {
 			return err
 		}
 	}
-	return s.connect(ctx, patience)
+	return s.connect(ctx, timeout)
 }
 
 func (s *Server) hangUp(slot **link) {

@@ -13,7 +13,7 @@ import (
 const (
 	packetNoise  = 1 << 10 // what a packet counts beside its bytes
 	allowance    = 8 << 10
-	loud         = 2 << 20 // the noise at which the run pauses, to see whether it goes on unasked
+	noiseLimit   = 2 << 20 // the noise at which the run pauses, to see whether it goes on unasked
 	quietWindow  = 50 * time.Millisecond
 	quietAtMost  = 256 << 10 // in that window
 	floodAtLeast = 10        // windows, however short the timeout
@@ -22,8 +22,8 @@ const (
 var errFloodsLink = fmt.Errorf("the server floods its connection: it sent more than %s for one message",
 	terminal.Bytes(mostHeld))
 
-// allow makes room for the answer to a message.
-func (s *Server) allow(payload []byte) { s.noise = max(s.noise-allowance-4*len(payload), 0) }
+// deductAllowance takes the allowance for one message off the noise.
+func (s *Server) deductAllowance(payload []byte) { s.noise = max(s.noise-allowance-4*len(payload), 0) }
 
 // printed returns how much the server has printed since the last call.
 func (s *Server) printed() int {
@@ -36,7 +36,7 @@ func (s *Server) printed() int {
 // checkFlood returns an error if the server keeps sending or printing when it is sent nothing.
 func (s *Server) checkFlood(ctx context.Context) error {
 	s.noise += s.printed()
-	if s.noise < loud {
+	if s.noise < noiseLimit {
 		return nil
 	}
 	return s.awaitQuiet(ctx)
@@ -44,14 +44,16 @@ func (s *Server) checkFlood(ctx context.Context) error {
 
 func (s *Server) awaitQuiet(ctx context.Context) error {
 	windows := max(int(s.Timeout/quietWindow), floodAtLeast)
-	sent, printed := 0, s.printed()
+	sent := 0
+	printed := s.printed()
 	for range windows {
 		s.noise = 0
 		err := s.listen(ctx, quietWindow)
 		if err != nil {
 			return err
 		}
-		sent, printed = s.noise, s.printed()
+		sent = s.noise
+		printed = s.printed()
 		if sent+printed <= quietAtMost {
 			return nil
 		}
@@ -68,7 +70,7 @@ func (s *Server) awaitQuiet(ctx context.Context) error {
 func (s *Server) listen(ctx context.Context, limit time.Duration) error {
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline) && ctx.Err() == nil; {
 		before := s.noise
-		s.tend(time.Now())
+		s.pollLinks(time.Now())
 		if s.noise == before {
 			time.Sleep(time.Millisecond)
 		}

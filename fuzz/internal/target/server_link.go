@@ -23,12 +23,12 @@ type link struct {
 	peer   transport.Peer
 	tally  *Tally
 
-	unsent  []byte // what a stream has not taken yet
-	ended   error
-	sent    int // messages
-	heard   int // messages, with those that could not be read
-	replies []Reply
-	held    int
+	unsent   []byte // what a stream has not taken yet
+	ended    error
+	sent     int     // messages
+	received int     // messages, with those that could not be read
+	replies  []Reply // not taken yet
+	held     int     // their size
 }
 
 func (l *link) send(payload []byte, channel int) error {
@@ -50,7 +50,7 @@ func (l *link) write(packets [][]byte) {
 		}
 		_, err := l.socket.Write(packet)
 		if isRefusal(err) {
-			l.end(errGone)
+			l.end(errPortClosed)
 		} else if err != nil {
 			l.end(err)
 		}
@@ -73,7 +73,7 @@ func (l *link) receive(packet []byte, err error) {
 	l.write(l.peer.Receive(time.Now(), packet, l))
 	why := l.peer.Status().Ended
 	if why != nil {
-		l.end(farewell{why})
+		l.end(droppedError{why})
 	}
 }
 
@@ -82,7 +82,7 @@ func (l *link) tick(now time.Time) {
 	l.write(l.peer.Tick(now))
 	why := l.peer.Status().Ended
 	if why != nil {
-		l.end(stall(why.Error()))
+		l.end(stallError(why.Error()))
 	}
 }
 
@@ -93,7 +93,7 @@ func (l *link) fail(err error) {
 	case l.stream:
 		l.end(errDropped)
 	default:
-		l.end(errGone)
+		l.end(errPortClosed)
 	}
 }
 
@@ -124,7 +124,7 @@ func (l *link) close() {
 
 // Message implements [transport.Sink].
 func (l *link) Message(message transport.Message) {
-	l.heard++
+	l.received++
 	l.held += len(message.Payload) + replyOverhead
 	if l.held > mostHeld {
 		l.end(errFloodsLink)
@@ -139,7 +139,7 @@ func (l *link) Lost(_ bool, reason string) {
 		l.tally.WhyUnread = reason
 	}
 	l.tally.Unread++
-	l.heard++
+	l.received++
 }
 
 // Control implements [transport.Sink].

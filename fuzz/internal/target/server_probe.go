@@ -21,7 +21,7 @@ type probe struct {
 // Died is the error of a server that did not live through the search for a probe.
 type Died struct{ After [][]byte }
 
-func (d *Died) Error() string { return errGone.Error() }
+func (d *Died) Error() string { return errPortClosed.Error() }
 
 // Probing reports whether each message is followed by a probe.
 func (s *Server) Probing() bool { return s.probe.active }
@@ -29,7 +29,7 @@ func (s *Server) Probing() bool { return s.probe.active }
 // Confirms reports whether an ack or a probe shows when the server has dealt with a message.
 func (s *Server) Confirms() bool { return s.probe.active || s.acks }
 
-// FindProbe settles the probe: the one given, which must get a reply, or else, where the transport
+// FindProbe chooses the probe: the one given, which must get a reply, or else, where the transport
 // has no acks, the first valid message that gets two. It needs [Server.Open] first.
 func (s *Server) FindProbe(ctx context.Context) error {
 	switch {
@@ -38,20 +38,20 @@ func (s *Server) FindProbe(ctx context.Context) error {
 	case s.acks:
 		return nil
 	}
-	err := s.tryEach(ctx, settle/6)
+	err := s.tryValidMessages(ctx, briefWait)
 	if err != nil || s.probe.active || s.Lenient || s.probes == nil {
-		return s.endSearch(err)
+		return s.endProbeSearch(err)
 	}
 	// The server may be slow, or still loading.
 	l := s.probes
-	late, _ := s.await(ctx, l, s.Timeout, func() bool { return l.heard > 0 }) // what ends it shows in the next exchange too
+	late, _ := s.await(ctx, l, s.Timeout, func() bool { return l.received > 0 }) // what ends it shows in the next exchange too
 	if late {
-		err = s.tryEach(ctx, min(settle, s.Timeout))
+		err = s.tryValidMessages(ctx, min(gracePeriod, s.Timeout))
 	}
-	return s.endSearch(err)
+	return s.endProbeSearch(err)
 }
 
-func (s *Server) endSearch(err error) error {
+func (s *Server) endProbeSearch(err error) error {
 	if !s.probe.active {
 		s.hangUp(&s.probes)
 	}
@@ -59,17 +59,17 @@ func (s *Server) endSearch(err error) error {
 }
 
 func (s *Server) checkProbe(ctx context.Context) error {
-	replied, err := s.try(ctx, s.Timeout)
+	replied, err := s.tryProbe(ctx, s.Timeout)
 	if err == nil && !replied && len(s.Prelude) > 0 {
 		s.hangUp(&s.probes)
 		s.probe.prelude = true
-		replied, err = s.try(ctx, s.Timeout)
+		replied, err = s.tryProbe(ctx, s.Timeout)
 	}
 	s.probe.active = replied
 	switch {
-	case errors.Is(err, errGone) && s.process == nil:
+	case errors.Is(err, errPortClosed) && s.process == nil:
 		return s.Absent()
-	case errors.Is(err, errGone):
+	case errors.Is(err, errPortClosed):
 		result, err := s.conclude(ctx, Result{}, err)
 		return errors.Join(err, withOutput("the server does not live through the probe: "+result.Message, result.Stderr))
 	case err == nil && !replied:
@@ -78,14 +78,14 @@ func (s *Server) checkProbe(ctx context.Context) error {
 	return err
 }
 
-// tryEach looks for a probe among the valid messages. One that kills a server that can be started again is passed over.
-func (s *Server) tryEach(ctx context.Context, patience time.Duration) error {
+// tryValidMessages looks for a probe among the valid messages. One that kills a server that can be started again is passed over.
+func (s *Server) tryValidMessages(ctx context.Context, firstWait time.Duration) error {
 	for i := 0; i < len(s.Valid); i++ {
 		s.probe.payload, s.probe.echoed = s.Valid[i], nil
 		err := s.connect(ctx, s.Timeout)
-		for _, limit := range []time.Duration{patience, settle} {
+		for _, limit := range []time.Duration{firstWait, gracePeriod} {
 			if err == nil {
-				s.probe.active, err = s.try(ctx, limit)
+				s.probe.active, err = s.tryProbe(ctx, limit)
 			}
 			if !s.probe.active {
 				break
@@ -95,7 +95,7 @@ func (s *Server) tryEach(ctx context.Context, patience time.Duration) error {
 		case s.probe.active:
 			return nil
 		case err == nil:
-		case !errors.Is(err, errGone):
+		case !errors.Is(err, errPortClosed):
 			return err
 		case s.process == nil && i == 0 && !s.Peers.Stream:
 			return s.Absent()
@@ -114,32 +114,32 @@ func (s *Server) tryEach(ctx context.Context, patience time.Duration) error {
 	return s.connect(ctx, s.Timeout)
 }
 
-// ask returns nil once the server has replied to the probe.
-func (s *Server) ask(ctx context.Context, timeout time.Duration) error {
-	replied, err := s.try(ctx, timeout)
+// awaitProbeReply returns nil once the server has replied to the probe.
+func (s *Server) awaitProbeReply(ctx context.Context, timeout time.Duration) error {
+	replied, err := s.tryProbe(ctx, timeout)
 	if err == nil && !replied && s.Probe == nil && !s.Lenient {
 		s.hangUp(&s.probes) // a server may well stop answering a client that has said the same thing often
-		replied, err = s.try(ctx, min(timeout, settle))
+		replied, err = s.tryProbe(ctx, min(timeout, gracePeriod))
 	}
 	switch {
 	case err != nil || replied:
 		return err
 	case s.Probe != nil:
-		return stall(fmt.Sprintf("no reply to the probe within %v", timeout))
+		return stallError(fmt.Sprintf("no reply to the probe within %v", timeout))
 	case s.Lenient:
 		s.probe.active, s.ProbeLapsed = false, true
 		return nil
 	}
-	return stall(fmt.Sprintf("no reply within %v to a valid message that the server replied to before", timeout))
+	return stallError(fmt.Sprintf("no reply within %v to a valid message that the server replied to before", timeout))
 }
 
-// try sends the probe until there is a reply, since UDP may lose either, a dying server holds its port
+// tryProbe sends the probe until there is a reply, since UDP may lose either, a dying server holds its port
 // for a while, and a living one may end the probe's connection.
-func (s *Server) try(ctx context.Context, timeout time.Duration) (replied bool, err error) {
+func (s *Server) tryProbe(ctx context.Context, timeout time.Duration) (replied bool, err error) {
 	const tries = 4
 	for range tries {
-		replied, err = s.tryOnce(ctx, timeout/tries)
-		_, stalled := errors.AsType[stall](err)
+		replied, err = s.tryProbeOnce(ctx, timeout/tries)
+		_, stalled := errors.AsType[stallError](err)
 		switch {
 		case errors.Is(err, errDropped), stalled:
 			s.hangUp(&s.probes)
@@ -150,7 +150,7 @@ func (s *Server) try(ctx context.Context, timeout time.Duration) (replied bool, 
 	return false, nil
 }
 
-func (s *Server) tryOnce(ctx context.Context, limit time.Duration) (bool, error) {
+func (s *Server) tryProbeOnce(ctx context.Context, limit time.Duration) (bool, error) {
 	s.poll(s.probes)
 	if s.probes == nil {
 		if err := s.openProbes(ctx, limit); err != nil {
@@ -165,11 +165,11 @@ func (s *Server) tryOnce(ctx context.Context, limit time.Duration) (bool, error)
 		s.probe.echoed = s.Client.Echo(s.probe.payload, s.probe.opening)
 	}
 	l.take()
-	heard := l.heard
+	received := l.received
 	if _, err := s.send(l, s.probe.echoed); err != nil {
 		return false, err
 	}
-	return s.await(ctx, l, limit, func() bool { return l.heard > heard })
+	return s.await(ctx, l, limit, func() bool { return l.received > received })
 }
 
 func (s *Server) openProbes(ctx context.Context, limit time.Duration) error {
@@ -178,16 +178,17 @@ func (s *Server) openProbes(ctx context.Context, limit time.Duration) error {
 	}
 	l := s.probes
 	for i := 0; i < len(s.Prelude) && s.probe.prelude; i++ {
-		heard := l.heard
+		received := l.received
 		_, err := s.send(l, s.Client.Echo(s.Prelude[i], l.replies))
 		if err == nil {
-			_, err = s.await(ctx, l, min(limit, settle/6), func() bool { return l.heard > heard })
+			_, err = s.await(ctx, l, min(limit, briefWait), func() bool { return l.received > received })
 		}
 		if err != nil {
 			return err
 		}
 	}
-	s.probe.opening, s.probe.echoed = l.take(), nil
+	s.probe.opening = l.take()
+	s.probe.echoed = nil
 	return nil
 }
 
@@ -207,7 +208,7 @@ func (s *Server) linger(ctx context.Context, limit time.Duration) error {
 	case s.process != nil:
 		return nil // its exit would have shown
 	}
-	_, err = s.try(ctx, limit)
+	_, err = s.tryProbe(ctx, limit)
 	s.hangUp(&s.probes)
 	return err
 }

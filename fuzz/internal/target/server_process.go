@@ -15,10 +15,10 @@ import (
 // serverProcess is a server that was started here. Standard error is its report; standard output only explains a failure to run.
 type serverProcess struct {
 	*process
-	stdout  *os.File
-	drained chan struct{} // closed at the end of stdout
-	said    excerpt
-	counted int64
+	stdout    *os.File
+	drained   chan struct{} // closed at the end of stdout
+	stdoutLog excerpt
+	counted   int64 // bytes of output, at the last call of printed
 }
 
 func startServer(command string, limit MemoryLimit) (*serverProcess, error) {
@@ -35,7 +35,7 @@ func startServer(command string, limit MemoryLimit) (*serverProcess, error) {
 	}
 	p := &serverProcess{process: started, stdout: stdout, drained: make(chan struct{})}
 	go func() {
-		_, _ = io.Copy(&p.said, stdout) // it ends with the pipe, however that ends
+		_, _ = io.Copy(&p.stdoutLog, stdout) // it ends with the pipe, however that ends
 		close(p.drained)
 	}()
 	return p, nil
@@ -49,7 +49,7 @@ func (p *serverProcess) ends(ctx context.Context, stalled bool) bool {
 // printed returns the bytes of output since the last call.
 func (p *serverProcess) printed() int {
 	before := p.counted
-	p.counted = p.log.total.Load() + p.said.total.Load()
+	p.counted = p.log.total.Load() + p.stdoutLog.total.Load()
 	return int(p.counted - before)
 }
 
@@ -57,7 +57,7 @@ func (p *serverProcess) printed() int {
 func (p *serverProcess) lastLines() string {
 	const most, longest = 10, 200
 	var kept []string
-	for _, text := range []string{p.said.String(), p.log.String()} {
+	for _, text := range []string{p.stdoutLog.String(), p.log.String()} {
 		lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
 		for _, line := range lines[max(len(lines)-most, 0):] {
 			kept = append(kept, line[:min(len(line), longest)])
@@ -70,7 +70,7 @@ func (p *serverProcess) close() {
 	p.stop()
 	select {
 	case <-p.drained:
-	case <-time.After(settle): // a child has left the group, and holds the pipe
+	case <-time.After(gracePeriod): // a child has left the group, and holds the pipe
 	}
 	p.stdout.Close()
 }
@@ -94,7 +94,7 @@ func (s *Server) launch(ctx context.Context) error {
 	s.process, s.launched = p, true
 	deadline := time.Now().Add(s.startLimit())
 	for {
-		listens, err := s.knock(ctx)
+		listens, err := s.portIsOpen(ctx)
 		if listens || err != nil {
 			s.process.printed() // what it says while it starts is no flood
 			return err
@@ -116,7 +116,7 @@ func (s *Server) launch(ctx context.Context) error {
 func (s *Server) failToStart(why string) error {
 	defer s.Restart()
 	s.process.close()
-	return withOutput(fmt.Sprintf("the server does not listen on %s: %s", s.place(), why), s.process.lastLines())
+	return withOutput(fmt.Sprintf("the server does not listen on %s: %s", s.addressText(), why), s.process.lastLines())
 }
 
 // awaitFreePort makes sure that the server to be started is the one that is tested.
@@ -128,10 +128,10 @@ func (s *Server) awaitFreePort(ctx context.Context) error {
 		case err != nil || !taken:
 			return err
 		case !s.launched:
-			return fmt.Errorf("something already listens on %s, so the server cannot start there", s.place())
+			return fmt.Errorf("something already listens on %s, so the server cannot start there", s.addressText())
 		case time.Now().After(deadline):
 			return fmt.Errorf("something still listens on %s after the server was killed: it must stay in its process group",
-				s.place())
+				s.addressText())
 		}
 	}
 }
@@ -139,11 +139,11 @@ func (s *Server) awaitFreePort(ctx context.Context) error {
 // portTaken sends no message to what may be another program, if binding the port can tell.
 func (s *Server) portTaken(ctx context.Context) (bool, error) {
 	if s.Peers.Stream || !s.Address.Addr().IsLoopback() {
-		return s.knock(ctx)
+		return s.portIsOpen(ctx)
 	}
 	socket, err := udpsocket.Listen(s.Address)
 	if err != nil && !addressInUse(err) {
-		return s.knock(ctx)
+		return s.portIsOpen(ctx)
 	}
 	if err != nil {
 		return true, nil
@@ -151,13 +151,13 @@ func (s *Server) portTaken(ctx context.Context) (bool, error) {
 	return false, socket.Close()
 }
 
-// knock reports whether the port is open. Plain UDP has no handshake to try, so there it sends the probe.
-func (s *Server) knock(ctx context.Context) (bool, error) {
+// portIsOpen reports whether the port is open. Plain UDP has no handshake to try, so there it sends the probe.
+func (s *Server) portIsOpen(ctx context.Context) (bool, error) {
 	const refusalTime = 20 * time.Millisecond
 	l, err := s.dial(ctx, s.Timeout)
-	_, stalled := errors.AsType[stall](err)
+	_, stalled := errors.AsType[stallError](err)
 	switch {
-	case errors.Is(err, errGone), stalled:
+	case errors.Is(err, errPortClosed), stalled:
 		return false, nil
 	case err != nil:
 		return false, err
@@ -169,10 +169,10 @@ func (s *Server) knock(ctx context.Context) (bool, error) {
 	if s.acks {
 		// A handshake that is left halfway would hold one of the server's slots.
 		_, err = s.await(ctx, l, s.Timeout, func() bool { return l.peer.Status().Connected })
-		return !errors.Is(err, errGone), ctx.Err()
+		return !errors.Is(err, errPortClosed), ctx.Err()
 	}
 	err = l.send(s.probe.payload, -1)
 	s.read(l, refusalTime)
 	s.poll(l)
-	return !errors.Is(l.ended, errGone), err
+	return !errors.Is(l.ended, errPortClosed), err
 }

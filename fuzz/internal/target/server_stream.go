@@ -31,22 +31,22 @@ func (s *Server) endStream(ctx context.Context, timeout time.Duration) error {
 	case s.closes == nil:
 		s.closes = &closed
 	case !closed:
-		return stall(fmt.Sprintf("the server does not end the connection within %v of the client's end", timeout))
+		return stallError(fmt.Sprintf("the server does not end the connection within %v of the client's end", timeout))
 	}
 	return nil
 }
 
 // awaitAccept waits until the server itself has taken a TCP connection and ended it, since the
 // system also takes them for a server that is still loading, or is dying.
-func (s *Server) awaitAccept(ctx context.Context, patience time.Duration) error {
+func (s *Server) awaitAccept(ctx context.Context, timeout time.Duration) error {
 	if !s.Peers.Stream || s.closes != nil && !*s.closes {
 		return nil
 	}
-	l, err := s.dial(ctx, patience)
+	l, err := s.dial(ctx, timeout)
 	if err != nil {
 		return err
 	}
 	s.cases = l
 	defer s.hangUp(&s.cases)
-	return s.endStream(ctx, patience)
+	return s.endStream(ctx, timeout)
 }

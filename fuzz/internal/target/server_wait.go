@@ -15,7 +15,7 @@ func (s *Server) await(ctx context.Context, l *link, limit time.Duration, done f
 		now := time.Now()
 		late := !now.Before(deadline)
 		if late || now.Sub(s.polled) >= transport.TickInterval {
-			s.tend(now)
+			s.pollLinks(now)
 		}
 		switch {
 		case done():
@@ -25,7 +25,7 @@ func (s *Server) await(ctx context.Context, l *link, limit time.Duration, done f
 		case l.ended != nil:
 			return false, l.ended
 		case s.process != nil && s.process.hasExited():
-			return false, errGone
+			return false, errPortClosed
 		case late:
 			return false, nil
 		}
@@ -35,8 +35,8 @@ func (s *Server) await(ctx context.Context, l *link, limit time.Duration, done f
 
 func never() bool { return false }
 
-// tend reads what has come on each link, and lets its peer resend.
-func (s *Server) tend(now time.Time) {
+// pollLinks reads what has come on each link, and lets its peer resend.
+func (s *Server) pollLinks(now time.Time) {
 	s.polled = now
 	for _, l := range []*link{s.cases, s.probes} {
 		s.poll(l)
@@ -88,36 +88,36 @@ func (s *Server) awaitAcks(ctx context.Context, l *link, timeout time.Duration) 
 		case err != nil:
 			return err
 		case !acked && l.stream:
-			return stall(fmt.Sprintf("the server does not read its connection within %v", timeout))
+			return stallError(fmt.Sprintf("the server does not read its connection within %v", timeout))
 		case !acked:
-			return stall(fmt.Sprintf("no ack within %v", timeout))
+			return stallError(fmt.Sprintf("no ack within %v", timeout))
 		}
 	}
 	return nil
 }
 
 // pace waits for a reply, or else for as long as the rate asks.
-func (s *Server) pace(ctx context.Context, l *link, heard int) error {
-	s.owed += time.Second / time.Duration(s.Rate)
-	if s.owed < time.Millisecond { // no shorter wait is exact
+func (s *Server) pace(ctx context.Context, l *link, received int) error {
+	s.rateDebt += time.Second / time.Duration(s.Rate)
+	if s.rateDebt < time.Millisecond { // no shorter wait is exact
 		return nil
 	}
-	_, err := s.await(ctx, l, s.owed, func() bool { return l.heard > heard })
-	s.owed = 0
+	_, err := s.await(ctx, l, s.rateDebt, func() bool { return l.received > received })
+	s.rateDebt = 0
 	return err
 }
 
 // awaitUsualReply waits for a greeting, or for the reply to a message of the prelude, unless the server is known to give none.
-func (s *Server) awaitUsualReply(ctx context.Context, l *link, heard int) error {
+func (s *Server) awaitUsualReply(ctx context.Context, l *link, received int) error {
 	replies, known := s.replies[l.sent]
-	limit := min(settle, s.Timeout)
+	limit := min(gracePeriod, s.Timeout)
 	switch {
 	case known && !replies:
 		return nil
 	case known, s.Echoes && l.sent == 0:
 		limit = s.Timeout
 	}
-	replied, err := s.await(ctx, l, limit, func() bool { return l.heard > heard })
+	replied, err := s.await(ctx, l, limit, func() bool { return l.received > received })
 	if err == nil && l == s.cases && !known {
 		s.replies[l.sent] = replied
 	} else if err == nil && l == s.cases && !replied {

@@ -1,4 +1,3 @@
-// Package target hands test messages to a reader, and says how it took each.
 package target
 
 import (

@@ -13,11 +13,11 @@ import (
 	"time"
 )
 
-// corpusPrefix starts the name of each file that is lent to a Go target's corpus.
+// corpusPrefix starts the name of each file that pktool adds to a Go target's corpus for a while.
 const corpusPrefix = "pktool-case-"
 
-// lend writes corpus files, and returns what removes them with the folders that it made.
-func lend(folder string, corpus [][]byte) (takeBack func(), err error) {
+// addToCorpus writes corpus files, and returns a function that removes them with the folders that it made.
+func addToCorpus(folder string, corpus [][]byte) (cleanUp func(), err error) {
 	var made []string
 	for dir := folder; len(made) < 3; dir = filepath.Dir(dir) {
 		if _, err := os.Stat(dir); err == nil {
@@ -25,7 +25,7 @@ func lend(folder string, corpus [][]byte) (takeBack func(), err error) {
 		}
 		made = append(made, dir)
 	}
-	removeLent := func() {
+	removeAdded := func() {
 		entries, _ := os.ReadDir(folder) // a folder that cannot be read has nothing of ours
 		for _, entry := range entries {
 			if strings.HasPrefix(entry.Name(), corpusPrefix) {
@@ -33,25 +33,25 @@ func lend(folder string, corpus [][]byte) (takeBack func(), err error) {
 			}
 		}
 	}
-	removeLent() // what a run that was killed has left
+	removeAdded() // what a run that was killed has left
 	err = os.MkdirAll(folder, 0o777)
 	for i := 0; i < len(corpus) && err == nil; i++ {
 		file := filepath.Join(folder, fmt.Sprintf("%s%06d", corpusPrefix, i))
 		err = os.WriteFile(file, fmt.Appendf(nil, "go test fuzz v1\n[]byte(%q)\n", corpus[i]), 0o666)
 	}
 	return func() {
-		removeLent()
+		removeAdded()
 		for _, dir := range made {
 			os.Remove(dir) // unless the engine has saved a finding there
 		}
 	}, err
 }
 
-// lentIndex returns which of count lent inputs an entry of the corpus is.
-func lentIndex(entry string, count int) (index int, ok bool) {
-	digits, lent := strings.CutPrefix(entry, corpusPrefix)
+// addedIndex returns which of count temporary inputs an entry of the corpus is.
+func addedIndex(entry string, count int) (index int, ok bool) {
+	digits, added := strings.CutPrefix(entry, corpusPrefix)
 	index, err := strconv.Atoi(digits)
-	return index, lent && err == nil && 0 <= index && index < count
+	return index, added && err == nil && 0 <= index && index < count
 }
 
 // RunOwn runs the target's own seeds and testdata, as go test would. If they fail, it returns those that had begun too.

@@ -23,9 +23,10 @@ type ownReader struct {
 	value   codec.Value
 	json    []byte
 
-	// turn is odd while a message is read. The watchdog takes the run over by making it negative.
-	turn    atomic.Int64
-	current []byte
+	// progress goes up before and after each message, so it is odd while one is read.
+	// The watchdog in fuzzOwn takes the run over by making it negative.
+	progress atomic.Int64
+	current  []byte // the message that is being read
 
 	tables  *cases.Conversation // of the present session
 	session []cases.Message     // with the message that is being read
@@ -34,11 +35,17 @@ type ownReader struct {
 	example  string
 }
 
+// fuzzOwn runs the cases in a goroutine, and watches for a message that it never gets past.
 func (r *runner) fuzzOwn(ctx context.Context) error {
 	r.reader = ownReaderName
 	c := r.Schema.Codec
-	own := &ownReader{runner: r, ctx: r.space.Assumed(), decoder: c.NewDecoder(r.Limits), checker: reencode.NewChecker(c, r.Limits)}
-	own.tables = r.space.NewConversation()
+	own := &ownReader{
+		runner:  r,
+		ctx:     r.space.Assumed(),
+		decoder: c.NewDecoder(r.Limits),
+		checker: reencode.NewChecker(c, r.Limits),
+		tables:  r.space.NewConversation(),
+	}
 	own.Reset()
 	done := make(chan error, 1)
 	go func() { done <- own.run(ctx) }()
@@ -54,15 +61,16 @@ func (r *runner) fuzzOwn(ctx context.Context) error {
 			return err
 		case <-ticker.C:
 		}
-		turn := own.turn.Load()
-		if turn != last || turn%2 == 0 {
-			last, same = turn, 0
-		} else if same >= ticks && own.turn.CompareAndSwap(turn, -1) {
+		progress := own.progress.Load()
+		if progress != last || progress%2 == 0 {
+			last, same = progress, 0
+		} else if same >= ticks && own.progress.CompareAndSwap(progress, -1) {
 			return own.fail(Hang, fmt.Sprintf("pktool's reader gave no answer within %v", timeout))
 		}
 	}
 }
 
+// fail makes a finding of the message that is being read.
 func (own *ownReader) fail(kind Kind, message string) error {
 	for _, variant := range own.ctx.Variants {
 		own.variants = append(own.variants, slices.Clone(variant))
@@ -73,19 +81,12 @@ func (own *ownReader) fail(kind Kind, message string) error {
 		f.messages = append(f.messages, m.Payload)
 	}
 	f.messages = append(f.messages, slices.Clone(own.current))
-	_, err := own.add(f)
+	_, err := own.addFailure(f)
 	return err
 }
 
 func (own *ownReader) run(ctx context.Context) error {
-	defer func() {
-		// Only a panic leaves a turn odd. It goes on, with its trace, once the case is saved.
-		turn := own.turn.Load()
-		if turn > 0 && turn%2 == 1 && own.turn.CompareAndSwap(turn, -1) && own.fail(Crash, "pktool's reader panics") == nil {
-			f := own.report.Findings[len(own.report.Findings)-1]
-			own.notef("crash: pktool's reader panics on %.200s\n  %s", f.Payload, f.Reproduce)
-		}
-	}()
+	defer own.saveIfPanicking()
 	all, err := own.loadSaved()
 	if err != nil {
 		return err
@@ -106,13 +107,29 @@ func (own *ownReader) run(ctx context.Context) error {
 	} else {
 		err = own.eachCase(ctx, own.test)
 	}
-	if own.turn.Load() >= 0 && own.unstable > 0 {
-		own.notef("%s that decode would be mismatched in a round trip; the shortest is %s", terminal.Plural(own.unstable, "case"), own.example)
+	if own.progress.Load() >= 0 && own.unstable > 0 {
+		own.notef("%s that decode would be mismatched in a round trip; the shortest is %s",
+			terminal.Plural(own.unstable, "case"), own.example)
 	}
 	return err
 }
 
-func (own *ownReader) reread(ctx context.Context, s saved) error {
+// saveIfPanicking makes a finding of a message that is left half read, which only a panic does.
+// The panic then goes on, with its stack trace.
+func (own *ownReader) saveIfPanicking() {
+	progress := own.progress.Load()
+	reading := progress > 0 && progress%2 == 1
+	if !reading || !own.progress.CompareAndSwap(progress, -1) {
+		return
+	}
+	if err := own.fail(Crash, "pktool's reader panics"); err == nil {
+		f := own.report.Findings[len(own.report.Findings)-1]
+		own.notef("crash: pktool's reader panics on %.200s\n  %s", f.Payload, f.Reproduce)
+	}
+}
+
+// reread reads the messages of a saved finding.
+func (own *ownReader) reread(ctx context.Context, s savedFinding) error {
 	defer own.Reset()
 	for _, message := range s.messages {
 		if !s.last.Session {
@@ -142,7 +159,8 @@ func (own *ownReader) Run(_ context.Context, payload []byte, _ time.Duration) (t
 
 // Reset implements [target.Target].
 func (own *ownReader) Reset() {
-	own.session, own.ctx.Tables = nil, own.space.Assumed().Tables
+	own.session = nil
+	own.ctx.Tables = own.space.Assumed().Tables
 	own.tables.Begin()
 	for _, payload := range own.Prelude {
 		own.tables.Sent(payload, false)
@@ -174,14 +192,14 @@ func (own *ownReader) test(_ context.Context, c *cases.Case) error {
 // read reports whether a message decodes, whether it encodes to itself, and whether the watchdog has given up on it meanwhile.
 func (own *ownReader) read(payload []byte) (accepted, valid, abandoned bool) {
 	own.current = payload
-	turn := own.turn.Add(1)
+	progress := own.progress.Add(1)
 	accepted = own.decoder.Decode(&own.value, own.space.Root, payload, &own.ctx) == nil
 	own.json = own.value.Root().AppendJSON(own.json[:0])
 	var found *reencode.Difference
 	if accepted {
 		found = own.checker.Check(own.space.Root, &own.value, own.ctx)
 	}
-	if !own.turn.CompareAndSwap(turn, turn+1) {
+	if !own.progress.CompareAndSwap(progress, progress+1) {
 		return false, false, true
 	}
 	if found != nil && !found.SameValue {

@@ -10,9 +10,9 @@ import (
 	"github.com/pktool/pktool/internal/network/transport"
 )
 
-// fuzzServer sends cases to a live server until it dies.
+// fuzzUDP sends cases as plain datagrams to the server at r.UDP, until it dies.
 // That cannot be undone, so there is one finding at most, and it is not shrunk.
-func (r *runner) fuzzServer(ctx context.Context) error {
+func (r *runner) fuzzUDP(ctx context.Context) error {
 	spec := r.Schema.Protocol.Transport
 	if !transport.IsPlain(spec) {
 		return fmt.Errorf("--udp sends each case as a plain datagram, and the schema's transport is %s: "+
@@ -32,7 +32,8 @@ func (r *runner) fuzzServer(ctx context.Context) error {
 		return err
 	}
 	defer server.Close()
-	r.target, r.reader = oneConnection{server}, serverReaderName
+	r.target = oneConnection{server}
+	r.reader = udpReaderName
 	if err := r.openDatagrams(ctx, server); err != nil {
 		return err
 	}
@@ -128,6 +129,6 @@ func (r *runner) addServerFailure(o observation, path string, probed bool) error
 	if probed {
 		f.remark = fmt.Sprintf(" after this message; the file has the last %s", terminal.Count(len(f.messages)))
 	}
-	_, err := r.add(f)
+	_, err := r.addFailure(f)
 	return err
 }

@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// trace is what a crashed reader's standard error says, as sanitizers and the usual runtimes word it.
-type trace struct {
+// crashReport is what a crashed reader's standard error says, as sanitizers and the usual runtimes word it.
+type crashReport struct {
 	line      string // that says what went wrong
 	headline  string // the line without what changes from case to case
 	place     string // the innermost file and line outside the runtime, if it gives one
-	report    bool   // the line is worded as a failure, and is not merely the last
+	explicit  bool   // the line is worded as a failure, and is not merely the last
 	sanitizer bool
 }
 
@@ -27,48 +27,50 @@ var (
 	announcement = regexp.MustCompile(`^(?:.*: line \d+: +\d+ )?(?:Aborted|Segmentation fault|Bus error|` +
 		`Illegal instruction|Killed|Floating point exception)(?: \(core dumped\)|  .*)?$|Unhandled Exception:$`)
 
-	place = regexp.MustCompile(`[^\s:("]+\.(?:c|cc|cpp|cxx|h|hpp|go|rs|cs|java|kt|py|js|ts|lua|luau|gd|zig|swift|rb)` +
+	sourceLine = regexp.MustCompile(`[^\s:("]+\.(?:c|cc|cpp|cxx|h|hpp|go|rs|cs|java|kt|py|js|ts|lua|luau|gd|zig|swift|rb)` +
 		`(?::|:line |", line )\d+`)
 	inRuntime = regexp.MustCompile(`sanitizer|/asan/|compiler-rt|/sysdeps/|nptl/|stdlib/|/usr/include/|` +
 		`/rustc/|/lib/python|node:|java\.base/|` +
 		`/src/(?:runtime|testing|reflect|internal|encoding|bytes|strings|slices|bufio|log|math|unicode)/.*\.go:`)
-	endless  = regexp.MustCompile(`(?i)stack[ -]?overflow|goroutine stack exceeds|RecursionError|call stack size`)
-	incident = regexp.MustCompile(` on (?:unknown )?address .*| \[recovered.*\]$`)
-	variable = regexp.MustCompile(`0x[0-9a-fA-F]+|\b[0-9a-f]*\d[0-9a-f]*\b|-?\d[\d.e+]*|"[^"]*"|'[^']*'`)
-	indexes  = regexp.MustCompile(`\[\d+\]`)
+	stackOverflow = regexp.MustCompile(`(?i)stack[ -]?overflow|goroutine stack exceeds|RecursionError|call stack size`)
+	incidental    = regexp.MustCompile(` on (?:unknown )?address .*| \[recovered.*\]$`)
+	varying       = regexp.MustCompile(`0x[0-9a-fA-F]+|\b[0-9a-f]*\d[0-9a-f]*\b|-?\d[\d.e+]*|"[^"]*"|'[^']*'`)
+	indexes       = regexp.MustCompile(`\[\d+\]`)
 )
 
-func readTrace(stderr string) (t trace) {
+func readCrashReport(stderr string) (report crashReport) {
 	const longest = 200
-	lines := slices.DeleteFunc(strings.Split(strings.ReplaceAll(stderr, "\r", ""), "\n"), func(line string) bool {
+	lines := strings.Split(strings.ReplaceAll(stderr, "\r", ""), "\n")
+	lines = slices.DeleteFunc(lines, func(line string) bool {
 		return strings.TrimSpace(line) == "" || announcement.MatchString(line)
 	})
 	if len(lines) == 0 {
-		return t
+		return report
 	}
 	line, frames := findReport(lines)
-	t.report = frames != nil
-	t.sanitizer = strings.Contains(line, "Sanitizer")
-	t.line = strings.TrimSpace(incident.ReplaceAllString(line[:min(len(line), longest)], ""))
-	t.headline = withoutNumbers(t.line)
-	if t.report && endless.MatchString(stderr) {
-		t.headline, t.place = "stack overflow", "any" // the frame that overflows is a matter of chance
-		return t
+	report.explicit = frames != nil
+	report.sanitizer = strings.Contains(line, "Sanitizer")
+	report.line = strings.TrimSpace(incidental.ReplaceAllString(line[:min(len(line), longest)], ""))
+	report.headline = withoutNumbers(report.line)
+	if report.explicit && stackOverflow.MatchString(stderr) {
+		report.headline, report.place = "stack overflow", "any" // the frame that overflows is a matter of chance
+		return report
 	}
 	for _, frame := range frames {
-		found := place.FindString(frame)
+		found := sourceLine.FindString(frame)
 		if found != "" && !inRuntime.MatchString(frame) {
-			t.place = found
+			report.place = found
 			break
 		}
 	}
-	return t
+	return report
 }
 
 // findReport returns the line that says what went wrong, and those in which to look for its place, the innermost first.
 // With no report, the last words may still tell one failure from another, and there are no such lines.
 func findReport(lines []string) (line string, frames []string) {
-	if line, frames := pythonReport(lines); frames != nil {
+	line, frames = pythonReport(lines)
+	if frames != nil {
 		return line, frames
 	}
 	for i, line := range lines {
@@ -81,7 +83,8 @@ func findReport(lines []string) (line string, frames []string) {
 			return match[1], lines[i:]
 		}
 	}
-	if line, frames := goTestReport(lines); frames != nil {
+	line, frames = goTestReport(lines)
+	if frames != nil {
 		return line, frames
 	}
 	i := slices.IndexFunc(lines, alarming.MatchString)
@@ -128,7 +131,7 @@ func goTestReport(lines []string) (line string, frames []string) {
 	return "", nil
 }
 
-func withoutNumbers(text string) string { return variable.ReplaceAllString(text, "#") }
+func withoutNumbers(text string) string { return varying.ReplaceAllString(text, "#") }
 
 // lastSteps names a field the same in every item of a list, and at every depth of a recursion.
 func lastSteps(path string) string {

@@ -56,7 +56,9 @@ func (l *goLog) readLine(line []byte) {
 	if match == nil || l.failed {
 		return
 	}
-	event, entry, subtest := string(match[1]), string(match[2]), match[3] != nil
+	event := string(match[1])
+	entry := string(match[2])
+	subtest := match[3] != nil
 	switch {
 	case entry == "":
 		l.allow(goSetup)

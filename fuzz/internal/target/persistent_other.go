@@ -4,4 +4,4 @@ package target
 
 import "os"
 
-func await(*os.File) {}
+func spinUntilReadable(*os.File) {}

@@ -1,0 +1,44 @@
+package fuzz
+
+import (
+	"context"
+
+	"github.com/pktool/pktool/fuzz/internal/target"
+)
+
+func (r *runner) fuzzCommand(ctx context.Context) error {
+	err := r.openCommand()
+	if err != nil {
+		return err
+	}
+	defer r.target.Close()
+	return r.fuzzTarget(ctx)
+}
+
+// openCommand makes r.Exec the target.
+func (r *runner) openCommand() error {
+	limit, err := r.memoryLimit(r.Exec)
+	if err != nil {
+		return err
+	}
+	if r.Persistent {
+		persistent := target.NewPersistent(r.Exec, r.Prelude)
+		persistent.MaxMemory = limit
+		r.target, r.reader = persistent, persistentReaderName
+		return nil
+	}
+	exec, err := target.NewExec(r.Exec, r.RejectCode)
+	exec.MaxMemory = limit
+	r.target, r.reader = exec, execReaderName
+	return err
+}
+
+// memoryLimit returns r.MaxMemory as the limit of a command.
+func (r *runner) memoryLimit(command string) (target.MemoryLimit, error) {
+	limit, err := target.NewMemoryLimit(r.MaxMemory, command)
+	if err == nil && limit.EachOnly {
+		r.notef("the command replaces ASAN_OPTIONS, so --max-memory limits each allocation but not their sum: " +
+			"start its value with $ASAN_OPTIONS:")
+	}
+	return limit, err
+}
