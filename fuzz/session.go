@@ -192,7 +192,8 @@ func (r *runner) endSession(ctx context.Context, timeout time.Duration) (o obser
 		r.target.Reset()
 	}
 	o = failureOf(result)
-	o.atExit, o.atReset = o.Failed(), o.Failed() && r.Reset
+	o.atExit = o.Failed()
+	o.atReset = o.Failed() && r.Reset
 	return o, err
 }
 

@@ -62,7 +62,8 @@ func Load(tb testing.TB, path string, options Options) *Protocol {
 		tb.Fatal(err)
 	}
 	p := &Protocol{space: space, shaper: space.NewShaper(), judge: space.NewJudge()}
-	p.packetFile, p.verbatim = os.Getenv(packetenv.File), os.Getenv(packetenv.Verbatim) != ""
+	p.packetFile = os.Getenv(packetenv.File)
+	p.verbatim = os.Getenv(packetenv.Verbatim) != ""
 	if p.shaper == nil {
 		tb.Fatalf("found no message that %s allows", path)
 	}

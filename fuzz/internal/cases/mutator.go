@@ -170,7 +170,8 @@ func (m *mutator) mutateBytes(p *plan) bool {
 			b[at] ^= 1 << rng.intn(8)
 		}
 	}
-	m.scratch, p.raw = b, b
+	m.scratch = b
+	p.raw = b
 	return m.build(*p)
 }
 

@@ -36,7 +36,8 @@ func (s *Space) narrow() error {
 		err := b.decoder.Decode(&b.decoded, s.Root, seed, &s.assumed)
 		return err != nil || !top.matches(&b.decoded)
 	})
-	s.only, s.askedFields = &part, asked
+	s.only = &part
+	s.askedFields = asked
 	return nil
 }
 

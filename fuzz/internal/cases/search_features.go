@@ -64,7 +64,9 @@ func (all idHistories) extend(m *sessionMessage, index int) {
 		if t.maker == nil || t.maker == m.kind {
 			t.origin, t.maker = n.field, m.kind
 		}
-		t.own, t.last, t.index = n.field, m, index
+		t.own = n.field
+		t.last = m
+		t.index = index
 		all[n.id] = t
 	}
 }
@@ -182,7 +184,8 @@ func (s *Search) learnFeatures(hashes []uint64, accepted, failed bool) (novel bo
 			f.fails++
 		}
 		if accepted && (f.depth == 0 || 3*depth <= 2*f.depth) {
-			f.depth, novel = depth, true
+			f.depth = depth
+			novel = true
 		}
 		s.features[hash] = f
 	}

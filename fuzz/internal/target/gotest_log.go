@@ -65,7 +65,8 @@ func (l *goLog) readLine(line []byte) {
 	case event == "=== PAUSE":
 		l.parallel = l.parallel || !subtest
 	case event == "--- FAIL:":
-		l.entry, l.failed = entry, true
+		l.entry = entry
+		l.failed = true
 	case event == "=== RUN", event == "=== CONT":
 		if event == "=== RUN" && !subtest {
 			l.entries = append(l.entries, entry)

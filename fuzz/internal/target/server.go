@@ -134,7 +134,8 @@ func (s *Server) Run(ctx context.Context, payload []byte, timeout time.Duration)
 	}
 	if result.Outcome == Rejected || broken && err == nil {
 		// A server that is dying may close its connections first.
-		result.Closed, s.mayBeBusy = true, s.Peers.Stream
+		result.Closed = true
+		s.mayBeBusy = s.Peers.Stream
 		err = s.reconnect(ctx, timeout)
 	}
 	if result.Outcome == Rejected && err == nil {

@@ -81,7 +81,8 @@ func (s *Server) checkProbe(ctx context.Context) error {
 // tryValidMessages looks for a probe among the valid messages. One that kills a server that can be started again is passed over.
 func (s *Server) tryValidMessages(ctx context.Context, firstWait time.Duration) error {
 	for i := 0; i < len(s.Valid); i++ {
-		s.probe.payload, s.probe.echoed = s.Valid[i], nil
+		s.probe.payload = s.Valid[i]
+		s.probe.echoed = nil
 		err := s.connect(ctx, s.Timeout)
 		for _, limit := range []time.Duration{firstWait, gracePeriod} {
 			if err == nil {
@@ -110,7 +111,8 @@ func (s *Server) tryValidMessages(ctx context.Context, firstWait time.Duration) 
 			i--
 		}
 	}
-	s.probe.payload, s.probe.echoed = s.Valid[0], nil
+	s.probe.payload = s.Valid[0]
+	s.probe.echoed = nil
 	return s.connect(ctx, s.Timeout)
 }
 
@@ -127,7 +129,8 @@ func (s *Server) awaitProbeReply(ctx context.Context, timeout time.Duration) err
 	case s.Probe != nil:
 		return stallError(fmt.Sprintf("no reply to the probe within %v", timeout))
 	case s.Lenient:
-		s.probe.active, s.ProbeLapsed = false, true
+		s.probe.active = false
+		s.ProbeLapsed = true
 		return nil
 	}
 	return stallError(fmt.Sprintf("no reply within %v to a valid message that the server replied to before", timeout))

@@ -91,7 +91,8 @@ func (s *Server) launch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.process, s.launched = p, true
+	s.process = p
+	s.launched = true
 	deadline := time.Now().Add(s.startLimit())
 	for {
 		listens, err := s.portIsOpen(ctx)
