@@ -56,12 +56,14 @@ func Load(tb testing.TB, path string, options Options) *Protocol {
 	if err != nil {
 		tb.Fatalf("%s has no type for this sender: set Options.From (such as types.Client) or Options.Schema.Root", path)
 	}
-	space, err := cases.New(cases.Config{Schema: s, Root: root, From: options.From, Channel: -1, MaxSize: cmp.Or(options.MaxSize, cases.DefaultMaxSize)})
+	maxSize := cmp.Or(options.MaxSize, cases.DefaultMaxSize)
+	space, err := cases.New(cases.Config{Schema: s, Root: root, From: options.From, Channel: -1, MaxSize: maxSize})
 	if err != nil {
 		tb.Fatal(err)
 	}
 	p := &Protocol{space: space, shaper: space.NewShaper(), judge: space.NewJudge()}
-	p.packetFile, p.verbatim = os.Getenv(packetenv.File), os.Getenv(packetenv.Verbatim) != ""
+	p.packetFile = os.Getenv(packetenv.File)
+	p.verbatim = os.Getenv(packetenv.Verbatim) != ""
 	if p.shaper == nil {
 		tb.Fatalf("found no message that %s allows", path)
 	}
@@ -105,7 +107,7 @@ func (p *Protocol) shape(data []byte) []byte {
 	return slices.Clone(data)
 }
 
-// Forbids returns why every correct reader rejects a packet, or nil if the packet is valid or the schema does not settle it.
+// Forbids returns why every correct reader rejects a packet, or nil if the packet is valid or the schema leaves it open.
 func (p *Protocol) Forbids(packet []byte) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

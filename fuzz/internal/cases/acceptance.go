@@ -34,7 +34,7 @@ func (s *Space) NewAcceptance() *Acceptance {
 }
 
 func (a *Acceptance) add(b Branch, fields ...*types.Field) {
-	if !slices.ContainsFunc(fields, a.space.asked) {
+	if !slices.ContainsFunc(fields, a.space.isAsked) {
 		return
 	}
 	for _, f := range fields {
@@ -45,7 +45,10 @@ func (a *Acceptance) add(b Branch, fields ...*types.Field) {
 
 // addType adds the branches of a type, under the first path that leads to it.
 func (a *Acceptance) addType(t *types.Type, path string, seen map[*types.Type]bool) {
-	if t == nil || seen[t] || t.Kind == types.Quat || t.Shape != nil && t.Kind == types.Struct && t.Shape.Class() != types.NodeClass {
+	if t == nil || seen[t] || t.Kind == types.Quat {
+		return
+	}
+	if t.Shape != nil && t.Kind == types.Struct && t.Shape.Class() != types.NodeClass {
 		return // the forms of a packed number are no branches of the game
 	}
 	seen[t] = true
@@ -53,14 +56,18 @@ func (a *Acceptance) addType(t *types.Type, path string, seen map[*types.Type]bo
 	within := func(f *types.Field) string { return strings.Trim(path+"."+f.Name, ".") }
 	var selected []*types.Field
 	types.Walk(t.Body, func(stmt *types.Stmt) {
-		subjects := a.space.subjects(stmt)
-		if len(subjects) != 1 || subjects[0].Type.Shape.Kind != types.Enum || !slices.Contains(t.Fields, subjects[0]) {
+		selecting := a.space.selectorsOf(stmt)
+		if len(selecting) != 1 || selecting[0].Type.Shape.Kind != types.Enum || !slices.Contains(t.Fields, selecting[0]) {
 			a.addArms(t, stmt, within)
-		} else if f := subjects[0]; !slices.Contains(selected, f) {
-			selected = append(selected, f)
-			for _, member := range f.Type.Shape.Members {
-				a.add(Branch{Path: within(f) + "=" + member.Name, member: &member}, f)
-			}
+			return
+		}
+		f := selecting[0]
+		if slices.Contains(selected, f) {
+			return
+		}
+		selected = append(selected, f)
+		for _, member := range f.Type.Shape.Members {
+			a.add(Branch{Path: within(f) + "=" + member.Name, member: &member}, f)
 		}
 	})
 	for _, f := range t.Fields {
@@ -99,7 +106,9 @@ func (a *Acceptance) Add(v *codec.Value, accepted bool) {
 			}
 			b.seen = a.messages
 			b.Sent++
-			b.Accepted += int(types.Truth(accepted).Int64())
+			if accepted {
+				b.Accepted++
+			}
 		}
 	}
 }

@@ -81,13 +81,14 @@ func TestRandomSchemasCanBeNarrowedToAFieldThatTheyHave(t *testing.T) {
 		s, err := schema.Parse("random.pks", made.Source, schema.Options{})
 		require.NoError(t, err, "seed %d", seed)
 		for _, name := range made.Types[:min(len(made.Types), 2)] {
-			config := Config{Schema: s, Root: s.Named[name], Channel: -1, MaxSize: 200, Dictionary: texts("", "ab", "\xff\x00\x01\x02")}
+			config := Config{Schema: s, Root: s.Named[name], Channel: -1, MaxSize: 200}
+			config.Dictionary = texts("", "ab", "\xff\x00\x01\x02")
 			whole, err := New(config)
 			if err != nil {
 				continue
 			}
 			b := whole.newBuilder()
-			b.generate(whole.bases[len(whole.bases)-1].recipe)
+			b.generate(whole.bases[len(whole.bases)-1].spec)
 			config.Only = lastPath(&b.value)
 			if config.Only == nil {
 				continue
@@ -97,7 +98,7 @@ func TestRandomSchemasCanBeNarrowedToAFieldThatTheyHave(t *testing.T) {
 			narrowed++
 			left := *caseCount / 4
 			for c := range space.Cases(1) {
-				require.True(t, b.makes(c.plan.recipe, space.part.focus), "seed %d, %s, %s", seed, name, config.Only)
+				require.True(t, b.reachesFocus(c.plan.spec, space.only.focus), "seed %d, %s, %s", seed, name, config.Only)
 				left--
 				if left == 0 {
 					break

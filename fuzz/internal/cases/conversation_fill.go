@@ -46,7 +46,7 @@ func (c *Conversation) Fill(m *Message) []byte {
 	}
 	f, root, ctx := &c.filler, c.space.Root, &c.space.assumed
 	payload := m.Payload
-	if m.Echo && m.plan != nil && m.plan.damaged == nil && c.builder.build(*m.plan) {
+	if m.Echo && m.plan != nil && m.plan.raw == nil && c.builder.build(*m.plan) {
 		payload = slices.Clone(c.builder.payload) // which has the right checksum, even if it does not decode
 	}
 	decodes := f.decoder.Decode(&f.message, root, payload, ctx) == nil
@@ -70,14 +70,15 @@ func (c *Conversation) Fill(m *Message) []byte {
 func (c *Conversation) changes(m *Message) map[codec.Node][]byte {
 	changes := map[codec.Node][]byte{}
 	for _, link := range m.Links {
-		n, values := nodeAt(&c.filler.message, link.Path), c.replies[link.Reply]
+		n := nodeAt(&c.filler.message, link.Path)
+		values := c.replies[link.Reply]
 		if !n.Exists() || len(values) == 0 {
 			continue
 		}
-		h := values[min(max(link.Nth, 0), len(values)-1)]
-		changes[n] = h.json
-		if !h.whole {
-			changes[n] = []byte(plus(h.number, number(link.Offset)).String())
+		reply := values[min(max(link.Nth, 0), len(values)-1)]
+		changes[n] = reply.json
+		if !reply.whole {
+			changes[n] = []byte(plus(reply.number, number(link.Offset)).String())
 		}
 	}
 	if !m.Echo || !c.filler.message.Root().Exists() {
@@ -112,7 +113,10 @@ func (f *filler) keepsBytes(root *types.Type, ctx *codec.Context) bool {
 // overwrite changes a node's bits where they are, if its new value takes as many. That repairs no checksum.
 func (f *filler) overwrite(payload []byte, n codec.Node, json []byte) {
 	t := n.Field().Type
-	if n.Expanded() || n.Offset()+n.Width() > 8*len(payload) || f.parser.Parse(&f.part, t, json) != nil {
+	if n.Expanded() || n.Offset()+n.Width() > 8*len(payload) {
+		return
+	}
+	if err := f.parser.Parse(&f.part, t, json); err != nil {
 		return
 	}
 	bits, err := f.encoder.Encode(t, f.part.Root(), nil)

@@ -56,14 +56,17 @@ func (l *goLog) readLine(line []byte) {
 	if match == nil || l.failed {
 		return
 	}
-	event, entry, subtest := string(match[1]), string(match[2]), match[3] != nil
+	event := string(match[1])
+	entry := string(match[2])
+	subtest := match[3] != nil
 	switch {
 	case entry == "":
 		l.allow(goSetup)
 	case event == "=== PAUSE":
 		l.parallel = l.parallel || !subtest
 	case event == "--- FAIL:":
-		l.entry, l.failed = entry, true
+		l.entry = entry
+		l.failed = true
 	case event == "=== RUN", event == "=== CONT":
 		if event == "=== RUN" && !subtest {
 			l.entries = append(l.entries, entry)
