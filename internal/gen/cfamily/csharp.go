@@ -170,10 +170,13 @@ func (c csharp) cast(x expr, from, to *code.Form) expr {
 	return unary("("+c.typeName(to)+")", x)
 }
 
-// operation is for text, whose operators would count in UTF-16 and tell null from the empty string.
+// operation is for text, whose operators would count in UTF-16 and tell null from the empty string,
+// and for a < that a compiler could take for the start of type arguments.
 func (csharp) operation(b *body, t *code.Term) (expr, bool) {
 	op, x, y := t.Operator, t.Args[0], t.Args[len(t.Args)-1]
 	switch {
+	case op == types.Less && y.Op != code.Literal:
+		return b.operate(operate(types.Greater, t.Form, y, x)), true
 	case x.Form.Kind != code.String && x.Form.Kind != code.Bytes:
 		return expr{}, false
 	case op == types.Add:

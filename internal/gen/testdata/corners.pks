@@ -53,3 +53,6 @@ struct Roster { was [u3]Named; now delta<[u3]Named> from was; let level = was["a
 struct Filled { counts [2][2]int(1, 5); turn quat(8); text string(3); bits bitstring(5); units string(2, utf16); raw bytes(2) }
 table Kept [u1]Filled @capture
 struct Refilled { base optional<u1>; value delta<Filled> from Kept[base]; store Kept[0] = value }
+
+// In C#, a < may begin type arguments.
+struct Compared { a u4; b u4; check a < (a << (b & 3) ^ b) || b < a }
