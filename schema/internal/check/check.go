@@ -1,5 +1,3 @@
-// Package check turns parsed schema files into checked types. It resolves names,
-// folds constants, instantiates generics, and orders each struct's derived fields.
 package check
 
 import (
@@ -13,11 +11,13 @@ import (
 // Limits on a schema.
 const (
 	MaxSource    = 4 << 20 // bytes in all files
-	maxInstances = 16384
-	maxChain     = 256 // generics that instantiate each other
-	maxCost      = 4096
+	maxInstances = 16384   // of generics
+	maxChain     = 256     // generics, aliases, constants or funcs that lead to each other; also bounds loops over cyclic types
+	maxCost      = 4096    // operations in one expression
+	maxBytes     = 1 << 25 // of padding, or in a component's bytespan
+	maxListDepth = 8       // lists inside lists that a path goes through
 	maxIDs       = 1 << 20 // what a value's node has room for
-	maxName      = 200
+	maxName      = 200     // bytes in a type's name, beyond which it is cut
 	maxSteps     = 1 << 25 // of work in all; a step is about one comparison
 	stepsPerItem = 128     // for a statement, a member, a type or an operation, which also take memory
 )
@@ -34,13 +34,6 @@ type Config struct {
 	Transport string            // --transport
 }
 
-// Native is what the checker needs to know of a native's Go side.
-type Native struct {
-	Parts            [][2]string // name and type
-	MinBits, MaxBits int64
-	Traits           types.Traits
-}
-
 // Checker holds a checked schema, and the names that queries may use.
 type Checker struct {
 	Schema *types.Schema
@@ -51,24 +44,28 @@ type Checker struct {
 	files      []*file // imports before their importers
 	byPath     map[string]*file
 	sourceSize int
-	overrides  map[string]override
+	overrides  map[string]override // by the constant's full name
 
-	interned         map[string]*types.Type
-	origins          map[*types.Type]place
-	fieldNames       map[*types.Field]int   // the offset of the name of each field of a struct
-	waiting          map[*types.Type]func() // bodies that are not checked yet
-	queue            []*types.Type
-	lengthOnly       map[parameterOf]bool
-	later            []func() // checks that need sizes and traits
-	instances        int
-	steps            int
-	latest           place // of the last statement or type that was checked
-	tables           int
-	sealed           bool // the schema is in use, so a query must not change its fields
-	funcDepth, calls int  // of the funcs being written out, and all that the outermost has called
-	depth            int  // of aliases and constants being resolved
+	interned   map[string]*types.Type // anonymous types, so that equal ones are identical
+	origins    map[*types.Type]place  // where each type is written, for the errors that finish finds
+	fieldNames map[*types.Field]int   // the offset of the name of each field of a struct
+	waiting    map[*types.Type]func() // bodies that are not checked yet
+	queue      []*types.Type          // every type that has been in waiting, in order
+	later      []func()               // checks that need sizes and traits
+	lengthOnly map[parameterOf]bool   // the answers of scheduler.onlyLength
+	tables     int                    // the next table's ID
+	sealed     bool                   // the schema is in use, so a query must not change its fields
+
+	// What the limits count.
+	instances int
+	steps     int
+	latest    place // of the last statement or type that was checked
+	funcDepth int   // of the funcs being inlined
+	calls     int   // all that the outermost of those has led to
+	depth     int   // of aliases and constants being resolved
 }
 
+// file is a parsed file, with its declarations and imports by name.
 type file struct {
 	*syntax.File
 	prefix  string // of its names elsewhere: "" or "unity."
@@ -76,19 +73,20 @@ type file struct {
 	decls   map[string]*decl
 	ordered []*decl
 	imports map[string]*file
-	loading bool
+	loading bool // its imports are being loaded, so to meet it again is a cycle
 	private bool // a library that only the transport uses
 }
 
+// decl is a declaration, with what it has been checked as so far.
 type decl struct {
 	*syntax.Decl
-	file      *file
-	name      string // with the file's prefix
-	resolving bool
-	constant  *types.Expr
-	ends      *bool // whether a func never calls itself, once that is known
-	instances map[string]*types.Type
-	tables    map[string]*types.Table
+	file       *file
+	name       string // with the file's prefix
+	resolving  bool   // it is being checked, so to meet it again is a cycle
+	constant   *types.Expr
+	terminates *bool                   // whether a func never calls itself, once that is known
+	instances  map[string]*types.Type  // by a key made of their arguments
+	tables     map[string]*types.Table // likewise
 }
 
 type place struct {
@@ -96,34 +94,19 @@ type place struct {
 	offset int
 }
 
-// scope says what names mean at a place.
-type scope struct {
-	file     *file
-	source   *syntax.Source
-	typeArgs map[string]typeArg
-	values   map[string]*types.Expr // parameters
-	body     *body                  // of the enclosing struct
-	query    *query
-	chain    *link
-}
-
-// link is a step in a chain of generics that instantiate each other.
-type link struct {
-	decl   *decl
-	args   []*types.Expr
-	outer  *link
-	length int
-}
-
-func (f *file) scope() *scope { return &scope{file: f, source: f.Source} }
-
 // Schema checks a schema and what it imports. The error lists every fault found.
 func Schema(config Config) (*Checker, error) {
 	c := &Checker{
-		Schema: types.NewSchema(), config: config, errors: &syntax.Errors{},
-		byPath: map[string]*file{}, overrides: map[string]override{},
-		interned: map[string]*types.Type{}, origins: map[*types.Type]place{}, waiting: map[*types.Type]func(){},
-		lengthOnly: map[parameterOf]bool{}, fieldNames: map[*types.Field]int{},
+		Schema:     types.NewSchema(),
+		config:     config,
+		errors:     &syntax.Errors{},
+		byPath:     map[string]*file{},
+		overrides:  map[string]override{},
+		interned:   map[string]*types.Type{},
+		origins:    map[*types.Type]place{},
+		fieldNames: map[*types.Field]int{},
+		waiting:    map[*types.Type]func(){},
+		lengthOnly: map[parameterOf]bool{},
 	}
 	c.latest.source = config.Main
 	c.main = c.load(config.Main, config.Prefix)
@@ -141,40 +124,6 @@ func Schema(config Config) (*Checker, error) {
 	return c, nil
 }
 
-// declarations checks everything that takes no parameters.
-func (c *Checker) declarations() {
-	for _, f := range c.files {
-		for _, d := range f.ordered {
-			switch {
-			case f.private:
-			case !c.count(f.scope(), d.Span):
-				return
-			case d.Keyword == "const":
-				c.constant(d)
-			case d.Keyword == "func":
-				c.endsItself(d)
-			case len(d.TypeParams)+len(d.Params) > 0:
-			case d.Keyword == "table":
-				c.table(f.scope(), d, nil, d.Span)
-			default:
-				t := c.instantiate(f.scope(), d, nil, nil, d.Span)
-				c.Schema.Named[d.name] = t
-				if f == c.main {
-					c.Schema.Named[d.Text] = t
-					c.Schema.Declared = append(c.Schema.Declared, types.Declared{Name: d.Text, Type: t})
-				}
-			}
-		}
-	}
-	for next := 0; next < len(c.queue) && !c.errors.Full(); next++ {
-		c.force(c.queue[next])
-	}
-}
-
-func (c *Checker) fail(s *scope, at syntax.Span, message string) {
-	c.errors.Add(s.source, at.Start, message)
-}
-
 // spend counts work, and reports whether checking may go on. A query is too short to need counting.
 func (c *Checker) spend(steps int) bool {
 	if c.sealed {
@@ -182,60 +131,16 @@ func (c *Checker) spend(steps int) bool {
 	}
 	c.steps += steps
 	if c.steps > maxSteps {
-		c.errors.Stop(c.latest.source, c.latest.offset, fmt.Sprintf("the schema passes the limit of %d steps of checking", maxSteps))
+		message := fmt.Sprintf("the schema passes the limit of %d steps of checking", maxSteps)
+		c.errors.Stop(c.latest.source, c.latest.offset, message)
 	}
 	return !c.errors.Full()
 }
 
-// count is spend for one item of the schema's text.
-func (c *Checker) count(s *scope, at syntax.Span) bool {
+// spendOnItem spends the steps of one declaration or statement, and notes its place for the error at the limit.
+func (c *Checker) spendOnItem(s *scope, at syntax.Span) bool {
 	if !c.sealed {
 		c.latest = place{s.source, at.Start}
 	}
 	return c.spend(stepsPerItem)
-}
-
-func (c *Checker) failType(s *scope, at syntax.Span, message string) *types.Type {
-	c.fail(s, at, message)
-	return types.InvalidType
-}
-
-// register gives a new type its ID.
-func (c *Checker) register(s *scope, at syntax.Span, t *types.Type) *types.Type {
-	if len(c.Schema.Types) >= maxIDs || len(c.Schema.Fields) >= maxIDs-1024 {
-		return c.failType(s, at, fmt.Sprintf("the schema passes the limit of %d types or fields", maxIDs))
-	}
-	if len(t.Name) > maxName {
-		t.Name = string([]rune(t.Name[:maxName])) + "…"
-	}
-	c.spend(stepsPerItem)
-	t.ID, t.Order, t.Inline = len(c.Schema.Types), s.file.order, -1
-	if c.sealed {
-		return t // a query's conversion, which no value has as its shape
-	}
-	c.Schema.Types = append(c.Schema.Types, t)
-	c.origins[t] = place{s.source, at.Start}
-	return t
-}
-
-func (c *Checker) newField(f *types.Field) *types.Field {
-	f.ID = len(c.Schema.Fields)
-	c.Schema.Fields = append(c.Schema.Fields, f)
-	return f
-}
-
-// postpone leaves a type's body until something looks inside it, so that types may mention each other.
-func (c *Checker) postpone(t *types.Type, check func()) {
-	if t.Kind != types.Invalid {
-		c.waiting[t] = check
-		c.queue = append(c.queue, t)
-	}
-}
-
-func (c *Checker) force(t *types.Type) {
-	check := c.waiting[t]
-	if check != nil {
-		delete(c.waiting, t)
-		check()
-	}
 }

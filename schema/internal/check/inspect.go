@@ -50,3 +50,17 @@ func BuiltinTypes() []string { return builtinNames() }
 
 // Functions lists the built-in functions.
 func Functions() []string { return slices.Clone(functions) }
+
+// Comments returns the comments of all the files, under the names that their declarations have in the schema.
+func (c *Checker) Comments() map[string]string {
+	all := map[string]string{}
+	for _, f := range c.files {
+		for name, text := range f.Comments() {
+			all[f.prefix+name] = text
+			if f == c.main {
+				all[name] = text
+			}
+		}
+	}
+	return all
+}

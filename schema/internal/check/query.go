@@ -13,8 +13,8 @@ import (
 // query is the state of a query that is being checked.
 type query struct {
 	subjects []*types.Expr // whose fields may be named bare, outermost first
-	crossed  []*types.Expr // an Any, still without its condition, for each list that a path went through
-	slots    int
+	loops    []*types.Expr // an Any, still without its condition, for each list that a path went through
+	slots    int           // the Item slots in use: the message's, and one for each loop so far
 }
 
 // Query checks the parts of a query over messages of the root types. An empty part is left out.
@@ -24,7 +24,8 @@ func (c *Checker) Query(roots []*types.Type, each, where string, values []string
 	for _, root := range roots {
 		rootFields = append(rootFields, &types.Field{Type: root})
 	}
-	state := &query{subjects: []*types.Expr{c.ofFields(&types.Expr{Op: types.Item, Source: "the message"}, rootFields)}, slots: 1}
+	message := c.ofFields(&types.Expr{Op: types.Item, Source: "the message"}, rootFields)
+	state := &query{subjects: []*types.Expr{message}, slots: 1}
 	result := &types.Query{}
 	part := func(flag, text string, check func(*scope, *syntax.Expr) *types.Expr) *types.Expr {
 		s := c.flagScope(flag, text)
@@ -38,13 +39,13 @@ func (c *Checker) Query(roots []*types.Type, each, where string, values []string
 	if each != "" {
 		result.Each = part("--each", each, func(s *scope, w *syntax.Expr) *types.Expr {
 			subject := c.expr(s, w, nil)
-			if items(subject) != nil {
-				subject = c.cross(s, subject)
+			if itemFields(subject) != nil {
+				subject = c.loopOver(s, subject)
 			}
 			if subject != invalid && !onWire(subject) {
 				return c.failExpr(s, w.Span, "--each takes the path of a list or a field")
 			}
-			c.enter(s, subject)
+			c.pushSubject(s, subject)
 			return state.wrap(types.Each, subject)
 		})
 	}
@@ -60,85 +61,94 @@ func (c *Checker) Query(roots []*types.Type, each, where string, values []string
 	return result, c.errors.Err()
 }
 
-// wrap puts e inside an Any, an All or an Each for every list that has been crossed.
+// wrap puts e inside an Any, an All or an Each for every pending loop.
 func (q *query) wrap(op types.Op, e *types.Expr) *types.Expr {
-	for _, some := range slices.Backward(q.crossed) {
+	for _, some := range slices.Backward(q.loops) {
 		if e != invalid {
-			some.Op, some.Y, some.Source, some.Cost = op, e, e.Source, some.X.Cost+e.Cost
+			some.Op, some.Y, some.Source = op, e, e.Source
+			some.Cost = some.X.Cost + e.Cost
 			e = some
 		}
 	}
-	q.crossed = nil
+	q.loops = nil
 	return e
 }
 
 // condition checks a bool in a query. It holds if it does for any item of the lists that its paths go through.
 func (c *Checker) condition(s *scope, w *syntax.Expr) *types.Expr {
-	outer := s.query.crossed
-	s.query.crossed = nil
+	outer := s.query.loops
+	s.query.loops = nil
 	e := c.throughLists(s, c.expr(s, w, nil))
 	if e != invalid && (e.Class == types.NodeClass || e.Op == types.Meta && e.Text == "$error") {
-		e = isNull(e, types.NotEqual)
+		e = compareWithNull(e, types.NotEqual)
 	}
-	e = s.query.wrap(types.Any, c.want(s, w.Span, e, types.BoolClass))
-	s.query.crossed = outer
+	e = s.query.wrap(types.Any, c.coerce(s, w.Span, e, types.BoolClass))
+	s.query.loops = outer
 	return e
 }
 
 // throughLists returns x or, if x is a list in a query, some item of it.
 func (c *Checker) throughLists(s *scope, x *types.Expr) *types.Expr {
-	for depth := 0; s.query != nil && items(x) != nil && len(items(x)) == len(x.Types) && depth < 8; depth++ {
-		x = c.cross(s, x)
+	if s.query == nil {
+		return x
+	}
+	alwaysList := func(e *types.Expr) bool { return len(e.Types) > 0 && len(itemFields(e)) == len(e.Types) }
+	for depth := 0; alwaysList(x) && depth < maxListDepth; depth++ {
+		x = c.loopOver(s, x)
 	}
 	return x
 }
 
-// cross returns an item of a list. Paths through the same list in one comparison mean the same item.
-func (c *Checker) cross(s *scope, list *types.Expr) *types.Expr {
+// loopOver returns an item of a list. Paths through the same list in one comparison mean the same item.
+func (c *Checker) loopOver(s *scope, list *types.Expr) *types.Expr {
 	q := s.query
-	at := slices.IndexFunc(q.crossed, func(some *types.Expr) bool {
+	at := slices.IndexFunc(q.loops, func(some *types.Expr) bool {
 		return some.X.Source == list.Source && slices.Equal(some.X.Types, list.Types)
 	})
 	if at < 0 {
-		at, q.crossed = len(q.crossed), append(q.crossed, &types.Expr{Op: types.Any, Class: types.BoolClass, X: list, Slot: q.slots})
+		at = len(q.loops)
+		q.loops = append(q.loops, &types.Expr{Op: types.Any, Class: types.BoolClass, X: list, Slot: q.slots})
 		q.slots++
 	}
-	fields := items(list)
+	fields := itemFields(list)
 	for _, t := range list.Types {
 		if t.Kind == types.Struct || t.Kind == types.Union {
-			fields, q.crossed[at].OrSelf = append(fields, &types.Field{Type: t}), true
+			fields = append(fields, &types.Field{Type: t})
+			q.loops[at].OrSelf = true
 		}
 	}
-	return c.ofFields(&types.Expr{Op: types.Item, Slot: q.crossed[at].Slot, Source: list.Source, Cost: 1}, fields)
+	return c.ofFields(&types.Expr{Op: types.Item, Slot: q.loops[at].Slot, Source: list.Source, Cost: 1}, fields)
 }
 
-// enter brings a subject's fields into scope, and behind them those of the items that its path went through.
-func (c *Checker) enter(s *scope, subject *types.Expr) {
-	for _, some := range s.query.crossed {
-		s.query.subjects = append(s.query.subjects, c.cross(s, some.X))
+// pushSubject brings a subject's fields into scope, and behind them those of the items that its path went through.
+func (c *Checker) pushSubject(s *scope, subject *types.Expr) {
+	for _, some := range s.query.loops {
+		s.query.subjects = append(s.query.subjects, c.loopOver(s, some.X))
 	}
 	s.query.subjects = append(s.query.subjects, subject)
 }
 
+// quantifier checks any(list, condition) and all(list, condition).
 func (c *Checker) quantifier(s *scope, w *syntax.Expr, name string) *types.Expr {
 	q := s.query
 	if q == nil {
 		return c.failExpr(s, w.Span, name+" works in queries only")
 	}
-	outer := q.crossed
-	q.crossed = nil
-	defer func() { q.crossed = outer }()
+	outer := q.loops
+	q.loops = nil
+	defer func() { q.loops = outer }()
 	item := c.expr(s, w.Args[0], nil)
-	if items(item) != nil {
-		item = c.cross(s, item)
+	if itemFields(item) != nil {
+		item = c.loopOver(s, item)
 	}
 	if item == invalid {
 		return invalid
-	} else if q.crossed == nil {
+	}
+	if q.loops == nil {
 		return c.failExpr(s, w.Args[0].Span, item.Source+" is not a list")
 	}
 	depth := len(q.subjects)
-	c.enter(s, item)
+	c.pushSubject(s, item)
 	condition := c.condition(s, w.Args[1])
 	q.subjects = q.subjects[:depth]
 	if name == "all" {
@@ -157,10 +167,10 @@ func (c *Checker) subjectField(s *scope, w *syntax.Expr) *types.Expr {
 		}
 	}
 	root := subjects[0]
-	if items(root) != nil && len(subjects) == 1 {
-		e := c.selectField(c.ofFields(&types.Expr{}, items(root)), w.Text)
+	if itemFields(root) != nil && len(subjects) == 1 {
+		e := c.selectField(c.ofFields(&types.Expr{}, itemFields(root)), w.Text)
 		if e != nil {
-			return c.selectField(c.cross(s, root), w.Text)
+			return c.selectField(c.loopOver(s, root), w.Text)
 		}
 	}
 	if w.Text == "it" {
@@ -176,8 +186,8 @@ func (c *Checker) subjectNames(s *scope) (names []string) {
 	return names
 }
 
-// whereIs suggests what a query meant by a name that is not in scope: a field elsewhere, or a key of the records.
-func (c *Checker) whereIs(s *scope, name string) string {
+// suggestInQuery suggests what a query meant by a name that is not in scope: a field elsewhere, or a key of the records.
+func (c *Checker) suggestInQuery(s *scope, name string) string {
 	if s.query == nil {
 		return ""
 	}
@@ -186,13 +196,13 @@ func (c *Checker) whereIs(s *scope, name string) string {
 	}
 	_, known := metaClasses["$"+name]
 	if known || name == "from" || name == "channel" {
-		return cmp.Or(c.pathTo(s, name), " (did you mean $"+name+"?)")
+		return cmp.Or(c.suggestPath(s, name), " (did you mean $"+name+"?)")
 	}
-	return c.pathTo(s, name)
+	return c.suggestPath(s, name)
 }
 
-// pathTo suggests the shortest path from the innermost subject to a field with a name.
-func (c *Checker) pathTo(s *scope, name string) string {
+// suggestPath suggests the shortest path from the innermost subject to a field with a name.
+func (c *Checker) suggestPath(s *scope, name string) string {
 	type step struct {
 		shape *types.Type
 		path  string
@@ -210,7 +220,8 @@ func (c *Checker) pathTo(s *scope, name string) string {
 			}
 			for _, shape := range c.shapes(f.Type) {
 				if !seen[shape] {
-					seen[shape], queue = true, append(queue, step{shape, path})
+					seen[shape] = true
+					queue = append(queue, step{shape, path})
 				}
 			}
 		}
@@ -223,7 +234,13 @@ var metaClasses = map[string]types.Class{
 	"$time": types.FloatClass, "$elapsed": types.FloatClass, "$type": types.TextClass, "$file": types.TextClass,
 	"$src": types.TextClass, "$src.ip": types.TextClass, "$src.port": types.IntClass,
 	"$dst": types.TextClass, "$dst.ip": types.TextClass, "$dst.port": types.IntClass,
-	"$error.kind": types.IntClass, "$error.path": types.TextClass, "$error.message": types.TextClass, "$error.bit": types.IntClass,
+	"$error.kind": types.IntClass, "$error.path": types.TextClass,
+	"$error.message": types.TextClass, "$error.bit": types.IntClass,
+}
+
+// queryMetas are the $names that an error offers.
+var queryMetas = []string{
+	"$frame", "$time", "$elapsed", "$size", "$src", "$dst", "$from", "$channel", "$error", "$type", "$file", "$root",
 }
 
 func (c *Checker) queryMeta(s *scope, w *syntax.Expr, e *types.Expr) *types.Expr {
@@ -235,8 +252,8 @@ func (c *Checker) queryMeta(s *scope, w *syntax.Expr, e *types.Expr) *types.Expr
 	var known bool
 	e.Class, known = metaClasses[e.Text]
 	if !known {
-		names := []string{"$frame", "$time", "$elapsed", "$size", "$src", "$dst", "$from", "$channel", "$error", "$type", "$file", "$root"}
-		return c.failExpr(s, w.Span, "unknown name "+e.Text+spelling.Suggest(e.Text, names)+"; a query can use "+strings.Join(names, ", "))
+		suggestion := spelling.Suggest(e.Text, queryMetas)
+		return c.failExprf(s, w.Span, "unknown name %s%s; a query can use %s", e.Text, suggestion, strings.Join(queryMetas, ", "))
 	}
 	if e.Text == "$error" || e.Text == "$error.kind" {
 		e.Text, e.Types = "$error", []*types.Type{types.ErrorKindType}

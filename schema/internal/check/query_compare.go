@@ -15,7 +15,7 @@ import (
 
 // queryComparison checks the comparisons of x with w that mean more in a query than in a schema. It returns nil for the others.
 func (c *Checker) queryComparison(s *scope, op types.Op, x *types.Expr, w *syntax.Expr) *types.Expr {
-	unknown := s.query != nil && w.Kind == syntax.Ident && !strings.HasPrefix(w.Text, "$") && c.value(s, w) == nil
+	unknown := s.query != nil && w.Kind == syntax.Ident && !strings.HasPrefix(w.Text, "$") && c.namedValue(s, w) == nil
 	switch {
 	case s.query == nil || op != types.Equal && op != types.NotEqual && x.Op == types.Meta:
 		return nil
@@ -27,7 +27,7 @@ func (c *Checker) queryComparison(s *scope, op types.Op, x *types.Expr, w *synta
 		return &types.Expr{Op: op, Class: types.BoolClass, X: x, Y: textConstant(w.Text)}
 	case x.Op == types.Meta && (strings.HasPrefix(x.Text, "$src") || strings.HasPrefix(x.Text, "$dst")):
 		return c.byAddress(s, op, x, w)
-	case unknown && x.Class == types.TextClass && c.pathTo(s, w.Text) == "":
+	case unknown && x.Class == types.TextClass && c.suggestPath(s, w.Text) == "":
 		return c.failExpr(s, w.Span, "unknown name "+w.Text+` (did you mean "`+w.Text+`"?)`)
 	}
 	return c.byMemberName(s, op, x, w)
@@ -37,21 +37,25 @@ func (c *Checker) queryComparison(s *scope, op types.Op, x *types.Expr, w *synta
 func (c *Checker) byAddress(s *scope, op types.Op, x *types.Expr, w *syntax.Expr) *types.Expr {
 	end, part, _ := strings.Cut(x.Text, ".")
 	with := func(name string, y *types.Expr) *types.Expr {
-		return &types.Expr{Op: op, Class: types.BoolClass, Y: y, X: &types.Expr{Op: types.Meta, Class: metaClasses[name], Text: name, Source: x.Source}}
+		meta := &types.Expr{Op: types.Meta, Class: metaClasses[name], Text: name, Source: x.Source}
+		return &types.Expr{Op: op, Class: types.BoolClass, X: meta, Y: y}
 	}
 	switch {
 	case w.Kind == syntax.Number && part == "":
-		return with(end+".port", c.typed(s, w, types.IntClass))
+		return with(end+".port", c.exprOfClass(s, w, types.IntClass))
 	case w.Kind != syntax.String || part == "port":
 		return nil
 	}
 	both, err := netip.ParseAddrPort(w.Text)
 	if err == nil && part == "" {
 		return with(end, textConstant(both.String()))
-	} else if address, err := netip.ParseAddr(w.Text); err == nil {
+	}
+	address, err := netip.ParseAddr(w.Text)
+	if err == nil {
 		return with(end+".ip", textConstant(address.String()))
 	}
-	return c.failExpr(s, w.Span, `write an address as "192.0.2.1", or for `+end+` also as "192.0.2.1:7777" or "[2001:db8::1]:7777"`)
+	return c.failExpr(s, w.Span,
+		`write an address as "192.0.2.1", or for `+end+` also as "192.0.2.1:7777" or "[2001:db8::1]:7777"`)
 }
 
 // byMemberName compares x with a member when x may be one of several types, in which the same
@@ -80,7 +84,7 @@ func (c *Checker) byMemberName(s *scope, op types.Op, x *types.Expr, w *syntax.E
 	}
 	var names []string
 	for _, t := range x.Types {
-		c.force(t)
+		c.checkBodyNow(t)
 		names = append(names, memberNames(t)...)
 	}
 	known := slices.Contains(names, name)
@@ -90,14 +94,15 @@ func (c *Checker) byMemberName(s *scope, op types.Op, x *types.Expr, w *syntax.E
 	case known:
 		named := &types.Expr{Op: types.Named, Class: types.TextClass, X: x, Source: x.Source, Cost: x.Cost + 1}
 		return &types.Expr{Op: op, Class: types.BoolClass, X: named, Y: textConstant(name)}
-	case w.Kind == syntax.Ident && c.value(s, w) != nil,
+	case w.Kind == syntax.Ident && c.namedValue(s, w) != nil,
 		w.Kind == syntax.String && slices.ContainsFunc(x.Types, func(t *types.Type) bool { return t.Class() == types.TextClass }):
 		return nil
 	}
 	return c.failExpr(s, w.Span, x.Source+" has no member "+name+spelling.Suggest(name, names))
 }
 
-// asShown lets a query compare other with a constant that is written the way records show it.
+// asShown converts the operand e, so that a query can write a constant the way records show it:
+// a union's member by its name, $time as a date, and bytes in hex.
 func (c *Checker) asShown(s *scope, at syntax.Span, e, other *types.Expr) *types.Expr {
 	var shape *types.Type
 	if len(other.Types) > 0 {

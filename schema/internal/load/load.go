@@ -36,7 +36,8 @@ func EndLines(text string) string {
 func Config(own []codec.Native) (config check.Config, natives []codec.Native) {
 	config = check.Config{Libraries: map[string]string{}, Natives: map[string]check.Native{}}
 	for _, library := range lib.All() {
-		config.Libraries[library.Name], natives = library.Source, append(natives, library.Natives...)
+		config.Libraries[library.Name] = library.Source
+		natives = append(natives, library.Natives...)
 	}
 	natives = append(natives, own...)
 	for _, native := range natives {
@@ -45,7 +46,7 @@ func Config(own []codec.Native) (config check.Config, natives []codec.Native) {
 			described.MaxBits = types.Unbounded
 		}
 		for _, part := range native.Parts {
-			described.Parts = append(described.Parts, [2]string{part.Name, part.Type})
+			described.Parts = append(described.Parts, check.Part{Name: part.Name, Type: part.Type})
 		}
 		config.Natives[native.Name] = described
 	}

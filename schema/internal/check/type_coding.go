@@ -6,16 +6,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pktool/pktool/internal/base/spelling"
 	"github.com/pktool/pktool/internal/facts/wire"
-	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // prefixCode checks prefix(Codes).
 func (c *Checker) prefixCode(s *scope, written *syntax.Type) *types.Type {
-	at, list := written.Args[0].Span, c.exprOrList(s, written.Args[0], nil)
+	at := written.Args[0].Span
+	list := c.exprOrList(s, written.Args[0], nil)
 	if list == invalid {
 		return types.InvalidType
 	}
@@ -64,17 +63,11 @@ func codeFault(codes []string) string {
 	return ""
 }
 
-// integerOf returns the type int(low, high).
-func (c *Checker) integerOf(s *scope, at syntax.Span, low, high types.Int) *types.Type {
-	return c.intern(s, at, &types.Type{
-		Kind: types.Integer, Name: fmt.Sprintf("int(%s, %s)", low, high),
-		Min: low, Max: high, Width: bitio.RangeWidth(high.Uint64() - low.Uint64()),
-	})
-}
-
 // via fills in via<S, T>.
 func (c *Checker) via(s *scope, written *syntax.Type, t *types.Type) {
-	t.Kind, t.Layer, t.Elem = types.Via, c.typ(s, written.TypeArgs[0]), c.typ(s, written.TypeArgs[1])
+	t.Kind = types.Via
+	t.Layer = c.typ(s, written.TypeArgs[0])
+	t.Elem = c.typ(s, written.TypeArgs[1])
 	t.Name += "<" + t.Layer.Name + ", " + t.Elem.Name + ">"
 	c.later = append(c.later, func() {
 		if !givesBytes(t.Layer) {
@@ -84,8 +77,11 @@ func (c *Checker) via(s *scope, written *syntax.Type, t *types.Type) {
 }
 
 func givesBytes(t *types.Type) bool {
-	if t.Shape == nil || t.Nullable || t.Shape.Kind != types.List {
-		return t.Shape != nil && !t.Nullable && t.Shape.Kind == types.Bytes
+	if t.Shape == nil || t.Nullable {
+		return false
+	}
+	if t.Shape.Kind != types.List {
+		return t.Shape.Kind == types.Bytes
 	}
 	item := t.Shape.Fields[0].Type
 	return item.Shape != nil && !item.Nullable && item.Shape.Class() == types.IntClass
@@ -113,10 +109,10 @@ func (c *Checker) encoding(s *scope, args []*syntax.Expr, t *types.Type) (shown 
 	}
 	name := args[0].Path()
 	if _, builtIn := encodings[name]; !builtIn {
-		if args[0].Kind == syntax.Ident && c.value(s, args[0]) == nil {
+		if args[0].Kind == syntax.Ident && c.namedValue(s, args[0]) == nil {
 			c.fail(s, args[0].Span, known)
 		}
-		name = c.needConstant(s, args[0], c.typed(s, args[0], types.TextClass)).Text
+		name = c.needConstant(s, args[0], c.exprOfClass(s, args[0], types.TextClass)).Text
 	}
 	if encoding, builtIn := encodings[name]; builtIn {
 		t.Encoding = encoding
@@ -124,31 +120,9 @@ func (c *Checker) encoding(s *scope, args []*syntax.Expr, t *types.Type) (shown 
 	}
 	charset := wire.NewCharset(name)
 	if charset == nil {
-		c.fail(s, args[0].Span, fmt.Sprintf("unknown encoding %.60q; %s", name, known))
+		c.failf(s, args[0].Span, "unknown encoding %.60q; %s", name, known)
 		return nil
 	}
 	t.Encoding, t.Charset = types.Charset, charset.Name
 	return []string{strconv.Quote(name)}
-}
-
-// lastMark checks the field that ends an [until last] list, once its items are known.
-func (c *Checker) lastMark(s *scope, name syntax.Name, item *types.Type) {
-	holder := item
-	for holder.Kind == types.Call || holder.Kind == types.Sized {
-		holder = holder.Elem
-	}
-	marks := slices.DeleteFunc(slices.Clone(holder.Fields), func(f *types.Field) bool { return f.Name != name.Text })
-	isBool := func(f *types.Field) bool {
-		return f.Type.Shape != nil && f.Type.Shape.Kind == types.Bool && !f.Local && f.Slot != holder.Inline
-	}
-	if holder.Kind != types.Struct || len(marks) == 0 || slices.ContainsFunc(marks, func(f *types.Field) bool { return !isBool(f) }) {
-		c.fail(s, name.Span, item.Name+" has no bool field "+name.Text+spelling.Suggest(name.Text, holder.Slots)+
-			"; a list that ends at a value is written as in [until u8 = 0]")
-	}
-	for _, f := range marks {
-		f.Read, f.Opened = true, true
-		if f.Reserved() {
-			f.Write = &types.Expr{Op: types.Meta, Text: "$last", Source: "the last item", Class: types.BoolClass}
-		}
-	}
 }

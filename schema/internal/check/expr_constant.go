@@ -2,11 +2,11 @@ package check
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -56,13 +56,14 @@ func (c *Checker) literal(s *scope, w *syntax.Expr, hint *types.Type) *types.Exp
 	f, err := strconv.ParseFloat(w.Text, 64)
 	if strings.Count(w.Text, ".") == 3 {
 		return c.failExpr(s, w.Span, "write an address in quotes: "+strconv.Quote(w.Text))
-	} else if err != nil || !strings.ContainsAny(w.Text, ".eEpP") {
+	}
+	if err != nil || !strings.ContainsAny(w.Text, ".eEpP") {
 		return c.failExpr(s, w.Span, w.Text+" is not a number that fits in 64 bits")
 	}
 	return floatConstant(f)
 }
 
-// constantText writes a constant as a schema would.
+// constantText writes a constant as a schema would, and any other expression as it was written.
 func constantText(e *types.Expr) string {
 	if e.Op != types.Const {
 		return e.Source
@@ -82,16 +83,11 @@ func constantText(e *types.Expr) string {
 	return e.Int.String()
 }
 
-// shownText writes an argument in a type's name.
-func shownText(e *types.Expr) string {
-	if e.Op == types.Const {
-		return constantText(e)
-	}
-	return e.Source
-}
-
 // isConstant reports whether e is a constant or a list of them.
 func isConstant(e *types.Expr) bool { return e.Op == types.Const || e.Op == types.Constants }
+
+// isTrue reports whether a bool is the constant true.
+func isTrue(e *types.Expr) bool { return e.Op == types.Const && e.Int == types.Truth(true) }
 
 func (c *Checker) needConstant(s *scope, w *syntax.Expr, e *types.Expr) *types.Expr {
 	if e != invalid && !isConstant(e) {
@@ -101,19 +97,20 @@ func (c *Checker) needConstant(s *scope, w *syntax.Expr, e *types.Expr) *types.E
 }
 
 func (c *Checker) intConstant(s *scope, w *syntax.Expr) *types.Expr {
-	return c.needConstant(s, w, c.typed(s, w, types.IntClass))
+	return c.needConstant(s, w, c.exprOfClass(s, w, types.IntClass))
 }
 
 // smallConstant returns a constant from low to high, or low after reporting a fault.
 func (c *Checker) smallConstant(s *scope, w *syntax.Expr, what string, low, high int) int {
 	e := c.intConstant(s, w)
-	if e != invalid && e.Int.Within(types.Signed(int64(low)), types.Signed(int64(high))) {
-		return int(e.Int.Int64())
+	if e == invalid {
+		return low
 	}
-	if e != invalid {
-		c.fail(s, w.Span, fmt.Sprintf("%s is from %d to %d, not %s", what, low, high, e.Int))
+	if !e.Int.Within(types.Signed(int64(low)), types.Signed(int64(high))) {
+		c.failf(s, w.Span, "%s is from %d to %d, not %s", what, low, high, e.Int)
+		return low
 	}
-	return low
+	return int(e.Int.Int64())
 }
 
 // fold computes an operation whose operands are constants.
@@ -129,7 +126,7 @@ func (c *Checker) fold(s *scope, at syntax.Span, e *types.Expr) *types.Expr {
 	var err error
 	switch {
 	case (e.Op == types.And || e.Op == types.Or) && x.Op == types.Const:
-		if x.Int == types.Truth(e.Op == types.Or) {
+		if e.Op == types.Or && isTrue(x) || e.Op == types.And && !isTrue(x) {
 			return clone(x)
 		}
 		return clone(y)
@@ -143,8 +140,10 @@ func (c *Checker) fold(s *scope, at syntax.Span, e *types.Expr) *types.Expr {
 		return boolConstant(strings.Contains(x.Text, y.Text))
 	case e.Op.Compares() && x.Class == types.FloatClass:
 		return boolConstant(e.Op.HoldsForFloats(x.Float, y.Float))
+	case e.Op.Compares() && x.Class == types.TextClass:
+		return boolConstant(e.Op.Holds(strings.Compare(x.Text, y.Text)))
 	case e.Op.Compares():
-		return boolConstant(e.Op.Holds(x.Int.Compare(y.Int) + strings.Compare(x.Text, y.Text)))
+		return boolConstant(e.Op.Holds(x.Int.Compare(y.Int)))
 	case e.Class == types.FloatClass:
 		result = &types.Expr{Op: types.Const, Class: types.FloatClass}
 		result.Float, err = e.Op.OnFloats(x.Float, y.Float)
@@ -156,4 +155,14 @@ func (c *Checker) fold(s *scope, at syntax.Span, e *types.Expr) *types.Expr {
 		return c.failExpr(s, at, err.Error()+" in "+s.source.Slice(at))
 	}
 	return result
+}
+
+func constantOf(value wire.Operand, class types.Class) *types.Expr {
+	switch class {
+	case types.FloatClass:
+		return floatConstant(value.Float)
+	case types.TextClass:
+		return textConstant(string(value.Text))
+	}
+	return intConstant(value.Int)
 }

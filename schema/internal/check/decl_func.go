@@ -1,8 +1,6 @@
 package check
 
 import (
-	"fmt"
-
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -10,10 +8,10 @@ import (
 // maxCalls bounds the calls that one call of a func may lead to.
 const maxCalls = 1 << 12
 
-// callFunc writes a func's expression out in the place of a call.
+// callFunc inlines a call of a declared func.
 func (c *Checker) callFunc(s *scope, w *syntax.Expr, d *decl) *types.Expr {
 	args := c.arguments(s, w.Args)
-	if !c.hasArity(s, d, nil, args, w.Span) || !c.endsItself(d) {
+	if !c.hasArity(s, d, nil, args, w.Span) || !c.terminates(d) {
 		return invalid
 	}
 	if c.funcDepth == 0 {
@@ -21,10 +19,10 @@ func (c *Checker) callFunc(s *scope, w *syntax.Expr, d *decl) *types.Expr {
 	}
 	c.calls++
 	if c.calls > maxCalls || c.funcDepth >= maxChain {
-		return c.failExpr(s, w.Span, fmt.Sprintf("funcs call each other more than the limit of %d times, or %d deep", maxCalls, maxChain))
+		return c.failExprf(s, w.Span, "funcs call each other more than the limit of %d times, or %d deep", maxCalls, maxChain)
 	}
 	c.funcDepth++
-	e := clone(c.exprOrList(inside(s, d, nil, args), d.Value, nil))
+	e := clone(c.exprOrList(declScope(s, d, nil, args), d.Value, nil))
 	c.funcDepth--
 	if e != invalid {
 		e.Source = s.source.Slice(w.Span)
@@ -32,10 +30,10 @@ func (c *Checker) callFunc(s *scope, w *syntax.Expr, d *decl) *types.Expr {
 	return e
 }
 
-// endsItself reports whether a func never calls itself, and fails where it does.
-func (c *Checker) endsItself(d *decl) bool {
-	if d.ends != nil {
-		return *d.ends
+// terminates reports whether a func never calls itself, and fails where it does.
+func (c *Checker) terminates(d *decl) bool {
+	if d.terminates != nil {
+		return *d.terminates
 	}
 	s, ends := d.file.scope(), true
 	d.resolving = true
@@ -51,13 +49,14 @@ func (c *Checker) endsItself(d *decl) bool {
 			c.fail(s, e.Span, "the func "+callee.Text+" calls itself, which a func cannot do: use a struct that contains itself")
 			ends = false
 		case c.depth > maxChain:
-			c.fail(s, e.Span, fmt.Sprintf("funcs call each other deeper than the limit of %d", maxChain))
+			c.failf(s, e.Span, "funcs call each other deeper than the limit of %d", maxChain)
 			ends = false
 		default:
-			ends = c.endsItself(callee) && ends
+			ends = c.terminates(callee) && ends
 		}
 	})
 	c.depth--
-	d.resolving, d.ends = false, &ends
+	d.resolving = false
+	d.terminates = &ends
 	return ends
 }

@@ -7,23 +7,29 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// span is the least and the most of something. Arithmetic on it saturates.
-type span struct{ min, max int64 }
+// interval is an interval of sizes or counts. Arithmetic on it saturates.
+type interval struct{ min, max int64 }
 
-// huge is where a least size saturates; types.Unbounded there means that a type can never end.
-const huge = types.Unbounded - 1
+// largestMin is where a least size saturates; types.Unbounded there means that a type can never end.
+const largestMin = types.Unbounded - 1
 
-func exactly(n int) span { return span{int64(n), int64(n)} }
+func exactly(n int) interval { return interval{int64(n), int64(n)} }
 
-func (a span) plus(b span) span {
-	sum := span{min(a.min, huge-min(b.min, huge)) + min(b.min, huge), min(a.max, types.Unbounded-b.max) + b.max}
+func (a interval) plus(b interval) interval {
+	add := func(x, y, most int64) int64 {
+		if x > most-y {
+			return most
+		}
+		return x + y
+	}
+	sum := interval{add(a.min, b.min, largestMin), add(a.max, b.max, types.Unbounded)}
 	if a.min == types.Unbounded || b.min == types.Unbounded {
 		sum.min = types.Unbounded
 	}
 	return sum
 }
 
-func (a span) times(b span) span {
+func (a interval) times(b interval) interval {
 	product := func(x, y, most int64) int64 {
 		switch {
 		case x == 0 || y == 0:
@@ -35,20 +41,21 @@ func (a span) times(b span) span {
 		}
 		return x * y
 	}
-	return span{product(a.min, b.min, huge), product(a.max, b.max, types.Unbounded)}
+	return interval{product(a.min, b.min, largestMin), product(a.max, b.max, types.Unbounded)}
 }
 
-func (a span) or(b span) span { return span{min(a.min, b.min), max(a.max, b.max)} }
+// or returns the smallest interval that holds both.
+func (a interval) or(b interval) interval { return interval{min(a.min, b.min), max(a.max, b.max)} }
 
-// nothing is the span of no alternatives.
-var nothing = span{types.Unbounded, 0}
+// emptyInterval is the interval of no alternatives.
+var emptyInterval = interval{types.Unbounded, 0}
 
-// ruler measures types. A type that is met again while it is being measured counts with its least size so far.
-type ruler struct {
-	state   map[*types.Type]uint8
-	natives map[*types.Type]span
-	changes map[changeAt]span
-	changed bool
+// sizer measures types. A type that is met again while it is being measured counts with its least size so far.
+type sizer struct {
+	state   map[*types.Type]visitState
+	stated  map[*types.Type]interval // has every type to measure; a native's is the size that its Go side states
+	changes map[changeAt]interval    // the answers of change, in this round
+	changed bool                     // a least size has moved in this round
 }
 
 // changeAt is a type at a depth inside a delta.
@@ -57,36 +64,42 @@ type changeAt struct {
 	depth int
 }
 
+// measure sets MinBits and MaxBits. Types may contain each other, so it repeats until no least size moves.
 func measure(all []*types.Type) {
-	r := &ruler{natives: map[*types.Type]span{}, changed: true}
+	r := &sizer{stated: map[*types.Type]interval{}, changed: true}
 	for _, t := range all {
-		r.natives[t] = span{t.MinBits, t.MaxBits}
+		r.stated[t] = interval{t.MinBits, t.MaxBits}
 		t.MinBits = types.Unbounded
 	}
 	for round := 0; r.changed && round < maxChain; round++ {
-		r.state, r.changes, r.changed = map[*types.Type]uint8{}, map[changeAt]span{}, false
+		r.state = map[*types.Type]visitState{}
+		r.changes = map[changeAt]interval{}
+		r.changed = false
 		for _, t := range all {
 			r.of(t)
 		}
 	}
 }
 
-func (r *ruler) of(t *types.Type) span {
-	_, ours := r.natives[t]
+func (r *sizer) of(t *types.Type) interval {
+	_, ours := r.stated[t]
 	if !ours || r.state[t] == visited {
-		return span{t.MinBits, t.MaxBits}
+		return interval{t.MinBits, t.MaxBits}
 	}
 	if r.state[t] == visiting {
-		return span{t.MinBits, types.Unbounded}
+		return interval{t.MinBits, types.Unbounded}
 	}
 	r.state[t] = visiting
 	size := r.compute(t)
-	r.state[t], r.changed = visited, r.changed || size.min != t.MinBits
+	r.state[t] = visited
+	if size.min != t.MinBits {
+		r.changed = true
+	}
 	t.MinBits, t.MaxBits = size.min, size.max
 	return size
 }
 
-func (r *ruler) compute(t *types.Type) span {
+func (r *sizer) compute(t *types.Type) interval {
 	//exhaustive:enforce
 	switch t.Kind {
 	case types.Bool:
@@ -94,20 +107,20 @@ func (r *ruler) compute(t *types.Type) span {
 	case types.Integer, types.Float, types.Quantized:
 		return exactly(t.Width)
 	case types.Sizable:
-		width := possible(t.Args[0])
-		return span{min(width.min, 64), min(width.max, 64)}
+		width := lengthRange(t.Args[0])
+		return interval{min(width.min, 64), min(width.max, 64)}
 	case types.Bounded:
-		return span{0, 64}
+		return interval{0, 64}
 	case types.Varint, types.Variant:
-		return span{8, 80}
+		return interval{8, 80}
 	case types.Variants:
-		return span{8, 160}
+		return interval{8, 160}
 	case types.Quat:
 		return exactly(2 + 3*t.Width)
 	case types.CString:
-		return span{int64(t.UnitBits()), types.Unbounded}
+		return interval{int64(t.UnitBits()), types.Unbounded}
 	case types.Pad:
-		return span{0, max(possible(t.Args[0]).times(exactly(8)).max-1, 0)}
+		return interval{0, max(lengthRange(t.Args[0]).times(exactly(8)).max-1, 0)}
 	case types.Bytes, types.String, types.Bitstring, types.Padded:
 		return r.repeated(t, exactly(t.UnitBits()))
 	case types.List:
@@ -127,9 +140,9 @@ func (r *ruler) compute(t *types.Type) span {
 		}
 		return r.of(t.Layer)
 	case types.Peek:
-		return span{}
+		return interval{}
 	case types.Coded:
-		size := nothing
+		size := emptyInterval
 		for _, code := range t.Codes {
 			if code != "" {
 				size = size.or(exactly(len(code)))
@@ -141,24 +154,24 @@ func (r *ruler) compute(t *types.Type) span {
 	case types.Union:
 		return r.union(t)
 	case types.Optional:
-		return exactly(1).plus(r.of(t.Elem).or(span{}))
+		return exactly(1).plus(r.of(t.Elem).or(interval{}))
 	case types.Terminated:
 		return r.of(t.Elem).plus(exactly(t.Width))
 	case types.Delta:
-		return exactly(1).plus(r.change(t.Elem, 0).or(span{}))
+		return exactly(1).plus(r.change(t.Elem, 0).or(interval{}))
 	case types.Entity:
-		return span{32, types.Unbounded}
+		return interval{32, types.Unbounded}
 	case types.Native:
-		return r.natives[t]
+		return r.stated[t]
 	case types.Enum, types.Scaled, types.Call:
 		return r.of(t.Elem)
 	case types.Invalid, types.Null, types.Opaque, types.JSON:
 	}
-	return span{}
+	return interval{}
 }
 
-func (r *ruler) union(t *types.Type) span {
-	size := nothing
+func (r *sizer) union(t *types.Type) interval {
+	size := emptyInterval
 	for _, member := range t.Fields {
 		size = size.or(r.of(member.Type))
 	}
@@ -168,10 +181,11 @@ func (r *ruler) union(t *types.Type) span {
 	return size
 }
 
-func (r *ruler) region(t *types.Type) span {
+// region measures a sized type.
+func (r *sizer) region(t *types.Type) interval {
 	inner, unit := r.of(t.Elem), int64(t.Width)
 	roundUp := func(bits int64) int64 {
-		if bits >= huge-unit {
+		if bits >= largestMin-unit {
 			return bits
 		}
 		return (bits + unit - 1) / unit * unit
@@ -179,38 +193,39 @@ func (r *ruler) region(t *types.Type) span {
 	count, framing := r.count(t.Length)
 	outer := count.times(exactly(t.Width))
 	least := max(outer.min, roundUp(inner.min))
-	return framing.plus(span{least, max(least, min(outer.max, roundUp(inner.max)))})
+	return framing.plus(interval{least, max(least, min(outer.max, roundUp(inner.max)))})
 }
 
-func (r *ruler) repeated(t *types.Type, item span) span {
+func (r *sizer) repeated(t *types.Type, item interval) interval {
 	count, framing := r.count(t.Length)
 	return framing.plus(count.times(item))
 }
 
 // count returns how many units a length allows, and the bits that it takes itself.
-func (r *ruler) count(length types.Length) (count, framing span) {
+func (r *sizer) count(length types.Length) (count, framing interval) {
 	switch length.Kind {
 	case types.Prefixed:
 		return between(length.Prefix.Shape.Min, length.Prefix.Shape.Max), r.of(length.Prefix)
 	case types.Counted:
-		return possible(length.Count), span{}
+		return lengthRange(length.Count), interval{}
 	case types.Until:
 		framing = r.of(length.Prefix)
 	case types.UntilLast, types.SelfEnding:
-		return span{1, types.Unbounded}, span{}
+		return interval{1, types.Unbounded}, interval{}
 	}
-	return span{0, types.Unbounded}, framing
+	return interval{0, types.Unbounded}, framing
 }
 
-func between(low, high types.Int) span {
+func between(low, high types.Int) interval {
 	most := types.Signed(math.MaxInt64)
-	return span{low.Clamp(types.Int{}, types.Signed(huge)).Int64(), high.Clamp(types.Int{}, most).Int64()}
+	return interval{low.Clamp(types.Int{}, types.Signed(largestMin)).Int64(), high.Clamp(types.Int{}, most).Int64()}
 }
 
-// possible bounds the value of a length. It is exact for constants, fields, and their sums and products.
-func possible(e *types.Expr) span {
+// lengthRange bounds the value of a length. It is exact for constants, fields, and their sums and products.
+func lengthRange(e *types.Expr) interval {
 	natural := func(x *types.Expr) bool {
-		return x.Op == types.Const && !x.Int.Negative() || len(x.Types) == 1 && !x.Types[0].Min.Negative() && x.Op != types.Default
+		unsigned := len(x.Types) == 1 && !x.Types[0].Min.Negative() && x.Op != types.Default
+		return unsigned || x.Op == types.Const && !x.Int.Negative()
 	}
 	switch {
 	case e.Op == types.Const:
@@ -218,24 +233,24 @@ func possible(e *types.Expr) span {
 	case natural(e) && e.Types[0].Class() == types.IntClass:
 		return between(e.Types[0].Min, e.Types[0].Max)
 	case e.Op == types.Add && natural(e.X) && natural(e.Y):
-		return possible(e.X).plus(possible(e.Y))
+		return lengthRange(e.X).plus(lengthRange(e.Y))
 	case e.Op == types.Multiply && natural(e.X) && natural(e.Y):
-		return possible(e.X).times(possible(e.Y))
-	case e.Op == types.Subtract && natural(e.Y) && possible(e.X).max != types.Unbounded:
-		return span{0, max(possible(e.X).max-possible(e.Y).min, 0)}
+		return lengthRange(e.X).times(lengthRange(e.Y))
+	case e.Op == types.Subtract && natural(e.Y) && lengthRange(e.X).max != types.Unbounded:
+		return interval{0, max(lengthRange(e.X).max-lengthRange(e.Y).min, 0)}
 	}
-	return span{0, types.Unbounded}
+	return interval{0, types.Unbounded}
 }
 
-func (r *ruler) body(body []*types.Stmt) (size span) {
+func (r *sizer) body(body []*types.Stmt) (size interval) {
 	for _, stmt := range body {
 		switch {
 		case stmt.Kind == types.AlignStmt:
-			size = size.plus(span{0, 7})
+			size = size.plus(interval{0, 7})
 		case stmt.Field != nil && !stmt.Field.Let && !stmt.Field.Local:
 			size = size.plus(r.of(stmt.Field.Type))
 		case stmt.Arms != nil:
-			arms := nothing
+			arms := emptyInterval
 			for _, arm := range stmt.Arms {
 				arms = arms.or(r.body(arm.Body))
 			}
@@ -246,7 +261,7 @@ func (r *ruler) body(body []*types.Stmt) (size span) {
 }
 
 // change bounds the size of a change of t, generously.
-func (r *ruler) change(t *types.Type, depth int) span {
+func (r *sizer) change(t *types.Type, depth int) interval {
 	size, known := r.changes[changeAt{t, depth}]
 	if !known {
 		size = r.computeChange(t, depth)
@@ -255,21 +270,22 @@ func (r *ruler) change(t *types.Type, depth int) span {
 	return size
 }
 
-func (r *ruler) computeChange(t *types.Type, depth int) span {
-	plain := r.of(t).or(span{})
+func (r *sizer) computeChange(t *types.Type, depth int) interval {
+	plain := r.of(t).or(interval{})
 	switch {
 	case plain.max == types.Unbounded || depth > 8:
-		return span{0, types.Unbounded}
+		return interval{0, types.Unbounded}
 	case wire.ChangeOf(t) == wire.ByPresence:
 		return exactly(1).plus(r.change(t.Elem, depth+1))
 	case t.Kind == types.List:
 		const perItem = 6 * 65 // the gammas of an edit and of a run, and the removed bit
 		count, _ := r.count(t.Length)
-		return count.plus(exactly(1)).times(r.change(t.Fields[0].Type, depth+1).plus(exactly(perItem))).or(span{})
+		item := r.change(t.Fields[0].Type, depth+1).plus(exactly(perItem))
+		return count.plus(exactly(1)).times(item).or(interval{})
 	case wire.ChangeOf(t) == wire.ByField:
-		var size span
+		var size interval
 		for _, f := range t.Fields {
-			size = size.plus(span{0, 1}).plus(r.change(f.Type, depth+1))
+			size = size.plus(interval{0, 1}).plus(r.change(f.Type, depth+1))
 		}
 		return size.or(plain)
 	}

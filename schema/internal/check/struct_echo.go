@@ -12,7 +12,8 @@ func (c *Checker) echo(s *scope, f *types.Field, attribute *syntax.Attribute) {
 	f.Echo.Walk(func(x *types.Expr) bool {
 		placed := x.Op == types.Size || x.Op == types.Bits || x.Op == types.Offset || x.Op == types.Run
 		if placed || x.Op == types.Meta && (x.Text == "$previous" || x.Text == "$index") {
-			c.fail(s, attribute.Arg.Span, "@echo reads tables and earlier fields, and cannot use "+x.Source+": put that in a let first")
+			c.fail(s, attribute.Arg.Span,
+				"@echo reads tables and earlier fields, and cannot use "+x.Source+": put that in a let first")
 			return false
 		}
 		return true

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/internal/syntax"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -25,22 +26,27 @@ var edits = map[string]struct {
 
 // editStmt checks an edit statement, which becomes a hidden let for each operand, or one if it has none.
 func (c *Checker) editStmt(s *scope, w *syntax.Stmt) (stmts []*types.Stmt) {
-	name, operands := w.Value.Path(), []*syntax.Expr(nil)
+	name := w.Value.Path()
+	var operands []*syntax.Expr
 	if w.Value.Kind == syntax.Call {
 		name, operands = w.Value.X.Path(), w.Value.Args
 	}
 	form, known := edits[name]
 	if !known || !slices.Contains(form.operands, len(operands)) {
-		c.fail(s, w.Value.Span, "an edit is clear, append(v), insert(i, v), set(i, v), remove(i), put(k, v), put(k), drop(k) or unknown")
+		c.fail(s, w.Value.Span,
+			"an edit is clear, append(v), insert(i, v), set(i, v), remove(i), put(k, v), put(k), drop(k) or unknown")
 		return nil
 	}
-	values := []*types.Expr{{Op: types.Const, Class: types.BoolClass, Int: types.Truth(true), Source: name}}[:1-min(len(operands), 1)]
+	var values []*types.Expr
+	if len(operands) == 0 {
+		values = append(values, marker(name))
+	}
 	for i, operand := range operands {
 		value := c.expr(s, operand, nil)
 		if i == 0 && form.indexed {
-			value = c.want(s, operand.Span, value, types.IntClass)
+			value = c.coerce(s, operand.Span, value, types.IntClass)
 		}
-		c.open(value)
+		c.markOpened(value)
 		values = append(values, value)
 	}
 	for _, value := range values {
@@ -60,7 +66,8 @@ func (c *Checker) markForWorld(f *types.Field, attributes map[string]*syntax.Att
 		queue := []*types.Type{f.Type}
 		for next := 0; next < min(len(queue), maxChain); next++ { //nolint:intrange // the queue grows
 			t := queue[next]
-			f.Collection, f.Transient = f.Collection || t.Collection, f.Transient || t.Transient
+			f.Collection = f.Collection || t.Collection
+			f.Transient = f.Transient || t.Transient
 			if t.Elem != nil {
 				queue = append(queue, t.Elem)
 			}
@@ -69,6 +76,23 @@ func (c *Checker) markForWorld(f *types.Field, attributes map[string]*syntax.Att
 					queue = append(queue, inner.Type)
 				}
 			}
+		}
+	})
+}
+
+// storeWorld checks `store $world = Table[keys]`.
+func (c *Checker) storeWorld(s *scope, w *syntax.Stmt, stmt *types.Stmt) {
+	source := c.tableEntry(s, w.Value, true)
+	stmt.Field = c.hiddenLet("$world", stmt, source)
+	stmt.Field.World, stmt.Field.Type = true, types.NullType
+	if !c.markCopied(s, w.Value.Span, source) {
+		return
+	}
+	c.later = append(c.later, func() {
+		value := source.Table.Value
+		if !slices.ContainsFunc(wire.Reach(value), func(t *types.Type) bool { return t.Key != nil }) {
+			c.failf(s, w.Value.Span, "the entries of %s are no entities: give %s a @key, which may be a let",
+				source.Table.Name, value.Name)
 		}
 	})
 }

@@ -51,6 +51,7 @@ func (c *Checker) widest(shapes []*types.Type) *types.Type {
 	return c.integerOf(c.main.scope(), syntax.Span{}, low, high)
 }
 
+// unwrap takes the wrappers off t. It returns the shapes inside, and whether the value may be null.
 func (c *Checker) unwrap(t *types.Type) (found []*types.Type, nullable bool) {
 	queue := []*types.Type{t}
 	add := func(inner *types.Type) {
@@ -64,9 +65,9 @@ func (c *Checker) unwrap(t *types.Type) (found []*types.Type, nullable bool) {
 		}
 		t := queue[next]
 		switch t.Kind {
-		case types.Optional, types.Sized, types.Terminated, types.Compressed, types.Call, types.Delta, types.Native, types.Quat, types.Entity,
-			types.Peek, types.Coded, types.Via, types.Padded:
-			c.force(t)
+		case types.Optional, types.Sized, types.Terminated, types.Compressed, types.Call, types.Delta,
+			types.Native, types.Quat, types.Entity, types.Peek, types.Coded, types.Via, types.Padded:
+			c.checkBodyNow(t)
 			nullable = nullable || t.Kind == types.Optional
 			add(t.Elem)
 		case types.Struct:
@@ -74,15 +75,15 @@ func (c *Checker) unwrap(t *types.Type) (found []*types.Type, nullable bool) {
 				found = append(found, t)
 				continue
 			}
-			c.force(t)
-			nullable = nullable || t.Body != nil && !always(t.Body, t.Inline)
+			c.checkBodyNow(t)
+			nullable = nullable || t.Body != nil && !alwaysHasSlot(t.Body, t.Inline)
 			for _, f := range t.Fields {
 				if f.Slot == t.Inline {
 					add(f.Type)
 				}
 			}
 		case types.Enum:
-			c.force(t)
+			c.checkBodyNow(t)
 			found = append(found, t)
 		default:
 			nullable = nullable || t.Kind == types.Variant || t.Kind == types.Variants
@@ -92,12 +93,13 @@ func (c *Checker) unwrap(t *types.Type) (found []*types.Type, nullable bool) {
 	return found, nullable
 }
 
-// always reports whether every way through a body has a field in the slot.
-func always(body []*types.Stmt, slot int) bool {
+// alwaysHasSlot reports whether every path through a body has a field in the slot.
+func alwaysHasSlot(body []*types.Stmt, slot int) bool {
 	return slices.ContainsFunc(body, func(stmt *types.Stmt) bool {
 		if stmt.Field != nil {
 			return stmt.Field.Slot == slot
 		}
-		return stmt.Arms != nil && !slices.ContainsFunc(stmt.Arms, func(arm types.Arm) bool { return !always(arm.Body, slot) })
+		lacksSlot := func(arm types.Arm) bool { return !alwaysHasSlot(arm.Body, slot) }
+		return stmt.Arms != nil && !slices.ContainsFunc(stmt.Arms, lacksSlot)
 	})
 }

@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"math/bits"
 	"slices"
 	"strings"
@@ -13,7 +12,9 @@ import (
 )
 
 // stepNames are the options of @deliver, by their Step.
-var stepNames = []string{"channel", "once", "join", "index", "count", "offset", "total", "last", "order", "first", "newest", "until"}
+var stepNames = []string{
+	"channel", "once", "join", "index", "count", "offset", "total", "last", "order", "first", "newest", "until",
+}
 
 // delivery checks the @deliver of a field of type t, before that field is declared.
 func (c *Checker) delivery(s *scope, w *syntax.Stmt, t *types.Type, attribute *syntax.Attribute) *types.Delivery {
@@ -32,8 +33,8 @@ func (c *Checker) delivery(s *scope, w *syntax.Stmt, t *types.Type, attribute *s
 		case option.Text == "as":
 			d.As = c.typ(s, option.Type)
 		case step < 0:
-			c.fail(s, option.Span, fmt.Sprintf("@deliver has no option %s%s; its options are as, %s",
-				option.Text, spelling.Suggest(option.Text, stepNames), strings.Join(stepNames, ", ")))
+			c.failf(s, option.Span, "@deliver has no option %s%s; its options are as, %s",
+				option.Text, spelling.Suggest(option.Text, stepNames), strings.Join(stepNames, ", "))
 		default:
 			c.step(s, d, types.Step(step), option.Value)
 		}
@@ -46,13 +47,14 @@ func (c *Checker) delivery(s *scope, w *syntax.Stmt, t *types.Type, attribute *s
 	width := cmp.Or(d.Wraps[types.StepOrder], d.Wraps[types.StepOnce], 64)
 	first := d.Steps[types.StepFirst]
 	if first != nil && first.Op == types.Const && !first.Int.Negative() && first.Int.Uint64()>>width != 0 {
-		c.fail(s, attribute.Span, fmt.Sprintf("first is %s, which a number of %d bits never is", first.Int, width))
+		c.failf(s, attribute.Span, "first is %s, which a number of %d bits never is", first.Int, width)
 	}
 	c.deliveredType(s, attribute.Span, d)
 	return d
 }
 
-// cutOut returns t with plain bytes or bits inside its wrappers, and the type that those replace, which is nil if t has no other.
+// cutOut returns the type that a delivered field is read as at first: t, with raw bytes or bits inside its wrappers.
+// Inner is the type that those stand for, or nil if t was raw already.
 func (c *Checker) cutOut(s *scope, at syntax.Span, t *types.Type, plain string) (cut, inner *types.Type) {
 	switch t.Kind {
 	case types.Invalid, types.Bytes, types.Bitstring:
@@ -77,19 +79,20 @@ func endsStruct(body []*syntax.Stmt, last *syntax.Stmt) bool {
 		if stmt == last || slices.ContainsFunc(stmt.Arms, func(arm syntax.Arm) bool { return endsStruct(arm.Body, last) }) {
 			return true
 		}
-		if stmt.Kind == syntax.FieldStmt || len(fieldNames([]*syntax.Stmt{stmt}, map[string]bool{})) > 0 && stmt.Arms != nil {
+		if stmt.Kind == syntax.FieldStmt || stmt.Arms != nil && len(fieldNames(stmt)) > 0 {
 			return false
 		}
 	}
 	return false
 }
 
+// step checks the expression of one option of @deliver.
 func (c *Checker) step(s *scope, d *types.Delivery, step types.Step, written *syntax.Expr) {
 	class := types.IntClass
 	if step == types.StepLast || step == types.StepUntil {
 		class = types.BoolClass
 	}
-	e := c.typed(s, written, class)
+	e := c.exprOfClass(s, written, class)
 	d.Steps[step] = e
 	counts := step == types.StepOnce || step == types.StepOrder || step == types.StepNewest
 	if !counts && step != types.StepJoin || e == invalid || e.Op == types.Absent {
@@ -97,7 +100,8 @@ func (c *Checker) step(s *scope, d *types.Delivery, step types.Step, written *sy
 	}
 	d.Wraps[step] = c.wrapWidth(e)
 	if counts && d.Wraps[step] < 2 {
-		c.fail(s, written.Span, fmt.Sprintf("%s needs a number that wraps at a width of two bits or more: give %s its own, as u10(…) does for ten bits", stepNames[step], e.Source))
+		c.failf(s, written.Span, "%s needs a number that wraps at a width of two bits or more: "+
+			"give %s its own, as u10(…) does for ten bits", stepNames[step], e.Source)
 	}
 }
 
@@ -108,7 +112,7 @@ func (c *Checker) wrapWidth(e *types.Expr) int {
 		return 0
 	}
 	span := shape.Max.Uint64() - shape.Min.Uint64()
-	if span&(span+1) == 0 {
+	if span&(span+1) == 0 { // all ones
 		return bits.Len64(span)
 	}
 	return 0
@@ -146,7 +150,8 @@ func (c *Checker) deliveredType(s *scope, at syntax.Span, d *types.Delivery) {
 			parts = t.Elem.TypeArgs
 		}
 		if slices.ContainsFunc(parts, func(part *types.Type) bool { return part.Has(types.Dynamic) }) {
-			c.fail(s, at, "what is delivered is read later, so "+t.Name+" cannot use a value from here: declare a struct that takes it as a parameter")
+			c.failf(s, at, "what is delivered is read later, so %s cannot use a value from here: "+
+				"declare a struct that takes it as a parameter", t.Name)
 		}
 	})
 }
@@ -157,10 +162,11 @@ func (c *Checker) withArguments(s *scope, at syntax.Span, call *types.Type) *typ
 	root := &types.Type{Kind: types.Call, Name: call.Name, Elem: call.Elem}
 	for slot, arg := range call.Args {
 		if arg.Class != types.IntClass && arg.Class != types.BoolClass {
-			c.fail(s, at, fmt.Sprintf("the arguments of what is delivered are integers, enums or bools, and %s is %s", arg.Source, arg.Class))
+			c.failf(s, at, "the arguments of what is delivered are integers, enums or bools, and %s is %s", arg.Source, arg.Class)
 		}
 		root.Args = append(root.Args, &types.Expr{
-			Op: types.Meta, Text: "$argument", Slot: slot, Class: arg.Class, Types: arg.Types, Source: call.Elem.Params[slot].Source, Cost: 1,
+			Op: types.Meta, Text: "$argument", Slot: slot,
+			Class: arg.Class, Types: arg.Types, Source: call.Elem.Params[slot].Source, Cost: 1,
 		})
 	}
 	if c.interned[key] == nil {

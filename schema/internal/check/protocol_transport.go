@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -105,16 +106,19 @@ func transportFault(declared *types.DeclaredTransport, layers, messages []*types
 	name := declared.Type.Name
 	switch {
 	case !declared.Stream && !declared.Type.Has(types.Delivers):
-		return name + " has no field with @deliver, so it is no transport: for datagrams that are messages write `root " + name + "`, and for TCP `stream(" + name + ")`"
+		return fmt.Sprintf("%s has no field with @deliver, so it is no transport: "+
+			"for datagrams that are messages write `root %[1]s`, and for TCP `stream(%[1]s)`", name)
 	case declared.Stream && declared.Type.Has(types.Greedy):
-		return name + " reads to the end of its region, and a stream has no end: give each `...`, `if more` and delivered field a length"
+		return name + " reads to the end of its region, and a stream has no end: " +
+			"give each `...`, `if more` and delivered field a length"
 	case declared.Stream && declared.Type.Has(types.Restarts):
 		return name + " has a restart, which a stream does not need: TCP shows where a connection begins"
 	}
 	own := tablesOf(layers)
 	for _, table := range tablesOf(wire.Reach(messages...)) {
 		if slices.Contains(own, table) {
-			return "the table " + table.Name + " is used both by " + name + " and by its messages, which are read later: pass its value as an argument"
+			return fmt.Sprintf("the table %s is used both by %s and by its messages, which are read later: "+
+				"pass its value as an argument", table.Name, name)
 		}
 	}
 	return ""

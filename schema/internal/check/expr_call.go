@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/pktool/pktool/internal/base/spelling"
 	"github.com/pktool/pktool/internal/facts/wire"
@@ -28,25 +27,23 @@ func (c *Checker) isConversion(s *scope, w *syntax.Expr) bool {
 	return fixedWidth.MatchString(w.X.Path()) || d != nil && d.Keyword == "enum"
 }
 
+// call checks a call of a declared func, a conversion or a built-in function.
 func (c *Checker) call(s *scope, w *syntax.Expr) *types.Expr {
-	name, arity := w.X.Path(), 1
-	if name == "min" || name == "max" || name == "contains" || name == "any" || name == "all" {
-		arity = 2
-	} else if forms := wire.Functions[name]; forms != nil {
-		arity += len(forms[0].More)
-	}
+	name := w.X.Path()
+	arity := arityOf(name)
 	d := c.lookup(s, name)
 	switch {
 	case d != nil && d.Keyword == "func":
 		return c.callFunc(s, w, d)
 	case c.isConversion(s, w):
-		return folded(c.conversion(s, w))
+		return foldConversion(c.conversion(s, w))
 	case !slices.Contains(functions, name):
-		return c.failExpr(s, w.Span, "unknown function "+s.source.Slice(w.X.Span)+spelling.Suggest(name, slices.Concat(c.names(s, "func"), functions)))
+		suggestion := spelling.Suggest(name, slices.Concat(c.names(s, "func"), functions))
+		return c.failExpr(s, w.Span, "unknown function "+s.source.Slice(w.X.Span)+suggestion)
 	case wire.Hashes[name].New != nil:
 		return c.hash(s, w, name)
 	case len(w.Args) != arity:
-		return c.failExpr(s, w.Span, name+[...]string{1: " takes one argument", 2: " takes two arguments", 3: " takes three arguments"}[arity])
+		return c.failExpr(s, w.Span, name+" takes "+argumentCounts[arity])
 	}
 	if wire.Functions[name] != nil {
 		return c.function(s, w.Span, name, c.throughLists(s, c.expr(s, w.Args[0], nil)), w.Args[1:]...)
@@ -59,11 +56,7 @@ func (c *Checker) call(s *scope, w *syntax.Expr) *types.Expr {
 	case "max":
 		return c.arithmetic(s, w.Span, types.Maximum, w.Args[0], w.Args[1], nil)
 	case "contains":
-		text, part := c.throughLists(s, c.expr(s, w.Args[0], nil)), c.typed(s, w.Args[1], types.TextClass)
-		if s.query != nil && text != invalid && part != invalid {
-			text, part = narrowed(text, part), c.asShown(s, w.Args[1].Span, part, text)
-		}
-		return c.fold(s, w.Span, &types.Expr{Op: types.Contains, Class: types.BoolClass, X: c.want(s, w.Args[0].Span, text, types.TextClass), Y: part})
+		return c.contains(s, w)
 	case "any", "all":
 		return c.quantifier(s, w, name)
 	case "size":
@@ -76,11 +69,37 @@ func (c *Checker) call(s *scope, w *syntax.Expr) *types.Expr {
 		}
 		return &types.Expr{Op: types.Offset, Class: types.IntClass, X: c.extent(s, w.Args[0])}
 	}
-	return c.inspection(s, w, name)
+	return c.lenPresentOrTag(s, w, name)
 }
 
-// inspection checks len, present and tag, which an encoder answers from its input.
-func (c *Checker) inspection(s *scope, w *syntax.Expr, name string) *types.Expr {
+var argumentCounts = []string{1: "one argument", 2: "two arguments", 3: "three arguments"}
+
+// arityOf returns the number of arguments of a built-in function that is not a hash.
+func arityOf(name string) int {
+	switch name {
+	case "min", "max", "contains", "any", "all":
+		return 2
+	}
+	overloads := wire.Functions[name]
+	if overloads == nil {
+		return 1
+	}
+	return 1 + len(overloads[0].More)
+}
+
+// contains checks contains(text, part).
+func (c *Checker) contains(s *scope, w *syntax.Expr) *types.Expr {
+	text := c.throughLists(s, c.expr(s, w.Args[0], nil))
+	part := c.exprOfClass(s, w.Args[1], types.TextClass)
+	if s.query != nil && text != invalid && part != invalid {
+		text, part = narrowed(text, part), c.asShown(s, w.Args[1].Span, part, text)
+	}
+	text = c.coerce(s, w.Args[0].Span, text, types.TextClass)
+	return c.fold(s, w.Span, &types.Expr{Op: types.Contains, Class: types.BoolClass, X: text, Y: part})
+}
+
+// lenPresentOrTag checks len, present and tag, which an encoder answers from its input.
+func (c *Checker) lenPresentOrTag(s *scope, w *syntax.Expr, name string) *types.Expr {
 	x := c.exprOrList(s, w.Args[0], nil)
 	switch {
 	case x == invalid:
@@ -92,10 +111,12 @@ func (c *Checker) inspection(s *scope, w *syntax.Expr, name string) *types.Expr 
 	}
 	base := wire.BaseOf(x)
 	if s.body != nil && s.body.current != nil && !s.body.writing && base.Op == types.FieldRef && base.Owner == s.body.owner {
-		base.FromInput = !slices.ContainsFunc(base.Fields, func(f *types.Field) bool { return f.Seq <= s.body.current.Seq || f.Value != nil || f.Write != nil })
+		base.FromInput = !slices.ContainsFunc(base.Fields, func(f *types.Field) bool {
+			return f.Seq <= s.body.current.Seq || f.Value != nil || f.Write != nil
+		})
 	}
 	has := func(kinds ...types.Kind) bool {
-		return x.Op == types.Absent || slices.ContainsFunc(x.Types, func(t *types.Type) bool { return slices.Contains(kinds, t.Kind) })
+		return x.Op == types.Absent || mayBe(x, kinds...)
 	}
 	switch {
 	case name == "present" && x.Op == types.Absent:
@@ -168,114 +189,31 @@ func (c *Checker) extent(s *scope, w *syntax.Expr) *types.Expr {
 	return c.failExpr(s, w.Span, last.Source+" comes before "+first.Source)
 }
 
+// onWire reports whether e is a field or a path into one, as opposed to a computed value.
 func onWire(e *types.Expr) bool {
 	e = wire.BaseOf(e)
 	return e.Op == types.FieldRef || e.Op == types.Item || e.Op == types.Absent
 }
 
-func (c *Checker) hash(s *scope, w *syntax.Expr, algorithm string) *types.Expr {
-	e := &types.Expr{Op: types.Hash, Class: types.IntClass, Text: algorithm}
-	hash := wire.Hashes[algorithm]
-	if hash.GivesBytes {
-		e.Class, e.Types = types.TextClass, []*types.Type{types.BytesType}
-	}
-	if len(w.Args) <= len(hash.Parameters) {
-		usage := ""
-		for _, parameter := range hash.Parameters {
-			usage += parameter.Name + ", "
-		}
-		return c.failExpr(s, w.Span, "wrong arguments: write "+algorithm+"("+usage+"fields…)")
-	}
-	for i, parameter := range hash.Parameters {
-		e.Items = append(e.Items, c.needConstant(s, w.Args[i], c.typed(s, w.Args[i], parameter.Class)))
-	}
-	for _, written := range w.Args[len(e.Items):] {
-		var arg *types.Expr
-		if written.Kind == syntax.Run {
-			arg = c.extent(s, written)
-		} else if arg = c.hashed(s, written); !onWire(arg) && arg.Class != types.TextClass && (arg.Op != types.Convert || arg.Types[0].Kind != types.Integer || arg.Types[0].Width%8 != 0) {
-			arg = c.failExpr(s, written.Span, "a hash takes fields, text, or a number with a width in whole bytes, as in u32le("+arg.Source+")")
-		}
-		e.Args = append(e.Args, arg)
-	}
-	if slices.Contains(e.Items, invalid) {
-		return invalid
-	}
-	c.spend(2048 * min(len(e.Items), 1)) // for a table
-	hasher, err := wire.HasherOf(e)
-	if err != nil {
-		return c.failExpr(s, w.Span, err.Error())
-	}
-	return c.foldHash(e, hasher)
-}
-
-// foldHash returns the hash of constants as a constant.
-func (c *Checker) foldHash(e *types.Expr, hasher wire.Hasher) *types.Expr {
-	var data []byte
-	for _, arg := range e.Args {
-		number := folded(arg)
-		switch {
-		case number.Op != types.Const || !c.spend(len(arg.Text)):
-			return e
-		case arg.Op == types.Convert:
-			data = wire.AppendNumber(data, arg.Types[0], number.Int)
-		default:
-			data = append(data, arg.Text...)
-		}
-	}
-	result := constantOf(hasher(data), e.Class)
-	result.Types = e.Types
-	return result
-}
-
-// hashed checks an argument of a hash. A conversion is not folded, since it gives the number its width.
-func (c *Checker) hashed(s *scope, w *syntax.Expr) *types.Expr {
-	if !c.isConversion(s, w) {
-		return c.joined(s, w)
-	}
-	e := c.conversion(s, w)
-	if e.Op == types.Convert {
-		e.Source, e.Cost = s.source.Slice(w.Span), e.X.Cost+1
-	}
-	return e
-}
-
-// joined is expr, but that a constant list of text gives its items run together.
-func (c *Checker) joined(s *scope, w *syntax.Expr) *types.Expr {
-	e := c.exprOrList(s, w, nil)
-	switch {
-	case e.Op != types.Constants:
-		return e
-	case e.Items[0].Class != types.TextClass:
-		return c.expr(s, w, nil)
-	}
-	var text strings.Builder
-	for _, item := range e.Items {
-		if c.spend(1 + len(item.Text)) {
-			text.WriteString(item.Text)
-		}
-	}
-	return textConstant(text.String())
-}
-
+// conversion checks a call such as u8(x), f32(x) or Enum(x).
 func (c *Checker) conversion(s *scope, w *syntax.Expr) *types.Expr {
 	t, x := c.typ(s, w.X.AsType()), c.expr(s, w.Args[0], nil)
-	c.force(t)
+	c.checkBodyNow(t)
 	switch {
 	case t.Kind == types.Invalid || x == invalid:
 		return invalid
 	case t.Kind == types.Float && t.Width < 64:
 		return c.function(s, w.Args[0].Span, "f"+strconv.Itoa(t.Width), x)
 	case t.Kind == types.Float:
-		return c.want(s, w.Args[0].Span, x, types.FloatClass)
+		return c.coerce(s, w.Args[0].Span, x, types.FloatClass)
 	case x.Op != types.Absent && (x.Class == types.NodeClass || x.Class == types.TextClass):
 		return c.failExpr(s, w.Args[0].Span, x.Source+" is not a number or a bool")
 	}
 	return &types.Expr{Op: types.Convert, Class: types.IntClass, X: x, Types: []*types.Type{t}}
 }
 
-// folded returns the conversion of a constant integer as a constant.
-func folded(e *types.Expr) *types.Expr {
+// foldConversion returns the conversion of a constant integer as a constant.
+func foldConversion(e *types.Expr) *types.Expr {
 	if e.Op != types.Convert || e.X.Op != types.Const || e.X.Class == types.FloatClass {
 		return e
 	}
@@ -288,4 +226,50 @@ func folded(e *types.Expr) *types.Expr {
 	default:
 		return intConstant(types.Unsigned(n.Uint64() & t.Max.Uint64()))
 	}
+}
+
+// function checks a call of one of [wire.Functions].
+func (c *Checker) function(s *scope, at syntax.Span, name string, x *types.Expr, more ...*syntax.Expr) *types.Expr {
+	overloads := wire.Functions[name]
+	chosen := slices.IndexFunc(overloads, func(f wire.Function) bool { return f.From == x.Class })
+	if chosen < 0 {
+		chosen = 0 // x is converted for the first, or refused
+	}
+	e := &types.Expr{Op: types.Function, Text: name, Slot: chosen, X: c.coerce(s, at, x, overloads[chosen].From)}
+	for i, written := range more {
+		e.Args = append(e.Args, c.exprOfClass(s, written, overloads[chosen].More[i]))
+	}
+	if slices.Contains(e.Args, invalid) {
+		return invalid
+	}
+	return c.foldCall(s, at, e)
+}
+
+// foldCall gives a call of a function its class, or its value if that is a constant.
+func (c *Checker) foldCall(s *scope, at syntax.Span, e *types.Expr) *types.Expr {
+	function := wire.FunctionOf(e)
+	e.Class = function.To
+	var operands []wire.Operand
+	for _, x := range slices.Concat([]*types.Expr{e.X}, e.Args) {
+		if x.Op != types.Const {
+			return e
+		}
+		operands = append(operands, wire.Operand{Int: x.Int, Float: x.Float, Text: x.Bytes})
+	}
+	operands[0].More = operands[1:]
+	result, err := function.Apply(operands[0])
+	switch {
+	case err != nil && e.Text == "number" && function.To == types.IntClass:
+		return c.asFloat(s, at, e)
+	case err != nil:
+		return c.failExpr(s, at, err.Error()+" in "+s.source.Slice(at))
+	}
+	return constantOf(result, function.To)
+}
+
+// asFloat makes number(text) read a float, as it does wherever one is wanted.
+func (c *Checker) asFloat(s *scope, at syntax.Span, number *types.Expr) *types.Expr {
+	e := clone(number)
+	e.Slot = slices.IndexFunc(wire.Functions[e.Text], func(f wire.Function) bool { return f.To == types.FloatClass })
+	return c.foldCall(s, at, e)
 }
