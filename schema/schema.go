@@ -1,6 +1,9 @@
 // Package schema loads schemas: descriptions of a protocol in the .pks language.
 //
 // A loaded [Schema] holds the checked types and a codec for them. It may be shared by goroutines.
+//
+// [Load] and [Parse] pass the text through the parser (internal/syntax) and the checker (internal/check), which gives
+// the [types.Schema]; [codec.Compile] then makes the codec. The libraries that a schema can import are in [lib].
 package schema
 
 import (
@@ -45,7 +48,8 @@ func Load(path string, options Options) (*Schema, error) {
 	text, err := load.ReadFile(path)
 	if strings.Contains(text, "\x00") {
 		return nil, fmt.Errorf("%s is not a schema: it is binary, as a capture is, or UTF-16 without a byte order mark", path)
-	} else if err == nil {
+	}
+	if err == nil {
 		return compile(&syntax.Source{Name: path, Text: text}, "", []string{path}, options)
 	}
 	var names []string

@@ -107,7 +107,8 @@ func (c *client) write(file uri.URI, text string) []string {
 	c.texts[file] = text
 	text = strings.Replace(text, "‸", "", 1)
 	if open {
-		c.notify("textDocument/didChange", object{"textDocument": object{"uri": file}, "contentChanges": []object{{"text": text}}})
+		c.notify("textDocument/didChange",
+			object{"textDocument": object{"uri": file}, "contentChanges": []object{{"text": text}}})
 	} else {
 		c.notify("textDocument/didOpen", object{"textDocument": object{"uri": file, "text": text}})
 	}

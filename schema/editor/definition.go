@@ -24,7 +24,8 @@ func (s *server) definition(params *protocol.DefinitionParams) (locations []prot
 	for _, found := range meanings[:min(len(meanings), maxMeanings)] {
 		source, span := found.file.Source, found.Span
 		if found.kind == "import" {
-			source, span = r.imported(found).Source, syntax.Span{}
+			source = r.imported(found).Source
+			span = syntax.Span{}
 		}
 		if source == nil {
 			continue
@@ -41,6 +42,7 @@ func (s *server) definition(params *protocol.DefinitionParams) (locations []prot
 // maxMeanings is the most places that one name leads to.
 const maxMeanings = 64
 
+// addressOf returns the URI under which an editor can open a source.
 func (r *resolver) addressOf(source *syntax.Source) (uri.URI, error) {
 	if source == r.doc.source {
 		return r.doc.uri, nil
@@ -66,7 +68,8 @@ func writeLibrary(name, text string) (string, error) {
 		return "", fmt.Errorf("there is no folder for a copy of the library %s: %w", name, err)
 	}
 	path := filepath.Join(cache, filepath.FromSlash(libraryCopy(name, text)))
-	if saved, err := os.ReadFile(path); err == nil && string(saved) == text {
+	saved, err := os.ReadFile(path)
+	if err == nil && string(saved) == text {
 		return path, nil
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {

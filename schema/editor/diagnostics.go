@@ -36,7 +36,11 @@ func (s *server) check(doc *document) error {
 }
 
 func (s *server) publish(doc *document, diagnostics []protocol.Diagnostic) error {
-	params := protocol.PublishDiagnosticsParams{URI: doc.uri, Version: protocol.NewOptional(doc.version), Diagnostics: diagnostics}
+	params := protocol.PublishDiagnosticsParams{
+		URI:         doc.uri,
+		Version:     protocol.NewOptional(doc.version),
+		Diagnostics: diagnostics,
+	}
 	return notify(s, protocol.MethodTextDocumentPublishDiagnostics, params)
 }
 

@@ -73,6 +73,7 @@ func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) error {
 	return errors.Join(s.publish(doc, nil), s.checkImporters(doc))
 }
 
+// update gives a document a new text, and checks it.
 func (s *server) update(doc *document, text string, version int32) error {
 	if rest, ok := strings.CutPrefix(text, "\uFEFF"); ok {
 		text = " " + rest // which is one code unit too
@@ -83,6 +84,7 @@ func (s *server) update(doc *document, text string, version int32) error {
 	return errors.Join(s.check(doc), s.checkImporters(doc))
 }
 
+// checkImporters checks again each open document that imports one that has changed.
 func (s *server) checkImporters(imported *document) (err error) {
 	for _, address := range slices.Sorted(maps.Keys(s.documents)) {
 		if slices.Contains(s.documents[address].imports, imported.source.Name) {

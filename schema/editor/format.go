@@ -1,4 +1,3 @@
-// Package editor helps with writing schemas: it formats them, and serves editors as a language server.
 package editor
 
 import (

@@ -89,7 +89,8 @@ struct Packet<T>(n) {
 func TestTheLayoutDoesNotDependOnTheSpacesThatWereThere(t *testing.T) {
 	require.Equal(t, layout, format(t, layout))
 	require.Equal(t, layout, format(t, regexp.MustCompile(`(?m)^ +| ( )+`).ReplaceAllString(layout, "$1")))
-	require.Equal(t, layout, format(t, "\uFEFF\n\n"+strings.NewReplacer("\n\n", "\r\n \r\n\r\n", "\n", " \r\n\t").Replace(layout)))
+	require.Equal(t, layout,
+		format(t, "\uFEFF\n\n"+strings.NewReplacer("\n\n", "\r\n \r\n\r\n", "\n", " \r\n\t").Replace(layout)))
 	require.Equal(t, layout, format(t, strings.ReplaceAll(layout, "\n", "\r")))
 }
 

@@ -76,6 +76,7 @@ var notifications = map[string]method{
 	protocol.MethodTextDocumentDidClose:  notification((*server).didClose),
 }
 
+// request adapts a typed handler to JSON.
 func request[Params, Result any](answer func(*server, *Params) (Result, error)) method {
 	return func(s *server, raw []byte) ([]byte, error) {
 		var params Params

@@ -120,6 +120,7 @@ func (s symbol) signature() string {
 	return shown
 }
 
+// named keeps the symbols that have a name. It reuses the slice.
 func named(symbols []symbol, name string) []symbol {
 	return slices.DeleteFunc(symbols, func(s symbol) bool { return s.Text != name })
 }

@@ -24,7 +24,8 @@ type Delivery struct {
 	// Cut is the field's type with bytes inside its wrappers. Rest says that it has none, and takes the rest of its region.
 	Cut  *Type
 	Rest bool
-	// As is what the bytes are read as, or nil for the protocol's root. If there are Args, it takes their values from its context.
+	// As is what the bytes are read as, or nil for the protocol's root.
+	// If there are Args, it takes their values from its context.
 	As   *Type
 	Args []*Expr
 

@@ -19,9 +19,12 @@ const (
 	TextClass // text or bytes
 )
 
-func (c Class) String() string {
-	return [...]string{"a compound value", "a bool", "an integer", "a number", "text"}[c]
+var classNames = [...]string{
+	NodeClass: "a compound value", BoolClass: "a bool", IntClass: "an integer", FloatClass: "a number", TextClass: "text",
 }
+
+// String names the class as errors do, such as "an integer".
+func (c Class) String() string { return classNames[c] }
 
 // Op is the operation of an [Expr]. The comments name the fields that each uses.
 type Op uint8

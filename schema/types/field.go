@@ -40,8 +40,9 @@ type Field struct {
 	World bool
 	// Despawn marks the hidden let of `delete $world[key]`.
 	Despawn bool
-	// Edit marks a hidden let of an edit statement. In a world, a Collection is what those inside it make, and a Transient field is left out.
-	Edit                  Edit
+	// Edit marks a hidden let of an edit statement.
+	Edit Edit
+	// In a world, a Collection field is what the edits inside it make, and a Transient field is left out.
 	Collection, Transient bool
 	// Restart marks the hidden let of a restart statement.
 	Restart bool

@@ -16,7 +16,9 @@ const (
 )
 
 // String returns "client", "server", or "" when the sender is unknown.
-func (s Sender) String() string { return [...]string{"", "client", "server"}[s] }
+func (s Sender) String() string { return senderNames[s] }
+
+var senderNames = [...]string{UnknownSender: "", Client: "client", Server: "server"}
 
 // Protocol is a schema's protocol block. Zero values stand for what it leaves out.
 type Protocol struct {
@@ -81,7 +83,8 @@ func (s *Schema) NameOf(t *Type) string {
 	name, aliases := t.Name, 0
 	for _, declared := range s.Declared {
 		if declared.Type == t {
-			name, aliases = declared.Name, aliases+1
+			name = declared.Name
+			aliases++
 		}
 	}
 	if aliases != 1 || !strings.ContainsAny(t.Name, "<([") {

@@ -1,6 +1,10 @@
 // Package types holds the checked form of a schema: types, the statements of
 // structs, and expressions. Generics are already instantiated and constants
 // folded. Nothing here changes once a schema has loaded, and callers must not change it.
+//
+// A [Schema] (protocol.go) leads to every [Type] (type.go). A struct's body is a list of [Stmt], most of which
+// declare a [Field] (field.go). Lengths, conditions and computed values are an [Expr] (expr.go), whose integers are
+// an [Int] (int.go). The options of @deliver are in delivery.go, and those of the edit statement in edit.go.
 package types
 
 import (
@@ -49,7 +53,7 @@ const (
 
 	Null   // no value: an empty optional, a union member without a payload
 	Opaque // bytes that could not be read as their type, such as invalid text
-	JSON   // JSON text whose type is settled only while encoding
+	JSON   // JSON text whose type is known only while encoding
 
 	Peek   // Elem, which is read and not consumed
 	Coded  // Codes; Elem is its shape
@@ -104,14 +108,15 @@ type Type struct {
 
 	Members []Member // sorted by value
 	Open    bool
-	// Default is the member of a union that takes every other tag. Its type is a struct of tag and value, and its Member has a number that no other has.
+	// Default is the member of a union that takes every other tag.
+	// Its type is a struct of tag and value, and its Member has a number that no other has.
 	Default               *Field
 	Fields                []*Field
 	Body                  []*Stmt
 	Slots                 []string // the distinct names of a struct's fields
 	Params                []*Expr  // the parameters whose values are known only at run time
 	Inline                int      // the slot that `struct Name = field` stands for, or -1
-	Omits                 bool     // @omit: where the Inline field is absent, a field of this type is absent too, rather than null
+	Omits                 bool     // @omit: a field of this type is absent, not null, where its Inline field is
 	Merges                bool     // @merge: in a world, what a value lacks is kept from the one before
 	Collection, Transient bool     // the attributes, which pass to the fields of this type
 	Writes                bool     // a field of the struct has a Write
@@ -221,6 +226,7 @@ func (t *Type) UnitBits() int {
 
 // Member returns the index of the member with that value, or -1.
 func (t *Type) Member(value Int) int {
+	// Most enums count from 0, so that a value is its own index.
 	if value.hi == 0 && value.lo < uint64(len(t.Members)) && t.Members[value.lo].Value == value {
 		return int(value.lo)
 	}
@@ -252,19 +258,23 @@ func (t *Type) Field(name string) *Field {
 // Types that every schema has, under the first IDs. Values whose own type cannot hold them,
 // such as JSON input that is out of range, and the results of expressions, have these types.
 var (
-	InvalidType   = builtin(&Type{Kind: Invalid, Name: "invalid"})
-	NullType      = builtin(&Type{Kind: Null, Name: "null"})
-	OpaqueType    = builtin(&Type{Kind: Opaque, Name: "bytes"})
-	JSONType      = builtin(&Type{Kind: JSON, Name: "JSON"})
-	BoolType      = builtin(&Type{Kind: Bool, Name: "bool", MinBits: 1, MaxBits: 1})
-	IntType       = builtin(&Type{Kind: Integer, Name: "i64", Width: 64, Signed: true, Min: MinInt, Max: Signed(math.MaxInt64)})
-	UintType      = builtin(&Type{Kind: Integer, Name: "u64", Width: 64, Max: MaxInt})
-	FloatType     = builtin(&Type{Kind: Float, Name: "f64", Width: 64})
-	TextType      = builtin(&Type{Kind: String, Name: "string"})
-	BytesType     = builtin(&Type{Kind: Bytes, Name: "bytes"})
-	VariantType   = builtin(&Type{Kind: Variant, Name: "variant"})
-	SenderType    = builtin(&Type{Kind: Enum, Name: "$from", Members: []Member{{"client", Signed(int64(Client))}, {"server", Signed(int64(Server))}}})
-	ErrorKindType = builtin(enumOf("$error", bitio.Truncated, bitio.Range, bitio.Constant, bitio.Checksum, bitio.Check, bitio.Trailing, bitio.Limit, bitio.State, bitio.Value))
+	InvalidType = builtin(&Type{Kind: Invalid, Name: "invalid"})
+	NullType    = builtin(&Type{Kind: Null, Name: "null"})
+	OpaqueType  = builtin(&Type{Kind: Opaque, Name: "bytes"})
+	JSONType    = builtin(&Type{Kind: JSON, Name: "JSON"})
+	BoolType    = builtin(&Type{Kind: Bool, Name: "bool", MinBits: 1, MaxBits: 1})
+	IntType     = builtin(&Type{Kind: Integer, Name: "i64", Width: 64, Signed: true, Min: MinInt, Max: Signed(math.MaxInt64)})
+	UintType    = builtin(&Type{Kind: Integer, Name: "u64", Width: 64, Max: MaxInt})
+	FloatType   = builtin(&Type{Kind: Float, Name: "f64", Width: 64})
+	TextType    = builtin(&Type{Kind: String, Name: "string"})
+	BytesType   = builtin(&Type{Kind: Bytes, Name: "bytes"})
+	VariantType = builtin(&Type{Kind: Variant, Name: "variant"})
+	SenderType  = builtin(&Type{Kind: Enum, Name: "$from", Members: []Member{
+		{"client", Signed(int64(Client))}, {"server", Signed(int64(Server))},
+	}})
+	ErrorKindType = builtin(enumOf("$error",
+		bitio.Truncated, bitio.Range, bitio.Constant, bitio.Checksum, bitio.Check,
+		bitio.Trailing, bitio.Limit, bitio.State, bitio.Value))
 )
 
 func enumOf(name string, kinds ...bitio.Kind) *Type {

@@ -123,6 +123,11 @@ func (c *Checker) comparison(s *scope, w *syntax.Expr, op types.Op) *types.Expr 
 	if x == invalid || y == invalid {
 		return invalid
 	}
+	return c.compareOperands(s, w, op, x, y)
+}
+
+// compareOperands brings the checked sides of a comparison to one form, and refuses those that have none.
+func (c *Checker) compareOperands(s *scope, w *syntax.Expr, op types.Op, x, y *types.Expr) *types.Expr {
 	if s.query != nil {
 		x, y = narrowed(x, y), narrowed(y, x)
 		x, y = c.asShown(s, w.X.Span, x, y), c.asShown(s, w.Y.Span, y, x)

@@ -113,10 +113,11 @@ func (c *Checker) inline(s *scope, name syntax.Name, t *types.Type) {
 	}
 	t.Inline = slot
 	for _, f := range t.Fields {
+		needsInput := f.Value == nil && f.Write == nil && f.Type.Kind != types.Pad && !f.Local
 		switch {
 		case f.Slot == slot:
 			f.Role = types.Visible
-		case f.Role == types.Visible && f.Value == nil && f.Write == nil && f.Type.Kind != types.Pad && !f.Local && found:
+		case f.Role == types.Visible && needsInput && found:
 			c.failf(s, s.body.spans[f.Seq],
 				"the JSON of %s is only %s, so %s needs a value: write `= expression` or `@write(expression)`",
 				t.Name, name.Text, f.Name)
@@ -135,7 +136,7 @@ func (c *Checker) block(s *scope, written []*syntax.Stmt) (stmts []*types.Stmt) 
 		if !c.spendOnItem(s, w.Span) {
 			break
 		}
-		if w.AsField != nil && c.namesType(s, w.AsField.Type) && (w.Kind != syntax.CheckStmt || !c.isConversion(s, w.Value)) {
+		if c.readsAsField(s, w) {
 			w = w.AsField
 		}
 		stmts = append(stmts, c.stmt(s, w)...)
@@ -143,6 +144,14 @@ func (c *Checker) block(s *scope, written []*syntax.Stmt) (stmts []*types.Stmt) 
 	}
 	b.pending = append(outer, b.pending...)
 	return stmts
+}
+
+// readsAsField chooses between the two readings of a line such as `check Kind`: it is a field if what follows is a type.
+func (c *Checker) readsAsField(s *scope, w *syntax.Stmt) bool {
+	if w.AsField == nil || !c.namesType(s, w.AsField.Type) {
+		return false
+	}
+	return w.Kind != syntax.CheckStmt || !c.isConversion(s, w.Value)
 }
 
 func (b *body) newStmt(kind types.StmtKind, at syntax.Span) *types.Stmt {
@@ -184,7 +193,7 @@ func (c *Checker) stmt(s *scope, w *syntax.Stmt) []*types.Stmt {
 	case syntax.RestartStmt:
 		stmt.Field = c.hiddenLet("$restart", stmt, marker("true"))
 		stmt.Field.Restart = true
-	default:
+	case syntax.DeleteStmt:
 		c.deleteStmt(s, w, stmt)
 	}
 	return []*types.Stmt{stmt}

@@ -22,12 +22,16 @@ func ParseUnfinished(source *Source) *File {
 		return file
 	}
 	file = &File{Source: source}
+	var ends []int
+	for _, match := range declarationStart.FindAllStringIndex(source.Text, -1) {
+		ends = append(ends, match[0])
+	}
 	start := 0
-	for _, next := range append(declarationStart.FindAllStringIndex(source.Text, -1), []int{len(source.Text)}) {
-		p := &parser{source: &Source{Text: source.Text[:next[0]]}, errors: &Errors{}, token: token{Span: Span{start, start}}}
+	for _, end := range append(ends, len(source.Text)) {
+		p := &parser{source: &Source{Text: source.Text[:end]}, errors: &Errors{}, token: token{Span: Span{start, start}}}
 		p.next()
 		p.file(file)
-		start = next[0]
+		start = end
 	}
 	return file
 }
@@ -59,7 +63,8 @@ func (f *File) CursorAt(offset int) Cursor {
 	end := strings.LastIndexByte(text[:offset], '\n') + 1
 	next := scan(text, end)
 	for next.kind != newline && next.kind != endOfFile && (next.End < offset || next.End == offset && next.kind == symbol) {
-		before, end = append(before, next), next.End
+		before = append(before, next)
+		end = next.End
 		next = scan(text, end)
 	}
 	cursor := Cursor{Name: Name{Span: Span{offset, offset}}}

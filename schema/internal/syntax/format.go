@@ -44,6 +44,7 @@ func (p piece) opens() bool { return p.is("{", "(", "[", "<") }
 
 func (p piece) closes() bool { return p.is("}", ")", "]", ">") }
 
+// piecesOf returns the tokens and comments of a file, in order.
 func piecesOf(file *File) (pieces []piece) {
 	text, roles := file.Source.Text, rolesOf(file)
 	breaks := 0
@@ -104,7 +105,9 @@ func placeBraces(pieces []piece) {
 	lastBreak := 0
 	for i := 1; i < len(pieces); i++ {
 		p, before := &pieces[i], pieces[i-1]
-		if p.is("{") && before.kind != comment || p.is("else") && !p.has(startsItem) && before.is("}") && before.breaks > 0 {
+		isBrace := p.is("{") && before.kind != comment
+		isElse := p.is("else") && !p.has(startsItem) && before.is("}") && before.breaks > 0
+		if isBrace || isElse {
 			p.breaks = 0
 		}
 		if p.breaks > 0 {
@@ -182,7 +185,7 @@ func continues(last, first piece) bool {
 
 // gap returns the spaces between two pieces of a line.
 func gap(left, right piece) int {
-	if !touch(left, right) {
+	if !areAdjacent(left, right) {
 		return 1 + right.padding
 	}
 	if scan(left.text+right.text, 0).text != left.text && !right.is(">") {
@@ -191,7 +194,8 @@ func gap(left, right piece) int {
 	return 0
 }
 
-func touch(left, right piece) bool {
+// areAdjacent reports whether two pieces are written with no space between them.
+func areAdjacent(left, right piece) bool {
 	switch {
 	case left.is("(", "[", "<", ".", "..", "@", "-", "+", "!", "^"), right.is(")", "]", "<", ">", ".", "..", ",", ";", ":"):
 		return true

@@ -22,7 +22,7 @@ func (p *parser) topLevel(file *File) {
 		}
 	case "protocol":
 		p.next()
-		p.block(true, func() { file.Settings = append(file.Settings, p.setting()) })
+		p.block(withCommas, func() { file.Settings = append(file.Settings, p.setting()) })
 		file.Protocol = Span{start, p.previous}
 		return
 	case "const", "func", "enum", "type", "struct", "union", "native", "component", "table":
@@ -127,7 +127,7 @@ func (p *parser) definition(decl *Decl) {
 			decl.Type = p.typ()
 		}
 		decl.Attributes = p.attributes()
-		p.block(true, func() { decl.Members = append(decl.Members, p.member(decl.Keyword == "union")) })
+		p.block(withCommas, func() { decl.Members = append(decl.Members, p.member(decl.Keyword == "union")) })
 	}
 }
 
@@ -180,7 +180,7 @@ func (p *parser) attributes() (attributes []Attribute) {
 }
 
 func (p *parser) options() (options []Option) {
-	for more := true; more && !p.is(")"); more = p.accept(",") {
+	for !p.is(")") {
 		option := Option{Name: p.name("an option, as in `order: seq`")}
 		p.expect(":")
 		if option.Text == "as" {
@@ -189,6 +189,9 @@ func (p *parser) options() (options []Option) {
 			option.Value = p.expr()
 		}
 		options = append(options, option)
+		if !p.accept(",") {
+			break
+		}
 	}
 	return options
 }

@@ -17,6 +17,7 @@ var precedence = map[string]int{
 	"*": 6, "/": 6, "%": 6, "<<": 6, ">>": 6, "&": 6, "&^": 6,
 }
 
+// finish gives e the span from start to the last token read.
 func (p *parser) finish(e *Expr, start int) *Expr {
 	e.Span = Span{start, max(start, p.previous)}
 	return e
@@ -41,6 +42,7 @@ func (p *parser) expr() *Expr {
 	return p.finish(choice, start)
 }
 
+// binary reads operands joined by operators whose precedence is at least weakest.
 func (p *parser) binary(weakest int) *Expr {
 	start, depth := p.token.Start, p.depth
 	left := p.unary()
@@ -49,7 +51,8 @@ func (p *parser) binary(weakest int) *Expr {
 		p.descend()
 		p.next()
 		p.skipNewlines()
-		left = p.finish(&Expr{Kind: Binary, Text: operator, X: left, Y: p.binary(precedence[operator] + 1)}, start)
+		right := p.binary(precedence[operator] + 1)
+		left = p.finish(&Expr{Kind: Binary, Text: operator, X: left, Y: right}, start)
 	}
 	p.depth = depth
 	return left
@@ -71,14 +74,17 @@ func (p *parser) unary() *Expr {
 	return p.suffixes(p.operand())
 }
 
+// suffixes reads the selections, calls and indexes that follow an operand.
 func (p *parser) suffixes(e *Expr) *Expr {
-	for start := e.Start; p.is(".") || p.is("(") || p.is("["); p.finish(e, start) {
+	start := e.Start
+	for p.is(".") || p.is("(") || p.is("[") {
 		p.descend()
 		outer := &Expr{X: e}
 		switch p.token.text {
 		case ".":
 			p.next()
-			outer.Kind, outer.Text = Select, p.name("a field's name").Text
+			outer.Kind = Select
+			outer.Text = p.name("a field's name").Text
 		case "(":
 			outer.Kind = Call
 			p.bracketed(")", func() { outer.Args = append(outer.Args, p.runOrExpr()) })
@@ -86,7 +92,7 @@ func (p *parser) suffixes(e *Expr) *Expr {
 			outer.Kind = Index
 			p.bracketed("]", func() { outer.Args = append(outer.Args, p.expr()) })
 		}
-		e = outer
+		e = p.finish(outer, start)
 	}
 	return e
 }
@@ -140,6 +146,7 @@ func (p *parser) unquote(e *Expr) {
 	e.Text = text
 }
 
+// runOrExpr reads an argument of a call, which may be a run of fields: a..b or a.. to the end.
 func (p *parser) runOrExpr() *Expr {
 	start := p.token.Start
 	first := p.expr()
@@ -151,34 +158,6 @@ func (p *parser) runOrExpr() *Expr {
 		run.Y = p.expr()
 	}
 	return p.finish(run, start)
-}
-
-// argument reads a type's argument or a list's length: an expression, a type, or the rest of the region.
-func (p *parser) argument() *Expr {
-	start := p.token.Start
-	if p.accept("...") {
-		rest := &Expr{Kind: Rest}
-		if p.accept("-") {
-			rest.X = p.binary(precedence["*"])
-		}
-		return p.finish(rest, start)
-	}
-	generic := p.genericType()
-	if generic != nil {
-		return generic
-	}
-	return p.expr()
-}
-
-// genericType reads a type with type arguments if one is next, and else consumes nothing.
-func (p *parser) genericType() *Expr {
-	probe := *p
-	probe.qualifiedName("")
-	var t *Type
-	if !probe.is("<") || !p.attempt(func() { t = p.typ() }) {
-		return nil
-	}
-	return &Expr{Span: t.Span, Kind: TypeExpr, Type: t}
 }
 
 // genericTable reads a table with type arguments if one is next and keys follow it, and else consumes nothing.
@@ -197,49 +176,4 @@ func (p *parser) genericTable() *Expr {
 		return nil
 	}
 	return p.genericType()
-}
-
-func (p *parser) typ() *Type {
-	t, depth := &Type{Span: p.token.Span}, p.depth
-	p.descend()
-	switch {
-	case p.is("["):
-		p.listLength(t)
-		t.Item = p.typ()
-	case p.token.kind == word && p.token.text[0] == '$':
-		t.Name = p.token.text
-		p.next()
-	default:
-		t.Name = p.qualifiedName("a type").Text
-		if p.is("<") {
-			p.bracketed(">", func() { t.TypeArgs = append(t.TypeArgs, p.typ()) })
-		}
-		if p.is("(") {
-			p.bracketed(")", func() { t.Args = append(t.Args, p.argument()) })
-		}
-	}
-	t.End, p.depth = max(t.Start, p.previous), depth
-	return t
-}
-
-func (p *parser) listLength(list *Type) {
-	p.brackets++
-	p.next()
-	if p.is("]") {
-		p.fail("a list needs a length: a prefix as in [u8]T, a count as in [3]T, or [...]T")
-	}
-	if p.is("until") && p.peek().kind == word {
-		p.next()
-		if p.peek().text == "]" {
-			list.Last = new(p.name("a field's name"))
-		} else {
-			list.Until = p.typ()
-			p.expect("=")
-		}
-	}
-	if list.Last == nil {
-		list.Length = p.argument()
-	}
-	p.brackets--
-	p.expect("]")
 }

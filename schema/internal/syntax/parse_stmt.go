@@ -1,7 +1,7 @@
 package syntax
 
 func (p *parser) body() (body []*Stmt) {
-	p.block(false, func() { body = append(body, p.stmt()) })
+	p.block(withoutCommas, func() { body = append(body, p.stmt()) })
 	return body
 }
 
@@ -26,17 +26,19 @@ func (p *parser) stmt() *Stmt {
 
 // fieldIfAny reads the line as a field if it is one, and else consumes nothing.
 func (p *parser) fieldIfAny() (field *Stmt) {
-	if !p.attempt(func() {
+	isField := p.attempt(func() {
 		field = p.field()
 		if p.afterNewlines().text == "{" {
 			p.expected("a statement")
 		}
-	}) {
+	})
+	if !isField {
 		return nil
 	}
 	return field
 }
 
+// keywordOrField reads a line that begins with a keyword both as a statement and as a field. If both fit, it keeps both.
 func (p *parser) keywordOrField() *Stmt {
 	before := *p
 	field := p.fieldIfAny()
@@ -54,13 +56,15 @@ func (p *parser) keywordOrField() *Stmt {
 func (p *parser) keywordStmt() *Stmt {
 	stmt := &Stmt{}
 	if p.is("pad") && p.peek().text == "(" {
-		stmt.Kind, stmt.Type = PadStmt, p.typ()
+		stmt.Kind = PadStmt
+		stmt.Type = p.typ()
 		p.expectLineEnd()
 		return stmt
 	}
 	switch p.name("").Text {
 	case "let":
-		stmt.Kind, stmt.Name = LetStmt, p.name("a name")
+		stmt.Kind = LetStmt
+		stmt.Name = p.name("a name")
 		if p.token.kind == word || p.is("[") {
 			stmt.Type = p.typ()
 		}
@@ -69,19 +73,23 @@ func (p *parser) keywordStmt() *Stmt {
 		stmt.Value = p.expr()
 		stmt.Attributes = append(stmt.Attributes, p.attributes()...)
 	case "check":
-		stmt.Kind, stmt.Value = CheckStmt, p.expr()
+		stmt.Kind = CheckStmt
+		stmt.Value = p.expr()
 	case "align":
 		stmt.Kind = AlignStmt
 	case "edit":
-		stmt.Kind, stmt.Value = EditStmt, p.expr()
+		stmt.Kind = EditStmt
+		stmt.Value = p.expr()
 	case "restart":
 		stmt.Kind = RestartStmt
 	case "store":
-		stmt.Kind, stmt.Target = StoreStmt, p.tableEntry()
+		stmt.Kind = StoreStmt
+		stmt.Target = p.tableEntry()
 		p.expect("=")
 		stmt.Value = p.stored()
 	case "delete":
-		stmt.Kind, stmt.Target = DeleteStmt, p.tableEntry()
+		stmt.Kind = DeleteStmt
+		stmt.Target = p.tableEntry()
 	default:
 		p.expected("(")
 	}
@@ -127,7 +135,7 @@ func (p *parser) stored() *Expr {
 func (p *parser) branch() *Stmt {
 	if p.accept("switch") {
 		stmt := &Stmt{Kind: SwitchStmt, Value: p.condition()}
-		p.block(false, func() { p.caseOrStmt(stmt) })
+		p.block(withoutCommas, func() { p.caseOrStmt(stmt) })
 		return stmt
 	}
 	start := p.token.Start
@@ -150,6 +158,7 @@ func (p *parser) branch() *Stmt {
 	return stmt
 }
 
+// opensElse reports whether the word else begins a branch, and is not the name of a field.
 func (p *parser) opensElse(keyword token) bool {
 	next := scan(p.source.Text, keyword.End)
 	return next.text == "{" || next.text == "if" || next.kind == newline
@@ -163,6 +172,7 @@ func (p *parser) condition() *Expr {
 	return condition
 }
 
+// caseOrStmt reads a line of a switch: a label, which starts an arm, or a statement of the latest arm.
 func (p *parser) caseOrStmt(parent *Stmt) {
 	var stmt *Stmt
 	if p.is("case") || p.is("default") {
@@ -185,9 +195,11 @@ func (p *parser) caseOrStmt(parent *Stmt) {
 
 func (p *parser) caseLabel() Arm {
 	arm := Arm{Span: p.token.Span}
-	for more := p.name("").Text == "case"; more; more = p.accept(",") {
+	keyword := p.name("").Text
+	for more := keyword == "case"; more; {
 		p.skipNewlines()
 		arm.Values = append(arm.Values, p.expr())
+		more = p.accept(",")
 	}
 	p.expect(":")
 	return arm

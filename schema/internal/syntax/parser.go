@@ -35,7 +35,11 @@ func ParseFile(source *Source, errors *Errors) *File {
 }
 
 func (p *parser) file(file *File) {
-	for p.lines(false, func() { p.topLevel(file) }); p.is("}"); p.lines(false, func() { p.topLevel(file) }) {
+	for {
+		p.lines(withoutCommas, func() { p.topLevel(file) })
+		if !p.is("}") {
+			return
+		}
 		p.errors.Add(p.source, p.token.Start, "this } closes nothing")
 		p.next()
 	}
@@ -57,6 +61,7 @@ var foreignOperators = map[string]string{
 	"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
 }
 
+// parseWhole applies a rule to the whole of a flag's text.
 func parseWhole[T Type | Expr](p *parser, rule func(*parser) *T) *T {
 	p.brackets++
 	p.skipNewlines()
@@ -110,6 +115,7 @@ func (p *parser) peek() token { return scan(p.source.Text, p.token.End) }
 
 func (p *parser) is(text string) bool { return p.token.text == text }
 
+// accept consumes the current token if it has that text, and reports whether it did.
 func (p *parser) accept(text string) bool {
 	found := p.is(text)
 	if found {
@@ -124,6 +130,7 @@ func (p *parser) expect(text string) {
 	}
 }
 
+// expected fails with what should stand at the current token, and what does.
 func (p *parser) expected(what string) {
 	found := p.token.text
 	switch p.token.kind {
@@ -132,7 +139,7 @@ func (p *parser) expected(what string) {
 	case newline:
 		found = "the end of the line"
 	}
-	hint := habits[[2]string{what, found}]
+	hint := mistakeHints[[2]string{what, found}]
 	rest := p.source.Text[p.token.Start:]
 	if strings.HasPrefix(rest, "/*") || strings.HasPrefix(rest, "#") {
 		hint = "a comment starts with //"
@@ -143,8 +150,8 @@ func (p *parser) expected(what string) {
 	p.fail(fmt.Sprintf("expected %s, found %.40s%s", what, found, hint))
 }
 
-// habits explains what other languages lead people to write, by what was expected and what was found.
-var habits = map[[2]string]string{
+// mistakeHints explains what other languages lead people to write, by what was expected and what was found.
+var mistakeHints = map[[2]string]string{
 	{"a type", ":"}:          "a field is a name and then a type, as in `health u8`",
 	{"a type", ","}:          "each field has its own type, as in `x f32; y f32`",
 	{"a new line or ;", "["}: "a list's length comes first, as in [3]u8",
@@ -153,6 +160,7 @@ var habits = map[[2]string]string{
 	{"a new line or ;", ":"}: "a width is part of the type, as in u3",
 }
 
+// fail keeps the first error of a line, and turns the current token into the end of the file.
 func (p *parser) fail(message string) {
 	if p.fault == nil {
 		p.fault = &Error{p.source, p.token.Start, message}
@@ -179,6 +187,7 @@ func (p *parser) attempt(rule func()) bool {
 	return false
 }
 
+// name reads an identifier. What describes it for the error.
 func (p *parser) name(what string) Name {
 	name := Name{p.token.Span, p.token.text}
 	if p.token.kind != word || name.Text[0] == '$' {
@@ -224,6 +233,12 @@ func (p *parser) expectLineEnd() {
 		p.expected("a new line or ;")
 	}
 }
+
+// Whether commas separate the items of a block, as new lines and semicolons always do.
+const (
+	withCommas    = true
+	withoutCommas = false
+)
 
 // lines reads items up to a closing brace or the end of the file, and recovers from a fault in each.
 func (p *parser) lines(commas bool, item func()) {

@@ -46,7 +46,8 @@ func scan(text string, offset int) token {
 	case isDigit(rest, 0) || first == '.' && isDigit(rest, 1):
 		kind, size = number, numberLength(rest)
 	case first == '$' || first == '_' || unicode.IsLetter(first):
-		kind, size = word, len(rest)-len(strings.TrimLeftFunc(rest[size:], isWordPart))
+		afterWord := strings.TrimLeftFunc(rest[size:], isWordPart)
+		kind, size = word, len(rest)-len(afterWord)
 	default:
 		for _, long := range longSymbols {
 			if strings.HasPrefix(rest, long) {

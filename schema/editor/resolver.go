@@ -19,7 +19,7 @@ type resolver struct {
 	offset int
 	cursor syntax.Cursor
 	parsed map[string]*syntax.File // imports, by the names of their sources
-	steps  int
+	steps  int                     // counted against maxSteps
 }
 
 func (s *server) resolverAt(at protocol.TextDocumentPositionParams) (*resolver, error) {
@@ -27,8 +27,16 @@ func (s *server) resolverAt(at protocol.TextDocumentPositionParams) (*resolver, 
 	if err != nil {
 		return nil, err
 	}
-	file, offset := syntax.ParseUnfinished(doc.source), doc.positions.offset(at.Position)
-	return &resolver{s, doc, file, offset, file.CursorAt(offset), map[string]*syntax.File{}, 0}, nil
+	file := syntax.ParseUnfinished(doc.source)
+	offset := doc.positions.offset(at.Position)
+	return &resolver{
+		server: s,
+		doc:    doc,
+		file:   file,
+		offset: offset,
+		cursor: file.CursorAt(offset),
+		parsed: map[string]*syntax.File{},
+	}, nil
 }
 
 // enclosing returns the declaration that the cursor is in, or nil.
@@ -60,6 +68,7 @@ func (r *resolver) visible() [][]symbol {
 	return r.qualified(r.file, r.enclosing(), r.cursor.Qualifiers, r.cursor.Expects == syntax.ExpectType)
 }
 
+// lookup returns the symbols of a name in the nearest scope that has any.
 func lookup(scopes [][]symbol, name string) []symbol {
 	for _, scope := range scopes {
 		found := named(scope, name)
@@ -164,8 +173,9 @@ func (r *resolver) imported(s symbol) *syntax.File {
 		return file
 	}
 	if s.path != "" {
-		text, err := r.server.readFile(s.path)
-		source.Text, found = text, err == nil
+		var err error
+		source.Text, err = r.server.readFile(s.path)
+		found = err == nil
 	}
 	r.parsed[source.Name] = &syntax.File{}
 	if found {

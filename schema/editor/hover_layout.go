@@ -8,7 +8,7 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// width words the bits that a type takes.
+// width describes the bits that a type takes.
 func width(t *types.Type) string {
 	switch t.MaxBits {
 	case t.MinBits:
@@ -19,7 +19,7 @@ func width(t *types.Type) string {
 	return terminal.Count(t.MinBits) + " to " + terminal.Plural(t.MaxBits, "bit")
 }
 
-// valueRange words the values of an integer, an enum or a stepped number. It is empty for any other type.
+// valueRange describes the values of an integer, an enum or a stepped number. It is empty for any other type.
 func valueRange(t *types.Type) string {
 	shape := t.Shape
 	if shape == nil {
@@ -51,7 +51,7 @@ type offset struct {
 	aligned bool // it follows an align, so it holds only if the struct begins on a byte boundary
 }
 
-// fixedOffset words where a field begins in its struct. It is empty if that depends on the message.
+// fixedOffset describes where a field begins in its struct. It is empty if that depends on the message.
 func fixedOffset(owner *types.Type, field *types.Field) string {
 	found := offset{varies: true}
 	advance(offset{}, owner.Body, func(f *types.Field, at offset) {
@@ -83,7 +83,10 @@ func advance(at offset, body []*types.Stmt, visit func(*types.Field, offset)) of
 		start := at
 		for i, arm := range stmt.Arms {
 			end := advance(start, arm.Body, visit)
-			at = offset{end.bits, at.varies || end.varies || i > 0 && end.bits != at.bits, at.aligned || end.aligned}
+			armsDiffer := i > 0 && end.bits != at.bits
+			at.bits = end.bits
+			at.varies = at.varies || end.varies || armsDiffer
+			at.aligned = at.aligned || end.aligned
 		}
 	}
 	return at
