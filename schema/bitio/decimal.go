@@ -12,8 +12,8 @@ import (
 // They are whole numbers of 1/Unit, so that step 115 of 0.01 is 1.15 and not 1.1500000000000001.
 type Decimal struct{ Step, Offset, Unit float64 }
 
-// mostExact is where floats stop holding every integer.
-const mostExact = 1 << 53
+// exactLimit is where floats stop holding every integer.
+const exactLimit = 1 << 53
 
 // NewDecimal returns the exact form of a step and an offset. It is the zero Decimal if float arithmetic
 // serves as well: if both are binary fractions, or one is no decimal of up to 14 digits and 22 places.
@@ -25,7 +25,7 @@ func NewDecimal(step, offset float64) Decimal {
 		return Decimal{}
 	}
 	d := Decimal{Step: shifted(step, places), Offset: shifted(offset, places), Unit: math.Pow10(places)}
-	if math.Abs(d.Step) >= mostExact || math.Abs(d.Offset) >= mostExact {
+	if math.Abs(d.Step) >= exactLimit || math.Abs(d.Offset) >= exactLimit {
 		return Decimal{}
 	}
 	return d
@@ -65,7 +65,7 @@ func (d Decimal) Unsigned(raw uint64) float64 {
 // small is exact while the product and the sum are integers that a float holds, since the division then rounds once.
 func (d Decimal) small(raw float64) (v float64, exact bool) {
 	steps := raw * d.Step
-	return (steps + d.Offset) / d.Unit, math.Abs(steps)+math.Abs(d.Offset) < mostExact
+	return (steps + d.Offset) / d.Unit, math.Abs(steps)+math.Abs(d.Offset) < exactLimit
 }
 
 func (d Decimal) large(raw *big.Int) float64 {

@@ -13,7 +13,9 @@ import (
 
 func TestADecimalStepGivesTheNearestFloat(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	for _, texts := range [][2]string{{"0.01", "0"}, {"0.1", "-20"}, {"0.00390625", "0.7"}, {"-0.001", "273.15"}, {"1e-9", "0"}, {"1000", "0.1"}} {
+	for _, texts := range [][2]string{
+		{"0.01", "0"}, {"0.1", "-20"}, {"0.00390625", "0.7"}, {"-0.001", "273.15"}, {"1e-9", "0"}, {"1000", "0.1"},
+	} {
 		step, _ := strconv.ParseFloat(texts[0], 64)
 		offset, _ := strconv.ParseFloat(texts[1], 64)
 		exactStep, _ := new(big.Rat).SetString(texts[0])

@@ -44,20 +44,75 @@ func TestReadFailures(t *testing.T) {
 		kind   bitio.Kind
 		want   string
 	}{
-		"width":           {"00", func(r *bitio.Reader) { r.Bits(65) }, bitio.Range, "bit 0: a width of 65 bits is outside 0 to 64"},
-		"negative skip":   {"00", func(r *bitio.Reader) { r.Skip(-1) }, bitio.Truncated, "bit 0: need -1 bits, have 8"},
-		"range":           {"75", func(r *bitio.Reader) { r.Ranged(0, 100) }, bitio.Range, "bit 0: 117 is outside int(0, 100)"},
-		"empty range":     {"0000000000000000", func(r *bitio.Reader) { r.Ranged(1, 0) }, bitio.Range, "bit 0: 1 is outside int(1, 0)"},
-		"range past i64":  {"03", func(r *bitio.Reader) { r.Ranged(math.MaxInt64-2, math.MaxInt64) }, bitio.Range, "bit 0: 9223372036854775808 is outside int(9223372036854775805, 9223372036854775807)"},
-		"cut varint":      {"80", func(r *bitio.Reader) { r.Varint() }, bitio.Truncated, "bit 8: need 8 bits, have 0"},
-		"wide varint":     {"ffffffffffffffffff02", func(r *bitio.Reader) { r.Varint() }, bitio.Range, "bit 0: the varint does not fit in 64 bits"},
-		"long varint":     {"8080808080808080808000", func(r *bitio.Reader) { r.Varint() }, bitio.Range, "bit 0: the varint does not fit in 64 bits"},
-		"wide gamma":      {"0000000003000000ff", func(r *bitio.Reader) { r.Gamma() }, bitio.Range, "bit 0: the count does not fit in 32 bits"},
-		"endless gamma":   {"000000000000", func(r *bitio.Reader) { r.Gamma() }, bitio.Range, "bit 0: the count does not fit in 32 bits"},
-		"trailing":        {"000000", func(r *bitio.Reader) { r.Bool(); _ = r.Finish() }, bitio.Trailing, "bit 1: 2 bytes are left over"},
-		"order in a byte": {"00", func(r *bitio.Reader) { r.Bool(); r.SetOrder(bitio.MSBFirst) }, bitio.Check, "bit 1: the bit order changes in the middle of a byte"},
-		"out of region":   {"ffff", func(r *bitio.Reader) { r.Enter(4); r.Bits(5) }, bitio.Truncated, "bit 0: need 5 bits, have 4"},
-		"seek":            {"ff", func(r *bitio.Reader) { r.Seek(9) }, bitio.Truncated, "bit 0: bit 9 is outside the region from bit 0 to 8"},
+		"width": {
+			"00",
+			func(r *bitio.Reader) { r.Bits(65) },
+			bitio.Range,
+			"bit 0: a width of 65 bits is outside 0 to 64",
+		},
+		"negative skip": {"00", func(r *bitio.Reader) { r.Skip(-1) }, bitio.Truncated, "bit 0: need -1 bits, have 8"},
+		"range":         {"75", func(r *bitio.Reader) { r.Ranged(0, 100) }, bitio.Range, "bit 0: 117 is outside int(0, 100)"},
+		"empty range": {
+			"0000000000000000",
+			func(r *bitio.Reader) { r.Ranged(1, 0) },
+			bitio.Range,
+			"bit 0: 1 is outside int(1, 0)",
+		},
+		"range past i64": {
+			"03",
+			func(r *bitio.Reader) { r.Ranged(math.MaxInt64-2, math.MaxInt64) },
+			bitio.Range,
+			"bit 0: 9223372036854775808 is outside int(9223372036854775805, 9223372036854775807)",
+		},
+		"cut varint": {"80", func(r *bitio.Reader) { r.Varint() }, bitio.Truncated, "bit 8: need 8 bits, have 0"},
+		"wide varint": {
+			"ffffffffffffffffff02",
+			func(r *bitio.Reader) { r.Varint() },
+			bitio.Range,
+			"bit 0: the varint does not fit in 64 bits",
+		},
+		"long varint": {
+			"8080808080808080808000",
+			func(r *bitio.Reader) { r.Varint() },
+			bitio.Range,
+			"bit 0: the varint does not fit in 64 bits",
+		},
+		"wide gamma": {
+			"0000000003000000ff",
+			func(r *bitio.Reader) { r.Gamma() },
+			bitio.Range,
+			"bit 0: the count does not fit in 32 bits",
+		},
+		"endless gamma": {
+			"000000000000",
+			func(r *bitio.Reader) { r.Gamma() },
+			bitio.Range,
+			"bit 0: the count does not fit in 32 bits",
+		},
+		"trailing": {
+			"000000",
+			func(r *bitio.Reader) { r.Bool(); _ = r.Finish() },
+			bitio.Trailing,
+			"bit 1: 2 bytes are left over",
+		},
+		"order in a byte": {
+			"00",
+			func(r *bitio.Reader) { r.Bool(); r.SetOrder(bitio.MSBFirst) },
+			bitio.Check,
+			"bit 1: the bit order changes in the middle of a byte",
+		},
+		"out of region": {
+			"ffff",
+			func(r *bitio.Reader) { r.Enter(4); r.Bits(5) },
+			bitio.Truncated,
+			"bit 0: need 5 bits, have 4",
+		},
+		"seek": {
+			"ff",
+			func(r *bitio.Reader) { r.Seek(9) },
+			bitio.Truncated,
+			"bit 0: bit 9 is outside the region from bit 0 to 8",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := reader(c.packet)

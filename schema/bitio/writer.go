@@ -18,9 +18,9 @@ const slack = 16
 type Writer struct {
 	cursor
 	buf   []byte
-	room  int // bits that fit both the buffer and the limit
-	limit int // bytes; 0 means DefaultLimit
-	moved []byte
+	room  int    // bits that fit both the buffer and the limit
+	limit int    // bytes; 0 means DefaultLimit
+	moved []byte // scratch space for Replace
 }
 
 // Reset empties w. It keeps the buffer and the limit.
@@ -41,7 +41,7 @@ func (w *Writer) need(n int) bool {
 }
 
 func (w *Writer) grow(n int) {
-	limit := min(w.limit, mostBytes)
+	limit := min(w.limit, maxBytes)
 	if limit <= 0 {
 		limit = DefaultLimit
 	}
@@ -219,7 +219,8 @@ func (w *Writer) Truncate(pos int, order Order) {
 // Replace puts the bits of with in place of the width bits at pos, and moves what follows
 // to fit. It fills in a length or a checksum after what it describes has been written.
 func (w *Writer) Replace(pos, width int, with *Writer) {
-	end, order, shift := w.pos, w.order, with.pos-width
+	end, order := w.pos, w.order
+	shift := with.pos - width // how far what follows moves
 	if pos < 0 || width < 0 || width > end-pos {
 		w.Fail(Value, w.pos, plural.Sprintf("cannot replace %d bits at bit %d of %d", width, pos, end))
 	}

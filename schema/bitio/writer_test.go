@@ -83,16 +83,27 @@ func TestVariableWidthsRoundTrip(t *testing.T) {
 
 func TestWriteFailures(t *testing.T) {
 	for want, write := range map[string]func(*bitio.Writer){
-		"bit 0: 8 is outside u3":                                        func(w *bitio.Writer) { w.Bits(8, 3) },
-		"bit 0: 4 is outside i3":                                        func(w *bitio.Writer) { w.Signed(4, 3) },
-		"bit 0: -5 is outside i3":                                       func(w *bitio.Writer) { w.Signed(-5, 3) },
-		"bit 0: 101 is outside int(0, 100)":                             func(w *bitio.Writer) { w.Ranged(101, 0, 100) },
-		"bit 0: a width of -1 bits is outside 0 to 64":                  func(w *bitio.Writer) { w.Bits(0, -1) },
-		"bit 0: 1 byte does not hold 9 bits":                            func(w *bitio.Writer) { w.PutBits([]byte{0}, 9) },
-		"bit 0: cannot truncate 0 bits to 1":                            func(w *bitio.Writer) { w.Truncate(1, bitio.LSBFirst) },
-		"bit 16: the message is larger than the size limit of 2 bytes":  func(w *bitio.Writer) { w.SetLimit(2); w.Bits(0, 16); w.Bool(true) },
-		"bit 4: an unchecked call for 5 bits is not covered by Reserve": func(w *bitio.Writer) { w.Reserve(8); w.UncheckedBits(1, 4); w.UncheckedBits(1, 5) },
-		"bit 8: cannot replace 9223372036854775807 bits at bit 1 of 8":  func(w *bitio.Writer) { w.Zeros(8); w.Replace(1, math.MaxInt64, &bitio.Writer{}) },
+		"bit 0: 8 is outside u3":                       func(w *bitio.Writer) { w.Bits(8, 3) },
+		"bit 0: 4 is outside i3":                       func(w *bitio.Writer) { w.Signed(4, 3) },
+		"bit 0: -5 is outside i3":                      func(w *bitio.Writer) { w.Signed(-5, 3) },
+		"bit 0: 101 is outside int(0, 100)":            func(w *bitio.Writer) { w.Ranged(101, 0, 100) },
+		"bit 0: a width of -1 bits is outside 0 to 64": func(w *bitio.Writer) { w.Bits(0, -1) },
+		"bit 0: 1 byte does not hold 9 bits":           func(w *bitio.Writer) { w.PutBits([]byte{0}, 9) },
+		"bit 0: cannot truncate 0 bits to 1":           func(w *bitio.Writer) { w.Truncate(1, bitio.LSBFirst) },
+		"bit 16: the message is larger than the size limit of 2 bytes": func(w *bitio.Writer) {
+			w.SetLimit(2)
+			w.Bits(0, 16)
+			w.Bool(true)
+		},
+		"bit 4: an unchecked call for 5 bits is not covered by Reserve": func(w *bitio.Writer) {
+			w.Reserve(8)
+			w.UncheckedBits(1, 4)
+			w.UncheckedBits(1, 5)
+		},
+		"bit 8: cannot replace 9223372036854775807 bits at bit 1 of 8": func(w *bitio.Writer) {
+			w.Zeros(8)
+			w.Replace(1, math.MaxInt64, &bitio.Writer{})
+		},
 		"bit 3: 9 is outside u3": func(w *bitio.Writer) {
 			var with bitio.Writer
 			with.Bits(9, 3)

@@ -28,10 +28,11 @@ func (reg *Registry) Split(entities iter.Seq[Entity], tagging Tagging, budget Bu
 		budget.Bytes = DefaultBudget
 	}
 	var (
-		packets            []Packet
-		w                  Writer
-		count              uint64
-		variantBytes, next int
+		packets      []Packet
+		w            Writer
+		count        uint64
+		variantBytes int
+		next         int // the index of the entity, for errors
 	)
 	// add writes e after what w holds, and returns the size that the packet then has.
 	add := func(e Entity) int {
@@ -45,7 +46,8 @@ func (reg *Registry) Split(entities iter.Seq[Entity], tagging Tagging, budget Bu
 			variantBytes += budget.VariantSize(v)
 		}
 		count++
-		return (bitio.RangeWidth(count)+6)/7 + len(w.Bytes()) + variantBytes
+		countBytes := (bitio.RangeWidth(count) + 6) / 7 // as a varint
+		return countBytes + len(w.Bytes()) + variantBytes
 	}
 	flush := func(entities uint64, size, variants int) {
 		data := append(binary.AppendUvarint(nil, entities), w.Bytes()[:size]...)

@@ -190,18 +190,27 @@ func (reg *Registry) readPacket(r *Reader, p *EntityPacket, tagging Tagging, tar
 
 func (reg *Registry) readComponents(r *Reader, p *EntityPacket, tagging Tagging, target Entity) {
 	defer r.release(len(r.indexes))
-	seen, count := r.borrow(len(reg.components)), r.Varint()
+	seen := r.borrow(len(reg.components))
+	count := r.Varint()
+	r.Items(count, 8)
 	var unknown tagSet
-	for r.Items(count, 8); count > 0 && r.Failure() == nil; count-- {
+	for ; count > 0 && r.Failure() == nil; count-- {
 		at := r.Pos()
 		c, t, hasLength := reg.readTag(r, tagging)
-		if c == nil && !unknown.add(t) || c != nil && seen[c.index] != 0 {
+		var repeated bool
+		if c == nil {
+			repeated = !unknown.add(t)
+		} else {
+			repeated = seen[c.index] != 0
+		}
+		if repeated {
 			r.Reject("component %s is repeated", t.text(tagging))
 		}
 		switch {
 		case r.Failure() != nil:
 		case c == nil && !hasLength:
-			r.Fail(bitio.Range, at, fmt.Sprintf("component %d is unknown, and cannot be skipped: its bytespan leaves out its length", t.number))
+			r.Fail(bitio.Range, at,
+				fmt.Sprintf("component %d is unknown, and cannot be skipped: its bytespan leaves out its length", t.number))
 		case c != nil && hasLength != c.hasLength(tagging):
 			r.Fail(bitio.Range, at, "only one of the packet and the registry gives "+c.Name+" a bytespan")
 		case c == nil:
@@ -255,7 +264,8 @@ func (reg *Registry) SamePacket(a, b *EntityPacket) bool {
 // CopyPacket makes dst a copy of src, with values of its own for the registered components.
 func (reg *Registry) CopyPacket(dst, src *EntityPacket) {
 	dst.StaticID, dst.ID = src.StaticID, src.ID
-	dst.Components, dst.Unknown = Resize(dst.Components, len(src.Components)), Resize(dst.Unknown, len(src.Unknown))
+	dst.Components = Resize(dst.Components, len(src.Components))
+	dst.Unknown = Resize(dst.Unknown, len(src.Unknown))
 	for i, named := range src.Components {
 		c := reg.byName[named.Name]
 		if c != nil && c.holds(named.Value) {
@@ -292,7 +302,8 @@ func (reg *Registry) ApplyPacket(e Entity, p *EntityPacket) error {
 	for _, named := range p.Components {
 		c, dst := reg.byName[named.Name], e.Component(named.Name)
 		if c != nil && !absent(dst) && (!c.holds(dst) || !c.holds(named.Value)) {
-			return fmt.Errorf("component %s is registered as %v, but is %T in the entity and %T in the packet", c.Name, c.goType, dst, named.Value)
+			return fmt.Errorf("component %s is registered as %v, but is %T in the entity and %T in the packet",
+				c.Name, c.goType, dst, named.Value)
 		}
 	}
 	for _, named := range p.Components {

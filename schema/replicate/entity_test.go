@@ -24,7 +24,8 @@ func registry(names ...string) *replicate.Registry {
 		var err error
 		switch name {
 		case "I":
-			err = replicate.RegisterComponent(reg, info{Name: name, ByteSpan: replicate.Some(3)}, must(replicate.VariableCodec[Item](reg)))
+			err = replicate.RegisterComponent(reg, info{Name: name, ByteSpan: replicate.Some(3)},
+				must(replicate.VariableCodec[Item](reg)))
 		case "L":
 			err = replicate.RegisterComponent(reg, info{Name: name}, must(replicate.VariableCodec[string](reg)))
 		case "M":
@@ -46,7 +47,9 @@ func crate() *Object {
 
 func blank() *Object { return &Object{Parts: Parts{"I": &Item{}, "L": new("")}} }
 
-func written(t *testing.T, reg *replicate.Registry, e replicate.Entity, tagging replicate.Tagging, only ...string) replicate.Packet {
+func written(
+	t *testing.T, reg *replicate.Registry, e replicate.Entity, tagging replicate.Tagging, only ...string,
+) replicate.Packet {
 	var w replicate.Writer
 	reg.WriteEntity(&w, e, tagging, only...)
 	require.NoError(t, w.Err())
@@ -58,7 +61,8 @@ func TestByNumberDropsTheLengthOfABytespan(t *testing.T) {
 }
 
 func TestByNameAlwaysSendsALength(t *testing.T) {
-	require.Equal(t, packet("02 07 2a 02  0149 03 010002  014c 03 026869"), written(t, registry("I", "L"), crate(), replicate.ByName))
+	require.Equal(t, packet("02 07 2a 02  0149 03 010002  014c 03 026869"),
+		written(t, registry("I", "L"), crate(), replicate.ByName))
 }
 
 func TestUnregisteredComponentsAndAMissingIdentifierAddNothing(t *testing.T) {
@@ -69,7 +73,8 @@ func TestUnregisteredComponentsAndAMissingIdentifierAddNothing(t *testing.T) {
 func TestOnlyTheGivenComponents(t *testing.T) {
 	reg := registry("I", "L")
 	require.Equal(t, packet("01 07 2a 01  04 03 026869"), written(t, reg, crate(), replicate.ByNumber, "L"))
-	require.Equal(t, replicate.EntityPacket{StaticID: 7, ID: 42, Components: []replicate.NamedComponent{{Name: "L", Value: new("hi")}}}, reg.Capture(crate(), "L"))
+	require.Equal(t, replicate.EntityPacket{StaticID: 7, ID: 42,
+		Components: []replicate.NamedComponent{{Name: "L", Value: new("hi")}}}, reg.Capture(crate(), "L"))
 }
 
 func TestVariantsRideInTheSideTable(t *testing.T) {
@@ -90,7 +95,8 @@ func TestNamesSurviveAdditionsAndReordering(t *testing.T) {
 	e := crate()
 	e.Parts["M"] = new("oak")
 	replica := blank()
-	require.NoError(t, registry("L", "I").Apply(replica, written(t, registry("M", "I", "L"), e, replicate.ByName), replicate.ByName))
+	require.NoError(t,
+		registry("L", "I").Apply(replica, written(t, registry("M", "I", "L"), e, replicate.ByName), replicate.ByName))
 	require.Equal(t, Parts{"I": &Item{1, 2}, "L": new("hi")}, replica.Parts)
 }
 
@@ -121,17 +127,19 @@ func TestFailureLeavesTheEntityAsItWas(t *testing.T) {
 		"01 07 2a 02  03 090009  03 090009":  "components: bit 72: component 1 is repeated",
 		"01 07 2a 03  03 090009  1200 1200":  "components: bit 88: component 9 is repeated",
 		"01 07 2a 02  03 090009  12 7f":      "components: bit 80: unknown component 9 cannot be skipped: need 1016 bits, have 0",
-		"01 07 2a 01  13 0100":               "components: bit 32: component 9 is unknown, and cannot be skipped: its bytespan leaves out its length",
-		"01 07 2a 01  05 00":                 "components: bit 32: only one of the packet and the registry gives L a bytespan",
-		"01 07 2a 01  03 090009  00":         "bit 64: 1 byte is left over",
-		"02 07 2a 01  0149 04 09000900":      "components.I: bit 48: the component has 4 bytes, and its bytespan is 3",
+		"01 07 2a 01  13 0100": "components: bit 32: component 9 is unknown, and cannot be skipped: " +
+			"its bytespan leaves out its length",
+		"01 07 2a 01  05 00":            "components: bit 32: only one of the packet and the registry gives L a bytespan",
+		"01 07 2a 01  03 090009  00":    "bit 64: 1 byte is left over",
+		"02 07 2a 01  0149 04 09000900": "components.I: bit 48: the component has 4 bytes, and its bytespan is 3",
 	} {
 		e, p := crate(), packet(text)
 		require.EqualError(t, registry("I", "L").Apply(e, p, replicate.Tagging(p.Bytes[0])), want)
 		require.Equal(t, crate(), e)
 	}
 	wrong := &Object{Parts: Parts{"I": &Item{}, "L": new(5)}}
-	require.ErrorContains(t, registry("I", "L").Apply(wrong, packet("01 07 2a 02  03 010002  04 03 026869"), replicate.ByNumber), "is *int in the entity")
+	require.ErrorContains(t, registry("I", "L").Apply(wrong, packet("01 07 2a 02  03 010002  04 03 026869"), replicate.ByNumber),
+		"is *int in the entity")
 	require.Equal(t, &Item{}, wrong.Parts["I"])
 }
 
@@ -162,16 +170,19 @@ func TestPacketsThatCannotBeWritten(t *testing.T) {
 
 func TestValueOfAnotherSizeThanItsBytespanSendsNothing(t *testing.T) {
 	var reg replicate.Registry
-	require.NoError(t, replicate.RegisterComponent(&reg, info{Name: "L", ByteSpan: replicate.Some(2)}, must(replicate.VariableCodec[string](&reg))))
+	require.NoError(t, replicate.RegisterComponent(&reg, info{Name: "L", ByteSpan: replicate.Some(2)},
+		must(replicate.VariableCodec[string](&reg))))
 	packets, err := reg.Split(slices.Values([]replicate.Entity{crate()}), replicate.ByNumber, replicate.Budget{})
-	require.EqualError(t, err, "entity 42 (static id 7, at index 0): components.L: bit 40: the value takes 3 bytes, and its bytespan is 2")
+	require.EqualError(t, err,
+		"entity 42 (static id 7, at index 0): components.L: bit 40: the value takes 3 bytes, and its bytespan is 2")
 	require.Empty(t, packets)
 }
 
 func TestComponentNamesAndNumbersAreUnique(t *testing.T) {
 	reg := registry("I")
 	require.ErrorContains(t, replicate.RegisterVariantComponent[int](reg, info{Name: "I"}), "already registered")
-	require.ErrorContains(t, replicate.RegisterVariantComponent[int](reg, info{Name: "X", Number: 1}), "the number 1 is already I's")
+	require.ErrorContains(t, replicate.RegisterVariantComponent[int](reg, info{Name: "X", Number: 1}),
+		"the number 1 is already I's")
 	require.ErrorContains(t, replicate.RegisterVariantComponent[int](reg, info{}), "needs a name")
 }
 
@@ -184,11 +195,20 @@ func TestFingerprintNamesEachMismatch(t *testing.T) {
 	require.Equal(t, uint64(0xaf63bd4c8601b7df), replicate.Fingerprint{}.Sum(), "FNV-1a of one zero byte")
 
 	for want, change := range map[string]func(f replicate.Fingerprint){
-		`component "L" is number 2 here and 9 at the peer`:                                              func(f replicate.Fingerprint) { f[1].Number = 9 },
-		`component "L" is serialized as "string" here and as "variant" at the peer`:                     func(f replicate.Fingerprint) { f[1].Serializer = f[2].Serializer },
-		`component "I" has a bytespan of 3 here and no bytespan at the peer`:                            func(f replicate.Fingerprint) { f[0].ByteSpan = f[1].ByteSpan },
-		"the components are registered in another order at the peer":                                    slices.Reverse[replicate.Fingerprint],
-		"component \"M\" is not registered at the peer\ncomponent \"N\" is registered only at the peer": func(f replicate.Fingerprint) { f[2].Name = "N" },
+		`component "L" is number 2 here and 9 at the peer`: func(f replicate.Fingerprint) {
+			f[1].Number = 9
+		},
+		`component "L" is serialized as "string" here and as "variant" at the peer`: func(f replicate.Fingerprint) {
+			f[1].Serializer = f[2].Serializer
+		},
+		`component "I" has a bytespan of 3 here and no bytespan at the peer`: func(f replicate.Fingerprint) {
+			f[0].ByteSpan = f[1].ByteSpan
+		},
+		"the components are registered in another order at the peer": slices.Reverse[replicate.Fingerprint],
+		"component \"M\" is not registered at the peer\n" +
+			"component \"N\" is registered only at the peer": func(f replicate.Fingerprint) {
+			f[2].Name = "N"
+		},
 	} {
 		peer := slices.Clone(here)
 		change(peer)
@@ -202,13 +222,15 @@ func TestSplitPacketsFitTheBudgetAndDecodeAlone(t *testing.T) {
 	var world []replicate.Entity
 	var want []replicate.EntityPacket
 	for id := range 300 {
-		world = append(world, &Object{1, uint64(id), Parts{"L": new(strings.Repeat("x", id%9)), "M": new(strings.Repeat("y", id%5))}})
+		world = append(world,
+			&Object{1, uint64(id), Parts{"L": new(strings.Repeat("x", id%9)), "M": new(strings.Repeat("y", id%5))}})
 		want = append(want, reg.Capture(world[id]))
 	}
 	size := func(v replicate.Variant) int { return len(v.(string)) }
 	for limit := 30; limit < 4000; limit += 97 {
 		var got []replicate.EntityPacket
-		for _, p := range must(reg.Split(slices.Values(world), replicate.ByNumber, replicate.Budget{Bytes: limit, VariantSize: size})) {
+		for _, p := range must(reg.Split(slices.Values(world), replicate.ByNumber,
+			replicate.Budget{Bytes: limit, VariantSize: size})) {
 			total := len(p.Bytes)
 			for _, v := range p.Variants {
 				total += size(v)
@@ -231,12 +253,18 @@ func TestEntityTooLargeForAPacketIsNamed(t *testing.T) {
 	require.Len(t, must(split(990))[1].Bytes, 1000)
 	_, err := split(991)
 	requireKind(t, bitio.Limit, err)
-	require.EqualError(t, err, "entity 99 (static id 3, at index 1): bit 0: it needs a packet of 1001 bytes, and the budget is 1000")
+	require.EqualError(t, err,
+		"entity 99 (static id 3, at index 1): bit 0: it needs a packet of 1001 bytes, and the budget is 1000")
 }
 
 // FuzzEntityPacket checks that a refused packet changes nothing, and that an accepted one survives being written again.
 func FuzzEntityPacket(f *testing.F) {
-	for _, text := range []string{"01072a02 01010002 0203026869", "02072a02 014903010002 015803026869", "01010202 030101 04020902", "01072a02 01090009 02020568"} {
+	for _, text := range []string{
+		"01072a02 01010002 0203026869",
+		"02072a02 014903010002 015803026869",
+		"01010202 030101 04020902",
+		"01072a02 01090009 02020568",
+	} {
 		f.Add(packet(text).Bytes, text[1] == '2')
 	}
 	reg := registry("I", "L", "M", "S")

@@ -249,7 +249,8 @@ func Example_asyncPacking() {
 	defer queue.Close()
 	for id, sender := range []string{"Ann", "Ann", "Bob"} {
 		packet := replicate.Packet{Bytes: []byte{byte(id)}}
-		if err := queue.Submit(ctx, sender, func(ctx context.Context) (Equip, error) { return codec.Unpack(ctx, packet) }); err != nil {
+		if err := queue.Submit(ctx, sender,
+			func(ctx context.Context) (Equip, error) { return codec.Unpack(ctx, packet) }); err != nil {
 			log.Fatal(err)
 		}
 	}

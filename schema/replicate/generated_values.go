@@ -6,7 +6,7 @@ import (
 	"github.com/pktool/pktool/schema/bitio"
 )
 
-// Scale is the schema type scaled<T>(step, offset) for an integer T of Min..Max.
+// Scale is the schema type scaled<T>(step, offset) for an integer T of Min..Max. It is for generated code.
 type Scale[T Integer] struct {
 	Step, Offset float64
 	Min, Max     T
@@ -53,9 +53,10 @@ func (s *Scale[T]) search(v, steps float64) (raw T, found bool) {
 	}
 	low, high := s.Min, s.Max
 	for low < high {
-		middle := low&high + (low^high)>>1
+		middle := low&high + (low^high)>>1 // the mean, without overflow
 		there := s.Value(middle)
-		if there != v && there < v == (s.Step > 0) {
+		below, rising := there < v, s.Step > 0
+		if there != v && below == rising {
 			low = middle + 1
 		} else {
 			high = middle
@@ -87,12 +88,13 @@ func (s *Scale[T]) Same(a, b float64) bool {
 	return ok && alsoOK && first == second
 }
 
-// SameCode reports whether two numbers can both be quantized, and to the same code.
+// SameCode reports whether two numbers can both be quantized, and to the same code. It is for generated code.
 func SameCode(q bitio.Quantizer, a, b float32) bool {
 	return !math.IsNaN(float64(a)) && !math.IsNaN(float64(b)) && q.Code(a) == q.Code(b)
 }
 
 // Half returns the bits of the nearest f16 to v. A NaN that was read from an f16 keeps its bits.
+// It is for generated code.
 func Half(v float32) uint16 {
 	bits := math.Float32bits(v)
 	if math.IsNaN(float64(v)) && bits>>13&0x3ff != 0 {
@@ -101,7 +103,7 @@ func Half(v float32) uint16 {
 	return bitio.FloatToHalf(float64(v))
 }
 
-// Quaternion is a rotation, of the schema type quat(bits).
+// Quaternion is a rotation, of the schema type quat(bits). Generated code declares fields of this type.
 type Quaternion[F float32 | float64] struct{ X, Y, Z, W F }
 
 func (q *Quaternion[F]) pack(width int) (largest int, codes [3]uint64, finite bool) {
@@ -130,7 +132,9 @@ func (q *Quaternion[F]) Write(w *Writer, width int) {
 // Read reads what [Quaternion.Write] wrote.
 func (q *Quaternion[F]) Read(r *Reader, width int) {
 	at := r.Pos()
-	parts, ok := bitio.UnpackQuaternion(int(r.Bits(2)), [3]uint64{r.Bits(width), r.Bits(width), r.Bits(width)}, width)
+	largest := int(r.Bits(2))
+	codes := [3]uint64{r.Bits(width), r.Bits(width), r.Bits(width)}
+	parts, ok := bitio.UnpackQuaternion(largest, codes, width)
 	if !ok {
 		r.Fail(bitio.Range, at, "no unit quaternion has these three components")
 	}
@@ -145,12 +149,13 @@ func (q *Quaternion[F]) Same(other *Quaternion[F], width int) bool {
 }
 
 // Bitstring is a value of the schema type bitstring(L): the first Bits bits of Bytes. The rest are zero.
+// Generated code declares fields of this type.
 type Bitstring struct {
 	Bits  int
 	Bytes []byte
 }
 
-// If returns a when the condition holds, and else b.
+// If returns a when the condition holds, and else b. It is for generated code.
 func If[T any](condition bool, a, b T) T {
 	if condition {
 		return a
@@ -158,7 +163,7 @@ func If[T any](condition bool, a, b T) T {
 	return b
 }
 
-// Deref returns p, or a pointer to a zero value if p is nil.
+// Deref returns p, or a pointer to a zero value if p is nil. It is for generated code.
 func Deref[T any](p *T) *T {
 	if p == nil {
 		return new(T)
@@ -166,7 +171,7 @@ func Deref[T any](p *T) *T {
 	return p
 }
 
-// Overflows reports whether an operation on two finite numbers gave an infinite result.
+// Overflows reports whether an operation on two finite numbers gave an infinite result. It is for generated code.
 func Overflows(result, a, b float64) bool {
 	return math.IsInf(result, 0) && !math.IsInf(a, 0) && !math.IsInf(b, 0)
 }

@@ -41,7 +41,8 @@ func TestAGameLinksOnlyTheStandardLibrary(t *testing.T) {
 		for _, path := range imports {
 			host, _, _ := strings.Cut(path, "/")
 			if strings.Contains(host, ".") {
-				require.Contains(t, []string{"github.com/pktool/pktool/schema/bitio", "github.com/pktool/pktool/internal/base/plural"}, path)
+				require.Contains(t,
+					[]string{"github.com/pktool/pktool/schema/bitio", "github.com/pktool/pktool/internal/base/plural"}, path)
 			}
 		}
 	}

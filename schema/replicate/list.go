@@ -110,7 +110,9 @@ func (l List[T]) writeEdits(w *Writer, items, baseline []T, successor func(old i
 
 // ReadChange applies an edit script to v, which holds the baseline.
 func (l List[T]) ReadChange(v *[]T, r *Reader) {
-	items, old, count, begin := *v, 0, 0, r.Pos()
+	items, begin := *v, r.Pos()
+	old := 0   // the next item of the baseline
+	count := 0 // the items of the result so far
 	// Items move by swapping, so that no two places share storage.
 	keep := func() {
 		if count != old {

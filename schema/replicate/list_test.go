@@ -100,7 +100,8 @@ func TestRepeatedKeyIsAValueErrorOnWrite(t *testing.T) {
 
 func TestEditedItemsShareNoStorage(t *testing.T) {
 	bytes := must(replicate.VariableCodec[[]byte](&replicate.Registry{}))
-	c := replicate.KeyedList[[]byte, byte]{List: replicate.List[[]byte]{Item: bytes}, Key: func(b *[]byte) byte { return (*b)[0] }}.Codec()
+	c := replicate.KeyedList[[]byte, byte]{List: replicate.List[[]byte]{Item: bytes},
+		Key: func(b *[]byte) byte { return (*b)[0] }}.Codec()
 	baseline, want := [][]byte{{1}, {2}, {3}}, [][]byte{{4}, {3}, {2}}
 	var w replicate.Writer
 	c.WriteDelta(&want, &w, &baseline)
@@ -129,7 +130,8 @@ func TestDeltasAllocateNothing(t *testing.T) {
 	require.Equal(t, l.mine, l.theirs)
 }
 
-// FuzzListDelta checks that any script which is accepted gives a list without repeated keys, and that the list survives a delta of its own.
+// FuzzListDelta checks that any script which is accepted gives a list
+// without repeated keys, and that the list survives a delta of its own.
 func FuzzListDelta(f *testing.F) {
 	random, c := rand.New(rand.NewPCG(3, 4)), inventoryCodec()
 	baseline := []Item{{1, 1}, {2, 2}, {3, 3}, {4, 4}, {5, 5}}

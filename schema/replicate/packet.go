@@ -1,15 +1,3 @@
-// Package replicate serializes a game's state: calls, variables with deltas, and entities made of
-// components. It is what a game links, by hand or through the code that "pktool gen go" writes, and
-// like [bitio], it needs no module but the standard library.
-//
-//   - A [Stream] lets one Serialize method both read and write a type.
-//   - A [Codec] is a type's wire form, and a [Registry] finds one by Go type.
-//   - A [Variable] sends changes over a reliable channel; a [Sender] and a [Receiver] survive loss.
-//   - [List] and [KeyedList] send edits in place of whole lists.
-//   - An [EntityPacket] carries an [Entity], and [Registry.Split] keeps packets within a [Budget].
-//   - A [Queue] runs the hooks of [Codec.Pack] and [Codec.Unpack] off the game loop.
-//
-// Failures in a packet or a value are [*bitio.Error] values, with a kind, a path and a bit.
 package replicate
 
 import (

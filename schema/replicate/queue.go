@@ -97,7 +97,8 @@ func (q *Queue[S, T]) finish(l *lane[S, T], place *Optional[Result[S, T]], resul
 	*place = Some(result)
 	for len(l.waiting) > 0 && l.waiting[0].Present {
 		q.ready <- l.waiting[0].Value
-		l.waiting[0], l.waiting = nil, l.waiting[1:]
+		l.waiting[0] = nil
+		l.waiting = l.waiting[1:]
 	}
 }
 

@@ -70,8 +70,9 @@ func CallCodec[T any](reg *Registry) (Codec[T], error) {
 //  3. a built-in form: a bit for bool, the full width for a number (64 bits for int and uint), and
 //     a varint length and the bytes for string and []byte.
 func VariableCodec[T any](reg *Registry) (Codec[T], error) {
-	if c, ok, err := ownCodec[T](); ok {
-		return c, err
+	own, hasOwn, err := ownCodec[T]()
+	if hasOwn {
+		return own, err
 	}
 	t := reflect.TypeFor[T]()
 	if c, ok := reg.variables[t].(Codec[T]); ok {
@@ -92,7 +93,7 @@ func ownCodec[T any]() (c Codec[T], ok bool, err error) {
 		return v.Codec(), true, nil
 	case Serializer:
 		c = Streamed(func(v *T, s Stream) { any(v).(Serializer).Serialize(s) })
-		c.Duplicate = c.duplicateOnTheWire
+		c.Duplicate = c.duplicateByRoundTrip
 		return c, true, nil
 	case interface{ plainLayout() }:
 		c, err = plainCodec[T]()
@@ -101,9 +102,9 @@ func ownCodec[T any]() (c Codec[T], ok bool, err error) {
 	return c, false, nil
 }
 
-// duplicateOnTheWire copies what c serializes. A value that cannot be written becomes the zero
+// duplicateByRoundTrip copies what c serializes. A value that cannot be written becomes the zero
 // value, which no later comparison mistakes for it.
-func (c Codec[T]) duplicateOnTheWire(dst, src *T) {
+func (c Codec[T]) duplicateByRoundTrip(dst, src *T) {
 	var duplicate, zero T
 	p, err := c.Marshal(Packet{}, src)
 	if err != nil || c.Unmarshal(p, &duplicate) != nil {

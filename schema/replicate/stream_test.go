@@ -75,7 +75,8 @@ func TestValuesOutsideTheirFormFail(t *testing.T) {
 		_, err := c.Marshal(replicate.Packet{}, &e)
 		require.ErrorContains(t, err, want)
 	}
-	require.EqualError(t, replicate.Streamed(replicateVarint).Unmarshal(packet("8002"), new(uint8)), "bit 16: 256 does not fit in uint8")
+	require.EqualError(t, replicate.Streamed(replicateVarint).Unmarshal(packet("8002"), new(uint8)),
+		"bit 16: 256 does not fit in uint8")
 	ranged := replicate.Streamed(func(v *int8, s replicate.Stream) { replicate.Ranged(s, v, -100, 100) })
 	requireKind(t, bitio.Range, ranged.Unmarshal(packet("c9"), new(int8)))
 }

@@ -72,7 +72,8 @@ func (t *Table[K, V]) Put(key K) *V {
 	} else {
 		t.newest.newer = e
 	}
-	t.entries[key], t.newest = e, e
+	t.entries[key] = e
+	t.newest = e
 	return &e.value
 }
 

@@ -1,6 +1,6 @@
 package replicate
 
-// ending is a place that a reader finds by what is left of the region, so that only so much may follow it.
+// ending is the end of a value that runs to the end of its region, with the arguments of [Writer.EndsHere].
 type ending struct{ pos, leave, unit int }
 
 // EndsHere is for generated code. It notes the end of a value that a reader takes to run up to the region's last leave bytes.
