@@ -102,7 +102,8 @@ func TestVariants(t *testing.T) {
 		"11000100 0905000000000000":  `{"type":"Object","value":1289}`,
 		"11000000 00000000":          `{"type":"Object","class":""}`,
 
-		"11000000 04000000 4e6f6465 01000000 01000000 61000000 00000000":          `{"type":"Object","class":"Node","properties":[{"name":"a","value":{"type":"Nil","value":null}}]}`,
+		"11000000 04000000 4e6f6465 01000000 01000000 61000000 00000000": `{"type":"Object","class":"Node",` +
+			`"properties":[{"name":"a","value":{"type":"Nil","value":null}}]}`,
 		"0f000000 01000080 01000000 01000000 01000000 61000000 01000000 78000000": `{"type":"NodePath","value":"/a:x"}`,
 		"17000000 01000000 05000000 6162636400000000":                             `{"type":"PoolStringArray","value":["abcd"]}`,
 

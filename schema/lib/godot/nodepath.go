@@ -34,7 +34,10 @@ func readNodePath(r *codec.NativeReader) {
 		r.Reject(bitio.Constant, "the top bit of a NodePath's name count must be set")
 	}
 	subnames := r.Bits(pathSubnames, 32)
-	text := bytes.Repeat([]byte("/"), int(r.Bits(pathAbsolute, 1)))
+	text := []byte{}
+	if r.Bits(pathAbsolute, 1) == 1 {
+		text = append(text, '/')
+	}
 	r.Bits(pathSpare, 31)
 	for i := uint64(0); i < names+subnames && !r.Failed(); i++ {
 		if i >= names {

@@ -46,7 +46,8 @@ func TestVariants(t *testing.T) {
 		"18000000 00000000":          `{"type":"Object","whole":true,"value":{"class":""}}`,
 		"1c000100 02000000 00000000": `{"type":"Array","element_type":{"builtin":"int"},"value":[]}`,
 
-		"05000100 9a9999999999b93f 0000000000000040":                            `{"type":"Vector2","double":true,"value":{"x":0.1,"y":2}}`,
+		"05000100 9a9999999999b93f 0000000000000040": `{"type":"Vector2","double":true,` +
+			`"value":{"x":0.1,"y":2}}`,
 		"16000000 00000080 00000000 01000000":                                   `{"type":"NodePath","value":"/"}`,
 		"16000000 00000080 01000000 00000000 03000000 612f6200":                 `{"type":"NodePath","value":":a/b"}`,
 		"16000000 02000080 00000000 01000000 0100000061000000 0100000062000000": `{"type":"NodePath","value":"/a/b"}`,
@@ -116,9 +117,12 @@ func TestOnlyTheRightChecksumNamesACall(t *testing.T) {
 	m := newMatch(t)
 	require.Contains(t, m.send(types.Server, simplify("88cfafa953161b86b53668321f4dfcf9", 1, "Gun")), `"named":true`)
 	require.Contains(t, m.send(types.Server, simplify("00000000000000000000000000000000", 2, "Door")), `"named":false`)
-	require.Equal(t, `{"from_peer":1,"kind":"rpc","path_id":1,"method_id":1,"args":[],"path":"Gun","bare":true,"name":"shoot"}`, m.send(types.Server, "80 01 01"))
-	require.Equal(t, `{"from_peer":1,"kind":"rpc","path_id":1,"method_id":2,"args":[],"path":"Gun","bare":true}`, m.send(types.Server, "80 01 02"))
-	require.Equal(t, `{"from_peer":1,"kind":"rpc","path_id":2,"method_id":1,"args":[],"path":"Door","bare":true}`, m.send(types.Server, "80 02 01"))
+	require.Equal(t, `{"from_peer":1,"kind":"rpc","path_id":1,"method_id":1,"args":[],"path":"Gun","bare":true,"name":"shoot"}`,
+		m.send(types.Server, "80 01 01"))
+	require.Equal(t, `{"from_peer":1,"kind":"rpc","path_id":1,"method_id":2,"args":[],"path":"Gun","bare":true}`,
+		m.send(types.Server, "80 01 02"))
+	require.Equal(t, `{"from_peer":1,"kind":"rpc","path_id":2,"method_id":1,"args":[],"path":"Door","bare":true}`,
+		m.send(types.Server, "80 02 01"))
 	require.Contains(t, m.send(types.Server, "a0 06000080 00 41 00"), `"path":"A","bare":true,"unknown":"checksum"`)
 }
 
@@ -160,7 +164,8 @@ func TestSynchronizersGoWithTheirNode(t *testing.T) {
 	m.send(types.Client, simplify(noMethods, 2, "Arena/World/B/Other"))
 	m.send(types.Client, "16 01000080 0100000000000000 02000000 0204   02000080 0400000000000080 02000000 81 01")
 	require.Contains(t, m.component("Arena/World/B", "State"), `"weapon":{"type":"int","value":4}`)
-	require.Equal(t, `{"node":"Arena/World/B","on_change":{"b2":{"type":"bool","value":true},"b63":{"type":"bool","value":false}}}`,
+	require.Equal(t,
+		`{"node":"Arena/World/B","on_change":{"b2":{"type":"bool","value":true},"b63":{"type":"bool","value":false}}}`,
 		m.component("Arena/World/B/Other", "Unnamed"))
 	m.send(types.Server, "05 05000000")
 	require.Empty(t, m.IDs())
@@ -180,10 +185,13 @@ func TestNodesGoWithThePeerThatSpawnedThem(t *testing.T) {
 
 func TestAMatchThatIsUnderWayInventsNothing(t *testing.T) {
 	m := newMatch(t)
-	require.Equal(t, `{"from_peer":1,"kind":"sync","time":1,"entries":[{"sync_id":2,"unknown":"spawn","unnamed":[{"type":"bool","value":true}]}]}`,
+	require.Equal(t,
+		`{"from_peer":1,"kind":"sync","time":1,"entries":[{"sync_id":2,"unknown":"spawn",`+
+			`"unnamed":[{"type":"bool","value":true}]}]}`,
 		m.send(types.Server, "06 0100 02000000 01000000 81"))
 	m.send(types.Server, "16 02000000 0200000000000000 01000000 01")
-	require.Equal(t, `{"unknown":"spawn","always":[{"type":"bool","value":true}],"on_change":{"b1":{"type":"bool","value":false}}}`,
+	require.Equal(t,
+		`{"unknown":"spawn","always":[{"type":"bool","value":true}],"on_change":{"b1":{"type":"bool","value":false}}}`,
 		m.component("sync 1:2", "Unnamed"))
 
 	require.Contains(t, m.send(types.Server, spawnBullet), `"unknown":"spawner"`)

@@ -37,9 +37,10 @@ func parse(t *testing.T, text []byte) (value object) {
 // eachLogged pairs the messages of the reference match with the lines of the engine's log.
 func eachLogged(t *testing.T, s *schema.Schema, yield func(r *decode.Result, line object)) {
 	lines := fixture.Lines[json.RawMessage](t, fixture.Reference(t, "formats", "godot4", "session.jsonl"))
-	pipeline, err := decode.Open([]decode.Input{{Name: fixture.Reference(t, "formats", "godot4", "session.pcap")}}, decode.Options{
-		Schema: s, Source: decode.SourceOptions{Problem: func(p decode.Problem) { t.Error(p) }},
-	})
+	pipeline, err := decode.Open([]decode.Input{{Name: fixture.Reference(t, "formats", "godot4", "session.pcap")}},
+		decode.Options{
+			Schema: s, Source: decode.SourceOptions{Problem: func(p decode.Problem) { t.Error(p) }},
+		})
 	require.NoError(t, err)
 	require.NoError(t, pipeline.Each(func(r *decode.Result) error {
 		require.Nil(t, r.Err, "frame %d", r.Frame)
@@ -103,7 +104,12 @@ func TestTheMatchIsWhatTheEngineLogged(t *testing.T) {
 	eachLogged(t, sampleGame(t), func(r *decode.Result, want object) {
 		got := parse(t, r.Root().AppendJSON(nil))
 		got["hex"] = hex.EncodeToString(r.Payload)
-		for name, n := range map[string]int{"frame": r.Frame, "channel": r.Channel, "src_port": int(r.Src.Port()), "dst_port": int(r.Dst.Port())} {
+		for name, n := range map[string]int{
+			"frame":    r.Frame,
+			"channel":  r.Channel,
+			"src_port": int(r.Src.Port()),
+			"dst_port": int(r.Dst.Port()),
+		} {
 			got[name] = json.Number(strconv.Itoa(n))
 		}
 		delete(want, "enet") // the transport's command is no part of a message
@@ -145,7 +151,8 @@ func TestTheWorldIsWhatTheEngineLoggedAtEveryMessage(t *testing.T) {
 				}
 			}
 		}
-		ids := slices.DeleteFunc(slices.Collect(maps.Keys(nodes)), func(id string) bool { return id == "Arena/Match" && len(nodes[id]) == 0 })
+		ids := slices.DeleteFunc(slices.Collect(maps.Keys(nodes)),
+			func(id string) bool { return id == "Arena/Match" && len(nodes[id]) == 0 })
 		require.ElementsMatch(t, ids, w.IDs(), "frame %d", r.Frame)
 		for _, id := range ids {
 			values := object{}

@@ -38,7 +38,12 @@ func TestValues(t *testing.T) {
 		{"961100", "NetworkBehaviour", "00000000", "null"},
 		{"961100", "NetworkBehaviour", "0200000001", `{"netId":2,"componentIndex":1}`},
 		{"961100", "Guid", "ec3307c21b892ec7aaf5bd76e201a3fb", `"c20733ec-891b-c72e-aaf5-bd76e201a3fb"`},
-		{"961100", "CompressedQuaternion", "363c47b2", `{"code":2991012918,"x":0.40435737,"y":-0.0670473,"z":0.657266,"w":-0.6324564}`},
+		{
+			"961100",
+			"CompressedQuaternion",
+			"363c47b2",
+			`{"code":2991012918,"x":0.40435737,"y":-0.0670473,"z":0.657266,"w":-0.6324564}`,
+		},
 		{"961100", "CompressedQuaternion", "00000000", `{"code":0,"x":0,"y":0,"z":0,"w":1}`},
 		{"961002", "TimeSnapshotMessage", "", "{}"},
 		{"941200", "ChangeOwnerMessage", "050100", `{"netId":5,"isOwner":true,"isLocalPlayer":false,"spawnFlags":1}`},
@@ -162,7 +167,8 @@ func TestOnlyDeltasThatTheReceiverTakesReachTheWorld(t *testing.T) {
 	m := newMatch(t, "961100")
 	delta := func(tick, round string) string { return "f935" + tick + "01" + only(0, noObjects+"02"+round) }
 	m.send(client, "bcaa")
-	require.Contains(t, m.send(server, delta("00", "09")), `"ignored":true,"payload":{"mask":1,"Clock":{"objects":0,"dirty":2,"round":9}}`)
+	require.Contains(t, m.send(server, delta("00", "09")),
+		`"ignored":true,"payload":{"mask":1,"Clock":{"objects":0,"dirty":2,"round":9}}`)
 	require.Zero(t, m.Len())
 	m.send(server, spawn(clock, 0, noObjects+"00"))
 	m.send(server, "6347 07 01"+only(0, noObjects+"01"))
@@ -224,7 +230,8 @@ func TestWhatATransformsDifferencesAreAddedTo(t *testing.T) {
 		m := newMatch(t, "961100")
 		m.send(server, spawn(monster, 1, at123+unturned+at123))
 		m.send(server, "2e9d 01 01 2bfc 1d"+at555+unturned)
-		require.Contains(t, m.send(server, update(1, "000000"+unturned+"c80000")), `"scale":{"x":2,"y":2,"z":3},"scaleAssumed":true`)
+		require.Contains(t, m.send(server, update(1, "000000"+unturned+"c80000")),
+			`"scale":{"x":2,"y":2,"z":3},"scaleAssumed":true`)
 	})
 }
 

@@ -191,7 +191,11 @@ func sameComponent(t *testing.T, logged, got object, path string) {
 		case inner["changes"] != nil:
 			seen[name] = inner["changes"]
 		case inner["pending"] != nil:
-			seen["pending"] = []any{got["items"].(object)["pending"], got["stats"].(object)["pending"], got["badges"].(object)["pending"]}
+			seen["pending"] = []any{
+				got["items"].(object)["pending"],
+				got["stats"].(object)["pending"],
+				got["badges"].(object)["pending"],
+			}
 			require.Len(t, inner["items"], len(values[name].([]any)), path) // sameWorld compares the items
 		default:
 			if code, is := inner["code"]; is {

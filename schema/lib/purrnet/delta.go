@@ -26,12 +26,12 @@ var deltaNative = codec.Native{
 type form uint8
 
 const (
-	uncovered  form = iota
-	toggle          // a bool: the changed bit alone
-	single          // an f32: sent whole
-	difference      // a number
-	box             // a struct that stands for its one field
-	record          // any other struct
+	unsupported form = iota // the library does not know its delta
+	toggle                  // a bool: the changed bit alone
+	single                  // an f32: sent whole
+	difference              // a number
+	box                     // a struct that stands for its one field
+	byField                 // any other struct
 	nullable
 	text
 	list
@@ -39,7 +39,8 @@ const (
 
 var declaredForms = map[string]form{
 	"purrnet.String": text, "purrnet.Array": list, "purrnet.List": list,
-	"purrnet.Vector2Int": uncovered, "purrnet.Color32": uncovered, "purrnet.Rect": uncovered, "purrnet.Bounds": uncovered, "purrnet.Ray": uncovered,
+	"purrnet.Vector2Int": unsupported, "purrnet.Color32": unsupported, "purrnet.Rect": unsupported,
+	"purrnet.Bounds": unsupported, "purrnet.Ray": unsupported,
 }
 
 // formOf returns a type's form and, if that is a difference, its number.
@@ -76,7 +77,7 @@ func formOf(t *types.Type) (form, number) {
 	case types.Struct:
 		return structForm(t), number{}
 	}
-	return uncovered, number{}
+	return unsupported, number{}
 }
 
 func structForm(t *types.Type) form {
@@ -85,11 +86,11 @@ func structForm(t *types.Type) form {
 	}
 	switch {
 	case slices.ContainsFunc(t.Body, special) || t.Inline >= 0 && len(t.Fields) != 1:
-		return uncovered
+		return unsupported
 	case t.Inline >= 0:
 		return box
 	}
-	return record
+	return byField
 }
 
 // fieldsOf returns a struct's fields in the order of its delta.
@@ -109,65 +110,90 @@ func unboxed(t *types.Type) (inner *types.Type, hasBit bool) {
 // arrayOf returns a list's layout without its exact bit.
 func arrayOf(t *types.Type) *types.Type { return t.Fields[len(t.Fields)-1].Type }
 
-// deepest bounds the nesting of a delta, since a struct may hold itself through a Nullable.
-const deepest = codec.DefaultDepth
+// maxDepth bounds the nesting of a delta, since a struct may hold itself through a Nullable.
+const maxDepth = codec.DefaultDepth
 
-// refusal returns the reason that a delta cannot go on, or "".
-func refusal(f form, t *types.Type, depth int) (bitio.Kind, string) {
+// deltaFault returns the reason that a delta cannot go on, or "".
+func deltaFault(f form, t *types.Type, depth int) (bitio.Kind, string) {
 	switch {
-	case f == uncovered:
+	case f == unsupported:
 		return bitio.Check, "the library does not know PurrNet's delta of " + t.Name
-	case depth > deepest:
-		return bitio.Limit, fmt.Sprintf("the delta is nested deeper than the limit of %d", deepest)
+	case depth > maxDepth:
+		return bitio.Limit, fmt.Sprintf("the delta is nested deeper than the limit of %d", maxDepth)
 	}
 	return "", ""
 }
 
 func readDelta(r *codec.NativeReader, t *types.Type, old codec.Node, depth int) {
 	f, n := formOf(t)
-	kind, why := refusal(f, t, depth)
+	kind, why := deltaFault(f, t, depth)
 	if why != "" {
 		r.Reject(kind, why)
 	}
-	flag := func(part int) bool { return r.Bits(part, 1) == 1 }
 	switch {
 	case r.Failed():
 	case f == box:
 		inner, hasBit := unboxed(t)
-		if !hasBit || flag(partChanged) {
+		if !hasBit || readFlag(r, partChanged) {
 			readDelta(r, inner, old, depth+1)
 		} else {
 			r.Copy(old)
 		}
 	case f == list:
-		if flag(partEqual) {
+		if readFlag(r, partEqual) {
 			r.Copy(old)
 		} else {
 			r.Decode(arrayOf(t))
 		}
-	case !flag(partChanged) || n.boxed && !flag(partChanged):
-		r.Copy(old)
-	case f == toggle:
+	default:
+		changed := readFlag(r, partChanged)
+		if changed && n.boxed {
+			changed = readFlag(r, partChanged)
+		}
+		if changed {
+			readChange(r, t, f, n, old, depth)
+		} else {
+			r.Copy(old)
+		}
+	}
+}
+
+// readChange reads what follows a changed bit that is set.
+func readChange(r *codec.NativeReader, t *types.Type, f form, n number, old codec.Node, depth int) {
+	switch f {
+	case toggle:
 		r.SetInt(t, types.Truth(!old.Bool()))
-	case f == single:
+	case single:
 		r.Decode(t)
-	case f == difference:
+	case difference:
 		code, _ := n.codeOf(t, old)
 		n.set(r, t, code+n.change.read(r))
-	case f == record:
+	case byField:
 		r.Open(t)
 		for _, field := range fieldsOf(t) {
 			if !field.Local {
 				r.Child(field, func() { readDelta(r, field.Type, old.Child(field.Name), depth+1) })
 			}
 		}
-	case flag(partPresent) != old.Null():
+	default:
+		readNullableChange(r, t, f, old, depth)
+	}
+}
+
+// readNullableChange reads what follows the changed bit of a string or a Nullable.
+func readNullableChange(r *codec.NativeReader, t *types.Type, f form, old codec.Node, depth int) {
+	isNull := old.Null()
+	if readFlag(r, partPresent) {
+		isNull = !isNull
+	}
+	switch {
+	case isNull:
 		r.SetNull()
 	case f == text:
-		if flag(partChanged) { // the type id, which the schema has settled
+		if readFlag(r, partChanged) { // the type id follows, which the schema has no need of
 			signedVar7.read(r)
 		}
-		if !flag(partExact) {
+		if !readFlag(r, partExact) {
 			r.Reject(bitio.Constant, "the bit before a changed string must be set")
 		}
 		r.Decode(t)
@@ -178,11 +204,15 @@ func readDelta(r *codec.NativeReader, t *types.Type, old codec.Node, depth int) 
 	}
 }
 
+func readFlag(r *codec.NativeReader, part int) bool { return r.Bits(part, 1) == 1 }
+
+func writeFlag(w *codec.NativeWriter, part int, set bool) { w.Bits(part, types.Truth(set).Uint64(), 1) }
+
 // differs reports whether a delta has something to say. If the value is not of type t, writing it then says why.
 func differs(w *codec.NativeWriter, t *types.Type, value, old codec.Node) bool {
 	f, n := formOf(t)
 	switch {
-	case !w.Spend(1) || !value.Exists() || f == uncovered:
+	case !w.Spend(1) || !value.Exists() || f == unsupported:
 		return true
 	case f == single || f == difference:
 		code, ok := n.codeOf(t, value)
@@ -193,10 +223,15 @@ func differs(w *codec.NativeWriter, t *types.Type, value, old codec.Node) bool {
 		return !ok || code != oldCode
 	case f == box:
 		return differs(w, t.Fields[0].Type, value, old)
-	case f == record:
-		// PurrNet takes a list that is equal for one that changed. It also does the reverse, and so loses the update; that is not copied.
+	case f == byField:
+		// PurrNet takes a list that is equal for one that changed.
+		// It also does the reverse, and so loses the update; that is not copied.
 		return slices.ContainsFunc(t.Fields, func(field *types.Field) bool {
-			return !field.Local && (declaredForms[field.Type.Declaration] == list || differs(w, field.Type, value.Child(field.Name), old.Child(field.Name)))
+			if field.Local {
+				return false
+			}
+			isList := declaredForms[field.Type.Declaration] == list
+			return isList || differs(w, field.Type, value.Child(field.Name), old.Child(field.Name))
 		})
 	case value.Null() || old.Null():
 		return value.Null() != old.Null()
@@ -210,7 +245,7 @@ func differs(w *codec.NativeWriter, t *types.Type, value, old codec.Node) bool {
 
 func writeDelta(w *codec.NativeWriter, t *types.Type, value, old codec.Node, depth int) {
 	f, n := formOf(t)
-	kind, why := refusal(f, t, depth)
+	kind, why := deltaFault(f, t, depth)
 	if why != "" {
 		w.Reject(kind, why)
 	} else if !value.Exists() {
@@ -219,47 +254,68 @@ func writeDelta(w *codec.NativeWriter, t *types.Type, value, old codec.Node, dep
 	if w.Failed() {
 		return
 	}
-	flag := func(part int, set bool) bool {
-		w.Bits(part, types.Truth(set).Uint64(), 1)
-		return set
-	}
 	value = w.As(t, value)
 	changed := differs(w, t, value, old)
-	switch {
-	case f == box:
+	switch f {
+	case box:
 		inner, hasBit := unboxed(t)
-		if !hasBit || flag(partChanged, changed) {
+		if hasBit {
+			writeFlag(w, partChanged, changed)
+		}
+		if changed || !hasBit {
 			writeDelta(w, inner, value, old, depth+1)
 		}
-	case f == list:
-		if !flag(partEqual, !changed) {
+	case list:
+		writeFlag(w, partEqual, !changed)
+		if changed {
 			w.Encode(arrayOf(t), value)
 		}
-	case !flag(partChanged, changed) || f == toggle:
-	case f == single:
+	default:
+		writeFlag(w, partChanged, changed)
+		if changed {
+			writeChange(w, t, f, n, value, old, depth)
+		}
+	}
+}
+
+// writeChange writes what follows a changed bit that is set.
+func writeChange(w *codec.NativeWriter, t *types.Type, f form, n number, value, old codec.Node, depth int) {
+	switch f {
+	case toggle: // the changed bit has said it all
+	case single:
 		w.Encode(t, value)
-	case f == difference:
+	case difference:
 		oldCode, _ := n.codeOf(t, old)
-		step := n.admit(w, t, value) - oldCode
+		step := n.codeToWrite(w, t, value) - oldCode
 		if n.wraps {
 			step = n.wrap(step)
 		}
 		if n.boxed {
-			flag(partChanged, true)
+			writeFlag(w, partChanged, true)
 		}
 		n.change.write(w, step)
-	case f == record:
+	case byField:
 		for _, field := range fieldsOf(t) {
 			if !field.Local {
 				w.Child(field, func() { writeDelta(w, field.Type, value.Child(field.Name), old.Child(field.Name), depth+1) })
 			}
 		}
-	case flag(partPresent, value.Null() != old.Null()) != old.Null():
+	default:
+		writeNullableChange(w, t, f, value, old, depth)
+	}
+}
+
+// writeNullableChange writes what follows the changed bit of a string or a Nullable.
+func writeNullableChange(w *codec.NativeWriter, t *types.Type, f form, value, old codec.Node, depth int) {
+	writeFlag(w, partPresent, value.Null() != old.Null())
+	switch {
+	case value.Null():
 	case f == text:
-		if flag(partChanged, old.Null()) {
+		writeFlag(w, partChanged, old.Null())
+		if old.Null() {
 			writeStringTypeID(w)
 		}
-		flag(partExact, true)
+		writeFlag(w, partExact, true)
 		w.Encode(t, value)
 	case old.Null():
 		writeDelta(w, t.Elem, value, w.Zero(t.Elem), depth+1)
@@ -271,7 +327,8 @@ func writeDelta(w *codec.NativeWriter, t *types.Type, value, old codec.Node, dep
 func writeStringTypeID(w *codec.NativeWriter) {
 	id := w.Arg(0).Int()
 	if id.Negative() {
-		w.Reject(bitio.State, "a change from null to text carries the build's type id for strings: give -D purrnet.StringTypeId=N")
+		w.Reject(bitio.State,
+			"a change from null to text carries the build's type id for strings: give -D purrnet.StringTypeId=N")
 	}
 	signedVar7.write(w, id.Uint64())
 }

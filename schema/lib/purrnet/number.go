@@ -23,7 +23,8 @@ const (
 
 var parts = []codec.Part{
 	partGroup: {Name: "group"}, partWidth: {Name: "width"}, partBits: {Name: "bits"},
-	partChanged: {Name: "changed"}, partEqual: {Name: "equal"}, partPresent: {Name: "present changed"}, partExact: {Name: "exact"},
+	partChanged: {Name: "changed"}, partEqual: {Name: "equal"},
+	partPresent: {Name: "present changed"}, partExact: {Name: "exact"},
 }
 
 // coding is a way to put the difference between two codes on the wire.
@@ -42,11 +43,16 @@ const moreGroups = 0x80
 
 func (c coding) read(r *codec.NativeReader) (n uint64) {
 	if c.prefixed {
-		n = r.Bits(partBits, int(r.Bits(partWidth, 4)))
-	}
-	for shift, more := 0, !c.prefixed; more && shift < 64; shift += 7 {
-		group := r.Bits(partGroup, 8)
-		n, more = n|group&^moreGroups<<shift, group >= moreGroups
+		width := int(r.Bits(partWidth, 4))
+		n = r.Bits(partBits, width)
+	} else {
+		for shift := 0; shift < 64; shift += 7 {
+			group := r.Bits(partGroup, 8)
+			n |= (group &^ moreGroups) << shift
+			if group < moreGroups {
+				break
+			}
+		}
 	}
 	if c.unsigned {
 		return n
@@ -135,7 +141,8 @@ func (n number) integer(code uint64) types.Int {
 
 // codeOf returns the code of a value of type t, and whether it has one.
 func (n number) codeOf(t *types.Type, value codec.Node) (uint64, bool) {
-	switch got, shape := value.Type(), t.Shape; {
+	got, shape := value.Type(), t.Shape
+	switch {
 	case shape.Kind != types.Float:
 		member := shape.Kind != types.Enum || shape.Open || shape.Member(value.Int()) >= 0
 		return value.Int().Uint64(), member && got.Class() == types.IntClass && value.Int().Within(shape.Min, shape.Max)
@@ -145,7 +152,6 @@ func (n number) codeOf(t *types.Type, value codec.Node) (uint64, bool) {
 		return math.Float64bits(value.Float()), true
 	}
 	single := float32(value.Float())
-	got := value.Type()
 	if got.Kind == types.Float && got.Width == 32 {
 		single = math.Float32frombits(uint32(value.FloatBits())) // a NaN keeps its payload
 	}
@@ -155,8 +161,8 @@ func (n number) codeOf(t *types.Type, value codec.Node) (uint64, bool) {
 	return uint64(math.Float32bits(single)), true
 }
 
-// admit is codeOf for a value that is being written.
-func (n number) admit(w *codec.NativeWriter, t *types.Type, value codec.Node) uint64 {
+// codeToWrite is like codeOf for a value that is being written, and fails if it has no code.
+func (n number) codeToWrite(w *codec.NativeWriter, t *types.Type, value codec.Node) uint64 {
 	code, ok := n.codeOf(t, value)
 	if !ok {
 		w.Reject(bitio.Value, fmt.Sprintf("%.60s is outside %s", value, t.Name))
@@ -164,10 +170,13 @@ func (n number) admit(w *codec.NativeWriter, t *types.Type, value codec.Node) ui
 	return code
 }
 
+// halfCode cuts the fraction off, where [bitio.FloatToHalf] rounds it.
 func halfCode(v float32) (uint64, bool) {
 	const infinity = 0x7c00
 	single := uint64(math.Float32bits(v))
-	sign, exponent, fraction := single>>16&0x8000, int(single>>23&0xff)-127, single&(1<<23-1)
+	sign := single >> 16 & 0x8000
+	exponent := int(single>>23&0xff) - 127
+	fraction := single & (1<<23 - 1)
 	switch {
 	case exponent == 128 && fraction != 0:
 		return sign | infinity | max(fraction>>13, 1), true

@@ -1,4 +1,7 @@
 // Package purrnet is the built-in library for PurrNet, a networking library for Unity.
+//
+// Its types are in purrnet.pks. The natives are its strings (purrnet.go) and its deltas (delta.go), which send
+// a number as the difference between two integer codes (number.go).
 package purrnet
 
 import (

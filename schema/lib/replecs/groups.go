@@ -18,8 +18,8 @@ type group struct {
 	raw    bool     // a run has been shown as a rawRun
 	left   int      // the values that no run has taken
 	arrays [][]byte // when encoding, the finished groups' arrays
-	run    [][]byte
-	text   []byte
+	run    [][]byte // scratch space for gather
+	text   []byte   // scratch space for share
 }
 
 func decodeGroups(r *codec.NativeReader) {
@@ -35,7 +35,8 @@ func decodeGroups(r *codec.NativeReader) {
 			var ok bool
 			g.values, ok = appendItems(g.values, table[count-1-i])
 			if !ok {
-				r.Reject(bitio.State, fmt.Sprintf("variants must hold an array for each group, not %.40s", jsontext.AppendCompact(nil, table[count-1-i])))
+				shown := jsontext.AppendCompact(nil, table[count-1-i])
+				r.Reject(bitio.State, fmt.Sprintf("variants must hold an array for each group, not %.40s", shown))
 			}
 		}
 		g.left, g.raw = len(g.values), false
@@ -43,7 +44,8 @@ func decodeGroups(r *codec.NativeReader) {
 			// Even a server that misnumbers a group uses all its values.
 			r.Decode(list.Fields[0].Type)
 			if g.raw && g.left > 0 {
-				r.Reject(bitio.State, fmt.Sprintf("the variants are not this packet's: the group has indexes out of turn, and none for %d of its values", g.left))
+				r.Reject(bitio.State, fmt.Sprintf("the variants are not this packet's: "+
+					"the group has indexes out of turn, and none for %d of its values", g.left))
 			}
 		})
 	}
@@ -63,7 +65,8 @@ func encodeGroups(w *codec.NativeWriter, value codec.Node) {
 				return len(g.values) == 0
 			})
 			if len(g.values) > 0 {
-				g.values, g.left = g.values[:0], len(g.values)
+				g.left = len(g.values)
+				g.values = g.values[:0]
 				w.Encode(item.Type, each)
 			}
 		})

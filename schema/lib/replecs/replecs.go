@@ -1,4 +1,7 @@
 // Package replecs is the library for Replecs, the replication layer for jecs worlds on Roblox.
+//
+// Its types are in replecs.pks. The natives are entity references (replecs.go), and values (value.go) whose variants
+// travel beside the bytes, in an array for each group of the packet (groups.go).
 package replecs
 
 import (
@@ -19,8 +22,14 @@ func Source() string { return source }
 // Natives returns the Go side of the library's native declarations.
 func Natives() []codec.Native {
 	return []codec.Native{
-		{Name: "replecs.Ref", Parts: []codec.Part{{Name: "form"}, {Name: "name"}}, MinBits: 8, MaxBits: 72, Decode: decodeRef, Encode: encodeRef},
-		{Name: "replecs.Groups", Parts: []codec.Part{{Name: "length", Type: "Vlq"}}, MinBits: 8, Decode: decodeGroups, Encode: encodeGroups},
+		{
+			Name: "replecs.Ref", Parts: []codec.Part{{Name: "form"}, {Name: "name"}}, MinBits: 8, MaxBits: 72,
+			Decode: decodeRef, Encode: encodeRef,
+		},
+		{
+			Name: "replecs.Groups", Parts: []codec.Part{{Name: "length", Type: "Vlq"}}, MinBits: 8,
+			Decode: decodeGroups, Encode: encodeGroups,
+		},
 		{Name: "replecs.Value", Parts: valueParts, Decode: decodeValue, Encode: encodeValue},
 	}
 }
@@ -33,7 +42,8 @@ const (
 )
 
 func decodeRef(r *codec.NativeReader) {
-	shape, form := r.Type().Shape, r.Bits(0, 8)
+	shape := r.Type().Shape
+	form := r.Bits(0, 8)
 	tag := min(form, globalForm)
 	if form == 0 || form > sharedForm && form <= globalBase {
 		r.Reject(bitio.Range, fmt.Sprintf("%d is not a form of entity reference", form))

@@ -68,7 +68,9 @@ func TestReferencePackets(t *testing.T) {
 
 func TestVlq(t *testing.T) {
 	r := libtest.Of(t, "replecs", "reversed<replecs.Vlq>(...)")
-	for payload, value := range map[string]string{"80": "0", "ff": "127", "8100": "128", "822c": "300", "810000": "16384", "ff7f7f7f": "268435455"} {
+	for payload, value := range map[string]string{
+		"80": "0", "ff": "127", "8100": "128", "822c": "300", "810000": "16384", "ff7f7f7f": "268435455",
+	} {
 		r.Both(payload, value)
 	}
 	_, err := r.Decode("8000000000")
@@ -86,7 +88,11 @@ func TestVariantRuns(t *testing.T) {
 		{"81 81" + data, `[["a"]]`, `{"Data":{"can_serialize":1.5,"cannot_serialize":"a"}}`},
 		{"80 81" + data, `[[]]`, `{"Data":{"can_serialize":1.5,"cannot_serialize":null}}`},
 		{"80" + data, `[[]]`, `{"Data":{"can_serialize":1.5,"cannot_serialize":{"$variant":0,"count":0,"read":null,"sent":[]}}}`},
-		{"82 81" + data, `[[1,2]]`, `{"Data":{"can_serialize":1.5,"cannot_serialize":{"$variant":1,"count":2,"read":1,"sent":[1,2]}}}`},
+		{
+			"82 81" + data,
+			`[[1,2]]`,
+			`{"Data":{"can_serialize":1.5,"cannot_serialize":{"$variant":1,"count":2,"read":1,"sent":[1,2]}}}`,
+		},
 		{"82 81" + inventory, `[[1,2]]`, `{"Inventory":{"slots":5,"items":[1,2]}}`},
 		{"80 81" + inventory, `[[]]`, `{"Inventory":{"slots":5,"items":[]}}`},
 		{"80" + inventory, `[[]]`, `{"Inventory":{"slots":5,"items":null}}`},
@@ -108,7 +114,10 @@ func TestTwoValuesMayNameOneVariant(t *testing.T) {
 
 func TestVariantsOfAnotherPacketAreRefused(t *testing.T) {
 	r := game(t)
-	for table, want := range map[string]string{`[[],[]]`: "the packet has 1 groups, but its variants have 2 arrays", `[7]`: "must hold an array for each group, not 7"} {
+	for table, want := range map[string]string{
+		`[[],[]]`: "the packet has 1 groups, but its variants have 2 arrays",
+		`[7]`:     "must hold an array for each group, not 7",
+	} {
 		withVariants(t, r, table)
 		_, err := r.Decode("80 81 01")
 		require.ErrorContains(t, err, want)

@@ -92,7 +92,8 @@ func (g *group) place(r *codec.NativeReader, fields []codec.Variant, hasBlob boo
 		if g.known || index == 0 {
 			text = appendArray(fmt.Appendf(text, `,"read":%s,"sent":`, fields[0].JSON), turn)
 		}
-		fields[0].JSON, g.raw = append(text, '}'), true
+		fields[0].JSON = append(text, '}')
+		g.raw = true
 	}
 	for _, field := range fields {
 		r.SetVariant(field, field.JSON)
@@ -156,7 +157,8 @@ func (g *group) number(w *codec.NativeWriter, fields []codec.Variant, hasBlob bo
 		for _, value := range slices.Backward(raw.Sent) {
 			g.values = append(g.values, value)
 		}
-		g.known, g.left = g.known && raw.Read != nil, max(g.left-len(raw.Sent), 0)
+		g.known = g.known && raw.Read != nil
+		g.left = max(g.left-len(raw.Sent), 0)
 		return int(raw.Index), int(raw.Count)
 	}
 	taken := false

@@ -64,7 +64,8 @@ func TestMirrorSessionIsWhatMirrorLogged(t *testing.T) {
 	eachMessage(t, "kcp2k", reference(t, "formats/mirror/session.pcap"), func(m *decode.Message) {
 		for batch := m.Payload[8:]; len(batch) > 0; {
 			size, rest := mirrorSize(batch)
-			got = append(got, message{m.Frame, m.Channel, m.Src.Port(), math.Float64frombits(le.Uint64(m.Payload)), hex.EncodeToString(rest[:size])})
+			got = append(got, message{m.Frame, m.Channel, m.Src.Port(), math.Float64frombits(le.Uint64(m.Payload)),
+				hex.EncodeToString(rest[:size])})
 			batch = rest[size:]
 		}
 	})

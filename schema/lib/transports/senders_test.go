@@ -155,7 +155,8 @@ func photonSender() sender {
 				if i > 0 {
 					number = sequence()
 				}
-				pieces[i] = command(fragment, channel, data, number, start, uint32(len(pieces)), uint32(i), uint32(len(message)), uint32(i*pieceSize))
+				pieces[i] = command(fragment, channel, data, number, start, uint32(len(pieces)), uint32(i), uint32(len(message)),
+					uint32(i*pieceSize))
 			}
 			return pieces
 		}}

@@ -34,27 +34,37 @@ type received struct {
 
 func load(t *testing.T, transport string) *schema.Schema {
 	t.Helper()
-	s, err := schema.Parse("game.pks", "protocol { transport "+transport+"; root Message }\ntype Message = bytes(...)", schema.Options{})
+	s, err := schema.Parse("game.pks", "protocol { transport "+transport+"; root Message }\ntype Message = bytes(...)",
+		schema.Options{})
 	require.NoError(t, err)
 	return s
 }
 
 // follow reads a capture of some packets, a millisecond apart, with a schema's transport.
-func follow(t *testing.T, s *schema.Schema, protocol captures.Protocol, packets []packet) (messages []received, problems []string) {
+func follow(
+	t *testing.T, s *schema.Schema, protocol captures.Protocol, packets []packet,
+) (messages []received, problems []string) {
 	t.Helper()
 	var file bytes.Buffer
 	writer := captures.NewWriter(&file)
 	for i, p := range packets {
-		written := captures.Packet{Protocol: protocol, Time: time.UnixMilli(1e12 + int64(i)), Src: client, Dst: server, Payload: p.data}
+		written := captures.Packet{
+			Protocol: protocol,
+			Time:     time.UnixMilli(1e12 + int64(i)),
+			Src:      client,
+			Dst:      server,
+			Payload:  p.data,
+		}
 		if p.fromServer {
 			written.Src, written.Dst = server, client
 		}
 		require.NoError(t, writer.Write(&written))
 	}
 	require.NoError(t, writer.Flush())
-	pipeline, err := decode.Open([]decode.Input{{Name: "game.pcapng", Reader: &file}}, decode.Options{Schema: s, Source: decode.SourceOptions{
-		Port: server.Port(), Problem: func(p decode.Problem) { problems = append(problems, p.Message) },
-	}})
+	pipeline, err := decode.Open([]decode.Input{{Name: "game.pcapng", Reader: &file}},
+		decode.Options{Schema: s, Source: decode.SourceOptions{
+			Port: server.Port(), Problem: func(p decode.Problem) { problems = append(problems, p.Message) },
+		}})
 	require.NoError(t, err)
 	require.NoError(t, pipeline.Each(func(r *decode.Result) error {
 		require.Nil(t, r.Err)
@@ -111,7 +121,12 @@ func TestKCP(t *testing.T) {
 	)
 	run(t, "kcp", captures.UDP, []example{
 		{"fragments out of order", []string{second, first, second}, []string{"1 abc"}, nil},
-		{"commands share a datagram", []string{ack + ask + first + tell + second + third, "<" + ack}, []string{"1 abc", "1 d"}, nil},
+		{
+			"commands share a datagram",
+			[]string{ack + ask + first + tell + second + third, "<" + ack},
+			[]string{"1 abc", "1 d"},
+			nil,
+		},
 		{"a tail is no message", []string{second, third}, []string{"1 d"}, []string{"a gap", "left out"}},
 		{"a message that never ends", []string{first}, nil, []string{"incomplete"}},
 		{
@@ -141,7 +156,12 @@ func TestKCP2K(t *testing.T) {
 			[]string{"1 u", "0 ab"}, nil,
 		},
 		{"a resent hello", []string{hello, answer, first, second, helloAgain, first, second}, []string{"0 ab"}, nil},
-		{"a reconnect", []string{hello, answer, first, second, hello, answer, first, second}, []string{"0 ab", "restart", "0 ab"}, nil},
+		{
+			"a reconnect",
+			[]string{hello, answer, first, second, hello, answer, first, second},
+			[]string{"0 ab", "restart", "0 ab"},
+			nil,
+		},
 		{"an unknown delivery", []string{"03 11223344 04 75"}, nil, []string{"3 is not a member of"}},
 	})
 }
@@ -172,15 +192,27 @@ func TestRakNet(t *testing.T) {
 			"84 030000 20 0008 000000 010000 00 63",
 		}, []string{"0 a", "0 b", "0 c"}, nil},
 		{"the sequence wraps", []string{
-			"84 000000 20 0008 ffffff 000000 00 61", "84 010000 20 0008 000000 000000 00 62", "84 020000 20 0008 010000 000000 00 63",
+			"84 000000 20 0008 ffffff 000000 00 61", "84 010000 20 0008 000000 000000 00 62",
+			"84 020000 20 0008 010000 000000 00 63",
 		}, []string{"0 a", "0 b", "0 c"}, nil},
 		{"a doubled datagram", []string{"84 000000 00 0008 61", "84 000000 00 0008 61"}, []string{"-1 a"}, nil},
 		{"acks and offline messages", []string{
-			"01 0000000000000001" + magic, "<c0 0002 01 000000 00 020000 050000", "<e0 3f800000 0001 01 000000", "<a0 0001 01 010000", ordered,
+			"01 0000000000000001" + magic, "<c0 0002 01 000000 00 020000 050000", "<e0 3f800000 0001 01 000000",
+			"<a0 0001 01 010000", ordered,
 		}, []string{"0 a"}, nil},
-		{"a reconnect", []string{open1, open1, reply1, open2, ordered, open1, reply1, open2, ordered}, []string{"0 a", "restart", "0 a"}, nil},
+		{
+			"a reconnect",
+			[]string{open1, open1, reply1, open2, ordered, open1, reply1, open2, ordered},
+			[]string{"0 a", "restart", "0 a"},
+			nil,
+		},
 		{"a late second request", []string{open1, reply1, open2, ordered, open2, ordered}, []string{"0 a"}, nil},
-		{"a request without the magic", []string{ordered, "05" + strings.Repeat("00", 20), ordered}, []string{"0 a"}, []string{"_magic"}},
+		{
+			"a request without the magic",
+			[]string{ordered, "05" + strings.Repeat("00", 20), ordered},
+			[]string{"0 a"},
+			[]string{"_magic"},
+		},
 		{"four billion fragments", []string{"84 000000 50 0008 000000 ffffffff 0000 00000000 61"}, nil, []string{"incomplete"}},
 	})
 }
@@ -233,11 +265,26 @@ func TestWebSocket(t *testing.T) {
 			request, "<" + text("HTTP/1.1 101 Switching Protocols\r\n\r\n") + "81 05 48656c6c6f", "81 85 37fa213d 7f9f4d5158",
 		}, []string{"1 Hello", "1 Hello"}, nil},
 		{"a ping between fragments", []string{"<01 03 48656c 89 05 48656c6c6f 80 02 6c6f 88 02 03e8"}, []string{"1 Hello"}, nil},
-		{"each direction has its own fragments", []string{"<02 01 61", "81 81 00000001 62", "<80 01 63"}, []string{"1 b", "2 ac"}, nil},
+		{
+			"each direction has its own fragments",
+			[]string{"<02 01 61", "81 81 00000001 62", "<80 01 63"},
+			[]string{"1 b", "2 ac"},
+			nil,
+		},
 		{"long lengths", []string{"<82 7e 0001 61 82 7f 0000000000000001 62 82 00"}, []string{"2 a", "2 b", "2 "}, nil},
-		{"a start that was missed", []string{"<00 01 6c 80 01 6f 82 01 61"}, []string{"2 a"}, []string{"start_was_read", "start_was_read"}},
+		{
+			"a start that was missed",
+			[]string{"<00 01 6c 80 01 6f 82 01 61"},
+			[]string{"2 a"},
+			[]string{"start_was_read", "start_was_read"},
+		},
 		{"compression", []string{"<c1 07 f248cdc9c90700 81 01 61"}, []string{"1 a"}, []string{"compressed is true"}},
-		{"compressed fragments", []string{"<41 03 f248cd 80 04 c9c90700 81 01 61"}, []string{"1 a"}, []string{"compressed is true", "start_was_read"}},
+		{
+			"compressed fragments",
+			[]string{"<41 03 f248cd 80 04 c9c90700 81 01 61"},
+			[]string{"1 a"},
+			[]string{"compressed is true", "start_was_read"},
+		},
 		{"a refused upgrade", []string{request, "<" + text("HTTP/1.1 403 Forbidden\r\n\r\n")}, nil, []string{`"403"`}},
 		{"a frame that never ends", []string{"<82 7f 0000000100000000 61"}, nil, []string{"over the size limit", "skipped"}},
 	})

@@ -26,9 +26,17 @@ const (
 var deltaNative = codec.Native{
 	Name: "unity.Delta", Traits: types.UsesBaseline | types.HasDelta,
 	Parts: []codec.Part{
-		partFull: {Name: "full"}, partLength: {Name: "length", Type: "PackedI32"}, partMask: {Name: "mask", Type: "bytes(i32)"}, partByte: {Name: "byte"},
-		partCount: {Name: "count"}, partAdded: {Name: "added"}, partRemoved: {Name: "removed"}, partChanged: {Name: "changed"},
-		partOperation: {Name: "operation", Type: "ListOperation"}, partIndex: {Name: "index", Type: "PackedI32"}, partItem: {Name: "item"},
+		partFull:      {Name: "full"},
+		partLength:    {Name: "length", Type: "PackedI32"},
+		partMask:      {Name: "mask", Type: "bytes(i32)"},
+		partByte:      {Name: "byte"},
+		partCount:     {Name: "count"},
+		partAdded:     {Name: "added"},
+		partRemoved:   {Name: "removed"},
+		partChanged:   {Name: "changed"},
+		partOperation: {Name: "operation", Type: "ListOperation"},
+		partIndex:     {Name: "index", Type: "PackedI32"},
+		partItem:      {Name: "item"},
 	},
 	Decode: func(r *codec.NativeReader) {
 		t := r.Type().TypeArgs[0]
@@ -57,7 +65,11 @@ const (
 )
 
 var forms = map[string]form{
-	"unity.List": list, "unity.NativeArray": nativeArray, "unity.HashSet": hashSet, "unity.Dictionary": dictionary, "unity.NetworkList": networkList,
+	"unity.List":        list,
+	"unity.NativeArray": nativeArray,
+	"unity.HashSet":     hashSet,
+	"unity.Dictionary":  dictionary,
+	"unity.NetworkList": networkList,
 }
 
 func formOf(t *types.Type) form {

@@ -64,7 +64,8 @@ func sparseItemType(t *types.Type) *types.Type { return t.TypeArgs[len(t.TypeArg
 func readSparseList(r *codec.NativeReader, t *types.Type, old codec.Node) {
 	length, sent := readMask(r, lengthOf(old))
 	r.Open(t)
-	for i, was := 0, old.First(); i < length && !r.Failed(); i, was = i+1, old.After(was) {
+	was := old.First()
+	for i := 0; i < length && !r.Failed(); i++ {
 		r.Child(itemOf(t), func() {
 			switch {
 			case !sent.has(i):
@@ -75,17 +76,18 @@ func readSparseList(r *codec.NativeReader, t *types.Type, old codec.Node) {
 				r.Decode(sparseItemType(t))
 			}
 		})
+		was = old.After(was)
 	}
 }
 
 // writeSparseList reports whether Unity would choose the sparse form, and writes it if so.
 func writeSparseList(w *codec.NativeWriter, t *types.Type, value, old codec.Node) bool {
 	var sent mask
-	for i, item, was := 0, value.First(), old.First(); item.Exists(); i, item, was = i+1, value.After(item), old.After(was) {
+	eachWithOld(value, old, func(i int, item, was codec.Node) {
 		if !was.Exists() || !item.Equal(was) {
 			sent.mark(i)
 		}
-	}
+	})
 	sparse := float64(sent.marked) < float64(value.Len())*0.9
 	if formOf(t) == nativeArray {
 		sparse = sent.saves(value.Len(), int(t.TypeArgs[0].MinBits/8))
@@ -94,7 +96,7 @@ func writeSparseList(w *codec.NativeWriter, t *types.Type, value, old codec.Node
 		return false
 	}
 	sent.write(w, value.Len())
-	for i, item, was := 0, value.First(), old.First(); item.Exists(); i, item, was = i+1, value.After(item), old.After(was) {
+	eachWithOld(value, old, func(i int, item, was codec.Node) {
 		w.Child(itemOf(t), func() {
 			switch {
 			case !sent.has(i):
@@ -104,8 +106,17 @@ func writeSparseList(w *codec.NativeWriter, t *types.Type, value, old codec.Node
 				w.Encode(sparseItemType(t), item)
 			}
 		})
-	}
+	})
 	return true
+}
+
+// eachWithOld visits each item of a list with the old list's item at that index, which may not exist.
+func eachWithOld(list, old codec.Node, visit func(i int, item, was codec.Node)) {
+	item, was := list.First(), old.First()
+	for i := 0; item.Exists(); i++ {
+		visit(i, item, was)
+		item, was = list.After(item), old.After(was)
+	}
 }
 
 func readSparseString(r *codec.NativeReader, t *types.Type, old codec.Node) {

@@ -130,7 +130,8 @@ func editsBetween(old, items []codec.Node) (log []operation) {
 		start++
 	}
 	for start < min(len(old), len(items)) && old[len(old)-1].Equal(items[len(items)-1]) {
-		old, items, atEnd = old[:len(old)-1], items[:len(items)-1], false
+		old, items = old[:len(old)-1], items[:len(items)-1]
+		atEnd = false
 	}
 	for i := start; i < max(len(old), len(items)); i++ {
 		switch {

@@ -48,6 +48,9 @@ func lookaheadNatives() []codec.Native {
 			"SpawnOutline<Variables>(true, widths, prefab, objectId, ownerId)"),
 		lookahead("Fits", func(r *codec.NativeReader) types.Int { return types.Truth(r.Fits(r.Type().TypeArgs[0])) }),
 		lookahead("HasPackedSize", func(r *codec.NativeReader) types.Int { return types.Truth(r.Peek(8) != packedZero) }),
-		lookahead("HasSize", func(r *codec.NativeReader) types.Int { return types.Truth(r.Peek(int(r.Arg(0).Int().Int64())) != 0) }),
+		lookahead("HasSize", func(r *codec.NativeReader) types.Int {
+			width := int(r.Arg(0).Int().Int64())
+			return types.Truth(r.Peek(width) != 0)
+		}),
 	}
 }

@@ -101,29 +101,54 @@ struct Variables(prefab, c) {
 
 // These layouts are known only from reading Unity's code, so the bytes are put together from that reading, not captured.
 func TestMessagesThatNoCaptureHas(t *testing.T) {
-	const spawn = `{"flags":1,"widths":"%s","object":{"flags":%d,"prefabHash":7,"objectId":1,"ownerId":%d,%s"sceneHandle":-1,"contents":{%s"sync":[%s]}}}`
+	const spawn = `{"flags":1,"widths":"%s","object":{"flags":%d,"prefabHash":7,"objectId":1,` +
+		`"ownerId":%d,%s"sceneHandle":-1,"contents":{%s"sync":[%s]}}}`
 	wire := wireOf(t, game, "type unity.MessageType; body unity.Body<Args, Variables>(type)")
 	for _, c := range []struct{ hex, name, body string }{
-		{"01 01 21 01 00000000 00000000", "ConnectionApproved", `{"versions":[],"clientId":2,"tick":0,"clientIds":[],"widths":"size16","objects":[]}`},
+		{
+			"01 01 21 01 00000000 00000000",
+			"ConnectionApproved",
+			`{"versions":[],"clientId":2,"tick":0,"clientIds":[],"widths":"size16","objects":[]}`,
+		},
 		{"19 21 01", "ClientConnected", `{"clientId":2,"synchronize":true}`},
 		{"21 21", "ClientDisconnected", `{"clientId":2}`},
 		{"a1 21", "SessionOwner", `{"clientId":2}`},
 		{"b9 31 000000000000f03f", "AnticipationCounterSyncPing", `{"counter":3,"time":1}`},
-		{"79 01000000 0500000000000000 21 11 31 05 09 2a", "Proxy", `{"targets":[5],"delivery":2,"senderId":1,"objectId":3,"behaviour":1,"method":1,"args":{"n":42}}`},
+		{
+			"79 01000000 0500000000000000 21 11 31 05 09 2a",
+			"Proxy",
+			`{"targets":[5],"delivery":2,"senderId":1,"objectId":3,"behaviour":1,"method":1,"args":{"n":42}}`,
+		},
 		{"31 06 11 51 31", "CreateObject", `{"flags":6,"newObservers":[5],"objectId":3}`},
-		{"31 01 120b 07000000 11 21 31 41 0100 11 21 ffffffff 0e00 01000000aa 09 01 01 0200 0200 beef", "CreateObject", fmt.Sprintf(spawn, "size16", 0xb12, 2,
-			`"parentId":3,"latestParentId":4,"ownership":1,"observers":[2],`, `"instantiationData":"aa","variables":{"Secret":9,"Items":null},`, `{"behaviour":2,"data":"beef"}`)},
-		{"31 01 0000 07000000 11 01 ffffffffffffffff 04000000 001105 00", "CreateObject", fmt.Sprintf(spawn, "handle64", 0, 0, "", `"variables":{"Items":[5]},`, "")},
-		{"69 11 05 04000000 01 0101", "NetworkVariableDelta", `{"objectId":1,"behaviour":1,"delivery":4,"variables":{"Items":null}}`},
+		{"31 01 120b 07000000 11 21 31 41 0100 11 21 ffffffff 0e00 01000000aa 09 01 01 0200 0200 beef", "CreateObject",
+			fmt.Sprintf(spawn, "size16", 0xb12, 2,
+				`"parentId":3,"latestParentId":4,"ownership":1,"observers":[2],`,
+				`"instantiationData":"aa","variables":{"Secret":9,"Items":null},`, `{"behaviour":2,"data":"beef"}`)},
+		{
+			"31 01 0000 07000000 11 01 ffffffffffffffff 04000000 001105 00",
+			"CreateObject",
+			fmt.Sprintf(spawn, "handle64", 0, 0, "", `"variables":{"Items":[5]},`, ""),
+		},
+		{
+			"69 11 05 04000000 01 0101",
+			"NetworkVariableDelta",
+			`{"objectId":1,"behaviour":1,"delivery":4,"variables":{"Items":null}}`,
+		},
 		{"69 11 05 04000000 00", "NetworkVariableDelta", `{"objectId":1,"behaviour":1,"delivery":4,"variables":{}}`},
-		{"31 01 0000 07000000 11 01 ffffffff 0800 0000 0300 001105 00", "CreateObject", fmt.Sprintf(spawn, "size16", 0, 0, "", `"lengthSafety":true,"variables":{"Items":[5]},`, "")},
+		{
+			"31 01 0000 07000000 11 01 ffffffff 0800 0000 0300 001105 00",
+			"CreateObject",
+			fmt.Sprintf(spawn, "size16", 0, 0, "", `"lengthSafety":true,"variables":{"Items":[5]},`, ""),
+		},
 		{"69 11 01 04000000 11 09", "NetworkVariableDelta", `{"objectId":1,"behaviour":0,"delivery":4,"variables":{"Secret":9}}`},
 		{"61 11 01 04241080 11 05000000 0000803f 0000803f 0000803f 00000040", "NetworkTransform",
-			`{"objectId":1,"behaviour":0,"transform":{"flags":268567680,"tick":1,"stateId":5,"lossyScale":{"x":1,"y":1,"z":1},"scale":{"x":2}}}`},
+			`{"objectId":1,"behaviour":0,"transform":{"flags":268567680,"tick":1,"stateId":5,` +
+				`"lossyScale":{"x":1,"y":1,"z":1},"scale":{"x":2}}}`},
 		{"39 11", "DestroyObject", `{"objectId":1}`},
 		{"89 09 05000000", "SceneEvent", `{"event":9,"activeSceneHash":5}`},
 		{"89 06 01" + strings.Repeat("00", 16) + "05000000 0600000000000000", "SceneEvent",
-			`{"event":6,"loadMode":1,"progressId":"00000000000000000000000000000000","sceneHash":5,"widths":"handle64","sceneHandle":6}`},
+			`{"event":6,"loadMode":1,"progressId":"00000000000000000000000000000000","sceneHash":5,` +
+				`"widths":"handle64","sceneHandle":6}`},
 	} {
 		payload := fixture.Unhex(t, c.hex)
 		value, err := wire.Decode(payload)
@@ -135,7 +160,8 @@ func TestMessagesThatNoCaptureHas(t *testing.T) {
 
 func TestABadMessageDoesNotCostTheRestOfItsBatch(t *testing.T) {
 	wire := load(t, "unity", "")
-	const text = `{"messages":[{"type":"ChangeOwnership","body":{"hex":"11"}},{"type":"TimeSync","body":{"tick":30}}],"padding":"00"}`
+	const text = `{"messages":[{"type":"ChangeOwnership","body":{"hex":"11"}},` +
+		`{"type":"TimeSync","body":{"tick":30}}],"padding":"00"}`
 	payload, err := wire.Encode(wire.Parse(t, []byte(text)))
 	require.Nil(t, err)
 	value, err := wire.Decode(payload)

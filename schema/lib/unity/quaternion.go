@@ -20,7 +20,9 @@ type quaternion [4]float32
 var quaternionNative = codec.Native{
 	Name: "unity.CompressedQuaternion", Parts: []codec.Part{{Name: "smallest"}, {Name: "largest"}}, MinBits: 32, MaxBits: 32,
 	Decode: func(r *codec.NativeReader) {
-		q := expandQuaternion(uint32(r.Bits(0, 30) | r.Bits(1, 2)<<30))
+		smallest := r.Bits(0, 30)
+		largest := r.Bits(1, 2)
+		q := expandQuaternion(uint32(largest<<30 | smallest))
 		r.Open(r.Type())
 		for axis, f := range r.Type().Shape.Fields {
 			r.Child(f, func() { r.SetFloatBits(f.Type, uint64(math.Float32bits(q[axis]))) })
@@ -80,6 +82,7 @@ func (q quaternion) compress() (word uint32, ok bool) {
 	return word, ok && !math.IsNaN(float64(q[largest]))
 }
 
+// without packs the three components other than largest, and reports whether they fit.
 func (q quaternion) without(largest int, negative func(float32) bool) (word uint32, ok bool) {
 	word = uint32(largest)
 	for axis, component := range q {

@@ -16,7 +16,8 @@ import (
 )
 
 func wireOf(t testing.TB, declarations, fields string) *libtest.Wire {
-	s, err := schema.Parse("case.pks", "import unity\n"+declarations+"\nstruct Case {\n"+fields+"\n}", schema.Options{Root: "Case"})
+	s, err := schema.Parse("case.pks", "import unity\n"+declarations+"\nstruct Case {\n"+fields+"\n}",
+		schema.Options{Root: "Case"})
 	require.NoError(t, err)
 	return libtest.NewWire(s)
 }
@@ -78,7 +79,8 @@ func TestEveryHalfEncodesBack(t *testing.T) {
 	assert.Contains(t, err.Message, "65520 is outside f16")
 }
 
-// Unity's own writer would change these: a -0, a quarter turn whose largest component rounds below another, and three that are too long together.
+// Unity's own writer would change these: a -0, a quarter turn whose largest
+// component rounds below another, and three that are too long together.
 func TestACompressedQuaternionEncodesBack(t *testing.T) {
 	wire := wireOf(t, "", "v unity.CompressedQuaternion")
 	for _, word := range []string{"000208e0", "00fc17c0", "fffdf7df"} {
@@ -107,7 +109,8 @@ func TestNetworkListOperations(t *testing.T) {
 		{"0300 05 0007 010108", "[8,7]", true},
 	} {
 		vector{
-			Name: c.hex, Hex: hex.EncodeToString(fixture.Unhex(t, c.hex)), Fields: [][2]string{{"v", "unity.Delta<unity.NetworkList<u8>>"}},
+			Name: c.hex, Hex: hex.EncodeToString(fixture.Unhex(t, c.hex)),
+			Fields:   [][2]string{{"v", "unity.Delta<unity.NetworkList<u8>>"}},
 			Baseline: []byte(`{"v":[1,2,3]}`), Value: fmt.Appendf(nil, `{"v":%s}`, c.value), DecodeOnly: c.decodeOnly,
 		}.check(t)
 	}
@@ -128,10 +131,14 @@ func TestOnlyASparseDeltaNeedsABaseline(t *testing.T) {
 
 // FuzzDeltas requires that whatever decodes against a baseline encodes to the same value.
 func FuzzDeltas(f *testing.F) {
-	wire := wireOf(f, "", `a unity.Delta<unity.List<unity.List<u8>>>; b unity.Delta<unity.FixedString>; c unity.Delta<unity.HashSet<u8>>
-		d unity.Delta<unity.Dictionary<u8, unity.Half>>; e unity.Delta<unity.NetworkList<u8>>; f unity.Delta<unity.NativeArray<u16, unity.PackedU16>>`)
-	const before = `{"a":[[1,2,3],null,[4]],"b":"player-0000","c":[1,2,3,4],"d":[{"key":1,"value":1},{"key":2,"value":2}],"e":[1,2],"f":[1,2,3,4,5]}`
-	const after = `{"a":[[1,9,3],null,[4]],"b":"player-0001","c":[1,3,4,9],"d":[{"key":1,"value":1},{"key":2,"value":5}],"e":[1,7,2],"f":[1,2,3,4,6]}`
+	wire := wireOf(f, "",
+		`a unity.Delta<unity.List<unity.List<u8>>>; b unity.Delta<unity.FixedString>; c unity.Delta<unity.HashSet<u8>>
+		d unity.Delta<unity.Dictionary<u8, unity.Half>>; e unity.Delta<unity.NetworkList<u8>>
+		f unity.Delta<unity.NativeArray<u16, unity.PackedU16>>`)
+	const before = `{"a":[[1,2,3],null,[4]],"b":"player-0000","c":[1,2,3,4],"d":[{"key":1,"value":1},` +
+		`{"key":2,"value":2}],"e":[1,2],"f":[1,2,3,4,5]}`
+	const after = `{"a":[[1,9,3],null,[4]],"b":"player-0001","c":[1,3,4,9],"d":[{"key":1,"value":1},` +
+		`{"key":2,"value":5}],"e":[1,7,2],"f":[1,2,3,4,6]}`
 	wire.Context.Baseline = wire.Parse(f, []byte(before))
 	seed, err := wire.Encode(wire.Parse(f, []byte(after)))
 	require.Nil(f, err)

@@ -1,4 +1,8 @@
 // Package unity is the built-in library for Unity's Netcode for GameObjects.
+//
+// Its types are in the .pks files. The natives are its strings (text.go), its compressed quaternion (quaternion.go),
+// guesses at a layout from the bytes ahead (lookahead.go), and deltas: delta.go chooses a form, and delta_*.go have
+// those of lists and strings, of sets and dictionaries, and of NetworkList.
 package unity
 
 import (

@@ -65,10 +65,12 @@ func bunch(flags string, sequence, bits int, data string) string {
 	when := func(sent bool, value any) string {
 		return map[bool]string{true: fmt.Sprint(value), false: "null"}[sent]
 	}
-	return fmt.Sprintf(`{"open":%t,"close":%t,"close_reason":%s,"paused":false,"reliable":%t,"channel":5,"has_exports":%t,"must_be_mapped":%t,
+	return fmt.Sprintf(`{"open":%t,"close":%t,"close_reason":%s,"paused":false,
+	"reliable":%t,"channel":5,"has_exports":%t,"must_be_mapped":%t,
 		"partial":%t,"sequence":%s,"partial_initial":%t,"partial_final":%t,"name":%s,"bits":%d,"data":%q}`,
 		has("o"), has("c"), when(has("c"), 1), sequence >= 0, has("e"), has("g"),
-		has("imf"), when(sequence >= 0, sequence), has("i"), has("f"), when(sequence >= 0 || has("o"), `{"index":102}`), bits, data)
+		has("imf"), when(sequence >= 0, sequence), has("i"), has("f"), when(sequence >= 0 || has("o"), `{"index":102}`),
+		bits, data)
 }
 
 // packets writes datagrams with the library's Packet, which the vectors confirm.
@@ -84,13 +86,15 @@ func (p packets) encode(value string) string {
 }
 
 func (p packets) data(seq int, bunches ...string) string {
-	return p.encode(fmt.Sprintf(`{"handshake":false,"header":{"acked_seq":0,"seq":%d,"history":[0],"jitter_ms":null,"frame_time":null},"bunches":[%s]}`,
+	return p.encode(fmt.Sprintf(`{"handshake":false,"header":{"acked_seq":0,"seq":%d,"history":[0],`+
+		`"jitter_ms":null,"frame_time":null},"bunches":[%s]}`,
 		seq, strings.Join(bunches, ",")))
 }
 
 // handshake has a cookie that starts with some hex.
 func (p packets) handshake(timestamp int, start string) string {
-	return p.encode(fmt.Sprintf(`{"handshake":true,"restart":false,"secret_id":0,"timestamp":%d,"cookie":%q}`, timestamp, start+strings.Repeat("0", 40-len(start))))
+	return p.encode(fmt.Sprintf(`{"handshake":true,"restart":false,"secret_id":0,"timestamp":%d,"cookie":%q}`, timestamp,
+		start+strings.Repeat("0", 40-len(start))))
 }
 
 // contents returns the content of each whole bunch, as "bits hex".
@@ -122,15 +126,36 @@ func TestJoining(t *testing.T) {
 			p.data(4, bunch("m", 1023, 16, "bbcc")), p.data(5, bunch("f", 0, 3, "05"), bunch("", 1, 1, "01")),
 		}, []string{"27 aabbcc05", "1 01"}, nil},
 		{"a gap costs only its own bunch", []string{
-			p.data(1, bunch("i", 1, 8, "aa")), p.data(3, bunch("f", 3, 3, "05"), bunch("", 4, 1, "01"), bunch("i", 5, 8, "dd"), bunch("f", 6, 8, "ee")),
+			p.data(1, bunch("i", 1, 8, "aa")),
+			p.data(3, bunch("f", 3, 3, "05"), bunch("", 4, 1, "01"), bunch("i", 5, 8, "dd"), bunch("f", 6, 8, "ee")),
 		}, []string{"1 01", "16 ddee"}, []string{"reliable packet 2 is not in the capture", "incomplete after 2 bytes"}},
-		{"a tail is not taken for a whole", []string{p.data(1, bunch("m", 7, 8, "aa"), bunch("f", 8, 8, "bb"))}, nil, []string{"incomplete after 2 bytes"}},
+		{
+			"a tail is not taken for a whole",
+			[]string{p.data(1, bunch("m", 7, 8, "aa"), bunch("f", 8, 8, "bb"))},
+			nil,
+			[]string{"incomplete after 2 bytes"},
+		},
 		{"unreliable pieces, in a packet that is doubled", []string{
 			p.data(16383, first), p.data(0, middle), p.data(0, middle), p.data(1, middle, final),
 		}, []string{"27 aabbbb05"}, nil},
-		{"a lost packet may have had a piece", []string{p.data(1, first), p.data(3, final)}, nil, []string{"incomplete after 2 bytes"}},
-		{"a lost end does not spoil the next bunch", []string{p.data(1, first, middle), p.data(2, first, final)}, []string{"11 aa05"}, []string{"incomplete after 2 bytes"}},
-		{"only the last piece may end inside a byte", []string{p.data(1, bunch("i", unreliable, 7, "2a"), final)}, nil, []string{"incomplete after 2 bytes"}},
+		{
+			"a lost packet may have had a piece",
+			[]string{p.data(1, first), p.data(3, final)},
+			nil,
+			[]string{"incomplete after 2 bytes"},
+		},
+		{
+			"a lost end does not spoil the next bunch",
+			[]string{p.data(1, first, middle), p.data(2, first, final)},
+			[]string{"11 aa05"},
+			[]string{"incomplete after 2 bytes"},
+		},
+		{
+			"only the last piece may end inside a byte",
+			[]string{p.data(1, bunch("i", unreliable, 7, "2a"), final)},
+			nil,
+			[]string{"incomplete after 2 bytes"},
+		},
 		{"kinds and senders are kept apart", []string{
 			p.data(1, first, bunch("i", 1, 8, "11")), ">" + p.data(1, bunch("i", 1, 8, "22")),
 			p.data(2, final, bunch("f", 2, 1, "01")), ">" + p.data(2, bunch("f", 2, 2, "03")),
@@ -139,7 +164,8 @@ func TestJoining(t *testing.T) {
 			hello, accepted, p.data(1031, bunch("f", 8, 3, "05")), p.data(1032, bunch("i", 7, 8, "aa")),
 		}, []string{"11 aa05"}, nil},
 		{"a new handshake starts afresh", []string{
-			hello, accepted, ">" + p.data(0), p.data(1030, bunch("", 7, 8, "aa")), hello, accepted, p.data(1030, bunch("", 7, 8, "bb")),
+			hello, accepted, ">" + p.data(0), p.data(1030, bunch("", 7, 8, "aa")), hello, accepted,
+			p.data(1030, bunch("", 7, 8, "bb")),
 		}, []string{"8 aa", "8 bb"}, nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -155,18 +181,21 @@ func TestJoining(t *testing.T) {
 
 func TestAJoinedBunchOpensAsItsFirstPieceAndClosesAsItsLast(t *testing.T) {
 	p := packets{t, rig(t, "Packet", "")}
-	messages, problems := follow(t, "BunchesOf<Unread>", "", p.data(1, bunch("ioe", 1, 33, "0000000000"), bunch("mg", 2, 8, "aa"), bunch("fcg", 3, 3, "05")))
+	messages, problems := follow(t, "BunchesOf<Unread>", "",
+		p.data(1, bunch("ioe", 1, 33, "0000000000"), bunch("mg", 2, 8, "aa"), bunch("fcg", 3, 3, "05")))
 	require.Empty(t, problems)
 	require.Equal(t, []string{
 		`{"channel":5,"exports":[]}`,
-		`{"channel":5,"open":true,"close":true,"close_reason":1,"paused":false,"reliable":true,"has_exports":false,"must_be_mapped":true,` +
+		`{"channel":5,"open":true,"close":true,"close_reason":1,"paused":false,"reliable":true,` +
+			`"has_exports":false,"must_be_mapped":true,` +
 			`"name_index":102,"pieces":3,"bits":11,"content":{"bits":11,"hex":"aa05"}}`,
 	}, messages)
 }
 
 func TestBunchesInOtherLayouts(t *testing.T) {
 	const constants = "NetVersion=36 HandshakeVersion=3 MagicBits=4 MaxSequence=4096 MaxPacket=512"
-	pieces := strings.ReplaceAll(bunch("i", 4095, 8, "aa")+","+bunch("f", 0, 3, "05"), `"partial_final"`, `"partial_custom":false,"partial_final"`)
+	pieces := strings.ReplaceAll(bunch("i", 4095, 8, "aa")+","+bunch("f", 0, 3, "05"), `"partial_final"`,
+		`"partial_custom":false,"partial_final"`)
 	datagram := packets{t, rig(t, "Packet", constants)}.encode(`{"magic":7,"session_id":1,"client_id":2,"handshake":false,
 		"header":{"acked_seq":0,"seq":1,"history":[0],"jitter_ms":null,"frame_time":null},"bunches":[` + pieces + `]}`)
 	messages, problems := follow(t, "BunchesOf<Unread>", constants, datagram)
@@ -174,7 +203,8 @@ func TestBunchesInOtherLayouts(t *testing.T) {
 	require.Equal(t, []string{"11 aa05"}, contents(t, messages))
 
 	messages, problems = follow(t, "ReplayBunchesOf<Unread>", "", packets{t, rig(t, "ReplayPacket", "")}.encode(
-		`{"bunches":[`+strings.ReplaceAll(bunch("i", 0, 8, "aa")+","+bunch("f", 0, 3, "05"), `"sequence":0`, `"sequence":null`)+`]}`))
+		`{"bunches":[`+strings.ReplaceAll(bunch("i", 0, 8, "aa")+","+bunch("f", 0, 3, "05"), `"sequence":0`,
+			`"sequence":null`)+`]}`))
 	require.Empty(t, problems)
 	require.Equal(t, []string{"11 aa05"}, contents(t, messages))
 
@@ -204,7 +234,8 @@ func TestReliableBunchesSurviveLossAndResends(t *testing.T) {
 				data[len(data)-1] >>= spare
 				want = append(want, fmt.Sprintf("%d %x%x", 8*(len(whole)+len(data))-spare, whole, data))
 			}
-			whole, queue = append(whole, data...), append(queue, bunch(flags, (1+len(queue))%1024, 8*len(data)-spare, hex.EncodeToString(data)))
+			whole = append(whole, data...)
+			queue = append(queue, bunch(flags, (1+len(queue))%1024, 8*len(data)-spare, hex.EncodeToString(data)))
 		}
 	}
 	datagrams := []string{">" + p.handshake(0, ""), p.handshake(-1, "")}
@@ -230,7 +261,8 @@ func TestReferenceBunches(t *testing.T) {
 		byName[p.Name] = p
 	}
 	const content = "BunchesOf<ActorContent>"
-	replayed, problems := follow(t, "Replay"+content, "NetVersion=14", byName["fortnite12-packet-40"].Hex, byName["fortnite12-packet-41"].Hex)
+	replayed, problems := follow(t, "Replay"+content, "NetVersion=14", byName["fortnite12-packet-40"].Hex,
+		byName["fortnite12-packet-41"].Hex)
 	require.Empty(t, problems)
 	at := slices.IndexFunc(replayed, func(m string) bool { return strings.Contains(m, `"pieces":2,"bits":23727,`) })
 	require.GreaterOrEqual(t, at, 0)

@@ -10,6 +10,7 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
+// round sends a half upward, where [math.Round] sends it away from zero.
 func round(v float64) float64 {
 	whole := math.Floor(v)
 	if v-whole >= 0.5 {
@@ -41,11 +42,14 @@ var fixedFloatNative = codec.Native{
 		if most <= steps {
 			step = 1 / (float32(steps) / float32(most))
 		}
-		r.SetFloat(r.Type(), float64(float32(float64(r.Bits(0, width))-steps-1)*step))
+		fromZero := float64(r.Bits(0, width)) - steps - 1
+		r.SetFloat(r.Type(), float64(float32(fromZero)*step))
 	},
 	Encode: func(w *codec.NativeWriter, value codec.Node) {
 		most, width, steps := fixedFloat(w)
-		w.Bits(0, uint64(min(max(round(number(w, value)*steps/most), -steps-1), steps)+steps+1), width)
+		fromZero := round(number(w, value) * steps / most)
+		fromZero = min(max(fromZero, -steps-1), steps)
+		w.Bits(0, uint64(fromZero+steps+1), width)
 	},
 }
 
@@ -60,12 +64,14 @@ var angleNative = codec.Native{
 		r.SetFloat(r.Type(), math.Ldexp(float64(code*360), -width))
 	},
 	Encode: func(w *codec.NativeWriter, value codec.Node) {
-		width, degrees := int(intArg(w, 0, 1, 16)), number(w, value)
+		width := int(intArg(w, 0, 1, 16))
+		degrees := number(w, value)
 		if math.IsInf(degrees, 0) {
 			w.Reject(bitio.Value, "an angle cannot be infinite")
 		}
-		code := uint64(int64(round(math.Ldexp(math.Mod(degrees, 360), width)/360))) & (1<<width - 1)
-		w.Bits(0, min(code, 1), 1)
+		steps := round(math.Ldexp(math.Mod(degrees, 360), width) / 360)
+		code := uint64(int64(steps)) & (1<<width - 1)
+		w.Bits(0, types.Truth(code != 0).Uint64(), 1)
 		if code != 0 {
 			w.Bits(1, code, width)
 		}
@@ -105,9 +111,14 @@ var packedVectorNative = codec.Native{
 	Name: "unreal.PackedVector", Parts: []codec.Part{widthPart: {Name: "width", Type: "Int(maxBits)"}, codePart: {Name: "code"}},
 	MinBits: 1 + 3*2, MaxBits: 5 + 3*33,
 	Decode: func(r *codec.NativeReader) {
-		intArg(r, 1, 2, 32)
-		scale, length := scaleOf(r), r.Part(widthPart).Len()+1
-		readAxes(r, func(axis *types.Type) { r.SetFloat(axis, float64(int64(r.Bits(codePart, length+1))-1<<length)/scale) })
+		intArg(r, 1, 2, 32) // only checks maxBits, which the type of the width uses
+		scale := scaleOf(r)
+		length := r.Part(widthPart).Len() + 1
+		bias := int64(1) << length
+		readAxes(r, func(axis *types.Type) {
+			code := int64(r.Bits(codePart, length+1))
+			r.SetFloat(axis, float64(code-bias)/scale)
+		})
 	},
 	Encode: func(w *codec.NativeWriter, value codec.Node) {
 		scale, maxBits := scaleOf(w), int(intArg(w, 1, 2, 32))
@@ -124,10 +135,13 @@ var packedVectorNative = codec.Native{
 }
 
 var quantizedVectorNative = codec.Native{
-	Name: "unreal.QuantizedVector", Parts: []codec.Part{widthPart: {Name: "width"}, codePart: {Name: "code"}, scaledPart: {Name: "scaled"}},
+	Name:    "unreal.QuantizedVector",
+	Parts:   []codec.Part{widthPart: {Name: "width"}, codePart: {Name: "code"}, scaledPart: {Name: "scaled"}},
 	MinBits: 7 + 3, MaxBits: 7 + 3*64,
 	Decode: func(r *codec.NativeReader) {
-		scale, width, scaled := scaleOf(r), int(r.Bits(widthPart, 6)), r.Bits(scaledPart, 1) == 1
+		scale := scaleOf(r)
+		width := int(r.Bits(widthPart, 6))
+		scaled := r.Bits(scaledPart, 1) == 1
 		readAxes(r, func(axis *types.Type) {
 			switch {
 			case width > 0 && scaled:
@@ -147,13 +161,15 @@ var quantizedVectorNative = codec.Native{
 		scale, width, fits := scaleOf(w), 1, true
 		for i, axis := range axesOf(w, value) {
 			n := round(axis.Float() * scale)
-			codes[i], doubles[i], fits = uint64(int64(n)), math.Float64bits(axis.Float()), fits && math.Abs(n) < mostExact
+			codes[i] = uint64(int64(n))
+			doubles[i] = math.Float64bits(axis.Float())
+			fits = fits && math.Abs(n) < mostExact
 			width = max(width, 1+bits.Len64(uint64(max(int64(n), ^int64(n)))))
 		}
 		if !fits {
 			codes, width = doubles, 64
 		}
-		w.Bits(widthPart, uint64(width%64), 6)
+		w.Bits(widthPart, uint64(width%64), 6) // a width of 0 says that whole floats follow
 		w.Bits(scaledPart, 1, 1)
 		writeAxes(w, codes, width)
 	},

@@ -1,4 +1,7 @@
 // Package unreal is the built-in library for Unreal Engine's bit streams and packets.
+//
+// Its types are in the .pks files. The natives for bits, integers and strings are in unreal.go,
+// and those for floats, angles and vectors in float.go.
 package unreal
 
 import (
@@ -44,7 +47,8 @@ type call interface {
 func intArg(c call, index int, low, high int64) int64 {
 	arg := c.Arg(index)
 	if arg.Type().Class() != types.IntClass || !arg.Int().Within(types.Signed(low), types.Signed(high)) {
-		c.Reject(bitio.Check, fmt.Sprintf("argument %d of %s is %s, which is outside %d to %d", index+1, c.Type().Name, arg, low, high))
+		c.Reject(bitio.Check, fmt.Sprintf("argument %d of %s is %s, which is outside %d to %d",
+			index+1, c.Type().Name, arg, low, high))
 		return low
 	}
 	return arg.Int().Int64()
@@ -59,7 +63,8 @@ var unsentNative = codec.Native{
 var bitsNative = codec.Native{
 	Name: "unreal.Bits", Parts: []codec.Part{{Name: "bytes", Type: "bytes(n / 8)"}, {Name: "rest"}},
 	Decode: func(r *codec.NativeReader) {
-		spare, data := int(intArg(r, 0, 0, math.MaxInt64)%8), r.Part(0).Bytes()
+		spare := int(intArg(r, 0, 0, math.MaxInt64) % 8)
+		data := r.Part(0).Bytes()
 		if spare > 0 {
 			data = append(data, byte(r.Bits(1, spare)))
 		}

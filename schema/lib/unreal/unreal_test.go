@@ -41,7 +41,8 @@ func referencePackets(t *testing.T) []packet {
 func TestReferencePackets(t *testing.T) {
 	const old = "HandshakeVersion=-1 NetVersion=2 MaxSequence=4096 MaxPacket=512"
 	layouts := map[string][2]string{
-		"packet-no-session": {"Packet", ""}, "handshake-v0": {"Packet", ""}, "packet-ue4.18": {"Packet", old}, "handshake-ue4.18": {"Packet", old},
+		"packet-no-session": {"Packet", ""}, "handshake-v0": {"Packet", ""}, "packet-ue4.18": {"Packet", old},
+		"handshake-ue4.18":  {"Packet", old},
 		"replay-packet-v11": {"ReplayPacket", "NetVersion=11"}, "replay-packet-v14": {"ReplayPacket", "NetVersion=14"},
 	}
 	for _, p := range referencePackets(t) {
@@ -50,7 +51,8 @@ func TestReferencePackets(t *testing.T) {
 		listed, err := json.Marshal(p.Decoded)
 		require.NoError(t, err)
 		// The listing has an f32 as the f64 that it widens to.
-		rig(t, root, constants+" ControlMessages=false").Both(p.Hex, strings.Replace(string(listed), "1.041254997253418", "1.041255", 1))
+		rig(t, root, constants+" ControlMessages=false").Both(p.Hex,
+			strings.Replace(string(listed), "1.041254997253418", "1.041255", 1))
 		if messages != nil {
 			decoded, failure := rig(t, root, constants).Decode(p.Hex)
 			require.Nil(t, failure, p.Name)
@@ -103,8 +105,10 @@ func TestReferenceActorChannels(t *testing.T) {
 func TestHandshakes(t *testing.T) {
 	cookie := strings.Repeat("00", 20)
 	// After the seven bits of ids and flags, each byte lies one bit early.
-	rig(t, "Packet", "HandshakeVersion=3").Both("a9 01 02 82 80 03000000 0000 55 01", `{"session_id":1,"client_id":2,"handshake":true,"restart":false,
-		"min_version":3,"version":4,"type":"restart_request","count":1,"network_version":7,"features":0,"padding":{"bits":9,"hex":"aa00"}}`)
+	rig(t, "Packet", "HandshakeVersion=3").Both("a9 01 02 82 80 03000000 0000 55 01",
+		`{"session_id":1,"client_id":2,"handshake":true,"restart":false,
+		"min_version":3,"version":4,"type":"restart_request","count":1,
+		"network_version":7,"features":0,"padding":{"bits":9,"hex":"aa00"}}`)
 	rig(t, "Packet", "MagicBits=5").Both("a7 000000000000f0bf"+cookie+"01",
 		`{"magic":7,"handshake":true,"restart":false,"secret_id":1,"timestamp":-1,"cookie":"`+cookie+`"}`)
 }
@@ -112,7 +116,8 @@ func TestHandshakes(t *testing.T) {
 func TestControlMessages(t *testing.T) {
 	r := libtest.Of(t, "unreal", "[...]unreal.ControlMessage")
 	r.Both("05 020000003000 020000003f00 19 02abcd 00000000  09  63 0102", `[
-		{"type":"Login","response":"0","url":"?","player":{"packed":true,"empty":false,"flag":false,"type":3,"id":"abcd"},"platform":""},
+		{"type":"Login","response":"0","url":"?","player":{"packed":true,
+		"empty":false,"flag":false,"type":3,"id":"abcd"},"platform":""},
 		{"type":"Join"},{"type":99,"rest":{"bits":16,"hex":"0102"}}]`)
 }
 
@@ -148,7 +153,10 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestAVectorPastItsRangeIsHeldOrSentWhole(t *testing.T) {
-	for of, want := range map[string]string{"PackedVector(1, 20)": `{"x":1048575,"y":-1048576,"z":0}`, "QuantizedVector(1)": `{"x":1e300,"y":-1e300,"z":0.25}`} {
+	for of, want := range map[string]string{
+		"PackedVector(1, 20)": `{"x":1048575,"y":-1048576,"z":0}`,
+		"QuantizedVector(1)":  `{"x":1e300,"y":-1e300,"z":0.25}`,
+	} {
 		r := rig(t, of, "")
 		payload, err := r.Encode(`{"x":1e300,"y":-1e300,"z":0.25}`)
 		require.Nil(t, err)
