@@ -44,6 +44,7 @@ func AppendJSON(dst, json []byte) []byte {
 	cell[0] = '"'
 	size, seen := 1, byte(0)
 	for _, c := range json {
+		// No branch in this hot loop: a quote is written after every byte, and kept only if that byte is a quote too.
 		cell[size], cell[size+1] = c, '"'
 		size += 1 + int(needs[c]&needsDouble)
 		seen |= needs[c]

@@ -29,7 +29,9 @@ var smalls = func() (table [Small]uint64) {
 	return table
 }()
 
-var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
+var powersOfTen = [...]uint64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+}
 
 // digitsOfFours turns the small number in each half of a word into four digits, the first in the low byte.
 // A product and a shift divide every lane at once: by 100, and then by 10.
@@ -98,7 +100,9 @@ func RoomAfter(dst []byte) ([]byte, *Room) {
 // AppendInt is [strconv.AppendInt] in base 10. It may overwrite the capacity of dst beyond its result.
 func AppendInt(dst []byte, n int) []byte {
 	dst, room := RoomAfter(dst)
-	return dst[:len(dst)+PutUint(room, PutSign(room, 0, uint64(n)), Magnitude(uint64(n)))]
+	at := PutSign(room, 0, uint64(n))
+	at = PutUint(room, at, Magnitude(uint64(n)))
+	return dst[:len(dst)+at]
 }
 
 // Magnitude returns the absolute value of an integer in two's complement.
@@ -134,7 +138,8 @@ func PutFraction(room *Room, at int, digits uint64, places int) int {
 			digits, places = head, 8
 			break
 		}
-		at, digits = PutEight(room, at, head), tail
+		at = PutEight(room, at, head)
+		digits = tail
 	}
 	last := EightDigits(digits * powersOfTen[8-places])
 	putWord(room, at, last)

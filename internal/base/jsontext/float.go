@@ -15,7 +15,8 @@ func FormatOfWidth(width int) FloatFormat {
 	case 16:
 		return FloatFormat{signBit: 15, mantissaBits: 10, wholeExponent: 15 + 10, mostPoint: 24} // no subnormal
 	case 32:
-		return FloatFormat{signBit: 31, mantissaBits: 23, wholeExponent: 127 + 23, mostPoint: 42} // nothing below 1e-6, which has an exponent
+		// Nothing below 1e-6, which is written with an exponent.
+		return FloatFormat{signBit: 31, mantissaBits: 23, wholeExponent: 127 + 23, mostPoint: 42}
 	}
 	return FloatFormat{signBit: 63, mantissaBits: 52, wholeExponent: 1023 + 52, mostPoint: 63} // half a step fits in a word
 }

@@ -1,5 +1,10 @@
 // Package jsontext scans and writes JSON text without allocating.
 // It is written by hand because records are the hot path of decode and encode.
+//
+// A [Scanner] reads: scanner.go has its tokens, string.go its strings, and skim.go a quick way past a whole value.
+// For writing, writer.go has strings, and digits.go, float.go and hex.go have numbers and bytes.
+// Skimming and numbers work on eight bytes at a time, in one word, and avoid branches. That is for speed, and the
+// tests hold each such function to a plain one, or to the standard library.
 package jsontext
 
 import (

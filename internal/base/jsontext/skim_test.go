@@ -30,7 +30,9 @@ func bracketedByBytes(text string) int {
 }
 
 func TestSkimmingByWordsAgreesWithBytes(t *testing.T) {
-	pieces := []string{"{", "}", "[", "]", `"`, `"`, `\`, "|", `"a_key":`, "123456789", "!#", "~^\x7f", "é", "\xff", "\xa2", "\x02"}
+	pieces := []string{
+		"{", "}", "[", "]", `"`, `"`, `\`, "|", `"a_key":`, "123456789", "!#", "~^\x7f", "é", "\xff", "\xa2", "\x02",
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 50000 {
 		text := "{"

@@ -22,7 +22,8 @@ func AppendString(dst, s []byte) []byte {
 		}
 		k := strings.IndexByte(escapedChars, s[0])
 		if k >= 0 {
-			dst, s = append(dst, '\\', escapeLetters[k]), s[1:]
+			dst = append(dst, '\\', escapeLetters[k])
+			s = s[1:]
 		} else {
 			dst, s = appendRune(dst, s)
 		}

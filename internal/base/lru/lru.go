@@ -33,8 +33,10 @@ func (m *Map[K, V]) Oldest() *Entry[K, V] { return m.oldest }
 // All yields the entries, the oldest first.
 func (m *Map[K, V]) All() iter.Seq[*Entry[K, V]] {
 	return func(yield func(*Entry[K, V]) bool) {
-		for e := m.oldest; e != nil && yield(e); {
-			e = e.newer
+		for e := m.oldest; e != nil; e = e.newer {
+			if !yield(e) {
+				return
+			}
 		}
 	}
 }
@@ -58,7 +60,8 @@ func (m *Map[K, V]) Find(key K) *Entry[K, V] {
 // Add makes the newest entry, with a zero value, for a key that has none.
 func (m *Map[K, V]) Add(key K) *Entry[K, V] {
 	if m.count == len(m.buckets) {
-		m.seed, m.buckets = maphash.MakeSeed(), make([]*Entry[K, V], max(2*m.count, 64))
+		m.seed = maphash.MakeSeed()
+		m.buckets = make([]*Entry[K, V], max(2*m.count, 64))
 		for e := range m.All() {
 			m.insert(e)
 		}

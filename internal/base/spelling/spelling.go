@@ -6,7 +6,8 @@ import "strings"
 // Suggest returns " (did you mean X?)" for the known name nearest to name, or "" if none is near.
 func Suggest(name string, known []string) string {
 	const longest = 64
-	best, bestDistance := "", min(len(name)/3+1, 3)+1
+	farthest := min(len(name)/3+1, 3)
+	best, bestDistance := "", farthest+1
 	if len(name) > longest {
 		return ""
 	}

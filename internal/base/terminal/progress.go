@@ -33,7 +33,8 @@ func (p *Progress) Start(measure func() (done, total int64)) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.timer == nil && takesEscapes(p.out) {
-		p.measure, p.timer = measure, time.AfterFunc(progressDelay, p.draw)
+		p.measure = measure
+		p.timer = time.AfterFunc(progressDelay, p.draw)
 	}
 }
 
@@ -53,7 +54,8 @@ func bar(done, total int64) string {
 	}
 	done = min(done, total)
 	filled := int(done * barWidth / total)
-	return fmt.Sprintf("%s%s %3d%% of %s", strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), done*100/total, Bytes(total))
+	blocks := strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled)
+	return fmt.Sprintf("%s %3d%% of %s", blocks, done*100/total, Bytes(total))
 }
 
 // Write writes whole lines above the bar.

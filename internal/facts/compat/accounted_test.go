@@ -38,7 +38,8 @@ var accounts = map[string]account{
 	"Field": {
 		compared: "Name Role Type Value From Let Clamp Local Given Write Typed Deliver Restart",
 		follows:  "Slot Seq Omitted Shared Read Opened Written World",
-		harmless: "ID Recover Echo Despawn Edit Collection Transient", // for a message that fails, a live connection, and `pktool world`
+		// for a message that fails, a live connection, and `pktool world`
+		harmless: "ID Recover Echo Despawn Edit Collection Transient",
 	},
 	"Stmt": {compared: "Kind Field Expr Entry Arms", follows: "Seq Ready Rank Ahead"},
 	"Arm":  {compared: "Values Body"},

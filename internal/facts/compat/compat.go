@@ -3,48 +3,32 @@
 //
 // A difference is a break unless a rule here shows that it is not. So each switch over a kind names the kinds that it
 // knows, and what follows it is the verdict for any other.
+//
+// [Compare] walks the two versions side by side from each message type. On the way it pairs old types, fields and
+// statements with new ones. Whether two expressions are the same depends on those pairs, so that is queued and decided
+// at the end, and so are renames. Throughout, was and before are the old version, and is and after the new.
+//
+// The files:
+//
+//	compat.go, report.go  the state of a comparison, its order of work, and its result
+//	protocol.go           the roots, the components, the transport and @deliver
+//	types.go, codes.go    two types, by kind
+//	structs.go            which statements of two structs correspond
+//	statements.go         two statements that do, with lets.go for lets and @write
+//	unordered.go          lets and checks, which take no bits and so may move
+//	nested.go             fields that have moved into or out of a nested struct
+//	reserved.go           fields that take the place of reserved bits
+//	renames.go            whether a new name is harmless
+//	expr.go               whether two expressions are the same
+//	mayfail.go            whether a new expression may fail on old messages, by interval arithmetic
 package compat
 
 import (
 	"fmt"
-	"io"
 	"slices"
 
-	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/types"
 )
-
-// Change is a difference between two versions of a schema.
-type Change struct {
-	Path    string `json:"path"` // a type and a field in it, under their old names
-	Message string `json:"message"`
-	// Breaks is false for a change that old messages survive, though old readers may not accept new ones.
-	Breaks bool `json:"breaks"`
-}
-
-// Report lists the changes from one version to the next, those that break the wire first.
-type Report struct {
-	Breaking int      `json:"breaking"`
-	Changes  []Change `json:"changes"`
-}
-
-// Print writes a line for each change, and the verdict.
-func (r Report) Print(w io.Writer) error {
-	var text string
-	for _, c := range r.Changes {
-		text += map[bool]string{true: "breaks: ", false: "note: "}[c.Breaks] + terminal.Escape(c.Path+": "+c.Message) + "\n"
-	}
-	switch r.Breaking {
-	case 0:
-		text += "no change breaks the wire"
-	case 1:
-		text += "1 change breaks the wire"
-	default:
-		text += fmt.Sprint(r.Breaking, " changes break the wire")
-	}
-	_, err := fmt.Fprintln(w, text)
-	return err
-}
 
 // deltaForm says how a delta, if there is one around a value, sends it.
 type deltaForm uint8
@@ -105,6 +89,7 @@ func (p *partners[T]) addOnly(was, is T) bool {
 	return len(p.old[was]) == 1 && len(p.now[is]) == 1
 }
 
+// comparison is the state of one call of Compare.
 type comparison struct {
 	changes  []Change
 	reported map[Change]bool
@@ -121,25 +106,31 @@ type comparison struct {
 	oldNames, newNames map[string]bool // of each version's declared types
 	renames            []rename
 
-	lets   map[[2]*types.Expr]bool // whether the values of two lets are the same
-	bounds map[*types.Field]interval
-	leaves map[*types.Type]int
+	lets   map[[2]*types.Expr]bool   // whether the values of two lets are the same
+	bounds map[*types.Field]interval // of each let without a type
+	leaves map[*types.Type]int       // the answers of flatLength, for structs
 
 	// Comparing expressions has to wait until the fields are paired. The first queue pairs some more.
 	pairing, later []func()
 
-	byNumber bool // the old version has entity(ids)
-	byName   bool
-	reorder  bool // a change of bit order has been reported
+	byNumber      bool // the old version has entity(ids)
+	byName        bool // it has entity(names)
+	orderReported bool // a change of bit order has been reported
 }
 
 // Compare compares the protocols' messages, the components, and any other types that have the same name.
 func Compare(before, after *types.Schema) Report {
 	c := &comparison{
-		changes: []Change{}, reported: map[Change]bool{}, seen: map[pair]bool{}, branches: map[branchPair]bool{},
-		reached: map[*types.Type]bool{}, unused: map[*types.Field]bool{},
-		oldNames: declarations(before), newNames: declarations(after),
-		lets: map[[2]*types.Expr]bool{}, bounds: map[*types.Field]interval{}, leaves: map[*types.Type]int{},
+		reported: map[Change]bool{},
+		seen:     map[pair]bool{},
+		branches: map[branchPair]bool{},
+		reached:  map[*types.Type]bool{},
+		unused:   map[*types.Field]bool{},
+		oldNames: declarations(before),
+		newNames: declarations(after),
+		lets:     map[[2]*types.Expr]bool{},
+		bounds:   map[*types.Field]interval{},
+		leaves:   map[*types.Type]int{},
 	}
 	for _, t := range before.Types {
 		c.byName = c.byName || t.Kind == types.Entity && t.ByName
@@ -158,12 +149,7 @@ func Compare(before, after *types.Schema) Report {
 		c.later[0]()
 	}
 	c.judgeRenames()
-	slices.SortStableFunc(c.changes, func(a, b Change) int { return types.Truth(b.Breaks).Compare(types.Truth(a.Breaks)) })
-	report := Report{Changes: c.changes}
-	for report.Breaking < len(c.changes) && c.changes[report.Breaking].Breaks {
-		report.Breaking++
-	}
-	return report
+	return reportOf(c.changes)
 }
 
 // message compares two types that each have a region to themselves.
@@ -201,76 +187,13 @@ func isComponent(s *types.Schema, name string) bool {
 }
 
 func (c *comparison) report(breaks bool, path, format string, args ...any) {
-	change := (Change{path, fmt.Sprintf(format, args...), breaks})
+	change := Change{path, fmt.Sprintf(format, args...), breaks}
 	if !c.reported[change] {
-		c.changes, c.reported[change] = append(c.changes, change), true
+		c.changes = append(c.changes, change)
+		c.reported[change] = true
 	}
 }
 
 func (c *comparison) breaks(path, format string, args ...any) { c.report(true, path, format, args...) }
 
 func (c *comparison) notes(path, format string, args ...any) { c.report(false, path, format, args...) }
-
-func (c *comparison) protocol(before, after *types.Protocol) {
-	if before.Port != after.Port && before.Port != 0 && after.Port != 0 {
-		c.notes("protocol", "the port was %d and is now %d", before.Port, after.Port)
-	}
-	c.transport(before, after)
-	for _, from := range []types.Sender{types.Client, types.Server} {
-		was, is := before.Root(from), after.Root(from)
-		switch {
-		case was == nil:
-		case is == nil:
-			c.breaks("protocol", "the %s's messages no longer have a type", from)
-		default:
-			c.message(was.Name, was, is)
-		}
-	}
-}
-
-func (c *comparison) components(before, after []*types.Component) {
-	oldNames, byName, byNumber := map[string]bool{}, map[string]*types.Component{}, map[uint64]*types.Component{}
-	for _, was := range before {
-		oldNames[was.Name] = true
-	}
-	for _, is := range after {
-		byName[is.Name], byNumber[is.Number] = is, is
-	}
-	for _, was := range before {
-		path, is := "component "+was.Name, byName[was.Name]
-		heir := byNumber[was.Number]
-		if is == nil && heir != nil && !oldNames[heir.Name] {
-			is = heir
-			c.report(c.byName, path, "was renamed to %s", is.Name)
-		}
-		if is == nil {
-			c.breaks(path, "was removed")
-			continue
-		}
-		delete(byName, is.Name)
-		if was.Number != is.Number {
-			c.report(c.byNumber, path, "was renumbered from %d to %d", was.Number, is.Number)
-		}
-		if was.ByteSpan != is.ByteSpan {
-			mayNotFit := is.ByteSpan >= 0 && !alwaysTakes(was.Type, is.ByteSpan)
-			c.report(c.byNumber || mayNotFit, path, "had %s and now has %s", span(was), span(is))
-		}
-		c.message(was.Name, was.Type, is.Type)
-	}
-	for _, is := range after {
-		if byName[is.Name] != nil && is.ByteSpan >= 0 && c.byNumber {
-			c.notes("component "+is.Name, "was added with a bytespan, so old readers cannot skip it by number")
-		}
-	}
-}
-
-func alwaysTakes(t *types.Type, size int) bool {
-	return t.MinBits > 8*int64(size-1) && t.MaxBits <= 8*int64(size)
-}
-
-func span(c *types.Component) string {
-	if c.ByteSpan < 0 {
-		return "no bytespan"
-	}
-	return fmt.Sprintf("a bytespan of %d", c.ByteSpan)
-}

@@ -65,7 +65,8 @@ func (c *comparison) sameOperator(was, is *types.Expr) bool {
 	case types.Index:
 		return (was.Text == "") == (is.Text == "") && (was.Text == "" || c.fields.has(was.Types[0].Key, is.Types[0].Key))
 	case types.Lookup:
-		return c.tables.addOnly(was.Table, is.Table) &&
+		oneToOne := c.tables.addOnly(was.Table, is.Table)
+		return oneToOne &&
 			was.Table.Scope == is.Table.Scope && len(was.Table.Keys) == len(is.Table.Keys) &&
 			was.Table.Copied == is.Table.Copied && was.Table.FirstKeys == is.Table.FirstKeys
 	case types.Convert:
@@ -109,11 +110,11 @@ func (c *comparison) sameFields(was, is *types.Expr) bool {
 		len(c.fields.old[was.Fields[0]]) == 0 {
 		return was.Text == is.Text // a part of a quaternion or an entity
 	}
-	return c.correspond(meant(was, c.owners.old), meant(is, c.owners.now))
+	return c.correspond(referents(was, c.owners.old), referents(is, c.owners.now))
 }
 
-// meant returns the fields that a name may mean, given the declared types of its version that have been compared.
-func meant(e *types.Expr, compared map[*types.Type][]*types.Type) (fields []*types.Field) {
+// referents returns the fields that a name may mean, given the declared types of its version that have been compared.
+func referents(e *types.Expr, compared map[*types.Type][]*types.Type) (fields []*types.Field) {
 	if e.Op != types.Select || len(e.X.Types) != 1 {
 		return e.Fields
 	}
@@ -152,11 +153,11 @@ func (c *comparison) correspond(was, is []*types.Field) bool {
 func (c *comparison) samePath(was, is *types.Expr) bool {
 	before, after := was.X.Types, is.X.Types
 	return slices.EqualFunc(was.Items, is.Items, func(oldName, newName *types.Expr) bool {
-		olds, news := fieldsNamed(oldName.Text, before...), fieldsNamed(newName.Text, after...)
-		before, after = typesOf(olds), typesOf(news)
+		oldFields, newFields := fieldsNamed(oldName.Text, before...), fieldsNamed(newName.Text, after...)
+		before, after = typesOf(oldFields), typesOf(newFields)
 		// The parts of a quaternion or an entity have no partners, and branches may leave the shape open.
-		unpaired := len(olds) == 0 || len(c.fields.old[olds[0]]) == 0
-		return unpaired && oldName.Text == newName.Text || c.correspond(olds, news)
+		unpaired := len(oldFields) == 0 || len(c.fields.old[oldFields[0]]) == 0
+		return unpaired && oldName.Text == newName.Text || c.correspond(oldFields, newFields)
 	})
 }
 
@@ -169,9 +170,9 @@ func typesOf(fields []*types.Field) (list []*types.Type) {
 
 // fieldsNamed returns the fields of a name in values of some types or, if those are lists, in their items.
 func fieldsNamed(name string, of ...*types.Type) (fields []*types.Field) {
-	const deepest = 16 // a list may hold itself
+	const maxDepth = 16 // a list may hold itself
 	for _, t := range of {
-		for depth := 0; t.Shape != nil && t.Shape.Kind == types.List && depth < deepest; depth++ {
+		for depth := 0; t.Shape != nil && t.Shape.Kind == types.List && depth < maxDepth; depth++ {
 			t = t.Shape.Fields[0].Type
 		}
 		if t.Shape == nil {

@@ -9,7 +9,7 @@ func (c *comparison) let(in scope, was, is *types.Field) {
 	if was.Role != types.Visible && !isRead && !c.letMayFail(is) {
 		return
 	}
-	c.differ(path, "its value", was.Value, is.Value)
+	c.requireSame(path, "its value", was.Value, is.Value)
 	before, after := was.Type.Shape, is.Type.Shape
 	switch {
 	case before != nil && after != nil && before.Kind == types.Enum && after.Kind == types.Enum && was.Typed == is.Typed:
@@ -73,7 +73,7 @@ func (c *comparison) write(in scope, was, is *types.Field) {
 			return
 		}
 		change := "its @write was " + text(was.Write) + " and is now " + text(is.Write)
-		if in.delta != noDelta && (was.Role == types.Visible || !onlyStands(in.before)) {
+		if in.delta != noDelta && (was.Role == types.Visible || !isPlainInline(in.before)) {
 			c.breaks(in.path+"."+was.Name, "%s, which may move a delta's zero value", change)
 		} else {
 			c.notes(in.path+"."+was.Name, "%s", change)
@@ -81,8 +81,8 @@ func (c *comparison) write(in scope, was, is *types.Field) {
 	})
 }
 
-// onlyStands reports whether a struct stands for a field that is read from the wire, and computes nothing.
-func onlyStands(t *types.Type) bool {
+// isPlainInline reports whether a struct is inline, standing for a field that is read from the wire, and computes nothing.
+func isPlainInline(t *types.Type) bool {
 	for _, f := range t.Fields {
 		if f.Value != nil {
 			return false

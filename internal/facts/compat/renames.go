@@ -28,15 +28,15 @@ func (c *comparison) replaced(was, is *types.Type) bool {
 	return was.Declaration != is.Declaration && (c.newNames[was.Declaration] || c.oldNames[is.Declaration])
 }
 
-// longestExchange bounds the names that leadsTo follows. Past it, the answer is in doubt, and so is yes.
-const longestExchange = 256
+// maxRenameChain bounds the names that leadsTo follows. Past it, the answer is in doubt, and so is yes.
+const maxRenameChain = 256
 
 // leadsTo reports whether a chain of renames leads from one name to another.
 func leadsTo(successors map[string][]string, from, to string) bool {
 	seen := map[string]bool{from: true}
 	for queue := []string{from}; len(queue) > 0; queue = queue[1:] {
 		for _, next := range successors[queue[0]] {
-			if next == to || len(seen) > longestExchange {
+			if next == to || len(seen) > maxRenameChain {
 				return true
 			}
 			if !seen[next] {
@@ -48,6 +48,7 @@ func leadsTo(successors map[string][]string, from, to string) bool {
 	return false
 }
 
+// judgeRenames reports each rename: as a break if a value now has a name that meant another, and else as a note.
 func (c *comparison) judgeRenames() {
 	type inStruct struct {
 		before, after *types.Type

@@ -9,7 +9,7 @@ import (
 
 // reservedBits judges the reserved bits at the start of gone, if fields of just their size begin added.
 // It returns how many steps of each it dealt with.
-func (b *bodies) reservedBits(gone, added []step) (reserved, used int) {
+func (b *bodyMatcher) reservedBits(gone, added []step) (reserved, used int) {
 	if b.delta >= changes || b.peeked {
 		return 0, 0
 	}
@@ -76,11 +76,11 @@ func acceptsZeros(f *types.Field) bool {
 	return wire.SkippedAsBits(f) || readsZeros(f.Type, 0)
 }
 
-// deepestReserved bounds how far readsZeros looks into a type.
-const deepestReserved = 4
+// maxReservedDepth bounds how far readsZeros looks into a type.
+const maxReservedDepth = 4
 
 func readsZeros(t *types.Type, depth int) bool {
-	if depth > deepestReserved {
+	if depth > maxReservedDepth {
 		return false
 	}
 	switch t.Kind {

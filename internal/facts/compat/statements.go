@@ -38,25 +38,25 @@ func (c *comparison) stmt(in scope, was, is *types.Stmt) (known bool) {
 		})
 		return true
 	case types.StoreStmt, types.DeleteStmt, types.CopyStmt:
-		c.differ(path, "its entry", was.Entry, is.Entry)
-		c.differ(path, "its value", was.Expr, is.Expr)
+		c.requireSame(path, "its entry", was.Entry, is.Entry)
+		c.requireSame(path, "its value", was.Expr, is.Expr)
 		return true
 	case types.IfStmt, types.MoreStmt:
-		c.differ(path, "its condition", was.Expr, is.Expr)
+		c.requireSame(path, "its condition", was.Expr, is.Expr)
 		for i := range was.Arms {
 			c.body(in, was.Arms[i].Body, is.Arms[i].Body)
 		}
 		return true
 	case types.SwitchStmt:
-		c.differ(path, "its subject", was.Expr, is.Expr)
+		c.requireSame(path, "its subject", was.Expr, is.Expr)
 		c.cases(in, was, is)
 		return true
 	}
 	return false
 }
 
-// differ reports a break if two expressions are not the same.
-func (c *comparison) differ(path, what string, was, is *types.Expr) {
+// requireSame reports a break if two expressions are not the same.
+func (c *comparison) requireSame(path, what string, was, is *types.Expr) {
 	c.later = append(c.later, func() {
 		if !c.sameExpr(was, is) {
 			c.breaks(path, "%s was %s and is now %s", what, text(was), text(is))
@@ -80,9 +80,9 @@ func (c *comparison) field(in scope, was, is *types.Field) {
 	c.types(path, pair{was.Type, is.Type, in.place})
 	c.write(in, was, is)
 	c.delivery(path, was.Deliver, is.Deliver)
-	c.differ(path, "its baseline", was.From, is.From)
+	c.requireSame(path, "its baseline", was.From, is.From)
 	if is.Value != nil || in.delta != noDelta { // a delta's zero value has the constants and the derived fields
-		c.differ(path, "its value", was.Value, is.Value)
+		c.requireSame(path, "its value", was.Value, is.Value)
 	}
 	unsent := func(f *types.Field) bool { return f.Reserved() || f.Slot < 0 }
 	switch {
@@ -104,11 +104,13 @@ func (c *comparison) cases(in scope, was, is *types.Stmt) {
 		arms = map[string]int{}
 		for i, arm := range s.Arms {
 			if arm.Values == nil {
-				keys, arms[fallback] = append(keys, fallback), i
+				keys = append(keys, fallback)
+				arms[fallback] = i
 			}
 			for _, v := range arm.Values {
 				key := "case " + constant(v)
-				keys, arms[key] = append(keys, key), i
+				keys = append(keys, key)
+				arms[key] = i
 			}
 		}
 		return keys, arms
@@ -133,7 +135,8 @@ func (c *comparison) cases(in scope, was, is *types.Stmt) {
 		case !has:
 			c.breaks(path, "no longer has %s", key)
 		case !compared.has(before, after):
-			if !compared.addOnly(before, after) && in.delta >= changes && len(was.Arms[before].Body) > 0 {
+			oneToOne := compared.addOnly(before, after)
+			if !oneToOne && in.delta >= changes && len(was.Arms[before].Body) > 0 {
 				c.breaks(path, "its cases were joined or split, and a delta sends a field whole when the case changes")
 			}
 			c.body(in, was.Arms[before].Body, is.Arms[after].Body)

@@ -20,17 +20,17 @@ func (c *comparison) structs(path string, p pair) {
 		inside.place = p.plain(p.last)
 	}
 	c.body(scope{path, inside}, was.Body, is.Body)
-	c.later = append(c.later, func() { c.roles(path, p) }) // a let may yet be paired
+	c.later = append(c.later, func() { c.structProperties(path, p) }) // a let may yet be paired
 }
 
-// roles compares what two structs stand for, and how a delta sends them.
-func (c *comparison) roles(path string, p pair) {
+// structProperties compares what two structs stand for, and how a delta sends them.
+func (c *comparison) structProperties(path string, p pair) {
 	was, is := p.before, p.after
 	if (was.Inline < 0) != (is.Inline < 0) || was.Omits != is.Omits || was.Inline >= 0 && !c.sameInline(was, is) {
 		c.breaks(path, "stands for another of its fields in JSON")
 	}
 	if p.delta != noDelta && was.Writes && isNumbered(was.Shape) && isNumbered(is.Shape) {
-		c.zeros(path, was.Shape, is.Shape)
+		c.zeroValues(path, was.Shape, is.Shape)
 	}
 	if p.delta < changes {
 		return
@@ -51,17 +51,17 @@ func (c *comparison) sameInline(was, is *types.Type) bool {
 	})
 }
 
-// step is a statement under a name to match it by.
+// step is a statement with a name to match it by: its label, and a count that tells equal labels apart.
 type step struct {
 	name string
 	*types.Stmt
 	group *types.Stmt // the field of the compared struct that it was taken out of, if it was
 }
 
-// side is one version of a body. An aside is a statement that takes no bits and means the same wherever it stands in the body.
+// side is one version of a body.
 type side struct {
-	steps  []step
-	asides []*types.Stmt
+	steps     []step        // the statements whose order matters
+	unordered []*types.Stmt // those that take no bits, and mean the same wherever they stand
 }
 
 func sideOf(body []*types.Stmt) (s side) {
@@ -70,7 +70,7 @@ func sideOf(body []*types.Stmt) (s side) {
 		switch {
 		case stmt.Field != nil && stmt.Field.Local:
 		case onlyComputes(stmt) && !readsTable(stmt):
-			s.asides = append(s.asides, stmt)
+			s.unordered = append(s.unordered, stmt)
 		default:
 			ordered = append(ordered, stmt)
 		}
@@ -79,6 +79,7 @@ func sideOf(body []*types.Stmt) (s side) {
 	return s
 }
 
+// named gives each statement its name for matching.
 func named(body []*types.Stmt) (steps []step) {
 	counts := map[string]int{}
 	for _, s := range body {
@@ -117,8 +118,8 @@ func sameKind(was, is *types.Stmt) bool {
 	return was.Kind == is.Kind && (was.Field == nil || was.Field.Let == is.Field.Let)
 }
 
-// bodies is two lists of statements that are being matched.
-type bodies struct {
+// bodyMatcher is two lists of statements that are being matched.
+type bodyMatcher struct {
 	*comparison
 	scope
 	old, now side
@@ -126,41 +127,41 @@ type bodies struct {
 
 // body matches statements by name. What lies between two matches is paired by place.
 func (c *comparison) body(in scope, before, after []*types.Stmt) {
-	b := &bodies{comparison: c, scope: in, old: sideOf(before), now: sideOf(after)}
-	olds, news := b.old.steps, b.now.steps
+	b := &bodyMatcher{comparison: c, scope: in, old: sideOf(before), now: sideOf(after)}
+	oldSteps, newSteps := b.old.steps, b.now.steps
 	places, kept := map[string]int{}, map[string]bool{}
-	for i, s := range news {
+	for i, s := range newSteps {
 		if label(s.Stmt) != "_" || !s.Field.Reserved() { // reserved bits have only their place
 			places[s.name] = i
 		}
 	}
-	for _, s := range olds {
+	for _, s := range oldSteps {
 		_, kept[s.name] = places[s.name]
 	}
-	final := lastWithBits(olds)
+	final := lastWithBits(oldSteps)
 	var gone []step
 	next := 0
 	gap := func(oldEnd, newEnd int) {
-		added := slices.DeleteFunc(slices.Clone(news[next:newEnd]), func(s step) bool { return kept[s.name] })
+		added := slices.DeleteFunc(slices.Clone(newSteps[next:newEnd]), func(s step) bool { return kept[s.name] })
 		b.gap(gone, added, in.last && oldEnd > final)
 		gone = nil
 	}
-	for i, s := range olds {
+	for i, s := range oldSteps {
 		place, found := places[s.name]
 		switch {
 		case !found:
 			gone = append(gone, s)
 			continue
 		case place < next:
-			c.breaks(in.path+"."+label(s.Stmt), "was after %s and is now before it", label(news[next-1].Stmt))
+			c.breaks(in.path+"."+label(s.Stmt), "was after %s and is now before it", label(newSteps[next-1].Stmt))
 		default:
 			gap(i, place)
 			next = place + 1
 		}
-		b.match(s, news[place], in.last && i >= final)
+		b.match(s, newSteps[place], in.last && i >= final)
 	}
-	gap(len(olds), len(news))
-	c.asides(in, b.old.asides, b.now.asides)
+	gap(len(oldSteps), len(newSteps))
+	c.unordered(in, b.old.unordered, b.now.unordered)
 }
 
 // lastWithBits returns the index of the last step that takes bits, or -1. An align does not count, as it stays in its byte.
@@ -174,7 +175,7 @@ func lastWithBits(steps []step) int {
 }
 
 // match compares two steps that stand in the same place. Last says that nothing follows them in their region.
-func (b *bodies) match(was, is step, last bool) {
+func (b *bodyMatcher) match(was, is step, last bool) {
 	in, path := b.scope, b.path+"."+label(was.Stmt)
 	in.last = last
 	b.overlap(was, is)
@@ -182,7 +183,8 @@ func (b *bodies) match(was, is step, last bool) {
 		b.breaks(path, "is now another kind of statement")
 		return
 	}
-	if !b.stmt(in, was.Stmt, is.Stmt) {
+	known := b.stmt(in, was.Stmt, is.Stmt)
+	if !known {
 		b.breaks(path, "is a kind of statement that cannot be compared")
 	}
 	if was.Kind == types.FieldStmt {
@@ -191,7 +193,7 @@ func (b *bodies) match(was, is step, last bool) {
 }
 
 // overlap notes which statements of the two structs have the bits that two steps share, for the runs that may cover them.
-func (b *bodies) overlap(was, is step) {
+func (b *bodyMatcher) overlap(was, is step) {
 	holders := func(s step, withBranches bool) (list []*types.Stmt) {
 		switch {
 		case s.group != nil:
@@ -210,22 +212,22 @@ func (b *bodies) overlap(was, is step) {
 
 // gap compares steps that only the old version has with those in their place in the new one.
 // Last says that nothing follows them in their region.
-func (b *bodies) gap(gone, added []step, last bool) {
+func (b *bodyMatcher) gap(gone, added []step, last bool) {
 	gone, added = b.withoutComputed(gone, added)
-	regroups := b.delta < changes && b.mayRegroup(gone, added)
+	flattens := b.delta < changes && b.mayFlatten(gone, added)
 	for len(gone) > 0 && len(added) > 0 {
 		reserved, used := b.reservedBits(gone, added)
 		if reserved > 0 {
 			gone, added = gone[reserved:], added[used:]
 			continue
 		}
-		if regroups && b.opensFirst(gone[0], added[0]) {
+		if flattens && b.mustFlatten(gone[0], added[0]) {
 			b.reached[gone[0].Field.Type] = true
-			gone = b.old.open(gone)
+			gone = b.old.flattenFirst(gone)
 			continue
 		}
-		if regroups && b.opensFirst(added[0], gone[0]) {
-			added = b.now.open(added)
+		if flattens && b.mustFlatten(added[0], gone[0]) {
+			added = b.now.flattenFirst(added)
 			continue
 		}
 		if !sameKind(gone[0].Stmt, added[0].Stmt) {
@@ -248,7 +250,7 @@ func (b *bodies) gap(gone, added []step, last bool) {
 
 // withoutComputed judges the steps that take no bits but read a table, and returns the others.
 // If each has one of its kind in its place, they stay to be paired with those.
-func (b *bodies) withoutComputed(gone, added []step) (olds, news []step) {
+func (b *bodyMatcher) withoutComputed(gone, added []step) (oldSteps, newSteps []step) {
 	alike := func(was, is step) bool {
 		return sameKind(was.Stmt, is.Stmt) && onlyComputes(was.Stmt) == onlyComputes(is.Stmt)
 	}
@@ -257,22 +259,22 @@ func (b *bodies) withoutComputed(gone, added []step) (olds, news []step) {
 	}
 	for _, s := range gone {
 		if onlyComputes(s.Stmt) {
-			b.removedAside(b.scope, s.Stmt)
+			b.removedUnordered(b.scope, s.Stmt)
 		} else {
-			olds = append(olds, s)
+			oldSteps = append(oldSteps, s)
 		}
 	}
 	for _, s := range added {
 		if onlyComputes(s.Stmt) {
-			b.addedAside(b.scope, s.Stmt)
+			b.addedUnordered(b.scope, s.Stmt)
 		} else {
-			news = append(news, s)
+			newSteps = append(newSteps, s)
 		}
 	}
-	return olds, news
+	return oldSteps, newSteps
 }
 
-func (b *bodies) newTail(s *types.Stmt, last bool) {
+func (b *bodyMatcher) newTail(s *types.Stmt, last bool) {
 	b.markUnused(s.Arms[0].Body)
 	if last {
 		b.notes(b.path, "has a new optional tail, which old readers refuse")

@@ -7,6 +7,7 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
+// types compares two types that stand in the same place. Path names that place in the report.
 func (c *comparison) types(path string, p pair) {
 	was, is := p.before, p.after
 	c.reached[was] = true
@@ -14,15 +15,16 @@ func (c *comparison) types(path string, p pair) {
 		return
 	}
 	if was.Declaration != "" && was.Kind == is.Kind {
-		c.seen[p], path = true, was.Name
+		c.seen[p] = true
+		path = was.Name
 		c.owners.add(was, is)
 	}
-	if was.Order != is.Order && was.Kind == is.Kind && !c.reorder {
-		c.reorder = true
+	if was.Order != is.Order && was.Kind == is.Kind && !c.orderReported {
+		c.orderReported = true
 		c.breaks(path, "the bit order changed")
 	}
 	if p.delta != noDelta && was.Class() == types.IntClass && is.Class() == types.IntClass {
-		c.zeros(path, was, is)
+		c.zeroValues(path, was, is)
 	}
 	switch {
 	case was.Kind == types.Enum && is.Kind != types.Enum && is.Class() == types.IntClass:
@@ -33,7 +35,8 @@ func (c *comparison) types(path string, p pair) {
 		c.breaks(path, "was %s and is now %s", describe(was, is), describe(is, was))
 	default:
 		c.lengthAndArguments(path, p)
-		if !c.contents(path, p) {
+		known := c.contents(path, p)
+		if !known {
 			c.breaks(path, "%s is a kind of type that cannot be compared", was.Name)
 		}
 	}
@@ -160,7 +163,8 @@ func zeroOf(t *types.Type) types.Int {
 	return types.Int{}.Clamp(t.Min, t.Max)
 }
 
-func (c *comparison) zeros(path string, was, is *types.Type) {
+// zeroValues reports a break if a delta's zero value differs between two integers or unions.
+func (c *comparison) zeroValues(path string, was, is *types.Type) {
 	switch {
 	case zeroOf(was) == zeroOf(is):
 	case was.Members != nil && is.Members != nil:
@@ -227,6 +231,7 @@ func (c *comparison) natives(path string, p pair) {
 	c.types(path, pair{was.Elem, is.Elem, inside})
 }
 
+// members compares two enums or unions. Members are matched by name, and then by value.
 func (c *comparison) members(path string, p pair) {
 	was, is := p.before, p.after
 	if was.Elem != nil {
@@ -236,7 +241,7 @@ func (c *comparison) members(path string, p pair) {
 		c.breaks(path, "is no longer @open")
 	}
 	if was.Kind == types.Union && p.delta != noDelta {
-		c.zeros(path, was, is)
+		c.zeroValues(path, was, is)
 	}
 	oldNames, unmatched := map[string]bool{}, map[string]int{}
 	for _, m := range was.Members {
@@ -249,7 +254,7 @@ func (c *comparison) members(path string, p pair) {
 		at := path + "." + m.Name
 		successor, found := unmatched[m.Name]
 		if !found {
-			successor = heirOf(was, i, is)
+			successor = successorOf(was, i, is)
 			if successor < 0 || oldNames[is.Members[successor].Name] {
 				c.breaks(at, "was removed")
 				continue
@@ -284,14 +289,14 @@ func (c *comparison) members(path string, p pair) {
 
 func isDefault(t *types.Type, member int) bool { return t.Default != nil && t.Default.Slot == member }
 
-// heirOf returns the new member that has the tags of an old one, or -1. The number of a default member is no tag of its own.
-func heirOf(was *types.Type, member int, is *types.Type) int {
-	heir := is.Member(was.Members[member].Value)
+// successorOf returns the new member that has the tags of an old one, or -1. The number of a default member is no tag of its own.
+func successorOf(was *types.Type, member int, is *types.Type) int {
+	successor := is.Member(was.Members[member].Value)
 	switch {
 	case isDefault(was, member) && is.Default != nil:
 		return is.Default.Slot
-	case isDefault(was, member) || isDefault(is, heir):
+	case isDefault(was, member) || isDefault(is, successor):
 		return -1
 	}
-	return heir
+	return successor
 }

@@ -72,6 +72,7 @@ func sizeOf(name string, t *types.Type) Size {
 	return size
 }
 
+// wholeBytes rounds up. It does not add 7 first, which could overflow.
 func wholeBytes(bits int64) int64 { return bits/8 + min(bits%8, 1) }
 
 // Fits reports whether no message can pass the MTU.
@@ -85,7 +86,9 @@ func (r Report) Print(w io.Writer) error {
 	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "type\tbits\tbytes")
 	for _, size := range r.Types {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", terminal.Escape(size.Name), span(size.MinBits, size.MaxBits), span(size.MinBytes, size.MaxBytes))
+		bits := span(size.MinBits, size.MaxBits)
+		bytes := span(size.MinBytes, size.MaxBytes)
+		fmt.Fprintf(table, "%s\t%s\t%s\n", terminal.Escape(size.Name), bits, bytes)
 	}
 	table.Flush()
 	if len(r.Messages) > 0 {
@@ -96,7 +99,8 @@ func (r Report) Print(w io.Writer) error {
 		if m.MinBytes == 1 && m.MaxBytes != nil && *m.MaxBytes == 1 {
 			size = "1 byte"
 		}
-		fmt.Fprintf(&text, "a %s is %s: %s%s\n", strings.TrimSpace(m.From+" message"), terminal.Escape(m.Name), size, r.verdict(m))
+		subject := strings.TrimSpace(m.From + " message")
+		fmt.Fprintf(&text, "a %s is %s: %s%s\n", subject, terminal.Escape(m.Name), size, r.verdict(m))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err

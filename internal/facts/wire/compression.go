@@ -34,8 +34,8 @@ type Compressor func(data []byte) ([]byte, error)
 // Compressions holds every compression by its name in the language.
 var Compressions = map[string]*Compression{
 	"deflate": {EndsItself: true, open: openDeflate, NewCompressor: newDeflateCompressor},
-	"gzip":    {EndsItself: true, open: openGzip, NewCompressor: func() Compressor { return streamCompressor(gzip.NewWriter(nil)) }},
-	"zlib":    {EndsItself: true, open: openZlib, NewCompressor: func() Compressor { return streamCompressor(zlib.NewWriter(nil)) }},
+	"gzip":    {EndsItself: true, open: openGzip, NewCompressor: newGzipCompressor},
+	"zlib":    {EndsItself: true, open: openZlib, NewCompressor: newZlibCompressor},
 	"zstd":    {EndsItself: true, size: zstdFrameSize, open: openZstd, NewCompressor: newZstdCompressor},
 	"lz4":     {expand: expandLZ4, NewCompressor: newLZ4Compressor},
 }
@@ -160,7 +160,8 @@ func zstdFrameSize(data []byte) (int, error) {
 		if word>>1&3 == runLength {
 			content = 1
 		}
-		last, size = word&1 != 0, size+blockHeader+content
+		size += blockHeader + content
+		last = word&1 != 0
 	}
 	if header.HasCheckSum {
 		size += checksum
@@ -177,7 +178,8 @@ func openZstd(last io.Reader, input *bytes.Reader) (io.Reader, error) {
 	if reader, reusable := last.(*zstd.Decoder); reusable {
 		return last, reader.Reset(input)
 	}
-	return zstd.NewReader(input, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdWindow), zstd.WithDecoderLowmem(true))
+	return zstd.NewReader(input,
+		zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdWindow), zstd.WithDecoderLowmem(true))
 }
 
 // expandLZ4 reads an LZ4 frame, known by its magic, or else a block.
@@ -224,6 +226,10 @@ func newDeflateCompressor() Compressor {
 	w, _ := flate.NewWriter(nil, flate.DefaultCompression) // only a bad level fails
 	return streamCompressor(w)
 }
+
+func newGzipCompressor() Compressor { return streamCompressor(gzip.NewWriter(nil)) }
+
+func newZlibCompressor() Compressor { return streamCompressor(zlib.NewWriter(nil)) }
 
 func newZstdCompressor() Compressor {
 	var output []byte

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"strconv"
 
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
@@ -40,12 +39,18 @@ var Functions = map[string][]Function{
 	"f64bits":     {toBits(64)},
 	"f32frombits": {fromBits(32)},
 	"f64frombits": {fromBits(64)},
-	"text":        {{From: types.IntClass, To: types.TextClass, Apply: integerText}, {From: types.FloatClass, To: types.TextClass, Apply: floatText}},
-	"slice":       {slicing},
-	"index":       {searching(bytes.Index)},
-	"lastindex":   {searching(bytes.LastIndex)},
-	"count":       {searching(bytes.Count)},
-	"number":      {{From: types.TextClass, To: types.IntClass, Apply: parseInteger}, {From: types.TextClass, To: types.FloatClass, Apply: parseFloat}},
+	"text": {
+		{From: types.IntClass, To: types.TextClass, Apply: integerText},
+		{From: types.FloatClass, To: types.TextClass, Apply: floatText},
+	},
+	"slice":     {slicing},
+	"index":     {searching(bytes.Index)},
+	"lastindex": {searching(bytes.LastIndex)},
+	"count":     {searching(bytes.Count)},
+	"number": {
+		{From: types.TextClass, To: types.IntClass, Apply: parseInteger},
+		{From: types.TextClass, To: types.FloatClass, Apply: parseFloat},
+	},
 }
 
 // FunctionOf returns the form that a checked call means.
@@ -108,31 +113,6 @@ func fromBits(width int) Function {
 	}}
 }
 
-func integerText(x Operand) (Operand, error) { return Operand{Text: []byte(x.Int.String())}, nil }
-
-func floatText(x Operand) (Operand, error) {
-	return Operand{Text: strconv.AppendFloat(nil, x.Float, 'f', -1, 64)}, nil
-}
-
-func parseInteger(x Operand) (Operand, error) {
-	if n, err := strconv.ParseInt(string(x.Text), 10, 64); err == nil {
-		return Operand{Int: types.Signed(n)}, nil
-	}
-	n, err := strconv.ParseUint(string(x.Text), 10, 64)
-	if err != nil {
-		return x, fmt.Errorf("no integer for %.40q", x.Text)
-	}
-	return Operand{Int: types.Unsigned(n)}, nil
-}
-
-func parseFloat(x Operand) (Operand, error) {
-	v, err := strconv.ParseFloat(string(x.Text), 64)
-	if err != nil {
-		return x, fmt.Errorf("no number for %.40q", x.Text)
-	}
-	return Operand{Float: v}, nil
-}
-
 // The fractions of an f32 and an f64 differ by this many bits.
 const widening = 52 - 23
 
@@ -145,7 +125,7 @@ func FloatOf(raw uint64, width int) float64 {
 	case 16:
 		single = math.Float32bits(bitio.HalfToFloat(uint16(raw)))
 	}
-	if single<<1 > 0xff<<24 {
+	if single<<1 > 0xff<<24 { // a NaN
 		return math.Float64frombits(uint64(single>>31)<<63 | 0x7ff<<52 | uint64(single&(1<<23-1))<<widening)
 	}
 	return float64(math.Float32frombits(single))

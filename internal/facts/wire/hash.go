@@ -34,6 +34,7 @@ type Parameter struct {
 // Hasher returns the hash of some bytes.
 type Hasher func(data []byte) Operand
 
+// fixed makes a hash that takes no parameters and gives an integer.
 func fixed(sum func(data []byte) uint64) Hash {
 	return Hash{New: func([]types.Int) (Hasher, error) {
 		return func(data []byte) Operand { return Operand{Int: types.Unsigned(sum(data))} }, nil
@@ -50,7 +51,8 @@ var Hashes = map[string]Hash{
 	"xxh64":   fixed(xxhash.Sum64),
 	"md5":     {GivesBytes: true, New: func([]types.Int) (Hasher, error) { return md5Sum, nil }},
 	"crc": {New: newCRC, Parameters: []Parameter{
-		{"width", types.IntClass}, {"poly", types.IntClass}, {"init", types.IntClass}, {"reflected", types.BoolClass}, {"xorout", types.IntClass},
+		{"width", types.IntClass}, {"poly", types.IntClass}, {"init", types.IntClass},
+		{"reflected", types.BoolClass}, {"xorout", types.IntClass},
 	}},
 }
 
@@ -66,7 +68,11 @@ func HasherOf(e *types.Expr) (Hasher, error) {
 // AppendNumber appends the bytes that a hash takes for a number of an integer type of whole bytes.
 func AppendNumber(dst []byte, t *types.Type, n types.Int) []byte {
 	raw := n.Uint64()
-	if t.Swapped == (t.Order == bitio.LSBFirst) {
+	bigEndian := t.Order == bitio.MSBFirst
+	if t.Swapped {
+		bigEndian = !bigEndian
+	}
+	if bigEndian {
 		raw = bitio.SwapBytes(raw, t.Width)
 	}
 	return binary.LittleEndian.AppendUint64(dst, raw)[:len(dst)+t.Width/8]
@@ -92,23 +98,30 @@ func md5Sum(data []byte) Operand {
 
 // newCRC takes the parameters as catalogues list them: the polynomial and the first value are not reflected.
 func newCRC(parameters []types.Int) (Hasher, error) {
-	if !parameters[0].Within(types.Signed(1), types.Signed(64)) {
-		return nil, fmt.Errorf("the width of a CRC is from 1 to 64, not %s", parameters[0])
+	width := parameters[0]
+	if !width.Within(types.Signed(1), types.Signed(64)) {
+		return nil, fmt.Errorf("the width of a CRC is from 1 to 64, not %s", width)
 	}
-	unused := 64 - parameters[0].Uint64()
+	unused := 64 - width.Uint64()
 	for _, n := range parameters[1:] {
 		if n.Negative() || n.Uint64()<<unused>>unused != n.Uint64() {
-			return nil, fmt.Errorf("%#x does not fit in the CRC's %s bits: leave out the polynomial's top bit", n.Uint64(), parameters[0])
+			return nil, fmt.Errorf("%#x does not fit in the CRC's %s bits: leave out the polynomial's top bit", n.Uint64(), width)
 		}
 	}
 	// The register is kept at the top of a word. A reflected CRC is the same over each byte reversed, with the result reversed.
-	poly, first, xorOut := parameters[1].Uint64()<<unused, parameters[2].Uint64()<<unused, parameters[4].Uint64()
+	poly := parameters[1].Uint64() << unused
+	first := parameters[2].Uint64() << unused
 	reflected := parameters[3] == types.Truth(true)
+	xorOut := parameters[4].Uint64()
 	var table [256]uint64
 	for b := range table {
 		register := uint64(b) << 56
 		for range 8 {
-			register = register<<1 ^ poly&-(register>>63)
+			carries := register>>63 != 0
+			register <<= 1
+			if carries {
+				register ^= poly
+			}
 		}
 		table[b] = register
 	}
@@ -142,9 +155,11 @@ func xxh32(data []byte) uint32 {
 				lanes[i] = bits.RotateLeft32(lanes[i]+binary.LittleEndian.Uint32(data[4*i:])*p2, 13) * p1
 			}
 		}
-		sum = bits.RotateLeft32(lanes[0], 1) + bits.RotateLeft32(lanes[1], 7) + bits.RotateLeft32(lanes[2], 12) + bits.RotateLeft32(lanes[3], 18)
+		sum = bits.RotateLeft32(lanes[0], 1) + bits.RotateLeft32(lanes[1], 7) +
+			bits.RotateLeft32(lanes[2], 12) + bits.RotateLeft32(lanes[3], 18)
 	}
-	for sum += size; len(data) >= 4; data = data[4:] {
+	sum += size
+	for ; len(data) >= 4; data = data[4:] {
 		sum = bits.RotateLeft32(sum+binary.LittleEndian.Uint32(data)*p3, 17) * p4
 	}
 	for _, b := range data {

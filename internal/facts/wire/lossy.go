@@ -47,9 +47,11 @@ func ownLosses(t *types.Type, budget *int) (reasons []string) {
 	case t.Kind == types.Optional && t.Elem.Nullable && !slices.ContainsFunc(Reach(t.Elem), isVariant):
 		reasons = append(reasons, "null stands both for nothing and for a null inside, and is written as nothing")
 	case t.Kind == types.Quantized && drifts(t.Quantizer, budget):
-		reasons = append(reasons, "its steps are too fine for f32 arithmetic, so a number may be written a step away: use scaled, or a coarser resolution")
+		reasons = append(reasons, "its steps are too fine for f32 arithmetic, so a number may be written a step away: "+
+			"use scaled, or a coarser resolution")
 	case t.Kind == types.Scaled && sharesSteps(t):
-		reasons = append(reasons, "its steps are finer than an f64 can show, so several give the same number: use a narrower integer")
+		reasons = append(reasons, "its steps are finer than an f64 can show, so several give the same number: "+
+			"use a narrower integer")
 	}
 	return reasons
 }
@@ -59,7 +61,8 @@ func isVariant(t *types.Type) bool { return t.Kind == types.Variant || t.Kind ==
 // Floats lie furthest apart at the ends of a range, so only this many steps are tried at each.
 const triedSteps = 256
 
-// drifts reports whether some code's number is written as another code. It tries at most budget codes, and then takes it that one is.
+// drifts reports whether some code's number is written as another code.
+// It tries at most budget codes, and past that assumes that one is.
 func drifts(q bitio.Quantizer, budget *int) bool {
 	// The rounding of eight f32 operations stays under half a step while steps are above 2^-19 of the numbers' size.
 	if float64(max(-q.Min, q.Min+q.Span))*float64(q.Steps) <= float64(q.Span)*(1<<19) {
@@ -74,7 +77,8 @@ func drifts(q bitio.Quantizer, budget *int) bool {
 	return false
 }
 
-// sharesSteps takes a varint to stay within 40 bits, since its range says nothing of what is sent.
+// sharesSteps reports whether two raw integers of a scaled type give the same number.
+// It takes a varint to stay within 40 bits, since its range says nothing of what is sent.
 func sharesSteps(t *types.Type) bool {
 	low, high := t.Elem.Shape.Min, t.Elem.Shape.Max
 	if t.Elem.MinBits != t.Elem.MaxBits {

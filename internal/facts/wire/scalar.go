@@ -104,3 +104,9 @@ func ForbidsZeroBits(t *types.Type) bool {
 	}
 	return t.Member(number.Min) < 0
 }
+
+// IsWrittenInteger reports whether t is a struct that always stands for an integer, from which @write computes its bits.
+func IsWrittenInteger(t *types.Type) bool {
+	return t.Kind == types.Struct && t.Inline >= 0 && t.Writes &&
+		!t.Nullable && t.Shape != nil && t.Shape.Class() == types.IntClass
+}

@@ -1,5 +1,17 @@
 // Package wire holds the facts about checked types that the checker, the codec, the code generator and the
 // commands must agree on. Each stands here once, so that a new kind of type is added in one place.
+//
+// The files:
+//
+//	wire.go          families of kinds, the forms of a delta, units, and walks over types
+//	scalar.go        how a number lies on the wire, and scaled numbers
+//	lossy.go         the types whose messages do not survive a round trip through JSON
+//	function*.go     the language's functions, which the checker folds and the codec runs
+//	hash.go          its hashes and checksums
+//	compression.go   its compression formats
+//	charset.go       its text encodings
+//	prefix_code.go   its prefix codes
+//	piece.go         what a decoder hands to a declared transport
 package wire
 
 import (

@@ -253,7 +253,8 @@ var grammar = map[string][]form{
 		{text: "#x u5\nlet #y = «sqrt|f32|f16»(#x / 3.0)", weight: 2},
 		{text: "#x f64\nlet #y = «f64bits(#x)|f32bits(#x)|f64frombits(f64bits(#x))»", weight: 2},
 		{text: "#x i7\nlet #y = «text(#x) + \"!\"|number(text(#x))|Words[#x & 1] + text(#x / 4.0)»"},
-		{text: "#x i7\nlet #y = «slice(text(#x), index(text(#x), \"-\") + 1, len(text(#x)))|lastindex(text(#x), \"1\") + count(text(#x), \"2\")»"},
+		{text: "#x i7\nlet #y = «slice(text(#x), index(text(#x), \"-\") + 1, len(text(#x)))|" +
+			"lastindex(text(#x), \"1\") + count(text(#x), \"2\")»"},
 		{text: "#x «string|bytes»(u2)\nlet #y = #x[«0|2»] ?? 1\n#z uint(#y & 7)"},
 		{text: "#x u2\n#y «uint(Widths[#x])|[len(Words[#x] ?? \"\")]u2|[len(Widths)]u1»"},
 		{text: "#x [u2]«u5|SignBit»\n#y i16 = sum(#x)"},

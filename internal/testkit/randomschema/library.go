@@ -72,7 +72,8 @@ var word = regexp.MustCompile(`\w+`)
 func (w *writer) withLibrary(source string) string {
 	unused := map[string]string{}
 	for _, declaration := range library {
-		unused[word.FindAllString(declaration, 2)[1]] = declaration
+		name := word.FindAllString(declaration, 2)[1] // after the keyword
+		unused[name] = declaration
 	}
 	for names := word.FindAllString(source, -1); len(names) > 0; names = names[1:] {
 		if declaration, found := unused[names[0]]; found {

@@ -1,5 +1,8 @@
 // Package randomschema writes seeded random schemas for property tests. Each combines the features of the
 // language with each other. All of them load, but some of their types have few values that can be encoded.
+//
+// A schema is grown from a grammar: forms.go has a table of templates for each kind of hole, and randomschema.go
+// fills the holes. The declarations that templates name are in library.go, and shrink.go shortens a failing schema.
 package randomschema
 
 import (
@@ -68,8 +71,8 @@ type form struct {
 	adds map[string]string
 }
 
-// deepest is how often a table may be nested in itself before only its first form is chosen.
-const deepest = 2
+// maxNesting is how often a table may be nested in itself before only its first form is chosen.
+const maxNesting = 2
 
 var hole = regexp.MustCompile(`#-?[0-9]+\.\.-?[0-9]+|#[a-zA-Z]+|«[^»]*»`)
 
@@ -148,7 +151,7 @@ func (w *writer) choose(table string) form {
 		if !w.allows(f) {
 			continue
 		}
-		if w.nesting[table] >= deepest {
+		if w.nesting[table] >= maxNesting {
 			return f
 		}
 		weight := max(f.weight, 1)

@@ -43,7 +43,8 @@ func constants(t *testing.T, file, typeName string) (names []string) {
 		if !ok || block.Tok != token.CONST {
 			continue
 		}
-		if first, ok := block.Specs[0].(*ast.ValueSpec).Type.(*ast.Ident); ok && first.Name == typeName {
+		first, ok := block.Specs[0].(*ast.ValueSpec).Type.(*ast.Ident)
+		if ok && first.Name == typeName {
 			for _, spec := range block.Specs {
 				names = append(names, spec.(*ast.ValueSpec).Names[0].Name)
 			}

@@ -14,17 +14,17 @@ func Chooser(random *rand.Rand) func(codec.Choice) types.Int {
 	return func(c codec.Choice) types.Int {
 		span := c.Max.Uint64() - c.Min.Uint64()
 		offset := random.Uint64()
-		way := random.IntN(8)
+		roll := random.IntN(8)
 		switch {
 		case c.Depth > 6 || c.Node > 300:
 			return c.Zero
 		case c.Kind == codec.ChooseLength:
 			offset = c.Zero.Uint64() - c.Min.Uint64() + offset%4
-		case c.Kind == codec.ChooseNumber && way < 3 && span > 8:
+		case c.Kind == codec.ChooseNumber && roll < 3 && span > 8:
 			return types.Signed(random.Int64N(6) - 2)
-		case c.Kind == codec.ChooseNumber && way == 3:
-			offset = offset % 2 * span
-		case c.Kind == codec.ChooseUnit && way > 1:
+		case c.Kind == codec.ChooseNumber && roll == 3:
+			offset = offset % 2 * span // one end of the range or the other
+		case c.Kind == codec.ChooseUnit && roll > 1:
 			offset %= 128
 		case span+1 != 0:
 			offset %= span + 1
@@ -48,7 +48,11 @@ func Messages(c *codec.Codec, t *types.Type, random *rand.Rand, count int) (mess
 	generator, encoder := c.NewGenerator(codec.Limits{}), c.NewEncoder(codec.Limits{})
 	tables := &codec.Tables{}
 	for range count {
-		ctx := codec.Context{From: types.Client + types.Sender(random.IntN(4)/3), Channel: random.IntN(2), Tables: tables}
+		from := types.Client
+		if random.IntN(4) == 3 {
+			from = types.Server
+		}
+		ctx := codec.Context{From: from, Channel: random.IntN(2), Tables: tables}
 		var value codec.Value
 		if generator.Generate(&value, t, Chooser(random), &ctx) != nil {
 			continue

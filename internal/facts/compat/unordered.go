@@ -17,25 +17,25 @@ func onlyComputes(s *types.Stmt) bool {
 }
 
 func readsTable(s *types.Stmt) (reads bool) {
-	types.Walk([]*types.Stmt{s}, func(inner *types.Stmt) { reads = reads || computed(inner).Uses(types.Lookup) })
+	types.Walk([]*types.Stmt{s}, func(inner *types.Stmt) { reads = reads || exprOf(inner).Uses(types.Lookup) })
 	return reads
 }
 
-// computed returns a let's value, or the condition of a check or an if.
-func computed(s *types.Stmt) *types.Expr {
+// exprOf returns a let's value, or the condition of a check or an if.
+func exprOf(s *types.Stmt) *types.Expr {
 	if s.Field != nil {
 		return s.Field.Value
 	}
 	return s.Expr
 }
 
-// mostRivals bounds the search for a statement that has changed its name.
-const mostRivals = 256
+// maxRenameCandidates bounds the search for a statement that has changed its name.
+const maxRenameCandidates = 256
 
-// asides matches statements by name and then by what they compute, in any order.
-func (c *comparison) asides(in scope, before, after []*types.Stmt) {
-	unmatched, news := map[string]*types.Stmt{}, named(after)
-	for _, s := range news {
+// unordered matches statements by name and then by what they compute, in any order.
+func (c *comparison) unordered(in scope, before, after []*types.Stmt) {
+	unmatched, newSteps := map[string]*types.Stmt{}, named(after)
+	for _, s := range newSteps {
 		unmatched[s.name] = s.Stmt
 	}
 	var gone []*types.Stmt
@@ -48,29 +48,29 @@ func (c *comparison) asides(in scope, before, after []*types.Stmt) {
 			gone = append(gone, s.Stmt)
 		}
 	}
-	news = slices.DeleteFunc(news, func(s step) bool { return unmatched[s.name] == nil })
+	newSteps = slices.DeleteFunc(newSteps, func(s step) bool { return unmatched[s.name] == nil })
 	c.pairing = append(c.pairing, func() {
 		for _, was := range gone {
-			i := slices.IndexFunc(news[:min(len(news), mostRivals)], func(is step) bool {
-				return sameKind(was, is.Stmt) && c.sameExpr(computed(was), computed(is.Stmt))
+			i := slices.IndexFunc(newSteps[:min(len(newSteps), maxRenameCandidates)], func(is step) bool {
+				return sameKind(was, is.Stmt) && c.sameExpr(exprOf(was), exprOf(is.Stmt))
 			})
 			if i < 0 {
-				c.removedAside(in, was)
+				c.removedUnordered(in, was)
 				continue
 			}
-			c.stmt(in, was, news[i].Stmt)
+			c.stmt(in, was, newSteps[i].Stmt)
 			if was.Field != nil {
-				c.renamed(in, was.Field, news[i].Field, false)
+				c.renamed(in, was.Field, newSteps[i].Field, false)
 			}
-			news = slices.Delete(news, i, i+1)
+			newSteps = slices.Delete(newSteps, i, i+1)
 		}
-		for _, is := range news {
-			c.addedAside(in, is.Stmt)
+		for _, is := range newSteps {
+			c.addedUnordered(in, is.Stmt)
 		}
 	})
 }
 
-func (c *comparison) removedAside(in scope, removed *types.Stmt) {
+func (c *comparison) removedUnordered(in scope, removed *types.Stmt) {
 	types.Walk([]*types.Stmt{removed}, func(s *types.Stmt) {
 		f := s.Field
 		switch {
@@ -85,9 +85,9 @@ func (c *comparison) removedAside(in scope, removed *types.Stmt) {
 	})
 }
 
-func (c *comparison) addedAside(in scope, added *types.Stmt) {
+func (c *comparison) addedUnordered(in scope, added *types.Stmt) {
 	types.Walk([]*types.Stmt{added}, func(s *types.Stmt) {
-		e := computed(s)
+		e := exprOf(s)
 		switch {
 		case s.Kind == types.CheckStmt:
 			c.newCheck(in, s)

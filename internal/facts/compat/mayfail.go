@@ -159,7 +159,7 @@ func (c *comparison) boundsOf(e *types.Expr) interval {
 	return anyNumber
 }
 
-// alwaysThere reports whether every way through a body, or every way that reaches the statement with that Seq,
+// alwaysThere reports whether every path through a body, or every path to the statement with that Seq,
 // gives the slot a value.
 func alwaysThere(e *types.Expr, body []*types.Stmt, slot, seq int) bool {
 	mayLack := func(f *types.Field) bool {
@@ -168,6 +168,7 @@ func alwaysThere(e *types.Expr, body []*types.Stmt, slot, seq int) bool {
 	return !slices.ContainsFunc(e.Fields, mayLack) && defines(body, slot, seq)
 }
 
+// defines reports whether a body declares the slot on every path, or on the path to the statement with that Seq.
 func defines(body []*types.Stmt, slot, seq int) bool {
 	for _, s := range body {
 		if s.Field != nil && s.Field.Slot == slot {
