@@ -45,8 +45,10 @@ const (
 	queriedUp   = `{"code":"bye","body":{"chat":"gg"}}`
 	queriedDown = `{"code":"kick","body":{"ping":null},"id":9,"big":18446744073709551615,"name":"Zoë","key":"00ff","size":3,
 	"scores":[1,20,3],"grid":[[1,2],[3,4]],"none":[],"flags":[false,true],"kinds":["pickup"],"entities":[
-	{"id":1,"kind":"npc","moving":true,"vx":-3,"health":100,"pos":{"x":0.1,"y":5},"bag":[{"id":7,"count":2},{"id":8,"count":0}],"owner":null,"armour":null,"shy":false},
-	{"id":2,"kind":"pickup","moving":false,"health":4,"pos":{"x":-2.5,"y":9},"bag":[],"owner":1,"armour":{"id":3,"count":1},"shy":null}]}`
+	{"id":1,"kind":"npc","moving":true,"vx":-3,"health":100,"pos":{"x":0.1,"y":5},
+	"bag":[{"id":7,"count":2},{"id":8,"count":0}],"owner":null,"armour":null,"shy":false},
+	{"id":2,"kind":"pickup","moving":false,"health":4,"pos":{"x":-2.5,"y":9},
+	"bag":[],"owner":1,"armour":{"id":3,"count":1},"shy":null}]}`
 )
 
 // answer returns what a query gives for a message: each subject that it keeps or, if there are values, those.
@@ -105,40 +107,58 @@ func expectWhere(t *testing.T, from types.Sender, want bool, conditions string) 
 
 func TestConditionsThatHold(t *testing.T) {
 	expectWhere(t, types.Server, true, `
-		id == 9 ; 9 == id ; id > Low ; id == 0x9 ; id & 1 == 1 ; id % 2 == 1 ; id / 2 == 4 ; id / 2.0 == 4.5 ; id < 9.5 ; id > -1 ; id < 1000 ; size == 3
+		id == 9 ; 9 == id ; id > Low ; id == 0x9 ; id & 1 == 1 ; id % 2 == 1
+		id / 2 == 4 ; id / 2.0 == 4.5 ; id < 9.5 ; id > -1 ; id < 1000 ; size == 3
 		big == 18446744073709551615 ; big > 1 << 63 ; big != -1
 		name == "Zoë" ; contains(name, "oë") ; name > "A" ; len(name) == 4 ; name != ""
 		key == "00ff" ; key == "00FF" ; key == hex"00ff" ; contains(key, hex"ff") ; contains(key, "ff")
-		entities.health < 5 ; 5 > entities.health ; entities.kind == npc ; npc == entities.kind ; entities.kind == "npc" ; entities.kind == Kind.npc ; entities.kind == 1
+		entities.health < 5 ; 5 > entities.health ; entities.kind == npc ; npc == entities.kind
+		entities.kind == "npc" ; entities.kind == Kind.npc ; entities.kind == 1
 		entities.kind == pickup && entities.moving ; entities.moving ; entities.moving == false ; entities.kind != npc
 		any(entities, kind == pickup && !moving) ; all(entities, health > 3) ; all(none, health > 3) ; !any(none, health > 3)
-		entities.vx < 0 ; -entities.vx == 3 ; entities.health + entities.id == 6 ; !(entities.vx > 0) ; any(entities, (vx ?? 0) == 0)
-		entities.bag.count == 0 ; any(entities.bag, id == 8 && count == 0) ; any(entities, any(bag, count == 2) && kind == npc) ; any(entities, len(bag) == 0)
+		entities.vx < 0 ; -entities.vx == 3 ; entities.health + entities.id == 6
+		!(entities.vx > 0) ; any(entities, (vx ?? 0) == 0)
+		entities.bag.count == 0 ; any(entities.bag, id == 8 && count == 0)
+		any(entities, any(bag, count == 2) && kind == npc) ; any(entities, len(bag) == 0)
 		any(entities, any(bag, id == 7 && health == 100)) ; any(entities, id == 1 && $root.id == 9) ; all(entities.bag, id > 6)
-		entities[1].health == 4 ; entities[0].bag[1].id == 8 ; entities[len(entities) - 1].id == 2 ; !present(entities[2]) ; len(entities) == 2 ; len(entities.bag) == 0
+		entities[1].health == 4 ; entities[0].bag[1].id == 8 ; entities[len(entities) - 1].id == 2
+		!present(entities[2]) ; len(entities) == 2 ; len(entities.bag) == 0
 		entities[].health < 5 ; entities[].bag[].id == 8 ; any(entities[], health < 5) ; scores[] == 20 ; grid[][] == 4
-		scores == 20 ; any(scores, it > 10) ; all(scores, it > 0) ; grid == 4 ; grid[1][0] == 3 ; any(grid, it[0] == 3) ; flags ; kinds == pickup
-		entities.pos.x == 0.1 ; entities.pos.x <= 0.1 ; entities.pos.y == 5 ; entities.pos.x == -2.5 ; entities.pos.y == 9 ; min(entities.health, 50) == 4
-		entities.owner == 1 ; entities.owner == null ; entities.owner != null ; entities.armour.id == 3 ; entities.armour ; any(entities, !armour) ; present(entities.vx) ; entities.shy == false
-		body == ping ; body.ping ; present(body.ping) ; tag(body) == ping ; body != join ; body == "ping" ; !body.chat ; ping == body
+		scores == 20 ; any(scores, it > 10) ; all(scores, it > 0) ; grid == 4
+		grid[1][0] == 3 ; any(grid, it[0] == 3) ; flags ; kinds == pickup
+		entities.pos.x == 0.1 ; entities.pos.x <= 0.1 ; entities.pos.y == 5
+		entities.pos.x == -2.5 ; entities.pos.y == 9 ; min(entities.health, 50) == 4
+		entities.owner == 1 ; entities.owner == null ; entities.owner != null ; entities.armour.id == 3
+		entities.armour ; any(entities, !armour) ; present(entities.vx) ; entities.shy == false
+		body == ping ; body.ping ; present(body.ping) ; tag(body) == ping
+		body != join ; body == "ping" ; !body.chat ; ping == body
 		code == kick ; code == DownCode.kick ; code != bye ; code == 1
-		$frame == 12 ; $size == 40 ; $from == server ; $from == "server" ; $from != client ; $type == "Down" ; $type == Down ; !$error ; $error == null ; !present($channel)
+		$frame == 12 ; $size == 40 ; $from == server ; $from == "server" ; $from != client
+		$type == "Down" ; $type == Down ; !$error ; $error == null ; !present($channel)
 		$time > 1700000000 ; $time == "2023-11-14T22:13:20.125Z" ; $time < "2023-11-14T23:13:21+01:00" ; $elapsed == 2
-		$src == "10.0.0.1:7777" ; $src.ip == "10.0.0.1" ; $src.port == 7777 ; $dst == "[::1]:50000" ; contains($dst, ":50000") ; $src == "10.0.0.1" ; $dst == "::1" ; $dst == 50000 ; $dst == "[0::0001]:50000"
+		$src == "10.0.0.1:7777" ; $src.ip == "10.0.0.1" ; $src.port == 7777 ; $dst == "[::1]:50000"
+		contains($dst, ":50000") ; $src == "10.0.0.1" ; $dst == "::1" ; $dst == 50000 ; $dst == "[0::0001]:50000"
 		size(entities) > 10 ; bits(entities.pos) == 39 ; offset(id) == 2 ; true`)
-	expectWhere(t, types.Client, true, `code == bye ; code != kick ; body == chat ; body.chat == "gg" ; contains(body.chat, "g") ; body.chat ; $from == client ; !(id == 9)`)
+	expectWhere(t, types.Client, true,
+		`code == bye ; code != kick ; body == chat ; body.chat == "gg"
+		contains(body.chat, "g") ; body.chat ; $from == client ; !(id == 9)`)
 }
 
 func TestConditionsThatDoNotHold(t *testing.T) {
 	expectWhere(t, types.Server, false, `
 		id == 8 ; id > 1000 ; id < -1 ; id == 9.5 ; entities.health < 4 ; entities.kind == player ; name == "zoë" ; key == "ff00"
-		any(entities, kind == pickup && moving) ; any(entities, id == 1 && health < 5) ; all(entities, moving) ; any(none, true) ; none.health >= 0
+		any(entities, kind == pickup && moving) ; any(entities, id == 1 && health < 5)
+		all(entities, moving) ; any(none, true) ; none.health >= 0
 		entities.health + entities.id == 102 ; entities.health < entities.id ; !entities.moving
-		any(entities, !moving && vx == 0) ; any(entities, !moving && vx != 0) ; all(entities, vx < 0) ; entities[5].id != 1 ; entities[-1].id == 2
+		any(entities, !moving && vx == 0) ; any(entities, !moving && vx != 0)
+		all(entities, vx < 0) ; entities[5].id != 1 ; entities[-1].id == 2
 		entities.owner == 0 ; entities.owner != 1 ; entities.shy ; entities.pos.x > 0.1 ; any(entities.bag, id == 8 && count == 2)
-		body == join ; body == chat ; tag(body) == join ; body.chat ; body.team == npc ; body.chat == "gg" ; body.chat != "gg" ; code == bye ; code == UpCode.bye
-		$channel == 0 ; $channel != 0 ; $error ; $error == truncated ; $error.kind != range ; $from == client ; $src == "10.0.0.2" ; $src != "10.0.0.1" ; $src == 50000 ; false`)
-	expectWhere(t, types.Client, false, `code == kick ; body == team ; body.chat.id == 2 ; id == 9 ; id != 9 ; entities.health < 5 ; all(entities, health > 0)`)
+		body == join ; body == chat ; tag(body) == join ; body.chat ; body.team == npc
+		body.chat == "gg" ; body.chat != "gg" ; code == bye ; code == UpCode.bye
+		$channel == 0 ; $channel != 0 ; $error ; $error == truncated ; $error.kind != range
+		$from == client ; $src == "10.0.0.2" ; $src != "10.0.0.1" ; $src == 50000 ; false`)
+	expectWhere(t, types.Client, false,
+		`code == kick ; body == team ; body.chat.id == 2 ; id == 9 ; id != 9 ; entities.health < 5 ; all(entities, health > 0)`)
 }
 
 func TestEachAndValues(t *testing.T) {
@@ -158,7 +178,12 @@ func TestEachAndValues(t *testing.T) {
 		{"entities", "", "id vx kind pos.x", `1 -3 "npc" 0.1 2 null "pickup" -2.5`},
 		{"entities", "", "kind==npc vx??0", "true -3 false 0"},
 		{"", "", "entities.vx entities.bag.id", "-3 null 7 8"},
-		{"", "", "$frame $from $src $channel $error len(scores) body code", `12 "server" "10.0.0.1:7777" null null 3 {"ping":null} "kick"`},
+		{
+			"",
+			"",
+			"$frame $from $src $channel $error len(scores) body code",
+			`12 "server" "10.0.0.1:7777" null null 3 {"ping":null} "kick"`,
+		},
 		{"", "", "$time $elapsed", "1700000000.125 2"},
 	} {
 		query := schema.Query{Each: c.each, Where: c.where}
@@ -223,7 +248,12 @@ func TestMistakesInAQueryAreExplained(t *testing.T) {
 		_, err := s.Check(schema.Query{Where: where})
 		assert.ErrorContains(t, err, want, "%.60s", where)
 	}
-	for each, want := range map[string]string{"entitys": "did you mean entities?", "bag": "did you mean entities.bag?", "id + 1": "path of a list", "$frame": "path of a list"} {
+	for each, want := range map[string]string{
+		"entitys": "did you mean entities?",
+		"bag":     "did you mean entities.bag?",
+		"id + 1":  "path of a list",
+		"$frame":  "path of a list",
+	} {
 		_, err := s.Check(schema.Query{Each: each})
 		assert.ErrorContains(t, err, want, each)
 	}

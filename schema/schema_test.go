@@ -47,7 +47,8 @@ func writeFiles(t *testing.T, files map[string]string) (dir string) {
 
 func TestImportsAndOverrides(t *testing.T) {
 	dir := writeFiles(t, map[string]string{
-		"game.pks":       "import \"net/common.pks\"\nconst common.Width = 16\nprotocol { port 7; root M }\nstruct M { h common.Header; x u8 }",
+		"game.pks": "import \"net/common.pks\"\nconst common.Width = 16\nprotocol { port 7; root M }\n" +
+			"struct M { h common.Header; x u8 }",
 		"net/common.pks": "bits msb\nprotocol { port 9 }\nconst Width = 8\nstruct Header { id uint(Width) }",
 		"loop.pks":       `import "loop.pks"`,
 	})
@@ -78,7 +79,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	for name, text := range map[string]string{
 		"crlf": crlf, "bom": "\uFEFF" + crlf, "utf-16le": little, "utf-16be": big,
-		"blank lines": strings.ReplaceAll(samples.DemoSchema, "\n", "\n \n"), "no last newline": strings.TrimSpace(samples.DemoSchema),
+		"blank lines":     strings.ReplaceAll(samples.DemoSchema, "\n", "\n \n"),
+		"no last newline": strings.TrimSpace(samples.DemoSchema),
 		"latin-1 comment": "// caf\xe9\n" + samples.DemoSchema,
 	} {
 		s, err := schema.Load(filepath.Join(writeFiles(t, map[string]string{"g.pks": text}), "g.pks"), schema.Options{})
@@ -90,10 +92,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 // FuzzSchema requires that no text crashes the checker, and that whatever loads can decode, generate and encode.
 func FuzzSchema(f *testing.F) {
 	f.Add(samples.DemoSchema, []byte{0})
-	f.Add("struct I { id u4 @key; v optional<i5> }\ntable T [u2][u2]I\nstruct M { k u2; d delta<[u2]I> from T[k ?? 0]; store T[k] = d }", []byte{0xff, 1})
-	f.Add("union U(t) { a u8; b }\nstruct N = s { _n u8 = len(s); s string(_n, utf16) }\nstruct M { t u8 = tag(u); n varint = size(u..); u U(t); s N; pad(4) }", []byte{1, 1, 0, 0})
-	f.Add("component A @bytespan(1) { x u8 }\ncomponent B variant\nstruct L<T>(n) { l [n]T; if n > 0 { m L<T>(n - 1) } }\nstruct M { e entity(ids); l L<bool>(2) }", []byte{1, 0, 0, 0, 0})
-	f.Add("bits msb\nconst C = 3\nenum E u2 @open { a, b }\nstruct M { e E; switch e { case a: z zlib<M>(u8)\n default: l [until u8 = C]quat(4) }; let x = $index ?? C; check x < 9 }", []byte{0x40, 0xc0})
+	f.Add("struct I { id u4 @key; v optional<i5> }\ntable T [u2][u2]I\n"+
+		"struct M { k u2; d delta<[u2]I> from T[k ?? 0]; store T[k] = d }", []byte{0xff, 1})
+	f.Add("union U(t) { a u8; b }\nstruct N = s { _n u8 = len(s); s string(_n, utf16) }\n"+
+		"struct M { t u8 = tag(u); n varint = size(u..); u U(t); s N; pad(4) }", []byte{1, 1, 0, 0})
+	f.Add("component A @bytespan(1) { x u8 }\ncomponent B variant\n"+
+		"struct L<T>(n) { l [n]T; if n > 0 { m L<T>(n - 1) } }\nstruct M { e entity(ids); l L<bool>(2) }", []byte{1, 0, 0, 0, 0})
+	f.Add("bits msb\nconst C = 3\nenum E u2 @open { a, b }\nstruct M { e E; switch e { case a: z zlib<M>(u8)\n"+
+		" default: l [until u8 = C]quat(4) }; let x = $index ?? C; check x < 9 }", []byte{0x40, 0xc0})
 	f.Fuzz(func(t *testing.T, source string, payload []byte) {
 		if strings.Contains(source, "import") {
 			t.Skip("reads files")
