@@ -21,7 +21,7 @@ func isGroup(s *types.Stmt) bool {
 	isPlain := t.Kind == types.Struct && t.Inline < 0 && f.Role == types.Visible && !f.Let && f.From == nil
 	// What is computed at the struct's end, or reads a table, has a place of its own among the stores.
 	dependsOnPlace := func(inner *types.Stmt) bool { return inner.Ahead || inner.Arms != nil || onlyComputes(inner) }
-	return isPlain && !(t.Has(types.UsesTables) && slices.ContainsFunc(t.Body, dependsOnPlace))
+	return isPlain && (!t.Has(types.UsesTables) || !slices.ContainsFunc(t.Body, dependsOnPlace))
 }
 
 // flatLength counts the steps that some steps give once every group is flattened, up to a little over maxFlattened.
