@@ -17,7 +17,8 @@ func (s *Source) readCapture(r io.Reader) error {
 	reader, err := captures.NewReader(r)
 	if errors.Is(err, captures.ErrNotCapture) {
 		return fmt.Errorf("%w. If it holds messages in another form, name that with --input hex, base64, jsonl or raw", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer reader.Close()
@@ -33,25 +34,10 @@ func (s *Source) readCapture(r io.Reader) error {
 		return protocol == captures.TCP && s.onPort(src, dst)
 	})
 
-	var packet captures.Packet
 	before := s.summary
-	for s.err == nil && err == nil {
-		err = reader.Next(&packet)
-		if err == nil {
-			seen.add(&packet)
-			if packet.Protocol == protocol && s.onPort(packet.Src, packet.Dst) {
-				s.take(&packet)
-			}
-		} else if damage, ok := errors.AsType[*captures.Damage](err); ok {
-			// Damage to other traffic is of no concern.
-			if !damage.Src.IsValid() || damage.Protocol == protocol && s.onPort(damage.Src, damage.Dst) {
-				s.report(Problem{Frame: damage.Frame, Message: damage.Message})
-			}
-			err = nil
-		}
-	}
-	if s.guessed.IsValid() {
-		s.note(fmt.Sprintf("no port was given, so %s was taken for the server. Set it with --port", s.guessed))
+	err = s.readPackets(reader, protocol, &seen)
+	if s.guessedServer.IsValid() {
+		s.note(fmt.Sprintf("no port was given, so %s was taken for the server. Set it with --port", s.guessedServer))
 	}
 	s.connections.closeAll()
 	contents := seen.contents(s.input.Name, reader.Census())
@@ -70,8 +56,32 @@ func (s *Source) readCapture(r io.Reader) error {
 	return nil
 }
 
-// carriedBy returns what a transport reads of a packet.
-func carriedBy(p *captures.Packet) transport.Packet {
+// readPackets takes the game's packets until reading fails, as with io.EOF, or the run is stopped, when it returns nil.
+func (s *Source) readPackets(reader *captures.Reader, protocol captures.Protocol, seen *survey) error {
+	var packet captures.Packet
+	for s.err == nil {
+		err := reader.Next(&packet)
+		if err == nil {
+			seen.add(&packet)
+			if packet.Protocol == protocol && s.onPort(packet.Src, packet.Dst) {
+				s.take(&packet)
+			}
+			continue
+		}
+		damage, ok := errors.AsType[*captures.Damage](err)
+		if !ok {
+			return err
+		}
+		// Damage to other traffic is of no concern.
+		if !damage.Src.IsValid() || damage.Protocol == protocol && s.onPort(damage.Src, damage.Dst) {
+			s.report(Problem{Frame: damage.Frame, Message: damage.Message})
+		}
+	}
+	return nil
+}
+
+// transportPacket returns what a transport reads of a packet.
+func transportPacket(p *captures.Packet) transport.Packet {
 	return transport.Packet{
 		Stream: p.Protocol == captures.TCP, Time: p.Time, Src: p.Src, Dst: p.Dst,
 		Payload: p.Payload, Missing: p.Missing, Opens: p.Opens, Closes: p.Closes,
@@ -90,19 +100,27 @@ func (s *Source) take(p *captures.Packet) {
 	s.summary.HeaderBytes += int64(p.Overhead)
 	c := s.connections.find(&p.Src, &p.Dst)
 	if c == nil {
-		c = s.connections.add(p.Src, p.Dst, p.Opens)
-		if s.transport != nil {
-			c.state = s.transport.Connect()
-			likelier := serverport.IsService(s.guessed.Port()) && !serverport.IsService(c.server.Port())
-			if !c.sided && (!s.guessed.IsValid() || likelier) {
-				s.guessed = c.server
-			}
-			c.sided = true
-		}
+		c = s.connect(p)
 	}
 	c.take(p)
 }
 
+// connect starts the connection of its first packet. A transport must know which end is the server, if only by a guess.
+func (s *Source) connect(p *captures.Packet) *connection {
+	c := s.connections.add(p.Src, p.Dst, p.Opens)
+	if s.transport == nil {
+		return c
+	}
+	c.state = s.transport.Connect()
+	likelier := serverport.IsService(s.guessedServer.Port()) && !serverport.IsService(c.server.Port())
+	if !c.knowsServer && (!s.guessedServer.IsValid() || likelier) {
+		s.guessedServer = c.server
+	}
+	c.knowsServer = true
+	return c
+}
+
+// emitCaptured is [Source.emit] for a message whose size has not been checked.
 func (s *Source) emitCaptured(m *Message) {
 	if len(m.Payload) > s.options.MaxSize {
 		s.report(Problem{Frame: m.Frame, Message: s.tooLarge().Error()})

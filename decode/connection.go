@@ -37,7 +37,7 @@ type connection struct {
 	source             *Source
 	number, reconnects int
 	client, server     netip.AddrPort
-	sided              bool                 // whether messages say which end sent them
+	knowsServer        bool                 // whether messages say which end sent them
 	state              transport.Connection // nil for plain UDP and for records
 
 	frame int // of its latest packet
@@ -52,9 +52,9 @@ type connections struct {
 	byEnds    lru.Map[[2]endpoint, connection]
 	recent    [1024]*connectionEntry // by recentSlot, so that most packets need no hash of their addresses
 	servers   map[endpoint]int       // how many connections each server has
-	count     int
-	ofText    int // the number of the connection that messages without addresses share
-	forgotten int
+	count     int                    // of the numbers given out
+	ofText    int                    // the number of the connection that messages without addresses share
+	forgotten int                    // in the current input, at MaxConnections
 }
 
 // size estimates the bytes that following the connections takes, here and in what counts or reassembles their packets.
@@ -70,6 +70,7 @@ func (c *connections) nextNumber() int {
 	return c.count
 }
 
+// unaddressed returns the number of the connection that messages without addresses share.
 func (c *connections) unaddressed() int {
 	if c.ofText == 0 {
 		c.ofText = c.nextNumber()
@@ -77,8 +78,8 @@ func (c *connections) unaddressed() int {
 	return c.ofText
 }
 
-// place gives a message of text input its connection and, if its addresses show it, its sender.
-func (c *connections) place(m *Message) {
+// assign gives a message of text input its connection and, if its addresses show it, its sender.
+func (c *connections) assign(m *Message) {
 	if !m.Src.IsValid() || !m.Dst.IsValid() {
 		m.Connection = c.unaddressed()
 		return
@@ -88,7 +89,8 @@ func (c *connections) place(m *Message) {
 		found = c.add(m.Src, m.Dst, false)
 	}
 	if m.Reconnects != found.reconnects {
-		found.number, found.reconnects = c.nextNumber(), m.Reconnects
+		found.number = c.nextNumber()
+		found.reconnects = m.Reconnects
 	}
 	m.Connection = found.number
 	if m.From == types.UnknownSender {
@@ -96,7 +98,7 @@ func (c *connections) place(m *Message) {
 	}
 }
 
-// recentSlot is the same for both directions.
+// recentSlot returns the place in the cache for two addresses. It is the same for both directions.
 func (c *connections) recentSlot(a, b *netip.AddrPort) **connectionEntry {
 	sum := uint(a.Port()) + uint(b.Port())
 	return &c.recent[sum%uint(len(c.recent))]
@@ -132,7 +134,7 @@ func (c *connections) add(src, dst netip.AddrPort, opens bool) *connection {
 	port := c.source.options.Port
 	added := &c.byEnds.Add(pairOf(src, dst)).Value
 	*added = connection{source: c.source, number: c.nextNumber(), client: src, server: dst}
-	added.sided = port != 0 && (src.Port() == port || dst.Port() == port)
+	added.knowsServer = port != 0 && (src.Port() == port || dst.Port() == port)
 	if serverport.SenderServes(c.end(src, false), c.end(dst, opens)) {
 		added.client, added.server = dst, src
 	}
@@ -167,7 +169,8 @@ func (c *connections) closeAll() {
 		c.closeOldest()
 	}
 	if c.forgotten > 0 {
-		c.source.note(fmt.Sprintf("%s passed the limit of %s connections at once; the quietest were forgotten, and count as new if they came back",
+		c.source.note(fmt.Sprintf("%s passed the limit of %s connections at once; "+
+			"the quietest were forgotten, and count as new if they came back",
 			terminal.Escape(c.source.input.label()), terminal.Count(MaxConnections)))
 		c.forgotten = 0
 	}
@@ -175,7 +178,7 @@ func (c *connections) closeAll() {
 
 func (c *connection) sender(src netip.AddrPort) types.Sender {
 	switch {
-	case !c.sided:
+	case !c.knowsServer:
 		return types.UnknownSender
 	case src == c.server:
 		return types.Server
@@ -186,12 +189,15 @@ func (c *connection) sender(src netip.AddrPort) types.Sender {
 // take turns a packet into the messages that it completes.
 func (c *connection) take(p *captures.Packet) {
 	if c.state != nil {
-		c.frame, c.time, c.source.carried = p.Frame, p.Time, carriedBy(p)
-		c.state.Packet(&c.source.carried, p.Src == c.server, c)
+		c.frame, c.time = p.Frame, p.Time
+		c.source.packet = transportPacket(p)
+		c.state.Packet(&c.source.packet, p.Src == c.server, c)
 		return
 	}
 	m := c.source.start(p.Frame)
-	m.Time, m.Src, m.Dst, m.From, m.Connection = p.Time, p.Src, p.Dst, c.sender(p.Src), c.number
+	m.Time, m.Src, m.Dst = p.Time, p.Src, p.Dst
+	m.From = c.sender(p.Src)
+	m.Connection = c.number
 	m.Payload, m.Missing, m.FileOffset = p.Payload, p.Missing, p.FileOffset
 	c.source.emitCaptured(m)
 }
@@ -203,12 +209,14 @@ func (c *connection) ends(fromServer bool) (src, dst netip.AddrPort) {
 	return c.client, c.server
 }
 
+// Message and the methods below it implement [transport.Sink].
 func (c *connection) Message(sent transport.Message) {
 	m := c.source.start(c.frame)
 	m.Src, m.Dst = c.ends(sent.FromServer)
-	m.Time, m.From, m.Connection = c.time, c.sender(m.Src), c.number
+	m.From = c.sender(m.Src)
+	m.Time, m.Connection, m.Reconnects = c.time, c.number, c.reconnects
 	m.Payload, m.Missing, m.Channel = sent.Payload, sent.Missing, sent.Channel
-	m.Delivered, m.Arguments, m.Reconnects = sent.Type, sent.Arguments, c.reconnects
+	m.Delivered, m.Arguments = sent.Type, sent.Arguments
 	m.Delivery, m.Opening = sent.Delivery, sent.Opening
 	c.source.emitCaptured(m)
 }

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/pktool/pktool/captures"
-	"github.com/pktool/pktool/decode/internal/engine"
 	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/internal/network/serverport"
 	"github.com/pktool/pktool/internal/network/transport"
@@ -45,69 +43,6 @@ type PortCount struct {
 	Count int
 }
 
-// survey watches the packets of a capture.
-type survey struct {
-	udp, tcp serverport.Tally
-	guesser  transport.Guesser
-	streams  transport.Guesser // apart, as a web page's WebSocket must not hide a game over UDP
-	sampler  engine.Sampler
-	packets  int
-	segments int
-}
-
-func (v *survey) add(p *captures.Packet) {
-	if p.Protocol != captures.UDP {
-		return
-	}
-	v.udp.Add(p.Src.Port(), p.Dst.Port())
-	v.packets++
-	if v.packets <= guessedPackets {
-		carried := carriedBy(p)
-		v.guesser.Packet(&carried)
-		v.sampler.Packet(&carried)
-	}
-}
-
-func (v *survey) addSegment(src, dst netip.AddrPort, payload []byte) {
-	v.segments++
-	if v.segments <= guessedPackets {
-		v.streams.Packet(&transport.Packet{Stream: true, Src: src, Dst: dst, Payload: payload})
-	}
-}
-
-func (v *survey) contents(name string, census captures.Census) Contents {
-	c := Contents{Name: name, Census: census}
-	if guess, ok := v.guesser.Guess(); ok {
-		v.udp.Accept(guess.Server)
-		c.Transport, c.TransportPort = guess.Spec, v.udp.Between(guess.Ports[0], guess.Ports[1])
-	}
-	for port := range census.TCPServers {
-		v.tcp.Accept(port)
-	}
-	stream, upgraded := v.streams.Guess()
-	if upgraded {
-		v.tcp.Accept(stream.Server)
-	}
-	c.UDPPorts, c.tcpPorts = likeliest(&v.udp), likeliest(&v.tcp)
-	if upgraded && c.gameIsTCP() && (c.tcpPorts[0].Port == stream.Server || serverport.IsService(c.tcpPorts[0].Port)) {
-		c.Transport, c.TransportPort = stream.Spec, stream.Server
-	}
-	c.EnginePort = c.TransportPort
-	if c.Transport == "" && len(c.UDPPorts) > 0 {
-		c.EnginePort = c.UDPPorts[0].Port
-	}
-	c.Engine, c.EngineDefines = v.sampler.Recognize(c.Transport, c.EnginePort)
-	return c
-}
-
-func likeliest(tally *serverport.Tally) (ports []PortCount) {
-	servers := tally.Servers()
-	for _, server := range servers[:min(len(servers), listedPorts)] {
-		ports = append(ports, PortCount(server))
-	}
-	return ports
-}
-
 // gameIsTCP reports whether the likeliest server of all is one of TCP.
 func (c *Contents) gameIsTCP() bool {
 	row := transport.Find(c.Transport)
@@ -117,7 +52,10 @@ func (c *Contents) gameIsTCP() bool {
 	if len(c.tcpPorts) == 0 {
 		return false
 	}
-	return len(c.UDPPorts) == 0 || serverport.Compare(serverport.Server(c.tcpPorts[0]), serverport.Server(c.UDPPorts[0])) < 0
+	if len(c.UDPPorts) == 0 {
+		return true
+	}
+	return serverport.Compare(serverport.Server(c.tcpPorts[0]), serverport.Server(c.UDPPorts[0])) < 0
 }
 
 func (c *Contents) label() string { return terminal.Escape(Input{Name: c.Name}.label()) }
@@ -150,17 +88,17 @@ func (c *Contents) tryTCP(port uint16) string {
 func (c *Contents) Hint() string {
 	switch {
 	case c.Transport != "":
+		return fmt.Sprintf("the traffic on port %d looks like %s. Try --transport %s --port %[1]d",
+			c.TransportPort, c.Transport, terminal.ShellWord(c.Transport))
 	case len(c.UDPPorts)+len(c.tcpPorts) < 2:
 		return ""
 	case c.gameIsTCP() && !serverport.IsService(c.tcpPorts[0].Port):
-		return fmt.Sprintf("the game is likely on TCP port %d. Try --port %[1]d %s", c.tcpPorts[0].Port, c.tryTCP(c.tcpPorts[0].Port))
+		port := c.tcpPorts[0].Port
+		return fmt.Sprintf("the game is likely on TCP port %d. Try --port %[1]d %s", port, c.tryTCP(port))
 	case !c.gameIsTCP() && !serverport.IsService(c.UDPPorts[0].Port):
 		return fmt.Sprintf("the game is likely on UDP port %d. Try --port %[1]d", c.UDPPorts[0].Port)
-	default:
-		return ""
 	}
-	return fmt.Sprintf("the traffic on port %d looks like %s. Try --transport %s --port %[1]d",
-		c.TransportPort, c.Transport, terminal.ShellWord(c.Transport))
+	return ""
 }
 
 // EngineHint gives the command for the engine that the capture looks like, or returns "".
@@ -169,7 +107,8 @@ func (c *Contents) EngineHint() string {
 		return ""
 	}
 	spec := cmp.Or(c.Transport, "udp")
-	hint := fmt.Sprintf("the traffic on port %d looks like %s over %s, which -s auto finds by itself. Try pktool decode %s -s %[2]s --transport %[5]s --port %[1]d",
+	hint := fmt.Sprintf("the traffic on port %d looks like %s over %s, which -s auto finds by itself. "+
+		"Try pktool decode %s -s %[2]s --transport %[5]s --port %[1]d",
 		c.EnginePort, c.Engine, spec, terminal.ShellWord(c.Name), terminal.ShellWord(spec))
 	return strings.Join(append([]string{hint}, c.EngineDefines...), " -D ")
 }
@@ -183,7 +122,8 @@ func (c *Contents) frames() string {
 	if c.TCP > 0 {
 		kinds = append(kinds, terminal.Plural(c.TCP, "TCP segment"))
 	}
-	reasons := slices.SortedFunc(maps.Keys(c.Skipped), func(a, b string) int { return cmp.Or(c.Skipped[b]-c.Skipped[a], cmp.Compare(a, b)) })
+	commonestFirst := func(a, b string) int { return cmp.Or(c.Skipped[b]-c.Skipped[a], cmp.Compare(a, b)) }
+	reasons := slices.SortedFunc(maps.Keys(c.Skipped), commonestFirst)
 	for _, reason := range reasons[:min(len(reasons), listedPorts)] {
 		kinds = append(kinds, terminal.Count(c.Skipped[reason])+" × "+reason)
 	}
@@ -211,7 +151,8 @@ func (c *Contents) whyNothing(protocol captures.Protocol, port uint16) string {
 	case protocol == captures.UDP && len(udp) > 0 && !c.gameIsTCP():
 		return wanted + fmt.Sprintf("%s. Try --port %d", describePorts("port", udp, "datagram"), udp[0].Port)
 	case protocol == captures.UDP && len(tcp) > 0:
-		return wanted + fmt.Sprintf("%s. Try --port %d %s", describePorts("TCP port", tcp, "segment"), tcp[0].Port, c.tryTCP(tcp[0].Port))
+		busiest := describePorts("TCP port", tcp, "segment")
+		return wanted + fmt.Sprintf("%s. Try --port %d %s", busiest, tcp[0].Port, c.tryTCP(tcp[0].Port))
 	case len(tcp) > 0 && port != 0 && c.TCPPorts[port] == 0 && (c.gameIsTCP() || !serverport.IsService(tcp[0].Port)):
 		return wanted + fmt.Sprintf("%s. Try --port %d", describePorts("port", tcp, "segment"), tcp[0].Port)
 	case len(udp) > 0:

@@ -60,7 +60,8 @@ func TestAWebSocketIsNamedUnlessTheGameIsElsewhere(t *testing.T) {
 		var file bytes.Buffer
 		writer := captures.NewWriter(&file)
 		upgrade := []byte("GET / HTTP/1.1\r\nUpgrade: websocket\r\n\r\n")
-		require.NoError(t, writer.Write(&captures.Packet{Protocol: captures.TCP, Src: at(2000), Dst: at(50000), Payload: upgrade}))
+		packet := captures.Packet{Protocol: captures.TCP, Src: at(2000), Dst: at(50000), Payload: upgrade}
+		require.NoError(t, writer.Write(&packet))
 		for range datagrams {
 			require.NoError(t, writer.Write(&captures.Packet{Src: at(50001), Dst: at(7777), Payload: []byte{0xff}}))
 		}
@@ -69,7 +70,8 @@ func TestAWebSocketIsNamedUnlessTheGameIsElsewhere(t *testing.T) {
 		return summary
 	}
 	alone := summaryWith(0)
-	assert.Equal(t, "the traffic on port 50000 looks like websocket. Try --transport websocket --port 50000", alone.Captures[0].Hint())
+	const hint = "the traffic on port 50000 looks like websocket. Try --transport websocket --port 50000"
+	assert.Equal(t, hint, alone.Captures[0].Hint())
 	assert.Contains(t, alone.Notes[0], "Try --port 50000 --transport websocket")
 	assert.Equal(t, "the game is likely on UDP port 7777. Try --port 7777", summaryWith(20).Captures[0].Hint())
 }

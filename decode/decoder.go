@@ -1,8 +1,6 @@
 package decode
 
 import (
-	"time"
-
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -13,6 +11,7 @@ func (p *Pipeline) Messages(yield func(*Message) error) error {
 	p.scheduler = newScheduler(p, func() Consumer { return nil }, false)
 	return p.source.Each(func(m *Message) error {
 		if p.lacksPayload(m) {
+			p.reportNoPayload(m)
 			return nil
 		}
 		return yield(m)
@@ -39,20 +38,4 @@ func (p *Pipeline) NewDecoder() *Decoder {
 // Decode returns a message's result, which is valid until the next call. It reads and changes the tables.
 func (d *Decoder) Decode(m *Message, tables *codec.Tables) *Result {
 	return d.stage.run(m, tables, nil, &Totals{})
-}
-
-// Envelope returns what a query knows of a result beside its value. $elapsed counts from start.
-func (r *Result) Envelope(start time.Time) codec.Envelope {
-	var e codec.Envelope
-	r.fillEnvelope(&e, start)
-	return e
-}
-
-// fillEnvelope writes in place, since a copy of an envelope shows in the cost of a small message.
-func (r *Result) fillEnvelope(e *codec.Envelope, start time.Time) {
-	e.File, e.Frame = r.File, r.Frame
-	e.Time, e.Start = r.Time, start
-	e.Src, e.Dst = r.Src, r.Dst
-	e.From, e.Channel = r.From, r.Channel
-	e.Size, e.Type, e.Error = len(r.Payload), r.TypeName, r.Err
 }

@@ -31,7 +31,7 @@ type hexReader struct {
 	maxSize int
 	// hasColumns says that a plain line had the shape of a row. Then only a line that is not plain hex starts a dump.
 	hasColumns bool
-	dumps      int // read so far, whether or not they were sound
+	dumps      int // read so far, whether or not they were valid
 }
 
 var errDumpTooLarge = errors.New("the dump is too large")
@@ -71,7 +71,8 @@ func (h *hexReader) message(dst, line []byte) ([]byte, error) {
 // It looks at the next line only where that decides, so that other lines of a pipe do not wait.
 func (h *hexReader) startsDump(row *dumpRow, isPlain bool) bool {
 	const rowSize = 16
-	l, size := row.layout, int64(len(row.data))
+	l := row.layout
+	size := int64(len(row.data))
 	ofOd := l.digits == odHexOffset || l.digits == odOffset
 	// Wireshark leaves three spaces after an offset, and other tools a colon.
 	marked := row.readable && size <= rowSize && (l.colon || l.gap == 3 && row.group == 2)
@@ -167,22 +168,40 @@ func (h *hexReader) readDump(dst []byte, first *dumpRow) ([]byte, error) {
 		case len(dst) > h.maxSize:
 			return dst, errDumpTooLarge
 		case !row.readable || row.group > first.group:
-			return dst, errors.New(plural.Sprintf("the hex dump's row after %d bytes is not hex, or does not agree with its text", len(dst)))
+			return dst, badRow(len(dst), "is not hex, or does not agree with its text")
 		case row.offset != int64(len(dst)):
-			return dst, errors.New(plural.Sprintf("the hex dump's row after %d bytes has another offset: a row is missing or cut", len(dst)))
+			return dst, badRow(len(dst), "has another offset: a row is missing or cut")
 		case len(row.data) == 0:
 			return dst, nil
 		}
-		dst, last = append(roomFor(dst, len(dst)+len(row.data), h.maxSize+len(row.data)), row.data...), row.data
+		dst = roomFor(dst, len(dst)+len(row.data), h.maxSize+len(row.data))
+		dst = append(dst, row.data...)
+		last = row.data
 	}
 	return dst, nil
 }
 
+func badRow(after int, fault string) error {
+	return errors.New(plural.Sprintf("the hex dump's row after %d bytes ", after) + fault)
+}
+
+// linkHeaders are the link layers that may come before a packet's IP header.
+var linkHeaders = [...]struct {
+	number int // the link type in a capture
+	size   int
+	typeAt int // the offset of its EtherType, or -1
+}{
+	{1, 14, 12},   // Ethernet
+	{1, 18, 16},   // Ethernet with a VLAN tag
+	{113, 16, 14}, // Linux SLL
+	{276, 20, 0},  // Linux SLL2
+	{101, 0, -1},  // raw IP
+	{0, 4, -1},    // BSD loopback
+}
+
 // refuseFrame returns an error if a dump holds a packet's headers, as those of tshark -x do.
 func refuseFrame(data []byte) error {
-	for _, link := range [...]struct{ number, size, typeAt int }{
-		{1, 14, 12}, {1, 18, 16}, {113, 16, 14}, {276, 20, 0}, {101, 0, -1}, {0, 4, -1},
-	} {
+	for _, link := range linkHeaders {
 		if len(data) < link.size+20 {
 			continue
 		}

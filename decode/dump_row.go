@@ -38,7 +38,7 @@ type dumpLayout struct {
 
 func countHexDigits(text []byte) int {
 	n := 0
-	for n < len(text) && hexValues[text[n]] != notHex {
+	for n < len(text) && isHexDigit(text[n]) {
 		n++
 	}
 	return n
@@ -79,6 +79,7 @@ func parseDumpRow(line []byte) *dumpRow {
 
 func (l dumpLayout) isOctal() bool { return l.digits == odOffset && !l.colon }
 
+// parseGroups reads what follows the offset, and reports whether that is readable.
 func (r *dumpRow) parseGroups(rest []byte) bool {
 	r.group = countHexDigits(rest)
 	for len(rest) > 0 {
@@ -111,7 +112,8 @@ func (r *dumpRow) takeText(text []byte) bool {
 	want, got := visible(r.data), visible(text)
 	last := len(got) - 1
 	if last == len(want)+1 && (got[0] == '|' && got[last] == '|' || got[0] == '>' && got[last] == '<') {
-		r.hasBars, got = true, got[1:last]
+		r.hasBars = true
+		got = got[1:last]
 	}
 	r.hasText = bytes.Equal(got, want)
 	return r.hasText

@@ -2,7 +2,6 @@ package decode
 
 import (
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,7 +20,7 @@ func ParseHex(text string) ([]byte, error) {
 	var payload []byte
 	var err error
 	for messages := 0; err == nil; messages++ {
-		reader.peek()
+		reader.peek() // skips blank lines and comments
 		line, end := reader.lines.next()
 		if end != nil {
 			break
@@ -39,34 +38,38 @@ func ParseHex(text string) ([]byte, error) {
 
 const notHex = 0xff
 
+// hexValues gives each character's value as a hex digit, or notHex.
 var hexValues = func() (values [256]byte) {
 	for c := range values {
 		values[c] = notHex
 	}
 	for i := range byte(16) {
-		values["0123456789abcdef"[i]], values["0123456789ABCDEF"[i]] = i, i
+		values["0123456789abcdef"[i]] = i
+		values["0123456789ABCDEF"[i]] = i
 	}
 	return values
 }()
 
+// appendHex appends the bytes of plain hex, as [ParseHex] describes it. Each round takes a run of digits and what ends it.
 func appendHex(dst, text []byte) ([]byte, error) {
 	dst = slices.Grow(dst, len(text)/2)
 	column := func(i int) int { return utf8.RuneCount(text[:i]) + 1 }
 	for i := 0; i < len(text); {
-		prefixed := i+2 < len(text) && (text[i] == '0' || text[i] == '\\') && text[i+1]|0x20 == 'x' && hexValues[text[i+2]] != notHex
+		prefixed := hasHexPrefix(text[i:])
 		if prefixed {
 			i += 2
 		}
 		start := i
+		// The hot loop of hex input: one comparison tests both digits, since notHex has every bit set.
 		for ; i+1 < len(text) && hexValues[text[i]]|hexValues[text[i+1]] != notHex; i += 2 {
 			dst = append(dst, hexValues[text[i]]<<4|hexValues[text[i+1]])
 		}
-		if i < len(text) && hexValues[text[i]] != notHex {
+		if i < len(text) && isHexDigit(text[i]) { // one digit is left over
 			switch {
 			case prefixed && i == start:
 				dst = append(dst, hexValues[text[i]])
-			case i > start && text[i] == '0' && i+1 < len(text) && text[i+1]|0x20 == 'x':
-				continue
+			case i > start && text[i] == '0' && i+1 < len(text) && isX(text[i+1]):
+				continue // it starts the next prefix
 			case i+1 == len(text) || text[i+1] == '#' || text[i+1] == '\\' || separatorSize(text[i+1:]) > 0:
 				return dst, fmt.Errorf("invalid hex at column %d: an odd number of digits (%d)", column(start), i+1-start)
 			}
@@ -91,6 +94,15 @@ func appendHex(dst, text []byte) ([]byte, error) {
 	return dst, nil
 }
 
+func isHexDigit(c byte) bool { return hexValues[c] != notHex }
+
+func isX(c byte) bool { return c == 'x' || c == 'X' }
+
+// hasHexPrefix reports whether text starts with 0x or \x, and then a digit.
+func hasHexPrefix(text []byte) bool {
+	return len(text) > 2 && (text[0] == '0' || text[0] == '\\') && isX(text[1]) && isHexDigit(text[2])
+}
+
 // separatorSize returns the size of the separator of hex bytes that text starts with, or 0.
 func separatorSize(text []byte) int {
 	r, size := utf8.DecodeRune(text)
@@ -98,20 +110,4 @@ func separatorSize(text []byte) int {
 		return size
 	}
 	return 0
-}
-
-// appendBase64 reads a line in the standard or the URL alphabet, with or without padding.
-func appendBase64(dst, line []byte) ([]byte, error) {
-	uncommented, _, _ := bytes.Cut(line, []byte("#"))
-	text := bytes.TrimLeftFunc(uncommented, unicode.IsSpace)
-	indent := utf8.RuneCount(uncommented[:len(uncommented)-len(text)])
-	encoding := base64.RawStdEncoding
-	if bytes.ContainsAny(text, "-_") {
-		encoding = base64.RawURLEncoding
-	}
-	dst, err := encoding.AppendDecode(dst, bytes.TrimRight(bytes.TrimSpace(text), "="))
-	if offset, ok := errors.AsType[base64.CorruptInputError](err); ok {
-		return dst, fmt.Errorf("invalid base64 at column %d", indent+int(offset)+1)
-	}
-	return dst, err
 }

@@ -1,5 +1,3 @@
-// Package decode is the one pipeline behind every command: inputs become
-// messages, a schema turns those into values, and a consumer takes them in order.
 package decode
 
 import (
@@ -20,11 +18,15 @@ type Message struct {
 	Payload  []byte
 	Missing  int // bytes that were sent after Payload but not captured
 
-	// Delivered names the message's type where a declared transport has others than the root. Arguments are that type's, as a JSON list of integers.
-	Delivered, Arguments string
-	// Delivery names how a transport with several ways sent it, such as "unreliable". It is "" for the channel's usual, reliable way.
+	// Delivered names the message's type where a declared transport has others than the root.
+	Delivered string
+	// Arguments are that type's, as a JSON list of integers.
+	Arguments string
+	// Delivery names how a transport with several ways sent it, such as "unreliable".
+	// It is "" for the channel's usual, reliable way.
+	Delivery string
 	// Opening is what the client connected with, if that was captured, in a form that only pktool reads.
-	Delivery, Opening string
+	Opening string
 
 	// Connection numbers the connections from 1, over all inputs. Both directions
 	// share a number, and a restart takes a new one. Text without addresses is one connection.

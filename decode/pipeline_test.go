@@ -93,10 +93,13 @@ func TestEncodingOnEveryCoreKeepsRecordsApart(t *testing.T) {
 	var text strings.Builder
 	var want []string
 	for n := range 2000 {
-		fmt.Fprintf(&text, `{"type":"A","value":{"n":%d}}`+"\n"+`{"type":"B","value":{"n":%[1]d}}`+"\n"+`{"payload":"%04x"}`+"\n", n, n+1)
+		fmt.Fprintf(&text, `{"type":"A","value":{"n":%d}}`+"\n", n)
+		fmt.Fprintf(&text, `{"type":"B","value":{"n":%d}}`+"\n", n)
+		fmt.Fprintf(&text, `{"payload":"%04x"}`+"\n", n+1)
 		want = append(want, fmt.Sprintf("%04x", n), fmt.Sprintf("%02x%02x", n&255, n>>8), fmt.Sprintf("%04x", n+1))
 	}
-	got, _ := runOn(t, 4, 100, options, func(r *Result) string { return fmt.Sprintf("%x", r.Payload) }, textInput("-", text.String()))
+	inHex := func(r *Result) string { return fmt.Sprintf("%x", r.Payload) }
+	got, _ := runOn(t, 4, 100, options, inHex, textInput("-", text.String()))
 	require.Equal(t, want, got)
 }
 
@@ -108,13 +111,17 @@ struct M { set bool; n u7; if set { store Last = n } else { let last = Last } }`
 func TestTablesBelongToADirectionAndSeeDroppedMessages(t *testing.T) {
 	options := withSchema(t, remembering)
 	options.Where = "!set"
-	got, totals := runOn(t, 4, 100, options, valued, captureOf(t, "1 7777 0b", "2 7777 0d", "1 7777 00", "2 7777 00", "7777 1 00", "3 7777 00"))
-	require.Equal(t, []string{`3 M {"set":false,"n":0,"last":5}`, `4 M {"set":false,"n":0,"last":6}`, "5 M state", "6 M state"}, got)
+	capture := captureOf(t, "1 7777 0b", "2 7777 0d", "1 7777 00", "2 7777 00", "7777 1 00", "3 7777 00")
+	got, totals := runOn(t, 4, 100, options, valued, capture)
+	want := []string{`3 M {"set":false,"n":0,"last":5}`, `4 M {"set":false,"n":0,"last":6}`, "5 M state", "6 M state"}
+	require.Equal(t, want, got)
 	require.Equal(t, 6, totals.Messages)
 }
 
 func TestAPayloadThatIsPassedOnStillFillsTheTables(t *testing.T) {
-	options := withSchema(t, "protocol { root M }\ntable Last u8\nstruct M { set bool; n u7; if set { store Last = n } else { echo u8 = Last } }")
+	options := withSchema(t, `protocol { root M }
+table Last u8
+struct M { set bool; n u7; if set { store Last = n } else { echo u8 = Last } }`)
 	options.Encode = true
 	got, _ := runOn(t, 4, 100, options, func(r *Result) string { return fmt.Sprintf("%x", r.Payload) },
 		textInput("-", `{"payload":"0b"}`+"\n"+`{"value":{"set":false,"n":0}}`))

@@ -18,7 +18,7 @@ import (
 // recordParser reads input records. What it returns is valid until the next record.
 type recordParser struct {
 	json   jsontext.Scanner
-	skim   bool
+	skim   bool // see Source.skimValues
 	record Record
 	err    error // the first key with a bad value
 
@@ -36,7 +36,9 @@ const longestKeptAddress = 64
 
 // parse fills m from one record, and appends the record's payload to payload. A null stands for an absent key.
 func (p *recordParser) parse(line []byte, m *Message, payload []byte) ([]byte, error) {
-	p.record, p.err, m.Record = Record{}, nil, &p.record
+	p.record = Record{}
+	p.err = nil
+	m.Record = &p.record
 	p.json.Reset(line)
 	if !p.json.Consume('{') {
 		return payload, errors.New(`a record is a JSON object on one line, such as {"payload":"504b"} or {"value":{…}}`)
@@ -115,6 +117,7 @@ func (r *Record) malformedValue() error {
 	return json.Err()
 }
 
+// reject notes a key's bad value. Only the first is reported.
 func (p *recordParser) reject(key, reason string) {
 	if p.err == nil {
 		p.err = fmt.Errorf("%s: %s", key, reason)
@@ -129,6 +132,7 @@ func (p *recordParser) text(key string) []byte {
 	return p.json.String()
 }
 
+// typeName reads "type", without allocating if it is one of the last two.
 func (p *recordParser) typeName() string {
 	names := &p.typeNames
 	name := p.text("type")
@@ -158,8 +162,9 @@ func (p *recordParser) time() time.Time {
 		return t
 	}
 	// Other tools write lower case, a space for the T, or a zone without its colon.
+	normal := strings.Replace(strings.ToUpper(string(text)), " ", "T", 1)
 	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
-		if t, err := time.Parse(layout, strings.Replace(strings.ToUpper(string(text)), " ", "T", 1)); err == nil {
+		if t, err := time.Parse(layout, normal); err == nil {
 			return t
 		}
 	}

@@ -2,7 +2,6 @@ package decode
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"net/netip"
@@ -79,7 +78,7 @@ type Source struct {
 	options   SourceOptions
 	transport *transport.Transport // nil for plain UDP
 
-	logs engine.LogSampler
+	logs engine.LogSampler // tells which engine text input is from
 
 	// skimValues leaves the inside of a record's value unchecked, for a reader that parses it anyway.
 	skimValues bool
@@ -88,12 +87,12 @@ type Source struct {
 	bytesTotal int64
 	summary    Summary
 
-	connections connections
-	guessed     netip.AddrPort // the first server that had to be guessed, or a later one that is more likely the game
+	connections   connections
+	guessedServer netip.AddrPort // the first that had to be guessed, or a later one that is more likely the game's
 
 	input   Input            // the one being read
 	message Message          // reused
-	carried transport.Packet // reused
+	packet  transport.Packet // reused
 	yield   func(*Message) error
 	err     error // what ends the run: an error of yield, Idle or the input
 }
@@ -136,7 +135,8 @@ func OpenSource(inputs []Input, options SourceOptions) (*Source, error) {
 // A record need not have a payload: see [Record].
 func (s *Source) Each(yield func(*Message) error) error {
 	s.yield = yield
-	for _, s.input = range s.inputs {
+	for _, input := range s.inputs {
+		s.input = input
 		if err := s.readInput(); err != nil {
 			return err
 		}
@@ -191,7 +191,8 @@ func (s *Source) emit(m *Message) {
 	if m.From == types.UnknownSender {
 		m.From = s.options.From
 	} else if s.options.From != types.UnknownSender && m.From != s.options.From {
-		s.note("--from does not change a sender that the input shows. To keep one side, use --where '$from == " + s.options.From.String() + "'")
+		s.note("--from does not change a sender that the input shows. " +
+			"To keep one side, use --where '$from == " + s.options.From.String() + "'")
 	}
 	if m.Channel < 0 && s.options.Channel != nil {
 		m.Channel = *s.options.Channel
@@ -209,6 +210,7 @@ func (s *Source) stop(err error) {
 	}
 }
 
+// report counts a problem in the current input, and tells the user's callback.
 func (s *Source) report(p Problem) {
 	if s.err != nil {
 		return
@@ -228,7 +230,8 @@ func (s *Source) note(text string) {
 }
 
 func (s *Source) tooLarge() error {
-	return errors.New("the message is larger than the limit of " + terminal.Bytes(s.options.MaxSize) + " (raise it with --max-message-size)")
+	limit := terminal.Bytes(s.options.MaxSize)
+	return fmt.Errorf("the message is larger than the limit of %s (raise it with --max-message-size)", limit)
 }
 
 // readRaw yields a whole input as one message.
@@ -242,7 +245,12 @@ func (s *Source) readRaw(r io.Reader) error {
 		return nil
 	}
 	m := s.start(1)
-	m.Payload, m.FileOffset, m.Connection = payload, 0, s.connections.unaddressed()
+	m.Payload = payload
+	m.FileOffset = 0
+	m.Connection = s.connections.unaddressed()
 	s.emit(m)
 	return nil
 }
+
+// Inputs returns what the source reads.
+func (s *Source) Inputs() []Input { return s.inputs }

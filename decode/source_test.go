@@ -63,7 +63,10 @@ func captureOf(t *testing.T, datagrams ...string) Input {
 }
 
 func TestParseHex(t *testing.T) {
-	for _, text := range []string{"504b0A", "50 4B 0a", "50:4b-0a,", "0x50, 0X4b, 0xa", "0x504b0a", "0x500x4b0x0a", `\x50\x4b\x0a`, "50\u00a04b # magic\n\t0a # n"} {
+	for _, text := range []string{
+		"504b0A", "50 4B 0a", "50:4b-0a,", "0x50, 0X4b, 0xa", "0x504b0a", "0x500x4b0x0a", `\x50\x4b\x0a`,
+		"50\u00a04b # magic\n\t0a # n",
+	} {
 		got, err := ParseHex(text)
 		require.NoError(t, err, text)
 		require.Equal(t, []byte{0x50, 0x4b, 0x0a}, got, text)
@@ -95,8 +98,10 @@ func TestTextGivesTheSameHoweverItIsSaved(t *testing.T) {
 		"a.jsonl": "# é\n{\"payload\":\"01ff\"}\n\n \t\n{ \"x\": [{}], \"payload\": \"FB FF\", \"time\": null }\n",
 	} {
 		crlf := strings.ReplaceAll(clean, "\n", "\r\n")
-		for _, saved := range []string{clean, crlf, strings.ReplaceAll(clean, "\n", "\r"), strings.TrimSpace(clean), "\ufeff" + crlf,
-			utf16(unicode.LittleEndian, crlf), utf16(unicode.BigEndian, clean)} {
+		for _, saved := range []string{
+			clean, crlf, strings.ReplaceAll(clean, "\n", "\r"), strings.TrimSpace(clean), "\ufeff" + crlf,
+			utf16(unicode.LittleEndian, crlf), utf16(unicode.BigEndian, clean),
+		} {
 			for _, reader := range []io.Reader{strings.NewReader(saved), iotest.OneByteReader(strings.NewReader(saved))} {
 				got, _ := read(t, SourceOptions{}, framed, Input{name, reader})
 				require.Equal(t, []string{"2 01ff", "5 fbff"}, got, "%s %q", name, saved)
@@ -106,7 +111,8 @@ func TestTextGivesTheSameHoweverItIsSaved(t *testing.T) {
 }
 
 func TestABadLineDoesNotStopTheRest(t *testing.T) {
-	got, summary := read(t, SourceOptions{MaxSize: 2}, framed, textInput("a.hex", "zz\n010203\n"+strings.Repeat("0", 2<<20)+"\n0\x001\n04"))
+	text := "zz\n010203\n" + strings.Repeat("0", 2<<20) + "\n0\x001\n04"
+	got, summary := read(t, SourceOptions{MaxSize: 2}, framed, textInput("a.hex", text))
 	require.Equal(t, []string{
 		"a.hex:1: invalid hex at column 1: 'z' is not a hex digit",
 		"a.hex:2: the message is larger than the limit of 2 B (raise it with --max-message-size)",
@@ -123,7 +129,8 @@ func TestRawInputIsNotText(t *testing.T) {
 }
 
 func TestRecords(t *testing.T) {
-	const text = `{"time":"2023-11-14T22:13:20.125Z","src":"[::1]:7777","dst":"[::1]:5","channel":2,"type":"T","value":null,"baseline":{"a":1}}
+	const text = `{"time":"2023-11-14T22:13:20.125Z","src":"[::1]:7777","dst":"[::1]:5",` +
+		`"channel":2,"type":"T","value":null,"baseline":{"a":1}}
 {
   "from": "Client",
   "payload": "01"
@@ -136,7 +143,8 @@ func TestRecords(t *testing.T) {
 	channel := 9
 	got, _ := read(t, SourceOptions{Port: 7777, Channel: &channel}, func(m *Message) string {
 		r := m.Record
-		return fmt.Sprintf("%s %s %s %d %q %t %q %q", placed(m), m.Time.Format(time.StampMilli), m.Dst, m.Channel, r.Type, r.HasPayload, r.Value, r.Baseline)
+		return fmt.Sprintf("%s %s %s %d %q %t %q %q",
+			placed(m), m.Time.Format(time.StampMilli), m.Dst, m.Channel, r.Type, r.HasPayload, r.Value, r.Baseline)
 	}, textInput("r.jsonl", text))
 	require.Equal(t, []string{
 		`1 1 server Nov 14 22:13:20.125 [::1]:5 2 "T" false "null" "{\"a\":1}"`,
@@ -166,8 +174,11 @@ func TestATransportWithoutAPortFindsTheServer(t *testing.T) {
 }
 
 func TestNoTrafficOnThePortSaysWhatIsThere(t *testing.T) {
-	_, summary := read(t, SourceOptions{Port: 7777}, placed, captureOf(t, "27015 50000 01", "50001 27015 01", "27015 50001 01", "50002 53 01"))
-	require.Equal(t, []string{"no UDP traffic on port 7777 in match.pcapng; the busiest ports are 27015 (3 datagrams) and 53 (1). Try --port 27015"}, summary.Notes)
+	capture := captureOf(t, "27015 50000 01", "50001 27015 01", "27015 50001 01", "50002 53 01")
+	_, summary := read(t, SourceOptions{Port: 7777}, placed, capture)
+	const note = "no UDP traffic on port 7777 in match.pcapng; " +
+		"the busiest ports are 27015 (3 datagrams) and 53 (1). Try --port 27015"
+	require.Equal(t, []string{note}, summary.Notes)
 }
 
 func TestTheQuietestConnectionIsForgotten(t *testing.T) {

@@ -2,13 +2,8 @@ package decode
 
 import (
 	"cmp"
-	"fmt"
-	"strconv"
-	"strings"
 
-	"github.com/pktool/pktool/internal/base/jsontext"
 	"github.com/pktool/pktool/internal/base/plural"
-	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/internal/pipeline/ahead"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
@@ -29,28 +24,30 @@ type stage struct {
 	parser   *codec.Parser
 	matcher  *codec.Matcher
 
-	worker     bool
-	overflowed bool // a worker met a limit in the last message
+	worker     bool // it has a worker's limits
+	overflowed bool // the last message met one of those, and must run alone
 
+	// These are reused from message to message.
 	result          Result
 	value, baseline codec.Value
 	variants        [][]byte
 	arguments       []types.Int
-	names           []string                      // by type ID
-	plainRoots      [types.Server + 1]*types.Type // by sender: its root, if that takes no arguments
 	envelope        codec.Envelope
+
+	names      []string // by type ID
+	plainRoots rootsBySender
 }
 
 func (p *Pipeline) newStage(limits codec.Limits) *stage {
 	c := p.options.Schema.Codec
-	s := &stage{pipeline: p, decoder: c.NewDecoder(limits), parser: c.NewParser(limits), names: make([]string, len(p.options.Schema.Types))}
-	s.result.stage = s
-	for from := range s.plainRoots {
-		t, _ := s.typeOf(&Message{From: types.Sender(from)})
-		if t != nil && !takesArguments(t) {
-			s.plainRoots[from] = t
-		}
+	s := &stage{
+		pipeline:   p,
+		decoder:    c.NewDecoder(limits),
+		parser:     c.NewParser(limits),
+		names:      make([]string, len(p.options.Schema.Types)),
+		plainRoots: p.plainRoots(),
 	}
+	s.result.stage = s
 	if p.options.Encode {
 		s.encoder = c.NewEncoder(limits)
 	}
@@ -100,7 +97,7 @@ func (s *stage) run(m *Message, tables *codec.Tables, done *outcome, totals *Tot
 	totals.Messages++
 	if r.Err != nil {
 		if s.encoder != nil {
-			blameSyntax(r)
+			preferSyntaxError(r)
 		}
 		totals.Failed.note(m, r.Err)
 	}
@@ -117,6 +114,7 @@ func (s *stage) run(m *Message, tables *codec.Tables, done *outcome, totals *Tot
 	return r
 }
 
+// nameOf is [types.Schema.NameOf] with a cache.
 func (s *stage) nameOf(t *types.Type) string {
 	if t == nil {
 		return ""
@@ -127,10 +125,11 @@ func (s *stage) nameOf(t *types.Type) string {
 	return s.names[t.ID]
 }
 
+// decode gives a result its type and value. Done is as for run.
 func (s *stage) decode(r *Result, done *outcome) *bitio.Error {
 	err := s.prepare(r)
 	switch {
-	case err != nil || r.Type == nil:
+	case err != nil || r.Type == nil: // it stays bytes
 	case done != nil:
 		r.Value, err = done.value, done.err
 	default:
@@ -140,9 +139,18 @@ func (s *stage) decode(r *Result, done *outcome) *bitio.Error {
 	if r.Missing == 0 || isLimit(err) {
 		return err
 	}
-	// A cut explains whatever else went wrong, and a message that still decodes is not the one that was sent.
-	cut := &bitio.Error{Kind: bitio.Truncated, Bit: 8 * len(r.Payload),
-		Message: plural.Sprintf("only %d of the message's %d bytes were captured", len(r.Payload), len(r.Payload)+r.Missing)}
+	return notCaptured(r, err)
+}
+
+// notCaptured returns the error of a message whose end the capture lacks, in place of err, which may be nil.
+// The cut explains whatever else went wrong, and a message that still decodes is not the one that was sent.
+func notCaptured(r *Result, err *bitio.Error) *bitio.Error {
+	captured := len(r.Payload)
+	cut := &bitio.Error{
+		Kind:    bitio.Truncated,
+		Bit:     8 * captured,
+		Message: plural.Sprintf("only %d of the message's %d bytes were captured", captured, captured+r.Missing),
+	}
 	if err != nil && err.Kind == bitio.Truncated {
 		cut.Path, cut.Bit = err.Path, err.Bit
 	}
@@ -158,152 +166,5 @@ func (s *stage) decodePayload(r *Result) *bitio.Error {
 	return err
 }
 
-// isEncoded reports whether encoding takes a record's value.
-func (r *Record) isEncoded() bool { return r.Value != nil && r.Error == nil }
-
-// isPassedOn reports whether encoding takes a record's payload as it is.
-func (r *Record) isPassedOn() bool { return r.HasPayload && !r.isEncoded() }
-
-func (s *stage) encode(r *Result, done *outcome) *bitio.Error {
-	record := r.Record
-	if record.isPassedOn() {
-		// The payload is passed on as it is, but the receiver's tables would still see it.
-		if s.prepare(r) == nil && r.Type != nil && r.Type.Has(types.UsesTables) && done == nil {
-			_ = s.decodePayload(r)
-		}
-		return nil
-	}
-	r.Payload, r.Missing = nil, 0
-	switch err := s.prepare(r); {
-	case record.Error != nil:
-		return unusable("the record has an error and no payload to pass on; remove its error to encode its value")
-	case record.Value == nil:
-		return unusable(`the record has no value; write one as {"value":{…}}, or give a bare value with --value`)
-	case err != nil:
-		return err
-	case r.Type == nil:
-		return unusable("the schema has no type for messages from the " + r.From.String())
-	case done != nil && done.value == nil: // it did not parse
-		return done.err
-	case done != nil:
-		r.Value, r.Payload, r.Context.Variants = done.value, done.payload, done.variants
-		return done.err
-	}
-	if err := s.parser.Parse(&s.value, r.Type, record.Value); err != nil {
-		return err
-	}
-	payload, err := s.encoder.Encode(r.Type, s.value.Root(), &r.Context)
-	r.Value, r.Payload, r.Context.Variants = &s.value, payload, s.encoder.Variants()
-	return err
-}
-
-// blameSyntax makes malformed JSON the error of a record that has it, and keeps that text from being printed.
-func blameSyntax(r *Result) {
-	if err := r.Record.malformedValue(); err != nil {
-		r.Record.Value = nil
-		if r.Err.Kind != bitio.Limit {
-			r.Err = unusable(err.Error())
-		}
-	}
-}
-
-func unusable(why string) *bitio.Error { return &bitio.Error{Kind: bitio.Value, Message: why} }
-
-// typeOf returns a message's type, or nil if it stays bytes.
-func (s *stage) typeOf(m *Message) (*types.Type, *bitio.Error) {
-	loaded, name := s.pipeline.options.Schema, m.Delivered
-	if m.Record != nil {
-		name = m.Record.Type
-	}
-	if !s.pipeline.Typed() {
-		return nil, nil
-	}
-	if name != "" {
-		t, err := loaded.Type(name)
-		if err != nil {
-			return nil, unusable(err.Error())
-		}
-		return t, nil
-	}
-	root := loaded.Protocol.Root(m.From)
-	switch {
-	case root != nil:
-		return root, nil
-	case loaded.Protocol.Client == nil && loaded.Protocol.Server == nil:
-		return nil, unusable(s.pipeline.noRoot())
-	case m.From == types.UnknownSender:
-		return nil, unusable(`the schema has a type for each sender: give the record a "from", or add --from`)
-	}
-	return nil, nil // the protocol describes only the other side
-}
-
-// prepare finds a message's type, and the baseline and variants that its record gives.
-func (s *stage) prepare(r *Result) *bitio.Error {
-	if r.Record == nil && r.Delivered == "" && r.Arguments == "" && int(r.From) < len(s.plainRoots) && s.plainRoots[r.From] != nil {
-		r.Type = s.plainRoots[r.From]
-		return nil
-	}
-	t, err := s.typeOf(&r.Message)
-	if t == nil {
-		return err
-	}
-	r.Type = t
-	record := r.Record
-	if err := s.takeArguments(r); err != nil || record == nil {
-		return err
-	}
-	if record.Baseline != nil {
-		if err := s.parser.Parse(&s.baseline, r.Type, record.Baseline); err != nil {
-			err.Within("baseline")
-			return err
-		}
-		r.Context.Baseline = s.baseline.Root()
-	}
-	if record.Variants != nil {
-		var json jsontext.Scanner
-		json.Reset(record.Variants)
-		if !json.Consume('[') {
-			return unusable("variants is not a list")
-		}
-		s.variants = s.variants[:0]
-		for more := json.Peek() != ']'; more; more = json.Consume(',') {
-			s.variants = append(s.variants, json.Value())
-		}
-		r.Context.Variants = s.variants
-	}
-	return nil
-}
-
-func takesArguments(t *types.Type) bool {
-	return t.Kind == types.Call && t.Args[0].Op == types.Meta && t.Args[0].Text == "$argument"
-}
-
-// takeArguments puts a message's arguments in its context, if its type takes some from the transport.
-func (s *stage) takeArguments(r *Result) *bitio.Error {
-	count := len(r.Type.Args)
-	switch {
-	case takesArguments(r.Type):
-	case r.Type.Has(types.ReadsConnect) && r.Arguments != "":
-		count = 1
-	default:
-		return nil
-	}
-	var json jsontext.Scanner
-	json.Reset([]byte(r.Arguments))
-	s.arguments = s.arguments[:0]
-	sound := json.Consume('[')
-	for more := sound; more; more = json.Consume(',') {
-		text := strings.Trim(string(json.Value()), `"`)
-		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-			s.arguments = append(s.arguments, types.Signed(n))
-		} else {
-			large, err := strconv.ParseUint(text, 10, 64)
-			s.arguments, sound = append(s.arguments, types.Unsigned(large)), sound && err == nil
-		}
-	}
-	if !sound || len(s.arguments) != count {
-		return unusable(fmt.Sprintf(`a record of %s needs "arguments": a list of %s`, r.Type.Name, terminal.Plural(count, "integer")))
-	}
-	r.Context.Arguments = s.arguments
-	return nil
-}
+// valueError returns an error that lies at no bit of a message.
+func valueError(why string) *bitio.Error { return &bitio.Error{Kind: bitio.Value, Message: why} }

@@ -35,7 +35,8 @@ struct Command { kind u8; channel u8; seq u16; data bytes(u16) @deliver(channel:
 			loaded, err := schema.Parse("game.pks", source, schema.Options{Transport: spec})
 			require.NoError(b, err)
 			for b.Loop() {
-				pipeline, err := decode.Open([]decode.Input{{Name: "-", Reader: bytes.NewReader(capture.Bytes())}}, decode.Options{Schema: loaded})
+				inputs := []decode.Input{{Name: "-", Reader: bytes.NewReader(capture.Bytes())}}
+				pipeline, err := decode.Open(inputs, decode.Options{Schema: loaded})
 				require.NoError(b, err)
 				require.NoError(b, pipeline.Messages(func(*decode.Message) error { return nil }))
 				require.Equal(b, packets, pipeline.Source().Summary().Messages)

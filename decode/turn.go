@@ -2,7 +2,6 @@ package decode
 
 import (
 	"runtime"
-	"slices"
 
 	"github.com/pktool/pktool/internal/pipeline/ahead"
 	"github.com/pktool/pktool/schema/bitio"
@@ -15,8 +14,8 @@ import (
 // parsing records, the other messages, the query and the consumer. So the tables see just what they would on one core.
 
 const (
-	// heldBytes bounds what the workers hold together. Full tables leave little of the memory bound.
-	heldBytes = 1536 << 10
+	// turnLogBytes bounds what the workers hold together. Full tables leave little of the memory bound.
+	turnLogBytes = 1536 << 10
 	// snapshotBytes bounds a batch's snapshot of the tables. With a larger one, copying takes longer than running alone.
 	snapshotBytes = 2 << 20
 )
@@ -39,67 +38,49 @@ type outcome struct {
 	message  int          // its place in the batch
 	value    *codec.Value // nil if there is none
 	err      *bitio.Error
-	recorded bool // it reached the tables, so it is in the log
+	recorded bool // it reached the tables, so it is among the changes that the log replays
 
 	// Of encoding.
 	payload  []byte
 	variants [][]byte
 }
 
-// held is what a batch's turn leaves for its consumer.
-type held struct {
-	log      ahead.Log
-	room     int // bytes
+// turnLog is what a batch's turn leaves for its consumer.
+type turnLog struct {
+	values   ahead.Log // also holds what each message did to the tables
+	room     int       // bytes
 	outcomes []outcome
-	used     int    // outcomes that have become results
-	bytes    []byte // of the payloads and the variants
+	used     int   // outcomes that have become results
+	bytes    arena // of the payloads and the variants
 }
 
-func (h *held) reset() {
-	h.log.Reset()
-	clear(h.outcomes)
-	h.outcomes = h.outcomes[:0]
-	h.used = 0
-	h.bytes = h.bytes[:0]
+func (log *turnLog) reset() {
+	log.values.Reset()
+	clear(log.outcomes)
+	log.outcomes = log.outcomes[:0]
+	log.used = 0
+	log.bytes = log.bytes[:0]
 }
 
-func (h *held) size() int { return h.log.Size() + len(h.bytes) }
+func (log *turnLog) size() int { return log.values.Size() + len(log.bytes) }
 
-func (h *held) keep(v *codec.Value) *codec.Value { return h.log.Keep(v).(*codec.Value) }
-
-func (h *held) keepBytes(bytes []byte) []byte {
-	if bytes == nil {
-		return nil
-	}
-	start := len(h.bytes)
-	h.bytes = append(h.bytes, bytes...)
-	return slices.Clip(h.bytes[start:])
-}
-
-// keepError copies an error out of the reader or writer that reuses it.
-func keepError(err *bitio.Error) *bitio.Error {
-	if err == nil {
-		return nil
-	}
-	kept := *err
-	return &kept
-}
+func (log *turnLog) keep(v *codec.Value) *codec.Value { return log.values.Keep(v).(*codec.Value) }
 
 // tables returns the snapshot that follows the results, or nil if the consumer needs none.
-func (h *held) tables() *codec.Tables {
-	tables, _ := h.log.Replayed().(*codec.Tables)
+func (log *turnLog) tables() *codec.Tables {
+	tables, _ := log.values.Replayed().(*codec.Tables)
 	return tables
 }
 
 // outcomeOf returns the outcome of a batch's next message, if it has one, and brings the snapshot up to it.
-func (h *held) outcomeOf(message int) *outcome {
-	if h.used == len(h.outcomes) || h.outcomes[h.used].message != message {
+func (log *turnLog) outcomeOf(message int) *outcome {
+	if log.used == len(log.outcomes) || log.outcomes[log.used].message != message {
 		return nil
 	}
-	o := &h.outcomes[h.used]
-	h.used++
+	o := &log.outcomes[log.used]
+	log.used++
 	if o.recorded {
-		h.log.Replay()
+		log.values.Replay()
 	}
 	return o
 }
@@ -107,29 +88,33 @@ func (h *held) outcomeOf(message int) *outcome {
 // takeTurn runs a batch's messages that use tables, and sets b.ready. If some message is too much for a worker,
 // the batch keeps the turn, until the scheduler has run the rest alone. It reports false if the run has stopped.
 func (s *stage) takeTurn(b *batch, stopped <-chan struct{}) bool {
-	h := b.held
-	b.ready = s.plan(b)
+	log := b.log
+	b.ready = s.listTableUsers(b)
 	select {
 	case <-b.turn.mine:
 	case <-stopped:
 		return false
 	}
 	tables := s.pipeline.tables
-	_, blind := b.consumer.(ahead.TableBlind)
-	if !blind && !h.log.Snapshot(tables, snapshotBytes) {
-		b.ready = 0
-		b.leftAlone = true
-		return true
+	_, ignoresTables := b.consumer.(ahead.TableBlind)
+	if !ignoresTables {
+		copied := log.values.Snapshot(tables, snapshotBytes)
+		if !copied {
+			b.ready = 0
+			b.noSnapshot = true
+			return true
+		}
 	}
-	for i := range h.outcomes {
-		o := &h.outcomes[i]
+	for i := range log.outcomes {
+		o := &log.outcomes[i]
 		tables.Limit = b.tableLimits[o.message]
-		if h.size() > h.room || !s.advance(&b.messages[o.message], o, h) {
+		advanced := log.size() <= log.room && s.advance(&b.messages[o.message], o, log)
+		if !advanced {
 			b.ready = o.message
 			return true
 		}
 	}
-	if b.ready == len(b.messages) && h.size() <= h.room {
+	if b.ready == len(b.messages) && log.size() <= log.room {
 		b.turn.pass()
 		// The next turn starts at once on this core, which has the tables in its cache, rather than when another wakes.
 		runtime.Gosched()
@@ -137,33 +122,34 @@ func (s *stage) takeTurn(b *batch, stopped <-chan struct{}) bool {
 	return true
 }
 
-// plan lists the messages that use tables, and parses their records. It returns how many messages that covers.
-func (s *stage) plan(b *batch) int {
-	h := b.held
+// listTableUsers gives an outcome to each message that uses tables, and parses its record, before the turn begins.
+// It returns how many messages of the batch that covers.
+func (s *stage) listTableUsers(b *batch) int {
+	log := b.log
 	for i := range b.messages {
 		m := &b.messages[i]
-		t, _ := s.typeOf(m)
+		t, _ := s.pipeline.typeOf(m)
 		if t == nil || !t.Has(types.UsesTables) {
 			continue
 		}
 		o := outcome{message: i}
 		if s.encoder != nil && m.Record.isEncoded() {
-			o.err = keepError(s.parser.Parse(&s.value, t, m.Record.Value))
-			if isLimit(o.err) || h.size() > h.room*3/4 {
+			o.err = cloneError(s.parser.Parse(&s.value, t, m.Record.Value))
+			if isLimit(o.err) || log.size() > log.room*3/4 {
 				return i
 			}
 			if o.err == nil {
-				o.value = h.keep(&s.value)
+				o.value = log.keep(&s.value)
 			}
 		}
-		h.outcomes = append(h.outcomes, o)
+		log.outcomes = append(log.outcomes, o)
 	}
 	return len(b.messages)
 }
 
 // advance takes the tables past a message, and fills in its outcome.
 // If the message meets a limit, it reports false and leaves the tables as they were.
-func (s *stage) advance(m *Message, o *outcome, h *held) bool {
+func (s *stage) advance(m *Message, o *outcome, log *turnLog) bool {
 	tables := s.pipeline.tables
 	r := s.start(m, tables)
 	if err := s.prepare(r); err != nil {
@@ -171,25 +157,25 @@ func (s *stage) advance(m *Message, o *outcome, h *held) bool {
 	}
 	switch {
 	case s.encoder == nil:
-		o.err = keepError(s.decodePayload(r))
-		o.value = h.keep(&s.value)
+		o.err = cloneError(s.decodePayload(r))
+		o.value = log.keep(&s.value)
 	case m.Record.isPassedOn():
-		o.err = keepError(s.decodePayload(r))
+		o.err = cloneError(s.decodePayload(r))
 	case o.value != nil:
 		payload, err := s.encoder.Encode(r.Type, o.value.Root(), &r.Context)
-		o.err = keepError(err)
-		o.payload = h.keepBytes(payload)
+		o.err = cloneError(err)
+		o.payload = log.bytes.clone(payload)
 		for _, variant := range s.encoder.Variants() {
-			o.variants = append(o.variants, h.keepBytes(variant))
+			o.variants = append(o.variants, log.bytes.clone(variant))
 		}
-	default:
+	default: // the record has no value that parsed, so the tables do not see it
 		return true
 	}
 	if isLimit(o.err) {
-		h.log.Undo(tables)
+		log.values.Undo(tables)
 		return false
 	}
-	h.log.Record(tables)
+	log.values.Record(tables)
 	o.recorded = true
 	return true
 }

@@ -34,7 +34,12 @@ struct Up { n u8; check n != 3 }
 union Down u8 { put Put; get Get; name Name; drop Drop; share Share; snap Snap }
 struct Put   { key u8; list List; store Lists[key] = list; _end u8 = 1 }
 struct Get   { key u8; list List; let old = Lists[key].n ?? 0; store Lists[key] = list; _end u8 = 1 }
-struct Name  { key u8; list List; let old = Names[key, list.n] ?? 0; store Names[key, list.n] = u8(old / 2 + key / 2); _end u8 = 1 }
+struct Name  {
+	key u8; list List
+	let old = Names[key, list.n] ?? 0
+	store Names[key, list.n] = u8(old / 2 + key / 2)
+	_end u8 = 1
+}
 struct Drop  { key u8; list List; delete Names[key]; delete Lists[key]; _end u8 = 1 }
 struct Share { key u8; list List; store Shared[key] = list; let other = Shared[list.n]; _end u8 = 1 }
 struct Snap {
@@ -173,7 +178,9 @@ func TestTablesGiveTheSameEncodingOnAnyCores(t *testing.T) {
 }
 
 func TestLongRecordsWithVariantsEncodeTheSameOnAnyCores(t *testing.T) {
-	options := withSchema(t, "protocol { root M }\ntable Last u16\nstruct M { n u16; last u16 = Last ?? 0; store Last = n; flags [u16]bool; extra variant }")
+	options := withSchema(t, `protocol { root M }
+table Last u16
+struct M { n u16; last u16 = Last ?? 0; store Last = n; flags [u16]bool; extra variant }`)
 	options.Encode = true
 	var text strings.Builder
 	for n := range 300 {
@@ -194,7 +201,8 @@ func TestRandomSchemasWithTablesGiveTheSameRunOnAnyCores(t *testing.T) {
 			stateful = stateful || root.Has(types.UsesTables)
 			for _, m := range randomvalue.Messages(options.Schema.Codec, root, random, 10) {
 				for _, payload := range [][]byte{m.Payload, m.Payload, randomvalue.Damage(random, m.Payload)} {
-					records = append(records, fmt.Sprintf(`{"type":%q,"from":"%s","channel":%d,"payload":"%x"}`, name, m.Context.From, m.Context.Channel, payload))
+					const record = `{"type":%q,"from":"%s","channel":%d,"payload":"%x"}`
+					records = append(records, fmt.Sprintf(record, name, m.Context.From, m.Context.Channel, payload))
 				}
 			}
 		}
@@ -234,9 +242,13 @@ func TestACloneOfAResultsTablesOutlivesTheRun(t *testing.T) {
 }
 
 func TestALookAheadThatIsTooMuchForAWorkerStillFits(t *testing.T) {
-	options := withSchema(t, "import unity\nprotocol { root M }\nstruct Flags { all [...]bool }\nstruct M { fits unity.Fits<Flags>; rest bytes(...) }")
+	options := withSchema(t, `import unity
+protocol { root M }
+struct Flags { all [...]bool }
+struct M { fits unity.Fits<Flags>; rest bytes(...) }`)
 	text := strings.Repeat("00", workerValues/4) + strings.Repeat("\n00", 1000)
-	got, _ := runOn(t, 2, 1<<20, options, func(r *Result) string { return r.Root().Child("fits").String() }, textInput("a.hex", text))
+	fits := func(r *Result) string { return r.Root().Child("fits").String() }
+	got, _ := runOn(t, 2, 1<<20, options, fits, textInput("a.hex", text))
 	require.Equal(t, "true", got[0])
 }
 
@@ -246,7 +258,8 @@ func TestTablesTooLargeForASnapshotAreStillAsEachMessageLeftThem(t *testing.T) {
 	for n := range 30000 {
 		fmt.Fprintf(&text, "%04x\n", n)
 	}
-	got, _ := runOn(t, 2, 1<<20, options, func(r *Result) string { return fmt.Sprint(r.Context.Tables.Len() - r.Frame) }, textInput("a.hex", text.String()))
+	surplus := func(r *Result) string { return fmt.Sprint(r.Context.Tables.Len() - r.Frame) }
+	got, _ := runOn(t, 2, 1<<20, options, surplus, textInput("a.hex", text.String()))
 	require.Equal(t, slices.Repeat([]string{"0"}, 30000), got)
 }
 

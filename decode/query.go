@@ -8,15 +8,6 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// queriedRoots returns the types that a query takes a message to have.
-func (p *Pipeline) queriedRoots() []*types.Type {
-	roots := p.options.Schema.Protocol.Messages()
-	if roots != nil {
-		return roots
-	}
-	return p.possibleRoots()
-}
-
 // Query returns the checked form of Where, Each and Fields, or nil if there is none of them.
 func (p *Pipeline) Query() *types.Query { return p.query }
 
@@ -31,9 +22,6 @@ func (p *Pipeline) SubjectTypes() []*types.Type {
 	}
 	return subject.Types
 }
-
-// Inputs returns what the source reads.
-func (s *Source) Inputs() []Input { return s.inputs }
 
 // match reports whether the query keeps a message. It goes through every
 // subject and field, so that a failure is met here, before anything is printed.

@@ -45,14 +45,14 @@ type scheduler struct {
 	// These are for a schema with tables.
 	nextTurn  chan struct{} // closed when the batches so far are done with the tables
 	stopped   chan struct{} // closed when no turn will come
-	spareHeld chan *held
+	spareLogs chan *turnLog
 }
 
 func newScheduler(p *Pipeline, newConsumer func() Consumer, parallel bool) *scheduler {
 	s := &scheduler{pipeline: p, newConsumer: newConsumer, own: newConsumer(), length: batchMessages / 8}
 	cores := runtime.GOMAXPROCS(0)
 	switch {
-	case !parallel || cores == 1:
+	case !parallel || cores == 1: // no workers
 	case p.stateful:
 		s.workers = min(cores, maxWorkersWithTables)
 	default:
@@ -66,7 +66,7 @@ func (s *scheduler) add(m *Message, tableLimit int) error {
 	if s.workers == 0 {
 		return s.runAlone(m, tableLimit)
 	}
-	if m.heldBytes() > largeMessage {
+	if m.size() > largeMessage {
 		if err := s.drain(); err != nil {
 			return err
 		}
@@ -101,7 +101,7 @@ func (s *scheduler) emptyBatch() *batch {
 	return b
 }
 
-// submit hands the filling batch to the workers, which start with the first.
+// submit hands the filling batch to the workers, and starts them if it is the first.
 func (s *scheduler) submit() {
 	if s.queue == nil {
 		s.startWorkers()
@@ -118,7 +118,7 @@ func (s *scheduler) submit() {
 
 func (s *scheduler) startWorkers() {
 	s.queue = make(chan *batch, 2*s.workers)
-	s.spareHeld = make(chan *held, 2*s.workers)
+	s.spareLogs = make(chan *turnLog, 2*s.workers)
 	s.stopped = make(chan struct{})
 	s.nextTurn = make(chan struct{})
 	close(s.nextTurn)
@@ -139,33 +139,36 @@ func (s *scheduler) work(worker *stage) {
 	}
 }
 
+// workWithTables takes a batch through its turn at the tables, and then gives the consumer what is ready.
 func (s *scheduler) workWithTables(worker *stage, b *batch) {
 	select {
-	case b.held = <-s.spareHeld:
+	case b.log = <-s.spareLogs:
 	default:
-		b.held = &held{log: ahead.NewLog(), room: s.heldRoom()}
+		b.log = &turnLog{values: ahead.NewLog(), room: s.logRoom()}
 	}
 	if !worker.takeTurn(b, s.stopped) {
 		return
 	}
-	b.heldSize = b.held.size()
+	b.logSize = b.log.size()
 	b.take(worker, b.ready)
 	if b.taken == b.ready {
 		s.release(b)
 	}
 }
 
-func (s *scheduler) heldRoom() int { return heldBytes / s.workers }
+// logRoom returns the bytes that one batch's turn log may take.
+func (s *scheduler) logRoom() int { return turnLogBytes / s.workers }
 
-// release makes spare what a batch holds.
+// release takes back a batch's turn log, for another batch to use.
 func (s *scheduler) release(b *batch) {
-	if b.held != nil {
-		b.held.reset()
-		s.spareHeld <- b.held
-		b.held = nil
+	if b.log != nil {
+		b.log.reset()
+		s.spareLogs <- b.log
+		b.log = nil
 	}
 }
 
+// finishOldest waits for the oldest batch in flight, and commits it.
 func (s *scheduler) finishOldest() error {
 	b := s.inFlight[0]
 	s.inFlight = append(s.inFlight[:0], s.inFlight[1:]...)
@@ -182,14 +185,14 @@ func (s *scheduler) finishOldest() error {
 // fitLength makes later batches as long as a worker can finish, going by one that is done.
 func (s *scheduler) fitLength(b *batch) {
 	// A batch that runs out of room keeps the others waiting, so the aim is well below that.
-	aim := s.heldRoom() / 2
+	aim := s.logRoom() / 2
 	switch {
-	case b.leftAlone:
+	case b.noSnapshot:
 		s.length = batchMessages
 	case b.taken < len(b.messages):
 		s.length = b.taken*3/4 + 1
-	case b.heldSize > aim:
-		s.length = len(b.messages)*aim/b.heldSize + 1
+	case b.logSize > aim:
+		s.length = len(b.messages)*aim/b.logSize + 1
 	default:
 		s.length = min(s.length+s.length/64+1, batchMessages)
 	}
@@ -215,13 +218,15 @@ func (s *scheduler) finishAlone(b *batch) error {
 	return s.commitOwn()
 }
 
-// runAlone runs a message with the full limits and the run's tables, once all before it are committed or with the same consumer.
+// runAlone runs a message with the full limits and the run's tables.
+// All messages before it must be committed, or be with the scheduler's own consumer.
 func (s *scheduler) runAlone(m *Message, tableLimit int) error {
 	p := s.pipeline
 	p.tables.Limit = tableLimit
 	return s.takeAlone(p.own.run(m, p.tables, nil, &p.totals))
 }
 
+// takeAlone gives a result, unless it is nil, to the scheduler's own consumer.
 func (s *scheduler) takeAlone(result *Result) error {
 	if result == nil {
 		return nil
