@@ -2,7 +2,7 @@ package output
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"io"
 	"net/netip"
 
@@ -19,7 +19,8 @@ const (
 )
 
 // WriteCapture runs a pipeline and writes its messages to w as the UDP datagrams of a pcapng file.
-// It leaves out those that did not encode, and calls refused with those that no datagram can hold, or that a reader could not decode from one.
+// It leaves out those that did not encode, and calls refused with those that no datagram can hold,
+// or that a reader could not decode from one.
 // A message without addresses goes between two loopback ports; one without a time takes the time before it.
 func WriteCapture(w io.Writer, pipeline *decode.Pipeline, refused func(decode.Failure)) (written int, err error) {
 	return writeMessages(capturewriter.Datagrams(w), pipeline, refused)
@@ -35,14 +36,17 @@ func WriteConnections(w io.Writer, pipeline *decode.Pipeline, refused func(decod
 	return writeMessages(writer, pipeline, refused)
 }
 
-func writeMessages(writer *capturewriter.Writer, pipeline *decode.Pipeline, refused func(decode.Failure)) (written int, err error) {
+func writeMessages(writer *capturewriter.Writer, pipeline *decode.Pipeline, refused func(decode.Failure)) (int, error) {
 	file := &captureFile{writer: writer, refused: refused}
 	options := pipeline.Options()
-	err = pipeline.Run(func() decode.Consumer {
+	protocol := &options.Schema.Protocol
+	err := pipeline.Run(func() decode.Consumer {
 		return &datagrams{
-			file: file, encoding: options.Encode, port: cmp.Or(pipeline.Port(), defaultServerPort),
-			carried:    carried{options.Source.Channel, writer.KeepsChannels(), writer.KeepsConnections()},
-			onlyServer: options.Schema.Protocol.Client == nil && options.Schema.Protocol.Server != nil,
+			file:        file,
+			encoding:    options.Encode,
+			port:        cmp.Or(pipeline.Port(), defaultServerPort),
+			readerKnows: readerKnows{options.Source.Channel, writer.KeepsChannels(), writer.KeepsConnections()},
+			onlyServer:  protocol.Client == nil && protocol.Server != nil,
 		}
 	})
 	return file.written, cmp.Or(err, file.writer.Close())
@@ -55,13 +59,13 @@ type captureFile struct {
 	written int
 }
 
-// datagrams holds a batch until it can be written in order.
+// datagrams is the consumer that holds a batch until it can be written in order.
 type datagrams struct {
-	file       *captureFile
-	encoding   bool
-	port       uint16
-	carried    carried
-	onlyServer bool // the protocol has no client messages
+	file        *captureFile
+	encoding    bool
+	port        uint16
+	readerKnows readerKnows
+	onlyServer  bool // the protocol has no client messages
 
 	messages []datagram
 	bytes    []byte
@@ -72,23 +76,28 @@ type datagram struct {
 	refusal error // why it is not written
 }
 
-// carried is what a reader learns beside a message's bytes.
-type carried struct {
+// readerKnows is what a reader learns beside a message's bytes.
+type readerKnows struct {
 	channel               *int // that it is told, if any
 	channels, connections bool // the transport shows them
 }
 
-// neededBesides names what else a reader needs for a message, or returns "".
-func neededBesides(r *decode.Result, has carried) string {
+// channelOf reports whether a reader would give a message its own channel.
+func (k readerKnows) channelOf(r *decode.Result) bool {
+	return k.channels || k.channel != nil && *k.channel == r.Channel
+}
+
+// missingContext names what else a reader needs for a message, or returns "".
+func missingContext(r *decode.Result, knows readerKnows) string {
 	switch {
 	case len(r.Context.Variants) > 0:
 		return "variants"
 	case len(r.Context.Arguments) > 0 && !r.Type.Has(types.ReadsConnect):
 		return "arguments"
 	case r.Type == nil:
-	case r.Type.Has(types.ReadsChannel) && r.Channel >= 0 && !has.channels && (has.channel == nil || *has.channel != r.Channel):
+	case r.Type.Has(types.ReadsChannel) && r.Channel >= 0 && !knows.channelOf(r):
 		return "channel"
-	case r.Type.Has(types.UsesTables) && r.Reconnects > 0 && !has.connections:
+	case r.Type.Has(types.UsesTables) && r.Reconnects > 0 && !knows.connections:
 		return "reconnect"
 	case r.Type.Has(types.UsesBaseline) && r.Context.Baseline.Exists():
 		return "baseline"
@@ -102,11 +111,12 @@ func (d *datagrams) Take(r *decode.Result) bool {
 	if d.encoding && r.Err != nil {
 		return false
 	}
-	m, start := datagram{Message: r.Message}, len(d.bytes)
-	besides := neededBesides(r, d.carried)
-	if besides != "" {
-		m.refusal = errors.New("a capture has no place for the " + besides + " that this message needs: write records, with -f jsonl")
+	m := datagram{Message: r.Message}
+	missing := missingContext(r, d.readerKnows)
+	if missing != "" {
+		m.refusal = fmt.Errorf("a capture has no place for the %s that this message needs: write records, with -f jsonl", missing)
 	}
+	start := len(d.bytes)
 	d.bytes = append(d.bytes, r.Payload...)
 	m.Payload = d.bytes[start:]
 	if !m.Src.IsValid() || !m.Dst.IsValid() {
@@ -133,21 +143,31 @@ func (d *datagrams) address(m *decode.Message) {
 }
 
 func (d *datagrams) Commit() error {
-	file := d.file
 	for i := range d.messages {
-		m := &d.messages[i]
-		refusal := m.refusal
-		if refusal == nil {
-			refusal = file.writer.Write(&m.Message)
-		}
-		if refusal == nil {
-			file.written++
-		} else if err := file.writer.Flush(); err != nil {
+		if err := d.file.write(&d.messages[i]); err != nil {
 			return err
-		} else {
-			file.refused(decode.Failure{File: m.File, Frame: m.Frame, Record: m.Record != nil, Err: &bitio.Error{Kind: bitio.Value, Message: refusal.Error()}})
 		}
 	}
-	d.messages, d.bytes = d.messages[:0], d.bytes[:0]
-	return file.writer.Flush()
+	d.messages = d.messages[:0]
+	d.bytes = d.bytes[:0]
+	return d.file.writer.Flush()
+}
+
+// write adds a message to the file, or tells the caller why it is refused. It fails only if the file does.
+func (f *captureFile) write(m *datagram) error {
+	refusal := m.refusal
+	if refusal == nil {
+		refusal = f.writer.Write(&m.Message)
+	}
+	if refusal == nil {
+		f.written++
+		return nil
+	}
+	// What looks like a refusal may be a failure of the file, which a flush then shows.
+	if err := f.writer.Flush(); err != nil {
+		return err
+	}
+	reason := &bitio.Error{Kind: bitio.Value, Message: refusal.Error()}
+	f.refused(decode.Failure{File: m.File, Frame: m.Frame, Record: m.Record != nil, Err: reason})
+	return nil
 }

@@ -23,7 +23,8 @@ var frameKey = regexp.MustCompile(`(?m)^\{"frame":\d+,`)
 func recordsOf(t *testing.T, s *schema.Schema, capture []byte) string {
 	t.Helper()
 	source := decode.SourceOptions{Problem: func(p decode.Problem) { t.Error(p) }}
-	pipeline, err := decode.Open([]decode.Input{{Name: "a", Reader: bytes.NewReader(capture)}}, decode.Options{Schema: s, Source: source})
+	inputs := []decode.Input{{Name: "a", Reader: bytes.NewReader(capture)}}
+	pipeline, err := decode.Open(inputs, decode.Options{Schema: s, Source: source})
 	require.NoError(t, err)
 	var out strings.Builder
 	_, err = Print(&out, pipeline, Options{Format: JSONL})
@@ -33,7 +34,8 @@ func recordsOf(t *testing.T, s *schema.Schema, capture []byte) string {
 
 func captureOf(t *testing.T, s *schema.Schema, records string) (capture []byte, refusals []string) {
 	t.Helper()
-	pipeline, err := decode.Open([]decode.Input{{Name: "a", Reader: strings.NewReader(records)}}, decode.Options{Schema: s, Encode: true})
+	inputs := []decode.Input{{Name: "a", Reader: strings.NewReader(records)}}
+	pipeline, err := decode.Open(inputs, decode.Options{Schema: s, Encode: true})
 	require.NoError(t, err)
 	var out bytes.Buffer
 	_, err = WriteConnections(&out, pipeline, func(f decode.Failure) { refusals = append(refusals, f.Err.Message) })
@@ -71,7 +73,8 @@ func TestTheEnginesSamplesAreWrittenAgain(t *testing.T) {
 
 func TestReferenceCapturesAreWrittenAgain(t *testing.T) {
 	for name, transport := range map[string]string{
-		"enet/plain.pcap": "enet", "enet/crc32.pcap": "enet(crc32)", "godot/session.pcap": "enet", "godot/zstd.pcap": "enet(zstd)",
+		"enet/plain.pcap": "enet", "enet/crc32.pcap": "enet(crc32)",
+		"godot/session.pcap": "enet", "godot/zstd.pcap": "enet(zstd)",
 		"godot4/session.pcap": "enet", "variants/enet-csharp.pcapng": "enet(csharp)", "mirror/session.pcap": "kcp2k",
 		"purrnet/udp-sample.pcap": "litenetlib", "variants/litenetlib-crc32c.pcapng": "litenetlib(crc32c)",
 		"unity/latest-lossy.pcap": "utp",

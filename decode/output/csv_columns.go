@@ -20,7 +20,9 @@ type column struct {
 	seesParts bool
 }
 
-var envelopeColumns = []string{"file", "frame", "time", "src", "dst", "from", "channel", "type", "size", "path", "payload", "error", "value"}
+var envelopeColumns = []string{
+	"file", "frame", "time", "src", "dst", "from", "channel", "type", "size", "path", "payload", "error", "value",
+}
 
 func (c column) name() string {
 	var name string
@@ -100,7 +102,8 @@ func (l *columnLayout) add(steps []string, possible []*types.Type) {
 		shapes = shapesOf(t, seen, shapes)
 	}
 	var names []string
-	own, recurs, inner := false, false, map[string][]*types.Type{}
+	var own, recurs bool // the value needs a column of its own; it lies inside a value of its type
+	inner := map[string][]*types.Type{}
 	for _, t := range shapes {
 		compound := t.Kind == types.Struct || t.Kind == types.List
 		own = own || !compound && t.Kind != types.Null || t.Kind == types.Struct && len(t.Fields) == 0 && len(steps) > 0
@@ -116,7 +119,8 @@ func (l *columnLayout) add(steps []string, possible []*types.Type) {
 	}
 	const deepest = 32
 	if names != nil && (recurs || len(steps) == l.depth) {
-		l.columns, l.cut = append(l.columns, column{steps: steps, whole: true}), l.cut || !recurs && l.depth < deepest
+		l.columns = append(l.columns, column{steps: steps, whole: true})
+		l.cut = l.cut || !recurs && l.depth < deepest
 		return
 	}
 	if own {

@@ -25,10 +25,12 @@ func TestColumnsStayWithinTheirLimit(t *testing.T) {
 }
 
 func TestThePathCursorAgreesWithPath(t *testing.T) {
-	s, err := schema.Parse("game.pks", "struct In { _n u8 = 1; v [u8][2]u4 }\nstruct Root { items [u8]In; z u8 }", schema.Options{Root: "Root"})
+	const source = "struct In { _n u8 = 1; v [u8][2]u4 }\nstruct Root { items [u8]In; z u8 }"
+	s, err := schema.Parse("game.pks", source, schema.Options{Root: "Root"})
 	require.NoError(t, err)
 	var v codec.Value
-	require.Nil(t, s.Codec.NewDecoder(codec.Limits{}).Decode(&v, s.Protocol.Server, []byte{2, 1, 2, 0x12, 0x34, 1, 1, 0x56, 9}, nil))
+	payload := []byte{2, 1, 2, 0x12, 0x34, 1, 1, 0x56, 9}
+	require.Nil(t, s.Codec.NewDecoder(codec.Limits{}).Decode(&v, s.Protocol.Server, payload, nil))
 	var cursor pathCursor
 	cursor.reset(v.Root())
 	for _, stride := range []int{1, 3, v.Len() - 1} {

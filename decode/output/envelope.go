@@ -38,7 +38,8 @@ type cachedType struct {
 func (e *envelope) address(a netip.AddrPort) []byte {
 	slot := &e.addresses[byte(a.Port())^byte(a.Port()>>8)^a.Addr().As16()[15]]
 	if slot.address != a {
-		slot.address, slot.text = a, a.AppendTo(slot.text[:0])
+		slot.address = a
+		slot.text = a.AppendTo(slot.text[:0])
 	}
 	return slot.text
 }
@@ -47,7 +48,8 @@ func (e *envelope) address(a netip.AddrPort) []byte {
 func (e *envelope) appendSecond(dst []byte, t time.Time) []byte {
 	second := t.Unix()
 	if second != e.second || e.clock == nil {
-		e.second, e.clock = second, t.UTC().AppendFormat(e.clock[:0], "2006-01-02T15:04:05")
+		e.second = second
+		e.clock = t.UTC().AppendFormat(e.clock[:0], "2006-01-02T15:04:05")
 	}
 	return append(dst, e.clock...)
 }
@@ -63,6 +65,7 @@ func (e *envelope) appendTime(dst []byte, t time.Time) []byte {
 func (e *envelope) appendFixedTime(dst []byte, t time.Time) []byte {
 	dst = e.appendSecond(dst, t)
 	point := len(dst)
+	// The leading 1 keeps the zeros after it, and then gives its place to the point.
 	dst = jsontext.AppendInt(dst, 1e6+t.Nanosecond()/1e3)
 	dst[point] = '.'
 	return append(dst, 'Z')
@@ -72,11 +75,15 @@ func (e *envelope) appendFixedTime(dst []byte, t time.Time) []byte {
 func (e *envelope) appendRecordStart(dst []byte, m *decode.Message) []byte {
 	dst = append(dst, '{')
 	if m.File != "" {
-		dst = append(jsontext.AppendString(append(dst, `"file":`...), []byte(m.File)), ',')
+		dst = append(dst, `"file":`...)
+		dst = jsontext.AppendString(dst, []byte(m.File))
+		dst = append(dst, ',')
 	}
 	dst = jsontext.AppendInt(append(dst, `"frame":`...), m.Frame)
 	if !m.Time.IsZero() {
-		dst = append(e.appendTime(append(dst, `,"time":"`...), m.Time), '"')
+		dst = append(dst, `,"time":"`...)
+		dst = e.appendTime(dst, m.Time)
+		dst = append(dst, '"')
 	}
 	dst = append(dst, e.flowKeys(m)...)
 	if m.Channel >= 0 {
@@ -93,16 +100,24 @@ func (e *envelope) flowKeys(m *decode.Message) []byte {
 	}
 	keys := slot.keys[:0]
 	if m.Src.IsValid() {
-		keys = append(append(append(keys, `,"src":"`...), e.address(m.Src)...), '"')
+		keys = appendPlainKey(keys, `,"src":`, e.address(m.Src))
 	}
 	if m.Dst.IsValid() {
-		keys = append(append(append(keys, `,"dst":"`...), e.address(m.Dst)...), '"')
+		keys = appendPlainKey(keys, `,"dst":`, e.address(m.Dst))
 	}
 	if m.From != types.UnknownSender {
-		keys = append(append(append(keys, `,"from":"`...), m.From.String()...), '"')
+		keys = appendPlainKey(keys, `,"from":`, m.From.String())
 	}
 	*slot = cachedFlow{m.Src, m.Dst, m.From, keys}
 	return keys
+}
+
+// appendPlainKey appends a key and, in quotes, a text that needs no escapes.
+func appendPlainKey[Text string | []byte](dst []byte, key string, text Text) []byte {
+	dst = append(dst, key...)
+	dst = append(dst, '"')
+	dst = append(dst, text...)
+	return append(dst, '"')
 }
 
 // typeKey returns a record's "type" after a comma, or nothing if the message has none.
@@ -112,7 +127,8 @@ func (e *envelope) typeKey(r *decode.Result) []byte {
 	}
 	slot := &e.types[uint(r.Type.ID)%uint(len(e.types))]
 	if slot.of != r.Type {
-		slot.of, slot.key = r.Type, jsontext.AppendString([]byte(`,"type":`), []byte(r.TypeName))
+		slot.of = r.Type
+		slot.key = jsontext.AppendString([]byte(`,"type":`), []byte(r.TypeName))
 	}
 	return slot.key
 }

@@ -26,6 +26,7 @@ func (p *printer) value(r *decode.Result, n codec.Node) {
 	}
 }
 
+// spillingValue prints a node as JSON, with chances to spill on the way.
 func (p *printer) spillingValue(n codec.Node) {
 	kind := n.Type().Kind
 	switch {
@@ -61,7 +62,8 @@ func textSize(n codec.Node) (size int) {
 }
 
 func (p *printer) spillingItems(n codec.Node) {
-	brackets, separator := bracketsOf(n), ""
+	brackets := bracketsOf(n)
+	separator := ""
 	p.write(brackets[:1])
 	for item := range n.Items() {
 		name := item.Field().Name
@@ -99,7 +101,8 @@ func (p *printer) writeString(text []byte) {
 		}
 		start := len(p.buffer)
 		quoted := jsontext.AppendString(p.buffer, text[:size])
-		p.buffer, text = slices.Delete(quoted[:len(quoted)-1], start, start+1), text[size:]
+		p.buffer = slices.Delete(quoted[:len(quoted)-1], start, start+1) // without the piece's own quotes
+		text = text[size:]
 		p.spill()
 	}
 	p.write(`"`)

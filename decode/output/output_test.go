@@ -33,9 +33,11 @@ func TestTheEnvelopeAgreesWithTheStandardLibrary(t *testing.T) {
 	var e envelope
 	rapid.Check(t, func(t *rapid.T) {
 		second := rapid.OneOf(rapid.Int64Range(0, 2), rapid.Int64Range(-1e10, 1e11)).Draw(t, "second")
-		when := time.Unix(second, rapid.Int64Range(0, 999).Draw(t, "digits")*rapid.SampledFrom([]int64{1, 1e3, 1e6}).Draw(t, "unit"))
+		digits := rapid.Int64Range(0, 999).Draw(t, "digits")
+		when := time.Unix(second, digits*rapid.SampledFrom([]int64{1, 1e3, 1e6}).Draw(t, "unit"))
 		require.Equal(t, when.UTC().Format(time.RFC3339Nano), string(e.appendTime(nil, when)))
-		address := netip.AddrPortFrom(netip.AddrFrom4([4]byte{rapid.Byte().Draw(t, "network"), 0, 0, 1}), rapid.Uint16().Draw(t, "port"))
+		ip := netip.AddrFrom4([4]byte{rapid.Byte().Draw(t, "network"), 0, 0, 1})
+		address := netip.AddrPortFrom(ip, rapid.Uint16().Draw(t, "port"))
 		require.Equal(t, address.String(), string(e.address(address)))
 	})
 }
@@ -49,7 +51,8 @@ func TestPacketTextNeverReachesTheTerminalRaw(t *testing.T) {
 }
 
 func TestColour(t *testing.T) {
-	require.Equal(t, "\x1b[1mframe 1  M  1 byte\x1b[0m  \x1b[34mn\x1b[0m=\x1b[36m7\x1b[0m\n", printed(t, "struct M { n u8 }", "07", Options{Format: Line, Colour: true}))
+	got := printed(t, "struct M { n u8 }", "07", Options{Format: Line, Colour: true})
+	require.Equal(t, "\x1b[1mframe 1  M  1 byte\x1b[0m  \x1b[34mn\x1b[0m=\x1b[36m7\x1b[0m\n", got)
 }
 
 func TestTheTreeShowsPartsAndDecompressedOffsets(t *testing.T) {

@@ -72,10 +72,12 @@ func (p *printer) contents(r *decode.Result) {
 	}
 }
 
+// stringKey prints key as it is, punctuation and all, and then text as a JSON string.
 func (p *printer) stringKey(key, text string) {
 	p.buffer = jsontext.AppendString(append(p.buffer, key...), []byte(text))
 }
 
+// rawKey is stringKey for JSON text. It prints nothing if that is nil.
 func (p *printer) rawKey(key string, json []byte) {
 	if json != nil {
 		p.buffer = jsontext.AppendCompact(append(p.buffer, key...), json)

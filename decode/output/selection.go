@@ -1,8 +1,6 @@
 package output
 
 import (
-	"strconv"
-
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/codec"
@@ -24,12 +22,17 @@ type field struct {
 	many bool // its path goes through a list
 }
 
+// newSelection returns nil if whole messages are printed.
 func newSelection(pipeline *decode.Pipeline, options Options) *selection {
 	asked := pipeline.Options()
 	if asked.Each == "" && len(asked.Fields) == 0 && options.Format != CSV {
 		return nil
 	}
-	s := &selection{each: asked.Each != "", files: len(pipeline.Source().Inputs()) > 1, payload: options.Payload || !pipeline.Typed() && asked.Fields == nil}
+	s := &selection{
+		each:    asked.Each != "",
+		files:   len(pipeline.Source().Inputs()) > 1,
+		payload: options.Payload || !pipeline.Typed() && asked.Fields == nil,
+	}
 	for i, name := range asked.Fields {
 		s.fields = append(s.fields, field{name, pipeline.Query().Values[i].Op == types.Each})
 	}
@@ -47,6 +50,7 @@ var subjectFormats = map[Format]func(*printer, *decode.Result){
 	Count: nil,
 }
 
+// takeSubjects prints each subject of a result: an item that the query kept, or else the root.
 func (p *printer) takeSubjects(r *decode.Result) {
 	if p.Format == Count {
 		p.taken += r.CountSubjects()
@@ -56,7 +60,8 @@ func (p *printer) takeSubjects(r *decode.Result) {
 		return
 	}
 	p.path.reset(r.Root())
-	for p.subject = range r.Subjects() {
+	for subject := range r.Subjects() {
+		p.subject = subject
 		p.format(p, r)
 		p.spill()
 		p.taken++
@@ -95,10 +100,11 @@ func (p *printer) subjectRecord(r *decode.Result) {
 
 // fieldValue prints a field's value, or a list of them if it has many.
 func (p *printer) fieldValue(r *decode.Result, index int, separator string, write func(codec.Node)) {
-	many, before := p.selection.fields[index].many, ""
+	many := p.selection.fields[index].many
 	if many {
 		p.write("[")
 	}
+	before := ""
 	for n := range r.Cells(index) {
 		p.write(before)
 		write(n)
@@ -111,12 +117,7 @@ func (p *printer) fieldValue(r *decode.Result, index int, separator string, writ
 
 // subjectLine prints "frame 12  entities[3]  id=65 health=4".
 func (p *printer) subjectLine(r *decode.Result) {
-	p.write(string(p.style.heading))
-	if r.File != "" {
-		p.write(terminal.Escape(r.File) + "  ")
-	}
-	p.write("frame ")
-	p.writeInt(r.Frame)
+	p.startHeading(r)
 	if p.selection.each {
 		p.write("  " + terminal.Escape(string(p.path.to(p.subject))))
 	}
@@ -148,47 +149,4 @@ func (p *printer) subjectTree(r *decode.Result) {
 	p.write("  ")
 	p.paint(p.style.name, terminal.Escape(string(p.path.to(p.subject))))
 	p.treeOf(r, p.subject, p.Payload)
-}
-
-// pathCursor gives the paths of a message's nodes. Each costs little if it comes after the one before.
-type pathCursor struct {
-	root   codec.Node
-	levels []pathLevel
-	text   []byte
-}
-
-// pathLevel is how far the cursor has come among the items of a node.
-type pathLevel struct {
-	parent, item codec.Node
-	index        int
-}
-
-func (c *pathCursor) reset(root codec.Node) { c.root, c.levels = root, c.levels[:0] }
-
-// to returns what [codec.Node.Path] would, until the next call.
-func (c *pathCursor) to(n codec.Node) []byte {
-	c.text = c.text[:0]
-	for depth, parent := 0, c.root; parent != n; depth++ {
-		if depth == len(c.levels) || c.levels[depth].parent != parent || c.levels[depth].item.Index() > n.Index() {
-			c.levels = append(c.levels[:depth], pathLevel{parent: parent, item: parent.First()})
-		}
-		level := &c.levels[depth]
-		for level.item.Exists() && level.item.Index()+level.item.Descendants() < n.Index() {
-			level.item, level.index = parent.After(level.item), level.index+1
-		}
-		if !level.item.Exists() || level.item.Index() > n.Index() {
-			c.levels = c.levels[:depth]
-			return append(c.text[:0], n.Path()...) // it lies in a hidden field
-		}
-		parent = level.item
-		switch {
-		case parent.Field().Name == "":
-			c.text = append(strconv.AppendInt(append(c.text, '['), int64(level.index), 10), ']')
-		case depth > 0:
-			c.text = append(append(c.text, '.'), parent.Field().Name...)
-		default:
-			c.text = append(c.text, parent.Field().Name...)
-		}
-	}
-	return c.text
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/base/jsontext"
 	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -20,29 +19,28 @@ var colours = palette{
 	number: terminal.Cyan, text: terminal.Green, symbol: terminal.Yellow, failure: terminal.Red,
 }
 
-func (p *printer) write(text string) { p.buffer = append(p.buffer, text...) }
-
-func (p *printer) paint(style terminal.Style, text string) {
-	p.buffer = append(append(append(p.buffer, style...), text...), style.End()...)
-}
-
-func (p *printer) writeInt(n int) { p.buffer = jsontext.AppendInt(p.buffer, n) }
-
-// heading writes "frame 12  2023-11-14T22:13:20.125000Z  127.0.0.1:7777 → 127.0.0.1:50000  server  Snapshot  419 bytes".
-func (p *printer) heading(r *decode.Result) {
+// startHeading turns on the heading's style, and writes the input and the frame.
+func (p *printer) startHeading(r *decode.Result) {
 	p.write(string(p.style.heading))
 	if r.File != "" {
 		p.write(terminal.Escape(r.File) + "  ")
 	}
 	p.write("frame ")
 	p.writeInt(r.Frame)
+}
+
+// heading writes "frame 12  2023-11-14T22:13:20.125000Z  127.0.0.1:7777 → 127.0.0.1:50000  server  Snapshot  419 bytes".
+func (p *printer) heading(r *decode.Result) {
+	p.startHeading(r)
 	if !r.Time.IsZero() {
 		p.write("  ")
 		p.buffer = p.appendFixedTime(p.buffer, r.Time)
 	}
 	if r.Src.IsValid() && r.Dst.IsValid() {
-		p.buffer = append(append(p.buffer, "  "...), p.address(r.Src)...)
-		p.buffer = append(append(p.buffer, " → "...), p.address(r.Dst)...)
+		p.write("  ")
+		p.buffer = append(p.buffer, p.address(r.Src)...)
+		p.write(" → ")
+		p.buffer = append(p.buffer, p.address(r.Dst)...)
 	}
 	if r.From != types.UnknownSender {
 		p.write("  " + r.From.String())
@@ -65,7 +63,8 @@ func isLeaf(n codec.Node) bool {
 
 // leaf writes a value as a schema would: an enum's bare name, hex"00ff" for bytes, otherwise its JSON.
 func (p *printer) leaf(n codec.Node) {
-	t, style := n.Type(), p.style.number
+	t := n.Type()
+	style := p.style.number
 	switch {
 	case t.Kind == types.Enum && t.Member(n.Int()) >= 0:
 		p.paint(p.style.symbol, terminal.Escape(t.Members[t.Member(n.Int())].Name))
@@ -81,15 +80,6 @@ func (p *printer) leaf(n codec.Node) {
 	p.write(string(style))
 	p.spillingValue(n)
 	p.write(style.End())
-}
-
-// writeHex writes bytes in pieces, so that a large message is never held twice over.
-func (p *printer) writeHex(bytes []byte) {
-	for len(bytes) > 0 {
-		piece := bytes[:min(len(bytes), pieceSize)]
-		p.buffer, bytes = jsontext.AppendHex(p.buffer, piece), bytes[len(piece):]
-		p.spill()
-	}
 }
 
 func (p *printer) failure(r *decode.Result) {
@@ -147,5 +137,16 @@ func (p *printer) inlineItems(n codec.Node) {
 		p.inline(item)
 		p.spill()
 		separator = " "
+	}
+}
+
+// hexLine prints a payload, unless it was not all captured or could not be encoded.
+func (p *printer) hexLine(r *decode.Result) {
+	if r.Missing == 0 && (r.Err == nil || !p.encoding) {
+		p.writeHex(r.Payload)
+		p.write("\n")
+	}
+	if p.encoding && r.Err == nil && p.leftOut == "" {
+		p.leftOut = missingContext(r, readerKnows{channel: p.channel})
 	}
 }
