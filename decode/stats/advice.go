@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/pktool/pktool/internal/base/plural"
-	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -48,6 +45,7 @@ type declaration struct {
 	shape       *types.Type
 }
 
+// declarationOf names a place by the nearest struct that declares it, and the path from there.
 func declarationOf(p *place) declaration {
 	d := declaration{shape: p.shape}
 	var steps []string
@@ -84,7 +82,8 @@ func isChosen(f *types.Field) bool {
 // gather groups the places whose type a user could change.
 func (c *Collector) gather(own map[*place]int64) map[declaration]*evidence {
 	// Where a value is packed or coded, its type does not say what it costs.
-	inDelta, fixed := map[*place]bool{}, c.fields.packed()
+	inDelta := map[*place]bool{}
+	fixed := c.fields.packed()
 	for _, p := range c.fields.places {
 		inDelta[p.parent] = inDelta[p.parent] || p.field == types.ChangedPart
 		fixed[p.parent] = fixed[p.parent] || p.field == types.CodedPart
@@ -101,25 +100,25 @@ func (c *Collector) gather(own map[*place]int64) map[declaration]*evidence {
 		if slices.Contains(c.schema.Libraries, library) {
 			continue
 		}
-		e, path := all[d], pathOf(p.steps())
+		e := all[d]
+		path := pathOf(p.steps())
 		if e == nil {
 			e = &evidence{declaration: d, place: p, path: path, low: p.low, high: p.high}
 			all[d] = e
 		} else if cmp.Or(cmp.Compare(own[p], own[e.place]), strings.Compare(e.path, path)) > 0 {
 			e.place, e.path = p, path
 		}
-		e.count, e.bits, e.low, e.high = e.count+p.count, e.bits+own[p], min(e.low, p.low), max(e.high, p.high)
+		e.count += p.count
+		e.bits += own[p]
+		e.low = min(e.low, p.low)
+		e.high = max(e.high, p.high)
 		e.delta = e.delta || inDelta[p]
-		h := &p.history
-		e.seen = history{
-			compared: e.seen.compared + h.compared, changed: e.seen.changed + h.changed, rose: e.seen.rose + h.rose,
-			comparedBits: e.seen.comparedBits + h.comparedBits, unchangedBits: e.seen.unchangedBits + h.unchangedBits,
-			keyed: e.seen.keyed || h.keyed, rounding: cmp.Or(e.seen.rounding, h.rounding),
-		}
+		e.seen.add(&p.history)
 	}
 	return all
 }
 
+// advise returns the advice for all fields, the largest saving first.
 func (c *Collector) advise(own map[*place]int64, seconds float64) []Advice {
 	all := []Advice{}
 	for _, e := range c.gather(own) {
@@ -132,14 +131,20 @@ func (c *Collector) advise(own map[*place]int64, seconds float64) []Advice {
 		}
 		for _, a := range found {
 			if a.SavedBytes > 0 {
-				a.Path, a.Field = e.path, strings.TrimPrefix(e.owner+"."+e.name, ".")
+				a.Path = e.path
+				a.Field = strings.TrimPrefix(e.owner+"."+e.name, ".")
 				a.SavedBytesPerSecond = perSecond(float64(a.SavedBytes), seconds)
 				all = append(all, a)
 			}
 		}
 	}
 	slices.SortFunc(all, func(a, b Advice) int {
-		return cmp.Or(cmp.Compare(b.SavedBytes, a.SavedBytes), strings.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind), strings.Compare(a.Message, b.Message))
+		return cmp.Or(
+			cmp.Compare(b.SavedBytes, a.SavedBytes),
+			strings.Compare(a.Path, b.Path),
+			cmp.Compare(a.Kind, b.Kind),
+			strings.Compare(a.Message, b.Message),
+		)
 	})
 	return all
 }
@@ -156,8 +161,8 @@ func (e *evidence) fixedWidth() int {
 	return 0
 }
 
-// needsItsBits reports whether the values seen are so far apart that no more of them could lead to advice on their range.
-func (p *place) needsItsBits() bool {
+// usesFullWidth reports whether the values seen are so far apart that no more of them could lead to advice on their range.
+func (p *place) usesFullWidth() bool {
 	t := p.shape
 	half := math.Ldexp(1, int(min(t.MinBits, 64))-1)
 	switch t.Kind {
@@ -184,7 +189,7 @@ func (e *evidence) saving(width int) int64 {
 
 // float undoes [order.rank] for a float.
 func (p *place) float(rank int64) float64 {
-	raw := uint64(rank^rank>>63&math.MaxInt64) / p.scale
+	raw := uint64(rank^(rank>>63&math.MaxInt64)) / p.scale
 	switch p.shape.FloatWidth() {
 	case 16:
 		return float64(bitio.HalfToFloat(uint16(raw)))
@@ -196,8 +201,10 @@ func (p *place) float(rank int64) float64 {
 
 func number(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
 
+// show returns the value that has a rank, as a schema would write it.
 func (e *evidence) show(rank int64) string {
-	t, n := e.declaration.shape, types.Signed(rank)
+	t := e.declaration.shape
+	n := types.Signed(rank)
 	if !t.Min.Negative() {
 		n = types.Unsigned(uint64(rank))
 	}
@@ -212,122 +219,39 @@ func (e *evidence) show(rank int64) string {
 	return n.String()
 }
 
+// constant advises on a field that had only one value. Like its siblings, it returns the zero Advice if it has none.
 func (e *evidence) constant() Advice {
 	if e.low != e.high || e.fixedWidth() == 0 || e.field.Role == types.Prefix {
 		return Advice{}
 	}
-	return Advice{Kind: Constant, SavedBytes: e.saving(0), Message: "is always " + e.show(e.low) + " in this capture: leave it out"}
+	message := "is always " + e.show(e.low) + " in this capture: leave it out"
+	return Advice{Kind: Constant, SavedBytes: e.saving(0), Message: message}
 }
 
-// counts reports whether the values are integers that only rise, as a tick's do,
-// so that their range says nothing of a longer game. A few fall when packets are reordered.
-func (e *evidence) counts() bool {
-	return e.declaration.shape.Kind == types.Integer && e.seen.changed >= fewestValues/2 && 20*e.seen.rose >= 19*e.seen.changed
-}
-
-func (e *evidence) narrower() Advice {
-	if e.fixedWidth() == 0 || e.counts() {
-		return Advice{}
-	}
-	t, a, width := e.declaration.shape, Advice{Kind: Narrow}, 0
-	seen := fmt.Sprintf("is %s to %s in this capture", e.show(e.low), e.show(e.high))
-	switch t.Kind {
-	case types.Integer:
-		if e.low < 0 && !t.Min.Negative() {
-			return Advice{}
-		}
-		a.Type, width = integerType(e.low, e.high)
-	case types.Enum:
-		if t.Open || len(t.Members) == 0 || t.Members[0].Value.Negative() {
-			return Advice{}
-		}
-		width = max(1, bits.Len64(t.Members[len(t.Members)-1].Value.Uint64()))
-		a.SavedBytes = e.saving(width)
-		a.Message = plural.Sprintf("is a %s, whose members fit u%d: %d bits, not %d", t.Name, width, width, e.fixedWidth())
-		return a
-	case types.Scaled:
-		a.Type, width = scaledType(t, e.float(e.low), e.float(e.high))
-	case types.Quantized:
-		step, _ := strconv.ParseFloat(strconv.FormatFloat(float64(t.Quantizer.Span)/float64(t.Quantizer.Steps), 'g', 3, 64), 64)
-		a.Type, width = quantizedType(e.float(e.low), e.float(e.high), step)
-	case types.Float:
-		low, high := e.float(e.low), e.float(e.high)
-		a.Kind = Quantize
-		a.Type, width = quantizedType(low, high, math.Pow10(int(math.Floor(math.Log10((high-low)/2000)))))
-	}
-	if a.Type == "" {
-		return Advice{}
-	}
-	a.SavedBytes, a.Message = e.saving(width), fmt.Sprintf("%s: %s takes %s, not %d", seen, a.Type, terminal.Plural(width, "bit"), e.fixedWidth())
-	return a
-}
-
-// integerType prefers a plain width, which leaves room, unless the exact range is much narrower.
-func integerType(low, high int64) (name string, width int) {
-	name, width = "u", max(1, bits.Len64(uint64(high)))
-	if low < 0 {
-		name, width = "i", max(2, 1+bits.Len64(uint64(max(^low, high))))
-	}
-	exact := bits.Len64(uint64(high - low))
-	if exact+3 <= width && low < high {
-		return fmt.Sprintf("int(%d, %d)", low, high), exact
-	}
-	return name + strconv.Itoa(width), width
-}
-
-// scaledType keeps the step and the grid, and takes the roundest offset with which the fewest bits hold the values.
-func scaledType(t *types.Type, low, high float64) (name string, width int) {
-	first, last := math.Round((low-t.Offset)/t.Step), math.Round((high-t.Offset)/t.Step)
-	if !(first < last && first > -1<<52 && last < 1<<52) {
-		return "", 0
-	}
-	width = bits.Len64(uint64(last - first))
-	var base int64
-	for zeros := width; zeros >= 0; zeros-- {
-		base = int64(first) >> zeros << zeros
-		if int64(last)-base < 1<<width {
-			break
-		}
-	}
-	offset, _ := strconv.ParseFloat(strconv.FormatFloat(t.Offset+float64(base)*t.Step, 'g', 15, 64), 64)
-	return fmt.Sprintf("scaled<u%d>(%s, %s)", width, number(t.Step), number(offset)), width
-}
-
-// quantizedType rounds a range outward. It gives none if the values are not finite, or a float32 is too coarse for the step.
-func quantizedType(low, high, step float64) (name string, width int) {
-	largest := max(math.Abs(low), math.Abs(high))
-	if !(low < high && step >= 1e-9 && largest < 1e15 && largest < step*(1<<20)) {
-		return "", 0
-	}
-	digits := 1 - int(math.Floor(math.Log10(high-low)))
-	outward := func(v float64, round func(float64) float64) float64 {
-		v, _ = strconv.ParseFloat(fmt.Sprintf("%.0fe%d", round(v*math.Pow10(digits)), -digits), 64)
-		return cmp.Or(v, 0) // never -0
-	}
-	low, high = outward(low, math.Floor), outward(high, math.Ceil)
-	width = bitio.NewQuantizer(float32(low), float32(high), float32(step)).Width()
-	return fmt.Sprintf("float(%s, %s, %s)", number(low), number(high), number(step)), width
-}
-
+// rare advises on a field that changes in at most a quarter of the comparisons. Sampled says that not all were made.
 func (e *evidence) rare(sampled bool) Advice {
 	h := &e.seen
-	if e.delta || e.field.Role == types.Prefix || e.parent.shape.Key == e.field || h.compared < fewestValues || 4*h.changed > h.compared {
+	if e.delta || e.field.Role == types.Prefix || e.parent.shape.Key == e.field {
 		return Advice{}
 	}
-	unchanged, whose := float64(h.unchangedBits), "flow"
-	if sampled {
-		unchanged *= float64(e.bits) / float64(h.comparedBits)
+	if h.compared < fewestValues || 4*h.changed > h.compared {
+		return Advice{}
 	}
-	if h.keyed {
-		whose = "entity"
-	}
+	unchanged := float64(h.unchangedBits)
 	source := "this capture"
 	if sampled {
+		unchanged *= float64(e.bits) / float64(h.comparedBits)
 		source = "a sample of this capture"
 	}
 	if h.changed == 0 {
-		return Advice{Kind: Constant, SavedBytes: int64(unchanged / 8), Message: fmt.Sprintf("never changes in %s: send it once for each %s", source, whose)}
+		whose := "flow"
+		if h.keyed {
+			whose = "entity"
+		}
+		message := fmt.Sprintf("never changes in %s: send it once for each %s", source, whose)
+		return Advice{Kind: Constant, SavedBytes: int64(unchanged / 8), Message: message}
 	}
-	return Advice{Kind: Rare, SavedBytes: int64(unchanged-float64(e.count)) / 8, Message: fmt.Sprintf(
-		"changes %s of the time in %s: send a changed bit, as delta<T> does", percent(h.changed, h.compared), source)}
+	often := percent(h.changed, h.compared)
+	message := fmt.Sprintf("changes %s of the time in %s: send a changed bit, as delta<T> does", often, source)
+	return Advice{Kind: Rare, SavedBytes: int64(unchanged-float64(e.count)) / 8, Message: message}
 }

@@ -40,7 +40,8 @@ func (b Budget) Validate() error {
 			return nil
 		}
 	}
-	return fmt.Errorf("unknown measure %.40q%s; choose %s, or total:PATH", b.Measure, spelling.Suggest(b.Measure, measures), strings.Join(measures, ", "))
+	suggestion := spelling.Suggest(b.Measure, measures)
+	return fmt.Errorf("unknown measure %.40q%s; choose %s, or total:PATH", b.Measure, suggestion, strings.Join(measures, ", "))
 }
 
 func (b Budget) isRate() bool { return b.Measure != "size" && b.Measure != "mean" }
@@ -48,9 +49,10 @@ func (b Budget) isRate() bool { return b.Measure != "size" && b.Measure != "mean
 // Check judges a budget, and adds the verdict to the report. A budget that nothing could exceed is an error.
 func (r *Report) Check(b Budget) (Verdict, error) {
 	v := Verdict{Budget: b}
-	switch err := b.Validate(); {
-	case err != nil:
+	if err := b.Validate(); err != nil {
 		return v, err
+	}
+	switch {
 	case r.Messages == 0:
 		return v, errors.New("there is no message to measure")
 	case b.isRate() && r.Seconds == 0:
@@ -58,7 +60,8 @@ func (r *Report) Check(b Budget) (Verdict, error) {
 	}
 	switch b.Measure {
 	case "size":
-		v.Actual, v.Where = float64(r.Sizes.Largest), fmt.Sprintf("frame %d", r.Sizes.LargestFrame)
+		v.Actual = float64(r.Sizes.Largest)
+		v.Where = fmt.Sprintf("frame %d", r.Sizes.LargestFrame)
 	case "mean":
 		v.Actual = r.Sizes.Mean
 	case "total":
@@ -140,5 +143,6 @@ func (v Verdict) String() string {
 	if _, fraction, found := strings.Cut(number(v.Actual), "."); found {
 		actual += "." + fraction
 	}
-	return terminal.Escape(fmt.Sprintf("%s: %s%s%s is %s the budget of %s%[3]s", v.Measure, actual, unit, where, verdict, terminal.Count(v.Limit)))
+	limit := terminal.Count(v.Limit)
+	return terminal.Escape(fmt.Sprintf("%s: %s%s%s is %s the budget of %s%[3]s", v.Measure, actual, unit, where, verdict, limit))
 }

@@ -1,5 +1,3 @@
-// Package stats says where the bits of a capture go: by field, message type, flow and time.
-// It also advises on what could be smaller, and checks budgets.
 package stats
 
 import (
@@ -38,6 +36,7 @@ func (c *Collector) Add(r *decode.Result) {
 	}
 }
 
+// compare gives a message that decoded to the tracker, if its frame is in the sample.
 func (c *Collector) compare(e *envelope, v *codec.Value) {
 	if isSampled(e.frame) {
 		c.changes.add(c.fields, e, v.Shared())
@@ -74,18 +73,20 @@ func (w *worker) Take(r *decode.Result) (full bool) {
 	switch {
 	case r.Err != nil || r.Value == nil:
 	case isSampled(r.Frame):
-		kept, w.held = r.Value.Clone(), w.held+nodeSize*r.Value.Len()+len(r.Payload)
+		kept = r.Value.Clone()
+		w.held += nodeSize*r.Value.Len() + len(r.Payload)
 	default:
 		kept = unsampled
 	}
 	w.fields.add(r)
-	w.envelopes, w.values = append(w.envelopes, envelope{}), append(w.values, kept)
+	w.values = append(w.values, kept)
+	w.envelopes = append(w.envelopes, envelope{})
 	w.envelopes[len(w.envelopes)-1].read(r)
 	return w.held >= 512<<10
 }
 
 func (w *worker) Commit() error {
-	w.into.fields.take(w.fields)
+	w.into.fields.merge(w.fields)
 	for i := range w.envelopes {
 		w.into.traffic.add(&w.envelopes[i])
 		if w.values[i] != nil {
@@ -93,6 +94,8 @@ func (w *worker) Commit() error {
 		}
 	}
 	clear(w.values)
-	w.envelopes, w.values, w.held = w.envelopes[:0], w.values[:0], 0
+	w.envelopes = w.envelopes[:0]
+	w.values = w.values[:0]
+	w.held = 0
 	return nil
 }

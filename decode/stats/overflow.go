@@ -39,7 +39,8 @@ func (o *overflow) add(key *ends, at time.Duration, size int) {
 	name, _ = key.dst.AppendBinary(name)
 	slot := &o.slots[xxhash.Sum64(name)%overflowSlots] // unseeded, so that a verdict is the same in every run
 	if slot.latest != *key {
-		slot.latest, slot.own = *key, meter{}
+		slot.latest = *key
+		slot.own = meter{}
 	}
 	slot.sum.add(at, size)
 	slot.own.add(at, size)

@@ -10,14 +10,15 @@ import (
 
 // branch is a path, with all that lies under it. Places of different types share a branch if they share a path.
 type branch struct {
-	name     string // "[]" for a list's items
-	count    int64
-	own, all int64 // bits
-	folded   bool  // it also counts the deeper values of a recursive type
-	children []*branch
-	byName   map[string]*branch
+	name      string // "[]" for a list's items
+	count     int64
+	own, all  int64 // bits
+	recursive bool  // it also counts the deeper values of a recursive type
+	children  []*branch
+	byName    map[string]*branch
 }
 
+// child returns the branch of a step, which it adds if it is new. The empty step stays at b.
 func (b *branch) child(name string) *branch {
 	if name == "" {
 		return b
@@ -78,7 +79,8 @@ func (t *tally) packed() map[*place]bool {
 
 // trees returns the branches of the bits on the wire, and of those in decompressed data.
 func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch) {
-	roots, leaves := map[bool]*branch{false: {}, true: {}}, map[*place]*branch{}
+	wire, expanded = &branch{}, &branch{}
+	leaves := map[*place]*branch{} // for packed places and all inside them, the one branch that they share
 	packed := t.packed()
 	for _, p := range t.places {
 		leaf := leaves[p.parent]
@@ -87,11 +89,14 @@ func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch
 			leaf.own += own[p]
 			continue
 		}
-		b := roots[p.expanded]
+		b := wire
+		if p.expanded {
+			b = expanded
+		}
 		for _, step := range p.home.steps() {
 			b = b.child(step)
 		}
-		b.folded = b.folded || p.home != p
+		b.recursive = b.recursive || p.home != p
 		if packed[p] && !expand {
 			leaves[p] = b
 		}
@@ -106,36 +111,42 @@ func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch
 			b.own += own[p]
 		}
 	}
-	roots[false].markFolded(false)
-	roots[true].markFolded(false)
-	for i, r := range t.rests {
-		b := roots[false].child(restNames[i])
-		b.count, b.own = b.count+r.count, b.own+r.bits
+	wire.markRecursive(false)
+	expanded.markRecursive(false)
+	for i, r := range t.leftovers {
+		b := wire.child(leftoverNames[i])
+		b.count += r.count
+		b.own += r.bits
 	}
-	roots[false].settle()
-	roots[true].settle()
-	return roots[false], roots[true]
+	wire.sumAndSort()
+	expanded.sumAndSort()
+	return wire, expanded
 }
 
-// markFolded passes the mark of a recursive type down to its fields.
-func (b *branch) markFolded(above bool) {
-	b.folded = b.folded || above
+// markRecursive passes the mark of a recursive type down to its fields.
+func (b *branch) markRecursive(above bool) {
+	b.recursive = b.recursive || above
 	for _, child := range b.children {
-		child.markFolded(b.folded)
+		child.markRecursive(b.recursive)
 	}
 }
 
-// settle adds up the bits, drops the branches that have none, and puts the costliest first.
-func (b *branch) settle() {
+// sumAndSort adds up the bits, drops the branches that have none, and puts the costliest first.
+func (b *branch) sumAndSort() {
 	b.all = b.own
 	for _, child := range b.children {
-		child.settle()
+		child.sumAndSort()
 		b.all += child.all
 	}
-	b.children = slices.DeleteFunc(b.children, func(child *branch) bool { return child.own == 0 && len(child.children) == 0 })
-	slices.SortFunc(b.children, func(x, y *branch) int { return cmp.Or(cmp.Compare(y.all, x.all), strings.Compare(x.name, y.name)) })
+	b.children = slices.DeleteFunc(b.children, (*branch).isEmpty)
+	slices.SortFunc(b.children, func(x, y *branch) int {
+		return cmp.Or(cmp.Compare(y.all, x.all), strings.Compare(x.name, y.name))
+	})
 }
 
+func (b *branch) isEmpty() bool { return b.own == 0 && len(b.children) == 0 }
+
+// walk visits every branch below b, with its steps from there.
 func (b *branch) walk(steps []string, visit func(b *branch, steps []string)) {
 	for _, child := range b.children {
 		inner := append(slices.Clip(steps), child.name)
@@ -144,11 +155,12 @@ func (b *branch) walk(steps []string, visit func(b *branch, steps []string)) {
 	}
 }
 
+// leaves returns a row for each branch that has bits of its own, the costliest first.
 func (b *branch) leaves() []Field {
 	fields := []Field{}
 	b.walk(nil, func(leaf *branch, steps []string) {
 		if leaf.own != 0 {
-			fields = append(fields, Field{pathOf(steps), leaf.count, leaf.own, leaf.folded, steps})
+			fields = append(fields, Field{pathOf(steps), leaf.count, leaf.own, leaf.recursive, steps})
 		}
 	})
 	slices.SortStableFunc(fields, func(x, y Field) int { return cmp.Compare(y.Bits, x.Bits) })

@@ -110,13 +110,23 @@ type Wire struct {
 // Report returns the report of the messages so far.
 func (c *Collector) Report() *Report {
 	t := &c.traffic
-	r := &Report{Messages: t.all.messages, Undecodable: t.failed, Bits: 8 * t.all.volume.bytes, Seconds: math.Round(t.all.seconds()*1e6) / 1e6}
-	r.BytesPerSecond, r.PeakBytes = perSecond(float64(r.Bits)/8, r.Seconds), t.all.peak
+	r := &Report{
+		Messages:    t.all.messages,
+		Undecodable: t.failed,
+		Bits:        8 * t.all.volume.bytes,
+		Seconds:     math.Round(t.all.seconds()*1e6) / 1e6,
+		PeakBytes:   t.all.peak,
+		Types:       t.typeRows(),
+		Sizes:       t.sizes(c.MTU),
+		overflow:    t.other.peaks,
+	}
+	r.BytesPerSecond = perSecond(float64(r.Bits)/8, r.Seconds)
+	r.Flows = t.flowRows(r.Seconds)
+
 	own := c.fields.ownBits()
 	r.tree, r.expandedTree = c.fields.trees(own, c.Expand)
-	r.Fields, r.Expanded = r.tree.leaves(), r.expandedTree.leaves()
-	r.Types, r.Flows, r.Sizes = t.typeRows(), t.flowRows(r.Seconds), t.sizes(c.MTU)
-	r.overflow = t.other.peaks
+	r.Fields = r.tree.leaves()
+	r.Expanded = r.expandedTree.leaves()
 	r.Advice = c.advise(own, r.Seconds)
 	if r.Seconds > 0 {
 		r.Timeline = &Timeline{StepSeconds: math.Ldexp(shortestStep.Seconds(), t.timeline.doublings)}
@@ -127,7 +137,8 @@ func (c *Collector) Report() *Report {
 	return r
 }
 
-// AddWire adds the overhead of the packets that a source read. The report must count all the messages of those packets, and no others.
+// AddWire adds the overhead of the packets that a source read.
+// The report must count all the messages of those packets, and no others.
 func (r *Report) AddWire(summary decode.Summary) {
 	r.Wire = &Wire{
 		Packets: summary.Packets, Bits: 8 * (summary.PacketBytes + summary.HeaderBytes), MessageBits: r.Bits,
@@ -145,7 +156,7 @@ func perSecond(bytes, seconds float64) float64 {
 func (t *traffic) typeRows() []Type {
 	byName := map[string]Type{}
 	for k, v := range t.kinds {
-		name := cmp.Or(k.typeName, restNames[untypedBits])
+		name := cmp.Or(k.typeName, leftoverNames[untypedBits])
 		if k.member != nil {
 			name += "." + k.member.Name
 		}
@@ -179,7 +190,8 @@ func (f *flow) row(e ends, seconds float64) Flow {
 	life := max(f.seconds(), min(seconds, 1))
 	row := e.row()
 	row.Messages, row.Bits, row.Largest = f.messages, 8*f.volume.bytes, f.largest
-	row.BytesPerSecond, row.PeakBytes = perSecond(float64(f.volume.bytes), life), f.peak
+	row.BytesPerSecond = perSecond(float64(f.volume.bytes), life)
+	row.PeakBytes = f.peak
 	return row
 }
 
@@ -211,7 +223,8 @@ func (t *traffic) sizes(mtu int) Sizes {
 	}
 	sizes := slices.Sorted(maps.Keys(counts))
 	s.Smallest = sizes[0]
-	fits, step := min(s.Largest, cmp.Or(mtu, s.Largest)), 1
+	fits := min(s.Largest, cmp.Or(mtu, s.Largest))
+	step := 1
 	for step*histogramRanges <= fits {
 		step *= 2
 	}

@@ -32,7 +32,8 @@ func parse(t testing.TB, source string) *schema.Schema {
 }
 
 func open(t testing.TB, s *schema.Schema, name, input string, encode bool) *decode.Pipeline {
-	p, err := decode.Open([]decode.Input{{Name: name, Reader: strings.NewReader(input)}}, decode.Options{Schema: s, Encode: encode})
+	inputs := []decode.Input{{Name: name, Reader: strings.NewReader(input)}}
+	p, err := decode.Open(inputs, decode.Options{Schema: s, Encode: encode})
 	require.NoError(t, err)
 	return p
 }
@@ -71,17 +72,21 @@ func TestEveryBitHasARow(t *testing.T) {
 		want              map[string]int64
 	}{
 		{"parts", "union U u2 { a u3; b }\nstruct Root { length string(u8); u U; o optional<u4>; _ u1 }", "014100",
-			map[string]int64{"length": 8, "length.(length)": 8, "u.(tag)": 2, "u.a": 3, "o.(present)": 1, "(reserved)": 1, "(padding)": 1}},
+			map[string]int64{
+				"length": 8, "length.(length)": 8, "u.(tag)": 2, "u.a": 3, "o.(present)": 1, "(reserved)": 1, "(padding)": 1,
+			}},
 		{"a list", "type Root = [u8][2]u4", "021234", map[string]int64{"(length)": 8, "[][]": 16}},
 		{"a scalar", "type Root = u7", "01", map[string]int64{"(value)": 7, "(padding)": 1}},
-		{"recursion folds", "struct Root { v u8; kids [u8]Root }", "0102020103000400", map[string]int64{"v": 32, "kids.(length)": 32}},
+		{"recursion folds", "struct Root { v u8; kids [u8]Root }",
+			"0102020103000400", map[string]int64{"v": 32, "kids.(length)": 32}},
 		{"a value out of range", "struct In { a u8; b int(0, 200) }\nstruct Root { n u8; in In; z u8 }", "0102ff03",
 			map[string]int64{"n": 8, "in.a": 8, "(unread)": 16}},
 		{"nothing read", "type Root = u16", "01", map[string]int64{"(unread)": 8}},
 		{"trailing bytes", "struct Root { a u8 }", "010203", map[string]int64{"a": 8, "(unread)": 16}},
 		{"a recovered error", "struct Root { a sized<u16>(u8) @recover; b u4 }", "010203",
 			map[string]int64{"a": 8, "a.(length)": 8, "b": 4, "(padding)": 4}},
-		{"a branch picks the struct", "struct A { x u8 }\nstruct B { x u16 }\nstruct Body(k) = b { if k == 0 { b A } else { b B } }\nstruct Root { k u8; body Body(k) }",
+		{"a branch picks the struct", "struct A { x u8 }\nstruct B { x u16 }\n" +
+			"struct Body(k) = b { if k == 0 { b A } else { b B } }\nstruct Root { k u8; body Body(k) }",
 			"0001\n010203", map[string]int64{"k": 16, "body(A).x": 8, "body(B).x": 16}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -178,11 +183,14 @@ func demo(t testing.TB, source string) *Report {
 func TestNewTypesSaveExactlyWhatAdviceSays(t *testing.T) {
 	before := demo(t, samples.DemoSchema)
 	var records bytes.Buffer
-	require.NoError(t, open(t, parse(t, samples.DemoSchema), "demo.pcapng", samples.DemoCapture, false).Each(func(r *decode.Result) error {
+	demo := open(t, parse(t, samples.DemoSchema), "demo.pcapng", samples.DemoCapture, false)
+	require.NoError(t, demo.Each(func(r *decode.Result) error {
 		fmt.Fprintf(&records, `{"from":%q,"value":%s}`+"\n", r.From, r.Root())
 		return nil
 	}))
-	declared := map[string]string{"Entity.id": "u14 @key", "Entity.x": "x      Coord", "Entity.y": "y      Coord", "Input.aim": "aim     f32"}
+	declared := map[string]string{
+		"Entity.id": "u14 @key", "Entity.x": "x      Coord", "Entity.y": "y      Coord", "Input.aim": "aim     f32",
+	}
 	for _, a := range before.Advice {
 		old := declared[a.Field]
 		if a.Type == "" || old == "" {
@@ -194,7 +202,8 @@ func TestNewTypesSaveExactlyWhatAdviceSays(t *testing.T) {
 			replacement = a.Type + " @key"
 		}
 		size := int64(0)
-		require.NoError(t, open(t, parse(t, strings.Replace(samples.DemoSchema, old, replacement, 1)), "in.jsonl", records.String(), true).Each(func(r *decode.Result) error {
+		advised := parse(t, strings.Replace(samples.DemoSchema, old, replacement, 1))
+		require.NoError(t, open(t, advised, "in.jsonl", records.String(), true).Each(func(r *decode.Result) error {
 			require.Nil(t, r.Err)
 			size += int64(len(r.Payload))
 			return nil
@@ -235,7 +244,8 @@ func TestAdvice(t *testing.T) {
 func timed(sizes map[time.Duration]int, order ...time.Duration) (records string) {
 	for _, at := range order {
 		when := time.Unix(1700000000, 0).Add(at).UTC().Format(time.RFC3339Nano)
-		records += fmt.Sprintf(`{"time":%q,"src":"10.0.0.1:7777","dst":"10.0.0.2:5000","payload":%q}`+"\n", when, strings.Repeat("00", sizes[at]))
+		payload := strings.Repeat("00", sizes[at])
+		records += fmt.Sprintf(`{"time":%q,"src":"10.0.0.1:7777","dst":"10.0.0.2:5000","payload":%q}`+"\n", when, payload)
 	}
 	return records
 }
@@ -244,11 +254,15 @@ func TestRatesSizesAndBudgets(t *testing.T) {
 	const s = time.Second
 	r := report(t, parse(t, "protocol { mtu 250; root Root }\nstruct Root { head u8; data bytes(...) }"), "in.jsonl",
 		timed(map[time.Duration]int{0: 100, s / 2: 200, 3 * s / 2: 260, 4 * s: 40}, 0, s/2, 3*s/2, 4*s))
-	assert.Equal(t, []Flow{{Src: "10.0.0.1:7777", Dst: "10.0.0.2:5000", Messages: 4, Bits: 4800, Largest: 260, BytesPerSecond: 150, PeakBytes: 300}}, r.Flows)
+	assert.Equal(t, []Flow{{
+		Src: "10.0.0.1:7777", Dst: "10.0.0.2:5000", Messages: 4, Bits: 4800, Largest: 260, BytesPerSecond: 150, PeakBytes: 300,
+	}}, r.Flows)
 	assert.Equal(t, Range{251, 260, 1}, r.Sizes.Histogram[len(r.Sizes.Histogram)-1])
 	r.Sizes.Histogram = nil
-	assert.Equal(t, Sizes{Smallest: 40, Mean: 150, Median: 100, P99: 260, Largest: 260, LargestFrame: 3, MTU: 250, OverMTU: 1}, r.Sizes)
-	for measure, actual := range map[string]int64{"size": 260, "mean": 150, "rate": 150, "peak": 300, "total": 150, "total:data": 149} {
+	sizes := Sizes{Smallest: 40, Mean: 150, Median: 100, P99: 260, Largest: 260, LargestFrame: 3, MTU: 250, OverMTU: 1}
+	assert.Equal(t, sizes, r.Sizes)
+	measured := map[string]int64{"size": 260, "mean": 150, "rate": 150, "peak": 300, "total": 150, "total:data": 149}
+	for measure, actual := range measured {
 		within, err := r.Check(Budget{measure, actual})
 		require.NoError(t, err)
 		over, _ := r.Check(Budget{measure, actual - 1})
@@ -262,7 +276,8 @@ func TestRatesSizesAndBudgets(t *testing.T) {
 
 func TestWildTimesKeepTheTimelineSmall(t *testing.T) {
 	const year = 365 * 24 * time.Hour
-	r := report(t, parse(t, "type Root = bytes(...)"), "in.jsonl", timed(map[time.Duration]int{0: 1, -50 * year: 2, 200 * year: 4}, 0, -50*year, 200*year))
+	records := timed(map[time.Duration]int{0: 1, -50 * year: 2, 200 * year: 4}, 0, -50*year, 200*year)
+	r := report(t, parse(t, "type Root = bytes(...)"), "in.jsonl", records)
 	steps := r.Timeline.Bytes
 	assert.LessOrEqual(t, len(steps), timelineSteps)
 	assert.Equal(t, []int64{2, 4}, []int64{steps[0], steps[len(steps)-1]})
@@ -290,7 +305,8 @@ func TestLinesFitTheirWidth(t *testing.T) {
 
 func BenchmarkFields(b *testing.B) {
 	var results []decode.Result
-	require.NoError(b, open(b, parse(b, samples.DemoSchema), "demo.pcapng", samples.DemoCapture, false).Each(func(r *decode.Result) error {
+	demo := open(b, parse(b, samples.DemoSchema), "demo.pcapng", samples.DemoCapture, false)
+	require.NoError(b, demo.Each(func(r *decode.Result) error {
 		results = append(results, *r)
 		results[len(results)-1].Value = r.Value.Clone()
 		return nil

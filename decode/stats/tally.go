@@ -20,7 +20,7 @@ type place struct {
 	count  int64
 	width  int64
 	// The values seen lie between low and high, in the order that rank gives. Messages that failed
-	// are left out, and so may be the values that come once [place.needsItsBits].
+	// are left out, and so may be the values that come once [place.usesFullWidth] holds.
 	low, high int64
 	order
 	patterns []pattern
@@ -53,22 +53,28 @@ func orderOf(shape *types.Type) order {
 
 // rank maps a node's bits to an integer that orders as the value does. A u64 above 2^63 ranks below zero.
 func (o *order) rank(bits uint64) int64 {
+	// This has no branch on the kind of number, since the hot loop calls it for every node.
 	n := int64(bits * o.scale)
-	return n ^ n>>63&o.flip
+	return n ^ (n >> 63 & o.flip)
 }
 
-func (p *place) widen(rank int64) { p.low, p.high = min(p.low, rank), max(p.high, rank) }
+// widen makes the place's range include a value.
+func (p *place) widen(rank int64) {
+	p.low = min(p.low, rank)
+	p.high = max(p.high, rank)
+}
 
-// rest counts bits that belong to no node.
-type rest struct{ count, bits int64 }
+// leftover counts bits that belong to no node.
+type leftover struct{ count, bits int64 }
 
-func (r *rest) add(bits int) {
+func (r *leftover) add(bits int) {
 	if bits > 0 {
-		r.count, r.bits = r.count+1, r.bits+int64(bits)
+		r.count++
+		r.bits += int64(bits)
 	}
 }
 
-// The kinds of rest, and their rows.
+// The kinds of leftover, and their rows.
 const (
 	spareBits = iota
 	unreadBits
@@ -76,15 +82,15 @@ const (
 	missingBits
 )
 
-var restNames = [...]string{"(padding)", "(unread)", "(undecoded)", "(not captured)"}
+var leftoverNames = [...]string{"(padding)", "(unread)", "(undecoded)", "(not captured)"}
 
 // tally counts bits by place.
 type tally struct {
-	top    *place   // the parent of the roots
-	places []*place // each after its parent
-	table  []*place // by the hash of the key, with linear probing; at most a quarter full
-	rests  [len(restNames)]rest
-	lanes  int // of all patterns
+	top          *place   // the parent of the roots
+	places       []*place // each after its parent
+	table        []*place // by the hash of the key, with linear probing; at most a quarter full
+	leftovers    [len(leftoverNames)]leftover
+	patternNodes int // of all patterns
 }
 
 func newTally() *tally {
@@ -100,15 +106,15 @@ func slotOf(key uint64) int { return int(key * golden >> 40) }
 
 func (t *tally) add(r *decode.Result) {
 	left := 8 * len(r.Payload)
-	t.rests[missingBits].add(8 * r.Missing)
+	t.leftovers[missingBits].add(8 * r.Missing)
 	switch {
 	case r.Value == nil:
-		t.rests[untypedBits].add(left)
+		t.leftovers[untypedBits].add(left)
 	case r.Err != nil && !r.Value.Recovered():
 		v := r.Value.Shared()
-		t.rests[unreadBits].add(left - t.addPartial(t.top, v, v.Root()))
+		t.leftovers[unreadBits].add(left - t.addPartial(t.top, v, v.Root()))
 	default:
-		t.rests[spareBits].add(left - t.addValue(r.Value.Shared()))
+		t.leftovers[spareBits].add(left - t.addValue(r.Value.Shared()))
 	}
 }
 
@@ -121,7 +127,8 @@ func (t *tally) addValue(v *codec.Value) int {
 	return v.Root().Width()
 }
 
-// addNodes counts the nodes from start to end, which are what lies inside one node. It is the hot loop of stats.
+// addNodes counts the nodes from start to end, which are what lies inside one node. It is the hot loop of stats,
+// so it tries the last node's place and then the key's first slot, before the full search of placeOf.
 func (t *tally) addNodes(parent *place, v *codec.Value, start, end int) {
 	nodes := v.Briefs()[:end]
 	var p *place
@@ -144,17 +151,20 @@ func (t *tally) addNodes(parent *place, v *codec.Value, start, end int) {
 		if next == i+1 {
 			continue
 		}
-		var like *pattern
+		var known *pattern
 		for j := range p.patterns {
 			if p.patterns[j].form == n.Form() && p.patterns[j].width == n.Width() {
-				like = &p.patterns[j]
+				known = &p.patterns[j]
 				break
 			}
 		}
-		if like == nil {
+		if known == nil {
 			t.addNodes(p, v, i+1, next)
 			t.learn(p, nodes[i:next])
-		} else if !like.add(nodes[i+1 : next]) {
+			continue
+		}
+		counted := known.add(nodes[i+1 : next])
+		if !counted {
 			t.addNodes(p, v, i+1, next)
 		}
 	}
@@ -178,7 +188,8 @@ func (t *tally) addPartial(parent *place, v *codec.Value, n codec.Node) (width i
 	if !isContainer(p.shape) {
 		width = n.Width()
 	}
-	p.count, p.width = p.count+1, p.width+int64(width)
+	p.count++
+	p.width += int64(width)
 	return width
 }
 
@@ -200,6 +211,7 @@ func (t *tally) placeOf(parent *place, v *codec.Value, index int) *place {
 	return t.insert(parent, kind, n.Field(), n.Type(), n.Expanded())
 }
 
+// find returns the place with a key, or nil.
 func (t *tally) find(key uint64) *place {
 	for i := slotOf(key); ; i++ {
 		p := t.table[i&(len(t.table)-1)]
@@ -209,43 +221,60 @@ func (t *tally) find(key uint64) *place {
 	}
 }
 
+// insert adds a place under a parent.
 func (t *tally) insert(parent *place, kind uint64, field *types.Field, shape *types.Type, expanded bool) *place {
 	p := &place{
-		key: parent.prefix | kind, prefix: uint64(len(t.places)+1) << codec.BriefKindBits, low: math.MaxInt64, high: math.MinInt64,
-		parent: parent.home, field: field, shape: shape, expanded: expanded, order: orderOf(shape),
+		key:      parent.prefix | kind,
+		prefix:   uint64(len(t.places)+1) << codec.BriefKindBits,
+		low:      math.MaxInt64,
+		high:     math.MinInt64,
+		order:    orderOf(shape),
+		parent:   parent.home,
+		field:    field,
+		shape:    shape,
+		expanded: expanded,
 	}
 	p.home = p
-	for above := p.parent; above != t.top && (shape.Kind == types.Struct || shape.Kind == types.Union); above = above.parent {
+	mayRecur := shape.Kind == types.Struct || shape.Kind == types.Union
+	for above := p.parent; mayRecur && above != t.top; above = above.parent {
 		if above.shape == shape && above.expanded == expanded {
 			p.home, p.prefix = above, above.prefix
 		}
 	}
 	t.places = append(t.places, p)
-	fresh := t.places[len(t.places)-1:]
 	// A small table is kept sparse, so that nearly every key is found at its first slot.
 	size := 1 << bits.Len(uint(max(4*len(t.places), min(32*len(t.places), 4096))))
-	if size > len(t.table) {
-		t.table, fresh = make([]*place, size), t.places
+	if size <= len(t.table) {
+		t.index(p)
+		return p
 	}
-	for _, p := range fresh {
-		i := slotOf(p.key)
-		for t.table[i&(len(t.table)-1)] != nil {
-			i++
-		}
-		t.table[i&(len(t.table)-1)] = p
+	t.table = make([]*place, size)
+	for _, each := range t.places {
+		t.index(each)
 	}
 	return p
 }
 
-// take moves another tally's counts into t.
-func (t *tally) take(other *tally) {
-	other.settle()
+// index puts a place in the first free slot for its key.
+func (t *tally) index(p *place) {
+	mask := len(t.table) - 1
+	i := slotOf(p.key)
+	for t.table[i&mask] != nil {
+		i++
+	}
+	t.table[i&mask] = p
+}
+
+// merge moves another tally's counts into t.
+func (t *tally) merge(other *tally) {
+	other.flushPatterns()
 	other.top.merged = t.top
 	for _, p := range other.places {
 		if p.count == 0 {
 			continue
 		}
-		parent, kind := p.parent.merged, p.key&(1<<codec.BriefKindBits-1)
+		parent := p.parent.merged
+		kind := p.key & (1<<codec.BriefKindBits - 1)
 		if p.merged == nil {
 			p.merged = t.find(parent.prefix | kind)
 			if p.merged == nil {
@@ -253,17 +282,22 @@ func (t *tally) take(other *tally) {
 			}
 		}
 		sum := p.merged
-		sum.count, sum.width, sum.low, sum.high = sum.count+p.count, sum.width+p.width, min(sum.low, p.low), max(sum.high, p.high)
+		sum.count += p.count
+		sum.width += p.width
+		sum.low = min(sum.low, p.low)
+		sum.high = max(sum.high, p.high)
 		p.count, p.width = 0, 0
 	}
-	for i, r := range other.rests {
-		t.rests[i], other.rests[i] = rest{t.rests[i].count + r.count, t.rests[i].bits + r.bits}, rest{}
+	for i, r := range other.leftovers {
+		t.leftovers[i].count += r.count
+		t.leftovers[i].bits += r.bits
+		other.leftovers[i] = leftover{}
 	}
 }
 
 // ownBits returns the bits of each home that none of its children in the same buffer take.
 func (t *tally) ownBits() map[*place]int64 {
-	t.settle()
+	t.flushPatterns()
 	own := make(map[*place]int64, len(t.places))
 	for _, p := range t.places {
 		own[p.home] += p.width

@@ -77,7 +77,8 @@ func seconds(s float64) string { return number(math.Round(s*1000)/1000) + " s" }
 func (p *page) summary() {
 	text := terminal.Plural(p.Messages, "message") + ", " + terminal.Bytes(p.Bits/8)
 	if p.Seconds > 0 {
-		text += fmt.Sprintf(" in %s: %s, and %s in the busiest second", seconds(p.Seconds), p.rate(p.Bits), terminal.Bytes(p.PeakBytes))
+		peak := terminal.Bytes(p.PeakBytes)
+		text += fmt.Sprintf(" in %s: %s, and %s in the busiest second", seconds(p.Seconds), p.rate(p.Bits), peak)
 	}
 	p.wrap("", text)
 }
@@ -87,7 +88,8 @@ func (p *page) wrap(indent, text string) {
 	line := indent
 	for word := range strings.FieldsSeq(terminal.Escape(text)) {
 		if line != indent && columns(line)+1+columns(word) > p.width {
-			p.lines, line = append(p.lines, line), indent
+			p.lines = append(p.lines, line)
+			line = indent
 		}
 		if line != indent {
 			line += " "
@@ -109,7 +111,8 @@ type row struct {
 // table lays out rows under a header. It leaves out empty columns, and then the first ones while the rows are too wide.
 func (p *page) table(header row, rows []row, whole int64) {
 	const shareWidth, widestBar, narrowestName = 8, 24, 20
-	nameWidth, widths := columns(header.name), make([]int, len(header.cells))
+	nameWidth := columns(header.name)
+	widths := make([]int, len(header.cells))
 	for _, r := range rows {
 		nameWidth = max(nameWidth, columns(r.name))
 		for i, cell := range r.cells {
@@ -123,7 +126,8 @@ func (p *page) table(header row, rows []row, whole int64) {
 		left -= width
 	}
 	for i := 0; left < nameWidth && i < len(widths)-1; i++ {
-		left, widths[i] = left+widths[i], 0
+		left += widths[i]
+		widths[i] = 0
 	}
 	nameWidth = min(nameWidth, max(left, narrowestName))
 	format := func(r row, share string) string {
@@ -150,12 +154,15 @@ func (p *page) table(header row, rows []row, whole int64) {
 	}
 }
 
+// partBlocks are the ends of a bar, by the eighths of a cell that they fill.
+var partBlocks = [...]string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}
+
 func bar(share float64, width int) string {
 	if width < 4 {
 		return ""
 	}
 	eighths := int(math.Round(min(max(share, 0), 1) * float64(8*width)))
-	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+	return strings.Repeat("█", eighths/8) + partBlocks[eighths%8]
 }
 
 const recursiveMark = " (recursive)"
@@ -165,13 +172,16 @@ func (p *page) fields(title string, tree *branch) {
 	var marked bool
 	var add func(b *branch, indent string)
 	add = func(b *branch, indent string) {
-		name, count, children, folded := b.name, b.count, b.children, b.folded
+		name, count, children, recursive := b.name, b.count, b.children, b.recursive
 		// A list and its items share a row.
 		for item := b.byName["[]"]; item != nil && item.all > 0 && item.own == 0; item = item.byName["[]"] {
-			name, count, folded = name+"[]", item.count, folded || item.folded
-			children = append(slices.DeleteFunc(slices.Clone(children), func(c *branch) bool { return c == item }), item.children...)
+			name += "[]"
+			count = item.count
+			recursive = recursive || item.recursive
+			children = slices.DeleteFunc(slices.Clone(children), func(c *branch) bool { return c == item })
+			children = append(children, item.children...)
 		}
-		if folded {
+		if recursive {
 			name += recursiveMark
 			marked = true
 		}
@@ -179,8 +189,10 @@ func (p *page) fields(title string, tree *branch) {
 		if count > 0 {
 			each = strings.TrimSuffix(fmt.Sprintf("%.1f", float64(b.all)/float64(count)), ".0")
 		}
-		rows = append(rows, row{indent + terminal.Escape(name), []string{terminal.Count(count), each, p.rate(b.all), terminal.Count(b.all)}, b.all})
-		for _, child := range slices.SortedStableFunc(slices.Values(children), func(x, y *branch) int { return cmp.Compare(y.all, x.all) }) {
+		cells := []string{terminal.Count(count), each, p.rate(b.all), terminal.Count(b.all)}
+		rows = append(rows, row{indent + terminal.Escape(name), cells, b.all})
+		costliestFirst := func(x, y *branch) int { return cmp.Compare(y.all, x.all) }
+		for _, child := range slices.SortedStableFunc(slices.Values(children), costliestFirst) {
 			add(child, indent+"  ")
 		}
 	}
@@ -222,7 +234,8 @@ func (p *page) flows() {
 	var rest Flow
 	for i, f := range p.Flows {
 		if i >= shownFlows && len(p.Flows) > shownFlows+1 {
-			rest.Messages, rest.Bits = rest.Messages+f.Messages, rest.Bits+f.Bits
+			rest.Messages += f.Messages
+			rest.Bits += f.Bits
 			continue
 		}
 		cells := []string{terminal.Count(f.Messages), "", "", terminal.Bytes(f.Bits / 8)}
@@ -244,9 +257,9 @@ func (p *page) wire() {
 		return
 	}
 	layer := func(name string, bits int64) row {
-		sign, size := "", max(bits, -bits)
+		sign, size := "", bits
 		if bits < 0 {
-			sign = "-"
+			sign, size = "-", -bits
 		}
 		cells := []string{"", sign + terminal.Bytes(size/8)}
 		if p.Seconds > 0 {
@@ -254,7 +267,11 @@ func (p *page) wire() {
 		}
 		return row{name, cells, bits}
 	}
-	rows := []row{layer("messages", w.MessageBits), layer("transport", w.TransportBits), layer("IP and UDP or TCP headers", w.HeaderBits)}
+	rows := []row{
+		layer("messages", w.MessageBits),
+		layer("transport", w.TransportBits),
+		layer("IP and UDP or TCP headers", w.HeaderBits),
+	}
 	p.table(row{name: "On the wire, in " + terminal.Plural(w.Packets, "packet"), cells: []string{"rate", "size"}}, rows, w.Bits)
 	var control []string
 	for _, kind := range slices.Sorted(maps.Keys(w.Control)) {
@@ -270,11 +287,13 @@ func (p *page) sizes() {
 	var rows []row
 	for _, r := range s.Histogram {
 		if r.Max >= s.Smallest {
-			rows = append(rows, row{terminal.Count(r.Min) + " to " + terminal.Count(r.Max), []string{terminal.Count(r.Messages)}, r.Messages})
+			name := terminal.Count(r.Min) + " to " + terminal.Count(r.Max)
+			rows = append(rows, row{name, []string{terminal.Count(r.Messages)}, r.Messages})
 		}
 	}
 	p.table(row{name: "Size in bytes", cells: []string{"messages"}}, rows, p.Messages)
-	text := fmt.Sprintf("Median %s, 99th percentile %s, largest %s (frame %d).", terminal.Count(s.Median), terminal.Count(s.P99), terminal.Count(s.Largest), s.LargestFrame)
+	text := fmt.Sprintf("Median %s, 99th percentile %s, largest %s (frame %d).",
+		terminal.Count(s.Median), terminal.Count(s.P99), terminal.Count(s.Largest), s.LargestFrame)
 	if s.OverMTU > 0 {
 		text += fmt.Sprintf(" Over the MTU of %s: %s.", terminal.Count(s.MTU), terminal.Plural(s.OverMTU, "message"))
 	} else if s.MTU > 0 {
@@ -296,16 +315,25 @@ func (p *page) chart() {
 			sums[len(sums)-1] += bytes
 		}
 	}
-	span, top := float64(steps)*p.Timeline.StepSeconds, max(slices.Max(sums), 1)
+	span := float64(steps) * p.Timeline.StepSeconds
+	top := max(slices.Max(sums), 1)
+	blocks := []rune(" ▁▂▃▄▅▆▇█")
 	p.heading("Bandwidth, " + seconds(span) + " to a column")
 	for level := height - 1; level >= 0; level-- {
 		var drawn []rune
 		for _, sum := range sums {
 			eighths := int(math.Ceil(8*height*float64(sum)/float64(top))) - 8*level
-			drawn = append(drawn, []rune(" ▁▂▃▄▅▆▇█")[min(max(eighths, 0), 8)])
+			drawn = append(drawn, blocks[min(max(eighths, 0), 8)])
 		}
-		label := map[int]string{height - 1: rate(float64(top) / span), 0: "0"}[level]
-		p.lines = append(p.lines, fmt.Sprintf("%*s │%s", margin-2, label, p.paint(terminal.Cyan, strings.TrimRight(string(drawn), " "))))
+		var label string
+		switch level {
+		case height - 1:
+			label = rate(float64(top) / span)
+		case 0:
+			label = "0"
+		}
+		bars := p.paint(terminal.Cyan, strings.TrimRight(string(drawn), " "))
+		p.lines = append(p.lines, fmt.Sprintf("%*s │%s", margin-2, label, bars))
 	}
 }
 
@@ -316,7 +344,8 @@ func (p *page) advice() {
 	p.heading("Advice, from this capture only")
 	for _, a := range p.Advice[:min(len(p.Advice), shownAdvice)] {
 		saved := cmp.Or(p.rate(8*a.SavedBytes), terminal.Bytes(a.SavedBytes))
-		p.lines = append(p.lines, fmt.Sprintf("%s: save %s (%s)", p.paint(terminal.Blue, terminal.Escape(a.Field)), saved, percent(8*a.SavedBytes, p.Bits)))
+		field := p.paint(terminal.Blue, terminal.Escape(a.Field))
+		p.lines = append(p.lines, fmt.Sprintf("%s: save %s (%s)", field, saved, percent(8*a.SavedBytes, p.Bits)))
 		p.wrap("  ", "It "+a.Message)
 	}
 	more := len(p.Advice) - shownAdvice

@@ -1,6 +1,8 @@
 package stats
 
 import (
+	"cmp"
+
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/pktool/pktool/schema/codec"
@@ -23,6 +25,16 @@ type history struct {
 	keyed                       bool // the predecessor is that of the same entity
 	rounding                    *rounding
 	ordinal                     uint64 // counts places in the order in which they were first compared
+}
+
+func (h *history) add(other *history) {
+	h.compared += other.compared
+	h.changed += other.changed
+	h.rose += other.rose
+	h.comparedBits += other.comparedBits
+	h.unchangedBits += other.unchangedBits
+	h.keyed = h.keyed || other.keyed
+	h.rounding = cmp.Or(h.rounding, other.rounding)
 }
 
 // rounding records how a field's occurrences fall in messages, which tells how
@@ -50,22 +62,24 @@ func (r *rounding) bytesSaved(count int64, bits int) float64 {
 
 // tracker compares each value with the last one of the same flow, entity and place.
 type tracker struct {
-	sampled   bool // some messages were not compared
+	sampled   bool // some messages were not compared, so the counts are of a sample
 	period    int
-	places    uint64
-	last      []memory // a cache by subject; what it forgets is not compared
+	places    uint64      // compared so far
+	last      []lastValue // a cache by subject; what it forgets is not compared
 	roundings map[declaration]*rounding
-	pending   []*rounding
+	pending   []*rounding // those that the current message has touched
 	fields    *tally
 }
 
-const memories = 1 << 16
+const lastValueSlots = 1 << 16
 
-type memory struct {
+// lastValue is the latest value of a subject, which is a hash of a flow, the entities and items in it, and a place.
+type lastValue struct {
 	subject uint64
 	rank    int64
 }
 
+// mix combines two hashes.
 func mix(a, b uint64) uint64 {
 	h := (a ^ a>>29 ^ b*golden) * 0xbf58476d1ce4e5b9
 	return h ^ h>>32
@@ -73,7 +87,9 @@ func mix(a, b uint64) uint64 {
 
 func (t *tracker) add(fields *tally, e *envelope, v *codec.Value) {
 	if t.last == nil {
-		t.last, t.roundings, t.fields = make([]memory, memories), map[declaration]*rounding{}, fields
+		t.last = make([]lastValue, lastValueSlots)
+		t.roundings = map[declaration]*rounding{}
+		t.fields = fields
 	}
 	period := e.frame / periodFrames
 	if period != t.period {
@@ -92,7 +108,8 @@ func (t *tracker) add(fields *tally, e *envelope, v *codec.Value) {
 	}
 	for _, r := range t.pending {
 		r.messages[r.pending%8][slack&7]++
-		r.occurrences, r.pending = r.occurrences+int64(r.pending), 0
+		r.occurrences += int64(r.pending)
+		r.pending = 0
 	}
 	t.pending = t.pending[:0]
 }
@@ -102,6 +119,7 @@ func isPadding(f *types.Field) bool {
 	return f == types.SparePart || f.Role == types.Part && f.Name == "align"
 }
 
+// fingerprint returns a number that changes when a leaf's value does.
 func fingerprint(v *codec.Value, n codec.Node) uint64 {
 	text := n.Bytes()
 	if text != nil || !n.Exists() {
@@ -110,12 +128,16 @@ func fingerprint(v *codec.Value, n codec.Node) uint64 {
 	return v.Briefs()[n.Index()].Bits()
 }
 
-// visit compares the nodes from start to end, which lie inside one node. The subject stands for the flow, entities and items around them.
+// visit compares the nodes from start to end, which lie inside one node.
+// The subject stands for the flow, entities and items around them.
 func (t *tracker) visit(parent *place, v *codec.Value, start, end int, subject uint64, keyed bool) {
 	nodes := v.Briefs()
-	for i, next, index := start, 0, uint64(1); i < end; i, index = next, index+1 {
+	var index uint64 // among the children, from 1
+	for i, next := start, 0; i < end; i = next {
 		next = i + 1 + nodes[i].Descendants()
-		p, inner := t.fields.placeOf(parent, v, i), subject
+		index++
+		p := t.fields.placeOf(parent, v, i)
+		inner := subject
 		switch {
 		case p == nil || p.field.Role == types.Part:
 			continue
@@ -140,6 +162,7 @@ func (t *tracker) visit(parent *place, v *codec.Value, start, end int, subject u
 	}
 }
 
+// observe compares one value with the last of its subject, and adds the outcome to its place's history.
 func (t *tracker) observe(p *place, rank, width int64, subject uint64, keyed bool) {
 	if width == 0 {
 		return
@@ -159,22 +182,26 @@ func (t *tracker) observe(p *place, rank, width int64, subject uint64, keyed boo
 		t.pending = append(t.pending, h.rounding)
 	}
 	subject += h.ordinal // the fields of one entity lie side by side
-	last := t.recall(subject)
+	last := t.slotFor(subject)
 	if last.subject == subject {
-		h.compared, h.comparedBits = h.compared+1, h.comparedBits+width
+		h.compared++
+		h.comparedBits += width
 		if rank == last.rank {
 			h.unchangedBits += width
-		} else if h.changed++; rank > last.rank {
+		} else {
+			h.changed++
+		}
+		if rank > last.rank {
 			h.rose++
 		}
 	}
-	*last = memory{subject, rank}
+	*last = lastValue{subject, rank}
 }
 
-// recall returns a subject's slot, or else a free one, or else another subject's.
-func (t *tracker) recall(subject uint64) (slot *memory) {
+// slotFor returns a subject's slot, or else a free one, or else another subject's.
+func (t *tracker) slotFor(subject uint64) (slot *lastValue) {
 	for probe := range uint64(8) {
-		slot = &t.last[(subject+probe*(subject>>32|1))%memories]
+		slot = &t.last[(subject+probe*(subject>>32|1))%lastValueSlots]
 		if slot.subject == subject || slot.subject == 0 {
 			break
 		}

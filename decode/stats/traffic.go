@@ -39,9 +39,11 @@ type kind struct {
 
 func (e *envelope) read(r *decode.Result) {
 	e.src, e.dst, e.from = r.Src, r.Dst, r.From
-	e.typeName, e.member = r.TypeName, memberOf(r.Root())
+	e.typeName = r.TypeName
+	e.member = memberOf(r.Root())
 	e.file, e.frame, e.connection, e.time = r.File, r.Frame, r.Connection, r.Time
-	e.size, e.failed = len(r.Payload)+r.Missing, r.Err != nil
+	e.size = len(r.Payload) + r.Missing
+	e.failed = r.Err != nil
 }
 
 // memberOf returns the member of a message that is a union, or of the first union among its fields, or nil.
@@ -73,7 +75,9 @@ type volume struct {
 }
 
 func (v *volume) add(size int) {
-	v.messages, v.bytes, v.largest = v.messages+1, v.bytes+int64(size), max(v.largest, size)
+	v.messages++
+	v.bytes += int64(size)
+	v.largest = max(v.largest, size)
 }
 
 // meter follows bytes over time. Seconds are counted from the first message of the capture.
@@ -84,17 +88,21 @@ type meter struct {
 	bytes, peak int64 // in that second, and in the busiest
 }
 
-// add counts a message that is late by its time in the second of those around it.
+// add counts a message. One that is a little late counts in the second of those around it.
 func (m *meter) add(at time.Duration, size int) {
-	if !m.timed {
-		m.timed, m.first, m.last, m.second = true, at, at, at/time.Second
-	}
 	second := at / time.Second
+	if !m.timed {
+		m.timed = true
+		m.first, m.last = at, at
+		m.second = second
+	}
 	if second > m.second || second < m.second-1 {
 		m.second, m.bytes = second, 0
 	}
 	m.bytes += int64(size)
-	m.first, m.last, m.peak = min(m.first, at), max(m.last, at), max(m.peak, m.bytes)
+	m.first = min(m.first, at)
+	m.last = max(m.last, at)
+	m.peak = max(m.peak, m.bytes)
 }
 
 func (m *meter) seconds() float64 { return m.last.Seconds() - m.first.Seconds() }
@@ -133,7 +141,8 @@ type traffic struct {
 
 func (t *traffic) add(e *envelope) {
 	if t.kinds == nil {
-		t.kinds, t.large = map[kind]*volume{}, map[int]int64{}
+		t.kinds = map[kind]*volume{}
+		t.large = map[int]int64{}
 	}
 	if e.size > t.all.largest || t.all.messages == 0 {
 		t.largestFrame = e.frame
@@ -154,7 +163,8 @@ func (t *traffic) add(e *envelope) {
 		return
 	}
 	if t.origin.IsZero() || e.file != t.file {
-		t.file, t.origin, t.offset = e.file, e.time, t.all.last
+		t.file, t.origin = e.file, e.time
+		t.offset = t.all.last
 	}
 	const longest = 100 * 365 * 24 * time.Hour // keeps sums and differences within a Duration
 	at := min(max(t.offset+min(e.time.Sub(t.origin), longest), -longest), longest)
@@ -187,7 +197,8 @@ func (t *traffic) flowOf(key *ends) *flow {
 	entry := t.flows.Find(*key)
 	if entry == nil && t.flows.Len() == MaxFlows {
 		return &t.other.all
-	} else if entry == nil {
+	}
+	if entry == nil {
 		entry = t.flows.Add(*key)
 	}
 	*slot = entry
@@ -216,7 +227,8 @@ func (t *timeline) add(at time.Duration, size int) {
 		for old := t.first; old <= t.last; old++ {
 			*wider.at(old >> 1) += *t.at(old)
 		}
-		*t, step = wider, step>>1
+		*t = wider
+		step >>= 1
 	}
 	t.first, t.last = min(t.first, step), max(t.last, step)
 	*t.at(step) += int64(size)
