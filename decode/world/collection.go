@@ -33,7 +33,10 @@ func appendEdited(dst []byte, n codec.Node, before []byte) (_ []byte, known bool
 	}
 	c.applyAll(n)
 	list := bytes.Join(c.items, []byte{','})
-	return append(append(append(dst, '['), list...), ']'), c.known && len(list) <= mostItemBytes
+	dst = append(dst, '[')
+	dst = append(dst, list...)
+	dst = append(dst, ']')
+	return dst, c.known && len(list) <= mostItemBytes
 }
 
 func (c *collection) applyAll(n codec.Node) {
@@ -43,7 +46,10 @@ func (c *collection) applyAll(n codec.Node) {
 		case f.Edit == types.EditOperand:
 			c.operand = child
 		case f.Edit != types.NoEdit:
-			c.known = c.apply(f.Edit, child) && len(c.items) <= mostItems
+			c.known = c.apply(f.Edit, child)
+			if len(c.items) > mostItems {
+				c.known = false
+			}
 			c.operand = codec.Node{}
 		case !f.Let:
 			c.applyAll(child)
@@ -57,7 +63,8 @@ func (c *collection) apply(edit types.Edit, last codec.Node) bool {
 		c.items = nil
 		return edit == types.EditClear
 	}
-	first, item := last, last.AppendJSON(nil)
+	item := last.AppendJSON(nil)
+	first := last
 	if c.operand.Exists() {
 		first = c.operand
 	}
@@ -70,12 +77,18 @@ func (c *collection) apply(edit types.Edit, last codec.Node) bool {
 		if c.operand.Exists() {
 			item = slices.Concat([]byte(`{"key":`), key, []byte(`,"value":`), item, []byte("}"))
 		}
-		at, found := slices.BinarySearchFunc(c.items, key, func(held, key []byte) int { return compareKeys(keyOf(held), key) })
+		at, found := slices.BinarySearchFunc(c.items, key, func(held, key []byte) int {
+			return compareKeys(keyOf(held), key)
+		})
 		c.replace(at, found, item, edit == types.EditPut)
 		return true
 	}
 	isNew := edit == types.EditInsert
-	if !first.Int().Within(types.Int{}, types.Signed(int64(len(c.items)-1)+types.Truth(isNew).Int64())) {
+	highest := len(c.items) - 1
+	if isNew {
+		highest++
+	}
+	if !first.Int().Within(types.Int{}, types.Signed(int64(highest))) {
 		return false
 	}
 	c.replace(int(first.Int().Int64()), !isNew, item, edit != types.EditRemove)

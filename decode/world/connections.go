@@ -18,7 +18,8 @@ type Connection struct {
 	// Ends are the client's address and the server's, or else the first message's source and destination.
 	Ends  [2]netip.AddrPort
 	Bytes int64
-	// Forgotten counts the worlds with entities that had been dropped, to bound memory, when this one began. It may be the rest of one of them.
+	// Forgotten counts the worlds with entities that had been dropped, to bound memory, when this one began.
+	// It may be the rest of one of them.
 	Forgotten int
 }
 
@@ -60,7 +61,8 @@ func (s *Connections) Add(r *decode.Result) {
 	if c == nil {
 		c = s.open(r)
 	}
-	c.Bytes, s.current = c.Bytes+int64(len(r.Payload)), r
+	c.Bytes += int64(len(r.Payload))
+	s.current = r
 	if r.Value != nil {
 		c.Apply(r.Type, r.Value, r.From, r.Err)
 	} else {
@@ -70,7 +72,7 @@ func (s *Connections) Add(r *decode.Result) {
 
 func (s *Connections) open(r *decode.Result) *Connection {
 	if len(s.byNumber) >= maxWorlds {
-		s.sweep()
+		s.forgetQuietest()
 	}
 	c := &Connection{World: s.empty.Empty(), Number: r.Connection, File: r.File, Forgotten: s.forgotten}
 	if s.Watch != nil {
@@ -86,16 +88,25 @@ func (s *Connections) open(r *decode.Result) *Connection {
 	if former != nil {
 		delete(s.byNumber, former.Number)
 	}
-	s.byNumber[c.Number], s.byEnds[c.key()] = c, c
+	s.byNumber[c.Number] = c
+	s.byEnds[c.key()] = c
 	return c
 }
 
-// sweep forgets the quieter connections, and first those that have no entity.
-func (s *Connections) sweep() {
-	all := s.List()
-	slices.SortStableFunc(all, func(a, b *Connection) int { return min(b.Len(), 1) - min(a.Len(), 1) })
-	for _, c := range all[maxWorlds/2:] {
-		s.forgotten += min(c.Len(), 1)
+// forgetQuietest forgets the quieter connections, and first those that have no entity.
+func (s *Connections) forgetQuietest() {
+	var occupied, empty []*Connection
+	for _, c := range s.List() {
+		if c.Len() > 0 {
+			occupied = append(occupied, c)
+		} else {
+			empty = append(empty, c)
+		}
+	}
+	for _, c := range slices.Concat(occupied, empty)[maxWorlds/2:] {
+		if c.Len() > 0 {
+			s.forgotten++
+		}
 		delete(s.byNumber, c.Number)
 		delete(s.byEnds, c.key())
 	}
@@ -104,6 +115,10 @@ func (s *Connections) sweep() {
 // List returns the connections, those with the most messages first, and among equals those with the most bytes.
 func (s *Connections) List() []*Connection {
 	return slices.SortedFunc(maps.Values(s.byNumber), func(a, b *Connection) int {
-		return cmp.Or(cmp.Compare(b.counts.Messages, a.counts.Messages), cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Number, b.Number))
+		return cmp.Or(
+			cmp.Compare(b.counts.Messages, a.counts.Messages),
+			cmp.Compare(b.Bytes, a.Bytes),
+			cmp.Compare(a.Number, b.Number),
+		)
 	})
 }

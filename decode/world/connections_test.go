@@ -18,7 +18,8 @@ func TestConnections(t *testing.T) {
 	decoder := g.schema.Codec.NewDecoder(codec.Limits{})
 	add := func(number int, port uint16, payload ...byte) {
 		r := &decode.Result{Type: root, Value: &codec.Value{}}
-		r.Connection, r.From, r.Src, r.Dst, r.Payload = number, types.Server, server, netip.AddrPortFrom(server.Addr().Next(), port), payload
+		r.Connection, r.From, r.Payload = number, types.Server, payload
+		r.Src, r.Dst = server, netip.AddrPortFrom(server.Addr().Next(), port)
 		require.Nil(t, decoder.Decode(r.Value, root, payload, nil))
 		set.Add(r)
 	}

@@ -3,14 +3,13 @@ package world
 import (
 	"slices"
 
-	"github.com/pktool/pktool/internal/base/jsontext"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // merger joins the @merge structs of one entity with what it has.
 type merger struct {
-	*events
+	*mutator
 	entity *entity
 }
 
@@ -20,9 +19,11 @@ func (m merger) appendMerged(dst []byte, n codec.Node, path string, before []byt
 	names, old := namesAfter(n, before)
 	start := len(dst)
 	for _, name := range names {
-		value, end := n.Child(name), len(dst)
-		dst = append(jsontext.AppendString(append(dst, ','), []byte(name)), ':')
-		if !value.Exists() || old[name] != nil && value.Null() && n.Type().Kind == types.Struct && value.Field().Omitted == nil {
+		value := n.Child(name)
+		end := len(dst)
+		dst = append(dst, ',') // the first becomes the opening brace
+		dst = appendKey(dst, name)
+		if !value.Exists() || old[name] != nil && isUnsent(n, value) {
 			dst = append(dst, old[name]...)
 			continue
 		}
@@ -30,7 +31,7 @@ func (m merger) appendMerged(dst []byte, n codec.Node, path string, before []byt
 		inner := path + "." + name
 		dst, known = m.appendField(dst, n, value, inner, old[name])
 		if known {
-			m.take(m.entity.id, slot{name: inner}, Remove)
+			m.remove(m.entity.id, slot{name: inner}, Remove)
 		} else {
 			dst = dst[:end]
 			m.put(m.entity, slot{name: inner}, Unknown, nil)
@@ -43,6 +44,12 @@ func (m merger) appendMerged(dst []byte, n codec.Node, path string, before []byt
 	return append(dst, '}')
 }
 
+// isUnsent reports whether a struct's field is a null that only says that no value was sent.
+func isUnsent(holder, value codec.Node) bool {
+	return value.Null() && holder.Type().Kind == types.Struct && value.Field().Omitted == nil
+}
+
+// appendField appends the JSON of one field after the message, and reports whether that is known.
 func (m merger) appendField(dst []byte, holder, value codec.Node, path string, before []byte) (_ []byte, known bool) {
 	t := value.Type()
 	switch {
@@ -62,13 +69,17 @@ func namesAfter(n codec.Node, before []byte) (names []string, old map[string][]b
 	members, _ := membersOf(before)
 	old = make(map[string][]byte, len(members))
 	for _, m := range members {
-		names, old[m.name] = append(names, m.name), m.value
+		names = append(names, m.name)
+		old[m.name] = m.value
 	}
-	t, next := n.Type(), 0
-	for _, f := range t.Fields {
+	next := 0
+	for _, f := range n.Type().Fields {
 		if old[f.Name] != nil {
 			next = max(next, slices.Index(names, f.Name)+1)
-		} else if value := n.Child(f.Name); value.Exists() && value.Field() == f && f.Role == types.Visible && !f.Transient {
+			continue
+		}
+		value := n.Child(f.Name)
+		if value.Exists() && value.Field() == f && f.Role == types.Visible && !f.Transient {
 			names = slices.Insert(names, next, f.Name)
 			next++
 		}

@@ -34,25 +34,28 @@ type Change struct {
 	Old, Value []byte // JSON; empty where there is none
 }
 
-// events is a world as an engine's rules see it. The methods are those of the engine package's World.
-type events World
+// mutator is a world with the methods that change it, which are those of the engine package's World.
+// It is a type of its own so that [World] does not export them.
+type mutator World
 
-func (w *events) report(c Change) {
+func (w *World) mutate() *mutator { return (*mutator)(w) }
+
+func (w *mutator) report(c Change) {
 	if w.Watch != nil {
 		w.Watch(c)
 	}
 }
 
-func (w *events) Sender() types.Sender { return w.message.from }
+func (w *mutator) Sender() types.Sender { return w.message.from }
 
-func (w *events) Exists(id string) bool { return w.entities[id] != nil }
+func (w *mutator) Exists(id string) bool { return w.entities[id] != nil }
 
-func (w *events) Has(id, name string) bool {
+func (w *mutator) Has(id, name string) bool {
 	e := w.entities[id]
 	return e != nil && e.slots[slot{name: name}] != nil
 }
 
-func (w *events) Component(id, name string) []byte {
+func (w *mutator) Component(id, name string) []byte {
 	e := w.entities[id]
 	if e != nil {
 		held := e.slots[slot{name: name}]
@@ -63,7 +66,7 @@ func (w *events) Component(id, name string) []byte {
 	return nil
 }
 
-func (w *events) Sources(relation, target string) (ids []string) {
+func (w *mutator) Sources(relation, target string) (ids []string) {
 	for l := range w.sources[target] {
 		if l.relation == relation {
 			ids = append(ids, l.source)
@@ -73,7 +76,7 @@ func (w *events) Sources(relation, target string) (ids []string) {
 	return ids
 }
 
-func (w *events) Targets(id, relation string) (targets []string) {
+func (w *mutator) Targets(id, relation string) (targets []string) {
 	e := w.entities[id]
 	if e != nil {
 		for s := range e.slots {
@@ -86,9 +89,10 @@ func (w *events) Targets(id, relation string) (targets []string) {
 	return targets
 }
 
-func (w *events) Spawn(id string) { w.spawn(id) }
+func (w *mutator) Spawn(id string) { w.spawn(id) }
 
-func (w *events) spawn(id string) *entity {
+// spawn returns an entity, which it makes if it is new.
+func (w *mutator) spawn(id string) *entity {
 	e := w.entities[id]
 	if e == nil {
 		e = &entity{id, map[slot]*content{}}
@@ -98,7 +102,7 @@ func (w *events) spawn(id string) *entity {
 	return e
 }
 
-func (w *events) Despawn(id string) {
+func (w *mutator) Despawn(id string) {
 	e := w.entities[id]
 	if e == nil {
 		return
@@ -118,7 +122,7 @@ func (w *events) Despawn(id string) {
 	}
 }
 
-func (w *events) Prune(id string) {
+func (w *mutator) Prune(id string) {
 	e := w.entities[id]
 	if e != nil && len(e.slots) == 0 {
 		delete(w.entities, id)
@@ -126,7 +130,8 @@ func (w *events) Prune(id string) {
 	}
 }
 
-func (w *events) put(e *entity, s slot, kind ChangeKind, value []byte) {
+// put fills a slot, and reports that as a change unless it held the same.
+func (w *mutator) put(e *entity, s slot, kind ChangeKind, value []byte) {
 	held := e.slots[s]
 	if held == nil {
 		held = &content{}
@@ -137,16 +142,19 @@ func (w *events) put(e *entity, s slot, kind ChangeKind, value []byte) {
 		return
 	}
 	w.report(Change{Kind: kind, Entity: e.id, Name: s.name, Target: s.target, Old: held.value, Value: value})
-	held.kind, held.value = kind, append(held.value[:0], value...)
+	held.kind = kind
+	held.value = append(held.value[:0], value...)
 }
 
-func (w *events) Set(id, name string, value []byte) { w.put(w.spawn(id), slot{name: name}, Set, value) }
+func (w *mutator) Set(id, name string, value []byte) {
+	w.put(w.spawn(id), slot{name: name}, Set, value)
+}
 
-func (w *events) SetUnknown(id, name string) { w.put(w.spawn(id), slot{name: name}, Unknown, nil) }
+func (w *mutator) SetUnknown(id, name string) { w.put(w.spawn(id), slot{name: name}, Unknown, nil) }
 
-func (w *events) AddTag(id, name string) { w.put(w.spawn(id), slot{name: name}, Tag, nil) }
+func (w *mutator) AddTag(id, name string) { w.put(w.spawn(id), slot{name: name}, Tag, nil) }
 
-func (w *events) SetPair(id, relation, target string, value []byte) {
+func (w *mutator) SetPair(id, relation, target string, value []byte) {
 	w.put(w.spawn(id), slot{relation, target, true}, Relate, value)
 	if w.sources[target] == nil {
 		w.sources[target] = map[link]bool{}
@@ -154,15 +162,16 @@ func (w *events) SetPair(id, relation, target string, value []byte) {
 	w.sources[target][link{id, relation}] = true
 }
 
-func (w *events) Remove(id, name string) { w.take(id, slot{name: name}, Remove) }
+func (w *mutator) Remove(id, name string) { w.remove(id, slot{name: name}, Remove) }
 
-func (w *events) RemovePair(id, relation, target string) {
+func (w *mutator) RemovePair(id, relation, target string) {
 	s := slot{relation, target, true}
 	w.unlink(id, s)
-	w.take(id, s, Unpair)
+	w.remove(id, s, Unpair)
 }
 
-func (w *events) take(id string, s slot, kind ChangeKind) {
+// remove empties a slot, and reports that as a change of some kind.
+func (w *mutator) remove(id string, s slot, kind ChangeKind) {
 	e := w.entities[id]
 	if e != nil && e.slots[s] != nil {
 		w.report(Change{Kind: kind, Entity: id, Name: s.name, Target: s.target, Old: e.slots[s].value})
@@ -170,7 +179,7 @@ func (w *events) take(id string, s slot, kind ChangeKind) {
 	}
 }
 
-func (w *events) unlink(id string, s slot) {
+func (w *mutator) unlink(id string, s slot) {
 	delete(w.sources[s.target], link{id, s.name})
 	if len(w.sources[s.target]) == 0 {
 		delete(w.sources, s.target)

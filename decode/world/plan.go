@@ -14,16 +14,21 @@ type plan struct {
 	rules   []engine.Rule // by type ID
 	packets []bool        // by type ID: the shape of an entity packet
 	states  []bool        // by type ID: a delta carries it, so a value of it is the whole of some state
-	// By field ID: deltas marks those that are deltas, and places those whose entities a delta carries and may also leave out.
-	deltas, places  []bool
-	despawns, edits bool
-	possible        bool
+	deltas  []bool        // by field ID: it is a delta
+	places  []bool        // by field ID: a delta carries its entities, and may also leave them out
+
+	despawns bool // the schema has statements about $world
+	edits    bool // it has `edit` statements
+	possible bool // it has anything that describes entities
 }
 
 func newPlan(schema *types.Schema) *plan {
 	p := &plan{
-		rules: engine.Rules(schema), packets: make([]bool, len(schema.Types)), states: make([]bool, len(schema.Types)),
-		deltas: make([]bool, len(schema.Fields)), places: make([]bool, len(schema.Fields)),
+		rules:   engine.Rules(schema),
+		packets: make([]bool, len(schema.Types)),
+		states:  make([]bool, len(schema.Types)),
+		deltas:  make([]bool, len(schema.Fields)),
+		places:  make([]bool, len(schema.Fields)),
 	}
 	var deltas []*types.Type
 	for id, t := range schema.Types {
@@ -51,8 +56,12 @@ func newPlan(schema *types.Schema) *plan {
 		}
 	}
 	root := types.RootField.ID
-	p.deltas[root] = slices.ContainsFunc(schema.Protocol.Roots(), wrapsDelta)
-	p.places[root] = slices.ContainsFunc(schema.Protocol.Roots(), func(t *types.Type) bool { return wrapsDelta(t) && isList(t) })
+	for _, t := range schema.Protocol.Roots() {
+		if wrapsDelta(t) {
+			p.deltas[root] = true
+			p.places[root] = p.places[root] || isList(t)
+		}
+	}
 	p.despawns = slices.ContainsFunc(schema.Fields, func(f *types.Field) bool { return f.Despawn || f.World })
 	p.edits = slices.ContainsFunc(schema.Fields, func(f *types.Field) bool { return f.Edit != types.NoEdit })
 	return p
@@ -80,11 +89,13 @@ func isDelta(t *types.Type) bool {
 
 // wrapsDelta reports whether one of the wrappers between t and its shape is a delta.
 func wrapsDelta(t *types.Type) bool {
-	for seen := map[*types.Type]bool{}; t != nil && t != t.Shape && !seen[t]; {
+	seen := map[*types.Type]bool{}
+	for t != nil && t != t.Shape && !seen[t] {
 		seen[t] = true
 		if isDelta(t) {
 			return true
-		} else if t.Kind == types.Struct && t.Inline >= 0 {
+		}
+		if t.Kind == types.Struct && t.Inline >= 0 {
 			f := t.Field(t.Slots[t.Inline])
 			if f == nil { // constants rule it out
 				return false

@@ -15,7 +15,9 @@ func (w *World) AppendJSON(dst []byte) []byte {
 	dst = append(dst, '{')
 	for i, id := range w.IDs() {
 		e, _ := w.Entity(id)
-		dst = e.AppendJSON(append(appendString(appendComma(dst, i), id), ':'))
+		dst = appendComma(dst, i)
+		dst = appendKey(dst, id)
+		dst = e.AppendJSON(dst)
 	}
 	return append(dst, '}')
 }
@@ -24,11 +26,15 @@ func (w *World) AppendJSON(dst []byte) []byte {
 func (e Entity) AppendJSON(dst []byte) []byte {
 	dst = append(dst, `{"components":{`...)
 	for i, name := range slices.Sorted(maps.Keys(e.Components)) {
-		dst = append(append(appendString(appendComma(dst, i), name), ':'), e.Components[name]...)
+		dst = appendComma(dst, i)
+		dst = appendKey(dst, name)
+		dst = append(dst, e.Components[name]...)
 	}
-	dst = append(appendStrings(append(dst, `},"tags":`...), e.Tags), `,"pairs":[`...)
+	dst = appendStrings(append(dst, `},"tags":`...), e.Tags)
+	dst = append(dst, `,"pairs":[`...)
 	for i, p := range e.Pairs {
-		dst = appendString(append(appendComma(dst, i), `{"relation":`...), p.Relation)
+		dst = appendComma(dst, i)
+		dst = appendString(append(dst, `{"relation":`...), p.Relation)
 		dst = appendString(append(dst, `,"target":`...), p.Target)
 		if len(p.Value) > 0 {
 			dst = append(append(dst, `,"value":`...), p.Value...)
@@ -48,7 +54,8 @@ func (c Change) AppendJSON(dst []byte) []byte {
 	switch c.Kind {
 	case Spawn, Despawn:
 	case Relate, Unpair:
-		dst = appendString(append(appendString(append(dst, `,"relation":`...), c.Name), `,"target":`...), c.Target)
+		dst = appendString(append(dst, `,"relation":`...), c.Name)
+		dst = appendString(append(dst, `,"target":`...), c.Target)
 	default:
 		dst = appendString(append(dst, `,"component":`...), c.Name)
 	}
@@ -66,6 +73,9 @@ func appendComma(dst []byte, index int) []byte {
 }
 
 func appendString(dst []byte, text string) []byte { return jsontext.AppendString(dst, []byte(text)) }
+
+// appendKey appends an object's key and its colon.
+func appendKey(dst []byte, name string) []byte { return append(appendString(dst, name), ':') }
 
 func appendStrings(dst []byte, texts []string) []byte {
 	dst = append(dst, '[')
@@ -96,7 +106,8 @@ func (e Entity) Lines(colour bool) (lines []string) {
 // Lines returns the world for people, with each entity's id before its first line.
 func (w *World) Lines(colour bool) (lines []string) {
 	const widest = 24
-	ids, width := w.IDs(), 0
+	ids := w.IDs()
+	width := 0
 	for _, id := range ids {
 		width = max(width, min(len(id), widest))
 	}
@@ -108,7 +119,8 @@ func (w *World) Lines(colour bool) (lines []string) {
 			lines = append(lines, margin)
 		}
 		for _, line := range own {
-			lines, margin = append(lines, margin+"  "+line), strings.Repeat(" ", width)
+			lines = append(lines, margin+"  "+line)
+			margin = strings.Repeat(" ", width)
 		}
 	}
 	return lines
@@ -196,6 +208,7 @@ func brief(value []byte) string {
 	return strings.Join(words, " ")
 }
 
+// nested is brief for a value inside another, where an object keeps its braces.
 func nested(value []byte) string {
 	if len(value) > 2 && value[0] == '{' {
 		return "{" + brief(value) + "}"

@@ -58,6 +58,9 @@ func TestReplecsReferenceWorlds(t *testing.T) {
 }
 
 func TestAReplecsVariantThatWasNotLoggedIsUnknown(t *testing.T) {
-	replayReplecs(t, []byte(`{"payload":"810381020b818101","world_after":{"global:1":{"components":{},"tags":[],"pairs":[],"unknown":["Health"]}}}
-		{"payload":"8103810b818104","variants":[[5]],"world_after":{"global:1":{"components":{"Health":5},"tags":[],"pairs":[]}}}`))
+	const unlogged = `{"payload":"810381020b818101",` +
+		`"world_after":{"global:1":{"components":{},"tags":[],"pairs":[],"unknown":["Health"]}}}`
+	const logged = `{"payload":"8103810b818104","variants":[[5]],` +
+		`"world_after":{"global:1":{"components":{"Health":5},"tags":[],"pairs":[]}}}`
+	replayReplecs(t, []byte(unlogged+"\n"+logged))
 }

@@ -21,20 +21,20 @@ func (w *World) replaceAll(n codec.Node) {
 	for _, own := range stale {
 		e := w.entities[own.id]
 		if e != nil && len(e.slots) == len(own.slots) {
-			(*events)(w).Despawn(own.id)
+			w.mutate().Despawn(own.id)
 			continue
 		}
 		for _, s := range own.slots {
-			(*events)(w).Remove(own.id, s.name)
+			w.mutate().Remove(own.id, s.name)
 		}
 	}
 }
 
-// doubtAll makes the sender's entities unknown, after a message that would have replaced them all.
-func (w *World) doubtAll() {
+// markAllUnknown makes the sender's entities unknown, after a message that would have replaced them all.
+func (w *World) markAllUnknown() {
 	for _, own := range w.ownedBySender(func(held *content) bool { return held.kind == Set }) {
 		for _, s := range own.slots {
-			(*events)(w).SetUnknown(own.id, s.name)
+			w.mutate().SetUnknown(own.id, s.name)
 		}
 	}
 }

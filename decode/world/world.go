@@ -1,5 +1,3 @@
-// Package world rebuilds the entities of one connection from its messages: keyed structs,
-// deltas, entity packets, and the messages of the engines that pktool knows.
 package world
 
 import (
@@ -25,7 +23,7 @@ type World struct {
 	order    []listKey                             // the keys of lists, as they were first met
 	inside   map[*types.Type]map[*types.Field]bool // what fieldsIn has found
 	counts   Counts
-	stamp    int // counts the `store $world`s
+	stamp    int // counts the `store $world` statements applied
 
 	message message // the one being applied
 }
@@ -48,17 +46,22 @@ type slot struct {
 	pair         bool
 }
 
+// content is what a slot holds.
 type content struct {
 	kind  ChangeKind // Set, Unknown, Tag or Relate
 	value []byte
 	from  types.Sender // who sent it last
-	stamp int          // the world's, when it was
+	stamp int          // the world's stamp at that time
 }
 
+// link is a pair, as its target sees it.
 type link struct{ source, relation string }
 
 // New returns an empty world for the messages of a schema.
-func New(schema *types.Schema) *World { return (&World{plan: newPlan(schema)}).Empty() }
+func New(schema *types.Schema) *World {
+	planned := World{plan: newPlan(schema)}
+	return planned.Empty()
+}
 
 // Empty returns an empty world for the same schema, which is cheaper than [New]. It has no Watch.
 func (w *World) Empty() *World {
@@ -71,7 +74,8 @@ func (w *World) Empty() *World {
 // Clone returns a snapshot, to which later messages can be applied in their turn. It has no Watch.
 func (w *World) Clone() *World {
 	c := w.Empty()
-	c.counts, c.stamp, c.order = w.counts, w.stamp, slices.Clone(w.order)
+	c.counts, c.stamp = w.counts, w.stamp
+	c.order = slices.Clone(w.order)
 	for id, e := range w.entities {
 		slots := make(map[slot]*content, len(e.slots))
 		for s, held := range e.slots {
@@ -137,7 +141,8 @@ func compareIDs(a, b string) int {
 
 // Entity returns a copy of an entity's state, and whether it is alive.
 func (w *World) Entity(id string) (Entity, bool) {
-	state, e := Entity{ID: id, Components: map[string]json.RawMessage{}, Tags: []string{}, Pairs: []Pair{}}, w.entities[id]
+	state := Entity{ID: id, Components: map[string]json.RawMessage{}, Tags: []string{}, Pairs: []Pair{}}
+	e := w.entities[id]
 	if e == nil {
 		return state, false
 	}

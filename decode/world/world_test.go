@@ -14,7 +14,7 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-var _ engine.World = (*events)(nil)
+var _ engine.World = (*mutator)(nil)
 
 // game sends values through a schema to a world, and keeps the changes as text.
 type game struct {
@@ -37,7 +37,8 @@ func (g *game) encode(json string) []byte {
 	var v codec.Value
 	root := g.schema.Protocol.Server
 	require.Nil(g.t, g.schema.Codec.NewParser(codec.Limits{}).Parse(&v, root, []byte(json)))
-	payload, err := g.schema.Codec.NewEncoder(codec.Limits{}).Encode(root, v.Root(), &codec.Context{From: types.Server, Tables: g.sent})
+	context := &codec.Context{From: types.Server, Tables: g.sent}
+	payload, err := g.schema.Codec.NewEncoder(codec.Limits{}).Encode(root, v.Root(), context)
 	require.Nil(g.t, err)
 	return slices.Clone(payload)
 }
@@ -46,7 +47,8 @@ func (g *game) encode(json string) []byte {
 func (g *game) receive(payload []byte) []string {
 	var v codec.Value
 	root := g.schema.Protocol.Server
-	err := g.schema.Codec.NewDecoder(codec.Limits{}).Decode(&v, root, payload, &codec.Context{From: types.Server, Tables: g.received})
+	context := &codec.Context{From: types.Server, Tables: g.received}
+	err := g.schema.Codec.NewDecoder(codec.Limits{}).Decode(&v, root, payload, context)
 	g.changes = nil
 	g.world.Apply(root, &v, types.Server, err)
 	return g.changes
@@ -111,7 +113,8 @@ func TestAnEntityWhoseOwnBaselineIsMissingIsUnknown(t *testing.T) {
 	g := newGame(t, `table Last [u8]u8
 		struct Unit { id u8 @key; fresh u8; if fresh == 1 { hp u8 } else { hp delta<u8> from Last[id] }; store Last[id] = hp }
 		struct Root { units [u8]Unit }`)
-	assert.Equal(t, []string{"1 spawn", "1 set Unit  id=1 fresh=1 hp=9", "2 spawn", "2 unknown Unit"}, g.receive([]byte{2, 1, 1, 9, 2, 0, 0}))
+	changes := g.receive([]byte{2, 1, 1, 9, 2, 0, 0})
+	assert.Equal(t, []string{"1 spawn", "1 set Unit  id=1 fresh=1 hp=9", "2 spawn", "2 unknown Unit"}, changes)
 }
 
 func TestEntityPacketsMergeComponents(t *testing.T) {
@@ -125,7 +128,7 @@ func TestEntityPacketsMergeComponents(t *testing.T) {
 func TestDespawnRemovesThePairsThatTargetIt(t *testing.T) {
 	g := newGame(t, "struct Root {}")
 	assert.False(t, g.world.Possible())
-	w := (*events)(g.world)
+	w := (*mutator)(g.world)
 	w.Spawn("2")
 	w.SetPair("1", "Owes", "2", []byte("5"))
 	w.SetPair("1", "Likes", "3", nil)
