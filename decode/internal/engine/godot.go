@@ -33,5 +33,6 @@ func isGodotMessage(m transport.Message) bool {
 		data = data[min(header+4, len(data)):]
 	}
 	name, _, ended := bytes.Cut(data, []byte{0})
-	return ended && len(name) > 0 && !bytes.ContainsFunc(name, func(r rune) bool { return r == unicode.ReplacementChar || unicode.IsControl(r) })
+	unprintable := func(r rune) bool { return r == unicode.ReplacementChar || unicode.IsControl(r) }
+	return ended && len(name) > 0 && !bytes.ContainsFunc(name, unprintable)
 }

@@ -21,12 +21,7 @@ var godot4Checksum = regexp.MustCompile("^[0-9a-f]{32}\x00")
 // looksLikeGodot4 needs a path with its checksum, or some synchronizers' states: calls and raw bytes could be any game's.
 func looksLikeGodot4(s *sample) bool {
 	const convincing = 3
-	states := 0
-	for _, m := range s.messages {
-		if isGodot4State(m.Payload) {
-			states++
-		}
-	}
+	states := s.count(func(m transport.Message) bool { return isGodot4State(m.Payload) })
 	hasPath := slices.ContainsFunc(s.messages, func(m transport.Message) bool {
 		return len(m.Payload) > 0 && m.Payload[0] == godot4SimplifyPath && godot4Checksum.Match(m.Payload[1:])
 	})

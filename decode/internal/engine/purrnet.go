@@ -12,7 +12,7 @@ import (
 )
 
 // purrNetMessages are the library's constants for type ids, less "Id", with the type of each one's body.
-var purrNetMessages = [][2]string{
+var purrNetMessages = []struct{ name, body string }{
 	{"RPCBatch", "RPCBatch<purrnet.NetworkIdentityRPCHeader>"},
 	{"ChildRPCBatch", "RPCBatch<purrnet.NetworkModuleRPCHeader>"},
 	{"StaticRPCBatch", "RPCBatch<purrnet.StaticRPCHeader>"},
@@ -40,14 +40,16 @@ func recognizePurrNet(s *sample) (defines []string, ok bool) {
 	}
 	source := "import purrnet\n"
 	for _, message := range purrNetMessages {
-		source += "type " + message[0] + " = purrnet." + message[1] + "\n"
+		source += "type " + message.name + " = purrnet." + message.body + "\n"
 	}
-	t, idsOf := newTrial(source, schema.Options{}), map[string][]uint64{}
+	t := newTrial(source, schema.Options{})
+	idsOf := map[string][]uint64{}
 	for id, all := range bodies {
 		var fitting []string
 		for _, message := range purrNetMessages {
-			if !slices.ContainsFunc(all, func(body []byte) bool { return !t.read(message[0], body).First().Exists() }) {
-				fitting = append(fitting, message[0])
+			fails := func(body []byte) bool { return !t.read(message.name, body).First().Exists() }
+			if !slices.ContainsFunc(all, fails) {
+				fitting = append(fitting, message.name)
 			}
 		}
 		if len(fitting) == 1 {

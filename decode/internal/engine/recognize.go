@@ -14,18 +14,19 @@ var recognizers = []struct {
 	transport string // its name, without options
 	accepts   recognizer
 }{
-	{"godot", "enet", asItIs(looksLikeGodot)},
-	{"godot4", "enet", asItIs(looksLikeGodot4)},
+	{"godot", "enet", withoutDefines(looksLikeGodot)},
+	{"godot4", "enet", withoutDefines(looksLikeGodot4)},
 	{"mirror", "kcp2k", recognizeMirror},
 	{"purrnet", "litenetlib", recognizePurrNet},
-	{"unity", "utp", asItIs(looksLikeUnity)},
+	{"unity", "utp", withoutDefines(looksLikeUnity)},
 	{"unreal", "udp", recognizeUnreal},
 }
 
 // recognizer reports whether a sample is an engine's, and the constants, as NAME=VALUE, that its library needs for it.
 type recognizer func(*sample) (defines []string, ok bool)
 
-func asItIs(accepts func(*sample) bool) recognizer {
+// withoutDefines makes the recognizer of a library that needs no constants.
+func withoutDefines(accepts func(*sample) bool) recognizer {
 	return func(s *sample) ([]string, bool) { return nil, accepts(s) }
 }
 
@@ -44,7 +45,7 @@ func (s *LogSampler) Message(payload []byte) {
 
 // Recognize returns the library that the messages look like, or "". It needs a game's schema around it.
 func (s *LogSampler) Recognize() string {
-	if s.replecs > 0 && 4*s.replecs >= 3*s.seen {
+	if isMost(s.replecs, s.seen) {
 		return "replecs"
 	}
 	return ""
@@ -90,7 +91,7 @@ func (s *Sampler) Recognize(spec string, port uint16) (library string, defines [
 			continue
 		}
 		if taken == nil {
-			taken = s.take(spec, port)
+			taken = s.sampleOf(spec, port)
 		}
 		if defines, ok := r.accepts(taken); ok {
 			return r.library, defines
@@ -105,9 +106,10 @@ type sample struct {
 	messages  []transport.Message
 }
 
-func (s *Sampler) take(spec string, port uint16) *sample {
+// sampleOf puts the datagrams of a server's port through a transport.
+func (s *Sampler) sampleOf(spec string, port uint16) *sample {
 	taken := new(sample)
-	carrier, err := carrierOf(spec)
+	carrier, err := openTransport(spec)
 	if err != nil {
 		return taken
 	}
@@ -143,13 +145,20 @@ func (*sample) Lost(bool, string) {}
 func (*sample) Control(string)    {}
 func (*sample) Restart()          {}
 
-// mostly reports whether there are messages, and three quarters of them pass a test.
-func (s *sample) mostly(test func(transport.Message) bool) bool {
-	passed := 0
+// count returns how many messages pass a test.
+func (s *sample) count(test func(transport.Message) bool) (passed int) {
 	for _, m := range s.messages {
 		if test(m) {
 			passed++
 		}
 	}
-	return passed > 0 && 4*passed >= 3*len(s.messages)
+	return passed
 }
+
+// mostly reports whether most messages pass a test.
+func (s *sample) mostly(test func(transport.Message) bool) bool {
+	return isMost(s.count(test), len(s.messages))
+}
+
+// isMost reports whether a part is not empty, and at least three quarters of the whole.
+func isMost(part, whole int) bool { return part > 0 && 4*part >= 3*whole }

@@ -59,14 +59,16 @@ func TestAnotherGameOverENetIsNotGodot(t *testing.T) {
 
 func TestPurrNetIsRecognizedWithItsTypeIDs(t *testing.T) {
 	for _, firstFrame := range []int{1, 3} {
-		assert.Equal(t, "purrnet purrnet.RPCBatchId=200 purrnet.RPCPacketId=201", recognize(sampleOf(t, "purrnet.pcap", firstFrame), "litenetlib", 5000))
+		got := recognize(sampleOf(t, "purrnet.pcap", firstFrame), "litenetlib", 5000)
+		assert.Equal(t, "purrnet purrnet.RPCBatchId=200 purrnet.RPCPacketId=201", got)
 	}
 }
 
 func datagrams(payloads ...[]byte) *engine.Sampler {
 	sampler := new(engine.Sampler)
 	for _, payload := range payloads {
-		sampler.Packet(&transport.Packet{Src: netip.MustParseAddrPort("127.0.0.1:50000"), Dst: netip.MustParseAddrPort("127.0.0.1:7777"), Payload: payload})
+		src, dst := netip.MustParseAddrPort("127.0.0.1:50000"), netip.MustParseAddrPort("127.0.0.1:7777")
+		sampler.Packet(&transport.Packet{Src: src, Dst: dst, Payload: payload})
 	}
 	return sampler
 }
@@ -130,7 +132,8 @@ func TestUnrealsHandshakeGivesItsMagicBits(t *testing.T) {
 		}
 		return sampler
 	}
-	for version, define := range []string{"", " unreal.HandshakeVersion=2", " unreal.HandshakeVersion=2", " unreal.HandshakeVersion=3", " unreal.HandshakeVersion=3"} {
+	const second, third = " unreal.HandshakeVersion=2", " unreal.HandshakeVersion=3"
+	for version, define := range []string{"", second, second, third, third} {
 		assert.Equal(t, "unreal"+define, recognize(connection(0, version, 77), "", 7777))
 		for _, magicBits := range []int{1, 4, 5, 13, 32} {
 			want := fmt.Sprintf("unreal unreal.MagicBits=%d%s", magicBits, define)

@@ -21,7 +21,8 @@ func replecsRules(schema *types.Schema) map[string]Rule {
 	for _, c := range schema.Components {
 		tags[c.Name] = c.Type.Kind == types.Struct && len(c.Type.Body) == 0
 	}
-	return map[string]Rule{"replecs.Kinds": func(w World, n codec.Node) { replecsClient{w, tags}.packet(n.First()) }}
+	packet := func(w World, n codec.Node) { replecsClient{w, tags}.packet(n.First()) }
+	return map[string]Rule{"replecs.Kinds": packet}
 }
 
 // replecsClient does to a world what Replecs's client does.
@@ -34,9 +35,9 @@ func (c replecsClient) packet(groups codec.Node) {
 	for group := range groups.Items() {
 		switch groups.Field().Name {
 		case "entity":
-			c.record(group)
+			c.applyRecord(group)
 		case "full":
-			each(group, c.record)
+			each(group, c.applyRecord)
 		case "unreliable":
 			each(group, c.overwrite)
 		default:
@@ -44,7 +45,7 @@ func (c replecsClient) packet(groups codec.Node) {
 				if section.Field().Name == "deleted" {
 					each(section, c.delete)
 				} else {
-					each(section, c.record)
+					each(section, c.applyRecord)
 				}
 			}
 		}
@@ -57,9 +58,9 @@ func each(list codec.Node, do func(codec.Node)) {
 	}
 }
 
-// record applies a Record, a Change or a Stop, whose lists of one name mean the same.
-func (c replecsClient) record(n codec.Node) {
-	id := c.mention(n.Child("entity"))
+// applyRecord applies a Record, a Change or a Stop, whose lists of one name mean the same.
+func (c replecsClient) applyRecord(n codec.Node) {
+	id := c.resolve(n.Child("entity"))
 	for list := range n.Items() {
 		if list.Type().Kind == types.List {
 			each(list, func(item codec.Node) { c.apply(id, list.Field().Name, item) })
@@ -85,13 +86,13 @@ func (c replecsClient) apply(id, list string, item codec.Node) {
 	case "pairs", "pair_values":
 		c.relate(id, relation, target, item.Child("value"))
 	case "removed_pairs":
-		c.RemovePair(id, relation, c.mention(target))
+		c.RemovePair(id, relation, c.resolve(target))
 	case "relations":
 		each(item.Child("targets"), func(ref codec.Node) { c.relate(id, relation, ref, codec.Node{}) })
 	case "relation_values":
 		each(item.Child("targets"), func(n codec.Node) { c.relate(id, relation, n.Child("target"), n.Child("value").First()) })
 	case "removed_targets":
-		each(item.Child("targets"), func(ref codec.Node) { c.RemovePair(id, relation, c.mention(ref)) })
+		each(item.Child("targets"), func(ref codec.Node) { c.RemovePair(id, relation, c.resolve(ref)) })
 	case "removed_relations":
 		c.unrelate(id, enumName(item), "")
 	}
@@ -110,10 +111,13 @@ func (c replecsClient) overwrite(n codec.Node) {
 
 // delete removes an entity and its descendants.
 func (c replecsClient) delete(ref codec.Node) {
-	for doomed := []string{entityID(ref)}; len(doomed) > 0; doomed = doomed[1:] {
-		if c.Exists(doomed[0]) {
-			doomed = append(doomed, c.Sources(childOf, doomed[0])...)
-			c.Despawn(doomed[0])
+	queue := []string{entityID(ref)}
+	for len(queue) > 0 {
+		id := queue[0]
+		queue = queue[1:]
+		if c.Exists(id) {
+			queue = append(queue, c.Sources(childOf, id)...)
+			c.Despawn(id)
 		}
 	}
 }
@@ -131,7 +135,7 @@ func (c replecsClient) set(id, name string, value codec.Node) {
 }
 
 func (c replecsClient) relate(id, relation string, ref, value codec.Node) {
-	target := c.mention(ref)
+	target := c.resolve(ref)
 	if relation == childOf {
 		c.unrelate(id, childOf, target)
 	}
@@ -151,8 +155,9 @@ func (c replecsClient) unrelate(id, relation, kept string) {
 	}
 }
 
-// mention returns the entity that a reference names, and makes it if it is new. A shared component is listed only while it holds something.
-func (c replecsClient) mention(ref codec.Node) string {
+// resolve returns the entity that a reference names, and makes it if it is new.
+// A shared component is listed only while it holds something.
+func (c replecsClient) resolve(ref codec.Node) string {
 	id := entityID(ref)
 	if !strings.HasPrefix(id, sharedPrefix) {
 		c.Spawn(id)
@@ -196,7 +201,10 @@ func luauValue(n codec.Node) (text []byte, known bool) {
 			return strconv.AppendFloat(nil, n.Float(), 'f', -1, 64)
 		case (kind == types.Variant || kind == types.Variants) && bytes.HasPrefix(n.Bytes(), []byte(`{"$variant":`)):
 			var raw struct{ Read json.RawMessage }
-			known = json.Unmarshal(n.Bytes(), &raw) == nil && raw.Read != nil && known
+			err := json.Unmarshal(n.Bytes(), &raw)
+			if err != nil || raw.Read == nil {
+				known = false
+			}
 			return raw.Read
 		}
 		return nil
@@ -208,6 +216,7 @@ func luauValue(n codec.Node) (text []byte, known bool) {
 // looksLikeReplecs reads a packet as far as is possible without the game's components: to its first entity.
 func looksLikeReplecs(packet []byte) bool {
 	const full, entity, updates, unreliable = 1, 2, 3, 4
+	// A packet is read from its end. Past its start, every byte is 0.
 	next := func() (b byte) {
 		last := len(packet) - 1
 		if last >= 0 {
@@ -215,7 +224,7 @@ func looksLikeReplecs(packet []byte) bool {
 		}
 		return b
 	}
-	count := func() bool { // from 1, in one or two bytes
+	readCount := func() (valid bool) { // from 1, in one or two bytes
 		b := next()
 		if b < 0x80 {
 			b = next()
@@ -226,8 +235,21 @@ func looksLikeReplecs(packet []byte) bool {
 		return true
 	}
 	kind := next()
-	if kind < full || kind > unreliable || next() <= 0x80 || kind == updates && next()-1 >= 31 || kind != entity && !count() {
+	groups := next()
+	if kind < full || kind > unreliable || groups <= 0x80 {
 		return false
+	}
+	if kind == updates {
+		sections := next() // a bit for each of five
+		if sections == 0 || sections > 31 {
+			return false
+		}
+	}
+	if kind != entity {
+		valid := readCount()
+		if !valid {
+			return false
+		}
 	}
 	form := next()
 	return form > 10 || form >= 1 && form <= 4 && len(packet) > 1

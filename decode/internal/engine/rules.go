@@ -1,4 +1,3 @@
-// Package engine holds what pktool knows of each engine beyond its schema library, a file for each.
 package engine
 
 import (
@@ -15,7 +14,7 @@ var translators = map[string]func(*types.Schema) map[string]Rule{
 	"replecs": replecsRules,
 }
 
-// Rule turns a value into events. It is called in the order of the message, for values that were read to their end,
+// Rule turns a value into changes. It is called in the order of the message, for values that were read to their end,
 // and answers for everything inside its value. It keeps no state of its own, since worlds are cloned.
 type Rule func(w World, n codec.Node)
 
@@ -24,13 +23,14 @@ func Rules(schema *types.Schema) []Rule {
 	rules := make([]Rule, len(schema.Types))
 	for _, library := range schema.Libraries {
 		translator := translators[library]
-		if translator != nil {
-			byName := translator(schema)
-			for id, t := range schema.Types {
-				rule := byName[t.Declaration]
-				if rule != nil {
-					rules[id] = rule
-				}
+		if translator == nil {
+			continue
+		}
+		byName := translator(schema)
+		for id, t := range schema.Types {
+			rule := byName[t.Declaration]
+			if rule != nil {
+				rules[id] = rule
 			}
 		}
 	}
@@ -48,7 +48,7 @@ type World interface {
 	Exists(id string) bool
 	// Has reports whether an entity has a component, known or not, or a tag.
 	Has(id, name string) bool
-	// Component returns a component's value until the next event, or nil if it is absent or unknown.
+	// Component returns a component's value until the next change, or nil if it is absent or unknown.
 	Component(id, name string) []byte
 	// Sources returns the entities that have a pair of this relation and target, in order.
 	Sources(relation, target string) []string

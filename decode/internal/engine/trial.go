@@ -3,7 +3,9 @@ package engine
 import (
 	"github.com/pktool/pktool/internal/network/transport"
 	"github.com/pktool/pktool/schema"
+	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/types"
 )
 
 // trial decodes messages with a library, to see whether they are its own.
@@ -30,8 +32,8 @@ func (t *trial) read(name string, payload []byte) codec.Node {
 	return t.value.Root()
 }
 
-// carrierOf returns a built-in transport, whether its reader is in Go or in a library.
-func carrierOf(spec string) (*transport.Transport, error) {
+// openTransport returns a built-in transport, whether its reader is in Go or in a library.
+func openTransport(spec string) (*transport.Transport, error) {
 	row := transport.Find(spec)
 	if row == nil || row.Declared == "" {
 		return transport.New(spec, transport.Options{})
@@ -41,4 +43,17 @@ func carrierOf(spec string) (*transport.Transport, error) {
 		return nil, err
 	}
 	return transport.Declared(s.Schema, s.Codec, codec.Limits{}, transport.Options{}), nil
+}
+
+// fits reports whether a message is one of the root type, for all that can be told without those before it.
+func (t *trial) fits(m transport.Message) bool {
+	if t.schema == nil {
+		return false
+	}
+	ctx := codec.Context{From: types.Client, Channel: m.Channel}
+	if m.FromServer {
+		ctx.From = types.Server
+	}
+	err := t.decoder.Decode(&t.value, t.schema.Protocol.Root(ctx.From), m.Payload, &ctx)
+	return err == nil || err.Kind == bitio.State
 }

@@ -36,7 +36,7 @@ func unityRules(*types.Schema) map[string]Rule {
 		}),
 		"unity.ParentSync": onUnityObject(func(w World, id string, n codec.Node) {
 			setUnityParent(w, id, n.Child("parentId"))
-			unityTransform{w, id, unityRootTransform}.place(n)
+			unityTransform{w, id, unityRootTransform}.setWhole(n)
 		}),
 		"unity.NetworkVariableDelta": onUnityObject(func(w World, id string, n codec.Node) {
 			setUnityVariables(w, id, "", n.Child("variables"))
@@ -74,7 +74,7 @@ func spawnUnityObject(w World, n codec.Node) {
 		w.AddTag(id, unityPlayer)
 	}
 	setUnityParent(w, id, n.Child("parentId"))
-	unityTransform{w, id, unityRootTransform}.place(n)
+	unityTransform{w, id, unityRootTransform}.setWhole(n)
 	setUnityVariables(w, id, "", contents.Child("variables"))
 	for sync := range contents.Child("sync").Items() {
 		state := sync.Child("transform")

@@ -26,7 +26,8 @@ func unityWorld(t *testing.T, schemaName string, ranges ...[2]int) (objects map[
 	require.NoError(t, err)
 	w, decoder, tables := world.New(s.Schema), s.Codec.NewDecoder(codec.Limits{}), new(codec.Tables)
 	for _, frames := range ranges {
-		source, err := decode.OpenSource([]decode.Input{{Name: "../../../captures/samples/unity.pcap"}}, decode.SourceOptions{Port: 7777, Transport: "utp"})
+		inputs := []decode.Input{{Name: "../../../captures/samples/unity.pcap"}}
+		source, err := decode.OpenSource(inputs, decode.SourceOptions{Port: 7777, Transport: "utp"})
 		require.NoError(t, err)
 		require.NoError(t, source.Each(func(m *decode.Message) error {
 			if m.Frame >= frames[0] && m.Frame <= frames[1] {
@@ -46,7 +47,8 @@ const unitySample = "../../../captures/samples/unity.pks"
 func TestUnityVariablesAndTransforms(t *testing.T) {
 	player := unityWorld(t, unitySample, [2]int{1, 41})["2"]
 	for name, want := range map[string]string{
-		"Score": `81720`, "Hp": `{"MaxHealth":100,"CurrentHealth":-5}`, "Nick": `"Zoë 🎮"`, "Inv": `[9]`, "Buffs": `[5]`, "Aim": `1.5`,
+		"Score": `81720`, "Hp": `{"MaxHealth":100,"CurrentHealth":-5}`, "Nick": `"Zoë 🎮"`, "Inv": `[9]`,
+		"Buffs": `[5]`, "Aim": `1.5`,
 		"object.ownerId": `1`, "transform.position": `{"x":-0.41,"y":0,"z":0.29}`,
 	} {
 		assert.Equal(t, want, string(player.Components[name]), name)

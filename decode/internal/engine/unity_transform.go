@@ -18,8 +18,8 @@ type unityTransform struct {
 // unityRebase is the distance from its base at which a half-precision position becomes the new base.
 const unityRebase = 64
 
-// place takes the whole transform of a spawn or of a change of parent.
-func (t unityTransform) place(n codec.Node) {
+// setWhole takes the whole transform of a spawn or of a change of parent.
+func (t unityTransform) setWhole(n codec.Node) {
 	if !n.Child("position").Exists() {
 		return
 	}
@@ -50,10 +50,10 @@ func (t unityTransform) update(state codec.Node) {
 	case halfDelta.Exists():
 		t.offset(axesOf(halfDelta))
 	}
-	rotation := state.Child("rotation")
+	rotation, euler := state.Child("rotation"), state.Child("euler")
 	if rotation.Exists() {
 		t.rotate(rotation)
-	} else if euler := state.Child("euler"); euler.Exists() {
+	} else if euler.Exists() {
 		t.w.Remove(t.id, t.prefix+".rotation")
 		t.set("euler", axesOf(euler).over(t.get("euler")))
 	}
@@ -95,7 +95,8 @@ var axisNames = [...]string{"x", "y", "z"}
 func axesOf(n codec.Node) (a axes) {
 	for i, name := range axisNames {
 		axis := n.Child(name)
-		a[i].value, a[i].known = float32(axis.Float()), axis.Exists()
+		a[i].value = float32(axis.Float())
+		a[i].known = axis.Exists()
 	}
 	return a
 }
@@ -112,7 +113,8 @@ func (a axes) over(older axes) axes {
 
 func (a axes) plus(b axes) axes {
 	for i := range a {
-		a[i].value, a[i].known = a[i].value+b[i].value, a[i].known && b[i].known
+		a[i].value += b[i].value
+		a[i].known = a[i].known && b[i].known
 	}
 	return a
 }
@@ -136,10 +138,11 @@ func (t unityTransform) set(name string, a axes) {
 
 // get reads back what set wrote.
 func (t unityTransform) get(name string) (a axes) {
-	for member := range bytes.SplitSeq(bytes.Trim(t.w.Component(t.id, t.prefix+"."+name), "{}"), []byte(",")) {
+	members := bytes.Trim(t.w.Component(t.id, t.prefix+"."+name), "{}")
+	for member := range bytes.SplitSeq(members, []byte(",")) {
 		if key, number, found := bytes.Cut(member, []byte(":")); found {
 			v, err := strconv.ParseFloat(string(number), 32)
-			axis := &a[key[1]-'x']
+			axis := &a[key[1]-'x'] // the key is "x", "y" or "z", with its quotes
 			axis.value, axis.known = float32(v), err == nil
 		}
 	}

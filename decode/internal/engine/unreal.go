@@ -23,13 +23,13 @@ var unrealLayouts = []string{
 // recognizeUnreal finds the layout under which most datagrams are Unreal packets.
 // Where those are encrypted, a whole handshake still shows the engine.
 func recognizeUnreal(s *sample) (defines []string, ok bool) {
-	start, shaken := findUnrealHandshake(s)
-	if shaken && start.magicBits > 0 {
+	start, hasHandshake := findUnrealHandshake(s)
+	if hasHandshake && start.magicBits > 0 {
 		defines, ok = bestUnrealLayout(s, start.magic())
-	} else if s.mostlyDatagrams(endsLikeUnreal) {
+	} else if s.mostly(func(m transport.Message) bool { return endsLikeUnreal(m.Payload) }) {
 		defines, ok = bestUnrealLayout(s, "")
 	}
-	if !ok && shaken {
+	if !ok && hasHandshake {
 		return strings.Fields(start.layout()), true
 	}
 	return defines, ok
@@ -49,15 +49,9 @@ func bestUnrealLayout(s *sample, magic string) (defines []string, ok bool) {
 	best := 0
 	for _, layout := range unrealLayouts {
 		layout = magic + " " + layout
-		t, read := newUnrealTrial(layout), 0
-		mostly := s.mostlyDatagrams(func(datagram []byte) bool {
-			if !isUnrealPacket(t.read("unreal.Packet", datagram)) {
-				return false
-			}
-			read++
-			return true
-		})
-		if mostly && read > best {
+		t := newUnrealTrial(layout)
+		read := s.count(func(m transport.Message) bool { return isUnrealPacket(t.read("unreal.Packet", m.Payload)) })
+		if isMost(read, len(s.messages)) && read > best {
 			best, defines = read, strings.Fields(layout)
 		}
 	}
@@ -81,7 +75,9 @@ func isUnrealPacket(packet codec.Node) bool {
 	version := packet.Child("version")
 	if version.Exists() {
 		n := version.Int().Uint64()
-		return n >= 1 && n <= lastUnrealHandshake && packet.Child("min_version").Int().Uint64() <= n && packet.Child("type").Int().Uint64() <= lastType
+		oldest := packet.Child("min_version").Int().Uint64()
+		kind := packet.Child("type").Int().Uint64()
+		return n >= 1 && n <= lastUnrealHandshake && oldest <= n && kind <= lastType
 	}
 	for entry := range packet.Child("bunches").Items() {
 		if entry.Child("ack").Exists() {
@@ -89,9 +85,4 @@ func isUnrealPacket(packet codec.Node) bool {
 		}
 	}
 	return packet.Exists()
-}
-
-// mostlyDatagrams is [sample.mostly] for plain UDP.
-func (s *sample) mostlyDatagrams(test func([]byte) bool) bool {
-	return s.mostly(func(m transport.Message) bool { return test(m.Payload) })
 }
