@@ -29,15 +29,21 @@ func (p *bandwidthPane) sync(m *model) {
 	if m.view != bandwidthView {
 		return
 	}
-	collector, report := stats.New(m.capture.Schema().Schema), &atomic.Pointer[stats.Report]{}
+	collector := stats.New(m.capture.Schema().Schema)
+	report := &atomic.Pointer[stats.Report]{}
 	p.capture, p.over, p.report = m.capture, m.rows(), report
-	p.scan = m.capture.Scan(p.over, func(_ int, r *decode.Result) { collector.Add(r) }, func(bool) { report.Store(collector.Report()) })
+	visit := func(_ int, r *decode.Result) { collector.Add(r) }
+	publish := func(bool) { report.Store(collector.Report()) }
+	p.scan = m.capture.Scan(p.over, visit, publish)
 }
+
+// partBlocks are the ends of a bar, by the eighths of a cell that they fill.
+var partBlocks = [...]string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}
 
 // bar returns a bar of up to some cells, to an eighth of one.
 func bar(share float64, cells int) string {
 	eighths := int(share*float64(8*cells) + 0.5)
-	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+	return strings.Repeat("█", eighths/8) + partBlocks[eighths%8]
 }
 
 func (p *bandwidthPane) draw(m *model, width, height int) content {
@@ -52,11 +58,11 @@ func (p *bandwidthPane) draw(m *model, width, height int) content {
 		c.aside = c.aside.add(t.faint, " · "+terminal.Bytes(int64(r.BytesPerSecond))+"/s")
 	}
 	if r.Bits == 0 {
-		c.rows = m.remark("The listed messages have no bits.", width)
+		c.rows = m.placeholder("The listed messages have no bits.", width)
 		return c
 	}
 
-	const share, total, count, each = 7, 10, 11, 11
+	const share, total, count, each = 7, 10, 11, 11 // the widths of the columns
 	names := len("field")
 	for _, f := range r.Fields {
 		names = max(names, len(f.Path))
@@ -71,7 +77,8 @@ func (p *bandwidthPane) draw(m *model, width, height int) content {
 		advice = []line{nil, styled(t.strong, " Advice")}
 	}
 	for _, a := range r.Advice {
-		advice = append(advice, styled("", " ").left(t.name, tail(a.Path, names), names).add(t.good, " saves "+terminal.Bytes(a.SavedBytes)))
+		name := styled("", " ").left(t.name, tail(a.Path, names), names)
+		advice = append(advice, name.add(t.good, " saves "+terminal.Bytes(a.SavedBytes)))
 		for _, l := range wrapped(t.faint, a.Message, width-4) {
 			advice = append(advice, append(styled("", "   "), l...))
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/tui/internal/store"
 )
 
 // indexing reports whether files are still being read.
@@ -36,17 +37,6 @@ func (m *model) tabs() (tabs []line) {
 	return tabs
 }
 
-func (m *model) clickTitle(x int) {
-	for v, tab := range m.tabs() {
-		x -= tab.width()
-		if x < 0 {
-			m.help = nil
-			m.setView(view(v))
-			return
-		}
-	}
-}
-
 func (m *model) titleBar() line {
 	var tabs line
 	for _, tab := range m.tabs() {
@@ -60,7 +50,8 @@ func (m *model) titleBar() line {
 	if more > 0 {
 		name += " +" + strconv.Itoa(more)
 	}
-	about, room := styled(m.theme.strong, name), m.width-tabs.width()-2
+	about := styled(m.theme.strong, name)
+	room := m.width - tabs.width() - 2
 	files := m.capture.Schema().Files
 	if len(files) > 0 {
 		longer := about.add(m.theme.faint, " · "+filepath.Base(files[0]))
@@ -73,7 +64,8 @@ func (m *model) titleBar() line {
 
 // statusBar has a notice or else the keys that matter most here, and the state of the input.
 func (m *model) statusBar() line {
-	state, left := m.state(), m.notice
+	state := m.state()
+	left := m.notice
 	err := m.watcher.err
 	if left == nil && err != nil {
 		first, _, _ := strings.Cut(err.Error(), "\n")
@@ -92,6 +84,7 @@ func (m *model) statusBar() line {
 	return spread(left, state, m.width)
 }
 
+// hints returns as many of the keys that matter here as fit.
 func (m *model) hints(width int) (l line) {
 	hints := []string{"? help", "/ filter", "tab pane"}
 	if m.failures.Len() > 0 {
@@ -118,8 +111,9 @@ func (m *model) hints(width int) (l line) {
 	return l
 }
 
+// state returns the right of the status bar: edits, problems, errors, and how far reading has come.
 func (m *model) state() (l line) {
-	t, report := m.theme, m.capture.Report()
+	t := m.theme
 	add := func(s style, text string) {
 		if l != nil {
 			l = l.add(t.faint, "· ")
@@ -133,14 +127,15 @@ func (m *model) state() (l line) {
 	if edits > 0 {
 		add(t.changed, terminal.Count(edits)+" edited")
 	}
-	if count := report.ProblemCount + len(m.readErrors()); count > 0 {
-		add(t.failure, terminal.Plural(count, "problem"))
+	problems := m.capture.Report().ProblemCount + len(m.readErrors())
+	if problems > 0 {
+		add(t.failure, terminal.Plural(problems, "problem"))
 	}
-	count := m.failures.Len()
-	if count > 0 {
-		add(t.failure, terminal.Plural(count, "error"))
+	failures := m.failures.Len()
+	if failures > 0 {
+		add(t.failure, terminal.Plural(failures, "error"))
 	}
-	checked, checking := m.survey.Progress()
+	checked, checking := m.failureScan.Progress()
 	switch {
 	case m.live() && m.list.following:
 		add(t.good, "● live")
@@ -154,4 +149,42 @@ func (m *model) state() (l line) {
 		add(t.faint, terminal.Plural(m.capture.All.Len(), "message"))
 	}
 	return l
+}
+
+func (m *model) filterBar() line {
+	t, f := m.theme, m.filter
+	if f == nil {
+		return styled(t.faint, " "+m.selectedPath()).cut(m.width)
+	}
+	left := styled(t.accent, " filter ").add("", f.query)
+	if f.entity != nil {
+		left = styled(t.accent, " following ").add("", "the changes of entity "+f.entity.id)
+	}
+	right := styled(t.faint, terminal.Count(f.matches.Len())+" of "+terminal.Count(m.capture.All.Len()))
+	unjudged := f.unjudged.Load()
+	if unjudged > 0 {
+		right = right.add(t.failure, " · failed on "+terminal.Count(unjudged))
+	}
+	done, busy := f.scan.Progress()
+	if busy && !m.live() {
+		right = right.add(t.changed, " · "+percent(done, m.capture.All.Len())+" · esc cancels")
+	}
+	return spread(left, right.pad(1), m.width)
+}
+
+func (m *model) selectedPath() string {
+	row, exists := m.tree.current(m)
+	if exists && m.view == fieldsView {
+		return row.node.Path()
+	}
+	return ""
+}
+
+// progressOf returns how far a scan of the list has come, while it runs.
+func (m *model) progressOf(scan *store.Scan) line {
+	done, busy := scan.Progress()
+	if busy && !m.live() {
+		return styled(m.theme.changed, percent(done, m.rows().Len())+" ")
+	}
+	return nil
 }

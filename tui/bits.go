@@ -24,8 +24,10 @@ func (msg *message) stopped() bool {
 	return msg.Err != nil && (msg.unread.from < msg.unread.to || msg.Err.Bit >= msg.unread.from)
 }
 
+// findUnread returns the bits of a failed message that come after its error and after all its leaves.
 func (msg *message) findUnread() bitRange {
-	from, size := msg.Err.Bit, 8*len(msg.Payload)
+	from := msg.Err.Bit
+	size := 8 * len(msg.Payload)
 	for i := range msg.nodes() {
 		n := msg.Value.At(i)
 		if n.Descendants() == 0 && !n.Expanded() && !isContainer(n) {
@@ -52,7 +54,13 @@ type bitMap struct {
 
 // mapBits maps some bytes of the buffer that a node lies in.
 func (msg *message) mapBits(in codec.Node, first, end int) bitMap {
-	b := bitMap{bitRange{8 * first, 8 * end}, make([]codec.Node, 8*(end-first)), make([]uint8, 8*(end-first)), make([]bitio.Order, end-first)}
+	size := end - first
+	b := bitMap{
+		bitRange: bitRange{8 * first, 8 * end},
+		owners:   make([]codec.Node, 8*size),
+		stripe:   make([]uint8, 8*size),
+		orders:   make([]bitio.Order, size),
+	}
 	if msg.Type != nil {
 		for i := range b.orders {
 			b.orders[i] = msg.Type.Order
@@ -69,7 +77,8 @@ func (msg *message) mapBits(in codec.Node, first, end int) bitMap {
 		}
 		// A node comes before those inside it, which take its bits from it.
 		for bit := max(n.Offset(), b.from); bit < min(n.Offset()+n.Width(), b.to); bit++ {
-			b.owners[bit-b.from], b.stripe[bit-b.from] = n, uint8(leaves%2)
+			b.owners[bit-b.from] = n
+			b.stripe[bit-b.from] = uint8(leaves % 2)
 			if hasOrder(n.Type()) {
 				b.orders[(bit-b.from)/8] = n.Type().Order
 			}

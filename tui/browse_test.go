@@ -58,7 +58,9 @@ func TestLitBitsFollowTheBitOrder(t *testing.T) {
 
 func TestMovingInTheBytesSelectsTheField(t *testing.T) {
 	s := openText(t, units, "02 0764 0932").keys("tab tab")
-	for _, step := range [][2]string{{"l", "units.length"}, {"lllllll", "units[0].id"}, {"b ll", "units[1].id"}, {"G", "units[1].hp"}, {"g", "units.length"}} {
+	for _, step := range [][2]string{
+		{"l", "units.length"}, {"lllllll", "units[0].id"}, {"b ll", "units[1].id"}, {"G", "units[1].hp"}, {"g", "units.length"},
+	} {
 		assert.Equal(t, step[1], s.keys(step[0]).selectedPath())
 	}
 }
@@ -68,7 +70,8 @@ func TestDecompressedFieldsShowTheirOwnBytes(t *testing.T) {
 	writer := zlib.NewWriter(&packed)
 	_, _ = writer.Write([]byte("\x2aZ"))
 	require.NoError(t, writer.Close())
-	s := openText(t, "protocol { root M }\nstruct In { a u8; b u8 }\nstruct M { inner zlib<In>(...) }", hex.EncodeToString(packed.Bytes()))
+	const source = "protocol { root M }\nstruct In { a u8; b u8 }\nstruct M { inner zlib<In>(...) }"
+	s := openText(t, source, hex.EncodeToString(packed.Bytes()))
 	s.keys("tab G").shows("b 90 u8 *8 8", "Bytes expanded", "0000 2a 5a")
 	assert.Equal(t, "inner.a", s.keys("tab h").selectedPath())
 	s.keys("e").shows("these bytes are decompressed")
@@ -97,11 +100,12 @@ func TestErrors(t *testing.T) {
 
 func TestGoToFrame(t *testing.T) {
 	s := demo(t).keys(":").answer("400").shows("Fields frame 400")
-	s.keys(":").answer("x").shows("a frame is a whole number").answer("1,000").shows("frame 1000 has no message in this list; this is frame 412")
+	s.keys(":").answer("x").shows("a frame is a whole number")
+	s.answer("1,000").shows("frame 1000 has no message in this list; this is frame 412")
 	s.keys("/").answer("$from == server").keys(":").answer("10").shows("this is frame 11")
 
 	first, second := write(t, "a.hex", "01\n02\n03"), write(t, "b.hex", "04\n05\n06")
-	s = start(t, "", decode.Input{Name: first}, decode.Input{Name: second}).settle()
+	s = start(t, "", decode.Input{Name: first}, decode.Input{Name: second}).waitIdle()
 	assert.Equal(t, "05", s.keys("G :2 enter x").copied)
 	assert.Equal(t, "03", s.keys("g :3 enter x").copied)
 }
@@ -115,12 +119,13 @@ func TestMouse(t *testing.T) {
 
 func TestLiveInputFollowsAndPauses(t *testing.T) {
 	reader, writer := io.Pipe()
-	s := start(t, write(t, "game.pks", units), decode.Input{Name: "live.hex", Reader: reader}).shows("Waiting for the first message", "● live")
+	s := start(t, write(t, "game.pks", units), decode.Input{Name: "live.hex", Reader: reader})
+	s.shows("Waiting for the first message", "● live")
 	count := 0
 	arrive := func() *session {
 		count++
 		fmt.Fprintf(writer, "01 07%02x\n", count)
-		return s.until(func() bool { return s.capture.All.Len() == count }).settle()
+		return s.until(func() bool { return s.capture.All.Len() == count }).waitIdle()
 	}
 	arrive()
 	arrive().shows("2 of 2", "hp=2").keys("space")
@@ -129,16 +134,20 @@ func TestLiveInputFollowsAndPauses(t *testing.T) {
 	arrive()
 	arrive().shows("Fields frame 5", "3 of 5").keys("k").shows("paused")
 	writer.Close()
-	s.until(func() bool { return !s.live() }).settle().shows("Fields frame 3", "5 messages")
+	s.until(func() bool { return !s.live() }).waitIdle().shows("Fields frame 3", "5 messages")
 }
 
 func TestTheSchemaReloads(t *testing.T) {
-	s := openText(t, "protocol { root M }\nstruct M { a u8; rest bytes(...) }", "010203", "040506").keys("j tab j").shows("›• rest 0506")
-	s.saveSchema("protocol { root M }\nstruct M { a u8; b u8; rest bytes(...) }").shows("schema reloaded", "b 5", "› rest 06", "2 of 2")
+	s := openText(t, "protocol { root M }\nstruct M { a u8; rest bytes(...) }", "010203", "040506")
+	s.keys("j tab j").shows("›• rest 0506")
+	s.saveSchema("protocol { root M }\nstruct M { a u8; b u8; rest bytes(...) }")
+	s.shows("schema reloaded", "b 5", "› rest 06", "2 of 2")
 	s.keys("/").answer("b == 5")
-	s.saveSchema("protocol { root M }\nstruct M { a u8; b u8x }").shows("game.pks:2:20: unknown type u8x", "rest 06", "filter b == 5")
+	s.saveSchema("protocol { root M }\nstruct M { a u8; b u8x }")
+	s.shows("game.pks:2:20: unknown type u8x", "rest 06", "filter b == 5")
 	s.keys("5").shows("the last good one stays", "struct M { a u8; b u8x } ^")
-	s.saveSchema("protocol { root M }\nstruct M { a u8; c u16 }").shows("the filter cleared: unknown name b", "c=1541", "2 of 2", "No problem")
+	s.saveSchema("protocol { root M }\nstruct M { a u8; c u16 }")
+	s.shows("the filter cleared: unknown name b", "c=1541", "2 of 2", "No problem")
 }
 
 func TestANewImportIsWatchedEvenIfItIsWrong(t *testing.T) {
@@ -152,7 +161,8 @@ func TestANewImportIsWatchedEvenIfItIsWrong(t *testing.T) {
 
 func TestAnotherPortFindsTheMessagesAnew(t *testing.T) {
 	const source = "protocol { port %d; root M }\nstruct M { all bytes(...) }"
-	s := open(t, write(t, "game.pks", fmt.Sprintf(source, 1)), samples+"demo.pcapng").shows("The input has no messages", "Try --port 7777")
+	s := open(t, write(t, "game.pks", fmt.Sprintf(source, 1)), samples+"demo.pcapng")
+	s.shows("The input has no messages", "Try --port 7777")
 	s.saveSchema(fmt.Sprintf(source, 7777)).shows("1 of 412")
 	s.keys("tab tab ~").saveSchema(fmt.Sprintf(source, 2)).shows("1 of 412", "would lose the edits")
 }
@@ -168,7 +178,8 @@ func TestAFileThatShrinksIsReported(t *testing.T) {
 
 func TestPacketTextIsEscaped(t *testing.T) {
 	const hostile = "\x1b]0;x\a\u009b2J\u202e\n界"
-	s := openText(t, "protocol { root M }\nstruct M { name string(...) @key }", hex.EncodeToString([]byte(hostile)), strings.Repeat("1b", 300), "ff1b")
+	const source = "protocol { root M }\nstruct M { name string(...) @key }"
+	s := openText(t, source, hex.EncodeToString([]byte(hostile)), strings.Repeat("1b", 300), "ff1b")
 	styles := regexp.MustCompile("\x1b\\[[0-9;]*m")
 	for _, keys := range []string{"tab", "y", "e", "esc J", "y", "J", "KK =", "/", "esc 3", "f", "2", "5"} {
 		for row := range strings.SplitSeq(styles.ReplaceAllString(s.keys(keys).View(), ""), "\n") {
@@ -194,9 +205,11 @@ func TestRandomUse(t *testing.T) {
 			keys = append(keys, strings.Fields(strings.Replace(b.keys, "w", "", strings.Count(b.label, "w")))...)
 		}
 	}
+	buttons := []tea.MouseButton{tea.MouseButtonLeft, tea.MouseButtonLeft, tea.MouseButtonWheelUp, tea.MouseButtonWheelDown}
 	for seed, s := range []*session{
 		demo(t), open(t, samples+"demo.pks", samples+"damaged.pcapng"), open(t, samples+"unity.pks", samples+"unity.pcap"),
-		open(t, "", samples+"demo.pcapng"), open(t, "", write(t, "empty.bin", "")), openText(t, units), openText(t, "protocol { root [...]u3 }", "ff", "0102"),
+		open(t, "", samples+"demo.pcapng"), open(t, "", write(t, "empty.bin", "")),
+		openText(t, units), openText(t, "protocol { root [...]u3 }", "ff", "0102"),
 	} {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		for range 1000 {
@@ -204,8 +217,9 @@ func TestRandomUse(t *testing.T) {
 			case 0:
 				s.Update(tea.WindowSizeMsg{Width: 36 + random.IntN(120), Height: 10 + random.IntN(30)})
 			case 1, 2:
-				button := []tea.MouseButton{tea.MouseButtonLeft, tea.MouseButtonLeft, tea.MouseButtonWheelUp, tea.MouseButtonWheelDown}[random.IntN(4)]
-				s.Update(tea.MouseMsg{X: random.IntN(s.width), Y: random.IntN(s.height), Action: tea.MouseActionPress, Button: button})
+				click := tea.MouseMsg{Action: tea.MouseActionPress, Button: buttons[random.IntN(len(buttons))]}
+				click.X, click.Y = random.IntN(s.width), random.IntN(s.height)
+				s.Update(click)
 			default:
 				s.Update(keyNamed(keys[random.IntN(len(keys))]))
 			}

@@ -35,7 +35,8 @@ func (g byteGrid) textAt() int {
 
 func newByteGrid(size, width int, binary bool) byteGrid {
 	g := byteGrid{digits: max(4, len(fmt.Sprintf("%x", size))), binary: binary}
-	for _, g.perRow = range []int{32, 16, 12, 8, 4, 2} {
+	for _, perRow := range []int{32, 16, 12, 8, 4, 2} {
+		g.perRow = perRow
 		if g.textAt()+g.perRow <= width {
 			break
 		}
@@ -46,7 +47,8 @@ func newByteGrid(size, width int, binary bool) byteGrid {
 func (p *bytesPane) buffer(m *model) []byte {
 	if m.shown == nil {
 		return nil
-	} else if p.in.Expanded() {
+	}
+	if p.in.Expanded() {
 		return p.in.Buffer()
 	}
 	return m.shown.Payload
@@ -75,10 +77,12 @@ func (p *bytesPane) moveTo(m *model, bit int) {
 		return
 	}
 	p.bit = clamp(bit, 0, size-1)
-	bits := m.shown.mapBits(p.in, p.bit/8, p.bit/8+1)
-	if !p.in.Expanded() && m.shown.Err != nil && (m.shown.unread.has(p.bit) || bit >= size && m.shown.Err.Bit >= size) {
+	msg := m.shown
+	owner := msg.mapBits(p.in, p.bit/8, p.bit/8+1).owners[p.bit%8]
+	failed := !p.in.Expanded() && msg.Err != nil
+	if failed && (msg.unread.has(p.bit) || bit >= size && msg.Err.Bit >= size) {
 		m.tree.selectNode(codec.Node{})
-	} else if owner := bits.owners[p.bit%8]; owner.Exists() && (owner.Index() > 0 || owner.Type().Kind != types.Struct) {
+	} else if owner.Exists() && (owner.Index() > 0 || owner.Type().Kind != types.Struct) {
 		m.tree.selectNode(owner)
 	}
 }
@@ -115,7 +119,8 @@ func (p *bytesPane) click(m *model, x, y int) {
 }
 
 func (p *bytesPane) draw(m *model, width, height int) content {
-	c, buffer := content{title: styled("", "Bytes")}, p.buffer(m)
+	c := content{title: styled("", "Bytes")}
+	buffer := p.buffer(m)
 	if m.shown == nil {
 		return c
 	}
@@ -123,19 +128,21 @@ func (p *bytesPane) draw(m *model, width, height int) content {
 		c.title = c.title.add(m.theme.faint, " expanded")
 	}
 	if len(buffer) == 0 {
-		c.rows = m.remark("The message is empty.", width)
+		c.rows = m.placeholder("The message is empty.", width)
 		return c
 	}
 	p.grid = newByteGrid(len(buffer), width, !p.hexOnly)
 	perRow := p.grid.perRow
 	d := byteDrawer{theme: m.theme, buffer: buffer, cursor: -1, failed: -1}
-	if row, exists := m.tree.current(m); exists && row.node.Exists() {
-		d.selected = m.shown.bitsOf(row.node)
+	selected, _ := m.tree.current(m)
+	if selected.node.Exists() {
+		d.selected = m.shown.bitsOf(selected.node)
 	}
 	p.cursor = p.bit / 8 / perRow
+	last := (d.selected.to - 1) / 8 / perRow // the row in which the selected field ends
 	if m.focus == p {
 		d.cursor = p.bit
-	} else if last := (d.selected.to - 1) / 8 / perRow; last >= p.top+height {
+	} else if last >= p.top+height {
 		p.top = min(last+1-height, p.cursor)
 	}
 	if !p.in.Expanded() {
@@ -174,14 +181,19 @@ func (d *byteDrawer) row(g byteGrid, first int) line {
 	var hex, binary, text line
 	for at := first; at < min(first+g.perRow, len(d.buffer)); at++ {
 		value := d.buffer[at]
-		hex = hex.add(d.look(at, 0xf0), fmt.Sprintf("%x", value>>4)).add(d.look(at, 0x0f), fmt.Sprintf("%x", value&15)).pad(1)
+		hex = hex.add(d.styleOf(at, 0xf0), fmt.Sprintf("%x", value>>4))
+		hex = hex.add(d.styleOf(at, 0x0f), fmt.Sprintf("%x", value&15)).pad(1)
 		for bit := 8 * at; g.binary && bit < 8*at+8; bit++ {
-			look := d.look(at, d.mask(bit))
+			look := d.styleOf(at, d.mask(bit))
 			owner := d.owners[bit-d.from]
 			if look == "" && owner.Exists() && !isContainer(owner) {
 				look = d.stripes[d.stripe[bit-d.from]]
 			}
-			binary = binary.add(look, map[bool]string{false: "0", true: "1"}[value&d.mask(bit) != 0])
+			digit := "0"
+			if value&d.mask(bit) != 0 {
+				digit = "1"
+			}
+			binary = binary.add(look, digit)
 		}
 		next := 8*at + 8
 		if d.selected.has(next-1) && d.selected.has(next) && at+1 < first+g.perRow {
@@ -189,7 +201,7 @@ func (d *byteDrawer) row(g byteGrid, first int) line {
 		} else {
 			binary = binary.pad(1)
 		}
-		look := d.look(at, 0xff)
+		look := d.styleOf(at, 0xff)
 		if value < ' ' || value > '~' {
 			value = '.'
 			if look == "" {
@@ -205,8 +217,8 @@ func (d *byteDrawer) row(g byteGrid, first int) line {
 	return append(l, text...)
 }
 
-// look returns the style of a digit that stands for some bits of a byte.
-func (d *byteDrawer) look(at int, bits byte) style {
+// styleOf returns the style of a digit that stands for some bits of a byte.
+func (d *byteDrawer) styleOf(at int, bits byte) style {
 	var selected, unread, cursor, failed byte
 	for bit := 8 * at; bit < 8*at+8; bit++ {
 		mask := d.mask(bit) & bits

@@ -31,10 +31,12 @@ func complete(roots []*types.Type, before string) (typed string, words []string)
 		roots = append(shapesAt(roots, list[1]), roots...)
 	}
 	compared := comparedWith.FindStringSubmatch(head)
+	dot := strings.LastIndexByte(typed, '.')
 	if compared != nil {
 		words = valuesOf(roots, compared[1])
-	} else if dot := strings.LastIndexByte(typed, '.'); dot >= 0 && typed[0] != '$' {
-		words, typed = namesIn(shapesAt(roots, typed[:dot])), typed[dot+1:]
+	} else if dot >= 0 && typed[0] != '$' {
+		words = namesIn(shapesAt(roots, typed[:dot]))
+		typed = typed[dot+1:]
 	} else {
 		words = append(namesIn(shapesAt(roots, "")), metaNames...)
 	}

@@ -12,12 +12,14 @@ const longestCopy = 64 << 10
 // copyText hands text to the terminal's clipboard, if it fits.
 func (m *model) copyText(what, text string, fits bool) {
 	if !fits {
-		m.complain(what + " is longer than the clipboard's limit of " + terminal.Bytes(longestCopy) + ": w saves it")
-	} else if err := m.clipboard(text); err != nil {
-		m.complain("cannot copy: " + err.Error())
-	} else {
-		m.notice = styled(m.theme.good, "copied "+what+" ").add(m.theme.faint, text[:min(len(text), summaryCells)])
+		m.showError(what + " is longer than the clipboard's limit of " + terminal.Bytes(longestCopy) + ": w saves it")
+		return
 	}
+	if err := m.clipboard(text); err != nil {
+		m.showError("cannot copy: " + err.Error())
+		return
+	}
+	m.notice = styled(m.theme.good, "copied "+what+" ").add(m.theme.faint, text[:min(len(text), summaryCells)])
 }
 
 // copyValue copies the selected field or, from the list, the whole message. What has no value is copied as hex.
@@ -46,6 +48,7 @@ func (m *model) copyPath() {
 func (m *model) copyHex() {
 	if m.shown != nil {
 		payload := m.shown.Payload
-		m.copyText("the hex", hex.EncodeToString(payload[:min(len(payload), longestCopy/2)]), len(payload) <= longestCopy/2)
+		fitting := payload[:min(len(payload), longestCopy/2)]
+		m.copyText("the hex", hex.EncodeToString(fitting), len(fitting) == len(payload))
 	}
 }

@@ -31,7 +31,7 @@ func (m *model) editable() *message {
 	if m.shown == nil || m.shown.capture != m.capture || m.shown.number != selected {
 		return nil
 	}
-	m.list.pursue(nil)
+	m.list.setGoal(nil)
 	return m.shown
 }
 
@@ -47,29 +47,31 @@ func (m *model) askEdit() {
 		return
 	}
 	n := row.node
-	way, nodes := pathTo(msg.Root(), n)
+	fieldPath, nodes := pathTo(msg.Root(), n)
 	text, fits := jsonWithin(n, longestEdit)
 	switch {
 	case msg.Err != nil:
-		m.complain("a message that fails cannot be re-encoded: edit it in the bytes pane")
+		m.showError("a message that fails cannot be re-encoded: edit it in the bytes pane")
 	case slices.ContainsFunc(nodes, isComputed):
-		m.complain("the encoder computes this: to force it, edit it in the bytes pane")
+		m.showError("the encoder computes this: to force it, edit it in the bytes pane")
 	case !fits:
-		m.complain("this value is longer than " + terminal.Count(longestEdit) + " characters: edit a part of it")
+		m.showError("this value is longer than " + terminal.Count(longestEdit) + " characters: edit a part of it")
 	default:
 		if name, named := memberName(n); named {
 			text = name
 		}
 		var p *prompt
-		p = m.ask("set "+n.Path(), text, typeName(row)+" · enter re-encodes · ctrl+u clears · esc cancels", func(text string) error {
+		hint := typeName(row) + " · enter re-encodes · ctrl+u clears · esc cancels"
+		p = m.ask("set "+n.Path(), text, hint, func(text string) error {
 			m.reencode(p, msg, n, asJSON(n, text))
 			return nil
 		})
 		p.complete = func(before string) (string, []string) {
-			words := valuesOf([]*types.Type{msg.Type}, way.expression())
 			if isContainer(n) {
 				return "", nil
-			} else if slices.Contains(words, before) {
+			}
+			words := valuesOf([]*types.Type{msg.Type}, fieldPath.expression())
+			if slices.Contains(words, before) {
 				return before, words
 			}
 			return before, slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, before) })
@@ -119,12 +121,13 @@ func (m *model) reencode(p *prompt, msg *message, n codec.Node, value []byte) {
 			edit, err = msg.capture.Reencode(ctx, msg.number, n.Index(), value)
 		}
 		return func(m *model) {
-			if err == nil && m.capture != msg.capture {
-				m.complain("not edited: the schema or a message changed meanwhile")
-			} else if err == nil {
+			switch {
+			case err != nil:
+				m.reopen(p, errors.New(strings.TrimPrefix(err.Error(), n.Path()+": ")))
+			case m.capture != msg.capture:
+				m.showError("not edited: the schema or a message changed meanwhile")
+			default:
 				m.applyEdit(msg, edit)
-			} else {
-				p.err, m.prompt = errors.New(strings.TrimPrefix(err.Error(), n.Path()+": ")), p
 			}
 		}
 	})
@@ -132,17 +135,19 @@ func (m *model) reencode(p *prompt, msg *message, n codec.Node, value []byte) {
 
 func (m *model) askBytes(msg *message) {
 	if m.bytes.in.Expanded() {
-		m.complain("these bytes are decompressed or decoded: edit the value in the fields pane")
+		m.showError("these bytes are decompressed or decoded: edit the value in the fields pane")
 		return
 	}
 	at := m.bytes.bit / 8
 	text := hex.EncodeToString(msg.Payload[at:min(at+1, len(msg.Payload))])
-	m.ask(fmt.Sprintf("write at byte %04x", at), text, "Bytes in hex. Lengths and checksums are left as they are", func(text string) error {
+	const hint = "Bytes in hex. Lengths and checksums are left as they are"
+	m.ask(fmt.Sprintf("write at byte %04x", at), text, hint, func(text string) error {
 		bytes, err := decode.ParseHex(text)
 		if err != nil {
 			return err
 		}
-		m.applyEdit(msg, &store.Edit{Payload: slices.Concat(msg.Payload[:at], bytes, msg.Payload[min(at+len(bytes), len(msg.Payload)):])})
+		end := min(at+len(bytes), len(msg.Payload))
+		m.applyEdit(msg, &store.Edit{Payload: slices.Concat(msg.Payload[:at], bytes, msg.Payload[end:])})
 		return nil
 	})
 }
@@ -150,11 +155,12 @@ func (m *model) askBytes(msg *message) {
 func (m *model) flipBit() {
 	msg := m.editable()
 	switch {
-	case msg == nil || len(msg.Payload) == 0:
+	case msg == nil || len(msg.Payload) == 0: // there is no bit
 	case m.focus != &m.bytes || m.bytes.in.Expanded():
-		m.complain("choose a bit of the message in the bytes pane first")
+		m.showError("choose a bit of the message in the bytes pane first")
 	default:
-		at, payload := m.bytes.bit/8, slices.Clone(msg.Payload)
+		at := m.bytes.bit / 8
+		payload := slices.Clone(msg.Payload)
 		bits := msg.mapBits(codec.Node{}, at, at+1)
 		payload[at] ^= bits.mask(m.bytes.bit)
 		m.applyEdit(msg, &store.Edit{Payload: payload})
@@ -168,7 +174,7 @@ func (m *model) applyEdit(msg *message, edit *store.Edit) {
 	}
 	if edit.Variants == nil && slices.Equal(edit.Payload, original) {
 		m.replace(msg.number, nil)
-		m.say("the bytes are those of the input")
+		m.showSuccess("the bytes are those of the input")
 		return
 	}
 	differ := max(len(original), len(edit.Payload))
@@ -178,7 +184,8 @@ func (m *model) applyEdit(msg *message, edit *store.Edit) {
 		}
 	}
 	m.replace(msg.number, edit)
-	m.say(fmt.Sprintf("edited: %d of %s changed · u undoes · w saves", differ, terminal.Plural(len(edit.Payload), "byte")))
+	size := terminal.Plural(len(edit.Payload), "byte")
+	m.showSuccess(fmt.Sprintf("edited: %d of %s changed · u undoes · w saves", differ, size))
 }
 
 // replace changes a message. The filter's rows stay, so that the message does not vanish under the cursor.
@@ -196,9 +203,9 @@ func (m *model) replace(number int, edit *store.Edit) {
 func (m *model) undo() {
 	msg := m.editable()
 	if msg == nil || msg.original == nil {
-		m.complain("this message has no edit")
+		m.showError("this message has no edit")
 	} else {
 		m.replace(msg.number, nil)
-		m.say("restored from the input")
+		m.showSuccess("restored from the input")
 	}
 }

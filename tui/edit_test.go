@@ -10,7 +10,10 @@ import (
 )
 
 func TestEditingAValue(t *testing.T) {
-	s := openText(t, "protocol { root M }\nenum E u8 { a, b }\nstruct M { n u8 = size(text); text string(n); e E; hp int(0, 200) }", "02 6869 00 64")
+	const source = `protocol { root M }
+enum E u8 { a, b }
+struct M { n u8 = size(text); text string(n); e E; hp int(0, 200) }`
+	s := openText(t, source, "02 6869 00 64")
 	s.keys("tab e").shows("the encoder computes this")
 	assert.Equal(t, "033132330064", s.keys("j e").answer("123").keys("x").copied, "text needs no quotes, and the length follows")
 	assert.Equal(t, "033132330164", s.keys("j e tab tab enter x").copied)
@@ -59,7 +62,8 @@ func TestSaving(t *testing.T) {
 func TestATransportsMessagesAreSaved(t *testing.T) {
 	for _, name := range []string{"saved.pcapng", "saved.jsonl"} {
 		saved := filepath.Join(t.TempDir(), name)
-		s := open(t, samples+"unity.pks", samples+"unity.pcap").keys("jjj tab").resize(160, 48).clickOn("Score  ").keys("e").answer("70000")
+		s := open(t, samples+"unity.pks", samples+"unity.pcap").keys("jjj tab").resize(160, 48)
+		s.clickOn("Score  ").keys("e").answer("70000")
 		s.keys("w").shows("edited.pcapng").answer(saved)
 		s = open(t, samples+"unity.pks", saved).resize(160, 48).keys("jjj").shows("Score 70000", "70 messages")
 		assert.Zero(t, s.failures.Len())
@@ -87,7 +91,9 @@ func TestASavedCaptureKeepsTheHandshakeAndTheDeliveries(t *testing.T) {
 
 func TestAGamesOwnTransportIsSavedAsRecords(t *testing.T) {
 	saved := filepath.Join(t.TempDir(), "saved.pcapng")
-	own := write(t, "game.pks", "protocol { transport D; root M }\nstruct D { m bytes(...) @deliver }\nstruct M { all bytes(...) }")
+	own := write(t, "game.pks", `protocol { transport D; root M }
+struct D { m bytes(...) @deliver }
+struct M { all bytes(...) }`)
 	open(t, own, samples+"demo.pcapng").keys("w").shows("messages.jsonl").answer(saved).shows("cannot wrap messages in D")
 	assert.NoFileExists(t, saved)
 }
@@ -101,7 +107,8 @@ func TestCopying(t *testing.T) {
 }
 
 func TestAHugeMessage(t *testing.T) {
-	s := open(t, write(t, "game.pks", "protocol { root M }\nstruct M { all bytes(...) }"), write(t, "huge.bin", string(make([]byte, 17<<20))))
+	huge := write(t, "huge.bin", string(make([]byte, 17<<20)))
+	s := open(t, write(t, "game.pks", "protocol { root M }\nstruct M { all bytes(...) }"), huge)
 	s.keys("tab e").shows("longer than 4,096 characters").keys("y").shows("limit of 64 KiB").keys("x").shows("limit of 64 KiB")
 	s.keys("tab G").shows("bit 142606335 of 142606336")
 	assert.Empty(t, s.copied)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/decode/world"
-	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/types"
 	"github.com/pktool/pktool/tui/internal/store"
 )
@@ -28,19 +27,20 @@ type followed struct {
 	connection int
 }
 
-// queryFault finds the column and the cause in the first line of a query's error.
-var queryFault = regexp.MustCompile(`^--where:\d+:(\d+): (.*)`)
+// queryErrorLine finds the column and the cause in the first line of a query's error.
+var queryErrorLine = regexp.MustCompile(`^--where:\d+:(\d+): (.*)`)
 
-func placeQueryError(err error) error {
+// locateQueryError turns the column in a query's error into a position that the prompt can point at.
+func locateQueryError(err error) error {
 	if err == nil {
 		return nil
 	}
-	parts := queryFault.FindStringSubmatch(err.Error())
+	parts := queryErrorLine.FindStringSubmatch(err.Error())
 	if parts == nil {
 		return err
 	}
 	column, _ := strconv.Atoi(parts[1])
-	return placedError{column - 1, parts[2]}
+	return positionError{column - 1, parts[2]}
 }
 
 // setFilter shows the messages that match a query. The empty query shows all.
@@ -51,9 +51,10 @@ func (m *model) setFilter(query string) error {
 	}
 	matcher, err := m.capture.Query(query)
 	if err != nil {
-		return placeQueryError(err)
+		return locateQueryError(err)
 	}
-	f, capture := &filter{query: query}, m.capture
+	f := &filter{query: query}
+	capture := m.capture
 	start := capture.Start()
 	f.matches, f.scan = capture.Select(func(r *decode.Result) bool {
 		if start.IsZero() && !r.Time.IsZero() {
@@ -66,14 +67,17 @@ func (m *model) setFilter(query string) error {
 		}
 		return matched && err == nil
 	})
-	m.history = append(slices.DeleteFunc(m.history, func(old string) bool { return old == query }), query)
+	m.history = slices.DeleteFunc(m.history, func(old string) bool { return old == query })
+	m.history = append(m.history, query)
 	m.useFilter(f)
 	return nil
 }
 
 // followInWorld shows the messages that change an entity.
 func (m *model) followInWorld(entity followed) {
-	f, state, touched := &filter{entity: &entity}, world.New(m.capture.Schema().Schema), false
+	f := &filter{entity: &entity}
+	state := world.New(m.capture.Schema().Schema)
+	touched := false
 	state.Watch = func(c world.Change) { touched = touched || c.Entity == entity.id }
 	f.matches, f.scan = m.capture.Select(func(r *decode.Result) bool {
 		touched = false
@@ -85,12 +89,14 @@ func (m *model) followInWorld(entity followed) {
 	m.useFilter(f)
 }
 
+// useFilter replaces the filter. Nil shows every message.
 func (m *model) useFilter(f *filter) {
 	if m.filter != nil {
 		m.filter.scan.Stop()
 	}
-	m.filter, m.tree.byKey = f, false
-	m.list.refind(m)
+	m.filter = f
+	m.tree.byKey = false
+	m.list.restoreCursor(m)
 }
 
 // refilter runs the filter again after the schema has changed. One that no longer fits is dropped.
@@ -98,13 +104,13 @@ func (m *model) refilter() {
 	f, byKey := m.filter, m.tree.byKey
 	switch {
 	case f == nil:
-		m.list.refind(m)
+		m.list.restoreCursor(m)
 	case f.entity != nil:
 		m.followInWorld(*f.entity)
 	default:
 		if err := m.setFilter(f.query); err != nil {
 			m.useFilter(nil)
-			m.complain("schema reloaded, and the filter cleared: " + err.Error())
+			m.showError("schema reloaded, and the filter cleared: " + err.Error())
 			return
 		}
 	}
@@ -124,7 +130,7 @@ func (m *model) askFilter() {
 	p.complete = func(before string) (string, []string) { return complete(m.capture.Pipeline.Roots(), before) }
 	p.check = func(query string) error {
 		_, err := m.capture.Query(query)
-		return placeQueryError(err)
+		return locateQueryError(err)
 	}
 }
 
@@ -136,13 +142,13 @@ func (m *model) filterOnValue(narrow bool) {
 	}
 	condition := "$error"
 	if row.node.Exists() {
-		way, nodes := pathTo(m.shown.Root(), row.node)
+		fieldPath, nodes := pathTo(m.shown.Root(), row.node)
 		// A query cannot name a part of a wire form, so that stands for the value that it belongs to.
 		depth := 0
-		for depth < len(way) && way[depth].role <= types.Hidden && isContainer(nodes[depth]) {
+		for depth < len(fieldPath) && fieldPath[depth].role <= types.Hidden && isContainer(nodes[depth]) {
 			depth++
 		}
-		condition = way[:depth].condition(nodes[depth])
+		condition = fieldPath[:depth].condition(nodes[depth])
 	}
 	old := m.query()
 	if narrow && strings.Contains(old, "||") {
@@ -151,7 +157,7 @@ func (m *model) filterOnValue(narrow bool) {
 		condition = old + " && " + condition
 	}
 	if err := m.setFilter(condition); err != nil {
-		m.complain("cannot filter on this value: " + err.Error())
+		m.showError("cannot filter on this value: " + err.Error())
 	}
 }
 
@@ -169,9 +175,9 @@ func (m *model) followEntity() {
 	for _, n := range slices.Backward(nodes) {
 		key := keyOf(n)
 		if key.Exists() {
-			way, _ := pathTo(m.shown.Root(), key)
-			if err := m.setFilter(way.condition(key)); err != nil {
-				m.complain("cannot follow this entity: " + err.Error())
+			fieldPath, _ := pathTo(m.shown.Root(), key)
+			if err := m.setFilter(fieldPath.condition(key)); err != nil {
+				m.showError("cannot follow this entity: " + err.Error())
 				return
 			}
 			m.tree.selectNode(row.node)
@@ -179,34 +185,5 @@ func (m *model) followEntity() {
 			return
 		}
 	}
-	m.complain("select a struct with a @key, or choose an entity in the world (3)")
-}
-
-func (m *model) filterBar() line {
-	t, f := m.theme, m.filter
-	if f == nil {
-		return styled(t.faint, " "+m.selectedPath()).cut(m.width)
-	}
-	left := styled(t.accent, " filter ").add("", f.query)
-	if f.entity != nil {
-		left = styled(t.accent, " following ").add("", "the changes of entity "+f.entity.id)
-	}
-	right := styled(t.faint, terminal.Count(f.matches.Len())+" of "+terminal.Count(m.capture.All.Len()))
-	unjudged := f.unjudged.Load()
-	if unjudged > 0 {
-		right = right.add(t.failure, " · failed on "+terminal.Count(unjudged))
-	}
-	done, busy := f.scan.Progress()
-	if busy && !m.live() {
-		right = right.add(t.changed, " · "+percent(done, m.capture.All.Len())+" · esc cancels")
-	}
-	return spread(left, right.pad(1), m.width)
-}
-
-func (m *model) selectedPath() string {
-	row, exists := m.tree.current(m)
-	if exists && m.view == fieldsView {
-		return row.node.Path()
-	}
-	return ""
+	m.showError("select a struct with a @key, or choose an entity in the world (3)")
 }

@@ -44,7 +44,11 @@ func TestFilterOnEveryValue(t *testing.T) {
 	const kinds = `protocol { root M }
 enum E u8 @open { a }
 union U u8 { none; some u8 }
-struct M { e E; other E; u U; o optional<u7>; align; f f32; inf f32; h f16; q float(0, 1, 0.01); align; b bytes(1); s string(2); bad string(1); bits bitstring(8); _h u8 = 1; v [2]u8 }`
+struct M {
+	e E; other E; u U; o optional<u7>; align
+	f f32; inf f32; h f16; q float(0, 1, 0.01); align
+	b bytes(1); s string(2); bad string(1); bits bitstring(8); _h u8 = 1; v [2]u8
+}`
 	for _, s := range []*session{
 		demo(t).keys(":15 enter"), demo(t), open(t, samples+"unity.pks", samples+"unity.pcap").keys("jjj"),
 		openText(t, kinds, "00 05 00 00 cdcccc3d 0000807f 662e 21 ab 2241 ff 0f 01 0102"),
@@ -71,14 +75,16 @@ func TestNarrowing(t *testing.T) {
 }
 
 func TestFollowingAnEntity(t *testing.T) {
-	s := openText(t, units, "02 0764 0932", "01 0763", "02 0931 0762", "01 0931").keys("tab jjj l jj f").shows("filter units.id == 9 3 of 4")
+	s := openText(t, units, "02 0764 0932", "01 0763", "02 0931 0762", "01 0931")
+	s.keys("tab jjj l jj f").shows("filter units.id == 9 3 of 4")
 	assert.Equal(t, "units[0].hp", s.keys("J").selectedPath())
 	s.shows("Fields frame 3", "hp 49").keys("p").shows("Plot units.hp of 9 = 49", "3 values", "50 ┤", "49 ┤")
 	s.keys("h").shows("= 50").keys("ll").shows("3 of 3")
 }
 
 func TestTheWorld(t *testing.T) {
-	s := openText(t, units, "02 0764 0932", "01 0763", "02 0931 0762", "01 0931").keys("3").shows("+ 7 Unit id=7 hp=100", "2 alive")
+	s := openText(t, units, "02 0764 0932", "01 0763", "02 0931 0762", "01 0931")
+	s.keys("3").shows("+ 7 Unit id=7 hp=100", "2 alive")
 	s.keys("j").shows("• 7 Unit id=7 hp=99").keys("G kkk").shows("after frame 1", "hp=100", "hp=50")
 	s.keys("tab j f").shows("following the changes of entity 9 2 of 4")
 	demo(t).keys(":17 enter 3").shows("- 6 despawned", "5 alive")

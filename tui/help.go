@@ -3,6 +3,7 @@ package tui
 // helpPane lists the keys.
 type helpPane struct{ top int }
 
+// The widths of the keys in a column of the help, and of the whole column.
 const helpKeys, helpColumn = 10, 39
 
 func (p *helpPane) move(_ *model, rows int)  { p.top += rows }
@@ -12,9 +13,9 @@ func (p *helpPane) draw(m *model, width, height int) content {
 	// The first two groups are the left column.
 	var sides [2][]line
 	for i, group := range bindings() {
-		side := &sides[min(i/2, 1)]
-		if width < 2*helpColumn {
-			side = &sides[0]
+		side := &sides[0]
+		if i >= 2 && width >= 2*helpColumn {
+			side = &sides[1]
 		}
 		*side = append(*side, styled(m.theme.accent, " "+group.title))
 		for _, b := range group.bindings {
@@ -34,5 +35,6 @@ func (p *helpPane) draw(m *model, width, height int) content {
 		}
 	}
 	p.top = clamp(p.top, 0, len(rows)-height)
-	return content{title: styled("", "Keys"), aside: styled(m.theme.faint, "the mouse clicks and scrolls · esc closes"), rows: rows[p.top:]}
+	aside := styled(m.theme.faint, "the mouse clicks and scrolls · esc closes")
+	return content{title: styled("", "Keys"), aside: aside, rows: rows[p.top:]}
 }

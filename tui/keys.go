@@ -21,23 +21,32 @@ type bindingGroup struct {
 	bindings []binding
 }
 
-// sign makes the first of each pair of keys go back, and the second forward.
-func sign(key int) int { return key%2*2 - 1 }
+// directionOf gives -1 for the first of each pair of keys, which goes back, and 1 for the second.
+func directionOf(key int) int {
+	if key%2 == 0 {
+		return -1
+	}
+	return 1
+}
 
 // bindings drives both the keys and the help.
 func bindings() []bindingGroup {
+	// These adapt an action that ignores which key it was, and one that takes the key's direction.
 	just := func(do func(*model)) func(*model, int) { return func(m *model, _ int) { do(m) } }
+	directed := func(do func(*model, int)) func(*model, int) {
+		return func(m *model, key int) { do(m, directionOf(key)) }
+	}
 	return []bindingGroup{
 		{"Move", []binding{
-			{"k j up down", "↑↓ k j", "up, down", func(m *model, key int) { m.active().move(m, sign(key)) }},
-			{"h l left right", "←→ h l", "close, open; previous, next bit", func(m *model, key int) { m.sideways(sign(key)) }},
-			{"pgup pgdown ctrl+b ctrl+f", "pgup pgdn", "a page; also ctrl+b, ctrl+f", func(m *model, key int) { m.page(sign(key), 1) }},
-			{"ctrl+u ctrl+d", "", "", func(m *model, key int) { m.page(sign(key), 2) }},
-			{"g G home end", "g G", "first, last", func(m *model, key int) { m.active().move(m, sign(key)*toEnd) }},
-			{"shift+tab tab", "tab", "next pane", func(m *model, key int) { m.cycleFocus(sign(key)) }},
-			{"K J [ ]", "K J [ ]", "previous, next message", func(m *model, key int) { m.list.move(m, sign(key)) }},
+			{"k j up down", "↑↓ k j", "up, down", directed((*model).moveRow)},
+			{"h l left right", "←→ h l", "close, open; previous, next bit", directed((*model).sideways)},
+			{"pgup pgdown ctrl+b ctrl+f", "pgup pgdn", "a page; also ctrl+b, ctrl+f", directed((*model).movePage)},
+			{"ctrl+u ctrl+d", "", "", directed((*model).moveHalfPage)},
+			{"g G home end", "g G", "first, last", directed((*model).moveToEnd)},
+			{"shift+tab tab", "tab", "next pane", directed((*model).cycleFocus)},
+			{"K J [ ]", "K J [ ]", "previous, next message", directed(func(m *model, by int) { m.list.move(m, by) })},
 			{":", ":", "go to a frame", just((*model).askFrame)},
-			{"N n", "n N", "next, previous error", func(m *model, key int) { m.list.goToError(m, sign(key)) }},
+			{"N n", "n N", "next, previous error", directed(func(m *model, by int) { m.list.goToError(m, by) })},
 			{"space", "space", "pause or follow live input", just((*model).toggleFollow)},
 		}},
 		{"Filter", []binding{
@@ -70,8 +79,8 @@ func bindings() []bindingGroup {
 	}
 }
 
-// separate undoes the joining of keys that arrive together: letters into a word, and Esc with a letter into Alt.
-func separate(key tea.KeyMsg) (keys []tea.KeyMsg) {
+// splitKeys undoes the joining of keys that arrive together: letters into a word, and Esc with a letter into Alt.
+func splitKeys(key tea.KeyMsg) (keys []tea.KeyMsg) {
 	if key.Paste || key.Type != tea.KeyRunes {
 		return []tea.KeyMsg{key}
 	}
@@ -85,8 +94,10 @@ func separate(key tea.KeyMsg) (keys []tea.KeyMsg) {
 }
 
 func (m *model) press(key tea.KeyMsg) tea.Cmd {
-	name, again := strings.Replace(key.String(), " ", "space", 1), m.quitting
-	m.notice, m.quitting = nil, false
+	name := strings.Replace(key.String(), " ", "space", 1)
+	again := m.quitting
+	m.quitting = false
+	m.notice = nil
 	switch {
 	case name == "ctrl+z":
 		return tea.Suspend
@@ -104,6 +115,7 @@ func (m *model) press(key tea.KeyMsg) tea.Cmd {
 	return nil
 }
 
+// dispatch runs the binding of a key. Any but those that scroll closes the help.
 func (m *model) dispatch(name string) {
 	const scrolling = 5 // the first bindings, which also serve the help
 	for g, group := range bindings() {
@@ -125,9 +137,9 @@ func (m *model) quit(confirmed bool) tea.Cmd {
 	case confirmed || unsaved == 0 && m.editor.cancelSave == nil:
 		return tea.Quit
 	case m.editor.cancelSave != nil:
-		m.complain("a save is running: q again abandons it")
+		m.showError("a save is running: q again abandons it")
 	default:
-		m.complain(terminal.Plural(unsaved, "edited message") + " not saved: w saves, q again quits")
+		m.showError(terminal.Plural(unsaved, "edited message") + " not saved: w saves, q again quits")
 	}
 	m.quitting = true
 	return nil
@@ -141,8 +153,17 @@ func (m *model) active() pane {
 	return m.focus
 }
 
-func (m *model) page(direction, parts int) {
-	m.active().move(m, direction*max((m.heightOf(m.active())-1)/parts, 1))
+func (m *model) moveRow(direction int)   { m.active().move(m, direction) }
+func (m *model) moveToEnd(direction int) { m.active().move(m, direction*toEnd) }
+
+func (m *model) movePage(direction int) {
+	rows := m.heightOf(m.active()) - 1
+	m.active().move(m, direction*max(rows, 1))
+}
+
+func (m *model) moveHalfPage(direction int) {
+	rows := (m.heightOf(m.active()) - 1) / 2
+	m.active().move(m, direction*max(rows, 1))
 }
 
 func (m *model) sideways(direction int) {
@@ -165,7 +186,7 @@ func (m *model) enter() {
 	}
 }
 
-// escape ends one thing, the most passing first.
+// escape ends one thing: work that is running first, then a zoom, the filter, or the view.
 func (m *model) escape() {
 	switch {
 	case m.editor.cancelSave != nil:
@@ -173,7 +194,7 @@ func (m *model) escape() {
 	case m.filter != nil && m.filter.scan.Busy():
 		m.useFilter(nil)
 	case m.list.goal != nil && !m.list.following:
-		m.list.pursue(nil)
+		m.list.setGoal(nil)
 	case m.zoomed:
 		m.zoomed = false
 	case m.filter != nil:
@@ -188,38 +209,8 @@ func (m *model) toggleFollow() {
 	case !m.live():
 		m.enter()
 	case m.list.following:
-		m.list.pursue(nil)
+		m.list.setGoal(nil)
 	default:
 		m.list.follow(m)
-	}
-}
-
-func (m *model) mouse(event tea.MouseMsg) {
-	const wheelRows = 3
-	if event.Action != tea.MouseActionPress || m.prompt != nil {
-		return
-	}
-	if event.Y == 0 && event.Button == tea.MouseButtonLeft {
-		m.clickTitle(event.X)
-	}
-	for _, p := range slices.Concat(m.places()...) {
-		if event.X < p.x || event.X >= p.x+p.width || event.Y < p.y || event.Y >= p.y+p.height {
-			continue
-		}
-		x, y, _, height := p.inner()
-		switch event.Button {
-		case tea.MouseButtonWheelUp:
-			p.pane.move(m, -wheelRows)
-		case tea.MouseButtonWheelDown:
-			p.pane.move(m, wheelRows)
-		case tea.MouseButtonLeft:
-			m.notice = nil
-			if m.help == nil {
-				m.focus = p.pane
-			}
-			if event.Y >= y && event.Y < y+height {
-				p.pane.click(m, event.X-x, event.Y-y)
-			}
-		}
 	}
 }

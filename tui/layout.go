@@ -18,7 +18,7 @@ type pane interface {
 	draw(m *model, width, height int) content
 	// move goes by some rows, or to an end if they are very many.
 	move(m *model, rows int)
-	// click is given a place within the content.
+	// click is given a position within the content.
 	click(m *model, x, y int)
 }
 
@@ -28,27 +28,29 @@ type content struct {
 	rows         []line
 }
 
-// place is where a pane lies, with its frame.
-type place struct {
+// area is where a pane lies, with its frame.
+type area struct {
 	pane                pane
 	x, y, width, height int
 	framed              bool // else it has only a rule above it
 }
 
-func (p place) inner() (x, y, width, height int) {
+func (p area) inner() (x, y, width, height int) {
 	if p.framed {
 		return p.x + 1, p.y + 1, p.width - 2, p.height - 2
 	}
 	return p.x, p.y + 1, p.width, p.height - 1
 }
 
-// places lays out the panes between the title and the two lines at the bottom, in rows from the top.
-func (m *model) places() [][]place {
-	y, width, height := 1, m.width, m.height-3
-	var rows [][]place
+// layout places the panes between the title and the two lines at the bottom, in rows from the top.
+func (m *model) layout() [][]area {
+	y := 1
+	width, height := m.width, m.height-3
+	var rows [][]area
 	stack := func(p pane, rowHeight int) {
-		rows = append(rows, []place{{p, 0, y, width, rowHeight, m.height >= framedHeight}})
-		y, height = y+rowHeight, height-rowHeight
+		rows = append(rows, []area{{p, 0, y, width, rowHeight, m.height >= framedHeight}})
+		y += rowHeight
+		height -= rowHeight
 	}
 	switch {
 	case m.help != nil:
@@ -64,12 +66,15 @@ func (m *model) places() [][]place {
 		stack(m.viewPane(), height)
 	case width >= wideWidth && m.height >= framedHeight:
 		stack(&m.tree, height)
-		bytes := rows[1][0]
-		bytes.pane, bytes.width = &m.bytes, binaryPaneWidth
+		tree := &rows[1][0]
+		bytes := *tree
+		bytes.pane = &m.bytes
+		bytes.width = binaryPaneWidth
 		if m.bytes.hexOnly {
 			bytes.width = hexPaneWidth
 		}
-		bytes.x, rows[1][0].width = width-bytes.width, width-bytes.width
+		tree.width -= bytes.width
+		bytes.x = tree.width
 		rows[1] = append(rows[1], bytes)
 	default:
 		stack(&m.tree, height-max(height*3/10+1, 2))
@@ -78,10 +83,11 @@ func (m *model) places() [][]place {
 	return rows
 }
 
-// frame draws a pane in its place.
-func (m *model) frame(p place) []line {
+// frame draws a pane in its area.
+func (m *model) frame(p area) []line {
 	_, _, width, height := p.inner()
-	c, edge, title := p.pane.draw(m, width, height), m.theme.border, m.theme.strong
+	c := p.pane.draw(m, width, height)
+	edge, title := m.theme.border, m.theme.strong
 	if p.pane == m.focus || m.help != nil {
 		edge, title = m.theme.accent, m.theme.accent
 	}
@@ -92,7 +98,8 @@ func (m *model) frame(p place) []line {
 		c.aside = append(styled("", " "), c.aside...).pad(1).cut(width * 2 / 3)
 	}
 	top := append(styled(edge, "─").pad(1), c.title.cut(width-c.aside.width()-3)...).pad(1)
-	top = append(top.add(edge, strings.Repeat("─", max(width-top.width()-c.aside.width(), 0))), c.aside...)
+	rule := strings.Repeat("─", max(width-top.width()-c.aside.width(), 0))
+	top = append(top.add(edge, rule), c.aside...)
 
 	lines := []line{top}
 	for y := range height {
@@ -124,7 +131,7 @@ func (m *model) View() string {
 		return styled("", "pktool needs 40x12").cut(m.width).String()
 	}
 	screen := []string{m.titleBar().String()}
-	for _, row := range m.places() {
+	for _, row := range m.layout() {
 		lines := m.frame(row[0])
 		for _, beside := range row[1:] {
 			for y, l := range m.frame(beside) {
@@ -141,62 +148,23 @@ func (m *model) View() string {
 	return strings.Join(append(screen, m.filterBar().String(), m.statusBar().String()), "\n")
 }
 
-// selected marks a row as a pane's selected one. The row's first cell is left for the mark.
-func (m *model) selected(p pane, row line, width int) line {
-	bar := m.theme.idleBar
-	if m.focus == p {
-		bar = m.theme.bar
-	}
-	return line{{bar, "›" + strings.TrimPrefix(row.fit(width).text(), " ")}}
-}
-
-// scroller is a cursor in some rows, and the window that shows it.
-type scroller struct{ cursor, top int }
-
-// window returns the rows to show, and keeps the cursor among them and off their edges.
-func (s *scroller) window(count, height int) (first, end int) {
-	s.cursor = clamp(s.cursor, 0, count-1)
-	margin := min(2, (height-1)/3)
-	s.top = clamp(clamp(s.top, s.cursor+margin+1-height, s.cursor-margin), 0, count-height)
-	return s.top, min(s.top+max(height, 0), count)
-}
-
-// clamp prefers low if the bounds cross.
-func clamp(n, low, high int) int { return max(low, min(n, high)) }
-
-// table is a pane of ready-made rows.
-type table struct {
-	scroller
-	count, headers int
-}
-
-func (t *table) move(_ *model, rows int) { t.cursor = clamp(t.cursor+rows, 0, t.count-1) }
-
-func (t *table) click(m *model, _, y int) {
-	row := t.top + y - t.headers
-	if y >= t.headers && row < t.count {
-		t.move(m, row-t.cursor)
-	}
-}
-
-// rows returns the headers, and as many rows as fit below them.
-func (t *table) rows(m *model, p pane, headers []line, count, width, height int, row func(int) line) []line {
-	t.count, t.headers = count, len(headers)
-	first, end := t.window(count, height-len(headers))
-	for i := first; i < end; i++ {
-		l := row(i)
-		if i == t.cursor && m.focus == p {
-			l = m.selected(p, l, width)
-		}
-		headers = append(headers, l)
-	}
-	return headers
-}
-
-// remark is the content of a pane that has nothing else to show.
-func (m *model) remark(text string, width int) (rows []line) {
+// placeholder is the content of a pane that has nothing else to show.
+func (m *model) placeholder(text string, width int) (rows []line) {
 	for _, l := range wrapped(m.theme.faint, text, width-2) {
 		rows = append(rows, append(styled("", " "), l...))
 	}
 	return rows
+}
+
+// heightOf returns the rows that a pane has, or 0 if it is not on the screen.
+func (m *model) heightOf(p pane) int {
+	for _, row := range m.layout() {
+		for _, a := range row {
+			if a.pane == p {
+				_, _, _, height := a.inner()
+				return max(height, 0)
+			}
+		}
+	}
+	return 0
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -45,7 +46,7 @@ func (l line) cut(width int) line {
 		return nil
 	}
 	if l.width() <= width {
-		return l[:len(l):len(l)]
+		return slices.Clip(l)
 	}
 	var kept line
 	for _, s := range l {
@@ -53,7 +54,8 @@ func (l line) cut(width int) line {
 		if cells >= width {
 			return append(kept, span{s.style, ansi.Truncate(s.text, width-1, "") + "…"})
 		}
-		kept, width = append(kept, s), width-cells
+		kept = append(kept, s)
+		width -= cells
 	}
 	return kept
 }
@@ -79,7 +81,8 @@ func (l line) text() string {
 func (l line) String() string {
 	var text strings.Builder
 	current := style("")
-	for _, s := range append(l[:len(l):len(l)], span{}) {
+	// The empty span at the end resets the last style.
+	for _, s := range append(slices.Clip(l), span{}) {
 		if s.style != current {
 			if current != "" {
 				text.WriteString(ansi.ResetStyle)

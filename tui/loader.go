@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/pktool/pktool/decode"
@@ -9,8 +10,8 @@ import (
 	"github.com/pktool/pktool/tui/internal/store"
 )
 
-// mostDigests bounds the rows of the list that are remembered.
-const mostDigests = 2048
+// mostListRows bounds the rows of the list that are remembered.
+const mostListRows = 2048
 
 // message is a decoded message that the model owns.
 type message struct {
@@ -21,8 +22,8 @@ type message struct {
 	unread   bitRange // by a failure
 }
 
-// digest is what the list shows of a message.
-type digest struct {
+// listRow is what the list shows of a message.
+type listRow struct {
 	decode.Message // without its payload
 	size           int
 	summary        line
@@ -31,9 +32,9 @@ type digest struct {
 
 // loader decodes the selected message and the visible rows, one request at a time.
 type loader struct {
-	cursor  *store.Cursor // a request in flight has it
-	digests map[int]*digest
-	err     error // of reading the input again; nothing more is asked for until the selection moves
+	cursor   *store.Cursor // a request in flight has it
+	listRows map[int]*listRow
+	err      error // of reading the input again; nothing more is asked for until the selection moves
 
 	cancel   func() // nil unless a request is in flight
 	selected int    // of the last request
@@ -45,9 +46,10 @@ func (l *loader) reset(c *store.Capture) {
 	if l.cancel != nil {
 		l.cancel()
 	}
-	*l = loader{cursor: c.NewCursor(), digests: map[int]*digest{}}
+	*l = loader{cursor: c.NewCursor(), listRows: map[int]*listRow{}}
 }
 
+// sync requests what the screen lacks, and cancels a request that the selection has left behind.
 func (l *loader) sync(m *model) {
 	selected, exists := m.list.selection(m)
 	if !exists {
@@ -61,11 +63,11 @@ func (l *loader) sync(m *model) {
 	if l.cancel != nil || l.err != nil && selected == l.selected {
 		return
 	}
-	if len(l.digests) > mostDigests {
-		clear(l.digests)
+	if len(l.listRows) > mostListRows {
+		clear(l.listRows)
 	}
 	stale := m.shown == nil || m.shown.number != selected || m.shown.capture != m.capture
-	wanted := slices.DeleteFunc(m.list.visible(m), func(n int) bool { return l.digests[n] != nil })
+	wanted := slices.DeleteFunc(m.list.visible(m), func(n int) bool { return l.listRows[n] != nil })
 	at, found := slices.BinarySearch(wanted, selected)
 	if stale && !found {
 		wanted = slices.Insert(wanted, at, selected)
@@ -75,22 +77,24 @@ func (l *loader) sync(m *model) {
 	}
 }
 
+// request starts to decode some messages for the list. With whole, it also keeps all of the selected one.
 func (l *loader) request(m *model, wanted []int, selected int, whole bool) {
 	capture, cursor, theme := m.capture, l.cursor, m.theme
-	l.selected, l.err = selected, nil
+	l.selected = selected
+	l.err = nil
 	l.cancel = m.tasks.start(func(ctx context.Context) func(*model) {
 		var loaded *message
 		var err error
-		digests := map[int]*digest{}
+		listRows := map[int]*listRow{}
 		for _, number := range wanted {
 			var r *decode.Result
 			r, err = cursor.Decode(ctx, number)
 			if err != nil {
 				break
 			}
-			digests[number] = theme.digest(r)
+			listRows[number] = theme.newListRow(r)
 			if number == selected && whole {
-				loaded, err = keep(capture, cursor, number, r)
+				loaded, err = copyMessage(capture, cursor, number, r)
 				if err != nil {
 					break
 				}
@@ -101,12 +105,11 @@ func (l *loader) request(m *model, wanted []int, selected int, whole bool) {
 		}
 		return func(m *model) {
 			if l.cursor != cursor {
-				return
+				return // the loader was reset meanwhile
 			}
-			l.cancel, l.err = nil, err
-			for number, d := range digests {
-				l.digests[number] = d
-			}
+			l.cancel = nil
+			l.err = err
+			maps.Copy(l.listRows, listRows)
 			if loaded != nil {
 				m.show(loaded)
 			} else if err != nil {
@@ -116,10 +119,12 @@ func (l *loader) request(m *model, wanted []int, selected int, whole bool) {
 	})
 }
 
-// keep copies a result out of its cursor.
-func keep(capture *store.Capture, cursor *store.Cursor, number int, r *decode.Result) (*message, error) {
+// copyMessage copies a result out of its cursor.
+func copyMessage(capture *store.Capture, cursor *store.Cursor, number int, r *decode.Result) (*message, error) {
 	kept := &message{Result: *r, capture: capture, number: number}
-	kept.Payload, kept.Record, kept.Context = slices.Clone(r.Payload), nil, codec.Context{}
+	kept.Payload = slices.Clone(r.Payload)
+	kept.Record = nil
+	kept.Context = codec.Context{}
 	if r.Value != nil {
 		kept.Value = r.Value.Clone()
 	}
@@ -138,6 +143,7 @@ func keep(capture *store.Capture, cursor *store.Cursor, number int, r *decode.Re
 	return kept, nil
 }
 
+// show gives a message that has been loaded to the tree and the bytes.
 func (m *model) show(loaded *message) {
 	m.shown = loaded
 	m.tree.show(loaded)

@@ -30,14 +30,14 @@ type model struct {
 	clipboard func(string) error
 	tasks     *tasks
 
-	capture  *store.Capture
-	failures *store.List // the messages that do not decode
-	survey   *store.Scan // finds those, and lays the checkpoints on its way
-	filter   *filter     // nil shows every message
-	loader   loader
-	shown    *message // what the tree and the bytes show; it may lag behind the list's cursor
-	watcher  schemaWatcher
-	editor   editor
+	capture     *store.Capture
+	failures    *store.List // the messages that do not decode
+	failureScan *store.Scan // finds those, and lays the checkpoints on its way
+	filter      *filter     // nil shows every message
+	loader      loader
+	shown       *message // what the tree and the bytes show; it may lag behind the list's cursor
+	watcher     schemaWatcher
+	editor      editor
 
 	width, height int
 	view          view
@@ -60,7 +60,8 @@ type model struct {
 
 func newModel(config Config, theme *theme, clipboard func(string) error) (*model, error) {
 	m := &model{config: config, theme: theme, clipboard: clipboard, tasks: newTasks()}
-	m.focus, m.tree = &m.list, newTreePane()
+	m.focus = &m.list
+	m.tree = newTreePane()
 	index, err := store.Open(config.Inputs, config.Options, m.tasks.notify)
 	if err != nil {
 		return nil, err
@@ -83,15 +84,18 @@ func newModel(config Config, theme *theme, clipboard func(string) error) (*model
 
 // setCapture starts over with another schema, index or edit.
 func (m *model) setCapture(c *store.Capture) {
-	m.survey.Stop()
-	m.capture, m.failures, m.survey = c, &store.List{}, nil
+	m.failureScan.Stop()
+	m.capture = c
+	m.failures = &store.List{}
+	m.failureScan = nil
 	m.loader.reset(c)
 }
 
-// startSurvey starts to look for failures. Unless the user asks for one, that waits for the index, which matters more.
-func (m *model) startSurvey() {
-	if m.survey == nil {
-		m.failures, m.survey = m.capture.Select(func(r *decode.Result) bool { return r.Err != nil })
+// startFailureScan starts to look for failures.
+// Unless the user asks for one, that waits for the index, which matters more.
+func (m *model) startFailureScan() {
+	if m.failureScan == nil {
+		m.failures, m.failureScan = m.capture.Select(func(r *decode.Result) bool { return r.Err != nil })
 	}
 }
 
@@ -112,7 +116,7 @@ func (m *model) live() bool {
 
 // scans returns every scan that may be running. Some are nil.
 func (m *model) scans() []*store.Scan {
-	scans := []*store.Scan{m.survey, m.bandwidth.scan, m.plot.scan}
+	scans := []*store.Scan{m.failureScan, m.bandwidth.scan, m.plot.scan}
 	if m.filter != nil {
 		scans = append(scans, m.filter.scan)
 	}
@@ -127,23 +131,23 @@ func (m *model) close() {
 	m.capture.Close()
 }
 
-// newsMsg says that something in the background has moved on.
-type newsMsg struct{}
+// wakeMsg says that something in the background has moved on.
+type wakeMsg struct{}
 
-// newsGap keeps a stream of news from taking the time that keys and scans need.
-const newsGap = 15 * time.Millisecond
+// wakeInterval is the least time between two of those, so that they do not take the time that keys and scans need.
+const wakeInterval = 15 * time.Millisecond
 
-func (m *model) awaitNews() tea.Msg {
-	time.Sleep(newsGap)
+func (m *model) awaitWake() tea.Msg {
+	time.Sleep(wakeInterval)
 	select {
-	case <-m.tasks.news:
+	case <-m.tasks.wake:
 	case <-m.tasks.ctx.Done():
 	}
-	return newsMsg{}
+	return wakeMsg{}
 }
 
 // Init implements tea.Model.
-func (m *model) Init() tea.Cmd { return tea.Batch(m.awaitNews, m.watcher.poll(m.tasks.ctx)) }
+func (m *model) Init() tea.Cmd { return tea.Batch(m.awaitWake, m.watcher.poll(m.tasks.ctx)) }
 
 // Update implements tea.Model.
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -152,7 +156,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.KeyMsg:
-		for _, key := range separate(msg) {
+		for _, key := range splitKeys(msg) {
 			cmd = m.press(key)
 			if cmd != nil {
 				return m, cmd
@@ -163,8 +167,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.mouse(msg)
 	case tea.ResumeMsg:
 		cmd = tea.EnableMouseCellMotion
-	case newsMsg:
-		cmd = m.awaitNews
+	case wakeMsg:
+		cmd = m.awaitWake
 	case stampsMsg:
 		m.watcher.compare(m, msg)
 		cmd = m.watcher.poll(m.tasks.ctx)
@@ -175,22 +179,37 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 // sync takes the results of the background, and starts what the screen now needs.
 func (m *model) sync() {
-	deadline := time.Now().Add(patience)
-	for again := true; again; again = m.tasks.await(deadline) {
+	deadline := time.Now().Add(taskWait)
+	for {
 		m.tasks.deliver(m)
 		if !m.indexing() {
-			m.startSurvey()
+			m.startFailureScan()
 		}
 		m.list.sync(m)
 		m.loader.sync(m)
 		m.bandwidth.sync(m)
 		m.world.sync(m)
 		m.plot.sync(m)
+		anyEnded := m.tasks.await(deadline)
+		if !anyEnded {
+			return
+		}
 	}
 }
 
+// viewPane returns the pane of the current view.
 func (m *model) viewPane() pane {
-	return [...]pane{&m.tree, &m.bandwidth, &m.world, &m.plot, &m.problems}[m.view]
+	switch m.view {
+	case bandwidthView:
+		return &m.bandwidth
+	case worldView:
+		return &m.world
+	case plotView:
+		return &m.plot
+	case problemsView:
+		return &m.problems
+	}
+	return &m.tree
 }
 
 func (m *model) setView(v view) {
@@ -212,18 +231,5 @@ func (m *model) cycleFocus(by int) {
 	m.focus = panes[(slices.Index(panes, m.focus)+by+len(panes))%len(panes)]
 }
 
-// heightOf returns the rows that a pane has, or 0 if it is not on the screen.
-func (m *model) heightOf(p pane) int {
-	for _, row := range m.places() {
-		for _, place := range row {
-			if place.pane == p {
-				_, _, _, height := place.inner()
-				return max(height, 0)
-			}
-		}
-	}
-	return 0
-}
-
-func (m *model) say(text string)      { m.notice = styled(m.theme.good, text) }
-func (m *model) complain(text string) { m.notice = styled(m.theme.failure, text) }
+func (m *model) showSuccess(text string) { m.notice = styled(m.theme.good, text) }
+func (m *model) showError(text string)   { m.notice = styled(m.theme.failure, text) }

@@ -9,7 +9,7 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// path is the way from a root to a node, in a form that holds from one message to the next.
+// path leads from a root to a node, in a form that holds from one message to the next.
 type path []step
 
 // step chooses a child: the index-th of those that have a name and a role.
@@ -64,7 +64,9 @@ func pathTo(root, target codec.Node) (p path, nodes []codec.Node) {
 			s := c.next(child)
 			if target.Index() <= child.Index()+child.Descendants() {
 				s.key = keyText(child)
-				p, nodes, parent = append(p, s), append(nodes, child), child
+				p = append(p, s)
+				nodes = append(nodes, child)
+				parent = child
 				break
 			}
 		}
@@ -74,24 +76,22 @@ func pathTo(root, target codec.Node) (p path, nodes []codec.Node) {
 
 // in returns the child that a step chooses. With byKey, an item that has a key is found by that.
 func (s step) in(parent codec.Node, byKey bool) codec.Node {
+	useKey := byKey && s.key != "" && s.isItem()
 	index := 0
 	for child := range parent.Children() {
 		f := child.Field()
 		if f.Name != s.name || f.Role != s.role {
 			continue
 		}
-		if byKey && s.key != "" && s.isItem() {
-			if keyText(child) == s.key {
-				return child
-			}
-		} else if index++; index > s.index {
+		if useKey && keyText(child) == s.key || !useKey && index == s.index {
 			return child
 		}
+		index++
 	}
 	return codec.Node{}
 }
 
-// nearest returns the node at the path or, if the message lacks it, the last one on the way.
+// nearest returns the node at the path or, if the message lacks it, the deepest that it has.
 func (p path) nearest(root codec.Node, byKey bool) codec.Node {
 	for _, s := range p {
 		child := s.in(root, byKey)

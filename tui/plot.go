@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/base/terminal"
@@ -61,13 +62,16 @@ func (s *series) add(number int, x, y float64) {
 			s.buckets[i] = s.buckets[2*i]
 			s.buckets[i].merge(s.buckets[2*i+1])
 		}
-		s.buckets, s.perBucket = s.buckets[:mostBuckets/2], 2*s.perBucket
+		s.buckets = s.buckets[:mostBuckets/2]
+		s.perBucket *= 2
 	}
 	s.buckets = append(s.buckets, point)
 }
 
 func (b *bucket) merge(later bucket) {
-	b.low, b.high, b.count = min(b.low, later.low), max(b.high, later.high), b.count+later.count
+	b.low = min(b.low, later.low)
+	b.high = max(b.high, later.high)
+	b.count += later.count
 }
 
 func isNumber(n codec.Node) bool {
@@ -90,14 +94,17 @@ func numberText(n codec.Node) string {
 	return n.String()
 }
 
+// choose plots the number that the tree has selected.
 func (p *plotPane) choose(m *model) {
 	row, _ := m.tree.current(m)
 	if !isNumber(row.node) {
-		m.complain("select a number or a list in the fields pane first")
+		m.showError("select a number or a list in the fields pane first")
 		return
 	}
 	p.path, _ = pathTo(m.shown.Root(), row.node)
-	p.typeName, p.title, p.capture = m.shown.TypeName, p.path.expression(), nil
+	p.typeName = m.shown.TypeName
+	p.title = p.path.expression()
+	p.capture = nil // so that sync starts a new scan
 	if row.node.Type().Kind == types.List {
 		p.title = "len(" + p.title + ")"
 	}
@@ -118,26 +125,39 @@ func (p *plotPane) sync(m *model) {
 	if m.view != plotView || p.title == "" {
 		return
 	}
-	p.capture, p.over, p.series = m.capture, m.rows(), &atomic.Pointer[series]{}
-	way, typeName, published, start := p.path, p.typeName, p.series, m.capture.Start()
+	p.capture, p.over = m.capture, m.rows()
+	p.series = &atomic.Pointer[series]{}
+
+	// The scan's goroutine must not read the pane.
+	fieldPath, typeName, published := p.path, p.typeName, p.series
+	start := m.capture.Start()
 	growing := series{perBucket: 1, timed: !start.IsZero()}
-	p.scan = m.capture.Scan(p.over, func(number int, r *decode.Result) {
-		x := float64(r.Frame)
-		if growing.timed {
-			x = r.Time.Sub(start).Seconds()
+	visit := func(number int, r *decode.Result) {
+		hasTime := !r.Time.IsZero()
+		if r.TypeName != typeName || r.Err != nil || hasTime != growing.timed {
+			return
 		}
-		if r.TypeName == typeName && r.Err == nil && growing.timed != r.Time.IsZero() {
-			way.each(r.Root(), func(n codec.Node) {
-				if isNumber(n) {
-					growing.add(number, x, numberOf(n))
-				}
-			})
-		}
-	}, func(bool) {
+		x := growing.xOf(&r.Message, start)
+		fieldPath.each(r.Root(), func(n codec.Node) {
+			if isNumber(n) {
+				growing.add(number, x, numberOf(n))
+			}
+		})
+	}
+	publish := func(bool) {
 		snapshot := growing
 		snapshot.buckets = slices.Clone(growing.buckets)
 		published.Store(&snapshot)
-	})
+	}
+	p.scan = m.capture.Scan(p.over, visit, publish)
+}
+
+// xOf returns where a message lies across the plot: its seconds from start, or its frame.
+func (s *series) xOf(m *decode.Message, start time.Time) float64 {
+	if s.timed {
+		return m.Time.Sub(start).Seconds()
+	}
+	return float64(m.Frame)
 }
 
 func (p *plotPane) current() *series {
@@ -187,7 +207,11 @@ func (a axis) dot(v float64) int {
 	return clamp(int(math.Round((v/2-a.low/2)/(a.high/2-a.low/2)*float64(a.dots-1))), 0, a.dots-1)
 }
 
+// cell returns the column of a value on the x axis.
 func (a axis) cell(v float64) int { return a.margin + a.dot(v)/2 }
+
+// row returns the row, from the top, of a value on the y axis.
+func (a axis) row(v float64) int { return (a.dots - 1 - a.dot(v)) / 4 }
 
 func label(v float64) string {
 	if v == math.Trunc(v) && math.Abs(v) < 1e12 {
@@ -197,14 +221,16 @@ func label(v float64) string {
 }
 
 func (p *plotPane) draw(m *model, width, height int) content {
-	t, s := m.theme, p.current()
+	t := m.theme
+	s := p.current()
 	c := content{title: styled("", "Plot").add(t.faint, " "+p.title), aside: m.progressOf(p.scan)}
 	switch {
 	case p.title == "":
-		c.title, c.rows = c.title[:1], m.remark("Select a number in the fields (1) and press p.", width)
+		c.title = c.title[:1]
+		c.rows = m.placeholder("Select a number in the fields (1) and press p.", width)
 		return c
 	case len(s.buckets) == 0 && !p.scan.Busy():
-		c.rows = m.remark("No listed message has a finite value here.", width)
+		c.rows = m.placeholder("No listed message has a finite value here.", width)
 		return c
 	case len(s.buckets) == 0 || height < 3:
 		return c
@@ -213,33 +239,16 @@ func (p *plotPane) draw(m *model, width, height int) content {
 	if s.notFinite > 0 {
 		c.aside = c.aside.add(t.failure, " · "+terminal.Count(s.notFinite)+" not finite")
 	}
-	x, y := axis{low: math.Inf(1), high: math.Inf(-1)}, axis{low: math.Inf(1), high: math.Inf(-1), dots: 4 * (height - 2)}
-	for _, b := range s.buckets {
-		x.low, x.high, y.low, y.high = min(x.low, b.x), max(x.high, b.x), min(y.low, b.low), max(y.high, b.high)
-	}
-	labels := map[int]string{(y.dots - 1 - y.dot(y.high)) / 4: label(y.high), (y.dots - 1 - y.dot(y.low)) / 4: label(y.low)}
-	x.margin = max(len(label(y.low)), len(label(y.high))) + 3
-	x.dots = 2 * (width - x.margin - 1)
+	x, y := s.axes(width, height)
 	p.axis = x
+	labels := map[int]string{y.row(y.high): label(y.high), y.row(y.low): label(y.low)}
 
-	marker := -1
-	msg := m.shown
-	if msg != nil {
-		at := float64(msg.Frame)
-		if s.timed {
-			at = msg.Time.Sub(m.capture.Start()).Seconds()
-		}
-		marker = x.dot(at) / 2
-		if msg.TypeName == p.typeName {
-			var values []string
-			p.path.each(msg.Root(), func(n codec.Node) {
-				if isNumber(n) && len(values) < width/4 {
-					values = append(values, numberText(n))
-				}
-			})
-			if values != nil {
-				c.title = c.title.add(t.changed, " = "+strings.Join(values, ", "))
-			}
+	marker := -1 // the column of the shown message
+	if m.shown != nil {
+		marker = x.dot(s.xOf(&m.shown.Message, m.capture.Start())) / 2
+		values := p.valuesIn(m.shown, width/4)
+		if values != nil {
+			c.title = c.title.add(t.changed, " = "+strings.Join(values, ", "))
 		}
 	}
 	for row, cells := range s.paint(x, y) {
@@ -254,17 +263,48 @@ func (p *plotPane) draw(m *model, width, height int) content {
 			if cells[marker] == ' ' {
 				cells[marker] = '┊'
 			}
-			l = l.add(t.number, string(cells[:marker])).add(t.changed, string(cells[marker])).add(t.number, string(cells[marker+1:]))
+			l = l.add(t.number, string(cells[:marker]))
+			l = l.add(t.changed, string(cells[marker]))
+			l = l.add(t.number, string(cells[marker+1:]))
 		}
 		c.rows = append(c.rows, l)
 	}
-	ends := [2]string{"frame " + label(x.low), "frame " + label(x.high)}
+	left, right := "frame "+label(x.low), "frame "+label(x.high)
 	if s.timed {
-		ends = [2]string{strconv.FormatFloat(x.low, 'f', 3, 64) + " s", strconv.FormatFloat(x.high, 'f', 3, 64) + " s"}
+		left = strconv.FormatFloat(x.low, 'f', 3, 64) + " s"
+		right = strconv.FormatFloat(x.high, 'f', 3, 64) + " s"
 	}
-	c.rows = append(c.rows, line(nil).pad(x.margin-1).add(t.border, "└"+strings.Repeat("─", x.dots/2)),
-		spread(line(nil).pad(x.margin).add(t.faint, ends[0]), styled(t.faint, ends[1]), width-1))
+	rule := line(nil).pad(x.margin-1).add(t.border, "└"+strings.Repeat("─", x.dots/2))
+	ends := spread(line(nil).pad(x.margin).add(t.faint, left), styled(t.faint, right), width-1)
+	c.rows = append(c.rows, rule, ends)
 	return c
+}
+
+// valuesIn returns the first few values of the plotted number in a message.
+func (p *plotPane) valuesIn(msg *message, most int) (values []string) {
+	if msg.TypeName != p.typeName {
+		return nil
+	}
+	p.path.each(msg.Root(), func(n codec.Node) {
+		if isNumber(n) && len(values) < most {
+			values = append(values, numberText(n))
+		}
+	})
+	return values
+}
+
+// axes fits the series to a pane, less the labels at the left and two rows at the bottom.
+func (s *series) axes(width, height int) (x, y axis) {
+	x = axis{low: math.Inf(1), high: math.Inf(-1)}
+	y = x
+	for _, b := range s.buckets {
+		x.low, x.high = min(x.low, b.x), max(x.high, b.x)
+		y.low, y.high = min(y.low, b.low), max(y.high, b.high)
+	}
+	x.margin = max(len(label(y.low)), len(label(y.high))) + 3
+	x.dots = 2 * (width - x.margin - 1)
+	y.dots = 4 * (height - 2)
+	return x, y
 }
 
 // paint returns rows of Braille characters, each of which is two dots wide and four high.
@@ -283,13 +323,4 @@ func (s *series) paint(x, y axis) [][]rune {
 		}
 	}
 	return rows
-}
-
-// progressOf returns how far a scan of the list has come, while it runs.
-func (m *model) progressOf(scan *store.Scan) line {
-	done, busy := scan.Progress()
-	if busy && !m.live() {
-		return styled(m.theme.changed, percent(done, m.rows().Len())+" ")
-	}
-	return nil
 }

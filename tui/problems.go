@@ -37,9 +37,11 @@ func (p *problemsPane) draw(m *model, width, height int) content {
 		}
 	}
 	if err := m.watcher.err; err != nil {
-		section("The schema was not reloaded; the last good one stays", m.theme.failure, strings.Split(strings.ReplaceAll(err.Error(), "\t", "    "), "\n"))
+		lines := strings.Split(strings.ReplaceAll(err.Error(), "\t", "    "), "\n")
+		section("The schema was not reloaded; the last good one stays", m.theme.failure, lines)
 	}
-	report, damage := m.capture.Report(), m.readErrors()
+	report := m.capture.Report()
+	damage := m.readErrors()
 	for _, problem := range report.Problems {
 		damage = append(damage, problem.String())
 	}
@@ -50,10 +52,11 @@ func (p *problemsPane) draw(m *model, width, height int) content {
 	section("Damage in the input", m.theme.failure, damage)
 	count := m.failures.Len()
 	if count > 0 {
-		section("Errors", "", []string{terminal.Plural(count, "message") + " did not decode. n goes to the next, and the filter $error lists them."})
+		text := terminal.Plural(count, "message") + " did not decode. n goes to the next, and the filter $error lists them."
+		section("Errors", "", []string{text})
 	}
 	if rows == nil {
-		rows = m.remark("No problem has been found.", width)
+		rows = m.placeholder("No problem has been found.", width)
 	}
 	notes := slices.Clone(report.Summary.Notes)
 	for _, contents := range report.Summary.Captures {
@@ -63,5 +66,6 @@ func (p *problemsPane) draw(m *model, width, height int) content {
 		}
 	}
 	section("Notes", "", notes)
-	return content{title: styled("", "Problems"), rows: p.rows(m, p, nil, len(rows), width, height, func(i int) line { return rows[i] })}
+	visible := p.rows(m, p, nil, len(rows), width, height, func(i int) line { return rows[i] })
+	return content{title: styled("", "Problems"), rows: visible}
 }

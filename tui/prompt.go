@@ -2,7 +2,6 @@ package tui
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/bubbles/cursor"
@@ -27,14 +26,15 @@ type prompt struct {
 	recalled int      // how far back in the history
 }
 
-// placedError is a fault at a character of the prompt's text.
-type placedError struct {
+// positionError is an error at a character of the prompt's text.
+type positionError struct {
 	at      int
 	message string
 }
 
-func (e placedError) Error() string { return e.message }
+func (e positionError) Error() string { return e.message }
 
+// ask opens a prompt. It closes when submit returns nil, and shows the error otherwise.
 func (m *model) ask(label, text, hint string, submit func(string) error) *prompt {
 	input := textinput.New()
 	input.KeyMap.Paste.SetEnabled(false) // it would run a program; the terminal's own paste works
@@ -43,6 +43,12 @@ func (m *model) ask(label, text, hint string, submit func(string) error) *prompt
 	input.SetValue(text)
 	m.prompt = &prompt{label: label, hint: hint, input: input, submit: submit}
 	return m.prompt
+}
+
+// reopen brings back a prompt whose work failed in the background.
+func (m *model) reopen(p *prompt, err error) {
+	p.err = err
+	m.prompt = p
 }
 
 func (p *prompt) press(m *model, key tea.KeyMsg) {
@@ -82,7 +88,11 @@ func (p *prompt) recall(by int) {
 		return
 	}
 	p.recalled = clamp(p.recalled+by, 0, len(p.history))
-	p.input.SetValue(append(slices.Clip(p.history), "")[len(p.history)-p.recalled])
+	text := ""
+	if p.recalled > 0 {
+		text = p.history[len(p.history)-p.recalled]
+	}
+	p.input.SetValue(text)
 	p.input.CursorEnd()
 }
 
@@ -98,11 +108,15 @@ func (p *prompt) cycle(offered []string, by int) {
 	typed, words := p.completions()
 	switch {
 	case len(offered) > 1:
-		typed, words, p.choice = offered[p.choice], offered, (p.choice+by+len(offered))%len(offered)
+		typed = offered[p.choice]
+		words = offered
+		p.choice = (p.choice + by + len(offered)) % len(offered)
 	case len(words) == 0:
 		return
+	case by < 0:
+		p.choice = len(words) - 1
 	default:
-		p.choice = min(by, 0) * (1 - len(words))
+		p.choice = 0
 	}
 	text, at := []rune(p.input.Value()), p.input.Position()
 	head := string(text[:at-len([]rune(typed))]) + words[p.choice]
@@ -112,7 +126,8 @@ func (p *prompt) cycle(offered []string, by int) {
 }
 
 func (p *prompt) draw(m *model) []string {
-	t, text, at := m.theme, []rune(p.input.Value()+" "), p.input.Position()
+	t := m.theme
+	text, at := []rune(p.input.Value()+" "), p.input.Position()
 	label := styled(t.accent, " "+p.label+" ").cut(m.width / 2)
 	first := max(at-m.width, 0)
 	for styled("", string(text[first:at+1])).width() > m.width-label.width()-2 && first < at {
@@ -123,15 +138,16 @@ func (p *prompt) draw(m *model) []string {
 		words = p.offered
 	}
 	// While a word is being typed, its completions say more than the error that it is not one yet.
-	completing := len(words) > 0 && (len(p.offered) > 1 || p.err == nil || typed != "" || strings.HasSuffix(p.input.Value(), "."))
-	placed, isPlaced := errors.AsType[placedError](p.err)
+	midWord := typed != "" || strings.HasSuffix(p.input.Value(), ".")
+	completing := len(words) > 0 && (len(p.offered) > 1 || p.err == nil || midWord)
+	located, isLocated := errors.AsType[positionError](p.err)
 
 	top := label
 	for i := first; i < min(len(text), first+m.width); i++ {
 		look := style("")
 		if i == at {
 			look = t.bar
-		} else if isPlaced && !completing && i == placed.at {
+		} else if isLocated && !completing && i == located.at {
 			look = t.failedBit
 		}
 		top = top.add(look, string(text[i]))
@@ -140,9 +156,9 @@ func (p *prompt) draw(m *model) []string {
 	switch {
 	case completing:
 		below = p.drawWords(t, words, m.width)
-	case isPlaced && placed.at >= first:
-		column := label.width() + styled("", string(text[first:min(placed.at, len(text))])).width()
-		message := styled(t.failure, placed.message)
+	case isLocated && located.at >= first:
+		column := label.width() + styled("", string(text[first:min(located.at, len(text))])).width()
+		message := styled(t.failure, located.message)
 		if column+2+message.width() <= m.width {
 			below = append(line(nil).pad(column).add(t.failure, "^ "), message...)
 		} else {
@@ -155,7 +171,8 @@ func (p *prompt) draw(m *model) []string {
 }
 
 func (p *prompt) drawWords(t *theme, words []string, width int) line {
-	l, first := styled(t.strong, " tab"), 0
+	l := styled(t.strong, " tab")
+	first := 0
 	for len(p.offered) > 1 && len(strings.Join(words[first:p.choice+1], "  ")) > width-8 && first < p.choice {
 		first++
 	}

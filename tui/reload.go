@@ -3,11 +3,13 @@ package tui
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -24,7 +26,7 @@ const pollInterval = 100 * time.Millisecond
 // schemaWatcher reloads the schema when one of its files changes.
 type schemaWatcher struct {
 	loaded  atomic.Pointer[stampsMsg] // at the last load; the poll reads it too
-	seen    stampsMsg                 // at the last look
+	seen    stampsMsg                 // at the last poll
 	loading bool
 	err     error // why the files as they are now are not in use
 }
@@ -81,7 +83,7 @@ func (w *schemaWatcher) poll(ctx context.Context) tea.Cmd {
 	}
 }
 
-// compare reloads once the files have changed and then kept still for a look, as an editor may save in steps.
+// compare reloads once the files have changed and then kept still for one poll, as an editor may save in steps.
 func (w *schemaWatcher) compare(m *model, now stampsMsg) {
 	still := maps.Equal(now, w.seen)
 	w.seen = now
@@ -99,7 +101,8 @@ func (w *schemaWatcher) compare(m *model, now stampsMsg) {
 			pipeline, err = decode.Open(config.Inputs, config.Options)
 		}
 		return func(m *model) {
-			w.loading, w.err = false, err
+			w.loading = false
+			w.err = err
 			if err == nil {
 				w.watch(config.Options.Schema.Files)
 				w.err = m.usePipeline(pipeline)
@@ -118,49 +121,63 @@ func (w *schemaWatcher) compare(m *model, now stampsMsg) {
 // usePipeline shows the messages under a new schema. If that has another port or transport, they are found anew.
 func (m *model) usePipeline(p *decode.Pipeline) error {
 	capture := m.capture.WithPipeline(p)
-	protocol, done := &capture.Schema().Protocol, "schema reloaded"
+	protocol := &capture.Schema().Protocol
 	changed := p.Port() != m.capture.Pipeline.Port() || transportOf(protocol) != transportOf(&m.capture.Schema().Protocol)
-	var inputs []decode.Input
-	var again bool
+	done := "schema reloaded"
 	if changed || protocol.Declared != nil { // any edit may change what a declared transport does
-		inputs, again = rewound(m.config.Inputs)
-	}
-	if !changed && protocol.Declared != nil && (!again || m.capture.Edits() > 0) {
-		done += ", but the messages are those that the old transport found"
-	} else if changed || protocol.Declared != nil {
-		if !again {
-			return errors.New("the port or the transport has changed, but a pipe cannot be read again")
-		} else if m.capture.Edits() > 0 {
-			return errors.New("the port or the transport has changed, which would lose the edits: save them and start again")
+		inputs, err := m.inputsAgain()
+		switch {
+		case err != nil && changed:
+			return fmt.Errorf("the port or the transport has changed, %w", err)
+		case err != nil:
+			done += ", but the messages are those that the old transport found"
+		default:
+			index, err := store.Open(inputs, p.Options(), m.tasks.notify)
+			if err != nil {
+				return err
+			}
+			m.capture.Close()
+			m.shown = nil
+			capture = store.NewCapture(index)
 		}
-		index, err := store.Open(inputs, p.Options(), m.tasks.notify)
-		if err != nil {
-			return err
-		}
-		m.capture.Close()
-		capture, m.shown = store.NewCapture(index), nil
 	}
 	m.setCapture(capture)
-	m.say(done)
+	m.showSuccess(done)
 	m.refilter()
 	return nil
 }
 
+// inputsAgain returns the inputs for indexing anew. Its error ends a sentence that says why that is needed.
+func (m *model) inputsAgain() ([]decode.Input, error) {
+	inputs, ok := rewound(m.config.Inputs)
+	switch {
+	case !ok:
+		return nil, errors.New("but a pipe cannot be read again")
+	case m.capture.Edits() > 0:
+		return nil, errors.New("which would lose the edits: save them and start again")
+	}
+	return inputs, nil
+}
+
+// transportOf returns a text that differs between protocols whose transports or length prefixes do.
 func transportOf(p *types.Protocol) string {
 	if p.Prefix != nil {
-		return p.Transport + " " + p.Prefix.Name + string(rune('0'+p.Prefix.Order))
+		return p.Transport + " " + p.Prefix.Name + strconv.Itoa(int(p.Prefix.Order))
 	}
 	return p.Transport
+}
+
+// sizedReaderAt is an input in memory, such as a built-in sample.
+type sizedReaderAt interface {
+	io.ReaderAt
+	Size() int64
 }
 
 // rewound returns inputs that start at their beginnings again, if all can.
 func rewound(inputs []decode.Input) ([]decode.Input, bool) {
 	inputs = slices.Clone(inputs)
 	for i, input := range inputs {
-		if memory, ok := input.Reader.(interface {
-			io.ReaderAt
-			Size() int64
-		}); ok {
+		if memory, ok := input.Reader.(sizedReaderAt); ok {
 			inputs[i].Reader = io.NewSectionReader(memory, 0, memory.Size())
 		} else if !store.IsFile(input) {
 			return nil, false

@@ -14,16 +14,16 @@ import (
 func (m *model) askSave() {
 	switch {
 	case m.editor.cancelSave != nil:
-		m.complain("a save is running")
+		m.showError("a save is running")
 		return
 	case m.indexing() || m.filter != nil && m.filter.scan.Busy() && !m.live():
-		m.complain("the list is not complete yet: save when it is")
+		m.showError("the list is not complete yet: save when it is")
 		return
 	case m.filter != nil && m.filter.scan.Err() != nil:
-		m.complain("the filter did not finish: " + m.filter.scan.Err().Error())
+		m.showError("the filter did not finish: " + m.filter.scan.Err().Error())
 		return
 	case m.shown == nil:
-		m.complain("there is no message to save")
+		m.showError("there is no message to save")
 		return
 	}
 	name := "edited"
@@ -35,11 +35,10 @@ func (m *model) askSave() {
 	} else {
 		name += ".jsonl"
 	}
-	count, confirmed := m.rows().Len(), ""
+	count := m.rows().Len()
+	confirmed := "" // the path that the user was warned of
 	m.ask("save "+terminal.Plural(count, "message")+" as", name, "A .pcapng capture, or .jsonl records", func(path string) error {
-		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-			path = filepath.Join(home, path[2:])
-		}
+		path = expandHome(path)
 		_, err := os.Lstat(path)
 		if err == nil && path != confirmed {
 			confirmed = path
@@ -50,6 +49,17 @@ func (m *model) askSave() {
 	})
 }
 
+// expandHome replaces a leading ~/ as a shell would.
+func expandHome(path string) string {
+	rest, inHome := strings.CutPrefix(path, "~/")
+	home, err := os.UserHomeDir()
+	if !inHome || err != nil {
+		return path
+	}
+	return filepath.Join(home, rest)
+}
+
+// save writes the first count listed messages in the background. If that fails, the prompt comes back with the reason.
 func (m *model) save(path string, count int) {
 	capture, rows, p := m.capture, m.rows(), m.prompt
 	protected := slices.Clone(capture.Schema().Files)
@@ -65,9 +75,9 @@ func (m *model) save(path string, count int) {
 			m.editor.cancelSave = nil
 			switch {
 			case errors.Is(err, context.Canceled):
-				m.complain("not saved")
+				m.showError("not saved")
 			case err != nil:
-				p.err, m.prompt = err, p
+				m.reopen(p, err)
 			default:
 				for number := range m.editor.unsaved {
 					row, kept := rows.Find(number)
@@ -75,7 +85,7 @@ func (m *model) save(path string, count int) {
 						delete(m.editor.unsaved, number)
 					}
 				}
-				m.say("saved " + terminal.Plural(count, "message") + " to " + path)
+				m.showSuccess("saved " + terminal.Plural(count, "message") + " to " + path)
 			}
 		}
 	})

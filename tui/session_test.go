@@ -51,7 +51,8 @@ func start(t testing.TB, schemaPath string, inputs ...decode.Input) *session {
 	loaded, err := load()
 	require.NoError(t, err)
 	s := &session{t: t}
-	s.model, err = newModel(Config{Inputs: inputs, Options: decode.Options{Schema: loaded}, Reload: load}, testTheme(termenv.ANSI256), func(text string) error {
+	config := Config{Inputs: inputs, Options: decode.Options{Schema: loaded}, Reload: load}
+	s.model, err = newModel(config, testTheme(termenv.ANSI256), func(text string) error {
 		s.copied = text
 		return nil
 	})
@@ -63,7 +64,7 @@ func start(t testing.TB, schemaPath string, inputs ...decode.Input) *session {
 
 func open(t testing.TB, schemaPath, input string) *session {
 	t.Helper()
-	return start(t, schemaPath, decode.Input{Name: input}).settle()
+	return start(t, schemaPath, decode.Input{Name: input}).waitIdle()
 }
 
 func demo(t testing.TB) *session { return open(t, samples+"demo.pks", samples+"demo.pcapng") }
@@ -88,12 +89,12 @@ func (s *session) idle() bool {
 	return len(s.tasks.pending) == 0 && !s.indexing()
 }
 
-// until takes news until a condition holds both before and after some.
+// until wakes the model until a condition holds both before and after a wake-up.
 func (s *session) until(holds func() bool) *session {
 	s.t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Microsecond) {
 		before := holds()
-		s.Update(newsMsg{})
+		s.Update(wakeMsg{})
 		if before && holds() {
 			return s
 		}
@@ -103,7 +104,7 @@ func (s *session) until(holds func() bool) *session {
 	}
 }
 
-func (s *session) settle() *session {
+func (s *session) waitIdle() *session {
 	s.t.Helper()
 	s.until(s.idle).View()
 	return s
@@ -115,7 +116,7 @@ func (s *session) send(msg tea.Msg) *session {
 	if cmd != nil {
 		_, s.quit = cmd().(tea.QuitMsg)
 	}
-	return s.settle()
+	return s.waitIdle()
 }
 
 var namedKeys = func() map[string]tea.KeyType {
@@ -140,7 +141,7 @@ func keyNamed(name string) tea.KeyMsg {
 func (s *session) keys(names string) *session {
 	s.t.Helper()
 	for name := range strings.FieldsSeq(names) {
-		for _, key := range separate(keyNamed(name)) {
+		for _, key := range splitKeys(keyNamed(name)) {
 			s.send(key)
 		}
 	}
@@ -163,7 +164,8 @@ func (s *session) clickOn(text string) *session {
 	s.t.Helper()
 	for y, row := range strings.Split(s.screen(), "\n") {
 		if before, _, found := strings.Cut(row, text); found {
-			return s.send(tea.MouseMsg{X: ansi.StringWidth(before), Y: y, Action: tea.MouseActionPress, Button: tea.MouseButtonLeft})
+			x := ansi.StringWidth(before)
+			return s.send(tea.MouseMsg{X: x, Y: y, Action: tea.MouseActionPress, Button: tea.MouseButtonLeft})
 		}
 	}
 	s.t.Fatalf("no %q in\n%s", text, s.screen())
@@ -182,7 +184,7 @@ func (s *session) saveFile(path, source string) *session {
 	for range 2 {
 		s.Update(stampsOf(slices.Collect(maps.Keys(s.watcher.stamps()))))
 	}
-	return s.settle()
+	return s.waitIdle()
 }
 
 func (s *session) screen() string {

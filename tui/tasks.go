@@ -6,15 +6,15 @@ import (
 	"time"
 )
 
-// patience is how long a key waits for work that it started. Most is done far sooner, so that the
+// taskWait is how long a key waits for work that it started. Most is done far sooner, so that the
 // next key already acts on its result, and no frame shows one message's row with another's fields.
-const patience = 10 * time.Millisecond
+const taskWait = 10 * time.Millisecond
 
 // tasks runs work off Bubble Tea's goroutine, and brings the results back to it.
 type tasks struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
-	news    chan struct{}
+	wake    chan struct{} // holds a value if there is something new to show
 	running sync.WaitGroup
 
 	pending []*task // only the model's goroutine uses it
@@ -23,11 +23,11 @@ type tasks struct {
 type task struct {
 	done    chan struct{}
 	apply   func(*model)
-	awaited bool
+	awaited bool // it has had its one chance in await
 }
 
 func newTasks() *tasks {
-	t := &tasks{news: make(chan struct{}, 1)}
+	t := &tasks{wake: make(chan struct{}, 1)}
 	t.ctx, t.cancel = context.WithCancel(context.Background())
 	return t
 }
@@ -35,7 +35,7 @@ func newTasks() *tasks {
 // notify wakes the model. It may be called from any goroutine.
 func (t *tasks) notify() {
 	select {
-	case t.news <- struct{}{}:
+	case t.wake <- struct{}{}:
 	default:
 	}
 }

@@ -13,7 +13,8 @@ const (
 	manyItems, fewItems = 1000, 4
 )
 
-// treePane shows the fields of a message. What is open and where the cursor is are kept by path, so they hold for the next message.
+// treePane shows the fields of a message.
+// What is open and where the cursor is are kept by path, so they hold for the next message.
 type treePane struct {
 	scroller
 	message *message
@@ -44,7 +45,12 @@ type treeRow struct {
 }
 
 func newTreePane() treePane {
-	return treePane{seed: maphash.MakeSeed(), opened: map[uint64]bool{}, cursors: map[string]*treeCursor{}, previous: map[string]*codec.Value{}}
+	return treePane{
+		seed:     maphash.MakeSeed(),
+		opened:   map[uint64]bool{},
+		cursors:  map[string]*treeCursor{},
+		previous: map[string]*codec.Value{},
+	}
 }
 
 func (p *treePane) show(msg *message) {
@@ -52,7 +58,8 @@ func (p *treePane) show(msg *message) {
 	if last != nil && last.capture.Pipeline != msg.capture.Pipeline {
 		clear(p.previous)
 	}
-	p.message, p.against = msg, codec.Node{}
+	p.message = msg
+	p.against = codec.Node{}
 	previous := p.previous[msg.TypeName]
 	if previous != nil {
 		p.against = previous.Root()
@@ -69,7 +76,8 @@ func (p *treePane) show(msg *message) {
 	p.top = p.cursor - line
 }
 
-func (p *treePane) place() *treeCursor { return p.cursors[p.message.TypeName] }
+// savedCursor returns where the user put the cursor in messages of the shown type.
+func (p *treePane) savedCursor() *treeCursor { return p.cursors[p.message.TypeName] }
 
 // current returns the row under the cursor, if there are rows.
 func (p *treePane) current(m *model) (treeRow, bool) {
@@ -81,13 +89,15 @@ func (p *treePane) current(m *model) (treeRow, bool) {
 
 // build lists the rows, with everything open that leads to the cursor.
 func (p *treePane) build() {
-	root, place := p.message.Root(), p.place()
-	b := treeBuilder{treePane: p, target: place.path.nearest(root, p.byKey).Index()}
-	atFailure := place.failure && p.message.stopped()
+	root := p.message.Root()
+	saved := p.savedCursor()
+	b := treeBuilder{treePane: p, target: saved.path.nearest(root, p.byKey).Index()}
+	atFailure := saved.failure && p.message.stopped()
 	if atFailure {
 		b.target = root.Descendants()
 	}
-	p.rows, p.cursor = p.rows[:0], 0
+	p.rows = p.rows[:0]
+	p.cursor = 0
 	id := maphash.String(p.seed, p.message.TypeName)
 	switch {
 	case root.Type().Kind == types.Struct:
@@ -146,7 +156,8 @@ func (b *treeBuilder) startsOpen(n codec.Node, siblings int) bool {
 	return false
 }
 
-// children adds the rows inside a node. An entity is compared with its earlier self, and anything else with what was in its place.
+// children adds the rows inside a node.
+// An entity is compared with its earlier self, and anything else with what was in its place.
 func (b *treeBuilder) children(parent, old codec.Node, id uint64, depth int32) {
 	siblings := 0
 	if parent.Type().Kind == types.List {
@@ -154,30 +165,38 @@ func (b *treeBuilder) children(parent, old codec.Node, id uint64, depth int32) {
 		b.rows = slices.Grow(b.rows, siblings+1)
 	}
 	var before, now counter
-	olds, oldItem := map[step]codec.Node{}, old.First()
+	olds := map[step]codec.Node{}
 	for child := range old.Children() {
-		s := before.next(child)
-		if !s.isItem() {
-			olds[s] = child
-		} else if key := keyText(child); key != "" {
-			olds[step{key: key}] = child
+		same, named := identity(before.next(child), child)
+		if named {
+			olds[same] = child
 		}
 	}
+	oldItem := old.First() // for items without keys, which are compared in order
 	for child := range parent.Children() {
 		if child.Field().Role == types.Hidden && child.Width() == 0 {
 			continue // neither on the wire nor in the value
 		}
 		s := now.next(child)
 		row := treeRow{node: child, id: id*31 + maphash.Comparable(b.seed, s), depth: depth, index: int32(s.index)}
-		if !s.isItem() {
-			row.old = olds[s]
-		} else if key := keyText(child); key != "" {
-			row.old = olds[step{key: key}]
+		same, named := identity(s, child)
+		if named {
+			row.old = olds[same]
 		} else {
-			row.old, oldItem = oldItem, old.After(oldItem)
+			row.old = oldItem
+			oldItem = old.After(oldItem)
 		}
 		b.add(row, siblings)
 	}
+}
+
+// identity returns what finds a child in another message: a field's step, or an item's key. An item without one has none.
+func identity(s step, child codec.Node) (_ step, named bool) {
+	if !s.isItem() {
+		return s, true
+	}
+	key := keyText(child)
+	return step{key: key}, key != ""
 }
 
 // changed reports whether a row's value differs from that in the last message of its type that was shown.
@@ -196,10 +215,10 @@ func (p *treePane) selectNode(n codec.Node) {
 }
 
 func (p *treePane) remember(n codec.Node) {
-	place := p.place()
-	place.failure = !n.Exists()
+	saved := p.savedCursor()
+	saved.failure = !n.Exists()
 	if n.Exists() {
-		place.path, _ = pathTo(p.message.Root(), n)
+		saved.path, _ = pathTo(p.message.Root(), n)
 	}
 }
 
@@ -235,7 +254,8 @@ func (p *treePane) click(m *model, x, y int) {
 	if m.shown == nil || row >= len(p.rows) || y >= m.heightOf(p)-len(p.banner(m, m.width)) {
 		return
 	}
-	again, arrow := row == p.cursor, treeMargin+2*int(p.rows[row].depth)
+	again := row == p.cursor
+	arrow := treeMargin + 2*int(p.rows[row].depth)
 	p.move(m, row-p.cursor)
 	if again || x == arrow || x == arrow+1 {
 		p.toggle(m)

@@ -17,7 +17,8 @@ const (
 )
 
 func (p *treePane) draw(m *model, width, height int) content {
-	c, msg := content{title: styled("", "Fields")}, m.shown
+	c := content{title: styled("", "Fields")}
+	msg := m.shown
 	switch {
 	case m.loader.err != nil:
 		c.rows = wrapped(m.theme.failure, m.loader.err.Error(), width)
@@ -33,7 +34,7 @@ func (p *treePane) draw(m *model, width, height int) content {
 		c.title = c.title.add(m.theme.changed, " edited")
 	}
 	if len(p.rows) == 0 {
-		c.rows = append(m.remark(whyNoFields(msg), width), p.banner(m, width)...)
+		c.rows = append(m.placeholder(whyNoFields(msg), width), p.banner(m, width)...)
 		return c
 	}
 	if width >= typedWidth {
@@ -77,7 +78,8 @@ func (p *treePane) banner(m *model, width int) (lines []line) {
 	mark := " ✗ "
 	text := wrapped(m.theme.failure, fmt.Sprintf("%s (%s)", err, err.Kind), width-4)
 	for _, l := range text[:clamp(len(text), 0, min(bannerLines, m.heightOf(p)-1))] {
-		lines, mark = append(lines, append(styled(m.theme.failure, mark), l...)), "   "
+		lines = append(lines, append(styled(m.theme.failure, mark), l...))
+		mark = "   "
 	}
 	return lines
 }
@@ -108,7 +110,9 @@ func (p *treePane) label(t *theme, row treeRow) line {
 }
 
 func (p *treePane) drawRow(t *theme, row treeRow, names, width int) line {
-	l, value, n := styled("", "  "), p.value(t, row), row.node
+	n := row.node
+	l := styled("", "  ")
+	value := p.value(t, row)
 	if p.changed(row) {
 		l = styled(t.changed, " •")
 		if !isContainer(n) {
@@ -116,20 +120,21 @@ func (p *treePane) drawRow(t *theme, row treeRow, names, width int) line {
 		}
 	}
 	label := p.label(t, row)
-	l = append(append(l, label.pad(max(names-label.width(), 0)+2)...), value...)
+	l = append(l, label.pad(max(names-label.width(), 0)+2)...)
+	l = append(l, value...)
 
-	var place line
+	var right line
 	// A long value takes the room of its type.
 	if width >= typedWidth && l.width()+typeColumn+bitColumn+widthColumn+2 <= width {
-		place = place.left(t.faint, typeName(row), typeColumn)
+		right = right.left(t.faint, typeName(row), typeColumn)
 	}
 	bits := p.message.bitsOf(n)
 	offset := strconv.Itoa(bits.from)
 	if n.Expanded() {
 		offset = "*" + offset
 	}
-	place = place.right(t.faint, offset, bitColumn).right(t.faint, strconv.Itoa(bits.to-bits.from), widthColumn)
-	return spread(l, place.pad(1), width)
+	right = right.right(t.faint, offset, bitColumn).right(t.faint, strconv.Itoa(bits.to-bits.from), widthColumn)
+	return spread(l, right.pad(1), width)
 }
 
 func typeName(row treeRow) string {
@@ -155,7 +160,8 @@ func (p *treePane) value(t *theme, row treeRow) line {
 		raw, scaled := n.Raw()
 		if scaled && n.Width() > 0 {
 			return l.add(t.faint, "  raw "+raw.String())
-		} else if _, named := memberName(n); named {
+		}
+		if _, named := memberName(n); named {
 			return l.add(t.faint, "  = "+n.Int().String())
 		}
 		return l

@@ -1,7 +1,3 @@
-// Package tui is the terminal interface of pktool: a capture's messages, the fields of one, and its bits.
-//
-// The model in model.go takes keys and news and hands them to the panes, each in a file of its own.
-// Whatever reads or decodes runs on other goroutines, over the index of internal/store.
 package tui
 
 import (

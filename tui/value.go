@@ -71,7 +71,8 @@ type summarizer struct {
 
 func (s *summarizer) write(look style, text string) {
 	if s.left > 0 {
-		s.line, s.left = s.line.add(look, text), s.left-len(text)
+		s.line = s.line.add(look, text)
+		s.left -= len(text)
 	}
 }
 

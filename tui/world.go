@@ -2,8 +2,8 @@ package tui
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pktool/pktool/decode/world"
@@ -26,7 +26,7 @@ type worldState struct {
 	number, entities int
 	rows             []worldRow
 	idWidth          int
-	remark           string // in place of the rows
+	placeholder      string // in place of the rows
 }
 
 type worldRow struct {
@@ -45,7 +45,9 @@ func (p *worldPane) sync(m *model) {
 		return
 	}
 	if p.capture != m.capture {
-		p.capture, p.worlds, p.state = m.capture, m.capture.NewWorlds(), nil
+		p.capture = m.capture
+		p.worlds = m.capture.NewWorlds()
+		p.state = nil
 	}
 	if p.state != nil && p.state.number == selected {
 		return
@@ -79,7 +81,8 @@ func (p *worldPane) show(state *worldState) {
 // worldAt returns nil if the context ends first.
 func worldAt(ctx context.Context, worlds *store.Worlds, number int) *worldState {
 	const widestID = 24
-	state, changes := &worldState{number: number}, map[string][]world.Change{}
+	state := &worldState{number: number}
+	changes := map[string][]world.Change{}
 	var despawned []string
 	w, err := worlds.At(ctx, number, func(c world.Change) {
 		changes[c.Entity] = append(changes[c.Entity], world.Change{Kind: c.Kind, Name: c.Name})
@@ -91,10 +94,10 @@ func worldAt(ctx context.Context, worlds *store.Worlds, number int) *worldState 
 	case err != nil && ctx.Err() != nil:
 		return nil
 	case err != nil:
-		state.remark = err.Error()
+		state.placeholder = err.Error()
 		return state
 	case !w.Possible():
-		state.remark = "The schema describes no entities. A struct with a @key field is one, as is an engine's object."
+		state.placeholder = "The schema describes no entities. A struct with a @key field is one, as is an engine's object."
 		return state
 	}
 	state.entities = w.Len()
@@ -117,7 +120,7 @@ func worldAt(ctx context.Context, worlds *store.Worlds, number int) *worldState 
 		state.idWidth = clamp(len(row.id), state.idWidth, widestID)
 	}
 	if state.rows == nil {
-		state.remark = "No entity is alive on this connection yet."
+		state.placeholder = "No entity is alive on this connection yet."
 	}
 	return state
 }
@@ -125,7 +128,8 @@ func worldAt(ctx context.Context, worlds *store.Worlds, number int) *worldState 
 // changeIn returns the change that concerns a line of an entity, if one does.
 func changeIn(text string, changes []world.Change) world.ChangeKind {
 	for _, c := range changes {
-		if c.Kind == world.Spawn || strings.HasPrefix(text, c.Name+" ") || c.Kind == world.Tag && strings.HasPrefix(text, "tags:") {
+		tagged := c.Kind == world.Tag && strings.HasPrefix(text, "tags:")
+		if c.Kind == world.Spawn || strings.HasPrefix(text, c.Name+" ") || tagged {
 			return c.Kind
 		}
 	}
@@ -134,29 +138,31 @@ func changeIn(text string, changes []world.Change) world.ChangeKind {
 
 func (p *worldPane) follow(m *model) {
 	if p.state == nil || p.cursor >= len(p.state.rows) || p.capture != m.capture {
-		m.complain("there is no entity to follow")
+		m.showError("there is no entity to follow")
 		return
 	}
 	m.followInWorld(followed{p.state.rows[p.cursor].id, m.capture.Connection(p.state.number)})
 }
 
 func (p *worldPane) draw(m *model, width, height int) content {
-	c, t, state := content{title: styled("", "World")}, m.theme, p.state
+	c := content{title: styled("", "World")}
+	t, state := m.theme, p.state
 	selected, exists := m.list.selection(m)
 	if !exists {
 		return c
 	}
 	if state == nil || p.capture != m.capture {
-		c.rows = m.remark("Replaying the connection up to this message…", width)
+		c.rows = m.placeholder("Replaying the connection up to this message…", width)
 		return c
 	}
 	_, frame := m.capture.Place(state.number)
-	c.title = c.title.add(t.faint, " after frame "+strconv.Itoa(frame)+", connection "+strconv.Itoa(m.capture.Connection(state.number)))
+	connection := m.capture.Connection(state.number)
+	c.title = c.title.add(t.faint, fmt.Sprintf(" after frame %d, connection %d", frame, connection))
 	if state.number != selected && !m.list.following {
 		c.title = c.title.add(t.changed, " replaying…")
 	}
-	if state.remark != "" {
-		c.rows = m.remark(state.remark, width)
+	if state.placeholder != "" {
+		c.rows = m.placeholder(state.placeholder, width)
 		return c
 	}
 	c.aside = styled(t.faint, terminal.Count(state.entities)+" alive")

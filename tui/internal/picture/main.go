@@ -40,8 +40,10 @@ func (p *pen) apply(parameters string) {
 			p.ink = ""
 		case code == 49:
 			p.paper = ""
-		case code >= 30 && code <= 37, code >= 90 && code <= 97:
-			p.ink = termenv.ANSIColor(code%10 + code/90*8).String()
+		case code >= 30 && code <= 37:
+			p.ink = termenv.ANSIColor(code - 30).String()
+		case code >= 90 && code <= 97: // the bright colours
+			p.ink = termenv.ANSIColor(code - 90 + 8).String()
 		case (code == 38 || code == 48) && i+2 < len(codes):
 			index, _ := strconv.Atoi(codes[i+2])
 			i += 2
@@ -75,17 +77,20 @@ func (p pen) draw(char rune, x, y int, ink, paper string) {
 	}
 	font := "DejaVu-Sans-Mono"
 	if char >= 0x2800 && char <= 0x28ff {
-		font, x = "DejaVu-Sans", x-1 // the other has no Braille
+		font = "DejaVu-Sans" // the other has no Braille
+		x--
 	} else if p.bold && (char < 0x2500 || char > 0x257f) {
 		font += "-Bold"
 	}
 	if char != ' ' {
-		fmt.Printf("fill '%s' font '%s' text %d,%d \"%s\"\n", ink, font, x, y+baseline, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(string(char)))
+		text := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(string(char))
+		fmt.Printf("fill '%s' font '%s' text %d,%d \"%s\"\n", ink, font, x, y+baseline, text)
 	}
 }
 
 func main() {
-	ink, paper := flag.String("ink", "#dadde3", "the colour of text"), flag.String("paper", "#16181d", "the background")
+	ink := flag.String("ink", "#dadde3", "the colour of text")
+	paper := flag.String("paper", "#16181d", "the background")
 	columns := flag.Int("columns", 80, "the width of the screen")
 	flag.Parse()
 	screen, err := io.ReadAll(os.Stdin)
@@ -95,7 +100,8 @@ func main() {
 	rows := strings.Split(strings.TrimSuffix(string(screen), "\n"), "\n")
 	width, height := *columns*cellWidth+2*margin, len(rows)*cellHeight+2*margin
 	fmt.Printf("viewbox 0 0 %d %d\nfill '%s' rectangle 0,0 %[1]d,%[2]d\nfont-size 20\n", width, height, *paper)
-	token, current := regexp.MustCompile("\x1b\\[([0-9;]*)m|."), pen{}
+	token := regexp.MustCompile("\x1b\\[([0-9;]*)m|.")
+	var current pen
 	for y, row := range rows {
 		x := margin
 		for _, match := range token.FindAllStringSubmatch(row, -1) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"maps"
@@ -84,26 +85,24 @@ func (c *Capture) Reencode(ctx context.Context, number, node int, json []byte) (
 	if err != nil {
 		return nil, err
 	}
-	edit, encoder := &Edit{}, c.Schema().Codec.NewEncoder(c.Pipeline.Options().Limits)
+	edit := &Edit{}
+	encoder := c.Schema().Codec.NewEncoder(c.Pipeline.Options().Limits)
+	replacements := map[codec.Node][]byte{r.Value.At(node): json}
 	r.Context.Tables.Before(func() {
-		payload, failure := encoder.Edit(r.Type, r.Value, map[codec.Node][]byte{r.Value.At(node): json}, &r.Context)
+		payload, failure := encoder.Edit(r.Type, r.Value, replacements, &r.Context)
 		edit.Payload = slices.Clone(payload)
 		if failure != nil {
-			err = refusal(failure.Path, failure.Message)
+			err = errorAt(failure.Path, failure.Message)
 		}
 	})
 	variants := encoder.Variants()
 	if len(variants) > 0 {
-		for _, variant := range variants {
-			edit.Variants = append(append(edit.Variants, ','), variant...)
-		}
-		edit.Variants[0] = '['
-		edit.Variants = append(edit.Variants, ']')
+		edit.Variants = slices.Concat([]byte("["), bytes.Join(variants, []byte(",")), []byte("]"))
 	}
 	return edit, err
 }
 
-func refusal(path, message string) error {
+func errorAt(path, message string) error {
 	if path == "" {
 		return errors.New(message)
 	}

@@ -3,91 +3,16 @@ package store
 import (
 	"context"
 	"runtime"
-	"slices"
-	"sync"
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/schema/codec"
 )
 
-const (
-	firstInterval    = 256
-	checkpointBudget = 48 << 20
-	// breath is how many messages a background goroutine decodes before it lets the screen have the core.
-	breath = 64
-)
+// yieldEvery is how many messages a background goroutine decodes before it lets the screen have the core.
+const yieldEvery = 64
 
 // A long replay leaves checkpoints this far before its goal, so that stepping back from there is quick.
 var nearDistances = [...]int{8192, 256}
-
-// checkpoint is the tables as they are before a message. They are only ever cloned.
-type checkpoint struct {
-	number int
-	tables *codec.Tables
-}
-
-// checkpoints lie at the multiples of an interval, which doubles whenever they outgrow their budget.
-type checkpoints struct {
-	mu       sync.Mutex
-	list     []checkpoint
-	interval int
-}
-
-func newCheckpoints() *checkpoints { return &checkpoints{interval: firstInterval} }
-
-// offer keeps a copy of the tables before a message, if a checkpoint is due there.
-func (c *checkpoints) offer(number int, tables *codec.Tables) {
-	due := func() bool {
-		return number%c.interval == 0 && (len(c.list) == 0 || c.list[len(c.list)-1].number < number)
-	}
-	c.mu.Lock()
-	wanted := due()
-	c.mu.Unlock()
-	if !wanted {
-		return
-	}
-	copied := tables.Clone() // slow, so not under the lock
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if due() {
-		c.list = append(c.list, checkpoint{number, copied})
-	}
-	for len(c.list) > 1 && c.size() > checkpointBudget {
-		c.interval *= 2
-		c.list = slices.DeleteFunc(c.list, func(p checkpoint) bool { return p.number%c.interval != 0 })
-	}
-}
-
-func (c *checkpoints) size() (bytes int) {
-	const overhead = 4096 // an estimate, which also keeps the list short
-	for _, p := range c.list {
-		bytes += overhead + p.tables.Size()
-	}
-	return bytes
-}
-
-// upTo returns the checkpoints that an edit of a message leaves true.
-func (c *checkpoints) upTo(number int) *checkpoints {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return &checkpoints{list: slices.Clone(c.list[:c.after(number)]), interval: c.interval}
-}
-
-func (c *checkpoints) after(number int) int {
-	at, _ := slices.BinarySearchFunc(c.list, number+1, func(p checkpoint, n int) int { return p.number - n })
-	return at
-}
-
-// before returns the last checkpoint that is not after a message. The one at the start has no tables.
-func (c *checkpoints) before(number int) checkpoint {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	at := c.after(number)
-	if at > 0 {
-		return c.list[at-1]
-	}
-	return checkpoint{}
-}
 
 // Cursor decodes the messages of a capture in any order. It is not safe for concurrent use.
 type Cursor struct {
@@ -136,6 +61,7 @@ func (c *Cursor) Decode(ctx context.Context, number int) (*decode.Result, error)
 	return c.step(number)
 }
 
+// step decodes a message against the tables as they are.
 func (c *Cursor) step(number int) (*decode.Result, error) {
 	m, err := c.Read(number)
 	if err != nil {
@@ -148,6 +74,7 @@ func (c *Cursor) step(number int) (*decode.Result, error) {
 	return c.decoder.Decode(m, c.tables), nil
 }
 
+// seek makes the tables as they are before a message, from the nearest checkpoint or from where the cursor is.
 func (c *Cursor) seek(ctx context.Context, number int) error {
 	if number == c.next {
 		return nil
@@ -171,7 +98,7 @@ func (c *Cursor) seek(ctx context.Context, number int) error {
 		if _, err := c.step(c.next); err != nil {
 			return err
 		}
-		if c.next%breath == 0 {
+		if c.next%yieldEvery == 0 {
 			runtime.Gosched()
 			if ctx.Err() != nil {
 				return ctx.Err()

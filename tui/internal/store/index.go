@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"net/netip"
@@ -66,9 +67,11 @@ type Index struct {
 	report Report
 
 	// Only the indexing goroutine uses these.
-	routeIDs                  map[route]uint32
-	lastRoute                 uint32
-	count, published, pending int // messages, messages and bytes
+	routeIDs  map[route]uint32
+	lastRoute uint32
+	count     int // messages added
+	published int // messages that readers can see
+	pending   int // the bytes of those that they cannot
 }
 
 // Report is what reading the inputs has met so far.
@@ -80,10 +83,11 @@ type Report struct {
 }
 
 // Open starts to index some inputs. Notify is called, on any goroutine, whenever
-// there is news from the index or from a scan over it. It must not block.
+// the index or a scan over it has more to show. It must not block.
 func Open(inputs []decode.Input, options decode.Options, notify func()) (*Index, error) {
 	x := &Index{All: &List{}, notify: notify, files: map[string]*os.File{}, routeIDs: map[route]uint32{}}
-	options.Source.Problem, options.Source.Idle = x.problem, x.publish
+	options.Source.Problem = x.problem
+	options.Source.Idle = x.publish
 	var err error
 	x.pipeline, err = decode.Open(inputs, options)
 	if err != nil {
@@ -127,12 +131,10 @@ func (x *Index) build(ctx context.Context) {
 		}
 		return nil
 	})
-	last := x.publish()
-	if err == nil {
-		err = last
-	}
+	err = cmp.Or(err, x.publish())
 	x.mu.Lock()
-	x.report.Summary, x.report.Err = x.pipeline.Source().Summary(), err
+	x.report.Summary = x.pipeline.Source().Summary()
+	x.report.Err = err
 	x.mu.Unlock()
 	x.All.change(func() { x.All.closed = true })
 	x.notify()
@@ -145,7 +147,10 @@ func (x *Index) add(m *decode.Message) (err error) {
 		e.nanos = m.Time.UnixNano()
 		exactTime = time.Unix(0, e.nanos).Equal(m.Time)
 	}
-	r := route{name: m.File, src: m.Src, dst: m.Dst, from: m.From, channel: m.Channel, connection: m.Connection, opening: m.Opening}
+	r := route{
+		name: m.File, src: m.Src, dst: m.Dst, from: m.From,
+		channel: m.Channel, connection: m.Connection, opening: m.Opening,
+	}
 	if m.FileOffset >= 0 && m.Missing == 0 && m.Record == nil && exactTime {
 		r.file = x.files[m.File]
 	}
@@ -161,7 +166,8 @@ func (x *Index) add(m *decode.Message) (err error) {
 	if len(x.routes) == 0 || x.routes[x.lastRoute] != r {
 		id, known := x.routeIDs[r]
 		if !known {
-			id, x.routes = uint32(len(x.routes)), append(x.routes, r)
+			id = uint32(len(x.routes))
+			x.routes = append(x.routes, r)
 			x.routeIDs[r] = id
 		}
 		x.lastRoute = id
@@ -174,7 +180,8 @@ func (x *Index) add(m *decode.Message) (err error) {
 	}
 	e.route = x.lastRoute
 	x.chunks[x.count/chunkEntries][x.count%chunkEntries] = e
-	x.count, x.pending = x.count+1, x.pending+len(m.Payload)
+	x.count++
+	x.pending += len(m.Payload)
 	return nil
 }
 
@@ -186,7 +193,8 @@ func (x *Index) publish() error {
 	if err := x.spool.flush(); err != nil {
 		return err
 	}
-	x.published, x.pending = x.count, 0
+	x.published = x.count
+	x.pending = 0
 	x.All.change(func() { x.All.length = x.count })
 	x.notify()
 	return nil

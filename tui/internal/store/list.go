@@ -1,7 +1,3 @@
-// Package store gives the TUI any message of a capture at once, without holding the capture in memory.
-//
-// An [Index] remembers where each message lies. A [Capture] adds a schema and the user's edits, a [Cursor]
-// decodes any of its messages, and a [Scan] visits many in the background. Messages are numbered from 0.
 package store
 
 import (
@@ -68,6 +64,7 @@ func (l *List) Nearest(number, direction int) (nearest int, exists bool) {
 	return l.At(row), true
 }
 
+// change applies a change under the lock, and wakes those who wait.
 func (l *List) change(apply func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -23,12 +23,13 @@ import (
 // The error says why not.
 func (c *Capture) FitsCapture(m *decode.Message) error {
 	protocol := &c.Schema().Protocol
+	hasExtras := m.Record != nil && (m.Record.Baseline != nil || m.Record.Variants != nil)
 	switch {
 	case !transport.HasPeers(protocol):
 		return fmt.Errorf("pktool cannot wrap messages in %s: save as .jsonl", protocol.Transport)
 	case !m.Src.IsValid() || !m.Dst.IsValid():
 		return errors.New("a .pcapng needs addresses, which the input lacks: save as .jsonl")
-	case m.Channel >= 0 && transport.IsWritten(protocol) || m.Record != nil && (m.Record.Baseline != nil || m.Record.Variants != nil):
+	case m.Channel >= 0 && transport.IsWritten(protocol) || hasExtras:
 		return errors.New("a .pcapng has no place for a channel, a baseline or variants: save as .jsonl")
 	}
 	return nil
@@ -103,9 +104,19 @@ func asRecords(w io.Writer) (write func(*decode.Message) error, flush func() err
 	buffered := bufio.NewWriter(w)
 	encoder := json.NewEncoder(buffered)
 	return func(m *decode.Message) error {
-		r := record{Frame: m.Frame, Time: m.Time, Src: m.Src, Dst: m.Dst, From: m.From.String(), Missing: m.Missing, Reconnects: m.Reconnects}
-		r.Payload = hex.EncodeToString(m.Payload)
-		r.Type, r.Arguments, r.Delivery = m.Delivered, json.RawMessage(m.Arguments), m.Delivery
+		r := record{
+			Frame:      m.Frame,
+			Time:       m.Time,
+			Src:        m.Src,
+			Dst:        m.Dst,
+			From:       m.From.String(),
+			Delivery:   m.Delivery,
+			Reconnects: m.Reconnects,
+			Type:       m.Delivered,
+			Arguments:  json.RawMessage(m.Arguments),
+			Missing:    m.Missing,
+			Payload:    hex.EncodeToString(m.Payload),
+		}
 		if m.Channel >= 0 {
 			r.Channel = &m.Channel
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/pktool/pktool/decode"
 )
 
-// newsInterval is how often a running scan publishes what it has found.
-const newsInterval = 50 * time.Millisecond
+// publishInterval is how often a running scan publishes what it has found.
+const publishInterval = 50 * time.Millisecond
 
 // Scan is a pass in the background over the messages of a list. It follows the list as that grows.
 // A nil *Scan is one that has nothing to do.
@@ -40,8 +40,10 @@ func (c *Capture) Scan(over *List, visit func(number int, r *decode.Result), pub
 		c.notify()
 	}
 	go func() {
-		cursor, row, due := c.NewCursor(), 0, time.Now().Add(newsInterval/5)
+		cursor := c.NewCursor()
 		cursor.forward = true
+		row := 0
+		due := time.Now().Add(publishInterval / 5) // the first results come sooner
 		for length := over.wait(ctx, row); row < length; length = over.wait(ctx, row) {
 			for bytes := 0; row < length; {
 				number := over.At(row)
@@ -51,8 +53,9 @@ func (c *Capture) Scan(over *List, visit func(number int, r *decode.Result), pub
 					return
 				}
 				visit(number, r)
-				row, bytes = row+1, bytes+len(r.Payload)
-				if row%breath != 0 && bytes < readAhead {
+				row++
+				bytes += len(r.Payload)
+				if row%yieldEvery != 0 && bytes < readAhead {
 					continue
 				}
 				runtime.Gosched()
@@ -62,7 +65,7 @@ func (c *Capture) Scan(over *List, visit func(number int, r *decode.Result), pub
 				bytes = 0
 				if time.Now().After(due) {
 					report(row, false, nil)
-					due = time.Now().Add(newsInterval)
+					due = time.Now().Add(publishInterval)
 				}
 			}
 			if row == over.Len() {
@@ -78,14 +81,16 @@ func (c *Capture) Scan(over *List, visit func(number int, r *decode.Result), pub
 func (c *Capture) Select(keep func(*decode.Result) bool) (*List, *Scan) {
 	list := &List{}
 	var found []int32
-	return list, c.Scan(c.All, func(number int, r *decode.Result) {
+	visit := func(number int, r *decode.Result) {
 		if keep(r) {
 			found = append(found, int32(number))
 		}
-	}, func(last bool) {
+	}
+	publish := func(last bool) {
 		list.extend(found, last)
 		found = found[:0]
-	})
+	}
+	return list, c.Scan(c.All, visit, publish)
 }
 
 // Stop abandons the scan, without waiting for it.

@@ -43,7 +43,8 @@ func parsed(t *testing.T, source string) decode.Options {
 }
 
 func describe(r *decode.Result) string {
-	return fmt.Sprintln(r.File, r.Frame, r.Time.UTC(), r.Src, r.Dst, r.From, r.Channel, r.Connection, r.Missing, string(r.Payload), r.TypeName, r.Root(), r.Err)
+	return fmt.Sprintln(r.File, r.Frame, r.Time.UTC(), r.Src, r.Dst, r.From, r.Channel, r.Connection,
+		r.Missing, string(r.Payload), r.TypeName, r.Root(), r.Err)
 }
 
 // TestAnyOrderGivesWhatThePipelineDoes covers messages in place and in the spool, with tables and without.
@@ -67,7 +68,11 @@ func TestAnyOrderGivesWhatThePipelineDoes(t *testing.T) {
 		{samples + "demo.pks", []decode.Input{{Name: samples + "demo.pcapng"}, {Name: samples + "damaged.pcapng"}}, false},
 		{samples + "demo.pks", []decode.Input{file(t, "demo.pcapng.gz", packed.Bytes())}, true},
 		{samples + "unity.pks", []decode.Input{{Name: samples + "unity.pcap"}}, true},
-		{file(t, "game.pks", []byte("type Moved = delta<u8>")).Name, []decode.Input{file(t, "game.jsonl", []byte(records))}, true},
+		{
+			file(t, "game.pks", []byte("type Moved = delta<u8>")).Name,
+			[]decode.Input{file(t, "game.jsonl", []byte(records))},
+			true,
+		},
 	} {
 		loaded, err := schema.Load(c.schema, schema.Options{})
 		require.NoError(t, err)
@@ -94,9 +99,10 @@ func TestAnyOrderGivesWhatThePipelineDoes(t *testing.T) {
 
 // counting returns messages that each add one to a total in a table, and to the hit points of an entity.
 func counting(t *testing.T, count int) *Capture {
-	return indexed(t, parsed(t, `protocol { root M }
+	loaded := parsed(t, `protocol { root M }
 table Last u32
-struct M { id u8 @key; step u8; let total = (Last ?? 0) + step; store Last = total }`), file(t, "game.hex", []byte(strings.Repeat("0101\n", count))))
+struct M { id u8 @key; step u8; let total = (Last ?? 0) + step; store Last = total }`)
+	return indexed(t, loaded, file(t, "game.hex", []byte(strings.Repeat("0101\n", count))))
 }
 
 func TestCheckpoints(t *testing.T) {
@@ -123,7 +129,8 @@ func TestCheckpointsKeepToTheirBudget(t *testing.T) {
 	for i := range 6000 {
 		fmt.Fprintf(&messages, "%04x\n", i)
 	}
-	capture := indexed(t, parsed(t, "protocol { root M }\ntable Seen [u16]u16\nstruct M { n u16; store Seen[n] = n }"), file(t, "game.hex", []byte(messages.String())))
+	loaded := parsed(t, "protocol { root M }\ntable Seen [u16]u16\nstruct M { n u16; store Seen[n] = n }")
+	capture := indexed(t, loaded, file(t, "game.hex", []byte(messages.String())))
 	cursor := capture.NewCursor()
 	_, err := cursor.Decode(t.Context(), 5999)
 	require.NoError(t, err)
@@ -166,7 +173,7 @@ func TestAStoppedScanVisitsNoMore(t *testing.T) {
 	// A scan of everything, started later, gives the stopped one the time to go on if it would.
 	list, _ := capture.Select(func(*decode.Result) bool { return true })
 	assert.Equal(t, 5000, list.wait(t.Context(), 4999))
-	assert.LessOrEqual(t, len(visited), breath)
+	assert.LessOrEqual(t, len(visited), yieldEvery)
 }
 
 func TestASpoolThatCannotBeMadeIsReported(t *testing.T) {

@@ -29,6 +29,7 @@ type snapshot struct {
 	world  *world.World
 }
 
+// history is one connection's world as far as it has been replayed, and earlier copies of it to go back to.
 type history struct {
 	now, near snapshot
 	snapshots []snapshot
@@ -58,13 +59,13 @@ func (w *Worlds) At(ctx context.Context, number int, watch func(world.Change)) (
 	h.rewind(number)
 	for from := h.now.number; h.now.number <= number; h.now.number++ {
 		at := h.now.number
-		if at%breath == 0 {
+		if at%yieldEvery == 0 {
 			runtime.Gosched()
 			if ctx.Err() != nil {
 				return nil, ctx.Err()
 			}
 		}
-		h.remember()
+		h.snapshotIfDue()
 		if at == number-nearSnapshot && at > from {
 			h.near = snapshot{at, h.now.world.Clone()}
 		}
@@ -97,8 +98,8 @@ func (h *history) rewind(number int) {
 	}
 }
 
-// remember takes a snapshot if one is due, and keeps every other one when there are too many.
-func (h *history) remember() {
+// snapshotIfDue takes a snapshot if one is due, and keeps every other one when there are too many.
+func (h *history) snapshotIfDue() {
 	if h.now.number%h.interval != 0 || h.now.number <= h.snapshots[len(h.snapshots)-1].number {
 		return
 	}
