@@ -61,3 +61,13 @@ func (c *Codec) Write(length uint64) ([]byte, error) {
 	}
 	return prefix, nil
 }
+
+// AppendFrame appends a message to dst, after its prefix.
+func (c *Codec) AppendFrame(dst, message []byte) ([]byte, error) {
+	prefix, err := c.Write(uint64(len(message)))
+	if err != nil {
+		return nil, err
+	}
+	dst = append(dst, prefix...)
+	return append(dst, message...), nil
+}

@@ -15,16 +15,23 @@ import (
 const (
 	maxLayers       = 16 // inside each other
 	layerTableShare = 4  // the layers' tables may take this part of the limit on tables, beside it
-	// A byte of a packet pays for reading this many in layers and messages, so that compressed layers cannot multiply without end.
+	// creditPerByte is how many bytes of layers and messages may be read for each byte of a packet.
+	// It keeps compressed layers from expanding without end.
 	creditPerByte = 1024
 )
 
-// Declared returns the transport that a schema's protocol says in its own language. It is not safe for concurrent use.
+// Declared returns the transport that a schema describes with @deliver. It is not safe for concurrent use.
 func Declared(s *types.Schema, c *codec.Codec, limits codec.Limits, options Options) *Transport {
 	pool := &pool{maxSize: cmp.Or(options.MaxSize, DefaultMaxSize)}
 	limits.Size = pool.maxSize
-	f := &declaredFormat{DeclaredTransport: s.Protocol.Declared, pool: pool, decoder: c.NewDecoder(limits), names: map[*types.Type]string{}}
-	f.tables.Limit, f.credit = cmp.Or(options.TableSize, codec.DefaultTableSize)/layerTableShare, f.mostCredit()
+	f := &declaredFormat{
+		DeclaredTransport: s.Protocol.Declared,
+		pool:              pool,
+		decoder:           c.NewDecoder(limits),
+		names:             map[*types.Type]string{},
+	}
+	f.tables.Limit = cmp.Or(options.TableSize, codec.DefaultTableSize) / layerTableShare
+	f.credit = f.maxCredit()
 	row := rowOf(&s.Protocol)
 	if row != nil {
 		f.deliveries = row.deliveries
@@ -35,7 +42,7 @@ func Declared(s *types.Schema, c *codec.Codec, limits codec.Limits, options Opti
 		}
 	}
 	if f.Stream {
-		return &Transport{Stream: true, Connect: func() Connection { return newFramed(f) }}
+		return &Transport{Stream: true, Connect: func() Connection { return newDeclaredStream(f) }}
 	}
 	return &Transport{Connect: func() Connection { return newDeclared(f) }}
 }
@@ -46,31 +53,31 @@ type declaredFormat struct {
 	pool        *pool
 	decoder     *codec.Decoder
 	tables      codec.Tables
-	names       map[*types.Type]string // of the messages' types, but for the root
-	deliveries  []string               // by channel, of a built-in transport
-	readings    [maxLayers]reading     // by depth
+	names       map[*types.Type]string  // of the messages' types, but for the root
+	deliveries  []string                // by channel, of a built-in transport
+	layers      [maxLayers]decodedLayer // by depth
 	connections int
 	credit      int // bytes that may still be read
 }
 
-// reading is a layer that was cut up. Its pieces are valid until the next one at that depth.
-type reading struct {
+// decodedLayer is a decoded layer, and the pieces that it delivers. They are valid until the next layer at that depth.
+type decodedLayer struct {
 	value codec.Value
 	cut   wire.Cut
 }
 
-func (f *declaredFormat) mostCredit() int { return 4*f.pool.maxSize + 4*poolBytes }
+func (f *declaredFormat) maxCredit() int { return 4*f.pool.maxSize + 4*poolBytes }
 
 // declared follows a connection of a transport that a schema declares.
 type declared struct {
 	*declaredFormat
-	sides    sides
-	lanes    [2]lanes
-	greeted  time.Time // of the last restart
-	swept    time.Time
-	number   int     // in the tables
-	used     bool    // a packet has been read
-	greeting [2]bool // the side has sent nothing but restarts since the connection began
+	sides       sides
+	channels    [2]declaredChannels
+	lastRestart time.Time // of the last packet with a restart statement
+	lastSweep   time.Time // when the channels were last checked for gaps that have timed out
+	number      int       // identifies the connection in the tables
+	used        bool      // a packet has been read
+	handshaking [2]bool   // the side has sent nothing but restarts since the connection began
 }
 
 func newDeclared(f *declaredFormat) *declared {
@@ -80,31 +87,35 @@ func newDeclared(f *declaredFormat) *declared {
 
 // enter begins the work on a packet, and returns the index of its sender.
 func (c *declared) enter(packet *Packet, fromServer bool, sink Sink) int {
-	c.credit = min(c.credit+creditPerByte*(len(packet.Payload)+1), c.mostCredit())
+	c.credit = min(c.credit+creditPerByte*(len(packet.Payload)+1), c.maxCredit())
 	from := c.sides.enter(sink, packet.Time, fromServer)
-	if c.sides[from].waited(c.swept, ackedPatience) { // a channel that has gone quiet still gives up on its gaps
-		c.swept = packet.Time
-		c.eachLane((*lane).stopWaiting)
+	if c.sides[from].waited(c.lastSweep, maxAckedWait) { // a channel that has gone quiet still gives up on its gaps
+		c.lastSweep = packet.Time
+		c.eachChannel((*declaredChannel).expireGaps)
 	}
 	return from
 }
 
-// eachLane visits the lanes of both sides. What one lets go of may open deeper ones, which come later.
-func (c *declared) eachLane(visit func(*lane)) {
-	for from := range c.lanes {
-		for at := 0; at < len(c.lanes[from]); at++ { //nolint:intrange // the list grows
-			visit(c.lanes[from][at])
+// eachChannel visits the channels of both sides, with those of deeper layers that a visit opens.
+func (c *declared) eachChannel(visit func(*declaredChannel)) {
+	for from := range c.channels {
+		for at := 0; at < len(c.channels[from]); at++ { //nolint:intrange // the list grows
+			visit(c.channels[from][at])
 		}
 	}
 }
 
-// begins notes whether the capture is known to have the connection's start.
-func (c *declared) begins(captured bool) {
+// setFromStart notes whether the capture is known to have the connection's start.
+func (c *declared) setFromStart(captured bool) {
 	c.sides[0].fromStart, c.sides[1].fromStart = captured, captured
 }
 
 func (c *declared) context(from, channel int, arguments []types.Int) codec.Context {
-	return codec.Context{From: types.Client + types.Sender(from), Channel: channel, Connection: c.number, Tables: &c.tables, Arguments: arguments}
+	sender := types.Client
+	if c.sides[from].fromServer {
+		sender = types.Server
+	}
+	return codec.Context{From: sender, Channel: channel, Connection: c.number, Tables: &c.tables, Arguments: arguments}
 }
 
 func (c *declared) Packet(packet *Packet, fromServer bool, sink Sink) {
@@ -113,28 +124,36 @@ func (c *declared) Packet(packet *Packet, fromServer bool, sink Sink) {
 		c.sides[from].malformed(chunk{data: packet.Payload, missing: packet.Missing}, "a datagram is cut short")
 		return
 	}
-	cut := c.read(from, 0, c.Type, packet.Payload, c.context(from, noChannel, nil))
-	if cut != nil && cut.Restarts && (!c.greeting[from] || c.sides[from].waited(c.greeted, resendPatience)) {
+	read := func() *wire.Cut { return c.read(from, 0, c.Type, packet.Payload, c.context(from, noChannel, nil)) }
+	cut := read()
+	if cut != nil && cut.Restarts && !c.repeatsHandshake(from) {
 		if c.used {
 			c.Close(sink)
 			sink.Restart()
-			cut = c.read(from, 0, c.Type, packet.Payload, c.context(from, noChannel, nil)) // into the new connection's tables
+			cut = read() // again, into the new connection's tables
 		}
-		c.begins(true)
-		c.greeting = [2]bool{true, true}
+		c.setFromStart(true)
+		c.handshaking = [2]bool{true, true}
 	}
-	if cut != nil && cut.Restarts {
-		c.greeted = packet.Time
+	if cut == nil {
+		return
 	}
-	if cut != nil {
-		c.used, c.greeting[from] = true, cut.Restarts
-		c.takeAll(from, 0, cut)
+	if cut.Restarts {
+		c.lastRestart = packet.Time
 	}
+	c.used = true
+	c.handshaking[from] = cut.Restarts
+	c.takeAll(from, 0, cut)
 }
 
-// read cuts up a layer. If that fails, it reports why and returns nil.
+// repeatsHandshake reports whether a restart from a side belongs to the handshake under way, and so begins no new connection.
+func (c *declared) repeatsHandshake(from int) bool {
+	return c.handshaking[from] && !c.sides[from].waited(c.lastRestart, maxResendWait)
+}
+
+// read decodes a layer into its pieces. If that fails, it reports why and returns nil.
 func (c *declared) read(from, depth int, t *types.Type, data []byte, ctx codec.Context) *wire.Cut {
-	r := &c.readings[depth]
+	r := &c.layers[depth]
 	r.cut.Frame, r.cut.Trusting = false, false
 	if err := c.decoder.Cut(&r.value, t, data, &ctx, &r.cut); err != nil {
 		c.sides[from].lost("%s cannot be read: %v", t.Name, err)
@@ -150,10 +169,10 @@ func (c *declared) takeAll(from, depth int, cut *wire.Cut) {
 	for i := range cut.Pieces {
 		c.take(from, depth, &cut.Pieces[i])
 	}
-	c.begins(c.sides[0].fromStart || c.sides[1].fromStart)
+	c.setFromStart(c.sides[0].fromStart || c.sides[1].fromStart)
 }
 
-// take puts a piece through the steps that its options ask for.
+// take puts a piece through the steps that its @deliver asks for: once, then join, then those of its channel.
 func (c *declared) take(from, depth int, p *wire.Piece) {
 	s, whole := &c.sides[from], chunk{data: p.Data, label: p}
 	s.pieces++
@@ -162,14 +181,15 @@ func (c *declared) take(from, depth int, p *wire.Piece) {
 		return
 	}
 	if p.Has(types.StepOnce) {
-		l := c.lane(from, depth, p)
+		l := c.channel(from, depth, p)
 		if l == nil || !l.isNew(p) {
 			return
 		}
 	}
 	if p.Has(types.StepIndex) || p.Has(types.StepOffset) {
+		key := fragmentKey{channel: channelOf(p), depth: depth, id: p.Value(types.StepJoin).Int64()}
 		var done bool
-		whole, done = s.joinPiece(fragmentKey{channel: channelOf(p), depth: depth, id: p.Value(types.StepJoin).Int64()}, whole)
+		whole, done = s.joinPiece(key, whole)
 		if !done {
 			return
 		}
@@ -177,7 +197,10 @@ func (c *declared) take(from, depth int, p *wire.Piece) {
 	}
 	if !p.Has(types.StepOrder) && !p.Has(types.StepNewest) && !p.Has(types.StepUntil) {
 		c.deliver(from, depth, whole)
-	} else if l := c.lane(from, depth, p); l != nil {
+		return
+	}
+	l := c.channel(from, depth, p)
+	if l != nil {
 		l.take(whole)
 	}
 }
@@ -189,21 +212,21 @@ func channelOf(p *wire.Piece) int {
 	return int(p.Value(types.StepChannel).Int64())
 }
 
-// lane returns the state of a piece's channel. At the limit it reports that and returns nil.
-func (c *declared) lane(from, depth int, p *wire.Piece) *lane {
-	key := laneKey{depth, channelOf(p)}
-	at, found := slices.BinarySearchFunc(c.lanes[from], key, (*lane).compare)
+// channel returns the state of a piece's channel. At the limit it reports that and returns nil.
+func (c *declared) channel(from, depth int, p *wire.Piece) *declaredChannel {
+	key := channelKey{depth, channelOf(p)}
+	at, found := slices.BinarySearchFunc(c.channels[from], key, (*declaredChannel).compare)
 	if found {
-		return c.lanes[from][at]
+		return c.channels[from][at]
 	}
 	s := &c.sides[from]
-	if c.pool.channels+laneWeight > maxChannels {
-		s.lost("channel %d: all connections together may have %d channels", key.channel, maxChannels/laneWeight)
+	if c.pool.channels+declaredChannelWeight > maxChannels {
+		s.lost("channel %d: all connections together may have %d channels", key.channel, maxChannels/declaredChannelWeight)
 		return nil
 	}
-	c.pool.channels += laneWeight
-	opened := &lane{laneKey: key, side: s, deliver: func(whole chunk) { c.deliver(from, depth, whole) }}
-	c.lanes[from] = slices.Insert(c.lanes[from], at, opened)
+	c.pool.channels += declaredChannelWeight
+	opened := &declaredChannel{channelKey: key, side: s, deliver: func(whole chunk) { c.deliver(from, depth, whole) }}
+	c.channels[from] = slices.Insert(c.channels[from], at, opened)
 	return opened
 }
 
@@ -255,10 +278,12 @@ func listOf(numbers []types.Int) string {
 
 func (c *declared) Close(sink Sink) {
 	c.sides.use(sink)
-	c.eachLane((*lane).close)
-	c.pool.channels -= laneWeight * (len(c.lanes[0]) + len(c.lanes[1]))
+	c.eachChannel((*declaredChannel).close)
+	c.pool.channels -= declaredChannelWeight * (len(c.channels[0]) + len(c.channels[1]))
 	c.sides.close()
 	c.connections++
-	c.lanes, c.number, c.used, c.greeting = [2]lanes{}, c.connections, false, [2]bool{}
-	c.begins(false)
+	c.number = c.connections
+	c.channels = [2]declaredChannels{}
+	c.used, c.handshaking = false, [2]bool{}
+	c.setFromStart(false)
 }

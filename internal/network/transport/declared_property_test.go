@@ -35,21 +35,29 @@ func disturb(random *rand.Rand, packets [][]byte, lossy bool) (got [][]byte) {
 	return got
 }
 
-// Each sender cuts message m into pieces, and gives the header of piece i of n, which is packet seq. All numbers wrap at 8 bits.
-var senders = map[string]func(m, i, n, offset, total, seq int) []int{
-	"struct D { s u8; left u8; m bytes(...) @deliver(order: s, first: 250, until: left == 0) }": func(_, i, n, _, _, seq int) []int {
-		return []int{250 + seq, n - 1 - i}
+// declaredSenders cut message m into pieces, and give the header of piece i of n, which is packet seq. Numbers wrap at 8 bits.
+var declaredSenders = []struct {
+	source string
+	header func(m, i, n, offset, total, seq int) []int
+}{
+	{
+		"struct D { s u8; left u8; m bytes(...) @deliver(order: s, first: 250, until: left == 0) }",
+		func(_, i, n, _, _, seq int) []int { return []int{250 + seq, n - 1 - i} },
 	},
-	"struct D { s u8; k u8; i u8; n u8; m bytes(...) @deliver(once: s, join: k, index: i, count: n, order: k, first: 0) }": func(m, i, n, _, _, seq int) []int {
-		return []int{seq, m, i, n}
+	{
+		"struct D { s u8; k u8; i u8; n u8; m bytes(...) @deliver(once: s, join: k, index: i, count: n, order: k, first: 0) }",
+		func(m, i, n, _, _, seq int) []int { return []int{seq, m, i, n} },
 	},
-	"struct D { s u8; p P @deliver(order: s, first: 0) }\nstruct P { k u8; o u8; n u8; m bytes(...) @deliver(join: k, offset: o, total: n) }": func(m, _, _, offset, total, seq int) []int {
-		return []int{seq, m, offset, total}
+	{
+		"struct D { s u8; p P @deliver(order: s, first: 0) }\n" +
+			"struct P { k u8; o u8; n u8; m bytes(...) @deliver(join: k, offset: o, total: n) }",
+		func(m, _, _, offset, total, seq int) []int { return []int{seq, m, offset, total} },
 	},
 }
 
 func TestWhatComesOutWentInOrIsReported(t *testing.T) {
-	for source, header := range senders {
+	for _, sender := range declaredSenders {
+		source, header := sender.source, sender.header
 		for seed := range uint64(40) {
 			random, lossy := rand.New(rand.NewPCG(seed, 1)), seed%2 == 1
 			messages, want := someMessages(random, 400)
@@ -71,7 +79,8 @@ func TestWhatComesOutWentInOrIsReported(t *testing.T) {
 				require.Equal(t, want, []string(all), about)
 				continue
 			}
-			require.Equal(t, slices.DeleteFunc(slices.Clone(want), func(m string) bool { return !slices.Contains(got, m) }), []string(got), about)
+			delivered := slices.DeleteFunc(slices.Clone(want), func(m string) bool { return !slices.Contains(got, m) })
+			require.Equal(t, delivered, []string(got), about)
 			dropped := len(packets) / 40
 			require.GreaterOrEqual(t, len(all)-len(got), dropped, about)
 			require.GreaterOrEqual(t, len(got), len(want)-2*dropped, about)
@@ -81,7 +90,9 @@ func TestWhatComesOutWentInOrIsReported(t *testing.T) {
 
 func TestAStreamGivesTheSameFramesWhereverItIsCut(t *testing.T) {
 	for source, frame := range map[string]func(m []byte) []byte{
-		"struct F { op u8; n u16be; b bytes(n) }":        func(m []byte) []byte { return append([]byte{7, 0, byte(len(m))}, m...) },
+		"struct F { op u8; n u16be; b bytes(n) }": func(m []byte) []byte {
+			return append([]byte{7, 0, byte(len(m))}, m...)
+		},
 		"struct F { n u8; b sized<[...]u8>(n - 1) }":     func(m []byte) []byte { return append([]byte{byte(len(m) + 1)}, m...) },
 		"struct F { id u16; s cstring }":                 func(m []byte) []byte { return append(slices.Clone(m), 0) },
 		"struct F { id u16; l [until u16be = 0]u8 }":     func(m []byte) []byte { return append(slices.Clone(m), 0, 0) },

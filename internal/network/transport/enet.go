@@ -9,7 +9,7 @@ type enet struct {
 	format *enetFormat
 	sides  sides
 	enetSession
-	former [2]enetAddress // those of the connection before, whose datagrams may still be on their way
+	previous [2]enetAddress // those of the connection before, whose datagrams may still be on their way
 }
 
 // enetSession is what a new connection starts afresh.
@@ -22,7 +22,7 @@ type enetSession struct {
 	groups      [2]history // of unsequenced commands
 }
 
-// enetAddress is the session and peer id that one side puts in its headers.
+// enetAddress is the session and peer id that one side puts in its headers. A change in it shows a new connection.
 type enetAddress struct {
 	known bool
 	word  uint16
@@ -34,12 +34,8 @@ func (c *enet) Packet(packet *Packet, fromServer bool, sink Sink) {
 	from := c.sides.enter(sink, packet.Time, fromServer)
 	s, whole := &c.sides[from], chunk{data: packet.Payload, missing: packet.Missing}
 	d, err := c.format.parse(whole)
-	if err != nil || !d.plausible() {
-		advice := c.format.advice(whole)
-		if advice != "" {
-			s.lost("%s", advice)
-			return
-		}
+	if c.format.reportOtherLayout(s, whole, &d, err) {
+		return
 	}
 	if len(d.commands) > 0 && c.admit(from, &d, packet.Missing > 0) {
 		for _, command := range d.commands {
@@ -51,13 +47,14 @@ func (c *enet) Packet(packet *Packet, fromServer bool, sink Sink) {
 	}
 }
 
-// admit checks a datagram, and settles which connection it belongs to. It reports whether that is the current one.
+// admit verifies a datagram's checksum, and begins a new connection if the datagram shows one.
+// It reports whether the datagram's commands are to be read.
 func (c *enet) admit(from int, d *enetDatagram, cutShort bool) bool {
 	s := &c.sides[from]
 	address := enetAddress{known: d.address&enetNoPeer != enetNoPeer, word: d.address}
 	connectID, handshake := d.handshake()
 	moved := handshake == 0 && address.known && c.addresses[from].known && address != c.addresses[from]
-	if moved && address == c.former[from] {
+	if moved && address == c.previous[from] {
 		s.sink.Control("stale")
 		return false
 	}
@@ -68,9 +65,7 @@ func (c *enet) admit(from int, d *enetDatagram, cutShort bool) bool {
 		} else if handshake != 0 {
 			seed = connectID
 		}
-		have, want := d.checksums(seed)
-		if have != want {
-			s.lost("an ENet datagram has the checksum %0*x, and should have %0*x", 2*d.checksum, have, 2*d.checksum, want)
+		if !d.verify(s, seed) {
 			return false
 		}
 	}
@@ -104,14 +99,14 @@ func (c *enet) command(from int, command enetCommand) {
 		}
 	case enetUnsequenced:
 		groups := &c.groups[from]
-		if groups.add(groups.unreliablePosition(command.u16(4), 16)) {
+		if groups.add(groups.unreliablePosition(uint64(command.u16(4)), 16)) {
 			s.messageBy(unsequenced, command.channel(), command.payload())
 		} else {
 			s.sink.Control("duplicate")
 		}
 	case enetAck:
 		s.sink.Control("ack")
-		if command.channel() != 0xff {
+		if command.channel() != enetControl {
 			ch := c.channel(1-from, command.channel())
 			if ch != nil {
 				ch.reliable.acknowledge(command.u16(4))
@@ -128,10 +123,10 @@ func (c *enet) command(from int, command enetCommand) {
 
 // unreliable takes a command that names the reliable one before it, and is delivered after that.
 func (c *enet) unreliable(s *side, ch *channel, command enetCommand) {
-	ch.reliable.joinAt(int64(command.sequence()) + 1)
+	ch.reliable.startMidway(int64(command.sequence()) + 1)
 	after := ch.reliable.locate(command.sequence())
 	position := after<<16 | int64(command.u16(4))
-	// The fragments of a message share its number, so the joiner tells which of them are new.
+	// The fragments of a message share its number, so only the partial message shows which of them are new.
 	isNew := ch.unreliable.add(position)
 	if !isNew && command.kind() == enetUnreliableFragment {
 		p := s.findPartial(enetFragmentKey(command, after))
@@ -172,15 +167,20 @@ func deliverENet(s *side, command enetCommand, position int64) {
 	}
 	count, number, total, offset := command.u32(8), command.u32(12), command.u32(16), command.u32(20)
 	payload := command.payload()
+	end := uint64(offset) + uint64(payload.size())
 	switch {
-	case count > enetMaxFragments || number >= count || offset >= total || uint64(offset)+uint64(payload.size()) > uint64(total):
-		s.lost("channel %d: ENet refuses fragment %d of %d, with %d bytes at offset %d of %d", command.channel(), number, count, payload.size(), offset, total)
+	case count > enetMaxFragments || number >= count || offset >= total || end > uint64(total):
+		s.lost("channel %d: ENet refuses fragment %d of %d, with %d bytes at offset %d of %d",
+			command.channel(), number, count, payload.size(), offset, total)
 	case uint64(total) > uint64(s.pool.maxSize):
 		if number == 0 {
 			s.tooLarge(uint64(total))
 		}
 	default:
-		f := fragment{payload, enetFragmentKey(command, position), int(number), int(count), int(total), int(offset)}
+		f := fragment{
+			chunk: payload, key: enetFragmentKey(command, position),
+			number: int(number), count: int(count), total: int(total), offset: int(offset),
+		}
 		if whole, done := s.join(f); done {
 			s.messageBy(delivery, command.channel(), whole)
 		}
@@ -198,7 +198,7 @@ func enetFragmentKey(command enetCommand, position int64) fragmentKey {
 // enetConnectData is the place, in a connect command, of the number that the game gave.
 const enetConnectData = 44
 
-// enetOpening begins an opening, whose rest is the connect command.
+// enetOpening is the tag of ENet's [Message.Opening]. The client's connect command follows it.
 const enetOpening = "enet:"
 
 func (c *enet) noteConnect(command enetCommand) {
@@ -215,5 +215,6 @@ func (c *enet) Close(sink Sink) {
 	}
 	c.sides.close()
 	c.setArguments("")
-	c.former, c.enetSession = c.addresses, enetSession{}
+	c.previous = c.addresses
+	c.enetSession = enetSession{}
 }

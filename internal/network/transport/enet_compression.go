@@ -53,7 +53,8 @@ func (f *enetInflater) inflate(block []byte) (compression string, body []byte, e
 	case len(body) > enetMaxMTU || errors.Is(err, zstd.ErrDecoderSizeExceeded) || errors.Is(err, errRangeTooLong):
 		return "", nil, fmt.Errorf("an ENet datagram inflates to more than ENet's limit of %d bytes", enetMaxMTU)
 	case errors.Is(err, errNotRangeCoded):
-		return "", nil, errors.New("a compressed ENet datagram is damaged, or is not of the range coder, zlib or zstd (FastLZ is not supported)")
+		return "", nil, errors.New("a compressed ENet datagram is damaged, " +
+			"or is not of the range coder, zlib or zstd (FastLZ is not supported)")
 	case err != nil:
 		return "", nil, fmt.Errorf("an ENet datagram's %s block is damaged: %w", compression, err)
 	}
@@ -89,7 +90,8 @@ func (f *enetInflater) inflateZlib(block []byte) (body []byte, err error) {
 
 func (f *enetInflater) inflateZstd(block []byte) (body []byte, err error) {
 	if f.zstd == nil {
-		f.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20), zstd.WithDecodeAllCapLimit(true))
+		f.zstd, err = zstd.NewReader(nil,
+			zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20), zstd.WithDecodeAllCapLimit(true))
 		if err != nil {
 			return nil, err
 		}

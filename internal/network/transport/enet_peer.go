@@ -10,14 +10,13 @@ import (
 )
 
 const (
-	enetControl       = 0xff // the channel of a connection's own commands
 	enetIsUnsequenced = 1 << 6
 	enetMaxChannels   = 255
 	enetMinMTU        = 576
 	enetDefaultMTU    = 1400
 	enetMinWindow     = 4096
 	enetMaxWindow     = 65536
-	enetSpan          = 4096 // a receiver takes six times as many
+	enetWindowPackets = 4096 // packets that a channel may have in flight; a receiver takes six times as many
 )
 
 // The places of the fields that CONNECT and VERIFY_CONNECT share.
@@ -54,13 +53,13 @@ type enetCounters struct {
 
 func newENetPeer(l *link, options PeerOptions) (dialect, error) {
 	p := &enetPeer{link: l, session: l.reader.(*enet), theirs: enetNoPeer}
-	l.span = enetSpan
+	l.windowPackets = enetWindowPackets
 	if l.server {
 		return p, nil
 	}
 	var err error
 	if options.Opening != "" {
-		p.connect, err = recordedIn(options.Opening, enetOpening, enetKinds[enetConnect].size)
+		p.connect, err = parseOpening(options.Opening, enetOpening, enetKinds[enetConnect].size)
 	} else {
 		p.connect, err = enetDefaultConnect(options.Arguments)
 	}
@@ -85,7 +84,7 @@ func enetDefaultConnect(arguments string) ([]byte, error) {
 	return command, nil
 }
 
-func (p *enetPeer) request() {
+func (p *enetPeer) sendConnect() {
 	p.connectID = p.random.Uint32()
 	copy(p.connect, []byte{enetConnect | enetWantsAck, enetControl, 0, 1, 0, 0, 0xff, 0xff})
 	binary.BigEndian.PutUint32(p.connect[enetConnectIDAt:], p.connectID)
@@ -93,7 +92,7 @@ func (p *enetPeer) request() {
 	p.control(enetConnect, 0, p.connect[enetPeerIDAt:])
 }
 
-// enetHeader begins a command, with some fields of 16 bits.
+// enetHeader returns the header of a command, followed by some fields of 16 bits.
 func enetHeader(first byte, channel int, sequence int64, fields ...uint16) []byte {
 	command := []byte{first, byte(channel), byte(sequence >> 8), byte(sequence)}
 	for _, field := range fields {
@@ -112,7 +111,7 @@ func (p *enetPeer) control(kind byte, weight int, fields []byte) {
 func (p *enetPeer) ping(weight int) { p.control(enetPing, weight, nil) }
 func (p *enetPeer) keepAlive()      { p.ping(0) }
 
-func (p *enetPeer) goodbye() {
+func (p *enetPeer) sendDisconnect() {
 	if p.theirs != enetNoPeer {
 		p.emit(p.datagram(enetHeader(enetDisconnect|enetIsUnsequenced, enetControl, p.controls+1, 0, 0), false))
 	}
@@ -230,12 +229,8 @@ func (p *enetPeer) receive(datagram []byte, sink Sink) bool {
 	from := p.session.sides.enter(sink, p.now, !p.server)
 	s, whole := &p.session.sides[from], chunk{data: datagram}
 	d, err := p.session.format.parse(whole)
-	if err != nil || !d.plausible() {
-		advice := p.session.format.advice(whole)
-		if advice != "" {
-			s.lost("%s", advice)
-			return false
-		}
+	if p.session.format.reportOtherLayout(s, whole, &d, err) {
+		return false
 	}
 	if err != nil {
 		s.lost("%v", err)
@@ -244,16 +239,12 @@ func (p *enetPeer) receive(datagram []byte, sink Sink) bool {
 		return false
 	}
 	if !p.isOurs(&d) {
-		return stale(sink)
+		return ignoreStale(sink)
 	}
-	if d.checksum > 0 {
-		have, want := d.checksums(p.seedFor(d.address))
-		if have != want {
-			s.lost("an ENet datagram has the checksum %0*x, and should have %0*x", 2*d.checksum, have, 2*d.checksum, want)
-			return false
-		}
+	if d.checksum > 0 && !d.verify(s, p.seedFor(d.address)) {
+		return false
 	}
-	p.commands(from, &d)
+	p.receiveCommands(from, &d)
 	return true
 }
 
@@ -269,8 +260,8 @@ func (p *enetPeer) isOurs(d *enetDatagram) bool {
 	return d.address == p.own
 }
 
-// commands carries out those of a datagram, and acknowledges them.
-func (p *enetPeer) commands(from int, d *enetDatagram) {
+// receiveCommands carries out a datagram's commands, and acknowledges those that ask for it.
+func (p *enetPeer) receiveCommands(from int, d *enetDatagram) {
 	var acks []byte
 	for _, command := range d.commands {
 		if p.ended != nil || !p.take(command) {
@@ -280,7 +271,8 @@ func (p *enetPeer) commands(from int, d *enetDatagram) {
 		// VERIFY_CONNECT stands for the acknowledgement of CONNECT.
 		if command.data[0]&enetWantsAck != 0 && d.timed && command.kind() != enetConnect {
 			sent := binary.BigEndian.Uint16(d.header[2:])
-			acks = append(acks, enetHeader(enetAck, command.channel(), int64(command.sequence()), command.sequence(), sent)...)
+			ack := enetHeader(enetAck, command.channel(), int64(command.sequence()), command.sequence(), sent)
+			acks = append(acks, ack...)
 		}
 	}
 	const mostCommands = 32
@@ -289,19 +281,20 @@ func (p *enetPeer) commands(from int, d *enetDatagram) {
 	}
 }
 
-// take does what a command asks of the connection. It reports whether the command is in its place; if not, ENet drops the rest.
+// take applies a command to the connection, and reports whether it is allowed in this state.
+// After one that is not, ENet drops the rest of the datagram.
 func (p *enetPeer) take(command enetCommand) bool {
 	switch command.kind() {
 	case enetConnect:
 		return p.server && !p.begun && p.accept(command)
 	case enetVerifyConnect:
-		return !p.server && (p.connected || p.verified(command))
+		return !p.server && (p.connected || p.receiveVerify(command))
 	case enetAck:
 		p.acknowledge(command.channel(), func(position int64) bool { return uint16(position) == command.u16(4) })
 		p.connected = p.connected || p.server && p.oldest() == nil
 		return true
 	case enetDisconnect:
-		p.hangUp(fmt.Sprintf(", with the data %d", command.u32(4)))
+		p.endByRemote(fmt.Sprintf(", with the data %d", command.u32(4)))
 		return true
 	case enetBandwidthLimit:
 		p.windowBytes = enetMaxWindow
@@ -341,7 +334,8 @@ func (p *enetPeer) accept(connect enetCommand) bool {
 	return true
 }
 
-func (p *enetPeer) verified(verify enetCommand) bool {
+// receiveVerify takes the server's VERIFY_CONNECT, and reports whether that completes the handshake.
+func (p *enetPeer) receiveVerify(verify enetCommand) bool {
 	if !p.adopt(verify, verify.data[enetSessionsAt+1]) {
 		p.end("the server's handshake has %d channels and the peer id %d, which ENet does not allow",
 			verify.u32(enetChannelsAt), verify.u16(enetPeerIDAt))

@@ -22,17 +22,17 @@ var (
 	errRangeTooLong  = errors.New("it expands too far")
 )
 
-// rangeInterval narrows an interval around the number that a block spells.
+// rangeInterval narrows an interval around the number that a block encodes, of which code holds the current 32 bits.
 type rangeInterval struct {
-	block           []byte
-	read            int // may pass the block's end, as the writer leaves out up to four zeros
-	low, width, now uint32
+	block            []byte
+	read             int // may pass the block's end, as the writer leaves out up to four zeros
+	low, width, code uint32
 }
 
 func (r *rangeInterval) shift() {
-	r.now <<= 8
+	r.code <<= 8
 	if r.read < len(r.block) {
-		r.now |= uint32(r.block[r.read])
+		r.code |= uint32(r.block[r.read])
 	}
 	r.read++
 }
@@ -40,7 +40,7 @@ func (r *rangeInterval) shift() {
 // point divides the interval into equal parts, fewer than 65,536, and returns the one with the number.
 func (r *rangeInterval) point(parts uint32) uint32 {
 	r.width /= parts
-	return (r.now - r.low) / r.width
+	return (r.code - r.low) / r.width
 }
 
 // narrow keeps count parts from first on, and then drops the leading bytes that are settled.
@@ -61,7 +61,7 @@ func (r *rangeInterval) narrow(first, count uint32) {
 }
 
 // finished reports whether the writer stopped here: its last bytes are the interval's low end.
-func (r *rangeInterval) finished() bool { return r.now == r.low && r.read >= len(r.block) }
+func (r *rangeInterval) finished() bool { return r.code == r.low && r.read >= len(r.block) }
 
 // rangeContext holds the bytes that have followed one byte, or one pair.
 type rangeContext struct {

@@ -32,6 +32,7 @@ const (
 	enetHasTime      = 1 << 15
 	enetCompressed   = 1 << 14
 	enetNoPeer       = 0xfff
+	enetControl      = 0xff // the channel of a connection's own commands
 	enetWantsAck     = 1 << 7
 	enetUnusedFlags  = 0x30 // of a command
 	enetMaxMTU       = 4096
@@ -98,29 +99,47 @@ type enetFormat struct {
 
 func enetReader(p *pool, options []string) (func() Connection, error) {
 	f := new(enetFormat)
-	var ofENet, ofCSharp string
+	var ofENet, ofCSharp string // the last option that only ENet has, and that only ENet-CSharp has
 	for _, option := range options {
 		switch option {
 		case "csharp":
-			ofCSharp, f.csharp = option, true
+			ofCSharp = option
+			f.csharp = true
 		case "crc64":
-			ofCSharp, f.csharp, f.checksum = option, true, crc64.Size
+			ofCSharp = option
+			f.csharp, f.checksum = true, crc64.Size
 		case "crc32":
-			ofENet, f.checksum = option, crc32.Size
+			ofENet = option
+			f.checksum = crc32.Size
 		default:
 			if f.compression != "" {
 				return nil, fmt.Errorf("transport enet cannot take %q with %q: it has one compression", option, f.compression)
 			}
-			ofENet, f.compression = option, option
+			ofENet = option
+			f.compression = option
 		}
 	}
 	if ofENet != "" && ofCSharp != "" {
-		return nil, fmt.Errorf("transport enet cannot take %q with %q: ENet-CSharp has no compression, and its checksum is crc64", ofENet, ofCSharp)
+		const reason = "ENet-CSharp has no compression, and its checksum is crc64"
+		return nil, fmt.Errorf("transport enet cannot take %q with %q: %s", ofENet, ofCSharp, reason)
 	}
 	return func() Connection { return newENet(p, f) }, nil
 }
 
-// advice names the layout, other than f's, in which a doubtful datagram is sound. It returns "" if there is none.
+// reportOtherLayout takes what parse made of a packet. If that is doubtful, and the packet is valid in
+// another layout, it reports a loss that names the option to use, and returns true.
+func (f *enetFormat) reportOtherLayout(s *side, packet chunk, d *enetDatagram, parseErr error) bool {
+	if parseErr == nil && d.plausible() {
+		return false
+	}
+	advice := f.advice(packet)
+	if advice != "" {
+		s.lost("%s", advice)
+	}
+	return advice != ""
+}
+
+// advice names the layout, other than f's, in which a datagram is valid. It returns "" if there is none.
 func (f *enetFormat) advice(packet chunk) string {
 	if packet.missing > 0 {
 		return ""
@@ -231,10 +250,21 @@ func cutENetCommand(body chunk) (command, rest chunk, err error) {
 		size += int(binary.BigEndian.Uint16(body.data[kind.lengthAt:]))
 	}
 	if len(body.data) < kind.size || body.size() < size {
-		return command, rest, errors.New(plural.Sprintf("an ENet command needs %d bytes, and the datagram has %d left", size, body.size()))
+		text := plural.Sprintf("an ENet command needs %d bytes, and the datagram has %d left", size, body.size())
+		return command, rest, errors.New(text)
 	}
 	command, rest = body.cut(size)
 	return command, rest, nil
+}
+
+// verify reports whether a datagram's checksum is right. A wrong one is reported as a loss.
+func (d *enetDatagram) verify(s *side, connectID uint32) bool {
+	have, want := d.checksums(connectID)
+	if have != want {
+		digits := 2 * d.checksum
+		s.lost("an ENet datagram has the checksum %0*x, and should have %0*x", digits, have, digits, want)
+	}
+	return have == want
 }
 
 // checksums returns the checksum that a datagram has, and the one that it should have.
@@ -273,7 +303,7 @@ func (d *enetDatagram) plausible() bool {
 	wantsAck := false
 	for _, c := range d.commands {
 		control := enetKinds[c.kind()].control
-		if c.data[0]&enetUnusedFlags != 0 || (control != "" && control != "ack" && c.channel() != 0xff) {
+		if c.data[0]&enetUnusedFlags != 0 || (control != "" && control != "ack" && c.channel() != enetControl) {
 			return false
 		}
 		wantsAck = wantsAck || c.data[0]&enetWantsAck != 0

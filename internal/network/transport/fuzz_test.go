@@ -27,7 +27,10 @@ func fuzzTransport(f *testing.F, spec string, seeds ...[]byte) {
 		for len(input) >= 2 {
 			flags, size := input[0], min(int(input[1]), len(input)-2)
 			now = now.Add(time.Duration(flags>>6) * 20 * time.Second)
-			packet := Packet{Time: now, Payload: input[2 : 2+size : 2+size], Missing: int(flags>>3&7) * 3, Opens: flags&2 != 0, Closes: flags&4 != 0}
+			packet := Packet{
+				Time: now, Payload: input[2 : 2+size : 2+size], Missing: int(flags>>3&7) * 3,
+				Opens: flags&2 != 0, Closes: flags&4 != 0,
+			}
 			most += size
 			if size > 0 && strings.HasPrefix(spec, "enet") && packet.Payload[0]&(enetCompressed>>8) != 0 {
 				most += enetMaxMTU
@@ -79,7 +82,8 @@ func FuzzENetCSharp(f *testing.F) {
 }
 
 func FuzzLiteNetLib2(f *testing.F) {
-	seeds := seedsOf(f, "", "02000002 070000000000000000", "00aa", "03000002 030000000000000000", "07 0100000000000000 00 00 00000000")
+	seeds := seedsOf(f, "",
+		"02000002 070000000000000000", "00aa", "03000002 030000000000000000", "07 0100000000000000 00 00 00000000")
 	fuzzTransport(f, "litenetlib", slices.Concat(seeds, seedsOf(f, "litenetlib 2 merged"))...)
 }
 
@@ -105,10 +109,13 @@ func FuzzGuess(f *testing.F) {
 }
 
 func FuzzLiteNetLib(f *testing.F) {
-	fuzzTransport(f, "litenetlib", seedsOf(f, "litenetlib", "06 0100000000000000 00 00 00000000", "0c 0200 00aa 0500 01010000bb", "02000002 030000000000000000")...)
+	seeds := seedsOf(f, "litenetlib",
+		"06 0100000000000000 00 00 00000000", "0c 0200 00aa 0500 01010000bb", "02000002 030000000000000000")
+	fuzzTransport(f, "litenetlib", seeds...)
 }
 
 func FuzzUTP(f *testing.F) {
-	fuzzTransport(f, "utp", seedsOf(f, "utp", "5554500101 1111111111111111", "01 1111111111111111 01 0080 02000000", "01 1111111111111111 01 0140 aabb",
+	fuzzTransport(f, "utp", seedsOf(f, "utp", "5554500101 1111111111111111",
+		"01 1111111111111111 01 0080 02000000", "01 1111111111111111 01 0140 aabb",
 		"01 1111111111111111 02 0000 00c0 01000000 aa", "01 1111111111111111 03 01000000 0000 0100 0000000000000000 00")...)
 }

@@ -22,12 +22,12 @@ type Guess struct {
 type evidence uint8
 
 const (
-	against    evidence = iota
-	possible            // it fits, as much else would
-	exact               // it has just the right shape, but a simple one
-	telling             // it would hardly fit by chance
-	connecting          // it is a client's first
-	accepting           // it is a server's first
+	against     evidence = iota // it does not fit
+	possible                    // it fits, as much else would
+	exact                       // it has just the right shape, but a simple one
+	distinctive                 // it would hardly fit by chance
+	connecting                  // it is a client's first
+	accepting                   // it is a server's first
 )
 
 // candidate is a transport with one choice of the options that decide how its packets look.
@@ -35,13 +35,13 @@ type candidate struct {
 	options string
 	// judge weighs a datagram or a TCP segment. It may name one more option, which only some packets show.
 	judge func(data []byte) (e evidence, option string)
-	// mingles says that games send datagrams of their own beside the transport's, so that fewer need fit.
-	mingles bool
-	row     *Row
+	// allowsOthers says that games send datagrams of their own beside the transport's, so that a smaller share must fit.
+	allowsOthers bool
+	row          *Row
 }
 
-// knownBy gives the candidates of a transport whose packets have one form.
-func knownBy(judge func([]byte) evidence) func() []candidate {
+// onlyCandidate gives the candidates of a transport whose packets have one form.
+func onlyCandidate(judge func([]byte) evidence) func() []candidate {
 	return func() []candidate { return []candidate{{judge: withoutOption(judge)}} }
 }
 
@@ -69,7 +69,8 @@ type guessedFlow struct {
 }
 
 type score struct {
-	fits, tells int
+	fits        int    // packets that are at least possible
+	distinctive int    // packets that are at least distinctive
 	server      uint16 // 0 until a handshake shows it
 	option      string
 }
@@ -101,8 +102,8 @@ func (s *score) add(packet *Packet, e evidence, option string) {
 	if e >= possible {
 		s.fits++
 	}
-	if e >= telling {
-		s.tells++
+	if e >= distinctive {
+		s.distinctive++
 	}
 	switch e {
 	case connecting:
@@ -158,20 +159,26 @@ func (g *Guesser) opensStream(segment []byte) bool {
 func (g *Guesser) best(f *guessedFlow) int {
 	best := -1
 	for i, s := range f.scores {
-		if !f.convinces(s, g.candidates[i].mingles) {
+		if !f.matches(s, g.candidates[i].allowsOthers) {
 			continue
 		}
-		if best < 0 || cmp.Or(s.fits-f.scores[best].fits, s.tells-f.scores[best].tells) > 0 {
+		if best < 0 || cmp.Or(s.fits-f.scores[best].fits, s.distinctive-f.scores[best].distinctive) > 0 {
 			best = i
 		}
 	}
 	return best
 }
 
-// convinces reports whether enough of a flow's packets fit, and some are telling.
-func (f *guessedFlow) convinces(s score, mingles bool) bool {
-	told := s.server != 0 || (s.tells >= 2 && s.tells*32 >= f.examined)
-	return told && (f.stream || s.fits*4 >= f.examined*3 || (mingles && s.tells*4 >= f.examined))
+// matches reports whether enough of a flow's packets fit, and some of them would hardly fit by chance.
+func (f *guessedFlow) matches(s score, allowsOthers bool) bool {
+	sawHandshake := s.server != 0
+	someDistinctive := s.distinctive >= 2 && s.distinctive*32 >= f.examined
+	if !sawHandshake && !someDistinctive {
+		return false
+	}
+	mostFit := s.fits*4 >= f.examined*3
+	manyDistinctive := s.distinctive*4 >= f.examined
+	return f.stream || mostFit || (allowsOthers && manyDistinctive)
 }
 
 // Guess returns the transport of the busiest flow that looks like one.

@@ -29,12 +29,12 @@ func enetEvidence(format *enetFormat, data []byte) (e evidence, compression stri
 	case first.kind() == enetAck && first.sequence() != first.u16(4):
 		return possible, d.compression
 	}
-	return telling, d.compression
+	return distinctive, d.compression
 }
 
 func liteCandidates() []candidate {
 	shape := func(data []byte) evidence {
-		return max(liteShape(chunk{data: data}, lite1), liteShape(chunk{data: data}, lite2))
+		return max(liteEvidence(chunk{data: data}, lite1), liteEvidence(chunk{data: data}, lite2))
 	}
 	plain := func(data []byte) evidence {
 		if liteHasChecksum(data) {
@@ -53,11 +53,11 @@ func liteCandidates() []candidate {
 
 func utpEvidence(data []byte) evidence {
 	switch {
-	case len(data) >= utpHandshakeSize && bytes.HasPrefix(data, []byte(utpHandshakeMagic)):
+	case isUTPHandshake(data):
 		if data[4] == utpRequest {
 			return connecting
 		}
-		return telling
+		return distinctive
 	case len(data) < utpHeaderSize:
 		return against
 	case isUTPControl(chunk{data: data}):
@@ -65,52 +65,45 @@ func utpEvidence(data []byte) evidence {
 	case data[0] != utpData || len(data) == utpHeaderSize || data[utpHeaderSize] > utpReliable:
 		return against
 	case findBatch(data[:min(len(data), 64)]) >= 0:
-		return telling
+		return distinctive
 	}
 	return possible
 }
 
 func kcpCandidates() []candidate {
-	return []candidate{{judge: withoutOption(kcpEvidence), mingles: true}}
+	return []candidate{{judge: withoutOption(kcpEvidence), allowsOthers: true}}
 }
 
 // kcpEvidence looks for segments of one conversation that fill a datagram. KCP has no handshake.
 func kcpEvidence(data []byte) evidence {
-	for rest := data; len(rest) >= kcpHeaderSize; {
-		kind, size := rest[4], uint64(binary.LittleEndian.Uint32(rest[20:]))
-		if kind < kcpPush || kind > kcpTellWindow || (kind != kcpPush && size > 0) ||
-			size > uint64(len(rest)-kcpHeaderSize) || !bytes.Equal(rest[:4], data[:4]) {
-			break
-		}
-		rest = rest[kcpHeaderSize+size:]
-		if len(rest) == 0 {
-			return telling
+	segments, ok := cutKCPSegments(data)
+	if !ok {
+		return against
+	}
+	for _, s := range segments {
+		strayData := s.command() != kcpPush && len(s) > kcpHeaderSize
+		if strayData || s.conversation() != segments[0].conversation() {
+			return against
 		}
 	}
-	return against
+	return distinctive
 }
 
 // kcp2kEvidence looks for a channel and a cookie before KCP's segments, or before an unreliable message.
 func kcp2kEvidence(data []byte) evidence {
-	const (
-		headerSize           = 5
-		reliable, unreliable = 1, 2
-		hello                = 1
-		message, disconnect  = 4, 5
-	)
-	if len(data) <= headerSize {
+	if len(data) <= kcp2kHeader {
 		return against
 	}
-	cookie, body := binary.LittleEndian.Uint32(data[1:]), data[headerSize:]
+	cookie, body := binary.LittleEndian.Uint32(data[1:]), data[kcp2kHeader:]
 	switch {
-	case data[0] == unreliable && (body[0] == message || body[0] == disconnect):
+	case data[0] == kcp2kUnreliable && (body[0] == kcp2kUnreliableData || body[0] == kcp2kDisconnect):
 		return possible
-	case data[0] != reliable || kcpEvidence(body) == against:
+	case data[0] != kcp2kReliable || kcpEvidence(body) == against:
 		return against
-	case cookie == 0 && body[4] == kcpPush && len(body) == kcpHeaderSize+1 && body[kcpHeaderSize] == hello:
+	case cookie == 0 && body[4] == kcpPush && len(body) == kcpHeaderSize+1 && body[kcpHeaderSize] == kcp2kHello:
 		return connecting
 	}
-	return telling
+	return distinctive
 }
 
 // rakNetMagic marks the packets that are sent outside a connection. At most 17 bytes come before it.
@@ -127,13 +120,13 @@ func rakNetEvidence(data []byte) evidence {
 		if data[0] == openRequest {
 			return connecting
 		}
-		return telling
+		return distinctive
 	case len(data) < 7:
 		return against
 	case kind == frames && areRakNetFrames(data[4:]):
-		return telling
+		return distinctive
 	case (kind == ack || kind == nack) && areRakNetRanges(data[3:], int(binary.BigEndian.Uint16(data[1:]))):
-		return telling
+		return distinctive
 	}
 	return against
 }
@@ -159,7 +152,10 @@ func areRakNetFrames(data []byte) bool {
 // areRakNetRanges reports whether data is count records, each a 0 and two numbers of three bytes, or a 1 and one.
 func areRakNetRanges(data []byte, count int) bool {
 	for ; count > 0 && len(data) > 0 && data[0] <= 1; count-- {
-		size := 7 - 3*int(data[0])
+		size := 1 + 3 + 3
+		if data[0] == 1 {
+			size = 1 + 3
+		}
 		if size > len(data) {
 			return false
 		}
@@ -199,7 +195,7 @@ func photonEvidence(data []byte) evidence {
 	case commands[0] == connect:
 		return connecting
 	}
-	return telling
+	return distinctive
 }
 
 // webSocketEvidence looks for either half of the HTTP upgrade at the start of a segment.

@@ -15,7 +15,8 @@ import (
 func toPort(port uint16, payloads ...[]byte) (packets []Packet) {
 	host := netip.MustParseAddr("127.0.0.1")
 	for _, payload := range payloads {
-		packets = append(packets, Packet{Src: netip.AddrPortFrom(host, 40000), Dst: netip.AddrPortFrom(host, port), Payload: payload})
+		src, dst := netip.AddrPortFrom(host, 40000), netip.AddrPortFrom(host, port)
+		packets = append(packets, Packet{Src: src, Dst: dst, Payload: payload})
 	}
 	return packets
 }

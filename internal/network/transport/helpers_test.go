@@ -30,7 +30,11 @@ func (r *recorder) Message(m Message) {
 }
 
 func describe(fromServer bool, channel int, payload string) string {
-	return fmt.Sprintf("%s %d %s", [...]string{"client", "server"}[sideIndex(fromServer)], channel, payload)
+	sender := "client"
+	if fromServer {
+		sender = "server"
+	}
+	return fmt.Sprintf("%s %d %s", sender, channel, payload)
 }
 
 func (r *recorder) Lost(_ bool, reason string) {

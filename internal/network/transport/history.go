@@ -18,11 +18,13 @@ type history struct {
 // span is the positions from start up to, but not including, end.
 type span struct{ start, end int64 }
 
+func (s span) has(position int64) bool { return s.start <= position && position < s.end }
+
 // start says that the numbering begins at next, and nothing comes before.
 func (h *history) start(next int64) { *h = history{started: true, next: next} }
 
-// join says that the capture meets the numbering at next, so that anything earlier is unseen.
-func (h *history) join(next int64) {
+// startMidwayAt says that the capture meets the numbering at next, so that anything earlier is unseen.
+func (h *history) startMidwayAt(next int64) {
 	*h = history{started: true, next: next, holes: []span{{math.MinInt64, next}}}
 }
 
@@ -36,7 +38,9 @@ func (h *history) position(sequence uint16, bits int) int64 {
 
 // nearest returns the position closest to another whose low bits are those of a number.
 func nearest(number uint64, bits int, to int64) int64 {
-	return to + (int64(number)-to)<<(64-bits)>>(64-bits)
+	unused := 64 - bits
+	distance := (int64(number) - to) << unused >> unused // its low bits, sign-extended
+	return to + distance
 }
 
 // skipTo moves next forward over unseen positions.
@@ -54,25 +58,31 @@ func (h *history) skipTo(next int64) {
 }
 
 func (h *history) hasSeen(position int64) bool {
-	return position < h.next && !slices.ContainsFunc(h.holes, func(s span) bool { return s.start <= position && position < s.end })
+	return position < h.next && h.holeAt(position) < 0
+}
+
+// holeAt returns the index of the hole that has a position, or -1.
+func (h *history) holeAt(position int64) int {
+	return slices.IndexFunc(h.holes, func(s span) bool { return s.has(position) })
 }
 
 // add marks a position as seen, and reports whether it was new.
 func (h *history) add(position int64) bool {
 	if !h.started {
-		h.join(position)
+		h.startMidwayAt(position)
 	}
 	if position >= h.next {
 		h.skipTo(position)
 		h.next++
 		return true
 	}
-	i := slices.IndexFunc(h.holes, func(s span) bool { return s.start <= position && position < s.end })
+	i := h.holeAt(position)
 	if i < 0 {
 		return false
 	}
 	halves := []span{{h.holes[i].start, position}, {position + 1, h.holes[i].end}}
-	h.holes = slices.Replace(h.holes, i, i+1, slices.DeleteFunc(halves, func(s span) bool { return s.start == s.end })...)
+	halves = slices.DeleteFunc(halves, func(s span) bool { return s.start == s.end })
+	h.holes = slices.Replace(h.holes, i, i+1, halves...)
 	h.forgetOldest()
 	return true
 }
@@ -87,11 +97,7 @@ func (h *history) forgetOldest() {
 const maxLateness = 1024
 
 // unreliablePosition is position for packets that are never resent.
-func (h *history) unreliablePosition(sequence uint16, bits int) int64 {
-	return h.latestPosition(uint64(sequence), bits)
-}
-
-func (h *history) latestPosition(number uint64, bits int) int64 {
+func (h *history) unreliablePosition(number uint64, bits int) int64 {
 	if !h.started {
 		return int64(number)
 	}
@@ -103,12 +109,8 @@ func (h *history) latestPosition(number uint64, bits int) int64 {
 }
 
 // addNewest is add for a receiver that drops whatever is not newer than all before.
-func (h *history) addNewest(sequence uint16, bits int) bool {
-	return h.isNewest(uint64(sequence), bits)
-}
-
-func (h *history) isNewest(number uint64, bits int) bool {
-	position := h.latestPosition(number, bits)
+func (h *history) addNewest(number uint64, bits int) bool {
+	position := h.unreliablePosition(number, bits)
 	if h.started && position < h.next {
 		return false
 	}

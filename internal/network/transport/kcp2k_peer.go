@@ -13,29 +13,20 @@ const (
 	kcp2kReliable   = 1
 	kcp2kUnreliable = 2
 
-	kcp2kHello      = 1
-	kcp2kPing       = 2
-	kcp2kData       = 3
-	kcp2kLooseData  = 4
-	kcp2kDisconnect = 5
-)
-
-// The commands of KCP's segments.
-const (
-	kcpPush = 81 + iota
-	kcpAck
-	kcpAskWindow
-	kcpTellWindow
+	kcp2kHello          = 1
+	kcp2kPing           = 2
+	kcp2kData           = 3
+	kcp2kUnreliableData = 4
+	kcp2kDisconnect     = 5
 )
 
 const (
-	kcp2kMTU       = 1200
-	kcp2kHeader    = 5
-	kcp2kGoodbyes  = 5
-	kcpHeaderSize  = 24
-	kcpRoom        = kcp2kMTU - kcp2kHeader - kcpHeaderSize
-	kcpLeastWindow = 128  // that a receiver is set up with
-	kcpOwnWindow   = 1024 // so many segments fit behind a gap in the reader
+	kcp2kMTU         = 1200
+	kcp2kHeader      = 5
+	kcp2kDisconnects = 5                                      // how often a disconnect is sent, as it is unreliable
+	kcpRoom          = kcp2kMTU - kcp2kHeader - kcpHeaderSize // bytes of data in a segment
+	kcpMinWindow     = 128                                    // the smallest receive window that KCP allows, in segments
+	kcpOwnWindow     = 1024                                   // so many segments fit behind a gap in the reader
 )
 
 // kcp2kDeliveries are by channel.
@@ -44,45 +35,24 @@ var kcp2kDeliveries = []string{"", unreliable}
 // kcp2kPeer speaks kcp2k. The link's reader is the one that kcp2k.pks declares.
 type kcp2kPeer struct {
 	*link
-	cookie uint32 // 0 until a client has heard it
-	sent   int64  // segments
-	came   arrivals
-	widest int // of the windows that the other end has told
-}
-
-// segment is one of KCP's, with a whole header and all its data.
-type segment []byte
-
-func (s segment) command() byte      { return s[4] }
-func (s segment) window() int        { return int(u16le(s, 6)) }
-func (s segment) time() uint32       { return binary.LittleEndian.Uint32(s[8:]) }
-func (s segment) sequence() uint32   { return binary.LittleEndian.Uint32(s[12:]) }
-func (s segment) ackedBelow() uint32 { return binary.LittleEndian.Uint32(s[16:]) }
-
-// cutKCPSegments splits the contents of a datagram, and reports whether they are nothing but segments.
-func cutKCPSegments(data []byte) (segments []segment, ok bool) {
-	for len(data) >= kcpHeaderSize {
-		size := kcpHeaderSize + uint64(binary.LittleEndian.Uint32(data[20:]))
-		if size > uint64(len(data)) || data[4] < kcpPush || data[4] > kcpTellWindow {
-			return nil, false
-		}
-		segments, data = append(segments, data[:size]), data[size:]
-	}
-	return segments, len(data) == 0 && len(segments) > 0
+	cookie        uint32 // 0 until a client has heard it
+	sent          int64  // segments
+	received      receiveWindow
+	largestWindow int // of the windows that the other end has told
 }
 
 func newKCP2KPeer(l *link, _ PeerOptions) (dialect, error) {
-	l.span = kcpLeastWindow
-	l.reader.(*declared).begins(true)
-	return &kcp2kPeer{link: l, widest: kcpLeastWindow}, nil
+	l.windowPackets = kcpMinWindow
+	l.reader.(*declared).setFromStart(true)
+	return &kcp2kPeer{link: l, largestWindow: kcpMinWindow}, nil
 }
 
-func (p *kcp2kPeer) request()        { p.push([]byte{kcp2kHello}, 0, 0) }
+func (p *kcp2kPeer) sendConnect()    { p.push([]byte{kcp2kHello}, 0, 0) }
 func (p *kcp2kPeer) ping(weight int) { p.push([]byte{kcp2kPing}, 0, weight) }
 func (p *kcp2kPeer) keepAlive()      { p.ping(0) }
 
-func (p *kcp2kPeer) goodbye() {
-	for range kcp2kGoodbyes {
+func (p *kcp2kPeer) sendDisconnect() {
+	for range kcp2kDisconnects {
 		p.emit(append(p.header(kcp2kUnreliable), kcp2kDisconnect))
 	}
 }
@@ -91,7 +61,7 @@ func (p *kcp2kPeer) header(delivery byte) []byte {
 	return binary.LittleEndian.AppendUint32([]byte{delivery}, p.cookie)
 }
 
-// push queues a segment, as the count of its message's later ones and then its data.
+// push queues a segment. Its first byte, until wrap makes the header, counts the segments of its message that follow it.
 func (p *kcp2kPeer) push(piece []byte, remaining, weight int) {
 	p.queue(outgoing{data: append([]byte{byte(remaining)}, piece...), reliable: true, position: p.sent, weight: weight})
 	p.sent++
@@ -103,7 +73,7 @@ func (p *kcp2kPeer) send(m *Message) error {
 		channel = max(slices.Index(kcp2kDeliveries, m.Delivery), 0)
 	}
 	// A receiver holds all of a message's segments in its window.
-	most := kcpRoom*(min(p.widest, math.MaxUint8)-1) - 1
+	most := kcpRoom*(min(p.largestWindow, math.MaxUint8)-1) - 1
 	if channel != 0 {
 		most = kcp2kMTU - kcp2kHeader - 1
 	}
@@ -117,13 +87,15 @@ func (p *kcp2kPeer) send(m *Message) error {
 	case len(m.Payload) > most:
 		return fmt.Errorf("a message of %d bytes is over kcp2k's limit of %d on channel %d", len(m.Payload), most, channel)
 	case channel != 0:
-		p.queue(outgoing{data: slices.Concat(p.header(kcp2kUnreliable), []byte{kcp2kLooseData}, m.Payload)})
+		p.queue(outgoing{data: slices.Concat(p.header(kcp2kUnreliable), []byte{kcp2kUnreliableData}, m.Payload)})
 		return nil
 	}
-	remaining, uncounted := len(m.Payload)/kcpRoom, 1
+	remaining := len(m.Payload) / kcpRoom
+	uncounted := 1 // the byte kcp2kData is not the message's
 	for piece := range slices.Chunk(append([]byte{kcp2kData}, m.Payload...), kcpRoom) {
 		p.push(piece, remaining, len(piece)-uncounted)
-		remaining, uncounted = remaining-1, 0
+		remaining--
+		uncounted = 0
 	}
 	return nil
 }
@@ -138,7 +110,7 @@ func (p *kcp2kPeer) wrap(packet *outgoing) []byte {
 
 func (p *kcp2kPeer) appendSegment(to []byte, command, remaining byte, time, sequence uint32, data []byte) []byte {
 	to = binary.LittleEndian.AppendUint16(append(to, 0, 0, 0, 0, command, remaining), kcpOwnWindow)
-	for _, field := range [...]uint32{time, sequence, uint32(p.came.next), uint32(len(data))} {
+	for _, field := range [...]uint32{time, sequence, uint32(p.received.next), uint32(len(data))} {
 		to = binary.LittleEndian.AppendUint32(to, field)
 	}
 	return append(to, data...)
@@ -146,26 +118,26 @@ func (p *kcp2kPeer) appendSegment(to []byte, command, remaining byte, time, sequ
 
 func (p *kcp2kPeer) receive(datagram []byte, sink Sink) bool {
 	if len(datagram) <= kcp2kHeader {
-		return stale(sink)
+		return ignoreStale(sink)
 	}
 	cookie, contents := binary.LittleEndian.Uint32(datagram[1:]), datagram[kcp2kHeader:]
-	segments, sound := cutKCPSegments(contents)
-	sound = sound && datagram[0] == kcp2kReliable
+	segments, valid := cutKCPSegments(contents)
+	valid = valid && datagram[0] == kcp2kReliable
 	leaves := datagram[0] == kcp2kUnreliable && contents[0] == kcp2kDisconnect
 	switch {
-	case !p.begun && sound && slices.ContainsFunc(segments, isKCP2KHello):
+	case !p.begun && valid && slices.ContainsFunc(segments, isKCP2KHello):
 		p.begin()
 		p.cookie = 1 + p.random.Uint32N(math.MaxUint32)
-		p.request()
-	case !p.server && p.cookie == 0 && (sound || leaves):
+		p.sendConnect()
+	case !p.server && p.cookie == 0 && (valid || leaves):
 		p.cookie = cookie
 	case !p.begun || cookie != p.cookie:
-		return stale(sink)
+		return ignoreStale(sink)
 	}
-	if sound {
-		datagram = p.segments(segments, sink)
+	if valid {
+		datagram = p.receiveSegments(segments, sink)
 	} else if leaves {
-		p.hangUp("")
+		p.endByRemote("")
 	}
 	if len(datagram) > kcp2kHeader {
 		p.reader.Packet(&Packet{Time: p.now, Payload: datagram}, !p.server, sink)
@@ -177,12 +149,13 @@ func isKCP2KHello(s segment) bool {
 	return s.command() == kcpPush && s.sequence() == 0 && len(s) > kcpHeaderSize && s[kcpHeaderSize] == kcp2kHello
 }
 
-// segments answers those of a datagram, and returns a datagram of the ones with new data.
-func (p *kcp2kPeer) segments(segments []segment, sink Sink) (fresh []byte) {
+// receiveSegments acknowledges the segments of a datagram, and returns a datagram of the ones with new data.
+func (p *kcp2kPeer) receiveSegments(segments []segment, sink Sink) (fresh []byte) {
 	fresh = p.header(kcp2kReliable)
 	var answers []byte
 	for _, s := range segments {
-		p.span, p.widest = int64(s.window()), max(p.widest, s.window())
+		p.windowPackets = int64(s.window())
+		p.largestWindow = max(p.largestWindow, s.window())
 		p.acknowledge(0, func(position int64) bool {
 			named := s.command() == kcpAck && uint32(position) == s.sequence()
 			return named || position < nearest(uint64(s.ackedBelow()), 32, position)
@@ -194,7 +167,7 @@ func (p *kcp2kPeer) segments(segments []segment, sink Sink) (fresh []byte) {
 			sink.Control("control")
 			continue
 		}
-		isNew, inWindow := p.came.add(uint64(s.sequence()), 32, kcpOwnWindow)
+		isNew, inWindow := p.received.add(uint64(s.sequence()), 32, kcpOwnWindow)
 		if inWindow {
 			answers = p.appendSegment(answers, kcpAck, 0, s.time(), s.sequence(), nil)
 		}

@@ -7,15 +7,15 @@ import (
 
 // liteNet follows a connection of LiteNetLib.
 type liteNet struct {
-	sides     sides
-	checksum  bool // each datagram ends with a CRC-32C
-	verified  bool // and one of them was right
-	bare      int  // datagrams in a row that had none
-	version   liteVersion
-	undecided liteBacklog
-	numbering numbering // of all channels; acks give its window
+	sides      sides
+	checksum   bool // each datagram ends with a CRC-32C
+	verified   bool // and one of them was right
+	withoutCRC int  // datagrams in a row that had none
+	version    liteVersion
+	backlog    liteBacklog
+	numbering  numbering // of all channels; acks give its window
 	liteSession
-	former liteNumber // that of the connection before, whose packets may still be on their way
+	previous liteNumber // that of the connection before, whose packets may still be on their way
 }
 
 // liteNumber is the connection number, which tells a connection's packets from those of the one before.
@@ -42,7 +42,7 @@ func liteReader(p *pool, options []string) (func() Connection, error) {
 func (c *liteNet) Packet(packet *Packet, fromServer bool, sink Sink) {
 	from := c.sides.enter(sink, packet.Time, fromServer)
 	whole, ok := c.withoutChecksum(&c.sides[from], chunk{data: packet.Payload, missing: packet.Missing})
-	if ok && c.settleVersion(from, whole) {
+	if ok && c.learnVersion(from, whole) {
 		c.datagram(from, whole)
 	}
 }
@@ -51,15 +51,15 @@ func (c *liteNet) Packet(packet *Packet, fromServer bool, sink Sink) {
 func (c *liteNet) withoutChecksum(s *side, whole chunk) (contents chunk, ok bool) {
 	const enoughBare = 16 // so many in a row are not damage
 	if !c.checksum {
-		if c.bare == enoughBare || whole.missing > 0 {
+		if c.withoutCRC == enoughBare || whole.missing > 0 {
 			return whole, true
 		}
 		if liteHasChecksum(whole.data) {
-			c.bare = 0
+			c.withoutCRC = 0
 			s.lost("a LiteNetLib datagram ends with a checksum; try the transport litenetlib(crc32c)")
 			return chunk{}, false
 		}
-		c.bare++
+		c.withoutCRC++
 		return whole, true
 	}
 	advice := "; if the game has no checksum, try the transport litenetlib"
@@ -103,6 +103,7 @@ func (c *liteNet) eachPacket(s *side, whole chunk, visit func(chunk)) {
 	}
 }
 
+// single reads a packet that is not merged.
 func (c *liteNet) single(from int, packet chunk) {
 	s := &c.sides[from]
 	property, err := liteProperty(packet.data, c.version)
@@ -110,8 +111,8 @@ func (c *liteNet) single(from int, packet chunk) {
 		s.malformed(packet, "%v", err)
 		return
 	}
-	number := (liteNumber{true, packet.data[0] >> 5 & 3})
-	if property <= liteAck && c.number.known && number != c.number && number == c.former {
+	number := liteNumber{known: true, value: packet.data[0] >> 5 & 3}
+	if property <= liteAck && c.number.known && number != c.number && number == c.previous {
 		s.sink.Control("stale")
 		return
 	}
@@ -153,25 +154,28 @@ func (c *liteNet) single(from int, packet chunk) {
 	s.sink.Control(liteProperties[property].control)
 }
 
-// liteOpening begins an opening, whose rest is the connect request.
+// liteOpening is the tag of LiteNetLib's [Message.Opening]. The client's connect request follows it.
 const liteOpening = "litenetlib:"
 
+// handshake takes a connect request or its accept. It begins a new connection unless it repeats the current one's.
 func (c *liteNet) handshake(sink Sink, connectTime uint64, another bool) {
 	if c.used && (another || !c.fromStart || connectTime != c.connectTime) {
 		c.Close(sink)
 		sink.Restart()
 	}
-	c.used, c.fromStart, c.connectTime = true, true, connectTime
+	c.used, c.fromStart = true, true
+	c.connectTime = connectTime
 }
 
 func (c *liteNet) channeled(from int, packet chunk) {
-	s, sequence, number := &c.sides[from], u16le(packet.data, 1), int(packet.data[3])
+	s := &c.sides[from]
+	sequence, number := u16le(packet.data, 1), int(packet.data[3])
 	ch := c.channel(from, number)
 	switch {
 	case ch == nil:
 	case liteIsReliable(packet.data[3]):
 		ch.reliable.push(sequence, packet)
-	case ch.unreliable.addNewest(sequence, liteNumbering.bits):
+	case ch.unreliable.addNewest(uint64(sequence), liteNumbering.bits):
 		deliverLite(s, packet)
 	default:
 		s.sink.Control("stale")
@@ -226,7 +230,12 @@ func deliverLite(s *side, packet chunk) {
 		return
 	}
 	_, payload := packet.cut(liteFragmentHeader)
-	f := fragment{chunk: payload, key: fragmentKey{channel: number, id: int64(u16le(header, 4))}, number: int(u16le(header, 6)), count: int(u16le(header, 8))}
+	f := fragment{
+		chunk:  payload,
+		key:    fragmentKey{channel: number, id: int64(u16le(header, 4))},
+		number: int(u16le(header, 6)),
+		count:  int(u16le(header, 8)),
+	}
 	if f.count == 0 {
 		s.lost("channel %d: a fragment of a message that has none", number)
 	} else if whole, done := s.join(f); done {
@@ -239,7 +248,8 @@ func deliverLiteMerged(s *side, number int, packet chunk) {
 	for _, rest := packet.cut(liteHeader); rest.size() > 0; {
 		message, after, ok := cutMerged(rest)
 		if !ok || message.size() == 0 {
-			s.malformed(rest, "channel %d: a ReliableMerged packet ends with %d bytes that start with no whole message", number, rest.size())
+			s.malformed(rest, "channel %d: a ReliableMerged packet ends with %d bytes that start with no whole message",
+				number, rest.size())
 			return
 		}
 		s.message(number, message)
@@ -254,5 +264,6 @@ func (c *liteNet) Close(sink Sink) {
 		c.channels[i].close(c.sides[i].pool)
 	}
 	c.sides.close()
-	c.former, c.liteSession = c.number, liteSession{}
+	c.previous = c.number
+	c.liteSession = liteSession{}
 }

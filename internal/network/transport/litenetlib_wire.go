@@ -110,7 +110,8 @@ func liteProperty(packet []byte, version liteVersion) (int, error) {
 	case size == 0:
 		return 0, fmt.Errorf("LiteNetLib has no packet property %d", packet[0]&31)
 	case len(packet) < size:
-		return 0, errors.New(plural.Sprintf("a LiteNetLib packet of property %d needs %d bytes, and has %d", packet[0]&31, size, len(packet)))
+		text := plural.Sprintf("a LiteNetLib packet of property %d needs %d bytes, and has %d", packet[0]&31, size, len(packet))
+		return 0, errors.New(text)
 	case (property == liteChanneled || property == liteReliableMerged) && packet[2] >= 0x80:
 		return 0, fmt.Errorf("LiteNetLib's sequence numbers end at 32767, and a packet has %d", u16le(packet, 1))
 	}

@@ -26,7 +26,7 @@ type Peer interface {
 	Ping(now time.Time) [][]byte
 	// Tick resends and keeps alive. It is due every [TickInterval].
 	Tick(now time.Time) [][]byte
-	// Close says goodbye, and frees what is held.
+	// Close disconnects, and frees what is held.
 	Close(now time.Time) [][]byte
 	Status() PeerStatus
 }
@@ -50,12 +50,13 @@ type PeerOptions struct {
 	Seed      uint64 // of the ids that the peer chooses
 }
 
-// Peers makes the ends of a protocol's connections. Together they draw on one pool of memory, and are not safe for concurrent use.
+// Peers makes the ends of a protocol's connections.
+// They share one pool of memory, so no two of them may be used at the same time.
 type Peers struct {
 	Stream bool // they take TCP, and not UDP
 	New    func(PeerOptions) (Peer, error)
 
-	witnesses *Transport // read conversations, with a pool of their own, as a capture has
+	verifiers *Transport // read conversations, with a pool of their own, as a capture has
 }
 
 // HasPeers reports whether [NewPeers] takes a protocol's transport.
@@ -90,6 +91,6 @@ func NewPeers(s *types.Schema, c *codec.Codec, limits codec.Limits) (*Peers, err
 	if !IsWritten(protocol) {
 		peers = linkedPeers(reader, rowOf(protocol), cmp.Or(limits.Size, DefaultMaxSize))
 	}
-	peers.witnesses, err = newReader()
+	peers.verifiers, err = newReader()
 	return peers, err
 }

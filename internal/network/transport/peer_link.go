@@ -13,11 +13,11 @@ const (
 	pingInterval = 500 * time.Millisecond
 )
 
-// dialect is what one transport adds to a link: its bytes. It puts what must be acknowledged, or keep its place, in the
-// link's outbox, and emits answers at once.
+// dialect is what one transport adds to a link: its wire format. It queues in the link's outbox what must be
+// acknowledged or keep its order, and emits answers at once.
 type dialect interface {
-	// request begins a client's handshake.
-	request()
+	// sendConnect begins a client's handshake.
+	sendConnect()
 	// send cuts a message into packets. With an error it has queued none.
 	send(message *Message) error
 	// wrap makes the datagram of a packet, each time that it goes out.
@@ -26,8 +26,10 @@ type dialect interface {
 	receive(datagram []byte, sink Sink) bool
 	// ping queues a packet without a message that the other end must answer, and that counts as weight bytes until then.
 	ping(weight int)
+	// keepAlive shows the other end that an idle connection is still there.
 	keepAlive()
-	goodbye()
+	// sendDisconnect tells the other end that the connection is over, and waits for no answer.
+	sendDisconnect()
 }
 
 // link is a [Peer] over UDP: all that the transports have in common.
@@ -39,11 +41,13 @@ type link struct {
 	maxSize int
 	random  *rand.Rand
 
-	begun, connected, closed bool
-	ended                    error
+	begun     bool  // the handshake has started
+	connected bool  // it is done, and the connection has not ended
+	closed    bool  // by this end
+	ended     error // why the other end is gone, or nil
 
-	now, began, heard, pinged time.Time
-	out                       [][]byte // what the current call returns
+	now, began, lastHeard, lastPing time.Time
+	out                             [][]byte // what the current call returns
 }
 
 func linkedPeers(reader *Transport, row *Row, maxSize int) *Peers {
@@ -61,8 +65,8 @@ func linkedPeers(reader *Transport, row *Row, maxSize int) *Peers {
 	}}
 }
 
-// recordedIn returns what an opening has after its transport's tag, which is at least some bytes.
-func recordedIn(opening, tag string, least int) ([]byte, error) {
+// parseOpening returns what follows the tag in a [Message.Opening]. It fails for another tag, or fewer than least bytes.
+func parseOpening(opening, tag string, least int) ([]byte, error) {
 	rest, found := strings.CutPrefix(opening, tag)
 	if !found || len(rest) < least {
 		return nil, fmt.Errorf("the recorded client did not connect with the transport %s", strings.TrimSuffix(tag, ":"))
@@ -86,9 +90,9 @@ func (l *link) Open(now time.Time) [][]byte {
 	l.now = now
 	if l.alive() && !l.server && !l.begun {
 		l.begin()
-		l.dialect.request()
+		l.dialect.sendConnect()
 	}
-	return l.leave()
+	return l.endCall()
 }
 
 func (l *link) Send(now time.Time, message *Message) ([][]byte, error) {
@@ -102,12 +106,12 @@ func (l *link) Send(now time.Time, message *Message) ([][]byte, error) {
 	case size > l.maxSize:
 		return nil, fmt.Errorf("a message of %d bytes is over the size limit of %d", size, l.maxSize)
 	case l.budget.used+size > l.budget.limit:
-		return nil, fmt.Errorf("%s does not keep up: %d MiB wait to be acknowledged", l.other(), l.budget.used>>20)
+		return nil, fmt.Errorf("%s does not keep up: %d MiB wait to be acknowledged", l.remoteName(), l.budget.used>>20)
 	}
 	if err := l.dialect.send(message); err != nil {
 		return nil, err
 	}
-	return l.leave(), nil
+	return l.endCall(), nil
 }
 
 func (l *link) Ping(now time.Time) [][]byte {
@@ -115,7 +119,7 @@ func (l *link) Ping(now time.Time) [][]byte {
 	if l.connected {
 		l.dialect.ping(1)
 	}
-	return l.leave()
+	return l.endCall()
 }
 
 func (l *link) Receive(now time.Time, packet []byte, sink Sink) [][]byte {
@@ -124,9 +128,9 @@ func (l *link) Receive(now time.Time, packet []byte, sink Sink) [][]byte {
 		return nil
 	}
 	if l.dialect.receive(packet, sink) {
-		l.heard = now
+		l.lastHeard = now
 	}
-	return l.leave()
+	return l.endCall()
 }
 
 func (l *link) Tick(now time.Time) [][]byte {
@@ -137,33 +141,34 @@ func (l *link) Tick(now time.Time) [][]byte {
 	oldest := l.oldest()
 	switch {
 	case !l.connected && now.Sub(l.began) >= silenceLimit:
-		l.end("%s did not complete the handshake in %v", l.other(), silenceLimit)
-	case now.Sub(l.heard) >= silenceLimit:
-		l.end("%s has been silent for %v", l.other(), silenceLimit)
-	case oldest != nil && now.Sub(oldest.first) >= resendPatience:
-		l.end("%s has not acknowledged a packet in %v; it may lack that channel", l.other(), resendPatience)
-	case l.connected && oldest == nil && now.Sub(l.pinged) >= pingInterval:
-		l.pinged = now
+		l.end("%s did not complete the handshake in %v", l.remoteName(), silenceLimit)
+	case now.Sub(l.lastHeard) >= silenceLimit:
+		l.end("%s has been silent for %v", l.remoteName(), silenceLimit)
+	case oldest != nil && now.Sub(oldest.first) >= maxResendWait:
+		l.end("%s has not acknowledged a packet in %v; it may lack that channel", l.remoteName(), maxResendWait)
+	case l.connected && oldest == nil && now.Sub(l.lastPing) >= pingInterval:
+		l.lastPing = now
 		l.dialect.keepAlive()
 	default:
 		l.resend(now, l.transmit)
 	}
-	return l.leave()
+	return l.endCall()
 }
 
 func (l *link) Close(now time.Time) [][]byte {
 	l.now = now
 	if l.alive() && l.begun {
-		l.dialect.goodbye()
+		l.dialect.sendDisconnect()
 	}
-	l.closed, l.connected, l.ended = true, false, nil
-	return l.leave()
+	l.closed, l.connected = true, false
+	l.ended = nil
+	return l.endCall()
 }
 
 func (l *link) alive() bool { return !l.closed && l.ended == nil }
 
-// leave ends a call. It sends what the window has room for, or frees everything if the connection is over.
-func (l *link) leave() [][]byte {
+// endCall ends a call. It sends what the window has room for, or frees everything if the connection is over.
+func (l *link) endCall() [][]byte {
 	if !l.alive() {
 		l.drop()
 		l.reader.Close(discard{})
@@ -180,37 +185,38 @@ func (l *link) emit(datagram []byte)      { l.out = append(l.out, datagram) }
 // begin starts the clocks, at the handshake's first datagram.
 func (l *link) begin() {
 	l.begun = true
-	l.began, l.heard, l.pinged = l.now, l.now, l.now
+	l.began, l.lastHeard, l.lastPing = l.now, l.now, l.now
 }
 
 // millis is the time as headers have it.
 func (l *link) millis() uint32 { return uint32(l.now.Sub(l.began).Milliseconds()) }
 
 // acknowledge takes from the outbox those packets of a lane that the other end has.
-func (l *link) acknowledge(lane int, has func(position int64) bool) { l.settle(l.now, lane, has) }
+func (l *link) acknowledge(lane int, has func(position int64) bool) { l.removeAcked(l.now, lane, has) }
 
 func (l *link) end(format string, args ...any) {
-	l.connected, l.ended = false, fmt.Errorf(format, args...)
+	l.connected = false
+	l.ended = fmt.Errorf(format, args...)
 }
 
-// hangUp ends the connection at the other end's word. The detail is "", or what it gave as its reason.
-func (l *link) hangUp(detail string) {
+// endByRemote ends a connection that the other end has closed or refused. The detail is "", or the reason that it gave.
+func (l *link) endByRemote(detail string) {
 	if l.connected {
-		l.end("%s closed the connection%s", l.other(), detail)
+		l.end("%s closed the connection%s", l.remoteName(), detail)
 	} else {
-		l.end("%s refused the connection%s", l.other(), detail)
+		l.end("%s refused the connection%s", l.remoteName(), detail)
 	}
 }
 
-func (l *link) other() string {
+func (l *link) remoteName() string {
 	if l.server {
 		return "the client"
 	}
 	return "the server"
 }
 
-// stale counts a datagram that is not of this connection, and returns false for receive.
-func stale(sink Sink) bool {
+// ignoreStale counts a datagram that is not of this connection, and returns false for receive.
+func ignoreStale(sink Sink) bool {
 	sink.Control("stale")
 	return false
 }

@@ -121,8 +121,8 @@ func (n *network) runUntil(done func() bool) {
 	}
 }
 
-// settle runs until all is acknowledged, and all that was delayed has come.
-func (n *network) settle() {
+// runUntilQuiet runs until all is acknowledged, and all that was delayed has come.
+func (n *network) runUntilQuiet() {
 	n.t.Helper()
 	n.runUntil(func() bool { return n.ends[client].Status().Unacked+n.ends[server].Status().Unacked == 0 })
 	n.run(time.Second)

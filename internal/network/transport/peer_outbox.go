@@ -14,7 +14,7 @@ const (
 	slowResend  = time.Second            // backing off ends here
 )
 
-// The lanes of packets that have no channel.
+// A lane is a series of reliable packets that are numbered and acknowledged together: a channel, or one of these.
 const (
 	handshakeLane = -1 - iota
 	pingLane
@@ -44,11 +44,11 @@ type sendBudget struct{ used, limit int }
 type outbox struct {
 	budget *sendBudget
 	// The other end's window: how far a lane may run ahead of its oldest unacknowledged packet, and the bytes of all lanes.
-	span        int64
-	windowBytes int // 0 for any number
+	windowPackets int64
+	windowBytes   int // 0 for any number
 
 	waiting     []*outgoing
-	flight      []*outgoing // in the order in which they first went out
+	inFlight    []*outgoing // in the order in which they first went out
 	flightBytes int
 	unacked     int
 
@@ -74,22 +74,23 @@ func (o *outbox) release(now time.Time, transmit func(*outgoing)) {
 			o.budget.used -= packet.cost()
 			continue
 		}
-		packet.first, packet.last, packet.tries = now, now, 1
-		o.flight = append(o.flight, packet)
+		packet.first, packet.last = now, now
+		packet.tries = 1
+		o.inFlight = append(o.inFlight, packet)
 		o.flightBytes += len(packet.data)
 	}
 }
 
 // hasRoom always lets one packet out, which finds out when a closed window opens.
 func (o *outbox) hasRoom(packet *outgoing) bool {
-	if !packet.reliable || len(o.flight) == 0 {
+	if !packet.reliable || len(o.inFlight) == 0 {
 		return true
 	}
-	if len(o.flight) == maxInFlight || o.windowBytes > 0 && o.flightBytes+len(packet.data) > o.windowBytes {
+	if len(o.inFlight) == maxInFlight || o.windowBytes > 0 && o.flightBytes+len(packet.data) > o.windowBytes {
 		return false
 	}
-	oldest := slices.IndexFunc(o.flight, func(p *outgoing) bool { return p.lane == packet.lane })
-	return oldest < 0 || packet.position-o.flight[oldest].position < o.span
+	oldest := slices.IndexFunc(o.inFlight, func(p *outgoing) bool { return p.lane == packet.lane })
+	return oldest < 0 || packet.position-o.inFlight[oldest].position < o.windowPackets
 }
 
 // resend transmits again what has waited too long. The wait doubles with each try.
@@ -98,8 +99,10 @@ func (o *outbox) resend(now time.Time, transmit func(*outgoing)) {
 	if o.known {
 		wait = 2*o.roundTrip + resendSlack
 	}
-	for _, packet := range o.flight {
-		if now.Sub(packet.last) >= min(wait<<min(packet.tries-1, 3), max(wait, slowResend)) {
+	longest := max(wait, slowResend)
+	for _, packet := range o.inFlight {
+		doublings := min(packet.tries-1, 3)
+		if now.Sub(packet.last) >= min(wait<<doublings, longest) {
 			transmit(packet)
 			packet.last = now
 			packet.tries++
@@ -107,9 +110,9 @@ func (o *outbox) resend(now time.Time, transmit func(*outgoing)) {
 	}
 }
 
-// settle forgets the packets of a lane that have gone out, and that the other end has.
-func (o *outbox) settle(now time.Time, lane int, has func(position int64) bool) {
-	o.flight = slices.DeleteFunc(o.flight, func(packet *outgoing) bool {
+// removeAcked forgets the packets of a lane that have gone out, and that the other end has.
+func (o *outbox) removeAcked(now time.Time, lane int, has func(position int64) bool) {
+	o.inFlight = slices.DeleteFunc(o.inFlight, func(packet *outgoing) bool {
 		if packet.lane != lane || !has(packet.position) {
 			return false
 		}
@@ -139,18 +142,18 @@ func (o *outbox) measure(now time.Time, packet *outgoing) {
 
 // oldest returns the packet that has been unacknowledged for longest, or nil.
 func (o *outbox) oldest() *outgoing {
-	if len(o.flight) == 0 {
+	if len(o.inFlight) == 0 {
 		return nil
 	}
-	return o.flight[0]
+	return o.inFlight[0]
 }
 
 // drop frees every packet. They still count as unacknowledged.
 func (o *outbox) drop() {
-	for _, packet := range slices.Concat(o.waiting, o.flight) {
+	for _, packet := range slices.Concat(o.waiting, o.inFlight) {
 		o.budget.used -= packet.cost()
 	}
-	o.waiting, o.flight, o.flightBytes = nil, nil, 0
+	o.waiting, o.inFlight, o.flightBytes = nil, nil, 0
 }
 
 // always is for a lane whose packets are all answered at once.

@@ -31,11 +31,11 @@ func (p *plainPeer) Send(_ time.Time, message *Message) ([][]byte, error) {
 	if p.prefix == nil {
 		return [][]byte{message.Payload}, nil
 	}
-	prefix, err := p.prefix.Write(uint64(len(message.Payload)))
+	var err error
+	p.framed, err = p.prefix.AppendFrame(p.framed[:0], message.Payload)
 	if err != nil {
 		return nil, err
 	}
-	p.framed = append(append(p.framed[:0], prefix...), message.Payload...)
 	return [][]byte{p.framed}, nil
 }
 
@@ -49,11 +49,3 @@ func (p *plainPeer) Close(time.Time) [][]byte {
 	p.closed = true
 	return nil
 }
-
-// discard is a sink that keeps nothing.
-type discard struct{}
-
-func (discard) Message(Message)   {}
-func (discard) Lost(bool, string) {}
-func (discard) Control(string)    {}
-func (discard) Restart()          {}

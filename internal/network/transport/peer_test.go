@@ -15,8 +15,8 @@ import (
 	"github.com/pktool/pktool/schema/codec"
 )
 
-// way is a channel with a delivery.
-type way struct {
+// sendMode is a channel, and a delivery that it has.
+type sendMode struct {
 	channel  int
 	delivery string
 	largest  int
@@ -33,83 +33,83 @@ const (
 )
 
 var (
-	enetWays = []way{
+	enetModes = []sendMode{
 		{0, "", 40_000, allInOrder}, {254, "", 3000, allInOrder},
 		{0, "unreliable", 5000, nothing}, {1, "unsequenced", 1380, nothing},
 	}
-	liteWays = []way{
+	liteModes = []sendMode{
 		{2, "", 90_000, allInOrder}, {0, "", 5000, allInAnyOrder}, {6, "", 2000, allInOrder}, {3, "", 1424, theLast},
 		{1, "unreliable", 1424, nothing}, {-1, "unreliable", 1427, nothing},
 	}
-	utpWays = []way{
+	utpModes = []sendMode{
 		{3, "", 90_000, allInOrder}, {0, "unreliable", 1386, nothing},
 		{1, "unreliable", 5000, nothing}, {2, "unreliable", 5000, nothing},
 	}
-	kcp2kWays = []way{{0, "", 297_433, allInOrder}, {1, "unreliable", 1194, nothing}}
+	kcp2kModes = []sendMode{{0, "", 297_433, allInOrder}, {1, "unreliable", 1194, nothing}}
 
 	// lite2Opening is of a client of LiteNetLib 2 with the key "k".
 	lite2Opening = "litenetlib:\x06\x0d\x00\x00\x00" + string(make([]byte, 12)) + "\x10" + string(make([]byte, 16)) + "\x02\x00k"
 )
 
-// setups has each transport's first reliable channel first.
+// setups lists each transport's modes, with that of its first reliable channel first.
 var setups = []struct {
 	name, spec, opening string
-	ways                []way
+	modes                []sendMode
 }{
-	{"enet", "enet", "", enetWays},
-	{"enet with checksum", "enet(crc32,range)", "", enetWays},
-	{"enet-csharp", "enet(csharp,crc64)", "", enetWays},
-	{"litenetlib 1", "litenetlib", "", liteWays},
-	{"litenetlib 2", "litenetlib(crc32c)", lite2Opening, liteWays},
-	{"utp", "utp", "", utpWays},
-	{"utp with a wide window", "utp", "utp:\x00", utpWays},
-	{"kcp2k", "kcp2k", "", kcp2kWays},
+	{"enet", "enet", "", enetModes},
+	{"enet with checksum", "enet(crc32,range)", "", enetModes},
+	{"enet-csharp", "enet(csharp,crc64)", "", enetModes},
+	{"litenetlib 1", "litenetlib", "", liteModes},
+	{"litenetlib 2", "litenetlib(crc32c)", lite2Opening, liteModes},
+	{"utp", "utp", "", utpModes},
+	{"utp with a wide window", "utp", "utp:\x00", utpModes},
+	{"kcp2k", "kcp2k", "", kcp2kModes},
 }
 
 var linked = []string{"enet", "litenetlib", "utp", "kcp2k"}
 
-func numbered(w way, number, size int) transport.Message {
+func numbered(mode sendMode, number, size int) transport.Message {
 	payload := binary.BigEndian.AppendUint32(nil, uint32(number))
 	for i := len(payload); i < size; i++ {
 		payload = append(payload, byte(i*7+i>>8+number))
 	}
-	return transport.Message{Payload: payload, Channel: w.channel, Delivery: w.delivery}
+	return transport.Message{Payload: payload, Channel: mode.channel, Delivery: mode.delivery}
 }
 
-func payloadsOn(w way, messages []transport.Message) (payloads []string) {
+func payloadsOn(mode sendMode, messages []transport.Message) (payloads []string) {
 	for _, m := range messages {
-		if m.Channel == w.channel && m.Delivery == w.delivery {
+		if m.Channel == mode.channel && m.Delivery == mode.delivery {
 			payloads = append(payloads, string(m.Payload))
 		}
 	}
 	return payloads
 }
 
-// exchange has both ends send on every way, and returns what they sent.
-func exchange(n *network, ways []way, count int) (sent [2][]transport.Message) {
+// exchange has both ends send in every mode, and returns what they sent.
+func exchange(n *network, modes []sendMode, count int) (sent [2][]transport.Message) {
 	for number := range count {
-		from, w := number%2, ways[number/2%len(ways)]
+		from, mode := number%2, modes[number/2%len(modes)]
 		size := n.random.IntN(100)
-		if number < 2*len(ways) {
-			size = w.largest
+		if number < 2*len(modes) {
+			size = mode.largest
 		} else if n.random.IntN(5) == 0 {
-			size = n.random.IntN(min(w.largest, 5000))
+			size = n.random.IntN(min(mode.largest, 5000))
 		}
-		sent[from] = append(sent[from], numbered(w, number, size))
+		sent[from] = append(sent[from], numbered(mode, number, size))
 		n.send(from, sent[from][len(sent[from])-1])
 		if n.random.IntN(8) == 0 {
 			n.step()
 		}
 	}
-	n.settle()
+	n.runUntilQuiet()
 	return sent
 }
 
-func TestPeersDeliverEverythingOverASoundNetwork(t *testing.T) {
+func TestPeersDeliverEverythingOverAPerfectNetwork(t *testing.T) {
 	for _, s := range setups {
 		t.Run(s.name, func(t *testing.T) {
 			n := connected(t, s.spec, transport.PeerOptions{Opening: s.opening}, 0)
-			for from, sent := range exchange(n, s.ways, 300) {
+			for from, sent := range exchange(n, s.modes, 300) {
 				got := n.got[1-from]
 				assert.Empty(t, got.losses)
 				require.Len(t, got.messages, len(sent))
@@ -127,19 +127,19 @@ func TestPeersKeepTheirPromisesUnderLossRepeatsAndDisorder(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			for seed := range uint64(4) {
 				n := connected(t, s.spec, transport.PeerOptions{Opening: s.opening, Seed: seed}, 0.2)
-				for from, messages := range exchange(n, s.ways, 600) {
-					for _, w := range s.ways {
-						sent, got := payloadsOn(w, messages), payloadsOn(w, n.got[1-from].messages)
-						require.NotEmpty(t, got, w)
-						switch w.promise {
+				for from, messages := range exchange(n, s.modes, 600) {
+					for _, mode := range s.modes {
+						sent, got := payloadsOn(mode, messages), payloadsOn(mode, n.got[1-from].messages)
+						require.NotEmpty(t, got, mode)
+						switch mode.promise {
 						case allInOrder:
-							require.True(t, slices.Equal(sent, got), w)
+							require.True(t, slices.Equal(sent, got), mode)
 						case allInAnyOrder:
-							require.True(t, slices.Equal(sent, slices.Sorted(slices.Values(got))), w)
+							require.True(t, slices.Equal(sent, slices.Sorted(slices.Values(got))), mode)
 						case theLast:
-							require.Equal(t, sent[len(sent)-1], got[len(got)-1], w)
+							require.Equal(t, sent[len(sent)-1], got[len(got)-1], mode)
 						case nothing:
-							require.Subset(t, sent, got, w)
+							require.Subset(t, sent, got, mode)
 						}
 					}
 				}
@@ -155,23 +155,23 @@ func TestSequenceNumbersWrap(t *testing.T) {
 			continue
 		}
 		t.Run(s.name, func(t *testing.T) {
-			for i, w := range s.ways {
-				if i > 0 && (w.promise == allInOrder || s.opening != "") {
+			for i, mode := range s.modes {
+				if i > 0 && (mode.promise == allInOrder || s.opening != "") {
 					continue
 				}
 				faults := 0.0
-				if w.promise == allInOrder {
+				if mode.promise == allInOrder {
 					faults = 0.02
 				}
 				n := connected(t, s.spec, transport.PeerOptions{Opening: s.opening}, faults)
 				for number := range count {
-					n.send(client, numbered(w, number, 4))
+					n.send(client, numbered(mode, number, 4))
 				}
-				n.settle()
-				require.Equal(t, count, len(n.got[server].messages), w)
+				n.runUntilQuiet()
+				require.Equal(t, count, len(n.got[server].messages), mode)
 				require.True(t, slices.IsSortedFunc(n.got[server].messages, func(a, b transport.Message) int {
 					return slices.Compare(a.Payload, b.Payload)
-				}), w)
+				}), mode)
 			}
 		})
 	}
@@ -188,7 +188,7 @@ func TestAPeerStaysInsideTheWindow(t *testing.T) {
 		n.run(50 * time.Millisecond)
 		before := n.sent[client]
 		for number := range 1000 {
-			n.send(client, numbered(way{channel: -1}, number, c.size))
+			n.send(client, numbered(sendMode{channel: -1}, number, c.size))
 		}
 		assert.Equal(t, c.packets, n.sent[client]-before, c)
 		assert.Equal(t, 1000*c.size, n.ends[client].Status().Unacked, c)
@@ -249,7 +249,7 @@ func TestPingsAndEmptyMessagesCountUntilTheyAreAnswered(t *testing.T) {
 		n.run(time.Second)
 		assert.Equal(t, 1+empties, n.ends[client].Status().Unacked, spec)
 		n.deaf[client] = false
-		n.settle()
+		n.runUntilQuiet()
 		assert.Len(t, n.got[server].messages, empties, spec)
 		assert.Empty(t, n.got[server].losses, spec)
 	}
@@ -258,31 +258,31 @@ func TestPingsAndEmptyMessagesCountUntilTheyAreAnswered(t *testing.T) {
 func TestSendRefusesWhatTheTransportCannotCarry(t *testing.T) {
 	for _, c := range []struct {
 		spec string
-		way
+		sendMode
 		want string
 	}{
-		{"enet", way{channel: 255}, "the ENet connection has no channel 255: its last is 254"},
-		{"enet", way{channel: -1, delivery: "fast"}, `ENet has no delivery "fast"`},
-		{"enet", way{largest: 32<<20 + 1}, "a message of 33554433 bytes is over the size limit of 33554432"},
-		{"litenetlib", way{channel: 256}, "LiteNetLib has no channel 256"},
-		{"litenetlib", way{channel: 2, delivery: "unreliable"}, `channel 2 of LiteNetLib has no delivery "unreliable"`},
-		{"litenetlib", way{channel: -1, delivery: "unreliable", largest: 1432}, "over LiteNetLib's limit of 1431"},
-		{"litenetlib", way{channel: 3, largest: 1429}, "over LiteNetLib's limit of 1428"},
-		{"utp", way{channel: 4}, "no channel 4"},
-		{"utp", way{channel: 3, delivery: "unreliable"}, "channel 3 of Unity Transport has no delivery"},
-		{"utp", way{largest: 1387}, "limit of 1386 without a pipeline"},
-		{"kcp2k", way{channel: 2, largest: 1}, "kcp2k has no channel 2"},
-		{"kcp2k", way{channel: -1, delivery: "unsequenced", largest: 1}, "kcp2k has no delivery"},
-		{"kcp2k", way{}, "kcp2k has no empty messages"},
-		{"kcp2k", way{largest: 297_434}, "limit of 297433 on channel 0"},
-		{"kcp2k", way{channel: 1, largest: 1195}, "limit of 1194 on channel 1"},
+		{"enet", sendMode{channel: 255}, "the ENet connection has no channel 255: its last is 254"},
+		{"enet", sendMode{channel: -1, delivery: "fast"}, `ENet has no delivery "fast"`},
+		{"enet", sendMode{largest: 32<<20 + 1}, "a message of 33554433 bytes is over the size limit of 33554432"},
+		{"litenetlib", sendMode{channel: 256}, "LiteNetLib has no channel 256"},
+		{"litenetlib", sendMode{channel: 2, delivery: "unreliable"}, `channel 2 of LiteNetLib has no delivery "unreliable"`},
+		{"litenetlib", sendMode{channel: -1, delivery: "unreliable", largest: 1432}, "over LiteNetLib's limit of 1431"},
+		{"litenetlib", sendMode{channel: 3, largest: 1429}, "over LiteNetLib's limit of 1428"},
+		{"utp", sendMode{channel: 4}, "no channel 4"},
+		{"utp", sendMode{channel: 3, delivery: "unreliable"}, "channel 3 of Unity Transport has no delivery"},
+		{"utp", sendMode{largest: 1387}, "limit of 1386 without a pipeline"},
+		{"kcp2k", sendMode{channel: 2, largest: 1}, "kcp2k has no channel 2"},
+		{"kcp2k", sendMode{channel: -1, delivery: "unsequenced", largest: 1}, "kcp2k has no delivery"},
+		{"kcp2k", sendMode{}, "kcp2k has no empty messages"},
+		{"kcp2k", sendMode{largest: 297_434}, "limit of 297433 on channel 0"},
+		{"kcp2k", sendMode{channel: 1, largest: 1195}, "limit of 1194 on channel 1"},
 	} {
 		n := connected(t, c.spec, transport.PeerOptions{}, 0)
 		m := transport.Message{Channel: c.channel, Delivery: c.delivery, Payload: make([]byte, c.largest)}
 		_, err := n.ends[client].Send(n.now, &m)
 		assert.ErrorContains(t, err, c.want)
 		n.send(client, transport.Message{Channel: -1, Payload: []byte("next")})
-		n.settle()
+		n.runUntilQuiet()
 		assert.Len(t, n.got[server].messages, 1, c.want)
 	}
 }
@@ -318,8 +318,8 @@ func damage(t *testing.T, setup int, script []byte) {
 	s := setups[setup%len(setups)]
 	n := newNetwork(t, s.spec, transport.PeerOptions{Opening: s.opening}, 0)
 	for number := 0; len(script) >= 4; number++ {
-		w := s.ways[number%len(s.ways)]
-		m := numbered(w, number, int(script[0])*16%w.largest)
+		mode := s.modes[number%len(s.modes)]
+		m := numbered(mode, number, int(script[0])*16%mode.largest)
 		datagrams, _ := n.ends[number%2].Send(n.now, &m)
 		n.post(number%2, datagrams)
 		if len(n.pending) > 0 {

@@ -40,7 +40,7 @@ func (p *pool) grow(l *lease, n int) {
 		idle := place.Value.(*lease)
 		place = place.Next()
 		if idle != p.largest {
-			p.shrink(idle, idle.size)
+			p.release(idle)
 			idle.evict()
 		}
 	}
@@ -59,3 +59,6 @@ func (p *pool) shrink(l *lease, n int) {
 		p.largest = nil
 	}
 }
+
+// release returns all of l to the pool.
+func (p *pool) release(l *lease) { p.shrink(l, l.size) }

@@ -67,11 +67,17 @@ var variants = map[string]variant{
 
 	"enet(csharp)": {"enet(csharp)", "enet", func(p []byte) []byte { return slices.Concat([]byte{0x40}, p[1:]) }},
 	// Without a handshake, the checksum cannot be verified.
-	"enet(crc64)": {"enet(crc64)", "enet", func(p []byte) []byte { return slices.Concat([]byte{0x40}, p[1:4], []byte("checksum"), p[4:]) }},
-	"enet(range)": {"enet(range)", "enet", func(p []byte) []byte { return slices.Concat([]byte{0xc0}, p[1:4], rangeCoded(p[4:])) }},
+	"enet(crc64)": {"enet(crc64)", "enet", func(p []byte) []byte {
+		return slices.Concat([]byte{0x40}, p[1:4], []byte("checksum"), p[4:])
+	}},
+	"enet(range)": {"enet(range)", "enet", func(p []byte) []byte {
+		return slices.Concat([]byte{0xc0}, p[1:4], rangeCoded(p[4:]))
+	}},
 
-	"litenetlib 2":        {"litenetlib", "litenetlib", asLite2},
-	"litenetlib 2 merged": {"litenetlib", "litenetlib", func(p []byte) []byte { return slices.Concat([]byte{liteMerged}, sized(asLite2(p))) }},
+	"litenetlib 2": {"litenetlib", "litenetlib", asLite2},
+	"litenetlib 2 merged": {"litenetlib", "litenetlib", func(p []byte) []byte {
+		return slices.Concat([]byte{liteMerged}, sized(asLite2(p)))
+	}},
 	"litenetlib(crc32c)": {"litenetlib(crc32c)", "litenetlib", func(p []byte) []byte {
 		p = asLite2(p)
 		return binary.LittleEndian.AppendUint32(p, crc32.Checksum(p, crc32.MakeTable(crc32.Castagnoli)))
@@ -242,7 +248,10 @@ func BenchmarkInOrder(b *testing.B) {
 	}{
 		"enet":       {"8000 0000 86000000 0064", func(p []byte, n int) { binary.BigEndian.PutUint16(p[6:], uint16(n)) }},
 		"litenetlib": {"01000002", func(p []byte, n int) { binary.LittleEndian.PutUint16(p[1:], uint16(n)&0x7fff) }},
-		"utp":        {"01 1111111111111111 03 00000000 0000 ffff 0000000000000000 6c000000 6011 0100 6c000000", func(p []byte, n int) { binary.LittleEndian.PutUint16(p[14:], uint16(n)) }},
+		"utp": {
+			"01 1111111111111111 03 00000000 0000 ffff 0000000000000000 6c000000 6011 0100 6c000000",
+			func(p []byte, n int) { binary.LittleEndian.PutUint16(p[14:], uint16(n)) },
+		},
 	} {
 		b.Run(spec, func(b *testing.B) {
 			connection, sink := mustNew(b, spec).Connect(), new(counter)

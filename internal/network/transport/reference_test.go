@@ -65,7 +65,10 @@ func follow(t *testing.T, spec string, port uint16, packets []Packet) *recorder 
 // listed reads the messages that the receiving programs logged.
 func listed(t *testing.T, name, capture string, port uint16) (messages []string) {
 	channels := map[string]map[string]int{
-		"formats/unity":   {"Unreliable": 1, "UnreliableSequenced": 2, "Reliable": 3, "ReliableSequenced": 3, "ReliableFragmentedSequenced": 3},
+		"formats/unity": {
+			"Unreliable": 1, "UnreliableSequenced": 2, "Reliable": 3, "ReliableSequenced": 3,
+			"ReliableFragmentedSequenced": 3,
+		},
 		"formats/purrnet": {"Unreliable": noChannel, "ReliableUnordered": 0, "Sequenced": 1, "ReliableOrdered": 2},
 	}[filepath.ToSlash(filepath.Dir(name))]
 	byFrame := map[int][]string{} // Unity's listing is not in the order of its frames
@@ -80,7 +83,8 @@ func listed(t *testing.T, name, capture string, port uint16) (messages []string)
 			m.Channel = channels[m.Delivery]
 		}
 		if m.Capture == "" || m.Capture+".pcap" == filepath.Base(capture) {
-			byFrame[m.Frame] = append(byFrame[m.Frame], describe(m.SrcPort == port || strings.HasPrefix(m.From+m.Direction, "server"), m.Channel, m.Hex))
+			fromServer := m.SrcPort == port || strings.HasPrefix(m.From+m.Direction, "server")
+			byFrame[m.Frame] = append(byFrame[m.Frame], describe(fromServer, m.Channel, m.Hex))
 		}
 	}
 	for _, frame := range slices.Sorted(maps.Keys(byFrame)) {
@@ -126,7 +130,8 @@ func TestReferenceCaptures(t *testing.T) {
 			if c.spec != "litenetlib" { // whose unreliable packets have no number
 				assert.Equal(t, whole.events, follow(t, c.spec, c.port, doubled).events, "every datagram twice")
 			}
-			assert.Equal(t, slices.Concat(whole.messages, whole.messages), follow(t, c.spec, c.port, slices.Concat(packets, packets)).messages, "the connection twice")
+			twice := follow(t, c.spec, c.port, slices.Concat(packets, packets))
+			assert.Equal(t, slices.Concat(whole.messages, whole.messages), twice.messages, "the connection twice")
 			for start := 0; start < len(packets); start += 1 + len(packets)/40 {
 				assert.Subset(t, whole.messages, follow(t, c.spec, c.port, packets[start:]).messages, "from packet %d", start)
 			}
@@ -171,7 +176,8 @@ func TestReferenceVariants(t *testing.T) {
 		for _, message := range whole.messages {
 			received = append(received, strings.Fields(message)[2])
 		}
-		assert.ElementsMatch(t, strings.Fields(string(referenceFile(t, "formats/variants/"+c.listing+".txt"))), received, c.capture)
+		listing := string(referenceFile(t, "formats/variants/"+c.listing+".txt"))
+		assert.ElementsMatch(t, strings.Fields(listing), received, c.capture)
 		assert.Empty(t, whole.losses, c.capture)
 		for start := range packets {
 			got := follow(t, c.spec, c.port, packets[start:])
@@ -222,7 +228,8 @@ func TestGuessOtherReferenceCaptures(t *testing.T) {
 func TestReferenceStreams(t *testing.T) {
 	var want [2][]string
 	for i, name := range []string{"client", "server"} {
-		for _, body := range strings.Split(strings.TrimSuffix(string(referenceFile(t, "captures/tcp/"+name+".txt")), "\n"), "\n") {
+		listing := string(referenceFile(t, "captures/tcp/"+name+".txt"))
+		for _, body := range strings.Split(strings.TrimSuffix(listing, "\n"), "\n") {
 			want[i] = append(want[i], describe(i == 1, noChannel, body))
 		}
 	}
@@ -231,7 +238,8 @@ func TestReferenceStreams(t *testing.T) {
 		slices.SortStableFunc(got.messages, func(a, b string) int { return int(a[0]) - int(b[0]) })
 		return got.messages, got.losses
 	}
-	for _, name := range []string{"real-split-coalesced", "out-of-order", "ipv6", "retransmitted", "sequence-wrap", "no-handshake"} {
+	names := []string{"real-split-coalesced", "out-of-order", "ipv6", "retransmitted", "sequence-wrap", "no-handshake"}
+	for _, name := range names {
 		messages, losses := read(name)
 		assert.Equal(t, slices.Concat(want[0], want[1]), messages, name)
 		assert.Empty(t, losses, name)

@@ -6,12 +6,12 @@ import (
 )
 
 const (
-	// ackedPatience is the wait for a packet whose acknowledgement was captured. Only disorder in the capture can still bring it.
-	ackedPatience = time.Second
-	// resendPatience is the wait for any other packet. By then each of the transports has given up the connection.
-	resendPatience = 30 * time.Second
-	// firstPatience is the wait for the first packet of a connection that may have begun before the capture.
-	firstPatience = 5 * time.Second
+	// maxAckedWait is the wait for a packet whose acknowledgement was captured. Only disorder in the capture can still bring it.
+	maxAckedWait = time.Second
+	// maxResendWait is the wait for any other packet. By then each of the transports has given up the connection.
+	maxResendWait = 30 * time.Second
+	// maxFirstWait is the wait for the first packet of a connection that may have begun before the capture.
+	maxFirstWait = 5 * time.Second
 	// maxWaiting bounds the bytes behind the gaps of one channel.
 	maxWaiting = poolBytes / 4
 )
@@ -39,10 +39,10 @@ type sequencer struct {
 	channel   int
 	unordered bool // deliver at once, and only watch for gaps
 	tentative bool // next is the first number of a connection, and has not come yet
-	broken    bool // the next delivery is afterGap
+	gapBefore bool // the next delivery is afterGap
 	deliver   func(packet chunk, position int64, how arrival)
 
-	repeats *repeats // only for pushUnbounded
+	resends *resendFilter // only for pushUnbounded
 
 	waiting []*slot // ascending, and none below next
 	lease   lease
@@ -60,11 +60,11 @@ type slot struct {
 	cost      int
 }
 
-// joinAt starts a numbering whose beginning was not captured.
-func (q *sequencer) joinAt(next int64) {
+// startMidway starts a numbering whose beginning was not captured.
+func (q *sequencer) startMidway(next int64) {
 	if !q.started {
-		q.join(next)
-		q.broken = true
+		q.startMidwayAt(next)
+		q.gapBefore = true
 	}
 }
 
@@ -91,28 +91,31 @@ func (q *sequencer) giveUpBefore(limit int64) {
 
 // push takes a reliable packet.
 func (q *sequencer) push(sequence uint16, packet chunk) {
-	q.joinAt(int64(sequence))
+	q.startMidway(int64(sequence))
 	q.place(q.locate(sequence), packet)
 }
 
+// pushUnbounded is push for a declared transport, whose window is unknown.
+// The content tells a resend from a packet whose number has come round again.
 func (q *sequencer) pushUnbounded(number uint64, packet chunk, content []byte) {
-	q.joinAt(int64(number & (1<<q.bits - 1)))
+	q.startMidway(int64(number & (1<<q.bits - 1)))
 	latest := q.next
 	if len(q.waiting) > 0 {
 		latest = q.waiting[len(q.waiting)-1].position + 1
 	}
 	position := nearest(number, q.bits, latest)
-	if q.hasSeen(position) && !q.repeats.mayBe(q.side, position, content) {
+	if q.hasSeen(position) && !q.resends.mayBeResend(q.side, position, content) {
 		position += 1 << q.bits
 	}
 	half := int64(1) << (q.bits - 1)
 	if position-q.next >= half {
 		q.giveUpBefore(position - half + 1)
 	}
-	q.repeats.note(q.side, position, content)
+	q.resends.note(q.side, position, content)
 	q.place(position, packet)
 }
 
+// place delivers a packet, holds it until its turn, or counts it as a resend.
 func (q *sequencer) place(position int64, packet chunk) {
 	switch {
 	case position < q.next:
@@ -122,7 +125,7 @@ func (q *sequencer) place(position int64, packet chunk) {
 			q.side.sink.Control("resend")
 		}
 	case position == q.next && len(q.waiting) == 0:
-		q.pass(packet)
+		q.deliverNext(packet)
 	case q.slot(position).arrived:
 		q.side.sink.Control("resend")
 	case q.unordered:
@@ -130,7 +133,8 @@ func (q *sequencer) place(position int64, packet chunk) {
 		q.deliver(packet, position, inOrder)
 	default:
 		s := q.slot(position)
-		s.arrived, s.packet = true, q.keep(s, packet)
+		s.arrived = true
+		s.packet = q.keep(s, packet)
 	}
 	q.drain(false)
 }
@@ -171,7 +175,7 @@ func (q *sequencer) slot(position int64) *slot {
 	return q.waiting[i]
 }
 
-// keep copies a packet at the expense of a slot.
+// keep copies a packet, and charges its bytes to a slot.
 func (q *sequencer) keep(s *slot, packet chunk) chunk {
 	if q.lease.evict == nil {
 		q.lease.evict = q.evict
@@ -192,18 +196,18 @@ func (q *sequencer) evict() {
 	q.waiting = nil
 }
 
-// drain delivers what no longer waits for anything.
+// drain delivers the packets whose turn has come, and those behind a gap that has timed out. With force, every gap has.
 func (q *sequencer) drain(force bool) {
 	for len(q.waiting) > 0 {
 		s := q.waiting[0]
 		if s.position > q.next || !s.arrived {
-			patience := resendPatience
+			timeout := maxResendWait
 			if s.position == q.next && s.acked {
-				patience = ackedPatience
+				timeout = maxAckedWait
 			} else if q.tentative && !q.side.fromStart {
-				patience = firstPatience
+				timeout = maxFirstWait
 			}
-			if !force && q.lease.size <= maxWaiting && !q.side.waited(s.since, patience) {
+			if !force && q.lease.size <= maxWaiting && !q.side.waited(s.since, timeout) {
 				return
 			}
 		}
@@ -229,18 +233,19 @@ func (q *sequencer) releaseFirst() {
 	if s.arrived && q.unordered {
 		q.next++
 	} else if s.arrived {
-		q.pass(s.packet)
+		q.deliverNext(s.packet)
 	}
 	for _, follower := range s.followers {
 		q.deliver(follower, s.position, inOrder)
 	}
 }
 
-// pass delivers the packet at next.
-func (q *sequencer) pass(packet chunk) {
+// deliverNext delivers the packet at next.
+func (q *sequencer) deliverNext(packet chunk) {
 	how := inOrder
-	if q.broken {
-		how, q.broken = afterGap, false
+	if q.gapBefore {
+		how = afterGap
+		q.gapBefore = false
 		q.reportMissed()
 	}
 	q.tentative = false
@@ -253,7 +258,7 @@ func (q *sequencer) skip(next int64) {
 	if next > q.next {
 		q.missed += next - q.next
 		q.skipTo(next)
-		q.broken = true
+		q.gapBefore = true
 	}
 }
 

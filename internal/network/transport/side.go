@@ -1,54 +1,13 @@
 package transport
 
 import (
-	"bytes"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/pktool/pktool/internal/base/plural"
-	"github.com/pktool/pktool/internal/facts/wire"
 )
 
 const noChannel = -1
-
-// chunk is bytes of a packet, after which a snapshot length may have cut some off.
-type chunk struct {
-	data    []byte
-	missing int
-	label   *wire.Piece // what a declared transport says of the bytes; its Data is not used
-}
-
-// clone returns a chunk that outlives its packet.
-func (c chunk) clone() chunk {
-	c.data = bytes.Clone(c.data)
-	return c.labelled()
-}
-
-// labelled returns the chunk with a label of its own.
-func (c chunk) labelled() chunk {
-	if c.label != nil {
-		label := *c.label
-		label.Data, c.label = nil, &label
-	}
-	return c
-}
-
-// cost is what holding the chunk is charged, in bytes.
-func (c chunk) cost() int {
-	if c.label != nil {
-		return 3*entryOverhead + len(c.data)
-	}
-	return entryOverhead + len(c.data)
-}
-
-func (c chunk) size() int { return len(c.data) + c.missing }
-
-// cut splits off the first n bytes, where n is at most the size.
-func (c chunk) cut(n int) (head, rest chunk) {
-	have := min(n, len(c.data))
-	return chunk{data: c.data[:have], missing: n - have}, chunk{data: c.data[have:], missing: c.missing - (n - have)}
-}
 
 // side is one direction of a connection: where its results go, and the fragments that it holds.
 type side struct {
@@ -95,10 +54,11 @@ func (both *sides) use(sink Sink) { both[0].sink, both[1].sink = sink, sink }
 // close reports what is still incomplete, and frees it.
 func (both *sides) close() {
 	for i := range both {
-		for s := &both[i]; len(s.partials) > 0; {
+		s := &both[i]
+		for len(s.partials) > 0 {
 			s.abandon(s.partials[0], "the connection or the capture ended")
 		}
-		both[i].reportEvicted()
+		s.reportEvicted()
 	}
 	both.setOpening("")
 }
@@ -118,6 +78,7 @@ func (s *side) messageBy(delivery string, channel int, c chunk) {
 	})
 }
 
+// lost reports data that cannot be delivered. A format may start with "channel %d: ", which is left out for noChannel.
 func (s *side) lost(format string, args ...any) {
 	s.sink.Lost(s.fromServer, strings.TrimPrefix(plural.Sprintf(format, args...), "channel -1: "))
 }
@@ -144,38 +105,3 @@ func (s *side) reportEvicted() {
 
 // waited reports whether d has passed on the capture's clock.
 func (s *side) waited(since time.Time, d time.Duration) bool { return s.now.Sub(since) >= d }
-
-// channel is the state of one numbered channel in one direction.
-type channel struct {
-	reliable   sequencer
-	unreliable history
-}
-
-// channels are opened on first use, and counted against the pool. They are in order of their numbers.
-type channels []*channel
-
-// open returns the channel with this number, which setUp prepares if it is new. At the limit it reports that and returns nil.
-func (c *channels) open(s *side, number int, setUp func(*channel)) *channel {
-	at, found := slices.BinarySearchFunc(*c, number, func(ch *channel, n int) int { return ch.reliable.channel - n })
-	if found {
-		return (*c)[at]
-	}
-	if s.pool.channels == maxChannels {
-		s.lost("channel %d: all connections together may have %d channels", number, maxChannels)
-		return nil
-	}
-	s.pool.channels++
-	opened := new(channel)
-	setUp(opened)
-	*c = slices.Insert(*c, at, opened)
-	return opened
-}
-
-// close delivers what waits in each channel, and forgets them.
-func (c *channels) close(p *pool) {
-	for _, ch := range *c {
-		ch.reliable.flush()
-	}
-	p.channels -= len(*c)
-	*c = nil
-}

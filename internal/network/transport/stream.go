@@ -18,26 +18,26 @@ type stream struct {
 	side    *side
 	channel int
 
-	head    []byte // an unfinished prefix; when adrift, the last bytes searched
-	body    []byte
-	length  uint64 // of the current message
-	need    uint64 // its bytes that are still to come
-	discard bool   // it is already reported as lost
-	adrift  bool   // where messages start is unknown
-	skipped int    // bytes passed while adrift
-	lease   lease
+	head     []byte // an unfinished prefix; when desynced, the last bytes searched
+	body     []byte
+	length   uint64 // of the current message
+	need     uint64 // its bytes that are still to come
+	discard  bool   // it is already reported as lost
+	desynced bool   // where messages start is unknown
+	skipped  int    // bytes passed while desynced
+	lease    lease
 }
 
 // isIdle reports whether the stream is as new: between two messages, with nothing to report.
 func (s *stream) isIdle() bool {
-	return s.need == 0 && len(s.head) == 0 && !s.adrift && s.skipped == 0 && s.side.evicted == 0
+	return s.need == 0 && len(s.head) == 0 && !s.desynced && s.skipped == 0 && s.side.evicted == 0
 }
 
 // write takes the next bytes.
 func (s *stream) write(data []byte) {
 	for len(data) > 0 {
 		switch {
-		case s.adrift:
+		case s.desynced:
 			data = s.search(data)
 		case s.need == 0:
 			data = s.readPrefix(data)
@@ -60,15 +60,16 @@ func (s *stream) readPrefix(data []byte) (rest []byte) {
 	s.head = s.head[:0]
 	if err != nil {
 		s.side.lost("a length prefix cannot be read: %v", err)
-		s.adrift, s.skipped = true, held+1
+		s.desynced, s.skipped = true, held+1
 		return data[1:]
 	}
-	s.length, s.need, s.discard = length, length, length > uint64(s.side.pool.maxSize)
+	s.length, s.need = length, length
+	s.discard = length > uint64(s.side.pool.maxSize)
 	switch {
 	case s.discard:
 		s.side.tooLarge(length)
 		if s.find != nil {
-			s.need, s.adrift = 0, true
+			s.need, s.desynced = 0, true
 		}
 	case length == 0:
 		s.side.message(s.channel, chunk{data: data[:0]})
@@ -111,7 +112,7 @@ func (s *stream) search(data []byte) (rest []byte) {
 		return nil
 	}
 	s.skipped += at
-	s.head, s.adrift = nil, false
+	s.head, s.desynced = nil, false
 	s.reportSkipped()
 	return data[at:]
 }
@@ -129,21 +130,21 @@ func (s *stream) skip(n int) {
 		s.dropBody()
 	default:
 		s.side.lost("a gap: %d bytes of the stream are not in the capture, and with them the start of a message", n)
-		s.lose()
+		s.desync()
 	}
 }
 
-// lose forgets where messages start, after a gap that the caller has reported.
-func (s *stream) lose() {
+// desync forgets where messages start, after a gap that the caller has reported.
+func (s *stream) desync() {
 	s.skipped += len(s.head) + len(s.body)
-	s.head, s.need, s.adrift = nil, 0, true
+	s.head, s.need, s.desynced = nil, 0, true
 	s.dropBody()
 }
 
 // close reports what is unfinished, and leaves the stream as new.
 func (s *stream) close() {
 	switch {
-	case s.adrift:
+	case s.desynced:
 		s.skipped += len(s.head)
 		s.reportSkipped()
 	case len(s.head) > 0:
@@ -151,7 +152,7 @@ func (s *stream) close() {
 	case s.need > 0 && !s.discard:
 		s.side.lost("the stream ends after %d of a message's %d bytes", len(s.body), s.length)
 	}
-	s.head, s.need, s.adrift = nil, 0, false
+	s.head, s.need, s.desynced = nil, 0, false
 	s.dropBody()
 }
 
@@ -169,5 +170,5 @@ func (s *stream) evict() {
 
 func (s *stream) dropBody() {
 	s.body = nil
-	s.side.pool.shrink(&s.lease, s.lease.size)
+	s.side.pool.release(&s.lease)
 }

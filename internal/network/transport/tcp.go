@@ -6,7 +6,7 @@ import "github.com/pktool/pktool/internal/base/plural"
 type tcpFormat struct {
 	framing
 	pool  *pool
-	spare *tcpStreams
+	spare *tcpStreams // given back by an idle connection, for the next that needs one
 }
 
 // tcp cuts the two streams of a TCP connection at their length prefixes.
@@ -50,7 +50,8 @@ func (c *tcp) Packet(packet *Packet, fromServer bool, sink Sink) {
 		s.close()
 	}
 	if c.streams[0].isIdle() && c.streams[1].isIdle() {
-		c.format.spare, c.tcpStreams = c.tcpStreams, nil
+		c.format.spare = c.tcpStreams
+		c.tcpStreams = nil
 	}
 }
 

@@ -1,7 +1,8 @@
-// Package transport turns the packets of one connection into the messages that the game sent.
 package transport
 
 import (
+	"cmp"
+	"fmt"
 	"net/netip"
 	"time"
 )
@@ -25,8 +26,9 @@ type Message struct {
 	Missing    int    // bytes of the message that were sent but not captured
 	Type       string // the name of its type, where a declared transport has several
 	Arguments  string // as a JSON list: those of that type, or the data of ENet's connect command
-	// Delivery and Opening are what a [Peer] needs to send the message as it was sent: see the fields of decode.Message.
-	Delivery, Opening string
+	// Delivery and Opening are what a [Peer] needs to send the message as it was sent.
+	Delivery string // "" for reliable, "unreliable" or "unsequenced"
+	Opening  string // how its client connected: a transport's tag and the client's request, or "" if that is unknown
 }
 
 // The deliveries of a [Message] beside "", which is reliable.
@@ -61,3 +63,48 @@ type Transport struct {
 	// Connect returns the state of a connection whose start may or may not be in the capture.
 	Connect func() Connection
 }
+
+// DefaultMaxSize is the largest message, in bytes, unless [Options] say otherwise. It is ENet's own limit.
+const DefaultMaxSize = 32 << 20
+
+// Options hold what a transport needs beside its name.
+type Options struct {
+	// Prefix reads the length prefix of tcp(T) from the start of its argument.
+	// It returns the message's length and the prefix's own size, which is 0 when more bytes are needed.
+	Prefix func([]byte) (length uint64, size int, err error)
+	// MaxSize is the largest message in bytes; 0 means [DefaultMaxSize].
+	MaxSize int
+	// TableSize is the limit on the tables of the schema, for a transport that it declares; 0 means the default.
+	TableSize int
+}
+
+// New returns the transport that spec names, in any letter case and spacing. It is not safe for concurrent use.
+func New(spec string, options Options) (*Transport, error) {
+	pool := &pool{maxSize: cmp.Or(options.MaxSize, DefaultMaxSize)}
+	name, argument := Split(spec)
+	if name == "tcp" && argument != "" && options.Prefix != nil {
+		format := &tcpFormat{framing: framing{prefix: options.Prefix}, pool: pool}
+		return &Transport{Stream: true, Connect: func() Connection { return &tcp{format: format} }}, nil
+	}
+	row, chosen, err := Parse(spec)
+	if err != nil {
+		return nil, err
+	}
+	if row.reader == nil {
+		const reason = "is written in the schema language, so it needs a schema that was loaded with it"
+		return nil, fmt.Errorf("the transport %s %s", row.Name, reason)
+	}
+	connect, err := row.reader(pool, chosen)
+	return &Transport{Stream: row.Stream, Connect: connect}, err
+}
+
+// discard is a sink that keeps nothing.
+type discard struct{}
+
+func (discard) Message(Message) {}
+
+func (discard) Lost(bool, string) {}
+
+func (discard) Control(string) {}
+
+func (discard) Restart() {}

@@ -11,7 +11,11 @@ import (
 )
 
 func TestSpecs(t *testing.T) {
-	for _, spec := range []string{"udp", "ENet", " enet ( CRC32 ) ", "enet(zlib)", "enet(crc32, zstd)", "enet(csharp, crc64)", "LiteNetLib", "litenetlib(crc32c)", "utp"} {
+	specs := []string{
+		"udp", "ENet", " enet ( CRC32 ) ", "enet(zlib)", "enet(crc32, zstd)", "enet(csharp, crc64)",
+		"LiteNetLib", "litenetlib(crc32c)", "utp",
+	}
+	for _, spec := range specs {
 		assert.False(t, mustNew(t, spec).Stream, spec)
 	}
 	assert.True(t, mustNew(t, "TCP( u16 )").Stream)
@@ -87,8 +91,11 @@ func TestENet(t *testing.T) {
 		{"an unreliable message waits for the reliable one before it",
 			[]string{connect, "c 0000 07000001 0001 0001 bb", "c 0000 07000001 0001 0001 bb", reliable("0001", "aa")},
 			[]string{"client 0 aa", "client 0 bb", "close"}},
-		{"unsequenced duplicates", []string{"c 0000 49000000 0002 0001 aa", "c 0000 49000000 0001 0001 bb", "c 0000 49000000 0002 0001 aa"},
-			[]string{"client 0 aa", "client 0 bb", "close"}},
+		{
+			"unsequenced duplicates",
+			[]string{"c 0000 49000000 0002 0001 aa", "c 0000 49000000 0001 0001 bb", "c 0000 49000000 0002 0001 aa"},
+			[]string{"client 0 aa", "client 0 bb", "close"},
+		},
 		{"a resend from before the capture", []string{reliable("0100", "bb"), reliable("00ff", "aa"), reliable("00ff", "aa")},
 			[]string{"client 0 bb", "client 0 aa", "close"}},
 		{"a gap ends with the capture", []string{connect, reliable("0003", "cc")},
@@ -96,14 +103,23 @@ func TestENet(t *testing.T) {
 		{"an acknowledged gap is not waited for",
 			[]string{connect, "s 0000 01000001 0001 0000", reliable("0002", "bb"), "wait 1s", reliable("0003", "cc")},
 			[]string{"lost: channel 0: a gap: reliable packet 1 ", "client 0 bb", "client 0 cc", "close"}},
-		{"any gap ends in time", []string{connect, reliable("0002", "bb"), "wait 29s", reliable("0003", "cc"), "s 0000 49000000 0001 0001 ff", "wait 1s", reliable("0004", "dd")},
-			[]string{"server 0 ff", "lost: channel 0: a gap", "client 0 bb", "client 0 cc", "client 0 dd", "close"}},
+		{
+			"any gap ends in time",
+			[]string{
+				connect, reliable("0002", "bb"), "wait 29s", reliable("0003", "cc"), "s 0000 49000000 0001 0001 ff",
+				"wait 1s", reliable("0004", "dd"),
+			},
+			[]string{"server 0 ff", "lost: channel 0: a gap", "client 0 bb", "client 0 cc", "client 0 dd", "close"},
+		},
 		{"a long pause in the capture", []string{reliable("0001", "aa"), reliable("8500", "bb")},
 			[]string{"client 0 aa", "close", "lost: channel 0: a gap: reliable packets 2 to 34047", "client 0 bb"}},
 		{"reconnect", []string{connect, reliable("0001", "aa"), enetConnectStep("00000001"), reliable("0001", "bb")},
 			[]string{"client 0 aa", "restart", "client 0 bb", "close"}},
-		{"reconnect whose handshake was missed", []string{reliable("0007", "aa"), "c 9000 0000 86000001 0001 bb", reliable("0007", "aa")},
-			[]string{"client 0 aa", "restart", "client 0 bb", "close"}},
+		{
+			"reconnect whose handshake was missed",
+			[]string{reliable("0007", "aa"), "c 9000 0000 86000001 0001 bb", reliable("0007", "aa")},
+			[]string{"client 0 aa", "restart", "client 0 bb", "close"},
+		},
 		{"unreliable fragments in any order", []string{
 			"c 0000 0c000000 0001 0001 00000002 00000001 00000003 00000002 cc",
 			"c 0000 0c000000 0001 0001 00000002 00000001 00000003 00000002 cc",
@@ -112,16 +128,25 @@ func TestENet(t *testing.T) {
 			[]string{"client 0 aabbcc", "close"}},
 		{"fragments that leave a hole", []string{"c 8000 0000 88000001 0001 0001 00000001 00000000 01000000 00000000 aa"},
 			[]string{"lost: channel 0: a message of 16777216 bytes is not filled exactly by its 1 fragment", "close"}},
-		{"an unfinished message expires", []string{"c 8000 0000 88000001 0001 0001 00000002 00000000 00000002 00000000 aa", "wait 1m", "c 8000 0000 85ff0002"},
-			[]string{"lost: channel 0: a message is incomplete, with 1 of its 2 fragments", "close"}},
+		{
+			"an unfinished message expires",
+			[]string{"c 8000 0000 88000001 0001 0001 00000002 00000000 00000002 00000000 aa", "wait 1m", "c 8000 0000 85ff0002"},
+			[]string{"lost: channel 0: a message is incomplete, with 1 of its 2 fragments", "close"},
+		},
 		{"commands before a bad one are kept", []string{reliable("0001", "aa") + "0d000000"},
 			[]string{"client 0 aa", "lost: ENet has no command of kind 13", "close"}},
 		{"snapshot length", []string{"c 8000 0000 86000001 0004 aa+3"}, []string{"client 0 aa+3", "close"}},
 		{"a checksum that was not announced", []string{"c 0000 1add0194 01ff000200021bbe"},
 			[]string{"lost: an ENet datagram seems to have a checksum; try the transport enet(crc32)", "close"}},
 		{"zlib", []string{"c c000 0000 789c6b636060646054050003dc00ae"}, []string{"client 0 25", "close"}},
-		{"the range coder, in a block that starts as zlib's do", []string{"c 4000 081d4de7f3652509fffa"}, []string{"client 34 aa", "close"}},
-		{"another compression", []string{"c 4000 86020304"}, []string{"lost: a compressed ENet datagram is damaged, or is not of", "close"}},
+		{
+			"the range coder, in a block that starts as zlib's do", []string{"c 4000 081d4de7f3652509fffa"},
+			[]string{"client 34 aa", "close"},
+		},
+		{
+			"another compression", []string{"c 4000 86020304"},
+			[]string{"lost: a compressed ENet datagram is damaged, or is not of", "close"},
+		},
 	})
 }
 
@@ -139,11 +164,23 @@ func TestLiteNetLib(t *testing.T) {
 	accept := "s 06 0100000000000000 00 00 00000000"
 	tell(t, "litenetlib", []story{
 		{"merged", []string{"c 0c 0200 00aa 0300 030100 0500 01000002bb"}, []string{"client -1 aa", "client 2 bb", "close"}},
-		{"merged and cut", []string{"c 0c 0200 00aa 0900 00"}, []string{"client -1 aa", "lost: a merged LiteNetLib packet ends with 3 bytes", "close"}},
-		{"unordered comes at once, and once", []string{accept, "c 01010000 bb", "c 01010000 bb", "c 01000000 aa", "c 01010000 bb"},
-			[]string{"client 0 bb", "client 0 aa", "close"}},
-		{"sequenced drops what is stale", []string{"c 01ff7f01 aa", "c 01010001 cc", "c 01000001 bb"}, []string{"client 1 aa", "client 1 cc", "close"}},
-		{"fragments", []string{accept, "c 81010002 0700 0100 0200 bb", "c 81000002 0700 0000 0200 aa"}, []string{"client 2 aabb", "close"}},
+		{
+			"merged and cut", []string{"c 0c 0200 00aa 0900 00"},
+			[]string{"client -1 aa", "lost: a merged LiteNetLib packet ends with 3 bytes", "close"},
+		},
+		{
+			"unordered comes at once, and once",
+			[]string{accept, "c 01010000 bb", "c 01010000 bb", "c 01000000 aa", "c 01010000 bb"},
+			[]string{"client 0 bb", "client 0 aa", "close"},
+		},
+		{
+			"sequenced drops what is stale", []string{"c 01ff7f01 aa", "c 01010001 cc", "c 01000001 bb"},
+			[]string{"client 1 aa", "client 1 cc", "close"},
+		},
+		{
+			"fragments", []string{accept, "c 81010002 0700 0100 0200 bb", "c 81000002 0700 0000 0200 aa"},
+			[]string{"client 2 aabb", "close"},
+		},
 		{"the last packet is acknowledged but not captured", []string{accept, "c 01000002 aa", "s 02000002 030000000000000000"},
 			[]string{"client 2 aa", "close", "lost: channel 2: a gap: reliable packet 1 "}},
 		{"reconnect", []string{accept, "c 01000002 aa", "s 26 0200000000000000 01 00 00000000", "c 01010002 ff", "c 21000002 bb"},
@@ -163,21 +200,51 @@ func TestUTP(t *testing.T) {
 		return data + "03 00000000" + sequence + "ffff 0000000000000000" + payload
 	}
 	tell(t, "utp", []story{
-		{"the reliable pipeline is a stream", []string{request, reliable("0100", framed[4:]+framed), reliable("0000", framed[:4]), reliable("0000", framed[:4])},
-			[]string{"client 3 " + batch, "client 3 " + batch, "close"}},
+		{
+			"the reliable pipeline is a stream",
+			[]string{request, reliable("0100", framed[4:]+framed), reliable("0000", framed[:4]), reliable("0000", framed[:4])},
+			[]string{"client 3 " + batch, "client 3 " + batch, "close"},
+		},
 		{"the capture starts inside a batch", []string{reliable("0500", framed[40:]+framed[:10]), reliable("0600", framed[10:])},
 			[]string{"lost: 8 bytes of the stream were skipped", "client 3 " + batch, "close"}},
-		{"the next batch is found after a gap", []string{request, reliable("0000", framed[:20]), reliable("0200", framed[40:]+framed)},
-			[]string{"close", "lost: channel 3: a gap: reliable packet 1 ", "lost: 14 bytes of the stream were skipped", "client 3 " + batch}},
-		{"a mask of four bytes", []string{request, data + "03 00000000 0000 ffff 00000000" + framed}, []string{"client 3 " + batch, "close"}},
-		{"a stated mask", []string{request, data + "03 00100000 0000 ffff" + strings.Repeat("ff", 16) + framed}, []string{"client 3 " + batch, "close"}},
-		{"fragments across the wrap", []string{data + "01 ffbf" + framed[:20], data + "01 0000" + framed[20:30], data + "01 0140" + framed[30:] + framed},
-			[]string{"client 1 " + batch, "client 1 " + batch, "close"}},
-		{"a missing fragment discards the lot", []string{data + "01 0080" + framed, data + "01 0240" + framed, data + "01 03c0" + framed, data + "01 03c0" + framed},
-			[]string{"lost: channel 1: a fragmented message is incomplete", "lost: channel 1: a fragment of 28 bytes", "client 1 " + batch, "close"}},
-		{"sequenced drops what is stale", []string{data + "02 0100 01c0" + framed, data + "02 0000 00c0" + framed}, []string{"client 2 " + batch, "close"}},
-		{"another token is another connection", []string{request, reliable("0000", framed), "c 03 2222222222222222", reliable("0100", framed)},
-			[]string{"client 3 " + batch, "restart", "close"}},
+		{
+			"the next batch is found after a gap",
+			[]string{request, reliable("0000", framed[:20]), reliable("0200", framed[40:]+framed)},
+			[]string{
+				"close", "lost: channel 3: a gap: reliable packet 1 ", "lost: 14 bytes of the stream were skipped",
+				"client 3 " + batch,
+			},
+		},
+		{
+			"a mask of four bytes", []string{request, data + "03 00000000 0000 ffff 00000000" + framed},
+			[]string{"client 3 " + batch, "close"},
+		},
+		{
+			"a stated mask", []string{request, data + "03 00100000 0000 ffff" + strings.Repeat("ff", 16) + framed},
+			[]string{"client 3 " + batch, "close"},
+		},
+		{
+			"fragments across the wrap",
+			[]string{data + "01 ffbf" + framed[:20], data + "01 0000" + framed[20:30], data + "01 0140" + framed[30:] + framed},
+			[]string{"client 1 " + batch, "client 1 " + batch, "close"},
+		},
+		{
+			"a missing fragment discards the lot",
+			[]string{data + "01 0080" + framed, data + "01 0240" + framed, data + "01 03c0" + framed, data + "01 03c0" + framed},
+			[]string{
+				"lost: channel 1: a fragmented message is incomplete", "lost: channel 1: a fragment of 28 bytes",
+				"client 1 " + batch, "close",
+			},
+		},
+		{
+			"sequenced drops what is stale", []string{data + "02 0100 01c0" + framed, data + "02 0000 00c0" + framed},
+			[]string{"client 2 " + batch, "close"},
+		},
+		{
+			"another token is another connection",
+			[]string{request, reliable("0000", framed), "c 03 2222222222222222", reliable("0100", framed)},
+			[]string{"client 3 " + batch, "restart", "close"},
+		},
 		{"snapshot length", []string{data + "01 00c0 18000000 6011+22"}, []string{"client 1 6011+22", "close"}},
 	})
 }

@@ -33,6 +33,7 @@ const (
 	utpFirst          = 1 << 15
 	utpLast           = 1 << 14
 	utpFragmentBits   = 14
+	utpAckOnly        = 1 // the first byte of a reliable header that has no data after it
 )
 
 var (
@@ -66,7 +67,7 @@ func findBatch(data []byte) int {
 type utp struct {
 	sides sides
 	utpSession
-	former uint64 // the token of the connection before, whose datagrams may still be on their way
+	previous uint64 // the token of the connection before, whose datagrams may still be on their way
 }
 
 // utpSession is what a new connection starts afresh.
@@ -93,13 +94,14 @@ type utpFragments struct {
 	first int64 // the position of the latest first fragment
 }
 
-func newUTP(p *pool) *utp { return &utp{sides: newSides(p)} }
+func newUTP(p *pool) Connection { return &utp{sides: newSides(p)} }
 
 func (c *utp) Packet(packet *Packet, fromServer bool, sink Sink) {
 	from := c.sides.enter(sink, packet.Time, fromServer)
-	s, whole, data := &c.sides[from], chunk{data: packet.Payload, missing: packet.Missing}, packet.Payload
+	s, data := &c.sides[from], packet.Payload
+	whole := chunk{data: data, missing: packet.Missing}
 	switch {
-	case len(data) >= utpHandshakeSize && bytes.HasPrefix(data, []byte(utpHandshakeMagic)):
+	case isUTPHandshake(data):
 		token := binary.LittleEndian.Uint64(data[5:])
 		if !c.used || token != c.token || (c.ended && data[4] == utpRequest) {
 			c.begin(sink, token)
@@ -128,6 +130,10 @@ func (c *utp) Packet(packet *Packet, fromServer bool, sink Sink) {
 	}
 }
 
+func isUTPHandshake(data []byte) bool {
+	return len(data) >= utpHandshakeSize && bytes.HasPrefix(data, []byte(utpHandshakeMagic))
+}
+
 // isUTPControl reports whether a datagram with a whole header has the exact shape of its kind of control packet.
 // The kind alone is no proof: version 1 sends its data under the number of an MTU probe.
 func isUTPControl(packet chunk) bool {
@@ -148,7 +154,7 @@ func isUTP1(data []byte) bool { return len(data) >= 10 && data[0] < 7 && data[1]
 
 // admit reports whether a token is the current connection's. One never seen before begins a connection.
 func (c *utp) admit(sink Sink, token uint64) bool {
-	if !c.used || (token != c.token && token != c.former) {
+	if !c.used || (token != c.token && token != c.previous) {
 		c.begin(sink, token)
 	}
 	return token == c.token
@@ -180,7 +186,7 @@ func (c *utp) pipeline(from, id int, packet chunk) {
 		s.malformed(packet, "pipeline %d has %d bytes of headers, and a datagram has only %d", id, 2*id, len(packet.data))
 	case id == utpUnreliable:
 		sender.fragments[0].take(s, id, packet)
-	case sender.sequenced.addNewest(u16le(packet.data, 0), 16):
+	case sender.sequenced.addNewest(uint64(u16le(packet.data, 0)), 16):
 		_, rest := packet.cut(2)
 		sender.fragments[1].take(s, id, rest)
 	default:
@@ -190,7 +196,7 @@ func (c *utp) pipeline(from, id int, packet chunk) {
 
 func (c *utp) reliable(from int, packet chunk) {
 	s, header := &c.sides[from], packet.data
-	if len(header) < utpReliableFixed || header[0] > 1 {
+	if len(header) < utpReliableFixed || header[0] > utpAckOnly {
 		s.malformed(packet, "a datagram of the reliable pipeline has no valid header")
 		return
 	}
@@ -199,7 +205,7 @@ func (c *utp) reliable(from int, packet chunk) {
 		s.lost("the reliable pipeline has a header of %d bytes, and a datagram has only %d", size, packet.size())
 		return
 	}
-	if header[0] == 1 {
+	if header[0] == utpAckOnly {
 		s.sink.Control("ack")
 	} else {
 		_, payload := packet.cut(size)
@@ -225,7 +231,8 @@ func (c *utp) reliableHeaderSize(packet chunk) int {
 	return utpReliableFixed + stated
 }
 
-// utpOpening begins an opening. Then come a byte with the size of the mask, or 0 if headers state it, and the request's payload.
+// utpOpening is the tag of Unity Transport's [Message.Opening].
+// A byte follows with the size of the ack mask, or 0 if headers state it, and then the payload of the client's request.
 const utpOpening = "utp:"
 
 func (c *utp) noteOpening() {
@@ -236,12 +243,16 @@ func (c *utp) noteOpening() {
 	c.sides.setOpening(utpOpening + string([]byte{size}) + c.request)
 }
 
-// learnMaskSize returns the size of an ack mask that the header does not state: 8 bytes with Netcode's window, 4 with a smaller one.
-// A bare ack shows it by its length, and data by where a batch starts.
+// learnMaskSize returns the size of an ack mask that the header does not state: 8 bytes with Netcode's window,
+// 4 with a smaller one. A bare ack shows it by its length, and data by where a batch starts.
 func (c *utp) learnMaskSize(packet chunk) int {
 	for _, size := range [...]int{8, 4} {
 		end := utpReliableFixed + size
-		if c.maskSize == 0 && len(packet.data) > end && (startsBatch(packet.data[end:]) || (packet.data[0] == 1 && packet.size() == end+1)) {
+		if c.maskSize != 0 || len(packet.data) <= end {
+			continue
+		}
+		isBareAck := packet.data[0] == utpAckOnly && packet.size() == end+1
+		if isBareAck || startsBatch(packet.data[end:]) {
 			c.maskSize = size
 			c.noteOpening()
 		}
@@ -258,7 +269,7 @@ func (u *utpSender) deliver(payload chunk, _ int64, how arrival) {
 		defer into.close()
 	}
 	if how != inOrder {
-		into.lose()
+		into.desync()
 	}
 	into.write(payload.data)
 	into.skip(payload.missing)
@@ -267,7 +278,7 @@ func (u *utpSender) deliver(payload chunk, _ int64, how arrival) {
 func (f *utpFragments) take(s *side, pipeline int, packet chunk) {
 	header := u16le(packet.data, 0)
 	_, payload := packet.cut(2)
-	position := f.unreliablePosition(header&(1<<utpFragmentBits-1), utpFragmentBits)
+	position := f.unreliablePosition(uint64(header&(1<<utpFragmentBits-1)), utpFragmentBits)
 	if !f.add(position) {
 		s.sink.Control("duplicate")
 		return
@@ -321,5 +332,6 @@ func (c *utp) Close(sink Sink) {
 		}
 	}
 	c.sides.close()
-	c.former, c.utpSession = c.token, utpSession{}
+	c.previous = c.token
+	c.utpSession = utpSession{}
 }

@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"fmt"
@@ -11,8 +10,7 @@ import (
 const (
 	utpMaxDatagram = 1400
 	utpStreamPiece = 1296 // the bytes of the reliable stream in one of Netcode's datagrams
-	utpWidest      = 2040 // of windows
-	utpAckOnly     = 1    // the first byte of a reliable header
+	utpMaxWindow   = 2040 // the largest window, in packets
 )
 
 // utpPeer speaks Unity Transport 2, with the pipelines of Netcode for GameObjects.
@@ -21,7 +19,7 @@ type utpPeer struct {
 	session *utp // the link's reader, which has the token and the form of the masks
 
 	sent      int64 // reliable packets
-	came      arrivals
+	received  receiveWindow
 	sequenced uint16    // datagrams sent on that pipeline
 	fragments [2]uint16 // sent on the unreliable pipeline, and on the sequenced one
 }
@@ -29,20 +27,22 @@ type utpPeer struct {
 func newUTPPeer(l *link, options PeerOptions) (dialect, error) {
 	p := &utpPeer{link: l, session: l.reader.(*utp)}
 	if options.Opening != "" {
-		recorded, err := recordedIn(options.Opening, utpOpening, 1)
+		recorded, err := parseOpening(options.Opening, utpOpening, 1)
 		if err != nil {
 			return nil, err
 		}
-		p.session.maskSize, p.session.wide, p.session.request = int(recorded[0]), recorded[0] == 0, string(recorded[1:])
+		p.session.maskSize = int(recorded[0])
+		p.session.wide = recorded[0] == 0
+		p.session.request = string(recorded[1:])
 	} else if !l.server {
 		p.session.maskSize = 8
 	}
-	p.setSpan()
+	p.setWindow()
 	return p, nil
 }
 
-// setSpan takes the window for the bits of a mask. Nothing gives the size of a wider one, so 64 packets of it are used.
-func (p *utpPeer) setSpan() { p.span = 8 * int64(cmp.Or(p.session.maskSize, 8)) }
+// setWindow makes the send window as many packets as an ack mask has bits. Nothing gives the size of a wide one, so it gets 64.
+func (p *utpPeer) setWindow() { p.windowPackets = 8 * int64(cmp.Or(p.session.maskSize, 8)) }
 
 // start gives the connection its token.
 func (p *utpPeer) start(token uint64) {
@@ -58,7 +58,7 @@ func (p *utpPeer) header(kind byte) []byte {
 	return binary.LittleEndian.AppendUint64([]byte{kind}, p.session.token)
 }
 
-func (p *utpPeer) request() {
+func (p *utpPeer) sendConnect() {
 	p.start(p.random.Uint64())
 	p.queue(outgoing{data: append(p.handshake(utpRequest), p.session.request...), reliable: true, lane: handshakeLane})
 }
@@ -66,7 +66,7 @@ func (p *utpPeer) request() {
 // ping adds no bytes to the reliable stream, as a heartbeat need not be answered.
 func (p *utpPeer) ping(weight int) { p.queueReliable(nil, weight) }
 func (p *utpPeer) keepAlive()      { p.emit(p.header(utpHeartbeat)) }
-func (p *utpPeer) goodbye()        { p.emit(p.header(utpDisconnect)) }
+func (p *utpPeer) sendDisconnect() { p.emit(p.header(utpDisconnect)) }
 
 func (p *utpPeer) queueReliable(piece []byte, weight int) {
 	p.queue(outgoing{data: piece, reliable: true, lane: utpReliable, position: p.sent, weight: weight})
@@ -122,7 +122,9 @@ func (p *utpPeer) sendFragments(pipeline int, batch []byte, room int) {
 			word |= utpLast
 		}
 		*count++
-		p.queue(outgoing{data: append(binary.LittleEndian.AppendUint16(header, word), batch[at:min(at+room, len(batch))]...)})
+		header = binary.LittleEndian.AppendUint16(header, word)
+		piece := batch[at:min(at+room, len(batch))]
+		p.queue(outgoing{data: append(header, piece...)})
 	}
 }
 
@@ -137,12 +139,12 @@ func (p *utpPeer) wrap(packet *outgoing) []byte {
 func (p *utpPeer) reliableHeader(kind byte, position int64) []byte {
 	size, stated := cmp.Or(p.session.maskSize, 8), 0
 	if p.session.wide { // all that is older than the mask counts as acknowledged
-		size = max(int(p.came.end-p.came.next+7)/8, 1)
+		size = max(int(p.received.end-p.received.next+7)/8, 1)
 		stated = size
 	}
-	highest, mask := p.came.end-1, make([]byte, size)
+	highest, mask := p.received.end-1, make([]byte, size)
 	for bit := range int64(8 * size) {
-		if p.came.has(highest - bit) {
+		if p.received.has(highest - bit) {
 			mask[bit/8] |= 1 << (bit % 8)
 		}
 	}
@@ -153,22 +155,22 @@ func (p *utpPeer) reliableHeader(kind byte, position int64) []byte {
 }
 
 func (p *utpPeer) receive(datagram []byte, sink Sink) bool {
-	if len(datagram) >= utpHandshakeSize && bytes.HasPrefix(datagram, []byte(utpHandshakeMagic)) {
-		return p.shake(datagram, sink)
+	if isUTPHandshake(datagram) {
+		return p.receiveHandshake(datagram, sink)
 	}
 	if !p.begun || len(datagram) < utpHeaderSize || binary.LittleEndian.Uint64(datagram[1:]) != p.session.token {
-		return stale(sink)
+		return ignoreStale(sink)
 	}
 	kind, body := datagram[0], datagram[utpHeaderSize:]
 	switch {
 	case kind == utpDisconnect:
-		p.hangUp("")
+		p.endByRemote("")
 	case kind == utpMTUProbe && len(body) >= 2:
 		p.established()
 		p.emit(binary.LittleEndian.AppendUint16(append(p.header(utpMTUReply), 2, 0), uint16(len(datagram))))
 	case kind == utpData && len(body) > utpReliableFixed && body[0] == utpReliable && body[1] <= utpAckOnly:
 		p.established()
-		if !p.reliable(chunk{data: body[1:]}) {
+		if !p.receiveReliable(chunk{data: body[1:]}) {
 			sink.Control("resend")
 			return true
 		}
@@ -187,7 +189,7 @@ func (p *utpPeer) established() {
 	}
 }
 
-func (p *utpPeer) shake(datagram []byte, sink Sink) bool {
+func (p *utpPeer) receiveHandshake(datagram []byte, sink Sink) bool {
 	step, token := datagram[4], binary.LittleEndian.Uint64(datagram[5:])
 	if p.server && !p.begun && step == utpRequest {
 		p.begin()
@@ -196,7 +198,7 @@ func (p *utpPeer) shake(datagram []byte, sink Sink) bool {
 		p.session.noteOpening()
 	}
 	if !p.begun || token != p.session.token || p.server != (step == utpRequest) {
-		return stale(sink)
+		return ignoreStale(sink)
 	}
 	if p.server {
 		p.emit(p.handshake(utpAccept))
@@ -206,13 +208,13 @@ func (p *utpPeer) shake(datagram []byte, sink Sink) bool {
 	return true
 }
 
-// reliable reads a packet's acknowledgements and answers it. It reports whether the reader is to have the packet.
-func (p *utpPeer) reliable(packet chunk) bool {
+// receiveReliable reads a packet's acknowledgements and answers it. It reports whether the reader is to have the packet.
+func (p *utpPeer) receiveReliable(packet chunk) bool {
 	size := p.session.reliableHeaderSize(packet)
 	if len(packet.data) < size {
-		return true // which says what is wrong
+		return true // the reader reports what is wrong
 	}
-	p.setSpan()
+	p.setWindow()
 	highest, mask := uint64(u16le(packet.data, 6)), packet.data[utpReliableFixed:size]
 	p.acknowledge(utpReliable, func(position int64) bool {
 		behind := nearest(highest, utpNumbering.bits, position) - position
@@ -221,11 +223,11 @@ func (p *utpPeer) reliable(packet chunk) bool {
 	if packet.data[0] == utpAckOnly {
 		return true
 	}
-	window := p.span
+	window := p.windowPackets
 	if p.session.wide {
-		window = utpWidest
+		window = utpMaxWindow
 	}
-	isNew, inWindow := p.came.add(uint64(u16le(packet.data, 4)), utpNumbering.bits, window)
+	isNew, inWindow := p.received.add(uint64(u16le(packet.data, 4)), utpNumbering.bits, window)
 	if inWindow {
 		p.emit(append(p.reliableHeader(utpAckOnly, 0), 0)) // the library ends an ack with a byte of no meaning
 	}

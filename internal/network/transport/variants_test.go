@@ -22,7 +22,8 @@ var recorded = map[string][]string{
 		"s 0000ed3c0cfd01010001000143f2",
 	},
 	"enet(csharp,crc64)": {
-		"c 4fff00013ad4d89b1446dc0f82ff00010000ffff0000050000010000000000020000000000000000000013880000000200000002ce8af8b400000000",
+		"c 4fff00013ad4d89b1446dc0f" +
+			"82ff00010000ffff0000050000010000000000020000000000000000000013880000000200000002ce8af8b400000000",
 		"s 4000000394f51624e5bf0abb83ff0001000000000000050000010000000000020000000000000000000013880000000200000002ce8af8b4",
 		"c 400000082e3797117cb13e5201ff00010001000386010001001061616161616161616161616161616161",
 		"c 4000000aa98cc2425ab1462c86010001001061616161616161616161616161616161",
@@ -80,17 +81,38 @@ func TestLiteNetLibVersions(t *testing.T) {
 		accept1 = "s 06 0100000000000000 00 00 00000000"
 	)
 	tell(t, "litenetlib", []story{
-		{"ReliableMerged", []string{"c 02050002 0100 aa 0200 bbcc", "c 02050002 0100 aa 0200 bbcc"}, []string{"client 2 aa", "client 2 bbcc", "close"}},
-		{"inside a merged packet", []string{"c 0d 0200 00aa 0700 020000000100bb"}, []string{"client -1 aa", "client 0 bb", "close"}},
+		{
+			"ReliableMerged", []string{"c 02050002 0100 aa 0200 bbcc", "c 02050002 0100 aa 0200 bbcc"},
+			[]string{"client 2 aa", "client 2 bbcc", "close"},
+		},
+		{
+			"inside a merged packet", []string{"c 0d 0200 00aa 0700 020000000100bb"},
+			[]string{"client -1 aa", "client 0 bb", "close"},
+		},
 		{"a length past the end", []string{"s 040100", "c 02000002 0100 aa 0500 bb"},
 			[]string{"client 2 aa", "lost: channel 2: a ReliableMerged packet ends with 3 bytes", "close"}},
-		{"a damaged one is no ack", []string{"c 02000002 0500 bb"}, []string{"lost: a LiteNetLib ack of 7 bytes is not the mask", "close"}},
+		{
+			"a damaged one is no ack", []string{"c 02000002 0500 bb"},
+			[]string{"lost: a LiteNetLib ack of 7 bytes is not the mask", "close"},
+		},
 		{"snapshot length", []string{"c 02000002 0400 aa+3"}, []string{"client 2 aa+3", "close"}},
-		{"a later ack shows 2.x", []string{either, "c 00aa", "s 03000002 010000000000000000"}, []string{zeros, "client -1 aa", "close"}},
+		{
+			"a later ack shows 2.x", []string{either, "c 00aa", "s 03000002 010000000000000000"},
+			[]string{zeros, "client -1 aa", "close"},
+		},
 		{"a later ping shows 1.x", []string{either, "c 00aa", "s 030100"}, []string{"client -1 aa", "close"}},
-		{"nothing shows which", []string{either, "c 00aa"}, []string{"close", "lost: a packet is an ack in LiteNetLib 1 and", "client -1 aa"}},
-		{"a handshake settles it", []string{accept1, "s 040100", "s" + either[1:]}, []string{"lost: a LiteNetLib packet of property 4 needs 11", "close"}},
-		{"a reconnect may change it", []string{accept1, "c 06" + strings.Replace(liteRequest, " 01", " 02", 1), either}, []string{"restart", zeros, "close"}},
+		{
+			"nothing shows which", []string{either, "c 00aa"},
+			[]string{"close", "lost: a packet is an ack in LiteNetLib 1 and", "client -1 aa"},
+		},
+		{
+			"a handshake decides it", []string{accept1, "s 040100", "s" + either[1:]},
+			[]string{"lost: a LiteNetLib packet of property 4 needs 11", "close"},
+		},
+		{
+			"a reconnect may change it", []string{accept1, "c 06" + strings.Replace(liteRequest, " 01", " 02", 1), either},
+			[]string{"restart", zeros, "close"},
+		},
 	})
 
 	got := play(t, "litenetlib", append([]string{either}, slices.Repeat([]string{"c 00aa"}, maxBacklog)...)...)
@@ -128,10 +150,13 @@ func TestAnAcksLengthGivesLiteNetLibsWindow(t *testing.T) {
 }
 
 func TestLiteNetLibChecksum(t *testing.T) {
-	const sound = "c 00 756e72656c6961626c652d612d31 697274ca"
+	const valid = "c 00 756e72656c6961626c652d612d31 697274ca"
 	message := "client -1 " + hex.EncodeToString([]byte("unreliable-a-1"))
 	tell(t, "litenetlib(crc32c)", []story{
-		{"sound, then damaged", []string{sound, "c 00 aa 00000000"}, []string{message, "lost: a LiteNetLib datagram has the checksum 00000000", "close"}},
+		{
+			"valid, then damaged", []string{valid, "c 00 aa 00000000"},
+			[]string{message, "lost: a LiteNetLib datagram has the checksum 00000000", "close"},
+		},
 		{"snapshot length", []string{"c 00 aabb 69+3", "c 00 aa+5"}, []string{"client -1 aabb", "client -1 aa+1", "close"}},
 	})
 	for _, step := range []string{"c 00 aabbccddee", "c 030100"} {
@@ -139,5 +164,6 @@ func TestLiteNetLibChecksum(t *testing.T) {
 		require.Len(t, got.events, 2)
 		assert.True(t, strings.HasSuffix(got.events[0], "try the transport litenetlib"), got.events[0])
 	}
-	assert.Equal(t, []string{"lost: a LiteNetLib datagram ends with a checksum; try the transport litenetlib(crc32c)", "close"}, play(t, "litenetlib", sound).events)
+	const advice = "lost: a LiteNetLib datagram ends with a checksum; try the transport litenetlib(crc32c)"
+	assert.Equal(t, []string{advice, "close"}, play(t, "litenetlib", valid).events)
 }

@@ -8,7 +8,7 @@ import (
 
 const (
 	maxPartials     = 256 // unfinished messages in one direction of a connection
-	partialPatience = 2 * resendPatience
+	maxFragmentWait = 2 * maxResendWait
 )
 
 // fragmentKey names a fragmented message within one direction.
@@ -36,7 +36,7 @@ type partial struct {
 	size         int // of the pieces so far
 	highest      int // of their numbers
 	pieces       map[int]piece
-	latest       int64 // the count of its side's pieces at its last one
+	latest       int64 // side.pieces when its last piece came
 	touched      time.Time
 	lease        lease
 }
@@ -76,7 +76,8 @@ func (s *side) addFragment(p *partial, f fragment, completes bool) (whole chunk,
 		s.forget(p)
 		whole, done = p.assemble()
 		if !done {
-			s.lost("channel %d: a message of %d bytes is not filled exactly by its %d fragments", f.key.channel, p.total, len(p.pieces))
+			s.lost("channel %d: a message of %d bytes is not filled exactly by its %d fragments",
+				f.key.channel, p.total, len(p.pieces))
 		}
 	}
 	return whole, done
@@ -117,13 +118,14 @@ func (s *side) findPartial(key fragmentKey) *partial {
 
 // partial finds or begins the message that f is part of.
 func (s *side) partial(f fragment) *partial {
-	if p := s.findPartial(f.key); p != nil {
+	p := s.findPartial(f.key)
+	if p != nil {
 		return p
 	}
 	if len(s.partials) == maxPartials {
 		s.abandon(s.partials[0], "a direction may have 256 unfinished messages")
 	}
-	p := &partial{key: f.key, count: f.count, total: f.total, pieces: map[int]piece{}}
+	p = &partial{key: f.key, count: f.count, total: f.total, pieces: map[int]piece{}}
 	p.lease.evict = func() {
 		s.evicted += max(p.size, 1)
 		s.forget(p)
@@ -133,11 +135,12 @@ func (s *side) partial(f fragment) *partial {
 }
 
 func (s *side) expirePartials() {
-	for len(s.partials) > 0 && s.waited(s.partials[0].touched, partialPatience) {
+	for len(s.partials) > 0 && s.waited(s.partials[0].touched, maxFragmentWait) {
 		s.abandon(s.partials[0], "the rest did not come within a minute")
 	}
 }
 
+// abandon drops an unfinished message, and reports the loss.
 func (s *side) abandon(p *partial, why string) {
 	s.forget(p)
 	if p.count == 0 {
@@ -149,5 +152,5 @@ func (s *side) abandon(p *partial, why string) {
 
 func (s *side) forget(p *partial) {
 	s.partials = slices.DeleteFunc(s.partials, func(other *partial) bool { return other == p })
-	s.pool.shrink(&p.lease, p.lease.size)
+	s.pool.release(&p.lease)
 }

@@ -7,16 +7,17 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// joinPiece is join for a declared transport, whose pieces may be repeated and may leave it to the last one to tell how many there are.
+// joinPiece is join for a declared transport. Its pieces may be repeated, and perhaps only the last says how many there are.
 func (s *side) joinPiece(key fragmentKey, c chunk) (whole chunk, done bool) {
-	f, sound := fragmentOf(key, c)
-	if !sound {
+	f, valid := fragmentOf(key, c)
+	if !valid {
 		label := c.label
 		if label.Has(types.StepOffset) {
 			s.lost("channel %d: a message of %s bytes has no fragment of %d bytes at offset %s",
 				key.channel, label.Value(types.StepTotal), c.size(), label.Value(types.StepOffset))
 		} else {
-			s.lost("channel %d: a message of %s fragments has no fragment %s", key.channel, label.Value(types.StepCount), label.Value(types.StepIndex))
+			s.lost("channel %d: a message of %s fragments has no fragment %s",
+				key.channel, label.Value(types.StepCount), label.Value(types.StepIndex))
 		}
 		return chunk{}, false
 	}
@@ -41,25 +42,33 @@ func (s *side) joinPiece(key fragmentKey, c chunk) (whole chunk, done bool) {
 		p = s.partial(f)
 	}
 	p.latest = s.pieces
-	p.count, p.total, p.highest = max(p.count, f.count), max(p.total, f.total), max(p.highest, f.number)
-	return s.addFragment(p, f, len(p.pieces)+1 == p.count || p.total > 0 && p.size+f.size() >= p.total)
+	p.count = max(p.count, f.count)
+	p.total = max(p.total, f.total)
+	p.highest = max(p.highest, f.number)
+	hasAllPieces := len(p.pieces)+1 == p.count
+	hasAllBytes := p.total > 0 && p.size+f.size() >= p.total
+	return s.addFragment(p, f, hasAllPieces || hasAllBytes)
 }
 
-// fragmentOf reads a piece's place in its message, and reports whether there can be such a place. An offset serves as its number too.
-func fragmentOf(key fragmentKey, c chunk) (f fragment, sound bool) {
+// fragmentOf reads a piece's place in its message, and reports whether there can be such a place.
+// A piece that is placed by its offset has that for its number too.
+func fragmentOf(key fragmentKey, c chunk) (f fragment, valid bool) {
 	p := c.label
-	sound = true
+	valid = true
 	number := func(step types.Step) int {
-		sound = sound && p.Value(step).Within(types.Int{}, types.Signed(math.MaxUint32))
+		valid = valid && p.Value(step).Within(types.Int{}, types.Signed(math.MaxUint32))
 		return int(p.Value(step).Int64())
 	}
-	f = fragment{chunk: c, key: key, number: number(types.StepIndex), count: number(types.StepCount), total: number(types.StepTotal)}
+	f = fragment{chunk: c, key: key}
+	f.number = number(types.StepIndex)
+	f.count = number(types.StepCount)
+	f.total = number(types.StepTotal)
 	isLast := p.Value(types.StepLast) != types.Int{}
 	if !p.Has(types.StepOffset) {
 		if isLast {
 			f.count = f.number + 1
 		}
-		return f, sound && (f.number < f.count || !p.Has(types.StepCount))
+		return f, valid && (f.number < f.count || !p.Has(types.StepCount))
 	}
 	f.offset = number(types.StepOffset)
 	f.number = f.offset
@@ -69,7 +78,7 @@ func fragmentOf(key fragmentKey, c chunk) (f fragment, sound bool) {
 	if f.offset == 0 && f.total == c.size() && (isLast || p.Has(types.StepTotal)) {
 		f.count = 1
 	}
-	return f, sound && (f.offset+c.size() <= f.total || !p.Has(types.StepTotal))
+	return f, valid && (f.offset+c.size() <= f.total || !p.Has(types.StepTotal))
 }
 
 // contradicts reports whether a fragment cannot be of the same message as those so far.

@@ -20,15 +20,15 @@ type Sent struct {
 
 // Conversation runs the two ends of one connection against each other, over a network without faults or delay.
 type Conversation struct {
-	peers   *Peers
-	ends    [2]Peer
-	witness Connection // reads what they send, as it will be read from a capture
-	broken  error
+	peers    *Peers
+	ends     [2]Peer    // the client's, then the server's
+	verifier Connection // reads what they send, as it will be read from a capture
+	broken   error      // why no more messages can be sent, or nil
 }
 
 // Converse connects a client to a server, and returns their handshake.
 func (p *Peers) Converse(now time.Time, options PeerOptions) (*Conversation, []Sent, error) {
-	c := &Conversation{peers: p, witness: p.witnesses.Connect()}
+	c := &Conversation{peers: p, verifier: p.verifiers.Connect()}
 	for i := range c.ends {
 		options.Server = i == 1
 		end, err := p.New(options)
@@ -69,7 +69,7 @@ func (c *Conversation) Say(now time.Time, m *Message) ([]Sent, error) {
 	if check.isExact() {
 		return sent, nil
 	}
-	c.witness.Close(&check)
+	c.verifier.Close(&check)
 	if !c.peers.Stream { // both ends count on packets that are not written
 		c.broken = errors.New("an earlier message of this connection could not be written")
 	}
@@ -80,14 +80,14 @@ func (c *Conversation) Say(now time.Time, m *Message) ([]Sent, error) {
 func (c *Conversation) End(now time.Time) []Sent {
 	sent := c.exchange(now, false, c.ends[0].Close(now))
 	c.ends[1].Close(now)
-	c.witness.Close(discard{})
+	c.verifier.Close(discard{})
 	if c.peers.Stream {
 		return []Sent{{Closes: true}, {FromServer: true, Closes: true}}
 	}
 	return sent
 }
 
-// exchange delivers some datagrams, and all that they draw, until both ends are quiet.
+// exchange delivers some datagrams, and the answers to them, until both ends are quiet.
 func (c *Conversation) exchange(now time.Time, fromServer bool, datagrams [][]byte) (sent []Sent) {
 	post := func(fromServer bool, datagrams [][]byte) {
 		for _, datagram := range datagrams {
@@ -104,7 +104,7 @@ func (c *Conversation) exchange(now time.Time, fromServer bool, datagrams [][]by
 
 func (c *Conversation) read(now time.Time, sent []Sent, sink Sink) {
 	for _, s := range sent {
-		c.witness.Packet(&Packet{Stream: c.peers.Stream, Time: now, Payload: s.Payload, Opens: s.Opens}, s.FromServer, sink)
+		c.verifier.Packet(&Packet{Stream: c.peers.Stream, Time: now, Payload: s.Payload, Opens: s.Opens}, s.FromServer, sink)
 	}
 }
 

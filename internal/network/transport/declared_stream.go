@@ -7,31 +7,34 @@ import (
 
 const (
 	firstWindow = 512 // bytes in which a frame's end is looked for first
-	// An unfinished frame is read again for every segment, until that has cost this many times its size, beside freeEffort.
+	// An unfinished frame is decoded again after every segment, which would take quadratic time. So that pauses
+	// once the failed tries have read freeEffort bytes, and effortPerByte more for each byte that is held.
 	effortPerByte = 16
 	freeEffort    = 1 << 20
 )
 
-// framed cuts the two streams of a TCP connection wherever a declared frame ends.
-type framed struct {
+// declaredStream cuts the two streams of a TCP connection wherever a declared frame ends.
+type declaredStream struct {
 	*declared
-	streams [2]frames
+	streams [2]frameBuffer
 }
 
-// frames is one direction of a stream.
-type frames struct {
-	used    bool
-	held    []byte // the start of a frame
-	need    int    // the least that it takes
-	effort  int    // bytes that were read in vain for it
-	adrift  bool   // where frames start is unknown
-	skipped int    // bytes passed since then
-	lease   lease
+// frameBuffer is the unfinished frame of one direction of a stream.
+type frameBuffer struct {
+	used     bool
+	held     []byte // the start of a frame
+	need     int    // the least size that the frame can have
+	effort   int    // bytes that failed tries at it have read
+	desynced bool   // where frames start is unknown
+	skipped  int    // bytes passed since then
+	lease    lease
 }
 
-func newFramed(f *declaredFormat) *framed { return &framed{declared: newDeclared(f)} }
+func newDeclaredStream(f *declaredFormat) *declaredStream {
+	return &declaredStream{declared: newDeclared(f)}
+}
 
-func (c *framed) Packet(packet *Packet, fromServer bool, sink Sink) {
+func (c *declaredStream) Packet(packet *Packet, fromServer bool, sink Sink) {
 	if packet.Opens && c.streams[sideIndex(fromServer)].used {
 		c.Close(sink)
 		sink.Restart()
@@ -40,12 +43,13 @@ func (c *framed) Packet(packet *Packet, fromServer bool, sink Sink) {
 	f := &c.streams[from]
 	f.used = true
 	if packet.Opens {
-		c.begins(true)
+		c.setFromStart(true)
 	}
 	if packet.Missing > 0 {
 		c.cutHeld(from)
-		c.sides[from].lost("a gap: %d bytes of the stream are not in the capture, and with them the end of a frame", packet.Missing)
-		c.lose(f, 0)
+		s := &c.sides[from]
+		s.lost("a gap: %d bytes of the stream are not in the capture, and with them the end of a frame", packet.Missing)
+		c.desync(f, 0)
 	}
 	c.write(from, packet.Payload)
 	if packet.Closes {
@@ -53,10 +57,10 @@ func (c *framed) Packet(packet *Packet, fromServer bool, sink Sink) {
 	}
 }
 
-func (c *framed) write(from int, data []byte) {
+func (c *declaredStream) write(from int, data []byte) {
 	f := &c.streams[from]
 	switch {
-	case f.adrift:
+	case f.desynced:
 		f.skipped += len(data)
 	case len(f.held) == 0:
 		c.hold(from, c.cutAll(from, data))
@@ -68,7 +72,7 @@ func (c *framed) write(from int, data []byte) {
 	}
 }
 
-func (c *framed) hold(from int, data []byte) {
+func (c *declaredStream) hold(from int, data []byte) {
 	f := &c.streams[from]
 	if len(data) == 0 {
 		return
@@ -76,7 +80,7 @@ func (c *framed) hold(from int, data []byte) {
 	if f.lease.evict == nil {
 		f.lease.evict = func() {
 			c.sides[from].evicted += len(f.held)
-			f.held, f.adrift = nil, true
+			f.held, f.desynced = nil, true
 		}
 	}
 	f.held = append(f.held, data...)
@@ -84,14 +88,14 @@ func (c *framed) hold(from int, data []byte) {
 }
 
 // cutHeld takes the frames that the held bytes complete.
-func (c *framed) cutHeld(from int) {
+func (c *declaredStream) cutHeld(from int) {
 	f := &c.streams[from]
 	held := f.held
 	if len(held) == 0 || len(held) < f.need {
 		return
 	}
 	f.held = nil
-	c.pool.shrink(&f.lease, f.lease.size)
+	c.pool.release(&f.lease)
 	rest := c.cutAll(from, held)
 	if len(rest) == len(held) {
 		f.held = held
@@ -102,23 +106,25 @@ func (c *framed) cutHeld(from int) {
 }
 
 // cutAll takes each whole frame of data, and returns the start of the next.
-func (c *framed) cutAll(from int, data []byte) (rest []byte) {
+func (c *declaredStream) cutAll(from int, data []byte) (rest []byte) {
 	f, s := &c.streams[from], &c.sides[from]
 	for len(data) > 0 && len(data) >= f.need {
 		window := data[:min(len(data), max(firstWindow, 2*f.need), c.pool.maxSize)]
 		size, need, err := c.cutOne(from, window)
 		switch {
 		case size > 0:
-			data, f.need, f.effort = data[size:], 0, 0
+			data = data[size:]
+			f.need, f.effort = 0, 0
 		case need > c.pool.maxSize:
 			s.lost("a frame of %d bytes or more is over the size limit of %d", need, c.pool.maxSize)
-			c.lose(f, len(data))
+			c.desync(f, len(data))
 			return nil
 		case need > 0:
-			f.need, f.effort = need, f.effort+len(window)
+			f.need = need
+			f.effort += len(window)
 		default:
 			s.lost("%s cannot be read: %v", c.Type.Name, err)
-			c.lose(f, len(data))
+			c.desync(f, len(data))
 			return nil
 		}
 	}
@@ -127,10 +133,14 @@ func (c *framed) cutAll(from int, data []byte) (rest []byte) {
 
 var errEmptyFrame = &bitio.Error{Kind: bitio.Limit, Message: "it takes no bytes, so the stream would never end"}
 
-// cutOne takes the frame that data begins with, and returns its size. If that is not all there it returns the least that it takes.
-func (c *framed) cutOne(from int, data []byte) (size, need int, failure *bitio.Error) {
-	r, ctx, delivers := &c.readings[0], c.context(from, noChannel, nil), c.Type.Has(types.Delivers)
-	r.cut.Frame, r.cut.Trusting = true, !delivers // a frame that is the message is verified when that is decoded
+// cutOne takes the frame that data begins with, and returns its size.
+// If the frame is not all there, size is 0 and need is the least size that it can have.
+func (c *declaredStream) cutOne(from int, data []byte) (size, need int, failure *bitio.Error) {
+	r := &c.layers[0]
+	ctx := c.context(from, noChannel, nil)
+	delivers := c.Type.Has(types.Delivers)
+	r.cut.Frame = true
+	r.cut.Trusting = !delivers // a frame that is the message is verified when that is decoded
 	if err := c.decoder.Cut(&r.value, c.Type, data, &ctx, &r.cut); err != nil {
 		kept := *err
 		failure = &kept
@@ -149,8 +159,8 @@ func (c *framed) cutOne(from int, data []byte) (size, need int, failure *bitio.E
 		c.sides[from].message(noChannel, chunk{data: data[:size]})
 	case failure != nil:
 		c.sides[from].lost("%s cannot be read: %v", c.Type.Name, failure)
-		for _, l := range c.lanes[from] {
-			l.spoiled = l.spoiled || l.run.label != nil
+		for _, l := range c.channels[from] {
+			l.damaged = l.damaged || l.run.label != nil
 		}
 	default:
 		c.takeAll(from, 0, &r.cut)
@@ -158,15 +168,15 @@ func (c *framed) cutOne(from int, data []byte) (size, need int, failure *bitio.E
 	return size, 0, nil
 }
 
-// lose forgets where frames start, and passes over what is held and some bytes more.
-func (c *framed) lose(f *frames, more int) {
+// desync forgets where frames start, and passes over what is held and some bytes more.
+func (c *declaredStream) desync(f *frameBuffer, more int) {
 	f.skipped += len(f.held) + more
-	f.held, f.need, f.adrift = nil, 0, true
-	c.pool.shrink(&f.lease, f.lease.size)
+	f.held, f.need, f.desynced = nil, 0, true
+	c.pool.release(&f.lease)
 }
 
 // end reports what is unfinished in a direction.
-func (c *framed) end(from int) {
+func (c *declaredStream) end(from int) {
 	c.cutHeld(from)
 	f, s := &c.streams[from], &c.sides[from]
 	if len(f.held) > 0 {
@@ -174,11 +184,11 @@ func (c *framed) end(from int) {
 	} else if f.skipped > 0 {
 		s.lost("%d bytes of the stream were skipped, since no frame is known to start in them", f.skipped)
 	}
-	c.pool.shrink(&f.lease, f.lease.size)
-	*f = frames{used: f.used}
+	c.pool.release(&f.lease)
+	*f = frameBuffer{used: f.used}
 }
 
-func (c *framed) Close(sink Sink) {
+func (c *declaredStream) Close(sink Sink) {
 	c.sides.use(sink)
 	for from := range c.streams {
 		c.end(from)
