@@ -45,7 +45,8 @@ func ipv4(protocol byte, id, place int, body []byte) []byte {
 }
 
 func ipv6(next byte, body []byte) []byte {
-	return cat([]byte{0x60, 0, 0, 0}, net16(len(body)), []byte{next, 64}, client6.Addr().AsSlice(), server6.Addr().AsSlice(), body)
+	src, dst := client6.Addr().AsSlice(), server6.Addr().AsSlice()
+	return cat([]byte{0x60, 0, 0, 0}, net16(len(body)), []byte{next, 64}, src, dst, body)
 }
 
 func udp4(payload string) []byte { return ipv4(17, 0, 0, udp(payload)) }

@@ -83,7 +83,7 @@ const (
 	otherProtocol  = "IP protocol %d"
 )
 
-func because(text string) reason { return reason{text: text} }
+func namedReason(text string) reason { return reason{text: text} }
 
 func (why reason) String() string {
 	var name string
@@ -109,7 +109,7 @@ func (r *Reader) skip(why reason) bool {
 		t.skipped = map[reason]int{}
 	}
 	if len(t.skipped) >= maxReasons && t.skipped[why] == 0 {
-		why = because("other")
+		why = namedReason("other")
 	}
 	t.skipped[why]++
 	return false

@@ -38,7 +38,7 @@ type datagram struct {
 	size       int         // -1 until the last fragment arrives
 	overhead   int
 	firstFrame int
-	onlyCopies bool
+	onlyCopies bool // each piece repeats one of a datagram that was joined, so nothing is lost with it
 }
 
 type fragment struct {
@@ -57,7 +57,8 @@ func (r *Reader) joinFragment(ip *ipPacket, id uint32, start int, more bool) boo
 		f.partial, f.joined = map[datagramKey]*datagram{}, new([4096]uint64)
 	}
 	key := datagramKey{ip.src, ip.dst, id, ip.protocol}
-	piece := &fragment{start, start + ip.size, slices.Clone(ip.data), xxhash.Sum64(ip.data) + uint64(id)<<16 + uint64(start)}
+	fingerprint := xxhash.Sum64(ip.data) + uint64(id)<<16 + uint64(start)
+	piece := &fragment{start: start, end: start + ip.size, data: slices.Clone(ip.data), fingerprint: fingerprint}
 	d := f.partial[key]
 	if d != nil && d.repeats(piece) {
 		return false
@@ -82,7 +83,8 @@ func (r *Reader) joinFragment(ip *ipPacket, id uint32, start int, more bool) boo
 	if d.have != d.size {
 		return false
 	}
-	ip.overhead, ip.span = d.overhead, span{f.join(d), d.size, nowhere}
+	ip.overhead = d.overhead
+	ip.span = span{data: f.join(d), size: d.size, offset: noOffset}
 	r.forgetDatagram(d)
 	return true
 }
@@ -149,5 +151,5 @@ func (r *Reader) loseDatagram(d *datagram, why string) {
 	}
 	r.report(r.damage(&ip, d.firstFrame, fmt.Sprintf("a datagram from %v to %v is lost: its IP fragments hold %s when %s",
 		ip.src, ip.dst, amount, why)))
-	r.skip(because("incomplete IP fragments"))
+	r.skip(namedReason("incomplete IP fragments"))
 }

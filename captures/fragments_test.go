@@ -43,7 +43,8 @@ func TestAJoinedDatagramTakesThePlaceOfItsLastPiece(t *testing.T) {
 	f := fragmentsOf(7, large, 1480, false)
 	got := read(t, pcap(101, f[2], f[1], udp4("between"), f[0]))
 	require.Equal(t, []string{"between", large}, got.payloads())
-	assert.Equal(t, Packet{Frame: 4, Time: epoch, Src: client, Dst: server, Payload: []byte(large), Overhead: 68, FileOffset: -1}, got.packets[1])
+	joined := Packet{Frame: 4, Time: epoch, Src: client, Dst: server, Payload: []byte(large), Overhead: 68, FileOffset: -1}
+	assert.Equal(t, joined, got.packets[1])
 }
 
 func TestAMissingFragmentIsReported(t *testing.T) {

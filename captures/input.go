@@ -21,7 +21,7 @@ const (
 
 // input is a window on the file's bytes, after decompression.
 type input struct {
-	source      *watchedReader
+	source      *errorTracker
 	stream      io.Reader
 	compression string // empty for a plain file
 	release     func()
@@ -32,13 +32,13 @@ type input struct {
 	err        error // why stream gives no more
 }
 
-// watchedReader remembers an I/O failure, so that it is not taken for damage that a decompressor found.
-type watchedReader struct {
+// errorTracker remembers an I/O failure, so that it is not taken for damage that a decompressor found.
+type errorTracker struct {
 	io.Reader
 	err error
 }
 
-func (w *watchedReader) Read(p []byte) (int, error) {
+func (w *errorTracker) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
 		w.err = err
@@ -47,7 +47,7 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 }
 
 func openInput(source io.Reader) *input {
-	in := &input{source: &watchedReader{Reader: source}, release: func() {}, buf: make([]byte, readSize)}
+	in := &input{source: &errorTracker{Reader: source}, release: func() {}, buf: make([]byte, readSize)}
 	in.stream = in.source
 	magic := string(in.peek(4))
 	switch {
@@ -69,7 +69,8 @@ func openInput(source io.Reader) *input {
 // restart empties the window, and returns the whole source for a decompressor to read.
 func (in *input) restart(compression string) io.Reader {
 	head := bytes.NewReader(slices.Clone(in.buf[:in.end]))
-	in.compression, in.end = compression, 0
+	in.compression = compression
+	in.end = 0
 	return io.MultiReader(head, in.source)
 }
 
@@ -91,7 +92,8 @@ func (in *input) consume(n int) {
 // fill reads until n bytes are buffered, and returns them or all that there are.
 // The buffer grows with the bytes that arrive, not with n.
 func (in *input) fill(n int) []byte {
-	in.start, in.end = 0, copy(in.buf, in.buf[in.start:in.end])
+	in.end = copy(in.buf, in.buf[in.start:in.end])
+	in.start = 0
 	for in.end < n && in.err == nil {
 		if in.end == len(in.buf) {
 			grown := make([]byte, min(4*in.end, maxRecordSize+readSize))
@@ -113,7 +115,7 @@ func (in *input) fill(n int) []byte {
 // fileOffset locates in the file the byte that lies ahead bytes into the window.
 func (in *input) fileOffset(ahead int) int64 {
 	if in.compression != "" {
-		return nowhere
+		return noOffset
 	}
 	return in.offset + int64(ahead)
 }
@@ -131,12 +133,13 @@ func (in *input) fault() string {
 	return fmt.Sprintf("the %s stream is damaged: %v", in.compression, in.err)
 }
 
-// begins reports whether head is magic, or as much of it as a file that was cut short holds.
-func begins(head []byte, magic string) bool {
+// matchesMagic reports whether head is magic, or as much of it as a file that was cut short holds.
+func matchesMagic(head []byte, magic string) bool {
 	return strings.HasPrefix(magic, string(head)) && len(head) > 1
 }
 
-var lookalikes = []struct{ magic, what string }{
+// otherFormats are the files that are most often given in place of a capture.
+var otherFormats = []struct{ magic, what string }{
 	{"PK\x03\x04", "a zip archive; unpack it first"},
 	{"7z\xbc\xaf", "a 7z archive; unpack it first"},
 	{"\xfd7zX", "xz data; unpack it first"},
@@ -155,7 +158,7 @@ func (in *input) describe() string {
 		subject = "inside its " + in.compression + " compression it"
 	}
 	head := in.buf[in.start:min(in.end, in.start+256)]
-	for _, l := range lookalikes {
+	for _, l := range otherFormats {
 		if bytes.HasPrefix(head, []byte(l.magic)) {
 			return subject + " looks like " + l.what
 		}

@@ -33,8 +33,8 @@ func (ip *ipPacket) endpoints() (src, dst netip.AddrPort) {
 	return netip.AddrPortFrom(ip.src, be16(ip.data)), netip.AddrPortFrom(ip.dst, be16(ip.data[2:]))
 }
 
-// isRead reports whether a protocol is UDP or TCP, or a tunnel that may hold them.
-func isRead(p layers.IPProtocol) bool {
+// isSupported reports whether a protocol is UDP or TCP, or a tunnel that may hold them.
+func isSupported(p layers.IPProtocol) bool {
 	switch p {
 	case protocolUDP, protocolTCP, layers.IPProtocolGRE, layers.IPProtocolIPv4, layers.IPProtocolIPv6:
 		return true
@@ -42,7 +42,8 @@ func isRead(p layers.IPProtocol) bool {
 	return false
 }
 
-// damage blames a packet, naming its endpoints if its ports were captured. A tunnel's do not say whose traffic is lost.
+// damage makes the report of a packet, with its endpoints if its ports were captured.
+// Those of a tunnel are left out, as they do not say whose traffic is lost.
 func (r *Reader) damage(ip *ipPacket, frame int, message string) *Damage {
 	d := &Damage{Frame: frame, Message: message}
 	if len(ip.data) >= 4 && (ip.protocol == protocolUDP || ip.protocol == protocolTCP) && !r.mayBeTunnel(ip) {
@@ -57,12 +58,12 @@ func (r *Reader) damage(ip *ipPacket, frame int, message string) *Damage {
 // rejectPacket is reject for a frame whose IP headers were read.
 func (r *Reader) rejectPacket(ip *ipPacket, message string) bool {
 	r.report(r.damage(ip, r.frame.number, message))
-	return r.skip(because("damaged"))
+	return r.skip(namedReason("damaged"))
 }
 
 func (r *Reader) readIP(ip *ipPacket) bool {
 	if len(ip.data) == 0 {
-		return r.short("IP")
+		return r.rejectShort("IP")
 	}
 	version := ip.data[0] >> 4
 	switch version {
@@ -79,10 +80,10 @@ func (r *Reader) readIPv4(ip *ipPacket) bool {
 	h := ip.data
 	headerSize := int(h[0]&0x0f) * 4
 	if len(h) < ipv4HeaderSize || len(h) < headerSize {
-		return r.short("IPv4")
+		return r.rejectShort("IPv4")
 	}
 	ip.protocol = layers.IPProtocol(h[9])
-	if !isRead(ip.protocol) {
+	if !isSupported(ip.protocol) {
 		return r.skip(reason{otherProtocol, uint32(ip.protocol)})
 	}
 	size := int(be16(h[2:]))
@@ -106,24 +107,26 @@ func (r *Reader) readIPv4(ip *ipPacket) bool {
 func (r *Reader) readIPv6(ip *ipPacket) bool {
 	h := ip.data
 	if len(h) < ipv6HeaderSize {
-		return r.short("IPv6")
+		return r.rejectShort("IPv6")
 	}
 	ip.src, ip.dst = netip.AddrFrom16([16]byte(h[8:])), netip.AddrFrom16([16]byte(h[24:]))
 	ip.protocol, ip.overhead = layers.IPProtocol(h[6]), ipv6HeaderSize
 	ip.advance(ipv6HeaderSize)
-	if size := int(be16(h[4:])); size != 0 { // as for IPv4
-		ip.resize(size)
+	payloadSize := int(be16(h[4:]))
+	if payloadSize != 0 { // as for IPv4
+		ip.resize(payloadSize)
 	}
-	for joined := false; !isRead(ip.protocol); {
+	for joined := false; !isSupported(ip.protocol); {
 		if !isExtension(ip.protocol) {
 			return r.skip(reason{otherProtocol, uint32(ip.protocol)})
 		}
 		kind, h := ip.protocol, ip.data
 		if len(h) < 8 || len(h) < extensionSize(kind, h[1]) {
-			return r.short("IPv6 extension")
+			return r.rejectShort("IPv6 extension")
 		}
 		size := extensionSize(kind, h[1])
-		ip.protocol, ip.overhead = layers.IPProtocol(h[0]), ip.overhead+size
+		ip.protocol = layers.IPProtocol(h[0])
+		ip.overhead += size
 		ip.advance(size)
 		start, more := int(be16(h[2:])&^7), h[3]&1 != 0
 		if kind != layers.IPProtocolIPv6Fragment || start == 0 && !more {
@@ -132,7 +135,7 @@ func (r *Reader) readIPv6(ip *ipPacket) bool {
 		if joined {
 			return r.reject("its IPv6 fragments hold another fragment")
 		}
-		if !isRead(ip.protocol) && !isExtension(ip.protocol) {
+		if !isSupported(ip.protocol) && !isExtension(ip.protocol) {
 			return r.skip(reason{otherProtocol, uint32(ip.protocol)})
 		}
 		joined = r.joinFragment(ip, binary.BigEndian.Uint32(h[4:]), start, more)

@@ -38,11 +38,11 @@ func (r *Reader) readLink(ip *ipPacket) bool {
 	link := r.frame.link
 	if link == linkPktap || link == linkPktapApple && startsPktap(ip.data) {
 		if len(ip.data) < 12 {
-			return r.short("PKTAP")
+			return r.rejectShort("PKTAP")
 		}
 		size := binary.LittleEndian.Uint32(ip.data)
 		if size > uint32(len(ip.data)) {
-			return r.short("PKTAP")
+			return r.rejectShort("PKTAP")
 		}
 		link = binary.LittleEndian.Uint32(ip.data[8:])
 		ip.advance(int(size))
@@ -72,8 +72,8 @@ func startsPktap(frame []byte) bool {
 	return len(frame) < 8 || string(frame[2:8]) == "\x00\x00\x01\x00\x00\x00"
 }
 
-// short reports a frame that ends inside a header.
-func (r *Reader) short(header string) bool {
+// rejectShort reports a frame that ends inside a header.
+func (r *Reader) rejectShort(header string) bool {
 	return r.reject("%s", shortMessage(r.ip.span, header))
 }
 
@@ -88,7 +88,7 @@ func shortMessage(s span, header string) string {
 func (r *Reader) readTyped(header string, size, typeAt int, ip *ipPacket) bool {
 	for {
 		if len(ip.data) < size {
-			return r.short(header)
+			return r.rejectShort(header)
 		}
 		etherType := layers.EthernetType(be16(ip.data[typeAt:]))
 		ip.advance(size)
@@ -101,7 +101,7 @@ func (r *Reader) readTyped(header string, size, typeAt int, ip *ipPacket) bool {
 			return r.readPPPoE(ip)
 		default:
 			if etherType <= maxEtherLength {
-				return r.skip(because("LLC"))
+				return r.skip(namedReason("LLC"))
 			}
 			return r.skip(reason{otherEtherType, uint32(etherType)})
 		}
@@ -110,11 +110,11 @@ func (r *Reader) readTyped(header string, size, typeAt int, ip *ipPacket) bool {
 
 func (r *Reader) readPPPoE(ip *ipPacket) bool {
 	if len(ip.data) < 8 {
-		return r.short("PPPoE")
+		return r.rejectShort("PPPoE")
 	}
 	kind := layers.PPPType(be16(ip.data[6:]))
 	if kind != layers.PPPTypeIPv4 && kind != layers.PPPTypeIPv6 {
-		return r.skip(because("PPP"))
+		return r.skip(namedReason("PPP"))
 	}
 	ip.advance(8)
 	return r.readIP(ip)
@@ -122,7 +122,7 @@ func (r *Reader) readPPPoE(ip *ipPacket) bool {
 
 func (r *Reader) readLoopback(ip *ipPacket) bool {
 	if len(ip.data) < 4 {
-		return r.short("loopback")
+		return r.rejectShort("loopback")
 	}
 	// The family is in the capturing host's byte order, and each system has its own number for IPv6.
 	switch ip.data[0] | ip.data[3] {
@@ -130,7 +130,7 @@ func (r *Reader) readLoopback(ip *ipPacket) bool {
 		ip.advance(4)
 		return r.readIP(ip)
 	}
-	return r.skip(because("not IP"))
+	return r.skip(namedReason("not IP"))
 }
 
 func (r *Reader) readRadiotap(ip *ipPacket) bool {
@@ -139,11 +139,11 @@ func (r *Reader) readRadiotap(ip *ipPacket) bool {
 		flagPadded, flagBadFCS           = 0x20, 0x40
 	)
 	if len(ip.data) < 8 {
-		return r.short("radiotap")
+		return r.rejectShort("radiotap")
 	}
 	size := int(binary.LittleEndian.Uint16(ip.data[2:]))
 	if size > len(ip.data) {
-		return r.short("radiotap")
+		return r.rejectShort("radiotap")
 	}
 	at := 8
 	for at+4 <= size && ip.data[at-1]&hasMoreWords != 0 {
@@ -157,7 +157,7 @@ func (r *Reader) readRadiotap(ip *ipPacket) bool {
 		flags = ip.data[at]
 	}
 	if flags&flagBadFCS != 0 {
-		return r.skip(because("Wi-Fi with a bad checksum"))
+		return r.skip(namedReason("Wi-Fi with a bad checksum"))
 	}
 	ip.advance(size)
 	return r.readWiFi(flags&flagPadded != 0, ip)
@@ -169,14 +169,14 @@ func (r *Reader) readWiFi(padded bool, ip *ipPacket) bool {
 		fourAddresses, protected, extended = 0x03, 0x40, 0x80
 	)
 	if len(ip.data) < 2 {
-		return r.short("Wi-Fi")
+		return r.rejectShort("Wi-Fi")
 	}
 	control, flags := ip.data[0], ip.data[1]
 	if control&typeMask != typeData || control&noData != 0 {
-		return r.skip(because("Wi-Fi management"))
+		return r.skip(namedReason("Wi-Fi management"))
 	}
 	if flags&protected != 0 {
-		return r.skip(because("encrypted Wi-Fi"))
+		return r.skip(namedReason("encrypted Wi-Fi"))
 	}
 	size := 24
 	if flags&fourAddresses == fourAddresses {
@@ -192,11 +192,11 @@ func (r *Reader) readWiFi(padded bool, ip *ipPacket) bool {
 		size = (size + 3) &^ 3
 	}
 	if len(ip.data) < size+len(snapHeader) {
-		return r.short("Wi-Fi")
+		return r.rejectShort("Wi-Fi")
 	}
 	ip.advance(size)
 	if string(ip.data[:len(snapHeader)]) != snapHeader {
-		return r.skip(because("aggregated or non-IP Wi-Fi"))
+		return r.skip(namedReason("aggregated or non-IP Wi-Fi"))
 	}
 	return r.readTyped("LLC", 8, 6, ip)
 }

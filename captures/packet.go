@@ -1,5 +1,3 @@
-// Package captures turns capture files into UDP datagrams and TCP streams, and
-// datagrams into capture files. It knows nothing of schemas.
 package captures
 
 import (

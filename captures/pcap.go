@@ -57,7 +57,7 @@ var pcapVariants = []pcapVariant{
 
 func findPcapVariant(magic []byte) (pcapVariant, bool) {
 	for _, v := range pcapVariants {
-		if begins(magic, v.magic) {
+		if matchesMagic(magic, v.magic) {
 			return v, true
 		}
 	}
@@ -110,7 +110,7 @@ func (f *pcapFile) readFrame() bool {
 	}
 	captured := f.order.uint32(header[8:])
 	if captured > maxRecordSize {
-		return r.abandon(number, recordTooLong, in.offset, captured, maxRecordSize>>20)
+		return r.stopReading(number, recordTooLong, in.offset, captured, maxRecordSize>>20)
 	}
 	headerSize := pcapRecordHeaderSize + f.extra
 	size := headerSize + int(captured)
@@ -119,7 +119,8 @@ func (f *pcapFile) readFrame() bool {
 		return r.cutShort(number, "a record", size)
 	}
 	r.frame.number, r.frame.link = number, f.link
-	r.frame.time = time.Unix(int64(f.order.uint32(record)), int64(f.order.uint32(record[4:]))*int64(f.tick)).UTC()
+	seconds, ticks := f.order.uint32(record), f.order.uint32(record[4:])
+	r.frame.time = time.Unix(int64(seconds), int64(ticks)*int64(f.tick)).UTC()
 	r.ip.setFrame(record[headerSize:], f.order.uint32(record[12:]), in.fileOffset(headerSize))
 	in.consume(size)
 	return true
@@ -127,5 +128,6 @@ func (f *pcapFile) readFrame() bool {
 
 // setFrame distrusts the recorded length on the wire, keeping it between the captured length and the limit.
 func (s *span) setFrame(data []byte, onWire uint32, offset int64) {
-	s.data, s.size, s.offset = data, max(len(data), int(min(onWire, maxRecordSize))), offset
+	s.data, s.offset = data, offset
+	s.size = max(len(data), int(min(onWire, maxRecordSize)))
 }

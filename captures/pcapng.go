@@ -83,7 +83,8 @@ func (f *pcapngFile) readFrame() bool {
 }
 
 func (f *pcapngFile) badBlock(fault string) bool {
-	return f.r.abandon(f.r.frame.number+1, "the block at byte %d %s; the rest of the file cannot be read", f.r.in.offset, fault)
+	r := f.r
+	return r.stopReading(r.frame.number+1, "the block at byte %d %s; the rest of the file cannot be read", r.in.offset, fault)
 }
 
 func (f *pcapngFile) readBlock(kind uint32, body []byte) bool {
@@ -101,7 +102,7 @@ func (f *pcapngFile) readBlock(kind uint32, body []byte) bool {
 		f.interfaces = f.interfaces[:0]
 	case blockCustom, blockCustomNoCopy, blockJournal:
 		f.r.frame.number++ // Wireshark numbers these as frames
-		return f.r.skip(because("not a packet"))
+		return f.r.skip(namedReason("not a packet"))
 	}
 	return false
 }
@@ -178,14 +179,15 @@ func (f *pcapngFile) readPacket(kind uint32, body []byte) bool {
 	}
 	captured, data := f.order.uint32(body[12:]), body[headerSize:]
 	if captured > maxRecordSize {
-		return r.abandon(r.frame.number, recordTooLong, r.in.offset, captured, maxRecordSize>>20)
+		return r.stopReading(r.frame.number, recordTooLong, r.in.offset, captured, maxRecordSize>>20)
 	}
 	if captured > uint32(len(data)) {
 		return r.reject("it claims %d bytes, but its block holds %d", captured, len(data))
 	}
 	iface := &f.interfaces[id]
 	r.frame.link = iface.link
-	r.frame.time = f.timeOf(iface, uint64(f.order.uint32(body[4:]))<<32|uint64(f.order.uint32(body[8:])))
+	ticks := uint64(f.order.uint32(body[4:]))<<32 | uint64(f.order.uint32(body[8:]))
+	r.frame.time = f.timeOf(iface, ticks)
 	r.ip.setFrame(data[:captured], f.order.uint32(body[16:]), r.in.fileOffset(8+headerSize))
 	return true
 }
@@ -230,7 +232,8 @@ func (f *pcapngFile) timeOf(iface *pcapngInterface, ticks uint64) time.Time {
 	}
 	if !iface.badTimeSeen {
 		iface.badTimeSeen = true
-		f.r.report(&Damage{Frame: f.r.frame.number, Message: "its time is outside the years 1970 to 9999; such packets are read without times"})
+		const message = "its time is outside the years 1970 to 9999; such packets are read without times"
+		f.r.report(&Damage{Frame: f.r.frame.number, Message: message})
 	}
 	return time.Time{}
 }

@@ -10,8 +10,8 @@ const (
 	poolSize = 8 << 20
 	// pieceCost is charged for each piece on top of its bytes, so that empty pieces are bounded too.
 	pieceCost = 512
-	// patience is how long, by the capture's clock, a gap may wait to be filled. Linux gives fragments as long.
-	patience = 30 * time.Second
+	// gapTimeout is how long, by the capture's clock, a gap may wait to be filled. Linux gives fragments as long.
+	gapTimeout = 30 * time.Second
 )
 
 // pool accounts for the bytes that wait behind a gap: IP fragments, and TCP segments that came early.
@@ -31,7 +31,8 @@ type claim struct {
 
 func (p *pool) charge(c *claim, size int, now time.Time) {
 	if c.place == nil {
-		c.place, c.since = p.waiting.PushBack(c), now
+		c.place = p.waiting.PushBack(c)
+		c.since = now
 	}
 	c.used += size + pieceCost
 	p.used += size + pieceCost
@@ -45,6 +46,9 @@ func (p *pool) refund(c *claim, size int) {
 		c.place = nil
 	}
 }
+
+// oldest returns the claim that has waited longest. The pool must not be empty.
+func (p *pool) oldest() *claim { return p.waiting.Front().Value.(*claim) }
 
 // renew restarts the wait of a claim whose first gap was filled.
 func (p *pool) renew(c *claim, now time.Time) {
@@ -63,30 +67,21 @@ func (c *claim) waited(now time.Time) time.Duration {
 }
 
 var (
-	tooLate  = fmt.Sprintf("%v have passed", patience)
+	tooLate  = fmt.Sprintf("%v have passed", gapTimeout)
 	poolFull = fmt.Sprintf("the limit of %d MiB of incomplete data is reached", poolSize>>20)
 )
 
 // expireStale gives up on what has waited too long, and on the oldest gaps while the pool is over its size.
 func (r *Reader) expireStale() {
 	for r.pool.used > 0 {
-		oldest := r.pool.waiting.Front().Value.(*claim)
+		oldest := r.pool.oldest()
 		switch {
 		case r.pool.used > poolSize:
 			oldest.giveUp(poolFull)
-		case oldest.waited(r.frame.time) > patience:
+		case oldest.waited(r.frame.time) > gapTimeout:
 			oldest.giveUp(tooLate)
 		default:
 			return
 		}
 	}
-}
-
-// expireOldest gives up on one gap, and reports whether there was one.
-func (r *Reader) expireOldest(why string) bool {
-	oldest := r.pool.waiting.Front()
-	if oldest != nil {
-		oldest.Value.(*claim).giveUp(why)
-	}
-	return oldest != nil
 }

@@ -64,17 +64,21 @@ type span struct {
 
 // advance drops the first n bytes, which must have been captured.
 func (s *span) advance(n int) {
-	s.data, s.size, s.offset = s.data[n:], s.size-n, s.offset+int64(n)
+	s.data = s.data[n:]
+	s.size -= n
+	s.offset += int64(n)
 }
 
 // resize sets the size to what a header declares, which drops any padding or trailer.
 func (s *span) resize(n int) {
-	s.data, s.size = s.data[:min(n, len(s.data))], n
+	s.data = s.data[:min(n, len(s.data))]
+	s.size = n
 }
 
-// nowhere is an offset that stays negative however far a span advances.
-const nowhere = -1 << 62
+// noOffset is an offset that stays negative however far a span advances.
+const noOffset = -1 << 62
 
+// result is what one call of Next returns: the damage, or else the packet.
 type result struct {
 	packet Packet
 	damage *Damage
@@ -95,7 +99,7 @@ func NewReader(source io.Reader) (*Reader, error) {
 		r.endOfFile()
 	case isPcap(magic):
 		r.readFrame = (&pcapFile{r: r}).readFrame
-	case begins(magic, pcapngMagic):
+	case matchesMagic(magic, pcapngMagic):
 		r.readFrame = (&pcapngFile{r: r}).readFrame
 	default:
 		in.release()
@@ -126,12 +130,17 @@ func (r *Reader) Next(p *Packet) error {
 		case r.taken < len(r.pending):
 			return r.takePending(p)
 		case !r.ended:
-			if r.readFrame() && (r.readUsual(p) || r.dissect(p)) {
+			if !r.readFrame() {
+				continue
+			}
+			if r.readFastPath(p) || r.dissect(p) {
 				return nil
 			}
 		case r.in.source.err != nil:
 			return r.in.source.err
-		case !r.expireOldest("the capture ends"):
+		case r.pool.used > 0:
+			r.pool.oldest().giveUp("the capture ends")
+		default:
 			return io.EOF
 		}
 	}
@@ -186,11 +195,11 @@ func (r *Reader) report(d *Damage) { r.pending = append(r.pending, result{damage
 // reject reports the current frame as unreadable. It returns false, for its caller to return.
 func (r *Reader) reject(format string, args ...any) bool {
 	r.report(&Damage{Frame: r.frame.number, Message: plural.Sprintf(format, args...)})
-	return r.skip(because("damaged"))
+	return r.skip(namedReason("damaged"))
 }
 
-// abandon reports damage to the file's framing, past which no record can be found. It returns false.
-func (r *Reader) abandon(frame int, format string, args ...any) bool {
+// stopReading reports damage to the file's framing, past which no record can be found. It returns false.
+func (r *Reader) stopReading(frame int, format string, args ...any) bool {
 	r.ended = true
 	if r.in.source.err == nil {
 		r.report(&Damage{Frame: frame, Message: plural.Sprintf(format, args...)})
@@ -202,19 +211,20 @@ func (r *Reader) abandon(frame int, format string, args ...any) bool {
 func (r *Reader) cutShort(frame int, part string, need int) bool {
 	fault := r.in.fault()
 	if fault != "" {
-		return r.abandon(frame, "%s", fault)
+		return r.stopReading(frame, "%s", fault)
 	}
-	return r.abandon(frame, "the capture is cut short in %s: need %d bytes, have %d", part, need, r.in.buffered())
+	return r.stopReading(frame, "the capture is cut short in %s: need %d bytes, have %d", part, need, r.in.buffered())
 }
 
 // endOfFile handles input that ran out between records. It returns false.
 func (r *Reader) endOfFile() bool {
 	fault := r.in.fault()
 	if fault != "" {
-		return r.abandon(r.frame.number+1, "%s", fault)
+		return r.stopReading(r.frame.number+1, "%s", fault)
 	}
 	if r.tally.unknownLinks > 0 && r.tally.unknownLinks == r.frame.number {
-		return r.abandon(0, "link type %d is not supported; capture on an Ethernet, loopback or raw IP interface", r.frame.link)
+		const advice = "capture on an Ethernet, loopback or raw IP interface"
+		return r.stopReading(0, "link type %d is not supported; %s", r.frame.link, advice)
 	}
 	r.ended = true
 	return false

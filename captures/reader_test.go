@@ -60,7 +60,8 @@ func TestEveryWrappingGivesTheSameDatagram(t *testing.T) {
 			got := read(t, pcap(f.link, f.frame))
 			require.Equal(t, []string{"x"}, got.payloads())
 			p := got.packets[0]
-			assert.Contains(t, []string{"192.0.2.20:50000 192.0.2.10:7777", "[2001:db8::20]:50000 [2001:db8::10]:7777"}, fmt.Sprint(p.Src, p.Dst))
+			ends := []string{"192.0.2.20:50000 192.0.2.10:7777", "[2001:db8::20]:50000 [2001:db8::10]:7777"}
+			assert.Contains(t, ends, fmt.Sprint(p.Src, p.Dst))
 			assert.Equal(t, epoch, p.Time)
 			assert.Empty(t, got.damage)
 		})

@@ -85,15 +85,17 @@ func TestReferenceDamage(t *testing.T) {
 		"bad-record-length.pcap":       {first8, 1, "over the limit of 16 MiB"},
 		"bad-record-length.pcapng":     {first8, 1, "over the limit of 16 MiB"},
 		"bad-interface-id.pcapng":      {allBut9, 1, "frame 9: it names interface 7"},
-		"snaplen-96.pcap":              {slices.Concat(payloads[:7], []string{payloads[9], payloads[13], payloads[18]}, payloads[20:]), 0, ""},
-		"snaplen-38.pcap":              {nil, 22, "inside its UDP header"},
-		"missing-fragment.pcap":        {allBut9, 1, "frame 9: a datagram from 192.0.2.20 to 192.0.2.10 is lost"},
-		"bad-time-resolution.pcapng":   {payloads[:2], 1, "if_tsresol = 64"},
-		"unknown-link-type.pcap":       {nil, 1, "link type 147 is not supported"},
-		"header-only.pcap":             {},
-		"header-only.pcapng":           {},
-		"empty.pcap":                   {},
-		"cut-in-file-header.pcap":      {nil, 1, "cut short in the file header"},
+		"snaplen-96.pcap": {
+			slices.Concat(payloads[:7], []string{payloads[9], payloads[13], payloads[18]}, payloads[20:]), 0, "",
+		},
+		"snaplen-38.pcap":            {nil, 22, "inside its UDP header"},
+		"missing-fragment.pcap":      {allBut9, 1, "frame 9: a datagram from 192.0.2.20 to 192.0.2.10 is lost"},
+		"bad-time-resolution.pcapng": {payloads[:2], 1, "if_tsresol = 64"},
+		"unknown-link-type.pcap":     {nil, 1, "link type 147 is not supported"},
+		"header-only.pcap":           {},
+		"header-only.pcapng":         {},
+		"empty.pcap":                 {},
+		"cut-in-file-header.pcap":    {nil, 1, "cut short in the file header"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := read(t, load(t, reference(t, "captures/damaged/"+name)[0]))

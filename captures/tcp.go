@@ -21,9 +21,9 @@ const (
 	flagACK = 0x10
 
 	maxStreams = 2 * 16384 // both directions of each connection
-	// ackPatience is how long a gap waits once the receiver has acknowledged it. Nobody will send
+	// ackedGapTimeout is how long a gap waits once the receiver has acknowledged it. Nobody will send
 	// those bytes again, but a capture from several queues can have them a little after their ACK.
-	ackPatience = time.Second
+	ackedGapTimeout = time.Second
 )
 
 // streams puts TCP segments in order.
@@ -196,8 +196,9 @@ func (r *Reader) closeStream(s *stream) {
 	r.deliver(s, &segment{position: s.next, frame: r.frame.number, time: r.frame.time, fin: true})
 }
 
+// acknowledge gives up on the gaps that the receiver has acknowledged, once they have waited ackedGapTimeout.
 func (r *Reader) acknowledge(s *stream, ack uint32) {
-	for s != nil && len(s.early) > 0 && s.position(ack) >= s.early[0].position && s.waited(r.frame.time) > ackPatience {
+	for s != nil && len(s.early) > 0 && s.position(ack) >= s.early[0].position && s.waited(r.frame.time) > ackedGapTimeout {
 		r.skipGap(s)
 	}
 }
@@ -246,7 +247,9 @@ func (r *Reader) deliver(s *stream, seg *segment) {
 		}
 	}
 	p.Missing += int(end - s.next)
-	s.next, s.closed, p.Closes = end, seg.fin, seg.fin
+	s.next = end
+	s.closed = seg.fin
+	p.Closes = seg.fin
 	r.emit(p)
 	if s.closed {
 		r.streams.byKey.Retire(s.entry)

@@ -63,7 +63,7 @@ func (r *Reader) openTunnels(ip *ipPacket) bool {
 			inner = layers.EthernetTypeIPv4 // readIP goes by the packet's own version
 		}
 		if len(ip.data) < size {
-			return r.short("tunnel")
+			return r.rejectShort("tunnel")
 		}
 		if depth == maxTunnels {
 			return r.reject("it is inside more than %d tunnels", maxTunnels)
@@ -82,7 +82,7 @@ func (r *Reader) readTunnelled(inner layers.EthernetType, ip *ipPacket) bool {
 	case layers.EthernetTypeIPv4, layers.EthernetTypeIPv6:
 		return r.readIP(ip)
 	}
-	return r.skip(because("GRE without IP"))
+	return r.skip(namedReason("GRE without IP"))
 }
 
 // udpTunnel returns the size of the UDP and tunnel headers of a datagram to a tunnel's port, and the type of what follows.

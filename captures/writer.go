@@ -92,7 +92,8 @@ func checkWritable(p *Packet, src, dst netip.Addr) error {
 	case p.Missing < 0:
 		return errors.New(plural.Sprintf("a packet cannot lack %d bytes", p.Missing))
 	case p.Protocol == UDP && p.Missing > limit-len(p.Payload):
-		return fmt.Errorf("a payload of %d bytes is over the limit of %d for UDP over %s", len(p.Payload)+p.Missing, limit, family)
+		size := len(p.Payload) + p.Missing
+		return fmt.Errorf("a payload of %d bytes is over the limit of %d for UDP over %s", size, limit, family)
 	case !p.Time.IsZero() && (p.Time.Unix() < 0 || p.Time.After(time.Unix(0, math.MaxInt64))):
 		return fmt.Errorf("the time %s is outside the years 1970 to 2262, which a capture can hold", p.Time.Format(time.RFC3339))
 	}
@@ -117,7 +118,8 @@ func (w *Writer) network(src, dst netip.Addr, protocol layers.IPProtocol) networ
 	return &w.ipv6
 }
 
-var finished = gopacket.SerializeOptions{FixLengths: true, ComputeChecksums: true}
+// fillHeaders has gopacket compute the lengths and checksums.
+var fillHeaders = gopacket.SerializeOptions{FixLengths: true, ComputeChecksums: true}
 
 func (w *Writer) writeDatagram(p *Packet, ip networkLayer) error {
 	w.udp.SrcPort, w.udp.DstPort = layers.UDPPort(p.Src.Port()), layers.UDPPort(p.Dst.Port())
@@ -129,7 +131,7 @@ func (w *Writer) writeDatagram(p *Packet, ip networkLayer) error {
 		payload = make([]byte, len(p.Payload)+p.Missing)
 		copy(payload, p.Payload)
 	}
-	if err := gopacket.SerializeLayers(w.frame, finished, &w.ethernet, ip, &w.udp, gopacket.Payload(payload)); err != nil {
+	if err := gopacket.SerializeLayers(w.frame, fillHeaders, &w.ethernet, ip, &w.udp, gopacket.Payload(payload)); err != nil {
 		return err
 	}
 	frame, headerSize := w.frame.Bytes(), ethernetHeaderSize+ipv4HeaderSize+udpHeaderSize
@@ -151,6 +153,7 @@ func (w *Writer) writeFrame(when time.Time, captured int) error {
 		when = time.Unix(0, 0)
 	}
 	frame := w.frame.Bytes()
-	w.err = w.file.WritePacket(gopacket.CaptureInfo{Timestamp: when, CaptureLength: captured, Length: len(frame)}, frame[:captured])
+	info := gopacket.CaptureInfo{Timestamp: when, CaptureLength: captured, Length: len(frame)}
+	w.err = w.file.WritePacket(info, frame[:captured])
 	return w.err
 }

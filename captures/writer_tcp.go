@@ -66,7 +66,8 @@ func (w *Writer) writeSegment(when time.Time, s, peer *writtenStream, tcp *layer
 	tcp.SrcPort, tcp.DstPort = layers.TCPPort(s.src.Port()), layers.TCPPort(s.dst.Port())
 	tcp.Seq, tcp.Window = s.seq, writtenWindow
 	if peer != nil {
-		tcp.ACK, tcp.Ack, peer.unacked = true, peer.seq, 0
+		tcp.ACK, tcp.Ack = true, peer.seq
+		peer.unacked = 0
 	}
 	s.seq += uint32(len(payload))
 	s.unacked += len(payload)
@@ -78,7 +79,7 @@ func (w *Writer) writeSegment(when time.Time, s, peer *writtenStream, tcp *layer
 	if err := tcp.SetNetworkLayerForChecksum(ip); err != nil {
 		return err
 	}
-	if err := gopacket.SerializeLayers(w.frame, finished, &w.ethernet, ip, tcp, gopacket.Payload(payload)); err != nil {
+	if err := gopacket.SerializeLayers(w.frame, fillHeaders, &w.ethernet, ip, tcp, gopacket.Payload(payload)); err != nil {
 		return err
 	}
 	return w.writeFrame(when, len(w.frame.Bytes()))

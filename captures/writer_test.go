@@ -55,7 +55,8 @@ func TestTsharkFindsNothingWrong(t *testing.T) {
 	if _, err := exec.LookPath("tshark"); err != nil {
 		t.Skip("tshark is not installed")
 	}
-	tshark := exec.Command("tshark", "-n", "-r", "-", "-o", "ip.check_checksum:TRUE", "-o", "udp.check_checksum:TRUE", "-T", "fields",
+	tshark := exec.Command("tshark", "-n", "-r", "-",
+		"-o", "ip.check_checksum:TRUE", "-o", "udp.check_checksum:TRUE", "-T", "fields",
 		"-e", "frame.time_epoch", "-e", "udp.length", "-e", "udp.checksum.status", "-e", "_ws.expert")
 	tshark.Stdin = bytes.NewReader(write(t, wholePackets()...))
 	out, err := tshark.Output()
@@ -84,7 +85,10 @@ func TestWrittenStreamsReadBack(t *testing.T) {
 	want := strings.Repeat("<<"+strings.Repeat("a", 200000)+"bc>>", 2)
 	assert.True(t, want == transcript(read(t, write(t, conversation()...))))
 
-	gap := []Packet{{Protocol: TCP, Src: client, Dst: server, Payload: []byte("a")}, {Protocol: TCP, Src: client, Dst: server, Missing: 3, Payload: []byte("b")}}
+	gap := []Packet{
+		{Protocol: TCP, Src: client, Dst: server, Payload: []byte("a")},
+		{Protocol: TCP, Src: client, Dst: server, Missing: 3, Payload: []byte("b")},
+	}
 	assert.Equal(t, "a(3)b", transcript(read(t, write(t, gap...))))
 }
 

@@ -1,5 +1,3 @@
-// Package relay puts packets on real sockets: a [Player] sends a recording to a server on schedule,
-// and a [Proxy] stands between clients and a server. It knows nothing of schemas or of files.
 package relay
 
 import (

@@ -38,7 +38,11 @@ func TestOtherAddressesNeedPermission(t *testing.T) {
 }
 
 func TestMalformedAddresses(t *testing.T) {
-	for text, want := range map[string]string{"7777": "not HOST:PORT", "::1:7777": "not HOST:PORT", "localhost:65536": "not a number up to 65535"} {
+	for text, want := range map[string]string{
+		"7777":            "not HOST:PORT",
+		"::1:7777":        "not HOST:PORT",
+		"localhost:65536": "not a number up to 65535",
+	} {
 		_, err := Resolve(t.Context(), text, false)
 		assert.ErrorContains(t, err, want)
 	}

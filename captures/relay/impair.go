@@ -19,7 +19,7 @@ const (
 
 var errDelayedFull = fmt.Errorf("the limit of %d MiB of delayed datagrams was reached", maxDelayed>>20)
 
-// Impairments make a bad network for datagrams. The fate of each depends only
+// Impairments make a bad network for datagrams. What happens to each depends only
 // on the seed, its client, its direction, and how many went that way before it.
 type Impairments struct {
 	Loss      float64 // the chance, from 0 to 1, that it is dropped
@@ -52,16 +52,16 @@ func (i Impairments) longestDelay() time.Duration {
 	return i.Delay + i.Jitter
 }
 
-// lane is one direction of one client's datagrams.
-type lane struct {
+// flow is one direction of one client's datagrams.
+type flow struct {
 	deliver func(payload []byte)
 	random  *rand.Rand
 	held    *delayed // waiting to be overtaken
-	waiting int
+	waiting int      // its datagrams in the delayer's queue
 }
 
 type delayed struct {
-	lane    *lane
+	flow    *flow
 	payload []byte
 	times   int
 	due     time.Time
@@ -77,24 +77,26 @@ type delayer struct {
 	bytes   int
 	count   uint64
 	timer   *time.Timer
-	room    chan struct{} // signalled when datagrams leave the queue, and when a dialog may have moved on
+	changed chan struct{} // signalled when datagrams leave the queue, and when a dialog may have moved on
 }
 
-func (d *delayer) newLane(number int, deliver func([]byte)) lane {
-	return lane{deliver: deliver, random: rand.New(rand.NewPCG(d.Seed, uint64(number)))}
+func (d *delayer) newFlow(number int, deliver func([]byte)) flow {
+	return flow{deliver: deliver, random: rand.New(rand.NewPCG(d.Seed, uint64(number)))}
 }
 
 func (d *delayer) full() bool { return d.bytes >= maxDelayed }
 
-// send decides a datagram's fate, and delivers it now or later.
-func (d *delayer) send(l *lane, payload []byte) {
+// send draws a datagram's impairments, and drops it, or delivers it now or later.
+func (d *delayer) send(f *flow, payload []byte) {
 	if !d.active() {
-		l.deliver(payload)
+		f.deliver(payload)
 		return
 	}
 	// All four are always drawn, so that turning one impairment on leaves the others' choices as they were.
-	lose, duplicate, reorder := l.random.Float64() < d.Loss, l.random.Float64() < d.Duplicate, l.random.Float64() < d.Reorder
-	delay := d.Delay + time.Duration(l.random.Float64()*float64(d.Jitter))
+	lose := f.random.Float64() < d.Loss
+	duplicate := f.random.Float64() < d.Duplicate
+	reorder := f.random.Float64() < d.Reorder
+	delay := d.Delay + time.Duration(f.random.Float64()*float64(d.Jitter))
 	summary := &d.session.summary
 	if lose {
 		summary.Lost++
@@ -105,22 +107,24 @@ func (d *delayer) send(l *lane, payload []byte) {
 		return
 	}
 	now := time.Now()
-	d.count += 2
-	next := &delayed{lane: l, payload: slices.Clone(payload), times: 1, due: now.Add(delay), order: d.count}
+	d.count += 2 // which leaves a place in the order for a datagram that this one overtakes
+	next := &delayed{flow: f, payload: slices.Clone(payload), times: 1, due: now.Add(delay), order: d.count}
 	if duplicate {
 		summary.Duplicated++
 		next.times++
 	}
-	held := l.held
+	held := f.held
 	if held != nil {
 		summary.Reordered++
-		held.due, held.order, l.held = next.due, next.order+1, nil
+		held.due, held.order = next.due, next.order+1
+		f.held = nil
 		heap.Fix(&d.queue, held.index)
 	} else if reorder {
-		next.due, l.held = next.due.Add(maxHold), next
+		next.due = next.due.Add(maxHold)
+		f.held = next
 	}
 	heap.Push(&d.queue, next)
-	l.waiting++
+	f.waiting++
 	d.bytes += len(payload) + delayedCost
 	d.deliverDue(now)
 }
@@ -129,12 +133,12 @@ func (d *delayer) deliverDue(now time.Time) {
 	for len(d.queue) > 0 && !d.queue[0].due.After(now) {
 		next := heap.Pop(&d.queue).(*delayed)
 		d.bytes -= len(next.payload) + delayedCost
-		next.lane.waiting--
-		if next.lane.held == next {
-			next.lane.held = nil
+		next.flow.waiting--
+		if next.flow.held == next {
+			next.flow.held = nil
 		}
 		for range next.times {
-			next.lane.deliver(next.payload)
+			next.flow.deliver(next.payload)
 		}
 	}
 	switch {
@@ -159,7 +163,7 @@ func (d *delayer) wake() {
 // signal makes waitWhile look again.
 func (d *delayer) signal() {
 	select {
-	case d.room <- struct{}{}:
+	case d.changed <- struct{}{}:
 	default:
 	}
 }
@@ -169,7 +173,7 @@ func (d *delayer) waitWhile(busy func() bool) {
 	for busy() && d.session.err() == nil {
 		d.session.mu.Unlock()
 		select {
-		case <-d.room:
+		case <-d.changed:
 		case <-d.session.ctx.Done():
 		}
 		d.session.mu.Lock()

@@ -35,8 +35,9 @@ type PlayerOptions struct {
 	Rewrite func(copyNumber int, payload []byte) ([]byte, error)
 	// Observe, if set, sees both directions in order, one call at a time. An error ends the run.
 	Observe func(*Traffic) error
-	// Dialogs is for pktool's own replay. It makes what each copy of a client answers the server with, and sends its steps through.
-	// Each pass, and each step that Opens, then connects anew, and a step whose Payload is nil does no more than connect.
+	// Dialogs exists only for pktool's own replay. It makes, for each copy of a client, the dialog that sends
+	// its steps and answers the server. Each pass, and each step that Opens, then connects anew,
+	// and a step whose Payload is nil does no more than connect.
 	Dialogs func(client, copyNumber int) (dialog.Dialog, error)
 }
 
@@ -71,7 +72,7 @@ type Player struct {
 type socket struct {
 	link
 	conn     net.Conn
-	lane     lane
+	flow     flow
 	dialog   dialog.Dialog // nil if it has none, or once that is closed
 	lastUsed time.Duration // on the recorded clock
 	unpolled int
@@ -93,7 +94,8 @@ func NewPlayer(ctx context.Context, options PlayerOptions) (*Player, error) {
 	}
 	p := &Player{options: options, schedule: schedule{Pace: options.Pace}, timer: time.NewTimer(0),
 		clients: map[int][]*socket{}, open: map[*socket]bool{}}
-	p.polling = canPoll && options.Protocol == captures.UDP && options.Pace.Fast && !options.Impairments.active() && options.Dialogs == nil
+	flatOutUDP := options.Protocol == captures.UDP && options.Pace.Fast
+	p.polling = canPoll && flatOutUDP && !options.Impairments.active() && options.Dialogs == nil
 	if err := p.start(ctx, options.To, options.Impairments, options.Observe); err != nil {
 		return nil, err
 	}
@@ -136,26 +138,30 @@ func (p *Player) Send(step *Step) error {
 			return err
 		}
 		s.lastUsed = p.schedule.position
-		if p.options.Dialogs != nil {
+		switch {
+		case p.options.Dialogs != nil:
 			p.sendInDialog(s)
-			continue
-		}
-		if s.protocol == captures.TCP {
+		case s.protocol == captures.TCP:
 			p.writeStream(s, payload)
-			continue
+		default:
+			p.sendDatagram(s, payload)
 		}
-		p.mu.Lock()
-		p.delayer.waitWhile(p.delayer.full)
-		p.delayer.send(&s.lane, payload)
-		if p.polling {
-			p.pollAfterSend(s)
-		}
-		p.mu.Unlock()
 	}
 	if step.Closes {
 		p.endStreams(step.Client)
 	}
 	return p.err()
+}
+
+// sendDatagram sends through the delayer, once that has room.
+func (p *Player) sendDatagram(s *socket, payload []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.delayer.waitWhile(p.delayer.full)
+	p.delayer.send(&s.flow, payload)
+	if p.polling {
+		p.pollAfterSend(s)
+	}
 }
 
 // Hold waits until a recorded time, as if a step were due then. At a fixed rate or flat out it does not wait.
@@ -164,6 +170,7 @@ func (p *Player) Hold(recorded time.Time) {
 	p.awaitPosition()
 }
 
+// awaitPosition sleeps until the current step is due, if the run has begun and follows the recorded clock.
 func (p *Player) awaitPosition() {
 	pace := p.options.Pace
 	if !pace.Fast && pace.Rate == 0 && !p.began.IsZero() {
@@ -209,6 +216,7 @@ func (p *Player) Close() (Summary, error) {
 	return summary, err
 }
 
+// awaitTurn waits until the next packet is due, and notes how late it then is.
 func (p *Player) awaitTurn() {
 	if p.began.IsZero() {
 		p.began = time.Now()
@@ -217,7 +225,8 @@ func (p *Player) awaitTurn() {
 		// A timer wakes late by a millisecond or so, so the last stretch is waited out awake.
 		const awake = 2 * time.Millisecond
 		due := p.schedule.next()
-		for p.sleep(due - awake - time.Since(p.began)); time.Since(p.began) < due && p.ctx.Err() == nil; {
+		p.sleep(due - awake - time.Since(p.began))
+		for time.Since(p.began) < due && p.ctx.Err() == nil {
 			runtime.Gosched()
 		}
 		if p.err() == nil {
@@ -272,8 +281,9 @@ func (p *Player) openUDP(s *socket) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s.conn, s.clientAddr = conn, unmap(conn.LocalAddr().(*net.UDPAddr).AddrPort())
-	s.lane = p.delayer.newLane(p.summary.Clients, func(payload []byte) {
+	s.conn = conn
+	s.clientAddr = unmap(conn.LocalAddr().(*net.UDPAddr).AddrPort())
+	s.flow = p.delayer.newFlow(p.summary.Clients, func(payload []byte) {
 		if !s.closed {
 			p.sendUDP(&s.link, conn, payload)
 		}

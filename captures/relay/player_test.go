@@ -177,7 +177,7 @@ func TestImpairments(t *testing.T) {
 	assert.InDelta(t, 30, summary.Lost, 12)
 }
 
-func TestTheSeedFixesEveryFate(t *testing.T) {
+func TestTheSeedFixesEveryImpairment(t *testing.T) {
 	impair := Impairments{Loss: 0.2, Duplicate: 0.2, Reorder: 0.2, Seed: 1}
 	first, _ := impaired(t, impair)
 	again, _ := impaired(t, impair)

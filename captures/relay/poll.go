@@ -36,7 +36,7 @@ func (p *Player) poll(s *socket) {
 		if !found {
 			return
 		}
-		p.passed(&s.link, true, p.pollBuffer[:n])
+		p.countAndObserve(&s.link, true, p.pollBuffer[:n])
 	}
 }
 

@@ -35,7 +35,7 @@ type Proxy struct {
 type proxyClient struct {
 	link
 	upstream           *net.UDPConn
-	toServer, toClient lane
+	toServer, toClient flow
 	lastActive         time.Time
 }
 
@@ -135,13 +135,13 @@ func (p *Proxy) admit(from netip.AddrPort) (*proxyClient, error) {
 		// One packet cannot have both families, so the server is shown on the client's own loopback.
 		c.serverAddr = netip.AddrPortFrom(loopbackLike(from.Addr()), p.server.Port())
 	}
-	c.toServer = p.delayer.newLane(2*number, func(payload []byte) { p.sendUDP(&c.link, upstream, payload) })
-	c.toClient = p.delayer.newLane(2*number+1, func(payload []byte) {
+	c.toServer = p.delayer.newFlow(2*number, func(payload []byte) { p.sendUDP(&c.link, upstream, payload) })
+	c.toClient = p.delayer.newFlow(2*number+1, func(payload []byte) {
 		if _, err := p.listener.WriteToUDPAddrPort(payload, from); err != nil {
 			p.dropped(err)
 			return
 		}
-		p.passed(&c.link, true, payload)
+		p.countAndObserve(&c.link, true, payload)
 	})
 	p.clients[from] = c
 	p.summary.Clients++

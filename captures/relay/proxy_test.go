@@ -66,7 +66,9 @@ func TestProxyJoinsEachClientToTheServer(t *testing.T) {
 	summary, err := end(true)
 	require.NoError(t, err)
 	assert.Equal(t, [][]string{{"1", ""}, {"2"}}, server.await(t, 3))
-	assert.Equal(t, []string{fmt.Sprintf("%v>%v 1", a.LocalAddr(), server.addr), fmt.Sprintf("%v>%v re 1", server.addr, a.LocalAddr())}, seen[:2])
+	request := fmt.Sprintf("%v>%v 1", a.LocalAddr(), server.addr)
+	reply := fmt.Sprintf("%v>%v re 1", server.addr, a.LocalAddr())
+	assert.Equal(t, []string{request, reply}, seen[:2])
 	summary.Elapsed = 0
 	assert.Equal(t, Summary{Clients: 2, Sent: Count{3, 2}, Received: Count{3, 11}}, summary)
 }

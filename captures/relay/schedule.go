@@ -51,7 +51,9 @@ func (s *schedule) rewind() {
 	if s.steps > 1 {
 		s.position += (s.position - s.passStart) / time.Duration(s.steps-1)
 	}
-	s.first, s.passStart, s.steps = time.Time{}, s.position, 0
+	s.first = time.Time{}
+	s.passStart = s.position
+	s.steps = 0
 }
 
 // next returns when the next packet of the current step is due.
@@ -69,34 +71,3 @@ func (s *schedule) next() time.Duration {
 func saturate(nanoseconds float64) time.Duration {
 	return time.Duration(min(nanoseconds, math.MaxInt64/2))
 }
-
-// Lateness says how long after their times packets were sent. Median and P99 are rounded up, by at most 2.2%.
-type Lateness struct{ Median, P99, Max time.Duration }
-
-const bucketsPerDoubling = 32
-
-// histogram counts durations in constant memory.
-type histogram struct {
-	buckets [64 * bucketsPerDoubling]int64
-	count   int64
-	max     time.Duration
-}
-
-func (h *histogram) add(d time.Duration) {
-	h.buckets[int(math.Ceil(math.Log2(float64(max(d, 1)))*bucketsPerDoubling))]++
-	h.count++
-	h.max = max(h.max, d)
-}
-
-func (h *histogram) percentile(percent int64) time.Duration {
-	var seen int64
-	for i, n := range h.buckets {
-		seen += n
-		if seen*100 >= h.count*percent {
-			return min(saturate(math.Exp2(float64(i)/bucketsPerDoubling)), h.max)
-		}
-	}
-	return h.max
-}
-
-func (h *histogram) lateness() Lateness { return Lateness{h.percentile(50), h.percentile(99), h.max} }

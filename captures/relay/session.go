@@ -75,7 +75,7 @@ func (s *session) start(ctx context.Context, to Address, impair Impairments, obs
 	s.ctx, s.fail = context.WithCancelCause(context.WithoutCancel(ctx))
 	s.unwatch = context.AfterFunc(ctx, func() { s.fail(context.Canceled) })
 	s.server, s.observer = to.addr, observer
-	s.delayer = delayer{session: s, Impairments: impair, room: make(chan struct{}, 1)}
+	s.delayer = delayer{session: s, Impairments: impair, changed: make(chan struct{}, 1)}
 	return nil
 }
 
@@ -108,8 +108,8 @@ type link struct {
 	clientAddr, serverAddr netip.AddrPort // as they are shown to the observer
 }
 
-// passed counts and shows a payload. The lock must be held.
-func (s *session) passed(l *link, fromServer bool, payload []byte) {
+// countAndObserve counts and shows a payload. The lock must be held.
+func (s *session) countAndObserve(l *link, fromServer bool, payload []byte) {
 	count := &s.summary.Sent
 	if fromServer {
 		count = &s.summary.Received
@@ -125,7 +125,10 @@ func (s *session) observe(l *link, fromServer bool, p captures.Packet) {
 	if s.observer == nil {
 		return
 	}
-	p.Protocol, p.Time, p.Src, p.Dst, p.FileOffset = l.protocol, time.Now(), l.clientAddr, l.serverAddr, -1
+	p.Protocol = l.protocol
+	p.Time = time.Now()
+	p.FileOffset = -1
+	p.Src, p.Dst = l.clientAddr, l.serverAddr
 	if fromServer {
 		p.Src, p.Dst = p.Dst, p.Src
 	}
@@ -182,7 +185,7 @@ func (s *session) sendUDP(l *link, conn net.Conn, payload []byte) {
 	_, err := conn.Write(payload)
 	switch {
 	case err == nil:
-		s.passed(l, false, payload)
+		s.countAndObserve(l, false, payload)
 	case isRefusal(err):
 		s.serverFailed(err)
 	default:

@@ -1,5 +1,8 @@
 // Package capturewriter writes messages as a pcapng file that reads back with the same schema.
 // Where the transport has connections it makes up their handshakes and acknowledgements.
+//
+// Each pair of addresses gets a [transport.Conversation], which is a client and a server in memory. A message is sent
+// by one of them, and every packet that they then exchange goes to the file.
 package capturewriter
 
 import (
@@ -79,7 +82,7 @@ func (w *Writer) Write(m *decode.Message) error {
 	if w.peers == nil {
 		err = w.file.Write(&captures.Packet{Time: now, Src: m.Src, Dst: m.Dst, Payload: m.Payload, Missing: m.Missing})
 	} else {
-		err = w.say(now, m)
+		err = w.writeInTransport(now, m)
 	}
 	if err == nil {
 		w.time = now
@@ -98,7 +101,7 @@ func (w *Writer) Close() error {
 	return w.Flush()
 }
 
-func (w *Writer) say(now time.Time, m *decode.Message) error {
+func (w *Writer) writeInTransport(now time.Time, m *decode.Message) error {
 	switch {
 	case m.Missing > 0:
 		return errors.New("the capture lacks the end of this message, so it cannot be put in its transport")
@@ -123,7 +126,8 @@ func (w *Writer) say(now time.Time, m *decode.Message) error {
 	if arguments != "" && arguments != cmp.Or(c.arguments, "[0]") {
 		return fmt.Errorf("the message has the arguments %.40q, and the first of its connection had %q", arguments, c.arguments)
 	}
-	sent, err := c.Say(now, &transport.Message{Payload: m.Payload, FromServer: fromServer, Channel: m.Channel, Delivery: m.Delivery})
+	message := transport.Message{Payload: m.Payload, FromServer: fromServer, Channel: m.Channel, Delivery: m.Delivery}
+	sent, err := c.Say(now, &message)
 	if err != nil {
 		return err
 	}
@@ -135,7 +139,7 @@ func compact(arguments string) string {
 	return strings.Join(strings.FieldsFunc(arguments, func(r rune) bool { return r <= ' ' || r == '"' }), "")
 }
 
-// find returns the connection of a message's addresses. Their first message settles which is the server.
+// find returns the connection of a message's addresses. Their first message decides which is the server.
 func (w *Writer) find(m *decode.Message) *connection {
 	key := [2]netip.AddrPort{m.Src, m.Dst}
 	if m.Src.Compare(m.Dst) > 0 {
@@ -166,9 +170,10 @@ func (w *Writer) reconnect(now time.Time, c *connection, m *decode.Message) erro
 		return fmt.Errorf("the message counts %d reconnects, and at most %d are made up at once", m.Reconnects, maxSkipped)
 	}
 	arguments := compact(m.Arguments)
-	for again := true; again; again = c.begun <= m.Reconnects {
+	for {
 		w.opened++
-		next, handshake, err := w.peers.Converse(now, transport.PeerOptions{Opening: m.Opening, Arguments: arguments, Seed: w.opened})
+		options := transport.PeerOptions{Opening: m.Opening, Arguments: arguments, Seed: w.opened}
+		next, handshake, err := w.peers.Converse(now, options)
 		if err != nil {
 			return err
 		}
@@ -176,13 +181,16 @@ func (w *Writer) reconnect(now time.Time, c *connection, m *decode.Message) erro
 		if w.readsConnect && arguments == "" && c.begun+m.Reconnects == 0 && !w.peers.Stream {
 			handshake = nil // as in the capture that the message is from
 		}
-		c.Conversation, c.number, c.reconnects, c.arguments = next, m.Connection, m.Reconnects, arguments
+		c.Conversation = next
+		c.number, c.reconnects, c.arguments = m.Connection, m.Reconnects, arguments
 		c.begun++
 		if err := w.write(now, c, handshake); err != nil {
 			return err
 		}
+		if c.begun > m.Reconnects {
+			return nil
+		}
 	}
-	return nil
 }
 
 func (w *Writer) forgetOldest() {

@@ -58,11 +58,18 @@ type game struct {
 // play returns every message of the match.
 func play() []message {
 	g := &game{nextID: 1, players: []*player{
-		{name: "Rook", team: "red", address: netip.MustParseAddrPort("198.51.100.21:50412"), leaves: ticks, says: map[int]string{14: "gl hf", 71: "guard is down"}},
-		{name: "Vega", team: "blue", address: netip.MustParseAddrPort("203.0.113.7:61830"), joins: 8, leaves: 92, says: map[int]string{20: "¡suerte!", 90: "gg"}},
+		{
+			name: "Rook", team: "red", address: netip.MustParseAddrPort("198.51.100.21:50412"),
+			leaves: ticks, says: map[int]string{14: "gl hf", 71: "guard is down"},
+		},
+		{
+			name: "Vega", team: "blue", address: netip.MustParseAddrPort("203.0.113.7:61830"),
+			joins: 8, leaves: 92, says: map[int]string{20: "¡suerte!", 90: "gg"},
+		},
 	}}
 	for i := range 3 {
-		g.spawn(&entity{kind: "npc", x: (12*i - 10) * metre, y: (20 - 9*i) * metre, heading: 3 * i, speed: 8 * (i % 2), health: 100})
+		x, y := (12*i-10)*metre, (20-9*i)*metre
+		g.spawn(&entity{kind: "npc", x: x, y: y, heading: 3 * i, speed: 8 * (i % 2), health: 100})
 	}
 	g.spawn(&entity{kind: "pickup", x: 4 * metre, y: -6 * metre, health: 25, expires: 60})
 	for g.tick = range ticks {
@@ -76,8 +83,9 @@ func play() []message {
 }
 
 func (g *game) spawn(e *entity) *entity {
-	e.id, g.entities = g.nextID, append(g.entities, e)
+	e.id = g.nextID
 	g.nextID++
+	g.entities = append(g.entities, e)
 	return e
 }
 
@@ -101,7 +109,8 @@ func (g *game) broadcast(body string) {
 func (g *game) act(p *player) {
 	switch g.tick {
 	case p.joins:
-		p.entity = g.spawn(&entity{kind: "player", x: (5*p.joins - 20) * metre, y: 2 * metre, heading: p.joins / 2, health: 100, expires: p.leaves})
+		x, y := (5*p.joins-20)*metre, 2*metre
+		p.entity = g.spawn(&entity{kind: "player", x: x, y: y, heading: p.joins / 2, health: 100, expires: p.leaves})
 		g.send(types.Client, p, fmt.Sprintf(`{"join":{"version":3,"team":%q,"name":%q}}`, p.team, p.name))
 		g.send(types.Server, p, fmt.Sprintf(`{"welcome":{"player":%d,"tick_rate":%d,"map":"quarry"}}`, p.id, tickRate))
 		return
@@ -112,7 +121,9 @@ func (g *game) act(p *player) {
 		return
 	}
 	beat := g.tick + 5*p.id
-	forward, strafe, fire := min(beat/10%4, 1), beat/7%3-1, beat%13 == 0
+	forward := min(beat/10%4, 1)
+	strafe := beat/7%3 - 1
+	fire := beat%13 == 0
 	p.speed = 20 * forward
 	if beat%16 == 0 {
 		p.heading = (p.heading + 1) % len(headings)

@@ -1,4 +1,5 @@
 // Command arena plays the demo's game, and writes demo.pcapng and damaged.pcapng to the current folder, which holds demo.pks.
+// game.go makes the messages as JSON, and main.go encodes them.
 package main
 
 import (
@@ -52,11 +53,14 @@ func encode(s *schema.Schema, messages []message) (packets []captures.Packet, _ 
 	sequences := map[[2]netip.AddrPort]int{}
 	var value codec.Value
 	for _, m := range messages {
-		root, flow := s.Protocol.Root(m.from), [2]netip.AddrPort{m.client, server}
+		root := s.Protocol.Root(m.from)
+		src, dst := m.client, server
 		if root == s.Protocol.Server {
-			slices.Reverse(flow[:])
+			src, dst = dst, src
 		}
-		if err := parser.Parse(&value, root, fmt.Appendf(nil, `{"seq":%d,"body":%s}`, sequences[flow], m.body)); err != nil {
+		flow := [2]netip.AddrPort{src, dst}
+		text := fmt.Appendf(nil, `{"seq":%d,"body":%s}`, sequences[flow], m.body)
+		if err := parser.Parse(&value, root, text); err != nil {
 			return nil, err
 		}
 		payload, err := encoder.Encode(root, value.Root(), nil)
@@ -64,7 +68,7 @@ func encode(s *schema.Schema, messages []message) (packets []captures.Packet, _ 
 			return nil, err
 		}
 		sequences[flow]++
-		packets = append(packets, captures.Packet{Time: start.Add(m.at), Src: flow[0], Dst: flow[1], Payload: slices.Clone(payload)})
+		packets = append(packets, captures.Packet{Time: start.Add(m.at), Src: src, Dst: dst, Payload: slices.Clone(payload)})
 	}
 	return packets, nil
 }

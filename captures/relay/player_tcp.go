@@ -25,7 +25,8 @@ func (p *Player) openStream(s *socket) error {
 		p.serverFailed(err)
 		return p.err()
 	}
-	s.conn, s.clientAddr = conn, unmap(conn.LocalAddr().(*net.TCPAddr).AddrPort())
+	s.conn = conn
+	s.clientAddr = unmap(conn.LocalAddr().(*net.TCPAddr).AddrPort())
 	p.open[s] = true
 	p.summary.Clients++
 	p.observe(&s.link, false, captures.Packet{Opens: true})
@@ -36,7 +37,8 @@ func (p *Player) openStream(s *socket) error {
 
 func (p *Player) readStream(s *socket) {
 	// Closing the socket is what interrupts a blocked write.
-	defer context.AfterFunc(p.ctx, func() { s.conn.Close() })()
+	unwatch := context.AfterFunc(p.ctx, func() { s.conn.Close() })
+	defer unwatch()
 	buf := make([]byte, 16<<10)
 	for {
 		n, err := s.conn.Read(buf)
@@ -68,7 +70,7 @@ func (p *Player) writeStream(s *socket, payload []byte) {
 	p.mu.Lock()
 	closed := s.gotFIN
 	if !closed {
-		p.passed(&s.link, false, payload)
+		p.countAndObserve(&s.link, false, payload)
 	}
 	p.mu.Unlock()
 	if closed {

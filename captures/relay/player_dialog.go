@@ -24,13 +24,13 @@ func (p *Player) openDialog(s *socket) (err error) {
 // sendAll needs the lock.
 func (p *Player) sendAll(s *socket, datagrams [][]byte) {
 	for _, datagram := range datagrams {
-		p.delayer.send(&s.lane, datagram)
+		p.delayer.send(&s.flow, datagram)
 	}
 }
 
 // received takes what the server sent to a socket. It needs the lock.
 func (p *Player) received(s *socket, payload []byte) {
-	p.passed(&s.link, true, payload)
+	p.countAndObserve(&s.link, true, payload)
 	if s.dialog != nil {
 		p.sendAll(s, s.dialog.Receive(time.Now(), payload))
 		p.delayer.signal()
@@ -133,11 +133,11 @@ func (p *Player) endDialogs(clients ...int) {
 
 func (p *Player) endAllDialogs() { p.endDialogs(slices.Sorted(maps.Keys(p.clients))...) }
 
-// closeDialog says goodbye past the impairments, since nothing would be left to say it again. It needs the lock.
+// closeDialog sends the disconnect past the impairments, since nothing would be left to resend it. It needs the lock.
 func (p *Player) closeDialog(s *socket) {
 	for _, datagram := range s.dialog.Close(time.Now()) {
 		if _, err := s.conn.Write(datagram); err == nil {
-			p.passed(&s.link, false, datagram)
+			p.countAndObserve(&s.link, false, datagram)
 		}
 	}
 	s.dialog = nil

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestTheUsualFrameReadsAsAnyOther(t *testing.T) {
+func TestTheFastPathAgreesWithTheFullOne(t *testing.T) {
 	links := []struct {
 		link   uint32
 		header string
@@ -36,14 +36,14 @@ func TestTheUsualFrameReadsAsAnyOther(t *testing.T) {
 			frame = frame[:random.IntN(len(frame))]
 		}
 		var quick, plain Reader
-		offset := []int64{40, nowhere}[random.IntN(2)]
+		offset := []int64{40, noOffset}[random.IntN(2)]
 		for _, r := range []*Reader{&quick, &plain} {
 			r.frame.number, r.frame.link, r.keptPort = 7, l.link, portGeneve
 			r.ip.setFrame(frame, onWire, offset)
 		}
 		stale := Packet{Protocol: TCP, Missing: 1, Opens: true, Closes: true}
 		got, want := stale, stale
-		if !quick.readUsual(&got) {
+		if !quick.readFastPath(&got) {
 			require.Equal(t, stale, got)
 			continue
 		}

@@ -6,9 +6,9 @@ import (
 	"github.com/google/gopacket/layers"
 )
 
-// readUsual is a short cut for [Reader.dissect]. It fills p if the frame is what nearly all are:
+// readFastPath is a short cut for [Reader.dissect]. It fills p if the frame is what nearly all are:
 // a whole UDP datagram in IPv4, with no tag, option, fragment or tunnel. Otherwise it changes nothing.
-func (r *Reader) readUsual(p *Packet) bool {
+func (r *Reader) readFastPath(p *Packet) bool {
 	const (
 		headersSize    = ipv4HeaderSize + udpHeaderSize
 		versionAndSize = 4<<4 | ipv4HeaderSize/4
