@@ -16,6 +16,7 @@ import (
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/decode/world"
+	"github.com/pktool/pktool/internal/base/outfile"
 	"github.com/pktool/pktool/internal/base/terminal"
 )
 
@@ -169,18 +170,14 @@ type history struct {
 }
 
 func newHistory(entity string, json bool) (*history, error) {
-	file, err := os.CreateTemp("", "pktool-history-")
+	file, err := outfile.CreateTemp("pktool-history-")
 	if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(file.Name()) // where an open file can be removed, not even a kill leaves it behind
 	return &history{entity, json, file, bufio.NewWriter(file)}, nil
 }
 
-func (h *history) close() {
-	h.file.Close()
-	_ = os.Remove(h.file.Name())
-}
+func (h *history) close() { outfile.RemoveTemp(h.file) }
 
 func (h *history) add(r *decode.Result, change world.Change) {
 	if change.Entity != h.entity {

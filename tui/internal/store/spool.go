@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/base/outfile"
 )
 
 // spool is a temporary file for the messages that cannot be read back from their input. It is made on first use.
@@ -35,12 +36,10 @@ func (s *spool) add(m *decode.Message) (offset int64, size uint32, err error) {
 		return 0, 0, os.ErrClosed
 	}
 	if s.file == nil {
-		s.file, err = os.CreateTemp("", "pktool-spool-")
+		s.file, err = outfile.CreateTemp("pktool-spool-")
 		if err != nil {
 			return 0, 0, spoolError(err)
 		}
-		// Where an open file can lose its name, not even a kill leaves it behind. Elsewhere close removes it.
-		_ = os.Remove(s.file.Name())
 		s.writer = bufio.NewWriterSize(s.file, 256<<10)
 	}
 	h := binary.LittleEndian.AppendUint64(s.header[:0], uint64(m.Missing))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/netip"
+	"os"
 	"slices"
 
 	"github.com/pktool/pktool/captures"
@@ -30,7 +31,7 @@ type expecter struct {
 	clients  map[queue]*recordedClient
 	order    []queue // of the clients, by their first reply
 
-	live       scratch // a capture of the run
+	live       *os.File // a capture of the run
 	liveWriter *captures.Writer
 }
 
@@ -173,7 +174,7 @@ func (e *expecter) compare() (*Comparison, error) {
 	options := e.replay.Decode
 	options.Source = decode.SourceOptions{Format: decode.Capture, Port: liveServer.Port(), Channel: options.Source.Channel,
 		Problem: func(p decode.Problem) { e.replay.Problem("in the live traffic: " + terminal.Escape(p.Message)) }}
-	pipeline, err := decode.Open([]decode.Input{{Name: "the live traffic", Reader: e.live.File}}, options)
+	pipeline, err := decode.Open([]decode.Input{{Name: "the live traffic", Reader: e.live}}, options)
 	if err != nil {
 		return nil, err
 	}
@@ -246,7 +247,7 @@ func (e *expecter) place(c *recordedClient, frame, copyNumber int) string {
 // replyLog is a file of the recorded replies. Each client's form a ring, so that another loop starts again at the first.
 // An entry is the offset of the next, the frame and the size, as 64-bit numbers, and then its essence.
 type replyLog struct {
-	file scratch
+	file *os.File
 	size int64
 	buf  []byte
 }

@@ -13,26 +13,11 @@ import (
 
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/base/outfile"
 	"github.com/pktool/pktool/internal/network/serverport"
 	"github.com/pktool/pktool/internal/network/transport"
 	"github.com/pktool/pktool/schema/types"
 )
-
-// scratch is a temporary file.
-type scratch struct{ *os.File }
-
-func newScratch() (scratch, error) {
-	file, err := os.CreateTemp("", "pktool-")
-	if err == nil {
-		_ = os.Remove(file.Name()) // where an open file can be removed, even a killed run leaves nothing
-	}
-	return scratch{file}, err
-}
-
-func (s scratch) discard() {
-	s.Close()
-	os.Remove(s.Name())
-}
 
 type sizedReader interface {
 	io.ReaderAt
@@ -47,7 +32,8 @@ func (r *replay) keepInputs() error {
 			continue
 		}
 		if input.Reader == nil {
-			if info, err := os.Stat(input.Name); err != nil || info.Mode().IsRegular() || info.IsDir() {
+			info, err := os.Stat(input.Name)
+			if err != nil || info.Mode().IsRegular() || info.IsDir() {
 				continue // the source words the error
 			}
 			pipe, err := os.Open(input.Name)
@@ -70,12 +56,13 @@ func (r *replay) keepInputs() error {
 	return nil
 }
 
-func (r *replay) scratch() (scratch, error) {
-	s, err := newScratch()
+// scratch returns a temporary file that lasts until the run ends.
+func (r *replay) scratch() (*os.File, error) {
+	file, err := outfile.CreateTemp("pktool-")
 	if err == nil {
-		r.scratches = append(r.scratches, s)
+		r.scratches = append(r.scratches, file)
 	}
-	return s, err
+	return file, err
 }
 
 // rewound returns the inputs, each at its start.

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/pktool/pktool/captures"
 	"github.com/pktool/pktool/captures/relay"
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/base/outfile"
 	"github.com/pktool/pktool/internal/base/plural"
 	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/internal/network/transport"
@@ -47,7 +49,7 @@ type Result struct {
 
 type replay struct {
 	Replay
-	scratches  []scratch
+	scratches  []*os.File
 	transport  string         // the schema's, or else the one that the capture looks like
 	canConnect bool           // --connect would make a handshake of that transport
 	sent       *schema.Schema // of what is sent, and of the live replies
@@ -76,8 +78,8 @@ type replay struct {
 func (options Replay) Run(begin func() context.Context) (*Result, error) {
 	r := &replay{Replay: options}
 	defer func() {
-		for _, s := range r.scratches {
-			s.discard()
+		for _, file := range r.scratches {
+			outfile.RemoveTemp(file)
 		}
 	}()
 	if err := r.prepare(); err != nil {
