@@ -54,7 +54,7 @@ var (
 // setups lists each transport's modes, with that of its first reliable channel first.
 var setups = []struct {
 	name, spec, opening string
-	modes                []sendMode
+	modes               []sendMode
 }{
 	{"enet", "enet", "", enetModes},
 	{"enet with checksum", "enet(crc32,range)", "", enetModes},

@@ -35,14 +35,14 @@ func TestSpecs(t *testing.T) {
 	assert.Empty(t, Find("udp").Caveat)
 }
 
-type story struct {
+type scenario struct {
 	name  string
 	steps []string
 	want  []string // each is the start of an event
 }
 
-func tell(t *testing.T, spec string, stories []story) {
-	for _, s := range stories {
+func runScenarios(t *testing.T, spec string, scenarios []scenario) {
+	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
 			got := play(t, spec, s.steps...).events
 			require.Len(t, got, len(s.want), strings.Join(got, "\n"))
@@ -58,7 +58,7 @@ func tell(t *testing.T, spec string, stories []story) {
 }
 
 func TestTCP(t *testing.T) {
-	tell(t, "tcp(u16)", []story{
+	runScenarios(t, "tcp(u16)", []scenario{
 		{"split and joined", []string{"c 02", "s 0100 ff", "c 00 aa", "c bb 0000 0100 cc"},
 			[]string{"server -1 ff", "client -1 aabb", "client -1 ", "client -1 cc", "close"}},
 		{"a gap inside a message is counted over", []string{"c 0400 aa", "c dd 0100 ee+2"},
@@ -85,7 +85,7 @@ func enetConnectStep(id string) string {
 func TestENet(t *testing.T) {
 	connect := enetConnectStep("44c26f5d")
 	reliable := func(sequence, data string) string { return "c 8000 0000 8600" + sequence + "0001" + data }
-	tell(t, "enet", []story{
+	runScenarios(t, "enet", []scenario{
 		{"ordered, once each", []string{connect, reliable("0002", "bb"), reliable("0001", "aa"), reliable("0002", "bb"), connect},
 			[]string{"client 0 aa", "client 0 bb", "close"}},
 		{"an unreliable message waits for the reliable one before it",
@@ -162,7 +162,7 @@ func TestENetChecksum(t *testing.T) {
 
 func TestLiteNetLib(t *testing.T) {
 	accept := "s 06 0100000000000000 00 00 00000000"
-	tell(t, "litenetlib", []story{
+	runScenarios(t, "litenetlib", []scenario{
 		{"merged", []string{"c 0c 0200 00aa 0300 030100 0500 01000002bb"}, []string{"client -1 aa", "client 2 bb", "close"}},
 		{
 			"merged and cut", []string{"c 0c 0200 00aa 0900 00"},
@@ -199,7 +199,7 @@ func TestUTP(t *testing.T) {
 	reliable := func(sequence, payload string) string {
 		return data + "03 00000000" + sequence + "ffff 0000000000000000" + payload
 	}
-	tell(t, "utp", []story{
+	runScenarios(t, "utp", []scenario{
 		{
 			"the reliable pipeline is a stream",
 			[]string{request, reliable("0100", framed[4:]+framed), reliable("0000", framed[:4]), reliable("0000", framed[:4])},

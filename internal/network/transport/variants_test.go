@@ -80,7 +80,7 @@ func TestLiteNetLibVersions(t *testing.T) {
 		zeros   = "client 2 00000000000000"
 		accept1 = "s 06 0100000000000000 00 00 00000000"
 	)
-	tell(t, "litenetlib", []story{
+	runScenarios(t, "litenetlib", []scenario{
 		{
 			"ReliableMerged", []string{"c 02050002 0100 aa 0200 bbcc", "c 02050002 0100 aa 0200 bbcc"},
 			[]string{"client 2 aa", "client 2 bbcc", "close"},
@@ -152,7 +152,7 @@ func TestAnAcksLengthGivesLiteNetLibsWindow(t *testing.T) {
 func TestLiteNetLibChecksum(t *testing.T) {
 	const valid = "c 00 756e72656c6961626c652d612d31 697274ca"
 	message := "client -1 " + hex.EncodeToString([]byte("unreliable-a-1"))
-	tell(t, "litenetlib(crc32c)", []story{
+	runScenarios(t, "litenetlib(crc32c)", []scenario{
 		{
 			"valid, then damaged", []string{valid, "c 00 aa 00000000"},
 			[]string{message, "lost: a LiteNetLib datagram has the checksum 00000000", "close"},
