@@ -55,7 +55,8 @@ func TestARecordedMatchReplaysToTheSameWorld(t *testing.T) {
 	require.NoError(t, record.Wait())
 
 	replay := func(to string) (string, error) {
-		out, err := exec.Command("pktool", "replay", capture, "--to", to, "--expect", "--rate", "500", "--port", strings.Split(server, ":")[1],
+		_, port, _ := strings.Cut(server, ":")
+		out, err := exec.Command("pktool", "replay", capture, "--to", to, "--expect", "--rate", "500", "--port", port,
 			"-s", filepath.Join(repository, "examples", "replication", "game", "game.pks")).CombinedOutput()
 		return string(out), err
 	}

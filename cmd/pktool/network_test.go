@@ -50,6 +50,9 @@ func TestNetworkScripts(t *testing.T) {
 	})
 }
 
+// answersByMode is how often a loopbackServer answers a datagram. In the other modes it never does.
+var answersByMode = map[string]int{"echo": 1, "altered": 1, "once": 1, "twice": 2}
+
 // loopbackServer keeps what it receives. Its modes are echo, silent, twice (it answers twice), altered
 // (it adds 1 to the third byte of its answers), once (it answers once, and stops) and closed.
 type loopbackServer struct {
@@ -108,7 +111,7 @@ func (s *loopbackServer) serveUDP(conn net.PacketConn) {
 		if s.mode == "altered" {
 			buf[2]++
 		}
-		for range map[string]int{"echo": 1, "altered": 1, "once": 1, "twice": 2}[s.mode] {
+		for range answersByMode[s.mode] {
 			_, _ = conn.WriteTo(buf[:n], client)
 		}
 		if s.mode == "once" {

@@ -52,7 +52,10 @@ func startTokenServer(spec, mode string) (*loopbackServer, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &tokenServer{loopbackServer: &loopbackServer{mode: mode, byClient: map[string][]string{}}, clients: map[string]*tokenClient{}}
+	s := &tokenServer{
+		loopbackServer: &loopbackServer{mode: mode, byClient: map[string][]string{}},
+		clients:        map[string]*tokenClient{},
+	}
 	s.peers, err = transport.NewPeers(loaded.Schema, loaded.Codec, codec.Limits{})
 	if err != nil {
 		return nil, err

@@ -24,7 +24,8 @@ func (f *schemaFlags) isAuto() bool {
 	return strings.EqualFold(f.path, "auto") && (err != nil || info.IsDir())
 }
 
-var errAutoNeedsCapture = usagef("-s auto finds the library from a capture, and there is none here: name the library, or a schema")
+var errAutoNeedsCapture = usagef("-s auto finds the library from a capture, and there is none here: " +
+	"name the library, or a schema")
 
 // chooseSchema replaces -s auto with the flags that the first input calls for. Those that were given stay.
 func (f *inputFlags) chooseSchema(first *decode.Input) error {
@@ -36,10 +37,11 @@ func (f *inputFlags) chooseSchema(first *decode.Input) error {
 		return err
 	}
 	if contents.Engine == "" || f.port != 0 && f.port != int(contents.EnginePort) {
-		return unsure(&contents)
+		return noLibraryError(&contents)
 	}
 	f.path, f.port = contents.Engine, int(contents.EnginePort)
-	f.transport, f.defines = cmp.Or(f.transport, contents.Transport, "udp"), slices.Concat(contents.EngineDefines, f.defines)
+	f.transport = cmp.Or(f.transport, contents.Transport, "udp")
+	f.defines = slices.Concat(contents.EngineDefines, f.defines)
 	flags := fmt.Sprintf("-s %s --transport %s --port %d", f.path, terminal.ShellWord(f.transport), f.port)
 	for _, define := range f.defines {
 		flags += " -D " + terminal.ShellWord(define)
@@ -48,30 +50,36 @@ func (f *inputFlags) chooseSchema(first *decode.Input) error {
 	return nil
 }
 
-func unsure(contents *decode.Contents) error {
+func noLibraryError(contents *decode.Contents) error {
 	lines := []string{"-s auto found no library that fits.", contents.String(), cmp.Or(contents.EngineHint(), contents.Hint())}
 	return errors.New(strings.TrimSpace(strings.Join(lines, "\n")))
 }
 
 // survey returns what the start of a capture holds. If that can be read only once, the input is made to give it again.
 func survey(input *decode.Input, port uint16) (decode.Contents, error) {
-	if info, err := os.Stat(input.Name); input.Reader == nil && err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+	info, err := os.Stat(input.Name)
+	isPipe := err == nil && !info.Mode().IsRegular() && !info.IsDir()
+	if input.Reader == nil && isPipe {
 		input.Reader, err = os.Open(input.Name)
 		if err != nil {
 			return decode.Contents{}, err
 		}
 	}
-	surveyed, kept, datagrams := *input, &recording{from: input.Reader}, 0
+	surveyed := *input
 	if input.Reader != nil {
-		surveyed.Reader, input.Reader = kept, playback{kept}
+		start := &pipeStart{from: input.Reader}
+		surveyed.Reader = start
+		input.Reader = rewoundPipe{start}
 	}
+	datagrams := 0
 	idle := func() error {
 		if datagrams >= enoughDatagrams {
 			return decode.ErrStop
 		}
 		return nil
 	}
-	source, err := decode.OpenSource([]decode.Input{surveyed}, decode.SourceOptions{Format: decode.Capture, Port: port, Idle: idle})
+	options := decode.SourceOptions{Format: decode.Capture, Port: port, Idle: idle}
+	source, err := decode.OpenSource([]decode.Input{surveyed}, options)
 	if err != nil {
 		return decode.Contents{}, err
 	}

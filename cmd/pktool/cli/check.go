@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/pktool/pktool/internal/base/terminal"
@@ -38,7 +40,8 @@ breaks the wire: if a message that the old version wrote may now be refused or m
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		given := cmd.Flags().Changed
 		if given("against") && (given("mtu") || given("strict")) {
-			return usagef("--mtu and --strict judge sizes, so they cannot go with --against, which always exits 1 if the wire breaks")
+			return usagef("--mtu and --strict judge sizes, so they cannot go with --against, " +
+				"which always exits 1 if the wire breaks")
 		}
 		if len(args) == 1 && flags.path != "" {
 			return usagef("name the schema once, with or without -s")
@@ -49,15 +52,11 @@ breaks the wire: if a message that the old version wrote may now be refused or m
 		if err != nil {
 			return err
 		}
-		if cmd.Flags().Changed("against") {
+		if given("against") {
 			return checkAgainst(a, flags, against, loaded, format)
 		}
 		report := sizes.Of(loaded.Schema, mtu)
-		if format == "json" {
-			err = printJSON(a.stdout, report)
-		} else {
-			err = report.Print(a.stdout)
-		}
+		err = printCheckReport(a.stdout, report, format)
 		for _, loss := range report.Losses {
 			a.notef("warning: %s does not round-trip: %s", terminal.Escape(loss.Type), terminal.Escape(loss.Reason))
 		}
@@ -76,13 +75,16 @@ func checkAgainst(a *app, flags *schemaFlags, oldPath string, current *schema.Sc
 		return err
 	}
 	report := compat.Compare(old.Schema, current.Schema)
-	if format == "json" {
-		err = printJSON(a.stdout, report)
-	} else {
-		err = report.Print(a.stdout)
-	}
+	err = printCheckReport(a.stdout, report, format)
 	if err == nil && report.Breaking > 0 {
 		return errFound
 	}
 	return err
+}
+
+func printCheckReport(out io.Writer, report interface{ Print(io.Writer) error }, format string) error {
+	if format == "json" {
+		return printJSON(out, report)
+	}
+	return report.Print(out)
 }

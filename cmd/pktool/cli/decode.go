@@ -36,7 +36,8 @@ With no schema, show them as bytes and say what the capture holds. FILE - is sta
 	addNumber(cmd, &options.Limit, "limit", "stop after N messages, or items", 1, math.MaxInt)
 	flags.BoolVar(&options.Payload, "payload", false, "show every message's bytes too")
 	flags.BoolVar(&options.Expand, "expand", false, expandUsage)
-	flags.BoolVar(&options.Int64Strings, "int64-strings", false, "in records, quote integers beyond 2^53, which JavaScript and jq 1.6 would round")
+	flags.BoolVar(&options.Int64Strings, "int64-strings", false,
+		"in records, quote integers beyond 2^53, which JavaScript and jq 1.6 would round")
 	input := addInputFlags(a, cmd)
 
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
@@ -51,10 +52,12 @@ With no schema, show them as bytes and say what the capture holds. FILE - is sta
 		if err != nil {
 			return err
 		}
-		options.Format, options.Colour = output.Format(format), terminal.Colour(a.stdout)
+		options.Format = output.Format(format)
+		options.Colour = terminal.Colour(a.stdout)
 		out := run.stream()
 		if count {
-			options.Format, out = output.Count, afterProgress{a}
+			options.Format = output.Count
+			out = afterProgress{a}
 			run.showProgress()
 		}
 		report, err := output.Print(out, run.Pipeline, options)
@@ -84,7 +87,8 @@ func (w afterProgress) Write(text []byte) (int, error) {
 
 // splitExpressions splits a list at the commas that are outside brackets and quotes.
 func splitExpressions(list string) (expressions []string) {
-	start, depth, quote := 0, 0, byte(0)
+	var start, depth int
+	var quote byte // that of the open string, or 0
 	for i := 0; i < len(list); i++ {
 		c := list[i]
 		switch {
@@ -101,7 +105,8 @@ func splitExpressions(list string) (expressions []string) {
 		case c == ')' || c == ']':
 			depth--
 		case c == ',' && depth == 0:
-			expressions, start = append(expressions, strings.TrimSpace(list[start:i])), i+1
+			expressions = append(expressions, strings.TrimSpace(list[start:i]))
+			start = i + 1
 		}
 	}
 	return append(expressions, strings.TrimSpace(list[start:]))

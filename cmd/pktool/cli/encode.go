@@ -30,9 +30,10 @@ Lengths and checksums are computed. A record that has an error, or no value, pas
 	var values []string
 	flags := cmd.Flags()
 	addFormat(cmd, &format, "hex", "jsonl")
-	flags.StringVarP(&capture, "write", "w", "", "write a pcapng capture, in the schema's transport, to `FILE`; - is standard output")
+	flags.StringVarP(&capture, "write", "w", "",
+		"write a pcapng capture, in the schema's transport, to `FILE`; - is standard output")
 	flags.StringArrayVar(&values, "value", nil, "encode a bare value, given as `JSON`; may be repeated")
-	input := addRecordFlags(a, cmd)
+	input := addSharedInputFlags(a, cmd)
 	flags.Lookup("demo").Usage = "use the schema of the built-in sample game"
 	input.limitFlags = addLimitFlags(cmd)
 	addChoice(cmd, &input.format, "input", "", "the inputs' `FORMAT`, which is always", "jsonl")
@@ -89,7 +90,9 @@ func valueInput(values, files []string) ([]decode.Input, error) {
 		if !json.End() {
 			return nil, usagef("--value: %w", json.Err())
 		}
-		records = append(jsontext.AppendCompact(append(records, `{"value":`...), text), "}\n"...)
+		records = append(records, `{"value":`...)
+		records = jsontext.AppendCompact(records, text)
+		records = append(records, "}\n"...)
 	}
 	return []decode.Input{{Name: "--value", Reader: bytes.NewReader(records)}}, nil
 }

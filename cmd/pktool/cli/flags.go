@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -68,7 +69,8 @@ func (n number) String() string {
 
 func (n number) Set(text string) error {
 	value, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "").Replace(text))
-	if err != nil || value < n.low || value > n.high || strings.Contains(text, ",") && text != terminal.Count(value) {
+	misplacedComma := strings.Contains(text, ",") && text != terminal.Count(value)
+	if err != nil || value < n.low || value > n.high || misplacedComma {
 		if n.high == math.MaxInt {
 			return errors.New("expected a whole number from " + terminal.Count(n.low))
 		}
@@ -93,7 +95,8 @@ func (f sizeFlag) String() string {
 	}
 	n, units := *f.value, []string{"B", "KiB", "MiB", "GiB"}
 	for n%1024 == 0 && len(units) > 1 {
-		n, units = n/1024, units[1:]
+		n /= 1024
+		units = units[1:]
 	}
 	return strconv.Itoa(n) + units[0]
 }
@@ -114,5 +117,62 @@ func (f sizeFlag) Set(text string) error {
 		return errors.New("expected a size such as 1200, 64KiB or 100MiB, of at most " + terminal.Bytes(f.most))
 	}
 	*f.value = n * unit
+	return nil
+}
+
+// chanceFlag takes 5% or 0.05.
+type chanceFlag struct{ value *float64 }
+
+func (f chanceFlag) Type() string { return "SHARE" }
+
+func (f chanceFlag) String() string { return strconv.FormatFloat(*f.value, 'g', -1, 64) }
+
+func (f chanceFlag) Set(text string) error {
+	digits, percent := strings.CutSuffix(text, "%")
+	value, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	if percent {
+		value /= 100
+	}
+	if err != nil || !(value >= 0 && value <= 1) {
+		return errors.New("expected a percentage such as 5%, or a share from 0 to 1")
+	}
+	*f.value = value
+	return nil
+}
+
+// positiveFlag takes a number above 0.
+type positiveFlag struct{ value *float64 }
+
+func (f positiveFlag) Type() string { return "X" }
+
+func (f positiveFlag) String() string { return strconv.FormatFloat(*f.value, 'g', -1, 64) }
+
+func (f positiveFlag) Set(text string) error {
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(value > 0) || math.IsInf(value, 0) {
+		return errors.New("expected a number above 0, such as 2 or 0.5")
+	}
+	*f.value = value
+	return nil
+}
+
+// durationFlag takes a time that is not negative.
+type durationFlag struct{ value *time.Duration }
+
+func (f durationFlag) Type() string { return "TIME" }
+
+func (f durationFlag) String() string {
+	if *f.value == 0 {
+		return ""
+	}
+	return f.value.String()
+}
+
+func (f durationFlag) Set(text string) error {
+	value, err := time.ParseDuration(text)
+	if err != nil || value < 0 {
+		return errors.New("expected a time with its unit, such as 80ms, 5s or 2m")
+	}
+	*f.value = value
 	return nil
 }

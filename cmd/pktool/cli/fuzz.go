@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -55,7 +54,14 @@ finding to the few that it needs. With --reset, the length 0xFFFFFFFF asks CMD t
   pktool fuzz -s game.pks --to 127.0.0.1:7777 --start ./server match.pcapng
   pktool fuzz -s game.pks --go ./protocol --time 1m`,
 	}
-	f := &fuzzFlags{seed: 1, fuzzing: fuzz.Options{Cases: 10_000, MaxSize: fuzz.DefaultMaxSize, RejectCode: fuzz.DefaultRejectCode, Rate: fuzz.DefaultRate}}
+	f := &fuzzFlags{seed: 1}
+	f.fuzzing = fuzz.Options{
+		Cases:      10_000,
+		MaxSize:    fuzz.DefaultMaxSize,
+		RejectCode: fuzz.DefaultRejectCode,
+		Rate:       fuzz.DefaultRate,
+		Timeout:    fuzz.DefaultTimeout,
+	}
 	o, flags := &f.fuzzing, cmd.Flags()
 	flags.StringVar(&o.Exec, "exec", "", "the reader is the shell command `CMD`")
 	flags.BoolVar(&o.Persistent, "persistent", false, "one process of --exec serves many cases")
@@ -67,7 +73,6 @@ finding to the few that it needs. With --reset, the length 0xFFFFFFFF asks CMD t
 	addNumber(cmd, &o.Cases, "cases", "run N cases; 0 only reruns the saved findings", 0, math.MaxInt)
 	flags.Var(durationFlag{&o.Time}, "time", "run for this long instead, such as 90s or 5m")
 	addNumber(cmd, &f.seed, "seed", "the seed of the random cases", 0, math.MaxInt)
-	o.Timeout = fuzz.DefaultTimeout
 	flags.Var(durationFlag{&o.Timeout}, "timeout", "the `TIME` after which a case is a hang")
 	addNumber(cmd, &o.MaxSize, "max-size", "the most bytes in a case", 1, codec.DefaultSize)
 	flags.BoolVar(&o.Strict, "strict", false, "rejecting a valid message is a finding too")
@@ -95,74 +100,6 @@ finding to the few that it needs. With --reset, the length 0xFFFFFFFF asks CMD t
 	return cmd
 }
 
-func (f *fuzzFlags) checkUsage() error {
-	o, given := &f.fuzzing, f.cmd.Flags().Changed
-	readers := slices.DeleteFunc([]string{"exec", "udp", "to", "go"}, func(name string) bool { return !given(name) })
-	needs := [][2]string{{"persistent", "exec"}, {"reject-code", "exec"}, {"strict", "exec"}, {"go-target", "go"}, {"reset", "persistent"}}
-	for _, pair := range needs {
-		if given(pair[0]) && !given(pair[1]) && (pair[0] != "strict" || len(readers) > 0) {
-			return usagef("--%s needs --%s", pair[0], pair[1])
-		}
-	}
-	info, err := os.Stat(o.Out)
-	if err == nil && !info.IsDir() {
-		return usagef("--out names a folder for the findings, but %s is a file", o.Out)
-	}
-	switch {
-	case !f.hasSchema():
-		return errNoSchema
-	case len(readers) > 1:
-		return usagef("--%s and --%s each name the reader: give one", readers[0], readers[1])
-	case len(readers) == 1 && strings.TrimSpace(f.cmd.Flags().Lookup(readers[0]).Value.String()) == "":
-		return usagef("--%s is empty", readers[0])
-	case o.Persistent && strings.Contains(o.Exec, "@@"):
-		return usagef("with --persistent the messages come on standard input, so there is no file for @@")
-	case f.prelude != "" && (o.Go != "" || o.Exec != "" && !o.Persistent):
-		return usagef("--prelude needs a reader that remembers messages: use --persistent, --udp or --to")
-	case o.Timeout <= 0 || given("time") && o.Time <= 0:
-		return usagef("--time and --timeout must be more than zero")
-	case o.Rerun != nil && (o.Time > 0 || given("cases") && o.Cases > 0):
-		return usagef("--rerun runs no other cases, so it cannot go with --cases or --time")
-	}
-	return cmp.Or(f.checkSessionUsage(), f.checkOutputUsage(), f.checkServerUsage(), f.checkCaseUsage())
-}
-
-func (f *fuzzFlags) checkSessionUsage() error {
-	o := &f.fuzzing
-	switch {
-	case o.Reset && o.Session == 0 && o.Rerun == nil && o.Cases > 0:
-		return usagef("--reset comes between sessions, so it needs --session")
-	case o.Session == 0:
-	case o.Exec != "" && !o.Persistent:
-		return usagef("--session needs a reader that remembers messages, and --exec starts a process for each: add --persistent")
-	case f.server.udp != "":
-		return usagef("--session needs a new connection for each session: use --to in place of --udp")
-	case o.Go != "":
-		return usagef("--session cannot go with --go, whose target takes one message: use --exec with --persistent")
-	}
-	return nil
-}
-
-func (f *fuzzFlags) checkOutputUsage() error {
-	o, given := &f.fuzzing, f.cmd.Flags().Changed
-	corpus, err := os.Stat(o.Corpus)
-	switch {
-	case err == nil && !corpus.IsDir():
-		return usagef("--corpus names a folder for the cases, but %s is a file", o.Corpus)
-	case given("corpus") && o.Corpus == "":
-		return usagef("--corpus is empty")
-	case given("junit") && (f.junit == "" || f.junit == "-"):
-		return usagef("--junit names a file; for standard output, use -f junit")
-	case o.RequireAccepted && o.Go != "":
-		return usagef("--require-accepted cannot go with --go, whose target does not say what it accepts")
-	case o.RequireAccepted && f.server.udp != "":
-		return usagef("--require-accepted needs the server's replies, which --udp does not count: use --to")
-	case o.RequireAccepted && (o.Cases == 0 || o.Rerun != nil):
-		return usagef("--require-accepted needs new cases, so it cannot go with --rerun or --cases 0")
-	}
-	return nil
-}
-
 // prepare completes the options: it loads the schema, the seeds and the prelude.
 func (f *fuzzFlags) prepare(files []string) error {
 	o := &f.fuzzing
@@ -186,16 +123,20 @@ func (f *fuzzFlags) prepare(files []string) error {
 		f.from = "client"
 		reading.Source.From = f.sender()
 	}
-	o.Schema, o.Limits, o.From, o.Channel, o.Seed = reading.Schema, reading.Limits, f.sender(), reading.Source.Channel, uint64(f.seed)
 	f.reads = slices.Concat(reading.Schema.Files, files, o.Rerun, []string{f.prelude})
-	o.Note, o.Reproduce = func(note string) { f.app.notef("%s", note) }, f.reproduce
+	o.Schema, o.Limits = reading.Schema, reading.Limits
+	o.From, o.Channel = f.sender(), reading.Source.Channel
+	o.Seed = uint64(f.seed)
+	o.Note = func(note string) { f.app.notef("%s", note) }
+	o.Reproduce = f.reproduce
 	if o.Rerun != nil {
 		o.Cases = 0
 	} else if o.Time > 0 && !f.cmd.Flags().Changed("cases") {
 		o.Cases = math.MaxInt
 	}
 	if o.From == types.UnknownSender && len(o.Schema.Protocol.Roots()) == 2 {
-		return usagef("the schema has a type for each sender: add --from client for the messages that a server reads, or --from server")
+		return usagef("the schema has a type for each sender: " +
+			"add --from client for the messages that a server reads, or --from server")
 	}
 	root := o.Schema.Protocol.Root(o.From)
 	if o.From == types.UnknownSender && root != nil && root.Has(types.ReadsSender) {
@@ -214,7 +155,8 @@ func (f *fuzzFlags) prepare(files []string) error {
 	}
 	if len(files) == 0 && !f.cmd.Flags().Changed("hex") && (!f.demo || f.path != "") {
 		if f.where != "" || f.format != "" {
-			return usagef("--where and --input apply to the messages to start from, but there are none: name a file, or - for standard input")
+			return usagef("--where and --input apply to the messages to start from, but there are none: " +
+				"name a file, or - for standard input")
 		}
 		return nil
 	}
@@ -241,10 +183,12 @@ func (f *fuzzFlags) readPrelude(reading decode.Options) error {
 	if err != nil {
 		return err
 	}
+	const overhead = 32 // bytes that each message counts beside its own
 	o, size := &f.fuzzing, 0
 	err = run.Each(func(r *decode.Result) error {
 		if r.From == o.From || r.From == types.UnknownSender || o.From == types.UnknownSender {
-			o.Prelude, size = append(o.Prelude, slices.Clone(r.Payload)), size+len(r.Payload)+32
+			o.Prelude = append(o.Prelude, slices.Clone(r.Payload))
+			size += len(r.Payload) + overhead
 		}
 		if size > codec.DefaultSize {
 			return fmt.Errorf("the prelude is larger than the limit of %s", terminal.Bytes(codec.DefaultSize))
@@ -257,14 +201,22 @@ func (f *fuzzFlags) readPrelude(reading decode.Options) error {
 	return err
 }
 
+// reproducedFlags are the flags that bear on a saved finding, beside -D.
+var reproducedFlags = []string{
+	"schema", "demo", "type", "from", "channel", "port", "transport",
+	"exec", "persistent", "reset", "reject-code",
+	"udp", "probe", "rate", "allow-remote", "to", "start", "max-memory",
+	"go", "go-target",
+	"prelude", "timeout", "strict", "max-message-size", "max-values", "max-depth",
+}
+
 // reproduce returns this command with only the flags that bear on one saved finding.
 func (f *fuzzFlags) reproduce(file string) string {
 	words := []string{os.Args[0], "fuzz"}
 	for _, define := range f.defines {
 		words = append(words, "-D", define)
 	}
-	for name := range strings.FieldsSeq(`schema demo type from channel port transport exec persistent reset reject-code udp probe rate allow-remote
-			to start max-memory go go-target prelude timeout strict max-message-size max-values max-depth`) {
+	for _, name := range reproducedFlags {
 		flag := f.cmd.Flags().Lookup(name)
 		switch {
 		case flag == nil || !flag.Changed || flag.Value.String() == "false":

@@ -22,7 +22,8 @@ func (f *fuzzFlags) addServerFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.server.to, "to", "", "the reader is the server at `HOST:PORT`, over the schema's transport")
 	flags.StringVar(&f.fuzzing.Start, "start", "", "run and restart that server with the shell command `CMD`")
-	flags.StringVar(&f.server.udp, "udp", "", "the reader is the server at `HOST:PORT`, which gets plain datagrams from one socket")
+	flags.StringVar(&f.server.udp, "udp", "",
+		"the reader is the server at `HOST:PORT`, which gets plain datagrams from one socket")
 	flags.StringVar(&f.server.probe, "probe", "", "a message, in `HEX`, that the server always replies to")
 	addNumber(cmd, &f.fuzzing.Rate, "rate", "messages a second to a server that gives no replies", 1, 1_000_000)
 	flags.BoolVar(&f.server.allowRemote, "allow-remote", false, "let --to or --udp name an address that is not loopback")

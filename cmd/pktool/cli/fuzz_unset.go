@@ -16,7 +16,7 @@ type standIn struct {
 }
 
 // setUnset gives unset constants values, so that the cases which they name can be reached, and reports whether it did.
-// Another reader has its own values, and would be judged by wrong ones, so for that it only names the constants.
+// A reader other than pktool's has its own values, and would be judged by wrong ones, so then it only names the constants.
 func (f *fuzzFlags) setUnset(loaded *schema.Schema) bool {
 	given := f.defines
 	var names, flags []string
@@ -27,7 +27,8 @@ func (f *fuzzFlags) setUnset(loaded *schema.Schema) bool {
 			f.defines = f.defines[:len(f.defines)-1]
 			continue
 		}
-		names, flags = append(names, s.name), append(flags, "-D "+define)
+		names = append(names, s.name)
+		flags = append(flags, "-D "+define)
 	}
 	o := &f.fuzzing
 	switch {
@@ -55,8 +56,11 @@ func standIns(roots []*types.Type) (found []standIn) {
 			}
 			for _, c := range cases {
 				name := qualified(c.Source, t)
-				if slices.ContainsFunc(stmt.Expr.Types, func(shape *types.Type) bool { return c.Int.Within(shape.Min, shape.Max) }) ||
-					slices.ContainsFunc(found, func(s standIn) bool { return s.name == name }) {
+				inRange := slices.ContainsFunc(stmt.Expr.Types, func(shape *types.Type) bool {
+					return c.Int.Within(shape.Min, shape.Max)
+				})
+				hasStandIn := slices.ContainsFunc(found, func(s standIn) bool { return s.name == name })
+				if inRange || hasStandIn {
 					continue
 				}
 				if value, ok := highestFree(stmt.Expr.Types[0], cases, found); ok {
@@ -80,8 +84,9 @@ func qualified(name string, in *types.Type) string {
 func highestFree(shape *types.Type, cases []*types.Expr, taken []standIn) (types.Int, bool) {
 	for below := range min(uint64(len(cases)+len(taken)), shape.Max.Uint64()) + 1 {
 		value := types.Unsigned(shape.Max.Uint64() - below)
-		if value.Within(shape.Min, shape.Max) && !slices.ContainsFunc(cases, func(c *types.Expr) bool { return c.Int == value }) &&
-			!slices.ContainsFunc(taken, func(s standIn) bool { return s.value == value }) {
+		isCase := slices.ContainsFunc(cases, func(c *types.Expr) bool { return c.Int == value })
+		isTaken := slices.ContainsFunc(taken, func(s standIn) bool { return s.value == value })
+		if value.Within(shape.Min, shape.Max) && !isCase && !isTaken {
 			return value, true
 		}
 	}

@@ -32,7 +32,8 @@ or print the source of one.`,
 				fmt.Fprintf(&list, "%-9s %s\n", library.Name, library.Summary)
 			}
 			if len(args) == 1 {
-				return fmt.Errorf("there is no library %s%s; pktool lib lists them", args[0], spelling.Suggest(args[0], libraryNames()))
+				suggestion := spelling.Suggest(args[0], libraryNames())
+				return fmt.Errorf("there is no library %s%s; pktool lib lists them", args[0], suggestion)
 			}
 			_, err := io.WriteString(a.stdout, list.String())
 			return err

@@ -1,8 +1,3 @@
-// Package cli is the pktool command line: a file for each command, which turns flags into one call.
-//
-// A game with natives of its own makes its own pktool in a few lines:
-//
-//	func main() { os.Exit(cli.Main(game.Natives()...)) }
 package cli
 
 import (
@@ -102,16 +97,20 @@ func Main(natives ...codec.Native) int {
 	return exitCannotRun
 }
 
-// safeLines returns an error's text, with nothing in it that could command a terminal. Lines and tabs stay.
+// safeLines returns an error's text without the control characters that a terminal would obey. Newlines and tabs stay.
 func safeLines(err error) string { return escapeLines(strings.TrimRight(err.Error(), "\n")) }
 
 func escapeLines(rest string) string {
 	var text strings.Builder
-	for end := strings.IndexAny(rest, "\n\t"); end >= 0; end = strings.IndexAny(rest, "\n\t") {
-		text.WriteString(terminal.Escape(rest[:end]) + rest[end:end+1])
+	for {
+		end := strings.IndexAny(rest, "\n\t")
+		if end < 0 {
+			return text.String() + terminal.Escape(rest)
+		}
+		text.WriteString(terminal.Escape(rest[:end]))
+		text.WriteByte(rest[end])
 		rest = rest[end+1:]
 	}
-	return text.String() + terminal.Escape(rest)
 }
 
 // Command returns the tree of commands, from which man pages and completions are generated.
@@ -143,7 +142,8 @@ does not decode. 2, it could not run.`,
 			root.AddGroup(&cobra.Group{ID: command.group, Title: command.group})
 		}
 		cmd := command.make(a)
-		cmd.GroupID, cmd.Flags().SortFlags = command.group, false
+		cmd.GroupID = command.group
+		cmd.Flags().SortFlags = false
 		root.AddCommand(cmd)
 	}
 	root.SetHelpCommandGroupID(otherGroup)

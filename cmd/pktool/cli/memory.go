@@ -7,7 +7,8 @@ import (
 	"runtime/metrics"
 )
 
-// heapBudget is the memory that the Go runtime may hold while little is live. With the program's own pages, it keeps a run under 64 MiB.
+// heapBudget is the memory that the Go runtime may hold while little is live.
+// With the program's own pages, it keeps a run under 64 MiB.
 const heapBudget = 44 << 20
 
 // leastRoom is what must be left of heapBudget for the collector to hold a run to it.
@@ -17,12 +18,13 @@ const leastRoom = 8 << 20
 // bound. After each collection it sets a soft limit: the budget, or else a little above what is live.
 // A user's own setting is left alone.
 func limitGarbage() {
-	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetMemoryLimit(memoryLimit(int64(live[0].Value.Uint64())))
+	// Nothing refers to this object, so its cleanup runs after the next collection.
 	runtime.AddCleanup(new([64]byte), func(struct{}) { limitGarbage() }, struct{}{})
 }
 

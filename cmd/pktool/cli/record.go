@@ -50,7 +50,7 @@ Point the clients at --listen. The capture shows them talking straight to the se
 		if network.output == "" {
 			return usagef("name the capture with -w FILE, or -w - for standard output")
 		}
-		options.Observe, err = network.record(nil)
+		options.Observe, err = network.startCapture(nil)
 		if err != nil {
 			return err
 		}

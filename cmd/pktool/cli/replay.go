@@ -38,7 +38,8 @@ client did, and sends the messages over it. A field with @echo returns what the 
   pktool replay match.pcapng --to 127.0.0.1:7777 --speed 4 --loop 10 --loss 5% -w run.pcapng`,
 	}
 	f := &replayFlags{network: addNetworkFlags(a, cmd)}
-	f.Loops, f.Player = 1, relay.PlayerOptions{Copies: 1, Linger: 500 * time.Millisecond}
+	f.Loops = 1
+	f.Player = relay.PlayerOptions{Copies: 1, Linger: 500 * time.Millisecond}
 	flags, pace := cmd.Flags(), &f.Player.Pace
 	flags.Var(positiveFlag{&pace.Speed}, "speed", "send at X times the recorded pace")
 	flags.Var(positiveFlag{&pace.Rate}, "rate", "send `N` packets a second, over all clients")
@@ -58,16 +59,13 @@ client did, and sends the messages over it. A field with @echo returns what the 
 	flags.Lookup("port").Usage = "the server's port in the capture, in place of the protocol's or the busiest"
 
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
-		if err := f.complete(files); err != nil {
+		if err := f.prepare(files); err != nil {
 			return err
 		}
-		problems, notes := &run{app: a}, &run{app: a}
+		problems, notes := &run{app: a}, &run{app: a} // only to count them, and to show the first of each
 		f.Note, f.Problem = notes.problem, problems.problem
 		result, err := f.Run(untilInterrupted)
-		more := problems.problems - shownProblems
-		if more > 0 {
-			a.notef("and %s in the input", terminal.Plural(more, "more problem"))
-		}
+		problems.noteHiddenProblems()
 		if result == nil || err != nil && result.Clients == 0 {
 			return err
 		}
@@ -76,11 +74,14 @@ client did, and sends the messages over it. A field with @echo returns what the 
 			unit = "TCP write"
 		}
 		if result.Messages > 0 {
-			a.notef("sent %s over %s; received %s",
-				terminal.Plural(result.Messages, "message"), terminal.Plural(result.Clients, "connection"), terminal.Count(result.Replies))
+			messages, connections := terminal.Plural(result.Messages, "message"), terminal.Plural(result.Clients, "connection")
+			a.notef("sent %s over %s; received %s", messages, connections, terminal.Count(result.Replies))
 		}
 		err = f.network.finish(result.Summary, unit, err)
-		differs := result.Comparison != nil && f.report(result.Comparison)
+		differs := false
+		if result.Comparison != nil {
+			differs = f.report(result.Comparison)
+		}
 		if err == nil && (differs || problems.problems > 0) {
 			return errFound
 		}
@@ -89,8 +90,8 @@ client did, and sends the messages over it. A field with @echo returns what the 
 	return cmd
 }
 
-// complete checks the flags against each other, and fills in the rest of the replay.
-func (f *replayFlags) complete(files []string) (err error) {
+// prepare checks the flags against each other, and fills in the rest of the replay.
+func (f *replayFlags) prepare(files []string) (err error) {
 	pace := f.Player.Pace
 	switch {
 	case pace.Speed > 0 && pace.Rate > 0, pace.Fast && pace.Speed+pace.Rate > 0:
@@ -116,14 +117,9 @@ func (f *replayFlags) complete(files []string) (err error) {
 	if err != nil {
 		return err
 	}
-	f.From, f.Player.Impairments = cmp.Or(f.input.sender(), types.Client), f.network.impairments
-	reads := append([]string(nil), f.Decode.Schema.Files...)
-	for _, input := range f.Inputs {
-		if input.Reader == nil || input.Name == "-" {
-			reads = append(reads, input.Name)
-		}
-	}
-	f.Player.Observe, err = f.network.record(reads)
+	f.From = cmp.Or(f.input.sender(), types.Client)
+	f.Player.Impairments = f.network.impairments
+	f.Player.Observe, err = f.network.startCapture(filesRead(f.Decode.Schema, f.Inputs))
 	return err
 }
 

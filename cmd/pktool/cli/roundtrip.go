@@ -66,9 +66,10 @@ func (f *roundtripFlags) checkInputs(files []string) error {
 	}
 	damage := ""
 	problems := run.Source().Summary().Problems
+	unjudged := run.Totals().Unjudged.Count
 	if problems > 0 {
 		damage = "the input has " + terminal.Plural(problems, "problem")
-	} else if unjudged := run.Totals().Unjudged.Count; unjudged > 0 {
+	} else if unjudged > 0 {
 		damage = "--where failed on " + terminal.Plural(unjudged, "message")
 	}
 	return f.print(report, damage)

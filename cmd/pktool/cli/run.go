@@ -1,17 +1,10 @@
 package cli
 
 import (
-	"errors"
 	"io"
-	"os"
-	"os/signal"
-	"runtime"
 	"slices"
-	"sync"
-	"syscall"
 
 	"github.com/pktool/pktool/decode"
-	"github.com/pktool/pktool/internal/base/outfile"
 	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema/bitio"
 )
@@ -35,23 +28,26 @@ func (r *run) problem(text string) {
 	}
 }
 
+// noteHiddenProblems counts the problems that were not printed.
+func (r *run) noteHiddenProblems() {
+	more := r.problems - shownProblems
+	if more > 0 {
+		r.app.notef("and %s in the input", terminal.Plural(more, "more problem"))
+	}
+}
+
 // showProgress draws a bar on standard error, if that is a terminal and the run is long, until finish.
 func (r *run) showProgress() { r.app.stderr.Start(r.Source().Progress) }
 
 // stream prepares for output that is written as the run goes, and returns standard output.
 // A reader that stops early, such as head, then ends the run quietly, with the exit code of what was read.
 func (r *run) stream() io.Writer {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	surviveClosedPipe()
 	info, err := r.app.stdout.Stat()
 	if err == nil && info.Mode().IsRegular() {
 		r.showProgress() // a terminal, or a pipe that may lead to one, shows progress by itself
 	}
 	return r.app.stdout
-}
-
-func isClosedPipe(err error) bool {
-	const windowsBrokenPipe, windowsNoData = syscall.Errno(109), syscall.Errno(232)
-	return errors.Is(err, syscall.EPIPE) || runtime.GOOS == "windows" && (errors.Is(err, windowsBrokenPipe) || errors.Is(err, windowsNoData))
 }
 
 // failureReport says how finish reports the messages that did not decode or encode.
@@ -82,10 +78,7 @@ func (r *run) finish(err error, report failureReport) error {
 
 func (r *run) summarize(report failureReport) {
 	totals, summary := r.Totals(), r.Source().Summary()
-	more := r.problems - shownProblems
-	if more > 0 {
-		r.app.notef("and %s in the input", terminal.Plural(more, "more problem"))
-	}
+	r.noteHiddenProblems()
 	if totals.Failed.Count > 0 && report != skipFailures {
 		r.reportFailures(totals, report)
 	}
@@ -103,34 +96,42 @@ func (r *run) summarize(report failureReport) {
 		r.app.notef("%s", note)
 	}
 	if summary.LogEngine != "" && !r.Typed() {
-		r.app.notef("the messages look like %s. Try -s with a schema that imports it and lists the game's types; pktool lib %[1]s shows how", summary.LogEngine)
+		r.app.notef("the messages look like %s. Try -s with a schema that imports it and lists the game's types; "+
+			"pktool lib %[1]s shows how", summary.LogEngine)
 	}
-	libraries := r.Options().Schema.Libraries
-	for _, contents := range summary.Captures {
-		if len(libraries) > 0 && contents.Engine != "" && !slices.Contains(libraries, contents.Engine) && totals.Failed.Count+summary.Problems > 0 {
-			r.app.notef("%s", contents.EngineHint())
-			return
+	hint := r.captureHint()
+	if hint != "" {
+		r.app.notef("%s", hint)
+	}
+}
+
+// captureHint suggests another library, transport or port, if the run suggests that the captures need one. Otherwise it is "".
+func (r *run) captureHint() string {
+	totals, summary := r.Totals(), r.Source().Summary()
+	s := r.Options().Schema
+	if len(s.Libraries) > 0 && totals.Failed.Count+summary.Problems > 0 {
+		for _, contents := range summary.Captures {
+			if contents.Engine != "" && !slices.Contains(s.Libraries, contents.Engine) {
+				return contents.EngineHint()
+			}
 		}
 	}
 	// A wrong transport shows as messages that are absent, or mostly do not decode.
-	lost := !r.Typed() || 2*totals.Failed.Count >= totals.Messages
-	if lost {
-		for _, contents := range summary.Captures {
-			if contents.Engine != "" && !r.Typed() {
-				r.app.notef("%s", contents.EngineHint())
-				break
-			}
-			if contents.Transport != "" && contents.Transport != r.Options().Schema.Protocol.Transport {
-				r.app.notef("%s", contents.Hint())
-				break
-			}
-			hint := contents.Hint()
-			if hint != "" && contents.Transport == "" && r.Port() == 0 && totals.Messages > 0 {
-				r.app.notef("%s", hint)
-				break
-			}
+	if r.Typed() && 2*totals.Failed.Count < totals.Messages {
+		return ""
+	}
+	for _, contents := range summary.Captures {
+		hint := contents.Hint()
+		switch {
+		case contents.Engine != "" && !r.Typed():
+			return contents.EngineHint()
+		case contents.Transport != "" && contents.Transport != s.Protocol.Transport:
+			return hint
+		case hint != "" && contents.Transport == "" && r.Port() == 0 && totals.Messages > 0:
+			return hint
 		}
 	}
+	return ""
 }
 
 func (r *run) reportFailures(totals decode.Totals, report failureReport) {
@@ -156,33 +157,4 @@ func (r *run) reportFailures(totals decode.Totals, report failureReport) {
 	if slices.ContainsFunc(failed.First, func(f decode.Failure) bool { return f.Err.Kind == bitio.Limit }) {
 		r.app.notef("--max-message-size, --max-values, --max-depth and --max-table-size raise the limits")
 	}
-}
-
-// writeFile calls write with the output at path, which appears only if write succeeds.
-// An interrupt leaves what was there before. The output may not be one of reads.
-func writeFile(path string, reads []string, write func(io.Writer) error) error {
-	file, err := outfile.Create(path, reads)
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, stopSignals()...)
-	defer close(interrupts)
-	defer signal.Stop(interrupts)
-	// Aborting makes write fail, and that failure must not end the process before the interrupt does.
-	var ending sync.Once
-	defer ending.Do(func() {})
-	go func() {
-		if number, interrupted := (<-interrupts).(syscall.Signal); interrupted {
-			ending.Do(func() {
-				file.Abort()
-				os.Exit(128 + int(number))
-			})
-		}
-	}()
-	if err := write(file); err != nil {
-		return err
-	}
-	return file.Commit()
 }

@@ -24,3 +24,6 @@ func untilInterrupted() context.Context {
 	})
 	return ctx
 }
+
+// surviveClosedPipe makes a write to a closed standard output return an error, where it would end the process.
+func surviveClosedPipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

@@ -35,7 +35,8 @@ what could be smaller. With a --budget, exit 1 if it is exceeded. A budget's MEA
 	var mtu int
 	var expand bool
 	addFormat(cmd, &format, "text", "json", "csv", "folded")
-	cmd.Flags().Var(&limits, "budget", "exit 1 if `MEASURE=LIMIT` is exceeded, such as size=1200 or peak=16KiB/s; may be repeated")
+	cmd.Flags().Var(&limits, "budget",
+		"exit 1 if `MEASURE=LIMIT` is exceeded, such as size=1200 or peak=16KiB/s; may be repeated")
 	addNumber(cmd, &mtu, "mtu", "the bytes that a message should fit in, in place of the protocol's", 1, math.MaxInt32)
 	cmd.Flags().BoolVar(&expand, "expand", false, expandUsage)
 	input := addInputFlags(a, cmd)
@@ -148,7 +149,8 @@ func (b *budgets) Set(text string) error {
 // check returns the budgets that a report exceeds, and an error for those that it cannot judge.
 func (b budgets) check(report *stats.Report) (exceeded []stats.Verdict, unjudged error) {
 	for _, budget := range b {
-		if verdict, err := report.Check(budget); err != nil {
+		verdict, err := report.Check(budget)
+		if err != nil {
 			unjudged = errors.Join(unjudged, fmt.Errorf("--budget %s: %w", budget.Measure, err))
 		} else if verdict.Exceeded {
 			exceeded = append(exceeded, verdict)

@@ -4,19 +4,15 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net/netip"
-	"os"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/decode/world"
-	"github.com/pktool/pktool/internal/base/outfile"
 	"github.com/pktool/pktool/internal/base/terminal"
 )
 
@@ -42,9 +38,11 @@ packets, and the messages of Unity and Replecs. What the capture never showed is
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
 		if !input.hasSchema() {
 			return errNoSchema
-		} else if input.lastFrame = at; at > 0 && len(files) > 1 {
+		}
+		if at > 0 && len(files) > 1 {
 			return usagef("--at names a frame of one input, and there are %d", len(files))
 		}
+		input.lastFrame = at
 		run, err := input.open(files)
 		if err != nil {
 			return err
@@ -54,22 +52,23 @@ packets, and the messages of Unity and Replecs. What the capture never showed is
 			return errors.New("the schema describes no entities: mark the field that identifies one with @key, or use entity(…)")
 		}
 		worlds := world.NewConnections(loaded)
-		var story *history
+		var changes *history
 		if cmd.Flags().Changed("entity") {
-			story, err = newHistory(entity, format == "json")
+			changes, err = newHistory(entity, format == "json")
 			if err != nil {
 				return err
 			}
-			defer story.close()
-			worlds.Watch = story.add
+			defer changes.close()
+			worlds.Watch = changes.add
 		}
 		run.showProgress()
-		if err := run.Each(func(r *decode.Result) error {
+		err = run.Each(func(r *decode.Result) error {
 			if address.matches(r.Src) || address.matches(r.Dst) {
 				worlds.Add(r)
 			}
 			return nil
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 		a.stderr.Stop()
@@ -79,15 +78,15 @@ packets, and the messages of Unity and Replecs. What the capture never showed is
 		} else if found == nil {
 			found = []*world.Connection{{World: world.New(loaded)}}
 		}
-		if story != nil {
-			err = story.print(a, found[0].Number)
+		if changes != nil {
+			err = changes.print(a, found[0].Number)
 		} else {
 			err = printWorld(a, found[0].World, format)
 		}
 		describeConnections(a, found)
 		if len(found) > 0 && found[0].Forgotten > 0 {
-			run.problem(terminal.Plural(found[0].Forgotten, "quiet connection") + " had to be forgotten, so this world may lack its start; " +
-				"--connection follows only one")
+			forgotten := terminal.Plural(found[0].Forgotten, "quiet connection")
+			run.problem(forgotten + " had to be forgotten, so this world may lack its start; --connection follows only one")
 		}
 		return run.finish(err, listFailures)
 	}
@@ -145,84 +144,21 @@ func (e *endpoint) String() string { return e.text }
 
 func (e *endpoint) Set(text string) error {
 	if both, err := netip.ParseAddrPort(text); err == nil {
-		*e = endpoint{text, both.Addr().Unmap(), both.Port()}
-	} else if address, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil {
-		*e = endpoint{text, address.Unmap(), 0}
-	} else if port, err := strconv.ParseUint(strings.TrimPrefix(text, ":"), 10, 16); err == nil && port > 0 {
-		*e = endpoint{text: text, port: uint16(port)}
-	} else {
+		*e = endpoint{text: text, address: both.Addr().Unmap(), port: both.Port()}
+		return nil
+	}
+	if address, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil {
+		*e = endpoint{text: text, address: address.Unmap()}
+		return nil
+	}
+	port, err := strconv.ParseUint(strings.TrimPrefix(text, ":"), 10, 16)
+	if err != nil || port == 0 {
 		return errors.New("expected IP:PORT, an IP address or a port")
 	}
+	*e = endpoint{text: text, port: uint16(port)}
 	return nil
 }
 
 func (e *endpoint) matches(a netip.AddrPort) bool {
 	return (!e.address.IsValid() || e.address == a.Addr().Unmap()) && (e.port == 0 || e.port == a.Port())
-}
-
-// history holds an entity's changes on every connection, since the busiest is known only at the end.
-// It keeps them in a temporary file, each line after its connection's number.
-type history struct {
-	entity string
-	json   bool
-	file   *os.File
-	writer *bufio.Writer
-}
-
-func newHistory(entity string, json bool) (*history, error) {
-	file, err := outfile.CreateTemp("pktool-history-")
-	if err != nil {
-		return nil, err
-	}
-	return &history{entity, json, file, bufio.NewWriter(file)}, nil
-}
-
-func (h *history) close() { outfile.RemoveTemp(h.file) }
-
-func (h *history) add(r *decode.Result, change world.Change) {
-	if change.Entity != h.entity {
-		return
-	}
-	line, when := fmt.Appendf(nil, "%d ", r.Connection), r.Time.UTC()
-	switch {
-	case h.json && r.Time.IsZero():
-		line = append(change.AppendJSON(fmt.Appendf(line, `{"frame":%d`, r.Frame)), '}')
-	case h.json:
-		line = append(change.AppendJSON(fmt.Appendf(line, `{"frame":%d,"time":%q`, r.Frame, when.Format(time.RFC3339Nano))), '}')
-	case r.Time.IsZero():
-		line = fmt.Appendf(line, "frame %d  %s", r.Frame, change)
-	default:
-		line = fmt.Appendf(line, "frame %d  %s  %s", r.Frame, when.Format("15:04:05.000"), change)
-	}
-	_, _ = h.writer.Write(append(line, '\n')) // Flush reports the error
-}
-
-// print writes one connection's changes: in JSON, as a list with an item on each line.
-func (h *history) print(a *app, connection int) error {
-	if err := h.writer.Flush(); err != nil {
-		return err
-	}
-	in, out := bufio.NewReader(io.NewSectionReader(h.file, 0, math.MaxInt64)), bufio.NewWriter(a.stdout)
-	first, between, last, none := "", "\n", "\n", ""
-	if h.json {
-		first, between, last, none = "[\n", ",\n", "\n]\n", "[]\n"
-	}
-	prefix, before, after := strconv.Itoa(connection)+" ", first, none
-	for {
-		line, err := in.ReadString('\n')
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		if change, ours := strings.CutPrefix(line[:len(line)-1], prefix); ours {
-			fmt.Fprint(out, before, change)
-			before, after = between, last
-		}
-	}
-	fmt.Fprint(out, after)
-	if after == none {
-		a.notef("entity %s never appears on this connection", terminal.Escape(h.entity))
-	}
-	return out.Flush()
 }

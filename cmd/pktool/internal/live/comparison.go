@@ -84,7 +84,8 @@ func (c *Comparison) differ(place string, want, got []byte, failure *bitio.Error
 
 // Fields names the paths that differ most often, with their counts. It is "" if there are none.
 func (c *Comparison) Fields() string {
-	paths := slices.SortedFunc(maps.Keys(c.fields), func(a, b string) int { return cmp.Or(c.fields[b]-c.fields[a], cmp.Compare(a, b)) })
+	mostFirst := func(a, b string) int { return cmp.Or(c.fields[b]-c.fields[a], cmp.Compare(a, b)) }
+	paths := slices.SortedFunc(maps.Keys(c.fields), mostFirst)
 	var items []string
 	for _, path := range paths[:min(len(paths), listedFields)] {
 		items = append(items, fmt.Sprintf("%s (%s)", terminal.Escape(path), terminal.Count(c.fields[path])))

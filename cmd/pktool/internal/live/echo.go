@@ -16,8 +16,8 @@ import (
 
 // How long a message waits for what it echoes, unless --wait is longer.
 const (
-	entryTime   = 5 * time.Second // for an entry that has not come
-	renewalTime = time.Second     // for a new value in one that has, which the server may have no cause to send
+	entryTimeout   = 5 * time.Second // for an entry that has not come
+	renewalTimeout = time.Second     // for a new value in one that has, which the server may have no cause to send
 )
 
 // echoer gives @echo fields what the live server chose.
@@ -30,7 +30,7 @@ type echoer struct {
 	waitingSince time.Time             // zero until a copy of the current message has to wait
 	fields       []*types.Field        // that were met, in order
 	known        map[*types.Field]bool // whether the recording ever gave one a value
-	reported     map[vainWait]bool
+	reported     map[expiredWait]bool
 
 	// These are of the live connections, and under the player's lock.
 	tables  codec.Tables
@@ -38,8 +38,8 @@ type echoer struct {
 	value   codec.Value
 }
 
-// vainWait is a kind of wait that has run out, and is reported once.
-type vainWait struct {
+// expiredWait identifies a kind of wait that has timed out, so that each is reported once.
+type expiredWait struct {
 	field   *types.Field
 	renewal bool
 }
@@ -48,12 +48,12 @@ func newEchoer(r *replay) *echoer {
 	c, limits := r.sent.Codec, r.Decode.Limits
 	return &echoer{
 		replay: r, encoder: c.NewEncoder(limits), decoder: c.NewDecoder(limits), tables: codec.Tables{Limit: r.Decode.TableSize},
-		recorded: map[codec.Node][]byte{}, known: map[*types.Field]bool{}, reported: map[vainWait]bool{},
+		recorded: map[codec.Node][]byte{}, known: map[*types.Field]bool{}, reported: map[expiredWait]bool{},
 	}
 }
 
-// take is shown each message before it is sent, and notes which entries the recording had by then.
-func (e *echoer) take(r *decode.Result) {
+// noteRecordedValues is shown each message before it is sent, and notes which entries the recording had by then.
+func (e *echoer) noteRecordedValues(r *decode.Result) {
 	clear(e.recorded)
 	e.waitingSince = time.Time{}
 	if r.Err != nil || r.Type == nil {
@@ -89,11 +89,13 @@ func echoText(f *types.Field) string { return "@echo(" + f.Echo.Source + ")" }
 // connectionEchoes is the state of the echoes on one live connection.
 type connectionEchoes struct {
 	*echoer
-	number     int
-	arguments  []types.Int // for $connect
-	last       map[*types.Field]lastEcho
-	hopeless   map[*types.Field]bool // a wait for it has been in vain, and nothing new has come since; nil stands for the message as a whole
-	unreadable *bitio.Error          // of the first reply that did not decode
+	number    int
+	arguments []types.Int // for $connect
+	last      map[*types.Field]lastEcho
+	// timedOut marks the fields that are not waited for again until the server gives them a new value.
+	// The key nil stands for the table entries that the message needs to be encoded at all.
+	timedOut   map[*types.Field]bool
+	unreadable *bitio.Error // of the first reply that did not decode
 }
 
 // lastEcho is what a field's expression gave in the last message, in the recording and live.
@@ -102,12 +104,12 @@ type lastEcho struct{ recorded, live []byte }
 func (e *echoer) connect(number int, first *decode.Result) *connectionEchoes {
 	return &connectionEchoes{
 		echoer: e, number: number, arguments: slices.Clone(first.Context.Arguments),
-		last: map[*types.Field]lastEcho{}, hopeless: map[*types.Field]bool{},
+		last: map[*types.Field]lastEcho{}, timedOut: map[*types.Field]bool{},
 	}
 }
 
-// hear decodes a reply, for what it stores.
-func (c *connectionEchoes) hear(m *transport.Message, from types.Sender) {
+// storeReply decodes a reply, for what it stores.
+func (c *connectionEchoes) storeReply(m *transport.Message, from types.Sender) {
 	root := c.replay.sent.Protocol.Root(from)
 	if root == nil {
 		return
@@ -130,8 +132,9 @@ func (c *connectionEchoes) rewrite(now time.Time, w *rewriter, copyNumber int) (
 		return nil, false, err
 	}
 	context := r.Context
-	context.Tables, context.Connection = &c.tables, c.number
-	echoes, _ := c.encoder.Echoes(r.Type, r.Value, w.replacements, context) // as in take
+	context.Tables = &c.tables
+	context.Connection = c.number
+	echoes, _ := c.encoder.Echoes(r.Type, r.Value, w.replacements, context) // a failure is met again when the message is encoded
 	for _, echo := range echoes {
 		if c.awaits(now, r, echo) {
 			return nil, false, nil
@@ -145,7 +148,7 @@ func (c *connectionEchoes) rewrite(now time.Time, w *rewriter, copyNumber int) (
 	}
 	for _, echo := range echoes {
 		f := echo.Field.Field()
-		c.hopeless[f] = c.hopeless[f] && bytes.Equal(echo.JSON, c.last[f].live)
+		c.timedOut[f] = c.timedOut[f] && bytes.Equal(echo.JSON, c.last[f].live)
 		c.last[f] = lastEcho{c.recorded[echo.Field], echo.JSON}
 	}
 	if len(w.replacements) == 0 && !r.Type.Has(types.UsesTables) {
@@ -155,7 +158,8 @@ func (c *connectionEchoes) rewrite(now time.Time, w *rewriter, copyNumber int) (
 	return payload, true, err
 }
 
-// awaits reports whether a field still waits for an entry that the recording had by now, or had anew.
+// awaits reports whether a field must wait: by this point the recording had a value for it, or a new one,
+// and the live server has not sent that yet. A wait that times out is reported.
 func (c *connectionEchoes) awaits(now time.Time, r *decode.Result, echo codec.Echo) bool {
 	f, recorded := echo.Field.Field(), c.recorded[echo.Field]
 	last := c.last[f]
@@ -163,28 +167,29 @@ func (c *connectionEchoes) awaits(now time.Time, r *decode.Result, echo codec.Ec
 	if recorded == nil || echo.JSON != nil && !stale {
 		return false
 	}
-	patience := max(entryTime, c.replay.Player.Linger)
+	timeout := max(entryTimeout, c.replay.Player.Linger)
 	if echo.JSON != nil {
-		patience = max(renewalTime, c.replay.Player.Linger)
+		timeout = max(renewalTimeout, c.replay.Player.Linger)
 	}
-	if c.waits(now, f, patience) {
+	if c.waits(now, f, timeout) {
 		return true
 	}
-	kind := (vainWait{f, echo.JSON != nil})
+	kind := expiredWait{field: f, renewal: echo.JSON != nil}
 	if !c.reported[kind] {
 		c.reported[kind] = true
-		c.report(r, echo, patience)
+		c.report(r, echo, timeout)
 	}
 	return false
 }
 
-func (c *connectionEchoes) report(r *decode.Result, echo codec.Echo, patience time.Duration) {
+func (c *connectionEchoes) report(r *decode.Result, echo codec.Echo, timeout time.Duration) {
 	place := placeOf(r.File, r.Frame) + terminal.Escape(echo.Field.Path()+": "+echoText(echo.Field.Field()))
 	if echo.JSON != nil {
-		c.replay.Note(fmt.Sprintf("%s had a new value by now in the recording, but got none in %v, so it keeps the last", place, patience))
+		const format = "%s had a new value by now in the recording, but got none in %v, so it keeps the last"
+		c.replay.Note(fmt.Sprintf(format, place, timeout))
 		return
 	}
-	text := fmt.Sprintf("%s got no value from the server in %v, so the recorded one is sent", place, patience)
+	text := fmt.Sprintf("%s got no value from the server in %v, so the recorded one is sent", place, timeout)
 	if c.unreadable != nil {
 		text += "; a reply did not decode: " + terminal.Escape(c.unreadable.Error())
 	}
@@ -199,14 +204,17 @@ func (c *connectionEchoes) awaitsTables(now time.Time, w *rewriter, context code
 	}
 	context.DryRun = true
 	_, err := c.encoder.Edit(r.Type, r.Value, w.replacements, &context)
-	return err != nil && err.Kind == bitio.State && c.waits(now, nil, max(entryTime, c.replay.Player.Linger))
+	if err == nil || err.Kind != bitio.State {
+		return false
+	}
+	return c.waits(now, nil, max(entryTimeout, c.replay.Player.Linger))
 }
 
 // waits reports whether there is time left to wait for a field. All copies of a message share that time.
-func (c *connectionEchoes) waits(now time.Time, f *types.Field, patience time.Duration) bool {
+func (c *connectionEchoes) waits(now time.Time, f *types.Field, timeout time.Duration) bool {
 	if c.waitingSince.IsZero() {
 		c.waitingSince = now
 	}
-	c.hopeless[f] = c.hopeless[f] || now.Sub(c.waitingSince) >= patience
-	return !c.hopeless[f]
+	c.timedOut[f] = c.timedOut[f] || now.Sub(c.waitingSince) >= timeout
+	return !c.timedOut[f]
 }

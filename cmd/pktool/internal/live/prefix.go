@@ -30,12 +30,9 @@ func (p *prefixer) frame(message []byte) ([]byte, error) {
 	if p.prefix == nil {
 		return message, nil
 	}
-	prefix, err := p.prefix.Write(uint64(len(message)))
-	if err != nil {
-		return nil, err
-	}
-	p.framed = append(append(p.framed[:0], prefix...), message...)
-	return p.framed, nil
+	var err error
+	p.framed, err = p.prefix.AppendFrame(p.framed[:0], message)
+	return p.framed, err
 }
 
 // hasUnwrittenField reports whether a type has bits that an encoder writes as zero, whatever they were.
@@ -54,7 +51,8 @@ func (r *replay) verifyPrefixes() error {
 	}
 	var loss error
 	prefix := lengthprefix.New(s.Codec, s.Protocol.Prefix)
-	options.Transport, options.Problem, options.Idle = s.Protocol.Transport, nil, nil
+	options.Transport = s.Protocol.Transport
+	options.Problem, options.Idle = nil, nil
 	options.Prefix = func(stream []byte) (uint64, int, error) {
 		length, size, err := prefix.Read(stream)
 		if size > 0 && loss == nil {
@@ -66,9 +64,10 @@ func (r *replay) verifyPrefixes() error {
 		}
 		return length, size, err
 	}
-	source, err := decode.OpenSource(r.rewound(), options)
+	source, err := decode.OpenSource(r.rewoundInputs(), options)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(source.Each(func(*decode.Message) error { return loss }), loss)
+	err = source.Each(func(*decode.Message) error { return loss })
+	return cmp.Or(err, loss)
 }

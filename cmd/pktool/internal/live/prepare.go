@@ -14,18 +14,18 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// prepare checks the run, and chooses how to send it: as the recorded packets, as messages that are written again, or in conversations.
+// prepare checks the run, and chooses how to send it: as the recorded packets, as rewritten messages, or in dialogs.
 func (r *replay) prepare() error {
 	if err := r.keepInputs(); err != nil {
 		return err
 	}
-	if err := r.survey(); err != nil {
+	if err := r.detect(); err != nil {
 		return err
 	}
 	r.Player.Copies = max(r.Player.Copies, 1)
 	where := r.Decode.Where
 	r.Decode.Where = ""
-	carrier, err := r.carrier()
+	withTransport, err := r.transportSchema()
 	if err != nil {
 		return err
 	}
@@ -34,11 +34,11 @@ func (r *replay) prepare() error {
 	if err := r.checkSending(edits); err != nil {
 		return err
 	}
-	echoes := r.echoes()
+	echoes := r.checkEchoes()
 	if edits || echoes || r.Connect {
 		err = r.prepareMessages(where, echoes)
 	} else {
-		err = r.preparePackets(carrier)
+		err = r.preparePackets(withTransport)
 	}
 	if err == nil && r.Expect {
 		r.expecter, err = newExpecter(r)
@@ -46,26 +46,28 @@ func (r *replay) prepare() error {
 	return err
 }
 
-// carrier returns a schema with the capture's transport, which is the user's unless that names none.
-// A replay with --connect and no schema goes on with it.
-func (r *replay) carrier() (carrier *schema.Schema, err error) {
-	carrier = r.Decode.Schema
-	if carrier.Protocol.Transport != r.transport {
-		carrier, err = schema.Parse("", "", schema.Options{Transport: r.transport})
+// transportSchema returns a schema that has the capture's transport: the user's, unless that names none.
+// With --connect and no schema of the user's, it also becomes the replay's schema.
+func (r *replay) transportSchema() (withTransport *schema.Schema, err error) {
+	withTransport = r.Decode.Schema
+	if withTransport.Protocol.Transport != r.transport {
+		withTransport, err = schema.Parse("", "", schema.Options{Transport: r.transport})
 		if err != nil {
 			return nil, err
 		}
 	}
-	r.canConnect = transport.HasPeers(&carrier.Protocol) && !transport.IsWritten(&carrier.Protocol) && r.From == types.Client
-	if !r.Connect || carrier == r.Decode.Schema {
-		return carrier, nil
+	protocol := &withTransport.Protocol
+	r.canConnect = transport.HasPeers(protocol) && !transport.IsWritten(protocol) && r.From == types.Client
+	if !r.Connect || withTransport == r.Decode.Schema {
+		return withTransport, nil
 	}
 	if r.Decode.Schema.Protocol.Roots() != nil {
-		return nil, fmt.Errorf("the capture looks like %s, but the schema names no transport: add --transport '%[1]s', or --transport udp", r.transport)
+		return nil, fmt.Errorf("the capture looks like %s, but the schema names no transport: "+
+			"add --transport '%[1]s', or --transport udp", r.transport)
 	}
 	r.Note("connecting with " + r.transport + ", which the capture looks like; name another with --transport")
-	r.Decode.Schema = carrier
-	return carrier, nil
+	r.Decode.Schema = withTransport
+	return withTransport, nil
 }
 
 // asSent returns the schema of what a replay sends. For a game's own transport over UDP, that is its datagrams.
@@ -85,17 +87,19 @@ func (r *replay) checkSending(edits bool) error {
 	isBareStream := protocol.Prefix == nil && protocol.Declared == nil && r.Player.Protocol == captures.TCP
 	switch {
 	case isBareStream && (edits || r.Expect):
-		return errors.New("--where, --set and --expect need the messages of a TCP stream: name its length prefix, as in --transport 'tcp(u16)'")
+		return errors.New("--where, --set and --expect need the messages of a TCP stream: " +
+			"name its length prefix, as in --transport 'tcp(u16)'")
 	case !edits || r.Connect || transport.IsWritten(protocol):
 		return nil
 	case r.canConnect:
-		return fmt.Errorf("--where and --set need --connect over %s, since its recorded headers would no longer fit", protocol.Transport)
+		const reason = "its recorded headers would no longer fit"
+		return fmt.Errorf("--where and --set need --connect over %s, since %s", protocol.Transport, reason)
 	}
 	return fmt.Errorf("--where and --set cannot be used here: pktool does not write the headers of %s", protocol.Transport)
 }
 
-// echoes reports whether the messages that are sent have an @echo. It warns of one that cannot be applied.
-func (r *replay) echoes() bool {
+// checkEchoes reports whether the messages that are sent have an @echo. It warns of one that cannot be applied.
+func (r *replay) checkEchoes() bool {
 	has := func(t *types.Type) bool { return t != nil && t.Has(types.Echoes) }
 	protocol, transportName := &r.sent.Protocol, terminal.Escape(r.Decode.Schema.Protocol.Transport)
 	inRoot := has(protocol.Root(r.From))
@@ -107,7 +111,8 @@ func (r *replay) echoes() bool {
 	case inRoot:
 		r.Note("warning: @echo is not applied, since pktool does not write the headers of " + transportName)
 	case r.sent != r.Decode.Schema && slices.ContainsFunc(r.Decode.Schema.Protocol.Messages(), has):
-		r.Note("warning: @echo is not applied, since " + transportName + " is sent as datagrams, and holds its messages only as bytes")
+		r.Note("warning: @echo is not applied, since " + transportName +
+			" is sent as datagrams, and holds its messages only as bytes")
 	}
 	return false
 }
@@ -118,7 +123,7 @@ func (r *replay) prepareMessages(where string, echoes bool) (err error) {
 		if err != nil {
 			return err
 		}
-		r.Player.Dialogs = r.newConversation
+		r.Player.Dialogs = r.newDialog
 	}
 	if echoes {
 		r.echoer = newEchoer(r)
@@ -146,7 +151,7 @@ func (r *replay) newPeers() (*transport.Peers, error) {
 	return peers, nil
 }
 
-func (r *replay) preparePackets(carrier *schema.Schema) error {
+func (r *replay) preparePackets(withTransport *schema.Schema) error {
 	caveat := decode.ReplayCaveat(r.transport)
 	if caveat != "" {
 		if r.canConnect {
@@ -157,7 +162,7 @@ func (r *replay) preparePackets(carrier *schema.Schema) error {
 	if r.Player.Protocol == captures.TCP || transport.IsPlain(r.transport) {
 		return nil
 	}
-	return r.countBeneath(carrier)
+	return r.countInTransport(withTransport)
 }
 
 // observe adds an observer of the run's traffic.
@@ -178,4 +183,13 @@ func (r *replay) replier() types.Sender {
 		return types.Client
 	}
 	return types.Server
+}
+
+// isFromGameServer reports whether the game's server sent a packet, in a replay that plays sender.
+// To the relay, the server is always the remote end.
+func isFromGameServer(t *relay.Traffic, sender types.Sender) bool {
+	if sender == types.Server {
+		return !t.FromServer
+	}
+	return t.FromServer
 }

@@ -47,25 +47,26 @@ type Result struct {
 	Comparison        *Comparison // nil unless the replies were compared
 }
 
+// replay is the state of a run.
 type replay struct {
 	Replay
-	scratches  []*os.File
+	tempFiles  []*os.File
 	transport  string         // the schema's, or else the one that the capture looks like
 	canConnect bool           // --connect would make a handshake of that transport
 	sent       *schema.Schema // of what is sent, and of the live replies
 
 	player   *relay.Player
 	rewriter *rewriter        // nil if packets are sent without being decoded
-	peers    *transport.Peers // nil unless they are sent in conversations
+	peers    *transport.Peers // nil unless they are sent in dialogs
 	echoer   *echoer          // nil unless those have an @echo
 	expecter *expecter
 	replies  replyTally
 
-	conversations int
-	messages      int64 // that they have sent
+	dialogs  int   // made so far
+	messages int64 // that they have sent
 
-	loop   int
-	steps  int
+	loop   int // the current pass, from 0
+	steps  int // sent so far
 	step   relay.Step
 	lastAt time.Time    // of the last message of either side
 	broken map[int]bool // TCP clients whose stream has a gap
@@ -78,7 +79,7 @@ type replay struct {
 func (options Replay) Run(begin func() context.Context) (*Result, error) {
 	r := &replay{Replay: options}
 	defer func() {
-		for _, file := range r.scratches {
+		for _, file := range r.tempFiles {
 			outfile.RemoveTemp(file)
 		}
 	}()
@@ -91,8 +92,9 @@ func (options Replay) Run(begin func() context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	for ; err == nil && (r.Loops == 0 || r.loop < r.Loops); r.loop++ {
+	for err == nil && (r.Loops == 0 || r.loop < r.Loops) {
 		err = r.pass()
+		r.loop++
 	}
 	if err == nil && r.Expect {
 		r.player.Hold(r.lastAt)
@@ -182,8 +184,8 @@ func placeOf(file string, frame int) string {
 	return fmt.Sprintf("%sframe %d: ", file, frame)
 }
 
-// ours reports whether a message is of the side that is sent.
-func (r *replay) ours(m *decode.Message) (bool, error) {
+// noteRecorded counts a recorded message, and reports whether it is of the side that is sent.
+func (r *replay) noteRecorded(m *decode.Message) (bool, error) {
 	r.lastAt = m.Time
 	if m.From == types.UnknownSender && m.Src.IsValid() {
 		return false, errors.New(placeOf(m.File, m.Frame) + "its sender is not known: give the server's port with --port")
@@ -195,13 +197,14 @@ func (r *replay) ours(m *decode.Message) (bool, error) {
 
 // sendPackets sends datagrams and streams as they were captured, whatever they hold.
 func (r *replay) sendPackets(options decode.Options) (*decode.Source, error) {
-	source, err := decode.OpenSource(r.rewound(), options.Source)
+	source, err := decode.OpenSource(r.rewoundInputs(), options.Source)
 	if err != nil {
 		return nil, err
 	}
 	prefixer := newPrefixer(options.Schema)
 	return source, source.EachPacket(r.Player.Protocol, func(m *decode.Message, opens, closes bool) error {
-		if ours, err := r.ours(m); !ours {
+		ours, err := r.noteRecorded(m)
+		if err != nil || !ours {
 			return err
 		}
 		if m.Record != nil && !m.Record.HasPayload {
@@ -228,7 +231,8 @@ func (r *replay) sendPackets(options decode.Options) (*decode.Source, error) {
 
 func (r *replay) sendWhole(m *decode.Message, payload []byte) error {
 	if m.Missing > 0 {
-		r.problemAt(m, plural.Sprintf("not sent: only %d of its %d bytes were captured", len(m.Payload), len(m.Payload)+m.Missing))
+		captured := len(m.Payload)
+		r.problemAt(m, plural.Sprintf("not sent: only %d of its %d bytes were captured", captured, captured+m.Missing))
 		return nil
 	}
 	return r.send(relay.Step{Client: clientOf(m), Time: m.Time, Payload: payload})
@@ -243,8 +247,10 @@ func (r *replay) sendStream(m *decode.Message, opens, closes bool) error {
 	case r.broken[step.Client]:
 		return nil
 	case m.Missing > 0:
-		r.problemAt(m, fmt.Sprintf("the stream from %v ends here: its next %s were not captured", m.Src, terminal.Plural(m.Missing, "byte")))
-		r.broken[step.Client], step.Payload, step.Closes = true, nil, true
+		gap := terminal.Plural(m.Missing, "byte")
+		r.problemAt(m, fmt.Sprintf("the stream from %v ends here: its next %s were not captured", m.Src, gap))
+		r.broken[step.Client] = true
+		step.Payload, step.Closes = nil, true
 	}
 	return r.send(step)
 }
@@ -258,7 +264,7 @@ func (r *replay) send(step relay.Step) error {
 // sendMessages decodes, picks and rewrites.
 func (r *replay) sendMessages(options decode.Options) (*decode.Source, error) {
 	options.Schema = r.sent
-	pipeline, err := decode.Open(r.rewound(), options)
+	pipeline, err := decode.Open(r.rewoundInputs(), options)
 	if err != nil {
 		return nil, err
 	}
@@ -269,12 +275,12 @@ func (r *replay) sendMessages(options decode.Options) (*decode.Source, error) {
 // sendMessage is shown every message of both sides.
 func (r *replay) sendMessage(result *decode.Result) error {
 	m := &result.Message
-	ours, err := r.ours(m)
+	ours, err := r.noteRecorded(m)
 	if err != nil {
 		return err
 	}
-	client, connection := r.follow(m, ours)
-	taken := r.rewriter.take(result, ours)
+	client, connection := r.trackConnection(m, ours)
+	taken := r.rewriter.accept(result, ours)
 	if ours {
 		r.replies.offered++
 	}
@@ -290,7 +296,7 @@ func (r *replay) sendMessage(result *decode.Result) error {
 			step.Payload = []byte{} // an empty message is one too
 		}
 		if r.echoer != nil {
-			r.echoer.take(result)
+			r.echoer.noteRecordedValues(result)
 		}
 		return r.send(step)
 	case r.Connect && step.Opens && r.rewriter.where == nil && r.From == types.Client:

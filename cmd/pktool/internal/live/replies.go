@@ -19,7 +19,7 @@ type replyTally struct {
 	recorded, live int64
 	offered, taken int64 // the sent side's messages, and those of them that --where keeps
 
-	// A server acknowledges even what it ignores, so beneath a transport only the messages in its datagrams count.
+	// A server acknowledges even what it ignores, so over a transport only the messages in its datagrams count.
 	recordedReaders, liveReaders *messageCounter
 }
 
@@ -45,8 +45,8 @@ func (r *replay) newMessageCounter(s *schema.Schema, count *int64) (*messageCoun
 	return c, err
 }
 
-// take reads a datagram. A connection is followed if its first datagram comes while there is room.
-func (c *messageCounter) take(key [2]int, room bool, now time.Time, payload []byte, fromServer bool) {
+// read reads a datagram. A connection is followed if its first datagram comes while there is room.
+func (c *messageCounter) read(key [2]int, room bool, now time.Time, payload []byte, fromServer bool) {
 	if c.connections[key] == nil && room {
 		c.connections[key] = c.transport.Connect()
 	}
@@ -66,8 +66,8 @@ func (*messageCounter) Lost(bool, string) {}
 func (*messageCounter) Control(string)    {}
 func (*messageCounter) Restart()          {}
 
-// countBeneath makes the tally read a transport, for a replay of recorded datagrams.
-func (r *replay) countBeneath(s *schema.Schema) (err error) {
+// countInTransport makes the tally read a transport, for a replay of recorded datagrams.
+func (r *replay) countInTransport(s *schema.Schema) (err error) {
 	tally := &r.replies
 	tally.recordedReaders, err = r.newMessageCounter(s, &tally.recorded)
 	if err != nil {
@@ -76,7 +76,7 @@ func (r *replay) countBeneath(s *schema.Schema) (err error) {
 	tally.liveReaders, err = r.newMessageCounter(s, &tally.live)
 	r.observe(func(t *relay.Traffic) error {
 		room := len(tally.liveReaders.connections) < countedClients*r.Player.Copies
-		tally.liveReaders.take([2]int{t.Client, t.Copy}, room, t.Time, t.Payload, t.FromServer == (r.From == types.Client))
+		tally.liveReaders.read([2]int{t.Client, t.Copy}, room, t.Time, t.Payload, isFromGameServer(t, r.From))
 		return nil
 	})
 	return err
@@ -89,7 +89,8 @@ func (r *replay) countRecorded(m *decode.Message, ours bool) {
 	switch {
 	case r.loop > 0:
 	case readers != nil:
-		readers.take([2]int{clientOf(m)}, len(readers.connections) < countedClients, m.Time, m.Payload, m.From == types.Server)
+		room := len(readers.connections) < countedClients
+		readers.read([2]int{clientOf(m)}, room, m.Time, m.Payload, m.From == types.Server)
 	case ours:
 	case r.countsBytes():
 		tally.recorded += int64(len(m.Payload))

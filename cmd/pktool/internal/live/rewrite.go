@@ -1,141 +1,15 @@
 package live
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/schema"
-	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
-
-// fieldSet finds the values at one path of a message.
-type fieldSet struct {
-	matcher *codec.Matcher
-	query   *types.Query
-}
-
-var fieldPath = regexp.MustCompile(`^(\w|\$root)[\w.\[\]]*$`)
-
-// newFieldSet checks a path in messages of root. It may be written with [] for every item, as stats prints it.
-func newFieldSet(s *schema.Schema, root *types.Type, flag, path string) (*fieldSet, error) {
-	path = strings.ReplaceAll(strings.TrimSpace(path), "[]", "")
-	if !fieldPath.MatchString(path) {
-		return nil, fmt.Errorf("%s: %q is not the path of a field, such as body.join.name", flag, path)
-	}
-	return newValueSet(s, root, flag, path)
-}
-
-// newValueSet is newFieldSet for any expression.
-func newValueSet(s *schema.Schema, root *types.Type, flag, expression string) (*fieldSet, error) {
-	if root == nil {
-		return nil, fmt.Errorf("%s needs a schema with a type for those messages: name one with -s", flag)
-	}
-	query, err := s.Check(schema.Query{Values: []string{expression}, Roots: []*types.Type{root}})
-	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), "--fields:", flag+":"))
-	}
-	return &fieldSet{matcher: s.Codec.NewMatcher(query), query: query}, nil
-}
-
-// each yields the values in a message. One that was computed is valid only during the call.
-func (f *fieldSet) each(root codec.Node, envelope *codec.Envelope, yield func(codec.Node)) *bitio.Error {
-	return f.matcher.Each(root, envelope, func(codec.Node) bool {
-		f.matcher.Values(0, func(n codec.Node) bool {
-			yield(n)
-			return true
-		})
-		return false
-	})
-}
-
-// assignment is one --set.
-type assignment struct {
-	text    string
-	targets *fieldSet
-	values  *fieldSet // nil for a literal
-	literal []byte    // JSON
-	used    bool
-}
-
-func newAssignment(s *schema.Schema, root *types.Type, text string) (*assignment, error) {
-	path, value, _ := strings.Cut(text, "=")
-	value = strings.TrimSpace(value)
-	if value == "" {
-		return nil, fmt.Errorf("--set takes PATH=EXPR, and %q has no expression", text)
-	}
-	a := &assignment{text: text}
-	var err error
-	a.targets, err = newFieldSet(s, root, "--set", path)
-	if err != nil {
-		return nil, err
-	}
-	switch {
-	case json.Valid([]byte(value)):
-		a.literal = []byte(value)
-	case namesMember(a.targets.query.Values[0], value):
-		a.literal = strconv.AppendQuote(nil, value)
-	default:
-		a.values, err = newValueSet(s, root, "--set", value)
-	}
-	return a, err
-}
-
-// namesMember reports whether a word is a member of the enum that a path leads to.
-func namesMember(path *types.Expr, word string) bool {
-	for path.Op == types.Each {
-		path = path.Y
-	}
-	return slices.ContainsFunc(path.Types, func(t *types.Type) bool {
-		return t.Kind == types.Enum && slices.ContainsFunc(t.Members, func(m types.Member) bool { return m.Name == word })
-	})
-}
-
-// apply adds the new JSON of each target to replacements. Every expression sees the message as it was recorded.
-func (a *assignment) apply(root codec.Node, envelope *codec.Envelope, replacements map[codec.Node][]byte) error {
-	var targets []codec.Node
-	perItem := a.values != nil && a.values.query.Values[0].Op == types.Each
-	if err := a.targets.each(root, envelope, func(n codec.Node) {
-		if perItem && n.Type().Kind == types.List {
-			targets = slices.AppendSeq(targets, n.Items())
-		} else {
-			targets = append(targets, n)
-		}
-	}); err != nil {
-		return errors.New(err.Message)
-	}
-	if len(targets) == 0 {
-		return nil
-	}
-	values := [][]byte{a.literal}
-	if a.values != nil {
-		values = nil
-		if err := a.values.each(root, envelope, func(n codec.Node) { values = append(values, n.AppendJSON(nil)) }); err != nil {
-			return errors.New(err.Message)
-		}
-	}
-	if len(values) == 0 || perItem && len(values) != len(targets) {
-		return fmt.Errorf("the expression gives %s for %s", terminal.Plural(len(values), "value"), terminal.Plural(len(targets), "field"))
-	}
-	for i, target := range targets {
-		field := target.Field()
-		if field.Computed() || field.Role != types.Visible {
-			return fmt.Errorf("the schema computes %s, so it cannot be set", target.Path())
-		}
-		replacements[target] = values[min(i, len(values)-1)]
-	}
-	a.used = true
-	return nil
-}
 
 // rewriter applies --where and --set to one message at a time.
 type rewriter struct {
@@ -146,7 +20,7 @@ type rewriter struct {
 
 	decoder *codec.Decoder
 	encoder *codec.Encoder
-	// tables are those of the conversations as they are sent: each copy of a client is a connection of its own.
+	// tables are those of the messages as they are sent: each copy of a client is a connection of its own.
 	tables *codec.Tables
 
 	current      *decode.Result
@@ -183,29 +57,30 @@ func newRewriter(r *replay, where string) (*rewriter, error) {
 }
 
 func (w *rewriter) startPass() {
-	w.tables, w.start = &codec.Tables{Limit: w.replay.Decode.TableSize}, time.Time{}
+	w.tables = &codec.Tables{Limit: w.replay.Decode.TableSize}
+	w.start = time.Time{}
 }
 
 func (w *rewriter) context(copyNumber int) *codec.Context {
 	context := w.current.Context
-	context.Tables, context.Connection = w.tables, context.Connection*w.replay.Player.Copies+copyNumber
+	context.Tables = w.tables
+	context.Connection = context.Connection*w.replay.Player.Copies + copyNumber
 	return &context
 }
 
+// stateful reports whether the current message uses tables whose entries --set may have changed.
 func (w *rewriter) stateful() bool {
 	return len(w.assignments) > 0 && w.current.Type != nil && w.current.Type.Has(types.UsesTables)
 }
 
-// take is shown every message of both sides, and reports whether to send it.
-func (w *rewriter) take(r *decode.Result, ours bool) bool {
+// accept is shown every message of both sides, and reports whether to send it.
+func (w *rewriter) accept(r *decode.Result, ours bool) bool {
 	w.current = r
 	if w.start.IsZero() {
 		w.start = r.Time
 	}
 	if !ours {
-		for copyNumber := 0; w.stateful() && w.replay.echoer == nil && copyNumber < w.replay.Player.Copies; copyNumber++ {
-			_ = w.decoder.Decode(&w.value, r.Type, r.Payload, w.context(copyNumber)) // only for what it stores
-		}
+		w.storeReply()
 		return false
 	}
 	w.envelope = envelopeOf(r)
@@ -220,17 +95,23 @@ func (w *rewriter) take(r *decode.Result, ours bool) bool {
 		}
 	}
 	if r.Err != nil && r.Missing == 0 && (w.where != nil || len(w.assignments) > 0 || w.replay.echoer != nil) {
-		w.replay.problem(decode.Failure{File: r.File, Frame: r.Frame, Err: r.Err}.String() + "; it is sent as it was recorded")
+		failure := decode.Failure{File: r.File, Frame: r.Frame, Err: r.Err}
+		w.replay.problem(failure.String() + "; it is sent as it was recorded")
 	}
 	return true
 }
 
-func envelopeOf(r *decode.Result) codec.Envelope {
-	return codec.Envelope{File: r.File, Frame: r.Frame, Time: r.Time, Src: r.Src, Dst: r.Dst,
-		From: r.From, Channel: r.Channel, Size: len(r.Payload), Type: r.TypeName, Error: r.Err}
+// storeReply puts what a recorded reply stores in the tables of each copy. With @echo, the live replies do that.
+func (w *rewriter) storeReply() {
+	if !w.stateful() || w.replay.echoer != nil {
+		return
+	}
+	for copyNumber := range w.replay.Player.Copies {
+		_ = w.decoder.Decode(&w.value, w.current.Type, w.current.Payload, w.context(copyNumber))
+	}
 }
 
-// rewrite is the player's callback, for the message that take last accepted.
+// rewrite is the player's callback, for the message that was last accepted.
 func (w *rewriter) rewrite(copyNumber int, _ []byte) ([]byte, error) {
 	payload, err := w.encode(copyNumber)
 	if err == nil {
@@ -280,7 +161,11 @@ func (w *rewriter) edit(copyNumber int, context *codec.Context) ([]byte, error) 
 	if len(w.assignments) == 0 {
 		change = "@echo"
 	}
-	return nil, fmt.Errorf("after %s, copy %d does not encode: %s", change, copyNumber, strings.TrimPrefix(err.Path+": "+err.Message, ": "))
+	cause := err.Message
+	if err.Path != "" {
+		cause = err.Path + ": " + cause
+	}
+	return nil, fmt.Errorf("after %s, copy %d does not encode: %s", change, copyNumber, cause)
 }
 
 func (w *rewriter) reportUnused() {

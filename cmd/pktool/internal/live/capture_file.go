@@ -1,4 +1,3 @@
-// Package live joins the relay's sockets to files and schemas: it is the work of pktool replay and pktool record.
 package live
 
 import (
@@ -21,9 +20,9 @@ const (
 	flushDelay = 20 * time.Millisecond
 )
 
-// Recording is a capture that is written as traffic passes. Traffic cannot be had again, so unlike other
+// CaptureFile is a capture that is written as traffic passes. Traffic cannot be had again, so unlike other
 // output the file takes its name at once. It always ends on a whole packet, even when the disk fills.
-type Recording struct {
+type CaptureFile struct {
 	path   string
 	stream *outfile.File // standard output, a pipe or a device; else nil
 	file   *os.File      // made at the first packet, so that a run that never starts replaces nothing
@@ -38,21 +37,23 @@ type Recording struct {
 	err     error
 }
 
-// NewRecording checks that path, or standard output for "-", can be written and is none of reads.
-func NewRecording(path string, reads []string) (*Recording, error) {
+// NewCaptureFile checks that path, or standard output for "-", can be written and is none of reads.
+func NewCaptureFile(path string, reads []string) (*CaptureFile, error) {
 	out, err := outfile.Create(path, reads)
 	if err != nil {
 		return nil, err
 	}
-	r := &Recording{path: path}
+	r := &CaptureFile{path: path}
 	r.writer = captures.NewWriter(&r.pending)
-	if info, err := os.Stat(path); path != "-" && (err != nil || info.Mode().IsRegular()) {
+	info, err := os.Stat(path)
+	isFile := path != "-" && (err != nil || info.Mode().IsRegular())
+	if isFile {
 		out.Abort()
 		return r, nil
 	}
 	r.stream = out
-	r.flush()
-	if r.err != nil { // the header, so that a reader can start
+	r.flush() // the header, so that a reader can start
+	if r.err != nil {
 		out.Abort()
 		return nil, r.err
 	}
@@ -60,7 +61,7 @@ func NewRecording(path string, reads []string) (*Recording, error) {
 }
 
 // Add is an observer for the relay. It returns a failure to write this packet or an earlier one.
-func (r *Recording) Add(t *relay.Traffic) error {
+func (r *CaptureFile) Add(t *relay.Traffic) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.err != nil {
@@ -83,7 +84,7 @@ func (r *Recording) Add(t *relay.Traffic) error {
 	return r.err
 }
 
-func (r *Recording) flush() {
+func (r *CaptureFile) flush() {
 	r.err = cmp.Or(r.err, r.writer.Flush())
 	if r.err != nil || r.pending.Len() == 0 {
 		return
@@ -105,7 +106,7 @@ func (r *Recording) flush() {
 	r.ends = r.ends[:0]
 }
 
-func (r *Recording) write(data []byte) (n int, err error) {
+func (r *CaptureFile) write(data []byte) (n int, err error) {
 	if r.stream != nil {
 		return r.stream.Write(data)
 	}
@@ -119,7 +120,7 @@ func (r *Recording) write(data []byte) (n int, err error) {
 	return n, r.cannotWrite(err)
 }
 
-func (r *Recording) cannotWrite(err error) error {
+func (r *CaptureFile) cannotWrite(err error) error {
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("cannot write %s: %w", r.path, pathError.Err)
 	}
@@ -127,7 +128,7 @@ func (r *Recording) cannotWrite(err error) error {
 }
 
 // Close finishes the capture, and returns how many packets it holds.
-func (r *Recording) Close() (packets int64, err error) {
+func (r *CaptureFile) Close() (packets int64, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.flush()
@@ -137,6 +138,7 @@ func (r *Recording) Close() (packets int64, err error) {
 	case r.file != nil:
 		err = r.cannotWrite(r.file.Close())
 	}
-	err, r.err = cmp.Or(r.err, err), fs.ErrClosed
+	err = cmp.Or(r.err, err)
+	r.err = fs.ErrClosed
 	return r.packets, err
 }

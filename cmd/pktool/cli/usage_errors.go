@@ -71,11 +71,18 @@ func explain(cmd *cobra.Command, args []string, err error) error {
 			return usagef("%w\n%s is read as one-letter flags: write -%[2]s", err, name)
 		}
 	}
-	if !slices.ContainsFunc([]string{"schema", "demo", "type"}, cmd.Flags().Changed) &&
-		strings.HasPrefix(err.Error(), "--") && strings.Contains(err.Error(), ": unknown name ") {
+	hasSchema := slices.ContainsFunc([]string{"schema", "demo", "type"}, cmd.Flags().Changed)
+	if !hasSchema && isUnknownNameInFlag(err) {
 		return fmt.Errorf("%s\nwithout a schema, messages have no fields: name one with -s FILE", strings.TrimSpace(err.Error()))
 	}
 	return err
+}
+
+// isUnknownNameInFlag reports whether an expression in a flag, such as --where, uses a name that does not exist.
+// The checker's errors have no exported kind, so this goes by their text.
+func isUnknownNameInFlag(err error) bool {
+	text := err.Error()
+	return strings.HasPrefix(text, "--") && strings.Contains(text, ": unknown name ")
 }
 
 func isSchemaFile(name string) bool { return strings.HasSuffix(strings.ToLower(name), ".pks") }

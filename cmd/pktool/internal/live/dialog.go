@@ -14,29 +14,29 @@ import (
 )
 
 const (
-	// mostUnacked is the bytes of one connection that may await their acks before its next message waits too.
-	mostUnacked = 256 << 10
-	// stallTime is how long a server may accept and acknowledge nothing, where the transport itself does not give up.
-	stallTime = 30 * time.Second
-	// takeTime lets a game take a message that has no ack. ENet drops one that it gets together with the goodbye.
-	takeTime = 100 * time.Millisecond
+	// maxUnacked is the bytes of one connection that may await their acks before its next message waits too.
+	maxUnacked = 256 << 10
+	// stallTimeout is how long a server may accept and acknowledge nothing, where the transport itself does not give up.
+	stallTimeout = 30 * time.Second
+	// unreliableGrace is how long a game is given to read an unreliable message. ENet drops one that comes with the disconnect.
+	unreliableGrace = 100 * time.Millisecond
 )
 
-// conversation is one copy of one recorded client, on a connection that answers the server.
+// clientDialog is one copy of one recorded client, on a connection that answers the server.
 // The player calls it under its lock: Send and Delivered on the replay's own goroutine, and the rest on any.
-type conversation struct {
+type clientDialog struct {
 	replay   *replay
 	peer     transport.Peer
 	recorded *recordedConnection
 	copy     int
 	echoes   *connectionEchoes // nil if the messages have no @echo
 
-	connected bool // it has been
+	connected bool // the handshake was completed, even if the connection has ended since
 	replies   int
 	unacked   int
 	progress  time.Time // when the server last showed that it is working
 
-	sentUnreliable time.Time
+	sentUnreliable time.Time // when the last message without an ack was sent
 }
 
 // recordedConnection is the connection that a recorded client is on.
@@ -47,58 +47,61 @@ type recordedConnection struct {
 	opened  bool
 }
 
-// newConversation is the player's maker of dialogs, for the client of the current message.
-func (r *replay) newConversation(client, copyNumber int) (dialog.Dialog, error) {
+// newDialog makes a dialog for the client of the current message. The player calls it.
+func (r *replay) newDialog(client, copyNumber int) (dialog.Dialog, error) {
 	m := r.rewriter.current
-	r.conversations++
+	r.dialogs++
 	peer, err := r.peers.New(transport.PeerOptions{
-		Server: r.From == types.Server, Opening: m.Opening, Arguments: m.Arguments, Seed: r.Player.Impairments.Seed<<32 + uint64(r.conversations),
+		Server:    r.From == types.Server,
+		Opening:   m.Opening,
+		Arguments: m.Arguments,
+		Seed:      r.Player.Impairments.Seed<<32 + uint64(r.dialogs),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s%w", placeOf(m.File, m.Frame), err)
 	}
-	c := &conversation{replay: r, peer: peer, recorded: r.connections[client], copy: copyNumber}
+	c := &clientDialog{replay: r, peer: peer, recorded: r.connections[client], copy: copyNumber}
 	if r.echoer != nil {
-		c.echoes = r.echoer.connect(r.conversations, m)
+		c.echoes = r.echoer.connect(r.dialogs, m)
 	}
 	return c, nil
 }
 
-func (c *conversation) Open(now time.Time) [][]byte {
+func (c *clientDialog) Open(now time.Time) [][]byte {
 	c.progress = now
 	return c.peer.Open(now)
 }
 
-func (c *conversation) Receive(now time.Time, packet []byte) [][]byte {
+func (c *clientDialog) Receive(now time.Time, packet []byte) [][]byte {
 	answers := c.peer.Receive(now, packet, c)
 	c.connected = c.connected || c.peer.Status().Connected
 	return answers
 }
 
-func (c *conversation) Tick(now time.Time) [][]byte  { return c.peer.Tick(now) }
-func (c *conversation) Close(now time.Time) [][]byte { return c.peer.Close(now) }
-func (c *conversation) Answered() bool               { return c.replies >= c.recorded.replies }
+func (c *clientDialog) Tick(now time.Time) [][]byte  { return c.peer.Tick(now) }
+func (c *clientDialog) Close(now time.Time) [][]byte { return c.peer.Close(now) }
+func (c *clientDialog) Answered() bool               { return c.replies >= c.recorded.replies }
 
 // Message takes a reply. The rest of a transport's sink is of no use here: --expect reads the live traffic itself.
-func (c *conversation) Message(m transport.Message) {
+func (c *clientDialog) Message(m transport.Message) {
 	c.replies++
 	c.replay.replies.live++
 	if c.echoes != nil {
-		c.echoes.hear(&m, c.replay.replier())
+		c.echoes.storeReply(&m, c.replay.replier())
 	}
 }
 
-func (*conversation) Lost(bool, string) {}
-func (*conversation) Control(string)    {}
-func (*conversation) Restart()          {}
+func (*clientDialog) Lost(bool, string) {}
+func (*clientDialog) Control(string)    {}
+func (*clientDialog) Restart()          {}
 
-func (c *conversation) Send(now time.Time) (packets [][]byte, sent bool, err error) {
+func (c *clientDialog) Send(now time.Time) (packets [][]byte, sent bool, err error) {
 	m := c.replay.rewriter.current
 	status := c.peer.Status()
 	if status.Ended != nil {
-		return nil, false, c.ended(status.Ended, placeOf(m.File, m.Frame)+"not sent")
+		return nil, false, c.endedError(status.Ended, placeOf(m.File, m.Frame)+"not sent")
 	}
-	if !status.Connected || status.Unacked > mostUnacked {
+	if !status.Connected || status.Unacked > maxUnacked {
 		return nil, false, c.checkProgress(now, status)
 	}
 	payload, ready, err := c.payload(now)
@@ -111,7 +114,7 @@ func (c *conversation) Send(now time.Time) (packets [][]byte, sent bool, err err
 	return packets, ready, nil
 }
 
-func (c *conversation) transmit(now time.Time, m *transport.Message) ([][]byte, error) {
+func (c *clientDialog) transmit(now time.Time, m *transport.Message) ([][]byte, error) {
 	c.replay.messages++
 	c.progress = now
 	if m.Delivery != "" {
@@ -121,7 +124,7 @@ func (c *conversation) transmit(now time.Time, m *transport.Message) ([][]byte, 
 }
 
 // payload returns the current message as this copy sends it, unless it has to wait for what it echoes.
-func (c *conversation) payload(now time.Time) (payload []byte, ready bool, err error) {
+func (c *clientDialog) payload(now time.Time) (payload []byte, ready bool, err error) {
 	w := c.replay.rewriter
 	if c.echoes != nil {
 		return c.echoes.rewrite(now, w, c.copy)
@@ -130,31 +133,31 @@ func (c *conversation) payload(now time.Time) (payload []byte, ready bool, err e
 	return payload, true, err
 }
 
-func (c *conversation) Delivered(now time.Time) (bool, error) {
+func (c *clientDialog) Delivered(now time.Time) (bool, error) {
 	status := c.peer.Status()
 	switch {
 	case status.Unacked == 0 && (status.Connected || c.connected):
-		return now.Sub(c.sentUnreliable) >= takeTime, nil
+		return now.Sub(c.sentUnreliable) >= unreliableGrace, nil
 	case status.Ended != nil:
-		return false, c.ended(status.Ended, terminal.Plural(status.Unacked, "byte")+" may not have arrived")
+		return false, c.endedError(status.Ended, terminal.Plural(status.Unacked, "byte")+" may not have arrived")
 	}
 	return false, c.checkProgress(now, status)
 }
 
 // checkProgress fails once a wait for the handshake or for acks has brought nothing for too long.
-func (c *conversation) checkProgress(now time.Time, status transport.PeerStatus) error {
+func (c *clientDialog) checkProgress(now time.Time, status transport.PeerStatus) error {
 	if status.Unacked < c.unacked {
 		c.progress = now
 	}
 	c.unacked = status.Unacked
-	if now.Sub(c.progress) < stallTime {
+	if now.Sub(c.progress) < stallTimeout {
 		return nil
 	}
-	return c.ended(errors.New("the server has acknowledged nothing for "+stallTime.String()), "the rest is not sent")
+	return c.endedError(errors.New("the server has acknowledged nothing for "+stallTimeout.String()), "the rest is not sent")
 }
 
-// ended words the end of a connection that still had work to do.
-func (c *conversation) ended(cause error, loss string) error {
+// endedError returns the error for a connection that ended while it still had work to do.
+func (c *clientDialog) endedError(cause error, loss string) error {
 	who := "the client" + c.recorded.addr
 	if c.replay.Player.Copies > 1 {
 		who = fmt.Sprintf("copy %d of %s", c.copy, who)
@@ -165,8 +168,8 @@ func (c *conversation) ended(cause error, loss string) error {
 	return fmt.Errorf("%w: the connection of %s ended: %w; %s", relay.ErrStopped, who, cause, loss)
 }
 
-// follow notes a recorded message of either side, and returns its client and the connection that this is on.
-func (r *replay) follow(m *decode.Message, ours bool) (client int, connection *recordedConnection) {
+// trackConnection notes a recorded message of either side, and returns its client and that client's current connection.
+func (r *replay) trackConnection(m *decode.Message, ours bool) (client int, connection *recordedConnection) {
 	client = clientOf(m)
 	connection = r.connections[client]
 	if connection == nil || connection.number != m.Connection {

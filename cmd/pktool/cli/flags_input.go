@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,21 +42,25 @@ type inputFlags struct {
 
 // addInputFlags adds the schema's flags and all that choose messages. Add the command's own first: they lead its help.
 func addInputFlags(a *app, cmd *cobra.Command) *inputFlags {
-	f := addRecordFlags(a, cmd)
-	addChoice(cmd, &f.format, "input", "", "the inputs' `FORMAT`, if their names do not imply it", "pcap", "hex", "base64", "jsonl", "raw")
+	f := addSharedInputFlags(a, cmd)
+	addChoice(cmd, &f.format, "input", "", "the inputs' `FORMAT`, if their names do not imply it",
+		"pcap", "hex", "base64", "jsonl", "raw")
 	cmd.Flags().StringArrayVar(&f.hex, "hex", nil, "read a message, given in `HEX`; may be repeated")
 	f.limitFlags = addLimitFlags(cmd)
 	return f
 }
 
-// addRecordFlags adds the part of the input flags that also serves encode. The caller adds the limits.
-func addRecordFlags(a *app, cmd *cobra.Command) *inputFlags {
-	f, flags := &inputFlags{schemaFlags: addSchemaFlags(a, cmd), cmd: cmd, channel: -1}, cmd.Flags()
+// addSharedInputFlags adds the part of the input flags that also serves encode. The caller adds the limits.
+func addSharedInputFlags(a *app, cmd *cobra.Command) *inputFlags {
+	f := &inputFlags{schemaFlags: addSchemaFlags(a, cmd), cmd: cmd, channel: -1}
+	flags := cmd.Flags()
 	flags.BoolVar(&f.demo, "demo", false, "use the built-in sample game: its schema and, without other input, its capture")
 	flags.Var(&conditions{all: &f.where}, "where", "keep the messages for which `EXPR` holds; if repeated, all must hold")
 	addNumber(cmd, &f.port, "port", "the server's port, in place of the protocol's", 1, math.MaxUint16)
-	flags.StringVar(&f.transport, "transport", "", "the `NAME` of the transport, in place of the protocol's: "+strings.Join(transport.Forms(), ", "))
-	complete(cmd, "transport", cobra.FixedCompletions(transport.Forms(), cobra.ShellCompDirectiveNoFileComp))
+	forms := transport.Forms()
+	flags.StringVar(&f.transport, "transport", "",
+		"the `NAME` of the transport, in place of the protocol's: "+strings.Join(forms, ", "))
+	complete(cmd, "transport", cobra.FixedCompletions(forms, cobra.ShellCompDirectiveNoFileComp))
 	addChoice(cmd, &f.from, "from", "", "the `SENDER` of messages that do not show theirs", "client", "server")
 	addNumber(cmd, &f.channel, "channel", "the channel of messages that have none", 0, math.MaxInt32)
 	return f
@@ -66,7 +71,13 @@ func (f *inputFlags) hasSchema() bool { return f.path != "" || f.demo }
 
 // sender returns the sender that --from names.
 func (f *inputFlags) sender() types.Sender {
-	return map[string]types.Sender{"client": types.Client, "server": types.Server}[f.from]
+	switch f.from {
+	case "client":
+		return types.Client
+	case "server":
+		return types.Server
+	}
+	return types.UnknownSender
 }
 
 // load returns the schema of -s or --demo, or else one that declares nothing.
@@ -81,14 +92,15 @@ func (f *inputFlags) load() (*schema.Schema, error) {
 	return schema.Parse("demo.pks", samples.DemoSchema, options)
 }
 
-// inputs returns what the arguments and flags name, and settles -s auto.
+// inputs returns what the arguments and flags name, and makes the choice of -s auto.
 func (f *inputFlags) inputs(files []string) ([]decode.Input, error) {
 	if f.surveyed != nil {
 		return f.surveyed, nil
 	}
 	inputs, err := f.namedInputs(files)
 	if err == nil && f.isAuto() {
-		f.surveyed, err = inputs, f.chooseSchema(&inputs[0])
+		err = f.chooseSchema(&inputs[0])
+		f.surveyed = inputs
 	}
 	return inputs, err
 }
@@ -129,11 +141,13 @@ func (f *inputFlags) hexInput() ([]decode.Input, error) {
 		case err != nil:
 			return nil, usagef("--hex: %w", err)
 		case len(f.hex) == 1:
-			f.format, content = string(decode.Raw), payload
+			f.format = string(decode.Raw)
+			content = payload
 		case len(payload) == 0:
 			return nil, usagef("--hex: an empty message cannot go with others; give them as records, with --input jsonl")
 		default:
-			f.format, content = string(decode.Hex), fmt.Appendf(content, "%x\n", payload)
+			f.format = string(decode.Hex)
+			content = fmt.Appendf(content, "%x\n", payload)
 		}
 	}
 	return []decode.Input{{Name: "--hex", Reader: bytes.NewReader(content)}}, nil
@@ -168,12 +182,7 @@ func (f *inputFlags) open(files []string) (*run, error) {
 
 // start is the second half of open. Unless the options have their own callback, problems go to standard error.
 func (f *inputFlags) start(inputs []decode.Input, options decode.Options) (*run, error) {
-	r := &run{app: f.app, reads: append([]string(nil), options.Schema.Files...)}
-	for _, input := range inputs {
-		if input.Reader == nil || input.Name == "-" {
-			r.reads = append(r.reads, input.Name)
-		}
-	}
+	r := &run{app: f.app, reads: filesRead(options.Schema, inputs)}
 	if options.Source.Problem == nil {
 		options.Source.Problem = func(p decode.Problem) { r.problem(p.String()) }
 	}
@@ -183,4 +192,15 @@ func (f *inputFlags) start(inputs []decode.Input, options decode.Options) (*run,
 		err = fmt.Errorf("the schema %s is empty", f.path)
 	}
 	return r, err
+}
+
+// filesRead names the files of a schema and of some inputs, which no output may replace. "-" is standard input.
+func filesRead(s *schema.Schema, inputs []decode.Input) []string {
+	names := slices.Clone(s.Files)
+	for _, input := range inputs {
+		if input.Reader == nil || input.Name == "-" {
+			names = append(names, input.Name)
+		}
+	}
+	return names
 }

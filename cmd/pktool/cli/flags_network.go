@@ -4,12 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"os"
-	"os/signal"
-	"strconv"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -43,11 +37,12 @@ type networkFlags struct {
 	to, output  string
 	allowRemote bool
 	impairments relay.Impairments
-	recording   *live.Recording // nil without -w
+	capture     *live.CaptureFile // nil without -w
 }
 
 func addNetworkFlags(a *app, cmd *cobra.Command) *networkFlags {
-	f, flags := &networkFlags{app: a}, cmd.Flags()
+	f := &networkFlags{app: a}
+	flags := cmd.Flags()
 	flags.StringVar(&f.to, "to", "", "the server's `HOST:PORT`")
 	flags.BoolVar(&f.allowRemote, "allow-remote", false, "allow addresses that are not loopback")
 	flags.StringVarP(&f.output, "write", "w", "", "save both directions as pcapng in `FILE`, or - for standard output")
@@ -64,34 +59,38 @@ func (f *networkFlags) addImpairments(cmd *cobra.Command) {
 	flags.Uint64Var(&i.Seed, "seed", 1, "the seed `N` of those choices")
 }
 
-// record starts the capture of -w, and returns its observer, which is nil without that flag.
-func (f *networkFlags) record(reads []string) (observe func(*relay.Traffic) error, err error) {
+// startCapture starts the capture of -w, and returns its observer, which is nil without that flag.
+func (f *networkFlags) startCapture(reads []string) (observe func(*relay.Traffic) error, err error) {
 	if f.output == "" {
 		return nil, nil
 	}
 	if f.output == "-" && terminal.IsTerminal(f.app.stdout) {
 		return nil, usagef("-w - would write a capture to the terminal: pipe it to another command, or name a file")
 	}
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	f.recording, err = live.NewRecording(f.output, reads)
+	surviveClosedPipe()
+	f.capture, err = live.NewCaptureFile(f.output, reads)
 	if err != nil {
 		return nil, err
 	}
-	return f.recording.Add, nil
+	return f.capture.Add, nil
 }
 
-// finish closes the capture, prints the summary, and returns the command's error.
-func (f *networkFlags) finish(s relay.Summary, unit string, err error) error {
+// printSummary tells the user what was sent and received. The unit is what a packet is called.
+func (f *networkFlags) printSummary(s relay.Summary, unit string) {
 	a := f.app
-	a.notef("sent %s (%s) from %s in %v; received %s (%s)", terminal.Plural(s.Sent.Packets, unit), terminal.Bytes(s.Sent.Bytes),
-		terminal.Plural(s.Clients, "client"), s.Elapsed.Round(time.Millisecond), terminal.Count(s.Received.Packets), terminal.Bytes(s.Received.Bytes))
+	sent := fmt.Sprintf("%s (%s)", terminal.Plural(s.Sent.Packets, unit), terminal.Bytes(s.Sent.Bytes))
+	received := fmt.Sprintf("%s (%s)", terminal.Count(s.Received.Packets), terminal.Bytes(s.Received.Bytes))
+	elapsed := s.Elapsed.Round(time.Millisecond)
+	a.notef("sent %s from %s in %v; received %s", sent, terminal.Plural(s.Clients, "client"), elapsed, received)
 	late := s.Lateness
 	if late.Max > 0 {
-		a.notef("lateness: median %s, 99%% within %s, worst %s", milliseconds(late.Median), milliseconds(late.P99), milliseconds(late.Max))
+		a.notef("lateness: median %s, 99%% within %s, worst %s",
+			milliseconds(late.Median), milliseconds(late.P99), milliseconds(late.Max))
 	}
 	i := f.impairments
 	if i.Loss+i.Duplicate+i.Reorder > 0 {
-		a.notef("with seed %d: lost %s, duplicated %s, reordered %s", i.Seed, terminal.Count(s.Lost), terminal.Count(s.Duplicated), terminal.Count(s.Reordered))
+		a.notef("with seed %d: lost %s, duplicated %s, reordered %s",
+			i.Seed, terminal.Count(s.Lost), terminal.Count(s.Duplicated), terminal.Count(s.Reordered))
 	}
 	if s.Expired > 0 {
 		a.notef("%s went silent for longer than --idle", terminal.Plural(s.Expired, "client"))
@@ -99,8 +98,14 @@ func (f *networkFlags) finish(s relay.Summary, unit string, err error) error {
 	if s.Errors > 0 {
 		a.notef("%s could not be sent; the first: %v", terminal.Plural(s.Errors, unit), s.FirstError)
 	}
-	if f.recording != nil {
-		saved, writeErr := f.recording.Close()
+}
+
+// finish prints the summary, closes the capture, and returns the command's error.
+func (f *networkFlags) finish(s relay.Summary, unit string, err error) error {
+	a := f.app
+	f.printSummary(s, unit)
+	if f.capture != nil {
+		saved, writeErr := f.capture.Close()
 		if f.output != "-" {
 			a.notef("saved %s in %s", terminal.Plural(saved, "packet"), terminal.Escape(f.output))
 		}
@@ -121,58 +126,3 @@ func (f *networkFlags) finish(s relay.Summary, unit string, err error) error {
 }
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }
-
-// chanceFlag takes 5% or 0.05.
-type chanceFlag struct{ value *float64 }
-
-func (f chanceFlag) Type() string   { return "SHARE" }
-func (f chanceFlag) String() string { return strconv.FormatFloat(*f.value, 'g', -1, 64) }
-
-func (f chanceFlag) Set(text string) error {
-	digits, percent := strings.CutSuffix(text, "%")
-	value, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	if percent {
-		value /= 100
-	}
-	if err != nil || !(value >= 0 && value <= 1) {
-		return errors.New("expected a percentage such as 5%, or a share from 0 to 1")
-	}
-	*f.value = value
-	return nil
-}
-
-// positiveFlag takes a number above 0.
-type positiveFlag struct{ value *float64 }
-
-func (f positiveFlag) Type() string   { return "X" }
-func (f positiveFlag) String() string { return strconv.FormatFloat(*f.value, 'g', -1, 64) }
-
-func (f positiveFlag) Set(text string) error {
-	value, err := strconv.ParseFloat(text, 64)
-	if err != nil || !(value > 0) || math.IsInf(value, 0) {
-		return errors.New("expected a number above 0, such as 2 or 0.5")
-	}
-	*f.value = value
-	return nil
-}
-
-// durationFlag takes a time that is not negative.
-type durationFlag struct{ value *time.Duration }
-
-func (f durationFlag) Type() string { return "TIME" }
-
-func (f durationFlag) String() string {
-	if *f.value == 0 {
-		return ""
-	}
-	return f.value.String()
-}
-
-func (f durationFlag) Set(text string) error {
-	value, err := time.ParseDuration(text)
-	if err != nil || value < 0 {
-		return errors.New("expected a time with its unit, such as 80ms, 5s or 2m")
-	}
-	*f.value = value
-	return nil
-}

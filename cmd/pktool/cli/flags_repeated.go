@@ -22,10 +22,10 @@ func refuseRepeats(cmd *cobra.Command) {
 		_, combines := flag.Value.(combiner)
 		switch {
 		case isList && slices.Contains(assignmentFlags, flag.Name):
-			flag.Value = &once{Value: flag.Value, byName: true}
+			flag.Value = &singleValue{Value: flag.Value, byName: true}
 			flag.DefValue = "" // the help would show the empty list
 		case !isList && !combines:
-			flag.Value = &once{Value: flag.Value}
+			flag.Value = &singleValue{Value: flag.Value}
 		}
 	})
 	for _, child := range cmd.Commands() {
@@ -33,14 +33,14 @@ func refuseRepeats(cmd *cobra.Command) {
 	}
 }
 
-// once is the value of a flag that may be repeated only with the same value.
-type once struct {
+// singleValue is the value of a flag that may be repeated only with the same value.
+type singleValue struct {
 	pflag.Value
 	byName bool
 	given  map[string]string // the first text for each name; without byName, the name is empty
 }
 
-func (o *once) Set(text string) error {
+func (o *singleValue) Set(text string) error {
 	var name string
 	if o.byName {
 		name, _, _ = strings.Cut(text, "=")
@@ -67,7 +67,7 @@ func (o *once) Set(text string) error {
 
 // valueOf returns a flag's own value, without the guard of [refuseRepeats].
 func valueOf(flag *pflag.Flag) pflag.Value {
-	if guarded, ok := flag.Value.(*once); ok {
+	if guarded, ok := flag.Value.(*singleValue); ok {
 		return guarded.Value
 	}
 	return flag.Value

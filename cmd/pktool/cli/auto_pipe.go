@@ -6,12 +6,12 @@ import (
 	"sync"
 )
 
-// mostRecorded bounds the start of a pipe that is kept, in bytes.
-const mostRecorded = 16 << 20
+// maxPipeStart bounds the start of a pipe that is kept, in bytes.
+const maxPipeStart = 16 << 20
 
-// recording reads the start of a pipe, and keeps it for a second reader.
+// pipeStart reads the start of a pipe, and keeps it for a second reader.
 // The first may read ahead on a goroutine, and still be waiting when the second begins.
-type recording struct {
+type pipeStart struct {
 	from    io.Reader
 	reading sync.Mutex // held while from is read
 
@@ -20,11 +20,11 @@ type recording struct {
 	rewound bool
 }
 
-func (r *recording) Read(p []byte) (int, error) {
+func (r *pipeStart) Read(p []byte) (int, error) {
 	r.reading.Lock()
 	defer r.reading.Unlock()
 	r.mu.Lock()
-	over := r.rewound || r.kept.Len() >= mostRecorded
+	over := r.rewound || r.kept.Len() >= maxPipeStart
 	r.mu.Unlock()
 	if over {
 		return 0, io.EOF
@@ -36,23 +36,24 @@ func (r *recording) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// playback gives what was recorded, and then the rest of the pipe.
-type playback struct{ *recording }
+// rewoundPipe gives what was kept, and then the rest of the pipe.
+type rewoundPipe struct{ *pipeStart }
 
-func (r playback) Read(p []byte) (int, error) {
-	if n := r.takeKept(p); n > 0 {
+func (r rewoundPipe) Read(p []byte) (int, error) {
+	n := r.takeKept(p)
+	if n > 0 {
 		return n, nil
 	}
 	r.reading.Lock()
 	defer r.reading.Unlock()
-	n := r.takeKept(p)
+	n = r.takeKept(p) // the first reader's last read may have ended meanwhile
 	if n > 0 {
 		return n, nil
 	}
 	return r.from.Read(p)
 }
 
-func (r playback) takeKept(p []byte) int {
+func (r rewoundPipe) takeKept(p []byte) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.rewound = true

@@ -21,8 +21,10 @@ type schemaFlags struct {
 
 // addSchemaFlags adds -s, -t and -D.
 func addSchemaFlags(a *app, cmd *cobra.Command) *schemaFlags {
-	f, flags := &schemaFlags{app: a}, cmd.Flags()
-	flags.StringVarP(&f.path, "schema", "s", "", "the schema: a .pks `FILE`, a library's name, or auto to find that from the capture")
+	f := &schemaFlags{app: a}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.path, "schema", "s", "",
+		"the schema: a .pks `FILE`, a library's name, or auto to find that from the capture")
 	flags.StringVarP(&f.root, "type", "t", "", "the `TYPE` of every message, in place of the protocol's")
 	flags.StringArrayVarP(&f.defines, "define", "D", nil, "give a constant another value, as `NAME=VALUE`")
 	complete(cmd, "schema", completeSchemas)
@@ -95,7 +97,12 @@ type limitFlags struct {
 }
 
 func addLimitFlags(cmd *cobra.Command) *limitFlags {
-	f := &limitFlags{depth: codec.DefaultDepth, values: codec.DefaultValues, size: codec.DefaultSize, tables: codec.DefaultTableSize}
+	f := &limitFlags{
+		depth:  codec.DefaultDepth,
+		values: codec.DefaultValues,
+		size:   codec.DefaultSize,
+		tables: codec.DefaultTableSize,
+	}
 	cmd.Flags().Var(sizeFlag{&f.size, codec.MostSize}, "max-message-size", "the largest message")
 	addNumber(cmd, &f.values, "max-values", "the most values in a message", 1, codec.MostValues)
 	addNumber(cmd, &f.depth, "max-depth", "the deepest nesting in a message", 1, codec.MostDepth)
