@@ -3,6 +3,7 @@ package codec
 import (
 	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/transcode"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -31,7 +32,7 @@ type helpers struct {
 	outerDepth  int  // of the machine that this one helps
 	zeros       map[zeroKey]*Value
 	copied      Value
-	charsets    map[string]*wire.Charset
+	texts       transcode.Converter
 	hashers     map[*types.Expr]wire.Hasher
 	stored      int // bytes, by this message
 	reached     int // the Seq of the last statement begun in the current struct

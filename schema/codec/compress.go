@@ -9,6 +9,7 @@ import (
 	"github.com/pktool/pktool/internal/base/terminal"
 	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -32,7 +33,7 @@ func (e *Encoder) compressor(t *types.Type) wire.Compressor {
 func (d *Decoder) mostExpanded() int { return min(1<<20+1024*d.out.size, d.limits.Size) }
 
 func (d *Decoder) roomToExpand() int {
-	return d.mostExpanded() + padding*len(d.out.regions) - len(d.out.expanded)
+	return d.mostExpanded() + bitword.Padding*len(d.out.regions) - len(d.out.expanded)
 }
 
 func (d *Decoder) compressed(t *types.Type, i int32) {

@@ -8,6 +8,7 @@ import (
 	"github.com/pktool/pktool/internal/compile/bytecode"
 	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -91,7 +92,7 @@ func (d *Decoder) open(v *Value, payload []byte, bits int, ctx *Context) bool {
 
 // padded returns a buffer with its padding, and with room for a program's window at its end.
 func padded(buffer []byte) []byte {
-	return append(slices.Grow(buffer, padding+len(bytecode.Window{})), make([]byte, padding)...)
+	return append(slices.Grow(buffer, bitword.Padding+len(bytecode.Window{})), make([]byte, bitword.Padding)...)
 }
 
 // field reads a node of type t. The node is gone if it failed before it had a value.

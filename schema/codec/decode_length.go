@@ -5,6 +5,7 @@ import (
 
 	"github.com/pktool/pktool/internal/base/plural"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -182,7 +183,7 @@ func (d *Decoder) terminated(t *types.Type, i int32) {
 			d.fail(bitio.Truncated, fmt.Sprintf("need %d terminating bits, have %d", t.Width, found))
 			return
 		}
-		if d.buf[stop/8]&bitMask(stop, t.Order) != 0 {
+		if d.buf[stop/8]&bitword.Mask(stop, t.Order) != 0 {
 			found++
 		}
 	}

@@ -2,13 +2,14 @@ package codec
 
 import (
 	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
 
-// compiledWriting is an encoder's state for running programs. One writes to a stage, so giving up undoes nothing.
+// compiledWriting is an encoder's state for running programs. One writes to a buffer of its own, so giving up undoes nothing.
 type compiledWriting struct {
 	registers registers
-	stage     stage
+	staged    bitword.Buffer
 	source    *Value
 	given     []node // of source, up to the end of the program's value
 	next      int    // the first of those that has not been taken
@@ -30,10 +31,10 @@ func (e *Encoder) compiled(t *types.Type, in Node, i int32) bool {
 	if !e.runProgram(program, in) {
 		return false
 	}
-	if e.stage.pos > 0 {
+	if e.staged.Pos() > 0 {
 		e.w.SetOrder(program.Order)
 	}
-	e.w.PutBits(e.stage.bytes, e.stage.pos)
+	e.w.PutBits(e.staged.Bytes(), e.staged.Pos())
 	e.noteWritten(t, in, i, pos)
 	return true
 }
@@ -52,11 +53,11 @@ func (e *Encoder) compiledChange(t *types.Type, now, old Node) bool {
 	if len(news) != len(lanes) || len(olds) != len(lanes) || len(e.out.nodes)+e.unnoted+2*len(lanes) >= e.limits.Values {
 		return false
 	}
-	e.stage.reset(t.Order, e.limits.Size-(e.w.Pos()+7)/8)
+	e.staged.Reset(t.Order, e.limits.Size-(e.w.Pos()+7)/8)
 	if !e.writePatches(lanes, news, olds) {
 		return false
 	}
-	e.w.PutBits(e.stage.bytes, e.stage.pos)
+	e.w.PutBits(e.staged.Bytes(), e.staged.Pos())
 	e.unnoted += len(lanes)
 	e.spend(3 * len(lanes))
 	return true
@@ -65,10 +66,10 @@ func (e *Encoder) compiledChange(t *types.Type, now, old Node) bool {
 func (e *Encoder) runProgram(program *bytecode.Program, in Node) bool {
 	e.source, e.given, e.next = in.v, in.v.nodes[:in.end()], int(in.i)+1
 	e.registers[bytecode.Root] = uint64(in.i)
-	e.stage.reset(program.Order, e.limits.Size-(e.w.Pos()+7)/8)
+	e.staged.Reset(program.Order, e.limits.Size-(e.w.Pos()+7)/8)
 	steps := e.steps
 	e.steps -= program.Cost.Steps
-	if e.run(program.Entry, &e.registers) && e.steps >= 0 && e.stage.reserve(0) {
+	if e.run(program.Entry, &e.registers) && e.steps >= 0 && e.staged.Reserve(0) {
 		return true
 	}
 	_ = e.w.Recover()

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/tableindex"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -21,7 +22,7 @@ type evaluation struct {
 	own       [2]int      // the bits of the field being checked, which a hash reads as zeros
 	hashed    []byte
 	rangeKind bitio.Kind // of a value that its type forbids: Range on decode, Value on encode
-	key       tableKey
+	key       tableindex.Key
 }
 
 // notYet is missing when an encoder meets a derived field that it has still to compute.

@@ -9,6 +9,7 @@ import (
 	"github.com/pktool/pktool/internal/compile/bytecode"
 	"github.com/pktool/pktool/internal/compile/plan"
 	"github.com/pktool/pktool/internal/facts/wire"
+	"github.com/pktool/pktool/schema/codec/internal/projection"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -77,7 +78,7 @@ func (c *Codec) prepareSharedPrograms() {
 		return &bytecode.Assembler{Options: bytecode.Options{TwoOrders: c.twoOrders}}
 	}
 	c.wholeReaders = c.newReaders(bytecode.Options{})
-	c.valueReaders = sync.OnceValue(c.selectValues)
+	c.valueReaders = sync.OnceValue(func() *selection { return c.newSelection(projection.ForValues(c.schema)) })
 	c.writerPrograms = sync.OnceValue(func() *library { return c.newLibrary(newAssembler().Writer) })
 	c.changeWriters = sync.OnceValue(func() *library { return c.newLibrary(newAssembler().ChangeWriter) })
 }

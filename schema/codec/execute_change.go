@@ -6,6 +6,7 @@ import (
 	"github.com/pktool/pktool/internal/compile/bytecode"
 	"github.com/pktool/pktool/internal/compile/plan"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -77,7 +78,7 @@ func (d *Decoder) readChanges(in *instruction, regs *registers) bool {
 		}
 		value, width := olds[next].bits, uint32(0)
 		next++
-		changed, word := firstBits(load(d.buf, pos, order), 1, order)
+		changed, word := bitword.First(bitword.Load(d.buf, pos, order), 1, order)
 		if changed != 0 {
 			var valid bool
 			value, width, valid = changeOf(l, word, order, value)
@@ -122,7 +123,7 @@ func (d *Decoder) readPatches(in *instruction, regs *registers) bool {
 func (d *Decoder) patch(run *bytecode.Run, nodes []node) bool {
 	lanes, pos := run.Nodes, d.r.Pos()
 	d.regionEnd = pos + d.r.Left()
-	flags := inReadingOrder(load(d.buf, pos, run.Order), run.Order)
+	flags := bitword.InReadingOrder(bitword.Load(d.buf, pos, run.Order), run.Order)
 	for i := 0; i < len(lanes); i++ {
 		l := &lanes[i]
 		pos++
@@ -138,33 +139,25 @@ func (d *Decoder) patch(run *bytecode.Run, nodes []node) bool {
 		if pos > d.regionEnd {
 			return false
 		}
-		value, width, valid := changeOf(l, load(d.buf, pos, run.Order), run.Order, nodes[i].bits)
+		value, width, valid := changeOf(l, bitword.Load(d.buf, pos, run.Order), run.Order, nodes[i].bits)
 		nodes[i].bits = value
 		pos += int(width)
 		if !valid || pos > d.regionEnd {
 			return false
 		}
-		flags = inReadingOrder(load(d.buf, pos, run.Order), run.Order)
+		flags = bitword.InReadingOrder(bitword.Load(d.buf, pos, run.Order), run.Order)
 	}
 	return d.r.Advance(pos - d.r.Pos())
-}
-
-// inReadingOrder returns a word from load with its first bit at the bottom.
-func inReadingOrder(word uint64, order bitio.Order) uint64 {
-	if order == bitio.MSBFirst {
-		return bits.Reverse64(word)
-	}
-	return word
 }
 
 // changeOf returns the number that a word begins with, which takes the place of an old one, and its width.
 func changeOf(l *bytecode.Lane, word uint64, order bitio.Order, old uint64) (value uint64, width uint32, valid bool) {
 	if l.Varint {
-		raw, size := shortVarint(word, order)
+		raw, size := bitword.Varint(word, order)
 		value, valid = varintValue(l, raw)
 		return value, uint32(size), valid && size < plan.WindowBits
 	}
-	raw, _ := firstBits(word, l.Width, order)
+	raw, _ := bitword.First(word, l.Width, order)
 	biased := raw ^ l.Flip
 	switch {
 	case l.Form == bytecode.Scaled:
@@ -283,7 +276,7 @@ func passItems(list Node, at int32, count int, item *types.Field) (after int32, 
 func (d *Decoder) editCount(t *types.Type) int {
 	const mostZeros = plan.WindowBits / 2
 	pos := d.r.Pos()
-	zeros := bits.TrailingZeros64(inReadingOrder(load(d.buf, pos, t.Order), t.Order))
+	zeros := bits.TrailingZeros64(bitword.InReadingOrder(bitword.Load(d.buf, pos, t.Order), t.Order))
 	if d.keepsParts() || d.r.Order() != t.Order || zeros >= mostZeros || !d.r.Advance(2*zeros+1) {
 		return d.gamma(types.EditPart, t)
 	}

@@ -3,11 +3,11 @@ package codec
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 
 	"github.com/pktool/pktool/internal/compile/bytecode"
 	"github.com/pktool/pktool/internal/compile/plan"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 )
 
 // run runs a reading program from an instruction until it returns, and reports whether it did not give up.
@@ -50,7 +50,7 @@ usual:
 			}
 			continue
 		case bytecode.Varint:
-			value, width := shortVarint(load(d.buf, pos, d.r.Order()), d.r.Order())
+			value, width := bitword.Varint(bitword.Load(d.buf, pos, d.r.Order()), d.r.Order())
 			if width > min(d.regionEnd-pos, plan.WindowBits) || len(d.out.nodes) == cap(d.out.nodes) {
 				break usual
 			}
@@ -228,13 +228,9 @@ func (d *Decoder) window() *bytecode.Window {
 	return (*bytecode.Window)(d.buf[at : at+len(bytecode.Window{}) : at+len(bytecode.Window{})])
 }
 
-// loadIn is load for a byte of a window, and some bits more.
+// loadIn is [bitword.Load] for a byte of a window, and some bits more. Its types prove the bounds, so it checks none.
 func loadIn(window *bytecode.Window, at, skew uint8, order bitio.Order) uint64 {
-	word := binary.LittleEndian.Uint64(window[at:])
-	if order == bitio.MSBFirst {
-		return bits.ReverseBytes64(word) << (skew & 7)
-	}
-	return word >> (skew & 7)
+	return bitword.Skip(binary.LittleEndian.Uint64(window[at:]), skew, order)
 }
 
 // cutNodes adds a node for each lane of a layout at d.pos, whose words have been loaded. There is room for any layout's.
@@ -265,36 +261,6 @@ func (d *Decoder) cutNodes(lanes []bytecode.Lane) {
 func (v *Value) put(n node) {
 	v.nodes = v.nodes[:len(v.nodes)+1]
 	v.nodes[len(v.nodes)-1] = n
-}
-
-// load returns the 57 or more bits from a position: at the bottom of the word, or at its top if the most significant comes first.
-func load(buf []byte, pos int, order bitio.Order) uint64 {
-	at := pos >> 3
-	word := binary.LittleEndian.Uint64(buf[at : at+8 : at+8])
-	if order == bitio.MSBFirst {
-		return bits.ReverseBytes64(word) << (pos & 7)
-	}
-	return word >> (pos & 7)
-}
-
-// firstBits returns the first bits of a word that load gave, and the word without them.
-func firstBits(word uint64, width uint32, order bitio.Order) (first, rest uint64) {
-	if order == bitio.MSBFirst {
-		return word >> 1 >> ((63 - width) & 63), word << (width & 63)
-	}
-	return word & (1<<(width&63) - 1), word >> (width & 63)
-}
-
-// shortVarint returns the varint that a word from load begins with, and its width. That is 64 or more if it does not end in 56 bits.
-func shortVarint(word uint64, order bitio.Order) (value uint64, width int) {
-	if order == bitio.MSBFirst {
-		word = bits.ReverseBytes64(word)
-	}
-	for ; word&0x80 != 0; word >>= 8 {
-		value |= word & 0x7f << (width / 8 * 7 & 63)
-		width += 8
-	}
-	return value | word&0x7f<<(width/8*7&63), width + 8
 }
 
 // charge takes the cost of some items from the message's budgets, and reports whether the steps are enough.

@@ -6,6 +6,7 @@ import (
 	"github.com/pktool/pktool/internal/compile/bytecode"
 	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -132,7 +133,7 @@ func (d *Decoder) readAlignment(meta uint64) outcome {
 
 // bitsAt returns up to 57 bits at a position that is inside the buffer.
 func (d *Decoder) bitsAt(pos, width int, order bitio.Order) uint64 {
-	bits, _ := firstBits(load(d.buf, pos, order), uint32(width), order)
+	bits, _ := bitword.First(bitword.Load(d.buf, pos, order), uint32(width), order)
 	return bits
 }
 
@@ -158,7 +159,7 @@ func (d *Decoder) readQuaternion(in *instruction, i int32) outcome {
 	width := uint32(t.Width)
 	var codes [3]uint64
 	for axis := range codes {
-		codes[axis], _ = firstBits(load(d.buf, from+2+axis*t.Width, t.Order), width, t.Order)
+		codes[axis], _ = bitword.First(bitword.Load(d.buf, from+2+axis*t.Width, t.Order), width, t.Order)
 	}
 	if !in.When && isWellInside(&codes, width) {
 		return goesOn

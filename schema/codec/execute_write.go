@@ -46,11 +46,11 @@ func (e *Encoder) step(in *instruction, regs *registers) outcome {
 	case bytecode.Move:
 		*to = x
 	case bytecode.Here:
-		*to = uint64(e.stage.pos)
+		*to = uint64(e.staged.Pos())
 	case bytecode.JumpIfLess:
 		return jumpsIf((x < y) == in.When)
 	case bytecode.HashPieces:
-		return e.hashPieces(in.Hash, regs, e.stage.bytes, to)
+		return e.hashPieces(in.Hash, regs, e.staged.Bytes(), to)
 	case bytecode.Expect:
 		*to = e.given[x].bits
 		return goesOnIf(e.given[x].meta&(idMask<<typeShift) == in.Meta)
@@ -69,22 +69,22 @@ func (e *Encoder) step(in *instruction, regs *registers) outcome {
 		*to = x
 		raw := x & (1<<y - 1)
 		fits := in.Type.Signed && bitio.SignExtend(raw, int(y)) == int64(x) || !in.Type.Signed && raw == x
-		return goesOnIf(fits && e.stage.put(raw, int(y)))
+		return goesOnIf(fits && e.staged.Put(raw, int(y)))
 	case bytecode.Text:
 		text := Node{e.source, int32(x)}.Bytes()
 		if in.When {
-			return goesOnIf(bytes.IndexByte(text, 0) < 0 && e.stage.putBytes(text) && e.stage.put(0, 8))
+			return goesOnIf(bytes.IndexByte(text, 0) < 0 && e.staged.PutBytes(text) && e.staged.Put(0, 8))
 		}
-		return goesOnIf(e.stage.putBytes(text))
+		return goesOnIf(e.staged.PutBytes(text))
 	case bytecode.Align:
 		from := int(x)
 		if in.When {
 			from = e.w.RegionStart() - e.w.Pos()
 		}
-		return goesOnIf(e.stage.put(0, (from-e.stage.pos)&7))
+		return goesOnIf(e.staged.Put(0, (from-e.staged.Pos())&7))
 	case bytecode.Patch:
 		raw, valid := in.Lane.RawOf(x)
-		e.stage.patch(int(y), raw, int(in.Lane.Width))
+		e.staged.Patch(int(y), raw, int(in.Lane.Width))
 		return goesOnIf(valid)
 	default:
 		return e.compute(in, regs, e.source)
@@ -100,11 +100,11 @@ func (e *Encoder) writeNumber(l *bytecode.Lane, bits uint64, written *uint64) bo
 	*written, _ = l.Value(raw)
 	switch {
 	case !l.Varint:
-		return e.stage.put(raw, int(l.Width))
+		return e.staged.Put(raw, int(l.Width))
 	case l.Stored.Signed:
-		return e.stage.putVarint(bitio.Zigzag(int64(raw)))
+		return e.staged.PutVarint(bitio.Zigzag(int64(raw)))
 	}
-	return e.stage.putVarint(raw)
+	return e.staged.PutVarint(raw)
 }
 
 // writePatches writes a changed bit for each lane and, where its new node differs from its old one, the change.
@@ -114,7 +114,7 @@ func (e *Encoder) writePatches(lanes []bytecode.Lane, news, olds []node) bool {
 		l := &lanes[i]
 		end := i + 1 + l.Covers
 		changed := !slices.EqualFunc(news[i:end], olds[i:end], sameBits)
-		if news[i].meta != l.Meta || olds[i].meta != l.Meta || !e.stage.put(types.Truth(changed).Uint64(), 1) {
+		if news[i].meta != l.Meta || olds[i].meta != l.Meta || !e.staged.Put(types.Truth(changed).Uint64(), 1) {
 			return false
 		}
 		var written uint64
@@ -132,7 +132,7 @@ func (e *Encoder) writePatches(lanes []bytecode.Lane, news, olds []node) bool {
 // writeUsualRun writes a run whose nodes and numbers are all as usual, and reports whether they are. If not, it does nothing.
 func (e *Encoder) writeUsualRun(run *bytecode.Run, regs *registers) bool {
 	lanes, first := run.Nodes, e.next
-	if first+len(lanes) > len(e.given) || e.stage.pos+run.Bits >= e.stage.room {
+	if first+len(lanes) > len(e.given) || !e.staged.HasRoom(run.Bits) {
 		return false
 	}
 	var word uint64
@@ -158,7 +158,7 @@ func (e *Encoder) writeUsualRun(run *bytecode.Run, regs *registers) bool {
 		word |= (value ^ l.Flip) << (l.Shift & 63)
 	}
 	e.next += len(lanes)
-	e.stage.putWord(word, run.Bits)
+	e.staged.PutWord(word, run.Bits)
 	return true
 }
 
@@ -172,10 +172,10 @@ func (e *Encoder) writeAnyRun(run *bytecode.Run, regs *registers) bool {
 		}
 		word |= raw << (l.Shift & 63)
 	}
-	if !e.stage.reserve(run.Bits) {
+	if !e.staged.Reserve(run.Bits) {
 		return false
 	}
-	e.stage.putWord(word, run.Bits)
+	e.staged.PutWord(word, run.Bits)
 	return true
 }
 

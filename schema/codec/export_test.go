@@ -13,3 +13,6 @@ func (q *Matcher) UseEvaluator() {
 		return holds
 	}
 }
+
+// UsePlainPath turns off the scan, which tests compare with the reference parser.
+func (p *Parser) UsePlainPath() { p.plain = true }

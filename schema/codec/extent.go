@@ -4,6 +4,7 @@ import (
 	"github.com/pktool/pktool/internal/base/plural"
 	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -135,17 +136,9 @@ func (m *machine) gatherBits(e *types.Expr, x extent) bool {
 		return false
 	}
 	for bit := max(m.own[0], x.start) - x.start; bit < min(m.own[1], x.end)-x.start; bit++ {
-		m.hashed[first+bit/8] &^= bitMask(bit, x.order)
+		m.hashed[first+bit/8] &^= bitword.Mask(bit, x.order)
 	}
 	return true
-}
-
-// bitMask selects the bit at a position within its byte.
-func bitMask(pos int, order bitio.Order) byte {
-	if order == bitio.MSBFirst {
-		return 0x80 >> (pos % 8)
-	}
-	return 1 << (pos % 8)
 }
 
 // paddingOf returns the bits that a pad takes at the current position.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/stablehash"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -86,27 +87,22 @@ func (g *Generator) Generate(v *Value, t *types.Type, choose func(Choice) types.
 	return g.end()
 }
 
-func mix(hash, word uint64) uint64 {
-	hash = (hash ^ word + 0x9e3779b97f4a7c15) * 0xbf58476d1ce4e5b9
-	return hash ^ hash>>29
-}
-
 // within returns the spot of a field or, with an index, of a list's item.
 func (s *spot) within(f *types.Field, index int, model Node) spot {
-	site := mix(0, uint64(f.ID))
+	site := stablehash.Mix(0, uint64(f.ID))
 	if f.Name == "" {
-		site = mix(s.sites[0], site)
+		site = stablehash.Mix(s.sites[0], site)
 	}
-	return spot{mix(s.place, uint64(f.ID)<<32|uint64(index)), [3]uint64{site, s.sites[0], s.sites[1]}, model}
+	return spot{stablehash.Mix(s.place, uint64(f.ID)<<32|uint64(index)), [3]uint64{site, s.sites[0], s.sites[1]}, model}
 }
 
 // choice describes a decision about node i. The salt tells apart several of one kind.
 func (g *Generator) choice(kind ChoiceKind, i int32, t *types.Type, salt int) Choice {
 	s, word := &g.spot, uint64(salt)<<32|uint64(t.ID)<<8|uint64(kind)
-	site := mix(s.sites[0], word)
+	site := stablehash.Mix(s.sites[0], word)
 	return Choice{
 		Kind: kind, Field: Node{g.out, i}.Field(), Type: t, Model: s.model, Depth: g.depth, Node: int(i),
-		Site: site, Setting: mix(mix(site, s.sites[1]), s.sites[2]), Place: mix(s.place, word),
+		Site: site, Setting: stablehash.Mix(stablehash.Mix(site, s.sites[1]), s.sites[2]), Place: stablehash.Mix(s.place, word),
 	}
 }
 

@@ -1,10 +1,10 @@
 package codec
 
 import (
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -34,7 +34,7 @@ func (g *Generator) textual(t *types.Type, i int32) {
 	out.setArena(i, shape, start)
 	if t.Kind == types.Bitstring {
 		for bit := count; bit%8 != 0; bit++ {
-			out.arena[start+bit/8] &^= bitMask(bit, t.Order)
+			out.arena[start+bit/8] &^= bitword.Mask(bit, t.Order)
 		}
 		out.set(i, t, uint64(start)<<32|uint64(count))
 	}
@@ -58,10 +58,10 @@ func appendRepeated(dst, pattern []byte, size int) []byte {
 // appendCharacters is appendRepeated for valid text of some code units. An x takes the place of a character that does not fit.
 func (g *Generator) appendCharacters(dst, pattern []byte, count int, t *types.Type) []byte {
 	if utf8.RuneCount(pattern) == len(pattern) {
-		return appendRepeated(dst, pattern, count/g.letterUnits(t))
+		return appendRepeated(dst, pattern, count/g.texts.LetterUnits(t))
 	}
 	var reversed []rune
-	for rest := pattern; count >= g.letterUnits(t); {
+	for rest := pattern; count >= g.texts.LetterUnits(t); {
 		r, size := utf8.DecodeLastRune(rest)
 		rest = rest[:len(rest)-size]
 		if len(rest) == 0 {
@@ -76,45 +76,22 @@ func (g *Generator) appendCharacters(dst, pattern []byte, count int, t *types.Ty
 	return dst
 }
 
-// letterUnits returns the code units of an ASCII letter. A length counts bytes in an encoding that has an IANA name.
-func (g *Generator) letterUnits(t *types.Type) int {
-	if t.Encoding == types.Charset {
-		return g.charset(t).Unit
-	}
-	return 1
-}
-
 // fitCharacter returns r, or x if the encoding cannot hold r in the code units that are left.
 func (g *Generator) fitCharacter(r rune, left int, t *types.Type) (_ rune, units int) {
-	switch {
-	case t.Encoding == types.UTF8:
-		units = utf8.RuneLen(r)
-	case t.Encoding == types.Charset:
-		units = g.charsetBytes(r, t)
-	case r <= 0xff || t.Encoding == types.UTF16:
-		units = utf16.RuneLen(r)
+	if t.Encoding == types.Charset {
+		g.spend(8)
 	}
+	units = g.texts.RuneUnits(r, t)
 	if !utf8.ValidRune(r) || units <= 0 || units > left {
-		return 'x', g.letterUnits(t)
+		return 'x', g.texts.LetterUnits(t)
 	}
 	return r, units
-}
-
-// charsetBytes returns the bytes that a character takes, or 0 if it would not be read back as itself.
-func (g *Generator) charsetBytes(r rune, t *types.Type) int {
-	g.spend(8)
-	encoded, _ := g.charset(t).Encode(utf8.AppendRune(nil, r))
-	decoded, valid := g.charset(t).Decode(encoded)
-	if !valid || string(decoded) != string(r) {
-		return 0
-	}
-	return len(encoded)
 }
 
 // units asks for each byte or character of a text.
 func (g *Generator) units(t *types.Type, i int32, count int) {
 	out, c := g.out, g.choice(ChooseUnit, i, t, 0)
-	for left := count; left >= g.letterUnits(t); {
+	for left := count; left >= g.texts.LetterUnits(t); {
 		var r rune
 		units := 1
 		switch t.Kind {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/pktool/pktool/internal/base/jsontext"
+	"github.com/pktool/pktool/schema/codec/internal/jsonform"
 )
 
 // jsonWalk is how far the printing of a struct, a union or a list has come.
@@ -69,23 +70,23 @@ func (w *jsonWalk) putUsual(out []byte, size int, nodes []node, at int) (int, in
 		n := &nodes[at]
 		l := w.leaves[n.fieldID()]
 		room := (*jsontext.Room)(out[size : size+roomSize : size+roomSize])
-		*(*block)(room[:]) = l.key
-		value, end := n.bits, l.key.size()
+		*(*jsonform.Block)(room[:]) = l.key
+		value, end := n.bits, l.key.Size()
 		if n.meta != l.meta {
 			switch {
-			case l.kind == hiddenForm:
+			case l.Kind == jsonform.Hidden:
 				at += 1 + int(n.descendants())
 				continue
 			case n.meta&^sizeMask != l.meta:
 				return size, at
 			}
 		}
-		switch l.kind {
-		case signedForm:
+		switch l.Kind {
+		case jsonform.Signed:
 			end = jsontext.PutSign(room, end, value)
 			value = jsontext.Magnitude(value)
 			fallthrough
-		case unsignedForm:
+		case jsonform.Unsigned:
 			switch {
 			case value < jsontext.Small:
 				end = jsontext.PutSmall(room, end, value)
@@ -98,25 +99,25 @@ func (w *jsonWalk) putUsual(out []byte, size int, nodes []node, at int) (int, in
 			default:
 				return size, at
 			}
-		case namedForm:
-			if value >= uint64(len(l.names)) || l.names[value].size() == 0 {
+		case jsonform.Named:
+			if value >= uint64(len(l.Names)) || l.Names[value].Size() == 0 {
 				return size, at
 			}
-			*(*block)(room[end&63:]) = l.names[value]
-			end += l.names[value].size()
-		case steppedForm:
+			*(*jsonform.Block)(room[end&63:]) = l.Names[value]
+			end += l.Names[value].Size()
+		case jsonform.Stepped:
 			// A decimal of up to 15 digits that reads back to an f64 is its shortest, since no other one that short does.
 			magnitude := math.Float64frombits(value &^ (1 << 63))
-			whole, steps := int64(magnitude), int64(magnitude*l.perUnit+0.5)
-			if uint64(whole) >= jsontext.Small || float64(steps)/l.perUnit != magnitude {
+			whole, steps := int64(magnitude), int64(magnitude*l.PerUnit+0.5)
+			if uint64(whole) >= jsontext.Small || float64(steps)/l.PerUnit != magnitude {
 				return size, at
 			}
-			rest := &l.fractions[steps-whole*int64(len(l.fractions))]
+			rest := &l.Fractions[steps-whole*int64(len(l.Fractions))]
 			end = jsontext.PutSign(room, end, value)
 			end = jsontext.PutSmall(room, end, uint64(whole))
-			*(*fraction)(room[end&63:]) = *rest
-			end += rest.size()
-		case singleForm:
+			*(*jsonform.Fraction)(room[end&63:]) = *rest
+			end += rest.Size()
+		case jsonform.Single:
 			scale, ok := jsontext.ScaleOfSingle(value)
 			if !ok {
 				return size, at
@@ -126,14 +127,14 @@ func (w *jsonWalk) putUsual(out []byte, size int, nodes []node, at int) (int, in
 			end = jsontext.PutSmall(room, end, whole)
 			end = jsontext.PutPlaces(room, end, jsontext.EightDigits(scale.Shortest(fraction)))
 		default:
-			if l.kind != compoundForm || w.depth == len(w.levels)-1 {
+			if l.Kind != jsonform.Compound || w.depth == len(w.levels)-1 {
 				return size, at
 			}
 			size += end
 			at++
 			nodes = nodes[:at+int(n.descendants())]
 			w.depth++
-			w.levels[w.depth] = jsonLevel{size, int32(len(nodes)), l.opener, l.closer}
+			w.levels[w.depth] = jsonLevel{size, int32(len(nodes)), l.Opener, l.Closer}
 			continue
 		}
 		size += end
@@ -151,12 +152,12 @@ func (w *jsonWalk) putFloats(out []byte, size int, nodes []node, at int) (int, i
 	for at < len(nodes) && size <= len(out)-roomSize {
 		n := &nodes[at]
 		l := w.leaves[n.fieldID()]
-		if l.width == 0 || n.meta&^sizeMask != l.meta {
+		if l.Width == 0 || n.meta&^sizeMask != l.meta {
 			break
 		}
 		room := (*jsontext.Room)(out[size:])
-		*(*block)(room[:]) = l.key
-		end := jsontext.PutFloat(room, l.key.size(), n.bits, l.float)
+		*(*jsonform.Block)(room[:]) = l.key
+		end := jsontext.PutFloat(room, l.key.Size(), n.bits, l.Float)
 		if end == 0 {
 			break
 		}

@@ -3,7 +3,6 @@ package codec
 import (
 	"encoding/hex"
 	"fmt"
-	"math/big"
 	"slices"
 	"strconv"
 
@@ -11,6 +10,8 @@ import (
 	"github.com/pktool/pktool/internal/base/plural"
 	"github.com/pktool/pktool/internal/base/spelling"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
+	"github.com/pktool/pktool/schema/codec/internal/jsonnumber"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -208,7 +209,7 @@ func (p *Parser) integer(t *types.Type, i int32, next byte) {
 			}
 		}
 	}
-	if n, ok := parseInt(text); ok {
+	if n, ok := jsonnumber.ParseInt(text); ok {
 		p.out.setInt(i, t, n)
 	} else if t.Kind == types.Enum {
 		var names []string
@@ -221,52 +222,13 @@ func (p *Parser) integer(t *types.Type, i int32, next byte) {
 	}
 }
 
-// parseInt reads an integer exactly. It may be written as 5.0 or 1e3.
-func parseInt(text []byte) (types.Int, bool) {
-	var magnitude int64
-	digits := text
-	if len(text) > 1 && text[0] == '-' {
-		digits = text[1:]
-	}
-	plain := len(digits) > 0 && len(digits) <= 18
-	for _, c := range digits {
-		magnitude, plain = magnitude*10+int64(c-'0'), plain && c-'0' <= 9
-	}
-	switch {
-	case plain && len(digits) < len(text):
-		return types.Signed(-magnitude), true
-	case plain:
-		return types.Signed(magnitude), true
-	}
-	if n, err := strconv.ParseUint(string(digits), 10, 64); err == nil && len(digits) == len(text) {
-		return types.Unsigned(n), true
-	} else if err == nil {
-		return types.Signed(-int64(n)), n <= 1<<63
-	}
-	// The rough value keeps a huge exponent from costing memory.
-	rough, err := strconv.ParseFloat(string(text), 64)
-	if err != nil || len(text) > 64 || !(rough > -1e20 && rough < 1e20) || rough != 0 && rough > -1 && rough < 1 {
-		return types.Int{}, false
-	} else if rough == 0 {
-		return types.Int{}, true
-	}
-	exact, ok := new(big.Rat).SetString(string(text))
-	switch {
-	case !ok || !exact.IsInt():
-		return types.Int{}, false
-	case exact.Num().IsInt64():
-		return types.Signed(exact.Num().Int64()), true
-	}
-	return types.Unsigned(exact.Num().Uint64()), exact.Num().IsUint64()
-}
-
 func (p *Parser) number(t *types.Type, i int32, next byte) {
 	text := p.numeral(next)
 	if text == nil && next != '"' {
 		p.expected("a number", t)
 		return
 	}
-	bits, valid, tooLarge := parseFloat(text, t.FloatWidth())
+	bits, valid, tooLarge := jsonnumber.ParseFloat(text, t.FloatWidth())
 	switch {
 	case !valid:
 		p.fail(bitio.Value, fmt.Sprintf("%.60q is not a number that %s can hold", text, t.Name))
@@ -317,7 +279,7 @@ func (p *Parser) hexObject(t *types.Type, i int32) {
 			p.hexString(t, i)
 			size = Node{p.out, i}.Len()
 		case key == "bits" && bits < 0 && t.Kind == types.Bitstring && p.s.Expect(':'):
-			n, ok := parseInt(p.s.Number())
+			n, ok := jsonnumber.ParseInt(p.s.Number())
 			if ok && n.Within(types.Int{}, types.Signed(1<<31-8)) {
 				bits = int(n.Int64())
 			}
@@ -335,7 +297,7 @@ func (p *Parser) hexObject(t *types.Type, i int32) {
 	default:
 		p.out.nodes[i].bits += uint64(bits) - uint64(size)
 		for spare, text := bits, (Node{p.out, i}).Bytes(); spare < 8*size; spare++ {
-			if text[size-1]&bitMask(spare, t.Order) != 0 {
+			if text[size-1]&bitword.Mask(spare, t.Order) != 0 {
 				p.fail(bitio.Value, fmt.Sprintf("the hex has a bit set after the first %d", bits))
 			}
 		}

@@ -1,6 +1,9 @@
 package codec
 
 import (
+	"github.com/pktool/pktool/internal/base/jsontext"
+	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/schema/codec/internal/jsonform"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -20,8 +23,8 @@ func (p *Parser) scan(f *types.Field, t *types.Type, json []byte) bool {
 	if p.members[t.Shape.ID] == nil {
 		return false
 	}
-	form := jsonFormOf(t.Shape)
-	root := jsonMember{field: f, form: &form, meta: usualMeta(f, t.Shape)}
+	form := jsonform.Of(t.Shape)
+	root := jsonMember{field: f, form: &form, meta: bytecode.Meta(f, t.Shape)}
 	p.padded = append(p.padded[:0], json...)
 	p.padded = append(p.padded, make([]byte, roomSize)...)
 	return p.opens(&root, 0) && p.scanCompound(&root, 0) == len(json)
@@ -29,7 +32,7 @@ func (p *Parser) scan(f *types.Field, t *types.Type, json []byte) bool {
 
 // opens reports whether a member's value is a struct, a union or a list that the scan can go into.
 func (p *Parser) opens(m *jsonMember, at int) bool {
-	if m.form.kind != compoundForm || p.padded[at] != m.form.opener || p.members[m.meta>>typeShift&idMask] == nil {
+	if m.form.Kind != jsonform.Compound || p.padded[at] != m.form.Opener || p.members[m.meta>>typeShift&idMask] == nil {
 		return false
 	}
 	return !m.field.Recover || !startsWithText(p.padded[at:], `{"hex"`)
@@ -53,7 +56,7 @@ func (s *scanPlace) take(m *jsonMember, index int) {
 }
 
 func (p *Parser) scanCompound(outer *jsonMember, at int) int {
-	out, closer := p.out, outer.form.closer
+	out, closer := p.out, outer.form.Closer
 	if p.depth == jsonDepth || len(out.nodes) >= p.limits.Values {
 		return 0
 	}
@@ -87,7 +90,7 @@ func (p *Parser) scanItems(s *scanPlace) bool {
 		if m == nil {
 			return false
 		}
-		if m.form.kind == compoundForm || !p.scanLeaves(s) {
+		if m.form.Kind == jsonform.Compound || !p.scanLeaves(s) {
 			s.take(m, s.next)
 			s.at = p.scanValue(m, s.at+len(m.key))
 		}
@@ -100,10 +103,10 @@ func (p *Parser) scanItems(s *scanPlace) bool {
 
 // find goes on to the member whose key a text starts with. It returns nil if there is none, or that key came before.
 func (s *scanPlace) find(text []byte) *jsonMember {
-	start := (*[prefixSize]byte)(text)
+	start := (*[jsonform.PrefixSize]byte)(text)
 	for ; s.next < len(s.members); s.next++ {
 		m := &s.members[s.next]
-		if m.matches(start) && s.slots&m.slotBit == 0 && (m.size <= prefixSize || startsWithText(text, m.key)) {
+		if m.Matches(start) && s.slots&m.slotBit == 0 && (m.Size <= jsonform.PrefixSize || startsWithText(text, m.key)) {
 			return m
 		}
 	}
@@ -129,4 +132,43 @@ func (p *Parser) scanValue(m *jsonMember, at int) int {
 		return 0
 	}
 	return p.s.Pos()
+}
+
+// scanLeaves reads a run of short keys with usual numbers and names, and reports whether there was any.
+// It stops after a value. It is the hot loop of reading JSON.
+func (p *Parser) scanLeaves(s *scanPlace) bool {
+	out, before := p.out, s.count
+	for from, next := s.at, s.next; uint(next) < uint(len(s.members)); {
+		here := (*jsontext.Room)(p.padded[from : from+roomSize : from+roomSize])
+		m := &s.members[next]
+		if !m.Matches((*[jsonform.PrefixSize]byte)(here[:])) {
+			next++
+			continue
+		}
+		if m.Size > jsonform.PrefixSize || s.slots&m.slotBit != 0 || len(out.nodes) >= p.limits.Values {
+			break
+		}
+		value, end := uint64(0), 0
+		f := m.form
+		switch {
+		case f.Kind == jsonform.Unsigned || f.Kind == jsonform.Signed:
+			value, end = f.ScanInteger(here, m.Size)
+		case f.Width > 0:
+			value, end = f.ScanFloat(here, m.Size)
+		case f.Kind == jsonform.Named:
+			value, end = f.ScanName(here, m.Size)
+		}
+		after := here[end&63]
+		if end == 0 || after != ',' && after != '}' && after != ']' {
+			break
+		}
+		out.nodes = append(out.nodes, node{bits: value, meta: m.meta})
+		s.take(m, next)
+		s.at = from + end
+		if after != ',' {
+			break
+		}
+		from, next = s.at+1, s.next
+	}
+	return s.count > before
 }

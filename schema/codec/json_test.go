@@ -14,6 +14,7 @@ import (
 
 	"github.com/pktool/pktool/internal/testkit/randomvalue"
 	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/codec/internal/jsonnumber"
 )
 
 // comparePrinters compares the prepared way with the plain one, which a Replace function chooses.
@@ -130,7 +131,7 @@ func TestEveryHalfPrintsAsInThePlainWay(t *testing.T) {
 	for half := range 1 << 16 {
 		value, err := s.decode(randomvalue.Message{Payload: []byte{byte(half), byte(half >> 8)}})
 		require.Nil(t, err)
-		require.Equal(t, `{"h":`+string(codec.AppendFloatPlainly(nil, uint64(half), 16))+"}", value.String())
+		require.Equal(t, `{"h":`+string(jsonnumber.AppendFloatSlowly(nil, uint64(half), 16))+"}", value.String())
 	}
 }
 

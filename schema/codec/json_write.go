@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/pktool/pktool/internal/base/jsontext"
+	"github.com/pktool/pktool/schema/codec/internal/jsonnumber"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -61,7 +62,7 @@ func (p *Printer) Append(dst []byte, n Node) []byte {
 	case types.Integer, types.Sizable, types.Bounded, types.Varint:
 		return p.appendInt(dst, n.Int())
 	case types.Float, types.Quantized, types.Scaled:
-		return appendNumber(dst, bits, t.FloatWidth())
+		return jsonnumber.AppendFloat(dst, bits, t.FloatWidth())
 	case types.String, types.CString:
 		return jsontext.AppendString(dst, n.Bytes())
 	case types.Bytes, types.Pad:

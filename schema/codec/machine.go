@@ -105,7 +105,7 @@ const (
 
 func (m *machine) init(c *Codec, limits Limits) {
 	m.Codec, m.limits, m.frames = c, limits.orDefault(), make([]frame, len(c.types))
-	m.charsets, m.hashers = map[string]*wire.Charset{}, map[*types.Expr]wire.Hasher{}
+	m.hashers = map[*types.Expr]wire.Hasher{}
 }
 
 func (m *machine) begin(out *Value, ctx *Context, size int) {

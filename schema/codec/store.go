@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/rowtree"
+	"github.com/pktool/pktool/schema/codec/internal/tableindex"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -56,7 +58,7 @@ func (m *machine) store(stmt *types.Stmt) {
 		return
 	}
 	stored, steps := m.entryOf(value, stmt.Entry.Table)
-	m.stored += sizeOf(key.size(), stored)
+	m.stored += sizeOf(key.Size(), stored)
 	m.changeTable(func() { m.tables.putIn(stmt.Entry.Table, key, stored) })
 	m.spend(steps)
 }
@@ -94,8 +96,8 @@ func (m *machine) changeTable(change func()) {
 	change()
 	for _, c := range m.tables.journal[first:] {
 		if c.row != "" {
-			levels := int(c.to.rows().levels())
-			m.stored += 2*keySize + rowSize/2*levels
+			levels := c.to.rows().Height()
+			m.stored += 2*tableindex.KeySize + rowtree.NodeSize/2*levels
 			m.steps -= 4 * levels
 		}
 	}
@@ -105,7 +107,7 @@ func (m *machine) changeTable(change func()) {
 }
 
 // group returns the entries under some first keys, or fails. Those of no keys are there from the start.
-func (m *machine) group(e *types.Expr) (*row, bool) {
+func (m *machine) group(e *types.Expr) (*rowtree.Tree[Value], bool) {
 	key, ok := m.tableKey(e)
 	if !ok {
 		m.failMissing()
@@ -134,7 +136,7 @@ func (m *machine) copyEntries(stmt *types.Stmt) {
 	}
 	err := m.at.Recover()
 	if key, ok := m.tableKey(stmt.Entry); ok {
-		m.stored += sizeOf(key.size(), copied)
+		m.stored += sizeOf(key.Size(), copied)
 		m.changeTable(func() { m.tables.put(key, copied) })
 	} else {
 		m.failMissing()
@@ -150,7 +152,7 @@ func (m *machine) letWorld(source *types.Expr, i int32) {
 	rows, ok := m.group(source)
 	switch {
 	case !ok:
-	case rows.hasUnknown():
+	case rows.HasUnknown():
 		m.fail(bitio.State, "an entry of "+source.Source+" is unknown: the last message that was to change it failed")
 	default:
 		m.out.groups = append(m.out.groups, rows)
@@ -199,4 +201,46 @@ func (m *machine) end() *bitio.Error {
 		m.tables.forget(0)
 	}
 	return err
+}
+
+// tableKey evaluates the keys of Table[…]. The result is valid until the next expression is evaluated.
+// Every use of a table begins here, so this is where full tables make room.
+func (m *machine) tableKey(e *types.Expr) (tableindex.Key, bool) {
+	m.tables.makeRoom()
+	var inline [4]Node
+	values, mark := inline[:0], m.temp.mark()
+	defer m.temp.cut(mark)
+	for _, arg := range e.Args {
+		value := m.operand(arg)
+		if value.Null() {
+			m.missing = arg
+		}
+		if !value.Exists() || value.Null() {
+			return nil, false
+		}
+		values = append(values, value)
+	}
+	table, connection := uint64(e.Table.ID)<<8, uint64(0)
+	if e.Table.Scope == types.PerDirection {
+		table |= uint64(byte(m.ctx.From))
+	}
+	if e.Table.Scope != types.PerCapture {
+		connection = uint64(m.ctx.Connection)
+	}
+	m.key = append(m.key[:0], tableindex.Part{Number: table}, tableindex.Part{Number: connection})
+	for _, value := range values {
+		m.key = append(m.key, m.keyPart(value))
+	}
+	return m.key, true
+}
+
+func (m *machine) keyPart(value Node) tableindex.Part {
+	if !inArena(value.Type().Kind) {
+		return tableindex.Part{Number: value.raw().bits ^ 1<<63}
+	}
+	m.steps -= value.Len() / 8
+	if value.Len() == 0 {
+		return tableindex.Part{Text: []byte{}}
+	}
+	return tableindex.Part{Text: value.Bytes()}
 }

@@ -1,5 +1,10 @@
 package codec
 
+import (
+	"github.com/pktool/pktool/schema/codec/internal/rowtree"
+	"github.com/pktool/pktool/schema/codec/internal/tableindex"
+)
+
 // DefaultTableSize is the most bytes that [Tables] hold, unless their Limit says otherwise.
 const DefaultTableSize = 32 << 20
 
@@ -9,25 +14,25 @@ const DefaultTableSize = 32 << 20
 type Tables struct {
 	Limit int // bytes; 0 means DefaultTableSize
 
-	index   tableIndex
+	index   tableindex.Index[Value]
 	size    int
-	evicted evictions
-	shared  sharing
+	evicted tableindex.Evictions
+	shared  rowtree.Uses[Value]
 	memory  tableMemory
 
 	evictedCount int // entries, ever
 	lastStored   int // bytes, by the last message that changed something
 
-	journal []change  // what the last message did
-	vacated []entryID // entries that an undo has left empty
-	dropped []*Value  // values whose store was undone; the message may still read them
-	frozen  bool      // inside Before
+	journal []change        // what the last message did
+	vacated []tableindex.ID // entries that an undo has left empty
+	dropped []*Value        // values whose store was undone; the message may still read them
+	frozen  bool            // inside Before
 
 	// Scratch space.
-	key       tableKey
-	children  []entryID
+	key       tableindex.Key
+	children  []tableindex.ID
 	outer     []keyedChange // the journal that Before has undone
-	outerKeys tableKey
+	outerKeys tableindex.Key
 }
 
 // These stand in for values.
@@ -69,37 +74,37 @@ func (t *Tables) makeRoom() {
 		return
 	}
 	for t.size > 0 && t.Size() > t.limit() {
-		t.evict(t.index.oldest())
+		t.evict(t.index.Oldest())
 	}
 }
 
-func (t *Tables) evict(id entryID) {
+func (t *Tables) evict(id tableindex.ID) {
 	t.evictedCount++
 	old := t.vacate(id)
 	if old != deleted {
-		t.evicted.add(t.keyOf(id), t.limit())
+		t.evicted.Add(t.keyOf(id), t.limit())
 	}
 	t.recycle(old)
-	t.index.prune(id)
+	t.index.Prune(id)
 }
 
 // keyOf returns an entry's key, which is valid until the next call.
-func (t *Tables) keyOf(id entryID) tableKey {
-	t.key = t.index.appendKey(t.key[:0], id)
+func (t *Tables) keyOf(id tableindex.ID) tableindex.Key {
+	t.key = t.index.AppendKey(t.key[:0], id)
 	return t.key
 }
 
 // get returns the value under a key, or nil and why there is none.
-func (t *Tables) get(key tableKey) (*Value, fate) {
+func (t *Tables) get(key tableindex.Key) (*Value, fate) {
 	var value *Value
-	id, wasDeleted := top, false
+	id, wasDeleted := tableindex.None, false
 	for _, part := range key {
-		id = t.index.child(id, part)
-		if id == top {
+		id = t.index.Child(id, part)
+		if id == tableindex.None {
 			value = nil
 			break
 		}
-		value = t.index.entries[id].value
+		value = t.index.Value(id)
 		wasDeleted = wasDeleted || value == deleted
 	}
 	switch {
@@ -107,61 +112,60 @@ func (t *Tables) get(key tableKey) (*Value, fate) {
 		return nil, failed
 	case value != nil && value != deleted:
 		return value, neverStored
-	case !wasDeleted && t.evicted.has(key):
+	case !wasDeleted && t.evicted.Has(key):
 		return nil, evicted
 	}
 	return nil, neverStored
 }
 
 // vacate empties an entry, and returns what it held.
-func (t *Tables) vacate(id entryID) *Value {
-	e := &t.index.entries[id]
-	old := e.value
+func (t *Tables) vacate(id tableindex.ID) *Value {
+	old := t.index.Value(id)
 	if old != nil {
-		t.size -= sizeOf(e.size, old) + t.shared.release(old.rows())
-		t.index.empty(id)
+		t.size -= sizeOf(t.index.KeySize(id), old) + t.shared.Release(old.rows(), rowSize)
+		t.index.Empty(id)
 	}
 	return old
 }
 
 // write gives an entry a value, and makes it the next newer than another. A nil value empties it.
-func (t *Tables) write(id entryID, v *Value, older entryID) {
+func (t *Tables) write(id tableindex.ID, v *Value, older tableindex.ID) {
 	// What the old and the new value share is retained first, so that it is not counted again.
-	t.size += t.shared.retain(v.rows())
+	t.size += t.shared.Retain(v.rows(), rowSize)
 	t.vacate(id)
 	if v != nil {
-		t.size += sizeOf(t.index.entries[id].size, v)
-		t.index.fill(id, v, older)
+		t.size += sizeOf(t.index.KeySize(id), v)
+		t.index.Fill(id, v, older)
 	}
 }
 
 // put stores a value under a key.
-func (t *Tables) put(key tableKey, v *Value) { t.change(t.index.reach(key), v) }
+func (t *Tables) put(key tableindex.Key, v *Value) { t.change(t.index.Insert(key), v) }
 
 // remove deletes the entries whose keys begin with key.
-func (t *Tables) remove(key tableKey) {
+func (t *Tables) remove(key tableindex.Key) {
 	t.replace(key, nil)
-	if t.evicted.near(key) {
+	if t.evicted.Near(key) {
 		t.put(key, deleted)
 	}
 }
 
 // replace gives one value to all the entries whose keys begin with key.
-func (t *Tables) replace(key tableKey, v *Value) {
-	id := t.index.find(key)
-	if id != top {
+func (t *Tables) replace(key tableindex.Key, v *Value) {
+	id := t.index.Find(key)
+	if id != tableindex.None {
 		t.replaceUnder(id, v)
 	}
 }
 
-func (t *Tables) replaceUnder(id entryID, v *Value) {
+func (t *Tables) replaceUnder(id tableindex.ID, v *Value) {
 	first := len(t.children)
-	t.children = t.index.appendChildren(t.children, id)
+	t.children = t.index.AppendChildren(t.children, id)
 	for _, child := range t.children[first:] {
 		t.replaceUnder(child, v)
 	}
 	t.children = t.children[:first]
-	old := t.index.entries[id].value
+	old := t.index.Value(id)
 	if old != nil && old != deleted {
 		t.change(id, v)
 	}
@@ -179,20 +183,20 @@ func (t *Tables) Clone() *Tables {
 func (t *Tables) copyTo(c *Tables) {
 	c.Limit = t.Limit
 	c.size = t.size
-	c.shared = t.shared.clone()
-	t.evicted.copyTo(&c.evicted)
-	t.index.copyTo(&c.index)
+	c.shared = t.shared.Clone()
+	t.evicted.CopyTo(&c.evicted)
+	t.index.CopyTo(&c.index)
 	t.pruneIn(&c.index)
 }
 
 // cloneSize estimates the bytes that Clone copies.
 func (t *Tables) cloneSize() int {
-	const entrySize, countsSize = 80, 64
-	return entrySize*len(t.index.entries) + 4*len(t.index.buckets) + countsSize*len(t.shared.rows)
+	const countsSize = 64
+	return t.index.CopySize() + countsSize*t.shared.Len()
 }
 
 // Len returns the number of entries, with those that are unknown.
-func (t *Tables) Len() int { return t.index.filled }
+func (t *Tables) Len() int { return t.index.Len() }
 
 // Size returns the estimate of the entries' bytes that Limit bounds.
-func (t *Tables) Size() int { return t.size + len(t.evicted.filter) }
+func (t *Tables) Size() int { return t.size + t.evicted.Size() }

@@ -1,18 +1,22 @@
 package codec
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/pktool/pktool/schema/codec/internal/tableindex"
+)
 
 // change is a step of the journal. Its entry stays in the index, even if empty, until the next message begins.
 type change struct {
-	entry    entryID
-	older    entryID // the entry's neighbour by age while it held from
+	entry    tableindex.ID
+	older    tableindex.ID // the entry's neighbour by age while it held from
 	from, to *Value
 	row      string // the one that changed, in a table that is copied
 }
 
 // keyedChange is a change that can be made again after its entry has left the index.
 type keyedChange struct {
-	key tableKey
+	key tableindex.Key
 	to  *Value
 	row string
 }
@@ -40,28 +44,28 @@ func (t *Tables) settle() {
 	t.vacated = t.vacated[:0]
 	t.dropped = t.dropped[:0]
 	if !t.frozen {
-		t.index.shrink()
+		t.index.Shrink()
 		t.tidy()
 	}
 }
 
 // pruneIn removes the entries that the last message left empty, from the index or a copy of it.
-func (t *Tables) pruneIn(index *tableIndex) {
+func (t *Tables) pruneIn(index *tableindex.Index[Value]) {
 	for _, c := range t.journal {
-		index.prune(c.entry)
+		index.Prune(c.entry)
 	}
 	for _, id := range t.vacated {
-		index.prune(id)
+		index.Prune(id)
 	}
 }
 
 // change makes an entry the newest, with a value, or empties it if that is nil.
-func (t *Tables) change(id entryID, v *Value) {
-	e := &t.index.entries[id]
-	t.journal = append(t.journal, change{entry: id, older: e.older, from: e.value, to: v})
-	newest := t.index.newest()
+func (t *Tables) change(id tableindex.ID, v *Value) {
+	older := t.index.Older(id)
+	t.journal = append(t.journal, change{entry: id, older: older, from: t.index.Value(id), to: v})
+	newest := t.index.Newest()
 	if newest == id {
-		newest = e.older
+		newest = older
 	}
 	t.write(id, v, newest)
 }
@@ -117,7 +121,7 @@ func (t *Tables) Before(f func()) {
 	}
 	for _, c := range t.journal {
 		first := len(t.outerKeys)
-		t.outerKeys = t.index.appendKey(t.outerKeys, c.entry)
+		t.outerKeys = t.index.AppendKey(t.outerKeys, c.entry)
 		t.outer = append(t.outer, keyedChange{t.outerKeys[first:], c.to, c.row})
 	}
 	t.rewind(0)

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/pktool/pktool/internal/pipeline/ahead"
+	"github.com/pktool/pktool/schema/codec/internal/rowtree"
+	"github.com/pktool/pktool/schema/codec/internal/tableindex"
 )
 
 func init() {
@@ -26,7 +28,7 @@ type messageLog struct {
 	messages []loggedMessage // those still to replay are messages[replayed:]
 	replayed int
 	changes  []keyedChange
-	keys     tableKey
+	keys     tableindex.Key
 	evicted  int // the tables' count of evictions at the last Record
 }
 
@@ -52,9 +54,9 @@ func (l *messageLog) Reset() {
 // endLoan lets go of all that the snapshot has from the tables.
 func (l *messageLog) endLoan() {
 	l.snapshot.begin()
-	clear(l.snapshot.index.entries)
-	l.snapshot.shared = sharing{}
-	l.snapshot.evicted.filter = nil
+	l.snapshot.index.Release()
+	l.snapshot.shared = rowtree.Uses[Value]{}
+	l.snapshot.evicted.Release()
 	l.loan.returned.Store(true)
 	l.loan = nil
 
@@ -82,7 +84,7 @@ func (l *messageLog) Keep(value ahead.Value) ahead.Value {
 	v.arena = copyInto(&l.bytes, v.arena)
 	v.expanded = copyInto(&l.bytes, v.expanded)
 	v.regions = copyInto(&l.regions, v.regions)
-	l.size += keySize + nodeSize*len(v.nodes) + len(v.arena) + len(v.expanded)
+	l.size += tableindex.KeySize + nodeSize*len(v.nodes) + len(v.arena) + len(v.expanded)
 	for _, s := range v.sources {
 		l.size += 4 * len(s.starts)
 	}
@@ -105,7 +107,7 @@ func (l *messageLog) Snapshot(tables ahead.Tables, most int) bool {
 func (l *messageLog) Record(tables ahead.Tables) {
 	t := tables.(*Tables)
 	// A snapshot keeps entries alive after they are evicted, and a value keeps the rows of its `store $world`.
-	if len(t.journal) > 0 && (l.loan != nil || len(t.shared.rows) > 0) {
+	if len(t.journal) > 0 && (l.loan != nil || t.shared.Len() > 0) {
 		l.size += t.lastStored
 	}
 	if l.loan == nil {
@@ -114,9 +116,9 @@ func (l *messageLog) Record(tables ahead.Tables) {
 	first := len(l.changes)
 	for _, c := range t.journal {
 		firstPart := len(l.keys)
-		l.keys = t.index.appendKey(l.keys, c.entry)
+		l.keys = t.index.AppendKey(l.keys, c.entry)
 		l.changes = append(l.changes, keyedChange{l.keys[firstPart:], c.to, c.row})
-		l.size += keySize
+		l.size += tableindex.KeySize
 	}
 	l.messages = append(l.messages, loggedMessage{t.Limit, t.evictedCount - l.evicted, l.changes[first:]})
 	l.evicted = t.evictedCount
@@ -133,7 +135,7 @@ func (l *messageLog) Replay() {
 	t.Limit = m.limit
 	t.begin()
 	for range m.evicted {
-		t.evict(t.index.oldest())
+		t.evict(t.index.Oldest())
 	}
 	t.redo(m.changes)
 }

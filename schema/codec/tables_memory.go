@@ -100,12 +100,12 @@ func (t *Tables) tidy() {
 	if !p.wasteful() {
 		return
 	}
-	for id := range t.index.entries {
-		e := &t.index.entries[id]
-		old := e.value
+	for id := range t.index.End() {
+		old := t.index.Value(id)
 		if p.owns(old) && old.slab.sparse() {
-			e.value = old.Clone()
-			e.value.keyed = old.keyed
+			moved := old.Clone()
+			moved.keyed = old.keyed
+			t.index.Swap(id, moved)
 			t.recycle(old)
 		}
 	}

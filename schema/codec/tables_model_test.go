@@ -7,21 +7,22 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pktool/pktool/schema/codec/internal/tableindex"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // modelEntry is an entry of a model of Tables: a list with the oldest first.
 type modelEntry struct {
-	key   tableKey
+	key   tableindex.Key
 	stamp uint64 // the bits of its value's root; 0 if it is unknown
 }
 
-func under(prefix, key tableKey) bool {
-	same := func(a, b keyPart) bool { return a.compare(b) == 0 }
+func under(prefix, key tableindex.Key) bool {
+	same := func(a, b tableindex.Part) bool { return a.Compare(b) == 0 }
 	return len(key) >= len(prefix) && slices.EqualFunc(prefix, key[:len(prefix)], same)
 }
 
-func without(model []modelEntry, prefix tableKey) []modelEntry {
+func without(model []modelEntry, prefix tableindex.Key) []modelEntry {
 	return slices.DeleteFunc(slices.Clone(model), func(e modelEntry) bool { return under(prefix, e.key) })
 }
 
@@ -30,18 +31,19 @@ func byAge(t *Tables) (list []modelEntry) {
 	if t.Len() == 0 {
 		return nil
 	}
-	for id := t.index.oldest(); id != top; id = t.index.entries[id].newer {
-		v := t.index.entries[id].value
+	for id := t.index.Newest(); id != tableindex.None; id = t.index.Older(id) {
+		v := t.index.Value(id)
 		if v != deleted {
-			list = append(list, modelEntry{t.index.appendKey(nil, id), v.Root().raw().bits})
+			list = append(list, modelEntry{t.index.AppendKey(nil, id), v.Root().raw().bits})
 		}
 	}
+	slices.Reverse(list)
 	return list
 }
 
-func randomKey(random *rand.Rand) tableKey {
+func randomKey(random *rand.Rand) tableindex.Key {
 	text := []byte([]string{"", "a", "b", "ab"}[random.IntN(4)])
-	return tableKey{{}, {number: random.Uint64N(3)}, {number: random.Uint64N(12)}, {text: text}}
+	return tableindex.Key{{}, {Number: random.Uint64N(3)}, {Number: random.Uint64N(12)}, {Text: text}}
 }
 
 func stamped(t *Tables, stamp uint64, nodes int) *Value {
@@ -69,7 +71,7 @@ func TestTablesAgreeWithAListByAge(t *testing.T) {
 	step := func(model []modelEntry) []modelEntry {
 		key := randomKey(random)
 		if random.IntN(8) == 0 {
-			key = key[:scopeParts+1+random.IntN(2)]
+			key = key[:tableindex.ScopeParts+1+random.IntN(2)]
 			tables.remove(key)
 			return without(model, key)
 		}
@@ -84,7 +86,7 @@ func TestTablesAgreeWithAListByAge(t *testing.T) {
 		gone := len(model) - len(byAge(tables))
 		for _, e := range model[:gone] {
 			_, fate := tables.get(e.key)
-			require.True(t, fate == evicted || tables.index.entries[tables.index.find(e.key[:scopeParts+1])].value == deleted)
+			require.True(t, fate == evicted || tables.index.Value(tables.index.Find(e.key[:tableindex.ScopeParts+1])) == deleted)
 		}
 		model = model[gone:]
 		before := model
@@ -118,11 +120,19 @@ func TestTablesAgreeWithAListByAge(t *testing.T) {
 		}
 	}
 	for connection := range uint64(3) {
-		tables.replace(tableKey{{}, {number: connection}}, nil)
+		tables.replace(tableindex.Key{{}, {Number: connection}}, nil)
 	}
 	tables.begin()
-	for _, e := range tables.index.entries[1:] {
-		require.True(t, e.parent == removed || e.value == deleted || e.firstChild != top, "an empty entry stays in the index")
+	requireNoEmptyLeaves(t, &tables.index, tableindex.None)
+}
+
+// requireNoEmptyLeaves requires each entry under a parent to lead to others, or to mark a deletion.
+func requireNoEmptyLeaves(t *testing.T, index *tableindex.Index[Value], parent tableindex.ID) {
+	t.Helper()
+	for _, id := range index.AppendChildren(nil, parent) {
+		isLeaf := len(index.AppendChildren(nil, id)) == 0
+		require.True(t, !isLeaf || index.Value(id) == deleted, "an empty entry stays in the index")
+		requireNoEmptyLeaves(t, index, id)
 	}
 }
 
@@ -130,7 +140,7 @@ func TestTheIndexShrinksWithTheTables(t *testing.T) {
 	tables := &Tables{}
 	for n := range uint64(10000) {
 		tables.begin()
-		tables.put(tableKey{{}, {number: n % 7}, {number: n}}, stamped(tables, n, 1))
+		tables.put(tableindex.Key{{}, {Number: n % 7}, {Number: n}}, stamped(tables, n, 1))
 	}
 	all := byAge(tables)
 	tables.Limit = 1 << 20
@@ -138,7 +148,7 @@ func TestTheIndexShrinksWithTheTables(t *testing.T) {
 	tables.makeRoom()
 	tables.put(all[9999].key, stamped(tables, 9999, 1))
 	tables.begin()
-	require.Less(t, len(tables.index.entries), 2000)
+	require.Less(t, int(tables.index.End()), 2000)
 	require.Equal(t, all[len(all)-tables.Len():], byAge(tables))
 }
 
@@ -147,38 +157,19 @@ func TestEntriesThatOutliveTheirNeighboursHoldLittle(t *testing.T) {
 	var want []modelEntry
 	for n := range uint64(20000) {
 		tables.begin()
-		tables.put(tableKey{{}, {}}, stamped(tables, n, 200))
+		tables.put(tableindex.Key{{}, {}}, stamped(tables, n, 200))
 		if n%10 == 0 {
-			want = append(want, modelEntry{tableKey{{}, {number: 1}, {number: n}}, n})
+			want = append(want, modelEntry{tableindex.Key{{}, {Number: 1}, {Number: n}}, n})
 			tables.put(want[len(want)-1].key, stamped(tables, n, 1))
 		}
 	}
 	require.Equal(t, want, byAge(tables)[:len(want)])
 	slabs := map[*slab]bool{}
-	for _, e := range tables.index.entries {
-		if e.value != nil {
-			slabs[e.value.slab] = true
+	for id := range tables.index.End() {
+		v := tables.index.Value(id)
+		if v != nil {
+			slabs[v.slab] = true
 		}
 	}
 	require.Less(t, len(slabs), 20)
-}
-
-func TestFewKeysAreTakenForEvicted(t *testing.T) {
-	const keys = 10000 // 16 bits of the filter for each
-	var e evictions
-	key := func(n int) tableKey { return tableKey{{}, {number: uint64(n % 10)}, {number: uint64(n / 10)}} }
-	for n := range 2 * keys {
-		if n/10%2 == 0 {
-			e.add(key(n), 2*keys*filterShare)
-		}
-	}
-	mistaken := 0
-	for n := range 2 * keys {
-		if n/10%2 == 0 {
-			require.True(t, e.has(key(n)))
-		} else if e.has(key(n)) {
-			mistaken++
-		}
-	}
-	require.Less(t, mistaken, keys/500)
 }

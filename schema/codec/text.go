@@ -1,11 +1,8 @@
 package codec
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
 	"slices"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/pktool/pktool/internal/base/terminal"
@@ -54,14 +51,14 @@ func (d *Decoder) textOf(t *types.Type, i int32, bits int) {
 		return
 	}
 	if endsAtZero(t) {
-		text, t = beforeZero(text, d.zeroSize(t)), t.Shape
+		text, t = d.texts.BeforeZero(text, t), t.Shape
 	}
 	if t.Encoding != types.UTF8 {
 		converted, ok := len(out.arena), false
 		if len(text) > 1<<20 { // growing by steps would leave several times as much behind
 			out.arena = slices.Grow(out.arena, 2*len(text))
 		}
-		out.arena, ok = d.appendFromWire(out.arena, text, t)
+		out.arena, ok = d.texts.AppendDecoded(out.arena, text, t)
 		if ok {
 			out.setArena(i, t, converted)
 			return
@@ -85,7 +82,7 @@ func textShape(t *types.Type, text []byte) *types.Type {
 // cstringBits returns the bits up to and with the next zero byte.
 func (d *Decoder) cstringBits(t *types.Type) int {
 	d.r.SetOrder(t.Order)
-	unit := 8 * d.zeroSize(t)
+	unit := 8 * d.texts.ZeroSize(t)
 	for probe := d.r; probe.Left() >= unit && probe.Failure() == nil; {
 		if probe.Bits(unit) == 0 {
 			return probe.Pos() - d.r.Pos()
@@ -97,87 +94,12 @@ func (d *Decoder) cstringBits(t *types.Type) int {
 
 func endsAtZero(t *types.Type) bool { return t.Kind == types.CString || t.Kind == types.Padded }
 
-// zeroSize returns the bytes of the zero that ends a text.
-func (m *machine) zeroSize(t *types.Type) int {
-	if t.Encoding == types.Charset {
-		return m.charset(t).Unit
-	}
-	return t.UnitBits() / 8
-}
-
-// beforeZero returns text up to its first code unit of some bytes that is zero, or all of it.
-func beforeZero(text []byte, unit int) []byte {
-	var zero [4]byte
-	for at := 0; at+unit <= len(text); at += unit {
-		if text[at] == 0 && bytes.Equal(text[at:at+unit], zero[:unit]) {
-			return text[:at]
-		}
-	}
-	return text
-}
-
-func (m *machine) charset(t *types.Type) *wire.Charset {
-	if m.charsets[t.Charset] == nil {
-		m.charsets[t.Charset] = wire.NewCharset(t.Charset)
-	}
-	return m.charsets[t.Charset]
-}
-
-func byteOrder(t *types.Type) interface {
-	binary.ByteOrder
-	binary.AppendByteOrder
-} {
-	if t.Order == bitio.MSBFirst {
-		return binary.BigEndian
-	}
-	return binary.LittleEndian
-}
-
-// appendFromWire appends text of another encoding as UTF-8, and reports whether it was valid.
-func (m *machine) appendFromWire(dst, text []byte, t *types.Type) ([]byte, bool) {
-	if t.Encoding == types.Charset {
-		decoded, valid := m.charset(t).Decode(text)
-		return append(dst, decoded...), valid
-	}
-	if t.Encoding == types.Latin1 {
-		for _, b := range text {
-			dst = utf8.AppendRune(dst, rune(b))
-		}
-		return dst, true
-	}
-	for order := byteOrder(t); len(text) >= 2; text = text[2:] {
-		r := rune(order.Uint16(text))
-		if utf16.IsSurrogate(r) {
-			if len(text) < 4 {
-				return dst, false
-			}
-			text = text[2:]
-			r = utf16.DecodeRune(r, rune(order.Uint16(text)))
-			if r == utf8.RuneError {
-				return dst, false
-			}
-		}
-		dst = utf8.AppendRune(dst, r)
-	}
-	return dst, true
-}
-
 // codeUnits returns the length that a text has as a value of type t.
-func (m *machine) codeUnits(text Node, t *types.Type) (units int) {
+func (m *machine) codeUnits(text Node, t *types.Type) int {
 	if t.Encoding == types.UTF8 || text.Type().Kind == types.Opaque {
 		return text.Len() * 8 / max(t.UnitBits(), 8)
 	}
-	if t.Encoding == types.Charset {
-		encoded, _ := m.charset(t).Encode(text.Bytes()) // writing the text will say what it lacks
-		return len(encoded)
-	}
-	for _, r := range string(text.Bytes()) {
-		units++
-		if t.Encoding == types.UTF16 && r > 0xffff {
-			units++
-		}
-	}
-	return units
+	return m.texts.Units(text.Bytes(), t)
 }
 
 // textual writes bytes, a bitstring or a string.
@@ -220,11 +142,11 @@ func (e *Encoder) textual(t *types.Type, in Node, i int32) {
 
 // zerosAfter returns the zero bits that end a cstring or fill a buffer, and refuses text that a reader would cut short.
 func (e *Encoder) zerosAfter(t *types.Type, text []byte) int {
-	if len(beforeZero(text, e.zeroSize(t))) < len(text) {
+	if len(e.texts.BeforeZero(text, t)) < len(text) {
 		e.refuse(fmt.Sprintf("a %s cannot hold a zero %s", t.Name, wire.UnitName(t)))
 	}
 	if t.Kind == types.CString {
-		return 8 * e.zeroSize(t)
+		return 8 * e.texts.ZeroSize(t)
 	}
 	size, count := e.needInt(t.Length.Count), 8*len(text)/t.UnitBits()
 	if size.Compare(types.Signed(int64(count))) < 0 {
@@ -236,31 +158,7 @@ func (e *Encoder) zerosAfter(t *types.Type, text []byte) int {
 
 // toWire returns UTF-8 text in the encoding of t. The result may be new in e.temp.
 func (e *Encoder) toWire(text []byte, t *types.Type) []byte {
-	if t.Encoding == types.Charset {
-		return e.toCharset(text, e.charset(t))
-	}
-	arena, order := e.temp.arena, byteOrder(t)
-	for _, r := range string(text) {
-		high, low := utf16.EncodeRune(r)
-		switch {
-		case t.Encoding == types.Latin1 && r > 0xff:
-			e.fail(bitio.Value, fmt.Sprintf("Latin-1 has no %U", r))
-			return nil
-		case t.Encoding == types.Latin1:
-			arena = append(arena, byte(r))
-		case r > 0xffff:
-			arena = order.AppendUint16(order.AppendUint16(arena, uint16(high)), uint16(low))
-		default:
-			arena = order.AppendUint16(arena, uint16(r))
-		}
-	}
-	start := len(e.temp.arena)
-	e.temp.arena = arena
-	return arena[start:]
-}
-
-func (e *Encoder) toCharset(text []byte, charset *wire.Charset) []byte {
-	encoded, err := charset.Encode(text)
+	encoded, err := e.texts.Encode(&e.temp.arena, text, t)
 	if err != nil {
 		e.fail(bitio.Value, err.Error())
 	}

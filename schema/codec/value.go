@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/schema/codec/internal/rowtree"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -27,8 +28,6 @@ const (
 	sizeMask   = 1<<typeShift - 1
 	inExpanded = 1 << 31
 	nodeSize   = 24 // bytes
-	// padding follows every buffer, so that a word can be loaded at its last byte.
-	padding = 8
 )
 
 func (n *node) fieldID() int       { return int(n.meta >> fieldShift) }
@@ -52,7 +51,7 @@ type Value struct {
 	recovered bool                        // the message was read to its end, past an error that a @recover field contained
 	slab      *slab                       // that holds the nodes of an entry; nil if they have memory of their own
 	limited   bool                        // a look ahead met a limit, so higher limits may give another value
-	groups    []*row                      // what each `store $world` names; or the one tree of a table's entry
+	groups    []*rowtree.Tree[Value]      // what each `store $world` names; or the one tree of a table's entry
 	keyed     map[int32]map[itemKey]int32 // for long keyed lists, the node of each key
 }
 

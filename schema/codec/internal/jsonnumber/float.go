@@ -1,4 +1,6 @@
-package codec
+// Package jsonnumber turns the numbers of a message into JSON and back, without losing a bit.
+// float.go has floats of 16, 32 and 64 bits, with names for NaNs and infinities; int.go has integers of up to 64 bits.
+package jsonnumber
 
 import (
 	"errors"
@@ -22,18 +24,18 @@ func quietNaN(width int) uint64 {
 	return 0x7ff8 << 48
 }
 
-// appendNumber is [appendFloat], which it leaves only the unusual numbers to.
-func appendNumber(dst []byte, bits uint64, width int) []byte {
+// AppendFloat appends the shortest text that reads back to the same bits at their width.
+func AppendFloat(dst []byte, bits uint64, width int) []byte {
 	var room jsontext.Room
 	end := jsontext.PutFloat(&room, 0, bits, jsontext.FormatOfWidth(width))
 	if end > 0 {
 		return append(dst, room[:end]...)
 	}
-	return appendFloat(dst, bits, width)
+	return AppendFloatSlowly(dst, bits, width)
 }
 
-// appendFloat writes the shortest text that reads back to the same bits at their width.
-func appendFloat(dst []byte, bits uint64, width int) []byte {
+// AppendFloatSlowly is [AppendFloat] by way of strconv. It takes the unusual numbers, and is the reference for tests.
+func AppendFloatSlowly(dst []byte, bits uint64, width int) []byte {
 	v := wire.FloatOf(bits, width)
 	switch {
 	case bits == quietNaN(width):
@@ -71,9 +73,9 @@ func shortestHalf(v float64, half uint16) float64 {
 	return v
 }
 
-// parseFloat reads a number, or the name of one, as bits of a width. It reports whether the text is
+// ParseFloat reads a number, or the name of one, as bits of a width. It reports whether the text is
 // one, and whether it is finite but too large, in which case the bits are an infinity's.
-func parseFloat(text []byte, width int) (bits uint64, valid, tooLarge bool) {
+func ParseFloat(text []byte, width int) (bits uint64, valid, tooLarge bool) {
 	if string(text) == "NaN" {
 		return quietNaN(width), true, false
 	}

@@ -1,4 +1,4 @@
-package codec
+package tableindex
 
 import (
 	"maps"
@@ -6,11 +6,13 @@ import (
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/pktool/pktool/schema/codec/internal/stablehash"
 )
 
-// evictions remembers which keys full tables have dropped, in a fixed space. It never forgets one,
+// Evictions remembers which keys full tables have dropped, in a fixed space. It never forgets one,
 // and as it fills it takes more keys that were never stored for dropped ones.
-type evictions struct {
+type Evictions struct {
 	filter []byte                // a Bloom filter of whole keys
 	ranges map[scopeKey]keyRange // nil once there are too many
 	recent []uint64              // hashes that are not in the filter yet: it lies outside the cache, and many writes at once wait less
@@ -18,10 +20,10 @@ type evictions struct {
 }
 
 // scopeKey is a table of one connection and direction.
-type scopeKey [scopeParts]uint64
+type scopeKey [ScopeParts]uint64
 
 // keyRange holds the first keys that were dropped from a table.
-type keyRange struct{ least, greatest keyPart }
+type keyRange struct{ least, greatest Part }
 
 const (
 	filterShare      = 16 // the filter takes this fraction of the tables' limit
@@ -31,29 +33,30 @@ const (
 	mostRanges       = 1 << 12
 )
 
-func (k tableKey) scope() scopeKey { return scopeKey{k[0].number, k[1].number} }
+func (k Key) scope() scopeKey { return scopeKey{k[0].Number, k[1].Number} }
 
 // hash is the same in every run, since errors depend on it.
-func (k tableKey) hash() (hash uint64) {
+func (k Key) hash() (hash uint64) {
 	for _, part := range k {
-		if part.text == nil {
-			hash = mix(hash, part.number)
+		if part.Text == nil {
+			hash = stablehash.Mix(hash, part.Number)
 		} else {
-			hash = mix(hash, xxhash.Sum64(part.text))
+			hash = stablehash.Mix(hash, xxhash.Sum64(part.Text))
 		}
 	}
 	return hash
 }
 
 // probe returns the bit of the filter that a hash stands for.
-func (e *evictions) probe(hash uint64) (at uint64, bit byte) {
+func (e *Evictions) probe(hash uint64) (at uint64, bit byte) {
 	at, _ = bits.Mul64(hash, uint64(len(e.filter)))
 	return at, 1 << (hash & 7)
 }
 
-func (e *evictions) add(key tableKey, limit int) {
+// Add notes that the entry of a key was dropped from tables that hold at most limit bytes.
+func (e *Evictions) Add(key Key, limit int) {
 	if e.filter == nil {
-		*e = evictions{filter: make([]byte, max(limit/filterShare, 8)), ranges: map[scopeKey]keyRange{}}
+		*e = Evictions{filter: make([]byte, max(limit/filterShare, 8)), ranges: map[scopeKey]keyRange{}}
 	}
 	e.widenRange(key)
 	e.recent = append(e.recent, key.hash())
@@ -63,14 +66,14 @@ func (e *evictions) add(key tableKey, limit int) {
 }
 
 // flush moves the recent hashes into the filter.
-func (e *evictions) flush() {
+func (e *Evictions) flush() {
 	if e.shared {
 		e.filter = slices.Clone(e.filter)
 		e.shared = false
 	}
 	for _, hash := range e.recent {
 		for range filterProbes {
-			hash = mix(hash, 0)
+			hash = stablehash.Mix(hash, 0)
 			at, bit := e.probe(hash)
 			e.filter[at] |= bit
 		}
@@ -78,10 +81,10 @@ func (e *evictions) flush() {
 	e.recent = e.recent[:0]
 }
 
-func (e *evictions) widenRange(key tableKey) {
-	var first keyPart
-	if len(key) > scopeParts {
-		first = key[scopeParts]
+func (e *Evictions) widenRange(key Key) {
+	var first Part
+	if len(key) > ScopeParts {
+		first = key[ScopeParts]
 	}
 	bounds, known := e.ranges[key.scope()]
 	switch {
@@ -90,28 +93,28 @@ func (e *evictions) widenRange(key tableKey) {
 		e.ranges = nil
 	case !known:
 		e.ranges[key.scope()] = keyRange{first, first}
-	case first.compare(bounds.greatest) > 0:
+	case first.Compare(bounds.greatest) > 0:
 		e.ranges[key.scope()] = keyRange{bounds.least, first}
-	case first.compare(bounds.least) < 0:
+	case first.Compare(bounds.least) < 0:
 		e.ranges[key.scope()] = keyRange{first, bounds.greatest}
 	}
 }
 
-// near reports whether anything under a key's table, scope and first key may have been dropped.
-func (e *evictions) near(key tableKey) bool {
+// Near reports whether anything under a key's table, scope and first key may have been dropped.
+func (e *Evictions) Near(key Key) bool {
 	if e.ranges == nil {
 		return e.filter != nil
 	}
 	bounds, known := e.ranges[key.scope()]
-	if !known || len(key) == scopeParts {
+	if !known || len(key) == ScopeParts {
 		return known
 	}
-	return bounds.least.compare(key[scopeParts]) <= 0 && key[scopeParts].compare(bounds.greatest) <= 0
+	return bounds.least.Compare(key[ScopeParts]) <= 0 && key[ScopeParts].Compare(bounds.greatest) <= 0
 }
 
-// has reports whether the entry of a key may have been dropped.
-func (e *evictions) has(key tableKey) bool {
-	if !e.near(key) {
+// Has reports whether the entry of a key may have been dropped.
+func (e *Evictions) Has(key Key) bool {
+	if !e.Near(key) {
 		return false
 	}
 	if len(e.recent) > 0 {
@@ -119,7 +122,7 @@ func (e *evictions) has(key tableKey) bool {
 	}
 	hash := key.hash()
 	for range filterProbes {
-		hash = mix(hash, 0)
+		hash = stablehash.Mix(hash, 0)
 		at, bit := e.probe(hash)
 		if e.filter[at]&bit == 0 {
 			return false
@@ -128,12 +131,19 @@ func (e *evictions) has(key tableKey) bool {
 	return true
 }
 
-func (e *evictions) copyTo(c *evictions) {
+// Size returns the bytes of the filter.
+func (e *Evictions) Size() int { return len(e.filter) }
+
+// Release lets go of the filter. The rest is then only fit to be given to CopyTo.
+func (e *Evictions) Release() { e.filter = nil }
+
+// CopyTo makes c a copy, which shares the filter until either changes it.
+func (e *Evictions) CopyTo(c *Evictions) {
 	if len(e.recent) >= mostRecentShared*3/4 { // or soon both would copy the filter
 		e.flush()
 	}
 	if e.filter != nil && !e.shared { // a snapshot is only read, so it may be cloned by several goroutines
 		e.shared = true
 	}
-	*c = evictions{e.filter, maps.Clone(e.ranges), append(c.recent[:0], e.recent...), e.shared}
+	*c = Evictions{e.filter, maps.Clone(e.ranges), append(c.recent[:0], e.recent...), e.shared}
 }

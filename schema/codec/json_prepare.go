@@ -1,0 +1,101 @@
+package codec
+
+import (
+	"math"
+	"strings"
+
+	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/schema/codec/internal/jsonform"
+	"github.com/pktool/pktool/schema/types"
+)
+
+// The fast paths of JSON work from what is prepared here: a leaf for printing each field, and a member for scanning it.
+
+// leaf is how a field is written when its node has the field's own shape.
+type leaf struct {
+	key  jsonform.Block // as [jsonKey] gives it
+	meta uint64         // of such a node, without descendants
+	jsonform.Form
+}
+
+// These match no node.
+var (
+	plainLeaf  = &leaf{meta: math.MaxUint64}
+	hiddenLeaf = &leaf{meta: math.MaxUint64, Form: jsonform.Form{Kind: jsonform.Hidden}}
+)
+
+// mostPrepared bounds the fields of a huge schema that JSON is prepared for.
+const mostPrepared = 1 << 14
+
+// prepareLeaves returns the leaves by field ID.
+func (c *Codec) prepareLeaves() []*leaf {
+	leaves, forms := make([]*leaf, len(c.fields)), map[*types.Type]jsonform.Form{}
+	for id, f := range c.fields {
+		switch {
+		case c.keys[id] == "":
+			leaves[id] = hiddenLeaf
+		case id >= mostPrepared || f.Type == nil || f.Type.Shape == nil || len(c.keys[id]) >= len(jsonform.Block{}):
+			leaves[id] = plainLeaf
+		default:
+			shape := f.Type.Shape
+			if _, ok := forms[shape]; !ok {
+				forms[shape] = jsonform.Of(shape)
+			}
+			leaves[id] = &leaf{jsonform.BlockOf(c.keys[id]), bytecode.Meta(f, shape), forms[shape]}
+		}
+	}
+	return leaves
+}
+
+// jsonMember is how a field of a struct, a member of a union or the item of a list is found and read in compact JSON.
+type jsonMember struct {
+	jsonform.Prefix
+	form    *jsonform.Form // of kind jsonform.Other where only the plain way reads it
+	meta    uint64         // of its node
+	slotBit uint64         // marks its slot if other fields have that too, so that a key could come twice in order
+	ignored bool           // a let, whose value the encoder works out
+	key     string
+	field   *types.Field
+}
+
+// mostMembers bounds the keys that are tried for one object.
+const mostMembers = 256
+
+// prepareMembers returns the members that JSON shows of each type, by its ID. It leaves out those of a huge type or schema.
+func (c *Codec) prepareMembers() [][]jsonMember {
+	all, left := make([][]jsonMember, len(c.types)), mostPrepared
+	for id, t := range c.types {
+		if t.Kind != types.Struct && t.Kind != types.Union && t.Kind != types.List || len(t.Fields) > min(mostMembers, left) {
+			continue
+		}
+		left -= len(t.Fields)
+		all[id] = c.membersOf(t)
+	}
+	return all
+}
+
+func (c *Codec) membersOf(t *types.Type) []jsonMember {
+	members := make([]jsonMember, 0, len(t.Fields))
+	fieldsInSlot := map[int]int{}
+	for _, f := range t.Fields {
+		fieldsInSlot[f.Slot]++
+	}
+	for _, f := range t.Fields {
+		if f.Role != types.Visible {
+			continue
+		}
+		m := jsonMember{field: f, form: &plainLeaf.Form}
+		m.key = strings.TrimPrefix(c.keys[f.ID], ",")
+		m.Prefix = jsonform.PrefixOf(m.key)
+		m.ignored = t.Kind == types.Struct && f.Let && !f.Shared && !f.Given
+		if t.Kind == types.Struct && fieldsInSlot[f.Slot] > 1 {
+			m.slotBit = 1 << (f.Slot % 64)
+		}
+		l := c.leaves[f.ID]
+		if !m.ignored && !isUnsettled(f, f.Type) {
+			m.form, m.meta = &l.Form, l.meta
+		}
+		members = append(members, m)
+	}
+	return members
+}
