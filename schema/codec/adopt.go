@@ -23,7 +23,11 @@ const (
 )
 
 func copyRulesOf(schema *types.Schema) copyRules {
-	rules := copyRules{make([]copyRule, len(schema.Fields)), make([]copyRule, len(schema.Types)), make([]uint64, len(schema.Fields))}
+	rules := copyRules{
+		byField: make([]copyRule, len(schema.Fields)),
+		byType:  make([]copyRule, len(schema.Types)),
+		plain:   make([]uint64, len(schema.Fields)),
+	}
 	for id, f := range schema.Fields {
 		if f.Role > types.Hidden && !isOmitted(f) {
 			rules.byField[id] = wireOnly
@@ -103,6 +107,14 @@ func (v *Value) adopt(i int32, from Node, offset uint32, most int) (steps int) {
 		return steps + count
 	}
 	return steps + v.appendValues(from, offset, most)
+}
+
+// adoptRoot is adopt for the root of an empty value.
+func (v *Value) adoptRoot(from Node, most int) (steps int) {
+	root := v.add(types.RootField, 0, 0)
+	steps = v.adopt(root, from, 0, most)
+	v.seal(root)
+	return steps
 }
 
 // appendPlain is appendValues for the usual case: v has room, and the copies differ only in their offsets and widths.

@@ -55,7 +55,8 @@ func (m *machine) baselineOf(f *types.Field, outer baseline) baseline {
 	if n.Exists() && (!n.Null() || f.From.Op == types.Lookup || f.Type.Nullable) {
 		m.steps += 2 * min(n.Descendants(), m.limits.Values) / (1 + m.list.index)
 		return baseline{node: n}
-	} else if !n.Exists() && m.missing != nil && m.missing.Op == types.Lookup {
+	}
+	if !n.Exists() && m.missing != nil && m.missing.Op == types.Lookup {
 		return baseline{why: m.unknownEntry(m.missing)}
 	}
 	return baseline{zero: true}
@@ -100,7 +101,8 @@ func (m *machine) resolveBaseline(t *types.Type) Node {
 		n := m.canonical(t, b.node)
 		err := m.at.Failure()
 		if err != nil && err.Kind != bitio.Limit {
-			err.Kind, err.Message = bitio.State, "the baseline does not fit: "+err.Message
+			err.Kind = bitio.State
+			err.Message = "the baseline does not fit: " + err.Message
 		}
 		return n
 	}
@@ -117,12 +119,13 @@ func (m *machine) canonical(t *types.Type, n Node) Node {
 		return Node{}
 	}
 	if m.encoder == nil {
-		m.encoder, m.decoder = m.NewEncoder(m.limits), m.NewDecoder(m.limits)
+		m.encoder = m.NewEncoder(m.limits)
+		m.decoder = m.NewDecoder(m.limits)
 		m.decoder.selection = m.valueReaders()
 	}
-	m.encoder.outerDepth, m.decoder.outerDepth, m.encoder.clamping = m.depth, m.depth, m.clamping
-	m.encoder.keepsHidden, m.encoder.plain, m.decoder.plain = m.keepsHidden, m.plain, m.plain
-	m.encoder.unchecked, m.decoder.unchecked = m.makingZero, m.makingZero
+	m.encoder.workFor(m)
+	m.decoder.workFor(m)
+	m.encoder.clamping, m.encoder.keepsHidden = m.clamping, m.keepsHidden
 	ctx := Context{From: m.ctx.From, Channel: m.ctx.Channel}
 	if t.Has(types.UsesBaseline) {
 		ctx.Baseline = n
@@ -144,6 +147,13 @@ func (m *machine) canonical(t *types.Type, n Node) Node {
 	return result
 }
 
+// workFor sets up a helper to go on where another machine is.
+func (m *machine) workFor(outer *machine) {
+	m.outerDepth = outer.depth
+	m.plain = outer.plain
+	m.unchecked = outer.makingZero
+}
+
 // Zero returns the zero value of a type: the baseline that a null key gives a delta.
 func (c *Codec) Zero(t *types.Type) (Node, *bitio.Error) {
 	d, ok := c.zeroMakers.Get().(*Decoder)
@@ -163,19 +173,21 @@ func (c *Codec) Zero(t *types.Type) (Node, *bitio.Error) {
 // zero returns the zero value of a type.
 func (m *machine) zero(t *types.Type) Node {
 	key := zeroKey{t, m.ctx.From, m.ctx.Channel}
-	if v := m.zeros[key]; v != nil {
-		return v.Root()
+	known := m.zeros[key]
+	if known != nil {
+		return known.Root()
 	}
 	if m.generator == nil {
-		m.generator, m.zeros = m.NewGenerator(m.limits), map[zeroKey]*Value{}
+		m.generator = m.NewGenerator(m.limits)
+		m.zeros = map[zeroKey]*Value{}
 	}
 	if len(m.zeros) > 4*len(m.types) {
 		clear(m.zeros)
 	}
-	v := &Value{}
+	v, ctx := &Value{}, &Context{From: m.ctx.From, Channel: m.ctx.Channel}
 	if t.Has(types.Dynamic) {
 		m.fail(bitio.Check, t.Name+" depends on a value outside it, so it has no zero value")
-	} else if err := m.generator.Generate(v, t, nil, &Context{From: m.ctx.From, Channel: m.ctx.Channel}); err != nil {
+	} else if err := m.generator.Generate(v, t, nil, ctx); err != nil {
 		m.fail(err.Kind, t.Name+" has no zero value: "+err.Message)
 	}
 	if m.failed() {
@@ -187,10 +199,10 @@ func (m *machine) zero(t *types.Type) Node {
 	m.makingZero = false
 	if n.Exists() {
 		v.reset(m.Codec)
-		v.adopt(v.add(types.RootField, 0, 0), n, 0, m.mostNodes())
-		v.seal(0)
+		v.adoptRoot(n, m.mostNodes())
 	}
 	_ = m.at.Recover()
-	v.canonical, m.zeros[key] = true, v
+	v.canonical = true
+	m.zeros[key] = v
 	return v.Root()
 }

@@ -58,10 +58,10 @@ type Codec struct {
 	schema  *types.Schema
 	types   []*types.Type
 	fields  []*types.Field
-	natives []*Native           // by type ID
-	codes   []func() *wire.Code // by type ID
-	keys    []string            // by field ID: `,"name":`, or "" for a field that JSON leaves out
-	names   []map[string]*types.Field
+	natives []*Native                 // by type ID
+	codes   []func() *wire.Code       // by type ID
+	keys    []string                  // by field ID: `,"name":`, or "" for a field that JSON leaves out
+	names   []map[string]*types.Field // by type ID; nil for a type with few fields
 
 	leaves      []*leaf               // by field ID
 	jsonMembers func() [][]jsonMember // by type ID
@@ -76,10 +76,13 @@ type Codec struct {
 // Compile prepares a checked schema. The natives must include all that it declares.
 func Compile(schema *types.Schema, natives []Native) *Codec {
 	c := &Codec{
-		schema: schema, types: schema.Types, fields: schema.Fields,
-		natives: make([]*Native, len(schema.Types)), codes: make([]func() *wire.Code, len(schema.Types)),
-		keys:  make([]string, len(schema.Fields)),
-		names: make([]map[string]*types.Field, len(schema.Types)),
+		schema:  schema,
+		types:   schema.Types,
+		fields:  schema.Fields,
+		natives: make([]*Native, len(schema.Types)),
+		codes:   make([]func() *wire.Code, len(schema.Types)),
+		keys:    make([]string, len(schema.Fields)),
+		names:   make([]map[string]*types.Field, len(schema.Types)),
 	}
 	c.copying = copyRulesOf(schema)
 	c.readsKeys = slices.ContainsFunc(c.types, isReadByKey)
@@ -104,7 +107,8 @@ func Compile(schema *types.Schema, natives []Native) *Codec {
 	for id, f := range c.fields {
 		c.keys[id] = jsonKey(f)
 	}
-	c.leaves, c.jsonMembers = c.prepareLeaves(), sync.OnceValue(c.prepareMembers)
+	c.leaves = c.prepareLeaves()
+	c.jsonMembers = sync.OnceValue(c.prepareMembers)
 	return c
 }
 

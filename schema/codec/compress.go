@@ -47,18 +47,20 @@ func (d *Decoder) compressed(t *types.Type, i int32) {
 	}
 	out, at := d.out, d.r.Pos()
 	expanded, size, err := d.expand(t, bits)
-	part, start := d.add(types.CompressedPart, at), len(out.arena)
+	part := d.add(types.CompressedPart, at)
+	start := len(out.arena)
 	out.arena = d.r.AppendBits(out.arena, 8*size)
 	out.setArena(part, types.BytesType, start)
 	d.finish(part, d.r.Pos())
 	switch {
 	case errors.Is(err, wire.ErrTooLarge):
-		d.r.Fail(bitio.Limit, at, fmt.Sprintf("the %s data passes this message's decompression limit of %d bytes, or a window of 8 MiB",
-			t.Algorithm, d.mostExpanded()))
+		const format = "the %s data passes this message's decompression limit of %d bytes, or a window of 8 MiB"
+		d.r.Fail(bitio.Limit, at, fmt.Sprintf(format, t.Algorithm, d.mostExpanded()))
 	case errors.Is(err, wire.ErrLeftOver):
 		d.r.Fail(bitio.Trailing, at, fmt.Sprintf("the %s data is whole, but %v", t.Algorithm, err))
 	case errors.Is(err, io.ErrUnexpectedEOF) && t.Length.Kind == types.SelfEnding:
-		d.r.Fail(bitio.Truncated, at, fmt.Sprintf("the %s data does not end within the %s left", t.Algorithm, terminal.Plural(bits/8, "byte")))
+		left := terminal.Plural(bits/8, "byte")
+		d.r.Fail(bitio.Truncated, at, fmt.Sprintf("the %s data does not end within the %s left", t.Algorithm, left))
 	case err != nil:
 		d.r.Fail(bitio.Range, at, fmt.Sprintf("the %s data is damaged: %v", t.Algorithm, err))
 	}
@@ -84,11 +86,13 @@ func (d *Decoder) expand(t *types.Type, bits int) (expanded []byte, size int, er
 	return expanded, len(data), err
 }
 
-// readExpanded reads what t holds from the bytes that expanded has beyond the value's own expanded data. They came from a position.
+// readExpanded reads what t holds from newly expanded bytes, which came from a position.
+// They are those that expanded has beyond the value's own expanded data.
 func (d *Decoder) readExpanded(t *types.Type, i int32, expanded []byte, at int) {
 	out := d.out
 	first, size := len(out.expanded), len(expanded)-len(out.expanded)
-	out.expanded, out.regions = padded(expanded), append(out.regions, [2]int{first, first + size})
+	out.expanded = padded(expanded)
+	out.regions = append(out.regions, [2]int{first, first + size})
 	d.steps += stepsPerByte / 4 * size
 
 	outer, buf, origin := d.r, d.buf, d.origin
@@ -134,14 +138,16 @@ func (e *Encoder) compressed(t *types.Type, in Node, i int32) {
 	e.out.set(part, types.BytesType, 0)
 	e.out.nodes[part].width = uint32(8 * len(packed))
 	e.tamperWith(part)
-	e.endLength(t, prefix, (e.w.Pos()-int(e.out.nodes[part].offset&^inExpanded)+7)/8)
+	bits := e.w.Pos() - e.out.nodes[part].pos()
+	e.endLength(t, prefix, (bits+7)/8)
 }
 
 // aside returns the bytes of what t holds, as expanded data. They are valid until the next divert.
 func (e *Encoder) aside(t *types.Type, in Node, i int32) []byte {
 	origin, wasExact := e.origin, e.exact
 	e.origin, e.exact = inExpanded, false
-	outer, endings := e.divert(t), e.beginEndings()
+	outer := e.divert(t)
+	endings := e.beginEndings()
 	e.fill(t.Elem, in, i)
 	e.verifyEndings(8*len(e.w.Bytes()), endings, false)
 	e.origin, e.exact = origin, wasExact

@@ -15,17 +15,15 @@ func (d *Decoder) Cut(v *Value, t *types.Type, payload []byte, ctx *Context, cut
 	trusting := d.trusting
 	d.cutting, d.trusting = cut, cut.Trusting
 	defer func() { d.cutting, d.trusting = nil, trusting }()
-	if !cut.Frame {
-		return d.Decode(v, t, payload, ctx)
-	}
-	if len(payload) > d.limits.Size {
+	if !cut.Frame || len(payload) > d.limits.Size {
 		return d.Decode(v, t, payload, ctx)
 	}
 	d.exactly(func() {
 		d.open(v, payload, -1, ctx)
 		d.field(types.RootField, t)
 	})
-	if err := d.r.Failure(); err == nil {
+	err := d.r.Failure()
+	if err == nil {
 		cut.Size, cut.Need = (d.r.Pos()+7)/8, 0
 	} else if err.Kind == bitio.Truncated {
 		cut.Need = max(cut.Need, len(payload)+1)

@@ -16,18 +16,22 @@ import (
 type Decoder struct {
 	machine
 	compiledReading
-	r          bitio.Reader
-	buf        []byte // what r reads, followed by padding
-	exact      bool   // the region is measured in bits, so it has no spare ones
-	mirrored   bool   // buf holds a reversed region, so text cannot point into the message
-	trusting   bool
-	cutting    *wire.Cut // nil unless this is a layer of a transport
-	recovered  *bitio.Error
-	recoverAt  int32
+
+	r        bitio.Reader
+	buf      []byte // what r reads, followed by padding
+	exact    bool   // the region is measured in bits, so it has no spare ones
+	mirrored bool   // buf holds a reversed region, so text cannot point into the message
+
+	trusting bool      // see Trust
+	cutting  *wire.Cut // nil unless this is a layer of a transport
+
+	recovered *bitio.Error // the first error that a @recover field contained
+	recoverAt int32        // that field's node
+
 	expanders  map[string]*wire.Expander
 	layers     []byte   // a stack of the bytes that layers have given so far
 	codeStarts []uint32 // in step with layers: where the code of each byte began
-	reordered  []node
+	reordered  []node   // scratch space for the items of a delta's list
 	native     NativeReader
 }
 
@@ -35,7 +39,9 @@ type Decoder struct {
 func (c *Codec) NewDecoder(limits Limits) *Decoder {
 	d := &Decoder{expanders: map[string]*wire.Expander{}}
 	d.init(c, limits)
-	d.at, d.rangeKind, d.native.d = &d.r, bitio.Range, d
+	d.at = &d.r
+	d.rangeKind = bitio.Range
+	d.native.d = d
 	d.native.m = &d.machine
 	d.buffer = func() []byte { return d.buf }
 	return d
@@ -80,8 +86,12 @@ func (d *Decoder) open(v *Value, payload []byte, bits int, ctx *Context) bool {
 		d.failSize()
 		return false
 	}
-	v.arena, v.size, v.canonical = padded(append(v.arena, payload...)), len(payload), true
-	d.buf, d.exact, d.recovered = v.arena, bits >= 0, nil
+	v.arena = padded(append(v.arena, payload...))
+	v.size = len(payload)
+	v.canonical = true
+	d.buf = v.arena
+	d.exact = bits >= 0
+	d.recovered = nil
 	if !d.exact {
 		bits = 8 * len(payload)
 	}
@@ -249,7 +259,8 @@ func rangeName(t *types.Type, low, high types.Int) string {
 }
 
 func (d *Decoder) ranged(t *types.Type, i int32, width int, low, high types.Int) {
-	at, raw := d.r.Pos(), d.bits(t, width)
+	at := d.r.Pos()
+	raw := d.bits(t, width)
 	switch {
 	case t.Signed:
 		d.set(i, t, uint64(bitio.SignExtend(raw, width)))
@@ -286,7 +297,8 @@ func (d *Decoder) mapInteger(t *types.Type, i int32, at int) {
 }
 
 func (d *Decoder) quantized(t *types.Type, i int32) {
-	at, code := d.r.Pos(), uint32(d.bits(t, t.Width))
+	at := d.r.Pos()
+	code := uint32(d.bits(t, t.Width))
 	if code > t.Quantizer.Steps {
 		d.r.Fail(bitio.Range, at, fmt.Sprintf("step %d is past the last of %s, which is %d", code, t.Name, t.Quantizer.Steps))
 	}

@@ -44,7 +44,14 @@ func (d *Decoder) library() *library {
 	if !d.keepsParts() {
 		all = d.selection.readers
 	}
-	return all[types.Truth(d.trusting).Uint64()][types.Truth(d.cutting != nil).Uint64()]()
+	var mode readMode
+	if d.trusting {
+		mode |= trustingMode
+	}
+	if d.cutting != nil {
+		mode |= cuttingMode
+	}
+	return all[mode]()
 }
 
 // readPoint is what a decoder goes back to when a program gives up.
@@ -64,13 +71,25 @@ type readPoint struct {
 
 func (d *Decoder) notePoint(p *readPoint, i int32) {
 	out, nested := d.out, &d.nested
-	p.r, p.node, p.out, p.temp = d.r, out.nodes[i], out.mark(), d.temp.mark()
-	p.base, p.list, p.recovered, p.exact = d.base, d.list, d.recovered, d.exact
+	p.r = d.r
+	p.node = out.nodes[i]
+	p.out = out.mark()
+	p.temp = d.temp.mark()
+	p.base = d.base
+	p.list = d.list
+	p.recovered = d.recovered
+	p.exact = d.exact
 	p.steps, p.skipped, p.stored = d.steps, d.skipped, d.stored
-	p.journal, p.detached, p.pieces = len(d.tables.journal), len(d.detached), d.pieces()
-	p.regions, p.frames, p.calls = len(nested.regions), len(nested.frames), len(nested.calls)
+	p.journal = len(d.tables.journal)
+	p.detached = len(d.detached)
+	p.pieces = d.pieces()
+	p.regions = len(nested.regions)
+	p.frames = len(nested.frames)
+	p.calls = len(nested.calls)
 	p.baselines, p.lists = len(nested.baselines), len(nested.lists)
-	p.expanded, p.expandedRegions, p.sources = len(out.expanded), len(out.regions), len(out.sources)
+	p.expanded = len(out.expanded)
+	p.expandedRegions = len(out.regions)
+	p.sources = len(out.sources)
 }
 
 func (d *Decoder) goBack(p *readPoint, i int32) {
@@ -81,12 +100,19 @@ func (d *Decoder) goBack(p *readPoint, i int32) {
 	for len(nested.calls) > p.calls {
 		d.leaveCall()
 	}
-	nested.regions, nested.baselines, nested.lists = nested.regions[:p.regions], nested.baselines[:p.baselines], nested.lists[:p.lists]
+	nested.regions = nested.regions[:p.regions]
+	nested.baselines = nested.baselines[:p.baselines]
+	nested.lists = nested.lists[:p.lists]
 	out.cut(p.out)
 	d.temp.cut(p.temp)
-	out.expanded, out.regions, out.sources = out.expanded[:p.expanded], out.regions[:p.expandedRegions], out.sources[:p.sources]
+	out.expanded = out.expanded[:p.expanded]
+	out.regions = out.regions[:p.expandedRegions]
+	out.sources = out.sources[:p.sources]
 	d.r, out.nodes[i] = p.r, p.node
-	d.base, d.list, d.recovered, d.exact = p.base, p.list, p.recovered, p.exact
+	d.base = p.base
+	d.list = p.list
+	d.recovered = p.recovered
+	d.exact = p.exact
 	d.steps, d.skipped, d.stored = p.steps, p.skipped, p.stored
 	d.detached = d.detached[:p.detached]
 	d.tables.undo(p.journal)

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/pktool/pktool/internal/base/plural"
 	"github.com/pktool/pktool/schema/bitio"
@@ -48,30 +49,23 @@ const fewItems = 1 << 16
 // listOf reads a list. The items of a layer go to d.layers, and are not kept.
 func (d *Decoder) listOf(t *types.Type, i int32, isLayer bool) {
 	f, kind := t.Fields[0], t.Length.Kind
-	count, end := uint64(1<<64-1), 0
-	if kind == types.ToEnd {
-		end = int(d.count(t.Length, 1))
-		end += d.r.Pos()
-	} else if kind != types.Until && kind != types.UntilLast {
-		count = d.count(t.Length, 1)
-		if (count > fewItems || d.framing()) && d.needItems(count, int(min(f.Type.MinBits, 1<<40))) && count > uint64(d.limits.Values) && !isLayer {
-			d.failValues()
-		}
-	}
+	count, end := d.listBounds(t, isLayer)
 	d.set(i, t, 0)
 	outer, base, nodes := d.list, d.base, d.out.mark()
-	old, index := base.node.First(), 0
+	old := base.node.First()
 	d.list = listPlace{inside: true}
-	for ; uint64(index) < count && d.r.Failure() == nil; index++ {
+	for index := 0; uint64(index) < count && d.r.Failure() == nil; index++ {
 		begin := d.r.Pos()
-		left := end - begin
-		if kind == types.ToEnd && (left <= 0 || left < 8 && !d.exact && int64(left) < f.Type.MinBits) ||
-			kind == types.Until && d.terminator(t.Length) {
+		if kind == types.ToEnd && !d.itemFits(f.Type, end-begin) {
+			break
+		}
+		if kind == types.Until && d.terminator(t.Length) {
 			break
 		}
 		d.list.index = index
 		if t.Has(types.UsesBaseline) {
-			d.base, old = base.part(old), base.node.After(old)
+			d.base = base.part(old)
+			old = base.node.After(old)
 		}
 		item := d.field(f, f.Type)
 		if int(item) < len(d.out.nodes) {
@@ -96,17 +90,46 @@ func (d *Decoder) listOf(t *types.Type, i int32, isLayer bool) {
 	d.list = outer
 }
 
+// listBounds reads a list's length. It returns the most items and, for a list that fills its region, the bit where they end.
+func (d *Decoder) listBounds(t *types.Type, isLayer bool) (count uint64, end int) {
+	switch t.Length.Kind {
+	case types.Until, types.UntilLast:
+		return math.MaxUint64, 0
+	case types.ToEnd:
+		bits := int(d.count(t.Length, 1))
+		return math.MaxUint64, d.r.Pos() + bits
+	}
+	count = d.count(t.Length, 1)
+	if count > fewItems || d.framing() {
+		fits := d.needItems(count, leastBits(t.Fields[0].Type))
+		if fits && count > uint64(d.limits.Values) && !isLayer {
+			d.failValues()
+		}
+	}
+	return count, 0
+}
+
+// leastBits returns the fewest bits of an item, bounded so that arithmetic on it cannot overflow.
+func leastBits(item *types.Type) int { return int(min(item.MinBits, 1<<40)) }
+
+// itemFits reports whether the bits that are left of a list begin another item, and are not spare ones of its last byte.
+func (d *Decoder) itemFits(item *types.Type, left int) bool {
+	return left > 0 && (left >= 8 || d.exact || int64(left) >= item.MinBits)
+}
+
 // terminator reads the value that ends an until list if it is next, and else reads nothing.
 func (d *Decoder) terminator(length types.Length) bool {
 	before, mark, detached := d.r, d.out.mark(), len(d.detached)
 	i := d.field(types.TerminatorPart, length.Prefix)
 	// A long form that is cut short is no mark, as long as a short one would fit.
-	cut := int64(before.Left()) < length.Prefix.MinBits || before.Left() == 0 || d.framing() && before.Pos()+before.Left() == 8*d.out.size
+	mayGoOn := d.framing() && before.Pos()+before.Left() == 8*d.out.size
+	cutShort := int64(before.Left()) < length.Prefix.MinBits || before.Left() == 0 || mayGoOn
 	err := d.r.Failure()
-	if err != nil && (err.Kind == bitio.Truncated && cut || err.Kind == bitio.Limit) {
+	if err != nil && (err.Kind == bitio.Truncated && cutShort || err.Kind == bitio.Limit) {
 		d.within(types.TerminatorPart.Name)
 		return true
-	} else if err == nil {
+	}
+	if err == nil {
 		temp := d.temp.mark()
 		found := d.agrees(types.TerminatorPart, Node{d.out, i}, d.operand(length.Count))
 		d.temp.cut(temp)
@@ -132,7 +155,8 @@ func (d *Decoder) finishRegion() {
 
 // region reads t from the next bits, which it must fill. Spare bits at the end become a part.
 func (d *Decoder) region(t *types.Type, i int32, bits int, exact bool) {
-	outer, wasExact := d.r.Enter(bits), d.exact
+	outer := d.r.Enter(bits)
+	wasExact := d.exact
 	d.exact = exact
 	d.fill(t, i)
 	d.finishRegion()
@@ -150,7 +174,11 @@ func (d *Decoder) sized(t *types.Type, i int32, recovers bool) {
 	if d.r.Failure() != nil {
 		return
 	}
-	before, mark, journal, recovered, detached := d.r, d.out.mark(), len(d.tables.journal), d.recovered, len(d.detached)
+	before := d.r
+	mark := d.out.mark()
+	journal := len(d.tables.journal)
+	recovered := d.recovered
+	detached := len(d.detached)
 	pieces := d.pieces()
 	if t.Reversed {
 		d.reversed(t.Elem, i, bits)

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
@@ -23,7 +24,8 @@ func (d *Decoder) structure(t *types.Type, i int32, old Node) {
 		if t.Inline < 0 {
 			d.out.set(i, t, 0)
 		}
-		outer, first := d.enter(t), len(d.deferred)
+		outer := d.enter(t)
+		first := len(d.deferred)
 		s := reading{t: t, node: i, base: d.base, old: old, next: old.i + 1}
 		d.statements(&s, t.Body)
 		for at := first; at < len(d.deferred) && d.r.Failure() == nil; at++ {
@@ -60,7 +62,7 @@ func (d *Decoder) statements(s *reading, body []*types.Stmt) {
 			d.statements(s, d.arm(stmt))
 			continue
 		case types.MoreStmt:
-			d.statements(s, stmt.Arms[1-types.Truth(d.r.Left() >= 8).Uint64()].Body)
+			d.statements(s, thenOrElse(stmt, d.r.Left() >= 8))
 			continue
 		default:
 			d.settleOrDefer(s.t, stmt, 0)
@@ -117,8 +119,11 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 	d.endBaseline(f)
 	if inline {
 		d.out.seal(i)
-	} else if d.finish(i, d.r.Pos()); d.omit(f, i) {
-		return
+	} else {
+		d.finish(i, d.r.Pos())
+		if d.omit(f, i) {
+			return
+		}
 	}
 	if d.r.Failure() != nil {
 		if inPath(s.t, f) {
@@ -181,7 +186,7 @@ func (d *Decoder) settle(t *types.Type, stmt *types.Stmt, i int32) {
 }
 
 func (d *Decoder) verify(f *types.Field, got Node) {
-	at, mark := int(got.raw().offset&^inExpanded), d.temp.mark()
+	at, mark := got.raw().pos(), d.temp.mark()
 	d.own = [2]int{at, at + got.Width()}
 	want := d.operand(f.Value)
 	d.own = [2]int{}
@@ -208,7 +213,8 @@ func (m *machine) agrees(f *types.Field, got, want Node) bool {
 		}
 		outer := m.clamping
 		m.clamping = f.Clamp
-		want, m.clamping = m.canonical(shape, want), outer
+		want = m.canonical(shape, want)
+		m.clamping = outer
 	case types.TextClass:
 		return string(got.Bytes()) == string(want.Bytes())
 	}
@@ -218,7 +224,7 @@ func (m *machine) agrees(f *types.Field, got, want Node) bool {
 func mismatch(f *types.Field, got, want Node) (bitio.Kind, string) {
 	shown := func(n Node) string { return fmt.Sprintf("%.80s", n) }
 	source := f.Value.Source
-	if f.Value.Class == types.IntClass && (f.Value.Uses(types.Hash) || len(source) > 2 && source[:2] == "0x") {
+	if f.Value.Class == types.IntClass && (f.Value.Uses(types.Hash) || strings.HasPrefix(source, "0x")) {
 		shown = func(n Node) string { return fmt.Sprintf("%#x", n.Int().Uint64()) }
 	}
 	switch {

@@ -14,15 +14,16 @@ import (
 // delta reads a changed bit and, if it is set, a change of old.
 func (d *Decoder) delta(t *types.Type, i int32, old Node) {
 	changed := d.flag(types.ChangedPart, t)
-	if d.r.Failure() != nil {
-		return
-	} else if changed {
+	switch {
+	case d.r.Failure() != nil:
+	case changed:
 		d.change(t, i, old)
-	} else {
+	default:
 		d.copyInto(i, old)
 	}
 }
 
+// change reads a value that differs from old.
 func (d *Decoder) change(t *types.Type, i int32, old Node) {
 	//exhaustive:enforce
 	switch wire.ChangeOf(t) {
@@ -61,13 +62,17 @@ func sameField(old Node, next *int32, f *types.Field) Node {
 func (d *Decoder) memberChange(s *reading, f *types.Field, i int32) {
 	if f.Reserved() {
 		d.copyInto(i, d.zero(f.Type))
-	} else if old := sameField(s.old, &s.next, f); old.Exists() {
+		return
+	}
+	old := sameField(s.old, &s.next, f)
+	if old.Exists() {
 		d.delta(f.Type, i, old)
 	} else {
 		d.fill(f.Type, i)
 	}
 }
 
+// gamma reads a part that is an Elias gamma code, in the bit order of t.
 func (d *Decoder) gamma(f *types.Field, t *types.Type) int {
 	d.r.SetOrder(t.Order)
 	i := d.add(f, d.r.Pos())
@@ -77,6 +82,7 @@ func (d *Decoder) gamma(f *types.Field, t *types.Type) int {
 	return int(count)
 }
 
+// editScript reads the change of a list: which old items are kept, changed or removed, the added ones, and then their order.
 func (d *Decoder) editScript(t *types.Type, i int32, old Node) {
 	f, begin, outer := t.Fields[0], d.r.Pos(), d.list
 	d.set(i, t, 0)
@@ -92,13 +98,17 @@ func (d *Decoder) editScript(t *types.Type, i int32, old Node) {
 		d.withinItem(count)
 		count++
 	}
-	for next, left := old.First(), old.Len(); d.r.Failure() == nil; next, left = old.After(next), left-1 {
-		at, kept := d.r.Pos(), d.gamma(types.EditPart, t)
+	next, left := old.First(), old.Len()
+	for d.r.Failure() == nil {
+		at := d.r.Pos()
+		kept := d.gamma(types.EditPart, t)
 		if kept > left {
 			d.r.Fail(bitio.Range, at, plural.Sprintf("the delta keeps %d items, but the baseline has %d left", kept, left))
 		}
-		for ; kept > 0 && d.r.Failure() == nil; kept, left, next = kept-1, left-1, old.After(next) {
+		for ; kept > 0 && d.r.Failure() == nil; kept-- {
 			item(func(j int32) { d.copyInto(j, next) })
+			next = old.After(next)
+			left--
 		}
 		if left == 0 {
 			break
@@ -107,9 +117,12 @@ func (d *Decoder) editScript(t *types.Type, i int32, old Node) {
 		if !removed && d.r.Failure() == nil {
 			item(func(j int32) { d.change(f.Type, j, next) })
 		}
+		next = old.After(next)
+		left--
 	}
 	added := d.gamma(types.EditPart, t)
-	for d.r.NeedItems(uint64(added), int(min(f.Type.MinBits, 1<<40))); added > 0 && d.r.Failure() == nil; added-- {
+	d.r.NeedItems(uint64(added), leastBits(f.Type))
+	for ; added > 0 && d.r.Failure() == nil; added-- {
 		item(func(j int32) { d.fill(f.Type, j) })
 	}
 	d.list = outer
@@ -166,13 +179,16 @@ func (d *Decoder) reorder(t *types.Type, first int32, count int) {
 	d.reordered = d.reordered[:0]
 	for placed := 0; placed < count && d.r.Failure() == nil; {
 		at := d.r.Pos()
-		start, length := d.gamma(types.OrderPart, t), d.gamma(types.OrderPart, t)+1
+		start := d.gamma(types.OrderPart, t)
+		length := d.gamma(types.OrderPart, t) + 1
 		for place := start; place < start+length && d.r.Failure() == nil; place++ {
 			if place >= count || items[place] < 0 {
-				d.r.Fail(bitio.Range, at, fmt.Sprintf("the delta's order places item %d, which is missing or already placed", place))
+				const format = "the delta's order places item %d, which is missing or already placed"
+				d.r.Fail(bitio.Range, at, fmt.Sprintf(format, place))
 				break
 			}
-			d.reordered = append(d.reordered, d.out.nodes[items[place]:Node{d.out, items[place]}.end()]...)
+			item := Node{d.out, items[place]}
+			d.reordered = append(d.reordered, d.out.nodes[item.i:item.end()]...)
 			items[place] = -1
 			placed++
 		}
@@ -189,6 +205,7 @@ func (d *Decoder) reorder(t *types.Type, first int32, count int) {
 			kept++
 		}
 	}
-	d.out.nodes, d.out.keyed = append(d.out.nodes[:kept], d.reordered...), nil
+	d.out.nodes = append(d.out.nodes[:kept], d.reordered...)
+	d.out.keyed = nil
 	d.spend(len(d.reordered))
 }

@@ -12,13 +12,20 @@ func (e *Encoder) deltaField(t *types.Type, in Node, i int32) {
 	now := e.canonical(t, in)
 	if !e.failed() {
 		part := e.add(types.NativePart, e.w.Pos())
-		if e.flag(types.ChangedPart, t, e.differ(now, old)) {
-			e.change(t, now, old, part)
-		}
+		e.delta(t, now, old, part)
 		e.close(part)
 		e.copyInto(i, now)
 	}
 	e.temp.cut(mark)
+}
+
+// delta writes a changed bit and, if it is set, a change of old.
+func (e *Encoder) delta(t *types.Type, now, old Node, i int32) {
+	changed := e.differ(now, old)
+	e.flag(types.ChangedPart, t, changed)
+	if changed {
+		e.change(t, now, old, i)
+	}
 }
 
 func (e *Encoder) differ(a, b Node) bool {
@@ -39,7 +46,8 @@ func (e *Encoder) change(t *types.Type, now, old Node, i int32) {
 		e.out.set(i, t, now.raw().bits)
 		e.editScript(t, now, old)
 	case wire.ByPresence:
-		present := e.flag(types.PresentPart, t, !now.Null())
+		present := !now.Null()
+		e.flag(types.PresentPart, t, present)
 		if present && old.Null() {
 			e.fill(t.Elem, now, i)
 		} else if present {
@@ -62,10 +70,10 @@ func (e *Encoder) structChange(now, old Node) {
 		}
 		i := e.add(f, e.w.Pos())
 		was := sameField(old, &next, f)
-		if !was.Exists() {
+		if was.Exists() {
+			e.delta(f.Type, child, was, i)
+		} else {
 			e.fill(f.Type, child, i)
-		} else if e.flag(types.ChangedPart, f.Type, e.differ(child, was)) {
-			e.change(f.Type, child, was, i)
 		}
 		e.close(i)
 		if e.within(f.Name) {
@@ -84,36 +92,28 @@ func (e *Encoder) gamma(f *types.Field, t *types.Type, count int) {
 	e.close(i)
 }
 
+// newItem is an item of a list whose edit script is being written.
+type newItem struct {
+	node  int32
+	place int32 // in the order in which the script gives the items
+	isOld bool  // an old item became it
+}
+
+// editScript writes the change of a list: which old items are kept, changed or removed, the added ones, and then their order.
 func (e *Encoder) editScript(t *types.Type, now, old Node) {
-	// The stack holds, for each new item, its node and then its place in the script's order.
-	base, count, key, f := len(e.matched), now.Len(), wire.KeyOf(t), t.Fields[0]
-	defer func() { e.matched = e.matched[:base] }()
-	for item := range now.Items() {
-		e.matched = append(e.matched, item.i, -1)
-	}
-	// Then, for each old item, the index of the new one that it became, or -1.
-	if key != nil {
-		e.indexItems(now, key)
-	}
-	index := int32(0)
-	for item := range old.Items() {
-		became, found := index, int(index) < count
-		if key != nil {
-			became, found = e.seen[keyOf(item.Child(key.Name))]
-		}
-		index++
-		if !found || e.matched[base+2*int(became)+1] == 0 {
-			became = -1
-		} else {
-			e.matched[base+2*int(became)+1] = 0
-		}
-		e.matched = append(e.matched, became)
-	}
-	placed, kept, was := int32(0), 0, old.First()
-	for at := base + 2*count; was.Exists() && !e.failed(); at, was = at+1, old.After(was) {
-		became, item := int(e.matched[at]), Node{}
-		if became >= 0 {
-			item, e.matched[base+2*became+1] = Node{now.v, e.matched[base+2*became]}, placed
+	f := t.Fields[0]
+	key := wire.KeyOf(t)
+	firstNew, firstOld := len(e.newItems), len(e.matched)
+	defer func() { e.newItems, e.matched = e.newItems[:firstNew], e.matched[:firstOld] }()
+	items, became := e.matchItems(now, old, key)
+
+	placed, kept := int32(0), 0
+	for at, was := 0, old.First(); was.Exists() && !e.failed(); at, was = at+1, old.After(was) {
+		index, item := int(became[at]), Node{}
+		removed := index < 0
+		if !removed {
+			item = Node{now.v, items[index].node}
+			items[index].place = placed
 			placed++
 			if !e.differ(item, was) {
 				kept++
@@ -122,41 +122,73 @@ func (e *Encoder) editScript(t *types.Type, now, old Node) {
 		}
 		e.gamma(types.EditPart, t, kept)
 		kept = 0
-		if !e.flag(types.EditPart, t, became < 0) {
+		e.flag(types.EditPart, t, removed)
+		if !removed {
 			i := e.add(f, e.w.Pos())
 			e.change(f.Type, item, was, i)
 			e.close(i)
-			e.withinItem(became)
+			e.withinItem(index)
 		}
 	}
 	e.gamma(types.EditPart, t, kept)
-	e.gamma(types.EditPart, t, count-int(placed))
-	for at := 0; at < count && !e.failed(); at++ {
-		if e.matched[base+2*at+1] < 0 {
-			e.matched[base+2*at+1] = placed
+
+	e.gamma(types.EditPart, t, now.Len()-int(placed))
+	for at := 0; at < len(items) && !e.failed(); at++ {
+		if !items[at].isOld {
+			items[at].place = placed
 			placed++
-			e.field(f, f.Type, Node{now.v, e.matched[base+2*at]})
+			e.field(f, f.Type, Node{now.v, items[at].node})
 			e.withinItem(at)
 		}
 	}
 	if key != nil {
-		e.order(t, e.matched[base:base+2*count])
+		e.order(t, items)
 	}
 }
 
+// matchItems pairs the items of two lists by key or, if there is none, by place. It returns the new items and, for each
+// old one, the index of the new one that it became, or -1. It pushes them on e.newItems and e.matched.
+func (e *Encoder) matchItems(now, old Node, key *types.Field) (items []newItem, became []int32) {
+	firstNew, firstOld := len(e.newItems), len(e.matched)
+	for item := range now.Items() {
+		e.newItems = append(e.newItems, newItem{node: item.i})
+	}
+	items = e.newItems[firstNew:]
+	if key != nil {
+		e.indexItems(now, key)
+	}
+	for item := range old.Items() {
+		index := int32(len(e.matched) - firstOld)
+		found := int(index) < len(items)
+		if key != nil {
+			index, found = e.seen[keyOf(item.Child(key.Name))]
+		}
+		if found && !items[index].isOld {
+			items[index].isOld = true
+		} else {
+			index = -1
+		}
+		e.matched = append(e.matched, index)
+	}
+	return items, e.matched[firstOld:]
+}
+
 // order writes the runs that turn the script's order into the list's, if they differ.
-func (e *Encoder) order(t *types.Type, items []int32) {
-	runFrom := func(at int) (length int) {
-		for length = 1; 2*(at+length) < len(items) && items[2*(at+length)+1] == items[2*at+1]+int32(length); {
+func (e *Encoder) order(t *types.Type, items []newItem) {
+	runFrom := func(at int) int {
+		length := 1
+		for at+length < len(items) && items[at+length].place == items[at].place+int32(length) {
 			length++
 		}
 		return length
 	}
-	if !e.flag(types.OrderPart, t, len(items) > 0 && 2*runFrom(0) < len(items)) {
+	differs := len(items) > 0 && runFrom(0) < len(items)
+	e.flag(types.OrderPart, t, differs)
+	if !differs {
 		return
 	}
-	for at := 0; 2*at < len(items); at += runFrom(at) {
-		e.gamma(types.OrderPart, t, int(items[2*at+1]))
+	for at := 0; at < len(items); at += runFrom(at) {
+		e.gamma(types.OrderPart, t, int(items[at].place))
 		e.gamma(types.OrderPart, t, runFrom(at)-1)
 	}
 }

@@ -15,37 +15,47 @@ import (
 type Encoder struct {
 	machine
 	compiledWriting
-	w           *bitio.Writer
-	writers     []*bitio.Writer // w is the last in use
-	diverted    int
-	written     Value
-	variants    [][]byte
+
+	w        *bitio.Writer
+	writers  []*bitio.Writer // for the message, and for each piece of it that is being written apart
+	diverted int             // the index of w among them
+	exact    bool            // the region is measured in bits, so it has no spare ones
+
+	written  Value    // the nodes of what has been written
+	opened   int      // enclosing values that expressions look inside
+	unnoted  int      // values that were written and have no node
+	variants [][]byte // the side table
+	last     Node     // the last message, for Trace
+	lastType *types.Type
+
+	// What can be verified or corrected only later in the message.
 	lengths     []lateLength
 	widths      []placeholderWidth
 	endings     []ending
-	firstEnding int // of the current region
-	tampering   Tampering
-	exact       bool // the region is measured in bits, so it has no spare ones
-	cut         bool // a tamper has ended the message
-	breaches    int
-	layered     int      // bytes that have gone into layers
+	firstEnding int      // of the current region
 	itemStarts  []uint32 // a stack of the positions of until lists' items
+	probe       *markProbe
+
+	newItems    []newItem // a stack, for edit scripts
+	layered     int       // bytes that have gone into layers
 	compressors map[string]wire.Compressor
 	native      NativeWriter
-	last        Node // the last message, for Trace
-	lastType    *types.Type
-	opened      int // enclosing values that expressions look inside
 	editor      *editor
 	echoing     *echoing // nil but inside Echoes
-	probe       *markProbe
-	unnoted     int // values that were written and have no node
+
+	// For the fuzzer.
+	tampering Tampering
+	cut       bool // a tamper has ended the message
+	breaches  int
 }
 
 // NewEncoder returns an encoder with limits.
 func (c *Codec) NewEncoder(limits Limits) *Encoder {
 	e := &Encoder{writers: []*bitio.Writer{{}}, compressors: map[string]wire.Compressor{}}
 	e.init(c, limits)
-	e.w, e.rangeKind, e.native.e = e.writers[0], bitio.Value, e
+	e.w = e.writers[0]
+	e.rangeKind = bitio.Value
+	e.native.e = e
 	e.at, e.native.m = e.w, &e.machine
 	e.w.SetLimit(e.limits.Size)
 	e.buffer = func() []byte { return e.w.Bytes() }
@@ -60,17 +70,27 @@ func (e *Encoder) Encode(t *types.Type, value Node, ctx *Context) ([]byte, *biti
 		size += len(value.v.arena)
 	}
 	e.begin(&e.written, ctx, size)
-	e.w.Reset()
-	e.opened, e.unnoted = int(types.Truth(t.Has(types.LooksBack)).Int64()), 0
-	e.variants, e.lengths, e.widths, e.cut = e.variants[:0], e.lengths[:0], e.widths[:0], false
-	e.last, e.lastType, e.breaches, e.layered, e.itemStarts = value, t, 0, 0, e.itemStarts[:0]
-	e.endings, e.firstEnding, e.exact = e.endings[:0], 0, false
+	e.reset()
+	e.last, e.lastType = value, t
+	if t.Has(types.LooksBack) {
+		e.opened = 1
+	}
 	e.field(types.RootField, t, value)
 	e.verifyEndings(8*len(e.w.Bytes()), 0, false)
 	if err := e.end(); err != nil {
 		return nil, err
 	}
 	return e.w.Bytes(), nil
+}
+
+// reset forgets the last message.
+func (e *Encoder) reset() {
+	e.w.Reset()
+	e.variants, e.itemStarts = e.variants[:0], e.itemStarts[:0]
+	e.lengths, e.widths = e.lengths[:0], e.widths[:0]
+	e.endings, e.firstEnding = e.endings[:0], 0
+	e.opened, e.unnoted, e.breaches, e.layered = 0, 0, 0, 0
+	e.cut, e.exact = false, false
 }
 
 // Bits returns the size of the last message, without the spare bits of its last byte.
@@ -139,9 +159,8 @@ func (e *Encoder) partInOrder(f *types.Field, order bitio.Order, raw uint64, wid
 	e.close(i)
 }
 
-func (e *Encoder) flag(f *types.Field, t *types.Type, set bool) bool {
+func (e *Encoder) flag(f *types.Field, t *types.Type, set bool) {
 	e.rawPart(f, t, types.Truth(set).Uint64(), 1)
-	return set
 }
 
 func (e *Encoder) bits(order bitio.Order, raw uint64, width int) {
@@ -202,7 +221,9 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 			e.union(t, in, i)
 		}
 	case types.Optional:
-		if e.flag(types.PresentPart, t, !isNull(in)) {
+		present := !isNull(in)
+		e.flag(types.PresentPart, t, present)
+		if present {
 			e.base = e.base.orZeroIfNull()
 			e.fill(t.Elem, in, i)
 		} else {
@@ -334,7 +355,8 @@ func (e *Encoder) scaled(t *types.Type, in Node, i int32) {
 		raw, fits = nearest, true
 	}
 	if !e.clamping && (!fits || !raw.Within(low, high)) {
-		first, last := wire.Scale(t, low), wire.Scale(t, high)
+		first := wire.Scale(t, low)
+		last := wire.Scale(t, high)
 		e.refuse(fmt.Sprintf("%s is outside %s, which is %v to %v", in, t.Name, min(first, last), max(first, last)))
 	}
 	mark := e.temp.mark()
@@ -379,7 +401,8 @@ func (e *Encoder) divert(t *types.Type) (outer *bitio.Writer) {
 		e.writers = append(e.writers, &bitio.Writer{})
 		e.writers[e.diverted].SetLimit(e.limits.Size)
 	}
-	outer, e.w = e.w, e.writers[e.diverted]
+	outer = e.w
+	e.w = e.writers[e.diverted]
 	e.at = e.w
 	e.w.Reset()
 	e.w.SetOrder(t.Order)
@@ -389,7 +412,9 @@ func (e *Encoder) divert(t *types.Type) (outer *bitio.Writer) {
 // resume returns to the outer writer, which takes over any failure. The inner one is valid until the next divert.
 func (e *Encoder) resume(outer *bitio.Writer) (inner *bitio.Writer) {
 	e.diverted--
-	inner, e.w, e.at = e.w, outer, outer
+	inner = e.w
+	e.w = outer
+	e.at = outer
 	err := inner.Failure()
 	if err != nil && !e.failed() {
 		err.Bit = outer.Pos()

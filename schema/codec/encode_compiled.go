@@ -21,11 +21,14 @@ func (e *Encoder) compiled(t *types.Type, in Node, i int32) bool {
 	if e.needsNodes() || e.echoing != nil || !in.Exists() || in.v.codec != e.Codec || in.v == e.out {
 		return false
 	}
-	program, pos := e.writerPrograms().of(t), e.w.Pos()
+	program := e.writerPrograms().of(t)
+	pos := e.w.Pos()
 	switch {
 	case program == interpreted, e.depth+program.Depth > e.limits.Depth:
 		return false
-	case program.Order != e.w.Order() && pos%8 != 0, len(e.out.nodes)+e.unnoted+in.Descendants()+program.Cost.Steps >= e.limits.Values:
+	case program.Order != e.w.Order() && pos%8 != 0:
+		return false
+	case len(e.out.nodes)+e.unnoted+in.Descendants()+program.Cost.Steps >= e.limits.Values:
 		return false
 	}
 	if !e.runProgram(program, in) {
@@ -49,7 +52,9 @@ func (e *Encoder) compiledChange(t *types.Type, now, old Node) bool {
 	if program == interpreted {
 		return false
 	}
-	lanes, news, olds := program.Entry.Run.Nodes, now.v.nodes[now.i+1:now.end()], old.v.nodes[old.i+1:old.end()]
+	lanes := program.Entry.Run.Nodes
+	news := now.v.nodes[now.i+1 : now.end()]
+	olds := old.v.nodes[old.i+1 : old.end()]
 	if len(news) != len(lanes) || len(olds) != len(lanes) || len(e.out.nodes)+e.unnoted+2*len(lanes) >= e.limits.Values {
 		return false
 	}
@@ -64,7 +69,9 @@ func (e *Encoder) compiledChange(t *types.Type, now, old Node) bool {
 }
 
 func (e *Encoder) runProgram(program *bytecode.Program, in Node) bool {
-	e.source, e.given, e.next = in.v, in.v.nodes[:in.end()], int(in.i)+1
+	e.source = in.v
+	e.given = in.v.nodes[:in.end()]
+	e.next = int(in.i) + 1
 	e.registers[bytecode.Root] = uint64(in.i)
 	e.staged.Reset(program.Order, e.limits.Size-(e.w.Pos()+7)/8)
 	steps := e.steps

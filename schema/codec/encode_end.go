@@ -29,12 +29,14 @@ func (e *Encoder) endsHere(t *types.Type) {
 			return
 		}
 	}
-	e.endings = append(e.endings, ending{pos: e.w.Pos(), leave: int(leave.Clamp(types.Signed(-1), types.Signed(MostSize)).Int64()), t: t})
+	leave = leave.Clamp(types.Signed(-1), types.Signed(MostSize))
+	e.endings = append(e.endings, ending{pos: e.w.Pos(), leave: int(leave.Int64()), t: t})
 }
 
 // beginEndings starts a region's endings, and returns what verifyEndings needs.
 func (e *Encoder) beginEndings() (outer int) {
-	outer, e.firstEnding = e.firstEnding, len(e.endings)
+	outer = e.firstEnding
+	e.firstEnding = len(e.endings)
 	return outer
 }
 
@@ -51,16 +53,19 @@ func (e *Encoder) verifyEndings(end, outer int, exact bool) {
 		case x.t != nil && x.t.Length.Kind == types.Until:
 			is, _ := e.readsAsMark(x, end)
 			if is {
-				e.refuse("the end of " + x.t.Name + " and what follows it read as a long form of " + x.mark.String() + ", which would end the list early")
+				const format = "the end of %s and what follows it read as a long form of %s, which would end the list early"
+				e.refuse(fmt.Sprintf(format, x.t.Name, x.mark))
 			}
 		case exact && unit > 0 && end-x.pos != 8*x.leave:
-			e.refuse(plural.Sprintf("%s leaves %d bits of its region, but what follows it takes %d", x.t.Name, 8*x.leave, end-x.pos))
+			const format = "%s leaves %d bits of its region, but what follows it takes %d"
+			e.refuse(plural.Sprintf(format, x.t.Name, 8*x.leave, end-x.pos))
 		case left != x.leave && x.t == nil:
 			e.refuse("an optional tail is not given, but more follows it, which a reader would take for that tail")
 		case left != x.leave:
 			e.refuse(plural.Sprintf("%s leaves %d bytes of its region, but what follows it takes %d", x.t.Name, x.leave, left))
 		case unit > 0 && spare >= unit:
-			e.refuse(fmt.Sprintf("a reader would take the %d spare bits of the last byte for more of %s: give it a length", spare, x.t.Name))
+			const format = "a reader would take the %d spare bits of the last byte for more of %s: give it a length"
+			e.refuse(fmt.Sprintf(format, spare, x.t.Name))
 		}
 	}
 	e.endings, e.firstEnding = e.endings[:e.firstEnding], outer

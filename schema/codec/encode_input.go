@@ -32,7 +32,8 @@ func (m *machine) input(at int, ref *types.Expr) (in Node) {
 	return in
 }
 
-// settleInput reads a piece of input whose type depends on a branch as the widest number that e may be, or else as the first shape that fits.
+// settleInput parses input that is still JSON because its type depends on a branch.
+// It takes the widest number that e may be, or else the first shape that fits.
 func (m *machine) settleInput(e *types.Expr, in Node) Node {
 	if in.raw().typeID() != types.JSONType.ID || m.failed() {
 		return in
@@ -64,16 +65,14 @@ func isPlainInteger(e *types.Expr) bool {
 // learnInputs makes a struct be written again, now that its branches have shown the types of the inputs that expressions read.
 // "abcd" is two bytes or four characters, so what was computed from a guess may be wrong.
 func (e *Encoder) learnInputs(s *writing) {
-	s.learnt, s.redo = make([]Node, len(s.t.Slots)), true
+	s.learnt = make([]Node, len(s.t.Slots))
+	s.redo = true
 	for _, f := range s.t.Fields {
 		written := e.slots[s.slots+f.Slot]
 		if !f.Opened || written.node == 0 || int(written.seq) != f.Seq || !e.inputs[s.slots+f.Slot].Exists() {
 			continue
 		}
-		copied := e.scalar(types.NullType, 0)
-		e.steps -= e.temp.adopt(copied.i, Node{e.out, written.node - 1}, 0, e.mostNodes())
-		e.temp.seal(copied.i)
-		s.learnt[f.Slot] = copied
+		s.learnt[f.Slot] = e.setAside(written.node - 1)
 	}
 	e.checkBudgets()
 }

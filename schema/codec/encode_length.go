@@ -22,10 +22,7 @@ func wrongLength(t *types.Type, count int, want types.Int) string {
 	if length.Op == types.Const {
 		return fmt.Sprintf("has %s, but %s takes %s", wire.Units(t, count), t.Name, want)
 	}
-	message, measure := fmt.Sprintf("has %s, but %s is %s", wire.Units(t, count), length.Source, want), "len"
-	if t.Kind == types.Sized || t.Kind == types.Compressed {
-		measure = map[int]string{1: "bits", 8: "size"}[t.UnitBits()]
-	}
+	message := fmt.Sprintf("has %s, but %s is %s", wire.Units(t, count), length.Source, want)
 	var plain *types.Field
 	length.Walk(func(x *types.Expr) bool {
 		if x.Op == types.FieldRef && x.Fields[0].Value == nil && x.Fields[0].Write == nil {
@@ -36,7 +33,18 @@ func wrongLength(t *types.Type, count int, want types.Int) string {
 	if plain == nil {
 		return message
 	}
-	return fmt.Sprintf("%s (to have it computed, write `%s %s = %s(…)`)", message, plain.Name, plain.Type.Name, measure)
+	return fmt.Sprintf("%s (to have it computed, write `%s %s = %s(…)`)", message, plain.Name, plain.Type.Name, measureOf(t))
+}
+
+// measureOf returns the function of the language that gives the length of a type.
+func measureOf(t *types.Type) string {
+	switch {
+	case t.Kind != types.Sized && t.Kind != types.Compressed:
+		return "len"
+	case t.UnitBits() == 1:
+		return "bits"
+	}
+	return "size"
 }
 
 // length writes or verifies a length that is known before what it measures.
@@ -49,9 +57,11 @@ func (e *Encoder) length(t *types.Type, count int) {
 	case types.Counted:
 		want, ok := e.integer(t.Length.Count)
 		switch {
-		case ok && want != types.Signed(int64(count)) && e.lenient && e.correctSize(t, want, count):
 		case ok && want != types.Signed(int64(count)):
-			e.refuse(wrongLength(t, count, want))
+			corrected := e.lenient && e.correctSize(t, want, count)
+			if !corrected {
+				e.refuse(wrongLength(t, count, want))
+			}
 		case !ok && e.missing != notYet:
 			e.failMissing()
 			e.tolerate()
@@ -77,6 +87,7 @@ func (e *Encoder) startLength(t *types.Type) int32 {
 	return e.placeholder(types.LengthPart, t.Length.Prefix, int(t.Length.Prefix.MinBits))
 }
 
+// endLength fills in the prefix that startLength returned or, if there is none, verifies the length.
 func (e *Encoder) endLength(t *types.Type, prefix int32, count int) {
 	switch {
 	case e.failed():
@@ -89,6 +100,7 @@ func (e *Encoder) endLength(t *types.Type, prefix int32, count int) {
 	}
 }
 
+// placeholder writes zeros in place of a number that patch will write, and returns its node.
 func (e *Encoder) placeholder(f *types.Field, t *types.Type, width int) int32 {
 	i := e.add(f, e.w.Pos())
 	if width > 0 {
@@ -102,20 +114,30 @@ func (e *Encoder) placeholder(f *types.Field, t *types.Type, width int) int32 {
 
 // patch writes a value in place of the placeholder in node i, and returns how far that moved what follows.
 func (e *Encoder) patch(i int32, t *types.Type, value Node, clamps bool) (shift int) {
-	first, cut, clamping, tampers := len(e.out.nodes), e.cut, e.clamping, e.tampering.Tampers
+	first := len(e.out.nodes)
+	cut := e.cut
+	clamping := e.clamping
+	tampers := e.tampering.Tampers
 	value = e.lieAs(i, t, value)
-	e.cut, e.clamping, e.tampering.Tampers = false, clamps, nil
-	outer, endings := e.divert(t), e.beginEndings()
+	e.cut = false
+	e.clamping = clamps
+	e.tampering.Tampers = nil
+	outer := e.divert(t)
+	endings := e.beginEndings()
 	e.fill(t, value, i)
 	e.endings, e.firstEnding = e.endings[:e.firstEnding], endings
 	e.out.nodes[i].meta &^= sizeMask // a struct that stands for its field has taken the later nodes for its own
-	e.out.nodes, e.cut, e.clamping, e.tampering.Tampers = e.out.nodes[:first], cut, clamping, tampers
+	e.out.nodes = e.out.nodes[:first]
+	e.cut = cut
+	e.clamping = clamping
+	e.tampering.Tampers = tampers
 	inner := e.resume(outer)
 	if err := e.w.Failure(); err != nil {
-		err.Bit = int(e.out.nodes[i].offset &^ inExpanded)
+		err.Bit = e.out.nodes[i].pos()
 		return 0
 	}
-	return e.replace(i, inner) + e.tamperWith(i)
+	shift = e.replace(i, inner)
+	return shift + e.tamperWith(i)
 }
 
 // replace puts other bits in place of node i's, and returns how far that moved what follows.
@@ -126,7 +148,7 @@ func (e *Encoder) replace(i int32, with *bitio.Writer) (shift int) {
 // replaceWithin is replace for drop bits that lie skip bits into the node.
 func (e *Encoder) replaceWithin(i int32, skip, drop int, with *bitio.Writer) (shift int) {
 	n := &e.out.nodes[i]
-	e.w.Replace(int(n.offset&^inExpanded)+skip, drop, with)
+	e.w.Replace(n.pos()+skip, drop, with)
 	shift = with.Pos() - drop
 	n.width += uint32(shift)
 	if shift != 0 {
@@ -136,7 +158,7 @@ func (e *Encoder) replaceWithin(i int32, skip, drop int, with *bitio.Writer) (sh
 				later[j].offset += uint32(shift)
 			}
 		}
-		e.shiftEndings(int(n.offset&^inExpanded), shift)
+		e.shiftEndings(n.pos(), shift)
 		e.steps -= len(later) / 8
 	}
 	return shift
@@ -162,7 +184,9 @@ func (e *Encoder) sized(t *types.Type, in Node, i int32) {
 
 // region writes a value as a region of whole units of 1 or 8 bits, and returns how many it takes.
 func (e *Encoder) region(t *types.Type, in Node, i int32, unit int) int {
-	outer, begin, endings := e.w.Enter(), e.w.Pos(), e.beginEndings()
+	outer := e.w.Enter()
+	begin := e.w.Pos()
+	endings := e.beginEndings()
 	wasExact := e.exact
 	e.exact = unit == 1
 	e.fill(t, in, i)
@@ -201,7 +225,8 @@ func (e *Encoder) listOf(t *types.Type, in Node, i int32) {
 	e.list = listPlace{inside: true}
 	for item := in.First(); item.Exists() && e.w.Failure() == nil && !e.cut; item = in.After(item) {
 		if t.Has(types.UsesBaseline) {
-			e.base, old = base.part(old), base.node.After(old)
+			e.base = base.part(old)
+			old = base.node.After(old)
 		}
 		e.item(t, item, in.Len())
 		if e.list.index > fewItems/16 && !e.needsNodes() {
@@ -219,11 +244,13 @@ func (e *Encoder) item(t *types.Type, in Node, count int) {
 		e.itemStarts = append(e.itemStarts, uint32(e.w.Pos()))
 	}
 	e.list.last = kind == types.UntilLast && e.list.index == count-1
-	opens := int(types.Truth(kind == types.UntilLast).Int64())
-	e.opened += opens
-	e.list.previous = Node{e.out, e.field(f, f.Type, in)}
-	e.opened -= opens
-	written := e.list.previous
+	opened := e.opened
+	if kind == types.UntilLast { // its mark is read below
+		e.opened++
+	}
+	written := Node{e.out, e.field(f, f.Type, in)}
+	e.opened = opened
+	e.list.previous = written
 	switch {
 	case e.failed() || e.cut:
 	case kind >= types.ToEnd && written.Width() == 0:

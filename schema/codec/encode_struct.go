@@ -47,7 +47,11 @@ func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 	if e.descend() {
 		s := writing{t: t, node: i, in: in, base: e.base, slots: len(e.slots), deferred: len(e.deferred), widths: len(e.widths)}
 		before := e.checkpoint()
-		for attempt := 1; e.attempt(&s, in) && !e.failed(); attempt++ {
+		for attempt := 1; ; attempt++ {
+			again := e.attempt(&s, in)
+			if !again || e.failed() {
+				break
+			}
 			if attempt == mostAttempts {
 				e.fail(bitio.Value, "its derived fields and its padding never agree on a size")
 				break
@@ -69,7 +73,10 @@ type checkpoint struct {
 }
 
 func (e *Encoder) checkpoint() checkpoint {
-	return checkpoint{e.w.Pos(), e.w.Order(), e.out.mark(), len(e.tables.journal), len(e.variants), len(e.detached), len(e.endings)}
+	return checkpoint{
+		pos: e.w.Pos(), order: e.w.Order(), nodes: e.out.mark(),
+		journal: len(e.tables.journal), variants: len(e.variants), detached: len(e.detached), endings: len(e.endings),
+	}
 }
 
 func (e *Encoder) rewind(to checkpoint) {
@@ -77,12 +84,17 @@ func (e *Encoder) rewind(to checkpoint) {
 	e.out.cut(to.nodes)
 	e.tables.undo(to.journal)
 	e.endings = e.endings[:to.endings]
-	e.variants, e.detached, e.cut = e.variants[:to.variants], e.detached[:to.detached], false
+	e.variants = e.variants[:to.variants]
+	e.detached = e.detached[:to.detached]
+	e.cut = false
 }
 
 // attempt writes a struct, and reports whether it has to be written again.
 func (e *Encoder) attempt(s *writing, in Node) bool {
-	t, lengths, clamping, guessed := s.t, len(e.lengths), e.clamping, e.guessed
+	t := s.t
+	lengths := len(e.lengths)
+	clamping := e.clamping
+	guessed := e.guessed
 	e.guessed = false
 	outer := e.enter(t)
 	e.inputs = append(e.inputs[:s.slots], make([]Node, len(t.Slots))...)
@@ -118,10 +130,13 @@ func (e *Encoder) attempt(s *writing, in Node) bool {
 		e.lengths = e.lengths[:lengths]
 	}
 	e.leave(t, outer)
-	e.inputs, e.deferred, e.clamping = e.inputs[:s.slots], e.deferred[:s.deferred], clamping
+	e.inputs = e.inputs[:s.slots]
+	e.deferred = e.deferred[:s.deferred]
+	e.clamping = clamping
 	return s.redo
 }
 
+// gatherInputs puts each field of the input in its slot. Those of another type's value are matched by name.
 func (e *Encoder) gatherInputs(s *writing, in Node) {
 	foreign := in.Type() != s.t
 	for item := in.First(); item.Exists(); item = in.After(item) {
@@ -198,7 +213,7 @@ func (e *Encoder) statements(s *writing, body []*types.Stmt) {
 // tail writes `if more`.
 func (e *Encoder) tail(s *writing, stmt *types.Stmt) {
 	given, begin := false, e.w.Pos()
-	types.Walk(stmt.Arms[0].Body, func(inner *types.Stmt) {
+	types.Walk(stmt.Arms[thenArm].Body, func(inner *types.Stmt) {
 		f := inner.Field
 		if f != nil && f.Slot >= 0 && !f.Let {
 			in := e.inputs[s.slots+f.Slot]
@@ -208,7 +223,7 @@ func (e *Encoder) tail(s *writing, stmt *types.Stmt) {
 	if !given {
 		e.endings = append(e.endings, ending{pos: begin})
 	}
-	e.statements(s, stmt.Arms[1-types.Truth(given).Uint64()].Body)
+	e.statements(s, thenOrElse(stmt, given))
 	// A reader takes the tail only if a whole byte remains.
 	if given && e.w.Pos()+e.w.Padding(1, e.w.RegionStart())-begin < 8 && !e.cut {
 		e.refuse("the optional tail ends in the byte where it begins, so a reader would not see it")
@@ -217,7 +232,8 @@ func (e *Encoder) tail(s *writing, stmt *types.Stmt) {
 
 // postpone queues a statement, in order of rank.
 func (e *Encoder) postpone(s *writing, stmt *types.Stmt, i int32) {
-	at, _ := slices.BinarySearchFunc(e.deferred[s.deferred:], stmt.Rank, func(d deferred, rank int) int { return cmp.Compare(d.stmt.Rank, rank) })
+	byRank := func(d deferred, rank int) int { return cmp.Compare(d.stmt.Rank, rank) }
+	at, _ := slices.BinarySearchFunc(e.deferred[s.deferred:], stmt.Rank, byRank)
 	e.deferred = slices.Insert(e.deferred, s.deferred+at, deferred{stmt, i})
 }
 
@@ -231,7 +247,8 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 		in = e.inputs[s.slots+f.Slot]
 	}
 	s.verifies = s.verifies || f.Given
-	i, first, inline := s.node, int32(len(e.out.nodes)), f.Slot >= 0 && f.Slot == s.t.Inline
+	i, first := s.node, int32(len(e.out.nodes))
+	inline := f.Slot >= 0 && f.Slot == s.t.Inline
 	if !inline {
 		first++
 		e.clamping = f.Clamp
@@ -339,7 +356,7 @@ func (e *Encoder) verifyConstant(f *types.Field, given, written Node) {
 	}
 	if !e.failed() && !e.agrees(f, written, given) {
 		kind, message := mismatch(f, given, written)
-		e.w.Fail(kind, int(written.raw().offset&^inExpanded), message)
+		e.w.Fail(kind, written.raw().pos(), message)
 	}
 }
 
@@ -350,7 +367,7 @@ func (e *Encoder) reserved(f *types.Field, i int32) {
 	switch {
 	case wire.ForbidsZeroBits(t) && f.Slot >= 0:
 		e.fill(t, e.scalarInt(t.Members[0].Value), i)
-	case plain && t.MinBits == t.MaxBits && t.MinBits <= 8*int64(e.limits.Size):
+	case plain && hasFixedSize(t) && t.MinBits <= 8*int64(e.limits.Size):
 		if t.MinBits > 0 {
 			e.w.SetOrder(t.Order)
 		}
@@ -366,12 +383,13 @@ func (e *Encoder) reserved(f *types.Field, i int32) {
 		}
 	case t.Kind == types.Sizable:
 		e.fill(t, e.scalarInt(types.Int{}), i)
-	case t.Has(types.Dynamic) && t.Length.Kind == types.Counted && (t.Kind != types.List || t.Fields[0].Type.MinBits == t.Fields[0].Type.MaxBits):
+	case t.Has(types.Dynamic) && t.Length.Kind == types.Counted && (t.Kind != types.List || hasFixedSize(t.Fields[0].Type)):
 		unit := int64(t.UnitBits())
 		if t.Kind == types.List {
 			unit = min(t.Fields[0].Type.MinBits, 1<<31)
 		}
-		e.w.Zeros(int(unit * e.needInt(t.Length.Count).Clamp(types.Int{}, types.Signed(1<<31)).Int64()))
+		count := e.needInt(t.Length.Count).Clamp(types.Int{}, types.Signed(1<<31))
+		e.w.Zeros(int(unit * count.Int64()))
 	default:
 		mark := e.temp.mark()
 		e.fill(t, e.zero(t), i)
@@ -379,6 +397,9 @@ func (e *Encoder) reserved(f *types.Field, i int32) {
 	}
 }
 
+func hasFixedSize(t *types.Type) bool { return t.MinBits == t.MaxBits }
+
+// widthFor returns the bits of the placeholder for a derived field.
 func (e *Encoder) widthFor(s *writing, stmt *types.Stmt) int {
 	if stmt.Field.Let {
 		return 0
@@ -415,13 +436,17 @@ func (e *Encoder) settle(s *writing, seq int) {
 	e.deferred = e.deferred[:kept]
 }
 
+// settleField computes a postponed field, and moves what follows it if it is not as wide as its placeholder.
 func (e *Encoder) settleField(s *writing, d deferred) {
 	f, mark, shift := d.stmt.Field, e.temp.mark(), 0
 	if f.Let {
 		e.lateLet(f, d.node)
 		e.tolerate()
-	} else if value := e.derive(f, Node{}); value.Exists() {
-		shift = e.patch(d.node, f.Type, value, f.Clamp)
+	} else {
+		value := e.derive(f, Node{})
+		if value.Exists() {
+			shift = e.patch(d.node, f.Type, value, f.Clamp)
+		}
 	}
 	e.temp.cut(mark)
 	n := (Node{e.out, d.node})
@@ -438,7 +463,8 @@ func (e *Encoder) settleField(s *writing, d deferred) {
 	}
 	for at := range slots {
 		if slots[at].node != 0 && int(slots[at].seq) > f.Seq {
-			slots[at].start, slots[at].end = slots[at].start+int32(shift), slots[at].end+int32(shift)
+			slots[at].start += int32(shift)
+			slots[at].end += int32(shift)
 		}
 	}
 	for at := e.frames[s.t.ID].starts; at < len(e.starts); at++ {
@@ -457,7 +483,10 @@ func (e *Encoder) verifyLengths(t *types.Type, first int) {
 		if late.owner != t {
 			e.lengths[kept] = late
 			kept++
-		} else if want := e.needInt(late.t.Length.Count); want != types.Signed(int64(late.count)) && !e.failed() {
+			continue
+		}
+		want := e.needInt(late.t.Length.Count)
+		if want != types.Signed(int64(late.count)) && !e.failed() {
 			e.refuse(wrongLength(late.t, late.count, want))
 			e.within(late.field.Name)
 		}

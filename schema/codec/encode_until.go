@@ -17,7 +17,8 @@ func (e *Encoder) terminate(t *types.Type, first int) {
 	for index, start := range e.itemStarts[first:] {
 		ends := e.beginsWith(start, end, t.Length.Prefix.Order)
 		if probes && !ends {
-			item, known := ending{pos: int(start), t: t, mark: end.Int()}, false
+			item := ending{pos: int(start), t: t, mark: end.Int()}
+			var known bool
 			ends, known = e.readsAsMark(item, e.w.Pos())
 			if !known {
 				e.endings = append(e.endings, item)
@@ -52,8 +53,9 @@ func (e *Encoder) readerAt(r *bitio.Reader, pos uint32, order bitio.Order) {
 
 // hasLongForms reports whether a reader may take other bits for a number of type t than those that are written for it.
 func hasLongForms(t *types.Type) bool {
-	spelled := t.Kind == types.Varint || t.Kind == types.Struct || t.Kind == types.Native
-	return spelled && t.Shape != nil && t.Shape.Class() == types.IntClass && !t.Nullable && !t.Has(types.Dynamic) && !t.Has(types.UsesTables)
+	mayVary := t.Kind == types.Varint || t.Kind == types.Struct || t.Kind == types.Native
+	isInteger := t.Shape != nil && t.Shape.Class() == types.IntClass && !t.Nullable
+	return mayVary && isInteger && !t.Has(types.Dynamic) && !t.Has(types.UsesTables)
 }
 
 // markProbe reads what an encoder wrote, as a reader that looks for the end of a list would.
@@ -62,7 +64,8 @@ type markProbe struct {
 	value   Value
 }
 
-// readsAsMark reports whether the bits from an item up to a position begin with its list's mark, and whether those bits settle that.
+// readsAsMark reports whether the bits from an item up to a position begin with its list's mark,
+// and whether those bits are enough to tell.
 func (e *Encoder) readsAsMark(item ending, end int) (is, known bool) {
 	const longestMark = 256 // bytes
 	if e.probe == nil {
@@ -72,7 +75,8 @@ func (e *Encoder) readsAsMark(item ending, end int) (is, known bool) {
 	t, d := item.t.Length.Prefix, e.probe.decoder
 	skip, bits := item.pos%8, int(min(int64(end-item.pos), t.MaxBits, 8*longestMark))
 	e.steps -= bits / 8
-	d.open(&e.probe.value, e.w.Bytes()[item.pos/8:(item.pos+bits+7)/8], skip+bits, &Context{From: e.ctx.From, Channel: e.ctx.Channel})
+	written := e.w.Bytes()[item.pos/8 : (item.pos+bits+7)/8]
+	d.open(&e.probe.value, written, skip+bits, &Context{From: e.ctx.From, Channel: e.ctx.Channel})
 	d.r.SetOrder(t.Order)
 	d.r.Skip(skip)
 	n := d.part(types.TerminatorPart, t)

@@ -12,7 +12,8 @@ import (
 func (e *Encoder) write(f *types.Field, i int32) {
 	mark := e.temp.mark()
 	value := e.operand(f.Write)
-	if err := e.w.Failure(); err != nil && err.Kind == bitio.Check {
+	err := e.w.Failure()
+	if err != nil && err.Kind == bitio.Check {
 		err.Kind = bitio.Value // the expression reads the input, so the input is at fault
 	}
 	switch {
@@ -23,7 +24,7 @@ func (e *Encoder) write(f *types.Field, i int32) {
 	default:
 		e.failMissing()
 	}
-	err := e.w.Failure()
+	err = e.w.Failure()
 	if err != nil && err.Path == "" && err.Kind != bitio.Limit {
 		err.Message = fmt.Sprintf("@write(%.80s): %s", f.Write.Source, err.Message)
 	}
@@ -33,7 +34,8 @@ func (e *Encoder) write(f *types.Field, i int32) {
 	e.temp.cut(mark)
 }
 
-// admit checks that a value has the shape of t, as far as its top, and clamps an integer. Natives and @write compute from such a value.
+// admit checks that a value has the shape of t, as far as its top, and clamps an integer.
+// Natives and @write compute from such a value.
 func (e *Encoder) admit(t *types.Type, in Node) Node {
 	shape, got := t.Shape, in.Type()
 	switch {
@@ -44,7 +46,7 @@ func (e *Encoder) admit(t *types.Type, in Node) Node {
 		e.failShape(t, in)
 	case shape.Class() == types.IntClass && !in.Int().Within(shape.Min, shape.Max):
 		if !e.clamping {
-			e.refuse(in.Int().String() + " is outside " + t.Name + ", which is " + shape.Min.String() + " to " + shape.Max.String())
+			e.refuse(fmt.Sprintf("%s is outside %s, which is %s to %s", in.Int(), t.Name, shape.Min, shape.Max))
 		}
 		return e.scalarInt(in.Int().Clamp(shape.Min, shape.Max))
 	}

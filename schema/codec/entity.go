@@ -18,13 +18,21 @@ type entityForm struct {
 	tagging                         uint64
 }
 
+// The first byte of an entity packet.
+const taggedByNumber, taggedByName = 1, 2
+
 func formOf(t *types.Type) entityForm {
 	fields := t.Elem.Fields
 	item := fields[3].Type.Fields[0]
-	return entityForm{
-		fields[0], fields[1], fields[2], fields[3], item, item.Type.Fields[0], item.Type.Fields[1],
-		1 + types.Truth(t.ByName).Uint64(),
+	form := entityForm{
+		static: fields[0], id: fields[1], components: fields[2], unknown: fields[3],
+		item: item, tag: item.Type.Fields[0], bytes: item.Type.Fields[1],
+		tagging: taggedByNumber,
 	}
+	if t.ByName {
+		form.tagging = taggedByName
+	}
+	return form
 }
 
 // componentFor returns the index of the component with a tag, or -1.
@@ -50,20 +58,22 @@ type tagSet struct {
 
 func (m *machine) addTag(s *tagSet, tag Node) {
 	key := keyOf(tag)
-	if slices.Contains(s.few[:s.size], key) || s.many[key] {
+	switch {
+	case slices.Contains(s.few[:s.size], key) || s.many[key]:
 		m.fail(m.rangeKind, fmt.Sprintf("the component %.60s is repeated", tag))
-	} else if s.size < len(s.few) {
+	case s.size < len(s.few):
 		s.few[s.size] = key
 		s.size++
-	} else if s.many == nil {
+	case s.many == nil:
 		s.many = map[itemKey]bool{key: true}
-	} else {
+	default:
 		s.many[key] = true
 	}
 }
 
 func (d *Decoder) entity(t *types.Type, i int32) {
-	form, at := formOf(t), d.r.Pos()
+	form := formOf(t)
+	at := d.r.Pos()
 	tagging := d.add(types.TaggingPart, at)
 	mode := d.bits(t, 8)
 	d.set(tagging, types.UintType, mode)
@@ -87,12 +97,14 @@ func (d *Decoder) entity(t *types.Type, i int32) {
 }
 
 func (d *Decoder) components(t *types.Type, form entityForm) {
-	i, base := d.add(form.components, d.r.Pos()), len(d.matched)
+	i := d.add(form.components, d.r.Pos())
+	base := len(d.matched)
 	d.out.set(i, form.components.Type, 0)
 	var tags tagSet
 	outer := d.base.part(d.base.node.Child(form.components.Name))
 	count := d.varint(types.CountPart, t)
-	for d.r.NeedItems(count, 8); count > 0 && d.r.Failure() == nil; count-- {
+	d.r.NeedItems(count, 8)
+	for ; count > 0 && d.r.Failure() == nil; count-- {
 		begin, mark := d.r.Pos(), d.out.mark()
 		tag := Node{d.out, d.field(types.TagPart, form.tag.Type)}
 		if d.r.Failure() != nil {
@@ -106,9 +118,11 @@ func (d *Decoder) components(t *types.Type, form entityForm) {
 		d.steps -= len(d.schema.Components) / 8
 		known := d.componentFor(tag)
 		if known < 0 && spanned {
-			d.r.Fail(bitio.Range, begin, fmt.Sprintf("component %s is unknown, and cannot be passed over: its @bytespan leaves out its length", tag))
+			const format = "component %s is unknown, and cannot be passed over: its @bytespan leaves out its length"
+			d.r.Fail(bitio.Range, begin, fmt.Sprintf(format, tag))
 		} else if known >= 0 && spanned == hasLength(t, d.schema.Components[known]) {
-			d.r.Fail(bitio.Range, begin, "only one of the packet and the schema gives "+d.schema.Components[known].Name+" a @bytespan")
+			name := d.schema.Components[known].Name
+			d.r.Fail(bitio.Range, begin, "only one of the packet and the schema gives "+name+" a @bytespan")
 		}
 		if d.r.Failure() != nil {
 			break
@@ -133,7 +147,8 @@ func (d *Decoder) components(t *types.Type, form entityForm) {
 }
 
 func (d *Decoder) component(t *types.Type, component *types.Component, f *types.Field) {
-	i, size := d.add(f, d.r.Pos()), uint64(component.ByteSpan)
+	i := d.add(f, d.r.Pos())
+	size := uint64(component.ByteSpan)
 	at := d.r.Pos()
 	if hasLength(t, component) {
 		size = d.varint(types.ComponentLength, t)
@@ -148,7 +163,8 @@ func (d *Decoder) component(t *types.Type, component *types.Component, f *types.
 	d.within(f.Name)
 }
 
-// unknownComponents goes back for the components that begin at some positions. Their bits move from the known ones' node to theirs.
+// unknownComponents goes back for the components that begin at some positions.
+// Their bits move from the known ones' node to theirs.
 func (d *Decoder) unknownComponents(form entityForm, known int32, begins []int32) {
 	end, width := d.r.Pos(), 0
 	list := d.add(form.unknown, int(begins[0]))
@@ -190,7 +206,9 @@ func (e *Encoder) entity(t *types.Type, in Node, i int32) {
 }
 
 func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node) {
-	i, count, mark := e.add(form.components, e.w.Pos()), unknown.Len(), e.temp.mark()
+	i := e.add(form.components, e.w.Pos())
+	count := unknown.Len()
+	mark := e.temp.mark()
 	defer e.temp.cut(mark)
 	e.out.set(i, form.components.Type, 0)
 	if known.Type().Kind != types.Struct {
@@ -208,7 +226,11 @@ func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node
 			break
 		}
 		component := e.schema.Components[f.Slot]
-		tag := e.scalar(types.UintType, component.Number<<1|types.Truth(!hasLength(t, component)).Uint64())
+		number := component.Number << 1
+		if !hasLength(t, component) {
+			number |= 1
+		}
+		tag := e.scalar(types.UintType, number)
 		if t.ByName {
 			e.temp.setText(tag.i, types.TextType, []byte(component.Name))
 		}
@@ -238,17 +260,19 @@ func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node
 }
 
 func (e *Encoder) unknownComponent(t *types.Type, form entityForm, item Node) {
-	i, tag, mark := e.add(form.item, e.w.Pos()), item.Child(form.tag.Name), e.temp.mark()
+	i := e.add(form.item, e.w.Pos())
+	tag := item.Child(form.tag.Name)
+	mark := e.temp.mark()
 	e.out.set(i, form.item.Type, 0)
 	number := !t.ByName && tag.Type().Class() == types.IntClass
 	if number && tag.Int().Int64() < 0 {
 		e.refuse(fmt.Sprintf("%s is outside the numbers of components, which are below 2^63", tag))
 	}
-	wire := tag
+	onWire := tag
 	if number {
-		wire = e.scalar(types.UintType, tag.raw().bits<<1)
+		onWire = e.scalar(types.UintType, tag.raw().bits<<1)
 	}
-	written := e.field(form.tag, form.tag.Type, wire)
+	written := e.field(form.tag, form.tag.Type, onWire)
 	if !e.within(form.tag.Name) {
 		if number {
 			e.out.nodes[written].bits >>= 1
@@ -261,7 +285,9 @@ func (e *Encoder) unknownComponent(t *types.Type, form entityForm, item Node) {
 }
 
 func (e *Encoder) component(t *types.Type, component *types.Component, f *types.Field, value Node) {
-	i, length, varint := e.add(f, e.w.Pos()), int32(-1), formOf(t).id.Type
+	i := e.add(f, e.w.Pos())
+	length := int32(-1)
+	varint := formOf(t).id.Type
 	if hasLength(t, component) {
 		length = e.placeholder(types.ComponentLength, varint, 8)
 	}

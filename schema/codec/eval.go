@@ -13,7 +13,7 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// evaluation is the state of expressions. Each way of evaluating reports whether there is a
+// evaluation is the state of expressions. Each method that evaluates one reports whether there is a
 // value. If there is none and nothing has failed, missing is the operand that had none.
 type evaluation struct {
 	missing   *types.Expr
@@ -89,7 +89,7 @@ func (m *machine) operandsOf(e *types.Expr) string {
 
 // operand returns the value of any expression as a node, which may be new in m.temp.
 func (m *machine) operand(e *types.Expr) Node {
-	if e.Class == types.NodeClass || e.Op == types.FieldRef || e.Op == types.Select || e.Op == types.Param || e.Op == types.Item || e.Op == types.Index || e.Op == types.Lookup {
+	if e.Class == types.NodeClass || namesNode(e.Op) {
 		return m.node(e)
 	}
 	switch e.Class {
@@ -99,7 +99,8 @@ func (m *machine) operand(e *types.Expr) Node {
 		}
 	case types.TextClass:
 		if text, ok := m.text(e); ok {
-			n, shape := m.scalar(types.TextType, 0), types.TextType
+			n := m.scalar(types.TextType, 0)
+			shape := types.TextType
 			if len(e.Types) > 0 && e.Types[0].Kind == types.Bytes || !utf8.Valid(text) {
 				shape = types.BytesType
 			}
@@ -122,6 +123,16 @@ func (m *machine) operand(e *types.Expr) Node {
 	return Node{}
 }
 
+// namesNode reports whether an operation only leads to a value that is there already.
+func namesNode(op types.Op) bool {
+	switch op {
+	case types.FieldRef, types.Select, types.Param, types.Item, types.Index, types.Lookup:
+		return true
+	}
+	return false
+}
+
+// scalar returns a number, a bool or a null that is new in m.temp.
 func (m *machine) scalar(shape *types.Type, bits uint64) Node {
 	i := m.temp.add(types.RootField, 0, 0)
 	m.temp.set(i, shape, bits)
@@ -158,7 +169,8 @@ func (m *machine) node(e *types.Expr) (n Node) {
 		}
 		n = arg.node
 		if arg.missing != nil && arg.missing.Op == types.Lookup {
-			m.missing, m.fate = &types.Expr{Op: types.Lookup, Source: arg.missing.Source}, arg.fate
+			m.missing = &types.Expr{Op: types.Lookup, Source: arg.missing.Source}
+			m.fate = arg.fate
 			return Node{}
 		}
 	case types.Item:
@@ -474,7 +486,8 @@ func (m *machine) text(e *types.Expr) ([]byte, bool) {
 		}
 		return nil, false
 	case types.Named:
-		n, start := m.node(e.X), len(m.temp.arena)
+		n := m.node(e.X)
+		start := len(m.temp.arena)
 		t := n.Type()
 		member := t.Member(n.Int())
 		if member >= 0 {

@@ -130,7 +130,8 @@ func (m *machine) addUp(e *types.Expr, n Node, path []*types.Expr, total *wire.O
 // compareFloats is Op.HoldsForFloats, but that in a @write two floats are equal only if their bits are.
 func compareFloats(e *types.Expr, x, y float64) bool {
 	if e.Bitwise && (e.Op == types.Equal || e.Op == types.NotEqual) {
-		return math.Float64bits(x) == math.Float64bits(y) == (e.Op == types.Equal)
+		same := math.Float64bits(x) == math.Float64bits(y)
+		return same == (e.Op == types.Equal)
 	}
 	return e.Op.HoldsForFloats(x, y)
 }

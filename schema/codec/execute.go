@@ -50,17 +50,26 @@ func (l *library) of(t *types.Type) *bytecode.Program {
 	return l.byType[t.ID].Load()
 }
 
-// readers holds a library for each way that a decoder can be set up: trusting or not, and cutting or not.
-type readers [2][2]func() *library
+// readMode is how a decoder is set up, as far as that changes its programs.
+type readMode uint8
+
+const (
+	trustingMode readMode = 1 << iota
+	cuttingMode
+	readModes // their number, in all combinations
+)
+
+// readers holds the reading programs of each mode.
+type readers [readModes]func() *library
 
 func (c *Codec) newReaders(options bytecode.Options) *readers {
 	var all readers
-	for trusting := range all {
-		for cutting := range all[trusting] {
-			assembler := &bytecode.Assembler{Options: options}
-			assembler.Trusting, assembler.Cutting, assembler.TwoOrders = trusting == 1, cutting == 1, c.twoOrders
-			all[trusting][cutting] = sync.OnceValue(func() *library { return c.newLibrary(assembler.Reader) })
-		}
+	for mode := range readModes {
+		assembler := &bytecode.Assembler{Options: options}
+		assembler.Trusting = mode&trustingMode != 0
+		assembler.Cutting = mode&cuttingMode != 0
+		assembler.TwoOrders = c.twoOrders
+		all[mode] = sync.OnceValue(func() *library { return c.newLibrary(assembler.Reader) })
 	}
 	return &all
 }

@@ -31,7 +31,7 @@ func (d *Decoder) callOut(in *instruction, regs *registers) outcome {
 	case bytecode.EnterFrame:
 		nested.frames = append(nested.frames, outerFrame{in.Type, d.enter(in.Type)})
 	case bytecode.Bind:
-		first, begin := i+1, int(d.out.nodes[i].offset&^inExpanded)
+		first, begin := i+1, d.out.nodes[i].pos()
 		if in.When {
 			first, begin = int32(regs[in.To]), int(in.Y.In(regs))
 		}

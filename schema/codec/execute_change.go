@@ -15,15 +15,18 @@ import (
 
 func (d *Decoder) beginDelta(t *types.Type) {
 	mark := d.temp.mark()
-	base, old := d.resolveBaseline(t), &d.old
+	base := d.resolveBaseline(t)
+	old := &d.old
 	switch {
 	case !base.Exists():
 	case base.v.stored && len(base.v.arena) == 0:
-		old.codec, old.nodes = d.Codec, base.v.nodes[base.i:base.end()]
+		old.codec = d.Codec
+		old.nodes = base.v.nodes[base.i:base.end()]
 	default:
-		old.codec, old.nodes, old.arena = d.Codec, d.oldRoom[:0], d.out.arena
-		d.steps -= old.adopt(old.add(types.RootField, 0, 0), base, 0, d.mostNodes())
-		old.seal(0)
+		old.codec = d.Codec
+		old.nodes = d.oldRoom[:0]
+		old.arena = d.out.arena
+		d.steps -= old.adoptRoot(base, d.mostNodes())
 		d.oldRoom, d.out.arena = old.nodes, old.arena
 		d.checkBudgets()
 		if len(old.nodes) > d.limits.Values {
@@ -36,7 +39,8 @@ func (d *Decoder) beginDelta(t *types.Type) {
 // copyOld gives node i the value of an old one.
 func (d *Decoder) copyOld(i, from int32) outcome {
 	old, n := &d.old.nodes[from], &d.out.nodes[i]
-	n.bits, n.meta = old.bits, n.meta&^(idMask<<typeShift)|old.meta&(idMask<<typeShift)
+	n.bits = old.bits
+	n.meta = n.meta&^shapeMask | old.meta&shapeMask
 	return goesOnIf(d.appendOld(from+1, from+1+old.descendants()))
 }
 
@@ -59,6 +63,14 @@ func (d *Decoder) appendOld(from, to int32) bool {
 
 var changedMeta = bytecode.Meta(types.ChangedPart, types.BoolType)
 
+// findSibling returns the first of a node and its later siblings that has a meta, or else the end of the nodes.
+func findSibling(nodes []node, at uint, meta uint64) uint {
+	for at < uint(len(nodes)) && nodes[at].meta != meta {
+		at += 1 + uint(nodes[at].descendants())
+	}
+	return at
+}
+
 // readChanges reads the changes of some numbers of a struct, each with its changed bit as a part.
 func (d *Decoder) readChanges(in *instruction, regs *registers) bool {
 	lanes, order, pos := in.Run.Nodes, in.Run.Order, d.r.Pos()
@@ -70,9 +82,7 @@ func (d *Decoder) readChanges(in *instruction, regs *registers) bool {
 	nodes, count, end := d.out.nodes[:cap(d.out.nodes)], len(d.out.nodes), pos+d.r.Left()
 	for i := range lanes {
 		l := &lanes[i]
-		for next < uint(len(olds)) && olds[next].meta != l.Meta {
-			next += 1 + uint(olds[next].descendants())
-		}
+		next = findSibling(olds, next, l.Meta)
 		if next >= uint(len(olds)) || pos >= end {
 			return false
 		}
@@ -92,17 +102,17 @@ func (d *Decoder) readChanges(in *instruction, regs *registers) bool {
 		count += 2
 		pos += 1 + int(width)
 	}
-	d.out.nodes, regs[in.To] = d.out.nodes[:count], uint64(next)
+	d.out.nodes = d.out.nodes[:count]
+	regs[in.To] = uint64(next)
 	return d.r.Advance(pos - d.r.Pos())
 }
 
-// readPatches is readChanges without parts.
+// readPatches reads the same bits as readChanges, for a value without parts. Its nodes then match the old ones
+// one for one, so it copies those as a block and visits only the lanes that changed.
 func (d *Decoder) readPatches(in *instruction, regs *registers) bool {
 	lanes, parent := in.Run.Nodes, Node{&d.old, int32(in.Y.In(regs))}
-	olds, first := d.old.nodes[:parent.end()], int32(regs[in.To])
-	for int(first) < len(olds) && olds[first].meta != lanes[0].Meta {
-		first += 1 + olds[first].descendants()
-	}
+	olds := d.old.nodes[:parent.end()]
+	first := int32(findSibling(olds, uint(regs[in.To]), lanes[0].Meta))
 	end := first + int32(len(lanes))
 	if int(end) > len(olds) || olds[end-1].meta != lanes[len(lanes)-1].Meta || !d.appendOld(first, end) {
 		return false
@@ -310,7 +320,9 @@ func (d *Decoder) keysSurelyDiffer(list Node, key *types.Field) bool {
 	if key.Type.Class() != types.IntClass {
 		return false
 	}
-	nodes, keyMeta, keys := list.v.nodes[:list.end()], bytecode.Meta(key, key.Type)>>typeShift, d.keyRoom[:0]
+	nodes := list.v.nodes[:list.end()]
+	keyMeta := bytecode.Meta(key, key.Type) >> typeShift
+	keys := d.keyRoom[:0]
 	for item := list.i + 1; int(item) < len(nodes); item += 1 + nodes[item].descendants() {
 		end := item + nodes[item].descendants()
 		for at := item + 1; at <= end; at += 1 + nodes[at].descendants() {

@@ -69,7 +69,7 @@ usual:
 			d.out.put(node{in.X.In(regs), d.origin | uint32(pos), 0, in.Meta})
 		case bytecode.Set:
 			n := &d.out.nodes[in.X.In(regs)]
-			n.bits, n.meta = in.Y.In(regs), n.meta&^(idMask<<typeShift)|in.Meta
+			n.bits, n.meta = in.Y.In(regs), n.meta&^shapeMask|in.Meta
 		case bytecode.Close:
 			at := in.X.In(regs)
 			n := &d.out.nodes[at]
@@ -99,7 +99,7 @@ usual:
 			regs[in.To] = child
 		case bytecode.Inspect:
 			n := &d.out.nodes[in.X.In(regs)]
-			if n.meta&(idMask<<typeShift) != in.Meta {
+			if n.meta&shapeMask != in.Meta {
 				break usual
 			}
 			regs[in.To] = n.bits
@@ -176,7 +176,9 @@ usual:
 // instruction, which is another layout only if that needs room for its nodes, or nil to give up.
 func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 	for {
-		layout, window, skew := in.Layout, d.window(), uint8(d.pos&7)
+		layout := in.Layout
+		window := d.window()
+		skew := uint8(d.pos & 7)
 		for len(layout.Ways) > 0 {
 			layout = layout.Way(loadIn(window, layout.By.Word, skew, layout.Order))
 			if layout == nil {
@@ -240,7 +242,9 @@ func (d *Decoder) cutNodes(lanes []bytecode.Lane) {
 	d.out.nodes = d.out.nodes[:first+len(lanes)]
 	for i := range lanes {
 		l, n := &lanes[i], &nodes[uint(i)%bytecode.MostWords]
-		n.offset, n.width, n.meta = offset+l.Offset, l.Width, l.Meta
+		n.offset = offset + l.Offset
+		n.width = l.Width
+		n.meta = l.Meta
 		raw := l.Raw(d.words[l.Word%bytecode.MostWords])
 		n.bits = (raw ^ l.Flip) + l.Add
 		if l.Form == bytecode.Plain {

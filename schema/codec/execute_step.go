@@ -96,7 +96,8 @@ func (d *Decoder) readNumber(in *instruction, x, y uint64, to *uint64) outcome {
 		*to = uint64(d.codes[t.ID]().Read(&d.r))
 	case in.Op == bytecode.Bounded:
 		raw := d.bits(t, bitio.RangeWidth(y-x))
-		*to, valid = raw+x, int64(x) <= int64(y) && raw <= y-x
+		*to = raw + x
+		valid = int64(x) <= int64(y) && raw <= y-x
 	case in.Op == bytecode.Sizable && t.Signed:
 		*to = uint64(bitio.SignExtend(d.bits(t, int(x)), int(x)))
 	case in.Op == bytecode.Sizable:

@@ -53,7 +53,7 @@ func (e *Encoder) step(in *instruction, regs *registers) outcome {
 		return e.hashPieces(in.Hash, regs, e.staged.Bytes(), to)
 	case bytecode.Expect:
 		*to = e.given[x].bits
-		return goesOnIf(e.given[x].meta&(idMask<<typeShift) == in.Meta)
+		return goesOnIf(e.given[x].meta&shapeMask == in.Meta)
 	case bytecode.IsNull:
 		return jumpsIf(e.given[x].typeID() == types.NullType.ID)
 	case bytecode.BeginItems:
@@ -122,8 +122,10 @@ func (e *Encoder) writePatches(lanes []bytecode.Lane, news, olds []node) bool {
 		case !changed:
 			i += l.Covers
 		case l.Form == bytecode.Group || l.Type.Kind == types.Bool:
-		case !e.writeNumber(l, news[i].bits, &written):
-			return false
+		default:
+			if !e.writeNumber(l, news[i].bits, &written) {
+				return false
+			}
 		}
 	}
 	return true
@@ -189,13 +191,14 @@ func (e *Encoder) takeNode(l *bytecode.Lane, regs *registers) (raw uint64, ok bo
 		return l.Low ^ l.Flip, l.Taking == bytecode.Optional || l.Taking == bytecode.Ignored
 	}
 	n := &e.given[at]
-	sameShape := (n.meta^l.Meta)&(idMask<<typeShift) == 0
+	sameShape := (n.meta^l.Meta)&shapeMask == 0
 	e.next = at + 1 + int(n.descendants())
 	switch l.Taking {
 	case bytecode.Ignored:
 		return 0, true
 	case bytecode.Opening:
-		regs[l.To], e.next = uint64(at), at+1
+		regs[l.To] = uint64(at)
+		e.next = at + 1
 		return 0, sameShape || l.Meta == 0
 	}
 	raw, ok = l.RawOf(n.bits)

@@ -26,7 +26,10 @@ func (m *machine) locate(e *types.Expr) (x extent, ok bool) {
 	x = extent{buffer: m.buffer(), region: f.region, order: e.Owner.Order}
 	if e.Op == types.FieldRef {
 		s := m.slots[f.slots+e.Slot]
-		x.start, x.end, x.prefix, m.missing = int(s.start), int(s.end), int(s.prefix), e
+		x.start = int(s.start)
+		x.end = int(s.end)
+		x.prefix = int(s.prefix)
+		m.missing = e
 		return x, s.node != 0
 	}
 	x.start, x.end = m.at.Pos(), m.at.Pos()
@@ -59,7 +62,9 @@ func (m *machine) locateNode(e *types.Expr) (x extent, ok bool) {
 	}
 	x = extent{buffer: n.Buffer(), start: n.Offset(), order: n.Type().Order}
 	if m.query == nil && n.v == m.out && n.raw().offset&inExpanded == m.origin {
-		x.buffer, x.start, x.region = m.buffer(), int(n.raw().offset&^inExpanded), m.at.RegionStart()
+		x.buffer = m.buffer()
+		x.start = n.raw().pos()
+		x.region = m.at.RegionStart()
 	}
 	x.end = x.start + n.Width()
 	first := n.v.At(n.Index() + 1)
@@ -143,7 +148,8 @@ func (m *machine) gatherBits(e *types.Expr, x extent) bool {
 
 // paddingOf returns the bits that a pad takes at the current position.
 func (m *machine) paddingOf(t *types.Type) int {
-	size, from := m.needInt(t.Args[0]), m.at.RegionStart()
+	size := m.needInt(t.Args[0])
+	from := m.at.RegionStart()
 	if !size.Within(types.Signed(1), types.Signed(int64(m.limits.Size))) {
 		m.fail(m.rangeKind, "cannot pad to a multiple of "+size.String()+" bytes")
 		return 0

@@ -23,7 +23,7 @@ const (
 	ChooseLength                     // a length, or a derived field that later ones may take their length from
 	ChooseUnit                       // a byte, or a character of text
 	ChooseText                       // all the Max bytes or characters at once: see [Generator.Text]
-	ChooseForm                       // 1 to make an integer struct from its hidden fields, and 0 to choose its value; 1 to give an @echo field any value
+	ChooseForm                       // 1 to make an integer struct from its hidden fields, not its value; or to ignore an @echo
 )
 
 // Choice is one decision in making a value.
@@ -42,7 +42,7 @@ type Choice struct {
 	Site, Setting, Place uint64
 }
 
-// Generator makes values from a schema. It is not safe for concurrent use.
+// Generator makes values from a schema, for the fuzzer and for zero values. It is not safe for concurrent use.
 type Generator struct {
 	// Lenient takes an integer or a length outside a choice's Min and Max as it is, for a lenient [Encoder].
 	Lenient bool
@@ -82,7 +82,9 @@ func (c *Codec) NewGenerator(limits Limits) *Generator {
 func (g *Generator) Generate(v *Value, t *types.Type, choose func(Choice) types.Int, ctx *Context) *bitio.Error {
 	g.begin(v, ctx, 0)
 	g.faults.Reset()
-	g.choose, g.spot, g.ctx.DryRun = choose, spot{}, true
+	g.choose = choose
+	g.spot = spot{}
+	g.ctx.DryRun = true
 	g.field(types.RootField, t, 0, g.Model)
 	return g.end()
 }
@@ -93,22 +95,26 @@ func (s *spot) within(f *types.Field, index int, model Node) spot {
 	if f.Name == "" {
 		site = stablehash.Mix(s.sites[0], site)
 	}
-	return spot{stablehash.Mix(s.place, uint64(f.ID)<<32|uint64(index)), [3]uint64{site, s.sites[0], s.sites[1]}, model}
+	place := stablehash.Mix(s.place, uint64(f.ID)<<32|uint64(index))
+	return spot{place, [3]uint64{site, s.sites[0], s.sites[1]}, model}
 }
 
 // choice describes a decision about node i. The salt tells apart several of one kind.
 func (g *Generator) choice(kind ChoiceKind, i int32, t *types.Type, salt int) Choice {
 	s, word := &g.spot, uint64(salt)<<32|uint64(t.ID)<<8|uint64(kind)
 	site := stablehash.Mix(s.sites[0], word)
+	setting := stablehash.Mix(stablehash.Mix(site, s.sites[1]), s.sites[2])
 	return Choice{
 		Kind: kind, Field: Node{g.out, i}.Field(), Type: t, Model: s.model, Depth: g.depth, Node: int(i),
-		Site: site, Setting: stablehash.Mix(stablehash.Mix(site, s.sites[1]), s.sites[2]), Place: stablehash.Mix(s.place, word),
+		Site: site, Setting: setting, Place: stablehash.Mix(s.place, word),
 	}
 }
 
 // ask has a choice answered, from low to high. Like is the answer that gives the model, and is zero if there is none.
 func (g *Generator) ask(c Choice, low, high, like types.Int) types.Int {
-	c.Min, c.Max, c.Zero = low, high, like.Clamp(low, high)
+	c.Min = low
+	c.Max = high
+	c.Zero = like.Clamp(low, high)
 	unbounded := g.Lenient && (c.Kind == ChooseLength || c.Kind == ChooseNumber && c.Type.Class() == types.IntClass)
 	switch {
 	case g.choose == nil || low == high && !unbounded:
@@ -139,7 +145,8 @@ func (g *Generator) tolerate() bool {
 }
 
 func (g *Generator) field(f *types.Field, t *types.Type, index int, model Node) int32 {
-	i, outer := g.add(f, 0), g.spot
+	i := g.add(f, 0)
+	outer := g.spot
 	g.spot = outer.within(f, index, model)
 	g.out.set(i, types.NullType, 0)
 	g.fill(t, i, ChooseNumber)
@@ -246,14 +253,17 @@ func (g *Generator) number(t *types.Type, i int32) {
 	switch t.Kind {
 	case types.Float:
 		_, most := types.WidthRange(t.Width, false)
-		g.out.set(i, t, g.ask(g.choice(ChooseFloat, i, t, 0), types.Int{}, most, types.Unsigned(model.FloatBits())).Uint64())
+		bits := g.ask(g.choice(ChooseFloat, i, t, 0), types.Int{}, most, types.Unsigned(model.FloatBits()))
+		g.out.set(i, t, bits.Uint64())
 	case types.Quantized:
 		q := t.Quantizer
-		code := g.ask(g.choice(ChooseNumber, i, t, 0), types.Int{}, types.Unsigned(uint64(q.Steps)), types.Unsigned(uint64(q.Code(float32(model.Float())))))
+		like := types.Unsigned(uint64(q.Code(float32(model.Float()))))
+		code := g.ask(g.choice(ChooseNumber, i, t, 0), types.Int{}, types.Unsigned(uint64(q.Steps)), like)
 		g.out.set(i, t, uint64(math.Float32bits(q.Value(uint32(code.Uint64())))))
 	default:
 		like, _ := wire.Unscale(t, model.Float())
-		g.out.set(i, t, math.Float64bits(wire.Scale(t, g.ask(g.choice(ChooseNumber, i, t, 0), t.Elem.Shape.Min, t.Elem.Shape.Max, like))))
+		raw := g.ask(g.choice(ChooseNumber, i, t, 0), t.Elem.Shape.Min, t.Elem.Shape.Max, like)
+		g.out.set(i, t, math.Float64bits(wire.Scale(t, raw)))
 	}
 }
 
@@ -314,8 +324,10 @@ func (g *Generator) length(t *types.Type, i int32, like int, unit int64) int {
 
 func (g *Generator) listOf(t *types.Type, i int32) {
 	f, model, outer := t.Fields[0], g.spot.model, g.list
-	count, item := g.length(t, i, model.Len(), f.Type.MinBits), model.First()
-	for g.list = (listPlace{inside: true, mark: t.Length.Last, depth: g.depth}); g.list.index < count && !g.failed(); g.list.index++ {
+	count := g.length(t, i, model.Len(), f.Type.MinBits)
+	item := model.First()
+	g.list = listPlace{inside: true, mark: t.Length.Last, depth: g.depth}
+	for ; g.list.index < count && !g.failed(); g.list.index++ {
 		g.list.last = g.list.index == count-1
 		g.list.previous = Node{g.out, g.field(f, f.Type, g.list.index, item)}
 		item = model.After(item)
@@ -369,12 +381,14 @@ func (g *Generator) other(t *types.Type, tag types.Int, given bool) {
 }
 
 func (g *Generator) entity(t *types.Type, i int32) {
-	form, model := formOf(t), g.spot.model
+	form := formOf(t)
+	model := g.spot.model
 	g.out.set(i, t.Elem, 0)
 	for _, f := range [...]*types.Field{form.static, form.id} {
 		g.field(f, f.Type, 0, model.Child(f.Name))
 	}
-	components, model := g.add(form.components, 0), model.Child(form.components.Name)
+	components := g.add(form.components, 0)
+	model = model.Child(form.components.Name)
 	g.out.set(components, form.components.Type, 0)
 	if g.descend() {
 		for _, f := range form.components.Type.Fields {

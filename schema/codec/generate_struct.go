@@ -27,7 +27,8 @@ func (g *Generator) structure(t *types.Type, i int32, kind ChoiceKind) {
 		g.out.set(i, types.NullType, emptyValue(t))
 	}
 	if g.descend() {
-		outer, tagged := g.enter(t), g.tagged
+		outer := g.enter(t)
+		tagged := g.tagged
 		g.statements(t, i, t.Body)
 		g.leave(t, outer)
 		g.tagged = tagged
@@ -42,8 +43,8 @@ func (g *Generator) statements(t *types.Type, i int32, body []*types.Stmt) {
 		case g.failed() || !g.spend(1):
 			return
 		case stmt.Kind == types.MoreStmt:
-			taken := g.whether(ChoosePresence, i, t, 1+stmt.Seq, g.modelHas(t, stmt.Arms[0].Body))
-			g.statements(t, i, stmt.Arms[1-types.Truth(taken).Uint64()].Body)
+			taken := g.whether(ChoosePresence, i, t, 1+stmt.Seq, g.modelHas(t, stmt.Arms[thenArm].Body))
+			g.statements(t, i, thenOrElse(stmt, taken))
 		case stmt.Arms != nil:
 			taken := g.arm(stmt)
 			g.tolerate()
@@ -72,7 +73,8 @@ func (g *Generator) modelHas(t *types.Type, body []*types.Stmt) (has bool) {
 func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
 	f, outer := stmt.Field, g.spot
 	if f.Slot != t.Inline {
-		i, g.spot = g.add(f, 0), outer.within(f, 0, outer.model.Child(f.Name))
+		i = g.add(f, 0)
+		g.spot = outer.within(f, 0, outer.model.Child(f.Name))
 	}
 	g.out.set(i, types.NullType, 0)
 	f.Write.Walk(func(x *types.Expr) bool {
@@ -101,7 +103,8 @@ func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
 	}
 }
 
-// typedLet makes a let from the fields before it, as a decoder would. One that carries a value is chosen if they give none, and for a zero value.
+// typedLet makes a let from the fields before it, as a decoder would.
+// One that carries a value is chosen if they give none, and for a zero value.
 func (g *Generator) typedLet(f *types.Field, i int32) {
 	if !f.Written || g.choose != nil {
 		g.let(f, i)
@@ -122,7 +125,8 @@ func (g *Generator) tag(t, union *types.Type, i int32) {
 	g.out.setInt(i, t.Shape, union.Members[member].Value)
 }
 
-// derived makes a field that has an expression. If that cannot be computed yet, the field is chosen, and what it describes follows it.
+// derived makes a field that has an expression.
+// If that cannot be computed yet, the field is chosen, and what it describes follows it.
 func (g *Generator) derived(stmt *types.Stmt, i int32) {
 	f, mark := stmt.Field, g.temp.mark()
 	integer := f.Type.Shape != nil && f.Type.Shape.Class() == types.IntClass

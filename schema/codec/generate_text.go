@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/pktool/pktool/schema/bitio"
@@ -15,7 +16,8 @@ func (g *Generator) textual(t *types.Type, i int32) {
 	if t.Kind == types.String || endsAtZero(t) {
 		like = g.codeUnits(model, t)
 	}
-	count, shape := g.length(t, i, like, int64(t.UnitBits())), t.Shape
+	count := g.length(t, i, like, int64(t.UnitBits()))
+	shape := t.Shape
 	t = shape
 	if !g.spend(count / 4) {
 		return
@@ -24,12 +26,8 @@ func (g *Generator) textual(t *types.Type, i int32) {
 	c.Max = types.Signed(int64(count))
 	if g.Text == nil {
 		g.units(t, i, count)
-	} else if pattern, whole := g.Text(c); whole && t.Kind != types.Bitstring {
-		out.arena, shape = append(out.arena, pattern...), textShape(t, pattern)
-	} else if t.Kind != types.String && t.Kind != types.CString || !utf8.Valid(pattern) {
-		out.arena, shape = appendRepeated(out.arena, pattern, (count*t.UnitBits()+7)/8), textShape(t, pattern)
 	} else {
-		out.arena = g.appendCharacters(out.arena, pattern, count, t)
+		shape = g.patterned(t, c, count)
 	}
 	out.setArena(i, shape, start)
 	if t.Kind == types.Bitstring {
@@ -41,6 +39,21 @@ func (g *Generator) textual(t *types.Type, i int32) {
 	if len(out.arena) > 4*g.limits.Size {
 		g.failSize()
 	}
+}
+
+// patterned appends a text of count units to the arena, from the pattern that g.Text gives. It returns the text's shape.
+func (g *Generator) patterned(t *types.Type, c Choice, count int) *types.Type {
+	out := g.out
+	pattern, whole := g.Text(c)
+	switch {
+	case whole && t.Kind != types.Bitstring:
+		out.arena = append(out.arena, pattern...)
+	case t.Kind != types.String && t.Kind != types.CString || !utf8.Valid(pattern):
+		out.arena = appendRepeated(out.arena, pattern, (count*t.UnitBits()+7)/8)
+	default:
+		out.arena = g.appendCharacters(out.arena, pattern, count, t)
+	}
+	return textShape(t, pattern)
 }
 
 // appendRepeated appends size bytes that end with a pattern, or zeros if that is empty.
@@ -68,10 +81,11 @@ func (g *Generator) appendCharacters(dst, pattern []byte, count int, t *types.Ty
 			rest = pattern
 		}
 		r, units := g.fitCharacter(r, count, t)
-		reversed, count = append(reversed, r), count-units
+		reversed = append(reversed, r)
+		count -= units
 	}
-	for at := range reversed {
-		dst = utf8.AppendRune(dst, reversed[len(reversed)-1-at])
+	for _, r := range slices.Backward(reversed) {
+		dst = utf8.AppendRune(dst, r)
 	}
 	return dst
 }
@@ -90,7 +104,8 @@ func (g *Generator) fitCharacter(r rune, left int, t *types.Type) (_ rune, units
 
 // units asks for each byte or character of a text.
 func (g *Generator) units(t *types.Type, i int32, count int) {
-	out, c := g.out, g.choice(ChooseUnit, i, t, 0)
+	out := g.out
+	c := g.choice(ChooseUnit, i, t, 0)
 	for left := count; left >= g.texts.LetterUnits(t); {
 		var r rune
 		units := 1
@@ -105,7 +120,10 @@ func (g *Generator) units(t *types.Type, i int32, count int) {
 			}
 			out.arena = append(out.arena, b)
 		default:
-			low, high := types.Truth(t.Kind == types.CString), types.Signed(utf8.MaxRune)
+			low, high := types.Int{}, types.Signed(utf8.MaxRune)
+			if t.Kind == types.CString {
+				low = types.Signed(1)
+			}
 			if t.Encoding == types.Latin1 {
 				high = types.Signed(0xff)
 			}

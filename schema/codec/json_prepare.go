@@ -29,7 +29,8 @@ const mostPrepared = 1 << 14
 
 // prepareLeaves returns the leaves by field ID.
 func (c *Codec) prepareLeaves() []*leaf {
-	leaves, forms := make([]*leaf, len(c.fields)), map[*types.Type]jsonform.Form{}
+	leaves := make([]*leaf, len(c.fields))
+	forms := map[*types.Type]jsonform.Form{}
 	for id, f := range c.fields {
 		switch {
 		case c.keys[id] == "":
@@ -63,7 +64,8 @@ const mostMembers = 256
 
 // prepareMembers returns the members that JSON shows of each type, by its ID. It leaves out those of a huge type or schema.
 func (c *Codec) prepareMembers() [][]jsonMember {
-	all, left := make([][]jsonMember, len(c.types)), mostPrepared
+	all := make([][]jsonMember, len(c.types))
+	left := mostPrepared
 	for id, t := range c.types {
 		if t.Kind != types.Struct && t.Kind != types.Union && t.Kind != types.List || len(t.Fields) > min(mostMembers, left) {
 			continue

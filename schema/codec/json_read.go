@@ -61,7 +61,10 @@ func (p *Parser) append(v *Value, f *types.Field, t *types.Type, json []byte) *b
 
 func (p *Parser) start(v *Value, json []byte) {
 	p.s.Reset(json)
-	p.out, p.err, p.depth, p.given = v, nil, 0, p.given[:0]
+	p.out = v
+	p.err = nil
+	p.depth = 0
+	p.given = p.given[:0]
 }
 
 // reparse reads a value whose type was not known when it was parsed. The result is new in m.temp.
@@ -109,7 +112,8 @@ func (p *Parser) value(f *types.Field, t *types.Type) {
 		p.fail(bitio.Limit, fmt.Sprintf("the message has more values than the limit of %d", p.limits.Values))
 		return
 	}
-	shape, next := t.Shape, p.s.Peek()
+	shape := t.Shape
+	next := p.s.Peek()
 	unsettled := isUnsettled(f, t)
 	switch {
 	case shape == nil && f.Recover && p.startsOpaque(types.OpaqueType):
@@ -244,7 +248,8 @@ func (p *Parser) hexString(t *types.Type, i int32) {
 		p.expected("a string of hex digits", t)
 		return
 	}
-	text, start := p.s.String(), len(p.out.arena)
+	text := p.s.String()
+	start := len(p.out.arena)
 	if slices.ContainsFunc(text, isHexSeparator) {
 		p.text = slices.DeleteFunc(append(p.text[:0], text...), isHexSeparator)
 		text = p.text
@@ -365,7 +370,8 @@ func (p *Parser) object(t *types.Type, i int32) {
 			break
 		}
 	}
-	p.depth, p.given = p.depth-1, p.given[:base]
+	p.depth--
+	p.given = p.given[:base]
 	p.s.Expect('}')
 	if t.Kind == types.Union && count != 1 {
 		p.fail(bitio.Value, fmt.Sprintf("%s takes one member, as in {%q:…}, not %d", t.Name, t.Fields[0].Name, count))
@@ -385,10 +391,12 @@ func (p *Parser) key(t *types.Type, next *int) *types.Field {
 		}
 	}
 	name := p.s.String()
-	if f := p.codec.fieldNamed(t, name); f != nil && f.Role == types.Visible {
+	named := p.codec.fieldNamed(t, name)
+	if named != nil && named.Role == types.Visible {
 		p.s.Expect(':')
-		return f
-	} else if p.failed() {
+		return named
+	}
+	if p.failed() {
 		return nil
 	}
 	var names []string

@@ -67,7 +67,11 @@ func (p *Parser) scanCompound(outer *jsonMember, at int) int {
 		s.stride = 1
 	}
 	p.depth++
-	if p.padded[s.at] != closer && !p.scanItems(&s) || p.padded[s.at] != closer {
+	isEmpty := p.padded[s.at] == closer
+	if !isEmpty && !p.scanItems(&s) {
+		return 0
+	}
+	if p.padded[s.at] != closer {
 		return 0
 	}
 	p.depth--

@@ -23,10 +23,11 @@ const shortList = 16
 
 // indexKeys returns the node of each key in a list. The first item with a key has it.
 func indexKeys(list Node, key string) map[itemKey]int32 {
-	if index := list.v.keyed[list.i]; index != nil {
+	index := list.v.keyed[list.i]
+	if index != nil {
 		return index
 	}
-	index := make(map[itemKey]int32, list.Len())
+	index = make(map[itemKey]int32, list.Len())
 	for item := range list.Items() {
 		k := keyOf(item.Child(key))
 		if index[k] == 0 {

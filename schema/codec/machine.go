@@ -104,7 +104,9 @@ const (
 )
 
 func (m *machine) init(c *Codec, limits Limits) {
-	m.Codec, m.limits, m.frames = c, limits.orDefault(), make([]frame, len(c.types))
+	m.Codec = c
+	m.limits = limits.orDefault()
+	m.frames = make([]frame, len(c.types))
 	m.hashers = map[*types.Expr]wire.Hasher{}
 }
 
@@ -115,9 +117,17 @@ func (m *machine) begin(out *Value, ctx *Context, size int) {
 	}
 	out.reset(m.Codec)
 	m.temp.reset(m.Codec)
-	m.out, m.origin, m.depth, m.steps = out, 0, m.outerDepth, max(baseSteps, 4*m.limits.Values)+stepsPerByte*size
-	m.slots, m.starts, m.args, m.deferred, m.inputs = m.slots[:0], m.starts[:0], m.args[:0], m.deferred[:0], m.inputs[:0]
-	m.list, m.base = listPlace{}, baseline{node: m.ctx.Baseline}
+	m.out = out
+	m.origin = 0
+	m.depth = m.outerDepth
+	m.steps = max(baseSteps, 4*m.limits.Values) + stepsPerByte*size
+	m.slots = m.slots[:0]
+	m.starts = m.starts[:0]
+	m.args = m.args[:0]
+	m.deferred = m.deferred[:0]
+	m.inputs = m.inputs[:0]
+	m.list = listPlace{}
+	m.base = baseline{node: m.ctx.Baseline}
 	m.steps += stepsPerByte * m.ctx.Baseline.Descendants()
 	m.tables = m.ctx.Tables
 	if m.tables == nil {
@@ -229,7 +239,10 @@ func (m *machine) descend() bool {
 func (m *machine) enter(t *types.Type) (outer frame) {
 	f := &m.frames[t.ID]
 	outer = *f
-	f.slots, f.starts, f.started, f.region = len(m.slots), len(m.starts), len(m.starts), m.at.RegionStart()
+	f.slots = len(m.slots)
+	f.starts = len(m.starts)
+	f.started = len(m.starts)
+	f.region = m.at.RegionStart()
 	m.slots = append(m.slots, make([]slot, len(t.Slots))...)
 	m.steps -= len(t.Slots) / 16
 	return outer
@@ -283,8 +296,19 @@ func (m *machine) pass(t *types.Type) call {
 
 func (m *machine) unpass(t *types.Type, outer call) {
 	f := &m.frames[t.Elem.ID]
-	m.args, f.args = m.args[:f.args], outer.args
+	m.args = m.args[:f.args]
+	f.args = outer.args
 	m.temp.cut(outer.temp)
+}
+
+// The arms of an if, and of an `if more`.
+const thenArm, elseArm = 0, 1
+
+func thenOrElse(stmt *types.Stmt, holds bool) []*types.Stmt {
+	if holds {
+		return stmt.Arms[thenArm].Body
+	}
+	return stmt.Arms[elseArm].Body
 }
 
 // arm returns the branch that an if or a switch takes.
@@ -299,7 +323,10 @@ func (m *machine) arm(stmt *types.Stmt) []*types.Stmt {
 // armIndex returns the place of that branch, or -1 after a failure.
 func (m *machine) armIndex(stmt *types.Stmt) int {
 	if stmt.Kind == types.IfStmt {
-		return 1 - int(m.needInt(stmt.Expr).Uint64())
+		if m.needInt(stmt.Expr).Uint64() != 0 {
+			return thenArm
+		}
+		return elseArm
 	}
 	var number types.Int
 	var text []byte

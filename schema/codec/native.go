@@ -58,7 +58,7 @@ func (c *nativeCall) Failed() bool { return c.m.failed() }
 
 // Reject fails the message at the start of the current value.
 func (c *nativeCall) Reject(kind bitio.Kind, message string) {
-	c.m.at.Fail(kind, int(c.m.out.nodes[c.node].offset&^inExpanded), message)
+	c.m.at.Fail(kind, c.m.out.nodes[c.node].pos(), message)
 }
 
 // Spend takes steps from the message's budget for work that reads and writes nothing, and reports whether to go on.
@@ -151,7 +151,11 @@ func (r *NativeReader) Fits(t *types.Type) bool {
 	if r.Failed() {
 		return false
 	}
-	before, mark, journal, recovered, base := d.r, d.out.mark(), len(d.tables.journal), d.recovered, d.base
+	before := d.r
+	mark := d.out.mark()
+	journal := len(d.tables.journal)
+	recovered := d.recovered
+	base := d.base
 	detached := len(d.detached)
 	d.field(types.NativePart, t)
 	d.finishRegion()
@@ -263,7 +267,8 @@ type NativeWriter struct {
 func (w *NativeWriter) run(t *types.Type, in Node, i int32) {
 	e := w.e
 	outer, mark := w.nativeCall, e.temp.mark()
-	w.t, w.node = t, e.add(types.NativePart, e.w.Pos())
+	w.t = t
+	w.node = e.add(types.NativePart, e.w.Pos())
 	depth := e.depth
 	in = e.admit(t, in)
 	if !e.failed() && (isScalar(t) || e.descend()) {
@@ -331,7 +336,8 @@ func (w *NativeWriter) Child(f *types.Field, write func()) {
 
 // Try runs write, and takes back all that it wrote unless it returns true or fails.
 func (w *NativeWriter) Try(write func() (keep bool)) {
-	before, cut := w.e.checkpoint(), w.e.cut
+	before := w.e.checkpoint()
+	cut := w.e.cut
 	if !write() && !w.Failed() {
 		w.e.rewind(before)
 		w.e.cut = cut

@@ -66,7 +66,8 @@ func (n Node) Expanded() bool { return n.raw().offset&inExpanded != 0 }
 
 // region returns the bounds, in bytes, of the decompressed data that holds n.
 func (n Node) region() (bounds [2]int) {
-	at, _ := slices.BinarySearchFunc(n.v.regions, int(n.raw().offset&^inExpanded)/8, func(r [2]int, offset int) int { return r[1] - offset })
+	byEnd := func(region [2]int, offset int) int { return region[1] - offset }
+	at, _ := slices.BinarySearchFunc(n.v.regions, n.raw().pos()/8, byEnd)
 	if at < len(n.v.regions) {
 		bounds = n.v.regions[at]
 	}
@@ -88,7 +89,7 @@ func (n Node) Buffer() []byte {
 // Offset returns the bit at which n begins.
 func (n Node) Offset() int {
 	if n.Expanded() {
-		return int(n.raw().offset&^inExpanded) - 8*n.region()[0]
+		return n.raw().pos() - 8*n.region()[0]
 	}
 	return int(n.raw().offset)
 }
@@ -213,7 +214,7 @@ func (n Node) Bytes() []byte {
 	return n.v.arena[start : start+size : start+size]
 }
 
-// Path returns the way from the root to n, such as entities[3].health.
+// Path returns the steps from the root to n, such as entities[3].health.
 func (n Node) Path() string {
 	var path strings.Builder
 	for parent := (Node{n.v, 0}); n.v != nil && parent.i < n.i && n.i < parent.end(); {
@@ -245,7 +246,7 @@ func (n Node) Equal(other Node) bool {
 	a, b := n.Type(), other.Type()
 	switch {
 	case inArena(a.Kind) || inArena(b.Kind):
-		sameKind := a.Kind == b.Kind || a.Class() == types.TextClass && b.Class() == types.TextClass && a.Kind != types.Opaque && b.Kind != types.Opaque
+		sameKind := a.Kind == b.Kind || isValidText(a) && isValidText(b)
 		return sameKind && n.Len() == other.Len() && bytes.Equal(n.Bytes(), other.Bytes())
 	case a.Class() != b.Class():
 		return false
@@ -272,12 +273,19 @@ func (n Node) Equal(other Node) bool {
 	}
 }
 
-// equalNumbers is the quick way of Equal for two values that have the same nodes, all plain numbers or what holds those.
+func isValidText(t *types.Type) bool { return t.Class() == types.TextClass && t.Kind != types.Opaque }
+
+// equalNumbers is the fast path of Equal for two values that have the same nodes, all plain numbers or what holds those.
 func (n Node) equalNumbers(other Node) (equal, sure bool) {
-	if n.v == nil || other.v == nil || n.v.codec != other.v.codec || n.raw().meta<<(64-fieldShift) != other.raw().meta<<(64-fieldShift) {
+	if n.v == nil || other.v == nil || n.v.codec != other.v.codec {
 		return false, false
 	}
-	rules, these, those := &n.v.codec.copying, n.v.nodes[n.i:n.end()], other.v.nodes[other.i:other.end()]
+	if (n.raw().meta^other.raw().meta)&(shapeMask|sizeMask) != 0 {
+		return false, false
+	}
+	rules := &n.v.codec.copying
+	these := n.v.nodes[n.i:n.end()]
+	those := other.v.nodes[other.i:other.end()]
 	rule := rules.byType[these[0].typeID()]
 	if rule&holdsText != 0 || rule != 0 && len(these) > 1 || n.Null() {
 		return false, false

@@ -10,7 +10,12 @@ import (
 const omitted = 1
 
 // emptyValue returns the bits of the null that an inline struct gives when its field is absent.
-func emptyValue(t *types.Type) uint64 { return omitted * types.Truth(t.Omits).Uint64() }
+func emptyValue(t *types.Type) uint64 {
+	if t.Omits {
+		return omitted
+	}
+	return 0
+}
 
 // omit takes the finished node i out of the JSON if field f has turned out to be absent, and reports whether it has.
 // Bits that it took stay, as a part.
@@ -26,7 +31,7 @@ func (m *machine) omit(f *types.Field, i int32) bool {
 		m.out.nodes = m.out.nodes[:i]
 		return true
 	}
-	n.meta = n.meta&(1<<fieldShift-1) | uint64(f.Omitted.ID)<<fieldShift
+	n.meta = n.meta&(shapeMask|sizeMask) | uint64(f.Omitted.ID)<<fieldShift
 	m.out.parts++
 	return true
 }
@@ -36,7 +41,8 @@ func nullIsPresent(e *types.Expr) bool {
 	return e.Op == types.FieldRef && e.Owner.Omits && e.Slot == e.Owner.Inline
 }
 
-// standsForAbsent reports whether a value of an @omit struct is the null that JSON has for an absent field where nothing can be left out, as in a list.
+// standsForAbsent reports whether a value of an @omit struct is the null that JSON has for an absent field
+// where nothing can be left out, as in a list.
 func standsForAbsent(t *types.Type, in Node) bool {
 	if !t.Omits || !isNull(in) {
 		return false

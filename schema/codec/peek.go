@@ -12,7 +12,10 @@ func (m *machine) setAside(i int32) Node {
 
 // peek reads a value, and takes back everything but that value.
 func (d *Decoder) peek(t *types.Type, i int32) {
-	before, nodes, temp, journal := d.r, d.out.mark(), d.temp.mark(), len(d.tables.journal)
+	before := d.r
+	nodes := d.out.mark()
+	temp := d.temp.mark()
+	journal := len(d.tables.journal)
 	recovered, detached, pieces := d.recovered, len(d.detached), d.pieces()
 	part := d.field(types.NativePart, t.Elem)
 	if d.failed() {
@@ -20,7 +23,9 @@ func (d *Decoder) peek(t *types.Type, i int32) {
 	}
 	value := d.setAside(part)
 	d.steps -= (d.r.Pos() - before.Pos()) / 8 // these bits are read again
-	d.r, d.recovered, d.detached = before, recovered, d.detached[:detached]
+	d.r = before
+	d.recovered = recovered
+	d.detached = d.detached[:detached]
 	d.out.cut(nodes)
 	d.tables.undo(journal)
 	d.dropPieces(pieces)
@@ -30,12 +35,16 @@ func (d *Decoder) peek(t *types.Type, i int32) {
 
 // peek checks a value as its type would, and writes nothing.
 func (e *Encoder) peek(t *types.Type, in Node, i int32) {
-	before, temp, tampers, lengths := e.checkpoint(), e.temp.mark(), e.tampering.Tampers, len(e.lengths)
+	before := e.checkpoint()
+	temp := e.temp.mark()
+	tampers := e.tampering.Tampers
+	lengths := len(e.lengths)
 	e.tampering.Tampers = nil
 	e.opened++
 	part := e.field(types.NativePart, t.Elem, in)
 	e.opened--
-	e.tampering.Tampers, e.lengths = tampers, e.lengths[:lengths]
+	e.tampering.Tampers = tampers
+	e.lengths = e.lengths[:lengths]
 	if e.failed() {
 		return
 	}

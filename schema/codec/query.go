@@ -37,9 +37,11 @@ func (e *Envelope) integer(name string) (types.Int, bool) {
 	case "$loop":
 		n = e.Loop
 	case "$src.port":
-		n, ok = int(e.Src.Port()), e.Src.IsValid()
+		n = int(e.Src.Port())
+		ok = e.Src.IsValid()
 	case "$dst.port":
-		n, ok = int(e.Dst.Port()), e.Dst.IsValid()
+		n = int(e.Dst.Port())
+		ok = e.Dst.IsValid()
 	default:
 		ok = e.Error != nil
 		if ok && name == "$error.bit" {
@@ -96,7 +98,10 @@ type Matcher struct {
 func (c *Codec) NewMatcher(query *types.Query) *Matcher {
 	q := &Matcher{checked: query, subjects: make([]Node, query.Slots)}
 	q.init(c, Limits{Values: MostValues})
-	q.at, q.query, q.rangeKind, q.buffer = &q.faults, q, bitio.Check, q.faults.Bytes
+	q.at = &q.faults
+	q.query = q
+	q.rangeKind = bitio.Check
+	q.buffer = q.faults.Bytes
 	if query.Where != nil {
 		q.where = q.compile(query.Where)
 	}
@@ -109,7 +114,9 @@ func (q *Matcher) Each(root Node, envelope *Envelope, yield func(subject Node) b
 	q.faults.Reset()
 	q.temp.reset(q.Codec)
 	q.out, q.envelope, q.subjects[0] = &q.nothing, envelope, root
-	q.ctx.From, q.ctx.Channel, q.steps = envelope.From, envelope.Channel, 4*baseSteps+64*root.Descendants()
+	q.ctx.From = envelope.From
+	q.ctx.Channel = envelope.Channel
+	q.steps = 4*baseSteps + 64*root.Descendants()
 	keep := func(subject Node) bool {
 		if q.where != nil && !q.where() {
 			return q.faults.Failure() == nil
@@ -170,7 +177,8 @@ func isOwnItem(e *types.Expr, n Node) bool {
 
 // quantify evaluates any or all. Both are false of a list that is absent.
 func (q *Matcher) quantify(e *types.Expr) bool {
-	list, all := q.node(e.X), e.Op == types.All
+	list := q.node(e.X)
+	all := e.Op == types.All
 	if isOwnItem(e, list) {
 		q.subjects[e.Slot] = list
 		holds, _ := q.condition(e.Y)

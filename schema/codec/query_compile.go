@@ -16,10 +16,12 @@ func (q *Matcher) compile(e *types.Expr) func() bool {
 		x := q.compile(e.X)
 		return func() bool { return !x() }
 	case types.And:
-		x, y := q.compile(e.X), q.compile(e.Y)
+		x := q.compile(e.X)
+		y := q.compile(e.Y)
 		return func() bool { return x() && y() }
 	case types.Or:
-		x, y := q.compile(e.X), q.compile(e.Y)
+		x := q.compile(e.X)
+		y := q.compile(e.Y)
 		return func() bool { return x() || y() }
 	case types.Any, types.All:
 		if !e.OrSelf {
@@ -48,7 +50,8 @@ func (q *Matcher) compile(e *types.Expr) func() bool {
 }
 
 func (q *Matcher) compileQuantifier(e *types.Expr) func() bool {
-	condition, all := q.compile(e.Y), e.Op == types.All
+	condition := q.compile(e.Y)
+	all := e.Op == types.All
 	test, direct := rangeTestOf(e.Y)
 	direct = direct && test.slot == e.Slot
 	// If a type does not contain itself, one of its integers is found in a decoded list by its field alone.
@@ -86,7 +89,8 @@ func (q *Matcher) compileQuantifier(e *types.Expr) func() bool {
 func containsItself(t *types.Type) bool {
 	for _, inner := range wire.Reach(t) {
 		holds := func(f *types.Field) bool { return f.Type == t || f.Let && f.Value.Class == types.NodeClass }
-		if inner.Kind == types.Native || inner.Kind == types.Entity || inner.Elem == t || slices.ContainsFunc(inner.Fields, holds) {
+		holdsAnything := inner.Kind == types.Native || inner.Kind == types.Entity
+		if holdsAnything || inner.Elem == t || slices.ContainsFunc(inner.Fields, holds) {
 			return true
 		}
 	}
@@ -118,7 +122,9 @@ func rangeTestOf(e *types.Expr) (test rangeTest, ok bool) {
 	for ; x.Op == types.Select && len(x.Fields) == 1 && len(x.X.Types) == 1; x = x.X {
 		test.path = append([]pathStep{{x.X.Types[0].ID, x.Fields[0].ID}}, test.path...)
 	}
-	test.slot, test.shape, test.width = x.Slot, t.ID, t.FloatWidth()
+	test.slot = x.Slot
+	test.shape = t.ID
+	test.width = t.FloatWidth()
 	test.outside = op == types.NotEqual || op == types.Less || op == types.Greater
 	low, high, n := t.Min, t.Max, constant.Int
 	if t.Kind == types.Bool {

@@ -29,7 +29,7 @@ func (m *machine) reflect(x mirror, first int) {
 	m.steps -= len(nodes)/8 + (x.end-x.start)/128
 	for i := range nodes {
 		n := &nodes[i]
-		pos, width := int(n.offset&^inExpanded), int(n.width)
+		pos, width := n.pos(), int(n.width)
 		switch {
 		case n.offset&inExpanded != m.origin || pos < x.start || pos+width > x.end:
 		case width > 0 && pos%8+width <= 8:
@@ -42,7 +42,10 @@ func (m *machine) reflect(x mirror, first int) {
 
 // reversed reads t from the next bits, last byte first.
 func (d *Decoder) reversed(t *types.Type, i int32, bits int) {
-	x, first, outer, recovered := mirror{d.r.Pos(), d.r.Pos() + bits}, len(d.out.nodes), d.mirrored, d.recovered
+	x := mirror{d.r.Pos(), d.r.Pos() + bits}
+	first := len(d.out.nodes)
+	outer := d.mirrored
+	recovered := d.recovered
 	if x.start%8 != 0 {
 		d.fail(bitio.Check, unalignedReversal)
 		return
@@ -72,7 +75,8 @@ func (d *Decoder) reversed(t *types.Type, i int32, bits int) {
 func (e *Encoder) reverse(begin, first int) {
 	if begin%8 != 0 {
 		e.refuse(unalignedReversal)
-	} else if x := (mirror{begin, e.w.Pos()}); !e.failed() {
+	} else if !e.failed() {
+		x := mirror{begin, e.w.Pos()}
 		x.turn(e.w.Bytes())
 		e.reflect(x, first)
 	}

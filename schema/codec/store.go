@@ -38,8 +38,8 @@ func (m *machine) unknownEntry(e *types.Expr) string {
 	case failed:
 		return name + " is unknown: the last message that was to change it failed"
 	case evicted:
-		return fmt.Sprintf("%s is unknown: it may be among the oldest entries, which went when the tables passed their limit of %d bytes",
-			name, m.tables.limit())
+		return fmt.Sprintf("%s is unknown: it may be among the oldest entries, "+
+			"which went when the tables passed their limit of %d bytes", name, m.tables.limit())
 	}
 	return name + " is unknown: no message that was read stored it, or it has been forgotten"
 }
@@ -79,8 +79,7 @@ func (m *machine) entryOf(value Node, table *types.Table) (v *Value, steps int) 
 	v.reset(m.Codec)
 	v.stored = true
 	v.canonical = value.v.canonical
-	steps = v.adopt(v.add(types.RootField, 0, 0), value, 0, nodes)
-	v.seal(0)
+	steps = v.adoptRoot(value, nodes)
 	if pool != nil {
 		pool.close(v)
 	}
@@ -160,7 +159,8 @@ func (m *machine) letWorld(source *types.Expr, i int32) {
 	}
 }
 
-// forgetUnreached makes unknown what a struct that failed would still have stored or deleted, so that no later message uses a stale entry.
+// forgetUnreached makes unknown what a struct that failed would still have stored or deleted,
+// so that no later message uses a stale entry.
 func (m *machine) forgetUnreached(body []*types.Stmt) {
 	err := m.at.Recover()
 	m.eachReachable(body, func(stmt *types.Stmt) bool {
@@ -186,7 +186,7 @@ func (m *machine) refail(err *bitio.Error) {
 	m.at.Failure().Path = err.Path
 }
 
-// end settles the tables after a message, and returns its failure.
+// end undoes a dry run's changes to the tables, or makes unknown those of a message that failed. It returns the failure.
 func (m *machine) end() *bitio.Error {
 	err := m.at.Failure()
 	if len(m.tables.journal) > 0 {

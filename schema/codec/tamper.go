@@ -36,10 +36,10 @@ type Tamper struct {
 	Number     types.Int
 }
 
-// Tamper applies to the messages that follow. The zero Tampering restores honest encoding.
+// Tamper is for the fuzzer, and applies to the messages that follow. The zero Tampering restores honest encoding.
 func (e *Encoder) Tamper(tampering Tampering) { e.tampering, e.lenient = tampering, tampering.Lenient }
 
-// Trace returns what the last message was written as: a node for each value and part, with its place.
+// Trace returns what the last message was written as: a node for each value and part, with its place. It is for the fuzzer.
 // What a native or a delta wrote lies under a part without a name, beside a copy of its value that takes no bits.
 // So does the layer of a via, if the encoder is lenient.
 // The value that was encoded must still be valid.
@@ -58,10 +58,11 @@ func (e *Encoder) Trace() *Value {
 	return &e.written
 }
 
-// Breaches returns how many of the schema's rules a lenient encoder passed over in the last message.
+// Breaches returns, for the fuzzer, how many of the schema's rules a lenient encoder passed over in the last message.
 func (e *Encoder) Breaches() int { return e.breaches }
 
-// Trust makes a decoder pass over checks, and take checksums and other derived fields as they are, to see what lies behind one that fails.
+// Trust makes a decoder pass over checks, and take checksums and other derived fields as they are,
+// for the fuzzer to see what lies behind one that fails.
 func (d *Decoder) Trust() { d.trusting = true }
 
 // Order returns the bit order of n's own bits, which is that of the nearest type around it that the schema declares.
@@ -147,7 +148,9 @@ func (e *Encoder) tamperWith(i int32) (shift int) {
 		skip := min(max(tamper.Skip, 0), n.Width())
 		drop := min(max(tamper.Drop, 0), n.Width()-skip)
 		if tamper.Kind == Cut {
-			drop, tamper.Width, e.cut = n.Width()-skip, 0, true
+			drop = n.Width() - skip
+			tamper.Width = 0
+			e.cut = true
 		}
 		outer := e.divert(types.UintType)
 		e.w.SetOrder(n.Order())
@@ -181,7 +184,8 @@ func (e *Encoder) correctSize(t *types.Type, want types.Int, count int) bool {
 	if ref == nil || t.Kind != types.Sized && t.Kind != types.Compressed {
 		return false
 	}
-	field, form := e.node(ref), ref.Fields[0].Type
+	field := e.node(ref)
+	form := ref.Fields[0].Type
 	if field.v != e.out || field.raw().offset&inExpanded != e.origin || form.MinBits != form.MaxBits {
 		return false
 	}

@@ -51,7 +51,8 @@ func (d *Decoder) textOf(t *types.Type, i int32, bits int) {
 		return
 	}
 	if endsAtZero(t) {
-		text, t = d.texts.BeforeZero(text, t), t.Shape
+		text = d.texts.BeforeZero(text, t)
+		t = t.Shape
 	}
 	if t.Encoding != types.UTF8 {
 		converted, ok := len(out.arena), false
@@ -63,12 +64,14 @@ func (d *Decoder) textOf(t *types.Type, i int32, bits int) {
 			out.setArena(i, t, converted)
 			return
 		}
-		out.arena, t = out.arena[:converted], types.OpaqueType
+		out.arena = out.arena[:converted]
+		t = types.OpaqueType
 	}
 	out.set(i, textShape(t, text), uint64(start)<<32|uint64(len(text)))
 }
 
-// inPlace reports whether the bytes at a position lie in the value's copy of the message as they are read, so that text can point to them.
+// inPlace reports whether the bytes at a position lie in the value's copy of the message as they are read,
+// so that text can point to them.
 func (d *Decoder) inPlace(pos int) bool { return d.origin == 0 && !d.mirrored && pos%8 == 0 }
 
 // textShape returns t, unless t is text and these bytes are not UTF-8.
@@ -88,7 +91,8 @@ func (d *Decoder) cstringBits(t *types.Type) int {
 			return probe.Pos() - d.r.Pos()
 		}
 	}
-	d.fail(bitio.Truncated, fmt.Sprintf("no zero %s ends the string within the %s left", wire.UnitName(t), terminal.Plural(d.r.Left()/8, "byte")))
+	left := terminal.Plural(d.r.Left()/8, "byte")
+	d.fail(bitio.Truncated, fmt.Sprintf("no zero %s ends the string within the %s left", wire.UnitName(t), left))
 	return 0
 }
 
@@ -105,7 +109,8 @@ func (m *machine) codeUnits(text Node, t *types.Type) int {
 // textual writes bytes, a bitstring or a string.
 func (e *Encoder) textual(t *types.Type, in Node, i int32) {
 	shape := in.Type()
-	if shape.Class() != types.TextClass && shape.Kind != types.Bitstring || (shape.Kind == types.Bitstring) != (t.Kind == types.Bitstring) {
+	isBits := shape.Kind == types.Bitstring
+	if shape.Class() != types.TextClass && !isBits || isBits != (t.Kind == types.Bitstring) {
 		e.failShape(t, in)
 		return
 	}
@@ -148,7 +153,8 @@ func (e *Encoder) zerosAfter(t *types.Type, text []byte) int {
 	if t.Kind == types.CString {
 		return 8 * e.texts.ZeroSize(t)
 	}
-	size, count := e.needInt(t.Length.Count), 8*len(text)/t.UnitBits()
+	size := e.needInt(t.Length.Count)
+	count := 8 * len(text) / t.UnitBits()
 	if size.Compare(types.Signed(int64(count))) < 0 {
 		e.refuse(fmt.Sprintf("has %s, but %s holds %s", wire.Units(t, count), t.Name, size))
 		return 0
@@ -167,7 +173,8 @@ func (e *Encoder) toWire(text []byte, t *types.Type) []byte {
 
 // pad writes padding: the input's bytes if they fit, and else zeros.
 func (e *Encoder) pad(t *types.Type, in Node, i int32) {
-	bits, start := e.paddingOf(t), len(e.out.arena)
+	bits := e.paddingOf(t)
+	start := len(e.out.arena)
 	if in.Type().Class() == types.TextClass && in.Len() == bits/8 {
 		e.out.arena = append(e.out.arena, in.Bytes()...)
 	} else {

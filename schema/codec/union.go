@@ -31,7 +31,8 @@ func tagOf(union Node) (types.Int, bool) {
 
 // beginOther adds the node of a union's default member and, inside it, its tag. The value is still to come.
 func (m *machine) beginOther(f *types.Field, tag types.Int) int32 {
-	i, tagField := m.add(f, m.at.Pos()), f.Type.Fields[otherTag]
+	i := m.add(f, m.at.Pos())
+	tagField := f.Type.Fields[otherTag]
 	m.out.set(i, f.Type, 0)
 	m.out.setInt(m.add(tagField, m.at.Pos()), tagField.Type.Shape, tag)
 	return i
@@ -65,7 +66,8 @@ func (d *Decoder) union(t *types.Type, i int32) {
 }
 
 func (d *Decoder) other(f *types.Field, tag types.Int) {
-	i, value := d.beginOther(f, tag), f.Type.Fields[otherValue]
+	i := d.beginOther(f, tag)
+	value := f.Type.Fields[otherValue]
 	d.base = d.baselineOf(value, d.base)
 	d.field(value, value.Type)
 	d.within(value.Name)
@@ -88,10 +90,8 @@ func (e *Encoder) union(t *types.Type, in Node, i int32) {
 	}
 	if t.Elem != nil {
 		e.part(types.TagPart, t.Elem, tag)
-	} else if given := e.needInt(t.Args[0]); given != tag && !e.failed() {
-		e.refuse(fmt.Sprintf("%s has the tag %s, but the union is given %s", f.Name, tag, given))
 	} else {
-		e.tolerate()
+		e.verifyTag(t, f, tag)
 	}
 	if e.descend() && !e.failed() {
 		e.out.set(i, t, t.Members[f.Slot].Value.Uint64())
@@ -108,13 +108,25 @@ func (e *Encoder) union(t *types.Type, in Node, i int32) {
 	e.depth--
 }
 
-// tagOfOther returns the tag that is given with the default member, and refuses one that a reader would take for another member's.
+// verifyTag refuses a member whose tag is not the one that the union's argument gives.
+func (e *Encoder) verifyTag(t *types.Type, member *types.Field, tag types.Int) {
+	given := e.needInt(t.Args[0])
+	if given != tag && !e.failed() {
+		e.refuse(fmt.Sprintf("%s has the tag %s, but the union is given %s", member.Name, tag, given))
+	} else {
+		e.tolerate()
+	}
+}
+
+// tagOfOther returns the tag that is given with the default member,
+// and refuses one that a reader would take for another member's.
 func (e *Encoder) tagOfOther(t *types.Type, payload Node) types.Int {
 	field := t.Default.Type.Fields[otherTag]
 	given := payload.Child(field.Name)
+	owner := memberFor(t, given.Int())
 	if given.Type().Class() != types.IntClass {
 		e.failShape(field.Type, given)
-	} else if owner := memberFor(t, given.Int()); owner != t.Default {
+	} else if owner != t.Default {
 		e.refuse(fmt.Sprintf("%s is the tag of %s", given.Int(), owner.Name))
 	}
 	e.within(t.Default.Name + "." + field.Name)
@@ -122,7 +134,8 @@ func (e *Encoder) tagOfOther(t *types.Type, payload Node) types.Int {
 }
 
 func (e *Encoder) other(f *types.Field, tag types.Int, payload Node) {
-	i, value := e.beginOther(f, tag), f.Type.Fields[otherValue]
+	i := e.beginOther(f, tag)
+	value := f.Type.Fields[otherValue]
 	e.base = e.baselineOf(value, e.base)
 	e.field(value, value.Type, payload.Child(value.Name))
 	e.within(value.Name)

@@ -25,6 +25,7 @@ const (
 	fieldShift = bytecode.FieldShift
 	typeShift  = bytecode.ShapeShift
 	idMask     = 1<<20 - 1
+	shapeMask  = idMask << typeShift
 	sizeMask   = 1<<typeShift - 1
 	inExpanded = 1 << 31
 	nodeSize   = 24 // bytes
@@ -33,6 +34,9 @@ const (
 func (n *node) fieldID() int       { return int(n.meta >> fieldShift) }
 func (n *node) typeID() int        { return int(n.meta >> typeShift & idMask) }
 func (n *node) descendants() int32 { return int32(n.meta & sizeMask) }
+
+// pos returns the bit at which a node begins, in the message or in the expanded data.
+func (n *node) pos() int { return int(n.offset &^ inExpanded) }
 
 // Value is a message in memory. It is reused from one message to the next, and
 // the zero Value is ready to be filled. Its nodes are valid until it is filled again.
@@ -56,9 +60,12 @@ type Value struct {
 }
 
 func (v *Value) reset(c *Codec) {
-	v.codec, v.nodes, v.arena, v.expanded, v.regions, v.keyed = c, v.nodes[:0], v.arena[:0], v.expanded[:0], v.regions[:0], nil
-	v.size, v.parts, v.canonical, v.stored, v.recovered, v.limited = 0, 0, false, false, false, false
-	v.groups, v.sources = nil, nil
+	v.codec = c
+	v.nodes, v.arena = v.nodes[:0], v.arena[:0]
+	v.expanded, v.regions = v.expanded[:0], v.regions[:0]
+	v.size, v.parts = 0, 0
+	v.canonical, v.stored, v.recovered, v.limited = false, false, false, false
+	v.sources, v.groups, v.keyed = nil, nil, nil
 }
 
 // Root returns the whole message. It does not exist if nothing could be read.
@@ -84,7 +91,10 @@ func (v *Value) Recovered() bool { return v.recovered }
 // Clone returns a copy that shares no memory with v.
 func (v *Value) Clone() *Value {
 	c := *v
-	c.nodes, c.arena, c.expanded, c.regions = slices.Clone(v.nodes), slices.Clone(v.arena), slices.Clone(v.expanded), slices.Clone(v.regions)
+	c.nodes = slices.Clone(v.nodes)
+	c.arena = slices.Clone(v.arena)
+	c.expanded = slices.Clone(v.expanded)
+	c.regions = slices.Clone(v.regions)
 	c.keyed, c.slab = nil, nil
 	return &c
 }
@@ -106,7 +116,8 @@ func (v *Value) push(n node, most int) int32 {
 
 func (v *Value) set(i int32, shape *types.Type, bits uint64) {
 	n := &v.nodes[i]
-	n.bits, n.meta = bits, n.meta&^(idMask<<typeShift)|uint64(shape.ID)<<typeShift
+	n.bits = bits
+	n.meta = n.meta&^shapeMask | uint64(shape.ID)<<typeShift
 }
 
 // setInt stores n under a shape or, if that would misread its sign, under a 64-bit type.
@@ -138,7 +149,8 @@ func (v *Value) seal(i int32) {
 
 func inArena(kind types.Kind) bool {
 	switch kind {
-	case types.Bytes, types.Bitstring, types.String, types.CString, types.Pad, types.Opaque, types.JSON, types.Variant, types.Variants:
+	case types.Bytes, types.Bitstring, types.String, types.CString, types.Pad,
+		types.Opaque, types.JSON, types.Variant, types.Variants:
 		return true
 	}
 	return false
@@ -150,5 +162,8 @@ type mark struct{ nodes, arena, parts int }
 func (v *Value) mark() mark { return mark{len(v.nodes), len(v.arena), v.parts} }
 
 func (v *Value) cut(to mark) {
-	v.nodes, v.arena, v.parts, v.keyed = v.nodes[:to.nodes], v.arena[:to.arena], to.parts, nil
+	v.nodes = v.nodes[:to.nodes]
+	v.arena = v.arena[:to.arena]
+	v.parts = to.parts
+	v.keyed = nil
 }

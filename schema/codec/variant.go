@@ -35,7 +35,8 @@ func (d *Decoder) variant(t *types.Type, i int32) {
 		return
 	}
 	at := d.r.Pos()
-	index, count := d.varint(types.IndexPart, t), uint64(1)
+	index := d.varint(types.IndexPart, t)
+	count := uint64(1)
 	if index != 0 && t.Kind == types.Variants {
 		count = d.varint(types.CountPart, t)
 	}
@@ -57,7 +58,8 @@ func (d *Decoder) setVariants(t *types.Type, i int32, index, count uint64) {
 		out.set(i, types.NullType, 0)
 		return
 	case index-1 > have || count > have-(index-1):
-		d.r.Fail(bitio.State, int(out.nodes[i].offset&^inExpanded), fmt.Sprintf("variant %d is unknown: the side table has %d", max(index, index+count-1), have))
+		last := max(index, index+count-1)
+		d.r.Fail(bitio.State, out.nodes[i].pos(), fmt.Sprintf("variant %d is unknown: the side table has %d", last, have))
 		return
 	}
 	start := len(out.arena)
@@ -97,7 +99,8 @@ func (e *Encoder) addVariants(t *types.Type, in Node) (index, count int) {
 	if isNull(in) {
 		return 0, 0
 	}
-	first, text := len(e.variants), e.keepJSON(in)
+	first := len(e.variants)
+	text := e.keepJSON(in)
 	if t.Kind == types.Variant {
 		e.variants = append(e.variants, text)
 		return first + 1, 1

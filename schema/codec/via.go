@@ -27,14 +27,19 @@ func (e *Encoder) coded(t *types.Type, in Node, i int32) {
 	e.bits(t.Order, bits, width)
 }
 
-// via reads a layer, and then its bytes as the type inside. Only a part is kept of the layer, which notes the bits of its bytes' codes.
+// via reads a layer, and then its bytes as the type inside.
+// Only a part is kept of the layer, which notes the bits of its bytes' codes.
 func (d *Decoder) via(t *types.Type, i int32) {
-	out, at, start, firstStart := d.out, d.r.Pos(), len(d.layers), len(d.codeStarts)
+	out := d.out
+	at := d.r.Pos()
+	start := len(d.layers)
+	firstStart := len(d.codeStarts)
 	part := d.add(types.CodedPart, at)
 	nodes := out.mark()
 	end := d.layer(t.Layer, part)
 	out.cut(nodes)
-	data, starts := d.layers[start:], slices.Concat(d.codeStarts[firstStart:], []uint32{d.origin | uint32(end)})
+	data := d.layers[start:]
+	starts := slices.Concat(d.codeStarts[firstStart:], []uint32{d.origin | uint32(end)})
 	d.layers, d.codeStarts = d.layers[:start], d.codeStarts[:firstStart]
 	out.set(part, types.NullType, 0)
 	if !d.failed() {
@@ -103,7 +108,9 @@ func (d *Decoder) takeByte(item Node, at int) {
 // keepOnly drops the items of a list, from a mark on, but for the last one, and returns where that now lies.
 func (m *machine) keepOnly(item int32, from mark) Node {
 	out := m.out
-	out.nodes, out.parts, out.keyed = append(out.nodes[:from.nodes], out.nodes[item:]...), from.parts, nil
+	out.nodes = append(out.nodes[:from.nodes], out.nodes[item:]...)
+	out.parts = from.parts
+	out.keyed = nil
 	return Node{out, int32(from.nodes)}
 }
 

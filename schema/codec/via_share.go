@@ -38,7 +38,9 @@ func (v *Value) Shared() *Value {
 		n := Node{shared, int32(i)}
 		raw := n.raw()
 		if n.Field() == types.CodedPart {
-			raw.offset, raw.width, raw.bits = raw.offset+uint32(raw.bits), raw.width-uint32(raw.bits), 0
+			raw.offset += uint32(raw.bits)
+			raw.width -= uint32(raw.bits)
+			raw.bits = 0
 		}
 		for moved := true; moved && n.Expanded(); {
 			moved = shared.moveOut(n)
@@ -50,11 +52,15 @@ func (v *Value) Shared() *Value {
 // moveOut gives a node the place of its codes, and reports whether it lay in a layer.
 func (v *Value) moveOut(n Node) bool {
 	bounds := n.region()
-	at, found := slices.BinarySearchFunc(v.sources, bounds[0], func(s source, start int) int { return v.regions[s.region][0] - start })
+	byStart := func(s source, start int) int { return v.regions[s.region][0] - start }
+	at, found := slices.BinarySearchFunc(v.sources, bounds[0], byStart)
 	if !found {
 		return false
 	}
-	s, bit, size, raw := &v.sources[at], n.Offset(), bounds[1]-bounds[0], n.raw()
+	s := &v.sources[at]
+	bit := n.Offset()
+	size := bounds[1] - bounds[0]
+	raw := n.raw()
 	raw.offset = s.at(bit, size)
 	raw.width = s.at(bit+n.Width(), size) - raw.offset
 	return true

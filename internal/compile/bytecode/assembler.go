@@ -8,7 +8,8 @@ import (
 
 // Options say what an assembler's programs are for.
 type Options struct {
-	// Keep says, by field ID, which values a reader makes nodes for, and then it makes none for parts. If it is nil, it makes all.
+	// Keep says, by field ID, which values a reader makes nodes for, and then it makes none for parts.
+	// If it is nil, it makes all.
 	Keep []bool
 	// Filters says, by a list's item, which of those a reader may leave out too.
 	Filters map[*types.Field]Filter

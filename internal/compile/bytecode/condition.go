@@ -71,7 +71,8 @@ func (a *assembly) jumpIfWithin(x number, mask uint64, r plan.Range, when bool, 
 		}
 		return
 	}
-	low, high := r.Min.Clamp(x.Min, x.Max).Uint64(), r.Max.Clamp(x.Min, x.Max).Uint64()
+	low := r.Min.Clamp(x.Min, x.Max).Uint64()
+	high := r.Max.Clamp(x.Min, x.Max).Uint64()
 	if !when { // as numbers wrap, the rest is a range too
 		low, high = high+1, low-1
 	}

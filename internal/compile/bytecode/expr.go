@@ -65,11 +65,15 @@ func (a *assembly) compiled(e *plan.Expr, absent *label) (result Operand, ok boo
 		return a.hash(e, absent)
 	case op == types.Default && !a.mayBeLost(e.X):
 		missing := &label{}
-		return a.oneOf(e, missing, func() number { return a.number(e.X, missing) }, func() number { return a.number(e.Y, absent) }), true
+		left := func() number { return a.number(e.X, missing) }
+		right := func() number { return a.number(e.Y, absent) }
+		return a.oneOf(e, missing, left, right), true
 	case op == types.Choice:
 		fails := &label{}
 		a.branch(e.X, false, fails, absent)
-		return a.oneOf(e, fails, func() number { return a.number(e.Args[0], absent) }, func() number { return a.number(e.Args[1], absent) }), true
+		then := func() number { return a.number(e.Args[0], absent) }
+		otherwise := func() number { return a.number(e.Args[1], absent) }
+		return a.oneOf(e, fails, then, otherwise), true
 	case isCondition(e):
 		fails := &label{}
 		a.branch(e, false, fails, absent)
@@ -81,11 +85,13 @@ func (a *assembly) compiled(e *plan.Expr, absent *label) (result Operand, ok boo
 		return a.convert(e, a.number(e.X, absent)), true
 	case op == types.Function:
 		return a.function(e, absent)
-	case op >= types.Negate && op <= types.Maximum:
+	case isArithmetic(op):
 		return a.arithmetic(e, absent), true
 	}
 	return Operand{}, false
 }
+
+func isArithmetic(op types.Op) bool { return op >= types.Negate && op <= types.Maximum }
 
 func truth(holds bool) number { return number{constant(types.Truth(holds).Uint64()), plan.Truths} }
 
@@ -193,7 +199,8 @@ func (a *assembly) function(e *plan.Expr, absent *label) (Operand, bool) {
 		return Operand{}, false
 	}
 	x := a.number(e.X, absent)
-	return a.compute(Instruction{Op: Apply, X: x.Operand, Site: &Site{Function: function, XRange: x.Range, Range: held(e.Range)}}), true
+	site := &Site{Function: function, XRange: x.Range, Range: held(e.Range)}
+	return a.compute(Instruction{Op: Apply, X: x.Operand, Site: site}), true
 }
 
 // wrapping holds the operations whose low 64 bits are right whatever the signs of their operands.
@@ -203,12 +210,14 @@ var wrapping = map[types.Op]Op{
 }
 
 func (a *assembly) arithmetic(e *plan.Expr, absent *label) Operand {
-	x, y := a.number(e.X, absent), number{Operand: constant(0)}
+	x := a.number(e.X, absent)
+	y := number{Operand: constant(0)}
 	if e.Y != nil {
 		y = a.number(e.Y, absent)
 	}
 	in := Instruction{X: x.Operand, Y: y.Operand}
-	exact, natural := !e.MayOverflow && held(e.Range) == e.Range, x.Natural() && y.Natural()
+	exact := !e.MayOverflow && held(e.Range) == e.Range
+	natural := x.Natural() && y.Natural()
 	op, wraps := wrapping[e.Op]
 	switch {
 	case e.Class == types.FloatClass:
@@ -232,7 +241,8 @@ func (a *assembly) arithmetic(e *plan.Expr, absent *label) Operand {
 	case e.Op == types.Remainder && natural:
 		in.Op = Remainder
 	default:
-		in.Op, in.Site = Checked, &Site{Expr: e.Expr, XRange: x.Range, YRange: y.Range, Range: held(e.Range)}
+		in.Op = Checked
+		in.Site = &Site{Expr: e.Expr, XRange: x.Range, YRange: y.Range, Range: held(e.Range)}
 	}
 	return a.compute(in)
 }
@@ -282,7 +292,7 @@ func (a *assembly) compilesHashes(e *plan.Expr) bool {
 		return true
 	case e.Op == types.Hash && !a.compilesHash(e):
 		return false
-	case e.Op != types.Hash && (e.Class != types.IntClass || e.Op != types.Convert && (e.Op < types.Negate || e.Op > types.Maximum)):
+	case e.Op != types.Hash && (e.Class != types.IntClass || e.Op != types.Convert && !isArithmetic(e.Op)):
 		return false
 	}
 	return !slices.ContainsFunc(e.Operands(), func(x *plan.Expr) bool { return !a.compilesHashes(x) })

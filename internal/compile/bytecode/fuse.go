@@ -135,7 +135,8 @@ func (f *fuser) test(t *trace, pc int32, by Lane, ways int) *Layout {
 // finish ends a trace before an instruction. The registers that are still to be read get their values.
 func (f *fuser) finish(t *trace, pc int32) *Layout {
 	layout := &t.Layout
-	layout.next, layout.Needs = pc, max(layout.Needs, layout.Bits)
+	layout.next = pc
+	layout.Needs = max(layout.Needs, layout.Bits)
 	if len(t.deferred) > 0 {
 		layout.next = int32(len(f.code))
 		for _, in := range t.deferred {

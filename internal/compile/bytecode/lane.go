@@ -62,7 +62,8 @@ type Lane struct {
 
 func laneOf(n *plan.Number) Lane {
 	t := n.Type()
-	l := Lane{Type: t, Stored: n.Stored, Width: uint32(n.Width), Mask: 1<<n.Width - 1, Span: n.Span(), Varint: n.Coding == wire.LEB128}
+	l := Lane{Type: t, Stored: n.Stored, Width: uint32(n.Width), Mask: 1<<n.Width - 1, Span: n.Span()}
+	l.Varint = n.Coding == wire.LEB128
 	if !l.Varint {
 		l.Add = n.Min.Uint64()
 	}
@@ -85,7 +86,10 @@ func laneOf(n *plan.Number) Lane {
 }
 
 func (l *Lane) scale(t *types.Type, integers plan.Range) {
-	l.Form, l.Step, l.Base, l.Unit = Scaled, t.Step, t.Offset, 1
+	l.Form = Scaled
+	l.Step = t.Step
+	l.Base = t.Offset
+	l.Unit = 1
 	l.Origin, l.Inverse = t.Offset, 1/t.Step
 	exact := integers.Inside(plan.Int64)
 	d := t.Decimal

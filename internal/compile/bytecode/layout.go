@@ -75,13 +75,15 @@ func (layout *Layout) placeLanes() {
 			layout.Words = append(layout.Words, uint8(l.at/8))
 		}
 		word := slices.IndexFunc(layout.Words, holdsIt)
-		l.Word, l.Shift = uint8(word), shiftOf(l.at-8*int(layout.Words[word]), l.bits(), layout.Order)
+		l.Word = uint8(word)
+		l.Shift = shiftOf(l.at-8*int(layout.Words[word]), l.bits(), layout.Order)
 	}
 }
 
 // placeAlone gives a lane a word of its own. Its Word is the byte of the window at which that begins.
 func (l *Lane) placeAlone(order bitio.Order) {
-	l.Word, l.Shift = uint8(l.at/8), shiftOf(l.at%8, l.bits(), order)
+	l.Word = uint8(l.at / 8)
+	l.Shift = shiftOf(l.at%8, l.bits(), order)
 }
 
 // bits returns the width of a lane's number, which need not be that of its node.

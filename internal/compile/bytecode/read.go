@@ -115,7 +115,8 @@ func (r *reader) scalar(v plan.Value, meta uint64, to Register) {
 	in := Instruction{To: to, Meta: meta, Site: &Site{Type: v.Type()}}
 	switch v := v.(type) {
 	case *plan.Number:
-		in.Op, in.Lane = Number, laneOf(v)
+		in.Op = Number
+		in.Lane = laneOf(v)
 		in.Lane.To, in.Lane.Meta = to, meta
 		if fitsRun(in.Lane) {
 			r.addLane(in.Lane)
@@ -126,12 +127,15 @@ func (r *reader) scalar(v plan.Value, meta uint64, to Register) {
 		}
 		r.useOrder(v.Stored)
 	case *plan.Sizable:
-		in.Op, in.X = Sizable, r.limit(r.number(v.Width, nil), plan.Range{Max: types.Signed(64)}).Operand
+		width := r.limit(r.number(v.Width, nil), widths)
+		in.Op, in.X = Sizable, width.Operand
 		r.loseOrder()
 	case *plan.Bounded:
 		low := r.within64(r.number(v.Min, nil))
 		high := r.limit(r.number(v.Max, nil), plan.Range{Min: types.MinInt, Max: v.Type().Max})
-		in.Op, in.X, in.Y = Bounded, low.Operand, r.within64(high).Operand
+		in.Op = Bounded
+		in.X = low.Operand
+		in.Y = r.within64(high).Operand
 		r.loseOrder()
 	default:
 		in.Op = Symbol
@@ -177,8 +181,11 @@ func (r *reader) flag(f *types.Field, t *types.Type, unset *label) {
 	r.jumpIfZero(Operand{Register: to}, unset)
 }
 
-// lengths holds every length that can be right.
-var lengths = plan.Range{Max: types.MaxInt}
+// These hold every length, and every width of an integer, that can be right.
+var (
+	lengths = plan.Range{Max: types.MaxInt}
+	widths  = plan.Range{Max: types.Signed(64)}
+)
 
 // count reads or works out the length of a value, in units of some bits.
 func (r *reader) count(of plan.Value, length *plan.Length, unit int) Operand {

@@ -48,7 +48,9 @@ func (r *reader) change(change plan.Value, into target, old Operand) {
 // edits assembles the code of a changed and of an added item, which the instruction after them runs.
 func (r *reader) edits(v *plan.Edits, into target, old Operand) {
 	t, after := v.Type(), &label{}
-	f, oldItem, site := t.Fields[0], r.register(), &Site{Type: t, Field: v.Key}
+	f := t.Fields[0]
+	oldItem := r.register()
+	site := &Site{Type: t, Field: v.Key}
 	routine := func(body func()) (entry int32) {
 		entry = r.here()
 		cost := r.measure(body)
@@ -91,7 +93,8 @@ func (r *reader) fieldChange(field *plan.Field, absent *label) {
 		r.compoundField(f, absent, func(into target) {
 			isNew := &label{}
 			r.jump(find, isNew)
-			r.either(isNew, func() { r.ifChanged(field.Change, into, old) }, r.plainUnlessAlways(field, func() { r.value(field.Value, into) }))
+			plain := r.plainUnlessAlways(field, func() { r.value(field.Value, into) })
+			r.either(isNew, func() { r.ifChanged(field.Change, into, old) }, plain)
 		})
 		return
 	}

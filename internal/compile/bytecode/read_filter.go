@@ -25,7 +25,8 @@ func (r *reader) filteredItem(f *types.Field, item plan.Value) bool {
 	if condition == nil || !r.inlines(call) || r.needsOf(call.Callee).hasNodes {
 		return false
 	}
-	begin, unwanted := r.register(), &label{}
+	begin := r.register()
+	unwanted := &label{}
 	r.markPosition(begin)
 	r.within(call, func(s *scope) {
 		r.structure(s, target{}, Operand{})
@@ -56,7 +57,10 @@ func ownCondition(e *types.Expr, subject int, t *types.Type) *types.Expr {
 		if !slices.Contains(t.Fields, f) || f.Type.Class() != e.Class || f.Local {
 			return nil
 		}
-		own.Op, own.Owner, own.Slot, own.X = types.FieldRef, t, f.Slot, nil
+		own.Op = types.FieldRef
+		own.Owner = t
+		own.Slot = f.Slot
+		own.X = nil
 		return &own
 	case e.Op == types.Not:
 		own.X = ownCondition(e.X, subject, t)
@@ -64,7 +68,8 @@ func ownCondition(e *types.Expr, subject int, t *types.Type) *types.Expr {
 			return &own
 		}
 	case e.Op == types.And, e.Op == types.Or, e.Op.Compares() && e.X.Op == types.Select && e.Y.Op == types.Const:
-		own.X, own.Y = ownCondition(e.X, subject, t), ownCondition(e.Y, subject, t)
+		own.X = ownCondition(e.X, subject, t)
+		own.Y = ownCondition(e.Y, subject, t)
 		if own.X != nil && own.Y != nil {
 			return &own
 		}

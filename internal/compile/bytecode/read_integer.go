@@ -43,7 +43,8 @@ func (a *assembly) loadInteger(to Register, node Operand, shape *types.Type) {
 
 // part reads a length or a tag.
 func (r *reader) part(f *types.Field, v plan.Value, kept bool) number {
-	shape, to := v.Type().Shape, r.register()
+	shape := v.Type().Shape
+	to := r.register()
 	if isScalar(v) {
 		r.scalar(v, r.leafMeta(f, shape, kept), to)
 	} else {

@@ -24,6 +24,7 @@ func (r *reader) let(let *plan.Let) {
 		return
 	}
 	kept := v.needs.node || r.keeps(f, s.into) || s.isInline(f) && s.into.kept
+	isRead := kept || v.needs.value || s.isInline(f) && s.into.value != Spare
 	shape := shapeOfLet(let)
 	switch {
 	case shape == nil:
@@ -31,7 +32,7 @@ func (r *reader) let(let *plan.Let) {
 		r.compoundField(f, nil, func(into target) {
 			r.withNode(into, func(into target) { r.emit(Instruction{Op: Let, X: into.node, Site: site}) })
 		})
-	case !kept && !v.needs.value && (!s.isInline(f) || s.into.value == Spare) && let.Value.Certain() && (!f.Typed || let.Value.Inside(plan.RangeOf(shape))):
+	case !isRead && let.Value.Certain() && (!f.Typed || let.Value.Inside(plan.RangeOf(shape))):
 		r.cost.Steps += 1 + let.Value.Cost
 		r.cost.Skipped++
 	default:
@@ -64,7 +65,8 @@ func shapeOfLet(let *plan.Let) *types.Type {
 func isNullable(f *types.Field) bool { return f.Type.Nullable || f.Type.Shape == nil || f.Let }
 
 func (r *reader) numberLet(let *plan.Let, shape *types.Type, kept bool) {
-	f, value := let.Field, r.number(let.Value, nil)
+	f := let.Field
+	value := r.number(let.Value, nil)
 	class := shape.Class()
 	switch {
 	case class == types.FloatClass && shape.Width != 64:
@@ -73,7 +75,9 @@ func (r *reader) numberLet(let *plan.Let, shape *types.Type, kept bool) {
 		value = r.limit(value, plan.RangeOf(shape))
 	case class == types.IntClass && kept && !holdsSigns(shape, value.Range):
 		site := &Site{Type: shape, YRange: value.Range}
-		r.compoundField(f, nil, func(into target) { r.emit(Instruction{Op: SetInteger, X: into.node, Y: value.Operand, Site: site}) })
+		r.compoundField(f, nil, func(into target) {
+			r.emit(Instruction{Op: SetInteger, X: into.node, Y: value.Operand, Site: site})
+		})
 		return
 	}
 	r.scalarField(f, shape, value.Range, func(meta uint64, to Register) {

@@ -69,7 +69,9 @@ func (r *reader) item(v *plan.List, list target) Operand {
 
 func (r *reader) countedItems(v *plan.List, into target, count Operand) {
 	r.set(into, v.Type(), count)
-	left, site, done := r.register(), &Site{}, &label{}
+	left := r.register()
+	site := &Site{}
+	done := &label{}
 	r.jump(Instruction{Op: BeginItems, To: left, X: count, Site: site}, done)
 	first := r.here()
 	site.Cost = r.measure(func() { r.item(v, into) })
@@ -79,7 +81,10 @@ func (r *reader) countedItems(v *plan.List, into target, count Operand) {
 
 // openEndedItems reads items until a mark, until the last, or for some bits.
 func (r *reader) openEndedItems(v *plan.List, into target, bits Operand) {
-	t, count, begin, done := v.Type(), r.register(), r.register(), &label{}
+	t := v.Type()
+	count := r.register()
+	begin := r.register()
+	done := &label{}
 	end := constant(math.MaxInt64)
 	if v.Length.Kind == types.ToEnd {
 		r.markPosition(begin)

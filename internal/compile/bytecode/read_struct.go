@@ -111,7 +111,8 @@ func (r *reader) field(field *plan.Field) {
 		r.markStart(f, at)
 	}
 	then := field.Then
-	if r.constant(field) {
+	isConstant := r.constant(field)
+	if isConstant { // its lane has verified it
 		then = nil
 	}
 	absent := &label{}
@@ -120,8 +121,9 @@ func (r *reader) field(field *plan.Field) {
 	case field.Change != nil:
 		r.fieldChange(field, absent)
 	case isScalar(field.Value):
-		r.scalarField(f, field.Value.Type().Shape, rangeOf(field.Value), func(meta uint64, to Register) { r.scalar(field.Value, meta, to) })
-	case isAlwaysInteger(f.Type) && !f.Recover && f.Omitted == nil && f.Deliver == nil && field.Place == nil && !wire.SkippedAsBits(f):
+		read := func(meta uint64, to Register) { r.scalar(field.Value, meta, to) }
+		r.scalarField(f, field.Value.Type().Shape, rangeOf(field.Value), read)
+	case isAlwaysInteger(f.Type) && isOrdinary(f) && field.Place == nil:
 		r.integerField(field)
 	default:
 		if f.Omitted != nil && then != nil {
@@ -141,13 +143,19 @@ func (r *reader) field(field *plan.Field) {
 	}
 }
 
+// isOrdinary reports whether a field is read just as its type says.
+func isOrdinary(f *types.Field) bool {
+	return !f.Recover && f.Omitted == nil && f.Deliver == nil && !wire.SkippedAsBits(f)
+}
+
 func rangeOf(scalar plan.Value) plan.Range { return plan.RangeOf(scalar.Type().Shape) }
 
 // markStart notes where a field starts. If it has a length prefix, that is left to the code that reads it.
 func (r *reader) markStart(f *types.Field, at place) {
+	t := r.scope().Type
 	if hasPrefix(f.Type) {
 		r.prefix.start = at.start
-	} else if t := r.scope().Type; len(t.Slots) != len(t.Fields) { // a namesake may have one
+	} else if len(t.Slots) != len(t.Fields) { // a namesake may have one
 		r.markPosition(at.start)
 	}
 }
@@ -195,7 +203,8 @@ func (r *reader) scalarField(f *types.Field, shape *types.Type, values plan.Rang
 	s := r.scope()
 	v := s.variable(keyOf(f))
 	if s.isInline(f) {
-		bind, to := r.beginInline(f, v), cmp.Or(v.value, s.into.value)
+		bind := r.beginInline(f, v)
+		to := cmp.Or(v.value, s.into.value)
 		if to == Spare && s.into.kept {
 			to = r.register()
 		}
@@ -258,7 +267,8 @@ func (r *reader) nodeField(f *types.Field, absent *label, read func(target)) {
 	s := r.scope()
 	v := s.variable(keyOf(f))
 	if s.isInline(f) {
-		bind, into := r.beginInline(f, v), s.into
+		bind := r.beginInline(f, v)
+		into := s.into
 		into.value = Spare
 		read(into)
 		if v.needs.node {
@@ -300,7 +310,9 @@ func (r *reader) defineNode(v *variable, into target, bind Instruction) {
 
 func (r *reader) bind(v *variable, in Instruction) {
 	if v.needs.bound {
-		in.Op, in.X, in.Type = Bind, v.nodeIndex(), r.scope().Type
+		in.Op = Bind
+		in.X = v.nodeIndex()
+		in.Type = r.scope().Type
 		r.emit(in)
 	}
 }

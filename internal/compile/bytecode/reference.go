@@ -60,7 +60,8 @@ func (a *assembly) presence(e *plan.Expr) (Operand, bool) {
 	v := a.inRegister(e.X)
 	if v != nil && e.X.MayBeAbsent {
 		return Operand{Register: v.presence}, true
-	} else if v != nil {
+	}
+	if v != nil {
 		return constant(1), true
 	}
 	if !a.hasNode(e.X) {
@@ -82,9 +83,11 @@ func (a *assembly) inspect(e, path *plan.Expr, absent *label) (Operand, bool) {
 	if a.job == plan.Write && !a.sameInInput(e, path) {
 		a.stuck = true
 	}
-	node, to := a.node(path, absent), a.register()
+	node := a.node(path, absent)
+	to := a.register()
 	in := Instruction{Op: Inspect, To: to, X: node, Meta: neverUsual, Site: &Site{Expr: e.Expr, Range: held(e.Range)}}
-	if e == path && len(e.Types) == 1 && isInteger(e.Types[0]) && e.Types[0].Class() == e.Class && plan.RangeOf(e.Types[0]).Inside(in.Range) {
+	isOneInteger := len(e.Types) == 1 && isInteger(e.Types[0]) && e.Types[0].Class() == e.Class
+	if e == path && isOneInteger && plan.RangeOf(e.Types[0]).Inside(in.Range) {
 		in.Meta = shapeMeta(e.Types[0])
 	}
 	a.jump(in, absent)
@@ -105,7 +108,8 @@ func (a *assembly) node(e *plan.Expr, absent *label) Operand {
 		return a.node(e.X, absent)
 	}
 	if e.Op == types.Select {
-		parent, to := a.node(e.X, absent), a.register()
+		parent := a.node(e.X, absent)
+		to := a.register()
 		a.jump(childOf(parent, e.Expr, to), absent)
 		return Operand{Register: to}
 	}

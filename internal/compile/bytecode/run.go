@@ -101,7 +101,8 @@ func (a *assembly) set(into target, shape *types.Type, bits Operand) {
 	}
 	l := a.laneOf(into)
 	if l != nil && bits.Register == Zero {
-		l.Meta, l.Add = withShape(l.Meta, shapeMeta(shape)), bits.Plus
+		l.Meta = withShape(l.Meta, shapeMeta(shape))
+		l.Add = bits.Plus
 		return
 	}
 	a.emit(Instruction{Op: Set, X: into.node, Y: bits, Meta: shapeMeta(shape)})

@@ -141,7 +141,9 @@ func (a *assembly) argument(s *scope, slot int, arg *plan.Expr) {
 		s.params[slot] = param{number: a.number(arg, nil)}
 		return
 	}
-	value, presence, absent := a.register(), a.register(), &label{}
+	value := a.register()
+	presence := a.register()
+	absent := &label{}
 	a.assign(presence, constant(0))
 	a.moveInto(value, arg.Range, a.number(arg, absent))
 	a.assign(presence, constant(1))
@@ -156,7 +158,9 @@ func (a *assembly) allocate(s *scope) {
 		a.assign(r, constant(0))
 		return r
 	}
-	s.variables, s.places, s.reached = map[int]*variable{}, map[*plan.Place]place{}, map[*plan.Wait]Register{}
+	s.variables = map[int]*variable{}
+	s.places = map[*plan.Place]place{}
+	s.reached = map[*plan.Wait]Register{}
 	for _, needs := range s.needs.fields {
 		v := &variable{needs: needs}
 		if needs.node {

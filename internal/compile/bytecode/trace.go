@@ -25,7 +25,8 @@ func constantFact(k uint64) fact { return fact{lane: Lane{Add: k}} }
 func (t *trace) valueOf(x Operand) (Lane, bool) {
 	known, ok := t.facts[x.Register]
 	if x.Register == Zero {
-		known, ok = constantFact(0), true
+		known = constantFact(0)
+		ok = true
 	}
 	known.lane.Add += x.Plus
 	return known.lane, ok && known.mark == nil
@@ -65,7 +66,9 @@ func (t *trace) decide(at int, raw uint64) (decided *trace, valid bool) {
 	isIt := func(l Lane) bool { return l.at == at && l.Mask != 0 }
 	settled := func(l Lane) Lane {
 		if isIt(l) && l.Form == Plain {
-			l.Add, l.Mask, l.Flip = l.Add+(raw^l.Flip), 0, 0
+			l.Add = l.Add + (raw ^ l.Flip)
+			l.Mask = 0
+			l.Flip = 0
 		}
 		return l
 	}
@@ -170,10 +173,14 @@ func (t *trace) do(in *Instruction) bool {
 	case in.Op == ShiftRight && constants:
 		t.facts[in.To] = constantFact(x.Add >> y.Add)
 	case in.Op == Leaf && hasX && t.hasRoom(1):
-		x.Offset, x.Width, x.Meta = uint32(t.Bits), 0, in.Meta
+		x.Offset = uint32(t.Bits)
+		x.Width = 0
+		x.Meta = in.Meta
 		t.Nodes = append(t.Nodes, x)
 	case in.Op == Set && node != nil && hasY:
-		y.Offset, y.Width, y.Meta = node.Offset, node.Width, withShape(node.Meta, in.Meta)
+		y.Offset = node.Offset
+		y.Width = node.Width
+		y.Meta = withShape(node.Meta, in.Meta)
 		*node = y
 	case in.Op == Close && node != nil:
 		node.Width = uint32(t.Bits) - node.Offset

@@ -103,10 +103,11 @@ func (w *writer) scalar(v plan.Value, in input) Operand {
 	put := Instruction{Op: Sizable, X: n.Operand, Site: &Site{Type: v.Type()}}
 	switch v := v.(type) {
 	case *plan.Number:
-		put.Op, put.Lane = Number, laneOf(v)
+		put.Op = Number
+		put.Lane = laneOf(v)
 		w.useOrder(v.Stored)
 	case *plan.Sizable:
-		put.Y = w.limit(w.number(v.Width, nil), plan.Range{Max: types.Signed(64)}).Operand
+		put.Y = w.limit(w.number(v.Width, nil), widths).Operand
 		w.stuck = w.stuck || v.Type().Swapped
 		w.useOrder(v.Type())
 	default:
@@ -145,7 +146,9 @@ func (w *writer) text(v *plan.Text, node Operand) {
 func (w *writer) list(v *plan.List, node Operand) {
 	count := w.expect(node, v.Type())
 	w.length(v, v.Length, count)
-	left, site, done := w.register(), &Site{}, &label{}
+	left := w.register()
+	site := &Site{}
+	done := &label{}
 	w.jump(Instruction{Op: BeginItems, To: left, X: count, Site: site}, done)
 	first := w.here()
 	site.Cost = w.measure(func() { w.child(v.Type().Fields[0], v.Item, Spare) })
@@ -168,7 +171,8 @@ func (w *writer) sized(v *plan.Region, node Operand) {
 	if hasPrefix {
 		patch.Lane = w.placeholder(prefix, patch.Y.Register)
 	}
-	start, outer := w.register(), w.region
+	start := w.register()
+	outer := w.region
 	w.markPosition(start)
 	w.region = Instruction{Op: Align, X: Operand{Register: start}}
 	w.value(v.Inner, input{node: node})
@@ -270,7 +274,8 @@ func (a *assembly) inputNode(s *scope, e *plan.Expr, absent *label) Operand {
 	if e.Slot == s.Type.Inline {
 		return s.input.node
 	}
-	name, to := &types.Expr{Op: types.Select, Text: s.Type.Slots[e.Slot], Fields: e.Fields}, a.register()
+	name := &types.Expr{Op: types.Select, Text: s.Type.Slots[e.Slot], Fields: e.Fields}
+	to := a.register()
 	a.jump(childOf(s.input.node, name, to), absent)
 	return Operand{Register: to}
 }

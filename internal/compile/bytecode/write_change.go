@@ -13,5 +13,6 @@ func (a *Assembler) ChangeWriter(t *types.Type) *Program {
 	if !ok || len(t.Fields) > mostFields {
 		return nil
 	}
-	return &Program{Entry: &Instruction{Op: Patches, Run: &Run{Order: t.Order, Nodes: lanes}}, Order: t.Order, Depth: pass.deepest}
+	patches := &Instruction{Op: Patches, Run: &Run{Order: t.Order, Nodes: lanes}}
+	return &Program{Entry: patches, Order: t.Order, Depth: pass.deepest}
 }

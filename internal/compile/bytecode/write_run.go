@@ -42,7 +42,8 @@ func (w *writer) take(f *types.Field, l Lane, taking Taking, to Register) {
 		w.useOrder(l.Stored)
 	}
 	l.Field, l.Taking, l.To = f, taking, to
-	l.Meta, l.Usual = Meta(f, l.Type), neverUsual
+	l.Meta = Meta(f, l.Type)
+	l.Usual = neverUsual
 	switch {
 	case f.Role != types.Visible:
 		l.Taking, l.Add = Nothing, l.Low^l.Flip
@@ -55,11 +56,13 @@ func (w *writer) take(f *types.Field, l Lane, taking Taking, to Register) {
 // takeNode goes into the node of a field, and returns it. That of a plain struct is checked for its shape at once.
 func (w *writer) takeNode(f *types.Field, v plan.Value) Operand {
 	l := Lane{Field: f, Taking: Opening, Form: Group, To: w.register()}
-	l.Match, l.Usual = math.MaxUint64&^(1<<FieldShift-1), Meta(f, types.InvalidType)
+	l.Match = math.MaxUint64 &^ (1<<FieldShift - 1)
+	l.Usual = Meta(f, types.InvalidType)
 	call, ok := v.(*plan.Call)
 	if ok && call.Callee.Kind == types.Struct && call.Callee.Inline < 0 {
 		l.Meta = Meta(f, call.Callee)
-		l.Match, l.Usual = math.MaxUint64&^(1<<ShapeShift-1), l.Meta
+		l.Match = math.MaxUint64 &^ (1<<ShapeShift - 1)
+		l.Usual = l.Meta
 		w.checkedShape = Operand{Register: l.To}
 	}
 	w.putLane(l)

@@ -64,7 +64,8 @@ func (w *writer) statement(stmt plan.Stmt) {
 
 func (w *writer) field(field *plan.Field) {
 	s, f := w.scope(), field.Field
-	v, at := s.variable(keyOf(f)), s.places[field.Place]
+	v := s.variable(keyOf(f))
+	at := s.places[field.Place]
 	w.stuck = w.stuck || f.Given || f.Omitted != nil || field.Place != nil && hasPrefix(f.Type) || s.isInline(f) && f.Computed()
 	if field.Place != nil {
 		w.markPosition(at.begin)
@@ -209,7 +210,8 @@ func (w *writer) let(let *plan.Let) {
 		w.compare(n, types.Equal, w.integerIn(node, shape), false, nil)
 		w.emit(Instruction{Op: Close, X: node})
 	default:
-		w.stuck = w.stuck || slices.ContainsFunc(s.Type.Fields, func(other *types.Field) bool { return other.Slot == f.Slot && !other.Let })
+		sharesName := func(other *types.Field) bool { return other.Slot == f.Slot && !other.Let }
+		w.stuck = w.stuck || slices.ContainsFunc(s.Type.Fields, sharesName)
 		w.ignore(f)
 	}
 	w.defineNumber(s.variable(keyOf(f)), shape, n)

@@ -98,7 +98,9 @@ func floatFormOf(t *types.Type) Form {
 	for _, table := range fractionTables {
 		isMultiple := func(v float64) bool { return math.Round(v*table.perUnit)/table.perUnit == v }
 		if isMultiple(t.Step) && isMultiple(t.Offset) {
-			f.Kind, f.PerUnit, f.Fractions = Stepped, table.perUnit, table.fractions()
+			f.Kind = Stepped
+			f.PerUnit = table.perUnit
+			f.Fractions = table.fractions()
 			break
 		}
 	}

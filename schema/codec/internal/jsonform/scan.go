@@ -32,7 +32,8 @@ func (f *Form) ScanInteger(text *jsontext.Room, at int) (value uint64, end int) 
 	}
 	if isDigit(text[end&63]) {
 		low, after := jsontext.ScanDigits(text, end)
-		value, end = value*jsontext.PowerOfTen(after-end)+low, after
+		value = value*jsontext.PowerOfTen(after-end) + low
+		end = after
 	}
 	return (value ^ -negative) + negative, end
 }
@@ -51,7 +52,9 @@ func (f *Form) ScanFloat(text *jsontext.Room, at int) (bits uint64, end int) {
 		for isDigit(text[end&63]) && end-at <= 15 {
 			more, after := jsontext.ScanDigits(text, end)
 			scale := jsontext.PowerOfTen(after - end)
-			digits, unit, end = digits*scale+more, unit*scale, after
+			digits = digits*scale + more
+			unit = unit * scale
+			end = after
 		}
 	}
 	if end-at > len(".")+15 {

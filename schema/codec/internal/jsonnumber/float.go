@@ -47,7 +47,8 @@ func AppendFloatSlowly(dst []byte, bits uint64, width int) []byte {
 	case math.IsInf(v, -1):
 		return append(dst, `"-Infinity"`...)
 	case width == 16:
-		v, width = shortestHalf(v, uint16(bits)), 64
+		v = shortestHalf(v, uint16(bits))
+		width = 64
 	}
 	size := math.Abs(v)
 	if size == 0 || size >= 1e-6 && size < 1e21 {

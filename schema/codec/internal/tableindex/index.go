@@ -113,7 +113,8 @@ func (x *Index[V]) add(parent ID, part Part, size int) ID {
 	x.unused = x.entries[id].nextInBucket
 	x.used++
 
-	bucket, sibling := x.bucket(parent, part), x.entries[parent].firstChild
+	bucket := x.bucket(parent, part)
+	sibling := x.entries[parent].firstChild
 	x.entries[id] = entry[V]{part: part, size: size, parent: parent, next: sibling, nextInBucket: *bucket}
 	*bucket = id
 	x.entries[parent].firstChild = id

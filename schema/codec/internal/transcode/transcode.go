@@ -75,7 +75,8 @@ func (c *Converter) Encode(scratch *[]byte, text []byte, t *types.Type) ([]byte,
 	if t.Encoding == types.Charset {
 		return c.charset(t).Encode(text)
 	}
-	dst, order := *scratch, byteOrderOf(t)
+	dst := *scratch
+	order := byteOrderOf(t)
 	for _, r := range string(text) {
 		switch {
 		case t.Encoding == types.Latin1 && r > 0xff:
