@@ -95,9 +95,9 @@ func (v *Value) setLike(i int32, from Node) (steps int) {
 	return steps
 }
 
-// adopt gives node i the value of from, with copies of the values in it that take no bits. It returns the work done.
+// copyFrom gives node i the value of from, with copies of the values in it that take no bits. It returns the work done.
 // It stops once v has more than most nodes.
-func (v *Value) adopt(i int32, from Node, offset uint32, most int) (steps int) {
+func (v *Value) copyFrom(i int32, from Node, offset uint32, most int) (steps int) {
 	steps = 1 + v.setLike(i, from)
 	count := from.Descendants()
 	if count == 0 || v.stored && from.Type().Class() != types.NodeClass {
@@ -109,10 +109,10 @@ func (v *Value) adopt(i int32, from Node, offset uint32, most int) (steps int) {
 	return steps + v.appendValues(from, offset, most)
 }
 
-// adoptRoot is adopt for the root of an empty value.
-func (v *Value) adoptRoot(from Node, most int) (steps int) {
+// copyRoot is copyFrom for the root of an empty value.
+func (v *Value) copyRoot(from Node, most int) (steps int) {
 	root := v.add(types.RootField, 0, 0)
-	steps = v.adopt(root, from, 0, most)
+	steps = v.copyFrom(root, from, 0, most)
 	v.seal(root)
 	return steps
 }

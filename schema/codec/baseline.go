@@ -137,11 +137,11 @@ func (m *machine) canonical(t *types.Type, n Node) Node {
 	}
 	if err != nil {
 		err.Bit = m.at.Pos()
-		m.refail(err)
+		m.restoreFailure(err)
 		return Node{}
 	}
 	result := m.scalar(types.NullType, 0)
-	m.steps -= 3 * m.temp.adopt(result.i, m.copied.Root(), 0, m.mostNodes())
+	m.steps -= 3 * m.temp.copyFrom(result.i, m.copied.Root(), 0, m.mostNodes())
 	m.temp.seal(result.i)
 	m.checkBudgets()
 	return result
@@ -150,7 +150,7 @@ func (m *machine) canonical(t *types.Type, n Node) Node {
 // workFor sets up a helper to go on where another machine is.
 func (m *machine) workFor(outer *machine) {
 	m.outerDepth = outer.depth
-	m.plain = outer.plain
+	m.interpretOnly = outer.interpretOnly
 	m.unchecked = outer.makingZero
 }
 
@@ -199,7 +199,7 @@ func (m *machine) zero(t *types.Type) Node {
 	m.makingZero = false
 	if n.Exists() {
 		v.reset(m.Codec)
-		v.adoptRoot(n, m.mostNodes())
+		v.copyRoot(n, m.mostNodes())
 	}
 	_ = m.at.Recover()
 	v.canonical = true

@@ -25,11 +25,11 @@ func dump(v *codec.Value) string {
 }
 
 // A program that gave up would leave the interpreter to agree with itself, so nearly every sound message must need none of that.
-func TestCompiledDecodingAgreesWithThePlainPath(t *testing.T) {
+func TestCompiledDecodingAgreesWithTheInterpreter(t *testing.T) {
 	var sound, givenUp int
 	forRandomTypes(t, 150, func(s *subject) error {
 		plain := s.Codec.NewDecoder(codec.Limits{})
-		plain.UsePlainPath()
+		plain.UseReference()
 		for _, m := range s.received(6) {
 			var want, got codec.Value
 			wantErr := plain.Decode(&want, s.root, m.Payload, &m.Context)
@@ -52,10 +52,10 @@ func TestCompiledDecodingAgreesWithThePlainPath(t *testing.T) {
 }
 
 // One decoder reads a whole conversation, so what it stores without parts is the baseline of later messages.
-func TestValuesWithoutPartsAgreeWithThePlainPath(t *testing.T) {
+func TestValuesWithoutPartsAgreeWithTheInterpreter(t *testing.T) {
 	forRandomTypes(t, 150, func(s *subject) error {
 		plain, lean := s.Codec.NewDecoder(codec.Limits{}), s.Codec.NewDecoder(codec.Limits{})
-		plain.UsePlainPath()
+		plain.UseReference()
 		lean.Only(&types.Query{Values: []*types.Expr{{Op: types.Item}}})
 		var plainTables, leanTables codec.Tables
 		for _, m := range s.received(6) {
@@ -75,11 +75,11 @@ func TestValuesWithoutPartsAgreeWithThePlainPath(t *testing.T) {
 	})
 }
 
-func TestProgramsMeetLimitsWhereThePlainPathDoes(t *testing.T) {
+func TestProgramsMeetLimitsWhereTheInterpreterDoes(t *testing.T) {
 	forRandomTypes(t, 60, func(s *subject) error {
 		limits := codec.Limits{Values: 1 + s.random.IntN(40), Depth: 1 + s.random.IntN(5)}
 		plain, whole, lean := s.Codec.NewDecoder(limits), s.Codec.NewDecoder(limits), s.Codec.NewDecoder(limits)
-		plain.UsePlainPath()
+		plain.UseReference()
 		lean.Only(&types.Query{})
 		for _, m := range s.received(4) {
 			var v codec.Value
@@ -96,10 +96,10 @@ func TestProgramsMeetLimitsWhereThePlainPathDoes(t *testing.T) {
 	})
 }
 
-func TestCompiledEncodingAgreesWithThePlainPath(t *testing.T) {
+func TestCompiledEncodingAgreesWithTheInterpreter(t *testing.T) {
 	forRandomTypes(t, 150, func(s *subject) error {
 		plain := s.Codec.NewEncoder(codec.Limits{})
-		plain.UsePlainPath()
+		plain.UseReference()
 		for _, m := range randomvalue.Messages(s.Codec, s.root, s.random, 6) {
 			values := []codec.Node{m.Value} // as it was made, decoded and parsed, which a program tells apart
 			if decoded, err := s.decode(m); m.Payload != nil && err == nil {

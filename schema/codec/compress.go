@@ -118,13 +118,13 @@ func (d *Decoder) readExpanded(t *types.Type, i int32, expanded []byte, at int) 
 		d.recoverInFrame(failure, i)
 		return
 	}
-	d.refail(failure)
+	d.restoreFailure(failure)
 }
 
 func (e *Encoder) compressed(t *types.Type, in Node, i int32) {
 	prefix := e.startLength(t)
 	part := e.add(types.CompressedPart, e.w.Pos())
-	data := e.aside(t, in, i)
+	data := e.encodeExpanded(t, in, i)
 	if e.failed() {
 		return
 	}
@@ -142,8 +142,9 @@ func (e *Encoder) compressed(t *types.Type, in Node, i int32) {
 	e.endLength(t, prefix, (bits+7)/8)
 }
 
-// aside returns the bytes of what t holds, as expanded data. They are valid until the next divert.
-func (e *Encoder) aside(t *types.Type, in Node, i int32) []byte {
+// encodeExpanded writes what t holds apart from the message, as expanded data.
+// It returns those bytes, which are valid until the next divert.
+func (e *Encoder) encodeExpanded(t *types.Type, in Node, i int32) []byte {
 	origin, wasExact := e.origin, e.exact
 	e.origin, e.exact = inExpanded, false
 	outer := e.divert(t)

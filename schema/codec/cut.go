@@ -18,7 +18,7 @@ func (d *Decoder) Cut(v *Value, t *types.Type, payload []byte, ctx *Context, cut
 	if !cut.Frame || len(payload) > d.limits.Size {
 		return d.Decode(v, t, payload, ctx)
 	}
-	d.exactly(func() {
+	d.withExactLimits(func() {
 		d.open(v, payload, -1, ctx)
 		d.field(types.RootField, t)
 	})
@@ -29,7 +29,7 @@ func (d *Decoder) Cut(v *Value, t *types.Type, payload []byte, ctx *Context, cut
 		cut.Need = max(cut.Need, len(payload)+1)
 	}
 	d.ctx.DryRun = d.ctx.DryRun || d.failed() // such a frame is read again
-	return d.verdict(v)
+	return d.endMessage(v)
 }
 
 // framing reports whether a frame is being read. An error inside one of its regions does not hide where it ends.

@@ -17,10 +17,10 @@ type Decoder struct {
 	machine
 	compiledReading
 
-	r        bitio.Reader
-	buf      []byte // what r reads, followed by padding
-	exact    bool   // the region is measured in bits, so it has no spare ones
-	mirrored bool   // buf holds a reversed region, so text cannot point into the message
+	r          bitio.Reader
+	buf        []byte // what r reads, followed by padding
+	exact      bool   // the region is measured in bits, so it has no spare ones
+	inReversed bool   // buf holds a reversed region, so text cannot point into the message
 
 	trusting bool      // see Trust
 	cutting  *wire.Cut // nil unless this is a layer of a transport
@@ -55,17 +55,17 @@ func (d *Decoder) Decode(v *Value, t *types.Type, payload []byte, ctx *Context) 
 
 // decodeBits is Decode for a message of some bits, or of all its bytes if that is negative.
 func (d *Decoder) decodeBits(v *Value, t *types.Type, payload []byte, bits int, ctx *Context) *bitio.Error {
-	d.exactly(func() {
+	d.withExactLimits(func() {
 		if d.open(v, payload, bits, ctx) {
 			d.field(types.RootField, t)
 			d.finishRegion()
 		}
 	})
-	return d.verdict(v)
+	return d.endMessage(v)
 }
 
-// verdict ends a message, and returns its error or else the first that was recovered from.
-func (d *Decoder) verdict(v *Value) *bitio.Error {
+// endMessage ends a message, and returns its error or else the first that was recovered from.
+func (d *Decoder) endMessage(v *Value) *bitio.Error {
 	err := d.end()
 	if err != nil || d.recovered == nil {
 		return err
@@ -212,15 +212,15 @@ func (d *Decoder) fill(t *types.Type, i int32) {
 	case types.Via:
 		d.via(t, i)
 	case types.Call:
-		outer := d.pass(t)
+		outer := d.pushArguments(t)
 		d.fill(t.Elem, i)
-		d.unpass(t, outer)
+		d.popArguments(t, outer)
 	case types.Native:
 		d.native.run(t, i)
 	case types.Delta:
 		mark := d.temp.mark()
 		d.delta(t.Elem, i, d.resolveBaseline(t.Elem))
-		d.temp.cut(mark)
+		d.temp.truncate(mark)
 	case types.Entity:
 		d.entity(t, i)
 	case types.Variant, types.Variants:

@@ -38,8 +38,8 @@ const (
 
 func (d *Decoder) keepsParts() bool { return d.selection == nil || d.inNative }
 
-// library returns the programs that suit how the decoder is set up just now.
-func (d *Decoder) library() *library {
+// programs returns the programs that suit how the decoder is set up just now.
+func (d *Decoder) programs() *programCache {
 	all := d.wholeReaders
 	if !d.keepsParts() {
 		all = d.selection.readers
@@ -69,7 +69,7 @@ type readPoint struct {
 	expanded, expandedRegions, sources                int
 }
 
-func (d *Decoder) notePoint(p *readPoint, i int32) {
+func (d *Decoder) save(p *readPoint, i int32) {
 	out, nested := d.out, &d.nested
 	p.r = d.r
 	p.node = out.nodes[i]
@@ -92,7 +92,7 @@ func (d *Decoder) notePoint(p *readPoint, i int32) {
 	p.sources = len(out.sources)
 }
 
-func (d *Decoder) goBack(p *readPoint, i int32) {
+func (d *Decoder) restore(p *readPoint, i int32) {
 	out, nested := d.out, &d.nested
 	for len(nested.frames) > p.frames {
 		d.leaveFrame()
@@ -103,8 +103,8 @@ func (d *Decoder) goBack(p *readPoint, i int32) {
 	nested.regions = nested.regions[:p.regions]
 	nested.baselines = nested.baselines[:p.baselines]
 	nested.lists = nested.lists[:p.lists]
-	out.cut(p.out)
-	d.temp.cut(p.temp)
+	out.truncate(p.out)
+	d.temp.truncate(p.temp)
 	out.expanded = out.expanded[:p.expanded]
 	out.regions = out.regions[:p.expandedRegions]
 	out.sources = out.sources[:p.sources]
@@ -121,13 +121,13 @@ func (d *Decoder) goBack(p *readPoint, i int32) {
 
 // programFor returns the program to read a value with from here, or nil if the interpreter should read it.
 func (d *Decoder) programFor(t *types.Type) *bytecode.Program {
-	if d.plain || d.unchecked || d.running == mostRunning {
+	if d.interpretOnly || d.unchecked || d.running == mostRunning {
 		return nil
 	}
 	if d.r.Pos() < d.gaveUpAt && (t.Kind == types.List || d.giveUps >= mostRetries) {
 		return nil // it would most likely give up there again
 	}
-	program := d.library().of(t)
+	program := d.programs().of(t)
 	if program == interpreted || d.depth+program.Depth > d.limits.Depth {
 		return nil
 	}
@@ -141,7 +141,7 @@ func (d *Decoder) compiled(t *types.Type, i int32) bool {
 		return false
 	}
 	var before readPoint
-	d.notePoint(&before, i)
+	d.save(&before, i)
 	d.ran = true
 	if d.runProgram(program, i) {
 		return true
@@ -150,7 +150,7 @@ func (d *Decoder) compiled(t *types.Type, i int32) bool {
 	d.wasted += 1 + max(before.steps-max(d.steps, 0), 0) + max(d.r.Pos()-before.r.Pos(), 0)
 	d.giveUps++
 	d.gaveUpAt = d.r.Pos()
-	d.goBack(&before, i)
+	d.restore(&before, i)
 	if d.wasted < 1<<12+64*d.out.size {
 		return false
 	}
@@ -194,15 +194,15 @@ func (d *Decoder) nearsLimit() bool {
 	return stores*size > d.tables.limit() || stores*size/8 > d.steps
 }
 
-// exactly calls read, which opens and reads a message. Near a limit it does so again, by the interpreter alone.
-func (d *Decoder) exactly(read func()) {
+// withExactLimits calls read, which opens and reads a message. Near a limit it does so again, by the interpreter alone.
+func (d *Decoder) withExactLimits(read func()) {
 	read()
 	if !d.nearsLimit() {
 		return
 	}
 	d.tables.undo(0)
-	d.stored, d.plain = 0, true
+	d.stored, d.interpretOnly = 0, true
 	d.dropPieces(0)
 	read()
-	d.plain = false
+	d.interpretOnly = false
 }

@@ -132,7 +132,7 @@ func (d *Decoder) terminator(length types.Length) bool {
 	if err == nil {
 		temp := d.temp.mark()
 		found := d.agrees(types.TerminatorPart, Node{d.out, i}, d.operand(length.Count))
-		d.temp.cut(temp)
+		d.temp.truncate(temp)
 		if found {
 			return true
 		}
@@ -140,7 +140,7 @@ func (d *Decoder) terminator(length types.Length) bool {
 	d.steps -= (d.r.Pos() - before.Pos()) / 8 // these bits are read again
 	d.r = before
 	d.detached = d.detached[:detached]
-	d.out.cut(mark)
+	d.out.truncate(mark)
 	return false
 }
 
@@ -193,11 +193,11 @@ func (d *Decoder) sized(t *types.Type, i int32, recovers bool) {
 	if recovered == nil {
 		d.recovered, d.recoverAt = err, i
 	}
-	d.tables.forget(journal)
+	d.tables.markUnknown(journal)
 	d.dropPieces(pieces)
 	d.detached = d.detached[:detached]
 	d.r = before
-	d.out.cut(mark)
+	d.out.truncate(mark)
 	d.out.arena = d.r.AppendBits(d.out.arena, bits)
 	d.out.setArena(i, types.OpaqueType, mark.arena)
 }

@@ -29,10 +29,10 @@ func (d *Decoder) structure(t *types.Type, i int32, old Node) {
 		s := reading{t: t, node: i, base: d.base, old: old, next: old.i + 1}
 		d.statements(&s, t.Body)
 		for at := first; at < len(d.deferred) && d.r.Failure() == nil; at++ {
-			d.settle(t, d.deferred[at].stmt, d.deferred[at].node)
+			d.evaluate(t, d.deferred[at].stmt, d.deferred[at].node)
 		}
 		if d.r.Failure() != nil && t.Has(types.UsesTables) {
-			d.forgetUnreached(t.Body)
+			d.markUnreachedUnknown(t.Body)
 		} else if d.out.nodes[i].typeID() == types.InvalidType.ID {
 			d.set(i, types.NullType, emptyValue(t))
 		}
@@ -65,7 +65,7 @@ func (d *Decoder) statements(s *reading, body []*types.Stmt) {
 			d.statements(s, thenOrElse(stmt, d.r.Left() >= 8))
 			continue
 		default:
-			d.settleOrDefer(s.t, stmt, 0)
+			d.evaluateOrDefer(s.t, stmt, 0)
 		}
 		d.reached = stmt.Seq
 	}
@@ -135,7 +135,7 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 		d.bind(s.t, f, i, first, begin)
 	}
 	if f.Value != nil && (!f.Let || stmt.Ahead) {
-		d.settleOrDefer(s.t, stmt, i)
+		d.evaluateOrDefer(s.t, stmt, i)
 	}
 }
 
@@ -158,16 +158,17 @@ func (d *Decoder) reserved(t *types.Type, i int32) {
 	}
 }
 
-func (d *Decoder) settleOrDefer(t *types.Type, stmt *types.Stmt, i int32) {
+// evaluateOrDefer evaluates a statement now or, if it reads later fields, at the end of its struct.
+func (d *Decoder) evaluateOrDefer(t *types.Type, stmt *types.Stmt, i int32) {
 	if stmt.Ahead {
 		d.deferred = append(d.deferred, deferred{stmt, i})
 	} else {
-		d.settle(t, stmt, i)
+		d.evaluate(t, stmt, i)
 	}
 }
 
-// settle runs a statement that reads no bits, or checks the derived field in node i.
-func (d *Decoder) settle(t *types.Type, stmt *types.Stmt, i int32) {
+// evaluate runs a statement that reads no bits, or checks the derived field in node i.
+func (d *Decoder) evaluate(t *types.Type, stmt *types.Stmt, i int32) {
 	f := stmt.Field
 	switch {
 	case d.trusting && (stmt.Kind == types.CheckStmt || f != nil && !f.Let && !f.Constant()):
@@ -196,7 +197,7 @@ func (d *Decoder) verify(f *types.Field, got Node) {
 		kind, message := mismatch(f, got, want)
 		d.r.Fail(kind, at, message)
 	}
-	d.temp.cut(mark)
+	d.temp.truncate(mark)
 }
 
 // agrees reports whether got is what a derived field holds when its expression gives want.

@@ -16,7 +16,7 @@ func (e *Encoder) deltaField(t *types.Type, in Node, i int32) {
 		e.close(part)
 		e.copyInto(i, now)
 	}
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 }
 
 // delta writes a changed bit and, if it is set, a change of old.

@@ -45,7 +45,7 @@ func (e *Encoder) noteEcho(f *types.Field, in Node) {
 		echo.JSON = e.inShape(f.Type.Shape, value).AppendJSON(nil)
 	}
 	e.tolerate()
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 	e.echoing.found = append(e.echoing.found, echo)
 }
 
@@ -68,11 +68,11 @@ func (m *machine) inShape(shape *types.Type, value Node) Node {
 // Where the tables give one, a ChooseForm of 1 asks for another.
 func (g *Generator) echo(f *types.Field, i int32) bool {
 	mark := g.temp.mark()
-	defer g.temp.cut(mark)
+	defer g.temp.truncate(mark)
 	value := g.operand(f.Echo)
 	if !g.tolerate() || !value.Exists() || g.whether(ChooseForm, i, f.Type, 1, false) {
 		return false
 	}
-	g.adoptAs(f, value, i)
+	g.copyAs(f, value, i)
 	return true
 }

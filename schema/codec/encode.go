@@ -23,7 +23,7 @@ type Encoder struct {
 
 	written  Value    // the nodes of what has been written
 	opened   int      // enclosing values that expressions look inside
-	unnoted  int      // values that were written and have no node
+	nodeless int      // values that were written and have no node
 	variants [][]byte // the side table
 	last     Node     // the last message, for Trace
 	lastType *types.Type
@@ -89,7 +89,7 @@ func (e *Encoder) reset() {
 	e.variants, e.itemStarts = e.variants[:0], e.itemStarts[:0]
 	e.lengths, e.widths = e.lengths[:0], e.widths[:0]
 	e.endings, e.firstEnding = e.endings[:0], 0
-	e.opened, e.unnoted, e.breaches, e.layered = 0, 0, 0, 0
+	e.opened, e.nodeless, e.breaches, e.layered = 0, 0, 0, 0
 	e.cut, e.exact = false, false
 }
 
@@ -139,7 +139,7 @@ func (e *Encoder) part(f *types.Field, t *types.Type, n types.Int) {
 	e.clamping = false
 	e.field(f, t, e.scalarInt(n))
 	e.clamping = clamping
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 }
 
 // rawPart writes a part of some bits, in the bit order of t.
@@ -178,7 +178,7 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 	if in.raw().typeID() == types.JSONType.ID && t.Shape != nil {
 		mark := e.temp.mark()
 		e.fill(t, e.reparse(t, in), i)
-		e.temp.cut(mark)
+		e.temp.truncate(mark)
 		return
 	}
 	//exhaustive:enforce
@@ -242,9 +242,9 @@ func (e *Encoder) fill(t *types.Type, in Node, i int32) {
 	case types.Via:
 		e.via(t, in, i)
 	case types.Call:
-		outer := e.pass(t)
+		outer := e.pushArguments(t)
 		e.fill(t.Elem, in, i)
-		e.unpass(t, outer)
+		e.popArguments(t, outer)
 	case types.Native:
 		e.native.run(t, in, i)
 	case types.Delta:
@@ -361,7 +361,7 @@ func (e *Encoder) scaled(t *types.Type, in Node, i int32) {
 	}
 	mark := e.temp.mark()
 	e.fill(t.Elem, e.scalarInt(raw), i)
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 	e.out.set(i, t, math.Float64bits(wire.Scale(t, Node{e.out, i}.Int())))
 }
 
@@ -418,7 +418,7 @@ func (e *Encoder) resume(outer *bitio.Writer) (inner *bitio.Writer) {
 	err := inner.Failure()
 	if err != nil && !e.failed() {
 		err.Bit = outer.Pos()
-		e.refail(err)
+		e.restoreFailure(err)
 	}
 	return inner
 }

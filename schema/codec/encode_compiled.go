@@ -28,7 +28,7 @@ func (e *Encoder) compiled(t *types.Type, in Node, i int32) bool {
 		return false
 	case program.Order != e.w.Order() && pos%8 != 0:
 		return false
-	case len(e.out.nodes)+e.unnoted+in.Descendants()+program.Cost.Steps >= e.limits.Values:
+	case len(e.out.nodes)+e.nodeless+in.Descendants()+program.Cost.Steps >= e.limits.Values:
 		return false
 	}
 	if !e.runProgram(program, in) {
@@ -45,7 +45,7 @@ func (e *Encoder) compiled(t *types.Type, in Node, i int32) bool {
 // compiledChange is compiled for the change of a struct, both of whose values are canonical.
 // Expressions read a delta's value from a copy, so only a tamper or a trace needs its nodes.
 func (e *Encoder) compiledChange(t *types.Type, now, old Node) bool {
-	if e.plain || e.keepsHidden || len(e.tampering.Tampers) > 0 || t.Order != e.w.Order() {
+	if e.interpretOnly || e.keepsHidden || len(e.tampering.Tampers) > 0 || t.Order != e.w.Order() {
 		return false
 	}
 	program := e.changeWriters().of(t)
@@ -53,17 +53,17 @@ func (e *Encoder) compiledChange(t *types.Type, now, old Node) bool {
 		return false
 	}
 	lanes := program.Entry.Run.Nodes
-	news := now.v.nodes[now.i+1 : now.end()]
+	nodes := now.v.nodes[now.i+1 : now.end()]
 	olds := old.v.nodes[old.i+1 : old.end()]
-	if len(news) != len(lanes) || len(olds) != len(lanes) || len(e.out.nodes)+e.unnoted+2*len(lanes) >= e.limits.Values {
+	if len(nodes) != len(lanes) || len(olds) != len(lanes) || len(e.out.nodes)+e.nodeless+2*len(lanes) >= e.limits.Values {
 		return false
 	}
 	e.staged.Reset(t.Order, e.limits.Size-(e.w.Pos()+7)/8)
-	if !e.writePatches(lanes, news, olds) {
+	if !e.writePatches(lanes, nodes, olds) {
 		return false
 	}
 	e.w.PutBits(e.staged.Bytes(), e.staged.Pos())
-	e.unnoted += len(lanes)
+	e.nodeless += len(lanes)
 	e.spend(3 * len(lanes))
 	return true
 }
@@ -92,10 +92,10 @@ func (e *Encoder) noteWritten(t *types.Type, in Node, i int32, pos int) {
 		e.out.set(length, types.UintType, in.raw().bits)
 		e.finish(length, pos+int(e.registers[bytecode.PrefixEnd]))
 	}
-	e.unnoted += in.Descendants() + 1
+	e.nodeless += in.Descendants() + 1
 }
 
 // needsNodes reports whether an expression, a tamper or a trace may read the nodes of what is being written.
 func (e *Encoder) needsNodes() bool {
-	return e.plain || e.keepsHidden || e.opened > 0 || len(e.tampering.Tampers) > 0
+	return e.interpretOnly || e.keepsHidden || e.opened > 0 || len(e.tampering.Tampers) > 0
 }

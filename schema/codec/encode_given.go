@@ -23,7 +23,7 @@ func (e *Encoder) verifyGiven(s *writing) {
 		if !e.shows(shown, given) {
 			e.refuse(fmt.Sprintf("is %.60s, but would be read as %.60s: %s", given, shown, whyNotGiven(f)))
 		}
-		e.temp.cut(mark)
+		e.temp.truncate(mark)
 		if e.failed() {
 			if f.Slot != s.t.Inline {
 				e.within(f.Name)

@@ -14,7 +14,7 @@ func (m *machine) input(at int, ref *types.Expr) (in Node) {
 		return in
 	}
 	if ref.Class == types.FloatClass || isNull(in) {
-		return m.settleInput(ref, in)
+		return m.parseUntyped(ref, in)
 	}
 	m.guessed = m.guessed || len(ref.Fields) > 1 && !isPlainInteger(ref)
 	m.eachReachable(ref.Owner.Body, func(stmt *types.Stmt) bool {
@@ -32,9 +32,9 @@ func (m *machine) input(at int, ref *types.Expr) (in Node) {
 	return in
 }
 
-// settleInput parses input that is still JSON because its type depends on a branch.
+// parseUntyped parses input that is still JSON because its type depends on a branch.
 // It takes the widest number that e may be, or else the first shape that fits.
-func (m *machine) settleInput(e *types.Expr, in Node) Node {
+func (m *machine) parseUntyped(e *types.Expr, in Node) Node {
 	if in.raw().typeID() != types.JSONType.ID || m.failed() {
 		return in
 	}
@@ -62,17 +62,17 @@ func isPlainInteger(e *types.Expr) bool {
 	return e.Class == types.IntClass && !slices.ContainsFunc(e.Types, func(t *types.Type) bool { return t.Kind == types.Enum })
 }
 
-// learnInputs makes a struct be written again, now that its branches have shown the types of the inputs that expressions read.
+// retypeInputs makes a struct be written again, now that its branches have shown the types of the inputs that expressions read.
 // "abcd" is two bytes or four characters, so what was computed from a guess may be wrong.
-func (e *Encoder) learnInputs(s *writing) {
-	s.learnt = make([]Node, len(s.t.Slots))
+func (e *Encoder) retypeInputs(s *writing) {
+	s.typedInputs = make([]Node, len(s.t.Slots))
 	s.redo = true
 	for _, f := range s.t.Fields {
 		written := e.slots[s.slots+f.Slot]
 		if !f.Opened || written.node == 0 || int(written.seq) != f.Seq || !e.inputs[s.slots+f.Slot].Exists() {
 			continue
 		}
-		s.learnt[f.Slot] = e.setAside(written.node - 1)
+		s.typedInputs[f.Slot] = e.copyToTemp(written.node - 1)
 	}
 	e.checkBudgets()
 }
@@ -100,7 +100,7 @@ func (m *machine) eachReachable(body []*types.Stmt, yield func(*types.Stmt) bool
 		if !yield(stmt) {
 			return false
 		}
-		if stmt.Arms != nil && stmt.Expr != nil && m.settled(stmt.Expr) {
+		if stmt.Arms != nil && stmt.Expr != nil && m.isFinal(stmt.Expr) {
 			taken := m.arm(stmt)
 			if m.at.Recover() == nil {
 				if !m.eachReachable(taken, yield) {
@@ -118,8 +118,8 @@ func (m *machine) eachReachable(body []*types.Stmt, yield func(*types.Stmt) bool
 	return true
 }
 
-// settled reports whether nothing that is still to be written can change an expression's value.
-func (m *machine) settled(e *types.Expr) bool {
+// isFinal reports whether nothing that is still to be written can change an expression's value.
+func (m *machine) isFinal(e *types.Expr) bool {
 	settled := true
 	e.Walk(func(x *types.Expr) bool {
 		switch x.Op {

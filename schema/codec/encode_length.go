@@ -96,7 +96,7 @@ func (e *Encoder) endLength(t *types.Type, prefix int32, count int) {
 	case e.prefixHolds(t, count):
 		mark := e.temp.mark()
 		e.patch(prefix, t.Length.Prefix, e.scalarInt(types.Signed(int64(count))), false)
-		e.temp.cut(mark)
+		e.temp.truncate(mark)
 	}
 }
 
@@ -230,7 +230,7 @@ func (e *Encoder) listOf(t *types.Type, in Node, i int32) {
 		}
 		e.item(t, item, in.Len())
 		if e.list.index > fewItems/16 && !e.needsNodes() {
-			e.forget(e.list.previous.i)
+			e.dropNodes(e.list.previous.i)
 		}
 	}
 	e.list = outer
@@ -274,17 +274,17 @@ func (e *Encoder) endList(t *types.Type, count, first int) {
 	e.itemStarts = e.itemStarts[:first]
 }
 
-// forget drops the nodes from i on, so that a long list is not held twice. They still count towards the limit.
-func (e *Encoder) forget(i int32) {
+// dropNodes drops the nodes from i on, so that a long list is not held twice. They still count towards the limit.
+func (e *Encoder) dropNodes(i int32) {
 	for _, n := range e.out.nodes[i:] {
 		if e.fields[n.fieldID()].Role > types.Hidden {
 			e.out.parts--
 		} else {
-			e.unnoted++
+			e.nodeless++
 		}
 	}
 	e.out.nodes = e.out.nodes[:i]
-	if e.unnoted > e.limits.Values {
+	if e.nodeless > e.limits.Values {
 		e.failValues()
 	}
 }

@@ -12,18 +12,18 @@ import (
 
 // writing is a struct that is being encoded.
 type writing struct {
-	t        *types.Type
-	node     int32
-	in       Node
-	base     baseline
-	slots    int // where its inputs begin
-	deferred int
-	widths   int
-	clamps   bool   // the field that holds this struct has @clamp
-	unused   int    // inputs that no statement has taken
-	verifies bool   // a field that was written is Given
-	learnt   []Node // by slot: inputs as an earlier attempt wrote them
-	redo     bool   // a placeholder had the wrong width, and what follows depends on its position
+	t           *types.Type
+	node        int32
+	in          Node
+	base        baseline
+	slots       int // where its inputs begin
+	deferred    int
+	widths      int
+	clamps      bool   // the field that holds this struct has @clamp
+	unused      int    // inputs that no statement has taken
+	verifies    bool   // a field that was written is Given
+	typedInputs []Node // by slot: inputs as an earlier attempt wrote them
+	redo        bool   // a placeholder had the wrong width, and what follows depends on its position
 }
 
 // placeholderWidth is the width that a derived field turned out to have in an earlier attempt.
@@ -42,7 +42,7 @@ func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 	}
 	mark := e.temp.mark()
 	if t.Inline >= 0 && t.Writes {
-		in = e.admit(t, in)
+		in = e.checkShape(t, in)
 	}
 	if e.descend() {
 		s := writing{t: t, node: i, in: in, base: e.base, slots: len(e.slots), deferred: len(e.deferred), widths: len(e.widths)}
@@ -61,7 +61,7 @@ func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 		e.widths = e.widths[:s.widths]
 	}
 	e.depth--
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 }
 
 // checkpoint is a point that an encoder can go back to.
@@ -81,7 +81,7 @@ func (e *Encoder) checkpoint() checkpoint {
 
 func (e *Encoder) rewind(to checkpoint) {
 	e.w.Truncate(to.pos, to.order)
-	e.out.cut(to.nodes)
+	e.out.truncate(to.nodes)
 	e.tables.undo(to.journal)
 	e.endings = e.endings[:to.endings]
 	e.variants = e.variants[:to.variants]
@@ -109,15 +109,15 @@ func (e *Encoder) attempt(s *writing, in Node) bool {
 		e.out.set(s.node, t, 0)
 		e.gatherInputs(s, in)
 	}
-	for slot, learnt := range s.learnt {
-		if learnt.Exists() {
-			e.inputs[s.slots+slot] = learnt
+	for slot, typed := range s.typedInputs {
+		if typed.Exists() {
+			e.inputs[s.slots+slot] = typed
 		}
 	}
 	e.statements(s, t.Body)
-	e.settle(s, math.MaxInt)
-	if e.guessed && s.learnt == nil && !e.failed() && !e.cut {
-		e.learnInputs(s)
+	e.resolveDeferred(s, math.MaxInt)
+	if e.guessed && s.typedInputs == nil && !e.failed() && !e.cut {
+		e.retypeInputs(s)
 	}
 	e.guessed = guessed
 	if !s.redo && !e.failed() && !e.cut {
@@ -177,7 +177,7 @@ func (e *Encoder) refuseUnused(s *writing, in Node) {
 func (e *Encoder) statements(s *writing, body []*types.Stmt) {
 	for _, stmt := range body {
 		if len(e.deferred) > s.deferred {
-			e.settle(s, stmt.Seq)
+			e.resolveDeferred(s, stmt.Seq)
 		}
 		if e.w.Failure() != nil || !e.spend(1) {
 			return
@@ -319,7 +319,7 @@ func (e *Encoder) memberValue(s *writing, f *types.Field, in Node, i int32) {
 		if f.Constant() && in.Exists() && !e.failed() && !e.lenient {
 			e.verifyConstant(f, in, Node{e.out, i})
 		}
-		e.temp.cut(mark)
+		e.temp.truncate(mark)
 	case f.Type.Kind == types.Pad:
 		e.fill(f.Type, in, i)
 	case f.Reserved() && f.Type.MaxBits == 0 && f.Type.Shape != nil && f.Type.Shape.Kind == types.Struct:
@@ -393,7 +393,7 @@ func (e *Encoder) reserved(f *types.Field, i int32) {
 	default:
 		mark := e.temp.mark()
 		e.fill(t, e.zero(t), i)
-		e.temp.cut(mark)
+		e.temp.truncate(mark)
 	}
 }
 
@@ -412,8 +412,8 @@ func (e *Encoder) widthFor(s *writing, stmt *types.Stmt) int {
 	return int(min(stmt.Field.Type.MinBits, 1<<31))
 }
 
-// settle computes the postponed statements that wait for nothing from seq on.
-func (e *Encoder) settle(s *writing, seq int) {
+// resolveDeferred computes the postponed statements that wait for nothing from seq on.
+func (e *Encoder) resolveDeferred(s *writing, seq int) {
 	kept := s.deferred
 	e.steps -= (len(e.deferred) - kept) / 8
 	for at := kept; at < len(e.deferred) && e.w.Failure() == nil; at++ {
@@ -429,15 +429,15 @@ func (e *Encoder) settle(s *writing, seq int) {
 				e.tolerate()
 			}
 		default:
-			e.settleField(s, d)
+			e.resolveField(s, d)
 			e.within(f.Name)
 		}
 	}
 	e.deferred = e.deferred[:kept]
 }
 
-// settleField computes a postponed field, and moves what follows it if it is not as wide as its placeholder.
-func (e *Encoder) settleField(s *writing, d deferred) {
+// resolveField computes a postponed field, and moves what follows it if it is not as wide as its placeholder.
+func (e *Encoder) resolveField(s *writing, d deferred) {
 	f, mark, shift := d.stmt.Field, e.temp.mark(), 0
 	if f.Let {
 		e.lateLet(f, d.node)
@@ -448,7 +448,7 @@ func (e *Encoder) settleField(s *writing, d deferred) {
 			shift = e.patch(d.node, f.Type, value, f.Clamp)
 		}
 	}
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 	n := (Node{e.out, d.node})
 	if f.Slot >= 0 && f.Slot == s.t.Inline {
 		e.out.set(s.node, n.Type(), n.raw().bits)

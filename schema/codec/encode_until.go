@@ -9,7 +9,7 @@ import (
 func (e *Encoder) terminate(t *types.Type, first int) {
 	mark := e.temp.mark()
 	end := Node{e.out, e.field(types.TerminatorPart, t.Length.Prefix, e.operand(t.Length.Count))}
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 	if e.failed() || len(e.tampering.Tampers) > 0 {
 		return
 	}
@@ -70,7 +70,7 @@ func (e *Encoder) readsAsMark(item ending, end int) (is, known bool) {
 	const longestMark = 256 // bytes
 	if e.probe == nil {
 		e.probe = &markProbe{decoder: e.NewDecoder(e.limits)}
-		e.probe.decoder.plain = true
+		e.probe.decoder.interpretOnly = true
 	}
 	t, d := item.t.Length.Prefix, e.probe.decoder
 	skip, bits := item.pos%8, int(min(int64(end-item.pos), t.MaxBits, 8*longestMark))

@@ -31,12 +31,12 @@ func (e *Encoder) write(f *types.Field, i int32) {
 	if !value.Exists() && e.tolerate() {
 		e.fill(f.Type, e.zero(f.Type), i)
 	}
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 }
 
-// admit checks that a value has the shape of t, as far as its top, and clamps an integer.
+// checkShape checks that a value has the shape of t, as far as its top, and clamps an integer.
 // Natives and @write compute from such a value.
-func (e *Encoder) admit(t *types.Type, in Node) Node {
+func (e *Encoder) checkShape(t *types.Type, in Node) Node {
 	shape, got := t.Shape, in.Type()
 	switch {
 	case shape == nil || t.Nullable && (in.Null() || !in.Exists()) || got.Kind == types.Variant || got.Kind == types.Variants:

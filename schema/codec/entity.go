@@ -136,7 +136,7 @@ func (d *Decoder) components(t *types.Type, form entityForm) {
 		if d.r.NeedItems(size, 8) {
 			d.r.Skip(8 * int(size))
 		}
-		d.out.cut(mark)
+		d.out.truncate(mark)
 		d.matched = append(d.matched, int32(begin))
 	}
 	d.finish(i, d.r.Pos())
@@ -209,7 +209,7 @@ func (e *Encoder) components(t *types.Type, form entityForm, known, unknown Node
 	i := e.add(form.components, e.w.Pos())
 	count := unknown.Len()
 	mark := e.temp.mark()
-	defer e.temp.cut(mark)
+	defer e.temp.truncate(mark)
 	e.out.set(i, form.components.Type, 0)
 	if known.Type().Kind != types.Struct {
 		e.failShape(form.components.Type, known)
@@ -280,7 +280,7 @@ func (e *Encoder) unknownComponent(t *types.Type, form entityForm, item Node) {
 		e.field(form.bytes, form.bytes.Type, item.Child(form.bytes.Name))
 		e.within(form.bytes.Name)
 	}
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 	e.close(i)
 }
 

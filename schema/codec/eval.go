@@ -17,7 +17,7 @@ import (
 // value. If there is none and nothing has failed, missing is the operand that had none.
 type evaluation struct {
 	missing   *types.Expr
-	fate      fate        // when missing is a table's entry: why
+	absence   absence     // when missing is a table's entry: why
 	waitsFor  *types.Type // when missing is notYet: the struct whose field is still a placeholder
 	own       [2]int      // the bits of the field being checked, which a hash reads as zeros
 	hashed    []byte
@@ -170,7 +170,7 @@ func (m *machine) node(e *types.Expr) (n Node) {
 		n = arg.node
 		if arg.missing != nil && arg.missing.Op == types.Lookup {
 			m.missing = &types.Expr{Op: types.Lookup, Source: arg.missing.Source}
-			m.fate = arg.fate
+			m.absence = arg.absence
 			return Node{}
 		}
 	case types.Item:
@@ -187,7 +187,7 @@ func (m *machine) node(e *types.Expr) (n Node) {
 		}
 		n = parent
 		if e.Owner == nil {
-			n = m.settleInput(e, parent.Child(e.Text))
+			n = m.parseUntyped(e, parent.Child(e.Text))
 		}
 	case types.Choice:
 		side := m.side(e)
@@ -196,7 +196,7 @@ func (m *machine) node(e *types.Expr) (n Node) {
 		}
 		return Node{}
 	case types.Index:
-		return m.settleInput(e, m.index(e))
+		return m.parseUntyped(e, m.index(e))
 	case types.Lookup:
 		return m.lookup(e)
 	case types.Default:
@@ -245,7 +245,7 @@ func (m *machine) falls() bool {
 
 // failIfLost fails if what is missing is an entry that the receiver may well have had.
 func (m *machine) failIfLost() {
-	if m.missing != nil && m.missing.Op == types.Lookup && m.fate != neverStored {
+	if m.missing != nil && m.missing.Op == types.Lookup && m.absence != neverStored {
 		m.failMissing()
 	}
 }
@@ -370,7 +370,7 @@ func (m *machine) logic(e *types.Expr) (holds, ok bool) {
 		}
 		holds = n.Exists() && isPresent(e.X, n) || !n.Exists() && m.missing == notYet
 		if n.v == &m.temp && int(n.i) >= mark.nodes {
-			m.temp.cut(mark)
+			m.temp.truncate(mark)
 		}
 		return holds, !m.failed()
 	case types.Contains:

@@ -104,7 +104,7 @@ func (m *machine) join(e *types.Expr) ([]byte, bool) {
 func (m *machine) addUp(e *types.Expr, n Node, path []*types.Expr, total *wire.Operand) bool {
 	var err error
 	if len(path) == 0 {
-		n = m.settleInput(e, n)
+		n = m.parseUntyped(e, n)
 	}
 	class := n.Type().Class()
 	switch {

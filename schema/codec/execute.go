@@ -20,8 +20,8 @@ type (
 	registers   = bytecode.Registers
 )
 
-// library holds the programs of one job, each of which is assembled when its type is first met. It is safe for concurrent use.
-type library struct {
+// programCache holds the programs of one job, each of which is assembled when its type is first met. It is safe for concurrent use.
+type programCache struct {
 	mutex    sync.Mutex
 	assemble func(*types.Type) *bytecode.Program
 	byType   []atomic.Pointer[bytecode.Program]
@@ -30,24 +30,24 @@ type library struct {
 // interpreted stands for the program of a type that has none.
 var interpreted = &bytecode.Program{}
 
-func (c *Codec) newLibrary(assemble func(*types.Type) *bytecode.Program) *library {
-	return &library{assemble: assemble, byType: make([]atomic.Pointer[bytecode.Program], len(c.types))}
+func (c *Codec) newProgramCache(assemble func(*types.Type) *bytecode.Program) *programCache {
+	return &programCache{assemble: assemble, byType: make([]atomic.Pointer[bytecode.Program], len(c.types))}
 }
 
-func (l *library) of(t *types.Type) *bytecode.Program {
-	program := l.byType[t.ID].Load()
+func (c *programCache) of(t *types.Type) *bytecode.Program {
+	program := c.byType[t.ID].Load()
 	if program != nil {
 		return program
 	}
 	if bytecode.Off {
 		return interpreted
 	}
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.byType[t.ID].Load() == nil {
-		l.byType[t.ID].Store(cmp.Or(l.assemble(t), interpreted))
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.byType[t.ID].Load() == nil {
+		c.byType[t.ID].Store(cmp.Or(c.assemble(t), interpreted))
 	}
-	return l.byType[t.ID].Load()
+	return c.byType[t.ID].Load()
 }
 
 // readMode is how a decoder is set up, as far as that changes its programs.
@@ -60,7 +60,7 @@ const (
 )
 
 // readers holds the reading programs of each mode.
-type readers [readModes]func() *library
+type readers [readModes]func() *programCache
 
 func (c *Codec) newReaders(options bytecode.Options) *readers {
 	var all readers
@@ -69,7 +69,7 @@ func (c *Codec) newReaders(options bytecode.Options) *readers {
 		assembler.Trusting = mode&trustingMode != 0
 		assembler.Cutting = mode&cuttingMode != 0
 		assembler.TwoOrders = c.twoOrders
-		all[mode] = sync.OnceValue(func() *library { return c.newLibrary(assembler.Reader) })
+		all[mode] = sync.OnceValue(func() *programCache { return c.newProgramCache(assembler.Reader) })
 	}
 	return &all
 }
@@ -78,8 +78,8 @@ func (c *Codec) newReaders(options bytecode.Options) *readers {
 type sharedPrograms struct {
 	wholeReaders   *readers
 	valueReaders   func() *selection // for all values, without parts
-	writerPrograms func() *library
-	changeWriters  func() *library
+	writerPrograms func() *programCache
+	changeWriters  func() *programCache
 }
 
 func (c *Codec) prepareSharedPrograms() {
@@ -88,8 +88,8 @@ func (c *Codec) prepareSharedPrograms() {
 	}
 	c.wholeReaders = c.newReaders(bytecode.Options{})
 	c.valueReaders = sync.OnceValue(func() *selection { return c.newSelection(projection.ForValues(c.schema)) })
-	c.writerPrograms = sync.OnceValue(func() *library { return c.newLibrary(newAssembler().Writer) })
-	c.changeWriters = sync.OnceValue(func() *library { return c.newLibrary(newAssembler().ChangeWriter) })
+	c.writerPrograms = sync.OnceValue(func() *programCache { return c.newProgramCache(newAssembler().Writer) })
+	c.changeWriters = sync.OnceValue(func() *programCache { return c.newProgramCache(newAssembler().ChangeWriter) })
 }
 
 // outcome is what a program does after an instruction.
@@ -227,7 +227,7 @@ func childWith(id uint64, nodes []node, parent uint64) uint64 {
 func (m *machine) inspectInto(in *instruction, n Node, to *uint64) outcome {
 	e := in.Expr
 	switch {
-	case n.raw().typeID() == types.JSONType.ID: // an input whose type is not settled
+	case n.raw().typeID() == types.JSONType.ID: // an input that is still JSON
 		return givesUp
 	case e.Op == types.Present:
 		*to = types.Truth(isPresent(e.X, n)).Uint64()
@@ -250,7 +250,7 @@ func (m *machine) inspectInto(in *instruction, n Node, to *uint64) outcome {
 func (m *machine) evaluateInto(in *instruction, to *uint64) outcome {
 	mark := m.temp.mark()
 	value, ok := m.argument(in.Expr, in.Expr.Class)
-	m.temp.cut(mark)
+	m.temp.truncate(mark)
 	switch {
 	case m.failed() || !ok && m.missing == notYet:
 		return givesUp

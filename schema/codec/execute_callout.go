@@ -40,9 +40,9 @@ func (d *Decoder) callOut(in *instruction, regs *registers) outcome {
 		d.noteStart(in.Type, in.Stmt)
 	case bytecode.LeaveFrame:
 		d.leaveFrame()
-	case bytecode.Pass:
-		nested.calls = append(nested.calls, outerCall{in.Type, d.pass(in.Type)})
-	case bytecode.Unpass:
+	case bytecode.PushArguments:
+		nested.calls = append(nested.calls, outerCall{in.Type, d.pushArguments(in.Type)})
+	case bytecode.PopArguments:
 		d.leaveCall()
 	case bytecode.SaveBaseline:
 		nested.baselines = append(nested.baselines, d.base)
@@ -118,7 +118,7 @@ func (d *Decoder) leaveFrame() {
 
 func (d *Decoder) leaveCall() {
 	outer := pop(&d.nested.calls)
-	d.unpass(outer.t, outer.call)
+	d.popArguments(outer.t, outer.call)
 }
 
 func (d *Decoder) useBaseline(f *types.Field, inline bool) {

@@ -26,14 +26,14 @@ func (d *Decoder) beginDelta(t *types.Type) {
 		old.codec = d.Codec
 		old.nodes = d.oldRoom[:0]
 		old.arena = d.out.arena
-		d.steps -= old.adoptRoot(base, d.mostNodes())
+		d.steps -= old.copyRoot(base, d.mostNodes())
 		d.oldRoom, d.out.arena = old.nodes, old.arena
 		d.checkBudgets()
 		if len(old.nodes) > d.limits.Values {
 			d.failValues()
 		}
 	}
-	d.temp.cut(mark)
+	d.temp.truncate(mark)
 }
 
 // copyOld gives node i the value of an old one.

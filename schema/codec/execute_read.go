@@ -179,8 +179,8 @@ func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 		layout := in.Layout
 		window := d.window()
 		skew := uint8(d.pos & 7)
-		for len(layout.Ways) > 0 {
-			layout = layout.Way(loadIn(window, layout.By.Word, skew, layout.Order))
+		for len(layout.Branches) > 0 {
+			layout = layout.Branch(loadIn(window, layout.By.Word, skew, layout.Order))
 			if layout == nil {
 				return nil
 			}
@@ -210,7 +210,7 @@ func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 			for i, at := range layout.Words {
 				d.words[uint(i)%bytecode.MostWords] = loadIn(window, at, skew, layout.Order)
 			}
-			d.cutNodes(layout.Nodes)
+			d.extractNodes(layout.Nodes)
 		}
 		d.pos += layout.Bits
 		in = layout.Next
@@ -235,8 +235,8 @@ func loadIn(window *bytecode.Window, at, skew uint8, order bitio.Order) uint64 {
 	return bitword.Skip(binary.LittleEndian.Uint64(window[at:]), skew, order)
 }
 
-// cutNodes adds a node for each lane of a layout at d.pos, whose words have been loaded. There is room for any layout's.
-func (d *Decoder) cutNodes(lanes []bytecode.Lane) {
+// extractNodes adds a node for each lane of a layout at d.pos, whose words have been loaded. There is room for any layout's.
+func (d *Decoder) extractNodes(lanes []bytecode.Lane) {
 	first, offset := len(d.out.nodes), d.origin|uint32(d.pos)
 	nodes := (*[bytecode.MostWords]node)(d.out.nodes[first : first+bytecode.MostWords : first+bytecode.MostWords])
 	d.out.nodes = d.out.nodes[:first+len(lanes)]

@@ -108,13 +108,13 @@ func (e *Encoder) writeNumber(l *bytecode.Lane, bits uint64, written *uint64) bo
 }
 
 // writePatches writes a changed bit for each lane and, where its new node differs from its old one, the change.
-func (e *Encoder) writePatches(lanes []bytecode.Lane, news, olds []node) bool {
+func (e *Encoder) writePatches(lanes []bytecode.Lane, nodes, olds []node) bool {
 	sameBits := func(a, b node) bool { return a.bits == b.bits }
 	for i := 0; i < len(lanes); i++ {
 		l := &lanes[i]
 		end := i + 1 + l.Covers
-		changed := !slices.EqualFunc(news[i:end], olds[i:end], sameBits)
-		if news[i].meta != l.Meta || olds[i].meta != l.Meta || !e.staged.Put(types.Truth(changed).Uint64(), 1) {
+		changed := !slices.EqualFunc(nodes[i:end], olds[i:end], sameBits)
+		if nodes[i].meta != l.Meta || olds[i].meta != l.Meta || !e.staged.Put(types.Truth(changed).Uint64(), 1) {
 			return false
 		}
 		var written uint64
@@ -123,7 +123,7 @@ func (e *Encoder) writePatches(lanes []bytecode.Lane, news, olds []node) bool {
 			i += l.Covers
 		case l.Form == bytecode.Group || l.Type.Kind == types.Bool:
 		default:
-			if !e.writeNumber(l, news[i].bits, &written) {
+			if !e.writeNumber(l, nodes[i].bits, &written) {
 				return false
 			}
 		}

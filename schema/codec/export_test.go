@@ -1,7 +1,7 @@
 package codec
 
-// UsePlainPath turns off the programs, which tests compare with the interpreter.
-func (m *machine) UsePlainPath() { m.plain = true }
+// UseReference turns off the programs, which tests compare with the interpreter.
+func (m *machine) UseReference() { m.interpretOnly = true }
 
 // GaveUp reports whether a program left a value of the last message to the interpreter.
 func (d *Decoder) GaveUp() bool { return d.wasted > 0 }
@@ -14,5 +14,5 @@ func (q *Matcher) UseEvaluator() {
 	}
 }
 
-// UsePlainPath turns off the scan, which tests compare with the reference parser.
-func (p *Parser) UsePlainPath() { p.plain = true }
+// UseReference turns off the scan, which tests compare with the reference parser.
+func (p *Parser) UseReference() { p.skipsScan = true }

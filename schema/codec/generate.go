@@ -54,15 +54,15 @@ type Generator struct {
 	Model Node
 
 	machine
-	faults bitio.Writer // only its failure is used
-	choose func(Choice) types.Int
-	spot   spot
+	errorSink bitio.Writer // only its failure is used
+	choose    func(Choice) types.Int
+	location  location
 	// tagged holds the unions whose tag a @write of an enclosing struct takes from the value, so that any member will do.
 	tagged []*types.Type
 }
 
-// spot is where a generator is in the value.
-type spot struct {
+// location is where a generator is in the value.
+type location struct {
 	place uint64
 	sites [3]uint64 // of the field, and of the two around it
 	model Node
@@ -72,7 +72,7 @@ type spot struct {
 func (c *Codec) NewGenerator(limits Limits) *Generator {
 	g := &Generator{}
 	g.init(c, limits)
-	g.at, g.rangeKind, g.buffer = &g.faults, bitio.Value, g.faults.Bytes
+	g.at, g.rangeKind, g.buffer = &g.errorSink, bitio.Value, g.errorSink.Bytes
 	return g
 }
 
@@ -81,27 +81,27 @@ func (c *Codec) NewGenerator(limits Limits) *Generator {
 // The context's tables are left as they were.
 func (g *Generator) Generate(v *Value, t *types.Type, choose func(Choice) types.Int, ctx *Context) *bitio.Error {
 	g.begin(v, ctx, 0)
-	g.faults.Reset()
+	g.errorSink.Reset()
 	g.choose = choose
-	g.spot = spot{}
+	g.location = location{}
 	g.ctx.DryRun = true
 	g.field(types.RootField, t, 0, g.Model)
 	return g.end()
 }
 
-// within returns the spot of a field or, with an index, of a list's item.
-func (s *spot) within(f *types.Field, index int, model Node) spot {
+// within returns the location of a field or, with an index, of a list's item.
+func (s *location) within(f *types.Field, index int, model Node) location {
 	site := stablehash.Mix(0, uint64(f.ID))
 	if f.Name == "" {
 		site = stablehash.Mix(s.sites[0], site)
 	}
 	place := stablehash.Mix(s.place, uint64(f.ID)<<32|uint64(index))
-	return spot{place, [3]uint64{site, s.sites[0], s.sites[1]}, model}
+	return location{place, [3]uint64{site, s.sites[0], s.sites[1]}, model}
 }
 
 // choice describes a decision about node i. The salt tells apart several of one kind.
 func (g *Generator) choice(kind ChoiceKind, i int32, t *types.Type, salt int) Choice {
-	s, word := &g.spot, uint64(salt)<<32|uint64(t.ID)<<8|uint64(kind)
+	s, word := &g.location, uint64(salt)<<32|uint64(t.ID)<<8|uint64(kind)
 	site := stablehash.Mix(s.sites[0], word)
 	setting := stablehash.Mix(stablehash.Mix(site, s.sites[1]), s.sites[2])
 	return Choice{
@@ -137,21 +137,21 @@ func (g *Generator) whether(kind ChoiceKind, i int32, t *types.Type, salt int, l
 
 // tolerate passes over the failure of an expression, and reports whether there was none.
 func (g *Generator) tolerate() bool {
-	err := g.faults.Failure()
+	err := g.errorSink.Failure()
 	if err != nil && err.Kind != bitio.Limit {
-		_ = g.faults.Recover()
+		_ = g.errorSink.Recover()
 	}
 	return err == nil
 }
 
 func (g *Generator) field(f *types.Field, t *types.Type, index int, model Node) int32 {
 	i := g.add(f, 0)
-	outer := g.spot
-	g.spot = outer.within(f, index, model)
+	outer := g.location
+	g.location = outer.within(f, index, model)
 	g.out.set(i, types.NullType, 0)
 	g.fill(t, i, ChooseNumber)
 	g.out.seal(i)
-	g.spot = outer
+	g.location = outer
 	return i
 }
 
@@ -177,14 +177,14 @@ func (g *Generator) fill(t *types.Type, i int32, kind ChoiceKind) {
 	case types.Union:
 		g.union(t, i)
 	case types.Optional:
-		if g.whether(ChoosePresence, i, t, 0, g.spot.model.Exists() && !g.spot.model.Null()) {
+		if g.whether(ChoosePresence, i, t, 0, g.location.model.Exists() && !g.location.model.Null()) {
 			g.fill(t.Elem, i, kind)
 		}
 	case types.Call:
-		outer := g.pass(t)
+		outer := g.pushArguments(t)
 		g.tolerate()
 		g.fill(t.Elem, i, kind)
-		g.unpass(t, outer)
+		g.popArguments(t, outer)
 	case types.Entity:
 		g.entity(t, i)
 	case types.Variant, types.Variants:
@@ -198,16 +198,16 @@ func (g *Generator) fill(t *types.Type, i int32, kind ChoiceKind) {
 }
 
 func (g *Generator) whole(t *types.Type, i int32, kind ChoiceKind) {
-	low, high, like := t.Min, t.Max, g.spot.model.Int()
+	low, high, like := t.Min, t.Max, g.location.model.Int()
 	switch t.Kind {
 	case types.Bool:
-		g.out.set(i, t, types.Truth(g.whether(ChooseNumber, i, t, 0, g.spot.model.Bool())).Uint64())
+		g.out.set(i, t, types.Truth(g.whether(ChooseNumber, i, t, 0, g.location.model.Bool())).Uint64())
 		return
 	case types.Enum:
-		if g.spot.model.Exists() && t.Member(like) < 0 || len(t.Members) == 0 {
+		if g.location.model.Exists() && t.Member(like) < 0 || len(t.Members) == 0 {
 			g.out.setInt(i, t, like)
 		} else {
-			g.out.setInt(i, t, t.Members[g.memberOf(t, i, g.spot.model)].Value)
+			g.out.setInt(i, t, t.Members[g.memberOf(t, i, g.location.model)].Value)
 		}
 		return
 	case types.Sizable, types.Bounded:
@@ -223,7 +223,7 @@ func (g *Generator) fixedRange(shape *types.Type, i int32, kind ChoiceKind) {
 		g.whole(shape, i, kind)
 		return
 	}
-	g.out.setInt(i, shape, g.ask(g.choice(kind, i, shape, 0), shape.Min, shape.Max, g.spot.model.Int()))
+	g.out.setInt(i, shape, g.ask(g.choice(kind, i, shape, 0), shape.Min, shape.Max, g.location.model.Int()))
 }
 
 // symbol makes a symbol of a prefix code. One that is never sent gives way to the next that is.
@@ -249,7 +249,7 @@ func (g *Generator) memberOf(t *types.Type, i int32, model Node) int {
 }
 
 func (g *Generator) number(t *types.Type, i int32) {
-	model := g.spot.model
+	model := g.location.model
 	switch t.Kind {
 	case types.Float:
 		_, most := types.WidthRange(t.Width, false)
@@ -271,7 +271,7 @@ func (g *Generator) quaternion(t *types.Type, i int32) {
 	const unit = 1 << 20
 	var q [4]float64
 	for axis, f := range t.Elem.Fields {
-		like := types.Signed(int64(unit * g.spot.model.Child(f.Name).Float()))
+		like := types.Signed(int64(unit * g.location.model.Child(f.Name).Float()))
 		q[axis] = g.ask(g.choice(ChooseNumber, i, t, axis), types.Signed(-unit), types.Signed(unit), like).Float64()
 	}
 	largest, codes := bitio.PackQuaternion(q, t.Width)
@@ -281,7 +281,7 @@ func (g *Generator) quaternion(t *types.Type, i int32) {
 
 // variant makes null, or a small number in the place of what only the game could make.
 func (g *Generator) variant(t *types.Type, i int32) {
-	n := g.below(g.choice(ChooseLength, i, t, 0), 4, min(g.spot.model.Len(), 1))
+	n := g.below(g.choice(ChooseLength, i, t, 0), 4, min(g.location.model.Len(), 1))
 	if n > 0 && t.Kind == types.Variant {
 		g.out.setText(i, t, []byte(strconv.Itoa(n)))
 	} else if n > 0 {
@@ -323,7 +323,7 @@ func (g *Generator) length(t *types.Type, i int32, like int, unit int64) int {
 }
 
 func (g *Generator) listOf(t *types.Type, i int32) {
-	f, model, outer := t.Fields[0], g.spot.model, g.list
+	f, model, outer := t.Fields[0], g.location.model, g.list
 	count := g.length(t, i, model.Len(), f.Type.MinBits)
 	item := model.First()
 	g.list = listPlace{inside: true, mark: t.Length.Last, depth: g.depth}
@@ -351,23 +351,23 @@ func (g *Generator) union(t *types.Type, i int32) {
 		f = memberFor(t, tag)
 	}
 	if f == nil {
-		f = t.Fields[g.memberOf(t, i, g.spot.model)]
+		f = t.Fields[g.memberOf(t, i, g.location.model)]
 	}
 	g.out.set(i, t, t.Members[f.Slot].Value.Uint64())
 	if g.descend() && f == t.Default {
-		g.other(t, tag, given)
+		g.defaultMember(t, tag, given)
 	} else if !g.failed() {
-		g.field(f, f.Type, 0, g.spot.model.Child(f.Name))
+		g.field(f, f.Type, 0, g.location.model.Child(f.Name))
 	}
 	g.depth--
 }
 
-// other makes a union's default member, with a tag of its own unless one is given.
-func (g *Generator) other(t *types.Type, tag types.Int, given bool) {
-	f, model := t.Default, g.spot.model.Child(t.Default.Name)
+// defaultMember makes a union's default member, with a tag of its own unless one is given.
+func (g *Generator) defaultMember(t *types.Type, tag types.Int, given bool) {
+	f, model := t.Default, g.location.model.Child(t.Default.Name)
 	i := g.add(f, 0)
 	g.out.set(i, f.Type, 0)
-	tagField, value := f.Type.Fields[otherTag], f.Type.Fields[otherValue]
+	tagField, value := f.Type.Fields[defaultTag], f.Type.Fields[defaultValue]
 	chosen := g.field(tagField, tagField.Type, 0, model.Child(tagField.Name))
 	if !given {
 		tag = Node{g.out, chosen}.Int()
@@ -382,7 +382,7 @@ func (g *Generator) other(t *types.Type, tag types.Int, given bool) {
 
 func (g *Generator) entity(t *types.Type, i int32) {
 	form := formOf(t)
-	model := g.spot.model
+	model := g.location.model
 	g.out.set(i, t.Elem, 0)
 	for _, f := range [...]*types.Field{form.static, form.id} {
 		g.field(f, f.Type, 0, model.Child(f.Name))

@@ -60,7 +60,7 @@ func (g *Generator) statements(t *types.Type, i int32, body []*types.Stmt) {
 
 // modelHas reports whether the model has one of the fields of a branch.
 func (g *Generator) modelHas(t *types.Type, body []*types.Stmt) (has bool) {
-	model := g.spot.model
+	model := g.location.model
 	if model.Exists() {
 		types.Walk(body, func(stmt *types.Stmt) {
 			f := stmt.Field
@@ -71,10 +71,10 @@ func (g *Generator) modelHas(t *types.Type, body []*types.Stmt) (has bool) {
 }
 
 func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
-	f, outer := stmt.Field, g.spot
+	f, outer := stmt.Field, g.location
 	if f.Slot != t.Inline {
 		i = g.add(f, 0)
-		g.spot = outer.within(f, 0, outer.model.Child(f.Name))
+		g.location = outer.within(f, 0, outer.model.Child(f.Name))
 	}
 	g.out.set(i, types.NullType, 0)
 	f.Write.Walk(func(x *types.Expr) bool {
@@ -96,7 +96,7 @@ func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
 	default:
 		g.fill(f.Type, i, ChooseNumber)
 	}
-	g.spot = outer
+	g.location = outer
 	g.out.seal(i)
 	if f.Slot == t.Inline || !g.omit(f, i) {
 		g.bind(t, f, i, math.MaxInt32, 0)
@@ -117,7 +117,7 @@ func (g *Generator) typedLet(f *types.Field, i int32) {
 
 // tag makes the tag, of type t, of a union that is still to come. A default member may have any.
 func (g *Generator) tag(t, union *types.Type, i int32) {
-	member := g.memberOf(union, i, g.spot.model)
+	member := g.memberOf(union, i, g.location.model)
 	if union.Default != nil && member == union.Default.Slot {
 		g.fill(t, i, ChooseNumber)
 		return
@@ -137,7 +137,7 @@ func (g *Generator) derived(stmt *types.Stmt, i int32) {
 	g.tolerate()
 	switch {
 	case value.Exists():
-		g.adoptAs(f, value, i)
+		g.copyAs(f, value, i)
 	case f.Let:
 	case integer && (!f.Read || f.Value.Uses(types.Hash)):
 		g.out.setInt(i, f.Type.Shape, types.Int{}.Clamp(f.Type.Shape.Min, f.Type.Shape.Max))
@@ -148,11 +148,11 @@ func (g *Generator) derived(stmt *types.Stmt, i int32) {
 	default:
 		g.fill(f.Type, i, ChooseNumber)
 	}
-	g.temp.cut(mark)
+	g.temp.truncate(mark)
 }
 
-// adoptAs gives node i the value of an expression, in the shape of its field.
-func (g *Generator) adoptAs(f *types.Field, value Node, i int32) {
+// copyAs gives node i the value of an expression, in the shape of its field.
+func (g *Generator) copyAs(f *types.Field, value Node, i int32) {
 	class, shape := value.Type().Class(), f.Type.Shape
 	switch {
 	case shape != nil && class == types.IntClass && shape.Class() == types.IntClass:

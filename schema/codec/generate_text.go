@@ -11,7 +11,7 @@ import (
 
 // textual makes bytes, a bitstring, a string or padding.
 func (g *Generator) textual(t *types.Type, i int32) {
-	out, model := g.out, g.spot.model
+	out, model := g.out, g.location.model
 	like, start := model.Len(), len(out.arena)
 	if t.Kind == types.String || endsAtZero(t) {
 		like = g.codeUnits(model, t)

@@ -51,7 +51,7 @@ func (c *Codec) prepareLeaves() []*leaf {
 // jsonMember is how a field of a struct, a member of a union or the item of a list is found and read in compact JSON.
 type jsonMember struct {
 	jsonform.Prefix
-	form    *jsonform.Form // of kind jsonform.Other where only the plain way reads it
+	form    *jsonform.Form // of kind jsonform.Other where only the reference parser reads it
 	meta    uint64         // of its node
 	slotBit uint64         // marks its slot if other fields have that too, so that a key could come twice in order
 	ignored bool           // a let, whose value the encoder works out
@@ -94,7 +94,7 @@ func (c *Codec) membersOf(t *types.Type) []jsonMember {
 			m.slotBit = 1 << (f.Slot % 64)
 		}
 		l := c.leaves[f.ID]
-		if !m.ignored && !isUnsettled(f, f.Type) {
+		if !m.ignored && !isUntyped(f, f.Type) {
 			m.form, m.meta = &l.Form, l.meta
 		}
 		members = append(members, m)

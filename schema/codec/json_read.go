@@ -28,9 +28,9 @@ type Parser struct {
 	text   []byte
 	ownEnd int // where the JSON ends in out's own arena, or 0 if it lies elsewhere
 
-	plain   bool           // there is no scan, which tests compare with the plain way
-	padded  []byte         // the text of a scan, with room to read whole words at its end
-	members [][]jsonMember // by type ID
+	skipsScan bool           // for tests, which compare the scan with the reference
+	padded    []byte         // the text of a scan, with room to read whole words at its end
+	members   [][]jsonMember // by type ID
 }
 
 // NewParser returns a parser with limits.
@@ -51,7 +51,7 @@ func (p *Parser) append(v *Value, f *types.Field, t *types.Type, json []byte) *b
 	if p.scan(f, t, json) {
 		return nil
 	}
-	v.cut(before)
+	v.truncate(before)
 	p.start(v, json)
 	p.value(f, t)
 	p.s.End()
@@ -81,7 +81,7 @@ func (m *machine) reparse(t *types.Type, raw Node) Node {
 	err := m.parser.append(&m.temp, types.RootField, t, raw.Bytes())
 	if err != nil && !m.failed() {
 		err.Bit = m.at.Pos()
-		m.refail(err)
+		m.restoreFailure(err)
 	}
 	return Node{&m.temp, i}
 }
@@ -114,14 +114,14 @@ func (p *Parser) value(f *types.Field, t *types.Type) {
 	}
 	shape := t.Shape
 	next := p.s.Peek()
-	unsettled := isUnsettled(f, t)
+	untyped := isUntyped(f, t)
 	switch {
 	case shape == nil && f.Recover && p.startsOpaque(types.OpaqueType):
 		p.hexObject(types.OpaqueType, i)
-	case unsettled && p.ownEnd > 0: // a copy at each level of nesting would multiply the input
+	case untyped && p.ownEnd > 0: // a copy at each level of nesting would multiply the input
 		size := len(p.s.Value())
 		out.set(i, types.JSONType, uint64(p.ownEnd-len(p.s.Rest())-size)<<32|uint64(size))
-	case unsettled:
+	case untyped:
 		out.setText(i, types.JSONType, p.s.Value())
 	case next == 'n' && (t.Nullable || shape.Kind == types.Null) && p.s.Literal("null"):
 		out.set(i, types.NullType, 0)
@@ -133,8 +133,8 @@ func (p *Parser) value(f *types.Field, t *types.Type) {
 	}
 }
 
-// isUnsettled reports whether the type of a field's value is known only while encoding.
-func isUnsettled(f *types.Field, t *types.Type) bool {
+// isUntyped reports whether the type of a field's value is known only while encoding, so that it stays JSON until then.
+func isUntyped(f *types.Field, t *types.Type) bool {
 	return t.Shape == nil || f.Shared || f.Let && !f.Typed
 }
 

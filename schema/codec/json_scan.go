@@ -8,7 +8,7 @@ import (
 )
 
 // The scan reads JSON as a printer writes it: compact, and with its keys in the order of their fields. It hands a single
-// unusual value to the plain way. It reports no errors: on anything else it gives up, and the plain way reads all again.
+// unusual value to the reference parser. It reports no errors: on anything else it gives up, and that reads all again.
 // Its functions take a place in the text, and return the place after what they read, or 0 if they give up.
 
 // longestScanned bounds the bytes of JSON, since they are copied.
@@ -16,7 +16,7 @@ const longestScanned = 256 << 10
 
 // scan reports whether it has read the whole text as a value of type t.
 func (p *Parser) scan(f *types.Field, t *types.Type, json []byte) bool {
-	if isUnsettled(f, t) || len(json) > longestScanned || p.plain {
+	if isUntyped(f, t) || len(json) > longestScanned || p.skipsScan {
 		return false
 	}
 	p.members = p.codec.jsonMembers()

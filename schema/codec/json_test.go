@@ -17,7 +17,7 @@ import (
 	"github.com/pktool/pktool/schema/codec/internal/jsonnumber"
 )
 
-// comparePrinters compares the prepared way with the plain one, which a Replace function chooses.
+// comparePrinters compares the fast path with the reference, which a Replace function chooses.
 func comparePrinters(value codec.Node) error {
 	for _, quoted := range []bool{false, true} {
 		prepared := codec.Printer{Int64Strings: quoted}
@@ -34,7 +34,7 @@ func comparePrinters(value codec.Node) error {
 func (s *subject) compareParsers(text string, limits codec.Limits) error {
 	var want, got codec.Value
 	plain := s.Codec.NewParser(limits)
-	plain.UsePlainPath()
+	plain.UseReference()
 	wantErr, gotErr := plain.Parse(&want, s.root, []byte(text)), s.Codec.NewParser(limits).Parse(&got, s.root, []byte(text))
 	same := failure(wantErr) == failure(gotErr) && want.Len() == got.Len()
 	for i := 0; same && i < want.Len(); i++ {
@@ -69,7 +69,7 @@ func mistyped(text string, random *rand.Rand) string {
 	return strings.Join(slices.Insert(pieces, piece, pieces[piece]), "")
 }
 
-func TestPreparedJSONAgreesWithThePlainWay(t *testing.T) {
+func TestPreparedJSONAgreesWithTheReference(t *testing.T) {
 	forRandomTypes(t, 100, func(s *subject) error {
 		random := rand.New(rand.NewPCG(1, 2))
 		for _, m := range s.received(4) {
@@ -126,7 +126,7 @@ func TestPreparedJSONAgreesOnNumbers(t *testing.T) {
 	}
 }
 
-func TestEveryHalfPrintsAsInThePlainWay(t *testing.T) {
+func TestEveryHalfPrintsAsTheReferenceDoes(t *testing.T) {
 	s := newSubject("struct M { h f16 }", "M", 1)
 	for half := range 1 << 16 {
 		value, err := s.decode(randomvalue.Message{Payload: []byte{byte(half), byte(half >> 8)}})

@@ -89,7 +89,7 @@ func bracketsOf(t *types.Type) (opener, closer byte) {
 	return '{', '}'
 }
 
-// appendItems appends a struct, a union or a list in the plain way, which shows each node to Replace.
+// appendItems appends a struct, a union or a list without the fast path, so that Replace sees each node.
 func (p *Printer) appendItems(dst []byte, n Node) []byte {
 	start := len(dst)
 	for item := range n.Items() {

@@ -29,7 +29,7 @@ func (m *machine) let(f *types.Field, i int32) {
 	default:
 		m.copyInto(i, value)
 	}
-	m.temp.cut(mark)
+	m.temp.truncate(mark)
 }
 
 // lateLet fills a let's node after others have followed it, so that it has no room for a compound value.

@@ -32,16 +32,16 @@ type machine struct {
 	depth  int
 	steps  int // left in the budget
 
-	frames   []frame // by type ID: the innermost use of that type
-	slots    []slot
-	starts   []start
-	args     []argument
-	deferred []deferred
-	list     listPlace
-	base     baseline
-	tables   *Tables
-	private  Tables
-	plain    bool // run no programs
+	frames        []frame // by type ID: the innermost use of that type
+	slots         []slot
+	starts        []start
+	args          []argument
+	deferred      []deferred
+	list          listPlace
+	base          baseline
+	tables        *Tables
+	private       Tables
+	interpretOnly bool // run no programs
 
 	detaching bool // a native places the variants
 	detached  []Variant
@@ -77,7 +77,7 @@ type start struct{ seq, pos int }
 type argument struct {
 	node    Node
 	missing *types.Expr
-	fate    fate // if missing is a table's entry
+	absence absence // if missing is a table's entry
 }
 
 // deferred is a statement that waits for later ones.
@@ -222,7 +222,7 @@ func (m *machine) finish(i int32, pos int) {
 
 // copyInto gives node i of the output the value of from.
 func (m *machine) copyInto(i int32, from Node) {
-	m.steps -= m.out.adopt(i, from, m.origin|uint32(m.at.Pos()), m.mostNodes())
+	m.steps -= m.out.copyFrom(i, from, m.origin|uint32(m.at.Pos()), m.mostNodes())
 	m.checkBudgets()
 }
 
@@ -280,13 +280,13 @@ type call struct {
 	temp mark
 }
 
-// pass evaluates the arguments of a Call and puts them in scope. One that has no value fails only where it is needed.
-func (m *machine) pass(t *types.Type) call {
+// pushArguments evaluates the arguments of a Call and puts them in scope. One that has no value fails only where it is needed.
+func (m *machine) pushArguments(t *types.Type) call {
 	outer, first := call{m.frames[t.Elem.ID].args, m.temp.mark()}, len(m.args)
 	for _, e := range t.Args {
 		arg := argument{node: m.operand(e)}
 		if !arg.node.Exists() {
-			arg.missing, arg.fate = m.missing, m.fate
+			arg.missing, arg.absence = m.missing, m.absence
 		}
 		m.args = append(m.args, arg)
 	}
@@ -294,11 +294,11 @@ func (m *machine) pass(t *types.Type) call {
 	return outer
 }
 
-func (m *machine) unpass(t *types.Type, outer call) {
+func (m *machine) popArguments(t *types.Type, outer call) {
 	f := &m.frames[t.Elem.ID]
 	m.args = m.args[:f.args]
 	f.args = outer.args
-	m.temp.cut(outer.temp)
+	m.temp.truncate(outer.temp)
 }
 
 // The arms of an if, and of an `if more`.

@@ -132,7 +132,7 @@ func (r *NativeReader) run(t *types.Type, i int32) {
 		r.Reject(bitio.Check, "the native "+t.Native+" gave no value")
 	}
 	r.nativeCall = outer
-	r.d.temp.cut(mark)
+	r.d.temp.truncate(mark)
 }
 
 // Left returns the unread bits of the region.
@@ -162,7 +162,7 @@ func (r *NativeReader) Fits(t *types.Type) bool {
 	err := d.r.Failure()
 	d.detached = d.detached[:detached]
 	d.r, d.recovered, d.base = before, recovered, base
-	d.out.cut(mark)
+	d.out.truncate(mark)
 	d.tables.undo(journal)
 	if err != nil && err.Kind == bitio.Limit {
 		d.out.limited = true
@@ -270,7 +270,7 @@ func (w *NativeWriter) run(t *types.Type, in Node, i int32) {
 	w.t = t
 	w.node = e.add(types.NativePart, e.w.Pos())
 	depth := e.depth
-	in = e.admit(t, in)
+	in = e.checkShape(t, in)
 	if !e.failed() && (isScalar(t) || e.descend()) {
 		e.natives[t.ID].Encode(w, e.lieAs(i, t, in))
 	}
@@ -280,7 +280,7 @@ func (w *NativeWriter) run(t *types.Type, in Node, i int32) {
 		e.copyInto(i, in)
 	}
 	w.nativeCall = outer
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 }
 
 // OwnBits writes what [NativeReader.OwnBits] reads.

@@ -2,10 +2,10 @@ package codec
 
 import "github.com/pktool/pktool/schema/types"
 
-// setAside returns a copy of a node in m.temp, which outlives the nodes of the message.
-func (m *machine) setAside(i int32) Node {
+// copyToTemp returns a copy of a node in m.temp, which outlives the nodes of the message.
+func (m *machine) copyToTemp(i int32) Node {
 	kept := m.scalar(types.NullType, 0)
-	m.steps -= m.temp.adopt(kept.i, Node{m.out, i}, 0, m.mostNodes())
+	m.steps -= m.temp.copyFrom(kept.i, Node{m.out, i}, 0, m.mostNodes())
 	m.temp.seal(kept.i)
 	return kept
 }
@@ -21,16 +21,16 @@ func (d *Decoder) peek(t *types.Type, i int32) {
 	if d.failed() {
 		return
 	}
-	value := d.setAside(part)
+	value := d.copyToTemp(part)
 	d.steps -= (d.r.Pos() - before.Pos()) / 8 // these bits are read again
 	d.r = before
 	d.recovered = recovered
 	d.detached = d.detached[:detached]
-	d.out.cut(nodes)
+	d.out.truncate(nodes)
 	d.tables.undo(journal)
 	d.dropPieces(pieces)
 	d.copyInto(i, value)
-	d.temp.cut(temp)
+	d.temp.truncate(temp)
 }
 
 // peek checks a value as its type would, and writes nothing.
@@ -48,8 +48,8 @@ func (e *Encoder) peek(t *types.Type, in Node, i int32) {
 	if e.failed() {
 		return
 	}
-	value := e.setAside(part)
+	value := e.copyToTemp(part)
 	e.rewind(before)
 	e.copyInto(i, value)
-	e.temp.cut(temp)
+	e.temp.truncate(temp)
 }

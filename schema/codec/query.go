@@ -86,22 +86,22 @@ func (e *Envelope) appendText(dst []byte, name string) ([]byte, bool) {
 // Matcher answers a query about one message after another. It is not safe for concurrent use.
 type Matcher struct {
 	machine
-	checked  *types.Query
-	faults   bitio.Writer // only its failure is used
-	nothing  Value
-	subjects []Node
-	envelope *Envelope
-	where    func() bool
+	checked   *types.Query
+	errorSink bitio.Writer // only its failure is used
+	nothing   Value
+	subjects  []Node
+	envelope  *Envelope
+	where     func() bool
 }
 
 // NewMatcher returns a matcher for a query that was checked against the codec's schema.
 func (c *Codec) NewMatcher(query *types.Query) *Matcher {
 	q := &Matcher{checked: query, subjects: make([]Node, query.Slots)}
 	q.init(c, Limits{Values: MostValues})
-	q.at = &q.faults
+	q.at = &q.errorSink
 	q.query = q
 	q.rangeKind = bitio.Check
-	q.buffer = q.faults.Bytes
+	q.buffer = q.errorSink.Bytes
 	if query.Where != nil {
 		q.where = q.compile(query.Where)
 	}
@@ -111,7 +111,7 @@ func (c *Codec) NewMatcher(query *types.Query) *Matcher {
 // Each calls yield, while it returns true, for each subject of a message that the query keeps: the
 // root or, with --each, an item. The root may not exist. The error is that of an expression, such as an overflow.
 func (q *Matcher) Each(root Node, envelope *Envelope, yield func(subject Node) bool) *bitio.Error {
-	q.faults.Reset()
+	q.errorSink.Reset()
 	q.temp.reset(q.Codec)
 	q.out, q.envelope, q.subjects[0] = &q.nothing, envelope, root
 	q.ctx.From = envelope.From
@@ -119,16 +119,16 @@ func (q *Matcher) Each(root Node, envelope *Envelope, yield func(subject Node) b
 	q.steps = 4*baseSteps + 64*root.Descendants()
 	keep := func(subject Node) bool {
 		if q.where != nil && !q.where() {
-			return q.faults.Failure() == nil
+			return q.errorSink.Failure() == nil
 		}
-		return q.faults.Failure() == nil && yield(subject)
+		return q.errorSink.Failure() == nil && yield(subject)
 	}
 	if q.checked.Each == nil {
 		keep(root)
 	} else {
 		q.values(q.checked.Each, false, keep)
 	}
-	return q.faults.Failure()
+	return q.errorSink.Failure()
 }
 
 // Match reports whether the query keeps any subject of a message.
@@ -191,7 +191,7 @@ func (q *Matcher) quantify(e *types.Expr) bool {
 	for item := list.First(); item.Exists() && q.spend(1); item = list.After(item) {
 		q.subjects[e.Slot] = item
 		holds, ok := q.condition(e.Y)
-		q.temp.cut(mark)
+		q.temp.truncate(mark)
 		if !ok || holds != all {
 			return holds
 		}

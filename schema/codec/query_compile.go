@@ -31,7 +31,7 @@ func (q *Matcher) compile(e *types.Expr) func() bool {
 	evaluate := func() bool {
 		mark := q.temp.mark()
 		holds, _ := q.condition(e)
-		q.temp.cut(mark)
+		q.temp.truncate(mark)
 		return holds
 	}
 	test, ok := rangeTestOf(e)

@@ -9,22 +9,22 @@ import (
 
 const unalignedReversal = "a reversed region must begin on a byte boundary"
 
-// mirror is a reversed region, in bits. It is read and written forwards with its bytes
-// turned round in place; afterwards, positions in it are moved to where those bytes lie.
-type mirror struct{ start, end int }
+// reversedRegion is a reversed region, in bits. It is read and written forwards with its bytes
+// reversed in place; afterwards, positions in it are moved to where those bytes lie.
+type reversedRegion struct{ start, end int }
 
-func (x mirror) turn(buffer []byte) { slices.Reverse(buffer[x.start/8 : x.end/8]) }
+func (x reversedRegion) reverseBytes(buffer []byte) { slices.Reverse(buffer[x.start/8 : x.end/8]) }
 
-// bit returns where a bit lies once the bytes are turned. The region's end stands for its last byte.
-func (x mirror) bit(pos int) int {
+// bit returns where a bit lies once the bytes are reversed. The region's end stands for its last byte.
+func (x reversedRegion) bit(pos int) int {
 	if pos < x.start || pos > x.end {
 		return pos
 	}
 	return max(x.start+x.end-8-pos&^7+pos&7, x.start)
 }
 
-// reflect moves the nodes from first on. Doing it twice moves them back, so a reversed region inside another is exact.
-func (m *machine) reflect(x mirror, first int) {
+// reversePositions moves the nodes from first on. Doing it twice moves them back, so a reversed region inside another is exact.
+func (m *machine) reversePositions(x reversedRegion, first int) {
 	nodes := m.out.nodes[min(first, len(m.out.nodes)):]
 	m.steps -= len(nodes)/8 + (x.end-x.start)/128
 	for i := range nodes {
@@ -42,26 +42,26 @@ func (m *machine) reflect(x mirror, first int) {
 
 // reversed reads t from the next bits, last byte first.
 func (d *Decoder) reversed(t *types.Type, i int32, bits int) {
-	x := mirror{d.r.Pos(), d.r.Pos() + bits}
+	x := reversedRegion{d.r.Pos(), d.r.Pos() + bits}
 	first := len(d.out.nodes)
-	outer := d.mirrored
+	outer := d.inReversed
 	recovered := d.recovered
 	if x.start%8 != 0 {
 		d.fail(bitio.Check, unalignedReversal)
 		return
 	}
-	x.turn(d.buf)
-	d.mirrored = true
+	x.reverseBytes(d.buf)
+	d.inReversed = true
 	d.region(t, i, bits, false)
-	d.mirrored = outer
-	x.turn(d.buf)
-	// The value's copy of the buffer may have moved while the bytes were turned.
+	d.inReversed = outer
+	x.reverseBytes(d.buf)
+	// The value's copy of the buffer may have moved while the bytes were reversed.
 	kept := d.out.arena
 	if d.origin != 0 {
 		kept = d.out.expanded
 	}
 	copy(kept[x.start/8:], d.buf[x.start/8:x.end/8])
-	d.reflect(x, first)
+	d.reversePositions(x, first)
 	if d.recovered != recovered {
 		d.recovered.Bit = x.bit(d.recovered.Bit)
 	}
@@ -71,13 +71,13 @@ func (d *Decoder) reversed(t *types.Type, i int32, bits int) {
 	}
 }
 
-// reverse turns round the region that was written from a position, whose nodes begin at first.
+// reverse reverses the bytes of the region that was written from a position, whose nodes begin at first.
 func (e *Encoder) reverse(begin, first int) {
 	if begin%8 != 0 {
 		e.refuse(unalignedReversal)
 	} else if !e.failed() {
-		x := mirror{begin, e.w.Pos()}
-		x.turn(e.w.Bytes())
-		e.reflect(x, first)
+		x := reversedRegion{begin, e.w.Pos()}
+		x.reverseBytes(e.w.Bytes())
+		e.reversePositions(x, first)
 	}
 }

@@ -15,9 +15,9 @@ func (m *machine) lookup(e *types.Expr) Node {
 	if !ok {
 		return Node{}
 	}
-	value, fate := m.tables.getIn(e.Table, key)
+	value, why := m.tables.getIn(e.Table, key)
 	if value == nil {
-		m.missing, m.fate = e, fate
+		m.missing, m.absence = e, why
 		return Node{}
 	}
 	m.missing = nil
@@ -26,7 +26,7 @@ func (m *machine) lookup(e *types.Expr) Node {
 
 // unknownEntry words the failure to find Table[…].
 func (m *machine) unknownEntry(e *types.Expr) string {
-	name, fate := e.Source, m.fate
+	name, why := e.Source, m.absence
 	if e.Table != nil && len(e.Args) > 0 {
 		var keys []string
 		for _, arg := range e.Args {
@@ -34,8 +34,8 @@ func (m *machine) unknownEntry(e *types.Expr) string {
 		}
 		name = e.Table.Name + "[" + strings.Join(keys, ", ") + "]"
 	}
-	switch fate {
-	case failed:
+	switch why {
+	case changeFailed:
 		return name + " is unknown: the last message that was to change it failed"
 	case evicted:
 		return fmt.Sprintf("%s is unknown: it may be among the oldest entries, "+
@@ -46,7 +46,7 @@ func (m *machine) unknownEntry(e *types.Expr) string {
 
 func (m *machine) store(stmt *types.Stmt) {
 	mark := m.temp.mark()
-	defer m.temp.cut(mark)
+	defer m.temp.truncate(mark)
 	value := m.operand(stmt.Expr)
 	if !value.Exists() {
 		m.failMissing()
@@ -79,7 +79,7 @@ func (m *machine) entryOf(value Node, table *types.Table) (v *Value, steps int) 
 	v.reset(m.Codec)
 	v.stored = true
 	v.canonical = value.v.canonical
-	steps = v.adoptRoot(value, nodes)
+	steps = v.copyRoot(value, nodes)
 	if pool != nil {
 		pool.close(v)
 	}
@@ -112,9 +112,9 @@ func (m *machine) group(e *types.Expr) (*rowtree.Tree[Value], bool) {
 		m.failMissing()
 		return nil, false
 	}
-	group, fate := m.tables.get(key)
-	if group == nil && (fate != neverStored || len(e.Args) > 0) {
-		m.missing, m.fate = e, fate
+	group, why := m.tables.get(key)
+	if group == nil && (why != neverStored || len(e.Args) > 0) {
+		m.missing, m.absence = e, why
 		m.failMissing()
 		return nil, false
 	}
@@ -142,7 +142,7 @@ func (m *machine) copyEntries(stmt *types.Stmt) {
 	}
 	if err != nil {
 		_ = m.at.Recover()
-		m.refail(err)
+		m.restoreFailure(err)
 	}
 }
 
@@ -159,9 +159,9 @@ func (m *machine) letWorld(source *types.Expr, i int32) {
 	}
 }
 
-// forgetUnreached makes unknown what a struct that failed would still have stored or deleted,
+// markUnreachedUnknown makes unknown what a struct that failed would still have stored or deleted,
 // so that no later message uses a stale entry.
-func (m *machine) forgetUnreached(body []*types.Stmt) {
+func (m *machine) markUnreachedUnknown(body []*types.Stmt) {
 	err := m.at.Recover()
 	m.eachReachable(body, func(stmt *types.Stmt) bool {
 		if stmt.Entry == nil || stmt.Seq < m.reached {
@@ -177,11 +177,11 @@ func (m *machine) forgetUnreached(body []*types.Stmt) {
 		_ = m.at.Recover()
 		return true
 	})
-	m.refail(err)
+	m.restoreFailure(err)
 }
 
-// refail puts back a failure that was set aside.
-func (m *machine) refail(err *bitio.Error) {
+// restoreFailure puts back a failure that was set aside.
+func (m *machine) restoreFailure(err *bitio.Error) {
 	m.at.Fail(err.Kind, err.Bit, err.Message)
 	m.at.Failure().Path = err.Path
 }
@@ -198,7 +198,7 @@ func (m *machine) end() *bitio.Error {
 	case m.ctx.DryRun || m.tables.frozen:
 		m.tables.undo(0)
 	case err != nil:
-		m.tables.forget(0)
+		m.tables.markUnknown(0)
 	}
 	return err
 }
@@ -209,7 +209,7 @@ func (m *machine) tableKey(e *types.Expr) (tableindex.Key, bool) {
 	m.tables.makeRoom()
 	var inline [4]Node
 	values, mark := inline[:0], m.temp.mark()
-	defer m.temp.cut(mark)
+	defer m.temp.truncate(mark)
 	for _, arg := range e.Args {
 		value := m.operand(arg)
 		if value.Null() {

@@ -41,12 +41,12 @@ var (
 	deleted = &Value{} // whatever was evicted under these keys has been deleted since
 )
 
-// fate says why a table has no value under a key.
-type fate uint8
+// absence says why a table has no value under a key.
+type absence uint8
 
 const (
-	neverStored fate = iota // or deleted
-	failed
+	neverStored absence = iota // or deleted
+	changeFailed
 	evicted
 )
 
@@ -95,7 +95,7 @@ func (t *Tables) keyOf(id tableindex.ID) tableindex.Key {
 }
 
 // get returns the value under a key, or nil and why there is none.
-func (t *Tables) get(key tableindex.Key) (*Value, fate) {
+func (t *Tables) get(key tableindex.Key) (*Value, absence) {
 	var value *Value
 	id, wasDeleted := tableindex.None, false
 	for _, part := range key {
@@ -109,7 +109,7 @@ func (t *Tables) get(key tableindex.Key) (*Value, fate) {
 	}
 	switch {
 	case value == unknown:
-		return nil, failed
+		return nil, changeFailed
 	case value != nil && value != deleted:
 		return value, neverStored
 	case !wasDeleted && t.evicted.Has(key):

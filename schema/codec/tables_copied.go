@@ -52,15 +52,15 @@ func splitKey(table *types.Table, key tableindex.Key, room []byte) (entry tablei
 const usualRowKey = 32
 
 // getIn is get for a key of any table.
-func (t *Tables) getIn(table *types.Table, key tableindex.Key) (*Value, fate) {
+func (t *Tables) getIn(table *types.Table, key tableindex.Key) (*Value, absence) {
 	entry, row := splitKey(table, key, make([]byte, 0, usualRowKey))
-	value, fate := t.get(entry)
+	value, why := t.get(entry)
 	if row == nil || value == nil {
-		return value, fate
+		return value, why
 	}
 	value = value.rows().Get(string(row))
 	if value == unknown {
-		return nil, failed
+		return nil, changeFailed
 	}
 	return value, neverStored
 }
@@ -77,8 +77,8 @@ func (t *Tables) putIn(table *types.Table, key tableindex.Key, v *Value) {
 
 // putRow changes one row of a group. A group that is lost stays so.
 func (t *Tables) putRow(entry tableindex.Key, row string, v *Value) {
-	group, fate := t.get(entry)
-	if fate == neverStored {
+	group, why := t.get(entry)
+	if why == neverStored {
 		rows := group.rows().With(rowtree.Row[Value]{Key: row, Value: v, Unknown: v == unknown})
 		t.put(entry, groupOf(rows))
 		t.journal[len(t.journal)-1].row = row

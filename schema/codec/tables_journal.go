@@ -24,12 +24,12 @@ type keyedChange struct {
 // begin starts a message. The last one can no longer be undone.
 func (t *Tables) begin() {
 	if len(t.journal)+len(t.vacated)+len(t.dropped) > 0 {
-		t.settle()
+		t.commit()
 	}
 }
 
-// settle lets go of what was kept for the last message.
-func (t *Tables) settle() {
+// commit lets go of what was kept for the last message.
+func (t *Tables) commit() {
 	t.endLoans()
 	t.pruneIn(&t.index)
 	for _, v := range slices.Backward(t.dropped) {
@@ -45,7 +45,7 @@ func (t *Tables) settle() {
 	t.dropped = t.dropped[:0]
 	if !t.frozen {
 		t.index.Shrink()
-		t.tidy()
+		t.compact()
 	}
 }
 
@@ -70,8 +70,8 @@ func (t *Tables) change(id tableindex.ID, v *Value) {
 	t.write(id, v, newest)
 }
 
-// forget makes unknown what was stored or deleted since the journal had a length.
-func (t *Tables) forget(since int) {
+// markUnknown makes unknown what was stored or deleted since the journal had a length.
+func (t *Tables) markUnknown(since int) {
 	for _, c := range t.journal[since:] {
 		switch {
 		case c.to == deleted:

@@ -94,8 +94,8 @@ func (t *Tables) endLoans() {
 	}
 }
 
-// tidy gives the entries in sparse slabs memory of their own, if that is due. The journal must be empty.
-func (t *Tables) tidy() {
+// compact gives the entries in sparse slabs memory of their own, if that is due. The journal must be empty.
+func (t *Tables) compact() {
 	p := t.memory.pool
 	if !p.wasteful() {
 		return

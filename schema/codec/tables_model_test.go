@@ -85,8 +85,8 @@ func TestTablesAgreeWithAListByAge(t *testing.T) {
 		require.LessOrEqual(t, tables.Size(), tables.Limit)
 		gone := len(model) - len(byAge(tables))
 		for _, e := range model[:gone] {
-			_, fate := tables.get(e.key)
-			require.True(t, fate == evicted || tables.index.Value(tables.index.Find(e.key[:tableindex.ScopeParts+1])) == deleted)
+			_, why := tables.get(e.key)
+			require.True(t, why == evicted || tables.index.Value(tables.index.Find(e.key[:tableindex.ScopeParts+1])) == deleted)
 		}
 		model = model[gone:]
 		before := model

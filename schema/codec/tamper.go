@@ -44,16 +44,16 @@ func (e *Encoder) Tamper(tampering Tampering) { e.tampering, e.lenient = tamperi
 // So does the layer of a via, if the encoder is lenient.
 // The value that was encoded must still be valid.
 func (e *Encoder) Trace() *Value {
-	if e.unnoted > 0 {
-		ctx, plain := e.ctx, e.plain
+	if e.nodeless > 0 {
+		ctx, plain := e.ctx, e.interpretOnly
 		again := func() { _, _ = e.Encode(e.lastType, e.last, &ctx) }
-		e.plain = true
+		e.interpretOnly = true
 		if len(e.tables.journal) > 0 {
 			e.tables.Before(again)
 		} else {
 			again()
 		}
-		e.plain = plain
+		e.interpretOnly = plain
 	}
 	return &e.written
 }
@@ -135,7 +135,7 @@ func (e *Encoder) structureOrLie(t *types.Type, in Node, i int32) {
 	if told != in {
 		e.out.setInt(i, t.Shape, in.Int())
 	}
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 }
 
 // tamperWith applies any splice or cut to node i, which is complete, and returns how far that moved what follows.
@@ -191,7 +191,7 @@ func (e *Encoder) correctSize(t *types.Type, want types.Int, count int) bool {
 	}
 	mark, corrected := e.temp.mark(), types.Signed(field.Int().Int64()+int64(count)-want.Int64())
 	e.patch(field.i, form, e.scalarInt(corrected), false)
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 	now, ok := e.integer(t.Length.Count)
 	return ok && now == types.Signed(int64(count))
 }

@@ -72,7 +72,7 @@ func (d *Decoder) textOf(t *types.Type, i int32, bits int) {
 
 // inPlace reports whether the bytes at a position lie in the value's copy of the message as they are read,
 // so that text can point to them.
-func (d *Decoder) inPlace(pos int) bool { return d.origin == 0 && !d.mirrored && pos%8 == 0 }
+func (d *Decoder) inPlace(pos int) bool { return d.origin == 0 && !d.inReversed && pos%8 == 0 }
 
 // textShape returns t, unless t is text and these bytes are not UTF-8.
 func textShape(t *types.Type, text []byte) *types.Type {
@@ -139,7 +139,7 @@ func (e *Encoder) textual(t *types.Type, in Node, i int32) {
 	}
 	e.w.PutBits(text, bits)
 	e.w.Zeros(zeros)
-	e.out.adopt(i, in, 0, 0)
+	e.out.copyFrom(i, in, 0, 0)
 	if shape.Kind != types.Opaque {
 		e.out.set(i, t.Shape, e.out.nodes[i].bits)
 	}

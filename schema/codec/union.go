@@ -8,7 +8,7 @@ import (
 )
 
 // The fields of the struct that a union's default member is.
-const otherTag, otherValue = 0, 1
+const defaultTag, defaultValue = 0, 1
 
 // memberFor returns the member of a union that a tag means, or nil.
 func memberFor(t *types.Type, tag types.Int) *types.Field {
@@ -23,16 +23,16 @@ func memberFor(t *types.Type, tag types.Int) *types.Field {
 func tagOf(union Node) (types.Int, bool) {
 	other := union.Type().Default
 	if other != nil && union.First().Field() == other {
-		tag := union.First().Child(other.Type.Slots[otherTag])
+		tag := union.First().Child(other.Type.Slots[defaultTag])
 		return tag.Int(), tag.Exists()
 	}
 	return union.Int(), true
 }
 
-// beginOther adds the node of a union's default member and, inside it, its tag. The value is still to come.
-func (m *machine) beginOther(f *types.Field, tag types.Int) int32 {
+// beginDefault adds the node of a union's default member and, inside it, its tag. The value is still to come.
+func (m *machine) beginDefault(f *types.Field, tag types.Int) int32 {
 	i := m.add(f, m.at.Pos())
-	tagField := f.Type.Fields[otherTag]
+	tagField := f.Type.Fields[defaultTag]
 	m.out.set(i, f.Type, 0)
 	m.out.setInt(m.add(tagField, m.at.Pos()), tagField.Type.Shape, tag)
 	return i
@@ -56,7 +56,7 @@ func (d *Decoder) union(t *types.Type, i int32) {
 			d.base = d.base.part(d.base.node.Child(f.Name))
 		}
 		if f == t.Default {
-			d.other(f, tag)
+			d.defaultMember(f, tag)
 		} else {
 			d.field(f, f.Type)
 		}
@@ -65,9 +65,9 @@ func (d *Decoder) union(t *types.Type, i int32) {
 	d.depth--
 }
 
-func (d *Decoder) other(f *types.Field, tag types.Int) {
-	i := d.beginOther(f, tag)
-	value := f.Type.Fields[otherValue]
+func (d *Decoder) defaultMember(f *types.Field, tag types.Int) {
+	i := d.beginDefault(f, tag)
+	value := f.Type.Fields[defaultValue]
 	d.base = d.baselineOf(value, d.base)
 	d.field(value, value.Type)
 	d.within(value.Name)
@@ -86,7 +86,7 @@ func (e *Encoder) union(t *types.Type, in Node, i int32) {
 	}
 	tag := t.Members[f.Slot].Value
 	if f == t.Default {
-		tag = e.tagOfOther(t, payload)
+		tag = e.tagOfDefault(t, payload)
 	}
 	if t.Elem != nil {
 		e.part(types.TagPart, t.Elem, tag)
@@ -99,7 +99,7 @@ func (e *Encoder) union(t *types.Type, in Node, i int32) {
 			e.base = e.base.part(e.base.node.Child(f.Name))
 		}
 		if f == t.Default {
-			e.other(f, tag, payload)
+			e.defaultMember(f, tag, payload)
 		} else {
 			e.field(f, f.Type, payload)
 		}
@@ -118,10 +118,10 @@ func (e *Encoder) verifyTag(t *types.Type, member *types.Field, tag types.Int) {
 	}
 }
 
-// tagOfOther returns the tag that is given with the default member,
+// tagOfDefault returns the tag that is given with the default member,
 // and refuses one that a reader would take for another member's.
-func (e *Encoder) tagOfOther(t *types.Type, payload Node) types.Int {
-	field := t.Default.Type.Fields[otherTag]
+func (e *Encoder) tagOfDefault(t *types.Type, payload Node) types.Int {
+	field := t.Default.Type.Fields[defaultTag]
 	given := payload.Child(field.Name)
 	owner := memberFor(t, given.Int())
 	if given.Type().Class() != types.IntClass {
@@ -133,9 +133,9 @@ func (e *Encoder) tagOfOther(t *types.Type, payload Node) types.Int {
 	return given.Int()
 }
 
-func (e *Encoder) other(f *types.Field, tag types.Int, payload Node) {
-	i := e.beginOther(f, tag)
-	value := f.Type.Fields[otherValue]
+func (e *Encoder) defaultMember(f *types.Field, tag types.Int, payload Node) {
+	i := e.beginDefault(f, tag)
+	value := f.Type.Fields[defaultValue]
 	e.base = e.baselineOf(value, e.base)
 	e.field(value, value.Type, payload.Child(value.Name))
 	e.within(value.Name)

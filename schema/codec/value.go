@@ -161,7 +161,7 @@ type mark struct{ nodes, arena, parts int }
 
 func (v *Value) mark() mark { return mark{len(v.nodes), len(v.arena), v.parts} }
 
-func (v *Value) cut(to mark) {
+func (v *Value) truncate(to mark) {
 	v.nodes = v.nodes[:to.nodes]
 	v.arena = v.arena[:to.arena]
 	v.parts = to.parts

@@ -14,7 +14,7 @@ func (d *Decoder) coded(t *types.Type, i int32) {
 }
 
 func (e *Encoder) coded(t *types.Type, in Node, i int32) {
-	in = e.admit(t, in)
+	in = e.checkShape(t, in)
 	if e.failed() {
 		return
 	}
@@ -37,7 +37,7 @@ func (d *Decoder) via(t *types.Type, i int32) {
 	part := d.add(types.CodedPart, at)
 	nodes := out.mark()
 	end := d.layer(t.Layer, part)
-	out.cut(nodes)
+	out.truncate(nodes)
 	data := d.layers[start:]
 	starts := slices.Concat(d.codeStarts[firstStart:], []uint32{d.origin | uint32(end)})
 	d.layers, d.codeStarts = d.layers[:start], d.codeStarts[:firstStart]
@@ -114,12 +114,12 @@ func (m *machine) keepOnly(item int32, from mark) Node {
 	return Node{out, int32(from.nodes)}
 }
 
-// via writes a value aside, and then its bytes as a layer.
+// via writes a value apart, and then its bytes as a layer.
 func (e *Encoder) via(t *types.Type, in Node, i int32) {
 	begin := e.w.Pos()
 	part := e.add(types.CodedPart, begin)
 	e.out.set(part, types.NullType, 0)
-	data := e.aside(t, in, i)
+	data := e.encodeExpanded(t, in, i)
 	if e.failed() {
 		return
 	}
@@ -139,10 +139,10 @@ func (e *Encoder) via(t *types.Type, in Node, i int32) {
 	if e.lenient { // a fuzzer changes the layer's own items, length and end mark
 		e.close(layer)
 	} else {
-		e.out.cut(nodes)
+		e.out.truncate(nodes)
 	}
 	e.cut = e.cut || cut
-	e.temp.cut(temp)
+	e.temp.truncate(temp)
 
 	e.out.nodes[part].width = uint32(e.w.Pos() - begin)
 	e.tamperWith(part)
@@ -172,7 +172,7 @@ func (e *Encoder) layerItems(t *types.Type, data []byte) {
 	for at := 0; at < len(data) && !e.failed(); at++ {
 		temp := e.temp.mark()
 		e.item(t, e.scalar(types.UintType, uint64(data[at])), len(data))
-		e.temp.cut(temp)
+		e.temp.truncate(temp)
 		e.list.previous = e.keepOnly(e.list.previous.i, nodes)
 	}
 	e.list = outer

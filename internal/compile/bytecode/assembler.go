@@ -45,9 +45,9 @@ const (
 // value in a register, so a pass notes such needs, and the last pass is the one that finds no new ones.
 type assembly struct {
 	*Assembler
-	needs *needs
-	again bool // a need was new
-	stuck bool // there can be no program
+	needs       *needs
+	again       bool // a need was new
+	unsupported bool // there can be no program
 
 	code    []Instruction
 	run     *Run // the last instruction, while lanes may still be added to it
@@ -79,7 +79,7 @@ func (a *Assembler) assemble(t *types.Type, job plan.Job, body func(*assembly)) 
 		pass.emit(Instruction{Op: Return})
 		code = pass.code
 		a.spent += pass.size
-		if pass.stuck {
+		if pass.unsupported {
 			break
 		}
 		if !pass.again {
@@ -106,7 +106,7 @@ func (a *assembly) require(need *bool) {
 
 func (a *assembly) grow() {
 	a.size++
-	a.stuck = a.stuck || a.size > mostSize
+	a.unsupported = a.unsupported || a.size > mostSize
 }
 
 func (a *assembly) emit(in Instruction) {
@@ -117,7 +117,7 @@ func (a *assembly) emit(in Instruction) {
 
 func (a *assembly) register() Register {
 	if a.free == len(Registers{}) {
-		a.stuck = true
+		a.unsupported = true
 		return Spare
 	}
 	a.free++
@@ -165,11 +165,11 @@ func (a *assembly) measure(body func()) Cost {
 	return inner
 }
 
-// arms assembles code of which one arm runs, and then goes on after the last. It costs what the dearest does.
+// arms assembles code of which one arm runs, and then goes on after the last. It costs what the costliest does.
 func (a *assembly) arms(count int, arm func(i int)) {
 	var most Cost
 	done := &label{}
-	for i := 0; i < count && !a.stuck; i++ {
+	for i := 0; i < count && !a.unsupported; i++ {
 		cost := a.measure(func() { arm(i) })
 		most = Cost{max(most.Steps, cost.Steps), max(most.Skipped, cost.Skipped)}
 		if i < count-1 {

@@ -6,14 +6,14 @@ import (
 )
 
 // Fusing runs a reader's code ahead of time, from each run on, for as long as the place of everything is known.
-// Where a number decides the way, it is tried with each of its values, or else in both ways. So a struct with flags,
+// Where a number decides a jump, each of its values is tried, or else both outcomes. So a struct with flags,
 // masks, optionals or a union of fixed sizes becomes one choice and one layout, with no jumps left in it.
 
 // Bounds on fusing.
 const (
-	mostWays      = 32      // from one run
-	mostFusedSize = 1 << 13 // lanes in a program, after which nothing more is tried in several ways
-	mostTraced    = 256     // instructions in one way, or in one search for a register
+	mostBranches  = 32      // from one run
+	mostFusedSize = 1 << 13 // lanes in a program, after which nothing more is split into branches
+	mostTraced    = 256     // instructions in one branch, or in one search for a register
 	mostSearched  = 1 << 20 // in all searches
 )
 
@@ -36,11 +36,11 @@ func fuse(code []Instruction) ([]Instruction, int) {
 		switch {
 		case seen[pc]:
 		case f.code[pc].Op == Fixed, f.code[pc].Op == Here && f.code[pc+1].Op == Fixed:
-			ways := mostWays
+			branches := mostBranches
 			if f.size > mostFusedSize {
-				ways = 1
+				branches = 1
 			}
-			layouts[pc] = f.follow(&trace{facts: map[Register]fact{}}, pc, ways)
+			layouts[pc] = f.follow(&trace{facts: map[Register]fact{}}, pc, branches)
 			queue = layouts[pc].appendExits(queue)
 		default:
 			queue = f.appendSuccessors(queue, pc)
@@ -60,8 +60,8 @@ func (layout *Layout) appendExits(exits []int32) []int32 {
 	if layout == nil {
 		return exits
 	}
-	for _, way := range layout.Ways {
-		exits = way.appendExits(exits)
+	for _, branch := range layout.Branches {
+		exits = branch.appendExits(exits)
 	}
 	return append(exits, layout.next)
 }
@@ -84,18 +84,18 @@ func (f *fuser) appendSuccessors(list []int32, pc int32) []int32 {
 
 // follow goes on with a trace from an instruction, and returns its layout or its choice of at most so many.
 // It returns nil if the trace gives up.
-func (f *fuser) follow(t *trace, pc int32, ways int) *Layout {
+func (f *fuser) follow(t *trace, pc int32, branches int) *Layout {
 	for ; t.steps < mostTraced && pc != giveUp; t.steps++ {
 		in := &f.code[pc]
 		by, undecided := t.undecided(in)
 		switch {
 		case !undecided:
 		case in.Op == JumpIfWithin && in.target == giveUp:
-			return f.test(t, pc, by, ways)
-		case by.Mask < uint64(ways):
-			return f.choice(t, pc, by, ways>>by.bits())
-		case in.Op == JumpIfWithin && ways > 1:
-			return f.test(t, pc, by, ways/2)
+			return f.test(t, pc, by, branches)
+		case by.Mask < uint64(branches):
+			return f.choice(t, pc, by, branches>>by.bits())
+		case in.Op == JumpIfWithin && branches > 1:
+			return f.test(t, pc, by, branches/2)
 		}
 		next, ok := t.step(in, pc)
 		if !ok {
@@ -110,25 +110,25 @@ func (f *fuser) follow(t *trace, pc int32, ways int) *Layout {
 }
 
 // choice tries each value of a lane.
-func (f *fuser) choice(t *trace, pc int32, by Lane, ways int) *Layout {
+func (f *fuser) choice(t *trace, pc int32, by Lane, branches int) *Layout {
 	choice := &Layout{Order: t.Order, By: by}
 	choice.By.placeAlone(t.Order)
 	for raw := range by.Mask + 1 {
-		var way *Layout
+		var branch *Layout
 		if decided, valid := t.decide(by.at, raw); valid {
-			way = f.follow(decided, pc, ways)
+			branch = f.follow(decided, pc, branches)
 		}
-		choice.Ways = append(choice.Ways, way)
+		choice.Branches = append(choice.Branches, branch)
 	}
 	return choice
 }
 
-// test tries both ways of a JumpIfWithin.
-func (f *fuser) test(t *trace, pc int32, by Lane, ways int) *Layout {
+// test tries both outcomes of a JumpIfWithin.
+func (f *fuser) test(t *trace, pc int32, by Lane, branches int) *Layout {
 	in := f.code[pc]
 	choice := &Layout{Order: t.Order, By: by, Test: &Instruction{Mask: in.Mask, Y: in.Y, Span: in.Span}}
 	choice.By.placeAlone(t.Order)
-	choice.Ways = []*Layout{f.follow(t.clone(), pc+1, ways), f.follow(t.clone(), in.target, ways)}
+	choice.Branches = []*Layout{f.follow(t.clone(), pc+1, branches), f.follow(t.clone(), in.target, branches)}
 	return choice
 }
 

@@ -8,15 +8,15 @@ import (
 )
 
 // Layout is what a reader's runs are fused into: bits whose numbers and nodes all lie at fixed distances.
-// One that has Ways is only a choice, which a few bits on the wire make.
+// One that has Branches is only a choice, which a few bits on the wire make.
 type Layout struct {
 	Bits  int // that it takes
 	Needs int // the bits that it looks at, which a rewind can make more
 	Order bitio.Order
 
-	Ways []*Layout    // nil for those that are wrong
-	By   Lane         // its raw bits are the way, unless there is a Test
-	Test *Instruction // a JumpIfWithin on its integer: way 1 is where that jumps
+	Branches []*Layout    // nil for those that are wrong
+	By       Lane         // its raw bits are the index of the branch, unless there is a Test
+	Test     *Instruction // a JumpIfWithin on its integer: branch 1 is where that jumps
 
 	Words []uint8 // the byte of its window at which each word that its nodes are cut from begins
 	Held  []Lane  // the integers that are checked or go to a register
@@ -29,18 +29,18 @@ type Layout struct {
 // MostWords is the most words, and the most lanes with bits, in a layout.
 const MostWords = 64
 
-// Way returns the way of a choice that its word leads to.
-func (layout *Layout) Way(word uint64) *Layout {
-	way := layout.By.Raw(word)
+// Branch returns the branch of a choice that its word leads to.
+func (layout *Layout) Branch(word uint64) *Layout {
+	branch := layout.By.Raw(word)
 	test := layout.Test
 	if test != nil {
-		integer := (way ^ layout.By.Flip) + layout.By.Add
-		way = 0
+		integer := (branch ^ layout.By.Flip) + layout.By.Add
+		branch = 0
 		if integer&test.Mask-test.Y.Plus <= test.Span {
-			way = 1
+			branch = 1
 		}
 	}
-	return layout.Ways[way]
+	return layout.Branches[branch]
 }
 
 // Window is the bytes from which a layout's words are loaded. A buffer must have room for one at any of its bytes.

@@ -37,8 +37,8 @@ func (layout *Layout) link(at func(int32) *Instruction) {
 		return
 	}
 	layout.Next = at(layout.next)
-	for _, way := range layout.Ways {
-		way.link(at)
+	for _, branch := range layout.Branches {
+		branch.link(at)
 	}
 }
 

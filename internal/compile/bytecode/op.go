@@ -116,8 +116,8 @@ const (
 	Bind       // its Field is node X; an inline one began at the position Y, with the node in To
 	NoteStart  // of Stmt
 	LeaveFrame
-	Pass // the arguments of the call Type
-	Unpass
+	PushArguments // of the call Type
+	PopArguments
 	SaveBaseline
 	UseBaseline // that of Field; When says that it is inline
 	EndBaseline // after Field

@@ -40,7 +40,7 @@ func (r *reader) keeps(f *types.Field, parent target) bool {
 }
 
 func (r *reader) value(v plan.Value, into target) {
-	if r.stuck {
+	if r.unsupported {
 		return
 	}
 	t := v.Type()
@@ -87,7 +87,7 @@ func (r *reader) value(v plan.Value, into target) {
 
 // fill leaves a value to the interpreter.
 func (r *reader) fill(v plan.Value, into target) {
-	r.stuck = r.stuck || v == r.top
+	r.unsupported = r.unsupported || v == r.top
 	r.callOut(Instruction{Op: Fill, Site: &Site{Type: v.Type()}}, into)
 }
 

@@ -7,7 +7,7 @@ import (
 
 // isAlwaysInteger reports whether every value of t is an integer or a bool that a register holds.
 func isAlwaysInteger(t *types.Type) bool {
-	return isInteger(t.Shape) && !t.Nullable && held(plan.RangeOf(t.Shape)) == plan.RangeOf(t.Shape)
+	return isInteger(t.Shape) && !t.Nullable && registerRange(plan.RangeOf(t.Shape)) == plan.RangeOf(t.Shape)
 }
 
 // integer reads a value that is always an integer into its node, if it has one, and into a register.
@@ -37,7 +37,7 @@ func (r *reader) integer(v plan.Value, into target, to Register) {
 
 // loadInteger puts the integer in a node in a register.
 func (a *assembly) loadInteger(to Register, node Operand, shape *types.Type) {
-	site := &Site{Expr: &types.Expr{Op: types.FieldRef, Class: shape.Class()}, Range: held(plan.RangeOf(shape))}
+	site := &Site{Expr: &types.Expr{Op: types.FieldRef, Class: shape.Class()}, Range: registerRange(plan.RangeOf(shape))}
 	a.emit(Instruction{Op: Inspect, To: to, X: node, Meta: shapeMeta(shape), Site: site})
 }
 
@@ -48,7 +48,7 @@ func (r *reader) part(f *types.Field, v plan.Value, kept bool) number {
 	if isScalar(v) {
 		r.scalar(v, r.leafMeta(f, shape, kept), to)
 	} else {
-		r.stuck = r.stuck || !isAlwaysInteger(v.Type())
+		r.unsupported = r.unsupported || !isAlwaysInteger(v.Type())
 		into := r.open(f, kept)
 		r.integer(v, into, to)
 		r.close(into)

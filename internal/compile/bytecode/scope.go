@@ -111,7 +111,7 @@ func (a *assembly) within(call *plan.Call, body func(*scope)) {
 	passes := s.needs.passed && len(call.Args) > 0
 	if passes {
 		a.shareType(call.Type())
-		a.emit(Instruction{Op: Pass, Site: &Site{Type: call.Type()}})
+		a.emit(Instruction{Op: PushArguments, Site: &Site{Type: call.Type()}})
 	}
 	a.allocate(s)
 	a.scopes = append(a.scopes, s)
@@ -120,7 +120,7 @@ func (a *assembly) within(call *plan.Call, body func(*scope)) {
 	body(s)
 	a.scopes = a.scopes[:len(a.scopes)-1]
 	if passes {
-		a.emit(Instruction{Op: Unpass})
+		a.emit(Instruction{Op: PopArguments})
 	}
 }
 
@@ -148,7 +148,7 @@ func (a *assembly) argument(s *scope, slot int, arg *plan.Expr) {
 	a.moveInto(value, arg.Range, a.number(arg, absent))
 	a.assign(presence, constant(1))
 	a.land(absent)
-	s.params[slot] = param{number: number{Operand{Register: value}, held(arg.Range)}, presence: presence}
+	s.params[slot] = param{number: number{Operand{Register: value}, registerRange(arg.Range)}, presence: presence}
 }
 
 // allocate gives registers to what is needed of a scope, and clears those that say whether something is there.
@@ -215,7 +215,7 @@ func (a *assembly) share(exprs ...*types.Expr) {
 
 func (a *assembly) shareFrom(s *scope, x *types.Expr) {
 	if a.job == plan.Write { // a writer makes no nodes for the interpreter to read
-		a.stuck = true
+		a.unsupported = true
 	}
 	if x.Op == types.Param {
 		a.require(&s.needs.passed)

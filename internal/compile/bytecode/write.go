@@ -37,7 +37,7 @@ func (a *Assembler) Writer(t *types.Type) *Program {
 		root := input{node: Operand{Register: Root}}
 		w.value(top, root)
 		w.emit(Instruction{Op: Close, X: root.node})
-		w.stuck = w.stuck || w.needs.setsOrder
+		w.unsupported = w.unsupported || w.needs.setsOrder
 	})
 }
 
@@ -49,13 +49,13 @@ func isInteger(shape *types.Type) bool {
 func (w *writer) value(v plan.Value, in input) {
 	call, isCall := v.(*plan.Call)
 	switch {
-	case w.stuck:
+	case w.unsupported:
 	case isScalar(v):
 		w.scalar(v, in)
 	case isCall:
 		w.call(call, in)
 	case in.computed != nil:
-		w.stuck = true
+		w.unsupported = true
 	default:
 		w.compound(v, in.node)
 	}
@@ -79,7 +79,7 @@ func (w *writer) compound(v plan.Value, node Operand) {
 	case *plan.Region:
 		w.sized(v, node)
 	default:
-		w.stuck = true
+		w.unsupported = true
 	}
 }
 
@@ -98,7 +98,7 @@ func (w *writer) scalar(v plan.Value, in input) Operand {
 	case isInteger(shape):
 		n = w.limit(*in.computed, n.Range)
 	default:
-		w.stuck = true
+		w.unsupported = true
 	}
 	put := Instruction{Op: Sizable, X: n.Operand, Site: &Site{Type: v.Type()}}
 	switch v := v.(type) {
@@ -108,10 +108,10 @@ func (w *writer) scalar(v plan.Value, in input) Operand {
 		w.useOrder(v.Stored)
 	case *plan.Sizable:
 		put.Y = w.limit(w.number(v.Width, nil), widths).Operand
-		w.stuck = w.stuck || v.Type().Swapped
+		w.unsupported = w.unsupported || v.Type().Swapped
 		w.useOrder(v.Type())
 	default:
-		w.stuck = true
+		w.unsupported = true
 	}
 	return w.compute(put)
 }
@@ -125,7 +125,7 @@ func (w *writer) length(of plan.Value, length *plan.Length, count Operand) {
 	case types.Counted:
 		w.compare(n, types.Equal, w.number(length.Count, nil), false, nil)
 	default:
-		w.stuck = true
+		w.unsupported = true
 	}
 	if of == w.top {
 		w.markPosition(PrefixEnd)
@@ -134,7 +134,7 @@ func (w *writer) length(of plan.Value, length *plan.Length, count Operand) {
 
 func (w *writer) text(v *plan.Text, node Operand) {
 	t := v.Type()
-	w.stuck = w.stuck || t.Encoding != types.UTF8 || t.Kind == types.Bitstring || t.Kind == types.Padded
+	w.unsupported = w.unsupported || t.Encoding != types.UTF8 || t.Kind == types.Bitstring || t.Kind == types.Padded
 	place := w.expect(node, t.Shape)
 	if v.Length != nil {
 		w.length(v, v.Length, w.compute(Instruction{Op: And, X: place, Y: constant(1<<32 - 1)}))
@@ -164,7 +164,7 @@ func (w *writer) sized(v *plan.Region, node Operand) {
 	}
 	prefix, hasPrefix := v.Length.Prefix.(*plan.Number)
 	if t.Reversed || v.Inner.Type().Has(types.Greedy) || v.Length.Kind != types.Counted && (!hasPrefix || prefix.Signed) {
-		w.stuck = true
+		w.unsupported = true
 		return
 	}
 	patch := Instruction{Op: Patch, Y: Operand{Register: w.register()}, Site: &Site{}}
@@ -192,7 +192,7 @@ func (w *writer) sized(v *plan.Region, node Operand) {
 // placeholder writes zeros in place of a number, and notes their position. It returns the lane for its Patch.
 func (w *writer) placeholder(n *plan.Number, position Register) Lane {
 	l := patchLane(n)
-	w.stuck = w.stuck || !isInteger(l.Type) || n.Coding == wire.LEB128 && (n.Signed || l.Type.Kind != types.Varint)
+	w.unsupported = w.unsupported || !isInteger(l.Type) || n.Coding == wire.LEB128 && (n.Signed || l.Type.Kind != types.Varint)
 	w.markPosition(position)
 	w.zeros(n.Stored, int(l.Width))
 	return l
@@ -210,11 +210,11 @@ func patchLane(n *plan.Number) Lane {
 func (w *writer) call(call *plan.Call, in input) {
 	t := call.Callee
 	if !w.inlines(call) || t.Default != nil || t.Omits || in.computed != nil && t.Inline < 0 {
-		w.stuck = true
+		w.unsupported = true
 		return
 	}
 	w.within(call, func(s *scope) {
-		w.stuck = w.stuck || s.needs.passed
+		w.unsupported = w.unsupported || s.needs.passed
 		s.input = in
 		if t.Kind == types.Union {
 			w.union(s, in.node)
@@ -227,7 +227,7 @@ func (w *writer) call(call *plan.Call, in input) {
 func (w *writer) union(s *scope, node Operand) {
 	t := s.Type
 	tag := number{w.expect(node, t), plan.Range{Min: t.Members[0].Value, Max: t.Members[len(t.Members)-1].Value}}
-	w.stuck = w.stuck || held(tag.Range) != tag.Range
+	w.unsupported = w.unsupported || registerRange(tag.Range) != tag.Range
 	if s.Tag != nil {
 		w.value(s.Tag, input{computed: &tag})
 	} else {
@@ -269,7 +269,7 @@ func (a *assembly) computedInput(e *plan.Expr) *number {
 func (a *assembly) inputNode(s *scope, e *plan.Expr, absent *label) Operand {
 	unread := func(f *types.Field) bool { return f.Role != types.Visible || f.Let && !f.Given }
 	if s.input.computed != nil || e.Slot != s.Type.Inline && (s.Type.Inline >= 0 || slices.ContainsFunc(e.Fields, unread)) {
-		a.stuck = true
+		a.unsupported = true
 	}
 	if e.Slot == s.Type.Inline {
 		return s.input.node

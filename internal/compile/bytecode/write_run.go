@@ -13,7 +13,7 @@ import (
 // Taking is what a writer's lane does with the input.
 type Taking uint8
 
-// The ways of taking.
+// What a lane can do with its node.
 const (
 	Required Taking = iota // the node gives its number
 	Opening                // it goes into the node, whose index goes to the lane's register

@@ -18,7 +18,7 @@ func (w *writer) structure(s *scope) {
 	if t.Writes && t.Shape != nil && t.Shape.Class() == types.IntClass { // the interpreter would clamp it, or refuse it
 		w.limit(w.inlineInput(s, t.Shape), plan.RangeOf(t.Shape))
 	}
-	w.stuck = w.stuck || t.Writes && !isInteger(t.Shape)
+	w.unsupported = w.unsupported || t.Writes && !isInteger(t.Shape)
 	s.written = w.register()
 	w.assign(s.written, constant(0))
 	w.statements(s.Body...)
@@ -36,7 +36,7 @@ func (w *writer) inlineInput(s *scope, shape *types.Type) number {
 func (w *writer) integerIn(node Operand, shape *types.Type) number {
 	to := w.register()
 	w.loadInteger(to, node, shape)
-	return number{Operand{Register: to}, held(plan.RangeOf(shape))}
+	return number{Operand{Register: to}, registerRange(plan.RangeOf(shape))}
 }
 
 func (w *writer) statements(body ...plan.Stmt) { w.eachStatement(body, w.statement) }
@@ -54,11 +54,11 @@ func (w *writer) statement(stmt plan.Stmt) {
 	case *plan.Patch:
 		w.patch(s.Field)
 	case *plan.Align:
-		w.stuck = w.stuck || w.TwoOrders && !w.hasBits
+		w.unsupported = w.unsupported || w.TwoOrders && !w.hasBits
 		w.emit(w.region)
 	case *plan.Zero: // a @local field
 	default:
-		w.stuck = true
+		w.unsupported = true
 	}
 }
 
@@ -66,7 +66,7 @@ func (w *writer) field(field *plan.Field) {
 	s, f := w.scope(), field.Field
 	v := s.variable(keyOf(f))
 	at := s.places[field.Place]
-	w.stuck = w.stuck || f.Given || f.Omitted != nil || field.Place != nil && hasPrefix(f.Type) || s.isInline(f) && f.Computed()
+	w.unsupported = w.unsupported || f.Given || f.Omitted != nil || field.Place != nil && hasPrefix(f.Type) || s.isInline(f) && f.Computed()
 	if field.Place != nil {
 		w.markPosition(at.begin)
 		w.markPosition(at.start)
@@ -115,7 +115,7 @@ func (w *writer) inline(field *plan.Field, v *variable) {
 		w.defineValue(v, field.Field.Type.Shape, rangeOf(field.Value))
 		return
 	}
-	w.stuck = w.stuck || v.needs.node && s.input.computed != nil
+	w.unsupported = w.unsupported || v.needs.node && s.input.computed != nil
 	w.value(field.Value, s.input)
 	w.defineInput(v, s.input.node)
 }
@@ -132,7 +132,7 @@ func (w *writer) defineInput(v *variable, node Operand) {
 
 // defineNumber lets expressions read a field that the input does not give.
 func (w *writer) defineNumber(v *variable, shape *types.Type, n number) {
-	w.stuck = w.stuck || v.needs.node
+	w.unsupported = w.unsupported || v.needs.node
 	if v.value != Spare {
 		w.assign(v.value, n.Operand)
 	}
@@ -143,7 +143,7 @@ func (w *writer) constant(field *plan.Field, v *variable) {
 	f := field.Field
 	l, ok := constantLane(field)
 	if !ok {
-		w.stuck = true
+		w.unsupported = true
 		return
 	}
 	w.take(f, l, Optional, Spare)
@@ -153,7 +153,7 @@ func (w *writer) constant(field *plan.Field, v *variable) {
 func (w *writer) computed(field *plan.Field, v *variable) {
 	f, shape := field.Field, field.Field.Type.Shape
 	if !isInteger(shape) || shape.Class() != field.Computed.Class || f.Type.Nullable {
-		w.stuck = true
+		w.unsupported = true
 		return
 	}
 	w.ignore(f)
@@ -166,7 +166,7 @@ func (w *writer) computed(field *plan.Field, v *variable) {
 func (w *writer) late(field *plan.Field, v *variable) {
 	n, ok := field.Value.(*plan.Number)
 	if !ok || v.needs.value || v.needs.node || n.Type().Class() != field.Computed.Class {
-		w.stuck = true
+		w.unsupported = true
 		return
 	}
 	w.ignore(field.Field)
@@ -184,7 +184,7 @@ func (w *writer) reserved(f *types.Field, v *variable) {
 	t := f.Type
 	zeros := f.Slot < 0 || wire.FamilyOf(t.Kind) == wire.Number && !wire.ForbidsZeroBits(t)
 	if !zeros || t.MinBits != t.MaxBits || t.MinBits == 0 || t.MinBits > 1<<10 || v.needs.value || v.needs.node {
-		w.stuck = true
+		w.unsupported = true
 		return
 	}
 	w.zeros(t, int(t.MinBits))
@@ -194,7 +194,7 @@ func (w *writer) let(let *plan.Let) {
 	s, f := w.scope(), let.Field
 	shape := shapeOfLet(let)
 	if shape == nil || let.Source().Late() || !isInteger(shape) && (f.Given || f.Typed) || s.isInline(f) && !f.Given {
-		w.stuck = true
+		w.unsupported = true
 		return
 	}
 	n := w.number(let.Value, nil)
@@ -211,7 +211,7 @@ func (w *writer) let(let *plan.Let) {
 		w.emit(Instruction{Op: Close, X: node})
 	default:
 		sharesName := func(other *types.Field) bool { return other.Slot == f.Slot && !other.Let }
-		w.stuck = w.stuck || slices.ContainsFunc(s.Type.Fields, sharesName)
+		w.unsupported = w.unsupported || slices.ContainsFunc(s.Type.Fields, sharesName)
 		w.ignore(f)
 	}
 	w.defineNumber(s.variable(keyOf(f)), shape, n)

@@ -1,5 +1,9 @@
 // Package ahead is what the pipeline needs of the codec, beyond its exported API, to decode
 // messages on workers, ahead of their consumers. The codec implements it.
+//
+// A batch takes its turn at the tables and decodes its messages. A [Log] keeps each value, and records what each message
+// did to the tables. Later, while other batches go on, the log replays those changes on a snapshot, so that the consumer
+// sees the tables as they were after each message.
 package ahead
 
 // Tables is a *codec.Tables, which this package cannot name because the codec imports it.

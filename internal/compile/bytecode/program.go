@@ -1,8 +1,3 @@
-// Package bytecode assembles plans into the programs that the codec runs.
-//
-// A program reads or writes one struct, union or list, with the types inside it inlined. It words no errors: on
-// anything wrong or unusual it gives up, and the codec's interpreter does that value again. It also calls out to the
-// interpreter for natives, layers, tables and expressions on text or compound values, so every schema has programs.
 package bytecode
 
 import (

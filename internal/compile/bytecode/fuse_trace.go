@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// trace is one way through some code, with the layout of what it has read so far. Its Held are only the checks.
+// trace is one path through some code, with the layout of what it has read so far. Its Held are only the checks.
 type trace struct {
 	Layout
 	facts    map[Register]fact
@@ -47,7 +47,7 @@ func (t *trace) node(x Operand) (l *Lane, index int) {
 	return &t.Nodes[index], index
 }
 
-// undecided returns the lane whose value an instruction depends on, if that decides the way or may soon.
+// undecided returns the lane whose value an instruction depends on, if that decides the branch or may soon.
 func (t *trace) undecided(in *Instruction) (Lane, bool) {
 	l, ok := t.valueOf(in.X)
 	return l, ok && l.Mask != 0 && (in.Op == Switch || in.Op == JumpIfWithin || in.Op == ShiftRight)
@@ -64,7 +64,7 @@ func (t *trace) decide(at int, raw uint64) (decided *trace, valid bool) {
 	decided = t.clone()
 	decided.Held = nil
 	isIt := func(l Lane) bool { return l.at == at && l.Mask != 0 }
-	settled := func(l Lane) Lane {
+	substitute := func(l Lane) Lane {
 		if isIt(l) && l.Form == Plain {
 			l.Add = l.Add + (raw ^ l.Flip)
 			l.Mask = 0
@@ -80,10 +80,10 @@ func (t *trace) decide(at int, raw uint64) (decided *trace, valid bool) {
 		}
 	}
 	for i, l := range decided.Nodes {
-		decided.Nodes[i] = settled(l)
+		decided.Nodes[i] = substitute(l)
 	}
 	for r, known := range decided.facts {
-		decided.facts[r] = fact{settled(known.lane), known.mark}
+		decided.facts[r] = fact{substitute(known.lane), known.mark}
 	}
 	return decided, true
 }
@@ -126,11 +126,11 @@ func (in *Instruction) overwritesOperandOf(test *Instruction) bool {
 
 func (t *trace) test(in *Instruction, pc int32) (next int32, ok bool) {
 	x, isConstant := t.constant(in.X)
-	settled := isConstant && in.Op == JumpIfWithin
+	decided := isConstant && in.Op == JumpIfWithin
 	switch {
-	case settled && x&in.Mask-in.Y.Plus <= in.Span:
+	case decided && x&in.Mask-in.Y.Plus <= in.Span:
 		return in.target, true
-	case settled:
+	case decided:
 	case in.target == giveUp:
 		t.deferred = append(t.deferred, *in)
 	default:

@@ -81,11 +81,11 @@ func (a *assembly) inspect(e, path *plan.Expr, absent *label) (Operand, bool) {
 		return Operand{}, false
 	}
 	if a.job == plan.Write && !a.sameInInput(e, path) {
-		a.stuck = true
+		a.unsupported = true
 	}
 	node := a.node(path, absent)
 	to := a.register()
-	in := Instruction{Op: Inspect, To: to, X: node, Meta: neverUsual, Site: &Site{Expr: e.Expr, Range: held(e.Range)}}
+	in := Instruction{Op: Inspect, To: to, X: node, Meta: neverUsual, Site: &Site{Expr: e.Expr, Range: registerRange(e.Range)}}
 	isOneInteger := len(e.Types) == 1 && isInteger(e.Types[0]) && e.Types[0].Class() == e.Class
 	if e == path && isOneInteger && plan.RangeOf(e.Types[0]).Inside(in.Range) {
 		in.Meta = shapeMeta(e.Types[0])
