@@ -1,8 +1,3 @@
-// Package codec decodes and encodes messages by their schema's types.
-//
-// A [Codec] is compiled once and may be shared. Each goroutine makes its own [Decoder] or
-// [Encoder] from it, which allocate nothing once they are warm. Both work on one form, the
-// [Value]: a flat array of nodes, each with its field, its value and its place on the wire.
 package codec
 
 import (

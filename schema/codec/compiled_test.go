@@ -102,7 +102,8 @@ func TestCompiledEncodingAgreesWithTheInterpreter(t *testing.T) {
 		plain.UseReference()
 		for _, m := range randomvalue.Messages(s.Codec, s.root, s.random, 6) {
 			values := []codec.Node{m.Value} // as it was made, decoded and parsed, which a program tells apart
-			if decoded, err := s.decode(m); m.Payload != nil && err == nil {
+			decoded, err := s.decode(m)
+			if m.Payload != nil && err == nil {
 				values = append(values, decoded)
 			}
 			if parsed, err := s.parse(m.Value.String()); err == nil {

@@ -230,34 +230,6 @@ func (d *Decoder) fill(t *types.Type, i int32) {
 	}
 }
 
-// dynamicRange evaluates the arguments of uint(n), sint(n) or int(min, max).
-func (m *machine) dynamicRange(t *types.Type) (width int, low, high types.Int) {
-	low = m.needInt(t.Args[0])
-	if t.Kind == types.Sizable {
-		if !low.Within(types.Int{}, types.Signed(64)) {
-			m.fail(m.rangeKind, fmt.Sprintf("the width of %s is %s, which is outside 0 to 64", t.Name, low))
-			return 0, low, low
-		}
-		width = int(low.Int64())
-		low, high = types.WidthRange(width, t.Signed)
-		return width, low, high
-	}
-	high = m.needInt(t.Args[1])
-	if !high.Within(low, t.Max) {
-		m.fail(m.rangeKind, fmt.Sprintf("%s is int(%s, %s), which is not a range of i64", t.Name, low, high))
-		return 0, low, low
-	}
-	return bitio.RangeWidth(high.Uint64() - low.Uint64()), low, high
-}
-
-// rangeName names the range of an integer type, with the values of any arguments.
-func rangeName(t *types.Type, low, high types.Int) string {
-	if t.Kind == types.Sizable || t.Kind == types.Bounded {
-		return fmt.Sprintf("%s, which is %s to %s", t.Name, low, high)
-	}
-	return t.Name
-}
-
 func (d *Decoder) ranged(t *types.Type, i int32, width int, low, high types.Int) {
 	at := d.r.Pos()
 	raw := d.bits(t, width)
@@ -318,19 +290,16 @@ func (d *Decoder) quaternion(t *types.Type, i int32) {
 	}
 }
 
-// addQuaternion fills node i with a quaternion whose bits begin at a position.
-func (m *machine) addQuaternion(t *types.Type, i int32, pos, largest int, q [4]float64) {
-	m.out.set(i, t.Elem, 0)
-	index := m.add(types.IndexPart, pos)
-	m.out.set(index, types.UintType, uint64(largest))
-	pos += 2
-	m.finish(index, pos)
-	for axis, f := range t.Elem.Fields {
-		component := m.add(f, pos)
-		m.out.set(component, f.Type, wire.FloatBits(q[axis], f.Type.Width))
-		if axis != largest {
-			pos += t.Width
-		}
-		m.finish(component, pos)
-	}
+// Trust makes a decoder pass over checks, and take checksums and other derived fields as they are,
+// for the fuzzer to see what lies behind one that fails.
+func (d *Decoder) Trust() { d.trusting = true }
+
+// varint reads a part that is a varint, in the bit order of t.
+func (d *Decoder) varint(f *types.Field, t *types.Type) uint64 {
+	d.r.SetOrder(t.Order)
+	i := d.add(f, d.r.Pos())
+	n := d.r.Varint()
+	d.set(i, types.UintType, n)
+	d.finish(i, d.r.Pos())
+	return n
 }

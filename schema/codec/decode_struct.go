@@ -1,11 +1,7 @@
 package codec
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/pktool/pktool/internal/facts/wire"
-	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -198,41 +194,4 @@ func (d *Decoder) verify(f *types.Field, got Node) {
 		d.r.Fail(kind, at, message)
 	}
 	d.temp.truncate(mark)
-}
-
-// agrees reports whether got is what a derived field holds when its expression gives want.
-func (m *machine) agrees(f *types.Field, got, want Node) bool {
-	shape := got.Type()
-	switch shape.Class() {
-	case types.IntClass:
-		if f.Clamp {
-			return got.Int() == want.Int().Clamp(shape.Min, shape.Max)
-		}
-	case types.FloatClass:
-		if shape.Kind == types.Float {
-			return got.raw().bits == wire.FloatBits(want.Float(), shape.Width)
-		}
-		outer := m.clamping
-		m.clamping = f.Clamp
-		want = m.canonical(shape, want)
-		m.clamping = outer
-	case types.TextClass:
-		return string(got.Bytes()) == string(want.Bytes())
-	}
-	return got.Equal(want)
-}
-
-func mismatch(f *types.Field, got, want Node) (bitio.Kind, string) {
-	shown := func(n Node) string { return fmt.Sprintf("%.80s", n) }
-	source := f.Value.Source
-	if f.Value.Class == types.IntClass && (f.Value.Uses(types.Hash) || strings.HasPrefix(source, "0x")) {
-		shown = func(n Node) string { return fmt.Sprintf("%#x", n.Int().Uint64()) }
-	}
-	switch {
-	case f.Constant():
-		return bitio.Constant, fmt.Sprintf("is %s, but must be %s", shown(got), shown(want))
-	case f.Value.Uses(types.Hash):
-		return bitio.Checksum, fmt.Sprintf("is %s, but %s is %s", shown(got), f.Value.Source, shown(want))
-	}
-	return bitio.Check, fmt.Sprintf("is %s, but %s is %s", shown(got), f.Value.Source, shown(want))
 }

@@ -16,12 +16,24 @@ func TestDeltaLayout(t *testing.T) {
 		{"unchanged", "d delta<u8>", `{"d":5}`, `{"d":5}`, "00"},
 		{"changed", "d delta<u8>", `{"d":5}`, `{"d":6}`, "0d00"},
 		{"a bool flips", "d delta<bool>", `{"d":true}`, `{"d":false}`, "01"},
-		{"one bit for each field", "struct S { a u8; b u4; c u8 }\nstruct M { d delta<S> }", `{"d":{"a":1,"b":2,"c":3}}`, `{"d":{"a":1,"b":15,"c":3}}`, "7d"},
-		{"another branch", "struct S { f bool; if f { x u4 } }\nstruct M { d delta<S> }", `{"d":{"f":false}}`, `{"d":{"f":true,"x":9}}`, "27"},
+		{
+			"one bit for each field", "struct S { a u8; b u4; c u8 }\nstruct M { d delta<S> }", `{"d":{"a":1,"b":2,"c":3}}`,
+			`{"d":{"a":1,"b":15,"c":3}}`, "7d",
+		},
+		{
+			"another branch", "struct S { f bool; if f { x u4 } }\nstruct M { d delta<S> }", `{"d":{"f":false}}`,
+			`{"d":{"f":true,"x":9}}`, "27",
+		},
 		{"optional appears", "d delta<optional<u4>>", `{"d":null}`, `{"d":3}`, "0f"},
 		{"list grows", "d delta<[u8]u4>", `{"d":[1]}`, `{"d":[1,2]}`, "2501"},
-		{"key removed", item + "struct M { d delta<[u8]I> }", `{"d":[{"id":1,"v":0},{"id":2,"v":0}]}`, `{"d":[{"id":2,"v":0}]}`, "57"},
-		{"keys swapped", item + "struct M { d delta<[u8]I> }", `{"d":[{"id":1,"v":0},{"id":2,"v":0}]}`, `{"d":[{"id":2,"v":0},{"id":1,"v":0}]}`, "bd0e"},
+		{
+			"key removed", item + "struct M { d delta<[u8]I> }", `{"d":[{"id":1,"v":0},{"id":2,"v":0}]}`,
+			`{"d":[{"id":2,"v":0}]}`, "57",
+		},
+		{
+			"keys swapped", item + "struct M { d delta<[u8]I> }", `{"d":[{"id":1,"v":0},{"id":2,"v":0}]}`,
+			`{"d":[{"id":2,"v":0},{"id":1,"v":0}]}`, "bd0e",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := newRig(t, c.schema)
@@ -83,20 +95,26 @@ func TestOneRemovalAndOneChangeAreSmall(t *testing.T) {
 	sender, receiver := peers(t, update)
 	send(t, sender, receiver, world(1, "null", 50, plainItem))
 	payload := send(t, sender, receiver, world(2, "1", 50, func(id int) string {
-		return map[bool]string{true: plainItem(id), false: map[int]string{40: `{"id":40,"x":101,"y":40}`}[id]}[id != 20 && id != 40]
+		switch id {
+		case 20:
+			return ""
+		case 40:
+			return `{"id":40,"x":101,"y":40}`
+		}
+		return plainItem(id)
 	}))
 	require.LessOrEqual(t, len(payload)/2, 16)
 }
 
 func TestBaselineThatWasNeverSeen(t *testing.T) {
-	const unknown = "state: world: bit 33: the baseline Sent[1] is unknown: no message that was read stored it, or it has been forgotten"
+	const unknown = "state: world: bit 33: the baseline Sent[1] is unknown: "
 	sender, receiver := peers(t, update)
 	first := send(t, sender, receiver, world(1, "null", 1, plainItem))
 	second := send(t, sender, receiver, world(2, "1", 2, plainItem))
 
 	receiver.ctx.Connection++
 	_, err := receiver.decode(second)
-	require.Equal(t, unknown, failure(err), "after a reconnect")
+	require.Equal(t, unknown+"no message that was read stored it, or it has been forgotten", failure(err), "after a reconnect")
 
 	for _, damaged := range []string{first + "00", first[:8]} {
 		_, err = receiver.decode(first)
@@ -104,7 +122,7 @@ func TestBaselineThatWasNeverSeen(t *testing.T) {
 		_, err = receiver.decode(damaged)
 		require.NotNil(t, err)
 		_, err = receiver.decode(second)
-		require.Equal(t, "state: world: bit 33: the baseline Sent[1] is unknown: the last message that was to change it failed", failure(err))
+		require.Equal(t, unknown+"the last message that was to change it failed", failure(err))
 	}
 }
 

@@ -422,3 +422,32 @@ func (e *Encoder) resume(outer *bitio.Writer) (inner *bitio.Writer) {
 	}
 	return inner
 }
+
+func (e *Encoder) varint(f *types.Field, t *types.Type, n uint64) {
+	i := e.add(f, e.w.Pos())
+	if !e.cut {
+		e.w.SetOrder(t.Order)
+		e.w.Varint(e.lie(i, types.Unsigned(n)).Uint64())
+	}
+	e.out.set(i, types.UintType, n)
+	e.close(i)
+}
+
+// checkShape checks that a value has the shape of t, as far as its top, and clamps an integer.
+// Natives and @write compute from such a value.
+func (e *Encoder) checkShape(t *types.Type, in Node) Node {
+	shape, got := t.Shape, in.Type()
+	switch {
+	case shape == nil || t.Nullable && (in.Null() || !in.Exists()) || got.Kind == types.Variant || got.Kind == types.Variants:
+	case shape.Class() == types.FloatClass && got.Class() == types.IntClass:
+		return e.scalar(types.FloatType, wire.FloatBits(in.Float(), 64))
+	case got.Class() != shape.Class() || shape.Class() == types.NodeClass && got.Kind != shape.Kind:
+		e.failShape(t, in)
+	case shape.Class() == types.IntClass && !in.Int().Within(shape.Min, shape.Max):
+		if !e.clamping {
+			e.refuse(fmt.Sprintf("%s is outside %s, which is %s to %s", in.Int(), t.Name, shape.Min, shape.Max))
+		}
+		return e.scalarInt(in.Int().Clamp(shape.Min, shape.Max))
+	}
+	return in
+}

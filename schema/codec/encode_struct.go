@@ -1,11 +1,8 @@
 package codec
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
-	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -24,12 +21,6 @@ type writing struct {
 	verifies    bool   // a field that was written is Given
 	typedInputs []Node // by slot: inputs as an earlier attempt wrote them
 	redo        bool   // a placeholder had the wrong width, and what follows depends on its position
-}
-
-// placeholderWidth is the width that a derived field turned out to have in an earlier attempt.
-type placeholderWidth struct {
-	stmt  *types.Stmt
-	width int
 }
 
 // mostAttempts bounds the search for widths at which padding and the sizes that count it agree.
@@ -230,13 +221,6 @@ func (e *Encoder) tail(s *writing, stmt *types.Stmt) {
 	}
 }
 
-// postpone queues a statement, in order of rank.
-func (e *Encoder) postpone(s *writing, stmt *types.Stmt, i int32) {
-	byRank := func(d deferred, rank int) int { return cmp.Compare(d.stmt.Rank, rank) }
-	at, _ := slices.BinarySearchFunc(e.deferred[s.deferred:], stmt.Rank, byRank)
-	e.deferred = slices.Insert(e.deferred, s.deferred+at, deferred{stmt, i})
-}
-
 func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 	f, begin, lengths := stmt.Field, e.w.Pos(), len(e.lengths)
 	if f.Local {
@@ -333,163 +317,17 @@ func (e *Encoder) memberValue(s *writing, f *types.Field, in Node, i int32) {
 	}
 }
 
-// derive computes a derived field. The result may be new in e.temp.
-func (e *Encoder) derive(f *types.Field, in Node) Node {
-	value := e.operand(f.Value)
-	switch {
-	case value.Exists():
-	case e.lenient && e.tolerate() && in.Exists():
-		return in
-	case e.lenient && !e.failed() && f.Value.Class == types.IntClass:
-		return e.scalarInt(types.Int{})
-	case e.missing != nil && e.missing.FromInput && !e.failed():
-		e.fail(bitio.Value, "is derived from "+e.missing.Source+", which is missing")
-	default:
-		e.failMissing()
-	}
-	return value
-}
-
-func (e *Encoder) verifyConstant(f *types.Field, given, written Node) {
-	if given.raw().typeID() == types.JSONType.ID {
-		given = e.reparse(f.Type, given)
-	}
-	if !e.failed() && !e.agrees(f, written, given) {
-		kind, message := mismatch(f, given, written)
-		e.w.Fail(kind, written.raw().pos(), message)
-	}
-}
-
-// reserved writes zero bits or, where a reader looks inside the field, its type's zero value.
-func (e *Encoder) reserved(f *types.Field, i int32) {
-	t := f.Type
-	plain := f.Slot < 0 || wire.FamilyOf(t.Kind) == wire.Number || t.Has(types.Dynamic)
-	switch {
-	case wire.ForbidsZeroBits(t) && f.Slot >= 0:
-		e.fill(t, e.scalarInt(t.Members[0].Value), i)
-	case plain && hasFixedSize(t) && t.MinBits <= 8*int64(e.limits.Size):
-		if t.MinBits > 0 {
-			e.w.SetOrder(t.Order)
-		}
-		e.w.Zeros(int(t.MinBits))
-		if t.Kind == types.Bool || t.Kind == types.Integer {
-			zero := t.Min // the wire holds the value less that
-			if t.Signed {
-				zero = types.Int{}
-			}
-			e.out.setInt(i, t, zero)
-		} else if t.Kind == types.Enum && t.Member(types.Int{}) >= 0 {
-			e.out.setInt(i, t, types.Int{})
-		}
-	case t.Kind == types.Sizable:
-		e.fill(t, e.scalarInt(types.Int{}), i)
-	case t.Has(types.Dynamic) && t.Length.Kind == types.Counted && (t.Kind != types.List || hasFixedSize(t.Fields[0].Type)):
-		unit := int64(t.UnitBits())
-		if t.Kind == types.List {
-			unit = min(t.Fields[0].Type.MinBits, 1<<31)
-		}
-		count := e.needInt(t.Length.Count).Clamp(types.Int{}, types.Signed(1<<31))
-		e.w.Zeros(int(unit * count.Int64()))
-	default:
-		mark := e.temp.mark()
-		e.fill(t, e.zero(t), i)
-		e.temp.truncate(mark)
-	}
-}
-
-func hasFixedSize(t *types.Type) bool { return t.MinBits == t.MaxBits }
-
-// widthFor returns the bits of the placeholder for a derived field.
-func (e *Encoder) widthFor(s *writing, stmt *types.Stmt) int {
-	if stmt.Field.Let {
-		return 0
-	}
-	for _, known := range slices.Backward(e.widths[s.widths:]) {
-		if known.stmt == stmt {
-			return known.width
-		}
-	}
-	return int(min(stmt.Field.Type.MinBits, 1<<31))
-}
-
-// resolveDeferred computes the postponed statements that wait for nothing from seq on.
-func (e *Encoder) resolveDeferred(s *writing, seq int) {
-	kept := s.deferred
-	e.steps -= (len(e.deferred) - kept) / 8
-	for at := kept; at < len(e.deferred) && e.w.Failure() == nil; at++ {
-		d := e.deferred[at]
-		f := d.stmt.Field
-		switch {
-		case d.stmt.Ready >= seq:
-			e.deferred[kept] = d
-			kept++
-		case f == nil:
-			if !s.redo {
-				e.effect(d.stmt)
-				e.tolerate()
-			}
-		default:
-			e.resolveField(s, d)
-			e.within(f.Name)
-		}
-	}
-	e.deferred = e.deferred[:kept]
-}
-
-// resolveField computes a postponed field, and moves what follows it if it is not as wide as its placeholder.
-func (e *Encoder) resolveField(s *writing, d deferred) {
-	f, mark, shift := d.stmt.Field, e.temp.mark(), 0
-	if f.Let {
-		e.lateLet(f, d.node)
-		e.tolerate()
-	} else {
-		value := e.derive(f, Node{})
-		if value.Exists() {
-			shift = e.patch(d.node, f.Type, value, f.Clamp)
-		}
-	}
-	e.temp.truncate(mark)
-	n := (Node{e.out, d.node})
-	if f.Slot >= 0 && f.Slot == s.t.Inline {
-		e.out.set(s.node, n.Type(), n.raw().bits)
-	}
-	slots := e.slots[s.slots : s.slots+len(s.t.Slots)]
-	if f.Slot >= 0 {
-		slots[f.Slot].pending = false
-		slots[f.Slot].end += int32(shift)
-	}
-	if shift == 0 {
-		return
-	}
-	for at := range slots {
-		if slots[at].node != 0 && int(slots[at].seq) > f.Seq {
-			slots[at].start += int32(shift)
-			slots[at].end += int32(shift)
-		}
-	}
-	for at := e.frames[s.t.ID].starts; at < len(e.starts); at++ {
-		if e.starts[at].seq > f.Seq {
-			e.starts[at].pos += shift
-		}
-	}
-	e.widths = append(e.widths, placeholderWidth{d.stmt, int(e.out.nodes[d.node].width)})
-	s.redo = s.redo || s.t.Has(types.Pads) || s.t.Has(types.Aligns) && shift%8 != 0
-}
-
-// verifyLengths checks the lengths, from the first, that waited for a struct's derived fields.
-func (e *Encoder) verifyLengths(t *types.Type, first int) {
-	kept := first
-	for _, late := range e.lengths[first:] {
-		if late.owner != t {
-			e.lengths[kept] = late
-			kept++
+// retypeInputs makes a struct be written again, now that its branches have shown the types of the inputs that expressions read.
+// "abcd" is two bytes or four characters, so what was computed from a guess may be wrong.
+func (e *Encoder) retypeInputs(s *writing) {
+	s.typedInputs = make([]Node, len(s.t.Slots))
+	s.redo = true
+	for _, f := range s.t.Fields {
+		written := e.slots[s.slots+f.Slot]
+		if !f.Opened || written.node == 0 || int(written.seq) != f.Seq || !e.inputs[s.slots+f.Slot].Exists() {
 			continue
 		}
-		want := e.needInt(late.t.Length.Count)
-		if want != types.Signed(int64(late.count)) && !e.failed() {
-			e.refuse(wrongLength(late.t, late.count, want))
-			e.within(late.field.Name)
-		}
+		s.typedInputs[f.Slot] = e.copyToTemp(written.node - 1)
 	}
-	e.lengths = e.lengths[:kept]
+	e.checkBudgets()
 }

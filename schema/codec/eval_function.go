@@ -135,3 +135,45 @@ func compareFloats(e *types.Expr, x, y float64) bool {
 	}
 	return e.Op.HoldsForFloats(x, y)
 }
+
+// index evaluates list[place], or list[key] for a keyed list.
+func (m *machine) index(e *types.Expr) Node {
+	list := m.node(e.X)
+	if !list.Exists() {
+		return Node{}
+	}
+	wanted := m.operand(e.Y)
+	if !wanted.Exists() {
+		return Node{}
+	}
+	m.missing = e
+	place := wanted.Int()
+	switch {
+	case list.Type().Kind != types.List || wanted.Null():
+	case e.Text != "" && list.Len() > shortList:
+		if list.v.keyed[list.i] == nil {
+			m.steps -= list.Len()
+		}
+		at := indexKeys(list, e.Text)[keyOf(wanted)]
+		if at != 0 {
+			return Node{list.v, at}
+		}
+	case e.Text != "":
+		for item := range list.Items() {
+			if item.Child(e.Text).Equal(wanted) {
+				return item
+			}
+		}
+	case place.Within(types.Int{}, types.Signed(int64(list.Len()-1))):
+		item := list.First()
+		if int(list.end()-item.i) == list.Len() {
+			return Node{list.v, item.i + int32(place.Int64())}
+		}
+		m.steps -= int(place.Int64())
+		for range place.Int64() {
+			item = list.After(item)
+		}
+		return item
+	}
+	return Node{}
+}

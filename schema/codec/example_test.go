@@ -28,7 +28,8 @@ func ExampleNative() {
 			w.Bits(digits, n, 4*used)
 		},
 	}
-	s, err := schema.Parse("game.pks", "native Nibbles u32", schema.Options{Root: "[Nibbles]Nibbles", Natives: []codec.Native{nibbles}})
+	options := schema.Options{Root: "[Nibbles]Nibbles", Natives: []codec.Native{nibbles}}
+	s, err := schema.Parse("game.pks", "native Nibbles u32", options)
 	if err != nil {
 		log.Fatal(err)
 	}

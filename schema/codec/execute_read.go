@@ -261,12 +261,6 @@ func (d *Decoder) extractNodes(lanes []bytecode.Lane) {
 	}
 }
 
-// put appends a node for which there is room.
-func (v *Value) put(n node) {
-	v.nodes = v.nodes[:len(v.nodes)+1]
-	v.nodes[len(v.nodes)-1] = n
-}
-
 // charge takes the cost of some items from the message's budgets, and reports whether the steps are enough.
 func (d *Decoder) charge(cost bytecode.Cost, count int) bool {
 	d.steps -= count * cost.Steps

@@ -163,3 +163,16 @@ func (g *Generator) copyAs(f *types.Field, value Node, i int32) {
 		g.copyInto(i, value)
 	}
 }
+
+// echo gives node i the value of its field's @echo, and reports whether it has.
+// Where the tables give one, a ChooseForm of 1 asks for another.
+func (g *Generator) echo(f *types.Field, i int32) bool {
+	mark := g.temp.mark()
+	defer g.temp.truncate(mark)
+	value := g.operand(f.Echo)
+	if !g.tolerate() || !value.Exists() || g.whether(ChooseForm, i, f.Type, 1, false) {
+		return false
+	}
+	g.copyAs(f, value, i)
+	return true
+}

@@ -43,7 +43,8 @@ func (s *subject) compareParsers(text string, limits codec.Limits) error {
 			want.Briefs()[i].Bits() == got.Briefs()[i].Bits()
 	}
 	if !same || want.Root().String() != got.Root().String() {
-		return fmt.Errorf("the parsers differ: %s\nplain: %s, %s\nscan:  %s, %s", text, want.Root(), failure(wantErr), got.Root(), failure(gotErr))
+		return fmt.Errorf("the parsers differ: %s\nplain: %s, %s\nscan:  %s, %s",
+			text, want.Root(), failure(wantErr), got.Root(), failure(gotErr))
 	}
 	return nil
 }
@@ -142,10 +143,11 @@ func TestPreparedJSONAgreesOnLongNamesAndDeepValues(t *testing.T) {
 		let _hidden = 1
 		next optional<M>
 	}`, "M", 1)
+	const format = `{"a_long_key_with_another_end_than_a_block_holds":%s,"a_long_key_with_the_same_stem":%[1]s,"next":%s}`
+	members := []string{`"a"`, `"a_name_that_is_longer_than_a_block_holds"`, `"a_name_of_26_bytes_in_full"`, `"gap"`, "5"}
 	text := "null"
 	for depth := range 40 {
-		member := []string{`"a"`, `"a_name_that_is_longer_than_a_block_holds"`, `"a_name_of_26_bytes_in_full"`, `"gap"`, "5"}[depth%5]
-		text = fmt.Sprintf(`{"a_long_key_with_another_end_than_a_block_holds":%s,"a_long_key_with_the_same_stem":%[1]s,"next":%s}`, member, text)
+		text = fmt.Sprintf(format, members[depth%len(members)], text)
 		value, err := s.parse(text)
 		require.Nil(t, err)
 		require.Equal(t, text, value.String())

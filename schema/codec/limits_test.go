@@ -36,9 +36,15 @@ func TestBombsAreRefused(t *testing.T) {
 		{"a [u32][u32]u8", "ffff0000 ffffffff", "truncated: a[0]: bit 64: need 34359738360 bits, have 0"},
 		{"a [u16][65535]int(0, 0)", "ffff", "limit: a[15][65533]: bit 16: " + values},
 		{"n u8; a [...]uint(n)", "0000", "limit: a[0]: bit 8: the item takes no bits, so the list would never end"},
-		{"struct M { m optional<M> }", strings.Repeat("ff", 17), "limit: " + strings.Repeat("m.", 127) + "m: bit 128: nesting is deeper than the limit of 128"},
+		{
+			"struct M { m optional<M> }", strings.Repeat("ff", 17),
+			"limit: " + strings.Repeat("m.", 127) + "m: bit 128: nesting is deeper than the limit of 128",
+		},
 		{"struct E { " + strings.Repeat("check $index >= 0;", 50) + " }\nstruct M { a [u32]E }", "00000f00", "step limit"},
-		{"a zlib<zlib<bytes(...)>(...)>(...)", hex.EncodeToString(deflated(deflated(make([]byte, 4<<20)))), "decompression limit"},
+		{
+			"a zlib<zlib<bytes(...)>(...)>(...)", hex.EncodeToString(deflated(deflated(make([]byte, 4<<20)))),
+			"decompression limit",
+		},
 	} {
 		err := newRig(t, c.schema).decodeOnly(c.hex)
 		require.Contains(t, failure(err), c.want, c.schema)

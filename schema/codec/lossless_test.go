@@ -13,15 +13,28 @@ import (
 func TestWhatWouldBeReadAsAnotherValueIsRefused(t *testing.T) {
 	const hidden = ": it depends on a hidden field that nothing computes (give that a @write)"
 	for _, c := range []struct{ schema, json, want string }{
-		{"struct V = v { _raw varint; let v = i32(_raw) }\nstruct M { id V }", `{"id":300}`, "id: bit 8: is 300, but would be read as 0" + hidden},
+		{
+			"struct V = v { _raw varint; let v = i32(_raw) }\nstruct M { id V }", `{"id":300}`,
+			"id: bit 8: is 300, but would be read as 0" + hidden,
+		},
 		{"_r u8; let _k = _r + 1; let n = _k * 2", `{"n":7}`, "n: bit 8: is 7, but would be read as 2" + hidden},
 		{"_f bool; if _f { let n = 1 } else { let n = 2 }", `{"n":1}`, "n: bit 1: is 1, but would be read as 2" + hidden},
-		{"_f bool; if _f { let on = true }", `{"on":true}`, "on: bit 1: is given, but belongs to a branch that is not taken (a flag can follow the input: `_has bool = present(on)`)"},
-		{"struct P(x) { let n = x }\nstruct M { _r u8; p P(_r) }", `{"p":{"n":3}}`, "p.n: bit 8: is 3, but would be read as 0" + hidden},
+		{
+			"_f bool; if _f { let on = true }", `{"on":true}`,
+			"on: bit 1: is given, but belongs to a branch that is not taken (a flag can follow the input: " +
+				"`_has bool = present(on)`)",
+		},
+		{
+			"struct P(x) { let n = x }\nstruct M { _r u8; p P(_r) }", `{"p":{"n":3}}`,
+			"p.n: bit 8: is 3, but would be read as 0" + hidden,
+		},
 		{"table T u8\nstruct M { _r u8; store T = _r; let n = T }", `{"n":3}`, "n: bit 8: is 3, but would be read as 0" + hidden},
 		{"_r u8; n u8 = _r + 1", `{"n":3}`, "n: bit 16: is 3, but would be read as 1" + hidden},
 		{"_s string(u8); let s = _s", `{"s":"a"}`, `s: bit 8: is "a", but would be read as ""` + hidden},
-		{"l [...]u3", `{"l":[1]}`, "bit 3: a reader would take the 5 spare bits of the last byte for more of [...]u3: give it a length"},
+		{
+			"l [...]u3", `{"l":[1]}`,
+			"bit 3: a reader would take the 5 spare bits of the last byte for more of [...]u3: give it a length",
+		},
 	} {
 		_, err := newRig(t, c.schema).encode(c.json)
 		require.Equal(t, "value: "+c.want, failure(err), c.schema)
@@ -36,9 +49,11 @@ func TestWhatDecodesEncodes(t *testing.T) {
 	const flagged = "struct F<T> = v @omit { _has bool = present(v); if _has { v T } }\n"
 	newRig(t, flagged+"struct M { l [2]F<u7> }").both("0a00", `{"l":[null,2]}`)
 	newRig(t, flagged+"struct M { s sized<F<u7>>(u8) }").both("0100", `{"s":null}`)
-	newRig(t, flagged+"struct S { a F<u7>; b u8 }\nstruct M { x S; y delta<S> from x }").both("0305 03", `{"x":{"a":1,"b":5},"y":{"b":5}}`)
+	newRig(t, flagged+"struct S { a F<u7>; b u8 }\nstruct M { x S; y delta<S> from x }").
+		both("0305 03", `{"x":{"a":1,"b":5},"y":{"b":5}}`)
 	newRig(t, "a sized<string(u8, utf16)>(u8) @recover").both("030100d8", `{"a":{"hex":"00d8"}}`)
-	newRig(t, "struct I { s string(u8); b bytes(3) }\nstruct M { r reversed<I>(...) }").both("ccbbaa696802", `{"r":{"s":"hi","b":"aabbcc"}}`)
+	newRig(t, "struct I { s string(u8); b bytes(3) }\nstruct M { r reversed<I>(...) }").
+		both("ccbbaa696802", `{"r":{"s":"hi","b":"aabbcc"}}`)
 	newRig(t, "struct I { n u8; l [n & 3]u8 }\nstruct M { i [1]I }").both("0107", `{"i":[{"n":1,"l":[7]}]}`)
 	newRig(t, "n u8 = bits(t..); t terminated<u3>(1)").both("080d", `{"n":8,"t":5}`)
 	newRig(t, "a [2]scaled<i16>(0.01); b scaled<u8>(0.1, 0.7)").both("73008dff 01", `{"a":[1.15,-1.15],"b":0.8}`)
@@ -52,8 +67,15 @@ func TestAnEditChangesNothingElse(t *testing.T) {
 		{"struct I { _id u8; x u8 }\nstruct M { l [u8]I }", "02 0701 0802", "l", `[{"x":3},{"x":4}]`, "0207030804"},
 		{"_n u8; l [_n]u8; a u8", "02 0102 03", "a", "9", "02010209"},
 		{"x float(0, 10000, 0.001); a u8", "73c696 01", "a", "9", "73c69609"},
-		{"_r u8; let n = _r + 1", "07", "n", "9", "value: n: bit 8: is 9, but would be read as 8: it depends on a hidden field that nothing computes (give that a @write)"},
-		{"struct P { x u8 }\nstruct M { p P }", "07", "p", `{"x":"a"}`, `value: p.x: bit 0: "a" is not a whole number of at most 64 bits, as u8 needs`},
+		{
+			"_r u8; let n = _r + 1", "07", "n", "9",
+			"value: n: bit 8: is 9, but would be read as 8: " +
+				"it depends on a hidden field that nothing computes (give that a @write)",
+		},
+		{
+			"struct P { x u8 }\nstruct M { p P }", "07", "p", `{"x":"a"}`,
+			`value: p.x: bit 0: "a" is not a whole number of at most 64 bits, as u8 needs`,
+		},
 	} {
 		r := newRig(t, c.schema)
 		require.Nil(t, r.decodeOnly(c.payload))
@@ -91,7 +113,11 @@ func TestADefaultDoesNotHideALostEntry(t *testing.T) {
 		require.Equal(t, `{"add":{"id":1,"gain":1,"total":1}}`, send("0001000155"), "deleted after it was %s", why)
 	}
 	r.ctx.Tables = &codec.Tables{Limit: 64 << 10}
-	for why, damaged := range map[string]string{"not stored": "0001000100", "stored by a bad message": "000100015500", "not deleted": "01010000"} {
+	for why, damaged := range map[string]string{
+		"not stored":              "0001000100",
+		"stored by a bad message": "000100015500",
+		"not deleted":             "01010000",
+	} {
 		send("0001006455")
 		send(damaged)
 		lostOne(why)

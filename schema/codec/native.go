@@ -90,9 +90,6 @@ func (c *nativeCall) Text(text []byte) Node {
 	return n
 }
 
-// FloatBits returns the bits of an f16, an f32 or an f64, NaN payloads included.
-func (n Node) FloatBits() uint64 { return n.raw().bits }
-
 func isScalar(t *types.Type) bool { return t.Shape != nil && t.Shape.Class() != types.NodeClass }
 
 // child runs build with a new node as the current value.

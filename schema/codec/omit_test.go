@@ -47,7 +47,11 @@ func TestANativeCanLookAhead(t *testing.T) {
 		native Fits<T> bool
 		table Seen u16
 		struct Probe { v u16; store Seen = v }
-		struct M { _wide Fits<Probe> = present(wide); if _wide { wide u16 } else { rest bytes(...) }; check !present(Seen) }`, fits)
+		struct M {
+			_wide Fits<Probe> = present(wide)
+			if _wide { wide u16 } else { rest bytes(...) }
+			check !present(Seen)
+		}`, fits)
 	r.both("0100", `{"wide":1}`)
 	r.both("010000", `{"rest":"010000"}`)
 	r.both("0900", `{"rest":"0900"}`)

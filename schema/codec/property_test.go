@@ -151,7 +151,8 @@ func TestWhateverEncodesDecodesToTheSameBits(t *testing.T) {
 			if err != nil {
 				return fmt.Errorf("what was encoded does not decode: %s gives %x, and that %s", m.Value, m.Payload, failure(err))
 			}
-			if again, err := s.encode(decoded, m); err != nil || !bytes.Equal(again.Payload, m.Payload) {
+			again, err := s.encode(decoded, m)
+			if err != nil || !bytes.Equal(again.Payload, m.Payload) {
 				return fmt.Errorf("a round trip changes the bits: %s gives %x, which is %s, and that gives %x, %s",
 					m.Value, m.Payload, decoded, again.Payload, failure(err))
 			}
@@ -192,7 +193,8 @@ func (s *subject) encodesThroughJSON(value codec.Node, m randomvalue.Message) er
 	if err != nil {
 		return fmt.Errorf("what was printed does not parse: %x is %s, and that gives %s", m.Payload, value, failure(err))
 	}
-	if again, err := s.encode(parsed, m); err != nil || !bytes.Equal(again.Payload, m.Payload) {
+	again, err := s.encode(parsed, m)
+	if err != nil || !bytes.Equal(again.Payload, m.Payload) {
 		return fmt.Errorf("JSON changes the bits: %x is %s, and that gives %x, %s",
 			m.Payload, value, again.Payload, failure(err))
 	}

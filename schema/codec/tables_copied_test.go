@@ -67,7 +67,8 @@ func TestACopyOfWhatWasNeverStoredIsUnknown(t *testing.T) {
 	r.ctx.Tables = &codec.Tables{}
 	require.Equal(t, "no error", r.snapshot(1, 0, 1, 0))
 	require.Equal(t, "no error", r.snapshot(2, 1, 1, 7), "an empty snapshot exists")
-	require.Equal(t, "state: bit 48: Snaps[3] is unknown: no message that was read stored it, or it has been forgotten", r.snapshot(4, 3, 2, 7))
+	const neverStored = "state: bit 48: Snaps[3] is unknown: no message that was read stored it, or it has been forgotten"
+	require.Equal(t, neverStored, r.snapshot(4, 3, 2, 7))
 	require.Equal(t, "state: bit 48: Snaps[4] is unknown: the last message that was to change it failed", r.snapshot(5, 4, 2, 7))
 	require.Equal(t, "no error", r.snapshot(6, 2, 2, 8))
 	require.Equal(t, `{"id":1,"v":7} {"id":2,"v":8}`, r.world())

@@ -167,3 +167,9 @@ func (v *Value) truncate(to mark) {
 	v.parts = to.parts
 	v.keyed = nil
 }
+
+// put appends a node for which there is room.
+func (v *Value) put(n node) {
+	v.nodes = v.nodes[:len(v.nodes)+1]
+	v.nodes[len(v.nodes)-1] = n
+}

@@ -61,28 +61,6 @@ func (e *Encoder) Trace() *Value {
 // Breaches returns, for the fuzzer, how many of the schema's rules a lenient encoder passed over in the last message.
 func (e *Encoder) Breaches() int { return e.breaches }
 
-// Trust makes a decoder pass over checks, and take checksums and other derived fields as they are,
-// for the fuzzer to see what lies behind one that fails.
-func (d *Decoder) Trust() { d.trusting = true }
-
-// Order returns the bit order of n's own bits, which is that of the nearest type around it that the schema declares.
-func (n Node) Order() (order bitio.Order) {
-	for at := n.i; n.v != nil && at >= 0; at-- {
-		// A node that is still being written has no descendants yet, and no width.
-		outer := Node{n.v, at}
-		encloses := outer.end() > n.i || outer.Width() == 0
-		if !encloses {
-			continue
-		}
-		for _, t := range [...]*types.Type{outer.Type(), outer.Field().Type} {
-			if t != nil && t.ID > types.ErrorKindType.ID {
-				return t.Order
-			}
-		}
-	}
-	return order
-}
-
 // tolerate clears a failure that a lenient encoder passes over, and reports whether none remains.
 func (e *Encoder) tolerate() bool {
 	err := e.w.Failure()

@@ -8,25 +8,6 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-func (d *Decoder) coded(t *types.Type, i int32) {
-	symbol := d.codes[t.ID]().Read(&d.r)
-	d.set(i, t.Elem, uint64(symbol))
-}
-
-func (e *Encoder) coded(t *types.Type, in Node, i int32) {
-	in = e.checkShape(t, in)
-	if e.failed() {
-		return
-	}
-	e.out.setInt(i, t.Elem, in.Int())
-	symbol := e.lie(i, in.Int()).Clamp(t.Elem.Min, t.Elem.Max)
-	bits, width := e.codes[t.ID]().Bits(int(symbol.Int64()))
-	if width == 0 {
-		e.refuse(fmt.Sprintf("%s has no code in %s", symbol, t.Name))
-	}
-	e.bits(t.Order, bits, width)
-}
-
 // via reads a layer, and then its bytes as the type inside.
 // Only a part is kept of the layer, which notes the bits of its bytes' codes.
 func (d *Decoder) via(t *types.Type, i int32) {
@@ -103,15 +84,6 @@ func (d *Decoder) takeByte(item Node, at int) {
 	default:
 		d.layers = append(d.layers, byte(n.Uint64()))
 	}
-}
-
-// keepOnly drops the items of a list, from a mark on, but for the last one, and returns where that now lies.
-func (m *machine) keepOnly(item int32, from mark) Node {
-	out := m.out
-	out.nodes = append(out.nodes[:from.nodes], out.nodes[item:]...)
-	out.parts = from.parts
-	out.keyed = nil
-	return Node{out, int32(from.nodes)}
 }
 
 // via writes a value apart, and then its bytes as a layer.

@@ -98,14 +98,6 @@ func (d *Decoder) cstringBits(t *types.Type) int {
 
 func endsAtZero(t *types.Type) bool { return t.Kind == types.CString || t.Kind == types.Padded }
 
-// codeUnits returns the length that a text has as a value of type t.
-func (m *machine) codeUnits(text Node, t *types.Type) int {
-	if t.Encoding == types.UTF8 || text.Type().Kind == types.Opaque {
-		return text.Len() * 8 / max(t.UnitBits(), 8)
-	}
-	return m.texts.Units(text.Bytes(), t)
-}
-
 // textual writes bytes, a bitstring or a string.
 func (e *Encoder) textual(t *types.Type, in Node, i int32) {
 	shape := in.Type()

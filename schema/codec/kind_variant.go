@@ -8,26 +8,6 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// varint reads a part that is a varint, in the bit order of t.
-func (d *Decoder) varint(f *types.Field, t *types.Type) uint64 {
-	d.r.SetOrder(t.Order)
-	i := d.add(f, d.r.Pos())
-	n := d.r.Varint()
-	d.set(i, types.UintType, n)
-	d.finish(i, d.r.Pos())
-	return n
-}
-
-func (e *Encoder) varint(f *types.Field, t *types.Type, n uint64) {
-	i := e.add(f, e.w.Pos())
-	if !e.cut {
-		e.w.SetOrder(t.Order)
-		e.w.Varint(e.lie(i, types.Unsigned(n)).Uint64())
-	}
-	e.out.set(i, types.UintType, n)
-	e.close(i)
-}
-
 func (d *Decoder) variant(t *types.Type, i int32) {
 	if d.detaching {
 		d.out.set(i, types.NullType, 0)
@@ -122,50 +102,4 @@ func (e *Encoder) keepJSON(in Node) []byte {
 	start := len(e.out.arena)
 	e.out.arena = in.AppendJSON(e.out.arena)
 	return e.out.arena[start:len(e.out.arena):len(e.out.arena)]
-}
-
-// Variant is a `variant` or `variants` field whose place on the wire a native decides.
-type Variant struct {
-	Run  bool   // it is a `variants`
-	JSON []byte // its value, when encoding
-
-	shape *types.Type
-	node  int32
-}
-
-// Detach runs f, in which variants take no bits, and returns those that it met. When decoding they
-// are null until [NativeReader.SetVariant]. The result is valid until the next call.
-func (c *nativeCall) Detach(f func()) []Variant {
-	m, outer, first := c.m, c.m.detaching, len(c.m.detached)
-	m.detaching = true
-	f()
-	met := m.detached[first:]
-	m.detaching, m.detached = outer, m.detached[:first]
-	if m.failed() {
-		return nil
-	}
-	return met
-}
-
-// SideTable returns the message's variants as JSON texts, for a native that places them itself.
-func (r *NativeReader) SideTable() [][]byte { return r.d.ctx.Variants }
-
-// SetVariant gives a detached variant its value, which must be valid JSON.
-func (r *NativeReader) SetVariant(v Variant, json []byte) {
-	out := r.d.out
-	start := len(out.arena)
-	if !r.Failed() && string(json) != "null" {
-		out.arena = jsontext.AppendCompact(out.arena, json)
-		out.setArena(v.node, v.shape, start)
-		r.d.steps -= len(json) / 32
-		r.d.checkBudgets()
-	}
-}
-
-// AppendSideTable adds a copy of a JSON text to the message's side table.
-func (w *NativeWriter) AppendSideTable(json []byte) {
-	out := w.e.out
-	start := len(out.arena)
-	out.arena = append(out.arena, json...)
-	w.e.variants = append(w.e.variants, out.arena[start:len(out.arena):len(out.arena)])
 }

@@ -62,21 +62,6 @@ func isPlainInteger(e *types.Expr) bool {
 	return e.Class == types.IntClass && !slices.ContainsFunc(e.Types, func(t *types.Type) bool { return t.Kind == types.Enum })
 }
 
-// retypeInputs makes a struct be written again, now that its branches have shown the types of the inputs that expressions read.
-// "abcd" is two bytes or four characters, so what was computed from a guess may be wrong.
-func (e *Encoder) retypeInputs(s *writing) {
-	s.typedInputs = make([]Node, len(s.t.Slots))
-	s.redo = true
-	for _, f := range s.t.Fields {
-		written := e.slots[s.slots+f.Slot]
-		if !f.Opened || written.node == 0 || int(written.seq) != f.Seq || !e.inputs[s.slots+f.Slot].Exists() {
-			continue
-		}
-		s.typedInputs[f.Slot] = e.copyToTemp(written.node - 1)
-	}
-	e.checkBudgets()
-}
-
 // widestFloat returns an f32 among some shapes if that holds the values of all, and else f64.
 func widestFloat(shapes []*types.Type) *types.Type {
 	widest := types.FloatType
@@ -92,44 +77,21 @@ func widestFloat(shapes []*types.Type) *types.Type {
 	return widest
 }
 
-// eachReachable yields the statements of the current struct, but for those in branches
-// that its fields so far rule out. It reports whether yield always returned true.
-func (m *machine) eachReachable(body []*types.Stmt, yield func(*types.Stmt) bool) bool {
-	m.steps -= len(body) / 8
-	for _, stmt := range body {
-		if !yield(stmt) {
-			return false
-		}
-		if stmt.Arms != nil && stmt.Expr != nil && m.isFinal(stmt.Expr) {
-			taken := m.arm(stmt)
-			if m.at.Recover() == nil {
-				if !m.eachReachable(taken, yield) {
-					return false
-				}
-				continue
-			}
-		}
-		for _, arm := range stmt.Arms {
-			if !m.eachReachable(arm.Body, yield) {
-				return false
-			}
-		}
+// reparse reads a value whose type was not known when it was parsed. The result is new in m.temp.
+func (m *machine) reparse(t *types.Type, raw Node) Node {
+	if m.parser == nil {
+		m.parser = m.NewParser(m.limits)
 	}
-	return true
-}
-
-// isFinal reports whether nothing that is still to be written can change an expression's value.
-func (m *machine) isFinal(e *types.Expr) bool {
-	settled := true
-	e.Walk(func(x *types.Expr) bool {
-		switch x.Op {
-		case types.Run, types.Lookup:
-			settled = false
-		case types.FieldRef:
-			s := m.slots[m.frames[x.Owner.ID].slots+x.Slot]
-			settled = settled && s.node != 0 && !s.pending
-		}
-		return settled
-	})
-	return settled
+	i := int32(len(m.temp.nodes))
+	m.spend(raw.Len() / 8)
+	m.parser.ownEnd = 0
+	if raw.v == &m.temp {
+		m.parser.ownEnd = int(raw.raw().bits>>32) + raw.Len()
+	}
+	err := m.parser.append(&m.temp, types.RootField, t, raw.Bytes())
+	if err != nil && !m.failed() {
+		err.Bit = m.at.Pos()
+		m.restoreFailure(err)
+	}
+	return Node{&m.temp, i}
 }

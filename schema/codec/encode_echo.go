@@ -48,31 +48,3 @@ func (e *Encoder) noteEcho(f *types.Field, in Node) {
 	e.temp.truncate(mark)
 	e.echoing.found = append(e.echoing.found, echo)
 }
-
-// inShape returns a value in the form that JSON has for a shape: bytes as hex, and an enum's member as its number.
-func (m *machine) inShape(shape *types.Type, value Node) Node {
-	class := value.Type().Class()
-	switch {
-	case shape == nil || value.Null():
-	case class == types.TextClass:
-		n := m.scalar(types.TextType, 0)
-		m.temp.setText(n.i, textShape(shape, value.Bytes()), value.Bytes())
-		return n
-	case class == types.IntClass && shape.Kind != types.Enum:
-		return m.scalarInt(value.Int())
-	}
-	return value
-}
-
-// echo gives node i the value of its field's @echo, and reports whether it has.
-// Where the tables give one, a ChooseForm of 1 asks for another.
-func (g *Generator) echo(f *types.Field, i int32) bool {
-	mark := g.temp.mark()
-	defer g.temp.truncate(mark)
-	value := g.operand(f.Echo)
-	if !g.tolerate() || !value.Exists() || g.whether(ChooseForm, i, f.Type, 1, false) {
-		return false
-	}
-	g.copyAs(f, value, i)
-	return true
-}

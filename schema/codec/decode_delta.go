@@ -148,24 +148,6 @@ func holdsItems(t *types.Type, count types.Int) bool {
 	return count.Within(prefix.Min, prefix.Max) && (prefix.Kind != types.Enum || prefix.Open || prefix.Member(count) >= 0)
 }
 
-// indexItems fills m.seen with the place of each key in a list, and fails if one repeats.
-func (m *machine) indexItems(list Node, key *types.Field) {
-	if m.seen == nil || len(m.seen) > 1024 {
-		m.seen = map[itemKey]int32{}
-	}
-	clear(m.seen)
-	m.spend(list.Len())
-	for item := range list.Items() {
-		value, place := item.Child(key.Name), len(m.seen)
-		m.seen[keyOf(value)] = int32(place)
-		if len(m.seen) == place {
-			m.fail(m.rangeKind, fmt.Sprintf("the key %.60s is repeated", value))
-			m.withinItem(place)
-			return
-		}
-	}
-}
-
 // reorder reads the runs that put a list's items, the nodes from first, in their order.
 func (d *Decoder) reorder(t *types.Type, first int32, count int) {
 	base := len(d.matched)

@@ -5,6 +5,82 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
+func (e *Encoder) listOf(t *types.Type, in Node, i int32) {
+	if in.Type().Kind != types.List {
+		e.failShape(t, in)
+		return
+	}
+	e.length(t, in.Len())
+	e.out.set(i, t, uint64(in.Len()))
+	outer, base, starts := e.list, e.base, len(e.itemStarts)
+	old := base.node.First()
+	e.list = listPlace{inside: true}
+	for item := in.First(); item.Exists() && e.w.Failure() == nil && !e.cut; item = in.After(item) {
+		if t.Has(types.UsesBaseline) {
+			e.base = base.part(old)
+			old = base.node.After(old)
+		}
+		e.item(t, item, in.Len())
+		if e.list.index > fewItems/16 && !e.needsNodes() {
+			e.dropNodes(e.list.previous.i)
+		}
+	}
+	e.list = outer
+	e.endList(t, in.Len(), starts)
+}
+
+// item writes the next of a list's count items.
+func (e *Encoder) item(t *types.Type, in Node, count int) {
+	kind, f := t.Length.Kind, t.Fields[0]
+	if kind == types.Until {
+		e.itemStarts = append(e.itemStarts, uint32(e.w.Pos()))
+	}
+	e.list.last = kind == types.UntilLast && e.list.index == count-1
+	opened := e.opened
+	if kind == types.UntilLast { // its mark is read below
+		e.opened++
+	}
+	written := Node{e.out, e.field(f, f.Type, in)}
+	e.opened = opened
+	e.list.previous = written
+	switch {
+	case e.failed() || e.cut:
+	case kind >= types.ToEnd && written.Width() == 0:
+		e.refuse("the item takes no bits, so a reader could not count it")
+	case kind == types.UntilLast && written.Child(t.Length.Last).Bool() != e.list.last:
+		e.refuse(t.Length.Last + " must be true in the last item, and in no other")
+	}
+	e.withinItem(e.list.index)
+	e.list.index++
+}
+
+// endList ends a list of count items, whose positions are those of e.itemStarts from first on.
+func (e *Encoder) endList(t *types.Type, count, first int) {
+	switch {
+	case e.failed() || e.cut:
+	case t.Length.Kind == types.Until:
+		e.terminate(t, first)
+	case t.Length.Kind == types.UntilLast && count == 0:
+		e.refuse("is empty, but " + t.Name + " ends with an item")
+	}
+	e.itemStarts = e.itemStarts[:first]
+}
+
+// dropNodes drops the nodes from i on, so that a long list is not held twice. They still count towards the limit.
+func (e *Encoder) dropNodes(i int32) {
+	for _, n := range e.out.nodes[i:] {
+		if e.fields[n.fieldID()].Role > types.Hidden {
+			e.out.parts--
+		} else {
+			e.nodeless++
+		}
+	}
+	e.out.nodes = e.out.nodes[:i]
+	if e.nodeless > e.limits.Values {
+		e.failValues()
+	}
+}
+
 // terminate ends an until list, and refuses an item that looks like its end.
 func (e *Encoder) terminate(t *types.Type, first int) {
 	mark := e.temp.mark()

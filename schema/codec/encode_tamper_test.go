@@ -35,22 +35,43 @@ func TestTampersRepairWhatIsAroundThem(t *testing.T) {
 		want                     string
 	}{
 		{"a length lies", "s sized<string(varint)>(u8)", `{"s":"ab"}`, "s.length", lie(9), "09026162"},
-		{"a lie grows", "struct I { s string(varint) }\nstruct M { i sized<I>(u8) }", `{"i":{"s":"ab"}}`, "i.s.length", lie(300), "04ac026162"},
+		{
+			"a lie grows", "struct I { s string(varint) }\nstruct M { i sized<I>(u8) }", `{"i":{"s":"ab"}}`, "i.s.length",
+			lie(300), "04ac026162",
+		},
 		{"a derived size lies", "n u16be = size(b); b bytes(n)", `{"b":"aa"}`, "n", lie(0x102), "0102aa"},
 		{"a lie takes no branch", "k u8; if k == 1 { a u8 }", `{"k":1,"a":7}`, "k", lie(2), "0207"},
 		{"past a range", "a int(1, 5); b u5", `{"a":1,"b":0}`, "a", lie(8), "07"},
 		{"a presence bit", "a optional<u7>", `{"a":null}`, "a.present", lie(1), "01"},
-		{"a splice off the byte grid", "a u4; b u8; c u4", `{"a":1,"b":0,"c":2}`, "b", codec.Tamper{Skip: 4, Drop: 4, Bits: []byte{0xff, 0x0f}, Width: 12}, "01ff2f"},
-		{"a splice in network order", "bits msb\nstruct M { a u1; b optional<u6> }", `{"a":0,"b":1}`, "b.present", codec.Tamper{Drop: 1, Bits: []byte{0xc0}, Width: 2}, "6080"},
-		{"a cut after a length", "s string(u8); t u8", `{"s":"ab","t":1}`, "s.length", codec.Tamper{Kind: codec.Cut, Skip: 8}, "02"},
-		{"a cut in a region", "struct I { a u8; b u16 }\nstruct M { i sized<I>(u8); t u8 }", `{"i":{"a":1,"b":2},"t":3}`, "i.b", codec.Tamper{Kind: codec.Cut, Skip: 8}, "020102"},
+		{
+			"a splice off the byte grid", "a u4; b u8; c u4", `{"a":1,"b":0,"c":2}`, "b",
+			codec.Tamper{Skip: 4, Drop: 4, Bits: []byte{0xff, 0x0f}, Width: 12}, "01ff2f",
+		},
+		{
+			"a splice in network order", "bits msb\nstruct M { a u1; b optional<u6> }", `{"a":0,"b":1}`, "b.present",
+			codec.Tamper{Drop: 1, Bits: []byte{0xc0}, Width: 2}, "6080",
+		},
+		{
+			"a cut after a length", "s string(u8); t u8", `{"s":"ab","t":1}`, "s.length",
+			codec.Tamper{Kind: codec.Cut, Skip: 8}, "02",
+		},
+		{
+			"a cut in a region", "struct I { a u8; b u16 }\nstruct M { i sized<I>(u8); t u8 }", `{"i":{"a":1,"b":2},"t":3}`,
+			"i.b", codec.Tamper{Kind: codec.Cut, Skip: 8}, "020102",
+		},
 		{"a lie takes its own form", small + "struct M { s bytes(Small) }", `{"s":"aa"}`, "s.length", lie(300), "012c01aa"},
 		{"a long form", small + "struct M { a Small; b bytes(a) }", `{"a":1,"b":"aa"}`, "a._long", lie(1), "010100aa"},
 		{"a layer's length lies", "a via<[u8]u16, u8>; n u8 = size(a)", `{"a":7}`, "a.length", lie(9), "09070003"},
 		{"a layer's item is no byte", "a via<[u8]varint, u8>; n u8 = size(a)", `{"a":7}`, "a[0]", lie(256), "01800203"},
 		// The CRC-32 of "a" is e8b7be43.
-		{"a cut before a checksum", "a u8; b u8; c u32 = crc32(a..b)", `{"a":97,"b":1}`, "b", codec.Tamper{Kind: codec.Cut}, "6143beb7e8"},
-		{"a cut after a checksum", "c u32 = crc32(a..); a u8; b u8", `{"a":97,"b":1}`, "b", codec.Tamper{Kind: codec.Cut}, "43beb7e861"},
+		{
+			"a cut before a checksum", "a u8; b u8; c u32 = crc32(a..b)", `{"a":97,"b":1}`, "b", codec.Tamper{Kind: codec.Cut},
+			"6143beb7e8",
+		},
+		{
+			"a cut after a checksum", "c u32 = crc32(a..); a u8; b u8", `{"a":97,"b":1}`, "b", codec.Tamper{Kind: codec.Cut},
+			"43beb7e861",
+		},
 	} {
 		require.Equal(t, c.want, newRig(t, c.schema).tampered(c.json, c.path, c.tamper), c.name)
 	}
@@ -106,7 +127,10 @@ func TestAGeneratorFollowsItsChoices(t *testing.T) {
 func TestAGeneratorImitatesItsModel(t *testing.T) {
 	r := newRig(t, `enum E u2 { a, b }
 		union U u2 { none; some [u4]E }
-		struct M { _n u8 = len(s); s string(_n); o optional<i7>; u U; q float(0, 1, 0.25); f f32; align; if more { t bytes(u8) } }`)
+		struct M {
+			_n u8 = len(s); s string(_n); o optional<i7>; u U; q float(0, 1, 0.25); f f32
+			align; if more { t bytes(u8) }
+		}`)
 	want, err := r.encode(`{"s":"hé","o":-3,"u":{"some":["b","a"]},"q":0.75,"f":1.5,"t":"00ff"}`)
 	require.Nil(t, err)
 	_, err = r.decode(want)

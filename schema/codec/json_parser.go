@@ -67,25 +67,6 @@ func (p *Parser) start(v *Value, json []byte) {
 	p.given = p.given[:0]
 }
 
-// reparse reads a value whose type was not known when it was parsed. The result is new in m.temp.
-func (m *machine) reparse(t *types.Type, raw Node) Node {
-	if m.parser == nil {
-		m.parser = m.NewParser(m.limits)
-	}
-	i := int32(len(m.temp.nodes))
-	m.spend(raw.Len() / 8)
-	m.parser.ownEnd = 0
-	if raw.v == &m.temp {
-		m.parser.ownEnd = int(raw.raw().bits>>32) + raw.Len()
-	}
-	err := m.parser.append(&m.temp, types.RootField, t, raw.Bytes())
-	if err != nil && !m.failed() {
-		err.Bit = m.at.Pos()
-		m.restoreFailure(err)
-	}
-	return Node{&m.temp, i}
-}
-
 func (p *Parser) failed() bool {
 	if p.err == nil && p.s.Err() != nil {
 		p.err = &bitio.Error{Kind: bitio.Value, Message: "the JSON is malformed: " + p.s.Err().Error()}

@@ -180,29 +180,6 @@ func (m *machine) markUnreachedUnknown(body []*types.Stmt) {
 	m.restoreFailure(err)
 }
 
-// restoreFailure puts back a failure that was set aside.
-func (m *machine) restoreFailure(err *bitio.Error) {
-	m.at.Fail(err.Kind, err.Bit, err.Message)
-	m.at.Failure().Path = err.Path
-}
-
-// end undoes a dry run's changes to the tables, or makes unknown those of a message that failed. It returns the failure.
-func (m *machine) end() *bitio.Error {
-	err := m.at.Failure()
-	if len(m.tables.journal) > 0 {
-		m.tables.lastStored = m.stored
-	}
-	m.stored = 0
-	switch {
-	case len(m.tables.journal) == 0:
-	case m.ctx.DryRun || m.tables.frozen:
-		m.tables.undo(0)
-	case err != nil:
-		m.tables.markUnknown(0)
-	}
-	return err
-}
-
 // tableKey evaluates the keys of Table[…]. The result is valid until the next expression is evaluated.
 // Every use of a table begins here, so this is where full tables make room.
 func (m *machine) tableKey(e *types.Expr) (tableindex.Key, bool) {

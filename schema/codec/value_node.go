@@ -1,14 +1,13 @@
 package codec
 
 import (
-	"bytes"
 	"iter"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pktool/pktool/internal/facts/wire"
+	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -238,70 +237,6 @@ func (n Node) Path() string {
 	return strings.TrimPrefix(path.String(), ".")
 }
 
-// Equal reports whether two nodes hold the same value, apart from lets that only repeat it. Floats are compared by their bits.
-func (n Node) Equal(other Node) bool {
-	if equal, sure := n.equalNumbers(other); sure {
-		return equal
-	}
-	a, b := n.Type(), other.Type()
-	switch {
-	case inArena(a.Kind) || inArena(b.Kind):
-		sameKind := a.Kind == b.Kind || isValidText(a) && isValidText(b)
-		return sameKind && n.Len() == other.Len() && bytes.Equal(n.Bytes(), other.Bytes())
-	case a.Class() != b.Class():
-		return false
-	case a.Class() == types.FloatClass && a.FloatWidth() != b.FloatWidth():
-		return math.Float64bits(n.Float()) == math.Float64bits(other.Float())
-	case a.Class() != types.NodeClass:
-		return n.Int() == other.Int()
-	case a.Kind != b.Kind:
-		return false
-	}
-	for x, y := n.First(), other.First(); ; x, y = n.After(x), other.After(y) {
-		for x.Field().Let && !x.Field().Given {
-			x = n.After(x)
-		}
-		for y.Field().Let && !y.Field().Given {
-			y = other.After(y)
-		}
-		if x.v == nil || y.v == nil {
-			return x.v == nil && y.v == nil
-		}
-		if x.Field().Name != y.Field().Name || !x.Equal(y) {
-			return false
-		}
-	}
-}
-
-func isValidText(t *types.Type) bool { return t.Class() == types.TextClass && t.Kind != types.Opaque }
-
-// equalNumbers is the fast path of Equal for two values that have the same nodes, all plain numbers or what holds those.
-func (n Node) equalNumbers(other Node) (equal, sure bool) {
-	if n.v == nil || other.v == nil || n.v.codec != other.v.codec {
-		return false, false
-	}
-	if (n.raw().meta^other.raw().meta)&(shapeMask|sizeMask) != 0 {
-		return false, false
-	}
-	rules := &n.v.codec.copying
-	these := n.v.nodes[n.i:n.end()]
-	those := other.v.nodes[other.i:other.end()]
-	rule := rules.byType[these[0].typeID()]
-	if rule&holdsText != 0 || rule != 0 && len(these) > 1 || n.Null() {
-		return false, false
-	}
-	for i := range these {
-		a, b := &these[i], &those[i]
-		if i > 0 && (a.meta != b.meta || !rules.isPlain(a) || n.v.codec.keys[a.fieldID()] == "") {
-			return false, false
-		}
-		if a.bits != b.bits {
-			return false, true
-		}
-	}
-	return true, true
-}
-
 // String returns n as JSON.
 func (n Node) String() string { return string(n.AppendJSON(nil)) }
 
@@ -319,3 +254,24 @@ func (n Node) Packed() bool {
 	}
 	return false
 }
+
+// Order returns the bit order of n's own bits, which is that of the nearest type around it that the schema declares.
+func (n Node) Order() (order bitio.Order) {
+	for at := n.i; n.v != nil && at >= 0; at-- {
+		// A node that is still being written has no descendants yet, and no width.
+		outer := Node{n.v, at}
+		encloses := outer.end() > n.i || outer.Width() == 0
+		if !encloses {
+			continue
+		}
+		for _, t := range [...]*types.Type{outer.Type(), outer.Field().Type} {
+			if t != nil && t.ID > types.ErrorKindType.ID {
+				return t.Order
+			}
+		}
+	}
+	return order
+}
+
+// FloatBits returns the bits of an f16, an f32 or an f64, NaN payloads included.
+func (n Node) FloatBits() uint64 { return n.raw().bits }

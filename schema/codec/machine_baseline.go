@@ -1,9 +1,7 @@
 package codec
 
 import (
-	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
-	"github.com/pktool/pktool/schema/codec/internal/transcode"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -19,28 +17,6 @@ type zeroKey struct {
 	t       *types.Type
 	from    types.Sender
 	channel int
-}
-
-// helpers are made when a message first needs them.
-type helpers struct {
-	encoder     *Encoder
-	decoder     *Decoder
-	generator   *Generator
-	parser      *Parser
-	makingZero  bool
-	unchecked   bool // this one helps to make a zero value, whose checks and lets may fail
-	outerDepth  int  // of the machine that this one helps
-	zeros       map[zeroKey]*Value
-	copied      Value
-	texts       transcode.Converter
-	hashers     map[*types.Expr]wire.Hasher
-	stored      int // bytes, by this message
-	reached     int // the Seq of the last statement begun in the current struct
-	lenient     bool
-	keepsHidden bool // an edit: unshown fields are written as the input has them
-	clamping    bool // inside a @clamp field
-	matched     []int32
-	seen        map[itemKey]int32
 }
 
 // baselineOf returns the baseline of a struct's field, given the struct's.

@@ -29,15 +29,6 @@ func tagOf(union Node) (types.Int, bool) {
 	return union.Int(), true
 }
 
-// beginDefault adds the node of a union's default member and, inside it, its tag. The value is still to come.
-func (m *machine) beginDefault(f *types.Field, tag types.Int) int32 {
-	i := m.add(f, m.at.Pos())
-	tagField := f.Type.Fields[defaultTag]
-	m.out.set(i, f.Type, 0)
-	m.out.setInt(m.add(tagField, m.at.Pos()), tagField.Type.Shape, tag)
-	return i
-}
-
 func (d *Decoder) union(t *types.Type, i int32) {
 	at := d.r.Pos()
 	var tag types.Int

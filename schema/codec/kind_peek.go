@@ -2,14 +2,6 @@ package codec
 
 import "github.com/pktool/pktool/schema/types"
 
-// copyToTemp returns a copy of a node in m.temp, which outlives the nodes of the message.
-func (m *machine) copyToTemp(i int32) Node {
-	kept := m.scalar(types.NullType, 0)
-	m.steps -= m.temp.copyFrom(kept.i, Node{m.out, i}, 0, m.mostNodes())
-	m.temp.seal(kept.i)
-	return kept
-}
-
 // peek reads a value, and takes back everything but that value.
 func (d *Decoder) peek(t *types.Type, i int32) {
 	before := d.r
