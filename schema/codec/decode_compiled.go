@@ -25,9 +25,9 @@ type compiledReading struct {
 	giveUps        int
 	gaveUpAt       int // the bit that the last of them had come to
 
-	old     Value
-	oldRoom []node
-	keyRoom []uint16
+	old     Value    // the baseline of the current delta
+	oldRoom []node   // the memory of its nodes, when they are a copy
+	keyRoom []uint16 // scratch space for keysSurelyDiffer
 	keySet  *[1 << 16 / 64]uint64
 }
 
@@ -147,14 +147,16 @@ func (d *Decoder) compiled(t *types.Type, i int32) bool {
 		return true
 	}
 	// A failure deep inside makes each program around it give up in turn, so the work that is done again has a bound.
-	d.wasted += 1 + max(before.steps-max(d.steps, 0), 0) + max(d.r.Pos()-before.r.Pos(), 0)
+	stepsSpent := max(before.steps-max(d.steps, 0), 0)
+	bitsRead := max(d.r.Pos()-before.r.Pos(), 0)
+	d.wasted += 1 + stepsSpent + bitsRead
 	d.giveUps++
 	d.gaveUpAt = d.r.Pos()
 	d.restore(&before, i)
 	if d.wasted < 1<<12+64*d.out.size {
 		return false
 	}
-	d.steps = math.MinInt32
+	d.steps = math.MinInt32 // fail at a limit, so that the interpreter alone reads the message again
 	d.spend(0)
 	return true
 }

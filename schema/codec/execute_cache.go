@@ -10,7 +10,8 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// programCache holds the programs of one job, each of which is assembled when its type is first met. It is safe for concurrent use.
+// programCache holds the programs of one job, each of which is assembled when its type is first met.
+// It is safe for concurrent use.
 type programCache struct {
 	mutex    sync.Mutex
 	assemble func(*types.Type) *bytecode.Program

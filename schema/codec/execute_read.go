@@ -10,6 +10,9 @@ import (
 	"github.com/pktool/pktool/schema/codec/internal/bitword"
 )
 
+// These are the hot loops of decoding. An index that is taken modulo a constant is in range already: that only spares
+// its bounds check.
+
 // run runs a reading program from an instruction until it returns, and reports whether it did not give up.
 func (d *Decoder) run(in *instruction, regs *registers) bool {
 	for in != nil {
@@ -192,7 +195,8 @@ func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 		if first+bytecode.MostWords > cap(d.out.nodes) {
 			return in
 		}
-		for held, i := layout.Held, 0; i < len(held); i++ {
+		held := layout.Held
+		for i := range held {
 			l := &held[i]
 			biased := l.Raw(loadIn(window, l.Word, skew, layout.Order)) ^ l.Flip
 			if biased-l.Low > l.Span {

@@ -98,6 +98,9 @@ func (a *assembly) program() *Program {
 	return &Program{Entry: link(code), Order: a.root.Order, SetsOrder: a.needs.setsOrder, Depth: a.deepest, Cost: a.cost}
 }
 
+// unsupportedIf leaves the whole type to the interpreter if a condition holds.
+func (a *assembly) unsupportedIf(condition bool) { a.unsupported = a.unsupported || condition }
+
 // require notes a need.
 func (a *assembly) require(need *bool) {
 	a.again = a.again || !*need
@@ -106,7 +109,7 @@ func (a *assembly) require(need *bool) {
 
 func (a *assembly) grow() {
 	a.size++
-	a.unsupported = a.unsupported || a.size > mostSize
+	a.unsupportedIf(a.size > mostSize)
 }
 
 func (a *assembly) emit(in Instruction) {

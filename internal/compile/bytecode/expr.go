@@ -33,9 +33,10 @@ func (a *assembly) number(e *plan.Expr, absent *label) number {
 		return number{result, registerRange(e.Range)}
 	}
 	a.share(e.Expr)
-	a.unsupported = a.unsupported || a.job == plan.Write && e.Uses(types.Size, types.Bits, types.Offset, types.Hash)
+	a.unsupportedIf(a.job == plan.Write && e.Uses(types.Size, types.Bits, types.Offset, types.Hash))
 	to := a.register()
-	a.jump(Instruction{Op: Evaluate, To: to, Site: &Site{Expr: e.Expr, Range: registerRange(e.Range), Depth: len(a.scopes)}}, absent)
+	site := &Site{Expr: e.Expr, Range: registerRange(e.Range), Depth: len(a.scopes)}
+	a.jump(Instruction{Op: Evaluate, To: to, Site: site}, absent)
 	return number{Operand{Register: to}, registerRange(e.Range)}
 }
 

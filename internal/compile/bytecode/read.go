@@ -87,7 +87,7 @@ func (r *reader) value(v plan.Value, into target) {
 
 // fill leaves a value to the interpreter.
 func (r *reader) fill(v plan.Value, into target) {
-	r.unsupported = r.unsupported || v == r.top
+	r.unsupportedIf(v == r.top)
 	r.callOut(Instruction{Op: Fill, Site: &Site{Type: v.Type()}}, into)
 }
 

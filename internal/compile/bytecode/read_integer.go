@@ -48,7 +48,7 @@ func (r *reader) part(f *types.Field, v plan.Value, kept bool) number {
 	if isScalar(v) {
 		r.scalar(v, r.leafMeta(f, shape, kept), to)
 	} else {
-		r.unsupported = r.unsupported || !isAlwaysInteger(v.Type())
+		r.unsupportedIf(!isAlwaysInteger(v.Type()))
 		into := r.open(f, kept)
 		r.integer(v, into, to)
 		r.close(into)

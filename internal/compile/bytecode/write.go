@@ -37,7 +37,7 @@ func (a *Assembler) Writer(t *types.Type) *Program {
 		root := input{node: Operand{Register: Root}}
 		w.value(top, root)
 		w.emit(Instruction{Op: Close, X: root.node})
-		w.unsupported = w.unsupported || w.needs.setsOrder
+		w.unsupportedIf(w.needs.setsOrder)
 	})
 }
 
@@ -108,7 +108,7 @@ func (w *writer) scalar(v plan.Value, in input) Operand {
 		w.useOrder(v.Stored)
 	case *plan.Sizable:
 		put.Y = w.limit(w.number(v.Width, nil), widths).Operand
-		w.unsupported = w.unsupported || v.Type().Swapped
+		w.unsupportedIf(v.Type().Swapped)
 		w.useOrder(v.Type())
 	default:
 		w.unsupported = true
@@ -134,7 +134,7 @@ func (w *writer) length(of plan.Value, length *plan.Length, count Operand) {
 
 func (w *writer) text(v *plan.Text, node Operand) {
 	t := v.Type()
-	w.unsupported = w.unsupported || t.Encoding != types.UTF8 || t.Kind == types.Bitstring || t.Kind == types.Padded
+	w.unsupportedIf(t.Encoding != types.UTF8 || t.Kind == types.Bitstring || t.Kind == types.Padded)
 	place := w.expect(node, t.Shape)
 	if v.Length != nil {
 		w.length(v, v.Length, w.compute(Instruction{Op: And, X: place, Y: constant(1<<32 - 1)}))
@@ -192,7 +192,7 @@ func (w *writer) sized(v *plan.Region, node Operand) {
 // placeholder writes zeros in place of a number, and notes their position. It returns the lane for its Patch.
 func (w *writer) placeholder(n *plan.Number, position Register) Lane {
 	l := patchLane(n)
-	w.unsupported = w.unsupported || !isInteger(l.Type) || n.Coding == wire.LEB128 && (n.Signed || l.Type.Kind != types.Varint)
+	w.unsupportedIf(!isInteger(l.Type) || n.Coding == wire.LEB128 && (n.Signed || l.Type.Kind != types.Varint))
 	w.markPosition(position)
 	w.zeros(n.Stored, int(l.Width))
 	return l
@@ -214,7 +214,7 @@ func (w *writer) call(call *plan.Call, in input) {
 		return
 	}
 	w.within(call, func(s *scope) {
-		w.unsupported = w.unsupported || s.needs.passed
+		w.unsupportedIf(s.needs.passed)
 		s.input = in
 		if t.Kind == types.Union {
 			w.union(s, in.node)
@@ -227,7 +227,7 @@ func (w *writer) call(call *plan.Call, in input) {
 func (w *writer) union(s *scope, node Operand) {
 	t := s.Type
 	tag := number{w.expect(node, t), plan.Range{Min: t.Members[0].Value, Max: t.Members[len(t.Members)-1].Value}}
-	w.unsupported = w.unsupported || registerRange(tag.Range) != tag.Range
+	w.unsupportedIf(registerRange(tag.Range) != tag.Range)
 	if s.Tag != nil {
 		w.value(s.Tag, input{computed: &tag})
 	} else {

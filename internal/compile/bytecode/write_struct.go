@@ -18,7 +18,7 @@ func (w *writer) structure(s *scope) {
 	if t.Writes && t.Shape != nil && t.Shape.Class() == types.IntClass { // the interpreter would clamp it, or refuse it
 		w.limit(w.inlineInput(s, t.Shape), plan.RangeOf(t.Shape))
 	}
-	w.unsupported = w.unsupported || t.Writes && !isInteger(t.Shape)
+	w.unsupportedIf(t.Writes && !isInteger(t.Shape))
 	s.written = w.register()
 	w.assign(s.written, constant(0))
 	w.statements(s.Body...)
@@ -54,7 +54,7 @@ func (w *writer) statement(stmt plan.Stmt) {
 	case *plan.Patch:
 		w.patch(s.Field)
 	case *plan.Align:
-		w.unsupported = w.unsupported || w.TwoOrders && !w.hasBits
+		w.unsupportedIf(w.TwoOrders && !w.hasBits)
 		w.emit(w.region)
 	case *plan.Zero: // a @local field
 	default:
@@ -66,7 +66,7 @@ func (w *writer) field(field *plan.Field) {
 	s, f := w.scope(), field.Field
 	v := s.variable(keyOf(f))
 	at := s.places[field.Place]
-	w.unsupported = w.unsupported || f.Given || f.Omitted != nil || field.Place != nil && hasPrefix(f.Type) || s.isInline(f) && f.Computed()
+	w.unsupportedIf(f.Given || f.Omitted != nil || field.Place != nil && hasPrefix(f.Type) || s.isInline(f) && f.Computed())
 	if field.Place != nil {
 		w.markPosition(at.begin)
 		w.markPosition(at.start)
@@ -115,7 +115,7 @@ func (w *writer) inline(field *plan.Field, v *variable) {
 		w.defineValue(v, field.Field.Type.Shape, rangeOf(field.Value))
 		return
 	}
-	w.unsupported = w.unsupported || v.needs.node && s.input.computed != nil
+	w.unsupportedIf(v.needs.node && s.input.computed != nil)
 	w.value(field.Value, s.input)
 	w.defineInput(v, s.input.node)
 }
@@ -132,7 +132,7 @@ func (w *writer) defineInput(v *variable, node Operand) {
 
 // defineNumber lets expressions read a field that the input does not give.
 func (w *writer) defineNumber(v *variable, shape *types.Type, n number) {
-	w.unsupported = w.unsupported || v.needs.node
+	w.unsupportedIf(v.needs.node)
 	if v.value != Spare {
 		w.assign(v.value, n.Operand)
 	}
@@ -211,7 +211,7 @@ func (w *writer) let(let *plan.Let) {
 		w.emit(Instruction{Op: Close, X: node})
 	default:
 		sharesName := func(other *types.Field) bool { return other.Slot == f.Slot && !other.Let }
-		w.unsupported = w.unsupported || slices.ContainsFunc(s.Type.Fields, sharesName)
+		w.unsupportedIf(slices.ContainsFunc(s.Type.Fields, sharesName))
 		w.ignore(f)
 	}
 	w.defineNumber(s.variable(keyOf(f)), shape, n)

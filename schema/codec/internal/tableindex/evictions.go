@@ -15,7 +15,7 @@ import (
 type Evictions struct {
 	filter []byte                // a Bloom filter of whole keys
 	ranges map[scopeKey]keyRange // nil once there are too many
-	recent []uint64              // hashes that are not in the filter yet: it lies outside the cache, and many writes at once wait less
+	recent []uint64              // hashes not yet in the filter, whose cache misses overlap in a batch
 	shared bool                  // the filter is a clone's too, so it is copied before it changes
 }
 
