@@ -8,6 +8,7 @@ import (
 	"github.com/pktool/pktool/internal/compile/bytecode"
 	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -15,18 +16,22 @@ import (
 type Decoder struct {
 	machine
 	compiledReading
+
 	r          bitio.Reader
 	buf        []byte // what r reads, followed by padding
 	exact      bool   // the region is measured in bits, so it has no spare ones
-	mirrored   bool   // buf holds a reversed region, so text cannot point into the message
-	trusting   bool
-	cutting    *wire.Cut // nil unless this is a layer of a transport
-	recovered  *bitio.Error
-	recoverAt  int32
+	inReversed bool   // buf holds a reversed region, so text cannot point into the message
+
+	trusting bool      // see Trust
+	cutting  *wire.Cut // nil unless this is a layer of a transport
+
+	recovered *bitio.Error // the first error that a @recover field contained
+	recoverAt int32        // that field's node
+
 	expanders  map[string]*wire.Expander
 	layers     []byte   // a stack of the bytes that layers have given so far
 	codeStarts []uint32 // in step with layers: where the code of each byte began
-	reordered  []node
+	reordered  []node   // scratch space for the items of a delta's list
 	native     NativeReader
 }
 
@@ -34,7 +39,9 @@ type Decoder struct {
 func (c *Codec) NewDecoder(limits Limits) *Decoder {
 	d := &Decoder{expanders: map[string]*wire.Expander{}}
 	d.init(c, limits)
-	d.at, d.rangeKind, d.native.d = &d.r, bitio.Range, d
+	d.at = &d.r
+	d.rangeKind = bitio.Range
+	d.native.d = d
 	d.native.m = &d.machine
 	d.buffer = func() []byte { return d.buf }
 	return d
@@ -48,17 +55,17 @@ func (d *Decoder) Decode(v *Value, t *types.Type, payload []byte, ctx *Context) 
 
 // decodeBits is Decode for a message of some bits, or of all its bytes if that is negative.
 func (d *Decoder) decodeBits(v *Value, t *types.Type, payload []byte, bits int, ctx *Context) *bitio.Error {
-	d.exactly(func() {
+	d.withExactLimits(func() {
 		if d.open(v, payload, bits, ctx) {
 			d.field(types.RootField, t)
 			d.finishRegion()
 		}
 	})
-	return d.verdict(v)
+	return d.endMessage(v)
 }
 
-// verdict ends a message, and returns its error or else the first that was recovered from.
-func (d *Decoder) verdict(v *Value) *bitio.Error {
+// endMessage ends a message, and returns its error or else the first that was recovered from.
+func (d *Decoder) endMessage(v *Value) *bitio.Error {
 	err := d.end()
 	if err != nil || d.recovered == nil {
 		return err
@@ -79,8 +86,12 @@ func (d *Decoder) open(v *Value, payload []byte, bits int, ctx *Context) bool {
 		d.failSize()
 		return false
 	}
-	v.arena, v.size, v.canonical = padded(append(v.arena, payload...)), len(payload), true
-	d.buf, d.exact, d.recovered = v.arena, bits >= 0, nil
+	v.arena = padded(append(v.arena, payload...))
+	v.size = len(payload)
+	v.canonical = true
+	d.buf = v.arena
+	d.exact = bits >= 0
+	d.recovered = nil
 	if !d.exact {
 		bits = 8 * len(payload)
 	}
@@ -91,7 +102,7 @@ func (d *Decoder) open(v *Value, payload []byte, bits int, ctx *Context) bool {
 
 // padded returns a buffer with its padding, and with room for a program's window at its end.
 func padded(buffer []byte) []byte {
-	return append(slices.Grow(buffer, padding+len(bytecode.Window{})), make([]byte, padding)...)
+	return append(slices.Grow(buffer, bitword.Padding+len(bytecode.Window{})), make([]byte, bitword.Padding)...)
 }
 
 // field reads a node of type t. The node is gone if it failed before it had a value.
@@ -201,15 +212,15 @@ func (d *Decoder) fill(t *types.Type, i int32) {
 	case types.Via:
 		d.via(t, i)
 	case types.Call:
-		outer := d.pass(t)
+		outer := d.pushArguments(t)
 		d.fill(t.Elem, i)
-		d.unpass(t, outer)
+		d.popArguments(t, outer)
 	case types.Native:
 		d.native.run(t, i)
 	case types.Delta:
 		mark := d.temp.mark()
 		d.delta(t.Elem, i, d.resolveBaseline(t.Elem))
-		d.temp.cut(mark)
+		d.temp.truncate(mark)
 	case types.Entity:
 		d.entity(t, i)
 	case types.Variant, types.Variants:
@@ -219,36 +230,9 @@ func (d *Decoder) fill(t *types.Type, i int32) {
 	}
 }
 
-// dynamicRange evaluates the arguments of uint(n), sint(n) or int(min, max).
-func (m *machine) dynamicRange(t *types.Type) (width int, low, high types.Int) {
-	low = m.needInt(t.Args[0])
-	if t.Kind == types.Sizable {
-		if !low.Within(types.Int{}, types.Signed(64)) {
-			m.fail(m.rangeKind, fmt.Sprintf("the width of %s is %s, which is outside 0 to 64", t.Name, low))
-			return 0, low, low
-		}
-		width = int(low.Int64())
-		low, high = types.WidthRange(width, t.Signed)
-		return width, low, high
-	}
-	high = m.needInt(t.Args[1])
-	if !high.Within(low, t.Max) {
-		m.fail(m.rangeKind, fmt.Sprintf("%s is int(%s, %s), which is not a range of i64", t.Name, low, high))
-		return 0, low, low
-	}
-	return bitio.RangeWidth(high.Uint64() - low.Uint64()), low, high
-}
-
-// rangeName names the range of an integer type, with the values of any arguments.
-func rangeName(t *types.Type, low, high types.Int) string {
-	if t.Kind == types.Sizable || t.Kind == types.Bounded {
-		return fmt.Sprintf("%s, which is %s to %s", t.Name, low, high)
-	}
-	return t.Name
-}
-
 func (d *Decoder) ranged(t *types.Type, i int32, width int, low, high types.Int) {
-	at, raw := d.r.Pos(), d.bits(t, width)
+	at := d.r.Pos()
+	raw := d.bits(t, width)
 	switch {
 	case t.Signed:
 		d.set(i, t, uint64(bitio.SignExtend(raw, width)))
@@ -285,7 +269,8 @@ func (d *Decoder) mapInteger(t *types.Type, i int32, at int) {
 }
 
 func (d *Decoder) quantized(t *types.Type, i int32) {
-	at, code := d.r.Pos(), uint32(d.bits(t, t.Width))
+	at := d.r.Pos()
+	code := uint32(d.bits(t, t.Width))
 	if code > t.Quantizer.Steps {
 		d.r.Fail(bitio.Range, at, fmt.Sprintf("step %d is past the last of %s, which is %d", code, t.Name, t.Quantizer.Steps))
 	}
@@ -305,19 +290,16 @@ func (d *Decoder) quaternion(t *types.Type, i int32) {
 	}
 }
 
-// addQuaternion fills node i with a quaternion whose bits begin at a position.
-func (m *machine) addQuaternion(t *types.Type, i int32, pos, largest int, q [4]float64) {
-	m.out.set(i, t.Elem, 0)
-	index := m.add(types.IndexPart, pos)
-	m.out.set(index, types.UintType, uint64(largest))
-	pos += 2
-	m.finish(index, pos)
-	for axis, f := range t.Elem.Fields {
-		component := m.add(f, pos)
-		m.out.set(component, f.Type, wire.FloatBits(q[axis], f.Type.Width))
-		if axis != largest {
-			pos += t.Width
-		}
-		m.finish(component, pos)
-	}
+// Trust makes a decoder pass over checks, and take checksums and other derived fields as they are,
+// for the fuzzer to see what lies behind one that fails.
+func (d *Decoder) Trust() { d.trusting = true }
+
+// varint reads a part that is a varint, in the bit order of t.
+func (d *Decoder) varint(f *types.Field, t *types.Type) uint64 {
+	d.r.SetOrder(t.Order)
+	i := d.add(f, d.r.Pos())
+	n := d.r.Varint()
+	d.set(i, types.UintType, n)
+	d.finish(i, d.r.Pos())
+	return n
 }

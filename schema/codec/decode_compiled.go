@@ -25,9 +25,9 @@ type compiledReading struct {
 	giveUps        int
 	gaveUpAt       int // the bit that the last of them had come to
 
-	old     Value
-	oldRoom []node
-	keyRoom []uint16
+	old     Value    // the baseline of the current delta
+	oldRoom []node   // the memory of its nodes, when they are a copy
+	keyRoom []uint16 // scratch space for keysSurelyDiffer
 	keySet  *[1 << 16 / 64]uint64
 }
 
@@ -38,13 +38,20 @@ const (
 
 func (d *Decoder) keepsParts() bool { return d.selection == nil || d.inNative }
 
-// library returns the programs that suit how the decoder is set up just now.
-func (d *Decoder) library() *library {
+// programs returns the programs that suit how the decoder is set up just now.
+func (d *Decoder) programs() *programCache {
 	all := d.wholeReaders
 	if !d.keepsParts() {
 		all = d.selection.readers
 	}
-	return all[types.Truth(d.trusting).Uint64()][types.Truth(d.cutting != nil).Uint64()]()
+	var mode readMode
+	if d.trusting {
+		mode |= trustingMode
+	}
+	if d.cutting != nil {
+		mode |= cuttingMode
+	}
+	return all[mode]()
 }
 
 // readPoint is what a decoder goes back to when a program gives up.
@@ -62,18 +69,30 @@ type readPoint struct {
 	expanded, expandedRegions, sources                int
 }
 
-func (d *Decoder) notePoint(p *readPoint, i int32) {
+func (d *Decoder) save(p *readPoint, i int32) {
 	out, nested := d.out, &d.nested
-	p.r, p.node, p.out, p.temp = d.r, out.nodes[i], out.mark(), d.temp.mark()
-	p.base, p.list, p.recovered, p.exact = d.base, d.list, d.recovered, d.exact
+	p.r = d.r
+	p.node = out.nodes[i]
+	p.out = out.mark()
+	p.temp = d.temp.mark()
+	p.base = d.base
+	p.list = d.list
+	p.recovered = d.recovered
+	p.exact = d.exact
 	p.steps, p.skipped, p.stored = d.steps, d.skipped, d.stored
-	p.journal, p.detached, p.pieces = len(d.tables.journal), len(d.detached), d.pieces()
-	p.regions, p.frames, p.calls = len(nested.regions), len(nested.frames), len(nested.calls)
+	p.journal = len(d.tables.journal)
+	p.detached = len(d.detached)
+	p.pieces = d.pieces()
+	p.regions = len(nested.regions)
+	p.frames = len(nested.frames)
+	p.calls = len(nested.calls)
 	p.baselines, p.lists = len(nested.baselines), len(nested.lists)
-	p.expanded, p.expandedRegions, p.sources = len(out.expanded), len(out.regions), len(out.sources)
+	p.expanded = len(out.expanded)
+	p.expandedRegions = len(out.regions)
+	p.sources = len(out.sources)
 }
 
-func (d *Decoder) goBack(p *readPoint, i int32) {
+func (d *Decoder) restore(p *readPoint, i int32) {
 	out, nested := d.out, &d.nested
 	for len(nested.frames) > p.frames {
 		d.leaveFrame()
@@ -81,12 +100,19 @@ func (d *Decoder) goBack(p *readPoint, i int32) {
 	for len(nested.calls) > p.calls {
 		d.leaveCall()
 	}
-	nested.regions, nested.baselines, nested.lists = nested.regions[:p.regions], nested.baselines[:p.baselines], nested.lists[:p.lists]
-	out.cut(p.out)
-	d.temp.cut(p.temp)
-	out.expanded, out.regions, out.sources = out.expanded[:p.expanded], out.regions[:p.expandedRegions], out.sources[:p.sources]
+	nested.regions = nested.regions[:p.regions]
+	nested.baselines = nested.baselines[:p.baselines]
+	nested.lists = nested.lists[:p.lists]
+	out.truncate(p.out)
+	d.temp.truncate(p.temp)
+	out.expanded = out.expanded[:p.expanded]
+	out.regions = out.regions[:p.expandedRegions]
+	out.sources = out.sources[:p.sources]
 	d.r, out.nodes[i] = p.r, p.node
-	d.base, d.list, d.recovered, d.exact = p.base, p.list, p.recovered, p.exact
+	d.base = p.base
+	d.list = p.list
+	d.recovered = p.recovered
+	d.exact = p.exact
 	d.steps, d.skipped, d.stored = p.steps, p.skipped, p.stored
 	d.detached = d.detached[:p.detached]
 	d.tables.undo(p.journal)
@@ -95,13 +121,13 @@ func (d *Decoder) goBack(p *readPoint, i int32) {
 
 // programFor returns the program to read a value with from here, or nil if the interpreter should read it.
 func (d *Decoder) programFor(t *types.Type) *bytecode.Program {
-	if d.plain || d.unchecked || d.running == mostRunning {
+	if d.interpretOnly || d.unchecked || d.running == mostRunning {
 		return nil
 	}
 	if d.r.Pos() < d.gaveUpAt && (t.Kind == types.List || d.giveUps >= mostRetries) {
 		return nil // it would most likely give up there again
 	}
-	program := d.library().of(t)
+	program := d.programs().of(t)
 	if program == interpreted || d.depth+program.Depth > d.limits.Depth {
 		return nil
 	}
@@ -115,20 +141,22 @@ func (d *Decoder) compiled(t *types.Type, i int32) bool {
 		return false
 	}
 	var before readPoint
-	d.notePoint(&before, i)
+	d.save(&before, i)
 	d.ran = true
 	if d.runProgram(program, i) {
 		return true
 	}
 	// A failure deep inside makes each program around it give up in turn, so the work that is done again has a bound.
-	d.wasted += 1 + max(before.steps-max(d.steps, 0), 0) + max(d.r.Pos()-before.r.Pos(), 0)
+	stepsSpent := max(before.steps-max(d.steps, 0), 0)
+	bitsRead := max(d.r.Pos()-before.r.Pos(), 0)
+	d.wasted += 1 + stepsSpent + bitsRead
 	d.giveUps++
 	d.gaveUpAt = d.r.Pos()
-	d.goBack(&before, i)
+	d.restore(&before, i)
 	if d.wasted < 1<<12+64*d.out.size {
 		return false
 	}
-	d.steps = math.MinInt32
+	d.steps = math.MinInt32 // fail at a limit, so that the interpreter alone reads the message again
 	d.spend(0)
 	return true
 }
@@ -168,15 +196,15 @@ func (d *Decoder) nearsLimit() bool {
 	return stores*size > d.tables.limit() || stores*size/8 > d.steps
 }
 
-// exactly calls read, which opens and reads a message. Near a limit it does so again, by the interpreter alone.
-func (d *Decoder) exactly(read func()) {
+// withExactLimits calls read, which opens and reads a message. Near a limit it does so again, by the interpreter alone.
+func (d *Decoder) withExactLimits(read func()) {
 	read()
 	if !d.nearsLimit() {
 		return
 	}
 	d.tables.undo(0)
-	d.stored, d.plain = 0, true
+	d.stored, d.interpretOnly = 0, true
 	d.dropPieces(0)
 	read()
-	d.plain = false
+	d.interpretOnly = false
 }

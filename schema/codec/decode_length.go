@@ -5,6 +5,7 @@ import (
 
 	"github.com/pktool/pktool/internal/base/plural"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -40,86 +41,6 @@ func (d *Decoder) span(t *types.Type) int {
 	return 0
 }
 
-// fewItems is the most items that are read until the input ends, so that a cut list shows what it has.
-// A larger count that cannot fit is refused at once.
-const fewItems = 1 << 16
-
-// listOf reads a list. The items of a layer go to d.layers, and are not kept.
-func (d *Decoder) listOf(t *types.Type, i int32, isLayer bool) {
-	f, kind := t.Fields[0], t.Length.Kind
-	count, end := uint64(1<<64-1), 0
-	if kind == types.ToEnd {
-		end = int(d.count(t.Length, 1))
-		end += d.r.Pos()
-	} else if kind != types.Until && kind != types.UntilLast {
-		count = d.count(t.Length, 1)
-		if (count > fewItems || d.framing()) && d.needItems(count, int(min(f.Type.MinBits, 1<<40))) && count > uint64(d.limits.Values) && !isLayer {
-			d.failValues()
-		}
-	}
-	d.set(i, t, 0)
-	outer, base, nodes := d.list, d.base, d.out.mark()
-	old, index := base.node.First(), 0
-	d.list = listPlace{inside: true}
-	for ; uint64(index) < count && d.r.Failure() == nil; index++ {
-		begin := d.r.Pos()
-		left := end - begin
-		if kind == types.ToEnd && (left <= 0 || left < 8 && !d.exact && int64(left) < f.Type.MinBits) ||
-			kind == types.Until && d.terminator(t.Length) {
-			break
-		}
-		d.list.index = index
-		if t.Has(types.UsesBaseline) {
-			d.base, old = base.part(old), base.node.After(old)
-		}
-		item := d.field(f, f.Type)
-		if int(item) < len(d.out.nodes) {
-			d.out.nodes[i].bits++
-		}
-		d.list.previous = Node{d.out, item}
-		if kind >= types.ToEnd && d.r.Pos() == begin {
-			d.fail(bitio.Limit, "the item takes no bits, so the list would never end")
-		} else if kind == types.ToEnd && d.r.Pos() > end && d.r.Failure() == nil {
-			d.r.Fail(bitio.Truncated, begin, plural.Sprintf("need %d bits, have %d", d.r.Pos()-begin, end-begin))
-		}
-		if kind == types.UntilLast && !d.failed() && d.list.previous.Child(t.Length.Last).Bool() {
-			count = 0
-		}
-		if isLayer && !d.failed() {
-			d.takeByte(d.list.previous, begin)
-			d.codeStarts = append(d.codeStarts, d.origin|uint32(begin))
-			d.list.previous = d.keepOnly(item, nodes)
-		}
-		d.withinItem(index)
-	}
-	d.list = outer
-}
-
-// terminator reads the value that ends an until list if it is next, and else reads nothing.
-func (d *Decoder) terminator(length types.Length) bool {
-	before, mark, detached := d.r, d.out.mark(), len(d.detached)
-	i := d.field(types.TerminatorPart, length.Prefix)
-	// A long form that is cut short is no mark, as long as a short one would fit.
-	cut := int64(before.Left()) < length.Prefix.MinBits || before.Left() == 0 || d.framing() && before.Pos()+before.Left() == 8*d.out.size
-	err := d.r.Failure()
-	if err != nil && (err.Kind == bitio.Truncated && cut || err.Kind == bitio.Limit) {
-		d.within(types.TerminatorPart.Name)
-		return true
-	} else if err == nil {
-		temp := d.temp.mark()
-		found := d.agrees(types.TerminatorPart, Node{d.out, i}, d.operand(length.Count))
-		d.temp.cut(temp)
-		if found {
-			return true
-		}
-	}
-	d.steps -= (d.r.Pos() - before.Pos()) / 8 // these bits are read again
-	d.r = before
-	d.detached = d.detached[:detached]
-	d.out.cut(mark)
-	return false
-}
-
 // finishRegion fails if what was read does not fill the region.
 func (d *Decoder) finishRegion() {
 	left := d.r.Left()
@@ -131,7 +52,8 @@ func (d *Decoder) finishRegion() {
 
 // region reads t from the next bits, which it must fill. Spare bits at the end become a part.
 func (d *Decoder) region(t *types.Type, i int32, bits int, exact bool) {
-	outer, wasExact := d.r.Enter(bits), d.exact
+	outer := d.r.Enter(bits)
+	wasExact := d.exact
 	d.exact = exact
 	d.fill(t, i)
 	d.finishRegion()
@@ -149,7 +71,11 @@ func (d *Decoder) sized(t *types.Type, i int32, recovers bool) {
 	if d.r.Failure() != nil {
 		return
 	}
-	before, mark, journal, recovered, detached := d.r, d.out.mark(), len(d.tables.journal), d.recovered, len(d.detached)
+	before := d.r
+	mark := d.out.mark()
+	journal := len(d.tables.journal)
+	recovered := d.recovered
+	detached := len(d.detached)
 	pieces := d.pieces()
 	if t.Reversed {
 		d.reversed(t.Elem, i, bits)
@@ -164,11 +90,11 @@ func (d *Decoder) sized(t *types.Type, i int32, recovers bool) {
 	if recovered == nil {
 		d.recovered, d.recoverAt = err, i
 	}
-	d.tables.forget(journal)
+	d.tables.markUnknown(journal)
 	d.dropPieces(pieces)
 	d.detached = d.detached[:detached]
 	d.r = before
-	d.out.cut(mark)
+	d.out.truncate(mark)
 	d.out.arena = d.r.AppendBits(d.out.arena, bits)
 	d.out.setArena(i, types.OpaqueType, mark.arena)
 }
@@ -182,7 +108,7 @@ func (d *Decoder) terminated(t *types.Type, i int32) {
 			d.fail(bitio.Truncated, fmt.Sprintf("need %d terminating bits, have %d", t.Width, found))
 			return
 		}
-		if d.buf[stop/8]&bitMask(stop, t.Order) != 0 {
+		if d.buf[stop/8]&bitword.Mask(stop, t.Order) != 0 {
 			found++
 		}
 	}

@@ -1,10 +1,7 @@
 package codec
 
 import (
-	"fmt"
-
 	"github.com/pktool/pktool/internal/facts/wire"
-	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -23,14 +20,15 @@ func (d *Decoder) structure(t *types.Type, i int32, old Node) {
 		if t.Inline < 0 {
 			d.out.set(i, t, 0)
 		}
-		outer, first := d.enter(t), len(d.deferred)
+		outer := d.enter(t)
+		first := len(d.deferred)
 		s := reading{t: t, node: i, base: d.base, old: old, next: old.i + 1}
 		d.statements(&s, t.Body)
 		for at := first; at < len(d.deferred) && d.r.Failure() == nil; at++ {
-			d.settle(t, d.deferred[at].stmt, d.deferred[at].node)
+			d.evaluate(t, d.deferred[at].stmt, d.deferred[at].node)
 		}
 		if d.r.Failure() != nil && t.Has(types.UsesTables) {
-			d.forgetUnreached(t.Body)
+			d.markUnreachedUnknown(t.Body)
 		} else if d.out.nodes[i].typeID() == types.InvalidType.ID {
 			d.set(i, types.NullType, emptyValue(t))
 		}
@@ -60,10 +58,10 @@ func (d *Decoder) statements(s *reading, body []*types.Stmt) {
 			d.statements(s, d.arm(stmt))
 			continue
 		case types.MoreStmt:
-			d.statements(s, stmt.Arms[1-types.Truth(d.r.Left() >= 8).Uint64()].Body)
+			d.statements(s, thenOrElse(stmt, d.r.Left() >= 8))
 			continue
 		default:
-			d.settleOrDefer(s.t, stmt, 0)
+			d.evaluateOrDefer(s.t, stmt, 0)
 		}
 		d.reached = stmt.Seq
 	}
@@ -117,8 +115,11 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 	d.endBaseline(f)
 	if inline {
 		d.out.seal(i)
-	} else if d.finish(i, d.r.Pos()); d.omit(f, i) {
-		return
+	} else {
+		d.finish(i, d.r.Pos())
+		if d.omit(f, i) {
+			return
+		}
 	}
 	if d.r.Failure() != nil {
 		if inPath(s.t, f) {
@@ -130,7 +131,7 @@ func (d *Decoder) member(s *reading, stmt *types.Stmt) {
 		d.bind(s.t, f, i, first, begin)
 	}
 	if f.Value != nil && (!f.Let || stmt.Ahead) {
-		d.settleOrDefer(s.t, stmt, i)
+		d.evaluateOrDefer(s.t, stmt, i)
 	}
 }
 
@@ -153,16 +154,17 @@ func (d *Decoder) reserved(t *types.Type, i int32) {
 	}
 }
 
-func (d *Decoder) settleOrDefer(t *types.Type, stmt *types.Stmt, i int32) {
+// evaluateOrDefer evaluates a statement now or, if it reads later fields, at the end of its struct.
+func (d *Decoder) evaluateOrDefer(t *types.Type, stmt *types.Stmt, i int32) {
 	if stmt.Ahead {
 		d.deferred = append(d.deferred, deferred{stmt, i})
 	} else {
-		d.settle(t, stmt, i)
+		d.evaluate(t, stmt, i)
 	}
 }
 
-// settle runs a statement that reads no bits, or checks the derived field in node i.
-func (d *Decoder) settle(t *types.Type, stmt *types.Stmt, i int32) {
+// evaluate runs a statement that reads no bits, or checks the derived field in node i.
+func (d *Decoder) evaluate(t *types.Type, stmt *types.Stmt, i int32) {
 	f := stmt.Field
 	switch {
 	case d.trusting && (stmt.Kind == types.CheckStmt || f != nil && !f.Let && !f.Constant()):
@@ -181,7 +183,7 @@ func (d *Decoder) settle(t *types.Type, stmt *types.Stmt, i int32) {
 }
 
 func (d *Decoder) verify(f *types.Field, got Node) {
-	at, mark := int(got.raw().offset&^inExpanded), d.temp.mark()
+	at, mark := got.raw().pos(), d.temp.mark()
 	d.own = [2]int{at, at + got.Width()}
 	want := d.operand(f.Value)
 	d.own = [2]int{}
@@ -191,41 +193,5 @@ func (d *Decoder) verify(f *types.Field, got Node) {
 		kind, message := mismatch(f, got, want)
 		d.r.Fail(kind, at, message)
 	}
-	d.temp.cut(mark)
-}
-
-// agrees reports whether got is what a derived field holds when its expression gives want.
-func (m *machine) agrees(f *types.Field, got, want Node) bool {
-	shape := got.Type()
-	switch shape.Class() {
-	case types.IntClass:
-		if f.Clamp {
-			return got.Int() == want.Int().Clamp(shape.Min, shape.Max)
-		}
-	case types.FloatClass:
-		if shape.Kind == types.Float {
-			return got.raw().bits == wire.FloatBits(want.Float(), shape.Width)
-		}
-		outer := m.clamping
-		m.clamping = f.Clamp
-		want, m.clamping = m.canonical(shape, want), outer
-	case types.TextClass:
-		return string(got.Bytes()) == string(want.Bytes())
-	}
-	return got.Equal(want)
-}
-
-func mismatch(f *types.Field, got, want Node) (bitio.Kind, string) {
-	shown := func(n Node) string { return fmt.Sprintf("%.80s", n) }
-	source := f.Value.Source
-	if f.Value.Class == types.IntClass && (f.Value.Uses(types.Hash) || len(source) > 2 && source[:2] == "0x") {
-		shown = func(n Node) string { return fmt.Sprintf("%#x", n.Int().Uint64()) }
-	}
-	switch {
-	case f.Constant():
-		return bitio.Constant, fmt.Sprintf("is %s, but must be %s", shown(got), shown(want))
-	case f.Value.Uses(types.Hash):
-		return bitio.Checksum, fmt.Sprintf("is %s, but %s is %s", shown(got), f.Value.Source, shown(want))
-	}
-	return bitio.Check, fmt.Sprintf("is %s, but %s is %s", shown(got), f.Value.Source, shown(want))
+	d.temp.truncate(mark)
 }

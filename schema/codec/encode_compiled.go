@@ -2,13 +2,14 @@ package codec
 
 import (
 	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
 
-// compiledWriting is an encoder's state for running programs. One writes to a stage, so giving up undoes nothing.
+// compiledWriting is an encoder's state for running programs. One writes to a buffer of its own, so giving up undoes nothing.
 type compiledWriting struct {
 	registers registers
-	stage     stage
+	staged    bitword.Buffer
 	source    *Value
 	given     []node // of source, up to the end of the program's value
 	next      int    // the first of those that has not been taken
@@ -20,20 +21,23 @@ func (e *Encoder) compiled(t *types.Type, in Node, i int32) bool {
 	if e.needsNodes() || e.echoing != nil || !in.Exists() || in.v.codec != e.Codec || in.v == e.out {
 		return false
 	}
-	program, pos := e.writerPrograms().of(t), e.w.Pos()
+	program := e.writerPrograms().of(t)
+	pos := e.w.Pos()
 	switch {
 	case program == interpreted, e.depth+program.Depth > e.limits.Depth:
 		return false
-	case program.Order != e.w.Order() && pos%8 != 0, len(e.out.nodes)+e.unnoted+in.Descendants()+program.Cost.Steps >= e.limits.Values:
+	case program.Order != e.w.Order() && pos%8 != 0:
+		return false
+	case len(e.out.nodes)+e.nodeless+in.Descendants()+program.Cost.Steps >= e.limits.Values:
 		return false
 	}
 	if !e.runProgram(program, in) {
 		return false
 	}
-	if e.stage.pos > 0 {
+	if e.staged.Pos() > 0 {
 		e.w.SetOrder(program.Order)
 	}
-	e.w.PutBits(e.stage.bytes, e.stage.pos)
+	e.w.PutBits(e.staged.Bytes(), e.staged.Pos())
 	e.noteWritten(t, in, i, pos)
 	return true
 }
@@ -41,34 +45,38 @@ func (e *Encoder) compiled(t *types.Type, in Node, i int32) bool {
 // compiledChange is compiled for the change of a struct, both of whose values are canonical.
 // Expressions read a delta's value from a copy, so only a tamper or a trace needs its nodes.
 func (e *Encoder) compiledChange(t *types.Type, now, old Node) bool {
-	if e.plain || e.keepsHidden || len(e.tampering.Tampers) > 0 || t.Order != e.w.Order() {
+	if e.interpretOnly || e.keepsHidden || len(e.tampering.Tampers) > 0 || t.Order != e.w.Order() {
 		return false
 	}
 	program := e.changeWriters().of(t)
 	if program == interpreted {
 		return false
 	}
-	lanes, news, olds := program.Entry.Run.Nodes, now.v.nodes[now.i+1:now.end()], old.v.nodes[old.i+1:old.end()]
-	if len(news) != len(lanes) || len(olds) != len(lanes) || len(e.out.nodes)+e.unnoted+2*len(lanes) >= e.limits.Values {
+	lanes := program.Entry.Run.Nodes
+	nodes := now.v.nodes[now.i+1 : now.end()]
+	olds := old.v.nodes[old.i+1 : old.end()]
+	if len(nodes) != len(lanes) || len(olds) != len(lanes) || len(e.out.nodes)+e.nodeless+2*len(lanes) >= e.limits.Values {
 		return false
 	}
-	e.stage.reset(t.Order, e.limits.Size-(e.w.Pos()+7)/8)
-	if !e.writePatches(lanes, news, olds) {
+	e.staged.Reset(t.Order, e.limits.Size-(e.w.Pos()+7)/8)
+	if !e.writePatches(lanes, nodes, olds) {
 		return false
 	}
-	e.w.PutBits(e.stage.bytes, e.stage.pos)
-	e.unnoted += len(lanes)
+	e.w.PutBits(e.staged.Bytes(), e.staged.Pos())
+	e.nodeless += len(lanes)
 	e.spend(3 * len(lanes))
 	return true
 }
 
 func (e *Encoder) runProgram(program *bytecode.Program, in Node) bool {
-	e.source, e.given, e.next = in.v, in.v.nodes[:in.end()], int(in.i)+1
+	e.source = in.v
+	e.given = in.v.nodes[:in.end()]
+	e.next = int(in.i) + 1
 	e.registers[bytecode.Root] = uint64(in.i)
-	e.stage.reset(program.Order, e.limits.Size-(e.w.Pos()+7)/8)
+	e.staged.Reset(program.Order, e.limits.Size-(e.w.Pos()+7)/8)
 	steps := e.steps
 	e.steps -= program.Cost.Steps
-	if e.run(program.Entry, &e.registers) && e.steps >= 0 && e.stage.reserve(0) {
+	if e.run(program.Entry, &e.registers) && e.steps >= 0 && e.staged.Reserve(0) {
 		return true
 	}
 	_ = e.w.Recover()
@@ -84,10 +92,10 @@ func (e *Encoder) noteWritten(t *types.Type, in Node, i int32, pos int) {
 		e.out.set(length, types.UintType, in.raw().bits)
 		e.finish(length, pos+int(e.registers[bytecode.PrefixEnd]))
 	}
-	e.unnoted += in.Descendants() + 1
+	e.nodeless += in.Descendants() + 1
 }
 
 // needsNodes reports whether an expression, a tamper or a trace may read the nodes of what is being written.
 func (e *Encoder) needsNodes() bool {
-	return e.plain || e.keepsHidden || e.opened > 0 || len(e.tampering.Tampers) > 0
+	return e.interpretOnly || e.keepsHidden || e.opened > 0 || len(e.tampering.Tampers) > 0
 }

@@ -1,35 +1,26 @@
 package codec
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
-	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // writing is a struct that is being encoded.
 type writing struct {
-	t        *types.Type
-	node     int32
-	in       Node
-	base     baseline
-	slots    int // where its inputs begin
-	deferred int
-	widths   int
-	clamps   bool   // the field that holds this struct has @clamp
-	unused   int    // inputs that no statement has taken
-	verifies bool   // a field that was written is Given
-	learnt   []Node // by slot: inputs as an earlier attempt wrote them
-	redo     bool   // a placeholder had the wrong width, and what follows depends on its position
-}
-
-// placeholderWidth is the width that a derived field turned out to have in an earlier attempt.
-type placeholderWidth struct {
-	stmt  *types.Stmt
-	width int
+	t           *types.Type
+	node        int32
+	in          Node
+	base        baseline
+	slots       int // where its inputs begin
+	deferred    int
+	widths      int
+	clamps      bool   // the field that holds this struct has @clamp
+	unused      int    // inputs that no statement has taken
+	verifies    bool   // a field that was written is Given
+	typedInputs []Node // by slot: inputs as an earlier attempt wrote them
+	redo        bool   // a placeholder had the wrong width, and what follows depends on its position
 }
 
 // mostAttempts bounds the search for widths at which padding and the sizes that count it agree.
@@ -42,12 +33,16 @@ func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 	}
 	mark := e.temp.mark()
 	if t.Inline >= 0 && t.Writes {
-		in = e.admit(t, in)
+		in = e.checkShape(t, in)
 	}
 	if e.descend() {
 		s := writing{t: t, node: i, in: in, base: e.base, slots: len(e.slots), deferred: len(e.deferred), widths: len(e.widths)}
 		before := e.checkpoint()
-		for attempt := 1; e.attempt(&s, in) && !e.failed(); attempt++ {
+		for attempt := 1; ; attempt++ {
+			again := e.attempt(&s, in)
+			if !again || e.failed() {
+				break
+			}
 			if attempt == mostAttempts {
 				e.fail(bitio.Value, "its derived fields and its padding never agree on a size")
 				break
@@ -57,7 +52,7 @@ func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 		e.widths = e.widths[:s.widths]
 	}
 	e.depth--
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 }
 
 // checkpoint is a point that an encoder can go back to.
@@ -69,20 +64,28 @@ type checkpoint struct {
 }
 
 func (e *Encoder) checkpoint() checkpoint {
-	return checkpoint{e.w.Pos(), e.w.Order(), e.out.mark(), len(e.tables.journal), len(e.variants), len(e.detached), len(e.endings)}
+	return checkpoint{
+		pos: e.w.Pos(), order: e.w.Order(), nodes: e.out.mark(),
+		journal: len(e.tables.journal), variants: len(e.variants), detached: len(e.detached), endings: len(e.endings),
+	}
 }
 
 func (e *Encoder) rewind(to checkpoint) {
 	e.w.Truncate(to.pos, to.order)
-	e.out.cut(to.nodes)
+	e.out.truncate(to.nodes)
 	e.tables.undo(to.journal)
 	e.endings = e.endings[:to.endings]
-	e.variants, e.detached, e.cut = e.variants[:to.variants], e.detached[:to.detached], false
+	e.variants = e.variants[:to.variants]
+	e.detached = e.detached[:to.detached]
+	e.cut = false
 }
 
 // attempt writes a struct, and reports whether it has to be written again.
 func (e *Encoder) attempt(s *writing, in Node) bool {
-	t, lengths, clamping, guessed := s.t, len(e.lengths), e.clamping, e.guessed
+	t := s.t
+	lengths := len(e.lengths)
+	clamping := e.clamping
+	guessed := e.guessed
 	e.guessed = false
 	outer := e.enter(t)
 	e.inputs = append(e.inputs[:s.slots], make([]Node, len(t.Slots))...)
@@ -97,15 +100,15 @@ func (e *Encoder) attempt(s *writing, in Node) bool {
 		e.out.set(s.node, t, 0)
 		e.gatherInputs(s, in)
 	}
-	for slot, learnt := range s.learnt {
-		if learnt.Exists() {
-			e.inputs[s.slots+slot] = learnt
+	for slot, typed := range s.typedInputs {
+		if typed.Exists() {
+			e.inputs[s.slots+slot] = typed
 		}
 	}
 	e.statements(s, t.Body)
-	e.settle(s, math.MaxInt)
-	if e.guessed && s.learnt == nil && !e.failed() && !e.cut {
-		e.learnInputs(s)
+	e.resolveDeferred(s, math.MaxInt)
+	if e.guessed && s.typedInputs == nil && !e.failed() && !e.cut {
+		e.retypeInputs(s)
 	}
 	e.guessed = guessed
 	if !s.redo && !e.failed() && !e.cut {
@@ -118,10 +121,13 @@ func (e *Encoder) attempt(s *writing, in Node) bool {
 		e.lengths = e.lengths[:lengths]
 	}
 	e.leave(t, outer)
-	e.inputs, e.deferred, e.clamping = e.inputs[:s.slots], e.deferred[:s.deferred], clamping
+	e.inputs = e.inputs[:s.slots]
+	e.deferred = e.deferred[:s.deferred]
+	e.clamping = clamping
 	return s.redo
 }
 
+// gatherInputs puts each field of the input in its slot. Those of another type's value are matched by name.
 func (e *Encoder) gatherInputs(s *writing, in Node) {
 	foreign := in.Type() != s.t
 	for item := in.First(); item.Exists(); item = in.After(item) {
@@ -162,7 +168,7 @@ func (e *Encoder) refuseUnused(s *writing, in Node) {
 func (e *Encoder) statements(s *writing, body []*types.Stmt) {
 	for _, stmt := range body {
 		if len(e.deferred) > s.deferred {
-			e.settle(s, stmt.Seq)
+			e.resolveDeferred(s, stmt.Seq)
 		}
 		if e.w.Failure() != nil || !e.spend(1) {
 			return
@@ -198,7 +204,7 @@ func (e *Encoder) statements(s *writing, body []*types.Stmt) {
 // tail writes `if more`.
 func (e *Encoder) tail(s *writing, stmt *types.Stmt) {
 	given, begin := false, e.w.Pos()
-	types.Walk(stmt.Arms[0].Body, func(inner *types.Stmt) {
+	types.Walk(stmt.Arms[thenArm].Body, func(inner *types.Stmt) {
 		f := inner.Field
 		if f != nil && f.Slot >= 0 && !f.Let {
 			in := e.inputs[s.slots+f.Slot]
@@ -208,17 +214,11 @@ func (e *Encoder) tail(s *writing, stmt *types.Stmt) {
 	if !given {
 		e.endings = append(e.endings, ending{pos: begin})
 	}
-	e.statements(s, stmt.Arms[1-types.Truth(given).Uint64()].Body)
+	e.statements(s, thenOrElse(stmt, given))
 	// A reader takes the tail only if a whole byte remains.
 	if given && e.w.Pos()+e.w.Padding(1, e.w.RegionStart())-begin < 8 && !e.cut {
 		e.refuse("the optional tail ends in the byte where it begins, so a reader would not see it")
 	}
-}
-
-// postpone queues a statement, in order of rank.
-func (e *Encoder) postpone(s *writing, stmt *types.Stmt, i int32) {
-	at, _ := slices.BinarySearchFunc(e.deferred[s.deferred:], stmt.Rank, func(d deferred, rank int) int { return cmp.Compare(d.stmt.Rank, rank) })
-	e.deferred = slices.Insert(e.deferred, s.deferred+at, deferred{stmt, i})
 }
 
 func (e *Encoder) member(s *writing, stmt *types.Stmt) {
@@ -231,7 +231,8 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 		in = e.inputs[s.slots+f.Slot]
 	}
 	s.verifies = s.verifies || f.Given
-	i, first, inline := s.node, int32(len(e.out.nodes)), f.Slot >= 0 && f.Slot == s.t.Inline
+	i, first := s.node, int32(len(e.out.nodes))
+	inline := f.Slot >= 0 && f.Slot == s.t.Inline
 	if !inline {
 		first++
 		e.clamping = f.Clamp
@@ -302,7 +303,7 @@ func (e *Encoder) memberValue(s *writing, f *types.Field, in Node, i int32) {
 		if f.Constant() && in.Exists() && !e.failed() && !e.lenient {
 			e.verifyConstant(f, in, Node{e.out, i})
 		}
-		e.temp.cut(mark)
+		e.temp.truncate(mark)
 	case f.Type.Kind == types.Pad:
 		e.fill(f.Type, in, i)
 	case f.Reserved() && f.Type.MaxBits == 0 && f.Type.Shape != nil && f.Type.Shape.Kind == types.Struct:
@@ -316,151 +317,17 @@ func (e *Encoder) memberValue(s *writing, f *types.Field, in Node, i int32) {
 	}
 }
 
-// derive computes a derived field. The result may be new in e.temp.
-func (e *Encoder) derive(f *types.Field, in Node) Node {
-	value := e.operand(f.Value)
-	switch {
-	case value.Exists():
-	case e.lenient && e.tolerate() && in.Exists():
-		return in
-	case e.lenient && !e.failed() && f.Value.Class == types.IntClass:
-		return e.scalarInt(types.Int{})
-	case e.missing != nil && e.missing.FromInput && !e.failed():
-		e.fail(bitio.Value, "is derived from "+e.missing.Source+", which is missing")
-	default:
-		e.failMissing()
-	}
-	return value
-}
-
-func (e *Encoder) verifyConstant(f *types.Field, given, written Node) {
-	if given.raw().typeID() == types.JSONType.ID {
-		given = e.reparse(f.Type, given)
-	}
-	if !e.failed() && !e.agrees(f, written, given) {
-		kind, message := mismatch(f, given, written)
-		e.w.Fail(kind, int(written.raw().offset&^inExpanded), message)
-	}
-}
-
-// reserved writes zero bits or, where a reader looks inside the field, its type's zero value.
-func (e *Encoder) reserved(f *types.Field, i int32) {
-	t := f.Type
-	plain := f.Slot < 0 || wire.FamilyOf(t.Kind) == wire.Number || t.Has(types.Dynamic)
-	switch {
-	case wire.ForbidsZeroBits(t) && f.Slot >= 0:
-		e.fill(t, e.scalarInt(t.Members[0].Value), i)
-	case plain && t.MinBits == t.MaxBits && t.MinBits <= 8*int64(e.limits.Size):
-		if t.MinBits > 0 {
-			e.w.SetOrder(t.Order)
+// retypeInputs makes a struct be written again, now that its branches have shown the types of the inputs that expressions read.
+// "abcd" is two bytes or four characters, so what was computed from a guess may be wrong.
+func (e *Encoder) retypeInputs(s *writing) {
+	s.typedInputs = make([]Node, len(s.t.Slots))
+	s.redo = true
+	for _, f := range s.t.Fields {
+		written := e.slots[s.slots+f.Slot]
+		if !f.Opened || written.node == 0 || int(written.seq) != f.Seq || !e.inputs[s.slots+f.Slot].Exists() {
+			continue
 		}
-		e.w.Zeros(int(t.MinBits))
-		if t.Kind == types.Bool || t.Kind == types.Integer {
-			zero := t.Min // the wire holds the value less that
-			if t.Signed {
-				zero = types.Int{}
-			}
-			e.out.setInt(i, t, zero)
-		} else if t.Kind == types.Enum && t.Member(types.Int{}) >= 0 {
-			e.out.setInt(i, t, types.Int{})
-		}
-	case t.Kind == types.Sizable:
-		e.fill(t, e.scalarInt(types.Int{}), i)
-	case t.Has(types.Dynamic) && t.Length.Kind == types.Counted && (t.Kind != types.List || t.Fields[0].Type.MinBits == t.Fields[0].Type.MaxBits):
-		unit := int64(t.UnitBits())
-		if t.Kind == types.List {
-			unit = min(t.Fields[0].Type.MinBits, 1<<31)
-		}
-		e.w.Zeros(int(unit * e.needInt(t.Length.Count).Clamp(types.Int{}, types.Signed(1<<31)).Int64()))
-	default:
-		mark := e.temp.mark()
-		e.fill(t, e.zero(t), i)
-		e.temp.cut(mark)
+		s.typedInputs[f.Slot] = e.copyToTemp(written.node - 1)
 	}
-}
-
-func (e *Encoder) widthFor(s *writing, stmt *types.Stmt) int {
-	if stmt.Field.Let {
-		return 0
-	}
-	for _, known := range slices.Backward(e.widths[s.widths:]) {
-		if known.stmt == stmt {
-			return known.width
-		}
-	}
-	return int(min(stmt.Field.Type.MinBits, 1<<31))
-}
-
-// settle computes the postponed statements that wait for nothing from seq on.
-func (e *Encoder) settle(s *writing, seq int) {
-	kept := s.deferred
-	e.steps -= (len(e.deferred) - kept) / 8
-	for at := kept; at < len(e.deferred) && e.w.Failure() == nil; at++ {
-		d := e.deferred[at]
-		f := d.stmt.Field
-		switch {
-		case d.stmt.Ready >= seq:
-			e.deferred[kept] = d
-			kept++
-		case f == nil:
-			if !s.redo {
-				e.effect(d.stmt)
-				e.tolerate()
-			}
-		default:
-			e.settleField(s, d)
-			e.within(f.Name)
-		}
-	}
-	e.deferred = e.deferred[:kept]
-}
-
-func (e *Encoder) settleField(s *writing, d deferred) {
-	f, mark, shift := d.stmt.Field, e.temp.mark(), 0
-	if f.Let {
-		e.lateLet(f, d.node)
-		e.tolerate()
-	} else if value := e.derive(f, Node{}); value.Exists() {
-		shift = e.patch(d.node, f.Type, value, f.Clamp)
-	}
-	e.temp.cut(mark)
-	n := (Node{e.out, d.node})
-	if f.Slot >= 0 && f.Slot == s.t.Inline {
-		e.out.set(s.node, n.Type(), n.raw().bits)
-	}
-	slots := e.slots[s.slots : s.slots+len(s.t.Slots)]
-	if f.Slot >= 0 {
-		slots[f.Slot].pending = false
-		slots[f.Slot].end += int32(shift)
-	}
-	if shift == 0 {
-		return
-	}
-	for at := range slots {
-		if slots[at].node != 0 && int(slots[at].seq) > f.Seq {
-			slots[at].start, slots[at].end = slots[at].start+int32(shift), slots[at].end+int32(shift)
-		}
-	}
-	for at := e.frames[s.t.ID].starts; at < len(e.starts); at++ {
-		if e.starts[at].seq > f.Seq {
-			e.starts[at].pos += shift
-		}
-	}
-	e.widths = append(e.widths, placeholderWidth{d.stmt, int(e.out.nodes[d.node].width)})
-	s.redo = s.redo || s.t.Has(types.Pads) || s.t.Has(types.Aligns) && shift%8 != 0
-}
-
-// verifyLengths checks the lengths, from the first, that waited for a struct's derived fields.
-func (e *Encoder) verifyLengths(t *types.Type, first int) {
-	kept := first
-	for _, late := range e.lengths[first:] {
-		if late.owner != t {
-			e.lengths[kept] = late
-			kept++
-		} else if want := e.needInt(late.t.Length.Count); want != types.Signed(int64(late.count)) && !e.failed() {
-			e.refuse(wrongLength(late.t, late.count, want))
-			e.within(late.field.Name)
-		}
-	}
-	e.lengths = e.lengths[:kept]
+	e.checkBudgets()
 }

@@ -9,19 +9,20 @@ import (
 	"unicode/utf8"
 
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/tableindex"
 	"github.com/pktool/pktool/schema/types"
 )
 
-// evaluation is the state of expressions. Each way of evaluating reports whether there is a
+// evaluation is the state of expressions. Each method that evaluates one reports whether there is a
 // value. If there is none and nothing has failed, missing is the operand that had none.
 type evaluation struct {
 	missing   *types.Expr
-	fate      fate        // when missing is a table's entry: why
+	absence   absence     // when missing is a table's entry: why
 	waitsFor  *types.Type // when missing is notYet: the struct whose field is still a placeholder
 	own       [2]int      // the bits of the field being checked, which a hash reads as zeros
 	hashed    []byte
 	rangeKind bitio.Kind // of a value that its type forbids: Range on decode, Value on encode
-	key       tableKey
+	key       tableindex.Key
 }
 
 // notYet is missing when an encoder meets a derived field that it has still to compute.
@@ -88,7 +89,7 @@ func (m *machine) operandsOf(e *types.Expr) string {
 
 // operand returns the value of any expression as a node, which may be new in m.temp.
 func (m *machine) operand(e *types.Expr) Node {
-	if e.Class == types.NodeClass || e.Op == types.FieldRef || e.Op == types.Select || e.Op == types.Param || e.Op == types.Item || e.Op == types.Index || e.Op == types.Lookup {
+	if e.Class == types.NodeClass || namesNode(e.Op) {
 		return m.node(e)
 	}
 	switch e.Class {
@@ -98,7 +99,8 @@ func (m *machine) operand(e *types.Expr) Node {
 		}
 	case types.TextClass:
 		if text, ok := m.text(e); ok {
-			n, shape := m.scalar(types.TextType, 0), types.TextType
+			n := m.scalar(types.TextType, 0)
+			shape := types.TextType
 			if len(e.Types) > 0 && e.Types[0].Kind == types.Bytes || !utf8.Valid(text) {
 				shape = types.BytesType
 			}
@@ -121,6 +123,16 @@ func (m *machine) operand(e *types.Expr) Node {
 	return Node{}
 }
 
+// namesNode reports whether an operation only leads to a value that is there already.
+func namesNode(op types.Op) bool {
+	switch op {
+	case types.FieldRef, types.Select, types.Param, types.Item, types.Index, types.Lookup:
+		return true
+	}
+	return false
+}
+
+// scalar returns a number, a bool or a null that is new in m.temp.
 func (m *machine) scalar(shape *types.Type, bits uint64) Node {
 	i := m.temp.add(types.RootField, 0, 0)
 	m.temp.set(i, shape, bits)
@@ -157,7 +169,8 @@ func (m *machine) node(e *types.Expr) (n Node) {
 		}
 		n = arg.node
 		if arg.missing != nil && arg.missing.Op == types.Lookup {
-			m.missing, m.fate = &types.Expr{Op: types.Lookup, Source: arg.missing.Source}, arg.fate
+			m.missing = &types.Expr{Op: types.Lookup, Source: arg.missing.Source}
+			m.absence = arg.absence
 			return Node{}
 		}
 	case types.Item:
@@ -174,7 +187,7 @@ func (m *machine) node(e *types.Expr) (n Node) {
 		}
 		n = parent
 		if e.Owner == nil {
-			n = m.settleInput(e, parent.Child(e.Text))
+			n = m.parseUntyped(e, parent.Child(e.Text))
 		}
 	case types.Choice:
 		side := m.side(e)
@@ -183,7 +196,7 @@ func (m *machine) node(e *types.Expr) (n Node) {
 		}
 		return Node{}
 	case types.Index:
-		return m.settleInput(e, m.index(e))
+		return m.parseUntyped(e, m.index(e))
 	case types.Lookup:
 		return m.lookup(e)
 	case types.Default:
@@ -232,7 +245,7 @@ func (m *machine) falls() bool {
 
 // failIfLost fails if what is missing is an entry that the receiver may well have had.
 func (m *machine) failIfLost() {
-	if m.missing != nil && m.missing.Op == types.Lookup && m.fate != neverStored {
+	if m.missing != nil && m.missing.Op == types.Lookup && m.absence != neverStored {
 		m.failMissing()
 	}
 }
@@ -357,7 +370,7 @@ func (m *machine) logic(e *types.Expr) (holds, ok bool) {
 		}
 		holds = n.Exists() && isPresent(e.X, n) || !n.Exists() && m.missing == notYet
 		if n.v == &m.temp && int(n.i) >= mark.nodes {
-			m.temp.cut(mark)
+			m.temp.truncate(mark)
 		}
 		return holds, !m.failed()
 	case types.Contains:
@@ -473,7 +486,8 @@ func (m *machine) text(e *types.Expr) ([]byte, bool) {
 		}
 		return nil, false
 	case types.Named:
-		n, start := m.node(e.X), len(m.temp.arena)
+		n := m.node(e.X)
+		start := len(m.temp.arena)
 		t := n.Type()
 		member := t.Member(n.Int())
 		if member >= 0 {

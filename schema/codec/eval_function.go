@@ -104,7 +104,7 @@ func (m *machine) join(e *types.Expr) ([]byte, bool) {
 func (m *machine) addUp(e *types.Expr, n Node, path []*types.Expr, total *wire.Operand) bool {
 	var err error
 	if len(path) == 0 {
-		n = m.settleInput(e, n)
+		n = m.parseUntyped(e, n)
 	}
 	class := n.Type().Class()
 	switch {
@@ -130,7 +130,50 @@ func (m *machine) addUp(e *types.Expr, n Node, path []*types.Expr, total *wire.O
 // compareFloats is Op.HoldsForFloats, but that in a @write two floats are equal only if their bits are.
 func compareFloats(e *types.Expr, x, y float64) bool {
 	if e.Bitwise && (e.Op == types.Equal || e.Op == types.NotEqual) {
-		return math.Float64bits(x) == math.Float64bits(y) == (e.Op == types.Equal)
+		same := math.Float64bits(x) == math.Float64bits(y)
+		return same == (e.Op == types.Equal)
 	}
 	return e.Op.HoldsForFloats(x, y)
+}
+
+// index evaluates list[place], or list[key] for a keyed list.
+func (m *machine) index(e *types.Expr) Node {
+	list := m.node(e.X)
+	if !list.Exists() {
+		return Node{}
+	}
+	wanted := m.operand(e.Y)
+	if !wanted.Exists() {
+		return Node{}
+	}
+	m.missing = e
+	place := wanted.Int()
+	switch {
+	case list.Type().Kind != types.List || wanted.Null():
+	case e.Text != "" && list.Len() > shortList:
+		if list.v.keyed[list.i] == nil {
+			m.steps -= list.Len()
+		}
+		at := indexKeys(list, e.Text)[keyOf(wanted)]
+		if at != 0 {
+			return Node{list.v, at}
+		}
+	case e.Text != "":
+		for item := range list.Items() {
+			if item.Child(e.Text).Equal(wanted) {
+				return item
+			}
+		}
+	case place.Within(types.Int{}, types.Signed(int64(list.Len()-1))):
+		item := list.First()
+		if int(list.end()-item.i) == list.Len() {
+			return Node{list.v, item.i + int32(place.Int64())}
+		}
+		m.steps -= int(place.Int64())
+		for range place.Int64() {
+			item = list.After(item)
+		}
+		return item
+	}
+	return Node{}
 }

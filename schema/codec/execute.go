@@ -1,10 +1,7 @@
 package codec
 
 import (
-	"cmp"
 	"math"
-	"sync"
-	"sync/atomic"
 
 	"github.com/pktool/pktool/internal/compile/bytecode"
 	"github.com/pktool/pktool/internal/compile/plan"
@@ -18,69 +15,6 @@ type (
 	instruction = bytecode.Instruction
 	registers   = bytecode.Registers
 )
-
-// library holds the programs of one job, each of which is assembled when its type is first met. It is safe for concurrent use.
-type library struct {
-	mutex    sync.Mutex
-	assemble func(*types.Type) *bytecode.Program
-	byType   []atomic.Pointer[bytecode.Program]
-}
-
-// interpreted stands for the program of a type that has none.
-var interpreted = &bytecode.Program{}
-
-func (c *Codec) newLibrary(assemble func(*types.Type) *bytecode.Program) *library {
-	return &library{assemble: assemble, byType: make([]atomic.Pointer[bytecode.Program], len(c.types))}
-}
-
-func (l *library) of(t *types.Type) *bytecode.Program {
-	program := l.byType[t.ID].Load()
-	if program != nil {
-		return program
-	}
-	if bytecode.Off {
-		return interpreted
-	}
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.byType[t.ID].Load() == nil {
-		l.byType[t.ID].Store(cmp.Or(l.assemble(t), interpreted))
-	}
-	return l.byType[t.ID].Load()
-}
-
-// readers holds a library for each way that a decoder can be set up: trusting or not, and cutting or not.
-type readers [2][2]func() *library
-
-func (c *Codec) newReaders(options bytecode.Options) *readers {
-	var all readers
-	for trusting := range all {
-		for cutting := range all[trusting] {
-			assembler := &bytecode.Assembler{Options: options}
-			assembler.Trusting, assembler.Cutting, assembler.TwoOrders = trusting == 1, cutting == 1, c.twoOrders
-			all[trusting][cutting] = sync.OnceValue(func() *library { return c.newLibrary(assembler.Reader) })
-		}
-	}
-	return &all
-}
-
-// sharedPrograms are those that all of a codec's decoders and encoders use.
-type sharedPrograms struct {
-	wholeReaders   *readers
-	valueReaders   func() *selection // for all values, without parts
-	writerPrograms func() *library
-	changeWriters  func() *library
-}
-
-func (c *Codec) prepareSharedPrograms() {
-	newAssembler := func() *bytecode.Assembler {
-		return &bytecode.Assembler{Options: bytecode.Options{TwoOrders: c.twoOrders}}
-	}
-	c.wholeReaders = c.newReaders(bytecode.Options{})
-	c.valueReaders = sync.OnceValue(c.selectValues)
-	c.writerPrograms = sync.OnceValue(func() *library { return c.newLibrary(newAssembler().Writer) })
-	c.changeWriters = sync.OnceValue(func() *library { return c.newLibrary(newAssembler().ChangeWriter) })
-}
 
 // outcome is what a program does after an instruction.
 type outcome uint8
@@ -217,7 +151,7 @@ func childWith(id uint64, nodes []node, parent uint64) uint64 {
 func (m *machine) inspectInto(in *instruction, n Node, to *uint64) outcome {
 	e := in.Expr
 	switch {
-	case n.raw().typeID() == types.JSONType.ID: // an input whose type is not settled
+	case n.raw().typeID() == types.JSONType.ID: // an input that is still JSON
 		return givesUp
 	case e.Op == types.Present:
 		*to = types.Truth(isPresent(e.X, n)).Uint64()
@@ -240,7 +174,7 @@ func (m *machine) inspectInto(in *instruction, n Node, to *uint64) outcome {
 func (m *machine) evaluateInto(in *instruction, to *uint64) outcome {
 	mark := m.temp.mark()
 	value, ok := m.argument(in.Expr, in.Expr.Class)
-	m.temp.cut(mark)
+	m.temp.truncate(mark)
 	switch {
 	case m.failed() || !ok && m.missing == notYet:
 		return givesUp

@@ -3,12 +3,15 @@ package codec
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 
 	"github.com/pktool/pktool/internal/compile/bytecode"
 	"github.com/pktool/pktool/internal/compile/plan"
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 )
+
+// These are the hot loops of decoding. An index that is taken modulo a constant is in range already: that only spares
+// its bounds check.
 
 // run runs a reading program from an instruction until it returns, and reports whether it did not give up.
 func (d *Decoder) run(in *instruction, regs *registers) bool {
@@ -50,7 +53,7 @@ usual:
 			}
 			continue
 		case bytecode.Varint:
-			value, width := shortVarint(load(d.buf, pos, d.r.Order()), d.r.Order())
+			value, width := bitword.Varint(bitword.Load(d.buf, pos, d.r.Order()), d.r.Order())
 			if width > min(d.regionEnd-pos, plan.WindowBits) || len(d.out.nodes) == cap(d.out.nodes) {
 				break usual
 			}
@@ -69,7 +72,7 @@ usual:
 			d.out.put(node{in.X.In(regs), d.origin | uint32(pos), 0, in.Meta})
 		case bytecode.Set:
 			n := &d.out.nodes[in.X.In(regs)]
-			n.bits, n.meta = in.Y.In(regs), n.meta&^(idMask<<typeShift)|in.Meta
+			n.bits, n.meta = in.Y.In(regs), n.meta&^shapeMask|in.Meta
 		case bytecode.Close:
 			at := in.X.In(regs)
 			n := &d.out.nodes[at]
@@ -99,7 +102,7 @@ usual:
 			regs[in.To] = child
 		case bytecode.Inspect:
 			n := &d.out.nodes[in.X.In(regs)]
-			if n.meta&(idMask<<typeShift) != in.Meta {
+			if n.meta&shapeMask != in.Meta {
 				break usual
 			}
 			regs[in.To] = n.bits
@@ -176,9 +179,11 @@ usual:
 // instruction, which is another layout only if that needs room for its nodes, or nil to give up.
 func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 	for {
-		layout, window, skew := in.Layout, d.window(), uint8(d.pos&7)
-		for len(layout.Ways) > 0 {
-			layout = layout.Way(loadIn(window, layout.By.Word, skew, layout.Order))
+		layout := in.Layout
+		window := d.window()
+		skew := uint8(d.pos & 7)
+		for len(layout.Branches) > 0 {
+			layout = layout.Branch(loadIn(window, layout.By.Word, skew, layout.Order))
 			if layout == nil {
 				return nil
 			}
@@ -190,7 +195,8 @@ func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 		if first+bytecode.MostWords > cap(d.out.nodes) {
 			return in
 		}
-		for held, i := layout.Held, 0; i < len(held); i++ {
+		held := layout.Held
+		for i := range held {
 			l := &held[i]
 			biased := l.Raw(loadIn(window, l.Word, skew, layout.Order)) ^ l.Flip
 			if biased-l.Low > l.Span {
@@ -208,7 +214,7 @@ func (d *Decoder) readLayouts(in *instruction, regs *registers) *instruction {
 			for i, at := range layout.Words {
 				d.words[uint(i)%bytecode.MostWords] = loadIn(window, at, skew, layout.Order)
 			}
-			d.cutNodes(layout.Nodes)
+			d.extractNodes(layout.Nodes)
 		}
 		d.pos += layout.Bits
 		in = layout.Next
@@ -228,23 +234,21 @@ func (d *Decoder) window() *bytecode.Window {
 	return (*bytecode.Window)(d.buf[at : at+len(bytecode.Window{}) : at+len(bytecode.Window{})])
 }
 
-// loadIn is load for a byte of a window, and some bits more.
+// loadIn is [bitword.Load] for a byte of a window, and some bits more. Its types prove the bounds, so it checks none.
 func loadIn(window *bytecode.Window, at, skew uint8, order bitio.Order) uint64 {
-	word := binary.LittleEndian.Uint64(window[at:])
-	if order == bitio.MSBFirst {
-		return bits.ReverseBytes64(word) << (skew & 7)
-	}
-	return word >> (skew & 7)
+	return bitword.Skip(binary.LittleEndian.Uint64(window[at:]), skew, order)
 }
 
-// cutNodes adds a node for each lane of a layout at d.pos, whose words have been loaded. There is room for any layout's.
-func (d *Decoder) cutNodes(lanes []bytecode.Lane) {
+// extractNodes adds a node for each lane of a layout at d.pos, whose words have been loaded. There is room for any layout's.
+func (d *Decoder) extractNodes(lanes []bytecode.Lane) {
 	first, offset := len(d.out.nodes), d.origin|uint32(d.pos)
 	nodes := (*[bytecode.MostWords]node)(d.out.nodes[first : first+bytecode.MostWords : first+bytecode.MostWords])
 	d.out.nodes = d.out.nodes[:first+len(lanes)]
 	for i := range lanes {
 		l, n := &lanes[i], &nodes[uint(i)%bytecode.MostWords]
-		n.offset, n.width, n.meta = offset+l.Offset, l.Width, l.Meta
+		n.offset = offset + l.Offset
+		n.width = l.Width
+		n.meta = l.Meta
 		raw := l.Raw(d.words[l.Word%bytecode.MostWords])
 		n.bits = (raw ^ l.Flip) + l.Add
 		if l.Form == bytecode.Plain {
@@ -259,42 +263,6 @@ func (d *Decoder) cutNodes(lanes []bytecode.Lane) {
 			n.bits = (bitio.SwapBytes(raw, int(l.Width)) ^ l.Flip) + l.Add
 		}
 	}
-}
-
-// put appends a node for which there is room.
-func (v *Value) put(n node) {
-	v.nodes = v.nodes[:len(v.nodes)+1]
-	v.nodes[len(v.nodes)-1] = n
-}
-
-// load returns the 57 or more bits from a position: at the bottom of the word, or at its top if the most significant comes first.
-func load(buf []byte, pos int, order bitio.Order) uint64 {
-	at := pos >> 3
-	word := binary.LittleEndian.Uint64(buf[at : at+8 : at+8])
-	if order == bitio.MSBFirst {
-		return bits.ReverseBytes64(word) << (pos & 7)
-	}
-	return word >> (pos & 7)
-}
-
-// firstBits returns the first bits of a word that load gave, and the word without them.
-func firstBits(word uint64, width uint32, order bitio.Order) (first, rest uint64) {
-	if order == bitio.MSBFirst {
-		return word >> 1 >> ((63 - width) & 63), word << (width & 63)
-	}
-	return word & (1<<(width&63) - 1), word >> (width & 63)
-}
-
-// shortVarint returns the varint that a word from load begins with, and its width. That is 64 or more if it does not end in 56 bits.
-func shortVarint(word uint64, order bitio.Order) (value uint64, width int) {
-	if order == bitio.MSBFirst {
-		word = bits.ReverseBytes64(word)
-	}
-	for ; word&0x80 != 0; word >>= 8 {
-		value |= word & 0x7f << (width / 8 * 7 & 63)
-		width += 8
-	}
-	return value | word&0x7f<<(width/8*7&63), width + 8
 }
 
 // charge takes the cost of some items from the message's budgets, and reports whether the steps are enough.

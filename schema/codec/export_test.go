@@ -1,7 +1,7 @@
 package codec
 
-// UsePlainPath turns off the programs, which tests compare with the interpreter.
-func (m *machine) UsePlainPath() { m.plain = true }
+// UseReference turns off the programs, which tests compare with the interpreter.
+func (m *machine) UseReference() { m.interpretOnly = true }
 
 // GaveUp reports whether a program left a value of the last message to the interpreter.
 func (d *Decoder) GaveUp() bool { return d.wasted > 0 }
@@ -13,3 +13,6 @@ func (q *Matcher) UseEvaluator() {
 		return holds
 	}
 }
+
+// UseReference turns off the scan, which tests compare with the reference parser.
+func (p *Parser) UseReference() { p.skipsScan = true }

@@ -27,7 +27,8 @@ func (g *Generator) structure(t *types.Type, i int32, kind ChoiceKind) {
 		g.out.set(i, types.NullType, emptyValue(t))
 	}
 	if g.descend() {
-		outer, tagged := g.enter(t), g.tagged
+		outer := g.enter(t)
+		tagged := g.tagged
 		g.statements(t, i, t.Body)
 		g.leave(t, outer)
 		g.tagged = tagged
@@ -42,8 +43,8 @@ func (g *Generator) statements(t *types.Type, i int32, body []*types.Stmt) {
 		case g.failed() || !g.spend(1):
 			return
 		case stmt.Kind == types.MoreStmt:
-			taken := g.whether(ChoosePresence, i, t, 1+stmt.Seq, g.modelHas(t, stmt.Arms[0].Body))
-			g.statements(t, i, stmt.Arms[1-types.Truth(taken).Uint64()].Body)
+			taken := g.whether(ChoosePresence, i, t, 1+stmt.Seq, g.modelHas(t, stmt.Arms[thenArm].Body))
+			g.statements(t, i, thenOrElse(stmt, taken))
 		case stmt.Arms != nil:
 			taken := g.arm(stmt)
 			g.tolerate()
@@ -59,7 +60,7 @@ func (g *Generator) statements(t *types.Type, i int32, body []*types.Stmt) {
 
 // modelHas reports whether the model has one of the fields of a branch.
 func (g *Generator) modelHas(t *types.Type, body []*types.Stmt) (has bool) {
-	model := g.spot.model
+	model := g.location.model
 	if model.Exists() {
 		types.Walk(body, func(stmt *types.Stmt) {
 			f := stmt.Field
@@ -70,9 +71,10 @@ func (g *Generator) modelHas(t *types.Type, body []*types.Stmt) (has bool) {
 }
 
 func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
-	f, outer := stmt.Field, g.spot
+	f, outer := stmt.Field, g.location
 	if f.Slot != t.Inline {
-		i, g.spot = g.add(f, 0), outer.within(f, 0, outer.model.Child(f.Name))
+		i = g.add(f, 0)
+		g.location = outer.within(f, 0, outer.model.Child(f.Name))
 	}
 	g.out.set(i, types.NullType, 0)
 	f.Write.Walk(func(x *types.Expr) bool {
@@ -94,14 +96,15 @@ func (g *Generator) member(t *types.Type, i int32, stmt *types.Stmt) {
 	default:
 		g.fill(f.Type, i, ChooseNumber)
 	}
-	g.spot = outer
+	g.location = outer
 	g.out.seal(i)
 	if f.Slot == t.Inline || !g.omit(f, i) {
 		g.bind(t, f, i, math.MaxInt32, 0)
 	}
 }
 
-// typedLet makes a let from the fields before it, as a decoder would. One that carries a value is chosen if they give none, and for a zero value.
+// typedLet makes a let from the fields before it, as a decoder would.
+// One that carries a value is chosen if they give none, and for a zero value.
 func (g *Generator) typedLet(f *types.Field, i int32) {
 	if !f.Written || g.choose != nil {
 		g.let(f, i)
@@ -114,7 +117,7 @@ func (g *Generator) typedLet(f *types.Field, i int32) {
 
 // tag makes the tag, of type t, of a union that is still to come. A default member may have any.
 func (g *Generator) tag(t, union *types.Type, i int32) {
-	member := g.memberOf(union, i, g.spot.model)
+	member := g.memberOf(union, i, g.location.model)
 	if union.Default != nil && member == union.Default.Slot {
 		g.fill(t, i, ChooseNumber)
 		return
@@ -122,7 +125,8 @@ func (g *Generator) tag(t, union *types.Type, i int32) {
 	g.out.setInt(i, t.Shape, union.Members[member].Value)
 }
 
-// derived makes a field that has an expression. If that cannot be computed yet, the field is chosen, and what it describes follows it.
+// derived makes a field that has an expression.
+// If that cannot be computed yet, the field is chosen, and what it describes follows it.
 func (g *Generator) derived(stmt *types.Stmt, i int32) {
 	f, mark := stmt.Field, g.temp.mark()
 	integer := f.Type.Shape != nil && f.Type.Shape.Class() == types.IntClass
@@ -133,7 +137,7 @@ func (g *Generator) derived(stmt *types.Stmt, i int32) {
 	g.tolerate()
 	switch {
 	case value.Exists():
-		g.adoptAs(f, value, i)
+		g.copyAs(f, value, i)
 	case f.Let:
 	case integer && (!f.Read || f.Value.Uses(types.Hash)):
 		g.out.setInt(i, f.Type.Shape, types.Int{}.Clamp(f.Type.Shape.Min, f.Type.Shape.Max))
@@ -144,11 +148,11 @@ func (g *Generator) derived(stmt *types.Stmt, i int32) {
 	default:
 		g.fill(f.Type, i, ChooseNumber)
 	}
-	g.temp.cut(mark)
+	g.temp.truncate(mark)
 }
 
-// adoptAs gives node i the value of an expression, in the shape of its field.
-func (g *Generator) adoptAs(f *types.Field, value Node, i int32) {
+// copyAs gives node i the value of an expression, in the shape of its field.
+func (g *Generator) copyAs(f *types.Field, value Node, i int32) {
 	class, shape := value.Type().Class(), f.Type.Shape
 	switch {
 	case shape != nil && class == types.IntClass && shape.Class() == types.IntClass:
@@ -158,4 +162,17 @@ func (g *Generator) adoptAs(f *types.Field, value Node, i int32) {
 	default:
 		g.copyInto(i, value)
 	}
+}
+
+// echo gives node i the value of its field's @echo, and reports whether it has.
+// Where the tables give one, a ChooseForm of 1 asks for another.
+func (g *Generator) echo(f *types.Field, i int32) bool {
+	mark := g.temp.mark()
+	defer g.temp.truncate(mark)
+	value := g.operand(f.Echo)
+	if !g.tolerate() || !value.Exists() || g.whether(ChooseForm, i, f.Type, 1, false) {
+		return false
+	}
+	g.copyAs(f, value, i)
+	return true
 }

@@ -1,21 +1,23 @@
 package codec
 
 import (
-	"unicode/utf16"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/pktool/pktool/schema/bitio"
+	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
 
 // textual makes bytes, a bitstring, a string or padding.
 func (g *Generator) textual(t *types.Type, i int32) {
-	out, model := g.out, g.spot.model
+	out, model := g.out, g.location.model
 	like, start := model.Len(), len(out.arena)
 	if t.Kind == types.String || endsAtZero(t) {
 		like = g.codeUnits(model, t)
 	}
-	count, shape := g.length(t, i, like, int64(t.UnitBits())), t.Shape
+	count := g.length(t, i, like, int64(t.UnitBits()))
+	shape := t.Shape
 	t = shape
 	if !g.spend(count / 4) {
 		return
@@ -24,23 +26,34 @@ func (g *Generator) textual(t *types.Type, i int32) {
 	c.Max = types.Signed(int64(count))
 	if g.Text == nil {
 		g.units(t, i, count)
-	} else if pattern, whole := g.Text(c); whole && t.Kind != types.Bitstring {
-		out.arena, shape = append(out.arena, pattern...), textShape(t, pattern)
-	} else if t.Kind != types.String && t.Kind != types.CString || !utf8.Valid(pattern) {
-		out.arena, shape = appendRepeated(out.arena, pattern, (count*t.UnitBits()+7)/8), textShape(t, pattern)
 	} else {
-		out.arena = g.appendCharacters(out.arena, pattern, count, t)
+		shape = g.patterned(t, c, count)
 	}
 	out.setArena(i, shape, start)
 	if t.Kind == types.Bitstring {
 		for bit := count; bit%8 != 0; bit++ {
-			out.arena[start+bit/8] &^= bitMask(bit, t.Order)
+			out.arena[start+bit/8] &^= bitword.Mask(bit, t.Order)
 		}
 		out.set(i, t, uint64(start)<<32|uint64(count))
 	}
 	if len(out.arena) > 4*g.limits.Size {
 		g.failSize()
 	}
+}
+
+// patterned appends a text of count units to the arena, from the pattern that g.Text gives. It returns the text's shape.
+func (g *Generator) patterned(t *types.Type, c Choice, count int) *types.Type {
+	out := g.out
+	pattern, whole := g.Text(c)
+	switch {
+	case whole && t.Kind != types.Bitstring:
+		out.arena = append(out.arena, pattern...)
+	case t.Kind != types.String && t.Kind != types.CString || !utf8.Valid(pattern):
+		out.arena = appendRepeated(out.arena, pattern, (count*t.UnitBits()+7)/8)
+	default:
+		out.arena = g.appendCharacters(out.arena, pattern, count, t)
+	}
+	return textShape(t, pattern)
 }
 
 // appendRepeated appends size bytes that end with a pattern, or zeros if that is empty.
@@ -58,63 +71,42 @@ func appendRepeated(dst, pattern []byte, size int) []byte {
 // appendCharacters is appendRepeated for valid text of some code units. An x takes the place of a character that does not fit.
 func (g *Generator) appendCharacters(dst, pattern []byte, count int, t *types.Type) []byte {
 	if utf8.RuneCount(pattern) == len(pattern) {
-		return appendRepeated(dst, pattern, count/g.letterUnits(t))
+		return appendRepeated(dst, pattern, count/g.texts.LetterUnits(t))
 	}
 	var reversed []rune
-	for rest := pattern; count >= g.letterUnits(t); {
+	for rest := pattern; count >= g.texts.LetterUnits(t); {
 		r, size := utf8.DecodeLastRune(rest)
 		rest = rest[:len(rest)-size]
 		if len(rest) == 0 {
 			rest = pattern
 		}
 		r, units := g.fitCharacter(r, count, t)
-		reversed, count = append(reversed, r), count-units
+		reversed = append(reversed, r)
+		count -= units
 	}
-	for at := range reversed {
-		dst = utf8.AppendRune(dst, reversed[len(reversed)-1-at])
+	for _, r := range slices.Backward(reversed) {
+		dst = utf8.AppendRune(dst, r)
 	}
 	return dst
 }
 
-// letterUnits returns the code units of an ASCII letter. A length counts bytes in an encoding that has an IANA name.
-func (g *Generator) letterUnits(t *types.Type) int {
-	if t.Encoding == types.Charset {
-		return g.charset(t).Unit
-	}
-	return 1
-}
-
 // fitCharacter returns r, or x if the encoding cannot hold r in the code units that are left.
 func (g *Generator) fitCharacter(r rune, left int, t *types.Type) (_ rune, units int) {
-	switch {
-	case t.Encoding == types.UTF8:
-		units = utf8.RuneLen(r)
-	case t.Encoding == types.Charset:
-		units = g.charsetBytes(r, t)
-	case r <= 0xff || t.Encoding == types.UTF16:
-		units = utf16.RuneLen(r)
+	if t.Encoding == types.Charset {
+		g.spend(8)
 	}
+	units = g.texts.RuneUnits(r, t)
 	if !utf8.ValidRune(r) || units <= 0 || units > left {
-		return 'x', g.letterUnits(t)
+		return 'x', g.texts.LetterUnits(t)
 	}
 	return r, units
 }
 
-// charsetBytes returns the bytes that a character takes, or 0 if it would not be read back as itself.
-func (g *Generator) charsetBytes(r rune, t *types.Type) int {
-	g.spend(8)
-	encoded, _ := g.charset(t).Encode(utf8.AppendRune(nil, r))
-	decoded, valid := g.charset(t).Decode(encoded)
-	if !valid || string(decoded) != string(r) {
-		return 0
-	}
-	return len(encoded)
-}
-
 // units asks for each byte or character of a text.
 func (g *Generator) units(t *types.Type, i int32, count int) {
-	out, c := g.out, g.choice(ChooseUnit, i, t, 0)
-	for left := count; left >= g.letterUnits(t); {
+	out := g.out
+	c := g.choice(ChooseUnit, i, t, 0)
+	for left := count; left >= g.texts.LetterUnits(t); {
 		var r rune
 		units := 1
 		switch t.Kind {
@@ -128,7 +120,10 @@ func (g *Generator) units(t *types.Type, i int32, count int) {
 			}
 			out.arena = append(out.arena, b)
 		default:
-			low, high := types.Truth(t.Kind == types.CString), types.Signed(utf8.MaxRune)
+			low, high := types.Int{}, types.Signed(utf8.MaxRune)
+			if t.Kind == types.CString {
+				low = types.Signed(1)
+			}
 			if t.Encoding == types.Latin1 {
 				high = types.Signed(0xff)
 			}

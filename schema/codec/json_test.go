@@ -14,9 +14,10 @@ import (
 
 	"github.com/pktool/pktool/internal/testkit/randomvalue"
 	"github.com/pktool/pktool/schema/codec"
+	"github.com/pktool/pktool/schema/codec/internal/jsonnumber"
 )
 
-// comparePrinters compares the prepared way with the plain one, which a Replace function chooses.
+// comparePrinters compares the fast path with the reference, which a Replace function chooses.
 func comparePrinters(value codec.Node) error {
 	for _, quoted := range []bool{false, true} {
 		prepared := codec.Printer{Int64Strings: quoted}
@@ -33,7 +34,7 @@ func comparePrinters(value codec.Node) error {
 func (s *subject) compareParsers(text string, limits codec.Limits) error {
 	var want, got codec.Value
 	plain := s.Codec.NewParser(limits)
-	plain.UsePlainPath()
+	plain.UseReference()
 	wantErr, gotErr := plain.Parse(&want, s.root, []byte(text)), s.Codec.NewParser(limits).Parse(&got, s.root, []byte(text))
 	same := failure(wantErr) == failure(gotErr) && want.Len() == got.Len()
 	for i := 0; same && i < want.Len(); i++ {
@@ -42,7 +43,8 @@ func (s *subject) compareParsers(text string, limits codec.Limits) error {
 			want.Briefs()[i].Bits() == got.Briefs()[i].Bits()
 	}
 	if !same || want.Root().String() != got.Root().String() {
-		return fmt.Errorf("the parsers differ: %s\nplain: %s, %s\nscan:  %s, %s", text, want.Root(), failure(wantErr), got.Root(), failure(gotErr))
+		return fmt.Errorf("the parsers differ: %s\nplain: %s, %s\nscan:  %s, %s",
+			text, want.Root(), failure(wantErr), got.Root(), failure(gotErr))
 	}
 	return nil
 }
@@ -68,7 +70,7 @@ func mistyped(text string, random *rand.Rand) string {
 	return strings.Join(slices.Insert(pieces, piece, pieces[piece]), "")
 }
 
-func TestPreparedJSONAgreesWithThePlainWay(t *testing.T) {
+func TestPreparedJSONAgreesWithTheReference(t *testing.T) {
 	forRandomTypes(t, 100, func(s *subject) error {
 		random := rand.New(rand.NewPCG(1, 2))
 		for _, m := range s.received(4) {
@@ -125,12 +127,12 @@ func TestPreparedJSONAgreesOnNumbers(t *testing.T) {
 	}
 }
 
-func TestEveryHalfPrintsAsInThePlainWay(t *testing.T) {
+func TestEveryHalfPrintsAsTheReferenceDoes(t *testing.T) {
 	s := newSubject("struct M { h f16 }", "M", 1)
 	for half := range 1 << 16 {
 		value, err := s.decode(randomvalue.Message{Payload: []byte{byte(half), byte(half >> 8)}})
 		require.Nil(t, err)
-		require.Equal(t, `{"h":`+string(codec.AppendFloatPlainly(nil, uint64(half), 16))+"}", value.String())
+		require.Equal(t, `{"h":`+string(jsonnumber.AppendFloatSlowly(nil, uint64(half), 16))+"}", value.String())
 	}
 }
 
@@ -141,10 +143,11 @@ func TestPreparedJSONAgreesOnLongNamesAndDeepValues(t *testing.T) {
 		let _hidden = 1
 		next optional<M>
 	}`, "M", 1)
+	const format = `{"a_long_key_with_another_end_than_a_block_holds":%s,"a_long_key_with_the_same_stem":%[1]s,"next":%s}`
+	members := []string{`"a"`, `"a_name_that_is_longer_than_a_block_holds"`, `"a_name_of_26_bytes_in_full"`, `"gap"`, "5"}
 	text := "null"
 	for depth := range 40 {
-		member := []string{`"a"`, `"a_name_that_is_longer_than_a_block_holds"`, `"a_name_of_26_bytes_in_full"`, `"gap"`, "5"}[depth%5]
-		text = fmt.Sprintf(`{"a_long_key_with_another_end_than_a_block_holds":%s,"a_long_key_with_the_same_stem":%[1]s,"next":%s}`, member, text)
+		text = fmt.Sprintf(format, members[depth%len(members)], text)
 		value, err := s.parse(text)
 		require.Nil(t, err)
 		require.Equal(t, text, value.String())

@@ -58,7 +58,7 @@ func (c *nativeCall) Failed() bool { return c.m.failed() }
 
 // Reject fails the message at the start of the current value.
 func (c *nativeCall) Reject(kind bitio.Kind, message string) {
-	c.m.at.Fail(kind, int(c.m.out.nodes[c.node].offset&^inExpanded), message)
+	c.m.at.Fail(kind, c.m.out.nodes[c.node].pos(), message)
 }
 
 // Spend takes steps from the message's budget for work that reads and writes nothing, and reports whether to go on.
@@ -89,9 +89,6 @@ func (c *nativeCall) Text(text []byte) Node {
 	c.m.temp.setText(n.i, types.BytesType, text)
 	return n
 }
-
-// FloatBits returns the bits of an f16, an f32 or an f64, NaN payloads included.
-func (n Node) FloatBits() uint64 { return n.raw().bits }
 
 func isScalar(t *types.Type) bool { return t.Shape != nil && t.Shape.Class() != types.NodeClass }
 
@@ -132,7 +129,7 @@ func (r *NativeReader) run(t *types.Type, i int32) {
 		r.Reject(bitio.Check, "the native "+t.Native+" gave no value")
 	}
 	r.nativeCall = outer
-	r.d.temp.cut(mark)
+	r.d.temp.truncate(mark)
 }
 
 // Left returns the unread bits of the region.
@@ -151,14 +148,18 @@ func (r *NativeReader) Fits(t *types.Type) bool {
 	if r.Failed() {
 		return false
 	}
-	before, mark, journal, recovered, base := d.r, d.out.mark(), len(d.tables.journal), d.recovered, d.base
+	before := d.r
+	mark := d.out.mark()
+	journal := len(d.tables.journal)
+	recovered := d.recovered
+	base := d.base
 	detached := len(d.detached)
 	d.field(types.NativePart, t)
 	d.finishRegion()
 	err := d.r.Failure()
 	d.detached = d.detached[:detached]
 	d.r, d.recovered, d.base = before, recovered, base
-	d.out.cut(mark)
+	d.out.truncate(mark)
 	d.tables.undo(journal)
 	if err != nil && err.Kind == bitio.Limit {
 		d.out.limited = true
@@ -263,9 +264,10 @@ type NativeWriter struct {
 func (w *NativeWriter) run(t *types.Type, in Node, i int32) {
 	e := w.e
 	outer, mark := w.nativeCall, e.temp.mark()
-	w.t, w.node = t, e.add(types.NativePart, e.w.Pos())
+	w.t = t
+	w.node = e.add(types.NativePart, e.w.Pos())
 	depth := e.depth
-	in = e.admit(t, in)
+	in = e.checkShape(t, in)
 	if !e.failed() && (isScalar(t) || e.descend()) {
 		e.natives[t.ID].Encode(w, e.lieAs(i, t, in))
 	}
@@ -275,7 +277,7 @@ func (w *NativeWriter) run(t *types.Type, in Node, i int32) {
 		e.copyInto(i, in)
 	}
 	w.nativeCall = outer
-	e.temp.cut(mark)
+	e.temp.truncate(mark)
 }
 
 // OwnBits writes what [NativeReader.OwnBits] reads.
@@ -331,7 +333,8 @@ func (w *NativeWriter) Child(f *types.Field, write func()) {
 
 // Try runs write, and takes back all that it wrote unless it returns true or fails.
 func (w *NativeWriter) Try(write func() (keep bool)) {
-	before, cut := w.e.checkpoint(), w.e.cut
+	before := w.e.checkpoint()
+	cut := w.e.cut
 	if !write() && !w.Failed() {
 		w.e.rewind(before)
 		w.e.cut = cut

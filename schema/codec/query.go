@@ -1,102 +1,29 @@
 package codec
 
 import (
-	"net/netip"
-	"slices"
-	"time"
-
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
 
-// Envelope is what a query knows of a message beside its value. What is zero or invalid is absent.
-type Envelope struct {
-	File     string
-	Frame    int
-	Time     time.Time
-	Start    time.Time // of the first message, which $elapsed counts from
-	Src, Dst netip.AddrPort
-	From     types.Sender
-	Channel  int // -1 when there is none
-	Size     int // bytes
-	Type     string
-	Error    *bitio.Error
-	Copy     int // which copy of a client is being replayed, from 0
-	Loop     int // which pass of a replay it is, from 0
-}
-
-func (e *Envelope) integer(name string) (types.Int, bool) {
-	n, ok := 0, true
-	switch name {
-	case "$frame":
-		n = e.Frame
-	case "$size":
-		n = e.Size
-	case "$copy":
-		n = e.Copy
-	case "$loop":
-		n = e.Loop
-	case "$src.port":
-		n, ok = int(e.Src.Port()), e.Src.IsValid()
-	case "$dst.port":
-		n, ok = int(e.Dst.Port()), e.Dst.IsValid()
-	default:
-		ok = e.Error != nil
-		if ok && name == "$error.bit" {
-			n = e.Error.Bit
-		} else if ok {
-			n = slices.IndexFunc(types.ErrorKindType.Members, func(m types.Member) bool { return m.Name == string(e.Error.Kind) })
-		}
-	}
-	return types.Signed(int64(n)), ok
-}
-
-func (e *Envelope) float(name string) (float64, bool) {
-	if name == "$elapsed" {
-		return e.Time.Sub(e.Start).Seconds(), !e.Time.IsZero() && !e.Start.IsZero()
-	}
-	return types.Seconds(e.Time), !e.Time.IsZero()
-}
-
-func (e *Envelope) appendText(dst []byte, name string) ([]byte, bool) {
-	switch name {
-	case "$src":
-		return e.Src.AppendTo(dst), e.Src.IsValid()
-	case "$dst":
-		return e.Dst.AppendTo(dst), e.Dst.IsValid()
-	case "$src.ip":
-		return e.Src.Addr().AppendTo(dst), e.Src.IsValid()
-	case "$dst.ip":
-		return e.Dst.Addr().AppendTo(dst), e.Dst.IsValid()
-	case "$type":
-		return append(dst, e.Type...), e.Type != ""
-	case "$file":
-		return append(dst, e.File...), e.File != ""
-	}
-	if e.Error == nil {
-		return dst, false
-	} else if name == "$error.path" {
-		return append(dst, e.Error.Path...), true
-	}
-	return append(dst, e.Error.Message...), true
-}
-
 // Matcher answers a query about one message after another. It is not safe for concurrent use.
 type Matcher struct {
 	machine
-	checked  *types.Query
-	faults   bitio.Writer // only its failure is used
-	nothing  Value
-	subjects []Node
-	envelope *Envelope
-	where    func() bool
+	checked   *types.Query
+	errorSink bitio.Writer // only its failure is used
+	nothing   Value
+	subjects  []Node
+	envelope  *Envelope
+	where     func() bool
 }
 
 // NewMatcher returns a matcher for a query that was checked against the codec's schema.
 func (c *Codec) NewMatcher(query *types.Query) *Matcher {
 	q := &Matcher{checked: query, subjects: make([]Node, query.Slots)}
 	q.init(c, Limits{Values: MostValues})
-	q.at, q.query, q.rangeKind, q.buffer = &q.faults, q, bitio.Check, q.faults.Bytes
+	q.at = &q.errorSink
+	q.query = q
+	q.rangeKind = bitio.Check
+	q.buffer = q.errorSink.Bytes
 	if query.Where != nil {
 		q.where = q.compile(query.Where)
 	}
@@ -106,22 +33,24 @@ func (c *Codec) NewMatcher(query *types.Query) *Matcher {
 // Each calls yield, while it returns true, for each subject of a message that the query keeps: the
 // root or, with --each, an item. The root may not exist. The error is that of an expression, such as an overflow.
 func (q *Matcher) Each(root Node, envelope *Envelope, yield func(subject Node) bool) *bitio.Error {
-	q.faults.Reset()
+	q.errorSink.Reset()
 	q.temp.reset(q.Codec)
 	q.out, q.envelope, q.subjects[0] = &q.nothing, envelope, root
-	q.ctx.From, q.ctx.Channel, q.steps = envelope.From, envelope.Channel, 4*baseSteps+64*root.Descendants()
+	q.ctx.From = envelope.From
+	q.ctx.Channel = envelope.Channel
+	q.steps = 4*baseSteps + 64*root.Descendants()
 	keep := func(subject Node) bool {
 		if q.where != nil && !q.where() {
-			return q.faults.Failure() == nil
+			return q.errorSink.Failure() == nil
 		}
-		return q.faults.Failure() == nil && yield(subject)
+		return q.errorSink.Failure() == nil && yield(subject)
 	}
 	if q.checked.Each == nil {
 		keep(root)
 	} else {
 		q.values(q.checked.Each, false, keep)
 	}
-	return q.faults.Failure()
+	return q.errorSink.Failure()
 }
 
 // Match reports whether the query keeps any subject of a message.
@@ -170,7 +99,8 @@ func isOwnItem(e *types.Expr, n Node) bool {
 
 // quantify evaluates any or all. Both are false of a list that is absent.
 func (q *Matcher) quantify(e *types.Expr) bool {
-	list, all := q.node(e.X), e.Op == types.All
+	list := q.node(e.X)
+	all := e.Op == types.All
 	if isOwnItem(e, list) {
 		q.subjects[e.Slot] = list
 		holds, _ := q.condition(e.Y)
@@ -183,7 +113,7 @@ func (q *Matcher) quantify(e *types.Expr) bool {
 	for item := list.First(); item.Exists() && q.spend(1); item = list.After(item) {
 		q.subjects[e.Slot] = item
 		holds, ok := q.condition(e.Y)
-		q.temp.cut(mark)
+		q.temp.truncate(mark)
 		if !ok || holds != all {
 			return holds
 		}

@@ -94,18 +94,18 @@ func (t *Tables) endLoans() {
 	}
 }
 
-// tidy gives the entries in sparse slabs memory of their own, if that is due. The journal must be empty.
-func (t *Tables) tidy() {
+// compact gives the entries in sparse slabs memory of their own, if that is due. The journal must be empty.
+func (t *Tables) compact() {
 	p := t.memory.pool
 	if !p.wasteful() {
 		return
 	}
-	for id := range t.index.entries {
-		e := &t.index.entries[id]
-		old := e.value
+	for id := range t.index.End() {
+		old := t.index.Value(id)
 		if p.owns(old) && old.slab.sparse() {
-			e.value = old.Clone()
-			e.value.keyed = old.keyed
+			moved := old.Clone()
+			moved.keyed = old.keyed
+			t.index.Swap(id, moved)
 			t.recycle(old)
 		}
 	}

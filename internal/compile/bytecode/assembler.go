@@ -8,7 +8,8 @@ import (
 
 // Options say what an assembler's programs are for.
 type Options struct {
-	// Keep says, by field ID, which values a reader makes nodes for, and then it makes none for parts. If it is nil, it makes all.
+	// Keep says, by field ID, which values a reader makes nodes for, and then it makes none for parts.
+	// If it is nil, it makes all.
 	Keep []bool
 	// Filters says, by a list's item, which of those a reader may leave out too.
 	Filters map[*types.Field]Filter
@@ -44,9 +45,9 @@ const (
 // value in a register, so a pass notes such needs, and the last pass is the one that finds no new ones.
 type assembly struct {
 	*Assembler
-	needs *needs
-	again bool // a need was new
-	stuck bool // there can be no program
+	needs       *needs
+	again       bool // a need was new
+	unsupported bool // there can be no program
 
 	code    []Instruction
 	run     *Run // the last instruction, while lanes may still be added to it
@@ -78,7 +79,7 @@ func (a *Assembler) assemble(t *types.Type, job plan.Job, body func(*assembly)) 
 		pass.emit(Instruction{Op: Return})
 		code = pass.code
 		a.spent += pass.size
-		if pass.stuck {
+		if pass.unsupported {
 			break
 		}
 		if !pass.again {
@@ -97,6 +98,9 @@ func (a *assembly) program() *Program {
 	return &Program{Entry: link(code), Order: a.root.Order, SetsOrder: a.needs.setsOrder, Depth: a.deepest, Cost: a.cost}
 }
 
+// unsupportedIf leaves the whole type to the interpreter if a condition holds.
+func (a *assembly) unsupportedIf(condition bool) { a.unsupported = a.unsupported || condition }
+
 // require notes a need.
 func (a *assembly) require(need *bool) {
 	a.again = a.again || !*need
@@ -105,7 +109,7 @@ func (a *assembly) require(need *bool) {
 
 func (a *assembly) grow() {
 	a.size++
-	a.stuck = a.stuck || a.size > mostSize
+	a.unsupportedIf(a.size > mostSize)
 }
 
 func (a *assembly) emit(in Instruction) {
@@ -116,7 +120,7 @@ func (a *assembly) emit(in Instruction) {
 
 func (a *assembly) register() Register {
 	if a.free == len(Registers{}) {
-		a.stuck = true
+		a.unsupported = true
 		return Spare
 	}
 	a.free++
@@ -164,11 +168,11 @@ func (a *assembly) measure(body func()) Cost {
 	return inner
 }
 
-// arms assembles code of which one arm runs, and then goes on after the last. It costs what the dearest does.
+// arms assembles code of which one arm runs, and then goes on after the last. It costs what the costliest does.
 func (a *assembly) arms(count int, arm func(i int)) {
 	var most Cost
 	done := &label{}
-	for i := 0; i < count && !a.stuck; i++ {
+	for i := 0; i < count && !a.unsupported; i++ {
 		cost := a.measure(func() { arm(i) })
 		most = Cost{max(most.Steps, cost.Steps), max(most.Skipped, cost.Skipped)}
 		if i < count-1 {

@@ -2,7 +2,6 @@ package bytecode
 
 import (
 	"math"
-	"slices"
 
 	"github.com/pktool/pktool/internal/compile/plan"
 	"github.com/pktool/pktool/internal/facts/wire"
@@ -19,8 +18,8 @@ func (n number) isConstant() bool { return n.Register == Zero }
 
 func isNumber(class types.Class) bool { return class != types.NodeClass && class != types.TextClass }
 
-// held returns the part of a range that a register holds. Code gives up on a value outside it.
-func held(r plan.Range) plan.Range {
+// registerRange returns the part of a range that a register holds. Code gives up on a value outside it.
+func registerRange(r plan.Range) plan.Range {
 	if !r.Natural() {
 		r.Max = r.Max.Clamp(plan.Int64.Min, plan.Int64.Max)
 	}
@@ -31,13 +30,14 @@ func held(r plan.Range) plan.Range {
 func (a *assembly) number(e *plan.Expr, absent *label) number {
 	a.cost.Steps++
 	if result, ok := a.compiled(e, absent); ok {
-		return number{result, held(e.Range)}
+		return number{result, registerRange(e.Range)}
 	}
 	a.share(e.Expr)
-	a.stuck = a.stuck || a.job == plan.Write && e.Uses(types.Size, types.Bits, types.Offset, types.Hash)
+	a.unsupportedIf(a.job == plan.Write && e.Uses(types.Size, types.Bits, types.Offset, types.Hash))
 	to := a.register()
-	a.jump(Instruction{Op: Evaluate, To: to, Site: &Site{Expr: e.Expr, Range: held(e.Range), Depth: len(a.scopes)}}, absent)
-	return number{Operand{Register: to}, held(e.Range)}
+	site := &Site{Expr: e.Expr, Range: registerRange(e.Range), Depth: len(a.scopes)}
+	a.jump(Instruction{Op: Evaluate, To: to, Site: site}, absent)
+	return number{Operand{Register: to}, registerRange(e.Range)}
 }
 
 // compiled reports false, having assembled nothing, for what is left to the interpreter.
@@ -65,11 +65,15 @@ func (a *assembly) compiled(e *plan.Expr, absent *label) (result Operand, ok boo
 		return a.hash(e, absent)
 	case op == types.Default && !a.mayBeLost(e.X):
 		missing := &label{}
-		return a.oneOf(e, missing, func() number { return a.number(e.X, missing) }, func() number { return a.number(e.Y, absent) }), true
+		left := func() number { return a.number(e.X, missing) }
+		right := func() number { return a.number(e.Y, absent) }
+		return a.oneOf(e, missing, left, right), true
 	case op == types.Choice:
 		fails := &label{}
 		a.branch(e.X, false, fails, absent)
-		return a.oneOf(e, fails, func() number { return a.number(e.Args[0], absent) }, func() number { return a.number(e.Args[1], absent) }), true
+		then := func() number { return a.number(e.Args[0], absent) }
+		otherwise := func() number { return a.number(e.Args[1], absent) }
+		return a.oneOf(e, fails, then, otherwise), true
 	case isCondition(e):
 		fails := &label{}
 		a.branch(e, false, fails, absent)
@@ -81,11 +85,13 @@ func (a *assembly) compiled(e *plan.Expr, absent *label) (result Operand, ok boo
 		return a.convert(e, a.number(e.X, absent)), true
 	case op == types.Function:
 		return a.function(e, absent)
-	case op >= types.Negate && op <= types.Maximum:
+	case isArithmetic(op):
 		return a.arithmetic(e, absent), true
 	}
 	return Operand{}, false
 }
+
+func isArithmetic(op types.Op) bool { return op >= types.Negate && op <= types.Maximum }
 
 func truth(holds bool) number { return number{constant(types.Truth(holds).Uint64()), plan.Truths} }
 
@@ -193,7 +199,8 @@ func (a *assembly) function(e *plan.Expr, absent *label) (Operand, bool) {
 		return Operand{}, false
 	}
 	x := a.number(e.X, absent)
-	return a.compute(Instruction{Op: Apply, X: x.Operand, Site: &Site{Function: function, XRange: x.Range, Range: held(e.Range)}}), true
+	site := &Site{Function: function, XRange: x.Range, Range: registerRange(e.Range)}
+	return a.compute(Instruction{Op: Apply, X: x.Operand, Site: site}), true
 }
 
 // wrapping holds the operations whose low 64 bits are right whatever the signs of their operands.
@@ -203,12 +210,14 @@ var wrapping = map[types.Op]Op{
 }
 
 func (a *assembly) arithmetic(e *plan.Expr, absent *label) Operand {
-	x, y := a.number(e.X, absent), number{Operand: constant(0)}
+	x := a.number(e.X, absent)
+	y := number{Operand: constant(0)}
 	if e.Y != nil {
 		y = a.number(e.Y, absent)
 	}
 	in := Instruction{X: x.Operand, Y: y.Operand}
-	exact, natural := !e.MayOverflow && held(e.Range) == e.Range, x.Natural() && y.Natural()
+	exact := !e.MayOverflow && registerRange(e.Range) == e.Range
+	natural := x.Natural() && y.Natural()
 	op, wraps := wrapping[e.Op]
 	switch {
 	case e.Class == types.FloatClass:
@@ -232,80 +241,8 @@ func (a *assembly) arithmetic(e *plan.Expr, absent *label) Operand {
 	case e.Op == types.Remainder && natural:
 		in.Op = Remainder
 	default:
-		in.Op, in.Site = Checked, &Site{Expr: e.Expr, XRange: x.Range, YRange: y.Range, Range: held(e.Range)}
+		in.Op = Checked
+		in.Site = &Site{Expr: e.Expr, XRange: x.Range, YRange: y.Range, Range: registerRange(e.Range)}
 	}
 	return a.compute(in)
-}
-
-// spanOf returns the operands of a span's start and end, if the code notes its places.
-func (a *assembly) spanOf(span *plan.Span) (start, end Operand) {
-	s := a.scope()
-	from := s.places[span.From]
-	start = Operand{Register: from.start}
-	if span.IsRun || !hasPrefix(span.From.Field.Type) && len(s.Type.Slots) == len(s.Type.Fields) {
-		start.Register = from.begin
-	}
-	if span.To != nil {
-		return start, Operand{Register: s.places[span.To].end}
-	}
-	end.Register = a.register()
-	a.markPosition(end.Register)
-	return start, end
-}
-
-func hasPrefix(t *types.Type) bool { return t.Length.Prefix != nil && t.Length.Kind == types.Prefixed }
-
-func (a *assembly) hasSpan(e *plan.Expr) bool { return e.Span != nil && !a.scope().needs.noPlaces }
-
-func (a *assembly) measured(e *plan.Expr) (Operand, bool) {
-	if !a.hasSpan(e.X) {
-		return Operand{}, false
-	}
-	start, end := a.spanOf(e.X.Span)
-	bits := a.compute(Instruction{Op: Subtract, X: end, Y: start})
-	if e.Op == types.Bits {
-		return bits, true
-	}
-	return a.compute(Instruction{Op: ShiftRight, X: Operand{bits.Register, 7}, Y: constant(3)}), true
-}
-
-func (a *assembly) compilesHash(e *plan.Expr) bool {
-	return e.Class == types.IntClass && !slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool {
-		return arg.Op != types.Const && arg.Op != types.Convert && !a.hasSpan(arg)
-	})
-}
-
-// compilesHashes reports whether every hash in e is compiled, and none is inside what the interpreter evaluates.
-func (a *assembly) compilesHashes(e *plan.Expr) bool {
-	switch {
-	case !e.Uses(types.Hash):
-		return true
-	case e.Op == types.Hash && !a.compilesHash(e):
-		return false
-	case e.Op != types.Hash && (e.Class != types.IntClass || e.Op != types.Convert && (e.Op < types.Negate || e.Op > types.Maximum)):
-		return false
-	}
-	return !slices.ContainsFunc(e.Operands(), func(x *plan.Expr) bool { return !a.compilesHashes(x) })
-}
-
-func (a *assembly) hash(e *plan.Expr, absent *label) (Operand, bool) {
-	if !a.compilesHash(e) {
-		return Operand{}, false
-	}
-	h := &Hash{OwnStart: constant(0), OwnEnd: constant(0)}
-	h.Hasher, _ = wire.HasherOf(e.Expr) // the checker has tried its parameters
-	if a.own != nil {
-		own := a.scope().places[a.own]
-		h.OwnStart, h.OwnEnd = Operand{Register: own.begin}, Operand{Register: own.end}
-	}
-	for _, arg := range e.Args {
-		piece := Piece{Expr: arg.Expr}
-		if arg.Op == types.Convert {
-			piece.Start = a.number(arg, absent).Operand
-		} else if arg.Op != types.Const {
-			piece.Start, piece.End = a.spanOf(arg.Span)
-		}
-		h.Pieces = append(h.Pieces, piece)
-	}
-	return a.compute(Instruction{Op: HashPieces, Site: &Site{Hash: h}}), true
 }

@@ -37,7 +37,7 @@ func (a *Assembler) Writer(t *types.Type) *Program {
 		root := input{node: Operand{Register: Root}}
 		w.value(top, root)
 		w.emit(Instruction{Op: Close, X: root.node})
-		w.stuck = w.stuck || w.needs.setsOrder
+		w.unsupportedIf(w.needs.setsOrder)
 	})
 }
 
@@ -49,13 +49,13 @@ func isInteger(shape *types.Type) bool {
 func (w *writer) value(v plan.Value, in input) {
 	call, isCall := v.(*plan.Call)
 	switch {
-	case w.stuck:
+	case w.unsupported:
 	case isScalar(v):
 		w.scalar(v, in)
 	case isCall:
 		w.call(call, in)
 	case in.computed != nil:
-		w.stuck = true
+		w.unsupported = true
 	default:
 		w.compound(v, in.node)
 	}
@@ -79,7 +79,7 @@ func (w *writer) compound(v plan.Value, node Operand) {
 	case *plan.Region:
 		w.sized(v, node)
 	default:
-		w.stuck = true
+		w.unsupported = true
 	}
 }
 
@@ -98,19 +98,20 @@ func (w *writer) scalar(v plan.Value, in input) Operand {
 	case isInteger(shape):
 		n = w.limit(*in.computed, n.Range)
 	default:
-		w.stuck = true
+		w.unsupported = true
 	}
 	put := Instruction{Op: Sizable, X: n.Operand, Site: &Site{Type: v.Type()}}
 	switch v := v.(type) {
 	case *plan.Number:
-		put.Op, put.Lane = Number, laneOf(v)
+		put.Op = Number
+		put.Lane = laneOf(v)
 		w.useOrder(v.Stored)
 	case *plan.Sizable:
-		put.Y = w.limit(w.number(v.Width, nil), plan.Range{Max: types.Signed(64)}).Operand
-		w.stuck = w.stuck || v.Type().Swapped
+		put.Y = w.limit(w.number(v.Width, nil), widths).Operand
+		w.unsupportedIf(v.Type().Swapped)
 		w.useOrder(v.Type())
 	default:
-		w.stuck = true
+		w.unsupported = true
 	}
 	return w.compute(put)
 }
@@ -124,7 +125,7 @@ func (w *writer) length(of plan.Value, length *plan.Length, count Operand) {
 	case types.Counted:
 		w.compare(n, types.Equal, w.number(length.Count, nil), false, nil)
 	default:
-		w.stuck = true
+		w.unsupported = true
 	}
 	if of == w.top {
 		w.markPosition(PrefixEnd)
@@ -133,7 +134,7 @@ func (w *writer) length(of plan.Value, length *plan.Length, count Operand) {
 
 func (w *writer) text(v *plan.Text, node Operand) {
 	t := v.Type()
-	w.stuck = w.stuck || t.Encoding != types.UTF8 || t.Kind == types.Bitstring || t.Kind == types.Padded
+	w.unsupportedIf(t.Encoding != types.UTF8 || t.Kind == types.Bitstring || t.Kind == types.Padded)
 	place := w.expect(node, t.Shape)
 	if v.Length != nil {
 		w.length(v, v.Length, w.compute(Instruction{Op: And, X: place, Y: constant(1<<32 - 1)}))
@@ -145,7 +146,9 @@ func (w *writer) text(v *plan.Text, node Operand) {
 func (w *writer) list(v *plan.List, node Operand) {
 	count := w.expect(node, v.Type())
 	w.length(v, v.Length, count)
-	left, site, done := w.register(), &Site{}, &label{}
+	left := w.register()
+	site := &Site{}
+	done := &label{}
 	w.jump(Instruction{Op: BeginItems, To: left, X: count, Site: site}, done)
 	first := w.here()
 	site.Cost = w.measure(func() { w.child(v.Type().Fields[0], v.Item, Spare) })
@@ -161,14 +164,15 @@ func (w *writer) sized(v *plan.Region, node Operand) {
 	}
 	prefix, hasPrefix := v.Length.Prefix.(*plan.Number)
 	if t.Reversed || v.Inner.Type().Has(types.Greedy) || v.Length.Kind != types.Counted && (!hasPrefix || prefix.Signed) {
-		w.stuck = true
+		w.unsupported = true
 		return
 	}
 	patch := Instruction{Op: Patch, Y: Operand{Register: w.register()}, Site: &Site{}}
 	if hasPrefix {
 		patch.Lane = w.placeholder(prefix, patch.Y.Register)
 	}
-	start, outer := w.register(), w.region
+	start := w.register()
+	outer := w.region
 	w.markPosition(start)
 	w.region = Instruction{Op: Align, X: Operand{Register: start}}
 	w.value(v.Inner, input{node: node})
@@ -188,7 +192,7 @@ func (w *writer) sized(v *plan.Region, node Operand) {
 // placeholder writes zeros in place of a number, and notes their position. It returns the lane for its Patch.
 func (w *writer) placeholder(n *plan.Number, position Register) Lane {
 	l := patchLane(n)
-	w.stuck = w.stuck || !isInteger(l.Type) || n.Coding == wire.LEB128 && (n.Signed || l.Type.Kind != types.Varint)
+	w.unsupportedIf(!isInteger(l.Type) || n.Coding == wire.LEB128 && (n.Signed || l.Type.Kind != types.Varint))
 	w.markPosition(position)
 	w.zeros(n.Stored, int(l.Width))
 	return l
@@ -206,11 +210,11 @@ func patchLane(n *plan.Number) Lane {
 func (w *writer) call(call *plan.Call, in input) {
 	t := call.Callee
 	if !w.inlines(call) || t.Default != nil || t.Omits || in.computed != nil && t.Inline < 0 {
-		w.stuck = true
+		w.unsupported = true
 		return
 	}
 	w.within(call, func(s *scope) {
-		w.stuck = w.stuck || s.needs.passed
+		w.unsupportedIf(s.needs.passed)
 		s.input = in
 		if t.Kind == types.Union {
 			w.union(s, in.node)
@@ -223,7 +227,7 @@ func (w *writer) call(call *plan.Call, in input) {
 func (w *writer) union(s *scope, node Operand) {
 	t := s.Type
 	tag := number{w.expect(node, t), plan.Range{Min: t.Members[0].Value, Max: t.Members[len(t.Members)-1].Value}}
-	w.stuck = w.stuck || held(tag.Range) != tag.Range
+	w.unsupportedIf(registerRange(tag.Range) != tag.Range)
 	if s.Tag != nil {
 		w.value(s.Tag, input{computed: &tag})
 	} else {
@@ -265,12 +269,13 @@ func (a *assembly) computedInput(e *plan.Expr) *number {
 func (a *assembly) inputNode(s *scope, e *plan.Expr, absent *label) Operand {
 	unread := func(f *types.Field) bool { return f.Role != types.Visible || f.Let && !f.Given }
 	if s.input.computed != nil || e.Slot != s.Type.Inline && (s.Type.Inline >= 0 || slices.ContainsFunc(e.Fields, unread)) {
-		a.stuck = true
+		a.unsupported = true
 	}
 	if e.Slot == s.Type.Inline {
 		return s.input.node
 	}
-	name, to := &types.Expr{Op: types.Select, Text: s.Type.Slots[e.Slot], Fields: e.Fields}, a.register()
+	name := &types.Expr{Op: types.Select, Text: s.Type.Slots[e.Slot], Fields: e.Fields}
+	to := a.register()
 	a.jump(childOf(s.input.node, name, to), absent)
 	return Operand{Register: to}
 }
