@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/pktool/pktool/fuzz/internal/target"
 )
@@ -23,14 +24,23 @@ func (r *runner) openCommand() error {
 	}
 	if r.Persistent {
 		persistent := target.NewPersistent(r.Exec, r.Prelude)
-		persistent.MaxMemory = limit
+		persistent.MaxMemory, persistent.Env = limit, r.environment()
 		r.target, r.reader = persistent, persistentReaderName
 		return nil
 	}
 	exec, err := target.NewExec(r.Exec, r.RejectCode)
-	exec.MaxMemory = limit
+	exec.MaxMemory, exec.Env = limit, r.environment()
 	r.target, r.reader = exec, execReaderName
 	return err
+}
+
+// environment tells a reader whose messages it gets, and on which channel. Each is empty if it was not given.
+func (r *runner) environment() []string {
+	channel := ""
+	if r.Channel != nil && *r.Channel >= 0 {
+		channel = strconv.Itoa(*r.Channel)
+	}
+	return []string{"PKTOOL_FROM=" + r.From.String(), "PKTOOL_CHANNEL=" + channel}
 }
 
 // memoryLimit returns r.MaxMemory as the limit of a command.

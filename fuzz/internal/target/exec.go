@@ -11,6 +11,7 @@ import (
 // Exec runs a shell command for each message, which is on its standard input or in the file whose name replaces @@.
 type Exec struct {
 	MaxMemory MemoryLimit
+	Env       []string // added to the command's environment
 
 	command    string
 	rejectCode int
@@ -37,6 +38,7 @@ func (e *Exec) Run(ctx context.Context, payload []byte, timeout time.Duration) (
 		return Result{}, err
 	}
 	cmd := shell(e.command)
+	cmd.Env = append(cmd.Environ(), e.Env...)
 	if e.onStdin {
 		stdin, err := os.Open(e.file())
 		if err != nil {

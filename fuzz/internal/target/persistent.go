@@ -23,6 +23,7 @@ const endMark = 0xfe
 // Persistent gives one process many messages: a u32le length and the bytes in, and 0 to accept or 1 to reject out.
 type Persistent struct {
 	MaxMemory MemoryLimit
+	Env       []string // added to the command's environment
 
 	command string
 	prelude [][]byte
@@ -57,6 +58,7 @@ func (t *Persistent) launch(ctx context.Context) error {
 		return err
 	}
 	cmd := shell(t.command)
+	cmd.Env = append(cmd.Environ(), t.Env...)
 	cmd.Stdin, cmd.Stdout = stdin, stdout
 	p, err := t.MaxMemory.start(cmd, nil)
 	if err != nil {

@@ -171,12 +171,16 @@ func (c csharp) cast(x expr, from, to *code.Form) expr {
 }
 
 // operation is for text, whose operators would count in UTF-16 and tell null from the empty string,
-// and for a < that a compiler could take for the start of type arguments.
+// for a < that a compiler could take for the start of type arguments, and for a sum with 0.0, which Mono would leave out.
 func (csharp) operation(b *body, t *code.Term) (expr, bool) {
 	op, x, y := t.Operator, t.Args[0], t.Args[len(t.Args)-1]
 	switch {
 	case op == types.Less && y.Op != code.Literal:
 		return b.operate(operate(types.Greater, t.Form, y, x)), true
+	case (op == types.Add || op == types.Subtract) && isZeroFloat(x):
+		return binary(floatZero(b, x), operators[op], b.exact(y)), true
+	case (op == types.Add || op == types.Subtract) && isZeroFloat(y):
+		return binary(b.exact(x), operators[op], floatZero(b, y)), true
 	case x.Form.Kind != code.String && x.Form.Kind != code.Bytes:
 		return expr{}, false
 	case op == types.Add:
@@ -196,6 +200,14 @@ func (csharp) operation(b *body, t *code.Term) (expr, bool) {
 		return unary("!", same), true
 	}
 	return same, true
+}
+
+// floatZero returns a zero that is no constant. Minus zero never is one.
+func floatZero(b *body, zero *code.Term) expr {
+	if math.Signbit(zero.Float) {
+		return b.term(zero)
+	}
+	return b.place(&code.Term{Form: &code.Form{Elem: zero.Form}})
 }
 
 func (c csharp) template(_ *body, t *code.Term) string {

@@ -50,6 +50,9 @@ func (b *body) operate(t *code.Term) expr {
 		size := types.Signed(-y.Min.Int64())
 		return b.operate(operate(types.Subtract, t.Form, x, &code.Term{Form: y.Form, Range: plan.Range{Min: size, Max: size}}))
 	}
+	if op == types.Add && isZeroFloat(y) && isNeverMinusZero(x) {
+		return b.term(x)
+	}
 	if e, ok := b.operation(b, t); ok {
 		return e
 	}
@@ -105,4 +108,14 @@ func possible(t *code.Term) (r plan.Range, fits bool) {
 		return r, true
 	}
 	return bounds(t.Form), false
+}
+
+func isZeroFloat(t *code.Term) bool {
+	return t.Op == code.Literal && t.Form.Kind == code.Float && t.Float == 0
+}
+
+// isNeverMinusZero reports whether a float is an integer times a step above zero, so that adding 0 changes nothing.
+func isNeverMinusZero(t *code.Term) bool {
+	scales := t.Op == code.Operate && t.Operator == types.Multiply && uncast(t.Args[0]).Form.IsInteger()
+	return scales && t.Args[1].Op == code.Literal && t.Args[1].Float > 0
 }

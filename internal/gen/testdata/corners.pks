@@ -56,3 +56,6 @@ struct Refilled { base optional<u1>; value delta<Filled> from Kept[base]; store 
 
 // In C#, a < may begin type arguments.
 struct Compared { a u4; b u4; check a < (a << (b & 3) ^ b) || b < a }
+
+// No steps of -0.25 are 0, and not -0.
+struct Backwards { n scaled<u1>(-0.25) }

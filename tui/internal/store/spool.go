@@ -17,7 +17,8 @@ import (
 // spool is a temporary file for the messages that cannot be read back from their input. It is made on first use.
 //
 // A message is stored as little-endian numbers (its missing bytes, seconds, nanoseconds, reconnects and whether it has a record),
-// then with their lengths its delivered type, arguments and delivery, and the record's type, baseline and variants, then the payload.
+// then with their lengths its delivered type, arguments and delivery, and the record's type, baseline and variants,
+// then the payload.
 type spool struct {
 	mu     sync.Mutex
 	file   *os.File

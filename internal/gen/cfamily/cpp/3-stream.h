@@ -118,8 +118,11 @@ struct Extent {
 class Stream {
 public:
     static constexpr int max_bytes = 32 << 20;  ///< in a message
-    static constexpr int max_items = 1 << 20;   ///< in all its lists together
     static constexpr int max_depth = 128;       ///< levels of a recursive type
+
+    /// The most items in all of a message's lists. An item may take a bit on the wire and far more in memory, so a server
+    /// should lower it to what its messages need.
+    int max_items = 1 << 20;
 
     bool ok() const { return !failed_; }
 
@@ -157,7 +160,7 @@ public:
     }
 
     bool count_items(std::uint64_t count) {
-        if (count > static_cast<std::uint64_t>(max_items - items_)) {
+        if (count > static_cast<std::uint64_t>((std::max)(max_items - items_, 0))) {
             fail(ErrorKind::Limit, position_, "the message has more than the limit of ", max_items, " items");
         } else {
             items_ += static_cast<int>(count);

@@ -1,4 +1,4 @@
-// A reader for `pktool fuzz --exec './harness [client|server] [CHANNEL]' --persistent`, which may have --reset too.
+// A reader for `pktool fuzz --exec ./harness --persistent`, with or without --reset.
 
 #if defined(_WIN32)
 #include <fcntl.h>
@@ -16,17 +16,18 @@ inline void read(NAMESPACE::wire::Reader& r, const std::string& sender, [[maybe_
     // READ
 }
 
+inline std::string variable(const char* name) {
+    const char* const value = std::getenv(name);
+    return value ? value : "";
+}
+
 }  // namespace pktool_harness
 
-int main(int argc, char** argv) {
-    const std::string sender = argc > 1 ? argv[1] : "client";
+int main() {
+    const std::string sender = pktool_harness::variable("PKTOOL_FROM") == "server" ? "server" : "client";
+    const std::string number = pktool_harness::variable("PKTOOL_CHANNEL");
     NAMESPACE::wire::Optional<std::uint32_t> channel;
-    char* unread = nullptr;
-    if (argc > 2) channel = static_cast<std::uint32_t>(std::strtoul(argv[2], &unread, 10));
-    if (argc > 3 || (sender != "client" && sender != "server") || (unread && *unread)) {
-        std::fprintf(stderr, "usage: %s [client|server] [CHANNEL]\n", argv[0]);
-        return 2;
-    }
+    if (!number.empty()) channel = static_cast<std::uint32_t>(std::strtoul(number.c_str(), nullptr, 10));
 #if defined(_WIN32)
     _setmode(_fileno(stdin), _O_BINARY);
     _setmode(_fileno(stdout), _O_BINARY);

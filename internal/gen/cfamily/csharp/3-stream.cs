@@ -53,8 +53,14 @@ internal struct Extent
 /// <summary>What a reader and a writer share. The first failure sticks: later calls do nothing and give zero.</summary>
 public abstract class BitStream
 {
-    /// <summary>The limits on a message: its size, the items in all its lists, and the levels of a recursive type.</summary>
-    public const int MaxBytes = 32 << 20, MaxItems = 1 << 20, MaxDepth = 128;
+    /// <summary>The limits on a message's size, and on the levels of a recursive type.</summary>
+    public const int MaxBytes = 32 << 20, MaxDepth = 128;
+
+    /// <summary>
+    /// The most items in all of a message's lists. An item may take a bit on the wire and far more in memory, so a server
+    /// should lower it to what its messages need.
+    /// </summary>
+    public int MaxItems = 1 << 20;
 
     /// <summary>The message's side table, if it has variants.</summary>
     public readonly List<object> Variants = new List<object>();
@@ -105,7 +111,7 @@ public abstract class BitStream
 
     internal bool CountItems(long count)
     {
-        if ((ulong)count > (ulong)(MaxItems - items))
+        if ((ulong)count > (ulong)Math.Max(MaxItems - items, 0))
         {
             Fail(ErrorKind.Limit, Position, "the message has more than the limit of ", MaxItems, " items");
         }

@@ -1,6 +1,4 @@
-    /// <summary>
-    /// A reader for <c>pktool fuzz --exec 'harness [client|server] [CHANNEL]' --persistent</c>, which may have --reset too.
-    /// </summary>
+    /// <summary>A reader for <c>pktool fuzz --exec 'mono harness.exe' --persistent</c>, with or without --reset.</summary>
     internal sealed class HARNESS
     {
         // STATE
@@ -10,16 +8,11 @@
             // READ
         }
 
-        private static int Main(string[] args)
+        private static int Main()
         {
-            string sender = args.Length > 0 ? args[0] : "client";
+            string sender = global::System.Environment.GetEnvironmentVariable("PKTOOL_FROM") == "server" ? "server" : "client";
             var channel = default(Wire.Optional<uint>);
-            channel.HasValue = args.Length == 2 && uint.TryParse(args[1], out channel.Value);
-            if ((args.Length > 1 && !channel.HasValue) || (sender != "client" && sender != "server"))
-            {
-                global::System.Console.Error.WriteLine("usage: harness [client|server] [CHANNEL]");
-                return 2;
-            }
+            channel.HasValue = uint.TryParse(global::System.Environment.GetEnvironmentVariable("PKTOOL_CHANNEL"), out channel.Value);
             var input = new global::System.IO.BinaryReader(global::System.Console.OpenStandardInput());
             var output = global::System.Console.OpenStandardOutput();
             var state = new HARNESS();
