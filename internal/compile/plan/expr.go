@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"math"
 	"slices"
 
 	"github.com/pktool/pktool/schema/types"
@@ -39,7 +38,7 @@ func (l *lowering) exprs(sources []*types.Expr) (lowered []*Expr) {
 	return lowered
 }
 
-// expr returns nil for nil.
+// expr lowers an expression, and folds an integer that has only one value to a constant. It returns nil for nil.
 func (l *lowering) expr(source *types.Expr) *Expr {
 	e := l.unfolded(source)
 	if e == nil || e.Op == types.Const || e.Class != types.IntClass || e.Min != e.Max || !e.Certain() {
@@ -259,11 +258,4 @@ func describeOperator(e *Expr) {
 	byZero := (e.Op == types.Divide || e.Op == types.Remainder) && types.Int{}.Within(y.Min, y.Max)
 	e.Range, e.MayOverflow = result, !exact
 	e.MayFail = e.MayFail || !exact || byZero
-}
-
-// LowerAtEnd lowers an expression on the fields of a struct, for when all of that has been read.
-func LowerAtEnd(t *types.Type, e *types.Expr) *Expr {
-	l := newLowering(&Routine{Type: t, Job: Read})
-	l.seq = math.MaxInt
-	return l.expr(e)
 }

@@ -81,12 +81,12 @@ func (g *Graph) Inside(match func(*types.Type) bool) map[*types.Type]bool {
 func (g *Graph) Recursive() map[*types.Type]bool {
 	var finished []*types.Type
 	var visit func(*types.Type)
-	open := map[*types.Type]bool{}
+	unassigned := map[*types.Type]bool{} // visited, and in no component yet
 	visit = func(t *types.Type) {
-		if open[t] {
+		if unassigned[t] {
 			return
 		}
-		open[t] = true
+		unassigned[t] = true
 		for _, part := range g.parts[t] {
 			visit(part)
 		}
@@ -97,14 +97,14 @@ func (g *Graph) Recursive() map[*types.Type]bool {
 	}
 	recursive := map[*types.Type]bool{}
 	for _, first := range slices.Backward(finished) {
-		if !open[first] {
+		if !unassigned[first] {
 			continue
 		}
 		component, _ := spread([]*types.Type{first}, func(t *types.Type) []*types.Type {
-			return slices.DeleteFunc(slices.Clone(g.users[t]), func(user *types.Type) bool { return !open[user] })
+			return slices.DeleteFunc(slices.Clone(g.users[t]), func(user *types.Type) bool { return !unassigned[user] })
 		})
 		for _, t := range component {
-			open[t] = false
+			unassigned[t] = false
 			if len(component) > 1 || slices.Contains(g.parts[t], t) {
 				recursive[t] = true
 			}

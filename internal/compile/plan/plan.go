@@ -6,6 +6,18 @@
 // The plain interpreter does not use it, so that their agreement is a test of both.
 //
 // [Planner.Routine] lowers a struct or a union for one [Job], to statements whose fields hold lowered values.
+// No message passes through here: a plan is made before any is read.
+//
+// Some words, here and in package code:
+//
+//	change    what a delta sends after its changed bit; the plain form is a value sent whole
+//	derived   a field `name T = expr`: a writer computes it, and a reader verifies it
+//	reserved  a hidden field that nothing computes: it is written as zero, and not checked
+//	late      a derived field that needs later ones: a writer leaves a placeholder, and patches it
+//	run       adjacent numbers under one bounds check ([Run]); in an expression, the fields a..b (types.Run)
+//	seq       a statement's number in its struct, in source order through all branches
+//
+// The files:
 //
 //	plan.go       jobs, routines and the planner
 //	stmt.go       the statements of a routine
@@ -17,7 +29,11 @@
 //	parts.go      the graph of which types hold which, for recursion
 package plan
 
-import "github.com/pktool/pktool/schema/types"
+import (
+	"math"
+
+	"github.com/pktool/pktool/schema/types"
+)
 
 // Job is what a routine does with a value.
 type Job uint8
@@ -44,8 +60,8 @@ type Routine struct {
 	Params []Param // nil if they may be anything
 
 	Body   []Stmt   // of a struct
-	Places []*Place // those that Body notes
-	Waits  []*Wait  // those of Body's waiting statements that are not always reached
+	Places []*Place // the fields whose bit positions Body has to note
+	Waits  []*Wait  // the waits in Body that are not Certain, each of which needs a flag
 
 	// ByWriting says that Compare has no Body: writing may change what is given, so both values have to be written.
 	ByWriting bool
@@ -86,7 +102,7 @@ func (p *Planner) Routine(t *types.Type, job Job) *Routine {
 	return p.routines[key]
 }
 
-// Inline returns the routine of a call, for only the arguments that this call can give.
+// Inline returns the routine of a call, specialized to the ranges of its arguments.
 func (p *Planner) Inline(call *Call) *Routine {
 	if len(call.Args) == 0 {
 		return p.Routine(call.Callee, call.Job)
@@ -127,15 +143,22 @@ func LowerValue(t *types.Type, job Job) Value {
 // LowerExpr lowers an expression that is read from outside its struct, where no field is sure to be there and none has a place.
 func LowerExpr(e *types.Expr) *Expr { return newLowering(&Routine{Job: Compare}).expr(e) }
 
+// LowerAtEnd lowers an expression on the fields of a struct, for when all of that has been read.
+func LowerAtEnd(t *types.Type, e *types.Expr) *Expr {
+	l := newLowering(&Routine{Type: t, Job: Read})
+	l.seq = math.MaxInt
+	return l.expr(e)
+}
+
 // lowering is a routine that is being made.
 type lowering struct {
 	*Routine
 	outline *Outline
-	taken   Branches       // those around the current statement
-	seq     int            // of the first statement that has not run
-	places  map[int]*Place // by placeKey
-	lets    map[*types.Field]*Expr
-	fields  []*Field
+	taken   Branches               // those around the current statement
+	seq     int                    // of the first statement that has not run
+	places  map[int]*Place         // by placeKey
+	lets    map[*types.Field]*Expr // the values of those that have run without waiting
+	fields  []*Field               // given their places at the end, since a later statement may measure them
 }
 
 func newLowering(r *Routine) *lowering {

@@ -110,7 +110,7 @@ func bitwiseBounds(op types.Op, x, y Range) (Range, bool) {
 	return Range{least, most}, true
 }
 
-// covering returns the smallest 2^k-1 that is at least as far from zero as any value.
+// covering returns the smallest 2^k-1 for which every value lies from -2^k to 2^k-1.
 func covering(r Range) types.Int {
 	var all uint64
 	for _, n := range []types.Int{r.Min, r.Max} {

@@ -17,10 +17,10 @@ type (
 		sourced
 		Field *types.Field
 		Value Value
-		// Change is set in a change: the field is a changed bit and then that,
-		// unless the baseline took a branch without the field.
+		// Change is set in ReadChange and WriteChange, where the field is a changed bit and, if that is set, Change.
+		// It is sent as Value if the baseline took a branch without the field.
 		Change Value
-		// Always says that the field is in no branch, so that every value of the struct has it.
+		// Always says that the field is in no branch and cannot be omitted, so that every value of the struct has it.
 		Always   bool
 		Baseline *Expr  // of the deltas in it, if it names one
 		Place    *Place // if something measures it
@@ -129,7 +129,7 @@ type Wait struct {
 
 	source *types.Stmt
 	taken  Branches
-	lower  func() Stmt
+	lower  func() Stmt // makes Stmt at the first Resume, when the fields that it needs are known to be there
 }
 
 // Around returns the branches in which the statement stands.

@@ -16,7 +16,7 @@ type block struct {
 }
 
 func (l *lowering) structure() {
-	if l.Job == Compare && slices.ContainsFunc(l.Type.Fields, isRounded) {
+	if l.Job == Compare && slices.ContainsFunc(l.Type.Fields, isLossy) {
 		l.ByWriting = true
 		return
 	}
@@ -31,8 +31,9 @@ func (l *lowering) structure() {
 	}
 }
 
-// isRounded reports whether the bits need not give a field back as it was given: a pad, or a let that a @write reads.
-func isRounded(f *types.Field) bool {
+// isLossy reports whether a field may be read back as other than it was given: a visible pad,
+// or a float or compound let that a @write reads.
+func isLossy(f *types.Field) bool {
 	if f.Type.Kind == types.Pad {
 		return f.Role == types.Visible
 	}
@@ -63,7 +64,7 @@ func (l *lowering) statement(b *block, stmt *types.Stmt) Stmt {
 	//exhaustive:enforce
 	switch stmt.Kind {
 	case types.FieldStmt:
-		return l.member(b, stmt)
+		return l.fieldStmt(b, stmt)
 	case types.AlignStmt:
 		if !l.Job.Changes() {
 			return &Align{source}
@@ -73,7 +74,7 @@ func (l *lowering) statement(b *block, stmt *types.Stmt) Stmt {
 		arms := l.arms(b, stmt)
 		return &If{source, condition, arms[0], arms[1]}
 	case types.SwitchStmt:
-		return l.choice(b, stmt)
+		return l.switchStmt(b, stmt)
 	case types.CheckStmt:
 		return l.nowOrLater(b, stmt, func() Stmt { return &Check{source, l.expr(stmt.Expr)} })
 	case types.StoreStmt, types.DeleteStmt, types.CopyStmt:
@@ -100,7 +101,7 @@ func (l *lowering) arms(b *block, stmt *types.Stmt) (bodies [][]Stmt) {
 	return bodies
 }
 
-func (l *lowering) choice(b *block, stmt *types.Stmt) Stmt {
+func (l *lowering) switchStmt(b *block, stmt *types.Stmt) Stmt {
 	s := &Switch{sourced: sourced{stmt}, Subject: l.expr(stmt.Expr)}
 	impossible := func(value *types.Expr) bool {
 		return s.Subject.Class == types.IntClass && !value.Int.Within(s.Subject.Min, s.Subject.Max)
@@ -115,7 +116,7 @@ func (l *lowering) choice(b *block, stmt *types.Stmt) Stmt {
 	return s
 }
 
-func (l *lowering) member(b *block, stmt *types.Stmt) Stmt {
+func (l *lowering) fieldStmt(b *block, stmt *types.Stmt) Stmt {
 	source, f := sourced{stmt}, stmt.Field
 	switch {
 	case f.Local:
@@ -196,6 +197,7 @@ func (l *lowering) waits(stmt *types.Stmt) bool {
 	return l.Job.Reads() && stmt.Ahead
 }
 
+// nowOrLater lowers a statement or, if it waits, returns its Postpone and leaves the lowering to resume.
 func (l *lowering) nowOrLater(b *block, stmt *types.Stmt, lower func() Stmt) Stmt {
 	if !l.waits(stmt) {
 		return lower()
@@ -209,8 +211,8 @@ func (l *lowering) nowOrLater(b *block, stmt *types.Stmt, lower func() Stmt) Stm
 	return &Postpone{sourced{stmt}, wait}
 }
 
-// resume adds the waiting statements that need nothing from a statement on. A reader takes them as they came, and a
-// writer as they depend on each other.
+// resume adds the waiting statements that need only statements before seq. A reader takes them in source order, and a
+// writer in the order of their dependencies.
 func (l *lowering) resume(b *block, seq int) {
 	slices.SortStableFunc(b.waiting, func(x, y *Wait) int {
 		if l.Job == Write {

@@ -107,12 +107,11 @@ type (
 		Args []*Expr
 	}
 
-	// Delta is a changed bit and, if that is set, a Change of the baseline.
+	// Delta is a changed bit and, if that is set, a change of the baseline. Only one of its fields is set.
 	Delta struct {
 		typed
-		Change Value
-		// Sent stands in for Change in a job that does not read.
-		Sent Value
+		Change Value // in a job that reads
+		Sent   Value // in any other
 	}
 )
 
@@ -136,7 +135,7 @@ type (
 	}
 )
 
-// Length is how the length of a list, a text or a region is found. The kinds say what Prefix and Count are.
+// Length is how the length of a list, a text or a region is found. [types.LengthKind] says what the other fields mean.
 type Length struct {
 	Kind   types.LengthKind
 	Prefix Value

@@ -192,10 +192,10 @@ func (s *scope) function(e *plan.Expr, args []*Term) value {
 	case "f32":
 		return value{Term: toFloat(convert(x, float32Form))}
 	case "f32bits":
-		if narrowest(x) == x {
+		if unwidened(x) == x {
 			return value{Term: use(NarrowedBits, unsigned(32), x)}
 		}
-		return value{Term: floatBits(narrowest(x))}
+		return value{Term: floatBits(unwidened(x))}
 	case "f64bits":
 		return value{Term: floatBits(x)}
 	case "f32frombits":

@@ -57,7 +57,7 @@ func (f *function) fieldsOf(run *plan.Run) {
 
 // enter makes a statement the current one, and returns the step that it adds to the path.
 func (f *function) enter(stmt *types.Stmt) string {
-	f.where, f.fieldPath = place{owner: f.rec.Type.Name}, ""
+	f.where, f.fieldPath = location{owner: f.rec.Type.Name}, ""
 	if stmt.Kind == types.FieldStmt {
 		f.where.field, f.fieldPath = stmt.Field.Name, plan.PathName(f.rec.Type, stmt.Field)
 	}
@@ -70,27 +70,27 @@ func (f *function) statement(stmt plan.Stmt) {
 	case *plan.Field:
 		f.field(s, step)
 	case *plan.Align:
-		f.named("", func() { f.do(Align) })
+		f.atStep("", func() { f.do(Align) })
 	case *plan.If:
 		f.branches(s.Source(), func() { f.condition(s) })
 	case *plan.Switch:
 		f.branches(s.Source(), func() { f.cases(s) })
 	case *plan.Let:
-		f.named(step, func() { f.let(s) })
+		f.atStep(step, func() { f.let(s) })
 	case *plan.Zero:
 		f.zeroField(s.Field)
 	case *plan.Check:
 		fails := problem{kind: bitio.Check, format: "check " + literally(s.Source().Expr.Source) + " fails"}
-		f.named("", func() { f.failIf(Not(f.need(s.Condition)), position(), fails) })
+		f.atStep("", func() { f.failIf(Not(f.need(s.Condition)), position(), fails) })
 	case *plan.Verify:
-		f.named(step, func() { f.verify(s) })
+		f.atStep(step, func() { f.verify(s) })
 	case *plan.Patch:
-		f.named(step, func() { f.patch(s.Field) })
+		f.atStep(step, func() { f.patch(s.Field) })
 	case *plan.Table:
 		f.changeTable(s)
 	case *plan.Postpone:
 		if !s.Wait.Certain {
-			f.reached[s.Wait] = f.global("reached", boolForm)
+			f.reached[s.Wait] = f.hoisted("reached", boolForm)
 			f.assign(f.reached[s.Wait], always)
 		}
 	case *plan.Resume:
@@ -104,9 +104,9 @@ func (f *function) field(field *plan.Field, step string) {
 	}
 	switch f.job {
 	case plan.Read, plan.ReadChange:
-		f.named(step, func() { f.readField(field) })
+		f.atStep(step, func() { f.readField(field) })
 	case plan.Write, plan.WriteChange:
-		f.named(step, func() { f.writeField(field) })
+		f.atStep(step, func() { f.writeField(field) })
 	case plan.Compare:
 		f.compareField(field)
 	}
@@ -174,7 +174,7 @@ func (f *function) keep(name string, t *Term) *Term {
 	if len(f.taken) == 0 && !f.resuming && f.progress == nil {
 		return f.local(name, t)
 	}
-	v := f.global(name, t.Form)
+	v := f.hoisted(name, t.Form)
 	f.assign(v, t)
 	return v.within(t.Range)
 }
@@ -182,7 +182,7 @@ func (f *function) keep(name string, t *Term) *Term {
 // branches emits an if or a switch. A reader then clears the members of the branches that it did not take.
 func (f *function) branches(stmt *types.Stmt, emit func()) {
 	emit()
-	if !f.reads || len(f.taken) > 0 || isSimple(stmt) {
+	if !f.reads || len(f.taken) > 0 || isFlatIf(stmt) {
 		return
 	}
 	for members := f.membersIn(stmt); len(members) > 0; {
@@ -199,8 +199,8 @@ func (f *function) branches(stmt *types.Stmt, emit func()) {
 	}
 }
 
-// isSimple reports whether a statement is an if with no branches in it. Each of its arms clears the members of the other.
-func isSimple(stmt *types.Stmt) bool {
+// isFlatIf reports whether a statement is an if with no branches in it. Each of its arms clears the members of the other.
+func isFlatIf(stmt *types.Stmt) bool {
 	hasArms := func(s *types.Stmt) bool { return s.Arms != nil }
 	return stmt.Kind != types.SwitchStmt && !slices.ContainsFunc(slices.Concat(stmt.Arms[0].Body, stmt.Arms[1].Body), hasArms)
 }
@@ -223,7 +223,7 @@ func (f *function) membersIn(stmt *types.Stmt) (members []*Member) {
 
 func (f *function) arm(stmt *types.Stmt, arm int, body []plan.Stmt) {
 	var stale []*Member
-	if f.reads && len(f.taken) == 0 && isSimple(stmt) {
+	if f.reads && len(f.taken) == 0 && isFlatIf(stmt) {
 		stale = f.membersIn(stmt)
 	}
 	f.within(f.inside(f.taken.With(plan.Branch{Stmt: stmt, Arm: arm})), func() {
@@ -236,10 +236,10 @@ func (f *function) arm(stmt *types.Stmt, arm int, body []plan.Stmt) {
 	})
 }
 
-// look returns what an if or a switch looks at. That is kept for later, if it is long or could change.
-func (f *function) look(stmt *types.Stmt, e *plan.Expr) (subject *Term) {
+// evaluateSubject returns what an if or a switch looks at. That is kept for later, if it is long or could change.
+func (f *function) evaluateSubject(stmt *types.Stmt, e *plan.Expr) (subject *Term) {
 	const short = 24
-	f.named("", func() {
+	f.atStep("", func() {
 		subject = f.need(e)
 		if stmt.Kind == types.SwitchStmt && subject.Form.Kind == Wide {
 			subject = f.fitted(subject, int64Form, e.Source)
@@ -256,7 +256,7 @@ func (f *function) condition(s *plan.If) {
 	stmt := s.Source()
 	then, otherwise := func() { f.arm(stmt, 0, s.Then) }, func() { f.arm(stmt, 1, s.Else) }
 	if s.Condition != nil {
-		f.either(f.look(stmt, s.Condition), then, otherwise)
+		f.either(f.evaluateSubject(stmt, s.Condition), then, otherwise)
 		return
 	}
 	flag := f.subject(stmt)
@@ -280,14 +280,14 @@ func (f *function) writeTail(tail func()) {
 	tail()
 	end := sum(position(), counted(PaddingBits, number(1), counted(RegionStart)))
 	unseen := compare(difference(end, begin), types.Less, number(8))
-	f.named("", func() {
+	f.atStep("", func() {
 		f.forbidIf(unseen, "the optional tail ends in the byte where it begins, so a reader would not see it")
 	})
 }
 
 func (f *function) cases(s *plan.Switch) {
 	stmt := s.Source()
-	subject := f.look(stmt, s.Subject)
+	subject := f.evaluateSubject(stmt, s.Subject)
 	choice, hasDefault := &Stmt{Action: Switch, Terms: []*Term{subject}}, false
 	for _, c := range s.Cases {
 		var values []*Term

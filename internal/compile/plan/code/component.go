@@ -19,7 +19,7 @@ type Component struct {
 
 func (b *builder) components() {
 	for _, c := range b.schema.Components {
-		b.where = place{owner: c.Name}
+		b.where = location{owner: c.Name}
 		made := Component{Component: c}
 		switch {
 		case !b.standsAlone(c.Type) || c.Type.Has(types.LooksBack):

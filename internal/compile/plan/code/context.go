@@ -95,7 +95,7 @@ func (f *function) call(v *plan.Call, job plan.Job, s site, first ...*Term) *Ter
 	}
 	args = append(args, f.listArguments(rec, job)...)
 	for i, e := range f.paramsOf(t) {
-		arg := f.outsider(e)
+		arg := f.fromOutside(e)
 		if i < len(v.Args) {
 			arg = v.Args[i]
 		}
@@ -212,7 +212,7 @@ func (b *builder) previousRecord(rec *Record) *Record {
 		}
 		form := standIn(e.Class).Form
 		if e.Class == types.IntClass {
-			form = holding(b.outsider(e).Range)
+			form = holding(b.fromOutside(e).Range)
 		}
 		fields := slices.DeleteFunc(slices.Clone(rec.Type.Fields), func(f *types.Field) bool { return f.Name != e.Text })
 		b.spend(len(rec.Type.Fields))
@@ -240,7 +240,7 @@ func (s *scope) previous(e *types.Expr) []reference {
 		return s.refuseReference(e, "%s is not a number, a bool or text that an item reads of the one before", e.Source)
 	}
 	kept := list.previous.deref().dot(memberNamed(s.rec.previous.Members, e.Text))
-	return exactly(value{kept.held().within(s.outsider(e).Range), absentWhen(Not(kept.present()), e)})
+	return exactly(value{kept.held().within(s.fromOutside(e).Range), absentWhen(Not(kept.present()), e)})
 }
 
 // leavePrevious keeps what the next item will read of this one.

@@ -34,7 +34,7 @@ func (b *builder) jobsOf(t *types.Type) []plan.Job {
 
 func (b *builder) declare(rec *Record) {
 	t := rec.Type
-	b.where = place{owner: t.Name}
+	b.where = location{owner: t.Name}
 	if t.Kind == types.Enum {
 		if t.Elem != nil && rec.StandsAlone && !t.Elem.Has(types.Dynamic) {
 			rec.Codec = b.newCodec(t, false)
@@ -52,11 +52,11 @@ func (b *builder) declare(rec *Record) {
 	}
 	for _, job := range b.jobsOf(t) {
 		if job != plan.Compare || !rec.Form.isScalar() || rec.Form.Kind == Float { // the others are compared as they are
-			b.where = place{owner: t.Name}
+			b.where = location{owner: t.Name}
 			rec.Functions = append(rec.Functions, b.routine(rec, job))
 		}
 	}
-	b.where = place{owner: t.Name}
+	b.where = location{owner: t.Name}
 	if len(b.paramsOf(t)) > 0 || rec.Bare {
 		return
 	}
@@ -111,13 +111,13 @@ func (b *builder) routine(rec *Record, job plan.Job) *Function {
 	case !rec.ByValue():
 	case job == plan.Read:
 		result, vars = vars[0], nil
-	case job == plan.Write: // its callers see to that
+	case job == plan.Write: // its callers have checked the range
 		f.self = f.self.within(plan.RangeOf(rec.Type.Shape))
 	}
 	if job != plan.Compare {
 		f.begin()
 	}
-	if job.Changes() { // nothing in it has the other order
+	if job.Changes() { // only a type with one bit order has these jobs
 		f.inOrder(b.orderIn(rec.Type))
 	}
 	if rec.Type.Kind == types.Union {
@@ -150,7 +150,7 @@ func (f *function) structJob(r *plan.Routine) {
 	case plan.ReadChange:
 		f.noteBranches()
 	case plan.Write:
-		f.atEnd = append(f.atEnd, f.refuseUnused)
+		f.atEnd = append(f.atEnd, f.forbidUnused)
 	}
 	f.structure(r)
 	f.leavePrevious()

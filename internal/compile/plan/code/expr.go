@@ -8,8 +8,8 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// step enters a part of an expression, and reports whether that is allowed. If it is, the caller must leave.
-func (b *builder) step() bool {
+// enterExpr counts a subexpression against the limits, and reports whether they allow it. If so, leaveExpr must follow.
+func (b *builder) enterExpr() bool {
 	if b.depth == 0 {
 		b.steps = 0
 	}
@@ -23,7 +23,7 @@ func (b *builder) step() bool {
 	return true
 }
 
-func (b *builder) leave() { b.depth-- }
+func (b *builder) leaveExpr() { b.depth-- }
 
 func (b *builder) refuseLength() {
 	b.steps = mostSteps + 1
@@ -32,10 +32,10 @@ func (b *builder) refuseLength() {
 
 // expr returns the value of an expression that is a number, a bool or text. A float is a float64, and text a string.
 func (s *scope) expr(e *plan.Expr) value {
-	if !s.step() {
+	if !s.enterExpr() {
 		return value{Term: standIn(e.Class)}
 	}
-	defer s.leave()
+	defer s.leaveExpr()
 	v := s.evaluate(e)
 	size := v.size
 	for _, g := range v.guards {
@@ -159,7 +159,7 @@ func (s *scope) apply(e *plan.Expr, args []*Term) value {
 	case op == types.Function:
 		return s.function(e, args)
 	case op == types.ByteAt:
-		x = narrowest(x)
+		x = unwidened(x)
 		return value{use(ByteOrZero, unsigned(8), x, convert(y, uint64Form)), s.pastTheEnd(e, y, x.length())}
 	case op == types.Pick:
 		return s.pick(e, x)
@@ -217,10 +217,10 @@ func (s *scope) sum(e *plan.Expr) value {
 
 func (s *scope) total(e *plan.Expr, of reference, path []*types.Expr) *Term {
 	nothing := value{Term: standIn(e.Class)}
-	if !s.step() {
+	if !s.enterExpr() {
 		return nothing.Term
 	}
-	defer s.leave()
+	defer s.leaveExpr()
 	found := merge(s.unwrap([]reference{of}, e.Expr), func(ref reference) value {
 		ref.guards = nil
 		switch {

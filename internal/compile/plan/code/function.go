@@ -12,7 +12,7 @@ import (
 // function is a function that is being made.
 //
 // Failures stick in the reader or the writer, so the code for a value runs straight through,
-// and whoever names the value follows it with [function.check].
+// and [function.atStep] follows it with one test that adds the path to the error.
 type function struct {
 	*scope  // of the function's own value
 	context // its other parameters
@@ -22,23 +22,23 @@ type function struct {
 
 	body, prelude []*Stmt
 	checked       bool // no failure can have got past the last statement
-	windows       bool // it may cut runs out of the message's own bytes
+	windows       bool // it reads only the message's own bytes, never a layer's, so it may load a run as whole words
 
 	path      string // of the current value, with [] for each of indexes
 	indexes   []*Term
 	fieldPath string // that of the current field
 	blocks    int    // around the current statement, whose positions are not the function's
 
-	seq         int // of the current statement
-	resuming    bool
+	seq         int                         // of the current statement
+	resuming    bool                        // the code is that of a statement that waited, or of atEnd
 	locals      map[*types.Field]*reference // the values of lets and computed fields
 	subjects    map[*types.Stmt]*Term       // of the branches that have been passed
 	extents     map[*plan.Place]*Term
-	places      []*plan.Place // the keys of extents, in order
-	reached     map[*plan.Wait]*Term
+	places      []*plan.Place          // the keys of extents, in order
+	reached     map[*plan.Wait]*Term   // whether each was postponed and has still to run
 	begins      map[*types.Field]*Term // where the derived fields that were read began
 	progress    *Term                  // the statement that a reader has come to, if it claims entries when it fails
-	checksLater map[*types.Field]bool
+	checksLater map[*types.Field]bool  // those that checkAtEnd has been called for
 	had         map[*types.Field]*Term // whether the baseline of a change has each field
 	verifying   *plan.Place            // of the derived field that is being checked, if it has a hash
 	origin      *Term                  // where the struct's region began
@@ -102,14 +102,14 @@ func (f *function) temporary(name string, form *Form) *Term {
 	return v.term()
 }
 
-// global returns a new variable that the whole function can see, and that begins as a term or else as zero.
-func (f *function) global(name string, form *Form, first ...*Term) *Term {
+// hoisted returns a new variable that is declared at the top of the function, as a term or else as zero.
+func (f *function) hoisted(name string, form *Form, first ...*Term) *Term {
 	v := &Var{name, form}
 	f.prelude = append(f.prelude, &Stmt{Action: Declare, Vars: []*Var{v}, Terms: first})
 	return v.term()
 }
 
-// hold returns a term that can be used twice.
+// hold returns a term that can be used twice: t, or a new variable if t acts or is long.
 func (f *function) hold(name string, t *Term) *Term {
 	const short = 6
 	if t.Acts || t.Form.isScalar() && (t.size > short || t.Op == Use && t.Primitive == Choose) {
@@ -177,13 +177,13 @@ func (f *function) breakIf(condition *Term) {
 	f.when(condition, func() { f.emit(&Stmt{Action: Break}) })
 }
 
-// named emits the code for a step of the path, and the check after it.
-func (f *function) named(step string, body func()) {
+// atStep emits body one step further down the path of an error ("" for none), and then leaves if body has failed.
+func (f *function) atStep(step string, body func()) {
 	path, before := f.path, len(f.body)
 	f.path = joinPath(path, step)
 	body()
 	if !f.checked && slices.ContainsFunc(f.body[before:], mayFail) {
-		f.check()
+		f.leaveIfFailed()
 	}
 	f.path = path
 }
@@ -201,16 +201,16 @@ func mayFail(s *Stmt) bool {
 	return inside || s.Action == Fail || s.Action == Switch || slices.ContainsFunc(s.Terms, acts)
 }
 
-// atItem is named for an item of a list.
+// atItem is atStep for an item of a list.
 func (f *function) atItem(index *Term, body func()) {
 	outer := f.indexes
 	f.indexes = append(slices.Clip(outer), index)
-	f.named("[]", body)
+	f.atStep("[]", body)
 	f.indexes = outer
 }
 
-// check returns from the function after a failure, with the current path on it.
-func (f *function) check() {
+// leaveIfFailed emits a return for when something has failed, which puts the current path on the error.
+func (f *function) leaveIfFailed() {
 	f.emit(&Stmt{Action: Leave, Text: f.path, Terms: f.indexes})
 	f.checked = true
 }
@@ -239,7 +239,7 @@ func (f *function) forbidIf(condition *Term, format string, args ...*Term) {
 	f.failIf(condition, position(), problem{f.forbidden(), format, args})
 }
 
-// raise raises the ways in which an expression can fail.
+// raise emits a failure for each guard of an expression. A comparison cannot fail, so it has none.
 func (f *function) raise(guards []guard) {
 	if f.job == plan.Compare {
 		return
@@ -271,7 +271,7 @@ func (f *function) fitted(t *Term, form *Form, source string) *Term {
 // begin starts a function that reads or writes.
 func (f *function) begin() {
 	if f.mixed {
-		f.check()
+		f.leaveIfFailed()
 	} else {
 		f.when(Not(act(Begin, boolForm, orderOf(f.order))), func() { f.ret() })
 	}

@@ -21,7 +21,7 @@ type guard struct {
 	message string
 }
 
-// reason says why there is no value.
+// reason says why there is no value. Those before failure can be passed on with an argument: see param.lacks.
 type reason uint8
 
 const (
@@ -70,7 +70,7 @@ func onlyIf(condition *Term, guards []guard) (kept []guard) {
 	return kept
 }
 
-// split returns the condition that the first guard to hold is one that matches, and the others, as far as they come before that.
+// split returns the condition that a matching guard holds, and the other guards, each only if no matching one before it holds.
 func split(guards []guard, matches func(guard) bool) (matched *Term, others []guard) {
 	matched = never
 	for _, g := range guards {
@@ -101,7 +101,7 @@ func orElse(a, b value) value {
 	return value{choose(missing, b.Term, a.Term), append(others, onlyIf(missing, b.guards)...)}
 }
 
-// asked returns v for ?? or present, which fail at once on an entry that the other side may well have had.
+// asked returns v as the operand of ?? or present. There a lost entry is a failure, since the other side may still have it.
 func (v value) asked() value {
 	v.guards = slices.Clone(v.guards)
 	for i := range v.guards {

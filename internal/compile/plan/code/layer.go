@@ -108,7 +108,7 @@ func (f *function) readLayer(v *plan.Layer, s site) {
 		f.do(Skip, counted(Left))
 	case types.Via:
 		at, bytes := f.local("at", position()), f.borrow("layer", bytesForm)
-		f.indirectly(func() { f.readBytesOf(v.Bytes, bytes) })
+		f.belowItem(func() { f.readBytesOf(v.Bytes, bytes) })
 		f.do(InLayer, bytes, at, f.block(plan.Read, inside))
 		f.giveBack(bytes)
 	}
@@ -176,7 +176,7 @@ func (f *function) writeLayer(v *plan.Layer, s site) {
 }
 
 func (f *function) writeBytesAs(v plan.Value, bytes *Term) {
-	f.indirectly(func() {
+	f.belowItem(func() {
 		if f.isBytes(v) {
 			f.write(v, site{at: asForm(bytes, f.formOf(v.Type()))})
 		} else if v.Type().Length.Kind != types.UntilLast {

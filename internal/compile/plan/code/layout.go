@@ -11,7 +11,7 @@ import (
 func (f *function) declareExtents(places []*plan.Place) {
 	f.places = places
 	for _, p := range places {
-		f.extents[p] = f.global(p.Field.Name+" at", extentForm)
+		f.extents[p] = f.hoisted(p.Field.Name+" at", extentForm)
 	}
 }
 
@@ -91,7 +91,7 @@ func (s *scope) measure(e *plan.Expr) value {
 	}
 	f := s.fn
 	if f.origin == nil {
-		f.origin = f.global("origin", countForm, counted(RegionStart))
+		f.origin = f.hoisted("origin", countForm, counted(RegionStart))
 	}
 	begin := extentPart(ExtentBegin, f.extents[e.X.Span.From])
 	offset := countArithmetic(types.Divide, difference(begin, f.origin), number(8)).within(counts)

@@ -35,7 +35,7 @@ func mayBeNull(e *types.Expr) bool {
 }
 
 func (f *function) scalarLet(field *types.Field, e *plan.Expr) {
-	t, m := narrowest(f.need(e)), f.rec.memberOf[field]
+	t, m := unwidened(f.need(e)), f.rec.memberOf[field]
 	if field.Typed {
 		t = f.typed(field.Type.Shape, t)
 	}
@@ -137,7 +137,7 @@ func (f *function) mismatch(field *types.Field, got value, e *plan.Expr) (*Term,
 		p.kind = bitio.Checksum
 	}
 	if got.Form.Kind == Float {
-		got.Term, expected = narrowest(got.Term), narrowest(expected)
+		got.Term, expected = unwidened(got.Term), unwidened(expected)
 	}
 	return or(anyOf(got.guards), differ(got.Term, expected)), p
 }
@@ -150,20 +150,20 @@ func (f *function) verify(v *plan.Verify) {
 	f.failIf(wrong, f.begins[v.Field], p)
 }
 
-// later emits a check of a field at the struct's end, if the field is there.
-func (f *function) later(field *types.Field, check func()) {
+// checkAtEnd emits a check of a field at the struct's end, if the field is there.
+func (f *function) checkAtEnd(field *types.Field, check func()) {
 	if f.checksLater[field] {
 		return
 	}
 	f.checksLater[field] = true
 	f.atEnd = append(f.atEnd, func() {
 		f.when(f.reaches(field), func() {
-			f.within(f.inside(f.rec.outline.Around(field)), func() { f.named(f.enter(f.rec.outline.Stmt(field)), check) })
+			f.within(f.inside(f.rec.outline.Around(field)), func() { f.atStep(f.enter(f.rec.outline.Stmt(field)), check) })
 		})
 	})
 }
 
-// verifyGivenLater refuses a let or a derived field that the bits would show as other than it was given.
+// verifyGivenLater makes a writer fail on a let or a derived field that would be read back as other than it was given.
 func (f *function) verifyGivenLater(field *types.Field) {
 	class, m := field.Value.Class, f.rec.memberOf[field]
 	if field.Written && (class == types.FloatClass || field.Typed && field.Type.Shape.Class() == types.FloatClass) {
@@ -173,7 +173,7 @@ func (f *function) verifyGivenLater(field *types.Field) {
 	if field.Written {
 		why = "the bits that @write gives do not hold it"
 	}
-	f.later(field, func() {
+	f.checkAtEnd(field, func() {
 		if class == types.NodeClass {
 			f.refuse("the let is compound, and a writer would have to compare it with what the bits give")
 			return
@@ -181,7 +181,7 @@ func (f *function) verifyGivenLater(field *types.Field) {
 		shown, wanted := f.valueOf(field, class, false), f.valueOf(field, class, true)
 		wrong := and(Not(anyOf(wanted.guards)), differ(shown.Term, wanted.Term))
 		if class == types.FloatClass {
-			wrong = differ(narrowest(shown.Term), narrowest(wanted.Term))
+			wrong = differ(unwidened(shown.Term), unwidened(wanted.Term))
 		}
 		if m.optional {
 			wrong = and(f.self.dot(m).present(), wrong)

@@ -74,7 +74,7 @@ func (f *function) readItems(v *plan.List, s site, read func(index, begin *Term)
 
 // markOf returns whether an item of an `until last` list says that it is the last.
 func (f *function) markOf(v *plan.List, item *Term, st state) *Term {
-	mark := f.scope.named(reference{t: v.Item.Type(), at: item, state: st}, v.Length.Last, types.BoolClass)
+	mark := f.scope.scalarField(reference{t: v.Item.Type(), at: item, state: st}, v.Length.Last, types.BoolClass)
 	return and(Not(anyOf(mark.guards)), mark.Term)
 }
 
@@ -87,7 +87,7 @@ func (f *function) readMark(length *plan.Length, index *Term) {
 	f.when(act(EndsList, boolForm, before, found, leastBits(length.Prefix.Type())), func() {
 		path := f.path
 		f.path = joinPath(path, types.TerminatorPart.Name)
-		f.check()
+		f.leaveIfFailed()
 		f.path = path
 		f.emit(&Stmt{Action: Break})
 	})
@@ -105,7 +105,7 @@ func (f *function) isMark(length *plan.Length) *Term {
 	if got.Form.Kind == Float {
 		want.Term = f.rounded(t.Shape, want.Term, false)
 	}
-	return and(Not(anyOf(want.guards)), Not(differ(narrowest(got), narrowest(want.Term))))
+	return and(Not(anyOf(want.guards)), Not(differ(unwidened(got), unwidened(want.Term))))
 }
 
 func (f *function) writeList(v *plan.List, s site) {
@@ -120,7 +120,7 @@ func (f *function) writeItems(v *plan.List, s site, itemAt func(index *Term) sit
 		f.forbidIf(compare(count, types.Equal, number(0)), "is empty, but "+literally(t.Name)+" ends with an item")
 	}
 	f.do(CountItems, count)
-	f.check()
+	f.leaveIfFailed()
 	var starts *Term
 	if kind == types.Until {
 		starts = f.borrow("starts", &Form{Kind: List, Elem: countForm})
@@ -157,10 +157,10 @@ func (f *function) writeItem(v *plan.List, item site) {
 	}
 }
 
-// writeMark ends an until list, and refuses an item that a reader would take for the end.
+// writeMark ends an until list, and fails on an item that a reader would take for the end.
 func (f *function) writeMark(length *plan.Length, starts *Term) {
 	f.write(length.Prefix, site{at: f.need(length.Count)})
-	f.check()
+	f.leaveIfFailed()
 	test := f.block(plan.Read, func() { f.ret(f.isMark(length)) })
 	test.Op, test.Function.Result = Lambda, &Var{Form: boolForm}
 	early := f.local("early", act(FirstMark, countForm, starts, test))

@@ -77,8 +77,8 @@ func choose(condition, a, b *Term) *Term {
 		both := a.Union(b.Range)
 		form := holding(both)
 		return use(Choose, form, condition, convert(a, form), convert(b, form)).within(both)
-	case narrowest(a) != a && narrowest(b) != b:
-		return convert(choose(condition, narrowest(a), narrowest(b)), a.Form)
+	case unwidened(a) != a && unwidened(b) != b:
+		return convert(choose(condition, unwidened(a), unwidened(b)), a.Form)
 	}
 	return use(Choose, a.Form, condition, a, convert(b, a.Form))
 }

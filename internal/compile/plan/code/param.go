@@ -24,7 +24,7 @@ type param struct {
 	given  bool          // a compound value may be as a user made it
 	passed bool          // some call has been made
 	used   int           // the last round in which code was made for it as it is
-	widens int           // how often it has grown since then
+	widens int           // how often it has grown after code was made for it, in all rounds
 }
 
 // argument is a parameter inside its function.
@@ -225,5 +225,5 @@ func (c *caller) argument(e *types.Expr, at int) []reference {
 	if at < len(c.args) {
 		e = c.args[at]
 	}
-	return c.references(c.outsider(e))
+	return c.references(c.fromOutside(e))
 }

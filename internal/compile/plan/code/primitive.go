@@ -116,9 +116,9 @@ const (
 	ReadEntity     // place, whether by name
 	ReadVariant
 	ReadVariants
-	ReadEdits // editor, place
-	Skip      // bits
-	Left
+	ReadEdits      // editor, place
+	Skip           // bits
+	Left           // gives the bits that remain in the region
 	Window         // offset: 57 bits from there in the low bits, unchecked
 	WindowMSB      // offset: the same in the high bits
 	Advance        // bits: passes over them, or gives false
@@ -163,7 +163,7 @@ const (
 	ShiftExtent     // extent, position, bits: moves it by those if it begins at the position or later
 	Reverse         // bytes: turns them round
 	EndsHere        // bytes that a reader leaves after this, the least bits that it would take for more
-	EndExactRegion  // refuses a region of bits that a reader would divide elsewhere
+	EndExactRegion  // fails on a region of bits that a reader would divide elsewhere
 	FirstMark       // positions, lambda that reads: the first index from whose position it gives true, or -1
 	ReadNothing     // block that reads: runs it on no bits, and fails if it does
 

@@ -8,6 +8,14 @@
 //
 // All names and texts in a program come from the schema as they are, so a printer must make them safe.
 //
+// Some words, beside those of package plan:
+//
+//	form     a type in memory ([Form]); a wire form is called that in full
+//	term     an expression of the generated code; a plan.Expr is one of the schema
+//	place    a term that has an address. The bit positions of a plan.Place are kept in an extent
+//	given    as a user put it in memory, before clamping, rounding and deriving; decoded is as a reader left it
+//	refuse   to reject a schema while generating; fail, forbid and raise emit code that fails at run time
+//
 // The files, in the order in which to read them:
 //
 //   - What a printer is given: program.go ([Build]), form.go, record.go, bare.go, stmt.go, term.go and primitive.go.
@@ -15,10 +23,10 @@
 //   - A type's functions: declare.go starts each, function.go collects its statements, and body.go walks a struct's plan.
 //     context.go and param.go give it its parameters.
 //   - A value, for each job: read*.go, write*.go, compare.go and change.go, with list.go, text.go, union.go, layer.go,
-//     let.go, layout.go (sizes, padding and hashes), table.go and component.go for both directions.
+//     let.go, layout.go (sizes, padding and hashes) and table.go for both directions.
 //   - An expression: expr.go, with arithmetic.go and logic.go. scope.go, reference.go, select.go and unwrap.go find
 //     the field that it names, and guard.go holds the conditions under which it has no value.
-//   - zero.go spells out a type's zero value, and describe.go a member's comment.
+//   - zero.go spells out a type's zero value, describe.go a member's comment, and component.go the components of entities.
 package code
 
 import (
@@ -91,20 +99,20 @@ type builder struct {
 	tables   map[*types.Table]*Table
 	codecs   map[codecKey]*Codec
 	zeros    map[*types.Type]*Term
-	stale    bool // a parameter has turned out to take more than was assumed
+	stale    bool // a parameter has turned out to take more than was assumed, so Build makes another attempt
 
-	where    place
+	where    location
 	refusals Refusals
 	refused  map[Refusal]bool
 
 	depth, steps int // of the expression that is being lowered
-	work         int
+	work         int // spent of largestProgram
 }
 
-// place is the type and the field that are being generated.
-type place struct{ owner, field string }
+// location is the type and the field that are being generated, which a refusal names.
+type location struct{ owner, field string }
 
-// Build returns the program of the named types or, if there are none, of all that the main file declares.
+// Build returns the program of the named types or, if names is nil, of all that the main file declares.
 // If it has anything that cannot be generated, the error is [Refusals].
 func Build(s *schema.Schema, names []string) (*Program, error) {
 	wanted, err := wantedTypes(s, names)
@@ -157,7 +165,7 @@ func wantedTypes(s *schema.Schema, names []string) (wanted []types.Declared, err
 
 func (b *builder) build(wanted []types.Declared, everything bool) {
 	for _, d := range wanted {
-		b.where = place{owner: d.Name}
+		b.where = location{owner: d.Name}
 		if b.isNamed(d.Type) && d.Type.Name == d.Name {
 			b.Wanted = append(b.Wanted, Declaration{Record: b.record(d.Type)})
 		} else {
@@ -167,7 +175,7 @@ func (b *builder) build(wanted []types.Declared, everything bool) {
 	for i, d := range wanted {
 		alias := b.Wanted[i].Alias
 		if alias != nil {
-			b.where = place{owner: d.Name}
+			b.where = location{owner: d.Name}
 			alias.Codec = b.newCodec(d.Type, false)
 			b.Declarations = append(b.Declarations, b.Wanted[i])
 		}
@@ -197,7 +205,7 @@ func (b *builder) declareNext() {
 	}
 }
 
-// refuse notes that something in the current place cannot be generated. What is made after that is thrown away.
+// refuse notes that something at the current location cannot be generated. What is made after that is thrown away.
 func (b *builder) refuse(format string, args ...any) {
 	// Each function meets the same thing again, so it is named once for its type.
 	refusal := Refusal{b.where.owner, fmt.Sprintf(format, args...)}

@@ -57,7 +57,7 @@ func (f *function) read(v plan.Value, s site) {
 		f.inOrder(v.Type().Order)
 		f.assign(s.at.present(), act(ReadBool, boolForm))
 		held := func() { f.read(v.Inner, s.inner(s.at.held())) }
-		f.either(s.at.present(), func() { f.indirectly(held) }, func() { f.clear(s.at.held()) })
+		f.either(s.at.present(), func() { f.belowItem(held) }, func() { f.clear(s.at.held()) })
 	case *plan.Region:
 		f.readRegion(v, s)
 	case *plan.Layer:
@@ -71,8 +71,8 @@ func (f *function) read(v plan.Value, s site) {
 	}
 }
 
-// indirectly emits the code for a value that an item holds, and may not be.
-func (f *function) indirectly(body func()) {
+// belowItem emits the code for a value that is only a part of the current list item, and so is not passed its $previous.
+func (f *function) belowItem(body func()) {
 	direct := f.list.direct
 	f.list.direct = false
 	body()
@@ -114,15 +114,15 @@ func (f *function) readScalar(v plan.Value) *Term {
 	return f.scalars(e, f.unwrap([]reference{kept}, e)).Term
 }
 
-// slot is a field of a run: its bits in a window, and how to fail at it.
-type slot struct {
+// runField is a field of a run: its bits in a window, and how to fail at it.
+type runField struct {
 	shifted *Term // with the field in its low bits, and others above
 	run     *Term
 	index   int
 }
 
-// refuseIn raises a problem with a number that began at a bit, or that is in a run.
-func (f *function) refuseIn(in *slot, condition, bit *Term, p problem) {
+// failNumberIf raises a problem with a number that was read: at its field if it is in a run, and else at bit.
+func (f *function) failNumberIf(in *runField, condition, bit *Term, p problem) {
 	if in == nil {
 		f.failIf(condition, bit, p)
 		return
@@ -135,7 +135,7 @@ func (f *function) refuseIn(in *slot, condition, bit *Term, p problem) {
 }
 
 // readNumber returns a number or a bool that has been checked. Use it once, at once, or hold it.
-func (f *function) readNumber(v plan.Value, in *slot) *Term {
+func (f *function) readNumber(v plan.Value, in *runField) *Term {
 	t := v.Type()
 	switch v := v.(type) {
 	case *plan.Number:
@@ -183,7 +183,7 @@ func (f *function) limits(v *plan.Bounded) (low, high *Term) {
 }
 
 // bitsOf returns the bits of a number of a fixed width.
-func bitsOf(n wire.Scalar, in *slot) *Term {
+func bitsOf(n wire.Scalar, in *runField) *Term {
 	var r plan.Range
 	r.Min, r.Max = types.WidthRange(n.Width, false)
 	raw := act(ReadBits, uint64Form, number(n.Width))
@@ -196,7 +196,7 @@ func bitsOf(n wire.Scalar, in *slot) *Term {
 	return raw.within(r)
 }
 
-func (f *function) readFixed(v *plan.Number, in *slot) *Term {
+func (f *function) readFixed(v *plan.Number, in *runField) *Term {
 	t, at := v.Type(), difference(position(), number(v.Width))
 	if v.Coding == wire.LEB128 && t.Kind == types.Enum {
 		at = f.local("at", position())
@@ -218,13 +218,13 @@ func (f *function) readFixed(v *plan.Number, in *slot) *Term {
 	case t.Kind == types.Quantized:
 		step := f.hold("code", bitsOf(v.Scalar, in))
 		format := "step %d is past the last of " + literally(t.Name) + ", which is " + v.Max.String()
-		f.refuseIn(in, compare(step, types.Greater, integer(v.Max)), at, problem{bitio.Range, format, []*Term{step}})
+		f.failNumberIf(in, compare(step, types.Greater, integer(v.Max)), at, problem{bitio.Range, format, []*Term{step}})
 		return use(QuantizedValue, float32Form, quantizerOf(t), convert(step, unsigned(32)))
 	}
 	return f.mapped(t, f.readInteger(v.Scalar, at, in), at, in)
 }
 
-func (f *function) readInteger(n wire.Scalar, at *Term, in *slot) *Term {
+func (f *function) readInteger(n wire.Scalar, at *Term, in *runField) *Term {
 	r, width := plan.Range{Min: n.Min, Max: n.Max}, number(n.Width)
 	switch {
 	case n.Coding == wire.LEB128 && n.Signed:
@@ -248,16 +248,16 @@ func (f *function) readInteger(n wire.Scalar, at *Term, in *slot) *Term {
 		shown = operate(types.Add, holding(r), convert(raw, holding(r)), convert(integer(n.Min), holding(r)))
 	}
 	tooLarge := compare(raw, types.Greater, integer(types.Unsigned(n.Span())))
-	f.refuseIn(in, tooLarge, at, problem{bitio.Range, "%d is outside " + literally(n.Stored.Name), []*Term{shown}})
+	f.failNumberIf(in, tooLarge, at, problem{bitio.Range, "%d is outside " + literally(n.Stored.Name), []*Term{shown}})
 	return shown.within(r)
 }
 
 // mapped returns the enum or the scaled number that an integer stands for. For any other type that is the integer.
-func (f *function) mapped(t *types.Type, n, at *Term, in *slot) *Term {
+func (f *function) mapped(t *types.Type, n, at *Term, in *runField) *Term {
 	switch {
 	case t.Kind == types.Enum && !t.Open:
 		n = f.hold("number", n)
-		f.refuseIn(in, f.noMember(t, n), at, problem{bitio.Range, "%d is not a member of " + literally(t.Name), []*Term{n}})
+		f.failNumberIf(in, f.noMember(t, n), at, problem{bitio.Range, "%d is not a member of " + literally(t.Name), []*Term{n}})
 	case t.Kind == types.Scaled && t.Decimal.Unit != 0:
 		return use(ScaledValue, float64Form, scaleOf(t, false), convert(n, RawForm(t)))
 	case t.Kind == types.Scaled:

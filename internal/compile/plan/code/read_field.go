@@ -45,7 +45,7 @@ func (f *function) readUnkept(field *plan.Field) {
 		f.locals[source] = &reference{at: f.remember(source, f.readNumber(field.Value, nil))}
 		return
 	}
-	at := f.global(source.Name, f.formOf(source.Type))
+	at := f.hoisted(source.Name, f.formOf(source.Type))
 	f.read(field.Value, site{at: at, field: field})
 	f.locals[source] = &reference{t: source.Type, at: at, state: decoded}
 }
@@ -70,8 +70,8 @@ func (f *function) readRun(run *plan.Run) {
 		names.Names = append(names.Names, plan.PathName(f.rec.Type, field.Field))
 		names.Widths = append(names.Widths, field.Value.(*plan.Number).Width)
 	}
-	f.named(names.Names[0], func() { f.inOrder(order) })
-	in := &slot{run: shared(opaqueForm, Data{Near: run.Fields[0].Field.Name, Run: names})}
+	f.atStep(names.Names[0], func() { f.inOrder(order) })
+	in := &runField{run: shared(opaqueForm, Data{Near: run.Fields[0].Field.Name, Run: names})}
 	var window *Term
 	windowAt, offset := 0, 0
 	for i, field := range run.Fields {
@@ -101,7 +101,7 @@ func (f *function) readRun(run *plan.Run) {
 	})
 }
 
-func (f *function) readInRun(field *plan.Field, in *slot) {
+func (f *function) readInRun(field *plan.Field, in *runField) {
 	source, n := field.Field, f.readNumber(field.Value, in)
 	if f.rec.memberOf[source] == nil {
 		f.locals[source] = &reference{at: f.remember(source, n)}
@@ -110,6 +110,6 @@ func (f *function) readInRun(field *plan.Field, in *slot) {
 	}
 	if constant, ok := field.Then.(*plan.Verify); ok {
 		wrong, p := f.mismatch(source, f.valueOf(source, source.Value.Class, false), constant.Want)
-		f.refuseIn(in, wrong, nil, p)
+		f.failNumberIf(in, wrong, nil, p)
 	}
 }

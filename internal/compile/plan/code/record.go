@@ -65,13 +65,13 @@ func (b *builder) record(t *types.Type) *Record {
 		return b.records[t]
 	}
 	rec := &Record{Name: t.Name, Type: t, Bare: b.bare[t], StandsAlone: b.standsAlone(t), outline: plan.OutlineOf(t)}
-	if len(t.Params) > 0 { // whose names add nothing
+	if len(t.Params) > 0 { // drop the list of parameters from the name
 		rec.Name = t.Name[:max(strings.LastIndexByte(t.Name, '('), min(len(t.Declaration), len(t.Name)))]
 	}
 	b.records[t], b.queue = rec, append(b.queue, rec)
 	switch {
 	case t.Kind == types.Enum:
-		rec.Form = named(Enum, rec, enumRange(t))
+		rec.Form = namedForm(Enum, rec, enumRange(t))
 	case rec.Bare:
 		b.layOutBare(rec)
 	default:
@@ -88,7 +88,7 @@ func (b *builder) madeUp(name string, members []*Member) *Record {
 	return rec
 }
 
-func named(kind Kind, rec *Record, r plan.Range) *Form {
+func namedForm(kind Kind, rec *Record, r plan.Range) *Form {
 	form := smallest(r)
 	form.Kind, form.Record = kind, rec
 	return form
@@ -134,10 +134,10 @@ func (b *builder) layOutUnion(rec *Record) {
 	if t.Default != nil && t.Elem == nil {
 		tags = plan.Int64
 	}
-	rec.Tag = &Member{Name: "tag", Form: named(Tag, rec, tags)}
+	rec.Tag = &Member{Name: "tag", Form: namedForm(Tag, rec, tags)}
 	rec.Members = append(rec.Members, rec.Tag)
 	for _, f := range t.Fields {
-		b.where = place{t.Name, f.Name}
+		b.where = location{t.Name, f.Name}
 		payload, _ := payloadOf(t, f)
 		if payload.Kind != types.Null {
 			rec.memberOf[f] = &Member{Name: f.Name, Form: b.boxed(t, b.formOf(payload)), Fields: []*types.Field{f}}
@@ -169,7 +169,7 @@ func (b *builder) layOutStruct(rec *Record) {
 		if f == nil || !isKept(t, f) {
 			return
 		}
-		b.where = place{t.Name, f.Name}
+		b.where = location{t.Name, f.Name}
 		m := &Member{Name: f.Name, Form: forms[f.Slot], ByHand: setByHand(rec, f), Around: rec.outline.Around(f)}
 		m.Hidden, m.optional = f.Role != types.Visible && !f.Local && !m.ByHand, optional[f.Slot]
 		if m.Form == nil {
@@ -285,7 +285,7 @@ func (b *builder) fieldForm(f *types.Field) *Form {
 	if !f.Let || f.Typed || form.Kind != Integer || isReference(f.Value) && f.Type != types.IntType {
 		return form
 	}
-	r := b.outsider(f.Value).Range
+	r := b.fromOutside(f.Value).Range
 	switch {
 	case r.Inside(form.bounds()):
 		return form

@@ -36,6 +36,7 @@ func (s *scope) state() state {
 	return given
 }
 
+// after returns ref with some guards before its own, and unless with some after its own.
 func (ref reference) after(guards []guard) reference {
 	ref.guards = slices.Concat(guards, ref.guards)
 	return ref
@@ -46,6 +47,7 @@ func (ref reference) unless(guards []guard) reference {
 	return ref
 }
 
+// exactly returns a reference to a computed value, which needs no unwrapping or rounding.
 func exactly(v value) []reference { return []reference{{at: v.Term, guards: v.guards}} }
 
 func missing(e *types.Expr) []reference {
@@ -63,10 +65,10 @@ func isReference(e *types.Expr) bool {
 
 // references returns what an expression names, with its wrappers still on.
 func (s *scope) references(e *plan.Expr) []reference {
-	if !s.step() {
+	if !s.enterExpr() {
 		return missing(e.Expr)
 	}
-	defer s.leave()
+	defer s.leaveExpr()
 	refs := s.find(e)
 	if s.decoded || !wire.BaseOf(e.Expr).FromInput {
 		return refs
@@ -251,9 +253,9 @@ func (s *scope) derived(f *types.Field) []reference {
 		inside.inWrite, source = true, f.Write
 	}
 	if source.Class == types.NodeClass {
-		return inside.references(s.outsider(source))
+		return inside.references(s.fromOutside(source))
 	}
-	return []reference{computedAs(f, inside.expr(s.outsider(source)).Term, s.state())}
+	return []reference{computedAs(f, inside.expr(s.fromOutside(source)).Term, s.state())}
 }
 
 // computedAs returns the value that a field has when its expression gives a term.

@@ -111,7 +111,7 @@ func (s *scope) subject(stmt *types.Stmt) *Term {
 	if s.own && s.fn.subjects[stmt] != nil {
 		return s.fn.subjects[stmt]
 	}
-	return s.inside(s.rec.outline.AroundStmt(stmt)).expr(s.outsider(stmt.Expr)).Term
+	return s.inside(s.rec.outline.AroundStmt(stmt)).expr(s.fromOutside(stmt.Expr)).Term
 }
 
 // takes returns the condition under which a branch is taken, once its statement is reached.

@@ -129,11 +129,11 @@ func lambdaOf(result *Term, params ...*Var) *Term {
 // keyOf returns the key of an item.
 func (s *scope) keyOf(item reference) value {
 	key := item.t.Shape.Key
-	return s.named(item, key.Name, key.Type.Shape.Class())
+	return s.scalarField(item, key.Name, key.Type.Shape.Class())
 }
 
-// named returns a number, a bool or text that is a field of a struct.
-func (s *scope) named(of reference, name string, class types.Class) value {
+// scalarField returns a number, a bool or text that is a field of a struct.
+func (s *scope) scalarField(of reference, name string, class types.Class) value {
 	e := &types.Expr{Op: types.Select, Class: class, Source: name}
 	return s.scalars(e, s.unwrap(s.children(e, of, name), e))
 }

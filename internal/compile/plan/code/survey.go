@@ -17,17 +17,17 @@ type survey struct {
 	round    int
 
 	order bitio.Order // of everything, unless the program has both
-	mixed bool
+	mixed bool        // it has both
 
 	recursive   map[*types.Type]bool
-	selfHolding map[*types.Type]bool // recursive, and not through a list
-	bare        map[*types.Type]bool // structs that are only the value which they stand for
-	layered     map[*types.Type]bool // may be read from other bytes than the message's
-	indexed     map[*types.Type]bool // need the index of the item that they are in
-	setsAside   map[*types.Type]bool // writing them may use Aside
-	reverses    map[*types.Type]bool // have a reversed region, which has to know its place in a byte
-	ends        map[*types.Type]bool // have a terminated in the same region
-	orders      [2]map[*types.Type]bool
+	selfHolding map[*types.Type]bool    // recursive, and not through a list
+	bare        map[*types.Type]bool    // structs that are only the value which they stand for
+	layered     map[*types.Type]bool    // may be read from other bytes than the message's
+	indexed     map[*types.Type]bool    // need the index of the item that they are in
+	setsAside   map[*types.Type]bool    // writing them may use Aside
+	reverses    map[*types.Type]bool    // have a reversed region, which has to know its place in a byte
+	ends        map[*types.Type]bool    // have a terminated<T> in their own region
+	orders      [2]map[*types.Type]bool // by bitio.Order: have bits in that order
 }
 
 func surveyOf(s *schema.Schema, wanted []types.Declared) *survey {
@@ -98,8 +98,8 @@ func (s *survey) orderIn(t *types.Type) bitio.Order {
 	return bitio.LSBFirst
 }
 
-// outsider returns an expression as it is read from outside its struct.
-func (s *survey) outsider(e *types.Expr) *plan.Expr {
+// fromOutside returns an expression as it is read from outside its struct.
+func (s *survey) fromOutside(e *types.Expr) *plan.Expr {
 	if s.exprs[e] == nil {
 		s.exprs[e] = plan.LowerExpr(e)
 	}

@@ -98,11 +98,11 @@ func (f *function) withClaims(statements func()) {
 		statements()
 		return
 	}
-	f.progress = f.global("statement", countForm)
+	f.progress = f.hoisted("statement", countForm)
 	onFailure := &Stmt{Action: Do}
 	f.emit(onFailure)
 	statements()
-	// The others are worked out again, since they may not have been reached.
+	// The block evaluates these subjects again, since the failure may have come before their statements.
 	maps.DeleteFunc(f.subjects, func(stmt *types.Stmt, _ *Term) bool { return keepsItsValue(stmt.Expr) })
 	onFailure.Terms = []*Term{act(OnFailure, opaqueForm, f.block(plan.Read, func() {
 		for _, stmt := range changes {
@@ -134,7 +134,7 @@ func (f *function) claimUnreached(stmt *types.Stmt) {
 			reachable = and(reachable, or(Not(f.hasRead(subject)), f.takes(b)))
 		}
 	}
-	e := f.inside(around).entry(f.outsider(stmt.Entry))
+	e := f.inside(around).entry(f.fromOutside(stmt.Entry))
 	f.when(and(reachable, Not(anyOf(e.guards))), func() { f.claim(stmt, e) })
 }
 
@@ -159,7 +159,7 @@ func (f *function) changeTable(s *plan.Table) {
 	}
 	e := f.entry(s.Entry)
 	var stored *Term
-	f.named("", func() {
+	f.atStep("", func() {
 		if stmt.Kind == types.StoreStmt {
 			stored = f.toStore(s.Value, s.Entry.Table.Value)
 		}
@@ -203,7 +203,7 @@ func (f *function) toStore(e *plan.Expr, t *types.Type) *Term {
 	if form.isScalar() && e.Class != types.NodeClass && t.Encoding == types.UTF8 {
 		v := f.need(e)
 		if !e.Uses(types.Lookup, types.Param) {
-			v = narrowest(v)
+			v = unwidened(v)
 		}
 		v = f.local("value", v)
 		if form.Kind == Bytes {

@@ -230,7 +230,7 @@ func (t *Term) same(other *Term) bool {
 func convert(t *Term, to *Form) *Term {
 	from := t.Form
 	switch {
-	case from.Is(to) || !from.isScalar() || !to.isScalar(): // the last two follow a refusal
+	case from.Is(to) || !from.isScalar() || !to.isScalar(): // a form is no scalar only after a refusal
 		return t
 	case t.Op == Literal && to.isNumber():
 		return convertLiteral(t, to)
@@ -298,8 +298,8 @@ func wrapped(n types.Int, bits int, signed bool) types.Int {
 	return types.Unsigned(n.Uint64() << unused >> unused)
 }
 
-// narrowest undoes the widening of a float32, or the copying of bytes to a string.
-func narrowest(t *Term) *Term {
+// unwidened undoes the widening of a float32, or the copying of bytes to a string.
+func unwidened(t *Term) *Term {
 	if t.Op == Convert && !t.Form.IsInteger() && t.keepsValue() {
 		return t.Args[0]
 	}

@@ -77,7 +77,7 @@ func (f *function) writeText(v *plan.Text, s site) {
 	if t.Encoding != types.UTF8 && s.at.Form.Kind == String {
 		f.refuse("%s is computed, and is not UTF-8", t.Name)
 	}
-	s.at = f.hold("text", narrowest(s.at))
+	s.at = f.hold("text", unwidened(s.at))
 	count, zeros := s.at.length(), number(0)
 	if t.Kind == types.CString || t.Kind == types.Padded {
 		hasZero := use(HasZero, boolForm, s.at)
@@ -107,7 +107,7 @@ func (f *function) writeText(v *plan.Text, s site) {
 	f.endsHere(t, v.Length)
 }
 
-// units is more than any message has, and few enough that their bits are still a count.
+// units bounds the length of a text: more than any message has, and few enough that their bits still fit in a Count.
 var units = between(0, 1<<26)
 
 func bitsIn(count *Term, unitBits int) *Term {

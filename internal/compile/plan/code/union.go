@@ -27,7 +27,7 @@ func (f *function) eachMember(r *plan.Routine, tag *Term, arm func(unionMember),
 			m.payload = nil
 		}
 		emit := func() {
-			f.where = place{t.Name, field.Name}
+			f.where = location{t.Name, field.Name}
 			arm(m)
 		}
 		if field == t.Default {
@@ -43,7 +43,7 @@ func (f *function) eachMember(r *plan.Routine, tag *Term, arm func(unionMember),
 func (f *function) readUnion(r *plan.Routine) {
 	at, kept := f.local("at", position()), f.self.dot(f.rec.Tag)
 	var tag *Term
-	f.named("", func() {
+	f.atStep("", func() {
 		if r.Tag != nil {
 			tag = f.hold("tag", f.readScalar(r.Tag))
 		} else {
@@ -55,7 +55,7 @@ func (f *function) readUnion(r *plan.Routine) {
 	})
 	noSuchTag := problem{bitio.Range, "%d is not a tag of " + literally(r.Type.Name), []*Term{tag}}
 	if tag.Form.Kind == Wide {
-		f.named("", func() { f.failIf(outside(tag, kept.Form.bounds()), at, noSuchTag) })
+		f.atStep("", func() { f.failIf(outside(tag, kept.Form.bounds()), at, noSuchTag) })
 		tag = convert(tag.within(kept.Form.bounds()), kept.Form)
 	}
 	f.eachMember(r, tag, func(m unionMember) {
@@ -64,7 +64,7 @@ func (f *function) readUnion(r *plan.Routine) {
 			f.copy(f.self, made(Term{Op: Compose, Form: f.rec.Form, Members: []*Member{f.rec.Tag}, Args: []*Term{now}}))
 		})
 		if m.payload != nil {
-			f.named(m.path, func() { f.read(m.payload, site{at: f.occupy(m.field)}) })
+			f.atStep(m.path, func() { f.read(m.payload, site{at: f.occupy(m.field)}) })
 		}
 	}, func() { f.failIf(always, at, noSuchTag) })
 }
@@ -72,7 +72,7 @@ func (f *function) readUnion(r *plan.Routine) {
 func (f *function) writeUnion(r *plan.Routine) {
 	tag := f.self.dot(f.rec.Tag)
 	f.eachMember(r, tag, func(m unionMember) {
-		f.named("", func() {
+		f.atStep("", func() {
 			if r.Tag != nil {
 				f.write(r.Tag, site{at: m.tag})
 				return
@@ -82,7 +82,7 @@ func (f *function) writeUnion(r *plan.Routine) {
 			f.forbidIf(compare(given, types.NotEqual, m.tag), format, m.tag, given)
 		})
 		if m.payload != nil {
-			f.named(m.path, func() { f.write(m.payload, site{at: f.place(m.field)}) })
+			f.atStep(m.path, func() { f.write(m.payload, site{at: f.place(m.field)}) })
 		}
 	}, func() { f.forbidIf(always, "%d is not a tag of "+literally(r.Type.Name), tag) })
 }

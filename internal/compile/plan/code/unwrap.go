@@ -22,10 +22,10 @@ func (s *scope) unwrapped(e *plan.Expr) []reference {
 
 // unwrap goes through optionals, regions and structs that stand for one field, to the values in them.
 func (s *scope) unwrap(refs []reference, e *types.Expr) (values []reference) {
-	if !s.step() {
+	if !s.enterExpr() {
 		return missing(e)
 	}
-	defer s.leave()
+	defer s.leaveExpr()
 	for _, ref := range refs {
 		if ref.t != nil {
 			ref.t = inMemory(ref.t)
@@ -161,7 +161,7 @@ func quantized(t *types.Type, v *Term) *Term {
 }
 
 func halfOf(v *Term) *Term {
-	v = narrowest(v)
+	v = unwidened(v)
 	if v.Form.Bits == 32 {
 		return use(HalfOfFloat32, unsigned(16), v)
 	}
@@ -198,7 +198,7 @@ func (s *scope) present(e *plan.Expr) value {
 // inspect is len(x) and tag(x).
 func (s *scope) inspect(e *plan.Expr) value {
 	return merge(s.unwrapped(e.X), func(ref reference) value {
-		at := narrowest(ref.at)
+		at := unwidened(ref.at)
 		kind := at.Form.Kind
 		switch {
 		case e.Op == types.Len && kind >= String && kind <= List && kind != Quaternion:
@@ -222,8 +222,8 @@ func tagOf(rec *Record, union reference) *Term {
 // compound returns the one place that an expression names, and reports whether that holds a value of a type.
 func (s *scope) compound(e *plan.Expr, t *types.Type) (ref reference, ok bool) {
 	refs, form := s.references(e), s.formOf(t)
-	for len(refs) == 1 && refs[0].t != nil && s.step() {
-		s.leave()
+	for len(refs) == 1 && refs[0].t != nil && s.enterExpr() {
+		s.leaveExpr()
 		ref = refs[0]
 		ref.t = inMemory(ref.t)
 		switch {

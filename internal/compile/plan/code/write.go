@@ -31,7 +31,7 @@ func (f *function) write(v plan.Value, s site) {
 		}
 		f.inOrder(v.Type().Order)
 		f.do(WriteBool, present)
-		f.when(present, func() { f.indirectly(func() { f.write(v.Inner, inner) }) })
+		f.when(present, func() { f.belowItem(func() { f.write(v.Inner, inner) }) })
 	case *plan.Region:
 		f.writeRegion(v, s)
 	case *plan.Layer:
@@ -161,7 +161,7 @@ func (f *function) writeNumber(v plan.Value, n *Term, clamp bool) {
 
 func (f *function) writeFloat(v *plan.Number, n *Term) {
 	t := v.Type()
-	n = f.hold("value", narrowest(n))
+	n = f.hold("value", unwidened(n))
 	raw := floatBits(convert(n, f.formOf(t)))
 	switch {
 	case t.Kind == types.Quantized:
@@ -261,7 +261,7 @@ func (f *function) writeLength(t *types.Type, length *plan.Length, count *Term, 
 		prefix := length.Prefix.Type()
 		r := plan.RangeOf(prefix.Shape)
 		f.forbidIf(outside(count, r), has+", which is outside its length's "+literally(prefix.Name), count)
-		f.indirectly(func() { f.write(length.Prefix, site{at: count.within(r)}) })
+		f.belowItem(func() { f.write(length.Prefix, site{at: count.within(r)}) })
 		f.afterPrefix(s)
 	case types.Counted:
 		wrong := has + ", but " + literally(length.Count.Source) + " is %d"
@@ -286,11 +286,11 @@ func (f *function) verifyLength(e *plan.Expr, count *Term, format string) {
 	if f.list.direct || len(f.indexes) > 0 {
 		f.refuse("the length %s is derived from what is written later, and belongs to an item", e.Source)
 	}
-	kept, scope, name := f.global(f.where.field+" length", countForm, number(-1)), f.scope, f.fieldPath
+	kept, scope, name := f.hoisted(f.where.field+" length", countForm, number(-1)), f.scope, f.fieldPath
 	f.assign(kept, count)
 	f.atEnd = append(f.atEnd, func() {
 		f.within(scope, func() {
-			f.when(compare(kept, types.GreaterOrEqual, number(0)), func() { f.named(name, func() { verify(kept) }) })
+			f.when(compare(kept, types.GreaterOrEqual, number(0)), func() { f.atStep(name, func() { verify(kept) }) })
 		})
 	})
 }

@@ -45,8 +45,8 @@ func (f *function) writeGiven(field *plan.Field) {
 		f.measured(field, func() { f.write(field.Value, s) })
 	}
 	if m.ByHand {
-		f.later(source, func() {
-			wrong, p := f.mismatch(source, f.valueOf(source, source.Value.Class, false), f.outsider(source.Value))
+		f.checkAtEnd(source, func() {
+			wrong, p := f.mismatch(source, f.valueOf(source, source.Value.Class, false), f.fromOutside(source.Value))
 			f.failIf(wrong, position(), p)
 		})
 	}
@@ -67,7 +67,7 @@ func (f *function) compute(field *plan.Field) site {
 		}
 	} else {
 		v := inner.expr(e)
-		ref.at, ref.guards = narrowest(v.Term), v.guards
+		ref.at, ref.guards = unwidened(v.Term), v.guards
 	}
 	for i, g := range ref.guards {
 		if inner.inWrite && g.reason == failure && g.kind == bitio.Check { // it reads the input, so the input is at fault
@@ -139,7 +139,7 @@ func (f *function) writeReserved(field *plan.Field) {
 	case isPad:
 		f.do(WriteZeros, f.padding(pad))
 	case t.MaxBits == 0 && t.Shape != nil && t.Shape.Kind == types.Struct: // it has lets, or changes tables
-		at := f.global(source.Name, f.formOf(t))
+		at := f.hoisted(source.Name, f.formOf(t))
 		f.do(ReadNothing, f.block(plan.Read, func() { f.read(field.Value, site{at: at}) }))
 		f.locals[source] = &reference{t: t, at: at, state: decoded}
 	case wire.ForbidsZeroBits(t) && source.Slot >= 0:
@@ -178,8 +178,8 @@ func (f *function) reservedBits(v plan.Value) *Term {
 	return bitsIn(clamped(f.need(length.Count), between(0, (1<<31-1)/max(unit, 1))), int(unit))
 }
 
-// refuseUnused refuses what is given for a branch that was not taken.
-func (f *function) refuseUnused() {
+// forbidUnused makes a writer fail on a member that is given for a branch that was not taken.
+func (f *function) forbidUnused() {
 	for _, m := range f.rec.Members {
 		if !m.optional {
 			continue
@@ -189,7 +189,7 @@ func (f *function) refuseUnused() {
 		if m.whole && inner.Form.Kind == Optional && !f.rec.Type.Omits {
 			isGiven = and(isGiven, inner.present())
 		}
-		f.named(plan.PathName(f.rec.Type, field), func() {
+		f.atStep(plan.PathName(f.rec.Type, field), func() {
 			f.forbidIf(and(isGiven, Not(f.holds(m))), "is given, but belongs to a branch that is not taken")
 		})
 	}
