@@ -2,7 +2,7 @@ package transport
 
 import "slices"
 
-// channel is the state of one numbered channel in one direction.
+// channel is the state of one numbered channel of ENet or LiteNetLib, in one direction.
 type channel struct {
 	reliable   sequencer
 	unreliable history

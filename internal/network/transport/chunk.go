@@ -9,8 +9,8 @@ import (
 // chunk is bytes of a packet, after which a snapshot length may have cut some off.
 type chunk struct {
 	data    []byte
-	missing int
-	label   *wire.Piece // what a declared transport says of the bytes; its Data is not used
+	missing int         // bytes after data that were sent but not captured
+	label   *wire.Piece // the values of its @deliver options, or nil outside a declared transport; Data is not used
 }
 
 // clone returns a chunk that outlives its packet.

@@ -53,8 +53,8 @@ type declaredFormat struct {
 	pool        *pool
 	decoder     *codec.Decoder
 	tables      codec.Tables
-	names       map[*types.Type]string  // of the messages' types, but for the root
-	deliveries  []string                // by channel, of a built-in transport
+	names       map[*types.Type]string  // [Message.Type] by type; the root of both directions has none
+	deliveries  []string                // see Row.deliveries
 	layers      [maxLayers]decodedLayer // by depth
 	connections int
 	credit      int // bytes that may still be read
@@ -153,13 +153,14 @@ func (c *declared) repeatsHandshake(from int) bool {
 
 // read decodes a layer into its pieces. If that fails, it reports why and returns nil.
 func (c *declared) read(from, depth int, t *types.Type, data []byte, ctx codec.Context) *wire.Cut {
-	r := &c.layers[depth]
-	r.cut.Frame, r.cut.Trusting = false, false
-	if err := c.decoder.Cut(&r.value, t, data, &ctx, &r.cut); err != nil {
+	layer := &c.layers[depth]
+	layer.cut.Frame, layer.cut.Trusting = false, false
+	err := c.decoder.Cut(&layer.value, t, data, &ctx, &layer.cut)
+	if err != nil {
 		c.sides[from].lost("%s cannot be read: %v", t.Name, err)
 		return nil
 	}
-	return &r.cut
+	return &layer.cut
 }
 
 func (c *declared) takeAll(from, depth int, cut *wire.Cut) {
@@ -175,14 +176,14 @@ func (c *declared) takeAll(from, depth int, cut *wire.Cut) {
 // take puts a piece through the steps that its @deliver asks for: once, then join, then those of its channel.
 func (c *declared) take(from, depth int, p *wire.Piece) {
 	s, whole := &c.sides[from], chunk{data: p.Data, label: p}
-	s.pieces++
+	s.piecesTaken++
 	if !p.Value(types.StepChannel).Within(types.Int{}, types.Signed(math.MaxInt32)) {
 		s.lost("a channel is from 0 to %d, and not %s", math.MaxInt32, p.Value(types.StepChannel))
 		return
 	}
 	if p.Has(types.StepOnce) {
-		l := c.channel(from, depth, p)
-		if l == nil || !l.isNew(p) {
+		ch := c.channel(from, depth, p)
+		if ch == nil || !ch.isNew(p) {
 			return
 		}
 	}
@@ -199,9 +200,9 @@ func (c *declared) take(from, depth int, p *wire.Piece) {
 		c.deliver(from, depth, whole)
 		return
 	}
-	l := c.channel(from, depth, p)
-	if l != nil {
-		l.take(whole)
+	ch := c.channel(from, depth, p)
+	if ch != nil {
+		ch.take(whole)
 	}
 }
 

@@ -26,7 +26,7 @@ type declaredChannel struct {
 
 	// The state of the options of @deliver.
 	once     *onceFilter
-	series   *sequencer // in place of once, where its numbers have a first
+	series   *sequencer // in place of once, where first says that every number must come
 	wasNew   bool       // the series has let its latest number through
 	order    *sequencer
 	newest   history
@@ -41,11 +41,12 @@ type declaredChannel struct {
 // declaredChannels are in order of their keys.
 type declaredChannels []*declaredChannel
 
-func (l *declaredChannel) compare(key channelKey) int {
-	return cmp.Or(cmp.Compare(l.depth, key.depth), cmp.Compare(l.channel, key.channel))
+func (ch *declaredChannel) compare(key channelKey) int {
+	return cmp.Or(cmp.Compare(ch.depth, key.depth), cmp.Compare(ch.channel, key.channel))
 }
 
-func wrapOf(p *wire.Piece, step types.Step) int { return min(p.Wraps[step], widestWrap) }
+// numberBits is the width at which the number of a @deliver option wraps.
+func numberBits(p *wire.Piece, step types.Step) int { return min(p.Wraps[step], widestWrap) }
 
 // onceFilter remembers exactly which of the latest positions were seen.
 type onceFilter struct {
@@ -77,27 +78,27 @@ func (r *onceFilter) add(position int64) {
 }
 
 // isNew notes a piece's once number, and reports whether that is new.
-func (l *declaredChannel) isNew(p *wire.Piece) bool {
+func (ch *declaredChannel) isNew(p *wire.Piece) bool {
 	if p.Has(types.StepFirst) && p.Steps[types.StepOrder] == nil {
-		return l.isNewInSeries(p)
+		return ch.isNewInSeries(p)
 	}
 	number := p.Value(types.StepOnce)
-	if l.once == nil {
-		l.once = &onceFilter{next: number.Int64(), resendFilter: newResendFilter()}
+	if ch.once == nil {
+		ch.once = &onceFilter{next: number.Int64(), resendFilter: newResendFilter()}
 	}
-	r := l.once
-	position := nearest(number.Uint64(), wrapOf(p, types.StepOnce), r.next)
+	r := ch.once
+	position := nearest(number.Uint64(), numberBits(p, types.StepOnce), r.next)
 	if r.next-position > onceWindow {
-		l.side.lost("channel %d: number %s is more than %d behind, so repeats from here on may be shown twice",
-			l.channel, number, onceWindow)
+		ch.side.lost("channel %d: number %s is more than %d behind, so repeats from here on may be shown twice",
+			ch.channel, number, onceWindow)
 		*r = onceFilter{next: position, resendFilter: r.resendFilter}
 	}
-	if r.has(position) && !r.mayBeResend(l.side, position, p.Data) {
-		position += 1 << wrapOf(p, types.StepOnce) // the number has come round again
+	if r.has(position) && !r.mayBeResend(ch.side, position, p.Data) {
+		position += 1 << numberBits(p, types.StepOnce) // the number has come round again
 	}
-	r.note(l.side, position, p.Data)
+	r.note(ch.side, position, p.Data)
 	if r.has(position) {
-		l.side.sink.Control("resend")
+		ch.side.sink.Control("resend")
 		return false
 	}
 	r.add(position)
@@ -105,125 +106,128 @@ func (l *declaredChannel) isNew(p *wire.Piece) bool {
 }
 
 // take puts a piece in order, if it asks for that, and passes on whatever is then due.
-func (l *declaredChannel) take(whole chunk) {
+func (ch *declaredChannel) take(whole chunk) {
 	p := whole.label
 	if !p.Has(types.StepOrder) {
-		l.pass(whole, inOrder)
+		ch.pass(whole, inOrder)
 		return
 	}
-	if l.order == nil {
-		l.order = l.sequencerFor(p, types.StepOrder, nearFirst)
-		l.order.deliver = func(next chunk, _ int64, how arrival) { l.pass(next, how) }
-		l.begun = l.order.started
+	if ch.order == nil {
+		ch.order = ch.sequencerFor(p, types.StepOrder, nearFirst)
+		ch.order.deliver = func(next chunk, _ int64, how arrival) { ch.pass(next, how) }
+		ch.begun = ch.order.started
 	}
-	l.order.pushUnbounded(p.Value(types.StepOrder).Uint64(), whole, whole.data)
+	ch.order.pushWithoutWindow(p.Value(types.StepOrder).Uint64(), whole, whole.data)
 }
 
 // sequencerFor begins the numbering of a step, at the first piece that has it.
 // If that piece's number is less than near after its option first, the capture is taken to have the start.
-func (l *declaredChannel) sequencerFor(p *wire.Piece, step types.Step, near int64) *sequencer {
-	q := &sequencer{numbering: &numbering{bits: wrapOf(p, step)}, side: l.side, channel: l.channel, resends: newResendFilter()}
+func (ch *declaredChannel) sequencerFor(p *wire.Piece, step types.Step, near int64) *sequencer {
+	q := &sequencer{
+		numbering: &numbering{bits: numberBits(p, step)},
+		side:      ch.side, channel: ch.channel, resends: newResendFilter(),
+	}
 	first := p.Value(types.StepFirst).Int64()
 	ahead := nearest(p.Value(step).Uint64(), q.bits, first) - first
-	if p.Has(types.StepFirst) && ahead >= 0 && (l.side.fromStart || ahead < near) {
+	if p.Has(types.StepFirst) && ahead >= 0 && (ch.side.fromStart || ahead < near) {
 		q.start(first)
-		q.tentative = true
+		q.awaitsFirst = true
 		q.resends.first = first
-		l.side.fromStart = l.side.fromStart || ahead == 0
+		ch.side.fromStart = ch.side.fromStart || ahead == 0
 	}
 	return q
 }
 
 // isNewInSeries is isNew where every number is sent, so that one which never comes is a gap.
-func (l *declaredChannel) isNewInSeries(p *wire.Piece) bool {
-	if l.series == nil {
-		l.series = l.sequencerFor(p, types.StepOnce, 1) // nothing waits for a series, so there is no need to guess
-		l.series.unordered = true
-		l.series.deliver = func(chunk, int64, arrival) { l.wasNew = true }
+func (ch *declaredChannel) isNewInSeries(p *wire.Piece) bool {
+	if ch.series == nil {
+		ch.series = ch.sequencerFor(p, types.StepOnce, 1) // nothing waits for a series, so there is no need to guess
+		ch.series.unordered = true
+		ch.series.deliver = func(chunk, int64, arrival) { ch.wasNew = true }
 	}
-	l.wasNew = false
-	l.series.pushUnbounded(p.Value(types.StepOnce).Uint64(), chunk{}, p.Data)
-	return l.wasNew
+	ch.wasNew = false
+	ch.series.pushWithoutWindow(p.Value(types.StepOnce).Uint64(), chunk{}, p.Data)
+	return ch.wasNew
 }
 
 // pass takes bytes whose turn in the order has come.
-func (l *declaredChannel) pass(next chunk, how arrival) {
+func (ch *declaredChannel) pass(next chunk, how arrival) {
 	p := next.label
-	l.damaged = l.damaged || how == afterGap && l.begun
-	l.begun = true
-	if p.Has(types.StepNewest) && !l.addNewest(p) {
-		l.side.sink.Control("stale")
+	ch.damaged = ch.damaged || how == afterGap && ch.begun
+	ch.begun = true
+	if p.Has(types.StepNewest) && !ch.addNewest(p) {
+		ch.side.sink.Control("stale")
 		return
 	}
 	switch {
 	case !p.Has(types.StepUntil):
-		l.deliver(next)
+		ch.deliver(next)
 	case how == late:
-		l.side.lost("channel %d: a piece of %d bytes came after those that follow it, so its message cannot be joined",
-			l.channel, next.size())
+		ch.side.lost("channel %d: a piece of %d bytes came after those that follow it, so its message cannot be joined",
+			ch.channel, next.size())
 	default:
-		l.extend(next, p.Value(types.StepUntil) != types.Int{})
+		ch.extend(next, p.Value(types.StepUntil) != types.Int{})
 	}
 }
 
 // addNewest notes a piece's newest number, and reports whether that is above all before it.
-func (l *declaredChannel) addNewest(p *wire.Piece) bool {
-	if l.side.waited(l.newestAt, maxResendWait) { // the numbers may have come round since
-		l.newest = history{}
+func (ch *declaredChannel) addNewest(p *wire.Piece) bool {
+	if ch.side.waited(ch.newestAt, maxResendWait) { // the numbers may have come round since
+		ch.newest = history{}
 	}
-	l.newestAt = l.side.now
-	return l.newest.addNewest(p.Value(types.StepNewest).Uint64(), wrapOf(p, types.StepNewest))
+	ch.newestAt = ch.side.now
+	return ch.newest.addNewest(p.Value(types.StepNewest).Uint64(), numberBits(p, types.StepNewest))
 }
 
 // extend adds a piece to the run, and delivers that if it ends here.
-func (l *declaredChannel) extend(next chunk, ends bool) {
-	if ends && l.run.label == nil && !l.damaged {
-		l.deliver(next)
+func (ch *declaredChannel) extend(next chunk, ends bool) {
+	if ends && ch.run.label == nil && !ch.damaged {
+		ch.deliver(next)
 		return
 	}
-	if l.run.label == nil {
-		l.run.label = next.withOwnLabel().label
-		l.lease.evict = l.discardRun
+	if ch.run.label == nil {
+		ch.run.label = next.withOwnLabel().label
+		ch.lease.evict = ch.discardRun
 	}
-	if l.damaged || l.run.size()+next.size() > l.side.pool.maxSize {
-		l.discardRun()
-		l.run.missing += next.size()
+	if ch.damaged || ch.run.size()+next.size() > ch.side.pool.maxSize {
+		ch.discardRun()
+		ch.run.missing += next.size()
 	} else {
-		l.run.data = append(l.run.data, next.data...)
-		l.side.pool.grow(&l.lease, next.size())
+		ch.run.data = append(ch.run.data, next.data...)
+		ch.side.pool.grow(&ch.lease, next.size())
 	}
 	if !ends {
 		return
 	}
-	whole, damaged := l.endRun()
+	whole, damaged := ch.endRun()
 	switch {
-	case whole.size() > l.side.pool.maxSize:
-		l.side.tooLarge(uint64(whole.size()))
+	case whole.size() > ch.side.pool.maxSize:
+		ch.side.tooLarge(uint64(whole.size()))
 	case damaged:
-		l.side.lost("channel %d: %d bytes are left out, since their message may have lost a piece", l.channel, whole.size())
+		ch.side.lost("channel %d: %d bytes are left out, since their message may have lost a piece", ch.channel, whole.size())
 	default:
-		l.deliver(whole)
+		ch.deliver(whole)
 	}
 }
 
 // discardRun lets go of the run's bytes, and keeps their count.
-func (l *declaredChannel) discardRun() {
-	l.run.missing = l.run.size()
-	l.run.data = nil
-	l.damaged = true
-	l.side.pool.release(&l.lease)
+func (ch *declaredChannel) discardRun() {
+	ch.run.missing = ch.run.size()
+	ch.run.data = nil
+	ch.damaged = true
+	ch.side.pool.release(&ch.lease)
 }
 
-func (l *declaredChannel) endRun() (whole chunk, damaged bool) {
-	whole, damaged = l.run, l.damaged
-	l.run, l.damaged = chunk{}, false
-	l.side.pool.release(&l.lease)
+func (ch *declaredChannel) endRun() (whole chunk, damaged bool) {
+	whole, damaged = ch.run, ch.damaged
+	ch.run, ch.damaged = chunk{}, false
+	ch.side.pool.release(&ch.lease)
 	return whole, damaged
 }
 
 // expireGaps gives up on the gaps whose time is over.
-func (l *declaredChannel) expireGaps() {
-	for _, q := range [...]*sequencer{l.series, l.order} {
+func (ch *declaredChannel) expireGaps() {
+	for _, q := range [...]*sequencer{ch.series, ch.order} {
 		if q != nil {
 			q.drain(false)
 		}
@@ -231,15 +235,15 @@ func (l *declaredChannel) expireGaps() {
 }
 
 // close delivers what waits behind gaps, and reports what is unfinished.
-func (l *declaredChannel) close() {
-	for _, q := range [...]*sequencer{l.series, l.order} {
+func (ch *declaredChannel) close() {
+	for _, q := range [...]*sequencer{ch.series, ch.order} {
 		if q != nil {
 			q.flush()
 		}
 	}
-	whole, _ := l.endRun()
+	whole, _ := ch.endRun()
 	if whole.label != nil {
-		l.side.lost("channel %d: a message is incomplete after %d bytes: the connection or the capture ended",
-			l.channel, whole.size())
+		ch.side.lost("channel %d: a message is incomplete after %d bytes: the connection or the capture ended",
+			ch.channel, whole.size())
 	}
 }

@@ -21,10 +21,10 @@ func (s *side) joinPiece(key fragmentKey, c chunk) (whole chunk, done bool) {
 		}
 		return chunk{}, false
 	}
-	bits := wrapOf(c.label, types.StepJoin)
+	bits := numberBits(c.label, types.StepJoin)
 	if bits > 0 {
 		old := s.findPartial(key)
-		if old != nil && s.pieces-old.latest > 1<<(bits-1) {
+		if old != nil && s.piecesTaken-old.latest > 1<<(bits-1) {
 			s.abandon(old, "its number may have come round again")
 		}
 	}
@@ -41,7 +41,7 @@ func (s *side) joinPiece(key fragmentKey, c chunk) (whole chunk, done bool) {
 		s.abandon(p, "a fragment contradicts the earlier ones")
 		p = s.partial(f)
 	}
-	p.latest = s.pieces
+	p.latest = s.piecesTaken
 	p.count = max(p.count, f.count)
 	p.total = max(p.total, f.total)
 	p.highest = max(p.highest, f.number)

@@ -21,7 +21,7 @@ type declaredStream struct {
 
 // frameBuffer is the unfinished frame of one direction of a stream.
 type frameBuffer struct {
-	used     bool
+	used     bool   // the direction has had a packet
 	held     []byte // the start of a frame
 	need     int    // the least size that the frame can have
 	effort   int    // bytes that failed tries at it have read
@@ -136,34 +136,35 @@ var errEmptyFrame = &bitio.Error{Kind: bitio.Limit, Message: "it takes no bytes,
 // cutOne takes the frame that data begins with, and returns its size.
 // If the frame is not all there, size is 0 and need is the least size that it can have.
 func (c *declaredStream) cutOne(from int, data []byte) (size, need int, failure *bitio.Error) {
-	r := &c.layers[0]
+	layer := &c.layers[0]
 	ctx := c.context(from, noChannel, nil)
 	delivers := c.Type.Has(types.Delivers)
-	r.cut.Frame = true
-	r.cut.Trusting = !delivers // a frame that is the message is verified when that is decoded
-	if err := c.decoder.Cut(&r.value, c.Type, data, &ctx, &r.cut); err != nil {
+	layer.cut.Frame = true
+	layer.cut.Trusting = !delivers // a frame that is the message is verified when that is decoded
+	err := c.decoder.Cut(&layer.value, c.Type, data, &ctx, &layer.cut)
+	if err != nil {
 		kept := *err
 		failure = &kept
 	}
-	if delivers && failure != nil && r.cut.Size == 0 && r.cut.Need == 0 {
-		r.cut.Trusting, ctx.DryRun = true, true
-		_ = c.decoder.Cut(&r.value, c.Type, data, &ctx, &r.cut) // only to find where the faulty frame ends
+	if delivers && failure != nil && layer.cut.Size == 0 && layer.cut.Need == 0 {
+		layer.cut.Trusting, ctx.DryRun = true, true
+		_ = c.decoder.Cut(&layer.value, c.Type, data, &ctx, &layer.cut) // only to find where the faulty frame ends
 	}
-	size = r.cut.Size
+	size = layer.cut.Size
 	switch {
 	case size == 0 && failure == nil:
 		return 0, 0, errEmptyFrame
 	case size == 0:
-		return 0, r.cut.Need, failure
+		return 0, layer.cut.Need, failure
 	case !delivers:
 		c.sides[from].message(noChannel, chunk{data: data[:size]})
 	case failure != nil:
 		c.sides[from].lost("%s cannot be read: %v", c.Type.Name, failure)
-		for _, l := range c.channels[from] {
-			l.damaged = l.damaged || l.run.label != nil
+		for _, ch := range c.channels[from] {
+			ch.damaged = ch.damaged || ch.run.label != nil
 		}
 	default:
-		c.takeAll(from, 0, &r.cut)
+		c.takeAll(from, 0, &layer.cut)
 	}
 	return size, 0, nil
 }

@@ -53,12 +53,12 @@ func (c *enet) admit(from int, d *enetDatagram, cutShort bool) bool {
 	s := &c.sides[from]
 	address := enetAddress{known: d.address&enetNoPeer != enetNoPeer, word: d.address}
 	connectID, handshake := d.handshake()
-	moved := handshake == 0 && address.known && c.addresses[from].known && address != c.addresses[from]
-	if moved && address == c.previous[from] {
+	addressChanged := handshake == 0 && address.known && c.addresses[from].known && address != c.addresses[from]
+	if addressChanged && address == c.previous[from] {
 		s.sink.Control("stale")
 		return false
 	}
-	if c.format.checksum > 0 && !cutShort && (handshake != 0 || (c.fromStart && !moved)) {
+	if c.format.checksum > 0 && !cutShort && (handshake != 0 || (c.fromStart && !addressChanged)) {
 		seed := c.connectID
 		if !address.known {
 			seed = 0
@@ -69,8 +69,8 @@ func (c *enet) admit(from int, d *enetDatagram, cutShort bool) bool {
 			return false
 		}
 	}
-	another := handshake != 0 && (!c.fromStart || connectID != c.connectID || (c.ended && handshake == enetConnect))
-	if c.used && (moved || another) {
+	newHandshake := handshake != 0 && (!c.fromStart || connectID != c.connectID || (c.ended && handshake == enetConnect))
+	if c.used && (addressChanged || newHandshake) {
 		c.Close(s.sink)
 		s.sink.Restart()
 	}
@@ -181,7 +181,8 @@ func deliverENet(s *side, command enetCommand, position int64) {
 			chunk: payload, key: enetFragmentKey(command, position),
 			number: int(number), count: int(count), total: int(total), offset: int(offset),
 		}
-		if whole, done := s.join(f); done {
+		whole, done := s.join(f)
+		if done {
 			s.messageBy(delivery, command.channel(), whole)
 		}
 	}

@@ -36,13 +36,13 @@ type enetPeer struct {
 	session *enet  // the link's reader
 	connect []byte // the client's command
 
-	own, theirs uint16 // the session and the peer id in the headers that come, and in those that go
-	connectID   uint32
-	mtu         int
-	granted     int            // channels
-	channels    []enetCounters // up to the last that was used
-	controls    int64          // the number of the last command on the control channel
-	group       uint16
+	inAddress, outAddress uint16 // the session and the peer id in the headers that come, and in those that go
+	connectID             uint32
+	mtu                   int
+	granted               int            // channels
+	channels              []enetCounters // up to the last that was used
+	controlSequence       int64          // the number of the last command on the control channel
+	group                 uint16         // the number of the last unsequenced command
 }
 
 // enetCounters are the numbers of a channel's last commands.
@@ -52,7 +52,7 @@ type enetCounters struct {
 }
 
 func newENetPeer(l *link, options PeerOptions) (dialect, error) {
-	p := &enetPeer{link: l, session: l.reader.(*enet), theirs: enetNoPeer}
+	p := &enetPeer{link: l, session: l.reader.(*enet), outAddress: enetNoPeer}
 	l.windowPackets = enetWindowPackets
 	if l.server {
 		return p, nil
@@ -103,17 +103,17 @@ func enetHeader(first byte, channel int, sequence int64, fields ...uint16) []byt
 
 // control queues a reliable command of the connection itself.
 func (p *enetPeer) control(kind byte, weight int, fields []byte) {
-	p.controls++
-	command := append(enetHeader(kind|enetWantsAck, enetControl, p.controls), fields...)
-	p.queue(outgoing{data: command, reliable: true, lane: enetControl, position: p.controls, weight: weight})
+	p.controlSequence++
+	command := append(enetHeader(kind|enetWantsAck, enetControl, p.controlSequence), fields...)
+	p.queue(outgoing{data: command, reliable: true, lane: enetControl, position: p.controlSequence, weight: weight})
 }
 
 func (p *enetPeer) ping(weight int) { p.control(enetPing, weight, nil) }
 func (p *enetPeer) keepAlive()      { p.ping(0) }
 
 func (p *enetPeer) sendDisconnect() {
-	if p.theirs != enetNoPeer {
-		p.emit(p.datagram(enetHeader(enetDisconnect|enetIsUnsequenced, enetControl, p.controls+1, 0, 0), false))
+	if p.outAddress != enetNoPeer {
+		p.emit(p.datagram(enetHeader(enetDisconnect|enetIsUnsequenced, enetControl, p.controlSequence+1, 0, 0), false))
 	}
 }
 
@@ -192,11 +192,13 @@ func (p *enetPeer) fragments(payload []byte, take func(place, piece []byte)) {
 	}
 }
 
-func (p *enetPeer) wrap(packet *outgoing) []byte { return p.datagram(packet.data, packet.reliable) }
+func (p *enetPeer) datagramOf(packet *outgoing) []byte {
+	return p.datagram(packet.data, packet.reliable)
+}
 
 // datagram puts a header before some commands. It is timed if any of them wants an acknowledgement.
 func (p *enetPeer) datagram(commands []byte, timed bool) []byte {
-	format, word := p.session.format, p.theirs
+	format, word := p.session.format, p.outAddress
 	if timed && format.csharp {
 		word |= enetCompressed
 	} else if timed {
@@ -210,7 +212,7 @@ func (p *enetPeer) datagram(commands []byte, timed bool) []byte {
 		return append(header, commands...)
 	}
 	d := enetDatagram{header: header[:len(header)+format.checksum], checksum: format.checksum, body: commands}
-	_, sum := d.checksums(p.seedFor(p.theirs))
+	_, sum := d.checksums(p.seedFor(p.outAddress))
 	if format.checksum == crc32.Size {
 		return append(binary.BigEndian.AppendUint32(header, uint32(sum)), commands...)
 	}
@@ -254,10 +256,10 @@ func (p *enetPeer) isOurs(d *enetDatagram) bool {
 	switch {
 	case p.server && !p.begun:
 		return step == enetConnect && d.commands[0].kind() == enetConnect
-	case p.theirs == enetNoPeer:
+	case p.outAddress == enetNoPeer:
 		return step == enetVerifyConnect && connectID == p.connectID
 	}
-	return d.address == p.own
+	return d.address == p.inAddress
 }
 
 // receiveCommands carries out a datagram's commands, and acknowledges those that ask for it.
@@ -312,7 +314,7 @@ func (p *enetPeer) adopt(command enetCommand, session byte) bool {
 	if channels == 0 || channels > enetMaxChannels || id >= enetNoPeer {
 		return false
 	}
-	p.theirs = uint16(session&3)<<12 | id
+	p.outAddress = uint16(session&3)<<12 | id
 	p.granted = int(channels)
 	p.mtu = int(min(max(command.u32(enetMTUAt), enetMinMTU), enetMaxMTU))
 	p.windowBytes = int(min(max(command.u32(enetWindowAt), enetMinWindow), enetMaxWindow))
@@ -341,7 +343,7 @@ func (p *enetPeer) receiveVerify(verify enetCommand) bool {
 			verify.u32(enetChannelsAt), verify.u16(enetPeerIDAt))
 		return false
 	}
-	p.own = uint16(verify.data[enetSessionsAt]&3) << 12
+	p.inAddress = uint16(verify.data[enetSessionsAt]&3) << 12
 	p.acknowledge(enetControl, always)
 	p.connected = true
 	return true

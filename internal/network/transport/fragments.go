@@ -36,7 +36,7 @@ type partial struct {
 	size         int // of the pieces so far
 	highest      int // of their numbers
 	pieces       map[int]piece
-	latest       int64 // side.pieces when its last piece came
+	latest       int64 // side.piecesTaken when its last piece came
 	touched      time.Time
 	lease        lease
 }

@@ -40,7 +40,8 @@ func fuzzTransport(f *testing.F, spec string, seeds ...[]byte) {
 			input = input[2+size:]
 		}
 		connection.Close(sink)
-		if guess, ok := guesser.Guess(); ok {
+		guess, ok := guesser.Guess()
+		if ok {
 			_, _, err := Parse(guess.Spec)
 			require.NoError(t, err)
 		}
@@ -51,7 +52,8 @@ func fuzzTransport(f *testing.F, spec string, seeds ...[]byte) {
 }
 
 func seedsOf(f *testing.F, name string, more ...string) (seeds [][]byte) {
-	if v, ok := variants[name]; ok {
+	v, ok := variants[name]
+	if ok {
 		seeds, _ = conversation(v, rand.New(rand.NewPCG(7, 8)), 3)
 	}
 	for _, text := range more {

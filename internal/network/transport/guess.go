@@ -72,7 +72,7 @@ type score struct {
 	fits        int    // packets that are at least possible
 	distinctive int    // packets that are at least distinctive
 	server      uint16 // 0 until a handshake shows it
-	option      string
+	option      string // that a judge named; of several, the last in the alphabet
 }
 
 // Packet takes the next packet of the capture. TCP segments need not be reassembled.

@@ -32,6 +32,7 @@ func enetEvidence(format *enetFormat, data []byte) (e evidence, compression stri
 	return distinctive, d.compression
 }
 
+// liteCandidates judge by liteEvidence, which the reader also uses to tell the version.
 func liteCandidates() []candidate {
 	shape := func(data []byte) evidence {
 		return max(liteEvidence(chunk{data: data}, lite1), liteEvidence(chunk{data: data}, lite2))

@@ -61,7 +61,7 @@ func (p *kcp2kPeer) header(delivery byte) []byte {
 	return binary.LittleEndian.AppendUint32([]byte{delivery}, p.cookie)
 }
 
-// push queues a segment. Its first byte, until wrap makes the header, counts the segments of its message that follow it.
+// push queues a segment. Until datagramOf makes the header, its first byte counts the segments of its message that follow.
 func (p *kcp2kPeer) push(piece []byte, remaining, weight int) {
 	p.queue(outgoing{data: append([]byte{byte(remaining)}, piece...), reliable: true, position: p.sent, weight: weight})
 	p.sent++
@@ -100,7 +100,7 @@ func (p *kcp2kPeer) send(m *Message) error {
 	return nil
 }
 
-func (p *kcp2kPeer) wrap(packet *outgoing) []byte {
+func (p *kcp2kPeer) datagramOf(packet *outgoing) []byte {
 	if !packet.reliable {
 		return packet.data
 	}

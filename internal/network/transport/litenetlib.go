@@ -158,8 +158,8 @@ func (c *liteNet) single(from int, packet chunk) {
 const liteOpening = "litenetlib:"
 
 // handshake takes a connect request or its accept. It begins a new connection unless it repeats the current one's.
-func (c *liteNet) handshake(sink Sink, connectTime uint64, another bool) {
-	if c.used && (another || !c.fromStart || connectTime != c.connectTime) {
+func (c *liteNet) handshake(sink Sink, connectTime uint64, forceNew bool) {
+	if c.used && (forceNew || !c.fromStart || connectTime != c.connectTime) {
 		c.Close(sink)
 		sink.Restart()
 	}
@@ -238,7 +238,10 @@ func deliverLite(s *side, packet chunk) {
 	}
 	if f.count == 0 {
 		s.lost("channel %d: a fragment of a message that has none", number)
-	} else if whole, done := s.join(f); done {
+		return
+	}
+	whole, done := s.join(f)
+	if done {
 		s.messageBy(liteDelivery(number), number, whole)
 	}
 }

@@ -110,7 +110,7 @@ func (p *litePeer) sendDisconnect() {
 	p.emit(p.withChecksum(binary.LittleEndian.AppendUint64(p.firstByte(liteDisconnect), p.connectTime)))
 }
 
-func (p *litePeer) wrap(packet *outgoing) []byte {
+func (p *litePeer) datagramOf(packet *outgoing) []byte {
 	if packet.lane != pingLane {
 		return p.withChecksum(packet.data)
 	}

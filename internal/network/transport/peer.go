@@ -18,6 +18,7 @@ type Peer interface {
 	Open(now time.Time) [][]byte
 	// Send takes a message once the peer is connected, for the message's Channel and with its Delivery.
 	// Those that the transport does not have are an error; -1 and "" ask for its first reliable channel.
+	// Plain UDP and TCP ignore both.
 	Send(now time.Time, message *Message) ([][]byte, error)
 	// Receive takes what the other end sent, and gives the sink the messages that it completes.
 	Receive(now time.Time, packet []byte, sink Sink) [][]byte
@@ -51,7 +52,7 @@ type PeerOptions struct {
 }
 
 // Peers makes the ends of a protocol's connections.
-// They share one pool of memory, so no two of them may be used at the same time.
+// They share one pool of memory, so calls to them may not run concurrently.
 type Peers struct {
 	Stream bool // they take TCP, and not UDP
 	New    func(PeerOptions) (Peer, error)

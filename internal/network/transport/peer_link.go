@@ -20,8 +20,8 @@ type dialect interface {
 	sendConnect()
 	// send cuts a message into packets. With an error it has queued none.
 	send(message *Message) error
-	// wrap makes the datagram of a packet, each time that it goes out.
-	wrap(packet *outgoing) []byte
+	// datagramOf adds the outer headers to a packet, each time that it goes out.
+	datagramOf(packet *outgoing) []byte
 	// receive answers a datagram, and gives the link's reader what is new in it. It reports whether it was of this connection.
 	receive(datagram []byte, sink Sink) bool
 	// ping queues a packet without a message that the other end must answer, and that counts as weight bytes until then.
@@ -32,7 +32,7 @@ type dialect interface {
 	sendDisconnect()
 }
 
-// link is a [Peer] over UDP: all that the transports have in common.
+// link is the [Peer] of a transport that has its own handshake and acks over UDP: all that those have in common.
 type link struct {
 	outbox
 	dialect dialect
@@ -108,7 +108,8 @@ func (l *link) Send(now time.Time, message *Message) ([][]byte, error) {
 	case l.budget.used+size > l.budget.limit:
 		return nil, fmt.Errorf("%s does not keep up: %d MiB wait to be acknowledged", l.remoteName(), l.budget.used>>20)
 	}
-	if err := l.dialect.send(message); err != nil {
+	err := l.dialect.send(message)
+	if err != nil {
 		return nil, err
 	}
 	return l.endCall(), nil
@@ -173,13 +174,13 @@ func (l *link) endCall() [][]byte {
 		l.drop()
 		l.reader.Close(discard{})
 	}
-	l.release(l.now, l.transmit)
+	l.sendWaiting(l.now, l.transmit)
 	out := l.out
 	l.out = nil
 	return out
 }
 
-func (l *link) transmit(packet *outgoing) { l.emit(l.dialect.wrap(packet)) }
+func (l *link) transmit(packet *outgoing) { l.emit(l.dialect.datagramOf(packet)) }
 func (l *link) emit(datagram []byte)      { l.out = append(l.out, datagram) }
 
 // begin starts the clocks, at the handshake's first datagram.

@@ -26,7 +26,7 @@ type outgoing struct {
 	reliable bool
 	lane     int   // the numbering that it belongs to
 	position int64 // its number there, which does not wrap
-	weight   int   // what it adds to Unacked
+	weight   int   // what it adds to [PeerStatus.Unacked]: its bytes of the message, without headers
 
 	first, last time.Time // when it went out
 	tries       int
@@ -52,9 +52,9 @@ type outbox struct {
 	flightBytes int
 	unacked     int
 
-	roundTrip time.Duration
-	measured  time.Time
-	known     bool // the round trip
+	roundTrip    time.Duration
+	measuredAt   time.Time
+	hasRoundTrip bool
 }
 
 func (o *outbox) queue(packet outgoing) {
@@ -63,8 +63,8 @@ func (o *outbox) queue(packet outgoing) {
 	o.unacked += packet.weight
 }
 
-// release transmits the waiting packets that the window has room for.
-func (o *outbox) release(now time.Time, transmit func(*outgoing)) {
+// sendWaiting transmits the waiting packets that the window has room for.
+func (o *outbox) sendWaiting(now time.Time, transmit func(*outgoing)) {
 	for len(o.waiting) > 0 && o.hasRoom(o.waiting[0]) {
 		packet := o.waiting[0]
 		o.waiting[0] = nil
@@ -81,7 +81,7 @@ func (o *outbox) release(now time.Time, transmit func(*outgoing)) {
 	}
 }
 
-// hasRoom always lets one packet out, which finds out when a closed window opens.
+// hasRoom reports whether the window allows a packet. With none in flight it always does, to probe a closed window.
 func (o *outbox) hasRoom(packet *outgoing) bool {
 	if !packet.reliable || len(o.inFlight) == 0 {
 		return true
@@ -96,7 +96,7 @@ func (o *outbox) hasRoom(packet *outgoing) bool {
 // resend transmits again what has waited too long. The wait doubles with each try.
 func (o *outbox) resend(now time.Time, transmit func(*outgoing)) {
 	wait := firstResend
-	if o.known {
+	if o.hasRoundTrip {
 		wait = 2*o.roundTrip + resendSlack
 	}
 	longest := max(wait, slowResend)
@@ -128,16 +128,16 @@ func (o *outbox) removeAcked(now time.Time, lane int, has func(position int64) b
 func (o *outbox) measure(now time.Time, packet *outgoing) {
 	took := min(max(now.Sub(packet.first), 0), slowResend)
 	switch {
-	case !o.known && packet.tries == 1:
+	case !o.hasRoundTrip && packet.tries == 1:
 		o.roundTrip = took
-	case !o.known:
+	case !o.hasRoundTrip:
 		o.roundTrip = firstResend / 2
-	case packet.tries == 1 || now.Sub(o.measured) >= slowResend:
+	case packet.tries == 1 || now.Sub(o.measuredAt) >= slowResend:
 		o.roundTrip += (took - o.roundTrip) / 8
 	default:
 		return
 	}
-	o.known, o.measured = true, now
+	o.hasRoundTrip, o.measuredAt = true, now
 }
 
 // oldest returns the packet that has been unacknowledged for longest, or nil.

@@ -35,14 +35,14 @@ const (
 type sequencer struct {
 	history
 	*numbering
-	side      *side
-	channel   int
-	unordered bool // deliver at once, and only watch for gaps
-	tentative bool // next is the first number of a connection, and has not come yet
-	gapBefore bool // the next delivery is afterGap
-	deliver   func(packet chunk, position int64, how arrival)
+	side        *side
+	channel     int
+	unordered   bool // deliver at once, and only watch for gaps
+	awaitsFirst bool // next is the first number of a connection, and has not come yet
+	gapBefore   bool // the next delivery is afterGap
+	deliver     func(packet chunk, position int64, how arrival)
 
-	resends *resendFilter // only for pushUnbounded
+	resends *resendFilter // only for pushWithoutWindow
 
 	waiting []*slot // ascending, and none below next
 	lease   lease
@@ -68,7 +68,8 @@ func (q *sequencer) startMidway(next int64) {
 	}
 }
 
-// locate returns the position of a sequence number. One past the window moves the window.
+// locate returns the position of a sequence number. One that seems more than a window behind has wrapped.
+// For one that is more than a window ahead, it gives up on the gaps that the sender can no longer fill.
 func (q *sequencer) locate(sequence uint16) int64 {
 	position := q.position(sequence, q.bits)
 	if q.next-position > q.window {
@@ -95,9 +96,9 @@ func (q *sequencer) push(sequence uint16, packet chunk) {
 	q.place(q.locate(sequence), packet)
 }
 
-// pushUnbounded is push for a declared transport, whose window is unknown.
+// pushWithoutWindow is push for a declared transport, whose window is unknown.
 // The content tells a resend from a packet whose number has come round again.
-func (q *sequencer) pushUnbounded(number uint64, packet chunk, content []byte) {
+func (q *sequencer) pushWithoutWindow(number uint64, packet chunk, content []byte) {
 	q.startMidway(int64(number & (1<<q.bits - 1)))
 	latest := q.next
 	if len(q.waiting) > 0 {
@@ -204,7 +205,7 @@ func (q *sequencer) drain(force bool) {
 			timeout := maxResendWait
 			if s.position == q.next && s.acked {
 				timeout = maxAckedWait
-			} else if q.tentative && !q.side.fromStart {
+			} else if q.awaitsFirst && !q.side.fromStart {
 				timeout = maxFirstWait
 			}
 			if !force && q.lease.size <= maxWaiting && !q.side.waited(s.since, timeout) {
@@ -229,7 +230,7 @@ func (q *sequencer) releaseFirst() {
 		q.skip(s.position + 1)
 	}
 	q.reportMissed()
-	q.tentative = false
+	q.awaitsFirst = false
 	if s.arrived && q.unordered {
 		q.next++
 	} else if s.arrived {
@@ -248,7 +249,7 @@ func (q *sequencer) deliverNext(packet chunk) {
 		q.gapBefore = false
 		q.reportMissed()
 	}
-	q.tentative = false
+	q.awaitsFirst = false
 	q.next++
 	q.deliver(packet, q.next-1, how)
 }

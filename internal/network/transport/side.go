@@ -11,17 +11,17 @@ const noChannel = -1
 
 // side is one direction of a connection: where its results go, and the fragments that it holds.
 type side struct {
-	pool       *pool
-	sink       Sink      // that of the current call
-	now        time.Time // that of the connection's latest packet
-	fromServer bool
-	heard      bool // the capture has packets of this direction
-	evicted    int  // bytes that the pool took back and that are not reported yet
-	partials   []*partial
-	fromStart  bool   // a declared transport has shown that the capture has the connection's start
-	arguments  string // of every message
-	opening    string // likewise
-	pieces     int64  // that a declared transport has taken
+	pool        *pool
+	sink        Sink      // that of the current call
+	now         time.Time // that of the connection's latest packet
+	fromServer  bool
+	heard       bool // the capture has packets of this direction
+	evicted     int  // bytes that the pool took back and that are not reported yet
+	partials    []*partial
+	fromStart   bool   // a declared transport has shown that the capture has the connection's start
+	arguments   string // of every message
+	opening     string // likewise
+	piecesTaken int64  // by a declared transport; it ages the partials, whose ids wrap
 }
 
 // sides are both directions of a connection, the client's first.

@@ -9,20 +9,22 @@ import (
 
 // Row is all that is known of a built-in transport. Help, completion, the checker and the guesser read these.
 type Row struct {
-	Name    string
+	Name    string   // in lower case
 	Options []string // what may stand between its parentheses, one or several
 	Stream  bool     // it runs over TCP
-	// Declared names the type that describes the transport, in the library of the same name. Such a row has no reader.
+	// Declared is the outermost layer's type, in the library of schema/lib that is called Name. Such a row has no reader.
 	Declared string
 	// Caveat says why a server will not accept a recorded connection that is sent again as it is.
 	Caveat string
 
+	// reader checks the options, and returns what makes connections. [Parse] calls it too, only for its error.
 	reader func(p *pool, options []string) (connect func() Connection, err error)
-	// candidates makes what a [Guesser] needs to know the transport and its variants.
+	// candidates makes what a [Guesser] needs to know the transport and its variants. With nil it is never guessed.
 	candidates func() []candidate
-	// peer makes the transport's part of a [Peer], on a link whose reader is this row's.
+	// peer makes the transport's part of a [Peer], on a link whose reader is a connection of this transport.
+	// A link runs over UDP only. With nil the transport is only read, unless [IsWritten] holds.
 	peer func(*link, PeerOptions) (dialect, error)
-	// deliveries are those of a declared transport's channels.
+	// deliveries gives a declared transport's [Message.Delivery], by channel number.
 	deliveries []string
 }
 
@@ -99,7 +101,8 @@ func OverTCP(p *types.Protocol) bool {
 	return row != nil && row.Stream
 }
 
-// IsWritten reports whether a protocol's messages can be sent as they are, or after a length prefix.
+// IsWritten reports whether a protocol's messages can be sent as they are, or after a length prefix, with no other header.
+// It takes that to be so of every Stream row whose reader is in Go.
 func IsWritten(p *types.Protocol) bool {
 	if p.Declared != nil {
 		return p.Declared.Stream && !p.Declared.Type.Has(types.Delivers)

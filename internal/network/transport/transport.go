@@ -39,7 +39,8 @@ const (
 
 // Sink receives what a connection yields.
 type Sink interface {
-	// Message receives each message once, in the order in which the receiving program got it.
+	// Message receives the messages in the order in which the receiving program got them, as far as the capture shows that.
+	// Repeats are dropped where the transport numbers its packets.
 	Message(Message)
 	// Lost reports data that cannot be delivered: a gap, a malformed packet, an expired fragment.
 	Lost(fromServer bool, reason string)
@@ -78,7 +79,8 @@ type Options struct {
 	TableSize int
 }
 
-// New returns the transport that spec names, in any letter case and spacing. It is not safe for concurrent use.
+// New returns the transport that spec names, in any letter case and spacing, if its reader is in Go. For the others there is
+// [Declared]. The result is not safe for concurrent use.
 func New(spec string, options Options) (*Transport, error) {
 	pool := &pool{maxSize: cmp.Or(options.MaxSize, DefaultMaxSize)}
 	name, argument := Split(spec)

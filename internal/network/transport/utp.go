@@ -49,6 +49,8 @@ func utpPrefix(data []byte) (length uint64, size int, err error) {
 	return uint64(binary.LittleEndian.Uint32(data)), 4, nil
 }
 
+// A batch is Netcode's bundle of its own messages, and is one [Message] here.
+
 // startsBatch reports whether data starts with a length prefix, and then a batch header that repeats the length.
 func startsBatch(data []byte) bool {
 	return len(data) >= 12 && data[4] == 0x60 && data[5] == 0x11 && bytes.Equal(data[:4], data[8:12])
@@ -303,7 +305,8 @@ func (f *utpFragments) take(s *side, pipeline int, packet chunk) {
 	if header&utpLast != 0 {
 		next.count = next.number + 1
 	}
-	if whole, done := s.join(next); done {
+	whole, done := s.join(next)
+	if done {
 		cutBatches(s, pipeline, whole)
 	}
 }

@@ -63,7 +63,7 @@ func (p *utpPeer) sendConnect() {
 	p.queue(outgoing{data: append(p.handshake(utpRequest), p.session.request...), reliable: true, lane: handshakeLane})
 }
 
-// ping adds no bytes to the reliable stream, as a heartbeat need not be answered.
+// ping sends an empty reliable packet, since the other end need not answer a heartbeat.
 func (p *utpPeer) ping(weight int) { p.queueReliable(nil, weight) }
 func (p *utpPeer) keepAlive()      { p.emit(p.header(utpHeartbeat)) }
 func (p *utpPeer) sendDisconnect() { p.emit(p.header(utpDisconnect)) }
@@ -80,15 +80,15 @@ func (p *utpPeer) send(m *Message) error {
 	} else if pipeline == noChannel {
 		pipeline = utpReliable
 	}
-	const prefixSize, alone = 4, utpMaxDatagram - utpHeaderSize - 1
+	const prefixSize, room = 4, utpMaxDatagram - utpHeaderSize - 1
 	switch {
 	case pipeline < 0 || pipeline > utpReliable:
 		return fmt.Errorf("there is no channel %d in Unity Transport: Netcode's last pipeline is %d", pipeline, utpReliable)
 	case m.Delivery != "" && (m.Delivery != unreliable || pipeline == utpReliable):
 		return noDelivery("Unity Transport", m)
-	case pipeline == utpNoPipeline && prefixSize+len(m.Payload) > alone:
+	case pipeline == utpNoPipeline && prefixSize+len(m.Payload) > room:
 		return fmt.Errorf("a message of %d bytes is over Unity Transport's limit of %d without a pipeline",
-			len(m.Payload), alone-prefixSize)
+			len(m.Payload), room-prefixSize)
 	}
 	batch := append(binary.LittleEndian.AppendUint32(nil, uint32(len(m.Payload))), m.Payload...)
 	switch pipeline {
@@ -101,7 +101,7 @@ func (p *utpPeer) send(m *Message) error {
 			uncounted = 0
 		}
 	default:
-		p.sendFragments(pipeline, batch, alone-2*pipeline)
+		p.sendFragments(pipeline, batch, room-2*pipeline)
 	}
 	return nil
 }
@@ -128,7 +128,7 @@ func (p *utpPeer) sendFragments(pipeline int, batch []byte, room int) {
 	}
 }
 
-func (p *utpPeer) wrap(packet *outgoing) []byte {
+func (p *utpPeer) datagramOf(packet *outgoing) []byte {
 	if packet.lane != utpReliable {
 		return packet.data
 	}
