@@ -64,7 +64,7 @@ func (s *Space) replier() types.Sender {
 	return types.Server
 }
 
-// contexts returns those that have tables of their own. Only the last gets rejected messages.
+// contexts returns the three that keep tables: the judge's, the builder's and withRejected's, which alone gets rejected messages.
 func (c *Conversation) contexts() [3]*codec.Context {
 	return [...]*codec.Context{&c.space.known, &c.space.assumed, &c.withRejected.space.known}
 }

@@ -84,7 +84,7 @@ func (c *Conversation) changes(m *Message) map[codec.Node][]byte {
 	if !m.Echo || !c.filler.message.Root().Exists() {
 		return changes
 	}
-	// A message that is broken on purpose fails here too, and still gives the fields before the place.
+	// A message that is broken on purpose fails here too, and still gives the fields before its error.
 	echoes, _ := c.filler.encoder.Echoes(c.space.Root, &c.filler.message, nil, c.space.assumed)
 	for _, echo := range echoes {
 		if echo.JSON != nil {

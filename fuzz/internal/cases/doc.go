@@ -4,7 +4,7 @@
 // # How a message is made
 //
 // The codec's generator walks the schema and asks for each number, length, member and text. Each such question is a
-// choice. A valueSpec says how to answer: by pins, each for one place; by rules, each for one site; at random; and else
+// choice. A valueSpec says how to answer: by pins, each for one place; at random; by rules, each for one site; and else
 // by a style. The encoder then writes the value, applies tampers to its bits, and repairs the lengths and checksums
 // around them. A spec with its tampers is a plan, and every [Case] keeps its plan, so that it can be shrunk by value.
 //
@@ -15,13 +15,18 @@
 //
 // # Words
 //
-//   - site: a field as the schema declares it, wherever it is used.
+//   - site: a field as the schema declares it, wherever it is used. Each of its choices and atoms has a site of its own.
 //   - setting: a site together with the two fields around it.
 //   - place: a whole path in one value, with list indexes. All three are hashes: see [codec.Choice].
 //   - plain: zero, or as near to zero and as short as the schema allows.
+//   - full: in fullStyle, with ones for zeros and two items in each list, so that no field is hidden.
+//   - form: the encoding of a field that has several, such as a struct that writes an integer in a short or a long way.
 //   - trace: what the encoder wrote, as a tree with the bits of each node.
 //   - atom: a node of a trace that has bits of its own, and so can be tampered with.
-//   - model: the spec of a real message, such as a seed.
+//   - model: the spec of a real message, such as a seed. In a search, it is the earlier message that a new one varies.
+//   - tables: the state that the schema's store statements keep from message to message.
+//   - kind: the name of a message in a session, by its union members, such as order.attack.
+//   - variant: a kind together with the members of its enums. [Case.Variants] is unrelated.
 //
 // # Files
 //

@@ -17,7 +17,7 @@ type hint struct {
 	numbers     []types.Int // that it, or its length, is compared with
 	floats      []float64
 	words       [][]byte
-	inCondition bool // a branch, a check or a type depends on it
+	inCondition bool // a branch, a check, a length or a type depends on it
 	isLength    bool // a length depends on it
 	isKey       bool // it tells the items of a list apart
 	endsList    bool // it marks the last item of a list

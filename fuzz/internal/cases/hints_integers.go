@@ -77,7 +77,7 @@ func (w *integerWriter) branchEnds(t *types.Type) (ends []types.Int) {
 	return ends
 }
 
-// lastAlike returns a number with the layout of s.min whose successor has another, as s.max does.
+// lastAlike returns a number with the layout of r.min whose successor has another. The layout of r.max must differ.
 func (w *integerWriter) lastAlike(t *types.Type, r intRange) types.Int {
 	layout := w.layout(t, r.min)
 	for r.span() > 1 {

@@ -45,7 +45,7 @@ func (s *Space) NewJudge() *Judge {
 	return j
 }
 
-// Judge returns the verdict on a message, and why it does not decode if it does not.
+// Judge returns the verdict on a message, and why it does not decode if it does not. That is valid until the next call.
 func (j *Judge) Judge(payload []byte) (Verdict, *bitio.Error) {
 	s := j.space
 	err := j.decoder.Decode(&j.Value, s.Root, payload, &s.known)

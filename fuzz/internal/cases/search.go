@@ -12,7 +12,7 @@ type Response uint8
 
 // The responses.
 const (
-	Accepted Response = iota // or drew a reply
+	Accepted Response = iota // for a server: it replied
 	Rejected
 	Silent // a server gave no reply, which may be either of those
 	Failed
@@ -44,7 +44,7 @@ type Search struct {
 	// What the messages are made from.
 	kinds     []*messageKind
 	named     map[string]*messageKind
-	header    []uint64 // the places that every kind has
+	header    []uint64 // the places that every kind has, such as a sequence number
 	prelude   []*sessionMessage
 	captures  [][]*sessionMessage
 	sweep     func() (*Case, bool) // gives the next of Space.Cases
@@ -58,7 +58,7 @@ type Search struct {
 	features   map[uint64]feature     // by hash
 	references map[uint64]*reference  // by variant and setting
 	refers     map[[2]uint64]bool     // the first setting takes its IDs from the second
-	classes    map[uint64]uint64      // by setting: the class of its IDs
+	classes    map[uint64]uint64      // by setting: the class of its IDs, which fields that name the same things share
 	guessed    map[uint64]bool        // settings that are taken to hold IDs
 
 	session  sessionState

@@ -81,8 +81,8 @@ func (s *Search) findClasses() {
 func (s *Search) guesses() bool { return s.silent || len(s.classes) == 0 }
 
 // findIDs gives each ID in a message a hash, which equal IDs of one class share.
-// If no field of the message is known to hold IDs, its first is taken to, since that is most often its subject.
-// While the search guesses, so are the others of that type, and there is one class.
+// If no field of the message is known to hold IDs, the first after the header is taken for one, as it most often is.
+// While the search guesses, so are the later ones of the same range, and all IDs are of one class.
 func (s *Search) findIDs(m *sessionMessage) {
 	first := slices.IndexFunc(m.values, func(v fieldValue) bool { return v.mayBeID() && !s.inHeader(&v) })
 	known := slices.ContainsFunc(m.values, func(v fieldValue) bool { return s.classes[v.setting] != 0 })
@@ -107,7 +107,7 @@ func (s *Search) findIDs(m *sessionMessage) {
 	m.global = !known && (!s.guesses() || first < 0)
 }
 
-// lastSubject returns the index of the last message that is not global, or -1.
+// lastSubject returns the index of the last message that is not global, or -1. A later global one is taken to act on it.
 func lastSubject(messages []*sessionMessage) int {
 	for i, m := range slices.Backward(messages) {
 		if m.kind != nil && !m.global {

@@ -17,7 +17,7 @@ type messageKind struct {
 
 	after   tally             // how the reader took the next message, where that has prerequisites: see endsSession
 	route   []*sessionMessage // the fewest messages that are known to end in its being accepted
-	untried int               // how many of the route's first messages it has not been tried without
+	untried int               // trimRoute has yet to try dropping each of route[:untried]
 
 	broad, narrow openings // those that end in this kind, by the sort of feature that was new
 }

@@ -15,8 +15,8 @@ type sessionMessage struct {
 	variant uint64       // a hash of its kind and its enums
 	values  []fieldValue
 	global  bool // it has no ID in common with other kinds, as a join or a change of map has none
-	fresh   bool // its values were chosen anew, and so show what the reader takes
-	changes int  // to make when it is replayed
+	fresh   bool // it copies no model, so its values show what the reader takes. Message.Fresh is unrelated
+	changes int  // how many of its values to draw anew when it is replayed
 }
 
 // mostFields bounds the values of a message that a search chooses and follows.

@@ -37,7 +37,7 @@ func (s *Search) sendPhase(kinds []*messageKind, candidates int) {
 	}
 }
 
-// sendGlobal sends a kind that has no ID, such as the end of a turn, and mostly one that the reader takes.
+// sendGlobal sends a global kind, such as the end of a turn, and mostly one that the reader takes.
 // It may act on all that the session has left, and so show harm that was done earlier. Now and then it comes many
 // times, so that something expires, and then the session goes on from where it was.
 func (s *Search) sendGlobal() {

@@ -21,7 +21,7 @@ type valueSource struct {
 type pool struct {
 	sources  []*valueSource
 	rejected []fieldValue         // of the last rejected message
-	sent     map[uint64]types.Int // by setting: the last number, unless it was a counter's and was a rejected guess
+	sent     map[uint64]types.Int // by setting: the last number sent, but not a counter's rejected guess
 }
 
 // The most that a pool holds of fields, and of each one's values.

@@ -53,7 +53,7 @@ func (s *Search) trimRoute(k *messageKind) {
 	s.replay(slices.Delete(slices.Clone(k.route), k.untried, k.untried+1))
 }
 
-// lacks returns the first message on the route to a kind that the session has had too few like, or nil.
+// lacks returns the first of a kind's prerequisites that the session has not had, or nil. One listed twice is needed twice.
 func (s *Search) lacks(k *messageKind, alike func(a, b *sessionMessage) bool) *sessionMessage {
 	needs := k.prerequisites(nil)
 	accepted := s.session.accepted[:min(len(s.session.accepted), mostFields)]

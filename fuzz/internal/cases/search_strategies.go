@@ -15,7 +15,7 @@ const (
 	useEdge                      // the greatest, or near that or half of it
 	useRandom                    // as for a single message
 	useKnown                     // one that the reader has accepted here in any session
-	useGreatest                  // the greatest that it has accepted here, or one between that and the field's own
+	useGreatest                  // the greatest that it has accepted here, or now and then a greater one
 	useSame                      // the last that it accepted here
 	useNext                      // one more than that
 	useAfterSent                 // one more than the last that was sent here, accepted or not

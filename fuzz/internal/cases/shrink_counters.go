@@ -6,7 +6,7 @@ import (
 	"github.com/pktool/pktool/schema/codec"
 )
 
-// headers returns, for each number that the first message and most of the others have, all its uses.
+// headers returns the uses of each header field: a number that the first message and most of the others have.
 func (sh *sessionShrinker) headers() [][]valueUse {
 	return slices.DeleteFunc(partition(sh.uses(), samePlace), func(uses []valueUse) bool {
 		return uses[0].message > 0 || uses[0].Kind != codec.ChooseNumber || 4*len(uses) < 3*len(sh.best)

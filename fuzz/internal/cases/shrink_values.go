@@ -8,6 +8,9 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
+// The messages of a session share values, such as an ID, that can only be shrunk together. That is done here.
+// The values of a single message are shrunk in shrink.go.
+
 // mostFollowed bounds the messages whose values are looked at together.
 const mostFollowed = 512
 

@@ -49,8 +49,8 @@ type Space struct {
 // Case is a test message. It is valid until the next one is asked for.
 type Case struct {
 	Payload  []byte
-	Variants [][]byte // the side table that was made with it
-	// Aim is a hash of the one site that the case tests, and is 0 if there is none.
+	Variants [][]byte // the side table that was made with it: see [codec.Context]
+	// Aim is a hash of what the case tests: a site, a pair of them or a loop. It is 0 if there is none, as for a random case.
 	Aim  uint64
 	plan plan
 }

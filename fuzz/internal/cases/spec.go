@@ -70,7 +70,7 @@ type plan struct {
 	spec    valueSpec
 	tampers []codec.Tamper
 	raw     []byte // if it is not nil, the message itself, in which no length or checksum is repaired
-	label   string // the path to report, where the plan's own would be endless
+	label   string // for a deep recursion: the path to report. Such a plan is not shrunk
 }
 
 // choice is a question of the generator, with the answer that it got.

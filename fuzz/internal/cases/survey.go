@@ -18,7 +18,7 @@ type base struct {
 
 // loop is a way round a recursive type.
 type loop struct {
-	entry valueSpec // leads to it, and once round
+	entry valueSpec // leads to it and once round, which makes two levels
 	cycle []pin     // the answers that go round once more
 	path  string    // of the field that recurs
 }
@@ -201,8 +201,8 @@ func branchOf(n codec.Node, hint *hint) (branch uint64) {
 	return branch
 }
 
-// unseenSite returns a site that the last recorded message reaches and that is not known, as a site or by its setting.
-// It returns 0 if there is none.
+// unseenSite returns a site that the last recorded message reaches and that is new, or 0.
+// Known is sv.sites to ask for a new site, or sv.settings to ask for a site in a new setting.
 func (sv *surveyor) unseenSite(known map[uint64]bool) (found uint64) {
 	sv.visitReached(func(site, setting uint64) {
 		if !known[site] && !known[setting] {

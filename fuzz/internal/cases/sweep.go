@@ -19,7 +19,7 @@ const (
 	tier3             // their neighbours, and the rest
 )
 
-// sweeper makes cases that each change one thing in a base.
+// sweeper makes cases that each change one thing in a base, or two in the pairs part.
 type sweeper struct {
 	*builder
 	yield   func(*Case) bool
@@ -37,7 +37,7 @@ func (s *Space) sweep(sent map[uint64]bool, part func(*sweeper)) iter.Seq[*Case]
 	return func(yield func(*Case) bool) { part(&sweeper{builder: s.newBuilder(), yield: yield, sent: sent}) }
 }
 
-// essentials sends every base, and the first tier for every site.
+// essentials sends every novel base, and the first tier for every site.
 func (w *sweeper) essentials() {
 	for _, valid := range [...]bool{true, false} {
 		for b := range w.novelBases() {

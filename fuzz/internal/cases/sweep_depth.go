@@ -41,7 +41,7 @@ func (w *sweeper) recursion() {
 	w.aim = 0
 }
 
-// nested returns a plan that goes round a loop some times, of which its entry makes two.
+// nested returns a plan that is some levels deep in a loop. Its entry makes the first two.
 func (l *loop) nested(times int) plan {
 	spec := l.entry
 	spec.rules = slices.Clip(spec.rules)

@@ -53,7 +53,7 @@ func fieldsOf(t *types.Type, body []*types.Stmt) (fields []*types.Field) {
 
 func isString(t *types.Type) bool { return t.Kind == types.String || t.Kind == types.CString }
 
-// isCounted reports whether the length of a text is given by a constant or by other fields, and so does not follow the text.
+// isCounted reports whether the length of a text is given by a constant or by other fields, so that the text must fit it.
 func isCounted(t *types.Type) bool {
 	if t.Kind == types.CString || t.Length.Kind != types.Counted {
 		return false
