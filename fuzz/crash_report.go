@@ -9,8 +9,8 @@ import (
 // crashReport is what a crashed reader's standard error says, as sanitizers and the usual runtimes word it.
 type crashReport struct {
 	line      string // that says what went wrong
-	headline  string // the line without what changes from case to case
-	place     string // the innermost file and line outside the runtime, if it gives one
+	headline  string // the line with numbers and quoted text masked, to compare crashes by
+	place     string // the innermost source file and line outside the runtime, if it gives one
 	explicit  bool   // the line is worded as a failure, and is not merely the last
 	sanitizer bool
 }

@@ -5,7 +5,16 @@
 // beside the schema's verdict, is an observation. One that shows a fault is replayed in a new process and shrunk to a
 // failure. Failures with one cause make a [Finding], which is saved, and which later runs try first.
 //
-// The files:
+// # Words
+//
+//   - reader: the program under test. target is how it is run.
+//   - prelude: messages that the reader gets before any case, such as a login.
+//   - reset: the reader forgets its messages. With Options.Reset or a server, its process lives on; a restart replaces that.
+//   - replay: giving the reader some messages again, to reproduce a failure. A rerun does that for a saved finding.
+//   - symptom: what tells one failure from another before it is shrunk. Shrinking must keep it.
+//   - cause: the key that shrunk failures are grouped by. It is a guess, made from the symptom and the field to blame.
+//
+// # Files
 //
 //   - options.go, seeds.go: what a run is given, and what it takes from a capture.
 //   - fuzz.go: Run, which picks the kind of reader. runner.go has the state of a run, and its loop over single cases.

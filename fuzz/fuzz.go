@@ -11,7 +11,8 @@ import (
 )
 
 // Run fuzzes a reader. If ctx ends the run, it returns the report so far with ctx's error. Any other error means that
-// the reader could not be tested; the report is then nil unless it has findings. Every process that it started has ended.
+// the reader could not be tested; the report is then nil if it has no findings, or if the reader rejects every valid case.
+// Every process that it started has ended.
 func Run(ctx context.Context, options Options) (*Report, error) {
 	r, err := newRunner(options)
 	if err != nil {

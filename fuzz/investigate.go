@@ -21,7 +21,7 @@ const (
 // similarFailures counts the failures that look alike before they are shrunk.
 type similarFailures struct {
 	count   int
-	finding *Finding // the last of them
+	finding *Finding // that the last one to be looked into belongs to
 }
 
 type similarKey struct {
@@ -91,7 +91,7 @@ func (r *runner) isolate(ctx context.Context, c *cases.Case, seen observation, h
 	switch {
 	case err != nil:
 		return failure{}, err
-	case alone.resembles(seen), alone.Failed() && !alone.atExit:
+	case alone.resembles(seen), alone.Failed() && !alone.atExit: // the case fails by itself, if perhaps in another way
 		return r.shrink(ctx, c, alone)
 	case seen.kind == RejectsValid, seen.kind == AcceptsInvalid && r.space.Root.Has(types.UsesTables):
 		r.stateDependent++ // the judge knows nothing of the state that earlier cases left
@@ -100,7 +100,7 @@ func (r *runner) isolate(ctx context.Context, c *cases.Case, seen observation, h
 	f := failure{observation: seen, messages: history}
 	known := r.groups[f.cause()]
 	if known != nil && seen.kind != Hang {
-		return f, nil
+		return f, nil // it only adds to a count, so the history is not worth replaying
 	}
 	again, err := r.replay(ctx, history, seen.kind, r.Timeout)
 	switch {
@@ -135,7 +135,7 @@ func (r *runner) reduce(ctx context.Context, whole failure) (failure, error) {
 	var err error
 	cases.Reduce(whole.messages, func(fewer [][]byte) bool {
 		if err != nil || runs == 0 || sent > reduceMessages {
-			return true // which is the quickest way to the end
+			return true // this ends Reduce soonest; the result is f, not what Reduce returns
 		}
 		if len(fewer) == 0 {
 			return false

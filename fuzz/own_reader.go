@@ -142,7 +142,8 @@ func (own *ownReader) reread(ctx context.Context, s savedFinding) error {
 	return nil
 }
 
-// Run implements [target.Target], for sessions. A failure does not return.
+// Run implements [target.Target], for sessions. It never reports a crash or a hang:
+// saveIfPanicking and the watchdog in fuzzOwn do that.
 func (own *ownReader) Run(_ context.Context, payload []byte, _ time.Duration) (target.Result, error) {
 	own.session = append(own.session, cases.Message{Payload: payload})
 	own.ctx.Tables = own.tables.Context().Tables

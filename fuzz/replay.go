@@ -19,12 +19,12 @@ type observation struct {
 	kind    Kind         // empty if all is well
 	crash   crashReport  // of a crash
 
-	sent     int    // of the messages of a replay
+	sent     int    // how many messages of a replay the reader got
 	atExit   bool   // the reader answered them all, and failed once its input ended
-	atReset  bool   // or at the reset that took the place of that
+	atReset  bool   // with atExit: it failed at the reset after a session, not at a real exit
 	isRepeat bool   // it was counted towards a known finding
 	payload  []byte // that was sent
-	packet   []byte // the last that fuzztest's Packet made in a replay
+	packet   []byte // for a Go target: the last message that fuzztest's Packet made from an input
 }
 
 // failureOf returns what a result shows by itself, without the schema.

@@ -92,7 +92,7 @@ func (r *runner) eachCase(ctx context.Context, test func(context.Context, *cases
 }
 
 // caseTimeout is the timeout or, once a reader is known to hang, a shorter time that is still far beyond any of its answers.
-// A new finding has always waited out the whole timeout.
+// A hang is replayed with the whole timeout before it becomes a new finding.
 func (r *runner) caseTimeout() time.Duration {
 	if r.hangs == 0 {
 		return r.Timeout
@@ -124,7 +124,7 @@ func (r *runner) test(ctx context.Context, c *cases.Case) error {
 	return err
 }
 
-// restart makes the next case the first that the reader has.
+// restart resets the reader between single cases. [runner.restartProcess] is the one for sessions.
 func (r *runner) restart() {
 	r.target.Reset()
 	r.history.restart()
@@ -176,7 +176,7 @@ func (r *runner) rejectsAll() bool { return r.validRejected > 0 && r.validReject
 
 var errRejectsAll = errors.New("the reader rejects every valid case")
 
-// concludeValid fails a run that has tested nothing, and else saves the valid messages that the reader rejects.
+// concludeValid fails a run that has tested nothing, and else saves the rejects-valid findings that addFailure held back.
 func (r *runner) concludeValid() error {
 	switch {
 	case r.rejectsAll():

@@ -41,7 +41,7 @@ type savedLine struct {
 
 // savedStep is what a message of a session has beside its bytes.
 type savedStep struct {
-	Reset bool            `json:"reset,omitempty"` // comes before it
+	Reset bool            `json:"reset,omitempty"` // the reader is reset before this message
 	Echo  bool            `json:"echo,omitempty"`
 	Links []cases.Link    `json:"links,omitempty"`
 	Plan  json.RawMessage `json:"plan,omitempty"`
@@ -208,7 +208,7 @@ func readSaved(file string) (s savedFinding, err error) {
 	var named savedLine
 	if json.Unmarshal(text[bytes.LastIndexByte(text, '\n')+1:], &named) == nil {
 		named.From = s.last.From
-		// A file without the key may say the same in its message.
+		// A file with no "flaky" key may say so in its message.
 		named.Flaky = named.Flaky || strings.Contains(named.Message, "; it did not happen again")
 		s.last = named
 	}

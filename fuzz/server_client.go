@@ -22,16 +22,17 @@ func (c *liveClient) Opening() transport.PeerOptions {
 	return transport.PeerOptions{Opening: string(c.handshake.Opening), Arguments: c.Connect}
 }
 
-// Channel gives the one that the cases were made for, if their form depends on that.
+// Channel returns the channel of the most similar recorded message.
+// If a channel was given, the schema reads it or none was recorded, it is the one that the cases were made for.
 func (c *liveClient) Channel(payload []byte) int {
 	if c.space.Channel >= 0 || c.space.Root.Has(types.ReadsChannel) || c.channels == nil {
 		return c.space.Assumed().Channel
 	}
-	_, _ = c.judge.Judge(payload) // a broken message still has the fields before the place
+	_, _ = c.judge.Judge(payload) // a broken message still has the fields before its error
 	return c.channelOf(&c.judge.Value)
 }
 
-// Whole is false where only a message's own form ends it, and it has no such form.
+// Whole is false for a message that does not decode on a TCP stream with no length prefix: the server cannot find its end.
 func (c *liveClient) Whole(payload []byte) bool {
 	protocol := &c.space.Schema.Protocol
 	if !transport.OverTCP(protocol) || protocol.Prefix != nil {

@@ -18,7 +18,7 @@ func (h *handshake) isDefault() bool { return len(h.Opening) == 0 && h.Connect =
 // recordedClient is how a client connected, and on which channel it sent each kind of message.
 type recordedClient struct {
 	handshake
-	// channels has, for each start of a message's list of fields, the channel of the first message that starts so.
+	// channels maps each prefix of a message's list of fields, as startsOf hashes it, to the first channel it was seen on.
 	channels map[uint64]int
 }
 
@@ -86,7 +86,7 @@ func (r *runner) clientFromFindings() error {
 			c.handshake = s.last.handshake
 		}
 		for i, message := range s.messages {
-			_, _ = r.judge.Judge(message) // a broken message still has the fields before the place
+			_, _ = r.judge.Judge(message) // a broken message still has the fields before its error
 			c.addChannel(&r.judge.Value, s.channels[i])
 		}
 	}

@@ -17,7 +17,7 @@ const defaultSession = 32
 type session struct {
 	messages []cases.Message
 	accepted []cases.Message // those that it did not reject
-	sent     [][]byte        // with what a server chose
+	sent     [][]byte        // the bytes of each message, after [cases.Conversation.Fill]
 }
 
 // fuzzSessions runs sessions until the run's count or time is up.

@@ -26,7 +26,6 @@ type pattern struct {
 }
 
 // countsAsRepeat counts a failure towards a known finding, if that is where it most likely belongs.
-// One that only has a finding's messages among its own is still looked into, ever more rarely.
 func (r *runner) countsAsRepeat(o observation, messages []cases.Message) bool {
 	known := r.groups[o.symptom()]
 	if known == nil && r.patterns != nil {
@@ -38,6 +37,8 @@ func (r *runner) countsAsRepeat(o observation, messages []cases.Message) bool {
 	return known != nil
 }
 
+// matchPattern returns the finding whose pattern occurs, in order, among the kinds of a failed session.
+// It returns nil for a pattern's 4th, 16th, 64th failure and so on, so that a second fault cannot hide behind it.
 func (r *runner) matchPattern(symptom string, kinds []string, atExit bool) *Finding {
 	for _, p := range r.patterns {
 		endsAlike := atExit || len(p.kinds) == 0 || len(kinds) > 0 && p.kinds[len(p.kinds)-1] == kinds[len(kinds)-1]

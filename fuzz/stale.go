@@ -15,7 +15,7 @@ type conditions struct {
 	Reader  string `json:"reader,omitempty"`  // the flags that name its kind
 	Prelude string `json:"prelude,omitempty"` // a digest
 	Reading string `json:"reading,omitempty"` // a digest of what the schema makes of the finding's messages
-	// Samples stand in for a message that does not decode, and so does not show a change past its error, as to a checksum.
+	// Samples are kept if a message does not decode: its Reading misses any change to the schema past the error.
 	Samples []sample `json:"samples,omitempty"`
 }
 
