@@ -39,9 +39,9 @@ func (l Limits) orDefault() Limits {
 // Context is what a message's bits do not say. A nil *Context is an unknown sender with no channel and no history.
 type Context struct {
 	From       types.Sender
-	Channel    int // -1 when there is none
-	Connection int // which connection's entries in Tables to use
-	Baseline   Node
+	Channel    int         // -1 when there is none
+	Connection int         // which connection's entries in Tables to use
+	Baseline   Node        // what deltas are relative to, unless they name another with from
 	Variants   [][]byte    // the side table, as JSON texts; only decoding reads it
 	Tables     *Tables     // nil forgets everything after each message
 	Arguments  []types.Int // of a type that a declared transport delivers with parameters
@@ -54,11 +54,11 @@ type Codec struct {
 	types   []*types.Type
 	fields  []*types.Field
 	natives []*Native                 // by type ID
-	codes   []func() *wire.Code       // by type ID
-	keys    []string                  // by field ID: `,"name":`, or "" for a field that JSON leaves out
-	names   []map[string]*types.Field // by type ID; nil for a type with few fields
+	codes   []func() *wire.Code       // by type ID: prefix codes, built on first use
+	names   []map[string]*types.Field // by type ID, the fields by name; nil for a type with few fields
 
-	leaves      []*leaf               // by field ID
+	jsonKeys    []string              // by field ID: `,"name":`, or "," for an item; "" if JSON leaves the field out
+	jsonFields  []*jsonField          // by field ID
 	jsonMembers func() [][]jsonMember // by type ID
 
 	copying   copyRules
@@ -71,13 +71,13 @@ type Codec struct {
 // Compile prepares a checked schema. The natives must include all that it declares.
 func Compile(schema *types.Schema, natives []Native) *Codec {
 	c := &Codec{
-		schema:  schema,
-		types:   schema.Types,
-		fields:  schema.Fields,
-		natives: make([]*Native, len(schema.Types)),
-		codes:   make([]func() *wire.Code, len(schema.Types)),
-		keys:    make([]string, len(schema.Fields)),
-		names:   make([]map[string]*types.Field, len(schema.Types)),
+		schema:   schema,
+		types:    schema.Types,
+		fields:   schema.Fields,
+		natives:  make([]*Native, len(schema.Types)),
+		codes:    make([]func() *wire.Code, len(schema.Types)),
+		jsonKeys: make([]string, len(schema.Fields)),
+		names:    make([]map[string]*types.Field, len(schema.Types)),
 	}
 	c.copying = copyRulesOf(schema)
 	c.readsKeys = slices.ContainsFunc(c.types, isReadByKey)
@@ -100,13 +100,14 @@ func Compile(schema *types.Schema, natives []Native) *Codec {
 	c.twoOrders = hasTwoOrders(c.types)
 	c.prepareSharedPrograms()
 	for id, f := range c.fields {
-		c.keys[id] = jsonKey(f)
+		c.jsonKeys[id] = jsonKey(f)
 	}
-	c.leaves = c.prepareLeaves()
+	c.jsonFields = c.prepareFields()
 	c.jsonMembers = sync.OnceValue(c.prepareMembers)
 	return c
 }
 
+// hasTwoOrders looks only at the schema's own types, which follow ErrorKindType, the last built-in one.
 func hasTwoOrders(all []*types.Type) bool {
 	has := func(order bitio.Order) bool {
 		return slices.ContainsFunc(all[types.ErrorKindType.ID+1:], func(t *types.Type) bool { return t.Order == order })

@@ -23,13 +23,13 @@ type Decoder struct {
 	inReversed bool   // buf holds a reversed region, so text cannot point into the message
 
 	trusting bool      // see Trust
-	cutting  *wire.Cut // nil unless this is a layer of a transport
+	cutting  *wire.Cut // nil but inside Cut
 
 	recovered *bitio.Error // the first error that a @recover field contained
 	recoverAt int32        // that field's node
 
 	expanders  map[string]*wire.Expander
-	layers     []byte   // a stack of the bytes that layers have given so far
+	layers     []byte   // a stack of the bytes that the layers of vias have given so far
 	codeStarts []uint32 // in step with layers: where the code of each byte began
 	reordered  []node   // scratch space for the items of a delta's list
 	native     NativeReader
@@ -113,7 +113,7 @@ func (d *Decoder) field(f *types.Field, t *types.Type) int32 {
 	return i
 }
 
-// part reads a part of an integer type.
+// part reads a part whose type is an integer, such as a length or a tag.
 func (d *Decoder) part(f *types.Field, t *types.Type) types.Int {
 	i := d.field(f, t)
 	if d.r.Failure() == nil {
@@ -230,6 +230,7 @@ func (d *Decoder) fill(t *types.Type, i int32) {
 	}
 }
 
+// ranged reads an integer of some width. Unless it is signed, the wire holds it less low.
 func (d *Decoder) ranged(t *types.Type, i int32, width int, low, high types.Int) {
 	at := d.r.Pos()
 	raw := d.bits(t, width)

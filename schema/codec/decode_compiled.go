@@ -15,20 +15,20 @@ type compiledReading struct {
 
 	registers      []*registers // for each program that is running, and spare ones
 	running        int
-	pos, regionEnd int                        // while the usual operations run
+	pos, regionEnd int                        // in bits: the reader's, while the hot loops run
 	words          [bytecode.MostWords]uint64 // of the current layout
 	nested         nesting
 	ran            bool // some program, in this message
 	skipped        int  // at least the nodes that programs have left out
-	skippedStores  int
-	wasted         int // by programs that gave up, in steps and bits
-	giveUps        int
-	gaveUpAt       int // the bit that the last of them had come to
+	skippedStores  int  // stores that programs have left out, since nothing reads the tables
+	wasted         int  // by programs that gave up, in steps and bits
+	giveUps        int  // in this message
+	gaveUpAt       int  // the bit that the last of them had come to
 
-	old     Value    // the baseline of the current delta
-	oldRoom []node   // the memory of its nodes, when they are a copy
-	keyRoom []uint16 // scratch space for keysSurelyDiffer
-	keySet  *[1 << 16 / 64]uint64
+	old     Value                 // the baseline of the current delta
+	oldRoom []node                // the memory of its nodes, when they are a copy
+	keyRoom []uint16              // scratch space for keysSurelyDiffer
+	keySet  *[1 << 16 / 64]uint64 // its bit set of 16-bit keys, all clear between calls
 }
 
 const (
@@ -79,7 +79,7 @@ func (d *Decoder) save(p *readPoint, i int32) {
 	p.list = d.list
 	p.recovered = d.recovered
 	p.exact = d.exact
-	p.steps, p.skipped, p.stored = d.steps, d.skipped, d.stored
+	p.steps, p.skipped, p.stored = d.steps, d.skipped, d.storedBytes
 	p.journal = len(d.tables.journal)
 	p.detached = len(d.detached)
 	p.pieces = d.pieces()
@@ -113,7 +113,7 @@ func (d *Decoder) restore(p *readPoint, i int32) {
 	d.list = p.list
 	d.recovered = p.recovered
 	d.exact = p.exact
-	d.steps, d.skipped, d.stored = p.steps, p.skipped, p.stored
+	d.steps, d.skipped, d.storedBytes = p.steps, p.skipped, p.stored
 	d.detached = d.detached[:p.detached]
 	d.tables.undo(p.journal)
 	d.dropPieces(p.pieces)
@@ -135,6 +135,7 @@ func (d *Decoder) programFor(t *types.Type) *bytecode.Program {
 }
 
 // compiled reads a value into node i by its type's program, and reports whether it has. If not, it has read nothing.
+// Once programs have wasted too much work it fails at a limit and reports true; see withExactLimits.
 func (d *Decoder) compiled(t *types.Type, i int32) bool {
 	program := d.programFor(t)
 	if program == nil {
@@ -203,7 +204,7 @@ func (d *Decoder) withExactLimits(read func()) {
 		return
 	}
 	d.tables.undo(0)
-	d.stored, d.interpretOnly = 0, true
+	d.storedBytes, d.interpretOnly = 0, true
 	d.dropPieces(0)
 	read()
 	d.interpretOnly = false

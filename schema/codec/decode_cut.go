@@ -8,7 +8,8 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// Cut is Decode for a layer of a declared transport, and is for pktool's own pipeline.
+// Cut is Decode for a datagram or a stream's frame of a declared transport, which it cuts into the pieces that it carries.
+// It is for pktool's own pipeline. A frame may be followed by more bytes; cut then gets its size, or how many it needs.
 // Each field that has a @deliver is read as bytes, which are valid as long as v.
 func (d *Decoder) Cut(v *Value, t *types.Type, payload []byte, ctx *Context, cut *wire.Cut) *bitio.Error {
 	*cut = wire.Cut{Frame: cut.Frame, Trusting: cut.Trusting, Pieces: cut.Pieces[:0]}
@@ -32,7 +33,7 @@ func (d *Decoder) Cut(v *Value, t *types.Type, payload []byte, ctx *Context, cut
 	return d.endMessage(v)
 }
 
-// framing reports whether a frame is being read. An error inside one of its regions does not hide where it ends.
+// framing reports whether a stream's frame is being read. An error inside one of its regions does not hide where it ends.
 func (d *Decoder) framing() bool { return d.cutting != nil && d.cutting.Frame }
 
 // recoverInFrame goes on after a failure in the expanded data of node i.
@@ -53,7 +54,7 @@ func (d *Decoder) needItems(count uint64, bits int) bool {
 	return d.r.NeedItems(count, bits)
 }
 
-// pieces returns a point that dropPieces can go back to.
+// pieces returns how many pieces Cut has found so far, which dropPieces can go back to.
 func (d *Decoder) pieces() int {
 	if d.cutting == nil {
 		return 0

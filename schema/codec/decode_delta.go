@@ -59,6 +59,7 @@ func sameField(old Node, next *int32, f *types.Field) Node {
 	return Node{}
 }
 
+// memberChange reads a field of a changed struct: as a delta, or in its plain form if the baseline lacks it.
 func (d *Decoder) memberChange(s *reading, f *types.Field, i int32) {
 	if f.Reserved() {
 		d.copyInto(i, d.zero(f.Type))

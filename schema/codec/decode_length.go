@@ -66,6 +66,7 @@ func (d *Decoder) region(t *types.Type, i int32, bits int, exact bool) {
 	d.exact = wasExact
 }
 
+// sized reads a length and its region. If recovers is set, a region that fails is kept as opaque bytes, and reading goes on.
 func (d *Decoder) sized(t *types.Type, i int32, recovers bool) {
 	bits := d.span(t)
 	if d.r.Failure() != nil {
@@ -99,6 +100,7 @@ func (d *Decoder) sized(t *types.Type, i int32, recovers bool) {
 	d.out.setArena(i, types.OpaqueType, mark.arena)
 }
 
+// terminated reads a value from the rest of the region, up to its last t.Width set bits.
 func (d *Decoder) terminated(t *types.Type, i int32) {
 	begin, end := d.r.Pos(), d.r.Pos()+d.r.Left()
 	stop := end

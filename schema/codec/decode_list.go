@@ -8,7 +8,7 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// fewItems is the most items that are read until the input ends, so that a cut list shows what it has.
+// fewItems is the most items that are read until the input ends, so that a truncated list shows what it has.
 // A larger count that cannot fit is refused at once.
 const fewItems = 1 << 16
 
@@ -38,7 +38,7 @@ func (d *Decoder) listOf(t *types.Type, i int32, isLayer bool) {
 			d.out.nodes[i].bits++
 		}
 		d.list.previous = Node{d.out, item}
-		if kind >= types.ToEnd && d.r.Pos() == begin {
+		if kind >= types.ToEnd && d.r.Pos() == begin { // the kinds from ToEnd on have no count
 			d.fail(bitio.Limit, "the item takes no bits, so the list would never end")
 		} else if kind == types.ToEnd && d.r.Pos() > end && d.r.Failure() == nil {
 			d.r.Fail(bitio.Truncated, begin, plural.Sprintf("need %d bits, have %d", d.r.Pos()-begin, end-begin))
@@ -87,7 +87,7 @@ func (d *Decoder) itemFits(item *types.Type, left int) bool {
 func (d *Decoder) terminator(length types.Length) bool {
 	before, mark, detached := d.r, d.out.mark(), len(d.detached)
 	i := d.field(types.TerminatorPart, length.Prefix)
-	// A long form that is cut short is no mark, as long as a short one would fit.
+	// A terminator may vary in width, as a varint does. If its shortest form would fit, bits that end early are an item.
 	mayGoOn := d.framing() && before.Pos()+before.Left() == 8*d.out.size
 	cutShort := int64(before.Left()) < length.Prefix.MinBits || before.Left() == 0 || mayGoOn
 	err := d.r.Failure()

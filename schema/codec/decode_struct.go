@@ -15,6 +15,7 @@ type reading struct {
 	next int32
 }
 
+// structure reads a struct or, if old exists, the change of one.
 func (d *Decoder) structure(t *types.Type, i int32, old Node) {
 	if d.descend() {
 		if t.Inline < 0 {
@@ -43,7 +44,7 @@ func (d *Decoder) statements(s *reading, body []*types.Stmt) {
 		if d.r.Failure() != nil || !d.spend(1) {
 			return
 		}
-		if s.t.Has(types.Atomic) {
+		if s.t.Has(types.Atomic) { // as is any struct that measures or hashes a run of its fields
 			d.noteStart(s.t, stmt)
 		}
 		switch stmt.Kind {
@@ -182,11 +183,12 @@ func (d *Decoder) evaluate(t *types.Type, stmt *types.Stmt, i int32) {
 	}
 }
 
+// verify fails unless a constant or derived field holds what its expression gives.
 func (d *Decoder) verify(f *types.Field, got Node) {
 	at, mark := got.raw().pos(), d.temp.mark()
-	d.own = [2]int{at, at + got.Width()}
+	d.ownBits = [2]int{at, at + got.Width()}
 	want := d.operand(f.Value)
-	d.own = [2]int{}
+	d.ownBits = [2]int{}
 	if !want.Exists() {
 		d.failMissing()
 	} else if !d.agrees(f, got, want) {

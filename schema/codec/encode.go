@@ -22,7 +22,7 @@ type Encoder struct {
 	exact    bool            // the region is measured in bits, so it has no spare ones
 
 	written  Value    // the nodes of what has been written
-	opened   int      // enclosing values that expressions look inside
+	opened   int      // enclosing values that expressions look inside, which need all their nodes
 	nodeless int      // values that were written and have no node
 	variants [][]byte // the side table
 	last     Node     // the last message, for Trace
@@ -46,7 +46,7 @@ type Encoder struct {
 	// For the fuzzer.
 	tampering Tampering
 	cut       bool // a tamper has ended the message
-	breaches  int
+	breaches  int  // see Breaches
 }
 
 // NewEncoder returns an encoder with limits.
@@ -122,7 +122,7 @@ func (e *Encoder) field(f *types.Field, t *types.Type, in Node) int32 {
 	return i
 }
 
-// close ends node i.
+// close ends node i, and applies any splice or cut that a tamper aims at it.
 func (e *Encoder) close(i int32) {
 	if e.out.nodes[i].typeID() == types.InvalidType.ID {
 		e.out.set(i, types.NullType, 0)
@@ -133,7 +133,7 @@ func (e *Encoder) close(i int32) {
 	}
 }
 
-// part writes a part of an integer type.
+// part writes a part whose type is an integer, such as a length or a tag.
 func (e *Encoder) part(f *types.Field, t *types.Type, n types.Int) {
 	mark, clamping := e.temp.mark(), e.clamping
 	e.clamping = false
@@ -336,7 +336,7 @@ func (e *Encoder) number(t *types.Type, in Node, i int32) {
 		e.fail(bitio.Value, t.Name+" cannot hold NaN")
 	case t.Kind == types.Quantized:
 		code := t.Quantizer.Code(float32(v))
-		if e.keepsHidden {
+		if e.editing {
 			code = exactCode(t.Quantizer, float32(v), code)
 		}
 		e.bits(t.Order, uint64(code), t.Width)

@@ -6,11 +6,12 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// compiledWriting is an encoder's state for running programs. One writes to a buffer of its own, so giving up undoes nothing.
+// compiledWriting is an encoder's state for running programs.
+// A program writes to staged, so there is nothing to undo when it gives up.
 type compiledWriting struct {
 	registers registers
 	staged    bitword.Buffer
-	source    *Value
+	source    *Value // the input
 	given     []node // of source, up to the end of the program's value
 	next      int    // the first of those that has not been taken
 }
@@ -45,7 +46,7 @@ func (e *Encoder) compiled(t *types.Type, in Node, i int32) bool {
 // compiledChange is compiled for the change of a struct, both of whose values are canonical.
 // Expressions read a delta's value from a copy, so only a tamper or a trace needs its nodes.
 func (e *Encoder) compiledChange(t *types.Type, now, old Node) bool {
-	if e.interpretOnly || e.keepsHidden || len(e.tampering.Tampers) > 0 || t.Order != e.w.Order() {
+	if e.interpretOnly || e.editing || len(e.tampering.Tampers) > 0 || t.Order != e.w.Order() {
 		return false
 	}
 	program := e.changeWriters().of(t)
@@ -97,5 +98,5 @@ func (e *Encoder) noteWritten(t *types.Type, in Node, i int32, pos int) {
 
 // needsNodes reports whether an expression, a tamper or a trace may read the nodes of what is being written.
 func (e *Encoder) needsNodes() bool {
-	return e.interpretOnly || e.keepsHidden || e.opened > 0 || len(e.tampering.Tampers) > 0
+	return e.interpretOnly || e.editing || e.opened > 0 || len(e.tampering.Tampers) > 0
 }

@@ -16,8 +16,8 @@ type placeholderWidth struct {
 // postpone queues a statement, in order of rank.
 func (e *Encoder) postpone(s *writing, stmt *types.Stmt, i int32) {
 	byRank := func(d deferred, rank int) int { return cmp.Compare(d.stmt.Rank, rank) }
-	at, _ := slices.BinarySearchFunc(e.deferred[s.deferred:], stmt.Rank, byRank)
-	e.deferred = slices.Insert(e.deferred, s.deferred+at, deferred{stmt, i})
+	at, _ := slices.BinarySearchFunc(e.deferred[s.firstDeferred:], stmt.Rank, byRank)
+	e.deferred = slices.Insert(e.deferred, s.firstDeferred+at, deferred{stmt, i})
 }
 
 // widthFor returns the bits of the placeholder for a derived field.
@@ -25,7 +25,7 @@ func (e *Encoder) widthFor(s *writing, stmt *types.Stmt) int {
 	if stmt.Field.Let {
 		return 0
 	}
-	for _, known := range slices.Backward(e.widths[s.widths:]) {
+	for _, known := range slices.Backward(e.widths[s.firstWidth:]) {
 		if known.stmt == stmt {
 			return known.width
 		}
@@ -35,7 +35,7 @@ func (e *Encoder) widthFor(s *writing, stmt *types.Stmt) int {
 
 // resolveDeferred computes the postponed statements that wait for nothing from seq on.
 func (e *Encoder) resolveDeferred(s *writing, seq int) {
-	kept := s.deferred
+	kept := s.firstDeferred
 	e.steps -= (len(e.deferred) - kept) / 8
 	for at := kept; at < len(e.deferred) && e.w.Failure() == nil; at++ {
 		d := e.deferred[at]
@@ -74,7 +74,7 @@ func (e *Encoder) resolveField(s *writing, d deferred) {
 	if f.Slot >= 0 && f.Slot == s.t.Inline {
 		e.out.set(s.node, n.Type(), n.raw().bits)
 	}
-	slots := e.slots[s.slots : s.slots+len(s.t.Slots)]
+	slots := e.slots[s.firstSlot : s.firstSlot+len(s.t.Slots)]
 	if f.Slot >= 0 {
 		slots[f.Slot].pending = false
 		slots[f.Slot].end += int32(shift)

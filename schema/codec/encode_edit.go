@@ -20,8 +20,8 @@ func (e *Encoder) Edit(t *types.Type, message *Value, replacements map[Node][]by
 	if ed.err != nil {
 		return nil, ed.err
 	}
-	e.keepsHidden = true
-	defer func() { e.keepsHidden = false }()
+	e.editing = true
+	defer func() { e.editing = false }()
 	return e.Encode(t, ed.edited.Root(), ctx)
 }
 
@@ -88,7 +88,7 @@ func (ed *editor) copy(n Node, f *types.Field, old Node) {
 
 // kept returns what an edited struct had in an unshown field, if anything.
 func (e *Encoder) kept(in Node, f *types.Field) Node {
-	if e.keepsHidden && unshown(f) {
+	if e.editing && unshown(f) {
 		e.steps -= in.Descendants() / 64
 		for child := range in.Children() {
 			if child.Field() == f {

@@ -11,7 +11,7 @@ import (
 // ending is a place that a reader finds by what is left of the region, so that only so much may follow it.
 type ending struct {
 	pos   int
-	leave int         // bytes
+	leave int         // the bytes that must follow it in its region
 	t     *types.Type // nil for an optional tail that is not given
 	mark  types.Int   // if t is an until list, pos is that of an item which must not read as this
 }

@@ -14,7 +14,7 @@ func (e *Encoder) verifyGiven(s *writing) {
 		if !f.Given {
 			continue
 		}
-		written, given := e.slots[s.slots+f.Slot], e.inputs[s.slots+f.Slot]
+		written, given := e.slots[s.firstSlot+f.Slot], e.inputs[s.firstSlot+f.Slot]
 		rounds := f.Written && f.Type.Shape != nil && f.Type.Shape.Class() == types.FloatClass
 		if written.node == 0 || int(written.seq) != f.Seq || !given.Exists() || rounds {
 			continue

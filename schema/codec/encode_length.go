@@ -126,7 +126,7 @@ func (e *Encoder) patch(i int32, t *types.Type, value Node, clamps bool) (shift 
 	endings := e.beginEndings()
 	e.fill(t, value, i)
 	e.endings, e.firstEnding = e.endings[:e.firstEnding], endings
-	e.out.nodes[i].meta &^= sizeMask // a struct that stands for its field has taken the later nodes for its own
+	e.out.nodes[i].meta &^= descendantsMask // a struct that stands for its field has taken the later nodes for its own
 	e.out.nodes = e.out.nodes[:first]
 	e.cut = cut
 	e.clamping = clamping

@@ -127,14 +127,14 @@ func (e *Encoder) readerAt(r *bitio.Reader, pos uint32, order bitio.Order) {
 	r.Skip(int(pos))
 }
 
-// hasLongForms reports whether a reader may take other bits for a number of type t than those that are written for it.
+// hasLongForms reports whether a number of type t may have more than one encoding, as with an overlong varint.
 func hasLongForms(t *types.Type) bool {
 	mayVary := t.Kind == types.Varint || t.Kind == types.Struct || t.Kind == types.Native
 	isInteger := t.Shape != nil && t.Shape.Class() == types.IntClass && !t.Nullable
 	return mayVary && isInteger && !t.Has(types.Dynamic) && !t.Has(types.UsesTables)
 }
 
-// markProbe reads what an encoder wrote, as a reader that looks for the end of a list would.
+// markProbe reads what an encoder wrote, as a reader that looks for a list's terminator, its mark, would.
 type markProbe struct {
 	decoder *Decoder
 	value   Value

@@ -9,23 +9,25 @@ import (
 
 // writing is a struct that is being encoded.
 type writing struct {
-	t           *types.Type
-	node        int32
-	in          Node
-	base        baseline
-	slots       int // where its inputs begin
-	deferred    int
-	widths      int
-	clamps      bool   // the field that holds this struct has @clamp
-	unused      int    // inputs that no statement has taken
-	verifies    bool   // a field that was written is Given
-	typedInputs []Node // by slot: inputs as an earlier attempt wrote them
-	redo        bool   // a placeholder had the wrong width, and what follows depends on its position
+	t             *types.Type
+	node          int32
+	in            Node
+	base          baseline
+	firstSlot     int    // in e.slots and e.inputs
+	firstDeferred int    // in e.deferred
+	firstWidth    int    // in e.widths
+	clamps        bool   // the field that holds this struct has @clamp
+	unused        int    // inputs that no statement has taken
+	verifies      bool   // a field that was written is Given, so verifyGiven must run
+	typedInputs   []Node // by slot: inputs as an earlier attempt wrote them
+	redo          bool   // a placeholder had the wrong width, and what follows depends on its position
 }
 
 // mostAttempts bounds the search for widths at which padding and the sizes that count it agree.
 const mostAttempts = 8
 
+// structure writes a struct. A field that is derived from later ones gets a placeholder, which is patched once those are written.
+// If that changes its width and so the padding after it, or if an input's type was guessed, the struct is written again.
 func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 	if t.Inline < 0 && in.Type().Kind != types.Struct {
 		e.failShape(t, in)
@@ -36,7 +38,10 @@ func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 		in = e.checkShape(t, in)
 	}
 	if e.descend() {
-		s := writing{t: t, node: i, in: in, base: e.base, slots: len(e.slots), deferred: len(e.deferred), widths: len(e.widths)}
+		s := writing{
+			t: t, node: i, in: in, base: e.base,
+			firstSlot: len(e.slots), firstDeferred: len(e.deferred), firstWidth: len(e.widths),
+		}
 		before := e.checkpoint()
 		for attempt := 1; ; attempt++ {
 			again := e.attempt(&s, in)
@@ -49,7 +54,7 @@ func (e *Encoder) structure(t *types.Type, in Node, i int32) {
 			}
 			e.rewind(before)
 		}
-		e.widths = e.widths[:s.widths]
+		e.widths = e.widths[:s.firstWidth]
 	}
 	e.depth--
 	e.temp.truncate(mark)
@@ -88,11 +93,11 @@ func (e *Encoder) attempt(s *writing, in Node) bool {
 	guessed := e.guessed
 	e.guessed = false
 	outer := e.enter(t)
-	e.inputs = append(e.inputs[:s.slots], make([]Node, len(t.Slots))...)
+	e.inputs = append(e.inputs[:s.firstSlot], make([]Node, len(t.Slots))...)
 	s.redo, s.unused, s.clamps = false, 0, clamping
 	if t.Inline >= 0 {
 		if !standsForAbsent(t, in) {
-			e.inputs[s.slots+t.Inline] = in
+			e.inputs[s.firstSlot+t.Inline] = in
 		}
 		e.out.set(s.node, types.NullType, 0)
 	} else {
@@ -102,7 +107,7 @@ func (e *Encoder) attempt(s *writing, in Node) bool {
 	}
 	for slot, typed := range s.typedInputs {
 		if typed.Exists() {
-			e.inputs[s.slots+slot] = typed
+			e.inputs[s.firstSlot+slot] = typed
 		}
 	}
 	e.statements(s, t.Body)
@@ -121,8 +126,8 @@ func (e *Encoder) attempt(s *writing, in Node) bool {
 		e.lengths = e.lengths[:lengths]
 	}
 	e.leave(t, outer)
-	e.inputs = e.inputs[:s.slots]
-	e.deferred = e.deferred[:s.deferred]
+	e.inputs = e.inputs[:s.firstSlot]
+	e.deferred = e.deferred[:s.firstDeferred]
 	e.clamping = clamping
 	return s.redo
 }
@@ -141,7 +146,7 @@ func (e *Encoder) gatherInputs(s *writing, in Node) {
 			}
 		}
 		if f != nil && (!f.Let || f.Shared || f.Given) {
-			e.inputs[s.slots+f.Slot] = item
+			e.inputs[s.firstSlot+f.Slot] = item
 			s.unused++
 		}
 	}
@@ -152,11 +157,11 @@ func (e *Encoder) refuseUnused(s *writing, in Node) {
 	if e.lenient || e.failed() {
 		return
 	}
-	if s.t.Inline >= 0 && e.slots[s.slots+s.t.Inline].node == 0 && in.Exists() && !isNull(in) {
+	if s.t.Inline >= 0 && e.slots[s.firstSlot+s.t.Inline].node == 0 && in.Exists() && !isNull(in) {
 		e.fail(bitio.Value, "has no value in the branch that is taken: write null")
 	}
 	for at, name := range s.t.Slots {
-		if s.unused > 0 && e.inputs[s.slots+at].Exists() && e.slots[s.slots+at].node == 0 {
+		if s.unused > 0 && e.inputs[s.firstSlot+at].Exists() && e.slots[s.firstSlot+at].node == 0 {
 			e.fail(bitio.Value, "is given, but belongs to a branch that is not taken"+
 				" (a flag can follow the input: `_has bool = present("+name+")`)")
 			e.within(name)
@@ -167,13 +172,13 @@ func (e *Encoder) refuseUnused(s *writing, in Node) {
 
 func (e *Encoder) statements(s *writing, body []*types.Stmt) {
 	for _, stmt := range body {
-		if len(e.deferred) > s.deferred {
+		if len(e.deferred) > s.firstDeferred {
 			e.resolveDeferred(s, stmt.Seq)
 		}
 		if e.w.Failure() != nil || !e.spend(1) {
 			return
 		}
-		if s.t.Has(types.Atomic) {
+		if s.t.Has(types.Atomic) { // as is any struct that measures or hashes a run of its fields
 			e.noteStart(s.t, stmt)
 		}
 		switch {
@@ -207,7 +212,7 @@ func (e *Encoder) tail(s *writing, stmt *types.Stmt) {
 	types.Walk(stmt.Arms[thenArm].Body, func(inner *types.Stmt) {
 		f := inner.Field
 		if f != nil && f.Slot >= 0 && !f.Let {
-			in := e.inputs[s.slots+f.Slot]
+			in := e.inputs[s.firstSlot+f.Slot]
 			given = given || in.Exists() && (f.Slot != s.t.Inline || !isNull(in))
 		}
 	})
@@ -228,7 +233,7 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 	}
 	var in Node
 	if f.Slot >= 0 {
-		in = e.inputs[s.slots+f.Slot]
+		in = e.inputs[s.firstSlot+f.Slot]
 	}
 	s.verifies = s.verifies || f.Given
 	i, first := s.node, int32(len(e.out.nodes))
@@ -273,7 +278,7 @@ func (e *Encoder) member(s *writing, stmt *types.Stmt) {
 	}
 	if f.Slot >= 0 && (f.Omitted == nil || in.Exists()) {
 		e.bind(s.t, f, i, first, begin)
-		e.slots[s.slots+f.Slot].pending = stmt.Late()
+		e.slots[s.firstSlot+f.Slot].pending = stmt.Late()
 		if in.Exists() {
 			s.unused--
 		}
@@ -323,8 +328,8 @@ func (e *Encoder) retypeInputs(s *writing) {
 	s.typedInputs = make([]Node, len(s.t.Slots))
 	s.redo = true
 	for _, f := range s.t.Fields {
-		written := e.slots[s.slots+f.Slot]
-		if !f.Opened || written.node == 0 || int(written.seq) != f.Seq || !e.inputs[s.slots+f.Slot].Exists() {
+		written := e.slots[s.firstSlot+f.Slot]
+		if !f.Opened || written.node == 0 || int(written.seq) != f.Seq || !e.inputs[s.firstSlot+f.Slot].Exists() {
 			continue
 		}
 		s.typedInputs[f.Slot] = e.copyToTemp(written.node - 1)

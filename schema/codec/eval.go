@@ -17,12 +17,12 @@ import (
 // value. If there is none and nothing has failed, missing is the operand that had none.
 type evaluation struct {
 	missing   *types.Expr
-	absence   absence     // when missing is a table's entry: why
-	waitsFor  *types.Type // when missing is notYet: the struct whose field is still a placeholder
-	own       [2]int      // the bits of the field being checked, which a hash reads as zeros
-	hashed    []byte
-	rangeKind bitio.Kind // of a value that its type forbids: Range on decode, Value on encode
-	key       tableindex.Key
+	absence   absence        // when missing is a table's entry: why
+	waitsFor  *types.Type    // when missing is notYet: the struct whose field is still a placeholder
+	ownBits   [2]int         // start and end of the field being checked, which a hash reads as zeros
+	hashed    []byte         // a stack of the bytes that hashes are gathering
+	rangeKind bitio.Kind     // of a value that its type forbids: Range on decode, Value on encode
+	key       tableindex.Key // scratch space for tableKey
 }
 
 // notYet is missing when an encoder meets a derived field that it has still to compute.
@@ -175,7 +175,7 @@ func (m *machine) node(e *types.Expr) (n Node) {
 		}
 	case types.Item:
 		n = m.query.subjects[e.Slot]
-	case types.Meta:
+	case types.Meta: // $previous
 		n = m.list.previous
 		if !n.Exists() {
 			n = m.scalar(types.NullType, 0)
@@ -190,7 +190,7 @@ func (m *machine) node(e *types.Expr) (n Node) {
 			n = m.parseUntyped(e, parent.Child(e.Text))
 		}
 	case types.Choice:
-		side := m.side(e)
+		side := m.takenSide(e)
 		if side != nil {
 			return m.node(side)
 		}
@@ -201,7 +201,7 @@ func (m *machine) node(e *types.Expr) (n Node) {
 		return m.lookup(e)
 	case types.Default:
 		n = m.node(e.X)
-		if (!n.Exists() || n.Null()) && m.falls() {
+		if (!n.Exists() || n.Null()) && m.fallsBack() {
 			return m.node(e.Y)
 		}
 		return n
@@ -213,8 +213,8 @@ func (m *machine) node(e *types.Expr) (n Node) {
 	return n
 }
 
-// present evaluates an expression that names a value of a class.
-func (m *machine) present(e *types.Expr, class types.Class) (Node, bool) {
+// nodeOfClass is node for a value that must be of a class, and not null.
+func (m *machine) nodeOfClass(e *types.Expr, class types.Class) (Node, bool) {
 	n := m.node(e)
 	if !n.Exists() {
 		return n, false
@@ -237,8 +237,8 @@ func isPresent(e *types.Expr, n Node) bool {
 	return !n.Null() || nullIsPresent(e) || e.Op == types.Select && n.Field().Type == types.NullType
 }
 
-// falls reports whether ?? takes its right side, given that its left side has no value.
-func (m *machine) falls() bool {
+// fallsBack reports whether ?? takes its right side, given that its left side has no value.
+func (m *machine) fallsBack() bool {
 	m.failIfLost()
 	return m.missing != notYet && !m.failed()
 }
@@ -257,13 +257,13 @@ func (m *machine) integer(e *types.Expr) (types.Int, bool) {
 	case types.Const:
 		return e.Int, true
 	case types.Absent, types.FieldRef, types.Param, types.Item, types.Select, types.Index, types.Lookup:
-		n, ok := m.present(e, e.Class)
+		n, ok := m.nodeOfClass(e, e.Class)
 		return n.Int(), ok
 	case types.Meta:
 		return m.metaInt(e)
 	case types.Default:
 		n, ok := m.integer(e.X)
-		if ok || !m.falls() {
+		if ok || !m.fallsBack() {
 			return n, ok
 		}
 		return m.integer(e.Y)
@@ -282,7 +282,7 @@ func (m *machine) integer(e *types.Expr) (types.Int, bool) {
 	case types.ByteAt:
 		return m.byteAt(e)
 	case types.Choice:
-		side := m.side(e)
+		side := m.takenSide(e)
 		if side != nil {
 			return m.integer(side)
 		}
@@ -423,7 +423,7 @@ func (m *machine) float(e *types.Expr) (float64, bool) {
 	case types.Const:
 		return e.Float, true
 	case types.Absent, types.FieldRef, types.Param, types.Item, types.Select, types.Index, types.Lookup:
-		n, ok := m.present(e, types.FloatClass)
+		n, ok := m.nodeOfClass(e, types.FloatClass)
 		return n.Float(), ok
 	case types.Meta:
 		m.missing = e
@@ -432,7 +432,7 @@ func (m *machine) float(e *types.Expr) (float64, bool) {
 		result, ok := m.computed(e)
 		return result.Float, ok
 	case types.Choice:
-		side := m.side(e)
+		side := m.takenSide(e)
 		if side != nil {
 			return m.float(side)
 		}
@@ -442,7 +442,7 @@ func (m *machine) float(e *types.Expr) (float64, bool) {
 		return n.Float64(), ok
 	case types.Default:
 		v, ok := m.float(e.X)
-		if ok || !m.falls() {
+		if ok || !m.fallsBack() {
 			return v, ok
 		}
 		return m.float(e.Y)
@@ -470,7 +470,7 @@ func (m *machine) text(e *types.Expr) ([]byte, bool) {
 		return m.temp.arena[start:], ok
 	case types.Default:
 		text, ok := m.text(e.X)
-		if ok || !m.falls() {
+		if ok || !m.fallsBack() {
 			return text, ok
 		}
 		return m.text(e.Y)
@@ -480,7 +480,7 @@ func (m *machine) text(e *types.Expr) ([]byte, bool) {
 	case types.Join:
 		return m.join(e)
 	case types.Choice:
-		side := m.side(e)
+		side := m.takenSide(e)
 		if side != nil {
 			return m.text(side)
 		}
@@ -496,7 +496,7 @@ func (m *machine) text(e *types.Expr) ([]byte, bool) {
 		m.missing = e
 		return m.temp.arena[start:], t.Kind == types.Enum || t.Kind == types.Union
 	}
-	n, ok := m.present(e, types.TextClass)
+	n, ok := m.nodeOfClass(e, types.TextClass)
 	return n.Bytes(), ok
 }
 

@@ -17,7 +17,7 @@ type extent struct {
 	order      bitio.Order
 }
 
-// locate finds a field, a field inside one, or a run.
+// locate finds a field, a field inside one, or a run of fields such as first..last.
 func (m *machine) locate(e *types.Expr) (x extent, ok bool) {
 	if e.Op != types.Run && e.Op != types.FieldRef {
 		return m.locateNode(e)
@@ -140,7 +140,7 @@ func (m *machine) gatherBits(e *types.Expr, x extent) bool {
 		m.fail(bitio.Check, "cannot hash "+e.Source+", whose bits are not in this part of the message")
 		return false
 	}
-	for bit := max(m.own[0], x.start) - x.start; bit < min(m.own[1], x.end)-x.start; bit++ {
+	for bit := max(m.ownBits[0], x.start) - x.start; bit < min(m.ownBits[1], x.end)-x.start; bit++ {
 		m.hashed[first+bit/8] &^= bitword.Mask(bit, x.order)
 	}
 	return true

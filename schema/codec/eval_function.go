@@ -16,7 +16,7 @@ func (m *machine) computed(e *types.Expr) (result wire.Operand, ok bool) {
 		list := m.node(e.X)
 		return result, list.Exists() && m.addUp(e, list, e.Items, &result)
 	case types.Pick:
-		place, ok := m.place(e, e.X, len(e.Items))
+		place, ok := m.indexBelow(e, e.X, len(e.Items))
 		if !ok {
 			return result, false
 		}
@@ -51,8 +51,8 @@ func (m *machine) argument(e *types.Expr, class types.Class) (value wire.Operand
 	return value, ok && m.spend(len(value.Text)/8)
 }
 
-// place evaluates the index of e, which has no value unless that is below count.
-func (m *machine) place(e, index *types.Expr, count int) (int, bool) {
+// indexBelow evaluates the index of e, which has no value unless that is below count.
+func (m *machine) indexBelow(e, index *types.Expr, count int) (int, bool) {
 	n, ok := m.integer(index)
 	if ok && !n.Within(types.Int{}, types.Signed(int64(count-1))) {
 		m.missing = e
@@ -66,15 +66,15 @@ func (m *machine) byteAt(e *types.Expr) (types.Int, bool) {
 	if !ok {
 		return types.Int{}, false
 	}
-	place, ok := m.place(e, e.Y, len(text))
+	place, ok := m.indexBelow(e, e.Y, len(text))
 	if !ok {
 		return types.Int{}, false
 	}
 	return types.Unsigned(uint64(text[place])), true
 }
 
-// side returns the side of c ? a : b that is taken, or nil if c has no value.
-func (m *machine) side(e *types.Expr) *types.Expr {
+// takenSide returns the side of c ? a : b that is taken, or nil if c has no value.
+func (m *machine) takenSide(e *types.Expr) *types.Expr {
 	holds, ok := m.condition(e.X)
 	switch {
 	case !ok:

@@ -188,9 +188,9 @@ func (m *machine) evaluateInto(in *instruction, to *uint64) outcome {
 }
 
 func (m *machine) hashPieces(h *bytecode.Hash, regs *registers, buffer []byte, to *uint64) outcome {
-	m.own = [2]int{int(h.OwnStart.In(regs)), int(h.OwnEnd.In(regs))}
+	m.ownBits = [2]int{int(h.OwnStart.In(regs)), int(h.OwnEnd.In(regs))}
 	data, ok := m.piecesOf(h, regs, buffer)
-	m.own = [2]int{}
+	m.ownBits = [2]int{}
 	m.steps -= len(data) / 16
 	*to = h.Hasher(data).Int.Uint64()
 	return goesOnIf(ok && m.steps >= 0)
@@ -209,7 +209,7 @@ func (m *machine) piecesOf(h *bytecode.Hash, regs *registers, buffer []byte) (da
 			m.hashed = append(m.hashed, e.Bytes...)
 		case e.Op == types.Convert:
 			m.hashed = wire.AppendNumber(m.hashed, e.Types[0], types.Unsigned(piece.Start.In(regs)))
-		case len(h.Pieces) == 1 && (start|end)%8 == 0 && (m.own[1] <= start || m.own[0] >= end):
+		case len(h.Pieces) == 1 && (start|end)%8 == 0 && (m.ownBits[1] <= start || m.ownBits[0] >= end):
 			return buffer[start/8 : end/8], true
 		case !m.gatherBits(e, extent{buffer: buffer, start: start, end: end, order: e.Owner.Order}):
 			return nil, false

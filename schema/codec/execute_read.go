@@ -11,7 +11,7 @@ import (
 )
 
 // These are the hot loops of decoding. An index that is taken modulo a constant is in range already: that only spares
-// its bounds check.
+// its bounds check. A layout is a stretch of fields at fixed distances, and a lane is one number in it.
 
 // run runs a reading program from an instruction until it returns, and reports whether it did not give up.
 func (d *Decoder) run(in *instruction, regs *registers) bool {
@@ -77,7 +77,7 @@ usual:
 			at := in.X.In(regs)
 			n := &d.out.nodes[at]
 			n.width = (d.origin | uint32(pos)) - n.offset
-			n.meta = n.meta&^sizeMask | (uint64(len(d.out.nodes)) - 1 - at)
+			n.meta = n.meta&^descendantsMask | (uint64(len(d.out.nodes)) - 1 - at)
 		case bytecode.CountNodes:
 			regs[in.To] = uint64(len(d.out.nodes)) + in.X.Plus
 		case bytecode.Here:

@@ -216,7 +216,7 @@ func (e *Encoder) isFieldOf(l *bytecode.Lane, n *node) bool {
 
 // skipUnseen returns the first node from one on that JSON would show, or the end.
 func (e *Encoder) skipUnseen(at, end int) int {
-	for at < end && e.keys[e.given[at].fieldID()] == "" {
+	for at < end && e.jsonKeys[e.given[at].fieldID()] == "" {
 		at += 1 + int(e.given[at].descendants())
 	}
 	return at

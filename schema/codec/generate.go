@@ -110,7 +110,7 @@ func (g *Generator) choice(kind ChoiceKind, i int32, t *types.Type, salt int) Ch
 	}
 }
 
-// ask has a choice answered, from low to high. Like is the answer that gives the model, and is zero if there is none.
+// ask has a choice answered, from low to high. The answer like gives the model, and is zero if there is none.
 func (g *Generator) ask(c Choice, low, high, like types.Int) types.Int {
 	c.Min = low
 	c.Max = high
@@ -131,6 +131,7 @@ func (g *Generator) below(c Choice, n, like int) int {
 	return int(g.ask(c, types.Int{}, high, types.Signed(int64(like))).Clamp(types.Int{}, high).Int64())
 }
 
+// whether asks for a yes or a no.
 func (g *Generator) whether(kind ChoiceKind, i int32, t *types.Type, salt int, like bool) bool {
 	return g.below(g.choice(kind, i, t, salt), 2, int(types.Truth(like).Int64())) == 1
 }
@@ -163,7 +164,7 @@ func (g *Generator) fill(t *types.Type, i int32, kind ChoiceKind) {
 	//exhaustive:enforce
 	switch t.Kind {
 	case types.Bool, types.Integer, types.Varint, types.Sizable, types.Bounded, types.Enum:
-		g.whole(t, i, kind)
+		g.integral(t, i, kind)
 	case types.Float, types.Quantized, types.Scaled:
 		g.number(t, i)
 	case types.Quat:
@@ -197,7 +198,8 @@ func (g *Generator) fill(t *types.Type, i int32, kind ChoiceKind) {
 	}
 }
 
-func (g *Generator) whole(t *types.Type, i int32, kind ChoiceKind) {
+// integral makes an integer, a bool or an enum.
+func (g *Generator) integral(t *types.Type, i int32, kind ChoiceKind) {
 	low, high, like := t.Min, t.Max, g.location.model.Int()
 	switch t.Kind {
 	case types.Bool:
@@ -217,10 +219,10 @@ func (g *Generator) whole(t *types.Type, i int32, kind ChoiceKind) {
 	g.out.setInt(i, t, g.ask(g.choice(kind, i, t, 0), low, high, like))
 }
 
-// fixedRange is whole for a shape outside its struct, where a range that depends on that struct's fields is not known.
+// fixedRange is integral for a shape outside its struct, where a range that depends on that struct's fields is not known.
 func (g *Generator) fixedRange(shape *types.Type, i int32, kind ChoiceKind) {
 	if shape.Kind == types.Enum {
-		g.whole(shape, i, kind)
+		g.integral(shape, i, kind)
 		return
 	}
 	g.out.setInt(i, shape, g.ask(g.choice(kind, i, shape, 0), shape.Min, shape.Max, g.location.model.Int()))
@@ -381,7 +383,7 @@ func (g *Generator) defaultMember(t *types.Type, tag types.Int, given bool) {
 }
 
 func (g *Generator) entity(t *types.Type, i int32) {
-	form := formOf(t)
+	form := entityFormOf(t)
 	model := g.location.model
 	g.out.set(i, t.Elem, 0)
 	for _, f := range [...]*types.Field{form.static, form.id} {

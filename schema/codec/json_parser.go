@@ -364,7 +364,7 @@ func (p *Parser) key(t *types.Type, next *int) *types.Field {
 	p.s.Peek()
 	for rest, at := p.s.Rest(), *next; at < min(len(t.Fields), *next+4); at++ {
 		f := t.Fields[at]
-		key := p.codec.keys[f.ID]
+		key := p.codec.jsonKeys[f.ID]
 		if key != "" && len(rest) >= len(key) && string(rest[:len(key)-1]) == key[1:] {
 			p.s.Advance(len(key) - 1)
 			*next = at + 1

@@ -9,43 +9,43 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// The fast paths of JSON work from what is prepared here: a leaf for printing each field, and a member for scanning it.
+// The fast paths of JSON work from what is prepared here: a jsonField to print each field, and a jsonMember to scan it.
 
-// leaf is how a field is written when its node has the field's own shape.
-type leaf struct {
+// jsonField is how a field is printed when its node has the field's own shape.
+type jsonField struct {
 	key  jsonform.Block // as [jsonKey] gives it
 	meta uint64         // of such a node, without descendants
 	jsonform.Form
 }
 
-// These match no node.
+// These match no node: one is for a field that has no fast path, and the other for one that JSON leaves out.
 var (
-	plainLeaf  = &leaf{meta: math.MaxUint64}
-	hiddenLeaf = &leaf{meta: math.MaxUint64, Form: jsonform.Form{Kind: jsonform.Hidden}}
+	slowField   = &jsonField{meta: math.MaxUint64}
+	hiddenField = &jsonField{meta: math.MaxUint64, Form: jsonform.Form{Kind: jsonform.Hidden}}
 )
 
 // mostPrepared bounds the fields of a huge schema that JSON is prepared for.
 const mostPrepared = 1 << 14
 
-// prepareLeaves returns the leaves by field ID.
-func (c *Codec) prepareLeaves() []*leaf {
-	leaves := make([]*leaf, len(c.fields))
+// prepareFields returns a jsonField for each field, by its ID.
+func (c *Codec) prepareFields() []*jsonField {
+	fields := make([]*jsonField, len(c.fields))
 	forms := map[*types.Type]jsonform.Form{}
 	for id, f := range c.fields {
 		switch {
-		case c.keys[id] == "":
-			leaves[id] = hiddenLeaf
-		case id >= mostPrepared || f.Type == nil || f.Type.Shape == nil || len(c.keys[id]) >= len(jsonform.Block{}):
-			leaves[id] = plainLeaf
+		case c.jsonKeys[id] == "":
+			fields[id] = hiddenField
+		case id >= mostPrepared || f.Type == nil || f.Type.Shape == nil || len(c.jsonKeys[id]) >= len(jsonform.Block{}):
+			fields[id] = slowField
 		default:
 			shape := f.Type.Shape
 			if _, ok := forms[shape]; !ok {
 				forms[shape] = jsonform.Of(shape)
 			}
-			leaves[id] = &leaf{jsonform.BlockOf(c.keys[id]), bytecode.Meta(f, shape), forms[shape]}
+			fields[id] = &jsonField{jsonform.BlockOf(c.jsonKeys[id]), bytecode.Meta(f, shape), forms[shape]}
 		}
 	}
-	return leaves
+	return fields
 }
 
 // jsonMember is how a field of a struct, a member of a union or the item of a list is found and read in compact JSON.
@@ -86,14 +86,14 @@ func (c *Codec) membersOf(t *types.Type) []jsonMember {
 		if f.Role != types.Visible {
 			continue
 		}
-		m := jsonMember{field: f, form: &plainLeaf.Form}
-		m.key = strings.TrimPrefix(c.keys[f.ID], ",")
+		m := jsonMember{field: f, form: &slowField.Form}
+		m.key = strings.TrimPrefix(c.jsonKeys[f.ID], ",")
 		m.Prefix = jsonform.PrefixOf(m.key)
 		m.ignored = t.Kind == types.Struct && f.Let && !f.Shared && !f.Given
 		if t.Kind == types.Struct && fieldsInSlot[f.Slot] > 1 {
 			m.slotBit = 1 << (f.Slot % 64)
 		}
-		l := c.leaves[f.ID]
+		l := c.jsonFields[f.ID]
 		if !m.ignored && !isUntyped(f, f.Type) {
 			m.form, m.meta = &l.Form, l.meta
 		}

@@ -10,7 +10,7 @@ import (
 // jsonWalk is how far the printing of a struct, a union or a list has come.
 // Every item is written after a comma, and the first comma of a value later becomes its opener.
 type jsonWalk struct {
-	leaves []*leaf
+	fields []*jsonField
 	depth  int
 	levels [8]jsonLevel // the values that are open; a deeper one takes a walk of its own
 }
@@ -26,7 +26,7 @@ const roomSize = len(jsontext.Room{})
 // appendPrepared appends a struct, a union or a list in one pass over its nodes.
 func (p *Printer) appendPrepared(dst []byte, root Node) []byte {
 	v := root.v
-	w := jsonWalk{leaves: v.codec.leaves}
+	w := jsonWalk{fields: v.codec.jsonFields}
 	opener, closer := bracketsOf(root.Type())
 	w.levels[0] = jsonLevel{len(dst), root.end(), opener, closer}
 	for at := int(root.i) + 1; ; {
@@ -68,7 +68,7 @@ func (w *jsonWalk) putUsual(out []byte, size int, nodes []node, at int) (int, in
 			continue
 		}
 		n := &nodes[at]
-		l := w.leaves[n.fieldID()]
+		l := w.fields[n.fieldID()]
 		room := (*jsontext.Room)(out[size : size+roomSize : size+roomSize])
 		*(*jsonform.Block)(room[:]) = l.key
 		value, end := n.bits, l.key.Size()
@@ -77,7 +77,7 @@ func (w *jsonWalk) putUsual(out []byte, size int, nodes []node, at int) (int, in
 			case l.Kind == jsonform.Hidden:
 				at += 1 + int(n.descendants())
 				continue
-			case n.meta&^sizeMask != l.meta:
+			case n.meta&^descendantsMask != l.meta:
 				return size, at
 			}
 		}
@@ -151,8 +151,8 @@ func (w *jsonWalk) putUsual(out []byte, size int, nodes []node, at int) (int, in
 func (w *jsonWalk) putFloats(out []byte, size int, nodes []node, at int) (int, int) {
 	for at < len(nodes) && size <= len(out)-roomSize {
 		n := &nodes[at]
-		l := w.leaves[n.fieldID()]
-		if l.Width == 0 || n.meta&^sizeMask != l.meta {
+		l := w.fields[n.fieldID()]
+		if l.Width == 0 || n.meta&^descendantsMask != l.meta {
 			break
 		}
 		room := (*jsontext.Room)(out[size:])

@@ -105,7 +105,7 @@ func (p *Printer) appendItems(dst []byte, n Node) []byte {
 
 // appendItem appends a comma, and the key and the value of a node that JSON shows.
 func (p *Printer) appendItem(dst []byte, n Node) []byte {
-	return p.Append(append(dst, n.v.codec.keys[n.raw().fieldID()]...), n)
+	return p.Append(append(dst, n.v.codec.jsonKeys[n.raw().fieldID()]...), n)
 }
 
 const mostExact = 1 << 53

@@ -8,7 +8,7 @@ import (
 )
 
 // The scan reads JSON as a printer writes it: compact, and with its keys in the order of their fields. It hands a single
-// unusual value to the reference parser. It reports no errors: on anything else it gives up, and that reads all again.
+// unusual value to the reference parser. It reports no errors: on anything else it gives up, and the reference starts over.
 // Its functions take a place in the text, and return the place after what they read, or 0 if they give up.
 
 // longestScanned bounds the bytes of JSON, since they are copied.

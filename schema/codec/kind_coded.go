@@ -6,6 +6,7 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
+// coded reads a symbol of a prefix code, such as a Huffman code.
 func (d *Decoder) coded(t *types.Type, i int32) {
 	symbol := d.codes[t.ID]().Read(&d.r)
 	d.set(i, t.Elem, uint64(symbol))

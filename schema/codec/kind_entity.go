@@ -21,7 +21,7 @@ type entityForm struct {
 // The first byte of an entity packet.
 const taggedByNumber, taggedByName = 1, 2
 
-func formOf(t *types.Type) entityForm {
+func entityFormOf(t *types.Type) entityForm {
 	fields := t.Elem.Fields
 	item := fields[3].Type.Fields[0]
 	form := entityForm{
@@ -72,7 +72,7 @@ func (m *machine) addTag(s *tagSet, tag Node) {
 }
 
 func (d *Decoder) entity(t *types.Type, i int32) {
-	form := formOf(t)
+	form := entityFormOf(t)
 	at := d.r.Pos()
 	tagging := d.add(types.TaggingPart, at)
 	mode := d.bits(t, 8)
@@ -110,17 +110,17 @@ func (d *Decoder) components(t *types.Type, form entityForm) {
 		if d.r.Failure() != nil {
 			break
 		}
-		spanned := !t.ByName && tag.raw().bits&1 != 0
+		omitsLength := !t.ByName && tag.raw().bits&1 != 0
 		if !t.ByName {
 			tag.raw().bits >>= 1
 		}
 		d.addTag(&tags, tag)
 		d.steps -= len(d.schema.Components) / 8
 		known := d.componentFor(tag)
-		if known < 0 && spanned {
+		if known < 0 && omitsLength {
 			const format = "component %s is unknown, and cannot be passed over: its @bytespan leaves out its length"
 			d.r.Fail(bitio.Range, begin, fmt.Sprintf(format, tag))
-		} else if known >= 0 && spanned == hasLength(t, d.schema.Components[known]) {
+		} else if known >= 0 && omitsLength == hasLength(t, d.schema.Components[known]) {
 			name := d.schema.Components[known].Name
 			d.r.Fail(bitio.Range, begin, "only one of the packet and the schema gives "+name+" a @bytespan")
 		}
@@ -186,7 +186,7 @@ func (d *Decoder) unknownComponents(form entityForm, known int32, begins []int32
 }
 
 func (e *Encoder) entity(t *types.Type, in Node, i int32) {
-	form := formOf(t)
+	form := entityFormOf(t)
 	if in.Type().Kind != types.Struct {
 		e.failShape(t, in)
 		return
@@ -287,7 +287,7 @@ func (e *Encoder) unknownComponent(t *types.Type, form entityForm, item Node) {
 func (e *Encoder) component(t *types.Type, component *types.Component, f *types.Field, value Node) {
 	i := e.add(f, e.w.Pos())
 	length := int32(-1)
-	varint := formOf(t).id.Type
+	varint := entityFormOf(t).id.Type
 	if hasLength(t, component) {
 		length = e.placeholder(types.ComponentLength, varint, 8)
 	}

@@ -82,7 +82,7 @@ func textShape(t *types.Type, text []byte) *types.Type {
 	return t
 }
 
-// cstringBits returns the bits up to and with the next zero byte.
+// cstringBits returns the bits up to and including the next zero code unit.
 func (d *Decoder) cstringBits(t *types.Type) int {
 	d.r.SetOrder(t.Order)
 	unit := 8 * d.texts.ZeroSize(t)

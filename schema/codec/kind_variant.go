@@ -8,6 +8,7 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
+// variant reads an index into the side table and, for a run, a count. The node gets the JSON that they name.
 func (d *Decoder) variant(t *types.Type, i int32) {
 	if d.detaching {
 		d.out.set(i, types.NullType, 0)

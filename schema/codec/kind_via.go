@@ -8,7 +8,8 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// via reads a layer, and then its bytes as the type inside.
+// via reads via<S, T>: the layer S, whose value is bytes, and then those bytes as a T.
+// The code of a byte is the bits that the wire has for it.
 // Only a part is kept of the layer, which notes the bits of its bytes' codes.
 func (d *Decoder) via(t *types.Type, i int32) {
 	out := d.out

@@ -29,20 +29,20 @@ type machine struct {
 	limits        Limits
 	interpretOnly bool // run no programs
 	lenient       bool // see Tampering
-	keepsHidden   bool // an edit: unshown fields are written as the input has them
+	editing       bool // inside Edit: unshown fields are written as the input has them
 
 	// The current message.
-	ctx     Context
-	at      cursor
-	buffer  func() []byte // the bits that positions count in
-	origin  uint32        // inExpanded while inside decompressed data
-	out     *Value
-	temp    Value // a stack of scalars, parsed input and canonical forms
-	depth   int
-	steps   int // left in the budget
-	tables  *Tables
-	private Tables // those of a context that has none
-	stored  int    // bytes that the message has put in the tables
+	ctx         Context
+	at          cursor        // the reader or the writer, which also holds the failure
+	buffer      func() []byte // the bits that positions count in
+	origin      uint32        // inExpanded while inside expanded data, and else 0: it is ORed into the offsets of nodes
+	out         *Value
+	temp        Value // a stack of scalars, parsed input and canonical forms
+	depth       int
+	steps       int // left in the budget
+	tables      *Tables
+	private     Tables // those of a context that has none
+	storedBytes int    // bytes that the message has put in the tables
 
 	// What is in scope.
 	frames   []frame // by type ID: the innermost use of that type
@@ -128,9 +128,9 @@ func (m *machine) begin(out *Value, ctx *Context, size int) {
 func (m *machine) end() *bitio.Error {
 	err := m.at.Failure()
 	if len(m.tables.journal) > 0 {
-		m.tables.lastStored = m.stored
+		m.tables.lastStored = m.storedBytes
 	}
-	m.stored = 0
+	m.storedBytes = 0
 	switch {
 	case len(m.tables.journal) == 0:
 	case m.ctx.DryRun || m.tables.frozen:
@@ -190,7 +190,7 @@ func (m *machine) mostNodes() int { return m.limits.Values + m.limits.Values/4 +
 // add starts a node at a position.
 func (m *machine) add(f *types.Field, pos int) int32 {
 	out := m.out
-	if f.Role > types.Hidden {
+	if f.Role > types.Hidden { // a part
 		out.parts++
 	}
 	i := out.add(f, m.origin|uint32(pos), m.mostNodes())

@@ -101,7 +101,7 @@ func (m *machine) canonical(t *types.Type, n Node) Node {
 	}
 	m.encoder.workFor(m)
 	m.decoder.workFor(m)
-	m.encoder.clamping, m.encoder.keepsHidden = m.clamping, m.keepsHidden
+	m.encoder.clamping, m.encoder.editing = m.clamping, m.editing
 	ctx := Context{From: m.ctx.From, Channel: m.ctx.Channel}
 	if t.Has(types.UsesBaseline) {
 		ctx.Baseline = n

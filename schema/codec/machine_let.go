@@ -32,7 +32,7 @@ func (m *machine) let(f *types.Field, i int32) {
 	m.temp.truncate(mark)
 }
 
-// lateLet fills a let's node after others have followed it, so that it has no room for a compound value.
+// lateLet is let for one that reads later fields. Other nodes follow its own by now, so a compound value is left null.
 func (m *machine) lateLet(f *types.Field, i int32) {
 	if f.Value.Class != types.NodeClass || f.World {
 		m.let(f, i)

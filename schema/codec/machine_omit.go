@@ -31,7 +31,7 @@ func (m *machine) omit(f *types.Field, i int32) bool {
 		m.out.nodes = m.out.nodes[:i]
 		return true
 	}
-	n.meta = n.meta&(shapeMask|sizeMask) | uint64(f.Omitted.ID)<<fieldShift
+	n.meta = n.meta&(shapeMask|descendantsMask) | uint64(f.Omitted.ID)<<fieldShift
 	m.out.parts++
 	return true
 }

@@ -2,9 +2,9 @@ package codec
 
 import "github.com/pktool/pktool/schema/types"
 
-// frame locates the fields and parameters of a struct, a union or a native.
+// frame is the stack frame of a struct, a union or a native: it locates its fields and parameters.
 type frame struct {
-	slots, args     int
+	slots, args     int // where its own begin, in those of the machine
 	starts, started int // the statements begun so far are starts[starts:started]
 	region          int // where the enclosing region began
 }
@@ -64,7 +64,7 @@ func (m *machine) leave(t *types.Type, outer frame) {
 	*f = outer
 }
 
-// noteStart records where a statement begins, for the runs of its struct.
+// noteStart records where a statement begins, for the runs of fields, such as first..last, that its struct measures or hashes.
 func (m *machine) noteStart(t *types.Type, stmt *types.Stmt) {
 	m.starts = append(m.starts, start{stmt.Seq, m.at.Pos()})
 	m.frames[t.ID].started = len(m.starts)

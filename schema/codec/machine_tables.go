@@ -58,7 +58,7 @@ func (m *machine) store(stmt *types.Stmt) {
 		return
 	}
 	stored, steps := m.entryOf(value, stmt.Entry.Table)
-	m.stored += sizeOf(key.Size(), stored)
+	m.storedBytes += sizeOf(key.Size(), stored)
 	m.changeTable(func() { m.tables.putIn(stmt.Entry.Table, key, stored) })
 	m.spend(steps)
 }
@@ -96,11 +96,11 @@ func (m *machine) changeTable(change func()) {
 	for _, c := range m.tables.journal[first:] {
 		if c.row != "" {
 			levels := c.to.rows().Height()
-			m.stored += 2*tableindex.KeySize + rowtree.NodeSize/2*levels
+			m.storedBytes += 2*tableindex.KeySize + rowtree.NodeSize/2*levels
 			m.steps -= 4 * levels
 		}
 	}
-	if m.stored > m.tables.limit() {
+	if m.storedBytes > m.tables.limit() {
 		m.fail(bitio.Limit, fmt.Sprintf("the message stores more than the table limit of %d bytes", m.tables.limit()))
 	}
 }
@@ -135,7 +135,7 @@ func (m *machine) copyEntries(stmt *types.Stmt) {
 	}
 	err := m.at.Recover()
 	if key, ok := m.tableKey(stmt.Entry); ok {
-		m.stored += sizeOf(key.Size(), copied)
+		m.storedBytes += sizeOf(key.Size(), copied)
 		m.changeTable(func() { m.tables.put(key, copied) })
 	} else {
 		m.failMissing()

@@ -62,7 +62,7 @@ func (m *machine) beginDefault(f *types.Field, tag types.Int) int32 {
 	return i
 }
 
-// copyToTemp returns a copy of a node in m.temp, which outlives the nodes of the message.
+// copyToTemp copies node i to m.temp, where it stays valid when the output is rewound.
 func (m *machine) copyToTemp(i int32) Node {
 	kept := m.scalar(types.NullType, 0)
 	m.steps -= m.temp.copyFrom(kept.i, Node{m.out, i}, 0, m.mostNodes())

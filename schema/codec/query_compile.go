@@ -66,7 +66,7 @@ func (q *Matcher) compileQuantifier(e *types.Expr) func() bool {
 			return test.onAny(nodes[list.i:])
 		}
 		for at := list.i + 1; int(at) < len(nodes); at += 1 + nodes[at].descendants() {
-			if q.keys[nodes[at].fieldID()] == "" {
+			if q.jsonKeys[nodes[at].fieldID()] == "" {
 				continue
 			}
 			holds, sure := false, false

@@ -9,7 +9,8 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// Envelope is what a query knows of a message beside its value. What is zero or invalid is absent.
+// Envelope is what a query knows of a message beside its value.
+// An empty text, a zero time, an invalid address, an unknown sender and a nil error are absent.
 type Envelope struct {
 	File     string
 	Frame    int

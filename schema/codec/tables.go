@@ -15,9 +15,9 @@ type Tables struct {
 	Limit int // bytes; 0 means DefaultTableSize
 
 	index   tableindex.Index[Value]
-	size    int
+	size    int // bytes, estimated
 	evicted tableindex.Evictions
-	shared  rowtree.Uses[Value]
+	rowUses rowtree.Uses[Value] // so that rows which copied tables share count once in size
 	memory  tableMemory
 
 	evictedCount int // entries, ever
@@ -122,7 +122,7 @@ func (t *Tables) get(key tableindex.Key) (*Value, absence) {
 func (t *Tables) vacate(id tableindex.ID) *Value {
 	old := t.index.Value(id)
 	if old != nil {
-		t.size -= sizeOf(t.index.KeySize(id), old) + t.shared.Release(old.rows(), rowSize)
+		t.size -= sizeOf(t.index.KeySize(id), old) + t.rowUses.Release(old.rows(), rowSize)
 		t.index.Empty(id)
 	}
 	return old
@@ -131,7 +131,7 @@ func (t *Tables) vacate(id tableindex.ID) *Value {
 // write gives an entry a value, and makes it the next newer than another. A nil value empties it.
 func (t *Tables) write(id tableindex.ID, v *Value, older tableindex.ID) {
 	// What the old and the new value share is retained first, so that it is not counted again.
-	t.size += t.shared.Retain(v.rows(), rowSize)
+	t.size += t.rowUses.Retain(v.rows(), rowSize)
 	t.vacate(id)
 	if v != nil {
 		t.size += sizeOf(t.index.KeySize(id), v)
@@ -183,7 +183,7 @@ func (t *Tables) Clone() *Tables {
 func (t *Tables) copyTo(c *Tables) {
 	c.Limit = t.Limit
 	c.size = t.size
-	c.shared = t.shared.Clone()
+	c.rowUses = t.rowUses.Clone()
 	t.evicted.CopyTo(&c.evicted)
 	t.index.CopyTo(&c.index)
 	t.pruneIn(&c.index)
@@ -192,7 +192,7 @@ func (t *Tables) copyTo(c *Tables) {
 // cloneSize estimates the bytes that Clone copies.
 func (t *Tables) cloneSize() int {
 	const countsSize = 64
-	return t.index.CopySize() + countsSize*t.shared.Len()
+	return t.index.CopySize() + countsSize*t.rowUses.Len()
 }
 
 // Len returns the number of entries, with those that are unknown.

@@ -8,12 +8,14 @@ import (
 	"github.com/pktool/pktool/schema/codec/internal/tableindex"
 )
 
+// The pipeline reaches these through package ahead, which keeps them out of the exported API.
 func init() {
 	ahead.NewLog = func() ahead.Log { return &messageLog{} }
 	ahead.Limited = func(v ahead.Value) bool { return v.(*Value).limited }
 }
 
-// messageLog implements [ahead.Log].
+// messageLog implements [ahead.Log]. It keeps the values of a batch of messages and their changes to the tables,
+// which it replays on a snapshot for a consumer that runs behind the decoder.
 type messageLog struct {
 	size int
 
@@ -55,7 +57,7 @@ func (l *messageLog) Reset() {
 func (l *messageLog) endLoan() {
 	l.snapshot.begin()
 	l.snapshot.index.Release()
-	l.snapshot.shared = rowtree.Uses[Value]{}
+	l.snapshot.rowUses = rowtree.Uses[Value]{}
 	l.snapshot.evicted.Release()
 	l.loan.returned.Store(true)
 	l.loan = nil
@@ -70,8 +72,8 @@ func (l *messageLog) endLoan() {
 
 func (l *messageLog) Size() int { return l.size }
 
-// copyInto adds items to a store, and returns the copy. One that was returned before stays valid if the store moves.
-func copyInto[T node | byte | [2]int](store *[]T, items []T) []T {
+// appendCopy adds items to a store, and returns the copy. One that was returned before stays valid if the store moves.
+func appendCopy[T node | byte | [2]int](store *[]T, items []T) []T {
 	first := len(*store)
 	*store = append(*store, items...)
 	return slices.Clip((*store)[first:])
@@ -80,10 +82,10 @@ func copyInto[T node | byte | [2]int](store *[]T, items []T) []T {
 func (l *messageLog) Keep(value ahead.Value) ahead.Value {
 	l.values = append(l.values, *value.(*Value))
 	v := &l.values[len(l.values)-1]
-	v.nodes = copyInto(&l.nodes, v.nodes)
-	v.arena = copyInto(&l.bytes, v.arena)
-	v.expanded = copyInto(&l.bytes, v.expanded)
-	v.regions = copyInto(&l.regions, v.regions)
+	v.nodes = appendCopy(&l.nodes, v.nodes)
+	v.arena = appendCopy(&l.bytes, v.arena)
+	v.expanded = appendCopy(&l.bytes, v.expanded)
+	v.regions = appendCopy(&l.regions, v.regions)
 	l.size += tableindex.KeySize + nodeSize*len(v.nodes) + len(v.arena) + len(v.expanded)
 	for _, s := range v.sources {
 		l.size += 4 * len(s.starts)
@@ -107,7 +109,7 @@ func (l *messageLog) Snapshot(tables ahead.Tables, most int) bool {
 func (l *messageLog) Record(tables ahead.Tables) {
 	t := tables.(*Tables)
 	// A snapshot keeps entries alive after they are evicted, and a value keeps the rows of its `store $world`.
-	if len(t.journal) > 0 && (l.loan != nil || t.shared.Len() > 0) {
+	if len(t.journal) > 0 && (l.loan != nil || t.rowUses.Len() > 0) {
 		l.size += t.lastStored
 	}
 	if l.loan == nil {

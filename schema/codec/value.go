@@ -8,7 +8,7 @@ import (
 	"github.com/pktool/pktool/schema/types"
 )
 
-// node is one value or one part of a wire form. Its descendants follow it.
+// node is one value or one part of a wire form. Its descendants follow it. It is exported, read-only, as Brief.
 type node = Brief
 
 // Brief is a [Node] in the form that is cheapest to count: its methods look up neither field nor type.
@@ -22,18 +22,18 @@ type Brief struct {
 }
 
 const (
-	fieldShift = bytecode.FieldShift
-	typeShift  = bytecode.ShapeShift
-	idMask     = 1<<20 - 1
-	shapeMask  = idMask << typeShift
-	sizeMask   = 1<<typeShift - 1
-	inExpanded = 1 << 31
-	nodeSize   = 24 // bytes
+	fieldShift      = bytecode.FieldShift
+	typeShift       = bytecode.ShapeShift
+	idMask          = 1<<20 - 1
+	shapeMask       = idMask << typeShift
+	descendantsMask = 1<<typeShift - 1
+	inExpanded      = 1 << 31
+	nodeSize        = 24 // bytes
 )
 
 func (n *node) fieldID() int       { return int(n.meta >> fieldShift) }
 func (n *node) typeID() int        { return int(n.meta >> typeShift & idMask) }
-func (n *node) descendants() int32 { return int32(n.meta & sizeMask) }
+func (n *node) descendants() int32 { return int32(n.meta & descendantsMask) }
 
 // pos returns the bit at which a node begins, in the message or in the expanded data.
 func (n *node) pos() int { return int(n.offset &^ inExpanded) }
@@ -45,7 +45,7 @@ type Value struct {
 	nodes    []node
 	arena    []byte   // the message, if it was decoded; then text
 	size     int      // bytes of the message
-	expanded []byte   // decompressed regions
+	expanded []byte   // the bytes of decompressed regions and of layers
 	regions  [][2]int // their bounds in expanded, in bytes
 	sources  []source // of those that are layers, in order
 	parts    int      // nodes that are not values
@@ -54,7 +54,7 @@ type Value struct {
 	stored    bool                        // it is a table's entry, so it has no parts and takes no bits
 	recovered bool                        // the message was read to its end, past an error that a @recover field contained
 	slab      *slab                       // that holds the nodes of an entry; nil if they have memory of their own
-	limited   bool                        // a look ahead met a limit, so higher limits may give another value
+	limited   bool                        // NativeReader.Fits met a limit, so higher limits may give another value
 	groups    []*rowtree.Tree[Value]      // what each `store $world` names; or the one tree of a table's entry
 	keyed     map[int32]map[itemKey]int32 // for long keyed lists, the node of each key
 }
@@ -88,7 +88,7 @@ func (v *Value) Payload() []byte { return v.arena[:v.size] }
 // Recovered reports whether the message was read to its end although it failed, because a @recover field contained the error.
 func (v *Value) Recovered() bool { return v.recovered }
 
-// Clone returns a copy that shares no memory with v.
+// Clone returns a copy that stays valid when v is filled again.
 func (v *Value) Clone() *Value {
 	c := *v
 	c.nodes = slices.Clone(v.nodes)
@@ -144,7 +144,7 @@ func (v *Value) setArena(i int32, shape *types.Type, start int) {
 // seal makes every node after i its descendant.
 func (v *Value) seal(i int32) {
 	n := &v.nodes[i]
-	n.meta = n.meta&^sizeMask | uint64(len(v.nodes)-1-int(i))
+	n.meta = n.meta&^descendantsMask | uint64(len(v.nodes)-1-int(i))
 }
 
 func inArena(kind types.Kind) bool {

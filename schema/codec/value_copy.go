@@ -95,8 +95,8 @@ func (v *Value) setLike(i int32, from Node) (steps int) {
 	return steps
 }
 
-// copyFrom gives node i the value of from, with copies of the values in it that take no bits. It returns the work done.
-// It stops once v has more than most nodes.
+// copyFrom gives node i the value of from, and appends copies of the values inside that. The copies lie at offset,
+// and have no width. It returns the work done, and stops once v has more than most nodes.
 func (v *Value) copyFrom(i int32, from Node, offset uint32, most int) (steps int) {
 	steps = 1 + v.setLike(i, from)
 	count := from.Descendants()
@@ -150,7 +150,7 @@ func (v *Value) appendValues(from Node, offset uint32, most int) (steps int) {
 		if rule&wireOnly != 0 {
 			continue
 		}
-		i := v.push(node{bits: n.bits, offset: offset, meta: n.meta &^ sizeMask}, most)
+		i := v.push(node{bits: n.bits, offset: offset, meta: n.meta &^ descendantsMask}, most)
 		steps++
 		if rule&holdsText != 0 {
 			steps += v.setLike(i, child)

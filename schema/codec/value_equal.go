@@ -49,7 +49,7 @@ func (n Node) equalNumbers(other Node) (equal, sure bool) {
 	if n.v == nil || other.v == nil || n.v.codec != other.v.codec {
 		return false, false
 	}
-	if (n.raw().meta^other.raw().meta)&(shapeMask|sizeMask) != 0 {
+	if (n.raw().meta^other.raw().meta)&(shapeMask|descendantsMask) != 0 {
 		return false, false
 	}
 	rules := &n.v.codec.copying
@@ -61,7 +61,7 @@ func (n Node) equalNumbers(other Node) (equal, sure bool) {
 	}
 	for i := range these {
 		a, b := &these[i], &those[i]
-		if i > 0 && (a.meta != b.meta || !rules.isPlain(a) || n.v.codec.keys[a.fieldID()] == "") {
+		if i > 0 && (a.meta != b.meta || !rules.isPlain(a) || n.v.codec.jsonKeys[a.fieldID()] == "") {
 			return false, false
 		}
 		if a.bits != b.bits {

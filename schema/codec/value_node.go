@@ -60,7 +60,7 @@ func (n Node) Type() *types.Type {
 	return n.v.codec.types[n.raw().typeID()]
 }
 
-// Expanded reports whether n lies in decompressed data rather than in the message.
+// Expanded reports whether n lies in decompressed data, or in the bytes of a layer, rather than in the message.
 func (n Node) Expanded() bool { return n.raw().offset&inExpanded != 0 }
 
 // region returns the bounds, in bytes, of the decompressed data that holds n.
@@ -143,7 +143,7 @@ func (n Node) After(item Node) Node {
 
 func (n Node) itemFrom(at int32) Node {
 	for end := n.end(); at < end; at += 1 + n.v.nodes[at].descendants() {
-		if n.v.codec.keys[n.v.nodes[at].fieldID()] != "" {
+		if n.v.codec.jsonKeys[n.v.nodes[at].fieldID()] != "" {
 			return Node{n.v, at}
 		}
 	}

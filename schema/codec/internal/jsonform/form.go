@@ -34,10 +34,10 @@ type Form struct {
 	Opener, Closer byte
 	Float          jsontext.FloatFormat
 	Width          int        // of a float; otherwise 0
-	PerUnit        float64    // the steps in 1
-	Fractions      []Fraction // by steps
+	PerUnit        float64    // of a Stepped form: the steps in 1
+	Fractions      []Fraction // of a Stepped form: the text of each fraction, by its steps
 	Names          []Block    // by value; empty where there is none that fits
-	spellings      []Prefix   // the same
+	spellings      []Prefix   // Names again, for scanning
 }
 
 // Of returns the form of a shape.

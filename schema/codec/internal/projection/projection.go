@@ -44,7 +44,8 @@ type analysis struct {
 	names  map[string]bool      // of fields that are looked for by name
 	places bool                 // something measures nodes, so every one is kept
 
-	readsTables, looksBack bool
+	readsTables bool
+	looksBack   bool // some expression reads $previous
 }
 
 func newAnalysis(schema *types.Schema) *analysis {

@@ -17,8 +17,8 @@ type Tree[V any] struct {
 	value       *V
 	left, right *Tree[V]
 	height      int8
-	unknown     bool // this row is
-	hasUnknown  bool // this row is, or one below it
+	unknown     bool // this row is unknown
+	hasUnknown  bool // this row or one below it is unknown
 }
 
 // Height returns the levels of the tree, which is about the nodes that a change of it allocates.
