@@ -268,7 +268,7 @@ func TestValuesThatHoldTheirOwnTypeAreLimited(t *testing.T) {
 	require.NotNil(t, forks.Root.Right.Left)
 	err := forks.Codec().Unmarshal(replicate.Packet{Bytes: []byte{100}}, &forks)
 	require.ErrorContains(t, err, "more than the limit of 1048576 items")
-	_, err := forks.Codec().Marshal(replicate.Packet{}, &Forks{Depth: 100})
+	_, err = forks.Codec().Marshal(replicate.Packet{}, &Forks{Depth: 100})
 	require.ErrorContains(t, err, "more than the limit of 1048576 items")
 }
 
