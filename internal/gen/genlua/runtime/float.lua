@@ -66,7 +66,8 @@ end
 -- Gives what pktool prints, without quotes. Plain leaves out the exponent.
 function float.text(v, width, plain)
   if v ~= v then
-    local raw = int.hex(float.bits(v, width))
+    local raw = float.bits(v, math.max(width, 32)) -- narrowing to a half would make it quiet
+    raw = int.hex(width == 16 and floor(raw / POW2[31]) * 0x8000 + floor(raw / POW2[13]) % 0x8000 or raw)
     return (raw == "0x7e00" or raw == "0x7fc00000" or raw == "0x7ff8000000000000") and "NaN" or "NaN(" .. raw .. ")"
   end
   if not float.finite(v) then return v > 0 and "Infinity" or "-Infinity" end
