@@ -104,7 +104,7 @@ func (p *printer) protocol() string {
 		reason := p.leaveUndecoded("the messages are inside " + protocol.Transport)
 		return p.table(append(described, "roots = {}", "undecoded = "+reason)...)
 	case protocol.Prefix != nil:
-		described = append(described, "framing = "+p.table("is_prefix = true", "read = "+p.plain(protocol.Prefix)))
+		described = append(described, "framing = "+p.table("is_prefix = true", "read = "+p.integerReader(plan.LowerValue(protocol.Prefix, plan.Read))))
 	}
 	var roots []string
 	for _, sender := range []types.Sender{types.Client, types.Server} {

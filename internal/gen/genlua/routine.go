@@ -31,15 +31,16 @@ func (p *printer) routineCall(call *plan.Call) string {
 }
 
 func (p *printer) defineRoutine(r *plan.Routine) {
-	t, slots := r.Type, 0
+	t := r.Type
 	set := func(key, value string) { p.assign(p.routines[r]+"."+key, value) }
+	var slots []string
 	for _, f := range t.Fields {
-		if f.Read {
-			slots = max(slots, f.Slot+1)
+		if f.Read && f.Slot >= 0 {
+			slots = append(slots, slot(f.Slot))
 		}
 	}
 	p.where = t.Name
-	set("slots", number(slots))
+	set("slots", p.table(slots...))
 	if t.Kind == types.Union || t.Inline < 0 {
 		set("shape", p.shape(t))
 	}
@@ -64,7 +65,7 @@ func (p *printer) defineRoutine(r *plan.Routine) {
 func (p *printer) defineUnion(r *plan.Routine, set func(key, value string)) {
 	t := r.Type
 	if r.Tag != nil {
-		set("tag", p.reader(r.Tag))
+		set("tag", p.integerReader(r.Tag))
 	} else {
 		set("given_by", p.value(r.GivenBy.Expr))
 	}
@@ -95,38 +96,72 @@ func (s structPrinter) statements(stmts []plan.Stmt) (printed []string) {
 	for _, stmt := range stmts {
 		switch stmt := stmt.(type) {
 		case *plan.Resume: // the runtime resumes at the struct's end what was postponed
-			continue
 		case *plan.Run:
-			for _, f := range stmt.Fields {
-				printed = append(printed, s.statements([]plan.Stmt{f})...)
+			printed = append(printed, s.run(stmt.Fields)...)
+		case *plan.Field:
+			printed = append(printed, s.run([]*plan.Field{stmt})...)
+		case *plan.Zero:
+			if !stmt.Field.Local && stmt.Field.Slot >= 0 {
+				printed = append(append(printed, s.start(stmt)...), s.statement(stmt))
 			}
-			continue
-		}
-		source := stmt.Source()
-		if s.notesStarts {
-			printed = append(printed, s.call("stmt.start", number(source.Seq)))
-		}
-		s.where = s.t.Name
-		if source.Field != nil {
-			s.where += "." + source.Field.Name
-		}
-		_, isZero := stmt.(*plan.Zero)
-		if !isZero || !source.Field.Local && source.Field.Slot >= 0 {
-			printed = append(printed, s.statement(stmt))
+		default:
+			printed = append(append(printed, s.start(stmt)...), s.statement(stmt))
 		}
 	}
+	return printed
+}
+
+// start makes a statement the current place, and returns what has to come before it.
+func (s structPrinter) start(stmt plan.Stmt) []string {
+	source := stmt.Source()
+	s.where = s.t.Name
+	if source.Field != nil {
+		s.where += "." + source.Field.Name
+	}
+	if !s.notesStarts {
+		return nil
+	}
+	return []string{s.call("stmt.start", number(source.Seq))}
+}
+
+// run prints fields of one bit order. Neighbours that only the tree needs become one statement, which can pass over them all.
+func (s structPrinter) run(fields []*plan.Field) (printed []string) {
+	var numbers []string
+	flush := func() {
+		if numbers != nil {
+			printed = append(printed, s.call("stmt.skippable", order(plan.OrderOf(fields[0].Value)), s.table(numbers...)))
+		}
+		numbers = nil
+	}
+	for _, f := range fields {
+		start := s.start(f)
+		most, skippable := s.mostBits(f)
+		if !skippable || start != nil {
+			flush()
+		}
+		printed = append(printed, start...)
+		if !skippable {
+			printed = append(printed, s.fieldStatement(f))
+			continue
+		}
+		width := number(f.Value.(*plan.Number).Width)
+		numbers = append(numbers, s.table("field = "+s.field(f.Field), "width = "+width, "most = "+most, "read = "+s.reader(f.Value)))
+	}
+	flush()
 	return printed
 }
 
 func (s structPrinter) statement(statement plan.Stmt) string {
 	source := statement.Source()
 	switch stmt := statement.(type) {
-	case *plan.Field:
-		return s.fieldStatement(stmt)
 	case *plan.Align:
 		return "stmt.align"
 	case *plan.If:
-		return s.call("stmt.branch", s.chooser(source), s.table(s.body(stmt.Then), s.body(stmt.Else)))
+		chooser := s.chooser(source)
+		if isOwnFlag(stmt.Condition) {
+			chooser = s.call("stmt.flag", slot(stmt.Condition.Slot))
+		}
+		return s.call("stmt.branch", chooser, s.table(s.body(stmt.Then), s.body(stmt.Else)))
 	case *plan.Switch:
 		arms := slices.Repeat([]string{"{}"}, len(source.Arms))
 		for _, c := range stmt.Cases {
@@ -149,6 +184,10 @@ func (s structPrinter) statement(statement plan.Stmt) string {
 	return s.call("read.undecoded", s.leaveUndecoded("a statement has no form in Lua"))
 }
 
+func isOwnFlag(e *plan.Expr) bool {
+	return e != nil && e.Op == types.FieldRef && e.Certain() && len(e.Fields) == 1 && e.Fields[0].Type.Kind == types.Bool
+}
+
 // postponed runs a statement at the end of its struct. A let is null until then, and stays so if it is compound.
 func (s structPrinter) postponed(stmt plan.Stmt) string {
 	let, isLet := stmt.(*plan.Let)
@@ -165,10 +204,6 @@ func (s structPrinter) postponed(stmt plan.Stmt) string {
 func (s structPrinter) fieldStatement(stmt *plan.Field) string {
 	f := stmt.Field
 	field, reader := s.field(f), s.fieldReader(stmt)
-	if most, ok := s.mostBits(stmt); ok {
-		scalar := stmt.Value.(*plan.Number)
-		return s.call("stmt.skippable", field, number(scalar.Width), most, order(plan.OrderOf(scalar)), reader)
-	}
 	if f.Type.Has(types.UsesBaseline) {
 		name, from := quote(f.Name), null
 		if isInline(s.t, f) {

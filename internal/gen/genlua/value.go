@@ -20,7 +20,7 @@ func (p *printer) reader(value plan.Value) string {
 	case *plan.Bounded:
 		return p.call("read.bounded", p.shape(t), p.value(v.Min.Expr), p.value(v.Max.Expr), msb)
 	case *plan.Mapped:
-		return p.mapped(t, p.reader(v.Integer))
+		return p.mapped(t, p.integerReader(v.Integer))
 	case *plan.Symbol:
 		return p.symbol(t)
 	case *plan.Quaternion:
@@ -55,6 +55,14 @@ func (p *printer) reader(value plan.Value) string {
 	return p.call("read.undecoded", p.leaveUndecoded(t.Name+" has no reader in Lua"))
 }
 
+// integerReader is reader for a length, a tag or an enum's base, which must not be left as bytes.
+func (p *printer) integerReader(value plan.Value) string {
+	if _, isNumber := value.(*plan.Number); isNumber {
+		return p.reader(value)
+	}
+	return p.call("read.integral", p.reader(value))
+}
+
 func (p *printer) shapeOrNull(shape *types.Type) string {
 	if shape == nil {
 		return null
@@ -71,8 +79,6 @@ func (p *printer) storedNumber(v *plan.Number) string {
 		return p.call("read.float", shape, msb)
 	case v.Stored.Kind == types.Quantized:
 		return p.call("read.quantized", shape, number(v.Width), msb)
-	case v.Full() && v.Min == types.Int{}:
-		return p.call("read.unsigned", shape, number(v.Width), msb)
 	}
 	return p.call("read.integer", shape, number(v.Width), p.integer(v.Min), p.integer(v.Max), msb)
 }
@@ -141,7 +147,7 @@ func (p *printer) units(length *plan.Length) string {
 	}
 	switch length.Kind {
 	case types.Prefixed:
-		return p.call("length.prefixed", p.reader(length.Prefix))
+		return p.call("length.prefixed", p.integerReader(length.Prefix))
 	case types.Counted:
 		return p.call("length.counted", count)
 	}

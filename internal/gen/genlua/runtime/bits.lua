@@ -28,15 +28,19 @@ end
 -- Gives up to 32 bits, unchecked.
 local function peek(at, width, msb)
   local shift = at % 8
-  local first = (at - shift) / 8 + 1
-  local a, b, c, d, e = byte(data, first, first + 4)
-  local word
+  local first, word = (at - shift) / 8 + 1, nil
   if msb then
+    local a, b, c, d, e = byte(data, first, first + 4)
     word, shift = (((a * 256 + b) * 256 + c) * 256 + d) * 256 + e, 40 - shift - width
+  elseif width <= 9 then
+    local a, b = byte(data, first, first + 1)
+    word = b * 256 + a
   else
+    local a, b, c, d, e = byte(data, first, first + 4)
     word = (((e * 256 + d) * 256 + c) * 256 + b) * 256 + a
   end
-  return floor(word / POW2[shift]) % POW2[width]
+  word = word / POW2[shift]
+  return (word - word % 1) % POW2[width]
 end
 bits.peek = peek
 
@@ -57,8 +61,11 @@ end
 function bits.unsigned(width, msb, swapped)
   if width == 0 then return 0 end
   if msb ~= order then bits.set_order(msb) end
-  if width <= 32 and not swapped then return take(width) end
-  need(width)
+  if width > region_end - pos then need(width) end
+  if width <= 32 and not swapped then
+    pos = pos + width
+    return peek(pos - width, width, msb)
+  end
   if swapped then
     local n = 0
     for at = 0, width - 8, 8 do n = int.add(n, int.shift_left(take(8), msb and at or width - 8 - at)) end

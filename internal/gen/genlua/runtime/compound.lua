@@ -57,11 +57,12 @@ function length.until_mark(reader, least_bits, mark_of)
 end
 
 local function byte_of(item, at)
-  if not int.within(item.value, 0, 255) then fail("range", "the layer gives " .. int.text(item.value) .. ", which is not a byte", at) end
+  if not int.within(nodes.integer_of(item), 0, 255) then fail("range", "the layer gives " .. int.text(item.value) .. ", which is not a byte", at) end
   return char(item.value)
 end
 
 function read.list(shape, begin, item, is_layer)
+  local begin_node, item_field = nodes.begin, nodes.item
   return function(node)
     local more, stop = begin(node, is_layer)
     local count = type(more) == "number" and more
@@ -70,7 +71,7 @@ function read.list(shape, begin, item, is_layer)
     item_index, previous = 0, nil
     local index = 0
     while count and index < count or not count and more() do
-      local child = nodes.begin(nodes.item)
+      local child = begin_node(item_field)
       item_index, items[index + 1], level = index, child, level + 1
       path[level] = index
       baseline = outer_baseline.node and read.baseline_part(outer_baseline, index + 1) or outer_baseline
@@ -115,6 +116,7 @@ function read.recovering(filler, from_errors)
     tables.forget(mark)
     if undecoded then
       message.notes[#message.notes + 1] = failure
+      node.unusual = true
       node.partial = { field = node.field, shape = node.shape, value = node.value, inner = node.inner, siblings = node.siblings }
     else
       message.recovered, node.siblings = recovered or failure, nil

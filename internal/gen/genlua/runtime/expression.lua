@@ -2,11 +2,11 @@
 -- Where that gives nil, `missing` says why: {kind, why}, and for a table's entry also its fate.
 
 local missing
-local own_from, own_to = 0, 0 -- the field that is being verified, which a hash reads as zeros
 
 local function lacking(source) return { kind = "check", why = source .. " has no value here" } end
 
 local function fail_missing() fail(missing.kind, missing.why) end
+expr.fail_missing = fail_missing
 
 -- Fails if what is missing is an entry that the receiver may well have had, which ?? and present do not hide.
 local function fail_if_lost()
@@ -305,5 +305,3 @@ function expr.wanted(e, node)
   own_from, own_to = 0, 0
   return want or fail_missing()
 end
-
-function expr.begin_message() own_from, own_to = 0, 0 end

@@ -110,7 +110,7 @@ end
 
 -- A shape with a unit has its step and its offset in whole numbers of 1/unit, and gives the double nearest to the exact decimal.
 function float.scaled(shape, raw)
-  local product = int.to_float(raw) * shape.step
+  local product = (type(raw) == "number" and raw or int.to_float(raw)) * shape.step
   if not shape.unit then return product + shape.offset end
   if math.abs(product) + math.abs(shape.offset) < 2 ^ 53 then return (product + shape.offset) / shape.unit end
   return tonumber(long_sum(raw, shape.step, shape.offset) .. "e-" .. #format("%.0f", shape.unit) - 1)

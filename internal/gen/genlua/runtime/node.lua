@@ -1,5 +1,6 @@
 -- Values. A node has a field, a shape, a value, and the bits from..to in its space. The value of a struct, a union or
 -- a list is its children. A node that failed has no `to`, and no shape if it had no value yet.
+-- One that has any of the keys copied, siblings, inner, prefix and partial is marked `unusual`.
 --
 -- A shape has a form: integer, bool (0 or 1), float, string, bytes, opaque, bitstring, struct, union, list, null or undecoded.
 
@@ -16,6 +17,7 @@ end
 
 function nodes.shape(shape)
   shape.class = CLASSES[shape.form]
+  shape.has_children = shape.form == "struct" or shape.form == "union" or shape.form == "list"
   shape.view = shape.view or shape.form
   return nodes.field(shape)
 end
@@ -25,15 +27,35 @@ for _, form in ipairs({ "integer", "bool", "string", "bytes", "opaque", "null", 
 end
 nodes.float = nodes.shape({ form = "float", width = 64 })
 nodes.no_variants = nodes.shape({ form = "list" })
+nodes.numbers = nodes.shape({ form = "numbers" }) -- several fields that only the tree reads
 nodes.item = nodes.field({ name = "", visible = true })
 
 -- Is the value of the null that an @omit struct gives when its field is absent. Any other null has 0.
 nodes.OMITTED = 1
 
+-- No node outlives its message, so the first ones of each are used again. That spares the garbage collector.
+local MOST_SPARE = 4096
+local first_spare = {}
+local spare, spare_count = first_spare, 0 -- the last that this message has used; each leads to the next
+
+function nodes.begin_message() spare = first_spare end
+
 function nodes.begin(field)
   steps = steps - 1
   if steps < 0 then spend(0) end
-  return { field = field, shape = nil, value = nil, from = pos, to = nil, space = space }
+  local node = spare.next
+  if node then
+    spare = node
+    node.field, node.shape, node.value, node.from, node.to, node.space = field, false, false, pos, false, space
+    if node.unusual then node.unusual, node.copied, node.siblings, node.inner, node.prefix, node.partial = nil end
+    return node
+  end
+  node = { field = field, shape = false, value = false, from = pos, to = false, space = space }
+  if spare_count < MOST_SPARE then
+    spare.next, spare_count = node, spare_count + 1
+    spare = node
+  end
+  return node
 end
 
 function nodes.constant(field, shape, value) return { field = field, shape = shape, value = value } end
@@ -59,13 +81,18 @@ end
 
 -- Nodes never change once they are read, so a copy shares its children. Their places are then not the copy's.
 function nodes.copy(node, from)
-  node.shape, node.value, node.siblings, node.copied = from.shape, from.value, from.siblings, true
+  node.shape, node.value, node.siblings, node.copied, node.unusual = from.shape, from.value, from.siblings, true, true
 end
 
 -- Fails on a value that the dissector only shows as bytes, since what follows from it would be a guess.
 function nodes.decoded(node)
   if node and node.shape == nodes.undecoded then give_up("it depends on a value that is not decoded") end
   return node
+end
+
+function nodes.integer_of(node)
+  if node.shape.form ~= "integer" then give_up("it depends on a number that is not decoded") end
+  return node.value
 end
 
 local function named(children, name)

@@ -19,13 +19,21 @@ local function ranged(node, shape, width, low, high, msb)
   node.shape, node.value = shape, value
 end
 
+-- Reads a bool, or an integer of a fixed width. The usual ones take a short way, as long as nothing is wrong.
 function read.integer(shape, width, low, high, msb)
-  return function(node) ranged(node, shape, width, low, high, msb) end
-end
-
--- Is for a bool, and for an integer that takes every value of its bits.
-function read.unsigned(shape, width, msb)
-  return function(node) node.shape, node.value = shape, unsigned(width, msb, shape.swapped) end
+  local peek, signed, modulus = bits.peek, shape.signed, POW2[width]
+  local usual = width <= 32 and not shape.swapped and type(low) == "number" and type(high) == "number"
+  return function(node)
+    if usual and order == msb and pos + width <= region_end then
+      local raw = peek(pos, width, msb)
+      local value = not signed and low + raw or raw > high and raw - modulus or raw
+      if value <= high then
+        node.shape, node.value, pos = shape, value, pos + width
+        return
+      end
+    end
+    ranged(node, shape, width, low, high, msb)
+  end
 end
 
 function read.sizable(shape, width_of, msb)
@@ -56,6 +64,13 @@ function read.varint(shape, msb)
       value = int.remainder(value, 2) == 1 and int.complement(half) or half
     end
     node.shape, node.value = shape, value
+  end
+end
+
+function read.integral(reader)
+  return function(node)
+    reader(node)
+    nodes.integer_of(node)
   end
 end
 
@@ -161,7 +176,7 @@ function length.prefixed(reader)
   return function(node)
     local at = pos
     local count = natural(nodes.part(reader).value, at)
-    node.prefix = node.prefix or pos - at
+    node.prefix, node.unusual = node.prefix or pos - at, true
     return count
   end
 end

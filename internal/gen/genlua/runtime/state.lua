@@ -10,15 +10,16 @@ for n = 0, 52 do POW2[n] = floor(2 ^ n) end
 
 -- The reader. Positions are in bits. A region that is exact is measured in bits, so it has no spare ones.
 local data, pos, order, region_start, region_end, region_exact
--- What positions count in, if not in the message: a layer {bytes, name, at, first} or a reversed region {from, to}, with its outer space.
+-- What positions count in: false for the message, a layer {outer, bytes, name, at, first} or a reversed region {outer, from, to}.
 local space
 
-local message               -- {sender, connection, size, members, notes, recovered, expanded, regions}
+local message               -- {sender, connection, members, notes, recovered, thawed, expanded, framing}
 local path, level           -- the names and indexes down to the current value are path[1..level]
-local frames, depth         -- the structs and unions that are being read are frames[1..depth]
+local depth                 -- of the structs and unions that are being read
 local scopes                -- by type: its innermost frame
 local item_index, previous  -- $index and $previous
 local baseline              -- {node}, {zero}, {why} or NO_BASELINE
+local own_from, own_to      -- the field that is being verified, which a hash reads as zeros
 local steps                 -- left for this message
 local attempts              -- inside each other
 
@@ -65,6 +66,7 @@ local function attempt(try, argument)
   attempts = attempts - 1
   if ok then return nil end
   if type(failure) ~= "table" then error(failure, 0) end
+  own_from, own_to = 0, 0
   stmt.unwind(was[9])
   data, pos, order, region_start, region_end, region_exact, space, level, depth, item_index, previous = table.unpack(was, 1, 11)
   return failure

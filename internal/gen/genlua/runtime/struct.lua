@@ -4,14 +4,18 @@
 local MOST_DEPTH = 128
 local MOST_MEMBERS = 6 -- in the Info column
 
+local frames = setmetatable({}, { __index = function(all, at) -- by depth
+  all[at] = {}
+  return all[at]
+end })
+
 local function enter(routine, node, arguments, old)
   depth = depth + 1
-  local frame = frames[depth] or {}
-  frames[depth] = frame
-  for slot = 1, routine.slots do frame[slot] = false end
+  local frame, owner, slots = frames[depth], routine.owner, routine.slots
+  for i = 1, #slots do frame[slots[i]] = false end
   frame.routine, frame.node, frame.arguments, frame.old = routine, node, arguments, old
-  frame.outer, frame.baseline, frame.region, frame.waiting = scopes[routine.owner], baseline, region_start, false
-  scopes[routine.owner] = frame
+  frame.outer, frame.baseline, frame.region, frame.waiting = scopes[owner], baseline, region_start, false
+  scopes[owner] = frame
   return frame
 end
 
@@ -42,17 +46,17 @@ end
 function read.struct(routine, node, arguments, old)
   local frame = enter(routine, node, arguments, old)
   if depth > MOST_DEPTH then fail_depth() end
-  local body, children = routine.body, {}
+  local shape, body, children = routine.shape, routine.body, { nil, nil, nil, nil } -- with room, as growing is slow
   frame.children = children
   if routine.notes_starts then frame.starts, frame.item_index, frame.previous = {}, item_index, previous end
-  if routine.shape then
-    node.shape, node.value = routine.shape, children
+  if shape then
+    node.shape, node.value = shape, children
   else
-    node.inner, node.siblings = nil, children
+    node.siblings, node.unusual = children, true
   end
   for i = 1, #body do body[i](frame) end
   if frame.waiting then run(frame.waiting, frame) end
-  if not routine.shape then
+  if not shape then
     local inner = node.inner or { shape = nodes.null, value = routine.omits and nodes.OMITTED or 0 }
     node.shape, node.value, node.copied, node.partial, node.inner = inner.shape, inner.value, inner.copied, inner.partial, nil
     for _, sibling in ipairs(inner.siblings or {}) do children[#children + 1] = sibling end
@@ -87,16 +91,18 @@ end
 
 -- An argument that has no value fails only where it is needed.
 function read.call(routine, arguments)
+  local reader = routine.read
+  if not arguments then return function(node) return reader(routine, node) end end
   return function(node)
-    local given = arguments and {}
-    for i = 1, arguments and #arguments or 0 do given[i] = arguments[i]() or expr.missing() end
-    return routine.read(routine, node, given)
+    local given = {}
+    for i = 1, #arguments do given[i] = arguments[i]() or expr.missing() end
+    return reader(routine, node, given)
   end
 end
 
 -- Counts a level of nesting that is no struct.
 function read.nested(reader)
-  local routine = { owner = 0, slots = 0 }
+  local routine = { owner = 0, slots = {} }
   return function(node)
     local frame = enter(routine, node)
     if depth > MOST_DEPTH then fail_depth() end
@@ -128,17 +134,30 @@ function stmt.field(field, reader, after)
   end
 end
 
--- Passes over a number that nothing reads, shows or filters on, if its bits are there and hold no more than `most`.
-function stmt.skippable(field, width, most, msb, reader)
-  local whole, peek, asked_for, idle = stmt.field(field, reader), bits.peek, nil, false
+-- Passes over numbers {field, width, read, most} that no expression reads, if they are there and none is above its most.
+-- Those that are shown or filtered on are left to the tree, which reads them without a node for each.
+function stmt.skippable(msb, numbers)
+  local peek, statements, checks, total = bits.peek, {}, {}, 0
+  for i, number in ipairs(numbers) do
+    statements[i], number.offset, total = stmt.field(number.field, number.read), total, total + number.width
+    checks[#checks + 1] = number.most and number
+  end
+  local asked_for, wanted
   return function(frame)
-    if asked_for ~= message then asked_for, idle = message, not view.wants(field) end
-    local after = pos + width
-    if idle and order == msb and after <= region_end and (not most or peek(pos, width, msb) <= most) then
-      pos = after
-    else
-      whole(frame)
+    if space or order ~= msb or pos + total > region_end then return run(statements, frame) end
+    for i = 1, #checks do
+      local number = checks[i]
+      if peek(pos + number.offset, number.width, msb) > number.most then return run(statements, frame) end
     end
+    if asked_for ~= message then asked_for, wanted = message, view.wanted_numbers(numbers, msb) end
+    local after = pos + total
+    if wanted and wanted.unseen and attempts == 1 then -- only a filter wants them, and no failure can take them back
+      view.show_numbers(wanted.unseen, wanted, pos)
+    elseif wanted then
+      local node, children = nodes.begin(nodes.item), frame.children
+      node.shape, node.value, children[#children + 1] = nodes.numbers, wanted, node
+    end
+    pos = after
   end
 end
 
@@ -254,8 +273,13 @@ end
 
 function stmt.more() return region_end - pos >= 8 and 1 or 2 end
 
+-- Is for a bool of the struct itself that is sure to be there.
+function stmt.flag(slot)
+  return function(frame) return 2 - frame[slot].value end
+end
+
 function stmt.condition(condition)
-  return function() return 2 - expr.need(condition) end
+  return function() return 2 - (condition() or expr.fail_missing()) end
 end
 
 function stmt.cases(source, subject, boxed, arms, default)
@@ -266,7 +290,7 @@ end
 
 function stmt.branch(chooser, arms)
   return function(frame)
-    local body = arms[chooser()]
+    local body = arms[chooser(frame)]
     for i = 1, #body do body[i](frame) end
   end
 end

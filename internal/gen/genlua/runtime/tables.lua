@@ -62,7 +62,7 @@ end
 -- Evaluates the keys of Table[...]. The first says whose table it is, and the nodes of the others are in `given`.
 local function keys_of(entry)
   local definition = entry.table
-  local scope = definition.scope == "capture" and "" or message.connection .. (definition.scope == "direction" and message.sender or "")
+  local scope = definition.scope == "capture" and "" or message.connection .. " " .. (definition.scope == "direction" and message.sender or "")
   local keys = { definition.id .. " " .. scope, given = {} }
   for i, argument in ipairs(entry.keys) do
     local node = argument()
@@ -73,7 +73,7 @@ local function keys_of(entry)
   return keys
 end
 
-local function need_keys(entry) return expr.need(function() return keys_of(entry) end) end
+local function need_keys(entry) return keys_of(entry) or expr.fail_missing() end
 
 -- Gives what lies under some keys, or FAILED if they lead through that.
 local function find(_, keys, count)
@@ -189,8 +189,9 @@ end
 local function need_group(entry)
   local keys = need_keys(entry)
   local state = answer(state_of, entry.table, keys)
-  if type(state) ~= "string" then expr.need(function() miss_entry(entry, keys, state) end) end
-  return keys, state
+  if type(state) == "string" then return keys, state end
+  miss_entry(entry, keys, state)
+  expr.fail_missing()
 end
 
 local function clone(group)

@@ -3,8 +3,10 @@
 local MOST_ITEMS = 200000 -- Wireshark refuses a tree of a million
 local SOURCE_ITEMS = 500  -- what a tab of bytes counts as
 local MOST_LEVELS = 300
+local NONE = {}
 
-local root, visible, tvb, offset, items_left
+local root, visible, referenced, tvb, offset, items_left
+local add_item, range_of -- methods, which are slow to look up
 
 view.fields = {}
 
@@ -26,23 +28,36 @@ function view.new(kind, filter, name, description, names)
     field = ProtoField.new(name, filter, ftypes[kind:upper()], nil, base.NONE, nil, description)
   end
   view.fields[#view.fields + 1] = field
-  return { field = field, kind = kind }
+  return { field = field, kind = kind, is_wide = kind:find("64") }
 end
 
-function view.begin_message(tree, buffer, first)
+-- Without a tree, nothing is wanted. The dissector stands for all the protocol's fields.
+function view.begin_message(tree, dissector, buffer, first)
+  referenced = tree and tree:referenced(dissector)
+  if not referenced then return end
   root, visible, tvb, offset, items_left = tree, tree.visible, buffer, first, MOST_ITEMS
+  add_item, range_of = add_item or tree.add, range_of or buffer.range
 end
 
+-- Asks Wireshark once for each message.
 local function wanted(shown)
-  if shown.asked_for ~= message then shown.asked_for, shown.wanted = message, visible or root:referenced(shown.field) end
-  return shown.wanted
+  if visible or shown.wanted_for == message then return true end
+  if shown.unwanted_for == message then return false end
+  local is_wanted = root:referenced(shown.field)
+  shown[is_wanted and "wanted_for" or "unwanted_for"] = message
+  return is_wanted
 end
 
-function view.wants(field)
-  for _, shown in pairs(field.views or {}) do
-    if wanted(shown) then return true end
+-- Gives those of some numbers that are shown or filtered on, or nil. A number has one view at most.
+function view.wanted_numbers(numbers, msb)
+  if not referenced then return nil end
+  local kept = { order = msb, unseen = not visible and root }
+  for i = 1, #numbers do
+    local number = numbers[i]
+    number.view = number.view or select(2, next(number.field.views or {}))
+    if number.view and wanted(number.view) then kept[#kept + 1] = number end
   end
-  return false
+  return kept[1] and kept
 end
 
 local function new_source(bytes, name)
@@ -65,111 +80,134 @@ local function locate(node)
   return within.tvb, 0, from, to, true
 end
 
-local function bytes_range(node)
-  local buffer, first, from, to = locate(node)
-  local start = floor(from / 8)
-  return buffer(first + start, to > from and math.ceil(to / 8) - start or 0)
+local labels, label_count = {}, 0 -- by first bit and width
+
+local function bits_label(from, to, suffix)
+  if to == from then return " [no bits]" end
+  return to - from > 1 and format(" [bits %d-%d%s]", from, to - 1, suffix) or format(" [bit %d%s]", from, suffix)
 end
 
-local function bits_label(node)
-  local _, _, from, to, in_layer = locate(node)
-  local suffix = in_layer and " of the layer]" or "]"
-  if not node.to then return format("  [from bit %d%s", from, suffix) end
-  if to - from > 1 then return format("  [bits %d-%d%s", from, to - 1, suffix) end
-  return to > from and format("  [bit %d%s", from, suffix) or "  [no bits]"
+-- Gives the bytes of a node as a range, and its bits as the end of a label.
+local function place_of(node)
+  local buffer, first, from, to, in_layer = tvb, offset, node.from, node.to, false
+  if node.space or not to then buffer, first, from, to, in_layer = locate(node) end
+  local start = (from - from % 8) / 8
+  local range = range_of(buffer, first + start, to > from and (to + -to % 8) / 8 - start or 0)
+  if not visible then return range end
+  if not node.to then return range, format(" [from bit %d%s]", from, in_layer and " of the layer" or "") end
+  if in_layer or to > 65535 then return range, bits_label(from, to, in_layer and " of the layer" or "") end
+  local key = from * 65536 + to
+  if not labels[key] then
+    if label_count > 65535 then labels, label_count = {}, 0 end
+    labels[key], label_count = bits_label(from, to, ""), label_count + 1
+  end
+  return range, labels[key]
 end
 
 -- Wireshark takes a field's bytes for as long as its range is, so bytes that do not lie in the packet get a tab.
-local function add_bytes(parent, shown, place, bytes)
+local function add_bytes(parent, shown, place, bytes, label)
   local buffer, first, from, to = locate(place)
   local range = 8 * #bytes <= to - from and buffer(first + floor(to / 8) - #bytes, #bytes)
-  return parent:add(shown.field, range or new_source(bytes, "Computed bytes")(), bytes)
+  return add_item(parent, shown.field, range or new_source(bytes, "Computed bytes")(), bytes, nil, label)
 end
 
-local function add_integer(parent, shown, range, value)
-  if shown.kind == "uint64" then
-    value = int.word(value)
-  elseif shown.kind == "int64" then
-    local high, low = int.halves(value)
-    value = Int64.new(low, high)
-  end
-  return parent:add(shown.field, range, value)
+-- Gives an integer as a view of 64 bits takes it, or nil if it does not fit.
+local function as_64_bits(shown, value)
+  if int.wrap(value, 64, shown.kind == "int64") ~= value then return nil end
+  local high, low = int.halves(value)
+  return (shown.kind == "int64" and Int64 or UInt64).new(low, high)
 end
 
-local function fits(shown, value)
-  return shown.kind:sub(-2) ~= "64" or int.wrap(value, 64, shown.kind == "int64") == value
+-- A narrow float is the decimal that pktool prints, so that a filter can name it. Wireshark's own label may have only 15 digits.
+local function add_float(parent, shown, node, name, range, label)
+  local value, width = node.value, node.shape.width
+  if width < 64 then value = float.shortest(value, width) end
+  local short = not label or value < 1e7 and value > -1e7 and value * 1e8 % 1 == 0 and value * 1e8 / 1e8 == value
+  local own_text = not short and tonumber(format("%.15g", value)) ~= value and name .. ": " .. float.text(node.value, width)
+  return add_item(parent, shown.field, range, value, own_text or nil, label)
 end
 
 -- Adds a node's own item. What its field has no view for goes under a general one, with the field's name in its label.
 local function add(parent, node, shown, name, place)
   local form, value = node.shape.form, node.value
-  if form == "null" and not shown then return parent:add(bytes_range(place), name .. ": null") end
-  if form == "opaque" or form == "undecoded" or form == "bytes" and not shown then
-    return add_bytes(parent, view.bytes, place, value):prepend_text(name .. ": ")
+  local range, label = place_of(place)
+  if shown then
+    if form == "integer" or form == "union" then
+      if form == "union" then value = nodes.tag(node) end
+      if shown.is_wide then value = as_64_bits(shown, value) end
+      if value then return add_item(parent, shown.field, range, value, nil, label) end
+    elseif form == "float" then
+      return add_float(parent, shown, node, name, range, label)
+    elseif form == "bool" then
+      return add_item(parent, shown.field, range, value == 1, nil, label)
+    elseif form == "list" then
+      return add_item(parent, shown.field, range, #value, nil, #value == 1 and "item" or "items", label)
+    elseif form == "string" then
+      return add_item(parent, shown.field, range, value:gsub("\0", "\226\144\128"), nil, label)
+    elseif form == "bytes" then
+      return add_bytes(parent, shown, place, value, label)
+    elseif form == "bitstring" then
+      return add_bytes(parent, shown, place, value:sub(1, -2), "(" .. plural(nodes.bit_count(node), "bit") .. ") " .. (label or ""))
+    else
+      local item = add_item(parent, shown.field, range)
+      return label and item:append_text(" " .. label) or item
+    end
   end
-  if not shown or form == "integer" and not fits(shown, value) then
-    return parent:add(view.json.field, bytes_range(place), nodes.json(node, math.huge)):prepend_text(name .. ": ")
+  if form == "null" then return add_item(parent, range, name .. ": null", label) end
+  if type(value) == "string" and form ~= "string" and form ~= "bitstring" then
+    return add_bytes(parent, view.bytes, place, value, label):prepend_text(name .. ": ")
   end
-  if form == "bytes" then return add_bytes(parent, shown, place, value) end
-  if form == "bitstring" then
-    return add_bytes(parent, shown, place, value:sub(1, -2)):append_text(" (" .. plural(nodes.bit_count(node), "bit") .. ")")
-  end
-  local range = bytes_range(place)
-  if form == "integer" then return add_integer(parent, shown, range, value) end
-  if form == "union" then return add_integer(parent, shown, range, nodes.tag(node)) end
-  if form == "list" then return parent:add(shown.field, range, #value):append_text(#value == 1 and " item" or " items") end
-  if form == "bool" then return parent:add(shown.field, range, value == 1) end
-  if form == "string" then return parent:add(shown.field, range, (value:gsub("%z", "\226\144\128"))) end
-  if form ~= "float" then return parent:add(shown.field, range) end
-  -- A narrow float is the decimal that pktool prints, so that a filter can name it. Wireshark's own label has 15 digits.
-  if node.shape.width < 64 then value = float.shortest(value, node.shape.width) end
-  local item = parent:add(shown.field, range, value)
-  if visible and tonumber(format("%.15g", value)) ~= value then item:set_text(name .. ": " .. float.text(node.value, node.shape.width)) end
-  return item
+  return add_item(parent, view.json.field, range, nodes.json(node, math.huge), nil, label):prepend_text(name .. ": ")
 end
 
-local HAS_CHILDREN = { struct = true, union = true, list = true }
+local number_node = {}
 
-local show
-
--- The children of a copy take no bits, and stand at its place.
-local function show_children(parent, node, field, place, levels)
-  local form, siblings = node.shape and node.shape.form, node.siblings
-  if siblings and (HAS_CHILDREN[form] or not form) then
-    for _, sibling in ipairs(siblings) do show(parent, sibling, sibling.field, place, levels) end
-  end
-  if node.inner and not form then show(parent, node.inner, field, place, levels) end
-  if not HAS_CHILDREN[form] then return end
-  local children = node.value
-  for i = 1, #children do
-    local child = children[i]
-    if form == "list" then show(parent, child, field, place, levels, i - 1) else show(parent, child, child.field, place, levels) end
+function view.show_numbers(parent, numbers, from)
+  local node = number_node
+  order, items_left = numbers.order, items_left - #numbers
+  if items_left < 0 then return end
+  for i = 1, #numbers do
+    local number = numbers[i]
+    pos = from + number.offset
+    node.from = pos
+    number.read(node)
+    node.to = pos
+    add(parent, node, number.view, number.field.name, node)
   end
 end
 
--- The items of a list are shown by the list's field.
-function show(parent, node, field, copy, levels, index)
+-- The children of a copy take no bits, and stand at its place. The items of a list are shown by the list's field.
+local function show(parent, node, field, copy, levels, index)
   local shape, views = node.shape, field.views
-  items_left = items_left - 1
-  if not views or items_left < 0 then return end
-  if levels > MOST_LEVELS then
-    items_left = -1
-    return
+  if not views then return shape == nodes.numbers and view.show_numbers(parent, node.value, node.from) end
+  if shape then
+    local shown = views[shape.view]
+    if visible or (not shown and shape ~= nodes.null) or (shown and shown.unwanted_for ~= message and wanted(shown)) then
+      parent = add(parent, node, shown, field.name, copy or node)
+      if visible and index then parent:prepend_text(format("[%d] ", index)) end
+    end
+    if node.copied and not copy then copy = { from = node.from, to = node.from, space = node.space } end
+    if not shape.has_children then
+      node = node.partial
+      if not node then return end
+      shape = node.shape
+    end
   end
-  if not shape then return show_children(parent, node, field, copy, levels) end
-  local shown, item = views[shape.view], parent
-  if visible or not shown and shape ~= nodes.null or shown and wanted(shown) then
-    item = add(parent, node, shown, field.name, copy or node)
-    if visible then item:append_text(copy and "  [no bits]" or bits_label(node)) end
-    if visible and index then item:prepend_text(format("[%d] ", index)) end
+  local children, siblings = shape and shape.has_children and node.value or NONE, node.siblings
+  levels, items_left = levels + 1, levels < MOST_LEVELS and items_left - #children or -1
+  for i = 1, siblings and #siblings or 0 do show(parent, siblings[i], siblings[i].field, copy, levels) end
+  if not shape then return node.inner and show(parent, node.inner, field, copy, levels) end
+  local is_list = shape.form == "list"
+  for i = 1, #children do
+    if items_left < 0 then return end
+    local child = children[i]
+    show(parent, child, is_list and field or child.field, copy, levels, is_list and i - 1)
   end
-  if node.partial then show_children(item, node.partial, field, copy, levels + 1) end
-  if shape.class then return end
-  show_children(item, node, field, copy or node.copied and { from = node.from, to = node.from, space = node.space }, levels + 1)
 end
 
 -- Adds a message's value, and says whether all of it fitted.
 function view.show(parent, node)
+  if not referenced then return true end
   show(parent, node, node.field, nil, 0)
   return items_left >= 0
 end

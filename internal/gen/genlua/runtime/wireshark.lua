@@ -4,14 +4,15 @@ local PORT_TYPE_TCP = 2
 local MOST_MESSAGE_BYTES = POW2[25]
 local CLIENT, SERVER = 1, 2
 
-local proto, protocol, experts, error_views, tcp_stream
+local proto, dissector, protocol, experts, error_views, tcp_stream
 local first_senders = {} -- by connection, where the ports do not tell the two ends apart
 
 local function begin_message(bytes, sender, connection)
-  message = { sender = sender, connection = connection, size = #bytes, members = {}, notes = {}, thawed = {}, expanded = 0 }
-  path, level, frames, depth, scopes = {}, 0, frames or {}, 0, {}
-  space, item_index, previous, baseline, steps, attempts = nil, nil, nil, NO_BASELINE, MOST_STEPS, 0
-  expr.begin_message()
+  message = { sender = sender, connection = connection, members = {}, notes = {}, thawed = {}, expanded = 0 }
+  path, level, depth, scopes = {}, 0, 0, {}
+  space, item_index, previous, baseline, steps, attempts = false, nil, nil, NO_BASELINE, MOST_STEPS, 0
+  nodes.begin_message()
+  own_from, own_to = 0, 0
   bits.open(bytes)
 end
 
@@ -56,18 +57,18 @@ local function add_undecoded(tree, range, why)
   tree:add(view.bytes.field, range):add_proto_expert_info(experts.undecoded, "not decoded: " .. why)
 end
 
+-- Gives who sent a packet and, where that matters, a name for its connection.
 local function sender_of(pinfo)
-  local source, target = tostring(pinfo.src) .. ":" .. pinfo.src_port, tostring(pinfo.dst) .. ":" .. pinfo.dst_port
-  local port = (pinfo.src_port == protocol.port or pinfo.dst_port == protocol.port) and protocol.port or pinfo.match_uint
-  local from_client = pinfo.dst_port == port
-  if from_client == (pinfo.src_port == port) then
-    local pair = source < target and source .. " " .. target or target .. " " .. source
-    first_senders[pair] = first_senders[pair] or source
-    from_client = first_senders[pair] == source
-  end
+  local source_port, target_port = pinfo.src_port, pinfo.dst_port
+  local port = (source_port == protocol.port or target_port == protocol.port) and protocol.port or pinfo.match_uint
+  local sender = source_port ~= target_port and (target_port == port and CLIENT or source_port == port and SERVER)
+  if sender and not protocol.uses_tables then return sender end
+  local source, target = tostring(pinfo.src) .. ":" .. source_port, tostring(pinfo.dst) .. ":" .. target_port
   local stream = tcp_stream and tcp_stream() -- a new connection may have the same ports
-  local connection = (from_client and source .. " " .. target or target .. " " .. source) .. " " .. (stream and stream.value or "") .. " "
-  return from_client and CLIENT or SERVER, connection
+  local connection = (source < target and source .. " " .. target or target .. " " .. source) .. " " .. (stream and stream.value or "")
+  if sender then return sender, connection end
+  first_senders[connection] = first_senders[connection] or source
+  return first_senders[connection] == source and CLIENT or SERVER, connection
 end
 
 -- Reads a message, and gives its value and its failure.
@@ -96,8 +97,9 @@ local function dissect_message(tvb, pinfo, tree, offset, size)
     return plural(size, "byte")
   end
   begin_message(captured > 0 and tvb:raw(offset, captured) or "", sender, connection)
-  view.begin_message(tree, tvb, offset)
-  local node, failure = decode(root, format("%d %d %d", pinfo.number, tvb:offset() + offset, size), pinfo.visited)
+  view.begin_message(tree, dissector, tvb, offset)
+  local key = protocol.uses_tables and format("%d %d %d", pinfo.number, tvb:offset() + offset, size)
+  local node, failure = decode(root, key, key and pinfo.visited)
   failure, steps = failure and place_in_message(failure), math.huge
   local notes = message.notes
   for _, note in ipairs(notes) do place_in_message(note) end
@@ -129,7 +131,7 @@ local function measure(tvb, pinfo, offset)
   local most = framing.is_prefix and 16 or MOST_MESSAGE_BYTES
   begin_message(tvb:raw(offset, math.min(tvb:len() - offset, most)), sender_of(pinfo))
   tables.begin_message(nil, true)
-  view.begin_message({ visible = true })
+  view.begin_message(nil)
   message.framing = true
   local failure = attempt(function() node = nodes.part(framing.read) end)
   if failure then return nil, nil, place_in_message(failure) end
@@ -160,16 +162,16 @@ end
 
 local function dissect(tvb, pinfo, tree)
   if pinfo.in_error_pkt then return 0 end -- a datagram that ICMP quotes was not sent again
-  local infos = {}
-  if protocol.framing and pinfo.port_type == PORT_TYPE_TCP then
+  local infos, over_tcp = {}, pinfo.port_type == PORT_TYPE_TCP
+  if protocol.framing and over_tcp then
     dissect_stream(tvb, pinfo, tree, infos)
   else
     infos[1] = dissect_message(tvb, pinfo, tree, 0, tvb:reported_len())
   end
   if #infos > 0 then
-    pinfo.cols.protocol = protocol.title
-    pinfo.cols.info:set(concat(infos, "; ") .. (pinfo.port_type == PORT_TYPE_TCP and " " or ""))
-    if pinfo.port_type == PORT_TYPE_TCP then pinfo.cols.info:fence() end -- one segment may take two calls
+    local columns = pinfo.cols
+    columns.protocol, columns.info = protocol.title, concat(infos, "; ") .. (over_tcp and " " or "")
+    if over_tcp then columns.info:fence() end -- one segment may take two calls
   end
   return tvb:len()
 end
@@ -193,6 +195,7 @@ function wireshark.register(described)
     undecoded = ProtoExpert.new(name .. ".undecoded", "Only pktool can decode this", expert.group.UNDECODED, expert.severity.NOTE),
   }
   proto.fields, proto.experts, proto.dissector = view.fields, { experts.error, experts.undecoded }, dissect
+  dissector = Dissector.get(name)
   function proto.init()
     first_senders = {}
     tables.reset()
