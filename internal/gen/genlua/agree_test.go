@@ -100,6 +100,7 @@ func (tr *trial) finish(args ...string) {
 	capture := tr.writeCapture(tr.packets)
 	trees := tr.trees(capture, strings.Join(tr.names, " "), args...)
 	infos := strings.Split(tr.run(capture, append(args, "-o", `gui.column.format:"Info","%i"`)...), "\n")
+	require.Empty(tr.t, tr.run(capture, append(args, "-Y", "_ws.lua.error")...))
 	require.Len(tr.t, trees, len(tr.packets))
 	receivers, faults := map[uint16]*receiver{}, 0
 	for i, packet := range tr.packets {

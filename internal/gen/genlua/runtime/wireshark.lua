@@ -41,13 +41,12 @@ local function describe(failure)
 end
 
 -- Gives the bytes of a message from a bit on.
-local function rest_of(range, at)
-  local first = math.min(floor(at / 8), range:len())
-  return first < range:len() and range:range(first) or range:range(0, 0)
+local function rest_of(tvb, offset, size, at)
+  local skipped = math.min(floor(at / 8), size)
+  return tvb(offset + skipped, size - skipped)
 end
 
-local function add_error(tree, range, failure)
-  local rest = rest_of(range, failure.bit)
+local function add_error(tree, rest, failure)
   local item = tree:add(error_views.kind.field, rest, failure.kind)
   for _, key in ipairs({ "path", "bit", "message" }) do item:add(error_views[key].field, rest, failure[key]) end
   item:add_proto_expert_info(experts.error, "error (" .. failure.kind .. "): " .. describe(failure))
@@ -115,12 +114,12 @@ local function dissect_message(tvb, pinfo, tree, offset, size)
   if not whole then item:add_proto_expert_info(experts.undecoded, "not decoded: the rest is too much for a tree") end
   for i = 1, math.min(#notes, 100) do
     if i == #notes and not node.to then
-      add_undecoded(item, rest_of(range, notes[i].bit), describe(notes[i]))
+      add_undecoded(item, rest_of(tvb, offset, captured, notes[i].bit), describe(notes[i]))
     else
       item:add_proto_expert_info(experts.undecoded, "not decoded: " .. describe(notes[i]))
     end
   end
-  if failure then add_error(item, range, failure) end
+  if failure then add_error(item, rest_of(tvb, offset, captured, failure.bit), failure) end
   local info = root.field.name .. (#message.members > 0 and ": " .. concat(message.members, ", ") or "")
   return failure and info .. " [error: " .. failure.kind .. "]" or info
 end
