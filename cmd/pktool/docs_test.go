@@ -60,7 +60,7 @@ func pages(t *testing.T) (names []string) {
 
 var (
 	fence        = regexp.MustCompile("^(```+)(\\w*)(?:.* title=(\\S+))?")
-	optionalTool = regexp.MustCompile(`(?:^|\|\s*)(jq|tshark|python3) `)
+	optionalTool = regexp.MustCompile(`(?:^|\|\s*)(jq|tshark|duckdb|python3) `)
 )
 
 type page struct {

@@ -92,7 +92,6 @@ type receiver struct {
 	decoder     *codec.Decoder
 	tables      codec.Tables
 	connections map[netip.AddrPort]int
-	diverged    bool // the dissector has left out something that may use tables
 }
 
 // finish compares every message with pktool's: in the tree, and in the columns, for which most fields are passed over.
@@ -121,8 +120,7 @@ func (tr *trial) finish(args ...string) {
 		want := r.decoder.Decode(&value, root, packet.Payload, &ctx)
 		require.Len(tr.t, trees[i], 1, "frame %d", i+1)
 		message := trees[i][0]
-		if r.diverged || message.find(".undecoded") != nil {
-			r.diverged = root.Has(types.UsesTables)
+		if message.find(".undecoded") != nil {
 			tr.undecoded++
 			continue
 		}

@@ -91,8 +91,11 @@ func TestHostileMessagesEndWithANote(t *testing.T) {
 		union Message u8 { many [u32]Nothing; deep Deep; bomb lz4<bytes(...)>(...) }`)
 	capture := s.writeCapture(fromClient(t, captures.UDP, "00 ffffffff", "00 00000f00", "01 00", "02 1f000100"+strings.Repeat("ff", 20000)+"00"))
 	require.Equal(t, `error (limit): many: bit 40: the message has more values than the limit of 1048576
-not decoded: the rest is too much for a tree,not decoded: many: bit 40: the message takes more work than the dissector allows
+not decoded: many: bit 40: the message takes more work than the dissector allows
 error (limit): deep
 not decoded: bomb: bit 8: the message takes more work than the dissector allows
-`, regexp.MustCompile(`\.inner.*`).ReplaceAllString(s.run(capture, "-T", "fields", "-e", "_ws.expert.message"), ""))
+`, varying.ReplaceAllString(s.run(capture, "-T", "fields", "-e", "_ws.expert.message"), ""))
 }
+
+// varying matches a long path, and the note of a tree, which newer versions of tshark do not build for -T fields.
+var varying = regexp.MustCompile(`\.inner.*|not decoded: the rest is too much for a tree,`)

@@ -189,7 +189,7 @@ func (p *printer) region(v *plan.Region, recovers bool) string {
 // recovering lets the dissector go on after a region of known size, if it may have to.
 func (p *printer) recovering(t *types.Type, filler string, fromErrors bool) string {
 	if fromErrors || p.stopping[t] || isFramed(&p.schema.Protocol) {
-		return p.call("read.recovering", filler, truth(fromErrors))
+		return p.call("read.recovering", filler, truth(fromErrors), truth(t.Has(types.UsesTables)))
 	}
 	return filler
 }

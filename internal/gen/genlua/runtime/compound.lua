@@ -106,7 +106,7 @@ function read.reversed(inner)
 end
 
 -- Makes a filler go on after a failure, with the region as bytes: after any error for @recover, and else after what is undecoded.
-function read.recovering(filler, from_errors)
+function read.recovering(filler, from_errors, uses_tables)
   return function(node, width)
     local mark, recovered = tables.mark(), message.recovered
     local failure = attempt(function() filler(node, width) end)
@@ -116,6 +116,7 @@ function read.recovering(filler, from_errors)
     tables.forget(mark)
     if undecoded then
       message.notes[#message.notes + 1] = failure
+      if uses_tables then tables.distrust() end
       node.unusual = true
       node.partial = { field = node.field, shape = node.shape, value = node.value, inner = node.inner, siblings = node.siblings }
     else

@@ -4,12 +4,14 @@
 -- It logs each answer that they give, and a later reading is given those answers in turn.
 
 local FAILED = {} -- stands for what a failed message stored or deleted, or would have
+local UNREAD = {} -- is the answer for what the undecoded part of a message may have stored
 local entries     -- by table and scope
+local restarts    -- by connection, and under "" for the capture: how often its entries had to be dropped
 local logs        -- by message
 local log, logged, replaying
 local journal     -- {holder, key, old, is_level} for each change of this message
 
-function tables.reset() entries, logs = {}, {} end
+function tables.reset() entries, logs, restarts = {}, {}, {} end
 
 function tables.begin_message(key, again)
   replaying, journal, logged = again, {}, 0
@@ -20,9 +22,16 @@ function tables.end_message(key)
   if not replaying and logged > 0 then logs[key] = log end
 end
 
-local function answer(ask, definition, keys)
+-- Drops all the entries that an undecoded part may have changed.
+function tables.distrust()
+  if replaying then return end
+  for _, scope in ipairs({ message.connection, "" }) do restarts[scope] = (restarts[scope] or 0) + 1 end
+end
+
+local function answer(ask, keys)
   logged = logged + 1
-  if not replaying then log[logged] = ask(definition, keys) or false end
+  if not replaying then log[logged] = ask(keys) or keys.restarted and UNREAD or false end
+  if log[logged] == UNREAD then give_up("it needs a table's entry that an undecoded part may have stored") end
   return log[logged]
 end
 
@@ -62,8 +71,9 @@ end
 -- Evaluates the keys of Table[...]. The first says whose table it is, and the nodes of the others are in `given`.
 local function keys_of(entry)
   local definition = entry.table
-  local scope = definition.scope == "capture" and "" or message.connection .. " " .. (definition.scope == "direction" and message.sender or "")
-  local keys = { definition.id .. " " .. scope, given = {} }
+  local scope = definition.scope == "capture" and "" or message.connection
+  local name = concat({ definition.id, scope, definition.scope == "direction" and message.sender or 0, restarts[scope] or 0 }, " ")
+  local keys = { name, given = {}, restarted = restarts[scope] }
   for i, argument in ipairs(entry.keys) do
     local node = argument()
     if not node then return nil end
@@ -76,7 +86,7 @@ end
 local function need_keys(entry) return keys_of(entry) or expr.fail_missing() end
 
 -- Gives what lies under some keys, or FAILED if they lead through that.
-local function find(_, keys, count)
+local function find(keys, count)
   local found = entries
   for i = 1, count or #keys do
     if found == nil or found == FAILED then break end
@@ -110,7 +120,7 @@ local function replace(definition, keys, value)
     if count == whole then return set(holder, key, value) end
     for inner in pairs(holder[key]) do visit(holder[key], inner, count + 1) end
   end
-  visit(find(definition, keys, #keys - 1), keys[#keys], #keys - 1)
+  visit(find(keys, #keys - 1), keys[#keys], #keys - 1)
 end
 
 function tables.mark() return #journal end
@@ -147,7 +157,7 @@ function tables.lookup(entry)
   return function()
     local keys = keys_of(entry)
     if not keys then return nil end
-    local found = answer(find, entry.table, keys)
+    local found = answer(find, keys)
     if type(found) ~= "string" then return miss_entry(entry, keys, found) end
     message.thawed[found] = message.thawed[found] or thaw(found, 1)
     return message.thawed[found]
@@ -173,25 +183,32 @@ function tables.unreached(entry, deletes)
   end
 end
 
-local function has_failed(group)
-  if type(group) == "string" or group == FAILED then return group == FAILED end
+-- Gives how many entries lie in a group, and how many of them are unknown.
+local function count_entries(group)
+  if type(group) == "string" or group == FAILED then return 1, group == FAILED and 1 or 0 end
+  local all, failed = 0, 0
   for _, inner in pairs(group) do
-    if has_failed(inner) then return true end
+    local more, more_failed = count_entries(inner)
+    all, failed = all + more, failed + more_failed
   end
+  return all, failed
 end
 
-local function state_of(definition, keys)
-  local group = find(definition, keys) or #keys == 1 and {}
-  return group and (group == FAILED and FAILED or has_failed(group) and "damaged" or "whole")
+local function counts_of(keys)
+  local group = find(keys) or #keys == 1 and not keys.restarted and {}
+  return group and (group == FAILED and FAILED or { count_entries(group) })
 end
 
--- Gives the keys and the state of the entries under some first keys, or fails if they are unknown.
+-- Gives some first keys, and how many entries under them are unknown. It fails if all of them are.
 local function need_group(entry)
   local keys = need_keys(entry)
-  local state = answer(state_of, entry.table, keys)
-  if type(state) == "string" then return keys, state end
-  miss_entry(entry, keys, state)
-  expr.fail_missing()
+  local counts = answer(counts_of, keys)
+  if not counts or counts == FAILED then
+    miss_entry(entry, keys, counts)
+    expr.fail_missing()
+  end
+  spend(counts[1] / 4)
+  return keys, counts[2]
 end
 
 local function clone(group)
@@ -205,13 +222,13 @@ end
 function tables.copy(entry, source)
   return function()
     local keys = source and need_group(source)
-    put(need_keys(entry), keys and not replaying and clone(find(source.table, keys) or {}) or {})
+    put(need_keys(entry), keys and not replaying and clone(find(keys) or {}) or {})
   end
 end
 
 function tables.world(entry)
   return function()
-    if select(2, need_group(entry)) == "damaged" then
+    if select(2, need_group(entry)) > 0 then
       fail("state", "an entry of " .. entry.source .. " is unknown: the last message that was to change it failed")
     end
   end

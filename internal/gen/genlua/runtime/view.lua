@@ -31,11 +31,13 @@ function view.new(kind, filter, name, description, names)
   return { field = field, kind = kind, is_wide = kind:find("64") }
 end
 
+function view.begin_packet() items_left = MOST_ITEMS end
+
 -- Without a tree, nothing is wanted. The dissector stands for all the protocol's fields.
 function view.begin_message(tree, dissector, buffer, first)
   referenced = tree and tree:referenced(dissector)
   if not referenced then return end
-  root, visible, tvb, offset, items_left = tree, tree.visible, buffer, first, MOST_ITEMS
+  root, visible, tvb, offset = tree, tree.visible, buffer, first
   add_item, range_of = add_item or tree.add, range_of or buffer.range
 end
 
@@ -154,6 +156,7 @@ local function add(parent, node, shown, name, place)
     end
   end
   if form == "null" then return add_item(parent, range, name .. ": null", label) end
+  if node.shape.has_children then return add_item(parent, range, name, label) end
   if type(value) == "string" and form ~= "string" and form ~= "bitstring" then
     return add_bytes(parent, view.bytes, place, value, label):prepend_text(name .. ": ")
   end
@@ -193,9 +196,10 @@ local function show(parent, node, field, copy, levels, index)
       shape = node.shape
     end
   end
-  local children, siblings = shape and shape.has_children and node.value or NONE, node.siblings
-  levels, items_left = levels + 1, levels < MOST_LEVELS and items_left - #children or -1
-  for i = 1, siblings and #siblings or 0 do show(parent, siblings[i], siblings[i].field, copy, levels) end
+  local children, siblings = shape and shape.has_children and node.value or NONE, node.siblings or NONE
+  levels, items_left = levels + 1, levels < MOST_LEVELS and items_left - #children - #siblings or -1
+  if items_left < 0 then return end
+  for i = 1, #siblings do show(parent, siblings[i], siblings[i].field, copy, levels) end
   if not shape then return node.inner and show(parent, node.inner, field, copy, levels) end
   local is_list = shape.form == "list"
   for i = 1, #children do

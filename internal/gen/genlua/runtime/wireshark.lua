@@ -80,6 +80,7 @@ local function decode(root, key, again)
     bits.finish()
   end)
   if failure then tables.forget(0) end
+  if failure and failure.kind == "undecoded" and protocol.uses_tables then tables.distrust() end
   tables.end_message(key)
   return node, failure
 end
@@ -146,7 +147,7 @@ local function dissect_stream(tvb, pinfo, tree, infos)
     local prefix, size, failure = measure(tvb, pinfo, offset)
     local lacking = size and offset + prefix + size - tvb:len()
     if can_wait and (lacking and lacking > 0 or failure and failure.kind == "truncated") then
-      pinfo.desegment_offset, pinfo.desegment_len = offset, lacking or DESEGMENT_ONE_MORE_SEGMENT
+      pinfo.desegment_offset, pinfo.desegment_len = floor(offset), floor(lacking or DESEGMENT_ONE_MORE_SEGMENT) -- as integers
       return
     end
     if failure then
@@ -161,6 +162,7 @@ end
 
 local function dissect(tvb, pinfo, tree)
   if pinfo.in_error_pkt then return 0 end -- a datagram that ICMP quotes was not sent again
+  view.begin_packet()
   local infos, over_tcp = {}, pinfo.port_type == PORT_TYPE_TCP
   if protocol.framing and over_tcp then
     dissect_stream(tvb, pinfo, tree, infos)
