@@ -140,11 +140,18 @@ func (b *bench) tshark() error {
 	if err != nil {
 		return err
 	}
-	peer := func(args ...string) job {
-		line := []string{"tshark", "-n", "-X", "lua_script:" + here + "/snapshot.lua", "-r", tiny, "-T", "ek", "-J", "snapshot"}
+	generated, err := b.once("generated.lua", func(path string) job {
+		return job{line: []string{b.program, "gen", "wireshark", snapshot.schema, "-o", path}}
+	})
+	if err != nil {
+		return err
+	}
+	peer := func(script string, args ...string) job {
+		line := []string{"tshark", "-n", "-X", "lua_script:" + script, "-r", tiny, "-T", "ek", "-J", "snapshot"}
 		return job{line: append(line, args...)}
 	}
-	least, err := b.alternate(peer(), peer("-c", "1"), b.json(snapshot.schema, large))
+	const byHand = here + "/snapshot.lua"
+	least, err := b.alternate(peer(byHand), peer(byHand, "-c", "1"), b.json(snapshot.schema, large), peer(generated))
 	if err != nil {
 		return err
 	}
@@ -152,5 +159,7 @@ func (b *bench) tshark() error {
 	theirs.cpu -= startUp.cpu
 	rate := theirs.perSecond(b.packets / 100)
 	fmt.Printf("\ntshark with Lua, to JSON: %.0f packets/s, %d MiB; pktool is %.0f times as fast\n", rate, theirs.peak>>20, ours.perSecond(b.packets)/rate)
+	slower := float64(least[3].cpu-startUp.cpu) / float64(theirs.cpu)
+	fmt.Printf("with the dissector of gen wireshark it takes %.2f times as long%s\n", slower, verdict(slower <= 2))
 	return nil
 }

@@ -49,7 +49,8 @@ message gets pktool's error. What it cannot decode is named on standard error, a
 			return fmt.Errorf("%s: %w", flags.path, err)
 		}
 		if dissector.Undecoded != nil {
-			fmt.Fprintf(a.stderr, "%s: the dissector shows these as bytes:\n  %s\n", flags.path, strings.Join(dissector.Undecoded, "\n  "))
+			lines := strings.Join(dissector.Undecoded, "\n  ")
+			fmt.Fprintf(a.stderr, "%s: the dissector shows these as bytes:\n  %s\n", flags.path, lines)
 		}
 		write := func(w io.Writer) error {
 			_, err := w.Write(dissector.Lua)

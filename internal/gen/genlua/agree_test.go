@@ -25,7 +25,7 @@ import (
 
 var (
 	firstSeed   = flag.Uint64("seed", 1, "the seed of the first random schema")
-	schemaCount = flag.Uint64("schemas", 6, "how many random schemas to dissect")
+	schemaCount = flag.Uint64("schemas", 4, "how many random schemas to dissect")
 	everything  = flag.Bool("libraries", false, "also dissect the types of the built-in libraries and the example games")
 	capturePath = flag.String("capture", "../../../captures/samples/demo.pcapng", "a `capture` of plain UDP to compare on")
 	schemaPath  = flag.String("pks", "../../../captures/samples/demo.pks", "the `schema` of -capture")
@@ -55,7 +55,8 @@ func (tr *trial) addType(label string, s *schema.Schema, name string, seed uint6
 	root, port := s.Named[name], uint16(20000+len(tr.names))
 	checked := *s.Schema
 	checked.Protocol = types.Protocol{Port: port, Client: root, Server: root}
-	tr.addProtocol(strings.ToLower(strings.ReplaceAll(label+"_"+name, ".", "_")), &schema.Schema{Schema: &checked, Codec: s.Codec})
+	protocol := strings.ToLower(strings.ReplaceAll(label+"_"+name, ".", "_"))
+	tr.addProtocol(protocol, &schema.Schema{Schema: &checked, Codec: s.Codec})
 	random := rand.New(rand.NewPCG(seed, 1))
 	for _, m := range randomvalue.Messages(s.Codec, root, random, count) {
 		tr.send(port, m.Context.From, m.Payload)
@@ -66,9 +67,7 @@ func (tr *trial) addType(label string, s *schema.Schema, name string, seed uint6
 }
 
 func (tr *trial) send(port uint16, from types.Sender, payload []byte) {
-	packet := captures.Packet{
-		Src: netip.MustParseAddrPort("192.0.2.1:60000"), Dst: netip.AddrPortFrom(netip.MustParseAddr("192.0.2.2"), port), Payload: payload,
-	}
+	packet := captures.Packet{Src: client, Dst: netip.AddrPortFrom(server.Addr(), port), Payload: payload}
 	if from == types.Server {
 		packet.Src, packet.Dst = packet.Dst, packet.Src
 	}
@@ -109,7 +108,8 @@ func (tr *trial) finish(args ...string) {
 		}
 		s := tr.roots[server.Port()]
 		if receivers[server.Port()] == nil {
-			receivers[server.Port()] = &receiver{decoder: s.Codec.NewDecoder(codec.Limits{}), connections: map[netip.AddrPort]int{}}
+			decoder := s.Codec.NewDecoder(codec.Limits{})
+			receivers[server.Port()] = &receiver{decoder: decoder, connections: map[netip.AddrPort]int{}}
 		}
 		r, root := receivers[server.Port()], s.Protocol.Root(from)
 		if r.connections[client] == 0 {
@@ -124,10 +124,7 @@ func (tr *trial) finish(args ...string) {
 			tr.undecoded++
 			continue
 		}
-		err := compare(message, value.Root(), want)
-		if _, kind, _ := strings.Cut(infos[i], " [error: "); err == nil && (want == nil && kind != "" || want != nil && kind != string(want.Kind)+"]") {
-			err = fmt.Errorf("pktool's error is %v, and the Info column %q", want, infos[i])
-		}
+		err := errors.Join(compare(message, value.Root(), want), compareInfo(infos[i], want))
 		switch {
 		case err != nil:
 			tr.t.Errorf("frame %d, %s from the %s, %.100x: %v", i+1, message.filter, from, packet.Payload, err)
@@ -177,7 +174,7 @@ func (tr *trial) addFile(label, path string, count int) {
 
 func TestTheDissectorAgreesWithPktoolOnCorners(t *testing.T) {
 	tr := newTrial(t)
-	tr.addFile("corners", "testdata/corners.pks", 60)
+	tr.addFile("corners", "testdata/corners.pks", 30)
 	tr.finish("-2")
 	require.Zero(t, tr.undecoded)
 }

@@ -18,23 +18,34 @@ func compare(message *item, root codec.Node, want *bitio.Error) error {
 	var got *bitio.Error
 	if kind := message.find(".error.kind"); kind != nil {
 		bit, _ := strconv.Atoi(kind.find(".bit").show)
-		got = &bitio.Error{Kind: bitio.Kind(kind.show), Path: kind.find(".path").show, Bit: bit, Message: kind.find(".message").show}
+		got = &bitio.Error{Kind: bitio.Kind(kind.show), Path: kind.find(".path").show, Bit: bit}
+		got.Message = kind.find(".message").show
 	}
 	switch {
 	case want == nil && got == nil:
 		return compareValue(message.children[0], root, message.pos)
 	case want == nil || got == nil || normalized(want) != normalized(got):
-		return fmt.Errorf("pktool's error is %#v, and the dissector's %#v", want, got)
+		return fmt.Errorf("pktool's error is %s, and the dissector's %s", describe(want), describe(got))
+	}
+	return nil
+}
+
+func describe(err *bitio.Error) string { return fmt.Sprintf("%#v", err) }
+
+func compareInfo(info string, want *bitio.Error) error {
+	_, kind, _ := strings.Cut(info, " [error: ")
+	if want == nil && kind != "" || want != nil && kind != string(want.Kind)+"]" {
+		return fmt.Errorf("pktool's error is %s, and the Info column %q", describe(want), info)
 	}
 	return nil
 }
 
 // ownWords matches what the dissector words in its own way: how compressed data is damaged, and text that is no number.
-var ownWords = regexp.MustCompile(`(data is damaged): .*?( \(at bit .*)?$|(no integer for ").*[^ -~].*"|(no integer for ").*\\[uU].*"`)
+var ownWords = regexp.MustCompile(`(data is damaged): .*?( \(at bit .*)?$|(no integer for ").*(?:[^ -~]|\\[uU]).*"`)
 
 func normalized(err *bitio.Error) bitio.Error {
 	same := *err
-	same.Message = printable(ownWords.ReplaceAllString(err.Message, "$1$2$3$4"))
+	same.Message = printable(ownWords.ReplaceAllString(err.Message, "$1$2$3"))
 	return same
 }
 

@@ -62,16 +62,21 @@ func (p *printer) node(e *types.Expr) string {
 }
 
 var classNames = map[types.Class]string{
-	types.BoolClass: "bool", types.IntClass: "integer", types.FloatClass: "float", types.TextClass: "text", types.NodeClass: "node",
+	types.BoolClass: "bool", types.IntClass: "integer", types.FloatClass: "float", types.TextClass: "text",
 }
 
 // operators holds the runtime's name for each arithmetic operation and comparison.
 var operators = map[types.Op]string{
-	types.Negate: "negate", types.Complement: "complement", types.Add: "add", types.Subtract: "subtract", types.Multiply: "multiply",
+	types.Negate: "negate", types.Complement: "complement",
+	types.Add: "add", types.Subtract: "subtract", types.Multiply: "multiply",
 	types.Divide: "divide", types.Remainder: "remainder", types.ShiftLeft: "shift_left", types.ShiftRight: "shift_right",
 	types.BitAnd: "bit_and", types.BitOr: "bit_or", types.BitXor: "bit_xor", types.BitClear: "bit_clear",
 	types.Minimum: "minimum", types.Maximum: "maximum", types.Equal: "equal", types.NotEqual: "not_equal",
 	types.Less: "less", types.LessOrEqual: "less_or_equal", types.Greater: "greater", types.GreaterOrEqual: "greater_or_equal",
+}
+
+var otherOperations = map[types.Op]string{
+	types.Not: "op.negation", types.ToFloat: "int.to_float", types.Contains: "op.contains", types.Join: "op.join",
 }
 
 // value returns the function that gives a number, text, or a bool as 0 or 1.
@@ -164,7 +169,7 @@ func operationName(e *types.Expr) string {
 	case operators[e.Op] != "":
 		return module(e.Class) + "." + operators[e.Op]
 	case e.Op != types.Function:
-		return map[types.Op]string{types.Not: "op.negation", types.ToFloat: "int.to_float", types.Contains: "op.contains", types.Join: "op.join"}[e.Op]
+		return otherOperations[e.Op]
 	case e.Text == "text":
 		return "op." + classNames[wire.FunctionOf(e).From] + "_text"
 	case e.Text == "number":
@@ -243,7 +248,8 @@ func (p *printer) extent(e *types.Expr) string {
 			}
 			return slot(e.Fields[at].Slot)
 		}
-		return p.call("expr.run", number(e.Owner.ID), number(e.Slot), number(e.Last), slotAt(e.Slot), slotAt(e.Last), order(e.Owner.Order))
+		owner, msb := number(e.Owner.ID), order(e.Owner.Order)
+		return p.call("expr.run", owner, number(e.Slot), number(e.Last), slotAt(e.Slot), slotAt(e.Last), msb)
 	}
 	msb := bitio.LSBFirst
 	if len(e.Types) > 0 {

@@ -226,8 +226,8 @@ func (p *printer) defineViews() {
 		if f.shape.Kind == types.Enum || f.shape.Kind == types.Union {
 			names = p.names(f.shape)
 		}
-		label := cmp.Or(gen.Comment(f.field), "_")
-		f.view = p.defineNew(callText("view.new", quote(f.kind()), quote(f.name), quote(label), quote(gen.Comment(f.typeName)), names))
+		label, description := cmp.Or(gen.Comment(f.field), "_"), gen.Comment(f.typeName)
+		f.view = p.defineNew(callText("view.new", quote(f.kind()), quote(f.name), quote(label), quote(description), names))
 	}
 	for _, user := range p.filters.users {
 		var views []string

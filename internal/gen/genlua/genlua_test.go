@@ -25,7 +25,8 @@ func (s *shark) loadSource(source string) {
 // fromClient returns a packet for each hex text.
 func fromClient(t *testing.T, protocol captures.Protocol, payloads ...string) (packets []captures.Packet) {
 	for _, payload := range payloads {
-		packets = append(packets, captures.Packet{Protocol: protocol, Src: client, Dst: server, Payload: fixture.Unhex(t, payload)})
+		packet := captures.Packet{Protocol: protocol, Src: client, Dst: server, Payload: fixture.Unhex(t, payload)}
+		packets = append(packets, packet)
 	}
 	return packets
 }
@@ -72,6 +73,15 @@ func TestEachConnectionAndDirectionHasItsOwnTables(t *testing.T) {
 	s.requireFields(s.writeCapture(packets), "game.Step.total game.error.kind", "1|", "2|", "3|", "5|", "10|trailing", "|state")
 }
 
+func TestAnEntryThatAnUndecodedPartMayHaveChangedIsNotUsed(t *testing.T) {
+	s := newShark(t)
+	s.loadSource("protocol { port 7777; root Message }; union Message u8 { step Step; packed zstd<Step>(u8) }" + counter)
+	capture := s.writeCapture(fromClient(t, captures.UDP, "00 01", "01 01ff", "00 01"))
+	s.requireFields(capture, "game.Step.total _ws.expert.message", "1|",
+		"|not decoded: packed: bit 16: zstd<Step>(u8) is compressed with zstd",
+		"|not decoded: step.total: bit 16: it needs a table's entry that an undecoded part may have stored")
+}
+
 func TestTextOfTheSchemaStaysText(t *testing.T) {
 	const hostile = `"]]\"\\ ..os.exit(7)--[[\n\x00é%s%n"`
 	s := newShark(t)
@@ -89,7 +99,8 @@ func TestHostileMessagesEndWithANote(t *testing.T) {
 		struct Nothing {}
 		struct Deep { if $from == client { inner sized<sized<Deep>(...)>(...) @recover } }
 		union Message u8 { many [u32]Nothing; deep Deep; bomb lz4<bytes(...)>(...) }`)
-	capture := s.writeCapture(fromClient(t, captures.UDP, "00 ffffffff", "00 00000f00", "01 00", "02 1f000100"+strings.Repeat("ff", 20000)+"00"))
+	bomb := "02 1f000100" + strings.Repeat("ff", 20000) + "00"
+	capture := s.writeCapture(fromClient(t, captures.UDP, "00 ffffffff", "00 00000f00", "01 00", bomb))
 	require.Equal(t, `error (limit): many: bit 40: the message has more values than the limit of 1048576
 not decoded: many: bit 40: the message takes more work than the dissector allows
 error (limit): deep

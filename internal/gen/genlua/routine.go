@@ -14,7 +14,8 @@ import (
 func (p *printer) routineCall(call *plan.Call) string {
 	routine := p.planner.Routine(call.Callee, call.Job)
 	if p.routines[routine] == "" {
-		p.routines[routine] = p.defineNew(braced([]string{"owner = " + number(call.Callee.ID), "read = read." + formOf(call.Callee)}))
+		facts := []string{"owner = " + number(call.Callee.ID), "read = read." + formOf(call.Callee)}
+		p.routines[routine] = p.defineNew(braced(facts))
 		p.pending = append(p.pending, routine)
 	}
 	if call.Job.Changes() {
@@ -144,8 +145,8 @@ func (s structPrinter) run(fields []*plan.Field) (printed []string) {
 			printed = append(printed, s.fieldStatement(f))
 			continue
 		}
-		width := number(f.Value.(*plan.Number).Width)
-		numbers = append(numbers, s.table("field = "+s.field(f.Field), "width = "+width, "most = "+most, "read = "+s.reader(f.Value)))
+		field, width := s.field(f.Field), number(f.Value.(*plan.Number).Width)
+		numbers = append(numbers, s.table("field = "+field, "width = "+width, "most = "+most, "read = "+s.reader(f.Value)))
 	}
 	flush()
 	return printed
@@ -235,12 +236,13 @@ func (s structPrinter) fieldReader(stmt *plan.Field) string {
 	return s.reader(stmt.Value)
 }
 
-// mostBits reports whether a field is a number that only the tree needs, and that is valid if its bits are no more than some value.
-// That is nil if any bits are valid.
+// mostBits reports whether a field is a number that only the tree needs, and that is valid if its bits are no more
+// than some value. That is nil if any bits are valid.
 func (s structPrinter) mostBits(stmt *plan.Field) (most string, ok bool) {
 	f := stmt.Field
 	scalar, isNumber := stmt.Value.(*plan.Number)
-	if !isNumber || scalar.Coding != wire.Fixed || f.Read || f.Value != nil || stmt.Change != nil || s.needed[s.t] || isInline(s.t, f) {
+	needed := f.Read || f.Value != nil || stmt.Change != nil || s.needed[s.t] || isInline(s.t, f)
+	if !isNumber || scalar.Coding != wire.Fixed || needed {
 		return "", false
 	}
 	span := scalar.Span()

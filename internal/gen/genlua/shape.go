@@ -80,7 +80,8 @@ func (p *printer) factsOf(t *types.Type) []string {
 		facts = append(facts, "names = "+p.names(t), "view = "+quote(p.viewKey(t)))
 	case types.Quantized:
 		q := t.Quantizer
-		facts = append(facts, "low = "+p.float(float64(q.Min)), "span = "+p.float(float64(q.Span)), "steps = "+p.float(float64(q.Steps)))
+		facts = append(facts, "low = "+p.float(float64(q.Min)), "span = "+p.float(float64(q.Span)))
+		facts = append(facts, "steps = "+p.float(float64(q.Steps)))
 	case types.Scaled:
 		step, offset := t.Step, t.Offset
 		if t.Decimal.Unit != 0 {

@@ -1,15 +1,14 @@
 package genlua
 
-import (
-	"github.com/pktool/pktool/schema/types"
-)
+import "github.com/pktool/pktool/schema/types"
 
-var scopeNames = map[types.Scope]string{types.PerDirection: "direction", types.PerConnection: "connection", types.PerCapture: "capture"}
+var scopeNames = [...]string{types.PerDirection: "direction", types.PerConnection: "connection", types.PerCapture: "capture"}
 
 // tableEntry returns the description of Table[keys].
 func (p *printer) tableEntry(e *types.Expr) string {
 	t := e.Table
-	facts := []string{"id = " + number(t.ID), "name = " + quote(t.Name), "scope = " + quote(scopeNames[t.Scope]), "keys = " + number(len(t.Keys))}
+	facts := []string{"id = " + number(t.ID), "name = " + quote(t.Name), "scope = " + quote(scopeNames[t.Scope])}
+	facts = append(facts, "keys = "+number(len(t.Keys)))
 	if t.Copied {
 		facts = append(facts, "first_keys = "+number(t.FirstKeys))
 	}
@@ -18,7 +17,8 @@ func (p *printer) tableEntry(e *types.Expr) string {
 		keys = append(keys, p.operand(key))
 		sources = append(sources, quote(key.Source))
 	}
-	return p.table("table = "+p.define(braced(facts)), "source = "+quote(e.Source), "keys = "+p.table(keys...), "sources = "+p.table(sources...))
+	table := p.define(braced(facts))
+	return p.table("table = "+table, "source = "+quote(e.Source), "keys = "+p.table(keys...), "sources = "+p.table(sources...))
 }
 
 func (p *printer) tableStatement(stmt *types.Stmt) string {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -49,7 +50,7 @@ func (s *shark) load(name string, loaded *schema.Schema) *genlua.Dissector {
 // run returns tshark's output, which must not speak of a fault in a dissector.
 func (s *shark) run(capture string, args ...string) string {
 	var stderr bytes.Buffer
-	tshark := exec.CommandContext(s.t.Context(), "tshark", append(append([]string{"-n", "-r", capture}, s.scripts...), args...)...)
+	tshark := exec.CommandContext(s.t.Context(), "tshark", slices.Concat([]string{"-n", "-r", capture}, s.scripts, args)...)
 	tshark.Stderr = &stderr
 	output, err := tshark.Output()
 	require.NoError(s.t, err, stderr.String())

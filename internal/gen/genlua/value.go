@@ -108,7 +108,8 @@ func (p *printer) quaternion(t *types.Type) string {
 	for _, f := range t.Elem.Fields {
 		axes = append(axes, p.field(f))
 	}
-	return p.call("read.quaternion", p.shape(t.Elem), p.table(axes...), p.shape(t.Elem.Fields[0].Type), number(t.Width), order(t.Order))
+	component := p.shape(t.Elem.Fields[0].Type)
+	return p.call("read.quaternion", p.shape(t.Elem), p.table(axes...), component, number(t.Width), order(t.Order))
 }
 
 func (p *printer) text(v *plan.Text) string {
@@ -251,12 +252,13 @@ func (p *printer) entity(t *types.Type) string {
 		}
 		known = append(known, entry(tag, p.table(facts...)))
 	}
+	plain := func(f *types.Field) string { return p.member(f, p.plain(f.Type)) }
 	holder := func(f *types.Field) string { return p.table("field = "+p.field(f), "shape = "+p.shape(f.Type)) }
 	return p.call("read.entity", p.table(
 		"name = "+quote(t.Name), "shape = "+p.shape(t.Elem), "order = "+order(t.Order), "by_name = "+truth(t.ByName),
-		"static = "+p.member(static, p.plain(static.Type)), "id = "+p.member(id, p.plain(id.Type)),
+		"static = "+plain(static), "id = "+plain(id),
 		"components = "+holder(components), "unknown = "+holder(unknown), "item = "+p.shape(item), "known = "+p.table(known...),
-		"tag = "+p.member(item.Fields[0], p.plain(item.Fields[0].Type)), "bytes = "+p.member(item.Fields[1], p.plain(item.Fields[1].Type)),
+		"tag = "+plain(item.Fields[0]), "bytes = "+plain(item.Fields[1]),
 	))
 }
 
@@ -275,5 +277,6 @@ func (p *printer) edits(v *plan.Edits) string {
 	} else {
 		counts = p.shape(t.Length.Prefix.Shape)
 	}
-	return p.call("change.list", p.shape(t), counts, p.reader(v.Plain), p.reader(v.Change), leastBits(v.Plain.Type()), key, order(t.Order))
+	plain, change := p.reader(v.Plain), p.reader(v.Change)
+	return p.call("change.list", p.shape(t), counts, plain, change, leastBits(v.Plain.Type()), key, order(t.Order))
 }

@@ -15,7 +15,8 @@ end
 function bits.need_items(count, each)
   if each == 0 or not int.less(floor((region_end - pos) / each), count) then return end
   local total = int.multiply(count, each)
-  local wanted = total and int.wrap(total, 64, true) == total and plural(total, "bit") or int.text(count) .. " times " .. plural(each, "bit")
+  local wanted = int.text(count) .. " times " .. plural(each, "bit")
+  if total and int.wrap(total, 64, true) == total then wanted = plural(total, "bit") end
   fail("truncated", "need " .. wanted .. ", have " .. int.text(region_end - pos))
 end
 

@@ -25,7 +25,9 @@ function length.items(count_of, least_bits)
   return function(node, is_layer)
     local count = count_of(node, 1)
     if int.less(FEW_ITEMS, count) then bits.need_items(count, least_bits) end
-    if int.less(MOST_VALUES, count) and not is_layer then fail("limit", "the message has more values than the limit of 1048576") end
+    if int.less(MOST_VALUES, count) and not is_layer then
+      fail("limit", "the message has more values than the limit of 1048576")
+    end
     return int.minimum(count, POW2[52])
   end
 end
@@ -49,7 +51,9 @@ function length.until_mark(reader, least_bits, mark_of)
     local failure = attempt(function() nodes.read(marks, nodes.item, "terminator", reader) end)
     if not failure and stmt.agrees(marks[1], expr.need(mark_of)) then return false end
     local cut = region_end - at < math.max(least_bits, 1)
-    if failure and (failure.kind == "truncated" and cut or failure.kind == "limit" or failure.kind == "undecoded") then error(failure, 0) end
+    if failure and (failure.kind == "truncated" and cut or failure.kind == "limit" or failure.kind == "undecoded") then
+      error(failure, 0)
+    end
     pos, order = at, was_order
     return true
   end
@@ -57,7 +61,9 @@ function length.until_mark(reader, least_bits, mark_of)
 end
 
 local function byte_of(item, at)
-  if not int.within(nodes.integer_of(item), 0, 255) then fail("range", "the layer gives " .. int.text(item.value) .. ", which is not a byte", at) end
+  if not int.within(nodes.integer_of(item), 0, 255) then
+    fail("range", "the layer gives " .. int.text(item.value) .. ", which is not a byte", at)
+  end
   return char(item.value)
 end
 

@@ -38,7 +38,9 @@ local function huffman(lengths, first, count)
 end
 
 local FIXED_LENGTHS = {}
-for symbol = 0, 319 do FIXED_LENGTHS[symbol] = symbol < 144 and 8 or symbol < 256 and 9 or symbol < 280 and 7 or symbol < 288 and 8 or 5 end
+for symbol = 0, 319 do
+  FIXED_LENGTHS[symbol] = symbol < 144 and 8 or symbol < 256 and 9 or symbol < 280 and 7 or symbol < 288 and 8 or 5
+end
 local LENGTH_ORDER = { 16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15 }
 
 local function dynamic_codes()

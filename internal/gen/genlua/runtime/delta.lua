@@ -97,7 +97,8 @@ function change.list(shape, counts, plain, reader, least_bits, key, msb)
     while true do
       local at, kept = pos, bits.gamma(msb)
       if kept > #olds - passed then
-        fail("range", "the delta keeps " .. plural(kept, "item") .. ", but the baseline has " .. int.text(#olds - passed) .. " left", at)
+        local left = int.text(#olds - passed)
+        fail("range", "the delta keeps " .. plural(kept, "item") .. ", but the baseline has " .. left .. " left", at)
       end
       for i = passed + 1, passed + kept do nodes.read(items, nodes.item, #items, nodes.copy, olds[i]) end
       passed = passed + kept + 1

@@ -1,7 +1,7 @@
 -- Entity packets, as pktool's docs/wire-formats.md lays them out.
 --
--- A form has the packet's name, shape and order, `by_name`, the members {field, shape, read} static, id, components,
--- unknown, tag and bytes, the shape of an unknown `item`, and the `known` components {field, read, bytespan} by tag.
+-- A form has the packet's name, shape and order, and `by_name`; the fields static, id, tag and bytes {field, read}, and
+-- components and unknown {field, shape}; the shape of an unknown `item`; and by tag the `known` ones {field, read, bytespan}.
 
 local function read_component(form, component)
   return function(node)
@@ -62,7 +62,9 @@ function read.entity(form)
   end)
   return function(node)
     local wanted, tagging = form.by_name and 2 or 1, bits.unsigned(8, form.order)
-    if tagging ~= wanted then fail("constant", format("the tagging byte is %d, but %s has %d", tagging, form.name, wanted), pos - 8) end
+    if tagging ~= wanted then
+      fail("constant", format("the tagging byte is %d, but %s has %d", tagging, form.name, wanted), pos - 8)
+    end
     node.shape, node.value = form.shape, {}
     rest(node)
   end

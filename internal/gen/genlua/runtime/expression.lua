@@ -58,7 +58,9 @@ end
 
 function expr.index(source, list_of, index_of, key, stored)
   local absent = lacking(source)
-  if stored then absent = { kind = "state", why = source .. " is unknown: the list that was stored has no item with that key" } end
+  if stored then
+    absent = { kind = "state", why = source .. " is unknown: the list that was stored has no item with that key" }
+  end
   return function()
     local list = nodes.decoded(list_of())
     local index = list and index_of()
@@ -266,7 +268,8 @@ function expr.extent_bytes(source, extent_of)
     if not extent or extent.from == extent.to then return "" end
     local width = extent.to - extent.from
     if width % 8 ~= 0 then
-      fail("check", "cannot hash " .. source .. ": its " .. plural(width, "bit") .. (width == 1 and " ends" or " end") .. " inside a byte (add align)")
+      local ending = plural(width, "bit") .. (width == 1 and " ends" or " end")
+      fail("check", "cannot hash " .. source .. ": its " .. ending .. " inside a byte (add align)")
     end
     if extent.space ~= space then give_up("cannot hash " .. source .. ", which lies in another layer") end
     local bytes = bits.slice(extent.from, width, extent.order)

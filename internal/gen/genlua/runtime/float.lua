@@ -128,6 +128,8 @@ function float.as_written(shape, v, clamps)
   local count = (v - shape.offset / unit) / (shape.step / unit)
   local raw = math.abs(count) < 2 ^ 48 and (count < 0 and 0 - floor(0.5 - count) or floor(count + 0.5))
   if raw and clamps then raw = int.maximum(shape.min, int.minimum(raw, shape.max)) end
-  if not raw or not int.within(raw, shape.min, shape.max) then give_up("cannot round " .. float.text(v, 64) .. " to " .. shape.name) end
+  if not raw or not int.within(raw, shape.min, shape.max) then
+    give_up("cannot round " .. float.text(v, 64) .. " to " .. shape.name)
+  end
   return float.scaled(shape, raw)
 end

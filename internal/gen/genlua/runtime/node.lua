@@ -173,7 +173,9 @@ local function json(node)
   end
   local parts = {}
   for _, child in ipairs(value) do
-    if child.field.visible then parts[#parts + 1] = (form == "list" and "" or text.quote(child.field.name) .. ":") .. json(child) end
+    if child.field.visible then
+      parts[#parts + 1] = (form == "list" and "" or text.quote(child.field.name) .. ":") .. json(child)
+    end
   end
   return form == "list" and "[" .. concat(parts, ",") .. "]" or "{" .. concat(parts, ",") .. "}"
 end

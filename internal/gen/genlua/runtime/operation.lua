@@ -82,7 +82,8 @@ local GO_ESCAPES = { ["00"] = "\\x00", ["07"] = "\\a", ["0b"] = "\\v" }
 local function go_quote(s)
   local function escape(code) return GO_ESCAPES[code] or "\\x" .. code end
   if text.valid(s) then return (text.quote(text.clip(s, 40)):gsub("\\u00([017]%x)", escape)) end
-  return '"' .. s:sub(1, 40):gsub(".", function(c) return byte(c) < 128 and go_quote(c):sub(2, -2) or escape(text.hex(c)) end) .. '"'
+  local function escape_byte(c) return byte(c) < 128 and go_quote(c):sub(2, -2) or escape(text.hex(c)) end
+  return '"' .. s:sub(1, 40):gsub(".", escape_byte) .. '"'
 end
 
 -- The functions, named after what they take and give where the language has several forms.
@@ -114,7 +115,8 @@ function op.float_number(s)
   local word = s:lower():gsub("^[+-]", "", 1)
   if s:lower() == "nan" then return float.of_bits(int.of_halves(0x7ff80000, 1), 64) end
   if word == "inf" or word == "infinity" then return s:sub(1, 1) == "-" and -math.huge or math.huge end
-  local v = (word:find("^[%d.]+$") and tonumber(s .. "e0")) or (word:find("^[%d.]+e[+-]?%d+$") or word:find("^0x%S+p%S+$")) and tonumber(s)
+  local well_formed = word:find("^[%d.]+$") or word:find("^[%d.]+e[+-]?%d+$") or word:find("^0x%S+p%S+$")
+  local v = well_formed and tonumber(word:find("[ep]") and s or s .. "e0")
   if v and float.finite(v) then return v end
   return nil, "no number for " .. go_quote(s)
 end

@@ -144,7 +144,9 @@ function read.symbol(shape, codes, first_bits, msb)
     while type(branch) == "table" and pos < region_end do branch = branch[bits.take(1)] end
     if type(branch) ~= "number" then
       local looked_at = first_bits + 3 * math.ceil(math.max(pos - at - first_bits, 0) / 3)
-      if branch or at + looked_at > region_end then fail("truncated", format("the %d-bit rest is no whole code", region_end - at), at) end
+      if branch or at + looked_at > region_end then
+        fail("truncated", format("the %d-bit rest is no whole code", region_end - at), at)
+      end
       fail("range", "these bits begin no code", at)
     end
     node.shape, node.value = shape, branch
@@ -210,7 +212,8 @@ function length.to_zero(zero, unit_name, msb)
       spend(1 / 8)
       if bits.peek(at, 8 * zero, msb) == 0 then return at + 8 * zero - pos end
     end
-    fail("truncated", "no zero " .. unit_name .. " ends the string within the " .. plural(floor((region_end - pos) / 8), "byte") .. " left")
+    local left = plural(floor((region_end - pos) / 8), "byte")
+    fail("truncated", "no zero " .. unit_name .. " ends the string within the " .. left .. " left")
   end
 end
 

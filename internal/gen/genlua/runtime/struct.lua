@@ -206,7 +206,8 @@ function read.let(value_of, shape, nullable, type_name)
     elseif form == "float" then
       held = float.as_written(shape, nodes.to_float(value))
     end
-    node.shape, node.value = form == "string" and (value.shape == nodes.opaque or not text.valid(held)) and nodes.opaque or shape, held
+    local invalid = form == "string" and (value.shape == nodes.opaque or not text.valid(held))
+    node.shape, node.value = invalid and nodes.opaque or shape, held
   end
 end
 
@@ -245,7 +246,9 @@ function read.verify(want_of, kind, phrase, in_hex, clamps)
   end
   return function(node)
     local want = expr.wanted(want_of, node)
-    if not stmt.agrees(node, want, clamps) then fail(kind, "is " .. shown(node) .. ", but " .. phrase .. " " .. shown(want), node.from) end
+    if not stmt.agrees(node, want, clamps) then
+      fail(kind, "is " .. shown(node) .. ", but " .. phrase .. " " .. shown(want), node.from)
+    end
   end
 end
 
@@ -284,7 +287,8 @@ end
 
 function stmt.cases(source, subject, boxed, arms, default)
   return function()
-    return arms[expr.need(subject)] or default or fail("range", "no case for " .. source .. " = " .. nodes.json(boxed(), math.huge))
+    local arm = arms[expr.need(subject)] or default
+    return arm or fail("range", "no case for " .. source .. " = " .. nodes.json(boxed(), math.huge))
   end
 end
 

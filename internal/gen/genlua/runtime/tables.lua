@@ -72,7 +72,8 @@ end
 local function keys_of(entry)
   local definition = entry.table
   local scope = definition.scope == "capture" and "" or message.connection
-  local name = concat({ definition.id, scope, definition.scope == "direction" and message.sender or 0, restarts[scope] or 0 }, " ")
+  local sender = definition.scope == "direction" and message.sender or 0
+  local name = concat({ definition.id, scope, sender, restarts[scope] or 0 }, " ")
   local keys = { name, given = {}, restarted = restarts[scope] }
   for i, argument in ipairs(entry.keys) do
     local node = argument()

@@ -149,7 +149,8 @@ local function add(parent, node, shown, name, place)
     elseif form == "bytes" then
       return add_bytes(parent, shown, place, value, label)
     elseif form == "bitstring" then
-      return add_bytes(parent, shown, place, value:sub(1, -2), "(" .. plural(nodes.bit_count(node), "bit") .. ") " .. (label or ""))
+      local count = "(" .. plural(nodes.bit_count(node), "bit") .. ") "
+      return add_bytes(parent, shown, place, value:sub(1, -2), count .. (label or ""))
     else
       local item = add_item(parent, shown.field, range)
       return label and item:append_text(" " .. label) or item

@@ -64,7 +64,8 @@ local function sender_of(pinfo)
   if sender and not protocol.uses_tables then return sender end
   local source, target = tostring(pinfo.src) .. ":" .. source_port, tostring(pinfo.dst) .. ":" .. target_port
   local stream = tcp_stream and tcp_stream() -- a new connection may have the same ports
-  local connection = (source < target and source .. " " .. target or target .. " " .. source) .. " " .. (stream and stream.value or "")
+  local ends = source < target and source .. " " .. target or target .. " " .. source
+  local connection = ends .. " " .. (stream and stream.value or "")
   if sender then return sender, connection end
   first_senders[connection] = first_senders[connection] or source
   return first_senders[connection] == source and CLIENT or SERVER, connection
@@ -106,7 +107,7 @@ local function dissect_message(tvb, pinfo, tree, offset, size)
   if failure and failure.kind == "undecoded" then notes[#notes + 1], failure = failure, nil end
   failure = failure or message.recovered and place_in_message(message.recovered, true)
   if captured < size and not (failure and failure.kind == "limit") then
-    local why = format("only %d of the message's %s captured", captured, plural(size, "byte") .. (size == 1 and " was" or " were"))
+    local why = format("only %d of the message's %s %s captured", captured, plural(size, "byte"), size == 1 and "was" or "were")
     if not failure or failure.kind ~= "truncated" then failure = { kind = "truncated", path = "", bit = 8 * captured } end
     failure.message = why
   end
@@ -138,7 +139,8 @@ local function measure(tvb, pinfo, offset)
   local size = math.ceil(pos / 8)
   if not framing.is_prefix then return 0, math.max(size, 1) end
   if int.within(node.value, 0, MOST_MESSAGE_BYTES) then return size, node.value end
-  return nil, nil, { kind = int.less(node.value, 0) and "range" or "limit", path = "", bit = 0, message = "the length is " .. int.text(node.value) }
+  local kind = int.less(node.value, 0) and "range" or "limit"
+  return nil, nil, { kind = kind, path = "", bit = 0, message = "the length is " .. int.text(node.value) }
 end
 
 local function dissect_stream(tvb, pinfo, tree, infos)
@@ -193,7 +195,7 @@ function wireshark.register(described)
   }
   experts = {
     error = ProtoExpert.new(name .. ".error", "The message does not decode", expert.group.MALFORMED, expert.severity.ERROR),
-    undecoded = ProtoExpert.new(name .. ".undecoded", "Only pktool can decode this", expert.group.UNDECODED, expert.severity.NOTE),
+    undecoded = ProtoExpert.new(name .. ".undecoded", "Only pktool decodes this", expert.group.UNDECODED, expert.severity.NOTE),
   }
   proto.fields, proto.experts, proto.dissector = view.fields, { experts.error, experts.undecoded }, dissect
   dissector = Dissector.get(name)
@@ -205,6 +207,10 @@ function wireshark.register(described)
   tcp_stream = protocol.over_tcp and protocol.uses_tables and Field.new("tcp.stream")
   for _, transport in ipairs({ "udp", "tcp" }) do
     local ports = DissectorTable.get(transport .. ".port")
-    if protocol.port and (transport == "tcp") == protocol.over_tcp then ports:add(protocol.port, proto) else ports:add_for_decode_as(proto) end
+    if protocol.port and (transport == "tcp") == protocol.over_tcp then
+      ports:add(protocol.port, proto)
+    else
+      ports:add_for_decode_as(proto)
+    end
   end
 end
