@@ -27,6 +27,7 @@ message gets pktool's error. What it cannot decode is named on standard error, a
 	cmd.Flags().StringVar(&name, "name", "", "the protocol's `NAME` in filters; by default the schema file's")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, not to standard output")
 	flags := addSchemaFlags(a, cmd)
+	cmd.Flags().StringVar(&flags.transport, "transport", "", "the `NAME` of the transport, in place of the protocol's")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if len(args) == 1 && flags.path != "" {
