@@ -43,12 +43,7 @@ breaks the wire: if a message that the old version wrote may now be refused or m
 			return usagef("--mtu and --strict judge sizes, so they cannot go with --against, " +
 				"which always exits 1 if the wire breaks")
 		}
-		if len(args) == 1 && flags.path != "" {
-			return usagef("name the schema once, with or without -s")
-		} else if len(args) == 1 {
-			flags.path = args[0]
-		}
-		loaded, err := flags.require()
+		loaded, err := flags.requireNamed(args)
 		if err != nil {
 			return err
 		}

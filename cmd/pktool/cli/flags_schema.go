@@ -16,7 +16,7 @@ type schemaFlags struct {
 	path      string
 	root      string
 	defines   []string
-	transport string // only inputFlags has a flag for it
+	transport string // addSchemaFlags adds no flag for it
 }
 
 // addSchemaFlags adds -s, -t and -D.
@@ -66,6 +66,18 @@ func (f *schemaFlags) require() (*schema.Schema, error) {
 		return nil, errNoSchema
 	}
 	return f.load()
+}
+
+// requireNamed is require for a command whose one argument may name the schema in place of -s.
+func (f *schemaFlags) requireNamed(args []string) (*schema.Schema, error) {
+	if len(args) == 0 {
+		return f.require()
+	}
+	if f.path != "" {
+		return nil, usagef("name the schema once, with or without -s")
+	}
+	f.path = args[0]
+	return f.require()
 }
 
 var errNoSchema = usagef("this needs a schema: name one with -s FILE")
