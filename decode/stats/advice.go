@@ -46,10 +46,12 @@ type declaration struct {
 }
 
 // declarationOf names a place by the nearest struct that declares it, and the path from there.
-func declarationOf(p *place) declaration {
-	d := declaration{shape: p.shape}
+// It also returns the place of that struct's field.
+func declarationOf(p *place) (d declaration, declared *place) {
+	d.shape = p.shape
 	var steps []string
 	for ; p.parent != nil && d.owner == ""; p = p.parent {
+		declared = p
 		steps = append(steps, p.step())
 		if p.field.Role <= types.Hidden && p.field.Name != "" {
 			d.owner = cmp.Or(p.parent.shape.Declaration, p.parent.shape.Name)
@@ -57,7 +59,7 @@ func declarationOf(p *place) declaration {
 	}
 	slices.Reverse(steps)
 	d.name = pathOf(steps)
-	return d
+	return d, declared
 }
 
 // evidence is what all the places of a declaration have shown.
@@ -71,6 +73,9 @@ type evidence struct {
 	low    int64
 	high   int64
 	delta  bool // some delta already leaves out what did not change
+
+	declared []*place // the fields of the owner that the places lie in
+	scope    string   // words that tell it from others of its name, after a space; empty if there are none
 }
 
 // isChosen reports whether a field is a value or a length whose type says how it is sent.
@@ -95,7 +100,7 @@ func (c *Collector) gather(own map[*place]int64) map[declaration]*evidence {
 		if fixed[p] || p.expanded || isContainer(p.shape) || p.low > p.high || p.parent.shape.Name == "quaternion" {
 			continue
 		}
-		d := declarationOf(p)
+		d, declared := declarationOf(p)
 		library, _, _ := strings.Cut(d.owner, ".")
 		if slices.Contains(c.schema.Libraries, library) {
 			continue
@@ -114,7 +119,9 @@ func (c *Collector) gather(own map[*place]int64) map[declaration]*evidence {
 		e.high = max(e.high, p.high)
 		e.delta = e.delta || inDelta[p]
 		e.seen.add(&p.history)
+		e.declared = append(e.declared, declared)
 	}
+	setScopes(all)
 	return all
 }
 
@@ -224,7 +231,7 @@ func (e *evidence) constant() Advice {
 	if e.low != e.high || e.fixedWidth() == 0 || e.field.Role == types.Prefix {
 		return Advice{}
 	}
-	message := "is always " + e.show(e.low) + " in this capture: leave it out"
+	message := "is always " + e.show(e.low) + " in this capture" + e.scope + ": leave it out"
 	return Advice{Kind: Constant, SavedBytes: e.saving(0), Message: message}
 }
 
@@ -248,10 +255,10 @@ func (e *evidence) rare(sampled bool) Advice {
 		if h.keyed {
 			whose = "entity"
 		}
-		message := fmt.Sprintf("never changes in %s: send it once for each %s", source, whose)
+		message := fmt.Sprintf("never changes in %s%s: send it once for each %s", source, e.scope, whose)
 		return Advice{Kind: Constant, SavedBytes: int64(unchanged / 8), Message: message}
 	}
 	often := percent(h.changed, h.compared)
-	message := fmt.Sprintf("changes %s of the time in %s: send a changed bit, as delta<T> does", often, source)
+	message := fmt.Sprintf("changes %s of the time in %s%s: send a changed bit, as delta<T> does", often, source, e.scope)
 	return Advice{Kind: Rare, SavedBytes: int64(unchanged-float64(e.count)) / 8, Message: message}
 }

@@ -19,6 +19,7 @@
 //	report.go       Report, in the form of the JSON
 //	paths.go        from places to the tree of paths
 //	advice.go       which fields could cost less; narrow.go finds a narrower type for one
+//	scope.go        which of the fields of one name a piece of advice is about
 //	budget.go       budgets and their verdicts
 //	text.go         the report for people; export.go writes CSV and folded stacks
 package stats

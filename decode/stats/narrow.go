@@ -21,7 +21,7 @@ func (e *evidence) narrower() Advice {
 	t := e.declaration.shape
 	a := Advice{Kind: Narrow}
 	var width int
-	seen := fmt.Sprintf("is %s to %s in this capture", e.show(e.low), e.show(e.high))
+	seen := fmt.Sprintf("is %s to %s in this capture%s", e.show(e.low), e.show(e.high), e.scope)
 	switch t.Kind {
 	case types.Integer:
 		if e.low < 0 && !t.Min.Negative() {
@@ -34,7 +34,7 @@ func (e *evidence) narrower() Advice {
 		}
 		width = max(1, bits.Len64(t.Members[len(t.Members)-1].Value.Uint64()))
 		a.SavedBytes = e.saving(width)
-		a.Message = plural.Sprintf("is a %s, whose members fit u%d: %d bits, not %d", t.Name, width, width, e.fixedWidth())
+		a.Message = plural.Sprintf("is a %s, whose members fit u%d: %d bits, not %d", t.Name+e.scope, width, width, e.fixedWidth())
 		return a
 	case types.Scaled:
 		a.Type, width = scaledType(t, e.float(e.low), e.float(e.high))

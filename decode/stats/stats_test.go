@@ -241,6 +241,38 @@ func TestAdvice(t *testing.T) {
 	}, got)
 }
 
+func TestAdviceSaysWhichFieldOfANameItIsAbout(t *testing.T) {
+	// In each message k is 0, 1 or 2, and the byte after it is 5 more. The rest are zeros.
+	for source, want := range map[string][]string{
+		"if k != 0 { x u24 } else { x u16; _ u8 }": {
+			"is 6 to 7 in this capture when k != 0", "is always 5 in this capture when not (k != 0)",
+		},
+		"switch k { case 1, 2: x u24\ndefault: x u16; _ u8 }": {
+			"is 6 to 7 in this capture when k is 1 or 2", "is always 5 in this capture when k matches no case",
+		},
+		"if k == 0 { x u24 } else if k == 1 { x u16; _ u8 } else { x u24 }": {
+			"is 5 to 7 in this capture when k == 0, or when not (k == 0) and not (k == 1)",
+			"is always 6 in this capture when not (k == 0) and k == 1",
+		},
+		"if k < 9 { x [1]u24 } else { x [1]u16 }": {"is 5 to 7 in this capture when k < 9"},
+		"if k != 0 { x u24 } else { x u24 }":      {"is 5 to 7 in this capture"},
+		"if k < 9 { x u24 }":                      {"is 5 to 7 in this capture"},
+		"a Box<u16>; b Box<u8>": {
+			"is 5 to 7 in this capture where its type is u16", "is always 0 in this capture where its type is u8",
+		},
+	} {
+		s := parse(t, "struct Box<T> { x T }\nstruct Root { k u8; "+source+" }")
+		var got []string
+		for _, a := range report(t, s, "in.hex", strings.Repeat("00050000\n01060000\n02070000\n", 16)).Advice {
+			seen, _, _ := strings.Cut(a.Message, ":")
+			if strings.Contains(a.Field, ".x") && strings.HasPrefix(seen, "is ") {
+				got = append(got, seen)
+			}
+		}
+		assert.ElementsMatch(t, want, got, source)
+	}
+}
+
 func timed(sizes map[time.Duration]int, order ...time.Duration) (records string) {
 	for _, at := range order {
 		when := time.Unix(1700000000, 0).Add(at).UTC().Format(time.RFC3339Nano)

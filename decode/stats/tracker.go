@@ -171,7 +171,7 @@ func (t *tracker) observe(p *place, rank, width int64, subject uint64, keyed boo
 	if h.rounding == nil {
 		t.places++
 		h.ordinal = t.places
-		d := declarationOf(p)
+		d, _ := declarationOf(p)
 		if t.roundings[d] == nil {
 			t.roundings[d] = &rounding{}
 		}
