@@ -113,4 +113,13 @@ func TestAPathThatCountsEveryDepthIsMarked(t *testing.T) {
 
 	assert.Equal(t, []string{"kids.(length)"}, recursive(report(t, parse(t, "struct Root { kids [u2]Root }"), "in.hex", "01")))
 	assert.Empty(t, recursive(report(t, s, "in.hex", "07 0100")), "nothing was folded")
+
+	s = parse(t, `protocol { client C; server S }
+		union CM u8 { move u16 }
+		union SM u8 { pong u8; nested [u8]SM }
+		struct C { msgs [...]CM }
+		struct S { msgs [...]SM }`)
+	r = report(t, s, "in.jsonl", `{"type":"C","payload":"000700"}`+"\n"+`{"type":"S","payload":"01010009"}`)
+	assert.Len(t, r.Fields, 4)
+	assert.Equal(t, []string{"msgs[].(tag)", "msgs[].nested.(length)", "msgs[].pong"}, recursive(r), "but not the client's move")
 }

@@ -77,11 +77,27 @@ func (t *tally) packed() map[*place]bool {
 	return packed
 }
 
+// recursive returns the places that count every depth of a type that has recurred: its home, and all that lies in it.
+// It goes by places, since a branch may also have those of another root, which do not recur.
+func (t *tally) recursive() map[*place]bool {
+	recursive := map[*place]bool{}
+	for _, p := range t.places {
+		if p.home != p {
+			recursive[p.home] = true
+		}
+	}
+	for _, p := range t.places {
+		recursive[p] = recursive[p] || recursive[p.parent]
+	}
+	return recursive
+}
+
 // trees returns the branches of the bits on the wire, and of those in decompressed data.
 func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch) {
 	wire, expanded = &branch{}, &branch{}
 	leaves := map[*place]*branch{} // for packed places and all inside them, the one branch that they share
 	packed := t.packed()
+	recursive := t.recursive()
 	for _, p := range t.places {
 		leaf := leaves[p.parent]
 		if leaf != nil && p.expanded == p.parent.expanded {
@@ -96,7 +112,7 @@ func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch
 		for _, step := range p.home.steps() {
 			b = b.child(step)
 		}
-		b.recursive = b.recursive || p.home != p
+		b.recursive = b.recursive || recursive[p]
 		if packed[p] && !expand {
 			leaves[p] = b
 		}
@@ -106,13 +122,12 @@ func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch
 		if p.home == p && isContainer(p.shape) && own[p] != 0 {
 			b = b.child("(other)")
 			b.count += p.count
+			b.recursive = b.recursive || recursive[p]
 		}
 		if p.home == p {
 			b.own += own[p]
 		}
 	}
-	wire.markRecursive(false)
-	expanded.markRecursive(false)
 	for i, r := range t.leftovers {
 		b := wire.child(leftoverNames[i])
 		b.count += r.count
@@ -121,14 +136,6 @@ func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch
 	wire.sumAndSort()
 	expanded.sumAndSort()
 	return wire, expanded
-}
-
-// markRecursive passes the mark of a recursive type down to its fields.
-func (b *branch) markRecursive(above bool) {
-	b.recursive = b.recursive || above
-	for _, child := range b.children {
-		child.markRecursive(b.recursive)
-	}
 }
 
 // sumAndSort adds up the bits, drops the branches that have none, and puts the costliest first.
