@@ -205,6 +205,30 @@ func TestAFailingExpressionIsAnError(t *testing.T) {
 	}
 }
 
+func TestAValueThatMayBeAbsentIsNoConditionWithoutPresent(t *testing.T) {
+	s, err := schema.Parse("q.pks", `protocol { root P }
+		union M u8 { text cstring; ping u8; list [u8]u8; flag bool; ratio f32 }
+		struct P { one M; msgs [...]M; owner optional<u8>; id u8 }`, schema.Options{})
+	require.NoError(t, err)
+	for where, want := range map[string]string{
+		"one.text":        "one.text is text, not a bool (did you mean present(one.text)?)",
+		"one.ping":        "one.ping is an integer, not a bool (did you mean present(one.ping)?)",
+		"msgs.list":       "msgs.list is a list, not a bool (did you mean present(msgs.list)?)",
+		"!one.ratio":      "(did you mean present(one.ratio)?)",
+		"any(msgs, ping)": "(did you mean present(ping)?)",
+		"id > 1 && owner": "(did you mean present(owner)?)",
+		"id":              "(did you mean id != 0?)",
+		"one.ping + 1":    "(did you mean one.ping + 1 != 0?)",
+	} {
+		_, err := s.Check(schema.Query{Where: where})
+		assert.ErrorContains(t, err, want, where)
+	}
+	for _, where := range []string{"one.flag", "present(one.text)", "present(msgs.list)", "any(msgs, present(ping))"} {
+		_, err := s.Check(schema.Query{Where: where})
+		assert.NoError(t, err, where)
+	}
+}
+
 func TestMistakesInAQueryAreExplained(t *testing.T) {
 	s, err := schema.Parse("game.pks", queriedGame, schema.Options{})
 	require.NoError(t, err)

@@ -78,13 +78,29 @@ func (q *query) wrap(op types.Op, e *types.Expr) *types.Expr {
 func (c *Checker) condition(s *scope, w *syntax.Expr) *types.Expr {
 	outer := s.query.loops
 	s.query.loops = nil
-	e := c.throughLists(s, c.expr(s, w, nil))
-	if e != invalid && (e.Class == types.NodeClass || e.Op == types.Meta && e.Text == "$error") {
+	named := c.expr(s, w, nil)
+	e := c.throughLists(s, named)
+	switch {
+	case e == invalid || e.Class == types.BoolClass:
+	case e.Class == types.NodeClass || e.Op == types.Meta && e.Text == "$error":
 		e = compareWithNull(e, types.NotEqual)
+	case isMemberOrOptional(named):
+		what := e.Class.String()
+		if e != named {
+			what = "a list"
+		}
+		e = c.failExprf(s, w.Span, "%s is %s, not a bool (did you mean present(%[1]s)?)", named.Source, what)
 	}
 	e = s.query.wrap(types.Any, c.coerce(s, w.Span, e, types.BoolClass))
 	s.query.loops = outer
 	return e
+}
+
+// isMemberOrOptional reports whether e names a member of a union or a field that may be null.
+func isMemberOrOptional(e *types.Expr) bool {
+	isUnion := func(t *types.Type) bool { return t.Kind == types.Union }
+	isNullable := func(f *types.Field) bool { return f.Type.Nullable }
+	return e.Op == types.Select && (slices.ContainsFunc(e.X.Types, isUnion) || slices.ContainsFunc(e.Fields, isNullable))
 }
 
 // throughLists returns x or, if x is a list in a query, some item of it.
