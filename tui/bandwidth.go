@@ -2,7 +2,6 @@ package tui
 
 import (
 	"fmt"
-	"strings"
 	"sync/atomic"
 
 	"github.com/pktool/pktool/decode"
@@ -35,15 +34,6 @@ func (p *bandwidthPane) sync(m *model) {
 	visit := func(_ int, r *decode.Result) { collector.Add(r) }
 	publish := func(bool) { report.Store(collector.Report()) }
 	p.scan = m.capture.Scan(p.over, visit, publish)
-}
-
-// partBlocks are the ends of a bar, by the eighths of a cell that they fill.
-var partBlocks = [...]string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}
-
-// bar returns a bar of up to some cells, to an eighth of one.
-func bar(share float64, cells int) string {
-	eighths := int(share*float64(8*cells) + 0.5)
-	return strings.Repeat("█", eighths/8) + partBlocks[eighths%8]
 }
 
 func (p *bandwidthPane) draw(m *model, width, height int) content {
@@ -90,7 +80,7 @@ func (p *bandwidthPane) draw(m *model, width, height int) content {
 		f := r.Fields[i]
 		return styled("", " ").left(t.name, tail(f.Path, names), names).
 			right("", fmt.Sprintf("%.1f%%", 100*float64(f.Bits)/float64(r.Bits)), share).pad(2).
-			left(t.number, bar(float64(f.Bits)/float64(r.Fields[0].Bits), cells), cells).
+			left(t.number, terminal.Bar(float64(f.Bits)/float64(r.Fields[0].Bits), cells), cells).
 			right("", terminal.Bytes((f.Bits+7)/8), total).right(t.faint, terminal.Count(f.Count), count).
 			right(t.faint, fmt.Sprintf("%.1f", float64(f.Bits)/float64(max(f.Count, 1))), each)
 	})

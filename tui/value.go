@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"strconv"
 
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -11,10 +12,7 @@ import (
 // summaryCells bounds the one-line form of a value, however large the value is.
 const summaryCells = 240
 
-func isContainer(n codec.Node) bool {
-	kind := n.Type().Kind
-	return kind == types.Struct || kind == types.List || kind == types.Union
-}
+func isContainer(n codec.Node) bool { return wire.IsContainer(n.Type().Kind) }
 
 func isBytes(n codec.Node) bool {
 	kind := n.Type().Kind

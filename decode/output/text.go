@@ -5,6 +5,7 @@ import (
 
 	"github.com/pktool/pktool/decode"
 	"github.com/pktool/pktool/internal/base/terminal"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -56,10 +57,7 @@ func (p *printer) heading(r *decode.Result) {
 }
 
 // isLeaf reports whether a node's value is shown as one word, not through its items.
-func isLeaf(n codec.Node) bool {
-	kind := n.Type().Kind
-	return kind != types.Struct && kind != types.List && kind != types.Union
-}
+func isLeaf(n codec.Node) bool { return !wire.IsContainer(n.Type().Kind) }
 
 // leaf writes a value as a schema would: an enum's bare name, hex"00ff" for bytes, otherwise its JSON.
 func (p *printer) leaf(n codec.Node) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -97,7 +98,7 @@ func (c *Collector) gather(own map[*place]int64) map[declaration]*evidence {
 	for _, p := range c.fields.places {
 		inDelta[p] = inDelta[p] || inDelta[p.parent]
 		fixed[p] = fixed[p] || fixed[p.parent] || !isChosen(p.field)
-		if fixed[p] || p.expanded || isContainer(p.shape) || p.low > p.high || p.parent.shape.Name == "quaternion" {
+		if fixed[p] || p.expanded || wire.IsContainer(p.shape.Kind) || p.low > p.high || p.parent.shape.Name == "quaternion" {
 			continue
 		}
 		d, declared := declarationOf(p)

@@ -34,7 +34,8 @@ func (e *evidence) narrower() Advice {
 		}
 		width = max(1, bits.Len64(t.Members[len(t.Members)-1].Value.Uint64()))
 		a.SavedBytes = e.saving(width)
-		a.Message = plural.Sprintf("is a %s, whose members fit u%d: %d bits, not %d", t.Name+e.scope, width, width, e.fixedWidth())
+		a.Message = plural.Sprintf("is a %s, whose members fit u%d: %d bits, not %d",
+			t.Name+e.scope, width, width, e.fixedWidth())
 		return a
 	case types.Scaled:
 		a.Type, width = scaledType(t, e.float(e.low), e.float(e.high))

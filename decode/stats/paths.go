@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -37,7 +38,7 @@ func (b *branch) child(name string) *branch {
 func (p *place) step() string {
 	name := p.field.Name
 	switch {
-	case p.parent.parent == nil && isContainer(p.shape):
+	case p.parent.parent == nil && wire.IsContainer(p.shape.Kind):
 		return ""
 	case p.parent.parent == nil:
 		return "(value)"
@@ -70,7 +71,7 @@ func pathOf(steps []string) string { return strings.ReplaceAll(strings.Join(step
 func (t *tally) packed() map[*place]bool {
 	packed := map[*place]bool{}
 	for _, p := range t.places {
-		if p.field.Seq >= 0 && p.parent != t.top && !isContainer(p.parent.shape) {
+		if p.field.Seq >= 0 && p.parent != t.top && !wire.IsContainer(p.parent.shape.Kind) {
 			packed[p.parent] = true
 		}
 	}
@@ -93,8 +94,8 @@ func (t *tally) recursive() map[*place]bool {
 }
 
 // trees returns the branches of the bits on the wire, and of those in decompressed data.
-func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch) {
-	wire, expanded = &branch{}, &branch{}
+func (t *tally) trees(own map[*place]int64, expand bool) (onWire, expanded *branch) {
+	onWire, expanded = &branch{}, &branch{}
 	leaves := map[*place]*branch{} // for packed places and all inside them, the one branch that they share
 	packed := t.packed()
 	recursive := t.recursive()
@@ -105,7 +106,7 @@ func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch
 			leaf.own += own[p]
 			continue
 		}
-		b := wire
+		b := onWire
 		if p.expanded {
 			b = expanded
 		}
@@ -119,7 +120,7 @@ func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch
 		if p.shape.Kind != types.Null || p.field == types.CodedPart {
 			b.count += p.count
 		}
-		if p.home == p && isContainer(p.shape) && own[p] != 0 {
+		if p.home == p && wire.IsContainer(p.shape.Kind) && own[p] != 0 {
 			b = b.child("(other)")
 			b.count += p.count
 			b.recursive = b.recursive || recursive[p]
@@ -129,13 +130,13 @@ func (t *tally) trees(own map[*place]int64, expand bool) (wire, expanded *branch
 		}
 	}
 	for i, r := range t.leftovers {
-		b := wire.child(leftoverNames[i])
+		b := onWire.child(leftoverNames[i])
 		b.count += r.count
 		b.own += r.bits
 	}
-	wire.sumAndSort()
+	onWire.sumAndSort()
 	expanded.sumAndSort()
-	return wire, expanded
+	return onWire, expanded
 }
 
 // sumAndSort adds up the bits, drops the branches that have none, and puts the costliest first.

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/pktool/pktool/decode"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -185,16 +186,12 @@ func (t *tally) addPartial(parent *place, v *codec.Value, n codec.Node) (width i
 		}
 		compressed = compressed || child.Field() == types.CompressedPart
 	}
-	if !isContainer(p.shape) {
+	if !wire.IsContainer(p.shape.Kind) {
 		width = n.Width()
 	}
 	p.count++
 	p.width += int64(width)
 	return width
-}
-
-func isContainer(shape *types.Type) bool {
-	return shape.Kind == types.Struct || shape.Kind == types.List || shape.Kind == types.Union
 }
 
 // placeOf returns the place of a value's node under a parent, or nil if there is no room for it or no such node.

@@ -110,7 +110,7 @@ type row struct {
 
 // table lays out rows under a header. It leaves out empty columns, and then the first ones while the rows are too wide.
 func (p *page) table(header row, rows []row, whole int64) {
-	const shareWidth, widestBar, narrowestName = 8, 24, 20
+	const shareWidth, narrowestBar, widestBar, narrowestName = 8, 4, 24, 20
 	nameWidth := columns(header.name)
 	widths := make([]int, len(header.cells))
 	for _, r := range rows {
@@ -143,26 +143,19 @@ func (p *page) table(header row, rows []row, whole int64) {
 		}
 		return line + fmt.Sprintf("%*s", shareWidth, share)
 	}
+	barWidth := min(left-nameWidth-2, widestBar)
+	if barWidth < narrowestBar {
+		barWidth = 0
+	}
 	p.heading(format(header, "share"))
 	for _, r := range rows {
 		line := format(r, percent(r.part, whole))
-		drawn := bar(float64(r.part)/float64(max(whole, 1)), min(left-nameWidth-2, widestBar))
+		drawn := terminal.Bar(float64(r.part)/float64(max(whole, 1)), barWidth)
 		if drawn != "" {
 			line += "  " + p.paint(terminal.Cyan, drawn)
 		}
 		p.lines = append(p.lines, line)
 	}
-}
-
-// partBlocks are the ends of a bar, by the eighths of a cell that they fill.
-var partBlocks = [...]string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}
-
-func bar(share float64, width int) string {
-	if width < 4 {
-		return ""
-	}
-	eighths := int(math.Round(min(max(share, 0), 1) * float64(8*width)))
-	return strings.Repeat("█", eighths/8) + partBlocks[eighths%8]
 }
 
 const recursiveMark = " (recursive)"

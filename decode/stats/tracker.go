@@ -5,6 +5,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -155,7 +156,7 @@ func (t *tracker) visit(parent *place, v *codec.Value, start, end int, subject u
 			continue
 		case p.scale != 0:
 			t.observe(p, p.rank(nodes[i].Bits()), int64(v.At(i).OwnWidth()), inner, keyed)
-		case !isContainer(p.shape):
+		case !wire.IsContainer(p.shape.Kind):
 			t.observe(p, int64(fingerprint(v, v.At(i))), int64(v.At(i).OwnWidth()), inner, keyed)
 		}
 		t.visit(p, v, i+1, next, inner, keyed || p.shape.Key != nil)

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/codec/internal/bitword"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -88,7 +89,7 @@ func (e *Encoder) runProgram(program *bytecode.Program, in Node) bool {
 // noteWritten gives node i a value that a program wrote from a position on, with its length prefix if it has one.
 func (e *Encoder) noteWritten(t *types.Type, in Node, i int32, pos int) {
 	e.out.set(i, in.Type(), in.raw().bits)
-	if hasPrefix(t) {
+	if wire.HasPrefix(t) {
 		length := e.add(types.LengthPart, pos)
 		e.out.set(length, types.UintType, in.raw().bits)
 		e.finish(length, pos+int(e.registers[bytecode.PrefixEnd]))

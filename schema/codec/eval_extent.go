@@ -68,7 +68,7 @@ func (m *machine) locateNode(e *types.Expr) (x extent, ok bool) {
 	}
 	x.end = x.start + n.Width()
 	first := n.v.At(n.Index() + 1)
-	if hasPrefix(n.Field().Type) && n.Descendants() > 0 && first.Field() == types.LengthPart {
+	if wire.HasPrefix(n.Field().Type) && n.Descendants() > 0 && first.Field() == types.LengthPart {
 		x.start, x.prefix = x.start+first.Width(), first.Width()
 	}
 	return x, true

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/types"
 )
 
@@ -76,7 +77,7 @@ func (d *Decoder) callOut(in *instruction, regs *registers) outcome {
 // call reads a value that a program does not hold inline, and reports whether the program can go on. If the value's
 // own program gives up, so does the caller: to read it again at each level of a recursion would double the work with each.
 func (d *Decoder) call(t *types.Type, i int32) bool {
-	if t.Kind == types.Struct || t.Kind == types.Union || t.Kind == types.List {
+	if wire.IsContainer(t.Kind) {
 		program := d.programFor(t)
 		if program != nil {
 			return d.runProgram(program, i) && d.r.Failure() == nil

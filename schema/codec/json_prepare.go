@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pktool/pktool/internal/compile/bytecode"
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/codec/internal/jsonform"
 	"github.com/pktool/pktool/schema/types"
 )
@@ -67,7 +68,7 @@ func (c *Codec) prepareMembers() [][]jsonMember {
 	all := make([][]jsonMember, len(c.types))
 	left := mostPrepared
 	for id, t := range c.types {
-		if t.Kind != types.Struct && t.Kind != types.Union && t.Kind != types.List || len(t.Fields) > min(mostMembers, left) {
+		if !wire.IsContainer(t.Kind) || len(t.Fields) > min(mostMembers, left) {
 			continue
 		}
 		left -= len(t.Fields)

@@ -1,6 +1,9 @@
 package codec
 
-import "github.com/pktool/pktool/schema/types"
+import (
+	"github.com/pktool/pktool/internal/facts/wire"
+	"github.com/pktool/pktool/schema/types"
+)
 
 // frame is the stack frame of a struct, a union or a native: it locates its fields and parameters.
 type frame struct {
@@ -73,15 +76,11 @@ func (m *machine) noteStart(t *types.Type, stmt *types.Stmt) {
 // bind makes a field readable. It began at a position, and its first child would be node first.
 func (m *machine) bind(t *types.Type, f *types.Field, i, first int32, begin int) {
 	s := slot{node: i + 1, seq: int32(f.Seq), end: int32(m.at.Pos())}
-	if hasPrefix(f.Type) && int(first) < len(m.out.nodes) && m.out.nodes[first].fieldID() == types.LengthPart.ID {
+	if wire.HasPrefix(f.Type) && int(first) < len(m.out.nodes) && m.out.nodes[first].fieldID() == types.LengthPart.ID {
 		s.prefix = int32(m.out.nodes[first].width)
 	}
 	s.start = int32(begin) + s.prefix
 	m.slots[m.frames[t.ID].slots+f.Slot] = s
-}
-
-func hasPrefix(t *types.Type) bool {
-	return t != nil && t.Length.Prefix != nil && t.Length.Kind == types.Prefixed
 }
 
 // call is the state to return to after a Call.

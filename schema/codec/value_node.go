@@ -244,7 +244,7 @@ func (n Node) String() string { return string(n.AppendJSON(nil)) }
 // A view shows it as one leaf until it is asked for more.
 func (n Node) Packed() bool {
 	kind := n.Type().Kind
-	if kind == types.Struct || kind == types.List || kind == types.Union {
+	if wire.IsContainer(kind) {
 		return false
 	}
 	for child := range n.Children() {

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
 	"github.com/pktool/pktool/schema/codec"
 	"github.com/pktool/pktool/schema/types"
@@ -176,7 +177,7 @@ func Compare(was, now codec.Node, skip func(*types.Field) bool) (at codec.Node, 
 		return item
 	}
 	kind := was.Type().Kind
-	if kind == now.Type().Kind && (kind == types.Struct || kind == types.Union || kind == types.List) {
+	if kind == now.Type().Kind && wire.IsContainer(kind) {
 		x, y := next(was, was.First()), next(now, now.First())
 		for x.Exists() && y.Exists() && x.Field().Name == y.Field().Name {
 			at, difference = Compare(x, y, skip)

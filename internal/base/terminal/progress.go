@@ -42,13 +42,13 @@ func (p *Progress) draw() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.timer != nil {
-		fmt.Fprint(p.out, eraseLine, bar(p.measure()))
+		fmt.Fprint(p.out, eraseLine, progressText(p.measure()))
 		p.drawn = true
 		p.timer.Reset(progressInterval)
 	}
 }
 
-func bar(done, total int64) string {
+func progressText(done, total int64) string {
 	if total <= 0 {
 		return Bytes(done) + " read"
 	}

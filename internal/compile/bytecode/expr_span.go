@@ -13,7 +13,7 @@ func (a *assembly) spanOf(span *plan.Span) (start, end Operand) {
 	s := a.scope()
 	from := s.places[span.From]
 	start = Operand{Register: from.start}
-	if span.IsRun || !hasPrefix(span.From.Field.Type) && len(s.Type.Slots) == len(s.Type.Fields) {
+	if span.IsRun || !wire.HasPrefix(span.From.Field.Type) && len(s.Type.Slots) == len(s.Type.Fields) {
 		start.Register = from.begin
 	}
 	if span.To != nil {
@@ -23,8 +23,6 @@ func (a *assembly) spanOf(span *plan.Span) (start, end Operand) {
 	a.markPosition(end.Register)
 	return start, end
 }
-
-func hasPrefix(t *types.Type) bool { return t.Length.Prefix != nil && t.Length.Kind == types.Prefixed }
 
 func (a *assembly) hasSpan(e *plan.Expr) bool { return e.Span != nil && !a.scope().needs.noPlaces }
 

@@ -153,7 +153,7 @@ func rangeOf(scalar plan.Value) plan.Range { return plan.RangeOf(scalar.Type().S
 // markStart notes where a field starts. If it has a length prefix, that is left to the code that reads it.
 func (r *reader) markStart(f *types.Field, at place) {
 	t := r.scope().Type
-	if hasPrefix(f.Type) {
+	if wire.HasPrefix(f.Type) {
 		r.prefix.start = at.start
 	} else if len(t.Slots) != len(t.Fields) { // a namesake may have one
 		r.markPosition(at.start)

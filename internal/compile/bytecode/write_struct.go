@@ -66,7 +66,7 @@ func (w *writer) field(field *plan.Field) {
 	s, f := w.scope(), field.Field
 	v := s.variable(keyOf(f))
 	at := s.places[field.Place]
-	w.unsupportedIf(f.Given || f.Omitted != nil || field.Place != nil && hasPrefix(f.Type) || s.isInline(f) && f.Computed())
+	w.unsupportedIf(f.Given || f.Omitted != nil || field.Place != nil && wire.HasPrefix(f.Type) || s.isInline(f) && f.Computed())
 	if field.Place != nil {
 		w.markPosition(at.begin)
 		w.markPosition(at.start)

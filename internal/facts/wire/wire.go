@@ -79,6 +79,16 @@ func ChangeOf(t *types.Type) Change {
 	return Whole
 }
 
+// IsContainer reports whether a kind's values are made of fields, items or a member.
+func IsContainer(kind types.Kind) bool {
+	return kind == types.Struct || kind == types.List || kind == types.Union
+}
+
+// HasPrefix reports whether a type's length is on the wire before its content. The type may be nil.
+func HasPrefix(t *types.Type) bool {
+	return t != nil && t.Length.Prefix != nil && t.Length.Kind == types.Prefixed
+}
+
 // KeyOf returns the @key by which a list's items are told apart, or nil. Items that may be null have none.
 func KeyOf(list *types.Type) *types.Field {
 	if list.Kind != types.List {

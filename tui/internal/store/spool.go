@@ -108,8 +108,7 @@ func (s *spool) close() {
 	defer s.mu.Unlock()
 	s.closed = true
 	if s.file != nil {
-		s.file.Close()
-		_ = os.Remove(s.file.Name())
+		outfile.RemoveTemp(s.file)
 	}
 }
 
