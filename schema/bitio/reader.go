@@ -199,7 +199,16 @@ func appendBits(dst, buf []byte, pos, n int, order Order) []byte {
 		dst = append(dst, buf[pos/8:pos/8+whole]...)
 	} else {
 		dst = slices.Grow(dst, whole+1)
-		for i := range whole {
+		i := 0
+		for ; i+8 <= whole; i += 8 {
+			word := peek(buf, pos+8*i, 64, order)
+			if order == MSBFirst {
+				dst = binary.BigEndian.AppendUint64(dst, word)
+			} else {
+				dst = binary.LittleEndian.AppendUint64(dst, word)
+			}
+		}
+		for ; i < whole; i++ {
 			dst = append(dst, byte(peek(buf, pos+8*i, 8, order)))
 		}
 	}

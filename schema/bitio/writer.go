@@ -174,11 +174,6 @@ func (w *Writer) PutBits(b []byte, n int) {
 	if !w.need(n) {
 		return
 	}
-	if w.pos%8 == 0 {
-		whole := copy(w.buf[w.pos/8:], b[:n/8])
-		w.pos += 8 * whole
-		b, n = b[whole:], n%8
-	}
 	w.overwrite(b, n)
 }
 
@@ -252,6 +247,11 @@ func (w *Writer) Replace(pos, width int, with *Writer) {
 
 // overwrite is PutBits for room that is already there.
 func (w *Writer) overwrite(b []byte, n int) {
+	if w.pos%8 == 0 {
+		whole := copy(w.buf[w.pos/8:], b[:n/8])
+		w.pos += 8 * whole
+		b, n = b[whole:], n%8
+	}
 	for done := 0; done < n; done += 64 {
 		width := min(64, n-done)
 		w.put(peek(b, done, width, w.order), width)

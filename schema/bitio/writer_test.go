@@ -156,3 +156,19 @@ func TestReplaceEqualsWritingAfresh(t *testing.T) {
 		require.Equal(t, hex.EncodeToString(want.Bytes()), hex.EncodeToString(got.Bytes()))
 	}
 }
+
+// BenchmarkReplace moves a long tail, as a length that grows does at each level of nested regions.
+func BenchmarkReplace(b *testing.B) {
+	for name, pos := range map[string]int{"aligned": 8, "unaligned": 3} {
+		b.Run(name, func(b *testing.B) {
+			var w, short, long bitio.Writer
+			w.Zeros(8 << 16)
+			short.Zeros(8)
+			long.Zeros(16)
+			for b.Loop() {
+				w.Replace(pos, 8, &long)
+				w.Replace(pos, 16, &short)
+			}
+		})
+	}
+}
