@@ -16,14 +16,15 @@ const leastRoom = 8 << 20
 
 // limitGarbage keeps the collector from letting the heap double, which would take full tables past the stated
 // bound. After each collection it sets a soft limit: the budget, or else a little above what is live.
+// Stacks count as live, since they count against the limit, and a deeply nested value makes one large.
 // A user's own setting is left alone.
 func limitGarbage() {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(live)
-	debug.SetMemoryLimit(memoryLimit(int64(live[0].Value.Uint64())))
+	debug.SetMemoryLimit(memoryLimit(int64(live[0].Value.Uint64() + live[1].Value.Uint64())))
 	// Nothing refers to this object, so its cleanup runs after the next collection.
 	runtime.AddCleanup(new([64]byte), func(struct{}) { limitGarbage() }, struct{}{})
 }
