@@ -50,6 +50,7 @@ func TestParserRecoversAtEachLine(t *testing.T) {
 const useWrite = " (@write(…) in place of = reads later fields as they were given)"
 
 func TestFaults(t *testing.T) {
+	const needsName = " (a struct, an enum or a union needs a name of its own: declare it at the top level, and name it here)"
 	for _, c := range []struct{ source, want string }{
 		{`type S = prefix(["1", "10"])`, `1:17: the codes overlap: code 0, "1", begins code 1, "10"`},
 		{`type S = prefix(["1", "2"])`, `1:17: code 1 is "2", and a code is up to 64 of the digits 0 and 1`},
@@ -165,6 +166,9 @@ func TestFaults(t *testing.T) {
 			"struct A { x [n]u8; n u8 }",
 			"1:15: n comes later or in another branch; only a derived field or a @write may name a later one",
 		},
+		{"union U u8 { spawn struct { a u8 } }", "1:27: expected a comma or a new line, found {" + needsName},
+		{"union U u8 { spawn { a u8 } }", "1:20: expected a type, found {" + needsName},
+		{"struct A { spawn struct { a u8 } }", "1:25: expected a new line or ;, found {" + needsName},
 		{"struct A { n u8; if n { x u8 } }", "1:21: n is an integer, not a bool (did you mean n != 0?)"},
 		{"struct A { x u4 = 16 }", "1:19: 16 is outside u4"},
 		{"struct A { x u8 @clmap }", "1:18: @clmap has no meaning here (did you mean clamp?)"},

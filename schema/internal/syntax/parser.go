@@ -155,10 +155,15 @@ var mistakeHints = map[[2]string]string{
 	{"a type", ":"}:          "a field is a name and then a type, as in `health u8`",
 	{"a type", ","}:          "each field has its own type, as in `x f32; y f32`",
 	{"a new line or ;", "["}: "a list's length comes first, as in [3]u8",
-	{"a new line or ;", "{"}: "declare a struct, an enum or a union at the top level, and name it here",
+	{"a new line or ;", "{"}: needsName,
 	{"a new line or ;", "?"}: "write optional<T> for a type, and if and else for a choice",
 	{"a new line or ;", ":"}: "a width is part of the type, as in u3",
+
+	{"a comma or a new line", "{"}: needsName,
+	{"a type", "{"}:                needsName,
 }
+
+const needsName = "a struct, an enum or a union needs a name of its own: declare it at the top level, and name it here"
 
 // fail keeps the first error of a line, and turns the current token into the end of the file.
 func (p *parser) fail(message string) {
