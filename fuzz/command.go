@@ -12,7 +12,12 @@ func (r *runner) fuzzCommand(ctx context.Context) error {
 		return err
 	}
 	defer r.target.Close()
-	return r.fuzzTarget(ctx)
+	err = r.fuzzTarget(ctx)
+	exec, isExec := r.target.(*target.Exec)
+	if isExec && exec.SeemsPersistent() {
+		r.notef("the reader's only output is the bytes 00 or 01, as a persistent reader's is: if it is one, add --persistent")
+	}
+	return err
 }
 
 // openCommand makes r.Exec the target.

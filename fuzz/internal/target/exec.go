@@ -1,6 +1,7 @@
 package target
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -17,7 +18,24 @@ type Exec struct {
 	folder     string
 	onStdin    bool
 	started    bool // the command has answered once, so the shell can run it
+	output     outputKinds
 }
+
+// outputKinds notes what a reader has written to its standard output.
+type outputKinds struct {
+	answers bool // the bytes 0 and 1, with which a persistent reader answers
+	other   bool
+}
+
+func (o *outputKinds) Write(b []byte) (int, error) {
+	rest := bytes.Trim(b, "\x00\x01")
+	o.answers = o.answers || len(rest) < len(b)
+	o.other = o.other || len(rest) > 0
+	return len(b), nil
+}
+
+// SeemsPersistent reports whether the command has written a persistent reader's answers, and nothing else.
+func (e *Exec) SeemsPersistent() bool { return e.output.answers && !e.output.other }
 
 // NewExec returns a target for which exit code 0 accepts, and rejectCode rejects.
 func NewExec(command string, rejectCode int) (*Exec, error) {
@@ -37,6 +55,10 @@ func (e *Exec) Run(ctx context.Context, payload []byte, timeout time.Duration) (
 		return Result{}, err
 	}
 	cmd := shell(e.command)
+	if !e.output.other {
+		cmd.Stdout = &e.output
+		cmd.WaitDelay = 10 * time.Millisecond // a child that outlives the command may hold the pipe
+	}
 	if e.onStdin {
 		stdin, err := os.Open(e.file())
 		if err != nil {
