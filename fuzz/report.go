@@ -165,6 +165,9 @@ func (f *Finding) details(stderrLines int) string {
 	if f.Case > 0 {
 		fmt.Fprintf(&text, "  seen       in %s, first in case %s\n", terminal.Plural(f.Count, "case"), terminal.Count(f.Case))
 	}
+	if f.Kind == Hang {
+		text.WriteString("  hint       if the reader is only slow, raise --timeout\n")
+	}
 	if f.Reproduce != "" {
 		fmt.Fprintf(&text, "  reproduce  %s\n", terminal.Escape(f.Reproduce))
 	}
