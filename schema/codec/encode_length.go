@@ -2,6 +2,7 @@ package codec
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/pktool/pktool/internal/facts/wire"
 	"github.com/pktool/pktool/schema/bitio"
@@ -174,12 +175,29 @@ func (e *Encoder) sized(t *types.Type, in Node, i int32) {
 		if t.Reversed {
 			e.reverse(begin, first)
 		}
+		if prefix >= 0 {
+			e.dropRegionNodes(first)
+		}
 		e.endLength(t, prefix, count)
 		return
 	}
 	e.w.PutBytes(in.Bytes())
 	e.copyInto(i, in)
 	e.endLength(t, prefix, 8*in.Len()/t.Width)
+}
+
+// dropRegionNodes drops the nodes of a large region that is complete, if nothing reads them. A prefix that grows
+// moves every node after it, which in nested regions would take time quadratic in their depth.
+func (e *Encoder) dropRegionNodes(first int) {
+	const fewNodes = 256
+	if len(e.out.nodes)-first <= fewNodes || e.needsNodes() || e.failed() {
+		return
+	}
+	// Trace knows that nodes are missing only if a value is among them.
+	isValue := func(n node) bool { return e.fields[n.fieldID()].Role <= types.Hidden }
+	if slices.ContainsFunc(e.out.nodes[first:], isValue) {
+		e.dropNodes(int32(first))
+	}
 }
 
 // region writes a value as a region of whole units of 1 or 8 bits, and returns how many it takes.

@@ -183,3 +183,16 @@ func TestMemoryGrowsWithTheInput(t *testing.T) {
 	require.Less(t, allocated(func() { payload, _ = shared.encode(json) }), uint64(8<<20))
 	shared.both(payload, json)
 }
+
+// The encoder forgets the values of a large region once it is written, unless something reads them.
+func TestLargeRegionsAreWrittenLikeSmallOnes(t *testing.T) {
+	const depth = 60
+	payload, json := "00", `{"a":0}`
+	for range depth {
+		payload = "01 02 03 04 05" + hex.EncodeToString(binary.AppendUvarint(nil, uint64(len(fixture.Unhex(t, payload))))) + payload
+		json = `{"a":1,"b":2,"c":3,"d":4,"e":5,"inner":` + json + `}`
+	}
+	const nested = "struct N { a u8; if a != 0 { b u8; c u8; d u8; e u8; inner sized<N>(varint) } }\n"
+	newRig(t, nested+"struct M { n N }").both(payload, `{"n":`+json+`}`)
+	newRig(t, nested+"struct M { n N; last u8 = n.inner.inner.e }").both(payload+"05", `{"n":`+json+`,"last":5}`)
+}
