@@ -93,7 +93,7 @@ func goDriversOf(s *subject) string {
 		if d.Alias != nil {
 			codec = names[i] + "Codec"
 		}
-		args := arguments(d.Codec(), "nil", "&Tables{}", func(f *code.Form) string {
+		args := arguments(d.Codec(), "nil", "&Tables{}", func(*code.Form) string {
 			name := "Envelope"
 			if slices.Contains(names, name) {
 				name += "2"

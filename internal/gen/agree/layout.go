@@ -47,10 +47,10 @@ func itemOf(f *code.Form) *code.Form {
 
 // partsOf returns the forms of the parts that a value always has, or false for a number. A component's depend on its first word.
 func (l layout) partsOf(f *code.Form, first uint64) (parts []*code.Form, has bool) {
-	switch {
-	case f == componentForm:
+	switch f {
+	case componentForm:
 		return []*code.Form{numberForm, l.formOf(int(first))}, true
-	case f == unknownForm:
+	case unknownForm:
 		return []*code.Form{bytesForm, numberForm, bytesForm}, true
 	}
 	switch f.Kind {

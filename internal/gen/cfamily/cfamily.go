@@ -159,7 +159,7 @@ func (l Language) Print(s *schema.Schema, options gen.Options) (*File, error) {
 	p.dialect = l.newDialect(p)
 	p.nameTypes()
 	p.nameFunctions()
-	for next := 0; next < len(p.functions); next++ { // printing one may name more
+	for next := 0; next < len(p.functions); next++ { //nolint:intrange // printing one may name more
 		p.print(p.functions[next])
 	}
 	var harness []root

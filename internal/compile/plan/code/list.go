@@ -74,7 +74,7 @@ func (f *function) readItems(v *plan.List, s site, read func(index, begin *Term)
 
 // markOf returns whether an item of an `until last` list says that it is the last.
 func (f *function) markOf(v *plan.List, item *Term, st state) *Term {
-	mark := f.scope.scalarField(reference{t: v.Item.Type(), at: item, state: st}, v.Length.Last, types.BoolClass)
+	mark := f.scalarField(reference{t: v.Item.Type(), at: item, state: st}, v.Length.Last, types.BoolClass)
 	return and(Not(anyOf(mark.guards)), mark.Term)
 }
 
