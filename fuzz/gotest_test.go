@@ -37,28 +37,33 @@ func enterModule(t *testing.T, files map[string]string) {
 	t.Setenv("GOFLAGS", "")
 	t.Setenv("GOWORK", "")
 	for name, text := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))
 		require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
 	}
 }
 
 func TestAGoTargetsFindingBlamesItsPacketAndHappensAgain(t *testing.T) {
-	enterModule(t, map[string]string{"game.pks": gameSchema, "game_test.go": readFile(t, "testdata/targets_test.go.txt")})
+	enterModule(t, map[string]string{
+		"game.pks":              gameSchema,
+		"game_test.go":          readFile(t, "testdata/targets_test.go.txt"),
+		"packet/packet_test.go": readFile(t, "testdata/packet_test.go.txt"),
+	})
 	for _, c := range []struct {
-		target, payload, message string
-		time, timeout            time.Duration
+		folder, target, payload, message string
+		time, timeout                    time.Duration
 	}{
 		{target: "FuzzFatal", payload: "504b00c8", message: "go test fails: no such level"},
 		{target: "FuzzParallel", payload: "504b00c8", message: "go test fails: no such level"},
 		{target: "FuzzSubtests", payload: "504b00c8", message: "go test fails"},
 		{target: "FuzzOwnSeed", payload: "504b5b4d", message: "go test fails: panic: no such player"},
-		{target: "FuzzPacket", payload: "504b0046", message: "go test fails: no such level"},
+		{folder: "packet", target: "FuzzPacket", payload: "504b0046", message: "go test fails: no such level"},
 		{target: "FuzzTwoInputs", payload: "504b..c8", message: "go test fails: no such level, after the 1 message before it"},
 		{target: "FuzzHang", payload: "504b00c8", message: "no answer within 500ms", timeout: 100 * time.Millisecond},
 		{target: "FuzzEngine", payload: "3...", message: "go test fails: no such kind", time: 2 * time.Minute},
 	} {
 		t.Run(c.target, func(t *testing.T) {
 			options := Options{
-				Schema: parse(t, gameSchema), Go: ".", GoTarget: c.target,
+				Schema: parse(t, gameSchema), Go: "./" + c.folder, GoTarget: c.target,
 				Cases: 20, Time: c.time, Timeout: c.timeout, Out: t.TempDir(),
 			}
 			for _, f := range []*Finding{only(t, run(t, options)), only(t, rerun(t, options))} {
