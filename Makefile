@@ -7,7 +7,7 @@ build:
 	$(GO) build -o pktool ./cmd/pktool
 
 # go test does not show skips, so the last lines say what they were for.
-OPTIONAL = jq g++ clang++ mcs dotnet tshark duckdb
+OPTIONAL = jq cc g++ clang++ mcs dotnet tshark duckdb
 
 test:
 	@$(GO) test ./...; status=$$?; \

@@ -66,7 +66,7 @@ func pages(t *testing.T) (names []string) {
 
 var (
 	fence        = regexp.MustCompile("^(```+)(\\w*)(?:.* title=(\\S+))?")
-	optionalTool = regexp.MustCompile(`(?:^|\|\s*)(jq|tshark|duckdb|python3|g\+\+|mcs) `)
+	optionalTool = regexp.MustCompile(`(?:^|\|\s*)(jq|tshark|duckdb|python3|cc|g\+\+|mcs) `)
 )
 
 type page struct {
