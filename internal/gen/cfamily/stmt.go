@@ -29,6 +29,7 @@ type variables struct {
 	used     map[*code.Var]bool
 	nullable map[*code.Var]bool // the pointers that may be null. The others are references
 	constant map[*code.Var]bool // their names are those of constants
+	callees  []*function        // one for each call of a generated function
 }
 
 func (p *printer) newBody() *body {

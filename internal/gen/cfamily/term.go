@@ -210,6 +210,7 @@ func (b *body) call(t *code.Term) expr {
 	} else {
 		callee = b.byCode[jobIn(t.Record.Functions, t.Job)]
 	}
+	b.callees = append(b.callees, callee)
 	var args []string
 	if t.Job != plan.Compare {
 		args = append(args, b.stream())

@@ -144,7 +144,7 @@ public:
     /// Reports whether anything has failed, and if so puts a step before the error's path, with indexes in its brackets.
     template <class... Indexes>
     bool failed(const char* step, Indexes... indexes) {
-        if (failed_) prepend(step, {indexes...});
+        if (PKTOOL_SELDOM(failed_)) prepend(step, {indexes...});
         return failed_;
     }
 
@@ -156,7 +156,7 @@ public:
 
     bool begin(BitOrder order) {
         if (order != view_.order) change_order(order);
-        return ok();
+        return !PKTOOL_SELDOM(failed_);
     }
 
     bool count_items(std::uint64_t count) {
@@ -310,7 +310,7 @@ public:
     std::uint64_t window_msb(int offset) const { return view_.window_msb(position_ + offset); }
 
     bool advance(int bits) {
-        if (bits > left()) return false;
+        if (PKTOOL_SELDOM(bits > left())) return false;
         position_ += bits;
         return true;
     }
