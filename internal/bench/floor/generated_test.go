@@ -32,6 +32,11 @@ func workload(tb testing.TB, packets string) (payloads [][]byte) {
 		payloads = append(payloads, slices.Clone(payload))
 		return nil
 	}))
+	// They lie in one buffer, as they do for the other languages, so that none gains from the cache.
+	rest := slices.Concat(payloads...)
+	for i, payload := range payloads {
+		payloads[i], rest = rest[:len(payload):len(payload)], rest[len(payload):]
+	}
 	return payloads
 }
 
