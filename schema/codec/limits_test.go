@@ -189,7 +189,8 @@ func TestLargeRegionsAreWrittenLikeSmallOnes(t *testing.T) {
 	const depth = 60
 	payload, json := "00", `{"a":0}`
 	for range depth {
-		payload = "01 02 03 04 05" + hex.EncodeToString(binary.AppendUvarint(nil, uint64(len(fixture.Unhex(t, payload))))) + payload
+		length := binary.AppendUvarint(nil, uint64(len(payload)/2))
+		payload = "0102030405" + hex.EncodeToString(length) + payload
 		json = `{"a":1,"b":2,"c":3,"d":4,"e":5,"inner":` + json + `}`
 	}
 	const nested = "struct N { a u8; if a != 0 { b u8; c u8; d u8; e u8; inner sized<N>(varint) } }\n"
